@@ -1,0 +1,40 @@
+//! Printing text that came from a server or a file, which must never act as terminal escapes.
+
+use std::{
+    fmt::Display,
+    io::{self, Write},
+};
+
+/// `text` with control characters spelled out, except line ends and tabs.
+pub fn inert(text: &str) -> String {
+    let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
+    let mut safe = String::with_capacity(text.len());
+    for c in text.replace("\r\n", "\n").chars() {
+        if (c.is_control() && c != '\n' && c != '\t') || reorders_text(c) {
+            safe.push_str(&format!("\\u{:04x}", u32::from(c)));
+        } else {
+            safe.push(c);
+        }
+    }
+    safe
+}
+
+/// Prints a line on stdout.
+pub fn say(text: impl Display) -> io::Result<()> {
+    writeln!(io::stdout(), "{}", inert(&text.to_string()))
+}
+
+/// Prints `value` on stdout. The escapes of [`inert`] are JSON's own, so the value is unchanged.
+pub fn json(value: &impl serde::Serialize) -> io::Result<()> {
+    say(serde_json::to_string_pretty(value)?)
+}
+
+/// Prints a line on stderr, which may be closed.
+pub fn warn(text: impl Display) {
+    let _ = writeln!(io::stderr(), "scry: {}", inert(&text.to_string()));
+}
+
+/// Whether stdout's reader has gone, as `head` does. That is no failure.
+pub fn reader_left(error: &anyhow::Error) -> bool {
+    error.downcast_ref::<io::Error>().is_some_and(|cause| cause.kind() == io::ErrorKind::BrokenPipe)
+}

@@ -1,0 +1,1 @@
+//! Finding, wrapping and unwrapping client configs.

@@ -1,0 +1,35 @@
+//! Where Scry keeps its files, and the settings among them.
+//!
+//! [`DataDir`] names every path inside the data directory, [`Settings`] is `settings.json`, and
+//! [`files`] creates what only its owner may read. The relay links this crate, so it has no C code.
+
+mod data_dir;
+pub mod files;
+mod settings;
+
+use std::{io, path::PathBuf};
+
+pub use data_dir::DataDir;
+pub use settings::{RedactionRules, Settings, Theme};
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("cannot tell where your home directory is; set HOME, or pass --data-dir")]
+    NoHome,
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error("{} is not valid: {cause}. Correct it, or delete it to return to the defaults", path.display())]
+    BadSettings { path: PathBuf, cause: serde_json::Error },
+}
+
+impl Error {
+    /// For `map_err`: says what was being done to which path.
+    pub fn io(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.into(), cause }
+    }
+}
+
+/// The user's home directory: `HOME`, or the profile folder on Windows.
+pub fn user_home() -> Result<PathBuf, Error> {
+    std::env::home_dir().filter(|home| home.is_absolute()).ok_or(Error::NoHome)
+}

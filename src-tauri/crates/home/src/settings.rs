@@ -1,0 +1,114 @@
+use std::{fs, io, path::PathBuf};
+
+use serde::{Deserialize, Serialize};
+
+use crate::{DataDir, Error, files};
+
+/// `settings.json`. Every field is optional in the file.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Settings {
+    pub theme: Theme,
+    pub redaction: RedactionRules,
+    /// Folders that the user has opened or wrapped, the latest first.
+    pub projects: Vec<PathBuf>,
+    /// Keys that a newer Scry wrote, kept so that saving does not drop them.
+    #[serde(flatten)]
+    pub unknown: serde_json::Map<String, serde_json::Value>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "lowercase")]
+pub enum Theme {
+    #[default]
+    System,
+    Light,
+    Dark,
+}
+
+/// What the user adds to the built-in redaction rules.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+// A misspelt key would silently let secrets through, so it is an error.
+#[serde(deny_unknown_fields)]
+pub struct RedactionRules {
+    /// Names whose values are secret.
+    #[serde(default)]
+    pub keys: Vec<String>,
+    /// Regular expressions that match secrets.
+    #[serde(default)]
+    pub patterns: Vec<String>,
+    /// Names whose values are ordinary although a built-in rule would hide them.
+    #[serde(default)]
+    pub keep: Vec<String>,
+}
+
+impl Settings {
+    /// A missing or empty file gives the defaults.
+    pub fn load(data: &DataDir) -> Result<Self, Error> {
+        let path = data.settings();
+        let bytes = match fs::read(&path) {
+            Ok(bytes) => bytes,
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
+            Err(cause) => return Err(Error::io("read", path)(cause)),
+        };
+        let text = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes).trim_ascii_end();
+        if text.is_empty() {
+            return Ok(Self::default());
+        }
+        serde_json::from_slice(text).map_err(|cause| Error::BadSettings { path, cause })
+    }
+
+    /// Loads, changes and saves under a lock, so that two processes lose neither change.
+    pub fn update(data: &DataDir, change: impl FnOnce(&mut Self)) -> Result<Self, Error> {
+        data.create()?;
+        let path = data.settings();
+        let _lock = files::lock(&data.lock_file("settings")).map_err(Error::io("lock", &path))?;
+        let before = Self::load(data)?;
+        let mut settings = before.clone();
+        change(&mut settings);
+        if settings != before {
+            serde_json::to_string_pretty(&settings)
+                .map_err(io::Error::from)
+                .and_then(|text| files::write_private(&path, (text + "\n").as_bytes()))
+                .map_err(Error::io("write", &path))?;
+        }
+        Ok(settings)
+    }
+
+    /// Puts `project` first among the known projects.
+    pub fn remember_project(&mut self, project: PathBuf) {
+        self.projects.retain(|known| *known != project);
+        self.projects.insert(0, project);
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn data_with(text: &str) -> (tempfile::TempDir, DataDir) {
+        let dir = tempfile::tempdir().unwrap();
+        let data = DataDir::at(dir.path());
+        fs::write(data.settings(), text).unwrap();
+        (dir, data)
+    }
+
+    #[test]
+    fn saving_keeps_keys_from_a_newer_version() {
+        let (_dir, data) = data_with("\u{feff}{\r\n\"future\": {\"a\": 1}}\r\n");
+        Settings::update(&data, |settings| settings.theme = Theme::Dark).unwrap();
+        let settings = Settings::load(&data).unwrap();
+        assert_eq!(settings.theme, Theme::Dark);
+        assert_eq!(settings.unknown["future"]["a"], 1);
+    }
+
+    #[test]
+    fn a_broken_file_is_named_with_its_line_and_left_alone() {
+        let text = "{\n  \"redaction\": {\"pattern\": []}\n}";
+        let (_dir, data) = data_with(text);
+        let message =
+            Settings::update(&data, |settings| settings.theme = Theme::Dark).unwrap_err().to_string();
+        assert!(message.contains("unknown field `pattern`") && message.contains("line 2"), "{message}");
+        assert_eq!(fs::read_to_string(data.settings()).unwrap(), text);
+    }
+}

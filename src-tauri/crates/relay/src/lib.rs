@@ -1,0 +1,1 @@
+//! The stdio relay, its process tree and the journal format.

@@ -1,0 +1,1 @@
+//! The indexer, the filter language and the queries over traces.db.

@@ -1,0 +1,1 @@
+//! JSON-RPC frames, pairing and redaction.

@@ -1,0 +1,4 @@
+#![cfg(feature = "app")]
+pub fn run() -> std::process::ExitCode {
+    std::process::ExitCode::SUCCESS
+}
