@@ -1,1 +1,18 @@
-//! JSON-RPC frames, pairing and redaction.
+//! What the bytes between an MCP client and a server mean. Nothing here does I/O.
+//!
+//! A [`Splitter`] cuts a stream into frames, [`Frame::parse`] finds the JSON-RPC [`Message`]s in one, and
+//! [`Pairing`] joins messages into calls in both protocol eras. [`describe`] reads the facts that lists
+//! show, and the [`Redactor`] removes secrets from anything that will be stored or printed.
+
+pub mod describe;
+pub mod json;
+mod message;
+mod outline;
+mod pairing;
+mod redact;
+mod split;
+
+pub use message::{Body, Direction, Frame, Message};
+pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status};
+pub use redact::{BadPattern, Lines, MASK, Redactor};
+pub use split::{MAX_FRAME, Oversize, Piece, Splitter};

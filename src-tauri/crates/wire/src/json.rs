@@ -1,0 +1,184 @@
+//! Reading JSON without changing it: big integers, key order, deep nesting and broken escapes all survive.
+
+use std::{borrow::Cow, fmt};
+
+use serde::{
+    Deserialize, Deserializer,
+    de::{IgnoredAny, MapAccess, Visitor},
+};
+use serde_json::value::RawValue;
+
+/// The text of one valid JSON value.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Json<'a>(&'a str);
+
+/// An object's members, in order. Anything that is not an object has none.
+#[derive(Debug, Clone, Default)]
+pub struct Object<'a>(Vec<(Cow<'a, str>, Json<'a>)>);
+
+impl<'a> Json<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        serde_json::from_str::<IgnoredAny>(text).ok().map(|_| Self(text.trim()))
+    }
+
+    pub fn text(self) -> &'a str {
+        self.0
+    }
+
+    pub fn object(self) -> Object<'a> {
+        Object::parse(self.0).unwrap_or_default()
+    }
+
+    /// An array's items. Anything else has none.
+    pub fn items(self) -> Vec<Self> {
+        let items = serde_json::from_str::<Vec<&RawValue>>(self.0).unwrap_or_default();
+        items.into_iter().map(|item| Self(item.get())).collect()
+    }
+
+    pub fn string(self) -> Option<Cow<'a, str>> {
+        self.0.strip_prefix('"')?.strip_suffix('"').map(unescape)
+    }
+
+    pub fn number(self) -> Option<f64> {
+        self.0.parse().ok().filter(|number: &f64| number.is_finite())
+    }
+
+    /// The name that JSON Schema gives this value's type.
+    pub fn type_name(self) -> &'static str {
+        match self.0.as_bytes().first() {
+            Some(b'"') => "string",
+            Some(b'{') => "object",
+            Some(b'[') => "array",
+            Some(b't' | b'f') => "boolean",
+            Some(b'n') => "null",
+            _ => "number",
+        }
+    }
+}
+
+impl<'a> Object<'a> {
+    /// `None` unless `text` is one valid JSON object.
+    pub fn parse(text: &'a str) -> Option<Self> {
+        serde_json::from_str(text).ok()
+    }
+
+    /// The last member of that name, as JavaScript reads duplicates. `null` counts as absent.
+    pub fn get(&self, key: &str) -> Option<Json<'a>> {
+        self.member(key).filter(|value| value.0 != "null")
+    }
+
+    pub fn has(&self, key: &str) -> bool {
+        self.member(key).is_some()
+    }
+
+    pub fn object(&self, key: &str) -> Self {
+        self.get(key).map(Json::object).unwrap_or_default()
+    }
+
+    pub fn string(&self, key: &str) -> Option<Cow<'a, str>> {
+        self.get(key)?.string()
+    }
+
+    pub fn is_true(&self, key: &str) -> bool {
+        self.get(key).is_some_and(|value| value.0 == "true")
+    }
+
+    pub fn members(&self) -> impl Iterator<Item = (&str, Json<'a>)> {
+        self.0.iter().map(|(key, value)| (key.as_ref(), *value))
+    }
+
+    fn member(&self, key: &str) -> Option<Json<'a>> {
+        self.0.iter().rev().find(|(name, _)| name == key).map(|(_, value)| *value)
+    }
+}
+
+impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        struct Members;
+        impl<'de> Visitor<'de> for Members {
+            type Value = Object<'de>;
+
+            fn expecting(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+                formatter.write_str("an object")
+            }
+
+            fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
+                let mut members = Vec::new();
+                while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
+                    members.push((Json(key.get()).string().unwrap_or_default(), Json(value.get())));
+                }
+                Ok(Object(members))
+            }
+        }
+        deserializer.deserialize_map(Members)
+    }
+}
+
+/// Where the string whose content starts at `from` ends: the index of its closing quote, if it has one.
+pub(crate) fn closing_quote(bytes: &[u8], mut from: usize) -> Option<usize> {
+    loop {
+        let at = from + memchr::memchr2(b'"', b'\\', bytes.get(from..)?)?;
+        if bytes[at] == b'"' {
+            return Some(at);
+        }
+        from = at + 2;
+    }
+}
+
+/// Decodes a string's content. Unlike serde it takes lone surrogates and cut-off escapes.
+pub(crate) fn unescape(content: &str) -> Cow<'_, str> {
+    if !content.contains('\\') {
+        return Cow::Borrowed(content);
+    }
+    let mut text = String::with_capacity(content.len());
+    let mut rest = content;
+    while let Some(at) = rest.find('\\') {
+        text.push_str(&rest[..at]);
+        rest = &rest[at..];
+        let mut units = Vec::new();
+        while let Some(unit) =
+            rest.strip_prefix("\\u").and_then(|hex| u16::from_str_radix(hex.get(..4)?, 16).ok())
+        {
+            units.push(unit);
+            rest = &rest[6..];
+        }
+        if !units.is_empty() {
+            text.extend(char::decode_utf16(units).map(|c| c.unwrap_or(char::REPLACEMENT_CHARACTER)));
+            continue;
+        }
+        let mut chars = rest[1..].chars();
+        text.extend(chars.next().map(|escape| match escape {
+            'n' => '\n',
+            't' => '\t',
+            'r' => '\r',
+            'b' => '\u{8}',
+            'f' => '\u{c}',
+            other => other,
+        }));
+        rest = chars.as_str();
+    }
+    text.push_str(rest);
+    Cow::Owned(text)
+}
+
+/// The words of a JSON text, which may be cut short: its decoded strings and its numbers, in order.
+pub fn words(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
+    let bytes = text.as_bytes();
+    let mut at = 0;
+    std::iter::from_fn(move || {
+        at += bytes.get(at..)?.iter().position(|byte| *byte == b'"' || byte.is_ascii_digit())?;
+        let start = at;
+        if bytes[at] == b'"' {
+            let end = closing_quote(bytes, at + 1).unwrap_or(bytes.len());
+            at = end + 1;
+            return Some(unescape(&text[start + 1..end]));
+        }
+        at += bytes[at..].iter().take_while(|byte| byte.is_ascii_digit() || **byte == b'.').count();
+        Some(Cow::Borrowed(&text[start..at]))
+    })
+}
+
+/// Whether a string is encoded binary data, such as an image, rather than text.
+pub fn is_binary(text: &str) -> bool {
+    text.len() > 256 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
+}

@@ -1,0 +1,88 @@
+use std::borrow::Cow;
+
+use serde::{Deserialize, Serialize};
+
+use crate::json::{Json, Object};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Direction {
+    ClientToServer,
+    ServerToClient,
+}
+
+impl Direction {
+    pub fn reversed(self) -> Self {
+        match self {
+            Self::ClientToServer => Self::ServerToClient,
+            Self::ServerToClient => Self::ClientToServer,
+        }
+    }
+}
+
+/// One line of a stream.
+pub enum Frame<'a> {
+    Single(Message<'a>),
+    /// Each item is a frame of its own.
+    Batch(Vec<Json<'a>>),
+    /// Anything that is not JSON-RPC, such as a log line on stdout.
+    Noise,
+}
+
+impl<'a> Frame<'a> {
+    pub fn parse(text: &'a str) -> Self {
+        let text = text.trim_start_matches('\u{feff}').trim();
+        if text.starts_with('[') {
+            let items = Json::parse(text).map(Json::items).unwrap_or_default();
+            if items.iter().any(|item| Message::parse(item.text()).is_some()) {
+                return Self::Batch(items);
+            }
+        }
+        Message::parse(text).map_or(Self::Noise, Self::Single)
+    }
+}
+
+/// A JSON-RPC message, read leniently: the point is to watch what was sent, not to judge it.
+pub struct Message<'a> {
+    pub text: &'a str,
+    /// Absent on notifications, and on errors about a request that could not be read.
+    pub id: Option<Json<'a>>,
+    pub body: Body<'a>,
+}
+
+pub enum Body<'a> {
+    /// A request, or a notification if there is no id.
+    Request {
+        method: Cow<'a, str>,
+        params: Object<'a>,
+    },
+    Result(Object<'a>),
+    Error(Object<'a>),
+}
+
+impl<'a> Message<'a> {
+    pub fn parse(text: &'a str) -> Option<Self> {
+        let envelope = Object::parse(text)?;
+        // A JSON log line may well have a `method` or an `error`, but not these too.
+        if !envelope.has("jsonrpc") && !envelope.has("id") {
+            return None;
+        }
+        let body = if let Some(method) = envelope.string("method") {
+            Body::Request { method, params: envelope.object("params") }
+        } else if let Some(error) = envelope.get("error") {
+            Body::Error(error.object())
+        } else if envelope.has("result") {
+            Body::Result(envelope.object("result"))
+        } else {
+            return None;
+        };
+        Some(Self { text, id: envelope.get("id"), body })
+    }
+
+    pub fn method(&self) -> Option<&str> {
+        match &self.body {
+            Body::Request { method, .. } => Some(method),
+            Body::Result(_) | Body::Error(_) => None,
+        }
+    }
+}

@@ -1,0 +1,140 @@
+//! Removing secrets, by the name they stand under ([`names`]) and by their shape ([`shapes`]).
+//!
+//! [`structured`] walks JSON and [`assignments`] walks plain text. Both change only the secret, so
+//! everything else keeps its exact bytes.
+
+mod assignments;
+mod names;
+mod shapes;
+mod structured;
+
+use std::{borrow::Cow, ops::Range};
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use crate::json::Json;
+use names::Names;
+
+pub const MASK: &str = "[REDACTED]";
+
+/// How deep JSON may be nested in strings before it is treated as plain text.
+const MAX_NESTING: u8 = 8;
+
+#[derive(Debug, thiserror::Error)]
+#[error("the redaction pattern `{pattern}` is not a valid regular expression: {cause}")]
+pub struct BadPattern {
+    pattern: String,
+    cause: regex::Error,
+}
+
+/// The default has the built-in rules alone.
+#[derive(Debug, Clone, Default)]
+pub struct Redactor {
+    names: Names,
+    patterns: Vec<Regex>,
+}
+
+/// What [`Redactor::line`] remembers between the lines of one stream.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Lines {
+    in_private_key: bool,
+}
+
+impl Redactor {
+    /// Adds the user's secret names and patterns, and exempts the names in `keep`.
+    pub fn new(keys: &[String], patterns: &[String], keep: &[String]) -> Result<Self, BadPattern> {
+        let compile = |pattern: &String| {
+            Regex::new(pattern).map_err(|cause| BadPattern { pattern: pattern.clone(), cause })
+        };
+        Ok(Self {
+            names: Names::new(keys, keep),
+            patterns: patterns.iter().map(compile).collect::<Result<_, _>>()?,
+        })
+    }
+
+    /// A JSON-RPC frame, which may be cut short. Valid JSON stays valid.
+    pub fn frame<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        structured::redact(self, text, structured::Root::Frame, 0)
+    }
+
+    /// Any text. If it is JSON, it stays JSON.
+    pub fn text<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        self.nested(text, 0)
+    }
+
+    /// One line of a log. A private key spans many, and only the first says what it is.
+    pub fn line<'a>(&self, lines: &mut Lines, text: &'a str) -> Cow<'a, str> {
+        let inside = lines.in_private_key && shapes::continues_private_key(text);
+        lines.in_private_key = inside || shapes::opens_private_key(text);
+        if inside { Cow::Borrowed(MASK) } else { self.text(text) }
+    }
+
+    /// A command line, where a secret may be the word after its flag.
+    pub fn words(&self, words: &[String]) -> Vec<String> {
+        let mut after_flag = false;
+        let redact = |word: &String| {
+            let hidden = after_flag && !word.starts_with("--") && !is_placeholder(word);
+            after_flag = self.names.is_secret_flag(word);
+            match word.split_once('=') {
+                _ if hidden => MASK.to_owned(),
+                // The value is the rest of the word, spaces and all.
+                Some((name, value)) if self.names.is_secret_word(name) && !is_placeholder(value) => {
+                    format!("{name}={MASK}")
+                }
+                _ => self.text(word).into_owned(),
+            }
+        };
+        words.iter().map(redact).collect()
+    }
+
+    fn nested<'a>(&self, text: &'a str, nesting: u8) -> Cow<'a, str> {
+        let container = text.trim_start().starts_with(['{', '[', '"']);
+        if container && nesting < MAX_NESTING && Json::parse(text).is_some() {
+            return structured::redact(self, text, structured::Root::Value, nesting + 1);
+        }
+        let mut secrets = Vec::new();
+        shapes::find(text, &mut secrets);
+        assignments::find(&self.names, text, &mut secrets);
+        secrets.retain(|secret| !is_placeholder(&text[secret.clone()]));
+        for pattern in &self.patterns {
+            secrets.extend(shapes::matches(pattern, text));
+        }
+        mask(text, secrets)
+    }
+}
+
+/// Whether a value only says where a secret will come from, or has been masked already.
+fn is_placeholder(value: &str) -> bool {
+    let is_name = |name: &str| {
+        !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || "_:. ".contains(c))
+    };
+    let braced = |open, close| value.strip_prefix(open).and_then(|rest: &str| rest.strip_suffix(close));
+    let variable = |name: &str| {
+        name.starts_with(|c: char| c.is_ascii_uppercase())
+            && name.chars().all(|c| c.is_ascii_uppercase() || c.is_ascii_digit() || c == '_')
+    };
+    value.is_empty()
+        || value == MASK
+        || braced("${", "}").is_some_and(|name| is_name(name) || name.starts_with("input:"))
+        || braced("${{", "}}").is_some_and(is_name)
+        || value.strip_prefix('$').is_some_and(variable)
+}
+
+fn mask(text: &str, mut secrets: Vec<Range<usize>>) -> Cow<'_, str> {
+    if secrets.is_empty() {
+        return Cow::Borrowed(text);
+    }
+    secrets.sort_by_key(|secret| secret.start);
+    let mut masked = String::with_capacity(text.len());
+    let mut done = 0;
+    for secret in secrets {
+        if secret.start >= done {
+            masked.push_str(&text[done..secret.start]);
+            masked.push_str(MASK);
+        }
+        done = done.max(secret.end);
+    }
+    masked.push_str(&text[done..]);
+    Cow::Owned(masked)
+}

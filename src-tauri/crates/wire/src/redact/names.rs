@@ -1,0 +1,192 @@
+//! Which names hold secrets. Names are compared by their letters alone, so `apiKey`, `API_KEY` and
+//! `x-api-key` are one name, and by their ending, so `db_password` is secret and `password_hint` is not.
+
+const SECRET_ENDINGS: &[&str] = &[
+    "password",
+    "passwords",
+    "passwd",
+    "passphrase",
+    "passcode",
+    "secret",
+    "secrets",
+    "token",
+    "credential",
+    "credentials",
+    "authorization",
+    "cookie",
+    "cookies",
+    "bearer",
+    "jwt",
+    "mnemonic",
+    "seedphrase",
+    "apikey",
+    "apikeys",
+    "accesskey",
+    "secretkey",
+    "privatekey",
+    "signingkey",
+    "encryptionkey",
+    "masterkey",
+    "licensekey",
+    "clientkey",
+    "appkey",
+    "applicationkey",
+    "authkey",
+    "sessionkey",
+    "servicekey",
+    "rolekey",
+    "sshkey",
+    "subscriptionkey",
+    "accountkey",
+    "sharedkey",
+    "deploykey",
+    "adminkey",
+    "consumerkey",
+    "accesstokens",
+    "apitokens",
+    "authtokens",
+    "refreshtokens",
+    "codeverifier",
+    "basicauth",
+    "dbpass",
+    "smtppass",
+    "mailpass",
+    "userpass",
+    "adminpass",
+    "redispass",
+    "mysqlpass",
+    "dbpwd",
+    "mysqlpwd",
+    "userpwd",
+    "githubpat",
+    "gitlabpat",
+];
+
+/// Too short to be matched as an ending: `bypass` and `oauth` are no secrets.
+const SECRET_NAMES: &[&str] = &["pass", "auth", "pat", "otp", "cvv"];
+
+/// Tokens that are positions or symbols.
+const ORDINARY_ENDINGS: &[&str] = &[
+    "progresstoken",
+    "pagetoken",
+    "nexttoken",
+    "continuationtoken",
+    "paginationtoken",
+    "cursortoken",
+    "synctoken",
+    "resumptiontoken",
+    "cancellationtoken",
+    "idempotencytoken",
+    "maxtoken",
+    "pertoken",
+    "firsttoken",
+    "stoptoken",
+    "eostoken",
+    "bostoken",
+    "padtoken",
+    "designtoken",
+    "unexpectedtoken",
+];
+
+/// These say which copy or form of the secret it is: `secret_value`, `API_KEY_PROD`.
+const NEUTRAL_ENDINGS: &[&str] = &[
+    "value",
+    "string",
+    "hash",
+    "confirmation",
+    "confirm",
+    "header",
+    "base",
+    "pem",
+    "json",
+    "prod",
+    "production",
+    "dev",
+    "staging",
+    "test",
+    "live",
+    "old",
+    "new",
+];
+
+/// In a variable's name, `_KEY` is a secret unless it is one of these.
+const ORDINARY_KEYS: &[&str] = &[
+    "publickey",
+    "primarykey",
+    "foreignkey",
+    "sortkey",
+    "partitionkey",
+    "cachekey",
+    "projectkey",
+    "issuekey",
+    "spacekey",
+    "storagekey",
+];
+
+/// Secret only as parameters of a URL.
+const QUERY_NAMES: &[&str] = &["key", "sig", "signature", "xamzsignature", "xgoogsignature", "code", "pwd"];
+
+#[derive(Debug, Clone, Default)]
+pub(super) struct Names {
+    secret: Vec<String>,
+    keep: Vec<String>,
+}
+
+impl Names {
+    pub fn new(secret: &[String], keep: &[String]) -> Self {
+        let fold_all =
+            |names: &[String]| names.iter().map(|name| fold(name)).filter(|name| !name.is_empty()).collect();
+        Self { secret: fold_all(secret), keep: fold_all(keep) }
+    }
+
+    pub fn is_secret(&self, name: &str) -> bool {
+        if name.len() > 128 {
+            return false;
+        }
+        let folded = fold(name);
+        if self.keep.contains(&folded) {
+            return false;
+        }
+        if self.secret.iter().any(|secret| folded == *secret || ends_with_word(name, secret)) {
+            return true;
+        }
+        let ends_with_any =
+            |name: &str, endings: &[&str]| endings.iter().any(|ending| name.ends_with(ending));
+        let numbered = folded.trim_end_matches(|c: char| c.is_ascii_digit());
+        let stem =
+            NEUTRAL_ENDINGS.iter().find_map(|ending| numbered.strip_suffix(ending)).unwrap_or(numbered);
+        let variable = ends_with_any(name, &["_KEY", "_PASS", "_PWD", "_PAT", "_AUTH"]);
+        SECRET_NAMES.contains(&numbered)
+            || (ends_with_any(stem, SECRET_ENDINGS) && !ends_with_any(stem, ORDINARY_ENDINGS))
+            || (variable && !ends_with_any(stem, ORDINARY_KEYS))
+    }
+
+    pub fn is_secret_in_url(&self, name: &str) -> bool {
+        let folded = fold(name);
+        self.is_secret(name) || (QUERY_NAMES.contains(&folded.as_str()) && !self.keep.contains(&folded))
+    }
+
+    /// A flag or a variable's name, and nothing more.
+    pub fn is_secret_word(&self, word: &str) -> bool {
+        word.chars().all(is_name_char) && (self.is_secret(word) || word == "--key")
+    }
+
+    /// A flag whose next word is a secret, such as `--api-key`.
+    pub fn is_secret_flag(&self, word: &str) -> bool {
+        word.starts_with('-') && !word.starts_with("--no-") && self.is_secret_word(word)
+    }
+}
+
+pub(super) fn is_name_char(c: char) -> bool {
+    c.is_alphanumeric() || matches!(c, '_' | '-' | '.')
+}
+
+fn fold(name: &str) -> String {
+    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+}
+
+/// The user's `pin` covers `card_pin` and `cardPin`, but not `spin`.
+fn ends_with_word(name: &str, folded_word: &str) -> bool {
+    name.char_indices()
+        .any(|(at, c)| (c.is_uppercase() || !c.is_alphanumeric()) && fold(&name[at..]) == folded_word)
+}
