@@ -6,11 +6,16 @@
 mod data_dir;
 pub mod files;
 mod settings;
+pub mod stable_copy;
 
 use std::{io, path::PathBuf};
 
 pub use data_dir::DataDir;
-pub use settings::{RedactionRules, Settings, Theme};
+pub use settings::{PrivateCopy, RedactionRules, Settings, Theme};
+
+/// The process flag without which a console program started by the app flashes a window.
+#[cfg(windows)]
+pub const CREATE_NO_WINDOW: u32 = 0x0800_0000;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -20,6 +25,8 @@ pub enum Error {
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} is not valid: {cause}. Correct it, or delete it to return to the defaults", path.display())]
     BadSettings { path: PathBuf, cause: serde_json::Error },
+    #[error("{} is missing, and wrapped servers start through it. Install Scry again", path.display())]
+    NoScry { path: PathBuf },
 }
 
 impl Error {

@@ -12,6 +12,9 @@ pub struct Settings {
     pub redaction: RedactionRules,
     /// Folders that the user has opened or wrapped, the latest first.
     pub projects: Vec<PathBuf>,
+    /// Config files with a wrapped server, in the file itself or as a private copy.
+    pub wrapped_files: Vec<PathBuf>,
+    pub private_copies: Vec<PrivateCopy>,
     /// Keys that a newer Scry wrote, kept so that saving does not drop them.
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
@@ -24,6 +27,19 @@ pub enum Theme {
     System,
     Light,
     Dark,
+}
+
+/// A wrapped copy of a shared entry, kept in Claude Code's local scope.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PrivateCopy {
+    /// The `.mcp.json` that it was copied from.
+    pub file: PathBuf,
+    pub server: String,
+    /// The `.claude.json` that holds it.
+    pub kept_in: PathBuf,
+    /// A hash of the shared entry as it was copied. The entry itself may hold secrets.
+    pub fingerprint: String,
 }
 
 /// What the user adds to the built-in redaction rules.
