@@ -1,0 +1,58 @@
+import { spawn } from "node:child_process";
+import { once } from "node:events";
+import { findFreePort } from "selenium-webdriver/net/portprober.js";
+import { eventually } from "./eventually.mjs";
+
+async function start(command, args, options) {
+  const child = spawn(command, args, options);
+  await once(child, "spawn").catch((cause) => {
+    throw new Error(`Could not start ${command}. scripts/test installs what the window tests need.`, {
+      cause,
+    });
+  });
+  return child;
+}
+
+/** Starts a private X server, and a WebDriver on loopback whose apps get `env`. */
+export async function startDesktop(env, cwd) {
+  // -terminate ends the server with its last client, also when the test itself is killed.
+  const xvfb = await start(
+    "Xvfb",
+    ["-displayfd", "3", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-terminate", "10"],
+    { env, stdio: ["ignore", "ignore", "ignore", "pipe"] },
+  );
+  const children = [xvfb];
+  const stop = () => {
+    for (const child of children) child.kill();
+  };
+  process.once("exit", stop);
+
+  try {
+    const [number] = await Promise.race([
+      once(xvfb.stdio[3], "data"),
+      once(xvfb, "exit").then(([code]) => Promise.reject(new Error(`Xvfb exited with code ${code}`))),
+    ]);
+    const display = `:${String(number).trim()}`;
+    const port = await findFreePort("127.0.0.1");
+    const driver = await start("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`], {
+      cwd,
+      env: {
+        ...env,
+        DISPLAY: display,
+        TAURI_WEBVIEW_AUTOMATION: "true",
+        // Without these GTK looks for a session bus, and WebKit emulates a GPU.
+        DBUS_SESSION_BUS_ADDRESS: "disabled:",
+        NO_AT_BRIDGE: "1",
+        WEBKIT_DISABLE_COMPOSITING_MODE: "1",
+      },
+      stdio: ["ignore", "ignore", process.env.SCRY_TEST_VERBOSE ? "inherit" : "ignore"],
+    });
+    children.unshift(driver);
+    const url = `http://127.0.0.1:${port}`;
+    await eventually(() => fetch(`${url}/status`));
+    return { display, url, stop };
+  } catch (error) {
+    stop();
+    throw error;
+  }
+}

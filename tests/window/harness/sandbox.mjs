@@ -1,0 +1,40 @@
+import { execFileSync } from "node:child_process";
+import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { fileURLToPath } from "node:url";
+
+const repo = fileURLToPath(new URL("../../..", import.meta.url));
+const { SCRY_BIN_DIR, CARGO_TARGET_DIR } = process.env;
+const binDir = resolve(repo, SCRY_BIN_DIR || join(CARGO_TARGET_DIR || "target", "debug"));
+
+export function binary(name) {
+  const path = join(binDir, name);
+  if (!existsSync(path)) throw new Error(`${path} is missing. Run: npm run build -w ui && cargo build`);
+  return path;
+}
+
+/**
+ * A scratch home, data directory and project. Scry edits client configs, so whatever a test starts
+ * gets `env` and nothing of the real environment but PATH.
+ */
+export function createSandbox({ project: projectPath = "shop" } = {}) {
+  const root = realpathSync(mkdtempSync(join(tmpdir(), "scry-window-")));
+  const home = join(root, "home");
+  const project = join(home, projectPath);
+  const data = join(root, "data");
+  mkdirSync(project, { recursive: true });
+  const env = { PATH: process.env.PATH, HOME: home, SCRY_DATA_DIR: data, TZ: "UTC", LANG: "C.UTF-8" };
+  return {
+    root,
+    home,
+    project,
+    data,
+    env,
+    /** Runs `scry` in the project and returns its stdout. */
+    scry: (...args) =>
+      execFileSync(binary("scry"), args, { cwd: project, env, encoding: "utf8", maxBuffer: 2 ** 28 }),
+    // A relay's last `scry index` may still be writing.
+    remove: () => rmSync(root, { recursive: true, force: true, maxRetries: 10, retryDelay: 200 }),
+  };
+}

@@ -1,0 +1,35 @@
+import { useEffect } from "react";
+import { type Chord, chordOf } from "./chord";
+import { useActionGroups } from "./registry";
+
+const TEXT_FIELD = "input, textarea, [contenteditable=true]";
+const OVERLAY = "[role=dialog], [role=menu]";
+const PRESSABLE = "button, a[href], summary, [role=button]";
+
+/** Whether the focused element needs this key for itself. */
+function belongsTo(target: Element, chord: Chord): boolean {
+  if (chord.startsWith("mod+")) return false;
+  if (target.closest(`${TEXT_FIELD}, ${OVERLAY}`)) return true;
+  return (chord === "enter" || chord === "space") && target.closest(PRESSABLE) !== null;
+}
+
+function dispatch(event: KeyboardEvent) {
+  const chord = chordOf(event);
+  if (!chord || event.defaultPrevented || event.isComposing) return;
+  if (event.target instanceof Element && belongsTo(event.target, chord)) return;
+  // The group mounted last is the innermost, such as a pane over its screen, and wins.
+  const action = Object.values(useActionGroups.getState())
+    .flatMap((group) => group.actions)
+    .findLast((action) => action.run && action.keys?.includes(chord));
+  if (action) {
+    event.preventDefault();
+    action.run?.();
+  }
+}
+
+export function useHotkeys() {
+  useEffect(() => {
+    window.addEventListener("keydown", dispatch);
+    return () => window.removeEventListener("keydown", dispatch);
+  }, []);
+}
