@@ -1,1 +1,3 @@
 //! The stdio relay, its process tree and the journal format.
+
+pub mod journal;

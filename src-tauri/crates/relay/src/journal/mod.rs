@@ -1,0 +1,46 @@
+//! The hand-over from a relay to the indexer: raw traffic in append-only files.
+//!
+//! A [`Writer`] appends [`Event`]s to one connection's segments. [`connections`] lists what is
+//! waiting, and a [`Reader`] streams it back as [`Record`]s. [`missed`] holds the gaps that could
+//! not be written to the journal itself. `docs/relay.md` gives the bytes.
+
+mod format;
+mod listing;
+pub mod missed;
+mod reader;
+mod record;
+#[cfg(test)]
+mod tests;
+mod writer;
+
+use std::{io, path::PathBuf};
+
+pub use format::VERSION;
+pub use listing::{ConnectionFiles, connections};
+pub use reader::Reader;
+pub use record::{Event, Header, Moment, Position, Record, Stream, wall_us};
+pub use writer::{MAX_JOURNAL_BYTES, Writer};
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReadError {
+    /// Something at this position is lost. The reader goes on with the next sound record.
+    #[error("the journal is damaged at byte {} of {}", at.offset, path.display())]
+    Damaged { path: PathBuf, at: Position },
+    /// The reader stops here. The files are for a newer Scry to index, so leave them.
+    #[error("{} has journal format {version}, and this Scry reads up to {VERSION}; update Scry", path.display())]
+    NewerFormat { path: PathBuf, version: u32 },
+    /// The reader stops here, and a later one may get further.
+    #[error("cannot read {}: {cause}", path.display())]
+    Io { path: PathBuf, cause: io::Error },
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum WriteError {
+    #[error("cannot write to {}: {cause}", dir.display())]
+    Io { dir: PathBuf, cause: io::Error },
+    #[error("{} holds over {} MiB that is not indexed yet", dir.display(), MAX_JOURNAL_BYTES >> 20)]
+    Full { dir: PathBuf },
+    /// The open segment went with it. The next append starts afresh.
+    #[error("{} was deleted", dir.display())]
+    Deleted { dir: PathBuf, since: i64, lost_bytes: u64 },
+}

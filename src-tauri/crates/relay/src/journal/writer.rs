@@ -1,0 +1,215 @@
+use std::{
+    fs::{self, File},
+    io::{self, IoSlice, Write},
+    path::PathBuf,
+    time::{Duration, Instant},
+};
+
+use scry_home::{DataDir, files};
+
+use super::{
+    Event, Header, Moment, Stream, WriteError,
+    format::{self, HEAD_LEN, Head, kind},
+    wall_us,
+};
+
+/// No segment is opened while the journal directory, over all connections, holds more than this.
+pub const MAX_JOURNAL_BYTES: u64 = 1 << 30;
+const SEGMENT_BYTES: u64 = 16 << 20;
+const DATA_RECORD_BYTES: usize = 1 << 20;
+/// The least that a file counts towards the cap, which so bounds the number of files too.
+const FILE_CHARGE: u64 = 64 << 10;
+/// Writes to a deleted file succeed, so the writer has to look. This keeps that off the busy path.
+const DELETION_CHECK: Duration = Duration::from_millis(5);
+
+/// One connection's end of the journal. Readers count it as gone once it is dropped.
+///
+/// After an error the open segment is abandoned, and the next append tries a new one.
+pub struct Writer {
+    dir: PathBuf,
+    header: Header,
+    started: Instant,
+    lock: Lock,
+    segment: Option<Segment>,
+    next_number: u64,
+    /// What may still be written before the directory is measured against the cap again.
+    allowance: u64,
+}
+
+struct Segment {
+    file: File,
+    path: PathBuf,
+    len: u64,
+    data_bytes: u64,
+    opened: Moment,
+    checked_ns: u64,
+}
+
+impl Writer {
+    /// Creates the data directory if need be, and the first segment.
+    pub fn create(data: &DataDir, header: Header) -> Result<Self, WriteError> {
+        let at = Moment { wall_us: header.started_at, mono_ns: 0 };
+        let mut writer = Self::new(data, header);
+        writer.segment = Some(writer.open_segment(at)?);
+        Ok(writer)
+    }
+
+    /// Touches no file until the first append.
+    pub(crate) fn new(data: &DataDir, header: Header) -> Self {
+        let (dir, started) = (data.journal(), Instant::now());
+        Self { dir, header, started, lock: Lock(None), segment: None, next_number: 0, allowance: 0 }
+    }
+
+    pub fn header(&self) -> &Header {
+        &self.header
+    }
+
+    pub fn now(&self) -> Moment {
+        Moment { wall_us: wall_us(), mono_ns: self.started.elapsed().as_nanos() as u64 }
+    }
+
+    pub fn append(&mut self, event: &Event) -> Result<(), WriteError> {
+        self.append_at(self.now(), event)
+    }
+
+    pub fn append_at(&mut self, at: Moment, event: &Event) -> Result<(), WriteError> {
+        if let Event::Data { stream, bytes } = event {
+            return self.append_data(at, *stream, bytes);
+        }
+        let body = serde_json::to_vec(event).map_err(|cause| self.failed(cause.into()))?;
+        self.put(kind::of_event(event), at, &body)
+    }
+
+    /// [`Event::Data`] without the copy. Over 1 MiB becomes several records.
+    pub fn append_data(&mut self, at: Moment, stream: Stream, bytes: &[u8]) -> Result<(), WriteError> {
+        bytes.chunks(DATA_RECORD_BYTES).try_for_each(|piece| self.put(kind::of_stream(stream), at, piece))
+    }
+
+    /// Ends the open segment, if there is one, so that the indexer may delete it.
+    pub fn seal(&mut self) -> Result<(), WriteError> {
+        let Some(mut segment) = self.segment.take() else { return Ok(()) };
+        // Before the seal, because afterwards the indexer may rightly delete the file.
+        self.check_present(&segment)?;
+        segment.put(kind::SEAL, self.now(), &[]).map_err(|cause| self.failed(cause))
+    }
+
+    /// The number of the open segment, and when it was opened.
+    pub(crate) fn open(&self) -> Option<(u64, Moment)> {
+        self.segment.as_ref().map(|segment| (self.next_number - 1, segment.opened))
+    }
+
+    fn put(&mut self, kind: u8, at: Moment, body: &[u8]) -> Result<(), WriteError> {
+        if self.segment.as_ref().is_some_and(|segment| segment.len >= SEGMENT_BYTES) {
+            self.seal()?;
+        }
+        let mut segment = match self.segment.take() {
+            Some(segment) => segment,
+            None => self.open_segment(at)?,
+        };
+        if at.mono_ns.abs_diff(segment.checked_ns) >= DELETION_CHECK.as_nanos() as u64 {
+            self.check_present(&segment)?;
+            segment.checked_ns = at.mono_ns;
+        }
+        segment.put(kind, at, body).map_err(|cause| self.failed(cause))?;
+        self.allowance = self.allowance.saturating_sub((HEAD_LEN + body.len()) as u64);
+        self.segment = Some(segment);
+        Ok(())
+    }
+
+    fn check_present(&self, segment: &Segment) -> Result<(), WriteError> {
+        if segment.path.exists() {
+            return Ok(());
+        }
+        let (since, lost_bytes) = (segment.opened.wall_us, segment.data_bytes);
+        Err(WriteError::Deleted { dir: self.dir.clone(), since, lost_bytes })
+    }
+
+    fn open_segment(&mut self, at: Moment) -> Result<Segment, WriteError> {
+        self.hold_lock().map_err(|cause| self.failed(cause))?;
+        if self.allowance == 0 {
+            if self.journal_bytes().map_err(|cause| self.failed(cause))? > MAX_JOURNAL_BYTES {
+                return Err(WriteError::Full { dir: self.dir.clone() });
+            }
+            self.allowance = SEGMENT_BYTES;
+        }
+        let path = format::segment_path(&self.dir, &self.header.connection, self.next_number);
+        let segment = Segment::create(path, &self.header, at).map_err(|cause| self.failed(cause))?;
+        self.next_number += 1;
+        self.allowance = self.allowance.saturating_sub(FILE_CHARGE);
+        Ok(segment)
+    }
+
+    /// Takes the lock, again if its file has been deleted.
+    fn hold_lock(&mut self) -> io::Result<()> {
+        let id = &self.header.connection;
+        if !format::is_id(id) {
+            return Err(io::Error::new(io::ErrorKind::InvalidInput, format!("{id:?} is no connection id")));
+        }
+        let path = format::lock_path(&self.dir, id);
+        if self.lock.0.is_some() && path.exists() {
+            return Ok(());
+        }
+        files::create_private_dir(&self.dir)?;
+        // Locked under a name that readers ignore, so that they never find it free too early.
+        let draft = path.with_extension("new");
+        let locked = files::lock(&draft).and_then(|file| fs::rename(&draft, &path).map(|()| file));
+        self.lock = Lock(Some(locked.inspect_err(|_| drop(fs::remove_file(&draft)))?));
+        Ok(())
+    }
+
+    fn journal_bytes(&self) -> io::Result<u64> {
+        let sizes = fs::read_dir(&self.dir)?.filter_map(|entry| entry.ok()?.metadata().ok());
+        Ok(sizes.fold(0, |total, file| total.saturating_add(file.len().max(FILE_CHARGE))))
+    }
+
+    fn failed(&self, cause: io::Error) -> WriteError {
+        WriteError::Io { dir: self.dir.clone(), cause }
+    }
+}
+
+impl Segment {
+    fn create(path: PathBuf, header: &Header, at: Moment) -> io::Result<Self> {
+        let file = files::private_options().append(true).create_new(true).open(&path)?;
+        let len = format::PREAMBLE_LEN as u64;
+        let mut segment = Self { file, path, len, data_bytes: 0, opened: at, checked_ns: at.mono_ns };
+        let begun = segment
+            .file
+            .write_all(&[&format::MAGIC[..], &format::VERSION.to_le_bytes()].concat())
+            .and_then(|()| segment.put(kind::HEADER, at, &serde_json::to_vec(header)?));
+        // Retrying on a full disk must not leave a file each time.
+        begun.inspect_err(|_| drop(fs::remove_file(&segment.path)))?;
+        Ok(segment)
+    }
+
+    fn put(&mut self, kind: u8, at: Moment, body: &[u8]) -> io::Result<()> {
+        if body.len() > format::MAX_BODY {
+            return Err(io::ErrorKind::FileTooLarge.into());
+        }
+        let head = Head::of(kind, at, body).encode(self.len);
+        let mut parts = &mut [IoSlice::new(&head), IoSlice::new(body)][..];
+        while !parts.is_empty() {
+            match self.file.write_vectored(parts) {
+                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
+                Ok(written) => IoSlice::advance_slices(&mut parts, written),
+                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
+                Err(cause) => return Err(cause),
+            }
+        }
+        self.len += (HEAD_LEN + body.len()) as u64;
+        if (kind::CLIENT..=kind::STDERR).contains(&kind) {
+            self.data_bytes += body.len() as u64;
+        }
+        Ok(())
+    }
+}
+
+struct Lock(Option<File>);
+
+impl Drop for Lock {
+    fn drop(&mut self) {
+        // Closing is not enough while another thread is between fork and exec with a copy.
+        if let Some(file) = &self.0 {
+            let _ = file.unlock();
+        }
+    }
+}
