@@ -1,7 +1,23 @@
+use std::process::ExitCode;
+
+use scry_configs::WrapAction;
+use scry_home::DataDir;
+
+use super::wrap::selection::Selection;
+
+/// Take the relay out of a config again
+///
+/// Prints the diff, restores each wrapped entry and removes its private copy. Edits made since
+/// wrapping stay.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  scry unwrap --server github\n  scry unwrap --all")]
+pub struct Args {
+    #[command(flatten)]
+    selection: Selection,
+}
+
 impl Args {
-    pub fn run(self, _data: &scry_home::DataDir) -> anyhow::Result<std::process::ExitCode> {
-        anyhow::bail!("not written yet")
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        self.selection.run(data, WrapAction::Unwrap, None)
     }
 }

@@ -1,7 +1,31 @@
+mod report;
+pub(super) mod selection;
+
+use std::process::ExitCode;
+
+use scry_configs::{WrapAction, WrapMode};
+use scry_home::DataDir;
+
+/// Put the recording relay in front of a config's stdio servers
+///
+/// Prints the diff, keeps a backup, and changes only each entry's "command" and "args". When git
+/// tracks a .mcp.json and Claude Code knows the project, the default is --private.
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Examples:\n  scry wrap --dry-run\n  scry wrap ~/code/shop --server github")]
+pub struct Args {
+    #[command(flatten)]
+    selection: selection::Selection,
+    /// Only for you: keep wrapped copies in Claude Code's local scope, and leave the file alone
+    #[arg(long, conflicts_with = "shared")]
+    private: bool,
+    /// Edit the file itself, even if git tracks it
+    #[arg(long)]
+    shared: bool,
+}
+
 impl Args {
-    pub fn run(self, _data: &scry_home::DataDir) -> anyhow::Result<std::process::ExitCode> {
-        anyhow::bail!("not written yet")
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        let mode = self.private.then_some(WrapMode::Private).or(self.shared.then_some(WrapMode::Shared));
+        self.selection.run(data, WrapAction::Wrap, mode)
     }
 }

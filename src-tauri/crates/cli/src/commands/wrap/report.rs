@@ -1,0 +1,117 @@
+//! Telling the user what `wrap` or `unwrap` did to one file.
+
+use std::io;
+
+use scry_configs::{ConfigProblem, Preview, Request, ServerRow, ServerState, Step, WrapAction, WrapMode};
+use serde_json::json;
+use unicode_width::UnicodeWidthStr;
+
+use super::selection::Outcome;
+use crate::terminal::{self, say};
+
+pub fn json(request: &Request, outcome: &Outcome) -> serde_json::Result<serde_json::Value> {
+    let mut object = match &outcome.preview {
+        Some(preview) => serde_json::to_value(preview)?,
+        None => json!({ "file": request.file.display().to_string(), "servers": [], "diffs": [] }),
+    };
+    let diffs = outcome.preview.iter().flat_map(|preview| &preview.diffs);
+    object["diffs"] = diffs
+        .map(|diff| json!({ "file": diff.file, "added": diff.added, "removed": diff.removed, "unified": diff.unified() }))
+        .collect();
+    object["written"] = (outcome.applied.is_some() && object["diffs"] != json!([])).into();
+    object["backups"] = outcome.applied.iter().flat_map(|applied| applied.backups.clone()).collect();
+    object["error"] = serde_json::to_value(outcome.error.as_ref().map(ConfigProblem::from))?;
+    Ok(object)
+}
+
+pub fn summary(action: WrapAction, outcome: &Outcome) -> io::Result<()> {
+    let Some(preview) = &outcome.preview else { return Ok(()) };
+    let is_private = action == WrapAction::Wrap && preview.mode == WrapMode::Private;
+    say(format_args!(
+        "{}{}",
+        preview.file,
+        if is_private { " (only for you; this file is not edited)" } else { "" }
+    ))?;
+    servers(action, preview, outcome.applied.is_some())?;
+
+    let needs_name = |row: &&ServerRow| row.offer.is_some() && !row.picked && row.note.is_some();
+    if let Some(row) = preview.servers.iter().find(needs_name).filter(|_| action == WrapAction::Wrap) {
+        let other_way = if is_private { ", or edit the file itself with --shared" } else { "" };
+        say(format_args!(
+            "To go ahead with a server that was left, name it (--server {}){other_way}.",
+            row.name
+        ))?;
+    }
+    match &outcome.applied {
+        _ if preview.servers.is_empty() => say("It lists no servers."),
+        _ if preview.diffs.is_empty() => say("Nothing to change."),
+        None => say("Dry run: nothing was written."),
+        Some(applied) => {
+            applied.backups.iter().try_for_each(|backup| say(format_args!("Backup: {backup}")))?;
+            say(match action {
+                WrapAction::Wrap => format!("{} to start recording. Undo with: scry unwrap", preview.restart),
+                WrapAction::Unwrap => format!("{} to stop recording.", preview.restart),
+            })
+        }
+    }
+}
+
+pub fn warnings(action: WrapAction, outcome: &Outcome) {
+    if let Some(preview) = &outcome.preview
+        && action == WrapAction::Wrap
+        && preview.tracked
+        && preview.diffs.iter().any(|diff| diff.file == preview.file)
+    {
+        let other_way = if preview.can_be_private { ", or use --private" } else { "" };
+        terminal::warn(format_args!(
+            "warning: {} is tracked by git, and with your paths in it these servers will not start for \
+             teammates. Run `scry unwrap` before you commit it{other_way}",
+            preview.file
+        ));
+    }
+    for warning in outcome.applied.iter().flat_map(|applied| &applied.warnings) {
+        terminal::warn(format_args!("warning: {warning}"));
+    }
+    outcome.error.iter().for_each(terminal::warn);
+}
+
+fn servers(action: WrapAction, preview: &Preview, done: bool) -> io::Result<()> {
+    let one_line = |text: &str| terminal::inert(text).replace('\n', "\\n").replace('\t', "\\t");
+    let cells = |row: &ServerRow| (one_line(&row.name), status(action, row, done));
+    let cells: Vec<_> = preview.servers.iter().map(cells).collect();
+    let name_width = cells.iter().map(|(name, _)| name.width()).max().unwrap_or(0);
+    let status_width = cells.iter().map(|(_, status)| status.len()).max().unwrap_or(0);
+    for (row, (name, status)) in preview.servers.iter().zip(&cells) {
+        let pad = " ".repeat(name_width - name.width());
+        say(format!("  {name}{pad}  {status:status_width$}  {}", one_line(&row.launch)).trim_end())?;
+        if let Some(note) = &row.note {
+            say(format_args!("  {:name_width$}  {note}.", ""))?;
+        }
+    }
+    Ok(())
+}
+
+fn status(action: WrapAction, row: &ServerRow, done: bool) -> &'static str {
+    if let Some(step) = row.offer.filter(|_| row.picked) {
+        let (planned, past) = match step {
+            Step::Wrap => ("would wrap", "wrapped"),
+            Step::Repair => ("would repair", "repaired"),
+            Step::Refresh => ("would refresh", "refreshed"),
+            Step::Remove => ("would remove copy", "copy removed"),
+            Step::Unwrap => ("would unwrap", "unwrapped"),
+        };
+        return if done { past } else { planned };
+    }
+    match row.state {
+        ServerState::Unwrapped => "not wrapped",
+        ServerState::Wrapped | ServerState::Private if action == WrapAction::Unwrap => "still wrapped",
+        ServerState::Wrapped | ServerState::Private => "already wrapped",
+        ServerState::Misdirected => "needs repair",
+        ServerState::Stale | ServerState::Orphaned => "stale",
+        ServerState::Unapproved => "not approved",
+        ServerState::Disabled => "disabled",
+        ServerState::Shadowed => "shadowed",
+        ServerState::Remote => "remote, left alone",
+        ServerState::Invalid => "invalid, left alone",
+    }
+}

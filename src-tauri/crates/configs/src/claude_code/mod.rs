@@ -1,0 +1,7 @@
+//! Claude Code's local scope, where an entry hides the project's entry of the same name.
+
+mod approvals;
+mod local_scope;
+
+pub use approvals::{Approval, Approvals};
+pub use local_scope::{LocalScope, projects_with_relays};

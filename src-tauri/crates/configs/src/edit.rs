@@ -1,0 +1,136 @@
+//! Text edits that touch nothing around them.
+
+use std::ops::Range;
+
+use jsonc_parser::tokens::Token;
+
+use crate::json::{self, Object, ObjectProp, span};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Edit {
+    pub range: Range<usize>,
+    pub text: String,
+}
+
+impl Edit {
+    pub fn replace(range: Range<usize>, text: impl Into<String>) -> Self {
+        Self { range, text: text.into() }
+    }
+
+    pub fn insert(at: usize, text: impl Into<String>) -> Self {
+        Self::replace(at..at, text)
+    }
+
+    pub fn remove(range: Range<usize>) -> Self {
+        Self::replace(range, "")
+    }
+
+    pub fn shifted(self, by: usize) -> Self {
+        Self { range: self.range.start + by..self.range.end + by, ..self }
+    }
+}
+
+/// `text` with edits that do not overlap.
+pub fn apply(text: &str, edits: &[Edit]) -> String {
+    let mut edits: Vec<_> = edits.iter().collect();
+    edits.sort_by_key(|edit| (edit.range.start, edit.range.end));
+    let (mut result, mut copied) = (String::with_capacity(text.len()), 0);
+    for edit in edits {
+        result.push_str(&text[copied..edit.range.start]);
+        result.push_str(&edit.text);
+        copied = edit.range.end;
+    }
+    result + &text[copied..]
+}
+
+pub fn space_after(text: &str, at: usize) -> &str {
+    &text[at..text.len() - text[at..].trim_start().len()]
+}
+
+pub fn space_before(text: &str, at: usize) -> &str {
+    &text[text[..at].trim_end().len()..at]
+}
+
+/// The last line break in `space`, with the indentation after it.
+pub fn line_break(space: &str) -> Option<&str> {
+    let at = space.rfind(['\n', '\r'])?;
+    Some(&space[if space[..=at].ends_with("\r\n") { at - 1 } else { at }..])
+}
+
+fn comma_after(text: &str, at: usize) -> Option<Range<usize>> {
+    let (token, range) = json::tokens(text, at).find(|(token, _)| !json::is_comment(token))?;
+    (token == Token::Comma).then_some(range)
+}
+
+/// Removes an item with its comma and the space after that. Comments stay.
+pub fn remove_item(text: &str, item: Range<usize>) -> Vec<Edit> {
+    let comma = comma_after(text, item.end);
+    let comma = comma.map(|comma| Edit::remove(comma.start..comma.end + space_after(text, comma.end).len()));
+    [Edit::remove(item)].into_iter().chain(comma).collect()
+}
+
+/// How a machine-written file is indented.
+#[derive(Debug, Clone)]
+pub struct Layout {
+    newline: String,
+    unit: String,
+}
+
+impl Layout {
+    pub fn of(text: &str, root: &Object) -> Self {
+        let first = line_break(space_after(text, root.range.start + 1)).unwrap_or_default();
+        let unit = first.trim_start_matches(['\r', '\n']);
+        Self { newline: first[..first.len() - unit.len()].into(), unit: unit.into() }
+    }
+
+    fn indent(&self, depth: usize) -> String {
+        format!("{}{}", self.newline, self.unit.repeat(depth))
+    }
+
+    pub fn colon(&self) -> &'static str {
+        if self.newline.is_empty() { ":" } else { ": " }
+    }
+
+    /// `value` as the value of a member at `depth`.
+    pub fn render(&self, value: &serde_json::Value, depth: usize) -> String {
+        if self.newline.is_empty() {
+            return value.to_string();
+        }
+        let mut json = Vec::new();
+        let formatter = serde_json::ser::PrettyFormatter::with_indent(self.unit.as_bytes());
+        serde::Serialize::serialize(value, &mut serde_json::Serializer::with_formatter(&mut json, formatter))
+            .expect("a JSON value can be written to memory");
+        String::from_utf8_lossy(&json).replace('\n', &self.indent(depth))
+    }
+
+    /// Adds `member` last to an object whose members are at `depth`.
+    pub fn append(&self, object: &Object, member: &str, depth: usize) -> Edit {
+        let indent = self.indent(depth);
+        match object.properties.last() {
+            Some(last) => Edit::insert(last.range.end, format!(",{indent}{member}")),
+            None => {
+                Edit::insert(object.range.start + 1, format!("{indent}{member}{}", self.indent(depth - 1)))
+            }
+        }
+    }
+
+    /// The exact inverse of [`Self::append`], wherever the member stands by now.
+    pub fn remove(&self, text: &str, object: &Object, member: &ObjectProp, depth: usize) -> Vec<Edit> {
+        let range = span(member);
+        let start = range.start - space_before(text, range.start).len();
+        // The break after a line comment has to stay, or the comment would swallow what follows.
+        let before = json::tokens(&text[..start], object.range.start).last();
+        let start =
+            if before.is_some_and(|(token, _)| json::is_comment(&token)) { range.start } else { start };
+        let previous = object.properties.iter().rfind(|other| other.range.end <= range.start);
+        match previous.and_then(|previous| comma_after(text, previous.range.end)) {
+            Some(comma) => vec![Edit::remove(comma), Edit::remove(start..range.end)],
+            None if comma_after(text, range.end).is_some() => remove_item(text, range),
+            None => {
+                let closing = self.indent(depth - 1);
+                let closing = if text[range.end..].starts_with(&closing) { closing.len() } else { 0 };
+                vec![Edit::remove(start..range.end + closing)]
+            }
+        }
+    }
+}

@@ -1,0 +1,87 @@
+use std::{io, path::PathBuf};
+
+use crate::json::Syntax;
+
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error("{} does not exist. Choose a folder that has a .mcp.json, or name a config file", path.display())]
+    NotFound { path: PathBuf },
+    #[error("{} is not an ordinary file of at most {max_mib} MiB, so it is no MCP config", path.display())]
+    NotAFile { path: PathBuf, max_mib: u64 },
+    #[error("{}:{}:{}: {}. The file was left alone; correct it and try again",
+        path.display(), syntax.line, syntax.column, syntax.problem)]
+    Broken { path: PathBuf, syntax: Syntax },
+    #[error("{} has no \"{key}\" object, which is where Scry looks for servers. Choose a file that has one",
+        path.display())]
+    NoServers { path: PathBuf, key: &'static str },
+    #[error("{} is read-only. Make it writable and try again", path.display())]
+    ReadOnly { path: PathBuf },
+    #[error("{} changed after Scry read it, and was left alone. Look at the new diff and try again",
+        path.display())]
+    ChangedMeanwhile { path: PathBuf },
+    #[error("only a project's .mcp.json can be wrapped privately, and {} is none. Edit the file itself \
+        (--shared)", path.display())]
+    PrivateNeedsProject { path: PathBuf },
+    #[error("Claude Code does not know {}: it is not in {}. Start Claude Code there once, or edit the file \
+        itself (--shared)", project.display(), state.display())]
+    UnknownProject { project: PathBuf, state: PathBuf },
+    #[error("cannot use Claude Code's local scope: {0}. Or edit the shared file itself (--shared)")]
+    LocalScope(Box<Error>),
+    #[error("{} is not valid Unicode, so a config cannot name it. Choose another folder", path.display())]
+    NotUnicode { path: PathBuf },
+    #[error("cannot {action} {}: {cause}", path.display())]
+    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Home(#[from] scry_home::Error),
+}
+
+impl Error {
+    pub(crate) fn io(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
+        move |cause| Self::Io { action, path: path.into(), cause }
+    }
+
+    pub(crate) fn broken(path: impl Into<PathBuf>) -> impl FnOnce(Syntax) -> Self {
+        move |syntax| Self::Broken { path: path.into(), syntax }
+    }
+}
+
+/// An [`Error`] as JSON and the window show it.
+#[derive(Debug, Clone, serde::Serialize, specta::Type)]
+pub struct ConfigProblem {
+    pub code: ConfigProblemCode,
+    pub message: String,
+    pub syntax: Option<Syntax>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, serde::Serialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum ConfigProblemCode {
+    NotFound,
+    Broken,
+    NoServers,
+    ReadOnly,
+    Changed,
+    NoLocalScope,
+    Other,
+}
+
+impl From<&Error> for ConfigProblem {
+    fn from(error: &Error) -> Self {
+        use ConfigProblemCode as Code;
+        let code = match error {
+            Error::NotFound { .. } => Code::NotFound,
+            Error::Broken { .. } => Code::Broken,
+            Error::NoServers { .. } => Code::NoServers,
+            Error::ReadOnly { .. } => Code::ReadOnly,
+            Error::ChangedMeanwhile { .. } => Code::Changed,
+            Error::PrivateNeedsProject { .. } | Error::UnknownProject { .. } | Error::LocalScope(_) => {
+                Code::NoLocalScope
+            }
+            Error::NotAFile { .. } | Error::NotUnicode { .. } | Error::Io { .. } | Error::Home(_) => {
+                Code::Other
+            }
+        };
+        let syntax = if let Error::Broken { syntax, .. } = error { Some(syntax.clone()) } else { None };
+        Self { code, message: error.to_string(), syntax }
+    }
+}

@@ -1,0 +1,175 @@
+//! Hiding a config's secrets from whoever looks at the screen. The file keeps them.
+
+use std::ops::Range;
+
+use scry_wire::{MASK, Redactor};
+
+use crate::{
+    edit::Edit,
+    json::{self, Object, Value, quote, span},
+};
+
+/// Under these keys every value is taken for a secret, whatever its name.
+const SECRET_MAPS: [&str; 3] = ["env", "environment", "headers"];
+const ENV_FLAGS: [&str; 2] = ["-e", "--env"];
+
+/// Edits that mask the secrets in the `shown` parts of a file. None adds or removes a line.
+pub fn secrets(text: &str, root: &Object, shown: &[Range<usize>], redactor: &Redactor) -> Vec<Edit> {
+    let mut masks = Masks { text, shown, redactor, edits: Vec::new() };
+    masks.comments(0..root.range.start, false);
+    masks.object(root, false);
+    masks.comments(root.range.end..text.len(), false);
+    masks.edits.sort_by_key(|edit| edit.range.start);
+    masks.edits
+}
+
+/// A command line. What `docker run -e NAME=VALUE` passes is as secret as an `env` value.
+pub fn words(redactor: &Redactor, words: &[String]) -> Vec<String> {
+    let mask = |(at, masked): (usize, String)| match masked.split_once('=') {
+        Some((name, value))
+            if at > 0 && ENV_FLAGS.contains(&&*words[at - 1]) && !only_placeholders(value) =>
+        {
+            format!("{name}={MASK}")
+        }
+        _ => word(redactor, masked),
+    };
+    redactor.words(words).into_iter().enumerate().map(mask).collect()
+}
+
+fn word(redactor: &Redactor, word: String) -> String {
+    if word.starts_with("http") { url(redactor, &word) } else { word }
+}
+
+/// Hosted servers often take their key as a path segment, where it has no name to go by.
+pub fn url(redactor: &Redactor, url: &str) -> String {
+    let is_opaque = |segment: &str| {
+        segment.len() >= 20
+            && segment.contains(|c: char| c.is_ascii_digit())
+            && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_=".contains(c))
+    };
+    let url = redactor.text(url);
+    let (path, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+    let segments =
+        path.split('/').enumerate().map(|(at, part)| if at > 2 && is_opaque(part) { MASK } else { part });
+    segments.collect::<Vec<_>>().join("/") + query
+}
+
+struct Masks<'a> {
+    text: &'a str,
+    shown: &'a [Range<usize>],
+    redactor: &'a Redactor,
+    edits: Vec<Edit>,
+}
+
+impl Masks<'_> {
+    fn is_shown(&self, range: &Range<usize>) -> bool {
+        let next = self.shown.partition_point(|shown| shown.end <= range.start);
+        self.shown.get(next).is_some_and(|shown| shown.start < range.end)
+    }
+
+    fn object(&mut self, object: &Object, all_secret: bool) {
+        let mut done = object.range.start;
+        for member in &object.properties {
+            self.comments(done..span(&member.value).start, all_secret);
+            done = member.range.end;
+            let key = member.name.as_str();
+            self.value(key, &member.value, all_secret || SECRET_MAPS.contains(&key));
+        }
+        self.comments(done..object.range.end, all_secret);
+    }
+
+    fn value(&mut self, key: &str, value: &Value, all_secret: bool) {
+        if !self.is_shown(&span(value)) {
+            return;
+        }
+        match value {
+            Value::Object(object) => self.object(object, all_secret),
+            Value::Array(array) => {
+                let word = |item: &Value| item.as_string_lit().map(|word| word.value.to_string());
+                let words: Vec<_> =
+                    array.elements.iter().map(|item| word(item).unwrap_or_default()).collect();
+                let mut done = array.range.start;
+                for ((item, word), masked) in
+                    array.elements.iter().zip(&words).zip(self::words(self.redactor, &words))
+                {
+                    self.comments(done..span(item).start, all_secret);
+                    done = span(item).end;
+                    match item {
+                        Value::StringLit(_) if !all_secret && masked != *word => self.put(item, &masked),
+                        _ => self.value(key, item, all_secret),
+                    }
+                }
+                self.comments(done..array.range.end, all_secret);
+            }
+            Value::StringLit(string) if all_secret && !only_placeholders(&string.value) => {
+                self.put(value, MASK)
+            }
+            Value::StringLit(string) if !all_secret => {
+                let masked = self.named(key, &string.value);
+                if masked != string.value {
+                    self.put(value, &masked);
+                }
+            }
+            Value::NumberLit(_) if all_secret => self.edits.push(Edit::replace(span(value), MASK)),
+            _ => {}
+        }
+    }
+
+    fn put(&mut self, value: &Value, masked: &str) {
+        self.edits.push(Edit::replace(span(value), quote(masked)));
+    }
+
+    /// `value` as the redactor leaves it when it stands under `key`.
+    fn named(&self, key: &str, value: &str) -> String {
+        let pair = serde_json::json!({ key: value }).to_string();
+        let masked: serde_json::Value = serde_json::from_str(&self.redactor.text(&pair)).unwrap_or_default();
+        word(self.redactor, masked[key].as_str().unwrap_or(MASK).into())
+    }
+
+    /// People comment old keys out rather than delete them.
+    fn comments(&mut self, gap: Range<usize>, all_secret: bool) {
+        if !self.is_shown(&gap) {
+            return;
+        }
+        let tokens = json::tokens(&self.text[..gap.end], gap.start);
+        for (_, range) in tokens.filter(|(token, _)| json::is_comment(token)) {
+            let mut start = range.start;
+            for line in self.text[range].split('\n') {
+                let masked = self.comment_line(line, all_secret);
+                if masked != line {
+                    self.edits.push(Edit::replace(start..start + line.len(), masked));
+                }
+                start += line.len() + 1;
+            }
+        }
+    }
+
+    fn comment_line(&self, line: &str, all_secret: bool) -> String {
+        let mut parts: Vec<String> = line.split('"').map(String::from).collect();
+        let quoted: Vec<_> = parts.iter().skip(1).step_by(2).cloned().collect();
+        for (index, masked) in words(self.redactor, &quoted).into_iter().enumerate() {
+            let at = 2 * index + 1;
+            let key = (index > 0 && parts[at - 1].trim() == ":").then(|| quoted[index - 1].as_str());
+            let is_variable = |key: &str| !key.contains(|c: char| c.is_lowercase());
+            parts[at] = match key {
+                Some(key) if (all_secret || is_variable(key)) && !only_placeholders(&masked) => MASK.into(),
+                Some(key) => self.named(key, &masked),
+                None => masked,
+            };
+        }
+        self.redactor.text(&parts.join("\"")).into_owned()
+    }
+}
+
+/// Whether a value only says where its secret comes from. A default, as in `${KEY:-abc}`, may be one.
+fn only_placeholders(value: &str) -> bool {
+    let mut rest =
+        ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(value);
+    while let Some((name, after)) = rest.strip_prefix("${").and_then(|inner| inner.split_once('}')) {
+        if name.contains(":-") && !name.ends_with(":-") {
+            return false;
+        }
+        rest = after.trim_start_matches([':', '/', ' ']);
+    }
+    rest.is_empty()
+}
