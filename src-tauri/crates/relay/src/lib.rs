@@ -1,3 +1,21 @@
 //! The stdio relay, its process tree and the journal format.
+//!
+//! [`Relay`] starts a server and copies its stdio on blocking threads, parsing nothing. Each chunk
+//! goes first to a [`Recorder`], which appends it to the [`journal`] and turns any failure into a
+//! gap. A second process, [`watch_over_relay`], ends whatever the server leaves behind.
 
+mod helpers;
 pub mod journal;
+mod name;
+mod os;
+mod pump;
+mod recorder;
+mod start_error;
+mod stderr;
+mod stdio;
+mod streams;
+mod supervisor;
+
+pub use helpers::{WATCHDOG_COMMAND, watch_over_relay};
+pub use recorder::Recorder;
+pub use stdio::Relay;

@@ -4,6 +4,7 @@ mod index;
 mod relay;
 mod show;
 mod unwrap;
+mod watchdog;
 mod wrap;
 
 use std::{path::PathBuf, process::ExitCode};
@@ -19,6 +20,8 @@ pub enum Command {
     Show(show::Args),
     Connections(connections::Args),
     Index(index::Args),
+    #[command(name = scry_relay::WATCHDOG_COMMAND, hide = true)]
+    Watchdog(watchdog::Args),
 }
 
 impl Command {
@@ -27,6 +30,7 @@ impl Command {
         match self {
             // The server must start even when there is nowhere to record.
             Self::Relay(args) => args.run(data),
+            Self::Watchdog(args) => args.run(data.ok()),
             Self::Wrap(args) => args.run(&data?),
             Self::Unwrap(args) => args.run(&data?),
             Self::Calls(args) => args.run(&data?),

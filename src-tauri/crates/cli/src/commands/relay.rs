@@ -1,10 +1,25 @@
+use std::ffi::OsString;
+
+use scry_home::DataDir;
+use scry_relay::Relay;
+
+/// Runs a stdio server and records its traffic; exits as the server did
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(
+    after_help = "Example:\n  scry relay --name files -- npx -y @modelcontextprotocol/server-filesystem ."
+)]
+pub struct Args {
+    /// What to call the server [default: taken from the command]
+    #[arg(long, allow_hyphen_values = true)]
+    name: Option<String>,
+    /// The server's command and its arguments, passed on as they are
+    #[arg(last = true, required = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
 impl Args {
-    pub fn run(
-        self,
-        _data: Result<scry_home::DataDir, scry_home::Error>,
-    ) -> anyhow::Result<std::process::ExitCode> {
-        anyhow::bail!("not written yet")
+    pub fn run(self, data: Result<DataDir, scry_home::Error>) -> ! {
+        let mut words = self.command.into_iter();
+        Relay { name: self.name, program: words.next().unwrap_or_default(), args: words.collect() }.run(data)
     }
 }

@@ -48,9 +48,8 @@ struct Segment {
 impl Writer {
     /// Creates the data directory if need be, and the first segment.
     pub fn create(data: &DataDir, header: Header) -> Result<Self, WriteError> {
-        let at = Moment { wall_us: header.started_at, mono_ns: 0 };
         let mut writer = Self::new(data, header);
-        writer.segment = Some(writer.open_segment(at)?);
+        writer.begin()?;
         Ok(writer)
     }
 
@@ -58,6 +57,11 @@ impl Writer {
     pub(crate) fn new(data: &DataDir, header: Header) -> Self {
         let (dir, started) = (data.journal(), Instant::now());
         Self { dir, header, started, lock: Lock(None), segment: None, next_number: 0, allowance: 0 }
+    }
+
+    pub(crate) fn begin(&mut self) -> Result<(), WriteError> {
+        self.segment = Some(self.open_segment(Moment { wall_us: self.header.started_at, mono_ns: 0 })?);
+        Ok(())
     }
 
     pub fn header(&self) -> &Header {
@@ -93,9 +97,9 @@ impl Writer {
         segment.put(kind::SEAL, self.now(), &[]).map_err(|cause| self.failed(cause))
     }
 
-    /// The number of the open segment, and when it was opened.
-    pub(crate) fn open(&self) -> Option<(u64, Moment)> {
-        self.segment.as_ref().map(|segment| (self.next_number - 1, segment.opened))
+    /// When the open segment was begun.
+    pub(crate) fn opened(&self) -> Option<Moment> {
+        self.segment.as_ref().map(|segment| segment.opened)
     }
 
     fn put(&mut self, kind: u8, at: Moment, body: &[u8]) -> Result<(), WriteError> {

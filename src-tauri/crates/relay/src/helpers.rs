@@ -1,0 +1,102 @@
+//! The two other runs of `scry` that a relay starts: its watchdog and the background indexer.
+//!
+//! Neither gets the client's pipes, its environment or its working directory.
+
+use std::{
+    env,
+    fs::{File, TryLockError},
+    io::{self, Read},
+    path::{Path, PathBuf},
+    process::{Child, ChildStdin, Command, Stdio},
+    thread,
+};
+
+use scry_home::DataDir;
+
+use crate::os;
+
+/// The hidden subcommand of `scry` that calls [`watch_over_relay`].
+pub const WATCHDOG_COMMAND: &str = "watchdog";
+
+const KEPT_VARIABLES: &[&str] = if cfg!(windows) {
+    &["HOME", "USERPROFILE", "LOCALAPPDATA", "SystemRoot", "TEMP", "TMP"]
+} else {
+    &["HOME"]
+};
+
+pub struct Helpers {
+    /// Where `scry` was when this process began. An update puts a newer one there, and it is that
+    /// one which must index, since it may have migrated the database.
+    scry: Option<PathBuf>,
+    data: Option<DataDir>,
+}
+
+/// Ends what is left of the server's session when the relay ends, however it does.
+pub struct Watchdog(Child);
+
+impl Helpers {
+    pub fn new(data: Option<DataDir>) -> Self {
+        // Linux marks the path like this when an update has already replaced the file.
+        let unmarked = |path: PathBuf| {
+            path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from).unwrap_or(path)
+        };
+        Self { scry: env::current_exe().ok().map(unmarked), data }
+    }
+
+    pub fn start_watchdog(&self) -> Option<Watchdog> {
+        self.spawn(|command| os::detach_watchdog(command.arg(WATCHDOG_COMMAND).stdin(Stdio::piped())))
+            .map(Watchdog)
+    }
+
+    /// Starts `scry index`, unless one is already waiting for its turn.
+    pub fn index(&self) {
+        let Some(data) = self.data.as_ref().filter(|data| data.journal().is_dir()) else { return };
+        let is_held = |lock: File| matches!(lock.try_lock_shared(), Err(TryLockError::WouldBlock));
+        if File::open(data.lock_file("index-waiting")).is_ok_and(is_held) {
+            return;
+        }
+        let indexer = self.spawn(|command| os::detach_indexer(command.args(["index", "--background"])));
+        if let Some(mut indexer) = indexer {
+            // A relay lives for days, and must not collect zombies.
+            let _ = thread::Builder::new().name("reaper".into()).spawn(move || indexer.wait());
+        }
+    }
+
+    fn spawn(&self, configure: impl Fn(&mut Command)) -> Option<Child> {
+        // Linux can still run a program whose file has been deleted.
+        let running = cfg!(target_os = "linux").then_some(Path::new("/proc/self/exe"));
+        self.scry.as_deref().into_iter().chain(running).find_map(|scry| {
+            let mut command = Command::new(scry);
+            command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+            command.current_dir(scry.ancestors().last()?).env_clear();
+            command.envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+            configure(&mut command);
+            if let Some(data) = &self.data {
+                command.arg("--data-dir").arg(data.root());
+            }
+            command.spawn().ok()
+        })
+    }
+}
+
+impl Watchdog {
+    /// The server writes its session's id here before it starts, and the relay's end closes it.
+    pub fn lifeline(&self) -> Option<&ChildStdin> {
+        self.0.stdin.as_ref()
+    }
+
+    pub fn is_alive(&mut self) -> bool {
+        matches!(self.0.try_wait(), Ok(None))
+    }
+}
+
+/// The watchdog's life: waits for stdin to close, ends the session named there, and indexes.
+pub fn watch_over_relay(data: Option<DataDir>) {
+    let helpers = Helpers::new(data);
+    let mut message = Vec::new();
+    let _ = io::stdin().read_to_end(&mut message);
+    if let Ok(session) = message.try_into().map(u32::from_ne_bytes) {
+        os::sweep(session);
+    }
+    helpers.index();
+}

@@ -1,0 +1,223 @@
+//! Recording that cannot fail: what the journal refuses becomes a gap.
+
+use std::{
+    sync::{Arc, Condvar, Mutex, MutexGuard, PoisonError},
+    thread,
+    time::Duration,
+};
+
+use scry_home::DataDir;
+
+use crate::journal::{Event, Header, Moment, Stream, WriteError, Writer, missed::Missed, wall_us};
+
+const SEAL_AFTER_PAUSE: Duration = Duration::from_secs(1);
+const SEAL_AT_AGE: Duration = Duration::from_secs(10);
+const RETRY_AFTER: Duration = Duration::from_secs(1);
+
+/// Records one connection from any number of threads, and seals its segments in good time.
+#[derive(Clone)]
+pub struct Recorder(Arc<Shared>);
+
+struct Shared {
+    /// `None` with nowhere to record, and after [`Recorder::finish`].
+    recording: Mutex<Option<Recording>>,
+    wake_sealer: Condvar,
+}
+
+struct Recording {
+    data: DataDir,
+    writer: Writer,
+    last_ns: u64,
+    mid_line: [bool; 3],
+    gap: Option<Gap>,
+    wants_index: bool,
+    on_gap: Box<dyn Fn(&WriteError) + Send>,
+}
+
+struct Gap {
+    since: i64,
+    cause: String,
+    lost_bytes: u64,
+    retry_ns: u64,
+    told: bool,
+    note: Option<Missed>,
+}
+
+impl Recorder {
+    /// `on_gap` runs when recording stops, and must not block.
+    /// `on_seal` runs on a thread of its own when the journal has work for the indexer.
+    pub fn start(
+        data: &DataDir,
+        header: Header,
+        on_gap: impl Fn(&WriteError) + Send + 'static,
+        on_seal: impl Fn() + Send + 'static,
+    ) -> Self {
+        let mut recording = Recording {
+            data: data.clone(),
+            writer: Writer::new(data, header),
+            last_ns: 0,
+            mid_line: [false; 3],
+            gap: None,
+            wants_index: false,
+            on_gap: Box::new(on_gap),
+        };
+        // The connection shows before its first byte.
+        recording.record(0, |writer, _| writer.begin());
+        let recorder = Self::with(Some(recording));
+        let sealer = recorder.clone();
+        // Without this thread, segments are still sealed by size and at the end.
+        let _ = thread::Builder::new().name("sealer".into()).spawn(move || sealer.seal_when_due(on_seal));
+        recorder
+    }
+
+    /// Records nothing.
+    pub fn off() -> Self {
+        Self::with(None)
+    }
+
+    pub fn data(&self, stream: Stream, bytes: &[u8]) {
+        let Some(last) = bytes.last() else { return };
+        self.change(|recording| {
+            recording.record(bytes.len() as u64, |writer, at| writer.append_data(at, stream, bytes));
+            recording.mid_line[stream as usize] = *last != b'\n';
+        });
+    }
+
+    pub fn event(&self, event: &Event) {
+        self.change(|recording| recording.record(0, |writer, at| writer.append_at(at, event)));
+    }
+
+    /// Records the last event, seals, and lets go of the connection's lock.
+    pub fn finish(&self, last: &Event) {
+        let Some(mut recording) = self.lock().take() else { return };
+        self.0.wake_sealer.notify_one();
+        if let Some(gap) = &mut recording.gap {
+            gap.retry_ns = 0;
+        }
+        recording.record(0, |writer, at| writer.append_at(at, last));
+        recording.seal();
+        if let Some(note) = recording.gap.as_mut().and_then(|gap| gap.note.as_mut()) {
+            note.until = Some(wall_us());
+            let _ = note.save();
+        }
+    }
+
+    fn with(recording: Option<Recording>) -> Self {
+        Self(Arc::new(Shared { recording: Mutex::new(recording), wake_sealer: Condvar::new() }))
+    }
+
+    fn lock(&self) -> MutexGuard<'_, Option<Recording>> {
+        self.0.recording.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    /// Wakes the sealer only when a segment opens or ends, so a busy stream pays nothing for it.
+    fn change(&self, change: impl FnOnce(&mut Recording)) {
+        let mut guard = self.lock();
+        let Some(recording) = guard.as_mut() else { return };
+        let before = recording.writer.opened();
+        change(recording);
+        let after = recording.writer.opened();
+        recording.wants_index |= before.is_some() && before != after;
+        if before != after || recording.wants_index {
+            drop(guard);
+            self.0.wake_sealer.notify_one();
+        }
+    }
+
+    fn seal_when_due(&self, on_seal: impl Fn()) {
+        let (mut guard, wake) = (self.lock(), &self.0.wake_sealer);
+        while let Some(recording) = guard.as_mut() {
+            if std::mem::take(&mut recording.wants_index) {
+                drop(guard);
+                on_seal();
+                guard = self.lock();
+                continue;
+            }
+            match recording.until_seal() {
+                None => guard = wake.wait(guard).unwrap_or_else(PoisonError::into_inner),
+                Some(Duration::ZERO) => recording.seal(),
+                Some(time) => {
+                    guard = wake.wait_timeout(guard, time).unwrap_or_else(PoisonError::into_inner).0
+                }
+            }
+        }
+    }
+}
+
+impl Recording {
+    fn record(&mut self, bytes: u64, append: impl Fn(&mut Writer, Moment) -> Result<(), WriteError>) {
+        let at = self.writer.now();
+        self.last_ns = at.mono_ns;
+        if let Some(gap) = self.gap.as_mut().filter(|gap| at.mono_ns < gap.retry_ns) {
+            gap.lost_bytes += bytes;
+            return;
+        }
+        // A retry that gets no further than its gap record is the same outage to the user.
+        let told = self.gap.as_ref().is_some_and(|gap| gap.told);
+        let attempt = |this: &mut Self| this.end_gap(at).and_then(|()| append(&mut this.writer, at));
+        let mut result = attempt(self);
+        if let Err(deleted @ WriteError::Deleted { .. }) = &result {
+            self.note_deletion(deleted);
+            result = attempt(self);
+        }
+        if let Err(error) = result {
+            self.stop(at, &error, bytes, told);
+        }
+    }
+
+    fn end_gap(&mut self, at: Moment) -> Result<(), WriteError> {
+        let Some(gap) = &self.gap else { return Ok(()) };
+        let mid_line = Stream::ALL.into_iter().filter(|stream| self.mid_line[*stream as usize]).collect();
+        let event =
+            Event::Gap { since: gap.since, cause: gap.cause.clone(), lost_bytes: gap.lost_bytes, mid_line };
+        self.writer.append_at(at, &event)?;
+        if let Some(note) = self.gap.take().and_then(|gap| gap.note) {
+            let _ = note.remove();
+        }
+        Ok(())
+    }
+
+    /// Begins or extends a gap, and tells the user in the ways that need no data directory.
+    fn stop(&mut self, at: Moment, error: &WriteError, bytes: u64, told: bool) {
+        let gap = self.gap.get_or_insert_with(|| Gap::new(at.wall_us, error, 0));
+        gap.lost_bytes += bytes;
+        gap.retry_ns = at.mono_ns + RETRY_AFTER.as_nanos() as u64;
+        gap.told = true;
+        if let (None, Ok(home)) = (&gap.note, scry_home::user_home()) {
+            let note = Missed::new(&home, &self.data, self.writer.header(), gap.since, gap.cause.clone());
+            let _ = gap.note.insert(note).save();
+        }
+        if !told {
+            (self.on_gap)(error);
+        }
+        self.wants_index |= matches!(error, WriteError::Full { .. });
+    }
+
+    /// Recording goes on at the next event, so this gap needs only its record.
+    fn note_deletion(&mut self, error: &WriteError) {
+        if let WriteError::Deleted { since, lost_bytes: lost_bytes @ 1.., .. } = *error {
+            self.gap.get_or_insert_with(|| Gap::new(since, error, lost_bytes));
+        }
+    }
+
+    fn seal(&mut self) {
+        // A seal that could not be written loses nothing: the next segment implies it.
+        if let Err(error) = self.writer.seal() {
+            self.note_deletion(&error);
+        }
+        self.wants_index = true;
+    }
+
+    /// `None` with no segment open.
+    fn until_seal(&self) -> Option<Duration> {
+        let opened = Duration::from_nanos(self.writer.opened()?.mono_ns);
+        let due = (opened + SEAL_AT_AGE).min(Duration::from_nanos(self.last_ns) + SEAL_AFTER_PAUSE);
+        Some(due.saturating_sub(Duration::from_nanos(self.writer.now().mono_ns)))
+    }
+}
+
+impl Gap {
+    fn new(since: i64, error: &WriteError, lost_bytes: u64) -> Self {
+        Self { since, cause: error.to_string(), lost_bytes, retry_ns: 0, told: false, note: None }
+    }
+}

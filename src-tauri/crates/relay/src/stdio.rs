@@ -1,0 +1,142 @@
+//! One run of `scry relay`, from the command line to the server's exit status.
+
+use std::{
+    env,
+    ffi::OsString,
+    io,
+    process::{Command, ExitStatus},
+    sync::{Arc, mpsc},
+    thread,
+};
+
+use scry_home::DataDir;
+
+use crate::{
+    Recorder,
+    helpers::{Helpers, Watchdog},
+    journal::{Event, Header},
+    name::name_for,
+    os,
+    start_error::StartError,
+    stderr::Stderr,
+    streams::{ServerPipes, Streams},
+    supervisor::{Change, Supervisor},
+};
+
+/// A server to start and stand in front of.
+pub struct Relay {
+    /// Taken from the command if absent.
+    pub name: Option<String>,
+    pub program: OsString,
+    pub args: Vec<OsString>,
+}
+
+impl Relay {
+    /// Relays this process's stdio, then ends the process as the server ended.
+    ///
+    /// It takes over the process's signals, so call it before starting any thread. The running
+    /// program must be `scry`, which it starts again as the watchdog and the indexer.
+    pub fn run(self, data: Result<DataDir, scry_home::Error>) -> ! {
+        let (signals, parent) = (os::Signals::take_over(), os::Parent::find());
+        let (stdin, stdout, stderr) = os::take_stdio();
+        let stderr = Stderr::new(stderr);
+        let helpers = Helpers::new(data.as_ref().ok().cloned());
+        // Before the server, so that there is no moment at which a kill would leave it behind.
+        let mut watchdog = helpers.start_watchdog();
+        let recorder = self.record(data, helpers, &stderr);
+
+        let supervise = || -> Result<_, StartError> {
+            let (server, pipes) = self.start(&signals, watchdog.as_ref())?;
+            let (sender, changes) = mpsc::channel();
+            let client = (stdin, stdout, stderr.clone());
+            let streams = Streams::start(client, pipes, &recorder, &sender)
+                .and_then(|streams| watch(&server, &signals, &sender).map(|()| streams))
+                .map_err(|cause| StartError::other(&self.program, cause))?;
+            Ok((Supervisor { server: &server, parent, streams, recorder: &recorder, changes }.run(), server))
+        };
+        match supervise() {
+            Ok((status, server)) => {
+                recorder.finish(&exit_event(status));
+                stderr.flush();
+                server.reap();
+                if !watchdog.as_mut().is_some_and(Watchdog::is_alive) {
+                    os::sweep(server.id());
+                }
+                os::exit_as(status)
+            }
+            Err(error) => {
+                let exit_code = error.exit_code();
+                recorder.finish(&Event::StartFailed { message: error.to_string(), exit_code });
+                stderr.notify(error);
+                stderr.flush();
+                std::process::exit(exit_code)
+            }
+        }
+    }
+
+    fn record(
+        &self,
+        data: Result<DataDir, scry_home::Error>,
+        helpers: Helpers,
+        stderr: &Arc<Stderr>,
+    ) -> Recorder {
+        let stderr = stderr.clone();
+        let tell = move |cause: &dyn std::error::Error| {
+            stderr.notify(format_args!("there is a gap in the recording (the server goes on): {cause}"));
+        };
+        match data {
+            Ok(data) => {
+                Recorder::start(&data, self.header(), move |cause| tell(cause), move || helpers.index())
+            }
+            Err(cause) => {
+                tell(&cause);
+                Recorder::off()
+            }
+        }
+    }
+
+    fn header(&self) -> Header {
+        let text = |word: &OsString| word.to_string_lossy().into_owned();
+        let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).as_ref().map(text);
+        let command: Vec<_> = [&self.program].into_iter().chain(&self.args).map(text).collect();
+        let cwd = env::current_dir().ok().map(|dir| text(&dir.into()));
+        let name = self.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| name_for(&command));
+        Header {
+            command,
+            project: variable("CLAUDE_PROJECT_DIR").or_else(|| cwd.clone()),
+            cwd,
+            session_hint: variable("CLAUDE_CODE_SESSION_ID"),
+            agent: variable("SCRY_AGENT"),
+            ..Header::new(name)
+        }
+    }
+
+    fn start(
+        &self,
+        signals: &os::Signals,
+        watchdog: Option<&Watchdog>,
+    ) -> Result<(Arc<os::Server>, ServerPipes), StartError> {
+        let start = || {
+            let (stdin, stdout, stderr) = (io::pipe()?, io::pipe()?, io::pipe()?);
+            let mut command = Command::new(os::resolve(&self.program));
+            command.args(&self.args).stdin(stdin.0).stdout(stdout.1).stderr(stderr.1);
+            let server = os::Server::spawn(command, signals, watchdog.and_then(Watchdog::lifeline))?;
+            let (stdin, stdout, stderr) = (os::file(stdin.1), os::file(stdout.0), os::file(stderr.0));
+            Ok((Arc::new(server), ServerPipes { stdin, stdout, stderr }))
+        };
+        start().map_err(|cause| StartError::diagnose(&self.program, cause))
+    }
+}
+
+/// Turns signals and the server's exit into [`Change`]s.
+fn watch(server: &Arc<os::Server>, signals: &os::Signals, changes: &mpsc::Sender<Change>) -> io::Result<()> {
+    let sender = changes.clone();
+    signals.listen(move |signal| drop(sender.send(Change::Signal(signal))))?;
+    let (server, sender) = (server.clone(), changes.clone());
+    thread::Builder::new().name("waiter".into()).spawn(move || sender.send(Change::Exited(server.wait())))?;
+    Ok(())
+}
+
+fn exit_event(status: ExitStatus) -> Event {
+    Event::Exit { code: status.code(), signal: os::fatal_signal(status) }
+}

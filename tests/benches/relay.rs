@@ -1,0 +1,244 @@
+//! What the relay costs, beside a bare byte copy in the same run.
+//!
+//! `cargo bench --no-default-features --bench relay`. This program is also the server and the copy.
+
+use std::{
+    env, fs,
+    io::{self, BufRead, BufReader, Read, Write},
+    process::{Child, ChildStdin, ChildStdout, Command, ExitCode, Stdio},
+    thread,
+    time::{Duration, Instant},
+};
+
+use scry_sandbox::Sandbox;
+
+struct Case {
+    label: &'static str,
+    /// Of the request, and of the reply.
+    bytes: usize,
+    calls_per_turn: usize,
+    limit: f64,
+}
+
+const CASES: [Case; 3] = [
+    Case { label: "200 B", bytes: 200, calls_per_turn: 100, limit: 1.2 },
+    Case { label: "16 KB", bytes: 16_000, calls_per_turn: 20, limit: 2.0 },
+    Case { label: "1 MB", bytes: 1_000_000, calls_per_turn: 2, limit: 2.0 },
+];
+/// Where the scheduler puts a process sways its times, so each side is started several times.
+const STARTS: usize = 8;
+const TURNS: usize = 12;
+const MEMORY_LIMIT_KIB: u64 = 8 << 10;
+const BURST: usize = 100_000;
+
+fn main() -> io::Result<ExitCode> {
+    match env::args().nth(1).as_deref() {
+        Some("server") => serve()?,
+        Some("copy") => copy()?,
+        // `cargo test --all-targets` passes no `--bench`, and a debug build's times mean nothing.
+        _ if env::args().any(|arg| arg == "--bench") => return Ok(ExitCode::from(u8::from(!report()?))),
+        _ => {}
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+/// Prints the tables, and says whether every target was met.
+fn report() -> io::Result<bool> {
+    let mut met = true;
+    let mut verdict = |holds: bool| {
+        met &= holds;
+        if holds { "" } else { " (missed)" }
+    };
+    println!(
+        "| Message | Direct | Bare copy | Scry | Scry / copy | Target | p99 copy | p99 Scry | Peak memory |"
+    );
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
+    for case in CASES {
+        let ([direct, copy, scry], peak) = round_trips(&case)?;
+        let ratio = quantile(&scry, 0.5) / quantile(&copy, 0.5);
+        println!(
+            "| {} | {:.1} µs | {:.1} µs | {:.1} µs | {ratio:.2}×{} | {}× | {:.0} µs | {:.0} µs | {}{} |",
+            case.label,
+            quantile(&direct, 0.5),
+            quantile(&copy, 0.5),
+            quantile(&scry, 0.5),
+            verdict(ratio <= case.limit),
+            case.limit,
+            quantile(&copy, 0.99),
+            quantile(&scry, 0.99),
+            mebibytes(peak),
+            verdict(peak < Some(MEMORY_LIMIT_KIB)),
+        );
+    }
+    println!(
+        "\n| Load | Time through the relay | Calls stored with their reply | Peak memory |\n|---|--:|--:|--:|"
+    );
+    for (label, calls, bytes) in [("Burst of 100,000 calls", BURST, 200), ("100 MiB each way", 1, 100 << 20)]
+    {
+        let (time, stored, peak) = burst(calls, bytes)?;
+        let (complete, lean) = (verdict(stored == calls), verdict(peak < Some(MEMORY_LIMIT_KIB)));
+        println!(
+            "| {label} | {} ms | {stored} of {calls}{complete} | {}{lean} |",
+            time.as_millis(),
+            mebibytes(peak)
+        );
+    }
+    Ok(met)
+}
+
+/// The sorted times of a direct connection, the copy and Scry, which take turns; and Scry's peak memory.
+fn round_trips(case: &Case) -> io::Result<([Vec<Duration>; 3], Option<u64>)> {
+    let (mut times, mut peak) = ([const { Vec::new() }; 3], None);
+    let text = filler(case.bytes);
+    for _ in 0..STARTS {
+        let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_scry"));
+        let this = env::current_exe()?;
+        let mut clients = [
+            Client::start(sandbox.command(&this).arg("server"))?,
+            Client::start(sandbox.command(&this).arg("copy"))?,
+            Client::through_scry(&sandbox)?,
+        ];
+        for turn in 0..=TURNS {
+            for side in (0..3).map(|side| (side + turn) % 3) {
+                for call in 0..case.calls_per_turn {
+                    let time = clients[side].call(&request(turn * case.calls_per_turn + call, &text))?;
+                    // The first turn warms up.
+                    times[side].extend((turn > 0).then_some(time));
+                }
+            }
+        }
+        peak = peak.max(clients[2].peak_kib());
+        clients.into_iter().try_for_each(Client::finish)?;
+        // Shows that recording was on, and leaves no indexer running into the next start.
+        assert_eq!(stored_calls(&sandbox), (TURNS + 1) * case.calls_per_turn);
+    }
+    times.iter_mut().for_each(|times| times.sort_unstable());
+    Ok((times, peak))
+}
+
+/// Sends every request without waiting for a reply.
+fn burst(calls: usize, bytes: usize) -> io::Result<(Duration, usize, Option<u64>)> {
+    let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_scry"));
+    let mut client = Client::through_scry(&sandbox)?;
+    let text = filler(bytes);
+    let requests: Vec<_> = (0..calls).map(|id| request(id, &text)).collect();
+    let start = Instant::now();
+    thread::scope(|scope| {
+        scope.spawn(|| requests.iter().try_for_each(|request| client.stdin.write_all(request)));
+        (0..calls).try_for_each(|_| client.stdout.skip_until(b'\n').map(|read| assert!(read > 0)))
+    })?;
+    let (time, peak) = (start.elapsed(), client.peak_kib());
+    client.finish()?;
+    Ok((time, stored_calls(&sandbox), peak))
+}
+
+fn stored_calls(sandbox: &Sandbox) -> usize {
+    let calls = sandbox.json(&["calls", "--limit", "0"]);
+    calls.as_array().into_iter().flatten().filter(|call| call["status"] == "ok").count()
+}
+
+struct Client {
+    child: Child,
+    stdin: ChildStdin,
+    stdout: BufReader<ChildStdout>,
+}
+
+impl Client {
+    fn start(command: &mut Command) -> io::Result<Self> {
+        let mut child = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn()?;
+        let (stdin, stdout) = child.stdin.take().zip(child.stdout.take()).expect("both are piped");
+        Ok(Self { child, stdin, stdout: BufReader::with_capacity(64 << 10, stdout) })
+    }
+
+    fn through_scry(sandbox: &Sandbox) -> io::Result<Self> {
+        Self::start(sandbox.scry(&["relay", "--name", "bench", "--"]).arg(env::current_exe()?).arg("server"))
+    }
+
+    fn call(&mut self, request: &[u8]) -> io::Result<Duration> {
+        let start = Instant::now();
+        self.stdin.write_all(request)?;
+        let read = self.stdout.skip_until(b'\n')?;
+        let time = start.elapsed();
+        assert_eq!(read, request.len());
+        Ok(time)
+    }
+
+    /// Only Linux tells.
+    fn peak_kib(&self) -> Option<u64> {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
+        status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
+    }
+
+    fn finish(mut self) -> io::Result<()> {
+        drop(self.stdin);
+        self.child.wait().map(|status| assert!(status.success()))
+    }
+}
+
+const REQUEST: [&str; 2] =
+    [r#","method":"tools/call","params":{"name":"echo","arguments":{"text":""#, "\"}}}\n"];
+/// Padded to the request's length, so that the server can answer in place.
+const REPLY: [&str; 2] =
+    [r#","result":{"isError":false,"content":[{"type":"text",       "text":""#, "\"}]}}\n"];
+
+fn request(id: usize, text: &str) -> Vec<u8> {
+    format!("{{\"jsonrpc\":\"2.0\",\"id\":{id:<6}{}{text}{}", REQUEST[0], REQUEST[1]).into_bytes()
+}
+
+/// The text that makes a request `bytes` long.
+fn filler(bytes: usize) -> String {
+    let len = bytes - request(0, "").len();
+    let mut text = "the quick brown fox jumps over the lazy dog ".repeat(len / 44 + 1);
+    text.truncate(len);
+    text
+}
+
+/// Does as little as a server can, so that nothing hides the relay's cost.
+fn serve() -> io::Result<()> {
+    let (mut stdin, mut stdout) = (BufReader::with_capacity(64 << 10, io::stdin()), raw_stdout()?);
+    let body = request(0, "").len() - REQUEST.concat().len();
+    let mut line = Vec::new();
+    while stdin.read_until(b'\n', &mut line)? > 0 {
+        let end = line.len() - REPLY[1].len();
+        line[body..][..REPLY[0].len()].copy_from_slice(REPLY[0].as_bytes());
+        line[end..].copy_from_slice(REPLY[1].as_bytes());
+        stdout.write_all(&line)?;
+        line.clear();
+    }
+    Ok(())
+}
+
+/// The baseline: a thread each way that reads up to 64 KiB and writes it, and nothing else.
+fn copy() -> io::Result<()> {
+    fn pass(mut from: impl Read, mut to: impl Write) -> io::Result<()> {
+        let mut buffer = vec![0; 64 << 10];
+        loop {
+            match from.read(&mut buffer)? {
+                0 => return Ok(()),
+                read => to.write_all(&buffer[..read])?,
+            }
+        }
+    }
+    let Client { mut child, stdin, stdout } = Client::start(Command::new(env::current_exe()?).arg("server"))?;
+    thread::spawn(|| pass(io::stdin().lock(), stdin));
+    pass(stdout.into_inner(), raw_stdout()?)?;
+    child.wait().map(drop)
+}
+
+/// Without the line buffering, which would scan every byte.
+fn raw_stdout() -> io::Result<fs::File> {
+    #[cfg(unix)]
+    let owned = std::os::fd::AsFd::as_fd(&io::stdout()).try_clone_to_owned();
+    #[cfg(windows)]
+    let owned = std::os::windows::io::AsHandle::as_handle(&io::stdout()).try_clone_to_owned();
+    owned.map(Into::into)
+}
+
+/// In microseconds.
+fn quantile(sorted: &[Duration], share: f64) -> f64 {
+    sorted[(sorted.len() as f64 * share) as usize].as_secs_f64() * 1e6
+}
+
+fn mebibytes(kib: Option<u64>) -> String {
+    kib.map_or("unknown".into(), |kib| format!("{:.1} MiB", kib as f64 / 1024.0))
+}
