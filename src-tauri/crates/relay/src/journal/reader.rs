@@ -19,6 +19,8 @@ pub struct Reader {
     ended: bool,
 }
 
+type RawRecord = (Position, Head, Vec<u8>);
+
 /// What lies at the reader's position.
 enum Found {
     Record(Head, Vec<u8>),
@@ -56,7 +58,7 @@ impl Reader {
         damage.map_or(Ok(None), Err)
     }
 
-    fn next_raw(&mut self) -> Option<Result<(Position, Head, Vec<u8>), ReadError>> {
+    fn next_raw(&mut self) -> Option<Result<RawRecord, ReadError>> {
         let last = *self.files.segments.last()?;
         while !self.ended && self.position.segment <= last {
             let mut at = self.position;
