@@ -119,6 +119,9 @@ fn each_kind_of_damage_is_located_and_the_file_left_alone() {
         ("{\"a\": \"C:\\Users\"}", ":1:10: invalid escape (a backslash is written \\\\)"),
         ("{\n<<<<<<< HEAD\n}", ":2:1: a merge conflict"),
         ("\u{feff}{'a': 1}", ":1:2: single-quoted"),
+        ("```json\n{}\n```", ":1:1: a Markdown code fence"),
+        ("\"mcpServers\": {}", ":1:13: the whole file has to be inside {"),
+        ("{\"timeout\": NaN}", ":1:13: JSON has no NaN"),
         ("{} {}", ":1:4:"),
         (&deep, "nested hundreds of levels"),
     ] {

@@ -57,6 +57,18 @@ pub fn reparse(text: &str) -> Object<'_> {
     parse(text).expect("edits keep an object well-formed")
 }
 
+/// What people leave in a config by mistake, by how it starts.
+const SLIPS: [(&str, &str); 8] = [
+    ("<<<<<<<", "a merge conflict is not resolved"),
+    ("```", "a Markdown code fence was pasted along with the JSON"),
+    ("“", "curly quotes must be straight ones"),
+    ("#", "a comment starts with //, not #"),
+    ("NaN", "JSON has no NaN"),
+    ("Infinity", "JSON has no Infinity"),
+    ("True", "true is written in lower case"),
+    ("False", "false is written in lower case"),
+];
+
 fn explain(text: &str, error: &ParseError) -> Syntax {
     let at = text.floor_char_boundary(error.range().start);
     // A missing quote shows much later, as nonsense; the string that ran over its line is the cause.
@@ -68,9 +80,13 @@ fn explain(text: &str, error: &ParseError) -> Syntax {
             ParseErrorKind::String(ParseStringErrorKind::InvalidEscape) => {
                 "invalid escape (a backslash is written \\\\)".into()
             }
-            _ if text[at..].starts_with("<<<<<<<") => "a merge conflict is not resolved".into(),
-            _ if text[at..].starts_with(['“', '”']) => "curly quotes must be straight ones".into(),
-            kind => kind.to_string().to_lowercase(),
+            ParseErrorKind::MultipleRootJsonValues if text.trim_start().starts_with('"') => {
+                "the whole file has to be inside { and }".into()
+            }
+            kind => match SLIPS.iter().find(|(start, _)| text[at..].starts_with(start)) {
+                Some((_, problem)) => (*problem).into(),
+                None => kind.to_string().to_lowercase(),
+            },
         };
         Syntax::at(text, at, problem)
     })
