@@ -2,7 +2,7 @@
 
 use scry_home::{DataDir, Settings, files, stable_copy};
 
-use crate::{Error, Machine, Plan, Request, WrapAction, backups, clients::PROJECT_FILE};
+use crate::{Error, Machine, Plan, Request, WrapAction, backups, project_of};
 
 #[derive(Debug, Clone, Default, serde::Serialize, specta::Type)]
 pub struct Applied {
@@ -73,7 +73,7 @@ impl Plan {
         if !settings.wrapped_files.contains(&self.file) {
             settings.wrapped_files.push(self.file.clone());
         }
-        if let Some(project) = self.file.parent().filter(|_| self.file.ends_with(PROJECT_FILE))
+        if let Some(project) = project_of(&self.file)
             && !settings.projects.iter().any(|known| known == project)
         {
             settings.remember_project(project.into());

@@ -1,21 +1,11 @@
 //! The configs that Scry has been told about.
 
 use std::{
-    collections::{BTreeMap, HashSet},
-    fmt,
+    collections::HashSet,
     path::{Path, PathBuf},
 };
 
-use scry_home::{DataDir, PrivateCopy, Settings};
-
-use crate::{
-    Error, Machine, WrapAction,
-    claude_code::{self, LocalScope},
-    clients::{Client, PROJECT_FILE},
-    encoding::readable,
-    entry::Entry,
-    plan::read_entries,
-};
+use crate::{Machine, WrapAction, claude_code, clients::PROJECT_FILE, stale_private_entries};
 
 /// The config that `given` means: itself, or a folder's `.mcp.json`.
 ///
@@ -25,6 +15,11 @@ pub fn config_path(given: &Path) -> PathBuf {
     let file = std::path::absolute(&file).unwrap_or(file);
     let resolved = || Some(dunce::canonicalize(file.parent()?).ok()?.join(file.file_name()?));
     resolved().unwrap_or(file)
+}
+
+/// The folder of a project's `.mcp.json`.
+pub fn project_of(file: &Path) -> Option<&Path> {
+    file.parent().filter(|_| file.ends_with(PROJECT_FILE))
 }
 
 /// The `.mcp.json` of `folder` and of each known project, and every file that Scry has wrapped.
@@ -45,54 +40,22 @@ pub fn known_files(machine: &Machine, folder: Option<&Path>, action: WrapAction)
     files.map(|file| config_path(&file)).filter(|file| seen.insert(file.clone())).collect()
 }
 
-/// A private copy that no longer matches the shared entry which it hides.
-#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, specta::Type)]
-pub struct StaleEntry {
-    pub file: String,
-    pub server: String,
-    /// Whether the shared entry is gone, rather than changed.
-    pub gone: bool,
+#[derive(Debug, Clone, serde::Serialize, specta::Type)]
+pub struct ListedConfig {
+    pub file: PathBuf,
+    /// Whether the user asked for this file, rather than Scry thinking it worth a look.
+    pub chosen: bool,
 }
 
-impl fmt::Display for StaleEntry {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let Self { file, server, gone } = self;
-        let what = if *gone { "is gone from" } else { "has changed in" };
-        write!(f, "`{server}` {what} {file}, but Claude Code still starts your private copy. ")?;
-        write!(f, "Review it with: scry wrap {file:?} --dry-run")
-    }
-}
-
-/// Reads the settings and the shared files, and the large `.claude.json` only to confirm a finding.
-pub fn stale_private_entries(data: &DataDir) -> Vec<StaleEntry> {
-    let settings = Settings::load(data).unwrap_or_default();
-    let mut groups: BTreeMap<(&Path, &Path), Vec<&PrivateCopy>> = BTreeMap::new();
-    for copy in &settings.private_copies {
-        groups.entry((&copy.file, &copy.kept_in)).or_default().push(copy);
-    }
-    groups.into_iter().flat_map(|((file, state), copies)| stale_in(file, state, copies)).flatten().collect()
-}
-
-fn stale_in(file: &Path, state: &Path, mut copies: Vec<&PrivateCopy>) -> Option<Vec<StaleEntry>> {
-    // Nothing starts in a project that was deleted, and a file in mid-edit proves nothing.
-    let project = file.parent().filter(|project| project.is_dir())?;
-    let shared = match read_entries(file, Client::of(file)) {
-        Err(Error::NotFound { .. } | Error::NoServers { .. }) => Vec::new(),
-        read => read.ok()?.1,
-    };
-    let now = |copy: &PrivateCopy| shared.iter().find(|entry| entry.name == copy.server)?.fingerprint();
-    copies.retain(|copy| now(copy).as_ref() != Some(&copy.fingerprint));
-    copies.first()?;
-
-    let scope = LocalScope::read(state, project).ok()??;
-    let still_differs = |copy: &&PrivateCopy| {
-        let differs = |local: &Entry| local.is_wrapped() && local.fingerprint() != now(copy);
-        scope.entries.iter().any(|local| local.name == copy.server && differs(local))
-    };
-    let describe = |copy: &PrivateCopy| StaleEntry {
-        file: file.display().to_string(),
-        server: readable(&copy.server),
-        gone: shared.iter().all(|entry| entry.name != copy.server),
-    };
-    Some(copies.into_iter().filter(still_differs).map(describe).collect())
+/// The configs to show for `project`, or for all projects: its own and those `added` by hand, then
+/// wrapped files that belong to no project, and any with stale private copies.
+pub fn list_configs(machine: &Machine, project: Option<&Path>, added: &[PathBuf]) -> Vec<ListedConfig> {
+    let known = known_files(machine, None, WrapAction::Wrap);
+    let own = project.map_or_else(|| known.clone(), |project| vec![config_path(&project.join(PROJECT_FILE))]);
+    let chosen = own.into_iter().chain(added.iter().cloned()).map(|file| ListedConfig { file, chosen: true });
+    let stale = stale_private_entries(&machine.data).into_iter().map(|entry| entry.file.into());
+    let others = known.into_iter().filter(|file| project_of(file).is_none()).chain(stale);
+    let mut seen = HashSet::new();
+    let all = chosen.chain(others.map(|file| ListedConfig { file, chosen: false }));
+    all.filter(|config| seen.insert(config.file.clone())).collect()
 }

@@ -7,7 +7,7 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | Text, without I/O | `encoding`, `json`, `edit`, `entry`, `launch`, `rewrite`, `diff`, `mask` |
-//! | Files | `file`, `backups`, `git`, `known` |
+//! | Files | `file`, `backups`, `git`, `known`, `stale` |
 //! | Clients | `clients` (the table), `claude_code` (local scope and approvals) |
 //! | Decisions | `decide` (per server), `plan` (per file), `apply` |
 
@@ -35,12 +35,14 @@ mod programs;
 mod rewrite;
 #[cfg(test)]
 mod round_trip;
+mod stale;
 
 pub use apply::Applied;
 pub use diff::{Diff, DiffLine, DiffPiece, DiffSide};
 pub use error::{ConfigProblem, ConfigProblemCode, Error};
 pub use json::Syntax;
-pub use known::{StaleEntry, config_path, known_files, stale_private_entries};
+pub use known::{ListedConfig, config_path, known_files, list_configs, project_of};
 pub use machine::Machine;
 pub use plan::Plan;
 pub use preview::{Preview, Request, ServerRow, ServerState, Step, WrapAction, WrapMode};
+pub use stale::{StaleEntry, stale_private_entries};

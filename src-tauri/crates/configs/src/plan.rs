@@ -7,7 +7,7 @@ use scry_home::PrivateCopy;
 use crate::{
     Diff, Error, Machine, Preview, Request, ServerRow, WrapAction, WrapMode,
     claude_code::{Approvals, LocalScope},
-    clients::{Client, PROJECT_FILE},
+    clients::Client,
     config_path,
     decide::{Facts, LocalEdit},
     digest::Digest,
@@ -17,7 +17,7 @@ use crate::{
     file::ConfigFile,
     git, json,
     launch::Relay,
-    mask,
+    mask, project_of,
 };
 
 pub struct Plan {
@@ -39,7 +39,7 @@ impl Plan {
     pub fn new(machine: &Machine, request: &Request) -> Result<Self, Error> {
         let path = config_path(&request.file);
         let client = Client::of(&path);
-        let project = path.parent().filter(|_| path.ends_with(PROJECT_FILE));
+        let project = project_of(&path);
         let Scopes { found: mut scopes, unreadable } = Scopes::read(machine, &path, project, request.action);
         let has_copies = scopes.iter().flat_map(|scope| &scope.entries).any(Entry::is_wrapped);
         let (file, entries) = match read_entries(&path, client) {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::Diff;
 
-#[derive(Debug, Clone, Deserialize, specta::Type)]
+#[derive(Debug, Clone, Serialize, Deserialize, specta::Type)]
 pub struct Request {
     pub action: WrapAction,
     /// A config file, or a folder for its `.mcp.json`.

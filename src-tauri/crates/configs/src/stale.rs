@@ -1,0 +1,61 @@
+//! Noticing that a shared entry has moved on without its private copy.
+
+use std::{collections::BTreeMap, fmt, path::Path};
+
+use scry_home::{DataDir, PrivateCopy, Settings};
+
+use crate::{
+    Error, claude_code::LocalScope, clients::Client, encoding::readable, entry::Entry, plan::read_entries,
+};
+
+/// A private copy that no longer matches the shared entry which it hides.
+#[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, specta::Type)]
+pub struct StaleEntry {
+    pub file: String,
+    pub server: String,
+    /// Whether the shared entry is gone, rather than changed.
+    pub gone: bool,
+}
+
+impl fmt::Display for StaleEntry {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        let Self { file, server, gone } = self;
+        let what = if *gone { "is gone from" } else { "has changed in" };
+        write!(f, "`{server}` {what} {file}, but Claude Code still starts your private copy. ")?;
+        write!(f, "Review it with: scry wrap {file:?} --dry-run")
+    }
+}
+
+/// Reads the settings and the shared files, and the large `.claude.json` only to confirm a finding.
+pub fn stale_private_entries(data: &DataDir) -> Vec<StaleEntry> {
+    let settings = Settings::load(data).unwrap_or_default();
+    let mut groups: BTreeMap<(&Path, &Path), Vec<&PrivateCopy>> = BTreeMap::new();
+    for copy in &settings.private_copies {
+        groups.entry((&copy.file, &copy.kept_in)).or_default().push(copy);
+    }
+    groups.into_iter().flat_map(|((file, state), copies)| stale_in(file, state, copies)).flatten().collect()
+}
+
+fn stale_in(file: &Path, state: &Path, mut copies: Vec<&PrivateCopy>) -> Option<Vec<StaleEntry>> {
+    // Nothing starts in a project that was deleted, and a file in mid-edit proves nothing.
+    let project = file.parent().filter(|project| project.is_dir())?;
+    let shared = match read_entries(file, Client::of(file)) {
+        Err(Error::NotFound { .. } | Error::NoServers { .. }) => Vec::new(),
+        read => read.ok()?.1,
+    };
+    let now = |copy: &PrivateCopy| shared.iter().find(|entry| entry.name == copy.server)?.fingerprint();
+    copies.retain(|copy| now(copy).as_ref() != Some(&copy.fingerprint));
+    copies.first()?;
+
+    let scope = LocalScope::read(state, project).ok()??;
+    let still_differs = |copy: &&PrivateCopy| {
+        let differs = |local: &Entry| local.is_wrapped() && local.fingerprint() != now(copy);
+        scope.entries.iter().any(|local| local.name == copy.server && differs(local))
+    };
+    let describe = |copy: &PrivateCopy| StaleEntry {
+        file: file.display().to_string(),
+        server: readable(&copy.server),
+        gone: shared.iter().all(|entry| entry.name != copy.server),
+    };
+    Some(copies.into_iter().filter(still_differs).map(describe).collect())
+}
