@@ -1,7 +1,11 @@
 //! The `scry` command line: a file per command under [`commands`], each calling one crate.
 
 mod commands;
+mod filter_words;
+mod reading;
+mod table;
 mod terminal;
+mod units;
 
 use std::{path::PathBuf, process::ExitCode};
 
@@ -20,7 +24,7 @@ struct Cli {
 
 /// Exit codes: 0 fine, 1 the thing checked has errors, 2 bad input or usage.
 pub fn main() -> ExitCode {
-    let cli = Cli::parse();
+    let cli = Cli::parse_from(filter_words::protect(std::env::args_os().collect()));
     cli.command.run(cli.data_dir).unwrap_or_else(|error| {
         if terminal::reader_left(&error) {
             return ExitCode::SUCCESS;

@@ -1,1 +1,72 @@
-//! The indexer, the filter language and the queries over traces.db.
+//! `traces.db`: what the relays recorded, and the questions that can be asked of it.
+//!
+//! [`Traces::index`] moves journals into the database. Everything else on [`Traces`] reads, and is shared by
+//! the window and the command line: [`Call`]s and [`Connection`]s, chosen with the [`filter`] language, and
+//! the [`Overview`] and [`Timeline`] behind the charts.
+
+mod body;
+mod changes;
+mod columns;
+mod error;
+pub mod filter;
+mod index;
+mod query;
+
+use chrono::Utc;
+use scry_home::{DataDir, RedactionRules};
+use scry_store::Schema;
+use scry_wire::Redactor;
+
+pub use changes::Changes;
+pub use error::Error;
+pub use index::{Indexed, SEARCHED_BYTES};
+pub use query::*;
+
+const SCHEMA: Schema = Schema { migrations: &[include_str!("../migrations/001-wire.sql")] };
+
+pub struct Traces {
+    db: rusqlite::Connection,
+    data: DataDir,
+}
+
+impl Traces {
+    /// Creates the data directory and the database if they are missing. A corrupt database is set aside.
+    pub fn open(data: &DataDir) -> Result<Self, Error> {
+        data.create()?;
+        match Self::connect(data) {
+            Err(error) if error.is_corrupt() => {
+                let _lock = index::lock(data)?;
+                // Another process may have replaced it while this one waited.
+                Self::connect(data)
+                    .or_else(|error| if error.is_corrupt() { Self::start_over(data) } else { Err(error) })
+            }
+            opened => opened,
+        }
+    }
+
+    fn connect(data: &DataDir) -> Result<Self, Error> {
+        // Wrapped servers index through the per-user copy of `scry`, which must know the new schema first.
+        let db = scry_store::open(&data.traces_db(), &SCHEMA, scry_home::stable_copy::refresh)?;
+        db.set_prepared_statement_cache_capacity(64);
+        body::register(&db)?;
+        Ok(Self { db, data: data.clone() })
+    }
+
+    /// The caller holds the index lock.
+    fn start_over(data: &DataDir) -> Result<Self, Error> {
+        let now = Utc::now();
+        let aside = scry_store::set_aside(&data.traces_db(), &now.format("%Y%m%dT%H%M%S%.3f").to_string())?;
+        let traces = Self::connect(data)?;
+        let cause =
+            format!("the database was corrupt, so earlier calls were set aside in {}", aside.display());
+        let at = now.timestamp_micros();
+        index::Gap { journal_id: "", server: None, since: at, until: Some(at), cause: &cause }
+            .save(&traces.db)?;
+        Ok(traces)
+    }
+}
+
+/// The built-in rules with the user's.
+pub fn redactor(rules: &RedactionRules) -> Result<Redactor, Error> {
+    Ok(Redactor::new(&rules.keys, &rules.patterns, &rules.keep)?)
+}

@@ -74,11 +74,10 @@ impl<'a> Request<'a> {
         object_text(self.arguments.iter().map(|(name, value)| (name.as_str(), value.text().to_owned())))
     }
 
-    /// A JSON object from each argument's name to its type.
-    pub fn argument_types(&self) -> String {
-        object_text(
-            self.arguments.iter().map(|(name, value)| (name.as_str(), format!("\"{}\"", value.type_name()))),
-        )
+    /// A JSON object from each argument's name to the type that it had in `sent`, before redaction.
+    pub fn argument_types(&self, sent: &Request) -> String {
+        let both = self.arguments.iter().zip(&sent.arguments);
+        object_text(both.map(|((name, _), (_, value))| (name.as_str(), format!("\"{}\"", value.type_name()))))
     }
 
     pub fn tool_use_id(&self) -> Option<String> {

@@ -182,3 +182,38 @@ pub fn words(text: &str) -> impl Iterator<Item = Cow<'_, str>> {
 pub fn is_binary(text: &str) -> bool {
     text.len() > 256 && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=".contains(&byte))
 }
+
+/// A JSON text, which may be cut short, with a member or item on each line. No value is reinterpreted.
+pub fn pretty(text: &str) -> String {
+    const DEEPEST_INDENT: usize = 40;
+    let mut pretty = String::with_capacity(text.len());
+    let mut depth = 0_usize;
+    let break_line = |pretty: &mut String, depth: usize| {
+        pretty.push('\n');
+        pretty.push_str(&"  ".repeat(depth.min(DEEPEST_INDENT)));
+    };
+    let mut rest = text.trim_start();
+    while let Some(c) = rest.chars().next() {
+        let len = if c == '"' {
+            closing_quote(rest.as_bytes(), 1).map_or(rest.len(), |at| at + 1)
+        } else {
+            c.len_utf8()
+        };
+        let (token, after) = rest.split_at(len);
+        rest = after.trim_start();
+        if matches!(c, '}' | ']') {
+            depth = depth.saturating_sub(1);
+            if !pretty.ends_with(['{', '[']) {
+                break_line(&mut pretty, depth);
+            }
+        }
+        pretty.push_str(token);
+        depth += usize::from(matches!(c, '{' | '['));
+        match c {
+            '{' | '[' | ',' if !rest.starts_with(['}', ']']) => break_line(&mut pretty, depth),
+            ':' => pretty.push(' '),
+            _ => {}
+        }
+    }
+    pretty
+}

@@ -1,7 +1,132 @@
+use std::process::ExitCode;
+
+use scry_home::DataDir;
+use scry_traces::{Call, Changes, Follower, Page, Selection, Sort, Traces};
+use scry_wire::{Direction, Status};
+
+use crate::{
+    filter_words, reading,
+    table::{Column::*, Table},
+    terminal, units,
+};
+
+/// List calls, newest first
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "\
+Filter: terms are ANDed, `-` negates, quotes group, and other words search arguments and results.
+  server: tool: agent: client: method: status: error: project: session: connection: transport:
+  from: source: id: body: since: until: duration> duration< size> size<
+
+Example:
+  scry calls 'server:github status:error duration>500ms since:2h -tool:echo \"rate limit\"'")]
+pub struct Args {
+    /// Which calls to list. Several words are one filter
+    query: Vec<String>,
+    /// How many to list; 0 for all
+    #[arg(long, value_name = "N", default_value_t = 100)]
+    limit: u32,
+    /// What to order by, largest first
+    #[arg(long, value_enum, default_value_t = Order::Time)]
+    sort: Order,
+    /// Keep printing calls as they end, oldest first. With --json, one object a line
+    #[arg(long, conflicts_with = "sort")]
+    follow: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Order {
+    Time,
+    Duration,
+    Size,
+}
+
 impl Args {
-    pub fn run(self, _data: &scry_home::DataDir) -> anyhow::Result<std::process::ExitCode> {
-        anyhow::bail!("not written yet")
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        let query = filter_words::join(&self.query);
+        let selection = reading::select(&query)?;
+        let traces = reading::open(data, &selection)?;
+        if self.follow {
+            return self.follow(data, traces, &selection);
+        }
+        let sort = match self.sort {
+            Order::Time => Sort::Time,
+            Order::Duration => Sort::Duration,
+            Order::Size => Sort::Size,
+        };
+        let calls = traces.calls(&selection, Page { sort, ..Page::newest(self.limit) })?;
+        if self.json {
+            terminal::json(&calls)?;
+        } else if !calls.is_empty() {
+            table().print(calls.iter().map(row))?;
+        } else if query.is_empty() {
+            terminal::say("No calls yet. Run `scry wrap` in a project, then restart its MCP client.")?;
+        } else if selection.filter().searches_index() {
+            terminal::say(
+                "No calls match. Plain words search the first 4 KiB of a call; `body:WORD` searches all of it.",
+            )?;
+        } else {
+            terminal::say("No calls match.")?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn follow(&self, data: &DataDir, mut traces: Traces, selection: &Selection) -> anyhow::Result<ExitCode> {
+        let mut changes = Changes::watch(data)?;
+        let (mut follower, mut table, mut limit) = (Follower::default(), table(), self.limit);
+        loop {
+            reading::index(&mut traces);
+            let calls = follower.ended(&traces, selection, std::mem::take(&mut limit))?;
+            if self.json {
+                calls.iter().try_for_each(|call| terminal::say(serde_json::to_string(call)?))?;
+            } else {
+                table.print(calls.iter().map(row))?;
+            }
+            changes.wait(None)?;
+        }
+    }
+}
+
+fn table() -> Table<9> {
+    Table::new([
+        Right("ID"),
+        Left("TIME"),
+        Left("AGENT"),
+        Left("SERVER"),
+        Left("CALL"),
+        Left("STATUS"),
+        Right("DURATION"),
+        Right("SIZE"),
+        Left("ARGUMENTS"),
+    ])
+}
+
+fn row(call: &Call) -> [String; 9] {
+    [
+        call.id.to_string(),
+        units::time(call.started_at),
+        call.agent.clone().unwrap_or_else(|| "unknown".to_owned()),
+        call.server.clone(),
+        title(call),
+        status(call),
+        call.duration_ms.map(units::duration).unwrap_or_default(),
+        call.result_bytes.map(units::size).unwrap_or_default(),
+        call.preview.clone(),
+    ]
+}
+
+/// The tool or method, with an arrow if the server asked the client.
+pub fn title(call: &Call) -> String {
+    let arrow = if call.direction == Direction::ServerToClient { "← " } else { "" };
+    format!("{arrow}{}", call.tool.as_ref().unwrap_or(&call.method))
+}
+
+pub fn status(call: &Call) -> String {
+    match (call.status, &call.error_type) {
+        (Status::RpcError, Some(code)) if code != "rpc_error" => format!("rpc_error {code}"),
+        (Status::Pending, _) if call.method == "subscriptions/listen" => "listening".to_owned(),
+        (status, _) => units::word(status),
     }
 }

@@ -1,7 +1,78 @@
+use std::process::ExitCode;
+
+use scry_home::DataDir;
+use scry_traces::{Connection, ConnectionState, Selection};
+
+use crate::{
+    reading,
+    table::{Column::*, Table},
+    terminal, units,
+};
+
+/// List server runs, newest first
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  scry connections --server github --json")]
+pub struct Args {
+    /// Only this server's runs
+    #[arg(long, value_name = "NAME")]
+    server: Option<String>,
+    /// How many to list; 0 for all
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    limit: u32,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
 impl Args {
-    pub fn run(self, _data: &scry_home::DataDir) -> anyhow::Result<std::process::ExitCode> {
-        anyhow::bail!("not written yet")
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        let traces = reading::open(data, &Selection::of("")?)?;
+        let runs = traces.connections(self.server.as_deref(), self.limit)?;
+        if self.json {
+            terminal::json(&runs)?;
+            return Ok(ExitCode::SUCCESS);
+        }
+        if runs.is_empty() {
+            terminal::say(
+                "No server runs recorded. Run `scry wrap` in a project, then restart its MCP client.",
+            )?;
+        }
+        let columns = [
+            Right("ID"),
+            Left("STARTED"),
+            Left("SERVER"),
+            Left("CLIENT"),
+            Left("PROTOCOL"),
+            Right("CALLS"),
+            Left("STATE"),
+            Left("COMMAND"),
+        ];
+        Table::new(columns).print(runs.iter().map(row))?;
+        // The cause is what the reader came for, and it does not fit a cell.
+        let failed =
+            |run: &&Connection| matches!(run.state, ConnectionState::Crashed | ConnectionState::StartFailed);
+        if let Some(run) = runs.iter().find(failed).filter(|run| !run.stderr_tail.is_empty()) {
+            terminal::say(format_args!("\nThe latest failure, run {} of `{}`:", run.id, run.server))?;
+            run.stderr_tail.lines().try_for_each(|line| terminal::say(format_args!("  {line}")))?;
+        }
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+fn row(run: &Connection) -> [String; 8] {
+    let ending = match (run.exit_code, run.signal) {
+        (Some(code), _) => format!(", exit {code}"),
+        (_, Some(signal)) => format!(", signal {signal}"),
+        _ => String::new(),
+    };
+    [
+        run.id.to_string(),
+        units::time(run.started_at),
+        run.server.clone(),
+        run.client.clone().unwrap_or_default(),
+        run.protocol_version.clone().unwrap_or_default(),
+        run.calls.to_string(),
+        units::word(run.state) + &ending,
+        run.command.join(" "),
+    ]
 }

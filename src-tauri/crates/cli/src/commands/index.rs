@@ -1,7 +1,58 @@
+use std::process::ExitCode;
+
+use scry_home::{DataDir, files};
+use scry_traces::{Selection, Traces};
+
+use crate::{reading, terminal, units};
+
+/// Index the traffic that is waiting. Relays, the app and every reading command do this too
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  scry index --json")]
+pub struct Args {
+    /// Stop reminding of the gaps in the recording so far
+    #[arg(long)]
+    dismiss_gaps: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    /// Started by a relay: print nothing, and leave if another such run is already waiting
+    #[arg(long, hide = true)]
+    background: bool,
+}
+
 impl Args {
-    pub fn run(self, _data: &scry_home::DataDir) -> anyhow::Result<std::process::ExitCode> {
-        anyhow::bail!("not written yet")
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        if self.background {
+            return in_background(data);
+        }
+        let unstored = |_: &_| reading::warn_of_gaps(&scry_traces::unstored_gaps(data));
+        let mut traces = Traces::open(data).inspect_err(unstored)?;
+        let indexed = traces.index().inspect_err(unstored)?;
+        if self.dismiss_gaps {
+            traces.dismiss_gaps()?;
+        }
+        reading::warn_of_gaps(&traces.gaps(&Selection::of("")?)?);
+        if self.json {
+            terminal::json(&indexed)?;
+        } else {
+            let (frames, calls) =
+                (units::count(indexed.frames, "frame"), units::count(indexed.calls, "new call"));
+            terminal::say(format_args!("Indexed {frames}, {calls}."))?;
+        }
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+/// However many relays ask, one of these runs and at most one waits, and that one sees all they wrote.
+fn in_background(data: &DataDir) -> anyhow::Result<ExitCode> {
+    let waiting = files::open_lock(&data.lock_file("index-waiting"))?;
+    if waiting.try_lock().is_ok() {
+        let _running = files::lock(&data.lock_file("index-background"))?;
+        drop(waiting);
+        // The user may have cleared the data meanwhile, and opening the store would bring the directory back.
+        if data.journal().is_dir() {
+            Traces::open(data)?.index()?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
 }

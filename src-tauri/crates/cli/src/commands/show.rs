@@ -1,7 +1,125 @@
+use std::process::ExitCode;
+
+use anyhow::Context;
+use scry_home::DataDir;
+use scry_traces::{Call, CallDetail, Frame, OutputLine, Selection, Traces};
+use scry_wire::{Direction, json};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use super::calls;
+use crate::{
+    reading,
+    table::{Column::*, Table},
+    terminal, units,
+};
+
+/// Show one call with its arguments, result and frames
 #[derive(clap::Args)]
-pub struct Args {}
+#[command(after_help = "Example:\n  scry show 42 --json")]
+pub struct Args {
+    /// An id from `scry calls`
+    call_id: i64,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Shown<'a> {
+    #[serde(flatten)]
+    call: &'a Call,
+    arguments: Option<Payload<'a>>,
+    argument_types: Payload<'a>,
+    result: Option<Payload<'a>>,
+    error: Option<Payload<'a>>,
+    frames: Vec<ShownFrame<'a>>,
+    stderr: &'a [OutputLine],
+}
+
+#[derive(Serialize)]
+struct ShownFrame<'a> {
+    #[serde(flatten)]
+    frame: &'a Frame,
+    text: String,
+}
+
+/// JSON exactly as it was sent, or a string if it was cut and so is JSON no more.
+#[derive(Serialize)]
+#[serde(untagged)]
+enum Payload<'a> {
+    Whole(&'a RawValue),
+    Cut(&'a str),
+}
+
 impl Args {
-    pub fn run(self, _data: &scry_home::DataDir) -> anyhow::Result<std::process::ExitCode> {
-        anyhow::bail!("not written yet")
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        let traces = reading::open(data, &Selection::of("")?)?;
+        let detail = traces
+            .call_detail(self.call_id)
+            .context("cannot show that call; `scry calls` lists their ids")?;
+        if self.json {
+            print_json(&traces, &detail)?
+        } else {
+            print_text(&detail)?
+        }
+        Ok(ExitCode::SUCCESS)
     }
+}
+
+fn print_json(traces: &Traces, detail: &CallDetail) -> anyhow::Result<()> {
+    let payload = |text| serde_json::from_str(text).map_or(Payload::Cut(text), Payload::Whole);
+    let with_text = |frame| anyhow::Ok(ShownFrame { frame, text: traces.frame_text(frame.id)? });
+    Ok(terminal::json(&Shown {
+        call: &detail.call,
+        arguments: detail.arguments.as_deref().map(payload),
+        argument_types: payload(&detail.argument_types),
+        result: detail.result.as_deref().map(payload),
+        error: detail.error.as_deref().map(payload),
+        frames: detail.frames.iter().map(with_text).collect::<Result<_, _>>()?,
+        stderr: &detail.stderr,
+    })?)
+}
+
+fn print_text(detail: &CallDetail) -> std::io::Result<()> {
+    let call = &detail.call;
+    terminal::say(format_args!("{}  {}", calls::title(call), calls::status(call)))?;
+    let facts = [
+        ("Server", Some(call.server.clone())),
+        ("Method", Some(call.method.clone())),
+        ("Started", Some(units::time(call.started_at))),
+        ("Duration", call.duration_ms.map(units::duration)),
+        ("Agent", call.agent.clone()),
+        ("Client", call.client.clone()),
+        ("Protocol", detail.connection.as_ref().and_then(|run| run.protocol_version.clone())),
+        ("Project", call.project.clone()),
+        ("Connection", call.connection_id.map(|id| id.to_string())),
+        ("Cut", call.cut.then(|| "a frame was over 16 MiB, and only its start is stored".to_owned())),
+    ];
+    for (label, value) in facts.into_iter().filter_map(|(label, value)| Some((label, value?))) {
+        terminal::say(format_args!("  {label:<11}{value}"))?;
+    }
+    for (head, text) in
+        [("Arguments", &detail.arguments), ("Result", &detail.result), ("Error", &detail.error)]
+    {
+        if let Some(text) = text {
+            terminal::say(format_args!("\n{head}\n{}", json::pretty(text)))?;
+        }
+    }
+    if !detail.stderr.is_empty() {
+        terminal::say("\nStderr around this call")?;
+        detail.stderr.iter().try_for_each(|line| terminal::say(format_args!("  {}", line.text)))?;
+    }
+    terminal::say("")?;
+    Table::new([Left("FRAME"), Left("FROM"), Right("AFTER"), Right("SIZE")]).print(detail.frames.iter().map(
+        |frame| {
+            [
+                units::word(frame.role),
+                if frame.direction == Direction::ClientToServer { "client" } else { "server" }.to_owned(),
+                units::duration((frame.at - call.started_at).as_seconds_f64() * 1000.0),
+                units::size(frame.size),
+            ]
+        },
+    ))
 }

@@ -38,6 +38,13 @@ pub enum Status {
     Closed,
 }
 
+impl Status {
+    /// What `status:error` finds, and what a success rate counts against.
+    pub fn is_error(self) -> bool {
+        matches!(self, Self::ToolError | Self::RpcError | Self::Lost)
+    }
+}
+
 /// What a frame is to its call, or what it is if it has none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
 #[serde(rename_all = "snake_case")]

@@ -1,0 +1,62 @@
+//! What every reading command does first: index, and say on stderr what is missing from its answer.
+
+use scry_home::DataDir;
+use scry_traces::{Error, Notice, Selection, Traces, filter::BadFilter};
+use unicode_width::UnicodeWidthStr;
+
+use crate::{terminal, units};
+
+const GAPS_SHOWN: usize = 3;
+
+/// Opens the store with all that is recorded in it. If indexing fails, what was there before is still read.
+pub fn open(data: &DataDir, selection: &Selection) -> anyhow::Result<Traces> {
+    let mut traces = Traces::open(data).inspect_err(|_| warn_of_gaps(&scry_traces::unstored_gaps(data)))?;
+    index(&mut traces);
+    warn_of_gaps(&[scry_traces::unstored_gaps(data), traces.gaps(selection)?].concat());
+    scry_configs::stale_private_entries(data).iter().for_each(terminal::warn);
+    Ok(traces)
+}
+
+pub fn index(traces: &mut Traces) {
+    if let Err(error) = traces.index() {
+        terminal::warn(format_args!(
+            "there is a gap: the latest traffic is missing below, and waits in the journal until this is fixed: {error}"
+        ));
+    }
+}
+
+pub fn warn_of_gaps(gaps: &[Notice]) {
+    for gap in gaps.iter().take(GAPS_SHOWN) {
+        let server = gap.server.as_ref().map_or(String::new(), |server| format!(" of `{server}`"));
+        let until =
+            gap.until.filter(|until| *until != gap.at).map(|until| format!(" to {}", units::time(until)));
+        let from = if gap.until == Some(gap.at) { "at" } else { "from" };
+        let (at, until) = (units::time(gap.at), until.unwrap_or_default());
+        terminal::warn(format_args!(
+            "there is a gap in the recording{server} {from} {at}{until}: {}",
+            gap.message
+        ));
+    }
+    if gaps.len() > GAPS_SHOWN {
+        terminal::warn(format_args!(
+            "and {} before that",
+            units::count((gaps.len() - GAPS_SHOWN) as u64, "gap")
+        ));
+    }
+    if gaps.iter().any(|gap| gap.id.is_some()) {
+        terminal::warn("`scry index --dismiss-gaps` stops this reminder");
+    }
+}
+
+/// Parses a filter. An error draws a line under the term at fault.
+pub fn select(query: &str) -> anyhow::Result<Selection> {
+    Selection::of(query).map_err(|error| match &error {
+        Error::Filter(BadFilter { filter, span, .. }) => {
+            let shown = |text: &str| terminal::inert(text).replace(['\n', '\t'], " ");
+            let indent = " ".repeat(shown(&filter[..span.start]).width());
+            let mark = "^".repeat(shown(&filter[span.start..span.end]).width().max(1));
+            anyhow::anyhow!("{error}\n  {}\n  {indent}{mark}", shown(filter))
+        }
+        _ => error.into(),
+    })
+}

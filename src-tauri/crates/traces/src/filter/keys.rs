@@ -1,0 +1,105 @@
+//! The keys of the filter language. Parsing, errors and completion all read this table.
+
+pub(super) struct Key {
+    pub name: &'static str,
+    pub column: &'static str,
+    pub kind: Kind,
+    pub about: &'static str,
+    pub example: &'static str,
+}
+
+/// A word that can be typed, and the stored words that it stands for.
+pub(super) type Choice = (&'static str, &'static [&'static str]);
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Kind {
+    /// The whole value, in any case, with `*` as a wildcard.
+    Name,
+    /// A name, or `unknown`.
+    Agent,
+    /// Part of the name will do, because clients call themselves `cursor-vscode` and the like.
+    Client,
+    /// A path, or its last folder.
+    Project,
+    Choice(&'static [Choice]),
+    Id,
+    Duration,
+    Size,
+    Since,
+    Until,
+    Body,
+}
+
+const STATUSES: &[Choice] = &[
+    ("error", &["tool_error", "rpc_error", "lost"]),
+    ("ok", &["ok"]),
+    ("tool_error", &["tool_error"]),
+    ("rpc_error", &["rpc_error"]),
+    ("cancelled", &["cancelled"]),
+    ("pending", &["pending"]),
+    ("lost", &["lost"]),
+    ("closed", &["closed"]),
+];
+const SENDERS: &[Choice] = &[("client", &["client_to_server"]), ("server", &["server_to_client"])];
+const SOURCES: &[Choice] = &[("wire", &["wire"]), ("transcript", &["transcript"])];
+
+const fn key(
+    name: &'static str,
+    column: &'static str,
+    kind: Kind,
+    about: &'static str,
+    example: &'static str,
+) -> Key {
+    Key { name, column, kind, about, example }
+}
+
+#[rustfmt::skip]
+pub(super) const KEYS: &[Key] = &[
+    key("server", "server", Kind::Name, "The server's name in its config", "server:github"),
+    key("tool", "tool", Kind::Name, "The tool that was called", "tool:search*"),
+    key("status", "status", Kind::Choice(STATUSES), "How the call ended", "status:error"),
+    key("duration", "duration_us", Kind::Duration, "How long it took", "duration>500ms"),
+    key("size", "result_bytes", Kind::Size, "The size of the reply", "size>10kb"),
+    key("agent", "agent", Kind::Agent, "The agent that made the call", "agent:reviewer"),
+    key("client", "client", Kind::Client, "The MCP client", "client:cursor"),
+    key("method", "method", Kind::Name, "The JSON-RPC method", "method:tools/call"),
+    key("since", "started_at", Kind::Since, "Started at or after", "since:2h"),
+    key("until", "started_at", Kind::Until, "Started before, or by the end of that day", "until:yesterday"),
+    key("body", "", Kind::Body, "Text anywhere in the call (slower)", "body:timeout"),
+    key("error", "error_type", Kind::Name, "The error's code or type", "error:-32602"),
+    key("project", "project", Kind::Project, "The project's folder", "project:shop"),
+    key("session", "session_id", Kind::Name, "The client's conversation", "session:2904*"),
+    key("connection", "connection_id", Kind::Id, "One run of a server", "connection:12"),
+    key("transport", "transport", Kind::Name, "How the server is reached", "transport:stdio"),
+    key("from", "direction", Kind::Choice(SENDERS), "The side that sent the request", "from:server"),
+    key("source", "source", Kind::Choice(SOURCES), "Where Scry saw the call", "source:wire"),
+    key("id", "id", Kind::Id, "One call", "id:42"),
+];
+
+pub(super) fn find(name: &str) -> Result<&'static Key, String> {
+    KEYS.iter().find(|key| key.name.eq_ignore_ascii_case(name)).ok_or_else(|| {
+        let hint = suggest(name, KEYS.iter().map(|key| key.name));
+        format!("`{name}` is not a key. {hint} To search for this text, put it in quotes")
+    })
+}
+
+pub(super) fn choose(choices: &[Choice], value: &str) -> Result<&'static [&'static str], String> {
+    let chosen = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(value));
+    chosen.map(|(_, stored)| *stored).ok_or_else(|| {
+        format!(
+            "`{value}` is not one of its values. {}",
+            suggest(value, choices.iter().map(|(word, _)| *word))
+        )
+    })
+}
+
+fn suggest<'a>(typed: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
+    let distances =
+        known.clone().map(|word| (strsim::damerau_levenshtein(&typed.to_lowercase(), word), word));
+    match distances.min() {
+        Some((distance, word)) if distance <= 2 && distance * 2 < word.len() => {
+            format!("Did you mean `{word}`?")
+        }
+        _ => format!("Choose from {}.", known.collect::<Vec<_>>().join(", ")),
+    }
+}

@@ -1,0 +1,212 @@
+//! The one filter language: `server:github status:error duration>500ms -tool:echo "rate limit"`.
+//!
+//! [`syntax`] cuts the text into terms, [`keys`] says what each key means, [`values`] reads times, spans
+//! and sizes, [`sql`] turns a [`Filter`] into a `WHERE` clause, and [`complete`] suggests what to type next.
+
+mod complete;
+mod keys;
+pub(crate) mod sql;
+mod syntax;
+mod values;
+
+use chrono::{DateTime, TimeZone};
+use serde::Serialize;
+
+pub use complete::{Completion, Completions};
+use keys::{Key, Kind};
+pub use syntax::{Term, term};
+
+/// More terms than anyone types, and far fewer than SQLite's limits.
+const MAX_TERMS: usize = 200;
+
+/// A filter that cannot be read, with the term at fault.
+#[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
+#[error("bad filter term `{}`: {problem}", &filter[span.start..span.end])]
+pub struct BadFilter {
+    pub filter: String,
+    /// In bytes.
+    pub span: Span,
+    pub problem: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
+pub struct Span {
+    pub start: usize,
+    pub end: usize,
+}
+
+impl Span {
+    /// The same stretch of `text`, counted as JavaScript counts.
+    pub fn to_utf16(self, text: &str) -> Self {
+        let units = |bytes: usize| text[..bytes].encode_utf16().count();
+        Self { start: units(self.start), end: units(self.end) }
+    }
+}
+
+/// Conditions that must all hold. The default matches every call.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Filter {
+    clauses: Vec<Clause>,
+}
+
+/// Holds if any of its conditions does.
+#[derive(Debug, Clone, PartialEq)]
+struct Clause {
+    negated: bool,
+    any_of: Vec<Condition>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Condition {
+    /// Equal but for case.
+    Is(&'static str, String),
+    /// An SQL `LIKE` pattern.
+    Like(&'static str, String),
+    Missing(&'static str),
+    /// Exactly one of these words.
+    In(&'static str, &'static [&'static str]),
+    Compare(&'static str, &'static str, i64),
+    /// Words in the search index. The last may be only the start of one.
+    Words {
+        text: String,
+        prefix: bool,
+    },
+    /// Text anywhere in the call's frames.
+    Body(String),
+}
+
+impl Filter {
+    /// Days, and times without an offset, are those of `now`'s time zone.
+    pub fn parse<Tz: TimeZone>(text: &str, now: &DateTime<Tz>) -> Result<Self, BadFilter> {
+        let bad = |term: &Term, problem| BadFilter { filter: text.to_owned(), span: term.span, problem };
+        let terms = syntax::terms(text);
+        if let Some(extra) = terms.get(MAX_TERMS) {
+            return Err(bad(extra, format!("a filter has at most {MAX_TERMS} terms")));
+        }
+        let clause = |term: &Term| match conditions(term, now) {
+            Ok(any_of) => Ok(Clause { negated: term.negated, any_of }),
+            Err(problem) => Err(bad(term, problem)),
+        };
+        Ok(Self { clauses: terms.iter().map(clause).collect::<Result<_, _>>()? })
+    }
+
+    /// The terms of a valid filter.
+    pub fn terms<Tz: TimeZone>(text: &str, now: &DateTime<Tz>) -> Result<Vec<Term>, BadFilter> {
+        Self::parse(text, now).map(|_| syntax::terms(text))
+    }
+
+    pub fn and(mut self, other: Self) -> Self {
+        self.clauses.extend(other.clauses);
+        self
+    }
+
+    /// Whether any term relies on the search index, and so on the start of a call alone.
+    pub fn searches_index(&self) -> bool {
+        self.clauses
+            .iter()
+            .flat_map(|clause| &clause.any_of)
+            .any(|condition| matches!(condition, Condition::Words { .. }))
+    }
+
+    /// The tightest `since:` and `until:`, in microseconds.
+    pub(crate) fn time_range(&self) -> (Option<i64>, Option<i64>) {
+        let bounds = |wanted| {
+            self.clauses.iter().filter_map(move |clause| match clause.any_of.as_slice() {
+                [Condition::Compare("started_at", operator, at)]
+                    if !clause.negated && *operator == wanted =>
+                {
+                    Some(*at)
+                }
+                _ => None,
+            })
+        };
+        (bounds(">=").max(), bounds("<").min())
+    }
+}
+
+fn conditions<Tz: TimeZone>(term: &Term, now: &DateTime<Tz>) -> Result<Vec<Condition>, String> {
+    if term.unclosed {
+        return Err("its quote is not closed".to_owned());
+    }
+    if term.value.len() > 1024 {
+        return Err("a term holds at most 1,024 bytes".to_owned());
+    }
+    let Some(name) = &term.key else { return Ok(vec![search(term)]) };
+    let key = keys::find(name)?;
+    let compares = matches!(key.kind, Kind::Duration | Kind::Size);
+    if compares == (term.operator == ":") {
+        let wanted = if compares { "a comparison" } else { "a colon" };
+        return Err(format!("`{}` takes {wanted}, as in `{}`", key.name, key.example));
+    }
+    let listed = !term.quoted && !matches!(key.kind, Kind::Body | Kind::Since | Kind::Until);
+    let values: Vec<&str> = if listed { term.value.split(',').collect() } else { vec![&term.value] };
+    if values.contains(&"") {
+        return Err(format!("a value is missing, as in `{}`", key.example));
+    }
+    let each: Result<Vec<_>, _> = values.into_iter().map(|value| keyed(key, term, value, now)).collect();
+    Ok(each?.concat())
+}
+
+fn keyed<Tz: TimeZone>(
+    key: &'static Key,
+    term: &Term,
+    value: &str,
+    now: &DateTime<Tz>,
+) -> Result<Vec<Condition>, String> {
+    let column = key.column;
+    let operator = ["<=", ">=", "<", ">"].into_iter().find(|known| *known == term.operator).unwrap_or("=");
+    let unreadable = |wanted: &str| format!("`{value}` is not {wanted}");
+    let time = |at: Option<i64>| {
+        at.ok_or_else(|| unreadable("a span (`2h`), a date (`2026-12-24`), `today` or `yesterday`"))
+    };
+    Ok(vec![match key.kind {
+        Kind::Agent if value == "unknown" && !term.quoted => Condition::Missing(column),
+        Kind::Name | Kind::Agent if value.contains('*') => Condition::Like(column, like(value)),
+        Kind::Name | Kind::Agent => Condition::Is(column, value.to_owned()),
+        Kind::Client if value == "unknown" && !term.quoted => Condition::Missing(column),
+        Kind::Client if term.quoted => Condition::Like(column, like(value)),
+        Kind::Client => Condition::Like(column, format!("%{}%", like(value))),
+        Kind::Project => {
+            let folder = like(value.trim_end_matches(['/', '\\']));
+            let names = [format!("%/{folder}"), format!("%\\\\{folder}"), like(value), folder];
+            return Ok(names.into_iter().map(|pattern| Condition::Like(column, pattern)).collect());
+        }
+        Kind::Choice(choices) => Condition::In(column, keys::choose(choices, value)?),
+        Kind::Id => Condition::Compare(
+            column,
+            "=",
+            value.parse().map_err(|_| unreadable("an id, which is a whole number"))?,
+        ),
+        Kind::Duration => {
+            let micros =
+                values::span(value).ok_or_else(|| unreadable("a duration such as `500ms`, `2s` or `1m`"))?;
+            Condition::Compare(column, operator, micros)
+        }
+        Kind::Size => {
+            let bytes =
+                values::size(value).ok_or_else(|| unreadable("a size such as `200b`, `10kb` or `1mb`"))?;
+            Condition::Compare(column, operator, bytes)
+        }
+        Kind::Since => {
+            Condition::Compare(column, ">=", time(values::period(value, now).map(|period| period.start))?)
+        }
+        Kind::Until => {
+            Condition::Compare(column, "<", time(values::period(value, now).map(|period| period.end))?)
+        }
+        Kind::Body => Condition::Body(value.to_lowercase()),
+    }])
+}
+
+fn search(term: &Term) -> Condition {
+    // The index splits at spaces and punctuation, so it has no marks, and no words of scripts written without spaces.
+    let unspaced = |c: char| matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{2e80}'..='\u{d7af}');
+    if term.value.contains(unspaced) || !term.value.contains(char::is_alphanumeric) {
+        return Condition::Body(term.value.to_lowercase());
+    }
+    Condition::Words { text: term.value.replace('\0', " "), prefix: !term.quoted }
+}
+
+/// A `LIKE` pattern in which only `*` is wild. The escape character is the backslash.
+fn like(value: &str) -> String {
+    value.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_").replace('*', "%")
+}

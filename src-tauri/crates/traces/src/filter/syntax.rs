@@ -1,0 +1,94 @@
+//! Cutting a filter into terms. This never fails, so that completion can work on half-typed text.
+
+use serde::Serialize;
+
+use super::Span;
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
+pub struct Term {
+    pub span: Span,
+    /// The term as it was typed.
+    pub text: String,
+    pub negated: bool,
+    /// `None` for text to search for.
+    pub key: Option<String>,
+    /// `:`, `>`, `>=`, `<`, `<=` or `=`. Empty without a key.
+    pub operator: String,
+    /// Without its quotes.
+    pub value: String,
+    pub quoted: bool,
+    #[serde(skip)]
+    pub unclosed: bool,
+}
+
+/// `key:value`, quoted if need be, so that it matches that value and no other.
+pub fn term(key: &str, value: &str) -> String {
+    let plain = |c: char| c.is_alphanumeric() || "_-./:+@".contains(c);
+    if !value.is_empty() && value != "unknown" && value.chars().all(plain) {
+        return format!("{key}:{value}");
+    }
+    format!("{key}:\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+}
+
+pub(super) fn terms(filter: &str) -> Vec<Term> {
+    let mut terms = Vec::new();
+    let mut rest = filter.trim_start();
+    while !rest.is_empty() {
+        let start = filter.len() - rest.len();
+        let negation = rest.strip_prefix('-').filter(|after| after.starts_with(|c: char| !c.is_whitespace()));
+        rest = negation.unwrap_or(rest);
+        let (key, operator) = take_key(&mut rest).unzip();
+        let (value, quoted, unclosed) = take_value(&mut rest);
+        let end = filter.len() - rest.len();
+        terms.push(Term {
+            span: Span { start, end },
+            text: filter[start..end].to_owned(),
+            negated: negation.is_some(),
+            key,
+            operator: operator.unwrap_or_default().to_owned(),
+            value,
+            quoted,
+            unclosed,
+        });
+        rest = rest.trim_start();
+    }
+    terms
+}
+
+fn take_key(rest: &mut &str) -> Option<(String, &'static str)> {
+    let (key, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_alphabetic()).filter(|at| *at > 0)?);
+    // A URL or a path such as `std::io` is text, and so is `a=b` unless `a` is a key.
+    let is_text = after.starts_with("://") || after.starts_with("::");
+    if is_text || (after.starts_with('=') && super::keys::find(key).is_err()) {
+        return None;
+    }
+    // `duration:>5s` is how other tools write it.
+    let after = after.strip_prefix(':').filter(|after| after.starts_with(['<', '>'])).unwrap_or(after);
+    let operator =
+        [">=", "<=", ":", ">", "<", "="].into_iter().find(|operator| after.starts_with(operator))?;
+    *rest = &after[operator.len()..];
+    Some((key.to_ascii_lowercase(), operator))
+}
+
+/// The value, whether it was quoted, and whether its quote was left open.
+fn take_value(rest: &mut &str) -> (String, bool, bool) {
+    // macOS turns typed quotes into curly ones.
+    let Some(inside) = rest.strip_prefix(['"', '“']) else {
+        let (value, after) = rest.split_at(rest.find(char::is_whitespace).unwrap_or(rest.len()));
+        *rest = after;
+        return (value.to_owned(), false, false);
+    };
+    let curly = rest.starts_with('“');
+    let mut value = String::new();
+    let mut chars = inside.chars();
+    while let Some(c) = chars.next() {
+        if c == '"' || (curly && c == '”') {
+            *rest = chars.as_str();
+            return (value, true, false);
+        }
+        let escapes = c == '\\' && chars.as_str().starts_with(['"', '\\']);
+        value.extend(if escapes { chars.next() } else { Some(c) });
+    }
+    *rest = "";
+    (value, true, true)
+}

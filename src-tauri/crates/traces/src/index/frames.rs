@@ -1,0 +1,267 @@
+//! Redacting, pairing and storing the frames of one batch.
+
+use std::borrow::Cow;
+
+use rusqlite::{Connection, params};
+use scry_relay::journal::{Moment, Stream};
+use scry_wire::{
+    Body, CallId, Direction, Frame, Lines, Link, Message, Pairing, Piece, Redactor, Role,
+    describe::{Answer, Progress, Request},
+};
+use serde::{Deserialize, Serialize};
+
+use super::{Indexed, drafts::Drafts, streams::Line};
+use crate::{Error, body, columns::Word};
+
+/// What a connection's frames so far mean for the next one.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub(super) struct Conversation {
+    pairing: Pairing,
+    logs: [Lines; 3],
+    /// For each stream, the stored head of the oversize frame that it is in.
+    heads: [Option<i64>; 3],
+    /// The latest `initialize` or `server/discover`, with the version that it asked for.
+    handshake: Option<(CallId, Option<String>)>,
+}
+
+pub(super) struct Frames<'a> {
+    db: &'a Connection,
+    pub redactor: &'a Redactor,
+    connection: i64,
+    conversation: Conversation,
+    drafts: Drafts<'a>,
+    protocol_version: Option<String>,
+    pub count: u64,
+    pub bytes: u64,
+}
+
+/// Where and when a frame was seen, and how large it was on the wire.
+#[derive(Clone, Copy)]
+pub(super) struct Seen {
+    pub direction: Direction,
+    pub at: Moment,
+    pub size: u64,
+    pub cut: bool,
+    pub batched: bool,
+}
+
+impl<'a> Frames<'a> {
+    pub fn new(
+        db: &'a Connection,
+        redactor: &'a Redactor,
+        connection: i64,
+        conversation: Conversation,
+    ) -> Result<Self, Error> {
+        let drafts = Drafts::new(db, connection)?;
+        Ok(Self {
+            db,
+            redactor,
+            connection,
+            conversation,
+            drafts,
+            protocol_version: None,
+            count: 0,
+            bytes: 0,
+        })
+    }
+
+    pub fn server(&self) -> &str {
+        &self.drafts.origin.server
+    }
+
+    pub fn add(&mut self, stream: Stream, at: Moment, line: Line, piece: Piece) -> Result<(), Error> {
+        let direction =
+            if stream == Stream::Client { Direction::ClientToServer } else { Direction::ServerToClient };
+        let seen = |size, cut| Seen { direction, at, size, cut, batched: false };
+        let may_be_message = stream != Stream::Stderr && line == Line::Whole;
+        match piece {
+            _ if line == Line::Fragment => {}
+            Piece::Frame(bytes) => {
+                let text = String::from_utf8_lossy(&bytes);
+                let (text, seen) = (text.trim_end_matches('\r'), seen(bytes.len() as u64, false));
+                match if may_be_message { Frame::parse(text) } else { Frame::Noise } {
+                    Frame::Single(message) => self.message(&message, seen)?,
+                    Frame::Batch(items) => {
+                        for item in items {
+                            let seen = Seen { size: item.text().len() as u64, batched: true, ..seen };
+                            match Message::parse(item.text()) {
+                                Some(message) => self.message(&message, seen)?,
+                                None => self.text(stream, item.text(), seen)?,
+                            }
+                        }
+                    }
+                    Frame::Noise if text.trim().is_empty() => {}
+                    Frame::Noise => self.text(stream, text, seen)?,
+                }
+            }
+            Piece::Head(bytes) => {
+                let text = String::from_utf8_lossy(&bytes);
+                self.text(stream, without_last_word(&text), seen(bytes.len() as u64, true))?;
+                self.conversation.heads[stream as usize] = Some(self.db.last_insert_rowid());
+            }
+            Piece::Tail { size, messages } => {
+                let messages = if may_be_message { messages.as_slice() } else { &[] };
+                self.tail(stream, messages, seen(size, true))?;
+            }
+        }
+        Ok(())
+    }
+
+    pub fn gap(&mut self, at: Moment) {
+        self.conversation.pairing.gap(at.mono_ns);
+    }
+
+    pub fn close(&mut self, at: Moment) {
+        self.conversation.pairing.close(at.mono_ns);
+    }
+
+    pub fn finish(mut self, indexed: &mut Indexed) -> Result<Conversation, Error> {
+        for outcome in self.conversation.pairing.take_outcomes() {
+            self.drafts.end(outcome);
+        }
+        indexed.frames += self.count;
+        indexed.calls += self.drafts.write()?;
+        if let Some(version) = &self.protocol_version {
+            self.db.execute(
+                "UPDATE connections SET protocol_version = ? WHERE id = ?",
+                params![version, self.connection],
+            )?;
+        }
+        Ok(self.conversation)
+    }
+
+    fn message(&mut self, sent: &Message, seen: Seen) -> Result<(), Error> {
+        let text = self.redactor.frame(sent.text);
+        let link = self.pair(sent, &text, seen)?;
+        self.insert(link, seen, &text)
+    }
+
+    /// Pairing reads the message as `sent`, so that no redaction rule can break it. What is kept comes from `redacted`.
+    fn pair(&mut self, sent: &Message, redacted: &Cow<str>, seen: Seen) -> Result<Link, Error> {
+        let reparsed = if let Cow::Owned(text) = redacted { Message::parse(text) } else { None };
+        let shown = reparsed.as_ref().unwrap_or(sent);
+        let request = sent.id.and_then(|_| Request::of(shown));
+        let fingerprint = request.as_ref().map_or(0, Request::fingerprint);
+        let link = self.conversation.pairing.observe(
+            seen.direction,
+            sent,
+            fingerprint,
+            seen.at.mono_ns,
+            self.drafts.next_id,
+        );
+        let Some(call) = link.call else { return Ok(link) };
+        match (link.role, request) {
+            (Role::Request, Some(request)) => {
+                self.introduce_client(call, &request, seen)?;
+                // A masked number has become a string.
+                let types = reparsed.as_ref().and_then(|_| Request::of(sent));
+                self.drafts.open(&request, types.as_ref().unwrap_or(&request), fingerprint, seen);
+            }
+            (Role::Retry, _) => self.drafts.retry(call, seen),
+            (Role::Progress, _) => self.drafts.progress(call, Progress::of(shown)),
+            (Role::Response | Role::Late, _) => {
+                let answer = Answer::of(shown.text);
+                if let (Some(answer), Body::Result(_)) = (&answer, &sent.body) {
+                    self.introduce_server(call, answer)?;
+                }
+                self.drafts.answer(call, answer.as_ref(), seen);
+            }
+            _ => {}
+        }
+        Ok(link)
+    }
+
+    /// Pairs an oversize frame by its outline, and gives its stored head to the call.
+    fn tail(&mut self, stream: Stream, messages: &[String], seen: Seen) -> Result<(), Error> {
+        let mut first = None;
+        for message in messages.iter().filter_map(|text| Message::parse(text)) {
+            let link = self.pair(&message, &self.redactor.frame(message.text), seen)?;
+            first.get_or_insert(link);
+        }
+        let head = self.conversation.heads[stream as usize].take();
+        self.db.execute(
+            "UPDATE frames SET size = ?, call_id = ?, role = coalesce(?, role) WHERE id = ?",
+            params![
+                seen.size as i64,
+                first.and_then(|link| link.call),
+                first.map(|link| Word(link.role)),
+                head
+            ],
+        )?;
+        Ok(())
+    }
+
+    fn text(&mut self, stream: Stream, text: &str, seen: Seen) -> Result<(), Error> {
+        // Broken or cut JSON is walked as JSON too, which sees secrets that stand inside objects and escapes.
+        let walked = if text.trim_start().starts_with(['{', '[']) {
+            self.redactor.frame(text)
+        } else {
+            Cow::Borrowed(text)
+        };
+        let is_head = seen.cut && stream != Stream::Stderr && text.starts_with(['{', '[']);
+        let logs = &mut self.conversation.logs[stream as usize];
+        let text = if is_head { Cow::Borrowed(walked.as_ref()) } else { self.redactor.line(logs, &walked) };
+        let role = if stream == Stream::Stderr { Role::Stderr } else { Role::Noise };
+        self.insert(Link { call: None, role }, seen, &text)
+    }
+
+    fn insert(&mut self, link: Link, seen: Seen, text: &str) -> Result<(), Error> {
+        self.count += 1;
+        self.bytes += text.len() as u64;
+        let sql = "INSERT INTO frames (connection_id, call_id, at, direction, role, size, cut, batched, body)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        self.db.prepare_cached(sql)?.execute(params![
+            self.connection,
+            link.call,
+            seen.at.wall_us,
+            Word(seen.direction),
+            Word(link.role),
+            seen.size as i64,
+            seen.cut,
+            seen.batched,
+            body::Body(text),
+        ])?;
+        Ok(())
+    }
+
+    fn introduce_client(&mut self, call: CallId, request: &Request, seen: Seen) -> Result<(), Error> {
+        if seen.direction != Direction::ClientToServer {
+            return Ok(());
+        }
+        let version = request.protocol_version();
+        // A probe's version counts only once the server accepts it.
+        if matches!(request.method.as_str(), "initialize" | "server/discover") {
+            self.conversation.handshake = Some((call, version));
+        } else if version.is_some() {
+            self.protocol_version = version;
+        }
+        if let Some(client) =
+            request.client().filter(|client| self.drafts.origin.client.as_ref() != Some(&client.name))
+        {
+            let sql = "UPDATE connections SET client = ?, client_version = ? WHERE id = ?";
+            self.db.execute(sql, params![client.name, client.version, self.connection])?;
+            self.drafts.origin.client = Some(client.name);
+        }
+        Ok(())
+    }
+
+    fn introduce_server(&mut self, call: CallId, answer: &Answer) -> Result<(), Error> {
+        let Some((_, asked)) = self.conversation.handshake.take_if(|(handshake, _)| *handshake == call)
+        else {
+            return Ok(());
+        };
+        let greeting = answer.greeting();
+        self.protocol_version = greeting.protocol_version.or(asked);
+        let (name, version) = greeting.server.map(|server| (server.name, server.version)).unzip();
+        let sql = "UPDATE connections SET server_name = ?, server_version = ?, capabilities = ? WHERE id = ?";
+        self.db.execute(sql, params![name, version.flatten(), greeting.capabilities, self.connection])?;
+        Ok(())
+    }
+}
+
+/// A cut may fall inside a secret, which then no longer has its shape.
+fn without_last_word(text: &str) -> &str {
+    let shortest = text.floor_char_boundary(text.len().saturating_sub(1024));
+    &text[..text[shortest..].rfind(['"', ' ']).map_or(shortest, |at| shortest + at + 1)]
+}

@@ -1,0 +1,122 @@
+//! Cutting a connection's three streams into frames, across batches and processes.
+//!
+//! An unfinished frame is not redacted yet, so it is never saved. The checkpoint says where it starts in
+//! the journal, and the next batch reads it again.
+
+use scry_relay::journal::{Moment, Position, Stream};
+use scry_wire::{MAX_FRAME, Oversize, Piece, Splitter};
+use serde::{Deserialize, Serialize};
+
+const MAX_STDERR_LINE: usize = 1 << 20;
+/// Unfinished text that is no message, such as a prompt or a progress bar, is stored after this much silence
+/// or this much time. Waiting for its newline would keep every later segment on disk.
+const SILENCE_US: i64 = 500_000;
+const PATIENCE_US: i64 = 10_000_000;
+
+/// What the first line that a stream completes will be.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub(super) enum Line {
+    #[default]
+    Whole,
+    /// The rest of text that was stored early. The peer read both as one line, so it is no message.
+    Continued,
+    /// The rest of a line whose start was not recorded. It is dropped: a secret in it may have lost its name.
+    Fragment,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+struct Unfinished {
+    record: Position,
+    /// Bytes of that record that belong to earlier frames.
+    skip: usize,
+    first_us: i64,
+    last_us: i64,
+    may_be_message: bool,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(super) struct Saved {
+    unfinished: Option<Unfinished>,
+    oversize: Option<Oversize>,
+    line: Line,
+}
+
+pub(super) struct Cutter {
+    stream: Stream,
+    splitter: Splitter,
+    unfinished: Option<Unfinished>,
+    line: Line,
+}
+
+impl Cutter {
+    pub fn resume(stream: Stream, saved: Saved) -> Self {
+        let limit = if stream == Stream::Stderr { MAX_STDERR_LINE } else { MAX_FRAME };
+        Self {
+            stream,
+            splitter: Splitter::new(limit, saved.oversize),
+            unfinished: saved.unfinished,
+            line: saved.line,
+        }
+    }
+
+    pub fn save(&self) -> Saved {
+        Saved { unfinished: self.unfinished, oversize: self.splitter.oversize().cloned(), line: self.line }
+    }
+
+    /// The record in which the unfinished frame starts.
+    pub fn needs(&self) -> Option<Position> {
+        self.unfinished.map(|unfinished| unfinished.record)
+    }
+
+    /// Takes a record that an earlier batch has seen, to get the unfinished frame back.
+    pub fn reread(&mut self, record: Position, bytes: &[u8]) {
+        if let Some(unfinished) = self.unfinished.filter(|unfinished| unfinished.record <= record) {
+            let skip = if unfinished.record == record { unfinished.skip } else { 0 };
+            self.splitter.next(&mut bytes.get(skip..).unwrap_or_default());
+        }
+    }
+
+    /// The pieces that a new record completes.
+    pub fn push(&mut self, record: Position, at: Moment, bytes: &[u8]) -> Vec<(Line, Piece)> {
+        let mut pieces = Vec::new();
+        let mut rest = bytes;
+        while !rest.is_empty() {
+            let (skip, first) = (bytes.len() - rest.len(), rest.trim_ascii_start().first().copied());
+            match self.splitter.next(&mut rest) {
+                Some(piece) => pieces.push(self.complete(piece)),
+                None if self.splitter.held() > 0 => {
+                    let may_be_message =
+                        self.stream != Stream::Stderr && matches!(first, None | Some(b'{' | b'['));
+                    let new = Unfinished { record, skip, first_us: at.wall_us, last_us: 0, may_be_message };
+                    self.unfinished.get_or_insert(new).last_us = at.wall_us;
+                }
+                None => {}
+            }
+        }
+        pieces
+    }
+
+    /// Ends the unfinished frame here. `next` is what the stream's next line will be.
+    pub fn flush(&mut self, next: Line) -> Option<(Line, Piece)> {
+        let piece = self.splitter.flush().map(|piece| self.complete(piece));
+        (self.unfinished, self.line) = (None, next);
+        piece
+    }
+
+    /// Whether to stop waiting for the unfinished text's newline. `paused`: the relay has sealed its journal.
+    pub fn is_stale(&self, now_us: i64, paused: bool) -> bool {
+        self.unfinished.is_some_and(|text| {
+            let silent = paused && now_us - text.last_us > SILENCE_US;
+            !text.may_be_message
+                && self.line != Line::Fragment
+                && (silent || now_us - text.first_us > PATIENCE_US)
+        })
+    }
+
+    fn complete(&mut self, piece: Piece) -> (Line, Piece) {
+        self.unfinished = None;
+        // An oversize frame's head and tail are one line.
+        let line = if matches!(piece, Piece::Head(_)) { self.line } else { std::mem::take(&mut self.line) };
+        (line, piece)
+    }
+}

@@ -1,0 +1,190 @@
+use chrono::{DateTime, Utc};
+use rusqlite::Row;
+use scry_wire::{Direction, Status, describe::Progress};
+use serde::{Deserialize, Serialize};
+
+use super::Selection;
+use crate::{
+    Error, Traces,
+    columns::{self, AsJson, Word, millis, time},
+    filter::sql::Where,
+};
+
+/// One logical request, in either direction. The field names are a public contract.
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Call {
+    pub id: i64,
+    pub connection_id: Option<i64>,
+    pub project: Option<String>,
+    pub session_id: Option<String>,
+    pub client: Option<String>,
+    pub server: String,
+    pub method: String,
+    pub tool: Option<String>,
+    pub status: Status,
+    pub error_type: Option<String>,
+    pub started_at: DateTime<Utc>,
+    pub duration_ms: Option<f64>,
+    pub request_bytes: i64,
+    pub result_bytes: Option<i64>,
+    pub result_type: Option<String>,
+    pub agent: Option<String>,
+    pub agent_id: Option<String>,
+    pub tool_use_id: Option<String>,
+    pub source: Source,
+    pub transport: Option<String>,
+    pub direction: Direction,
+    /// A prompt's name or a resource's URI.
+    pub target: Option<String>,
+    /// The arguments on one short line.
+    pub preview: String,
+    pub error_message: Option<String>,
+    pub progress: Option<CallProgress>,
+    /// How many times the request was sent: more than once after `input_required`.
+    pub rounds: u32,
+    /// One of its frames was too large to store whole.
+    pub cut: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Source {
+    Wire,
+    Transcript,
+}
+
+/// How many progress notifications a call has had, and the latest.
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct CallProgress {
+    pub updates: u32,
+    #[serde(flatten)]
+    pub latest: Progress,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Sort {
+    #[default]
+    Time,
+    Duration,
+    Size,
+    Server,
+    Tool,
+    Status,
+    Agent,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, specta::Type)]
+pub struct Page {
+    pub sort: Sort,
+    pub descending: bool,
+    pub offset: u32,
+    /// 0 for all.
+    pub limit: u32,
+}
+
+impl Page {
+    pub fn newest(limit: u32) -> Self {
+        Self { sort: Sort::Time, descending: true, offset: 0, limit }
+    }
+
+    fn sql(self) -> String {
+        let way = if self.descending { "DESC" } else { "ASC" };
+        let then_newest = |column| format!("{column} {way} NULLS LAST, started_at DESC, id DESC");
+        let order = match self.sort {
+            Sort::Time => format!("started_at {way}, id {way}"),
+            Sort::Duration => then_newest("duration_us"),
+            Sort::Size => then_newest("result_bytes"),
+            Sort::Server => then_newest("server COLLATE NOCASE"),
+            Sort::Tool => then_newest("coalesce(tool, method) COLLATE NOCASE"),
+            Sort::Status => then_newest("status"),
+            Sort::Agent => then_newest("agent COLLATE NOCASE"),
+        };
+        format!(
+            "ORDER BY {order} LIMIT {} OFFSET {}",
+            if self.limit == 0 { -1 } else { i64::from(self.limit) },
+            self.offset
+        )
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Counts {
+    pub matching: i64,
+    /// In the scope, whatever the filter.
+    pub total: i64,
+    /// The id of the call indexed last, in any scope; 0 if there is none.
+    pub last_call: i64,
+}
+
+const COLUMNS: &str = "id, connection_id, project, session_id, client, server, method, tool, status, error_type,
+    started_at, duration_us, request_bytes, result_bytes, result_type, agent, agent_id, tool_use_id, source, transport,
+    direction, target, preview, error_message, progress_updates, progress, rounds, cut";
+
+impl Traces {
+    pub fn calls(&self, selection: &Selection, page: Page) -> Result<Vec<Call>, Error> {
+        self.calls_where(&selection.matching(), page)
+    }
+
+    pub fn call(&self, id: i64) -> Result<Call, Error> {
+        let found = self.calls_where(&Where::default().and("id = ?", id), Page::newest(1))?;
+        found.into_iter().next().ok_or(Error::NotFound { what: "call", id })
+    }
+
+    pub fn count(&self, selection: &Selection) -> Result<Counts, Error> {
+        let count = |clause: Where| {
+            let sql = format!("SELECT count(*) FROM calls WHERE {}", clause.sql());
+            self.db.query_row(&sql, clause.params(), |row| row.get(0))
+        };
+        let _snapshot = self.db.unchecked_transaction()?;
+        Ok(Counts {
+            matching: count(selection.matching())?,
+            total: count(selection.scoped())?,
+            last_call: self.last_call()?,
+        })
+    }
+
+    pub(super) fn last_call(&self) -> Result<i64, Error> {
+        Ok(self.db.query_row("SELECT coalesce(max(id), 0) FROM calls", [], |row| row.get(0))?)
+    }
+
+    pub(super) fn calls_where(&self, clause: &Where, page: Page) -> Result<Vec<Call>, Error> {
+        let sql = format!("SELECT {COLUMNS} FROM calls WHERE {} {}", clause.sql(), page.sql());
+        Ok(columns::all(&self.db, &sql, clause.params(), read)?)
+    }
+}
+
+fn read(row: &Row) -> rusqlite::Result<Call> {
+    let updates = row.get(24)?;
+    Ok(Call {
+        id: row.get(0)?,
+        connection_id: row.get(1)?,
+        project: row.get(2)?,
+        session_id: row.get(3)?,
+        client: row.get(4)?,
+        server: row.get(5)?,
+        method: row.get(6)?,
+        tool: row.get(7)?,
+        status: row.get::<_, Word<_>>(8)?.0,
+        error_type: row.get(9)?,
+        started_at: time(row.get(10)?),
+        duration_ms: row.get::<_, Option<_>>(11)?.map(millis),
+        request_bytes: row.get(12)?,
+        result_bytes: row.get(13)?,
+        result_type: row.get(14)?,
+        agent: row.get(15)?,
+        agent_id: row.get(16)?,
+        tool_use_id: row.get(17)?,
+        source: row.get::<_, Word<_>>(18)?.0,
+        transport: row.get(19)?,
+        direction: row.get::<_, Word<_>>(20)?.0,
+        target: row.get(21)?,
+        preview: row.get(22)?,
+        error_message: row.get(23)?,
+        progress: row.get::<_, Option<_>>(25)?.map(|AsJson(latest)| CallProgress { updates, latest }),
+        rounds: row.get(26)?,
+        cut: row.get(27)?,
+    })
+}

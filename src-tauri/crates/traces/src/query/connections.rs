@@ -1,0 +1,160 @@
+use chrono::{DateTime, Utc};
+use rusqlite::Row;
+use serde::{Deserialize, Serialize};
+
+use super::{OutputLine, frames};
+use crate::{
+    Error, Traces,
+    columns::{self, AsJson, Word, time},
+    filter::sql::Where,
+};
+
+const TAIL_LINES: usize = 20;
+const DETAIL_LINES: usize = 1000;
+
+/// One run of a server. The field names are a public contract.
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Connection {
+    pub id: i64,
+    pub server: String,
+    pub client: Option<String>,
+    pub protocol_version: Option<String>,
+    pub command: Vec<String>,
+    pub started_at: DateTime<Utc>,
+    pub ended_at: Option<DateTime<Utc>>,
+    pub exit_code: Option<i32>,
+    pub signal: Option<i32>,
+    /// The last lines of stderr, or why the server could not start.
+    pub stderr_tail: String,
+    pub state: ConnectionState,
+    pub start_error: Option<String>,
+    pub project: Option<String>,
+    pub cwd: Option<String>,
+    pub transport: String,
+    pub client_version: Option<String>,
+    /// What the server calls itself.
+    pub server_name: Option<String>,
+    pub server_version: Option<String>,
+    pub calls: i64,
+    /// How many stretches of its traffic were not recorded.
+    pub gaps: i64,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum ConnectionState {
+    Running,
+    /// It ended after the client asked it to.
+    Stopped,
+    /// It ended unasked, with status 0.
+    Exited,
+    /// It ended unasked, with another status or by a signal.
+    Crashed,
+    StartFailed,
+    /// The relay was killed, so nobody saw how the server ended.
+    Killed,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct ConnectionDetail {
+    pub connection: Connection,
+    /// The last 1,000 lines that belong to no call.
+    pub output: Vec<OutputLine>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
+pub struct Recording {
+    /// Servers that run behind a relay now.
+    pub running: i64,
+    pub connections: i64,
+    pub calls: i64,
+}
+
+impl Traces {
+    /// Newest first. A limit of 0 gives all.
+    pub fn connections(&self, server: Option<&str>, limit: u32) -> Result<Vec<Connection>, Error> {
+        let clause = server
+            .into_iter()
+            .fold(Where::default(), |all, name| all.and("server = ? COLLATE NOCASE", name.to_owned()));
+        self.connections_where(&clause, limit)
+    }
+
+    pub fn connection(&self, id: i64) -> Result<Connection, Error> {
+        let found = self.connections_where(&Where::default().and("id = ?", id), 1)?;
+        found.into_iter().next().ok_or(Error::NotFound { what: "connection", id })
+    }
+
+    pub fn connection_detail(&self, id: i64) -> Result<ConnectionDetail, Error> {
+        Ok(ConnectionDetail {
+            connection: self.connection(id)?,
+            output: self.output(id, Where::default(), DETAIL_LINES)?,
+        })
+    }
+
+    /// Server names in the order in which they were first seen, which gives each a lasting colour.
+    pub fn servers(&self) -> Result<Vec<String>, Error> {
+        Ok(columns::all(
+            &self.db,
+            "SELECT server FROM connections GROUP BY server ORDER BY min(id)",
+            [],
+            |row| row.get(0),
+        )?)
+    }
+
+    /// The folders that have traffic, the latest first.
+    pub fn projects(&self) -> Result<Vec<String>, Error> {
+        let sql = "SELECT project FROM connections WHERE project IS NOT NULL GROUP BY project ORDER BY max(id) DESC";
+        Ok(columns::all(&self.db, sql, [], |row| row.get(0))?)
+    }
+
+    pub fn recording(&self) -> Result<Recording, Error> {
+        let sql = "SELECT (SELECT count(*) FROM connections WHERE state = 'running'),
+                          (SELECT count(*) FROM connections), (SELECT count(*) FROM calls)";
+        let (running, connections, calls) = self.db.query_row(sql, [], |row| row.try_into())?;
+        Ok(Recording { running, connections, calls })
+    }
+
+    pub(super) fn connections_where(&self, clause: &Where, limit: u32) -> Result<Vec<Connection>, Error> {
+        let sql = format!(
+            "SELECT *, (SELECT count(*) FROM calls WHERE connection_id = connections.id) AS calls,
+                       (SELECT count(*) FROM gaps WHERE journal_id = connections.journal_id) AS gaps
+             FROM connections WHERE {} ORDER BY started_at DESC, id DESC LIMIT {}",
+            clause.sql(),
+            if limit == 0 { -1 } else { i64::from(limit) },
+        );
+        let mut connections = columns::all(&self.db, &sql, clause.params(), read)?;
+        for connection in &mut connections {
+            let lines =
+                self.output(connection.id, frames::stderr(), TAIL_LINES)?.into_iter().map(|line| line.text);
+            connection.stderr_tail =
+                lines.chain(connection.start_error.clone()).collect::<Vec<_>>().join("\n");
+        }
+        Ok(connections)
+    }
+}
+
+fn read(row: &Row) -> rusqlite::Result<Connection> {
+    Ok(Connection {
+        id: row.get("id")?,
+        server: row.get("server")?,
+        client: row.get("client")?,
+        protocol_version: row.get("protocol_version")?,
+        command: row.get::<_, AsJson<_>>("command")?.0,
+        started_at: time(row.get("started_at")?),
+        ended_at: row.get::<_, Option<_>>("ended_at")?.map(time),
+        exit_code: row.get("exit_code")?,
+        signal: row.get("signal")?,
+        stderr_tail: String::new(),
+        state: row.get::<_, Word<_>>("state")?.0,
+        start_error: row.get("start_error")?,
+        project: row.get("project")?,
+        cwd: row.get("cwd")?,
+        transport: row.get("transport")?,
+        client_version: row.get("client_version")?,
+        server_name: row.get("server_name")?,
+        server_version: row.get("server_version")?,
+        calls: row.get("calls")?,
+        gaps: row.get("gaps")?,
+    })
+}

@@ -1,0 +1,105 @@
+use chrono::{DateTime, Utc};
+use scry_wire::{Message, Role, Status, describe::Progress};
+use serde::Serialize;
+
+use super::{Call, Connection, Frame, OutputLine, Page, exchange, frames};
+use crate::{
+    Error, Traces,
+    body::Body,
+    columns::{self, time},
+    filter::sql::Where,
+};
+
+/// Stderr is a pipe of its own, so a line about a call can arrive a little before or after it.
+const STDERR_MARGIN_US: i64 = 500_000;
+const STDERR_LINES: usize = 200;
+const SAME_ARGUMENTS: u32 = 8;
+const PROGRESS_UPDATES: usize = 500;
+
+/// One call in full. Payloads are JSON *text*, so that big integers keep every digit; a cut one is not valid JSON.
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct CallDetail {
+    pub call: Call,
+    /// A tool's or prompt's arguments, or any other request's parameters.
+    pub arguments: Option<String>,
+    /// A JSON object from each argument's name to its type.
+    pub argument_types: String,
+    pub result: Option<String>,
+    /// The JSON-RPC error, in place of a result.
+    pub error: Option<String>,
+    pub frames: Vec<Frame>,
+    pub connection: Option<Connection>,
+    /// What the server wrote to stderr around the time of the call.
+    pub stderr: Vec<OutputLine>,
+    /// The latest calls to this server with the same arguments. It may include this one.
+    pub same_arguments: Vec<Call>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct ProgressUpdate {
+    pub id: i64,
+    pub at: DateTime<Utc>,
+    #[serde(flatten)]
+    pub progress: Progress,
+}
+
+impl Traces {
+    pub fn call_detail(&self, id: i64) -> Result<CallDetail, Error> {
+        let _snapshot = self.db.unchecked_transaction()?;
+        let call = self.call(id)?;
+        let frames = self.frames(id)?;
+        let request = frames.iter().find(|frame| frame.role == Role::Request);
+        let sql = "SELECT argument_types, fingerprint FROM calls WHERE id = ?";
+        let (argument_types, fingerprint): (_, i64) = self.db.query_row(sql, [id], |row| row.try_into())?;
+        let (error, result) = match exchange::answer(&self.db, id)? {
+            Some(answer) if answer.is_rpc_error => (Some(answer.text), None),
+            answer => (None, answer.map(|answer| answer.text)),
+        };
+        let same =
+            Where::default().and("fingerprint = ?", fingerprint).and("server = ?", call.server.clone());
+        Ok(CallDetail {
+            arguments: request
+                .map(|frame| self.frame_text(frame.id))
+                .transpose()?
+                .map(|frame| exchange::arguments(&frame)),
+            argument_types,
+            result,
+            error,
+            connection: call.connection_id.map(|id| self.connection(id)).transpose()?,
+            stderr: self.stderr_around(&call, &frames)?,
+            // The arguments of a cut request are not known well enough to compare.
+            same_arguments: match request {
+                Some(frame) if frame.cut => Vec::new(),
+                _ => self.calls_where(&same, Page::newest(SAME_ARGUMENTS))?,
+            },
+            frames,
+            call,
+        })
+    }
+
+    /// A call's last 500 progress notifications, oldest first.
+    pub fn progress(&self, call: i64) -> Result<Vec<ProgressUpdate>, Error> {
+        let sql = format!(
+            "SELECT id, at, body FROM frames WHERE call_id = ? AND role = 'progress' ORDER BY id DESC LIMIT {PROGRESS_UPDATES}"
+        );
+        let mut updates = columns::all(&self.db, &sql, [call], |row| {
+            let (id, at, Body::<String>(text)) = row.try_into()?;
+            let progress = Message::parse(&text).as_ref().map(Progress::of).unwrap_or_default();
+            Ok(ProgressUpdate { id, at: time(at), progress })
+        })?;
+        updates.reverse();
+        Ok(updates)
+    }
+
+    fn stderr_around(&self, call: &Call, frames: &[Frame]) -> Result<Vec<OutputLine>, Error> {
+        let Some(connection) = call.connection_id else { return Ok(Vec::new()) };
+        let mut around =
+            frames::stderr().and("at >= ?", call.started_at.timestamp_micros() - STDERR_MARGIN_US);
+        // What explains an unanswered call may come at any later time.
+        if let Some(last) = frames.last().filter(|_| !matches!(call.status, Status::Pending | Status::Lost)) {
+            around = around.and("at <= ?", last.at.timestamp_micros() + STDERR_MARGIN_US);
+        }
+        self.output(connection, around, STDERR_LINES)
+    }
+}

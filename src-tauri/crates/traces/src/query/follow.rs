@@ -1,0 +1,29 @@
+use super::{Call, Page, Selection};
+use crate::{Error, Traces, columns};
+
+/// A place in the stream of calls. Each is handed out once, when it has ended and so has its status and size.
+#[derive(Debug, Clone, Default)]
+pub struct Follower {
+    last: i64,
+    pending: Vec<i64>,
+}
+
+impl Follower {
+    /// The matching calls that have ended since this was last asked, oldest first: the latest `limit`, or all for 0.
+    pub fn ended(&mut self, traces: &Traces, selection: &Selection, limit: u32) -> Result<Vec<Call>, Error> {
+        let _snapshot = traces.db.unchecked_transaction()?;
+        let unseen = format!(
+            "id IN (SELECT id FROM calls WHERE id > {} UNION SELECT value FROM json_each(?))",
+            self.last
+        );
+        let pending = serde_json::Value::from(self.pending.as_slice()).to_string();
+        let ended =
+            selection.matching().and(&unseen, pending.clone()).and("status != ?", "pending".to_owned());
+        let mut calls = traces.calls_where(&ended, Page::newest(limit))?;
+        calls.reverse();
+        let sql = format!("SELECT id FROM calls WHERE status = 'pending' AND {unseen}");
+        self.pending = columns::all(&traces.db, &sql, [pending], |row| row.get(0))?;
+        self.last = traces.last_call()?;
+        Ok(calls)
+    }
+}

@@ -1,0 +1,152 @@
+//! What the user should know without asking: gaps in the recording, and servers that failed.
+
+use chrono::{DateTime, Utc};
+use scry_home::DataDir;
+use scry_relay::journal::missed;
+use serde::{Deserialize, Serialize};
+
+use super::{Connection, ConnectionState, Selection, selection::in_project};
+use crate::{
+    Error, Traces,
+    columns::{self, time},
+    filter::sql::Where,
+};
+
+const MAX_OF_A_KIND: u32 = 50;
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Notice {
+    /// `None` if it cannot be dismissed, because it lasts until its cause is gone.
+    pub id: Option<NoticeId>,
+    pub kind: NoticeKind,
+    pub server: Option<String>,
+    pub connection_id: Option<i64>,
+    pub at: DateTime<Utc>,
+    /// The end of a gap, if it is known.
+    pub until: Option<DateTime<Utc>>,
+    pub message: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "snake_case", tag = "of", content = "id")]
+pub enum NoticeId {
+    Gap(i64),
+    Connection(i64),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum NoticeKind {
+    /// Traffic was relayed but not recorded.
+    Gap,
+    StartFailed,
+    Crashed,
+    /// Recorded traffic cannot reach the store.
+    IndexFailed,
+    /// An "Only for me" entry no longer matches the shared one.
+    StaleEntry,
+}
+
+impl Notice {
+    /// One that is not from the store, and lasts as long as its cause.
+    pub fn standing(kind: NoticeKind, server: Option<String>, message: String) -> Self {
+        Self { id: None, kind, server, connection_id: None, at: Utc::now(), until: None, message }
+    }
+}
+
+/// The gaps that relays noted outside the data directory. This works when the store cannot be opened.
+pub fn unstored_gaps(data: &DataDir) -> Vec<Notice> {
+    let notice = |note: missed::Missed| Notice {
+        at: time(note.since),
+        until: note.until.map(time),
+        ..Notice::standing(NoticeKind::Gap, Some(note.server).filter(|server| !server.is_empty()), note.cause)
+    };
+    missed::list(data).into_iter().map(notice).collect()
+}
+
+impl Traces {
+    /// Gaps and failed servers in the selection's project and time, newest first.
+    pub fn notices(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
+        // A failure stops mattering once the server has started again.
+        let latest_runs = Where::default().and(
+            "state IN ('crashed', 'start_failed') AND NOT dismissed AND ended_at >= ? AND NOT EXISTS (
+                SELECT 1 FROM connections later WHERE later.server = connections.server
+                AND later.started_at > connections.started_at AND later.project IS connections.project)",
+            selection.filter.time_range().0.unwrap_or(i64::MIN),
+        );
+        let failed = self
+            .connections_where(&in_project(latest_runs, selection.scope.project.as_deref()), MAX_OF_A_KIND)?;
+        let mut notices = self.gaps(selection)?;
+        notices.extend(failed.into_iter().map(failure));
+        notices.sort_by_key(|notice| std::cmp::Reverse(notice.at));
+        Ok(notices)
+    }
+
+    /// The gaps that overlap the selection's time and are not dismissed, newest first.
+    pub fn gaps(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
+        let (since, until) = selection.filter.time_range();
+        let sql = format!(
+            "SELECT g.id, g.server, c.id, g.since, g.until, g.cause FROM gaps g LEFT JOIN connections c USING (journal_id)
+             WHERE NOT g.dismissed AND (g.until IS NULL OR g.until >= ?) AND g.since < ?
+             ORDER BY g.since DESC LIMIT {MAX_OF_A_KIND}"
+        );
+        Ok(columns::all(&self.db, &sql, [since.unwrap_or(i64::MIN), until.unwrap_or(i64::MAX)], |row| {
+            let (id, server, connection_id, since, until, message): (_, _, _, _, Option<i64>, _) =
+                row.try_into()?;
+            let id = Some(NoticeId::Gap(id));
+            Ok(Notice {
+                id,
+                kind: NoticeKind::Gap,
+                server,
+                connection_id,
+                at: time(since),
+                until: until.map(time),
+                message,
+            })
+        })?)
+    }
+
+    pub fn dismiss_gaps(&self) -> Result<(), Error> {
+        Ok(self.db.execute_batch("UPDATE gaps SET dismissed = TRUE")?)
+    }
+
+    pub fn dismiss(&self, notice: NoticeId) -> Result<(), Error> {
+        match notice {
+            NoticeId::Gap(id) => self.db.execute("UPDATE gaps SET dismissed = TRUE WHERE id = ?", [id])?,
+            NoticeId::Connection(id) => {
+                self.db.execute("UPDATE connections SET dismissed = TRUE WHERE id = ?", [id])?
+            }
+        };
+        Ok(())
+    }
+}
+
+fn failure(run: Connection) -> Notice {
+    let ending = match (run.exit_code, run.signal) {
+        (Some(code), _) => format!("Exited with code {code}"),
+        (_, Some(signal)) => format!("Ended by signal {signal}"),
+        _ => "Ended".to_owned(),
+    };
+    // A runtime's last line is often its version or a stack frame, so prefer one that names an error.
+    let lines = || run.stderr_tail.lines().rev().map(str::trim);
+    let last_words = lines()
+        .find(|line| line.to_lowercase().contains("error") && !line.starts_with("at "))
+        .or(lines().next());
+    Notice {
+        id: Some(NoticeId::Connection(run.id)),
+        kind: if run.state == ConnectionState::StartFailed {
+            NoticeKind::StartFailed
+        } else {
+            NoticeKind::Crashed
+        },
+        connection_id: Some(run.id),
+        at: run.ended_at.unwrap_or(run.started_at),
+        until: None,
+        message: run
+            .start_error
+            .clone()
+            .unwrap_or_else(|| last_words.map_or(ending.clone(), |words| format!("{ending}: {words}"))),
+        server: Some(run.server),
+    }
+}

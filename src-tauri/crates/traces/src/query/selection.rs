@@ -1,0 +1,75 @@
+use chrono::{DateTime, Local};
+use serde::Deserialize;
+
+use crate::{
+    Error,
+    filter::{self, Filter, sql::Where},
+};
+
+/// What the window's top bar chooses, for every screen. The default is everything.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Scope {
+    /// A folder. Projects inside it count too.
+    pub project: Option<String>,
+    /// A value of `since:`, such as `3h` or `today`.
+    pub since: Option<String>,
+    /// Leaves out the calls that were indexed after this one, which is how the window pauses.
+    pub last_call: Option<i64>,
+}
+
+/// The calls that a filter picks within a scope, at one moment.
+#[derive(Debug, Clone)]
+pub struct Selection {
+    pub(crate) filter: Filter,
+    pub(crate) scope: Scope,
+    pub(crate) now: DateTime<Local>,
+    range: Filter,
+}
+
+impl Selection {
+    pub fn new(query: &str, scope: Scope, now: DateTime<Local>) -> Result<Self, Error> {
+        let since = scope.since.as_deref().map(|since| filter::term("since", since)).unwrap_or_default();
+        let range = Filter::parse(&since, &now)?;
+        Ok(Self { filter: Filter::parse(query, &now)?.and(range.clone()), scope, now, range })
+    }
+
+    /// `query` over the whole store, now.
+    pub fn of(query: &str) -> Result<Self, Error> {
+        Self::new(query, Scope::default(), Local::now())
+    }
+
+    pub fn filter(&self) -> &Filter {
+        &self.filter
+    }
+
+    pub(crate) fn matching(&self) -> Where {
+        self.within_scope(&self.filter)
+    }
+
+    /// Every call in the scope, whatever the query.
+    pub(crate) fn scoped(&self) -> Where {
+        self.within_scope(&self.range)
+    }
+
+    fn within_scope(&self, filter: &Filter) -> Where {
+        let mut clause = in_project(Where::of(filter), self.scope.project.as_deref());
+        if let Some(last) = self.scope.last_call {
+            // The plus keeps SQLite from preferring the primary key to the time index.
+            clause = clause.and("+id <= ?", last);
+        }
+        clause
+    }
+}
+
+/// Narrows to a folder and the folders inside it, in any table with a `project`.
+pub(super) fn in_project(clause: Where, project: Option<&str>) -> Where {
+    use std::path::MAIN_SEPARATOR;
+    match project.map(|project| project.trim_end_matches(MAIN_SEPARATOR)) {
+        Some(project) => clause.and(
+            &format!("instr(project || '{MAIN_SEPARATOR}', ?) = 1"),
+            format!("{project}{MAIN_SEPARATOR}"),
+        ),
+        None => clause,
+    }
+}
