@@ -1,4 +1,55 @@
+//! The window: thin typed [`commands`] over the crates, and an [`indexer`] thread that keeps the store current.
 #![cfg(feature = "app")]
-pub fn run() -> std::process::ExitCode {
-    std::process::ExitCode::SUCCESS
+
+mod commands;
+mod indexer;
+mod problem;
+mod state;
+
+use std::process::ExitCode;
+
+use tauri::Manager;
+
+use state::App;
+
+/// Opens the window and returns when it closes.
+pub fn run() -> ExitCode {
+    let app = match App::from_command_line() {
+        Ok(app) => app,
+        Err(error) => {
+            eprintln!("scry-app: {error}");
+            return ExitCode::from(2);
+        }
+    };
+    let bindings = commands::bindings();
+    let result = tauri::Builder::default()
+        .plugin(tauri_plugin_dialog::init())
+        .plugin(tauri_plugin_clipboard_manager::init())
+        .plugin(stay_on_own_pages())
+        .invoke_handler(bindings.invoke_handler())
+        .setup(move |tauri| {
+            bindings.mount_events(tauri);
+            tauri.manage(app);
+            indexer::start(tauri.handle().clone());
+            Ok(())
+        })
+        .run(tauri::generate_context!());
+    result.map_or_else(
+        |error| {
+            eprintln!("scry-app: cannot open the window: {error}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+/// The content security policy does not cover navigation, so a link in a result could otherwise leave the app.
+fn stay_on_own_pages() -> tauri::plugin::TauriPlugin<tauri::Wry> {
+    tauri::plugin::Builder::new("own-pages")
+        .on_navigation(|_, url| {
+            url.scheme() == "tauri"
+                || url.host_str() == Some("tauri.localhost")
+                || (tauri::is_dev() && url.host_str() == Some("localhost"))
+        })
+        .build()
 }

@@ -1,0 +1,68 @@
+//! What the window can ask for, a file per screen.
+//!
+//! After changing a command or its types, run `SCRY_WRITE_BINDINGS=1 cargo test --lib bindings`.
+
+mod overview;
+mod settings;
+mod setup;
+mod shell;
+mod traffic;
+
+use tauri_specta::{Builder, collect_commands, collect_events};
+
+use crate::indexer::StoreChanged;
+
+pub fn bindings() -> Builder<tauri::Wry> {
+    Builder::new()
+        .commands(collect_commands![
+            shell::app_info,
+            shell::list_projects,
+            shell::list_servers,
+            shell::recording_state,
+            traffic::list_calls,
+            traffic::count_calls,
+            traffic::list_progress,
+            traffic::get_call,
+            traffic::get_frame,
+            traffic::get_connection,
+            traffic::parse_filter,
+            traffic::complete_filter,
+            overview::timeline,
+            overview::overview,
+            overview::list_notices,
+            overview::dismiss_notice,
+            setup::open_config,
+            setup::list_configs,
+            setup::plan_config,
+            setup::apply_config,
+            settings::get_settings,
+            settings::set_theme,
+            settings::set_redaction,
+            settings::preview_redaction,
+        ])
+        .events(collect_events![StoreChanged])
+        // Ids, counts and sizes stay far below 2^53, and payloads travel as text.
+        .dangerously_cast_bigints_to_number()
+        // One TypeScript type per Rust type, rather than one for each direction.
+        .disable_serde_phases()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, path::Path};
+
+    #[test]
+    fn bindings_are_current() {
+        let committed = Path::new(env!("CARGO_MANIFEST_DIR")).join("ui/src/bindings.ts");
+        let dir = tempfile::tempdir().unwrap();
+        let fresh = dir.path().join("bindings.ts");
+        super::bindings().export(specta_typescript::Typescript::default(), &fresh).unwrap();
+        if std::env::var_os("SCRY_WRITE_BINDINGS").is_some() {
+            fs::copy(&fresh, &committed).unwrap();
+        }
+        assert!(
+            fs::read(fresh).unwrap() == fs::read(committed).unwrap(),
+            "ui/src/bindings.ts is stale; run `SCRY_WRITE_BINDINGS=1 cargo test --lib bindings`"
+        );
+    }
+}

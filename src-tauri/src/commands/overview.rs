@@ -1,0 +1,46 @@
+use chrono::Local;
+use scry_traces::{Notice, NoticeId, NoticeKind, Overview, Scope, Selection, Timeline, Traces};
+use tauri::State;
+
+use crate::{problem::Problem, state::App};
+
+#[tauri::command]
+#[specta::specta]
+pub async fn timeline(app: State<'_, App>, query: String, scope: Scope) -> Result<Timeline, Problem> {
+    app.query(move |traces| traces.timeline(&Selection::new(&query, scope, Local::now())?)).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn overview(app: State<'_, App>, query: String, scope: Scope) -> Result<Overview, Problem> {
+    app.query(move |traces| traces.overview(&Selection::new(&query, scope, Local::now())?)).await
+}
+
+/// Works without the store too, because then it has the most to say.
+#[tauri::command]
+#[specta::specta]
+pub async fn list_notices(app: State<'_, App>, scope: Scope) -> Result<Vec<Notice>, Problem> {
+    let failure = app.index_failure.lock().ok().and_then(|failure| failure.clone());
+    app.blocking(move |data| {
+        let selection = Selection::new("", scope, Local::now())?;
+        let stored = Traces::open(data).and_then(|traces| traces.notices(&selection));
+        let failure = failure.or(stored.as_ref().err().map(ToString::to_string));
+        let stale = scry_configs::stale_private_entries(data).into_iter();
+        Ok(failure
+            .map(|message| Notice::standing(NoticeKind::IndexFailed, None, message))
+            .into_iter()
+            .chain(scry_traces::unstored_gaps(data))
+            .chain(stored.unwrap_or_default())
+            .chain(stale.map(|entry| {
+                Notice::standing(NoticeKind::StaleEntry, Some(entry.server.clone()), entry.to_string())
+            }))
+            .collect())
+    })
+    .await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn dismiss_notice(app: State<'_, App>, id: NoticeId) -> Result<(), Problem> {
+    app.query(move |traces| traces.dismiss(id)).await
+}

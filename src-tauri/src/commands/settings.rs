@@ -1,0 +1,48 @@
+use scry_home::{RedactionRules, Settings, Theme};
+use serde::Serialize;
+use tauri::State;
+
+use crate::{problem::Problem, state::App};
+
+/// The part of the settings that the user edits.
+#[derive(Serialize, specta::Type)]
+pub struct Preferences {
+    theme: Theme,
+    redaction: RedactionRules,
+}
+
+impl From<Settings> for Preferences {
+    fn from(Settings { theme, redaction, .. }: Settings) -> Self {
+        Self { theme, redaction }
+    }
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn get_settings(app: State<'_, App>) -> Result<Preferences, Problem> {
+    app.blocking(|data| Ok(Settings::load(data)?.into())).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn set_theme(app: State<'_, App>, theme: Theme) -> Result<Preferences, Problem> {
+    app.blocking(move |data| Ok(Settings::update(data, |settings| settings.theme = theme)?.into())).await
+}
+
+/// The rules apply to what is recorded from now on. An invalid pattern is refused.
+#[tauri::command]
+#[specta::specta]
+pub async fn set_redaction(app: State<'_, App>, rules: RedactionRules) -> Result<Preferences, Problem> {
+    app.blocking(move |data| {
+        scry_traces::redactor(&rules)?;
+        Ok(Settings::update(data, |settings| settings.redaction = rules)?.into())
+    })
+    .await
+}
+
+/// `sample` as it would be stored under `rules`.
+#[tauri::command]
+#[specta::specta]
+pub async fn preview_redaction(rules: RedactionRules, sample: String) -> Result<String, Problem> {
+    Ok(scry_traces::redactor(&rules)?.text(&sample).into_owned())
+}

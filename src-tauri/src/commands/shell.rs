@@ -1,0 +1,93 @@
+//! What the frame around every screen shows.
+
+use std::path::{Path, PathBuf};
+
+use scry_home::Settings;
+use scry_traces::{Recording, Traces};
+use serde::Serialize;
+use tauri::State;
+
+use crate::{problem::Problem, state::App};
+
+#[derive(Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct AppInfo {
+    version: String,
+    data_dir: String,
+    home_dir: Option<String>,
+    /// The folder that was named on the command line.
+    launch_project: Option<String>,
+}
+
+#[derive(Serialize, specta::Type)]
+pub struct Project {
+    path: String,
+    name: String,
+    /// Whether Scry has wrapped a config in this folder.
+    wrapped: bool,
+}
+
+#[derive(Serialize, specta::Type)]
+pub struct RecordingState {
+    #[serde(flatten)]
+    store: Recording,
+    /// Whether Scry has wrapped any config.
+    wrapped: bool,
+}
+
+#[tauri::command]
+#[specta::specta]
+pub fn app_info(app: State<App>) -> AppInfo {
+    AppInfo {
+        version: env!("CARGO_PKG_VERSION").to_owned(),
+        data_dir: text(app.data.root()),
+        home_dir: scry_home::user_home().ok().as_deref().map(text),
+        launch_project: app.launch_project.as_deref().map(text),
+    }
+}
+
+/// The folders that were opened, wrapped or recorded.
+#[tauri::command]
+#[specta::specta]
+pub async fn list_projects(app: State<'_, App>) -> Result<Vec<Project>, Problem> {
+    let launched = app.launch_project.clone();
+    app.blocking(move |data| {
+        // Broken settings or a broken store have their own notices, and should not empty this list.
+        let settings = Settings::load(data).unwrap_or_default();
+        let recorded = Traces::open(data).and_then(|traces| traces.projects()).unwrap_or_default();
+        let opened = launched.into_iter().chain(settings.projects).filter(|folder| folder.is_dir());
+        let mut projects: Vec<Project> = Vec::new();
+        for folder in opened.chain(recorded.into_iter().map(PathBuf::from)) {
+            if projects.iter().all(|known| known.path != text(&folder)) {
+                projects.push(Project {
+                    path: text(&folder),
+                    name: text(folder.file_name().map_or(&folder, Path::new)),
+                    wrapped: settings.wrapped_files.iter().any(|file| file.starts_with(&folder)),
+                });
+            }
+        }
+        Ok(projects)
+    })
+    .await
+}
+
+/// In order of first sight, so that a server keeps its colour.
+#[tauri::command]
+#[specta::specta]
+pub async fn list_servers(app: State<'_, App>) -> Result<Vec<String>, Problem> {
+    app.query(Traces::servers).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn recording_state(app: State<'_, App>) -> Result<RecordingState, Problem> {
+    app.blocking(|data| {
+        let wrapped = Settings::load(data).is_ok_and(|settings| !settings.wrapped_files.is_empty());
+        Ok(RecordingState { store: Traces::open(data)?.recording()?, wrapped })
+    })
+    .await
+}
+
+fn text(path: &Path) -> String {
+    path.display().to_string()
+}

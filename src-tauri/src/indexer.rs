@@ -1,0 +1,55 @@
+//! Indexes whenever a journal changes, and tells the window.
+
+use std::{convert::Infallible, time::Duration};
+
+use scry_traces::{Changes, Error, Traces};
+use serde::Serialize;
+use tauri::{AppHandle, Manager};
+use tauri_specta::Event;
+
+use crate::state::App;
+
+/// A full disk or a locked database clears up without any change to a journal.
+const RETRY: Duration = Duration::from_secs(3);
+
+/// Something that the window shows may have changed.
+#[derive(Debug, Clone, Serialize, specta::Type, Event)]
+pub struct StoreChanged;
+
+pub fn start(handle: AppHandle) {
+    std::thread::spawn(move || {
+        // Wrapped servers should run this version's relay. If the copy fails, the next wrap says why.
+        let _ = scry_home::stable_copy::refresh();
+        loop {
+            let Err(error) = follow(&handle);
+            report(&handle, Some(error.to_string()));
+            std::thread::sleep(RETRY);
+        }
+    });
+}
+
+fn follow(handle: &AppHandle) -> Result<Infallible, Error> {
+    let data = &handle.state::<App>().inner().data;
+    let mut traces = Traces::open(data)?;
+    // Without a watch, as when the system has none left, each retry still indexes.
+    let mut changes = Changes::watch(data).or_else(|error| traces.index().and(Err(error)))?;
+    loop {
+        // Another process may have indexed first, so the window is told even if nothing was added here.
+        let failure = traces.index_and_report(|| announce(handle)).err();
+        report(handle, failure.as_ref().map(Error::to_string));
+        changes.wait(failure.map(|_| RETRY))?;
+    }
+}
+
+fn report(handle: &AppHandle, failure: Option<String>) {
+    let app = handle.state::<App>();
+    let before = app.index_failure.lock().map(|mut known| std::mem::replace(&mut *known, failure.clone()));
+    if before.is_ok_and(|before| before != failure) {
+        announce(handle);
+    }
+}
+
+fn announce(handle: &AppHandle) {
+    // This fails only while the window is closing.
+    let _ = StoreChanged.emit(handle);
+}

@@ -1,0 +1,63 @@
+use scry_traces::filter::Span;
+use serde::Serialize;
+
+/// An error as the window receives it.
+#[derive(Debug, Serialize, specta::Type)]
+pub struct Problem {
+    pub code: ProblemCode,
+    pub message: String,
+    /// The term at fault in a bad filter, in UTF-16 units.
+    pub span: Option<Span>,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum ProblemCode {
+    BadFilter,
+    BadPattern,
+    NotFound,
+    /// The data directory, the settings or the database cannot be used.
+    Storage,
+    /// A client's config cannot be edited as asked.
+    Config,
+    Internal,
+}
+
+impl Problem {
+    fn new(code: ProblemCode, error: impl ToString) -> Self {
+        Self { code, message: error.to_string(), span: None }
+    }
+}
+
+impl From<scry_traces::Error> for Problem {
+    fn from(error: scry_traces::Error) -> Self {
+        use scry_traces::Error;
+        match &error {
+            Error::Filter(bad) => Self {
+                span: Some(bad.span.to_utf16(&bad.filter)),
+                ..Self::new(ProblemCode::BadFilter, &bad.problem)
+            },
+            Error::Redaction(_) => Self::new(ProblemCode::BadPattern, error),
+            Error::NotFound { .. } => Self::new(ProblemCode::NotFound, error),
+            _ => Self::new(ProblemCode::Storage, error),
+        }
+    }
+}
+
+impl From<scry_home::Error> for Problem {
+    fn from(error: scry_home::Error) -> Self {
+        Self::new(ProblemCode::Storage, error)
+    }
+}
+
+impl From<scry_configs::Error> for Problem {
+    fn from(error: scry_configs::Error) -> Self {
+        Self::new(ProblemCode::Config, error)
+    }
+}
+
+impl From<tauri::Error> for Problem {
+    fn from(error: tauri::Error) -> Self {
+        Self::new(ProblemCode::Internal, error)
+    }
+}
