@@ -125,6 +125,7 @@ fn a_broken_file_gets_its_line_and_column_and_the_other_files_go_on() {
 fn a_missing_file_or_one_of_another_shape_says_what_to_do() {
     let world = World::with(r#"{"servers": {}}"#);
     assert_has(&world.refusal(&["wrap"]), &["no \"mcpServers\" object"]);
+    assert_has(&world.stdout(&["unwrap", "--all"]), &["Nothing is wrapped"]);
     assert_has(&world.refusal(&["unwrap", "absent.json"]), &["absent.json does not exist", "name a config"]);
     assert_has(&world.refusal(&["wrap", "--private", "--shared"]), &["cannot be used with"]);
 }

@@ -293,3 +293,21 @@ fn looking_at_a_project_runs_no_program_that_it_names() {
     world.git(&["ls-files"]);
     assert!(trace.exists(), "plain git does run it");
 }
+
+#[test]
+fn a_copy_of_a_server_that_was_turned_off_since_is_pointed_out() {
+    let world = team(approving_all());
+    world.stdout(&["wrap"]);
+    write(&world.project.join(".claude/settings.local.json"), r#"{"disabledMcpjsonServers": ["echo"]}"#);
+    assert_has(&world.stdout(&["wrap"]), &["turned off in Claude Code", "unwrap it"]);
+}
+
+#[test]
+fn a_project_that_was_deleted_and_that_claude_code_forgot_is_forgotten_too() {
+    let world = team(approving_all());
+    world.stdout(&["wrap"]);
+    fs::remove_file(&world.config).unwrap();
+    write(&state(&world), "{}");
+    world.stdout(&["unwrap", "--all"]);
+    assert_eq!(world.json(&["unwrap", "--all"]), json!([]));
+}

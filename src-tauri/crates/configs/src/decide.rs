@@ -178,6 +178,8 @@ impl<'a> Facts<'a> {
                 None,
                 Some(LocalEdit::Repoint(rewrite::repoint(&copy.text, self.relay))),
             ),
+            _ if self.approval == Approval::Refused => verdict
+                .note("It is turned off in Claude Code, but the private copy may still start; unwrap it"),
             _ => verdict,
         }
     }

@@ -1,5 +1,7 @@
 //! The words that start a server, with and without the relay in front.
 
+use std::path::Path;
+
 use crate::programs;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -71,12 +73,13 @@ impl Relay {
     /// Whether a wrapped entry works for this user as it stands.
     pub fn accepts(&self, launch: &Launch) -> bool {
         let data_dir = launch.data_dir().map(|(_, dir)| dir);
+        let is_ours = |dir: &str| Path::new(dir) == Path::new(&self.data_dir);
         if launch.command == self.program {
-            return data_dir == Some(&self.data_dir);
+            return data_dir.is_some_and(is_ours);
         }
         // A team may write the entry by hand so that it works for all of them.
         let is_bare = !launch.command.contains(['/', '\\']);
         let for_everyone = launch.command.contains("${") || (is_bare && programs::find("scry").is_some());
-        for_everyone && data_dir.is_none_or(|dir| dir == self.data_dir || dir.contains("${"))
+        for_everyone && data_dir.is_none_or(|dir| is_ours(dir) || dir.contains("${"))
     }
 }

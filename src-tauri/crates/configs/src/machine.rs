@@ -49,6 +49,7 @@ impl Machine {
     /// Every `.claude.json` that may hold private copies from `file`, the one in use first.
     pub(crate) fn claude_states(&self, file: &Path) -> Vec<PathBuf> {
         let mut states: Vec<_> = self.private_copies(file).map(|copy| copy.kept_in.clone()).collect();
+        states.retain(|state| state.exists());
         // An app started from the desktop does not inherit the shell's CLAUDE_CONFIG_DIR.
         let is_sure = self.claude_config_dir.is_some() || states.contains(&self.claude_state());
         states.insert(if is_sure { 0 } else { states.len() }, self.claude_state());

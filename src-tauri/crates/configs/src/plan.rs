@@ -40,15 +40,17 @@ impl Plan {
         let path = config_path(&request.file);
         let client = Client::of(&path);
         let project = project_of(&path);
-        let Scopes { found: mut scopes, unreadable } = Scopes::read(machine, &path, project, request.action);
-        let has_copies = scopes.iter().flat_map(|scope| &scope.entries).any(Entry::is_wrapped);
+        let Scopes { found: mut scopes, unreadable, visited } =
+            Scopes::read(machine, &path, project, request.action);
+        let was_private = machine.private_copies(&path).next().is_some();
+        let has_copies = was_private || scopes.iter().flat_map(|scope| &scope.entries).any(Entry::is_wrapped);
         let (file, entries) = match read_entries(&path, client) {
             // Private copies outlive the file that they came from.
             Err(Error::NotFound { .. } | Error::NoServers { .. }) if has_copies => (None, Vec::new()),
             read => read.map(|(file, entries)| (Some(file), entries))?,
         };
         let tracked = git::tracks(&path);
-        let was_private = machine.private_copies(&path).next().is_some();
+
         let mode = request.mode.unwrap_or(match (tracked || was_private) && !scopes.is_empty() {
             true => WrapMode::Private,
             false => WrapMode::Shared,
@@ -83,7 +85,11 @@ impl Plan {
             edits: Vec::new(),
             leaves_wrapped: false,
             // Copies in a `.claude.json` that this plan does not look into are still there.
-            copies: machine.private_copies(&path).filter(|copy| copy.kept_in.exists()).cloned().collect(),
+            copies: machine
+                .private_copies(&path)
+                .filter(|copy| copy.kept_in.exists() && !visited.contains(&copy.kept_in))
+                .cloned()
+                .collect(),
         };
         if scopes.is_empty() {
             draft.cover(&entries, None);
@@ -153,6 +159,8 @@ pub(crate) fn read_entries(path: &Path, client: &Client) -> Result<(ConfigFile, 
 struct Scopes {
     found: Vec<LocalScope>,
     unreadable: Option<Error>,
+    /// Each `.claude.json` that was read, whether it knows the project or not.
+    visited: Vec<PathBuf>,
 }
 
 impl Scopes {
@@ -162,7 +170,10 @@ impl Scopes {
         let wanted = if action == WrapAction::Wrap { 1 } else { usize::MAX };
         for state in machine.claude_states(file).iter().take(wanted) {
             match LocalScope::read(state, project) {
-                Ok(scope) => scopes.found.extend(scope),
+                Ok(scope) => {
+                    scopes.found.extend(scope);
+                    scopes.visited.push(state.clone());
+                }
                 Err(error) => scopes.unreadable = Some(error),
             }
         }
@@ -193,7 +204,6 @@ impl Draft<'_> {
         let Inputs { machine, request, path, mode, relay, .. } = self.inputs;
         let state = scope.as_ref().map(|scope| scope.file.path.clone()).unwrap_or_default();
         let locals = scope.as_ref().map(|scope| scope.entries.clone()).unwrap_or_default();
-        self.copies.retain(|copy| copy.kept_in != state);
 
         let lone = locals.iter().filter(|local| entries.iter().all(|shared| shared.name != local.name));
         for (shared, subject) in

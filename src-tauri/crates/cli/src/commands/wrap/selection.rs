@@ -43,7 +43,12 @@ impl Selection {
             let request = Request { action, file, servers: servers.clone(), mode };
             (Plan::new(&machine, &request).map(|plan| plan.preview), request)
         };
-        let previews: Vec<_> = self.files(&machine, action).into_iter().map(plan).collect();
+        let mut previews: Vec<_> = self.files(&machine, action).into_iter().map(plan).collect();
+        // A known file that no longer lists servers is no fault, unless the user asked for it.
+        previews.retain(|(preview, request)| {
+            let named = self.files.iter().any(|file| scry_configs::config_path(file) == request.file);
+            !self.all || named || !matches!(preview, Err(Error::NoServers { .. }))
+        });
         if previews.is_empty() && action == WrapAction::Wrap {
             anyhow::bail!(
                 "Scry knows no config yet, and this folder has no .mcp.json. Name a file or a project"
