@@ -26,6 +26,13 @@ export const commands = {
 	/**  Works without the store too, because then it has the most to say. */
 	listNotices: (scope: Scope) => typedError<Notice[], Problem>(__TAURI_INVOKE("list_notices", { scope })),
 	dismissNotice: (id: NoticeId) => typedError<null, Problem>(__TAURI_INVOKE("dismiss_notice", { id })),
+	/**  Resolves a folder or file that the user picked or dropped, and remembers it if it is a project. */
+	openConfig: (path: string) => typedError<OpenedConfig, Problem>(__TAURI_INVOKE("open_config", { path })),
+	listConfigs: (project: string | null, added: string[]) => typedError<ListedConfig[], Problem>(__TAURI_INVOKE("list_configs", { project, added })),
+	/**  Writes nothing. */
+	planConfig: (request: Request) => typedError<FilePlan, Problem>(__TAURI_INVOKE("plan_config", { request })),
+	/**  Writes the change that `fingerprint` stands for, or nothing. */
+	applyConfig: (request: Request, fingerprint: string) => typedError<Applied, Problem>(__TAURI_INVOKE("apply_config", { request, fingerprint })),
 	getSettings: () => typedError<Preferences, Problem>(__TAURI_INVOKE("get_settings")),
 	setTheme: (theme: Theme) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_theme", { theme })),
 	/**  The rules apply to what is recorded from now on. An invalid pattern is refused. */
@@ -46,6 +53,13 @@ export type AppInfo = {
 	homeDir: string | null,
 	/**  The folder that was named on the command line. */
 	launchProject: string | null,
+};
+
+export type Applied = {
+	/**  Where each file that was written is kept as it was before. */
+	backups: string[],
+	/**  What went wrong without stopping an unwrap. */
+	warnings: string[],
 };
 
 export type Bucket = {
@@ -130,6 +144,15 @@ export type Completions = {
 	items: Completion[],
 };
 
+/**  An [`Error`] as JSON and the window show it. */
+export type ConfigProblem = {
+	code: ConfigProblemCode,
+	message: string,
+	syntax: Syntax | null,
+};
+
+export type ConfigProblemCode = "not_found" | "broken" | "no_servers" | "read_only" | "changed" | "no_local_scope" | "other";
+
 /**  One run of a server. The field names are a public contract. */
 export type Connection = {
 	id: number,
@@ -181,7 +204,38 @@ export type Counts = {
 	lastCall: number,
 };
 
+export type Diff = {
+	file: string,
+	added: number,
+	removed: number,
+	hunks: DiffLine[][],
+	/**  Whether a secret is hidden in these lines. */
+	masked: boolean,
+};
+
+export type DiffLine = {
+	side: DiffSide,
+	/**  The line's number before and after. */
+	old: number | null,
+	new: number | null,
+	pieces: DiffPiece[],
+};
+
+export type DiffPiece = {
+	text: string,
+	changed: boolean,
+};
+
+export type DiffSide = "both" | "removed" | "added";
+
 export type Direction = "client_to_server" | "server_to_client";
+
+/**  A request with either its preview or what is wrong with its file. */
+export type FilePlan = {
+	request: Request,
+	preview: Preview | null,
+	problem: ConfigProblem | null,
+};
 
 /**  A frame without its text, which may be megabytes. */
 export type Frame = {
@@ -206,6 +260,12 @@ export type Latency = {
 	query: string,
 };
 
+export type ListedConfig = {
+	file: string,
+	/**  Whether the user asked for this file, rather than Scry thinking it worth a look. */
+	chosen: boolean,
+};
+
 export type Notice = {
 	/**  `None` if it cannot be dismissed, because it lasts until its cause is gone. */
 	id: NoticeId | null,
@@ -227,6 +287,12 @@ export type NoticeKind =
 "index_failed" | 
 /**  An "Only for me" entry no longer matches the shared one. */
 "stale_entry";
+
+export type OpenedConfig = {
+	file: string,
+	/**  Set if the file is a project's `.mcp.json`. */
+	project: string | null,
+};
 
 /**  A line that belongs to no call: stderr, stray text on stdout, a notification or an unmatched reply. */
 export type OutputLine = {
@@ -260,6 +326,22 @@ export type Preferences = {
 	redaction: RedactionRules,
 };
 
+export type Preview = {
+	file: string,
+	client: string | null,
+	tracked: boolean,
+	mode: WrapMode,
+	/**  Whether Claude Code knows the project, so that private mode is possible. */
+	canBePrivate: boolean,
+	servers: ServerRow[],
+	/**  One for each file that would be written. */
+	diffs: Diff[],
+	/**  What the user must do for the change to take effect. */
+	restart: string,
+	/**  Equal for two plans that make the same change. */
+	fingerprint: string,
+};
+
 /**  An error as the window receives it. */
 export type Problem = {
 	code: ProblemCode,
@@ -270,7 +352,9 @@ export type Problem = {
 
 export type ProblemCode = "bad_filter" | "bad_pattern" | "not_found" | 
 /**  The data directory, the settings or the database cannot be used. */
-"storage" | "internal";
+"storage" | 
+/**  A client's config cannot be edited as asked. */
+"config" | "internal";
 
 /**  What one progress notification says. */
 export type Progress = {
@@ -313,6 +397,16 @@ export type RedactionRules = {
 	keep?: string[],
 };
 
+export type Request = {
+	action: WrapAction,
+	/**  A config file, or a folder for its `.mcp.json`. */
+	file: string,
+	/**  The servers that the user picked by name. Without a list Scry takes those it safely can. */
+	servers: string[] | null,
+	/**  Without one, private if git tracks the file and Claude Code knows the project. */
+	mode: WrapMode | null,
+};
+
 /**  What a frame is to its call, or what it is if it has none. */
 export type Role = "request" | 
 /**  The reply that holds the call's result or error. */
@@ -348,6 +442,31 @@ export type ServerCount = {
 	query: string,
 };
 
+export type ServerRow = {
+	name: string,
+	/**  The server's own command line, or its URL. */
+	launch: string,
+	/**  As it is now. */
+	state: ServerState,
+	note: string | null,
+	/**  What picking the server does, if anything. */
+	offer: Step | null,
+	/**  Whether this plan does it. */
+	picked: boolean,
+};
+
+export type ServerState = "unwrapped" | "wrapped" | 
+/**  Wrapped by a private copy. */
+"private" | 
+/**  Wrapped, but with another user's relay or data directory. */
+"misdirected" | 
+/**  The shared entry has changed since its private copy was made. */
+"stale" | 
+/**  A private copy of an entry that is gone. */
+"orphaned" | "unapproved" | "disabled" | 
+/**  The user's own local entry has this name, and Claude Code starts that. */
+"shadowed" | "remote" | "invalid";
+
 export type ServerSummary = {
 	server: string,
 	calls: number,
@@ -374,8 +493,19 @@ export type Status = "ok" |
 /**  An ended subscription or a refused discovery probe: no failure. */
 "closed";
 
+export type Step = "wrap" | "repair" | "refresh" | 
+/**  Remove a private copy. */
+"remove" | "unwrap";
+
 /**  Something that the window shows may have changed. */
 export type StoreChanged = null;
+
+/**  Where a file stops being JSON, and why. */
+export type Syntax = {
+	line: number,
+	column: number,
+	problem: string,
+};
 
 export type Term = {
 	span: Span,
@@ -398,6 +528,14 @@ export type Timeline = {
 	bucketSeconds: number,
 	buckets: Bucket[],
 };
+
+export type WrapAction = "wrap" | "unwrap";
+
+export type WrapMode = 
+/**  Edit the file itself. */
+"shared" | 
+/**  Keep a wrapped copy in Claude Code's local scope, and leave the file alone. */
+"private";
 
 /* Tauri Specta runtime */
 async function typedError<T, E>(result: Promise<T>): Promise<{ status: "ok"; data: T } | { status: "error"; error: E }> {

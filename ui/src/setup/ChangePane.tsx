@@ -1,0 +1,129 @@
+import type { KeyboardEvent } from "react";
+import { useActions } from "../actions/registry";
+import type { Diff } from "../bindings";
+import { Banner } from "../components/Banner";
+import { Button } from "../components/Button";
+import { SectionHead } from "../components/SectionHead";
+import { shortenHome } from "../format/paths";
+import { describe, restarts } from "./choices";
+import { DiffCounts, DiffView } from "./DiffView";
+import { ModeChoice } from "./ModeChoice";
+import { DoneState, NoChange } from "./states";
+import type { Setup } from "./useSetup";
+
+/** The arrows scroll the diff while it has the focus, rather than move through the servers. */
+function keepArrows(event: KeyboardEvent) {
+  if (event.key.startsWith("Arrow")) event.stopPropagation();
+}
+
+export function ChangePane({ setup, home }: { setup: Setup; home: string | null }) {
+  const { action, plans, done, failures } = setup;
+  const finished = failures.length === 0 ? done : null;
+  const diffs = finished ? [] : plans.flatMap((plan) => plan.preview?.diffs ?? []);
+  const [first, ...others] = diffs;
+  const { todo } = describe(action, plans);
+  const switchLabel = action === "wrap" ? "Review unwrapping" : "Review wrapping";
+  useActions("Setup", [
+    { label: todo, keys: ["mod+enter"], hint: todo.split(" ")[0], run: setup.apply, disabled: !first },
+    {
+      label: switchLabel,
+      keys: ["u"],
+      hint: switchLabel,
+      run: setup.switchAction,
+      disabled: !setup.canSwitch,
+    },
+  ]);
+
+  const label = (diff: Diff) => (
+    <>
+      <span className="mono truncate" title={diff.file}>
+        {shortenHome(diff.file, home)}
+      </span>
+      <DiffCounts diff={diff} />
+    </>
+  );
+  const switchButton = setup.canSwitch && (
+    <Button onClick={setup.switchAction} disabled={setup.busy}>
+      {switchLabel}
+    </Button>
+  );
+  if (finished) {
+    return (
+      <section className="setup-change" aria-label="The change">
+        <DoneState done={finished} home={home} also={switchButton} />
+      </section>
+    );
+  }
+
+  const withChoice = plans.filter((plan) => {
+    const shared = plan.preview && (plan.preview.tracked || plan.preview.mode === "private");
+    const inPlay = plan.request.servers?.length !== 0 || plan === plans[0];
+    return action === "wrap" && shared && inPlay && plan.preview?.servers.length;
+  });
+  return (
+    <section className="setup-change" aria-label="The change">
+      <SectionHead title="The exact change" note={first && label(first)}>
+        {first && <span className="muted">{setup.busy ? "Writing…" : "Nothing is written yet"}</span>}
+      </SectionHead>
+      {done && <Banner tone="info">{`${done.title}. ${done.restarts.join(". ")}.`}</Banner>}
+      {failures.map((failure) => (
+        <Banner key={failure} tone="error">
+          {failure}
+        </Banner>
+      ))}
+      {first ? (
+        // biome-ignore lint/a11y/noNoninteractiveTabindex: it scrolls, so the keyboard must reach it
+        <section className="setup-diffs" aria-label="Diff" tabIndex={0} onKeyDown={keepArrows}>
+          <DiffView diff={first} />
+          {others.map((diff, at) => (
+            <div key={at}>
+              <h3>{label(diff)}</h3>
+              <DiffView diff={diff} />
+            </div>
+          ))}
+          {diffs.some((diff) => diff.masked) && (
+            <p className="setup-masked">[REDACTED] hides a secret here. The file keeps the real value.</p>
+          )}
+        </section>
+      ) : (
+        <NoChange setup={setup} home={home} />
+      )}
+      {withChoice.map(
+        (plan) =>
+          plan.preview && (
+            <ModeChoice
+              key={plan.request.file}
+              preview={plan.preview}
+              mode={setup.modeOf(plan) ?? plan.preview.mode}
+              subject={
+                plans.length > 1 || plan.preview.mode === "private"
+                  ? shortenHome(plan.preview.file, home)
+                  : "This file"
+              }
+              onChange={(mode) => setup.setMode(plan, mode)}
+            />
+          ),
+      )}
+      {(setup.canSwitch || plans.some((plan) => plan.preview?.servers.some((row) => row.offer))) && (
+        <footer className="setup-actions">
+          <div className="small muted">
+            <p>
+              {action === "wrap"
+                ? "A backup is kept, and you can unwrap here at any time."
+                : "These servers are recorded now. Their past calls stay in Scry."}
+            </p>
+            {first && (
+              <p>
+                {restarts(plans).join(". ")} afterwards to {action === "wrap" ? "start" : "stop"} recording.
+              </p>
+            )}
+          </div>
+          {switchButton}
+          <Button variant="filled" chord="mod+enter" disabled={!first || setup.busy} onClick={setup.apply}>
+            {todo}
+          </Button>
+        </footer>
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,76 @@
+import { useQuery } from "@tanstack/react-query";
+import { FolderInput } from "lucide-react";
+import { useActions } from "../actions/registry";
+import { commands } from "../bindings";
+import { Button } from "../components/Button";
+import { EmptyState, ErrorState, LoadingState } from "../components/EmptyState";
+import { SectionHead } from "../components/SectionHead";
+import { countOf } from "../format/quantities";
+import { useWorkspace } from "../shell/workspace";
+import { ChangePane } from "./ChangePane";
+import { ConfigList } from "./ConfigList";
+import { rowsOf } from "./choices";
+import { pickFile, useAddedFiles, useDrop } from "./sources";
+import { Welcome } from "./states";
+import { useSetup } from "./useSetup";
+import "./SetupScreen.css";
+
+export function SetupScreen() {
+  const project = useWorkspace((workspace) => workspace.project);
+  const added = useAddedFiles();
+  const hovering = useDrop();
+  return (
+    <div className="setup">
+      <header className="setup-intro">
+        <h1>See what your agents do with their tools</h1>
+        <p>
+          Scry sits between each client and its MCP servers, passes every message through unchanged and keeps
+          a copy on this machine.
+        </p>
+      </header>
+      <Configs key={[project, ...added].join("\n")} project={project} added={added} />
+      {hovering && (
+        <div className="setup-drop">
+          <EmptyState icon={FolderInput} title="Drop a folder or a config file">
+            Nothing is written until you say so.
+          </EmptyState>
+        </div>
+      )}
+    </div>
+  );
+}
+
+function Configs({ project, added }: { project: string | null; added: string[] }) {
+  const home = useQuery({ queryKey: ["appInfo"], queryFn: commands.appInfo }).data?.homeDir ?? null;
+  const setup = useSetup(project, added);
+  useActions("Setup", [
+    { label: "Add a config file…", keys: ["a"], hint: "Add a file", run: pickFile },
+    { label: "Read the configs again", keys: ["r"], run: setup.reread },
+  ]);
+
+  const { error, data } = setup.query;
+  if (error) return <ErrorState title="Could not read the configs" error={error} onRetry={setup.reread} />;
+  if (!data) return <LoadingState>Reading the configs…</LoadingState>;
+  const found = setup.plans.filter((plan) => plan.problem?.code !== "not_found");
+  if (found.length === 0 && !setup.done) return <Welcome folder={project} />;
+
+  const rows = rowsOf(found);
+  const selected = `${rows.filter((row) => row.picked).length} of ${countOf(rows.length, "server")} selected`;
+  return (
+    <div className="setup-panes">
+      <section className="setup-configs" aria-label="Configs">
+        <SectionHead
+          title={`Found ${countOf(found.length, "config")}`}
+          note={rows.some((row) => row.offer) ? selected : undefined}
+        >
+          <Button variant="link" onClick={pickFile}>
+            Add a file…
+          </Button>
+        </SectionHead>
+        <ConfigList setup={setup} />
+        <p className="setup-hint small muted">Drop a folder or a config file anywhere on this screen.</p>
+      </section>
+      <ChangePane setup={setup} home={home} />
+    </div>
+  );
+}
