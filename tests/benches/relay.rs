@@ -21,13 +21,14 @@ struct Case {
 }
 
 const CASES: [Case; 3] = [
-    Case { label: "200 B", bytes: 200, calls_per_turn: 100, limit: 1.2 },
-    Case { label: "16 KB", bytes: 16_000, calls_per_turn: 20, limit: 2.0 },
-    Case { label: "1 MB", bytes: 1_000_000, calls_per_turn: 2, limit: 2.0 },
+    Case { label: "200 B", bytes: 200, calls_per_turn: 50, limit: 1.2 },
+    Case { label: "16 KB", bytes: 16_000, calls_per_turn: 10, limit: 2.0 },
+    Case { label: "1 MB", bytes: 1_000_000, calls_per_turn: 1, limit: 2.0 },
 ];
-/// Where the scheduler puts a process sways its times, so each side is started several times.
-const STARTS: usize = 8;
-const TURNS: usize = 12;
+/// Which cores the processes land on changes a round trip severalfold, so all are started several
+/// times, and the table shows the start with the median ratio.
+const STARTS: usize = 15;
+const TURNS: usize = 30;
 const MEMORY_LIMIT_KIB: u64 = 8 << 10;
 const BURST: usize = 100_000;
 
@@ -50,22 +51,23 @@ fn report() -> io::Result<bool> {
         if holds { "" } else { " (missed)" }
     };
     println!(
-        "| Message | Direct | Bare copy | Scry | Scry / copy | Target | p99 copy | p99 Scry | Peak memory |"
+        "| Message | Direct | Bare copy | Scry | Scry / copy | Target | Range over {STARTS} starts | Peak memory |"
     );
-    println!("|---|--:|--:|--:|--:|--:|--:|--:|--:|");
+    println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     for case in CASES {
-        let ([direct, copy, scry], peak) = round_trips(&case)?;
-        let ratio = quantile(&scry, 0.5) / quantile(&copy, 0.5);
+        let mut starts = (0..STARTS).map(|_| round_trips(&case)).collect::<io::Result<Vec<_>>>()?;
+        starts.sort_by(|a, b| a.ratio().total_cmp(&b.ratio()));
+        let peak = starts.iter().filter_map(|start| start.peak_kib).max();
+        let [lowest, middle, highest] = [0, STARTS / 2, STARTS - 1].map(|rank| &starts[rank]);
+        let Medians { direct, copy, scry, .. } = middle;
         println!(
-            "| {} | {:.1} µs | {:.1} µs | {:.1} µs | {ratio:.2}×{} | {}× | {:.0} µs | {:.0} µs | {}{} |",
+            "| {} | {direct:.1} µs | {copy:.1} µs | {scry:.1} µs | {:.2}×{} | {}× | {:.2} to {:.2} | {}{} |",
             case.label,
-            quantile(&direct, 0.5),
-            quantile(&copy, 0.5),
-            quantile(&scry, 0.5),
-            verdict(ratio <= case.limit),
+            middle.ratio(),
+            verdict(middle.ratio() <= case.limit),
             case.limit,
-            quantile(&copy, 0.99),
-            quantile(&scry, 0.99),
+            lowest.ratio(),
+            highest.ratio(),
             mebibytes(peak),
             verdict(peak < Some(MEMORY_LIMIT_KIB)),
         );
@@ -86,34 +88,44 @@ fn report() -> io::Result<bool> {
     Ok(met)
 }
 
-/// The sorted times of a direct connection, the copy and Scry, which take turns; and Scry's peak memory.
-fn round_trips(case: &Case) -> io::Result<([Vec<Duration>; 3], Option<u64>)> {
-    let (mut times, mut peak) = ([const { Vec::new() }; 3], None);
-    let text = filler(case.bytes);
-    for _ in 0..STARTS {
-        let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_scry"));
-        let this = env::current_exe()?;
-        let mut clients = [
-            Client::start(sandbox.command(&this).arg("server"))?,
-            Client::start(sandbox.command(&this).arg("copy"))?,
-            Client::through_scry(&sandbox)?,
-        ];
-        for turn in 0..=TURNS {
-            for side in (0..3).map(|side| (side + turn) % 3) {
-                for call in 0..case.calls_per_turn {
-                    let time = clients[side].call(&request(turn * case.calls_per_turn + call, &text))?;
-                    // The first turn warms up.
-                    times[side].extend((turn > 0).then_some(time));
-                }
+/// One start's median round trips, in microseconds.
+struct Medians {
+    direct: f64,
+    copy: f64,
+    scry: f64,
+    peak_kib: Option<u64>,
+}
+
+impl Medians {
+    fn ratio(&self) -> f64 {
+        self.scry / self.copy
+    }
+}
+
+/// A direct connection, the copy and Scry take turns.
+fn round_trips(case: &Case) -> io::Result<Medians> {
+    let (sandbox, this) = (Sandbox::new(env!("CARGO_BIN_EXE_scry")), env::current_exe()?);
+    let mut clients = [
+        Client::start(sandbox.command(&this).arg("server"))?,
+        Client::start(sandbox.command(&this).arg("copy"))?,
+        Client::through_scry(&sandbox)?,
+    ];
+    let (mut times, text) = ([const { Vec::new() }; 3], filler(case.bytes));
+    for turn in 0..=TURNS {
+        for side in (0..3).map(|side| (side + turn) % 3) {
+            for call in 0..case.calls_per_turn {
+                let time = clients[side].call(&request(turn * case.calls_per_turn + call, &text))?;
+                // The first turn warms up.
+                times[side].extend((turn > 0).then_some(time));
             }
         }
-        peak = peak.max(clients[2].peak_kib());
-        clients.into_iter().try_for_each(Client::finish)?;
-        // Shows that recording was on, and leaves no indexer running into the next start.
-        assert_eq!(stored_calls(&sandbox), (TURNS + 1) * case.calls_per_turn);
     }
-    times.iter_mut().for_each(|times| times.sort_unstable());
-    Ok((times, peak))
+    let peak_kib = clients[2].peak_kib();
+    clients.into_iter().try_for_each(Client::finish)?;
+    // Shows that recording was on, and leaves no indexing to run into the next start.
+    assert_eq!(stored_calls(&sandbox), (TURNS + 1) * case.calls_per_turn);
+    let [direct, copy, scry] = times.map(median_us);
+    Ok(Medians { direct, copy, scry, peak_kib })
 }
 
 /// Sends every request without waiting for a reply.
@@ -234,9 +246,9 @@ fn raw_stdout() -> io::Result<fs::File> {
     owned.map(Into::into)
 }
 
-/// In microseconds.
-fn quantile(sorted: &[Duration], share: f64) -> f64 {
-    sorted[(sorted.len() as f64 * share) as usize].as_secs_f64() * 1e6
+fn median_us(mut times: Vec<Duration>) -> f64 {
+    times.sort_unstable();
+    times[times.len() / 2].as_secs_f64() * 1e6
 }
 
 fn mebibytes(kib: Option<u64>) -> String {

@@ -52,18 +52,7 @@ impl Recorder {
         on_gap: impl Fn(&WriteError) + Send + 'static,
         on_seal: impl Fn() + Send + 'static,
     ) -> Self {
-        let mut recording = Recording {
-            data: data.clone(),
-            writer: Writer::new(data, header),
-            last_ns: 0,
-            mid_line: [false; 3],
-            gap: None,
-            wants_index: false,
-            on_gap: Box::new(on_gap),
-        };
-        // The connection shows before its first byte.
-        recording.record(0, |writer, _| writer.begin());
-        let recorder = Self::with(Some(recording));
+        let recorder = Self::with(Some(Recording::begin(data, header, Box::new(on_gap))));
         let sealer = recorder.clone();
         // Without this thread, segments are still sealed by size and at the end.
         let _ = thread::Builder::new().name("sealer".into()).spawn(move || sealer.seal_when_due(on_seal));
@@ -145,6 +134,21 @@ impl Recorder {
 }
 
 impl Recording {
+    fn begin(data: &DataDir, header: Header, on_gap: Box<dyn Fn(&WriteError) + Send>) -> Self {
+        let mut recording = Self {
+            data: data.clone(),
+            writer: Writer::new(data, header),
+            last_ns: 0,
+            mid_line: [false; 3],
+            gap: None,
+            wants_index: false,
+            on_gap,
+        };
+        // The connection shows before its first byte.
+        recording.record(0, |writer, _| writer.begin());
+        recording
+    }
+
     fn record(&mut self, bytes: u64, append: impl Fn(&mut Writer, Moment) -> Result<(), WriteError>) {
         let at = self.writer.now();
         self.last_ns = at.mono_ns;
@@ -219,5 +223,33 @@ impl Recording {
 impl Gap {
     fn new(since: i64, error: &WriteError, lost_bytes: u64) -> Self {
         Self { since, cause: error.to_string(), lost_bytes, retry_ns: 0, told: false, note: None }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::journal::{self, Position};
+
+    #[test]
+    fn traffic_deleted_with_the_data_directory_becomes_a_gap_without_a_notice() {
+        let root = tempfile::tempdir().unwrap();
+        let data = DataDir::at(root.path().join("data"));
+        let header = Header::new("files");
+        let started_at = header.started_at;
+        // With no sealer, the first segment is certainly still open when it is deleted.
+        let recorder =
+            Recorder::with(Some(Recording::begin(&data, header, Box::new(|cause| panic!("{cause}")))));
+        recorder.data(Stream::Server, b"half a li");
+        std::fs::remove_dir_all(data.root()).unwrap();
+        thread::sleep(Duration::from_millis(10));
+        recorder.data(Stream::Server, b"ne\n");
+
+        let [files] = journal::connections(&data).unwrap().try_into().unwrap();
+        let events: Vec<_> =
+            files.read_from(Position::default()).map(|record| record.unwrap().1.event).collect();
+        let cause = format!("{} was deleted", data.journal().display());
+        let gap = Event::Gap { since: started_at, cause, lost_bytes: 9, mid_line: vec![Stream::Server] };
+        assert_eq!(events, [gap, Event::Data { stream: Stream::Server, bytes: b"ne\n".into() }]);
     }
 }

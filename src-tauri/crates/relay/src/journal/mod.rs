@@ -9,6 +9,7 @@ mod listing;
 pub mod missed;
 mod reader;
 mod record;
+mod segment;
 #[cfg(test)]
 mod tests;
 mod writer;

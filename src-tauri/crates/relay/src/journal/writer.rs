@@ -1,6 +1,6 @@
 use std::{
     fs::{self, File},
-    io::{self, IoSlice, Write},
+    io,
     path::PathBuf,
     time::{Duration, Instant},
 };
@@ -9,7 +9,8 @@ use scry_home::{DataDir, files};
 
 use super::{
     Event, Header, Moment, Stream, WriteError,
-    format::{self, HEAD_LEN, Head, kind},
+    format::{self, HEAD_LEN, kind},
+    segment::Segment,
     wall_us,
 };
 
@@ -34,15 +35,6 @@ pub struct Writer {
     next_number: u64,
     /// What may still be written before the directory is measured against the cap again.
     allowance: u64,
-}
-
-struct Segment {
-    file: File,
-    path: PathBuf,
-    len: u64,
-    data_bytes: u64,
-    opened: Moment,
-    checked_ns: u64,
 }
 
 impl Writer {
@@ -168,42 +160,6 @@ impl Writer {
 
     fn failed(&self, cause: io::Error) -> WriteError {
         WriteError::Io { dir: self.dir.clone(), cause }
-    }
-}
-
-impl Segment {
-    fn create(path: PathBuf, header: &Header, at: Moment) -> io::Result<Self> {
-        let file = files::private_options().append(true).create_new(true).open(&path)?;
-        let len = format::PREAMBLE_LEN as u64;
-        let mut segment = Self { file, path, len, data_bytes: 0, opened: at, checked_ns: at.mono_ns };
-        let begun = segment
-            .file
-            .write_all(&[&format::MAGIC[..], &format::VERSION.to_le_bytes()].concat())
-            .and_then(|()| segment.put(kind::HEADER, at, &serde_json::to_vec(header)?));
-        // Retrying on a full disk must not leave a file each time.
-        begun.inspect_err(|_| drop(fs::remove_file(&segment.path)))?;
-        Ok(segment)
-    }
-
-    fn put(&mut self, kind: u8, at: Moment, body: &[u8]) -> io::Result<()> {
-        if body.len() > format::MAX_BODY {
-            return Err(io::ErrorKind::FileTooLarge.into());
-        }
-        let head = Head::of(kind, at, body).encode(self.len);
-        let mut parts = &mut [IoSlice::new(&head), IoSlice::new(body)][..];
-        while !parts.is_empty() {
-            match self.file.write_vectored(parts) {
-                Ok(0) => return Err(io::ErrorKind::WriteZero.into()),
-                Ok(written) => IoSlice::advance_slices(&mut parts, written),
-                Err(cause) if cause.kind() == io::ErrorKind::Interrupted => {}
-                Err(cause) => return Err(cause),
-            }
-        }
-        self.len += (HEAD_LEN + body.len()) as u64;
-        if (kind::CLIENT..=kind::STDERR).contains(&kind) {
-            self.data_bytes += body.len() as u64;
-        }
-        Ok(())
     }
 }
 
