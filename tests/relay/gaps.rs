@@ -22,6 +22,11 @@ fn fill_journal(rig: &Rig) -> std::path::PathBuf {
     backlog
 }
 
+fn limit_files<const BYTES: libc::rlim_t>() {
+    // SAFETY: the pointer is to a live value.
+    unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: BYTES, rlim_max: BYTES }) };
+}
+
 fn assert_one_notice(stderr: &str) {
     assert!(stderr.starts_with(NOTICE) && stderr.lines().count() == 1, "{stderr}");
 }
@@ -104,12 +109,8 @@ fn a_gap_that_can_be_recorded_at_the_end_leaves_no_note() {
 fn a_file_size_limit_tears_a_record_but_does_not_kill() {
     let rig = Rig::new();
     let mut relay = rig.relay(&["cat"]);
-    // SAFETY: the pointer is to a live value.
-    let limit = || {
-        _ = unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 4096, rlim_max: 4096 }) }
-    };
     let sent = "0123456789\n".repeat(100_000);
-    let output = exchange(before_start(&mut relay, limit), &[&sent]);
+    let output = exchange(before_start(&mut relay, limit_files::<4096>), &[&sent]);
     assert!(output.status.success() && output.stdout == sent.as_bytes());
     assert!(output.stderr.starts_with(NOTICE.as_bytes()));
     let accounted = |event: &Event| match event {
@@ -125,10 +126,7 @@ fn a_file_size_limit_tears_a_record_but_does_not_kill() {
 fn a_disk_with_no_room_for_a_single_byte_still_gets_a_note() {
     let rig = Rig::new();
     let mut relay = rig.relay(&["cat"]);
-    // SAFETY: the pointer is to a live value.
-    let limit =
-        || _ = unsafe { libc::setrlimit(libc::RLIMIT_FSIZE, &libc::rlimit { rlim_cur: 0, rlim_max: 0 }) };
-    let output = exchange(before_start(&mut relay, limit), &["ping\n"]);
+    let output = exchange(before_start(&mut relay, limit_files::<0>), &["ping\n"]);
     assert_eq!(output.stdout, b"ping\n");
     assert_one_notice(&String::from_utf8(output.stderr).unwrap());
     let [note] = rig.missed().try_into().unwrap();

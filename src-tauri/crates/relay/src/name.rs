@@ -6,7 +6,8 @@ const LAUNCHERS: &[&str] = &[
     "py",
 ];
 /// A launcher's words that take no value. Any other flag may be followed by a secret, and ends the search.
-const FILLER: &[&str] = &["-y", "--yes", "-q", "--quiet", "-m", "-u", "run", "dlx", "exec"];
+const FILLER: &[&str] =
+    &["-y", "--yes", "--no", "--no-install", "-q", "--quiet", "-m", "-u", "run", "dlx", "exec"];
 const EXTENSIONS: &[&str] = &["js", "mjs", "cjs", "ts", "py", "sh", "exe", "cmd", "bat"];
 /// Files and folders that say less than the folder above them.
 const GENERIC: &[&str] =

@@ -194,7 +194,7 @@ impl Recording {
         if !told {
             (self.on_gap)(error);
         }
-        self.wants_index |= matches!(error, WriteError::Full { .. });
+        self.wants_index |= matches!(error, WriteError::Full { .. } | WriteError::LowSpace { .. });
     }
 
     /// Recording goes on at the next event, so this gap needs only its record.

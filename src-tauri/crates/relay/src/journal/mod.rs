@@ -41,6 +41,8 @@ pub enum WriteError {
     Io { dir: PathBuf, cause: io::Error },
     #[error("{} holds over {} MiB that is not indexed yet", dir.display(), MAX_JOURNAL_BYTES >> 20)]
     Full { dir: PathBuf },
+    #[error("the disk that holds {} is nearly full", dir.display())]
+    LowSpace { dir: PathBuf },
     /// The open segment went with it. The next append starts afresh.
     #[error("{} was deleted", dir.display())]
     Deleted { dir: PathBuf, since: i64, lost_bytes: u64 },

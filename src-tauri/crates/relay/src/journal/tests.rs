@@ -232,6 +232,17 @@ fn a_deleted_directory_is_reported_once_and_made_again() {
     assert_eq!(scratch.read(Position::default()), [Some(data("kept"))]);
 }
 
+#[test]
+fn the_last_of_a_disk_is_left_alone_whatever_its_size() {
+    let nearly_full = |free_mib: u64, total_mib: u64| writer::is_nearly_full(free_mib << 20, total_mib << 20);
+    assert!(nearly_full(63, 500_000) && !nearly_full(64, 500_000));
+    assert!(nearly_full(1, 40) && !nearly_full(3, 40));
+    // Some network drives report no size at all.
+    assert!(!nearly_full(0, 0));
+    let (free, total) = crate::os::disk_space(&std::env::temp_dir()).unwrap();
+    assert!(0 < free && free <= total);
+}
+
 #[cfg(unix)]
 #[test]
 fn files_are_for_the_owner_only() {

@@ -13,9 +13,11 @@ use super::{
     segment::Segment,
     wall_us,
 };
+use crate::os;
 
 /// No segment is opened while the journal directory, over all connections, holds more than this.
 pub const MAX_JOURNAL_BYTES: u64 = 1 << 30;
+const SPARE_BYTES: u64 = 64 << 20;
 const SEGMENT_BYTES: u64 = 16 << 20;
 const DATA_RECORD_BYTES: usize = 1 << 20;
 /// The least that a file counts towards the cap, which so bounds the number of files too.
@@ -126,6 +128,9 @@ impl Writer {
             if self.journal_bytes().map_err(|cause| self.failed(cause))? > MAX_JOURNAL_BYTES {
                 return Err(WriteError::Full { dir: self.dir.clone() });
             }
+            if os::disk_space(&self.dir).is_some_and(|(free, total)| is_nearly_full(free, total)) {
+                return Err(WriteError::LowSpace { dir: self.dir.clone() });
+            }
             self.allowance = SEGMENT_BYTES;
         }
         let path = format::segment_path(&self.dir, &self.header.connection, self.next_number);
@@ -161,6 +166,11 @@ impl Writer {
     fn failed(&self, cause: io::Error) -> WriteError {
         WriteError::Io { dir: self.dir.clone(), cause }
     }
+}
+
+/// The last of a disk is left for the user's servers, and for the indexer to empty the journal with.
+pub(super) fn is_nearly_full(free: u64, total: u64) -> bool {
+    free < SPARE_BYTES.min(total / 20)
 }
 
 struct Lock(Option<File>);
