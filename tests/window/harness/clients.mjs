@@ -31,3 +31,6 @@ export function connectFromConfig(sandbox, server) {
 export function relayed(name, entry) {
   return { command: binary("scry"), args: ["relay", "--name", name, "--", entry.command, ...entry.args] };
 }
+
+/** The config entry of `scripted-server.mjs`. */
+export const scriptedServer = { command: process.execPath, args: [require.resolve("./scripted-server.mjs")] };

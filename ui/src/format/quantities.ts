@@ -9,8 +9,8 @@ export function countOf(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;
 }
 
-export function formatDuration(ms: number | null): string {
-  if (ms === null) return "–";
+export function formatDuration(ms: number | null | undefined): string {
+  if (ms == null) return "–";
   if (ms < 0.05) return "<0.1 ms";
   if (ms < 9.95) return `${ms.toFixed(1)} ms`;
   if (ms < 999.5) return `${Math.round(ms)} ms`;
@@ -21,8 +21,8 @@ export function formatDuration(ms: number | null): string {
   return `${Math.floor(minutes / 60)}h ${minutes % 60}m`;
 }
 
-export function formatBytes(bytes: number | null): string {
-  if (bytes === null) return "–";
+export function formatBytes(bytes: number | null | undefined): string {
+  if (bytes == null) return "–";
   if (bytes < 1000) return `${bytes} B`;
   const [size, unit] = bytes < 999_500 ? [bytes / 1e3, "kB"] : [bytes / 1e6, "MB"];
   return `${size < 99.95 ? size.toFixed(1) : formatCount(Math.round(size))} ${unit}`;

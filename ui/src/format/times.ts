@@ -30,3 +30,9 @@ export function formatMoment(
   const clock = formatClock(moment, precision);
   return isSameDay(moment, now) ? clock : `${formatDay(moment, now)} ${clock}`;
 }
+
+/** Between two RFC 3339 times, with the microseconds that `Date` would drop. */
+export function msBetween(from: string, to: string): number {
+  const exact = (time: string) => Date.parse(time) + Number(`0.${/\.\d{3}(\d+)/.exec(time)?.[1] ?? 0}`);
+  return exact(to) - exact(from);
+}

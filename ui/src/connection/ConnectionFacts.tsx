@@ -1,0 +1,36 @@
+import type { Connection } from "../bindings";
+import { Button } from "../components/Button";
+import { Facts } from "../components/Pane";
+import { useAppInfo } from "../data/queries";
+import { shortenHome } from "../format/paths";
+import { countOf } from "../format/quantities";
+import { formatMoment } from "../format/times";
+import { showCalls } from "../traffic/view";
+import { commandLine, describeState } from "./describe";
+
+export function ConnectionFacts({ connection }: { connection: Connection }) {
+  const home = useAppInfo().data?.homeDir;
+  const { id, command, cwd, serverName, serverVersion, protocolVersion, startedAt, endedAt, calls, gaps } =
+    connection;
+  return (
+    <Facts
+      title="Server run"
+      rows={{
+        Server: [serverName, serverVersion].filter(Boolean).join(" "),
+        Protocol: protocolVersion && `${protocolVersion} over ${connection.transport}`,
+        Command: <code>{commandLine(command)}</code>,
+        Folder: cwd && <code>{shortenHome(cwd, home)}</code>,
+        Started: formatMoment(startedAt),
+        State: describeState(connection) + (endedAt ? `, ${formatMoment(endedAt)}` : ""),
+        Calls: calls > 0 && (
+          <Button variant="link" onClick={() => showCalls(`connection:${id}`)}>
+            {countOf(calls, "call")} in this run
+          </Button>
+        ),
+        Recording: gaps > 0 && (
+          <span className="tone-warn">{countOf(gaps, "gap")}: some traffic is missing</span>
+        ),
+      }}
+    />
+  );
+}

@@ -1,0 +1,46 @@
+import { X } from "lucide-react";
+import { useActions } from "../actions/registry";
+import { Banner } from "../components/Banner";
+import { IconButton } from "../components/Button";
+import { ErrorState, LoadingState } from "../components/EmptyState";
+import { Pane } from "../components/Pane";
+import { Prose } from "../components/Prose";
+import { ConnectionFacts } from "./ConnectionFacts";
+import { OutputBlock } from "./OutputBlock";
+import { useConnection } from "./useConnection";
+
+/** One run of a server: what it printed, and how it ended. */
+export function ConnectionPane({ id, onClose }: { id: number; onClose: () => void }) {
+  const { data, error, refetch } = useConnection(id);
+  useActions("Server run", [{ keys: ["esc"], hint: "Close", run: onClose }]);
+
+  return (
+    <Pane label="Server run">
+      <header className="pane-head pane-title">
+        <h2 className="truncate">{data?.connection.server}</h2>
+        <div className="pane-buttons">
+          <IconButton icon={X} label="Close" chord="esc" onClick={onClose} />
+        </div>
+      </header>
+      {error && <ErrorState title="Could not read this run" error={error} onRetry={refetch} />}
+      {!error && !data && <LoadingState>Reading the output…</LoadingState>}
+      {!error && data && (
+        <div className="pane-body">
+          {data.connection.startError ? (
+            <Banner tone="error">
+              <p>
+                <Prose text={data.connection.startError} />
+              </p>
+              <p className="muted">Correct the command in the server’s config, then restart the client.</p>
+            </Banner>
+          ) : data.output.length > 0 ? (
+            <OutputBlock label="Stderr and other output" lines={data.output} primary />
+          ) : (
+            <p className="pane-note">The server wrote nothing to stderr.</p>
+          )}
+          <ConnectionFacts connection={data.connection} />
+        </div>
+      )}
+    </Pane>
+  );
+}

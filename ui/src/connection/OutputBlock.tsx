@@ -1,0 +1,41 @@
+import { useMemo } from "react";
+import type { OutputLine, Role } from "../bindings";
+import { countOf } from "../format/quantities";
+import { formatClock } from "../format/times";
+import { TextBlock } from "../payload/TextBlock";
+import { withoutEscapes } from "./describe";
+
+const SOURCES: Partial<Record<Role, string>> = {
+  noise: "[not JSON-RPC] ",
+  notification: "[notification] ",
+  unmatched: "[reply to no request] ",
+};
+
+interface OutputBlockProps {
+  label: string;
+  lines: OutputLine[];
+  primary?: boolean;
+}
+
+/** Lines that belong to no call, each after its time. Those without a tag are stderr. */
+export function OutputBlock({ label, lines, primary }: OutputBlockProps) {
+  const text = useMemo(
+    () =>
+      lines
+        .map(
+          ({ at, role, text, cut }) =>
+            `${formatClock(at, "ms")} ${SOURCES[role] ?? ""}${withoutEscapes(text)}${cut ? " [cut]" : ""}`,
+        )
+        .join("\n"),
+    [lines],
+  );
+  return (
+    <TextBlock
+      label={label}
+      note={countOf(lines.length, "line")}
+      text={text}
+      format="log"
+      primary={primary}
+    />
+  );
+}

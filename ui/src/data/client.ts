@@ -1,0 +1,40 @@
+import { QueryClient } from "@tanstack/react-query";
+import { events } from "../bindings";
+import { coalesce } from "./coalesce";
+
+/** Nothing polls: data is fresh until the store says that it changed. */
+export const queryClient = new QueryClient({
+  defaultOptions: {
+    queries: { staleTime: Number.POSITIVE_INFINITY, gcTime: 5000, retry: false, networkMode: "always" },
+    mutations: { networkMode: "always" },
+  },
+});
+
+/**
+ * A query whose key starts with a lane's name follows the store. Lanes refresh apart, so that a slow
+ * chart never delays a new row, and each rests in proportion to its cost, so that a flood leaves time for input.
+ */
+const LANES = {
+  rows: (tookMs: number) => Math.max(30, tookMs),
+  counts: (tookMs: number) => Math.max(100, 2 * tookMs),
+  summaries: (tookMs: number) => Math.max(400, 4 * tookMs),
+};
+
+const refreshers = Object.entries(LANES).map(([lane, restMs]) =>
+  coalesce(async () => {
+    // A read that is under way may be from before the change, so it is awaited and then repeated.
+    await queryClient.refetchQueries({ queryKey: [lane], fetchStatus: "fetching" }, { cancelRefetch: false });
+    await queryClient.invalidateQueries({ queryKey: [lane] });
+  }, restMs),
+);
+
+/** Reads again whatever is shown from the store. */
+export function refresh() {
+  for (const refreshLane of refreshers) refreshLane();
+}
+
+export async function followStore() {
+  // "The last hour" moves on, and configs change, while the user is elsewhere.
+  window.addEventListener("focus", refresh);
+  await events.storeChanged.listen(refresh);
+}

@@ -1,0 +1,28 @@
+import type { Notice, NoticeKind } from "../bindings";
+import { formatMoment } from "../format/times";
+
+interface Kind {
+  title: string;
+  tone: "warn" | "error";
+  /** Whether calls that were made are missing from the screens because of it. */
+  hidesCalls?: boolean;
+  /** Where the user can learn more or put it right. */
+  leadsTo?: "output" | "setup";
+}
+
+export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
+  gap: { title: "Gap in the recording", tone: "warn", hidesCalls: true },
+  index_failed: { title: "Calls cannot be stored", tone: "error", hidesCalls: true },
+  start_failed: { title: "Server could not start", tone: "error", leadsTo: "output" },
+  crashed: { title: "Server crashed", tone: "error", leadsTo: "output" },
+  stale_entry: { title: "Shared entry changed", tone: "warn", leadsTo: "setup" },
+};
+
+/** When it happened. One that only lasts until its cause is gone has no time of its own. */
+export function noticeTime({ kind, id, at, until }: Notice): string {
+  const start = formatMoment(at, "minutes");
+  if (kind !== "gap") return id ? start : "";
+  if (!until) return `since ${start}`;
+  const end = formatMoment(until, "minutes");
+  return end === start ? start : `${start} – ${end}`;
+}

@@ -1,0 +1,67 @@
+import type { ServerSummary } from "../bindings";
+import { SectionHead } from "../components/SectionHead";
+import { ServerName, useServerColour } from "../components/ServerName";
+import { countOf, formatCount, formatShare } from "../format/quantities";
+import { showCalls } from "../traffic/view";
+
+export function ErrorsByServer({ servers }: { servers: ServerSummary[] }) {
+  const colourOf = useServerColour();
+  const worst = Math.max(...servers.map(({ errors, calls }) => errors / calls));
+  // A full bar is a round share, so that a single failure in thousands does not look like an outage.
+  const full = [0.1, 0.25, 0.5].find((share) => worst <= share) ?? 1;
+
+  return (
+    <section aria-label="Errors">
+      <SectionHead title="Errors" note={`share of calls, 0 to ${100 * full}%`} />
+      <table className="server-table errors">
+        <thead>
+          <tr>
+            <th>Server</th>
+            <th aria-label="Share" />
+            <th className="number">Rate</th>
+            <th className="number">Errors</th>
+            <th className="number">Calls</th>
+          </tr>
+        </thead>
+        <tbody>
+          {servers.map(({ server, calls, errors, query }) => {
+            const failed = {
+              type: "button" as const,
+              title: `Show its ${countOf(errors, "failed call")}`,
+              onClick: () => showCalls(`${query} status:error`),
+            };
+            return (
+              <tr key={server}>
+                <th scope="row">
+                  <button type="button" onClick={() => showCalls(query)}>
+                    <ServerName name={server} colour={colourOf(server)} />
+                  </button>
+                </th>
+                <td>
+                  {errors > 0 ? (
+                    <button className="error-track" tabIndex={-1} {...failed}>
+                      <span style={{ width: `${(100 * errors) / calls / full}%` }} />
+                    </button>
+                  ) : (
+                    <div className="error-track" />
+                  )}
+                </td>
+                <td className="number">{formatShare(errors, calls)}</td>
+                <td className="number">
+                  {errors > 0 ? (
+                    <button data-stop {...failed}>
+                      {formatCount(errors)}
+                    </button>
+                  ) : (
+                    "0"
+                  )}
+                </td>
+                <td className="number">{formatCount(calls)}</td>
+              </tr>
+            );
+          })}
+        </tbody>
+      </table>
+    </section>
+  );
+}

@@ -1,0 +1,71 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useRef, useState } from "react";
+import { useActions } from "../actions/registry";
+import { commands } from "../bindings";
+import { ErrorState, LoadingState } from "../components/EmptyState";
+import { ConnectionPane } from "../connection/ConnectionPane";
+import { dataOf } from "../data/ipc";
+import { useNotices } from "../data/queries";
+import { NoCalls } from "../shell/NoCalls";
+import { useScope } from "../shell/workspace";
+import { Attention } from "./Attention";
+import { CallsOverTime } from "./CallsOverTime";
+import { ErrorsByServer } from "./ErrorsByServer";
+import { Headline } from "./Headline";
+import { LatencyByServer } from "./LatencyByServer";
+import "./OverviewScreen.css";
+import "./ServerTables.css";
+
+export function OverviewScreen() {
+  const scope = useScope();
+  const notices = useNotices(scope).data ?? [];
+  const [connection, setConnection] = useState<number | null>(null);
+  const { data, error, refetch } = useQuery({
+    queryKey: ["summaries", "overview", scope],
+    queryFn: () => dataOf(commands.overview("", scope)),
+    placeholderData: keepPreviousData,
+  });
+
+  const page = useRef<HTMLDivElement>(null);
+  function move(by: number) {
+    const stops = [
+      ...(page.current?.querySelectorAll<HTMLElement>("[data-stop], .chart [tabindex='0']") ?? []),
+    ];
+    const at = stops.findIndex((stop) =>
+      (stop.closest("li, tr, .chart") ?? stop).contains(document.activeElement),
+    );
+    stops[Math.max(at + by, 0)]?.focus();
+  }
+  useActions("Overview", [
+    { keys: ["j", "down"], hint: "Move", run: () => move(1) },
+    { keys: ["k", "up"], hint: "Move", run: () => move(-1) },
+    { keys: ["enter"], hint: "Open" },
+  ]);
+
+  const shown = error ? undefined : data;
+  return (
+    <div className="overview">
+      <div className="overview-page" ref={page}>
+        {shown && shown.calls > 0 && <Headline overview={shown} />}
+        {notices.length > 0 && (
+          <Attention notices={notices} openConnection={connection} onOpenConnection={setConnection} />
+        )}
+        {error && <ErrorState title="Could not read the calls" error={error} onRetry={refetch} />}
+        {!error && !shown && <LoadingState>Counting the calls…</LoadingState>}
+        {shown?.calls === 0 && <NoCalls />}
+        {shown && shown.calls > 0 && (
+          <>
+            <CallsOverTime servers={shown.servers} notices={notices} />
+            <div className="overview-servers">
+              <LatencyByServer servers={shown.servers} />
+              <ErrorsByServer servers={shown.servers} />
+            </div>
+          </>
+        )}
+      </div>
+      {connection !== null && (
+        <ConnectionPane key={connection} id={connection} onClose={() => setConnection(null)} />
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,41 @@
+import { Copy } from "lucide-react";
+import { IconButton } from "../components/Button";
+import { copyText } from "../components/clipboard";
+import { ErrorState, LoadingState } from "../components/EmptyState";
+import { Segmented } from "../components/Segmented";
+import { useAppInfo, useSettings } from "../data/queries";
+import { RedactionForm } from "./RedactionForm";
+import { Setting } from "./Setting";
+import { saveTheme, THEMES } from "./theme";
+import "./SettingsScreen.css";
+
+export function SettingsScreen() {
+  const settings = useSettings();
+  const info = useAppInfo().data;
+  if (settings.error) {
+    return (
+      <ErrorState title="Could not read the settings" error={settings.error} onRetry={settings.refetch} />
+    );
+  }
+  if (!settings.data || !info) return <LoadingState>Reading the settings…</LoadingState>;
+
+  return (
+    <div className="settings">
+      <h1>Settings</h1>
+      <Setting title="Theme">
+        <Segmented label="Theme" value={settings.data.theme} options={THEMES} onChange={saveTheme} />
+      </Setting>
+      <RedactionForm saved={settings.data.redaction} />
+      <Setting title="Data directory" about="Everything that Scry records stays here, readable only by you.">
+        <div className="settings-path">
+          <code>{info.dataDir}</code>
+          <IconButton icon={Copy} label="Copy the path" onClick={() => copyText(info.dataDir, "path")} />
+        </div>
+        <p className="muted small">
+          To use another, set <code>SCRY_DATA_DIR</code> and wrap your servers again.
+        </p>
+      </Setting>
+      <Setting title="Version">Scry {info.version}</Setting>
+    </div>
+  );
+}

@@ -1,0 +1,35 @@
+import { useHotkeys } from "../actions/hotkeys";
+import { ErrorState } from "../components/EmptyState";
+import { ErrorBoundary } from "../components/ErrorBoundary";
+import { useTheme } from "../settings/theme";
+import { Footer } from "./Footer";
+import { Rail } from "./Rail";
+import { SCREENS } from "./screens";
+import { TopBar } from "./TopBar";
+import { useWorkspace } from "./workspace";
+import "./App.css";
+
+export function App() {
+  const id = useWorkspace((workspace) => workspace.screen);
+  const { title, component: Screen, showsCalls = false } = SCREENS[id];
+  useHotkeys();
+  useTheme();
+
+  return (
+    <div className="app">
+      <Rail />
+      <TopBar showsCalls={showsCalls} />
+      <main data-screen={id} aria-label={title}>
+        <ErrorBoundary
+          key={id}
+          fallback={(error, retry) => (
+            <ErrorState title={`Could not draw ${title}`} error={error} onRetry={retry} />
+          )}
+        >
+          <Screen />
+        </ErrorBoundary>
+      </main>
+      <Footer />
+    </div>
+  );
+}

@@ -1,0 +1,72 @@
+import { CalendarClock, Pause, Plug, Radio } from "lucide-react";
+import { Button } from "../components/Button";
+import { EmptyState } from "../components/EmptyState";
+import { useCallCount, useProjects, useRecordingState } from "../data/queries";
+import { baseName } from "../format/paths";
+import { countOf } from "../format/quantities";
+import { goTo, rangeLabel, resume, setProject, setSince, useScope } from "./workspace";
+
+/** Says why the scope has no calls, and offers the one step that changes that. */
+export function NoCalls() {
+  const scope = useScope();
+  const { project } = scope;
+  const recording = useRecordingState().data;
+  const projects = useProjects().data;
+  const ever = useCallCount("", { ...scope, since: null }).data;
+  if (!recording || !ever) return <div className="empty-state" />;
+
+  if (scope.lastCall != null) {
+    return (
+      <EmptyState
+        icon={Pause}
+        title="Paused, with no calls to show"
+        actions={
+          <Button chord="p" onClick={resume}>
+            Resume
+          </Button>
+        }
+      >
+        Recording goes on while the view is paused.
+      </EmptyState>
+    );
+  }
+  if (ever.total > 0 && scope.since) {
+    return (
+      <EmptyState
+        icon={CalendarClock}
+        title={`No calls ${rangeLabel(scope.since).replace("Last", "in the last").toLowerCase()}`}
+        actions={<Button onClick={() => setSince(null)}>Show all time</Button>}
+      >
+        Scry has {countOf(ever.total, "call")} from before that.
+      </EmptyState>
+    );
+  }
+
+  const elsewhere = project && recording.calls > 0 && (
+    <Button onClick={() => setProject(null)}>Show all projects</Button>
+  );
+  const wrapped = project
+    ? projects?.some(({ path, wrapped }) => path === project && wrapped)
+    : recording.wrapped;
+  return wrapped ? (
+    <EmptyState icon={Radio} title="Waiting for the first call" actions={elsewhere}>
+      Restart your MCP client so that it starts the wrapped servers, then use it as always. Each call appears
+      here as it is made.
+    </EmptyState>
+  ) : (
+    <EmptyState
+      icon={Plug}
+      title={project ? `Nothing is wrapped in ${baseName(project)}` : "Nothing is wrapped yet"}
+      actions={
+        <>
+          <Button variant="filled" onClick={() => goTo("setup")}>
+            Open Setup
+          </Button>
+          {elsewhere}
+        </>
+      }
+    >
+      Scry records a server once its config entry is wrapped. Setup shows the change before it is made.
+    </EmptyState>
+  );
+}

@@ -1,0 +1,38 @@
+import { commands } from "../bindings";
+import { queryClient } from "../data/client";
+import { dataOf } from "../data/ipc";
+import { appInfoQuery, projectsQuery, recordingQuery, settingsQuery } from "../data/queries";
+import { type Since, useWorkspace } from "./workspace";
+
+const HOUR = 3_600_000;
+
+/** The usual range, or a wider one if that would hide the latest call. */
+function rangeReaching(startedAt: string): Since {
+  const age = Date.now() - Date.parse(startedAt);
+  if (age < 3 * HOUR) return "3h";
+  if (age < 24 * HOUR) return "24h";
+  return age < 7 * 24 * HOUR ? "7d" : null;
+}
+
+/** Chooses the first screen before anything is drawn, so that neither it nor the theme flickers. */
+export async function restoreWorkspace() {
+  const project = (await queryClient.fetchQuery(appInfoQuery)).launchProject ?? null;
+  useWorkspace.setState({ project });
+  const newest = { sort: "time", descending: true, offset: 0, limit: 1 } as const;
+  // A broken store is no reason not to open: each screen says what it could not read.
+  const [recording, projects, calls] = await Promise.all([
+    queryClient.fetchQuery(recordingQuery).catch(() => null),
+    queryClient.fetchQuery(projectsQuery).catch(() => []),
+    dataOf(commands.listCalls("", { project, since: null, lastCall: null }, newest)).catch(() => []),
+    queryClient.prefetchQuery(settingsQuery),
+  ]);
+
+  const [latest] = calls;
+  const needsSetup = project
+    ? !projects.some(({ path, wrapped }) => path === project && wrapped)
+    : recording && !recording.wrapped && recording.connections === 0;
+  useWorkspace.setState({
+    screen: needsSetup && !latest ? "setup" : "traffic",
+    since: latest ? rangeReaching(latest.startedAt) : "3h",
+  });
+}

@@ -1,0 +1,84 @@
+import { useRef } from "react";
+import { TimeChart } from "../charts/TimeChart";
+import { Banner } from "../components/Banner";
+import { Button } from "../components/Button";
+import { Prose } from "../components/Prose";
+import { useCallCount, useNotices, useTimeline } from "../data/queries";
+import { countOf, formatCount } from "../format/quantities";
+import { NOTICE_KINDS, noticeTime } from "../notices/kinds";
+import { goTo, useScope } from "../shell/workspace";
+import { CallPane } from "./detail/CallPane";
+import { FilterBar } from "./filter/FilterBar";
+import { CallTable, type TableHandle } from "./table/CallTable";
+import { narrowTo, useFilterQuery, useTrafficView } from "./view";
+import "./TrafficScreen.css";
+
+function Count() {
+  const query = useFilterQuery();
+  const { data } = useCallCount(query, useScope());
+  return (
+    <p className="traffic-count number">
+      {data && (
+        <>
+          <strong>{formatCount(data.matching)}</strong>{" "}
+          {query ? `of ${countOf(data.total, "call")}` : data.total === 1 ? "call" : "calls"}
+        </>
+      )}
+    </p>
+  );
+}
+
+function Strip() {
+  const { data } = useTimeline(useFilterQuery(), useScope());
+  return (
+    <div className="traffic-strip">
+      {data && <TimeChart label="Matching calls over time" timeline={data} onOpen={narrowTo} />}
+    </div>
+  );
+}
+
+/** Why calls that the user expects may not be in the table. */
+function MissingCalls() {
+  const notices = useNotices(useScope()).data ?? [];
+  const [first, ...others] = notices.filter(
+    ({ kind }) => NOTICE_KINDS[kind].hidesCalls || kind === "start_failed",
+  );
+  if (!first) return null;
+  const { title, tone } = NOTICE_KINDS[first.kind];
+  const action = (
+    <Button variant="link" onClick={() => goTo("overview")}>
+      {others.length > 0 ? `Review all ${others.length + 1}` : "Review"}
+    </Button>
+  );
+  return (
+    <Banner tone={tone} action={action}>
+      <p className="truncate">
+        {[title, first.server, noticeTime(first)].filter(Boolean).join(" · ")}{" "}
+        <span className="muted">
+          <Prose text={first.message} />
+        </span>
+      </p>
+    </Banner>
+  );
+}
+
+export function TrafficScreen() {
+  const selected = useTrafficView((view) => view.selected);
+  const table = useRef<TableHandle>(null);
+  return (
+    <>
+      <div className="traffic-bar">
+        <FilterBar onDone={() => table.current?.focus()} />
+        <Count />
+      </div>
+      <MissingCalls />
+      <div className="traffic-body">
+        <div className="traffic-list">
+          <Strip />
+          <CallTable ref={table} />
+        </div>
+        {selected !== null && <CallPane id={selected} onStep={(by) => table.current?.step(by)} />}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,146 @@
+import * as Tabs from "@radix-ui/react-tabs";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { ChevronDown, ChevronUp, Copy, ListFilter, Maximize2, Minimize2, X } from "lucide-react";
+import { useRef, useState } from "react";
+import { useActions } from "../../actions/registry";
+import { type CallDetail, commands } from "../../bindings";
+import { Button, IconButton } from "../../components/Button";
+import { CallStatus } from "../../components/CallStatus";
+import { copyText } from "../../components/clipboard";
+import { ErrorState, LoadingState } from "../../components/EmptyState";
+import { Pane } from "../../components/Pane";
+import { ServerName, useServerColour } from "../../components/ServerName";
+import { dataOf } from "../../data/ipc";
+import { formatBytes, formatDuration } from "../../format/quantities";
+import { formatMoment } from "../../format/times";
+import { filterTerm } from "../filter/terms";
+import { selectCall, setFilter } from "../view";
+import { TABS } from "./tabs";
+import "./CallPane.css";
+
+/** A finished call with more text than this is not read again whenever the store changes. */
+const REREAD_LIMIT = 200_000;
+
+function isSettled(detail: CallDetail | undefined): boolean {
+  if (!detail || detail.call.status === "pending") return false;
+  return (detail.result?.length ?? 0) + (detail.arguments?.length ?? 0) > REREAD_LIMIT;
+}
+
+interface CallPaneProps {
+  id: number;
+  onStep: (by: number) => void;
+}
+
+export function CallPane({ id, onStep }: CallPaneProps) {
+  const [tab, setTab] = useState(0);
+  const [wide, setWide] = useState(false);
+  const body = useRef<HTMLDivElement>(null);
+  const colourOf = useServerColour();
+  const {
+    data: detail,
+    error,
+    refetch,
+  } = useQuery({
+    queryKey: ["counts", "call", id],
+    queryFn: () => dataOf(commands.getCall(id)),
+    placeholderData: keepPreviousData,
+    staleTime: (query) => (isSettled(query.state.data) ? "static" : Number.POSITIVE_INFINITY),
+    gcTime: 0,
+  });
+
+  const call = detail?.call;
+  const answer = detail?.result ?? detail?.error;
+  const close = () => selectCall(null);
+  const turn = (by: number) => setTab((tab + by + TABS.length) % TABS.length);
+  const copyResult = () => answer && copyText(answer, "result");
+  const copyArguments = () => detail?.arguments && copyText(detail.arguments, "arguments");
+  function showSimilar() {
+    if (!call) return;
+    const what = call.tool ? filterTerm("tool", call.tool) : filterTerm("method", call.method);
+    setWide(false);
+    void setFilter(`${filterTerm("server", call.server)} ${what}`);
+  }
+  const scroll = (pages: number) => body.current?.scrollBy({ top: pages * 0.8 * body.current.clientHeight });
+  useActions("Call", [
+    { label: "Previous tab", keys: ["["], hint: "Switch tab", run: () => turn(-1) },
+    { label: "Next tab", keys: ["]"], hint: "Switch tab", run: () => turn(1) },
+    { label: "Copy the result", keys: ["c"], run: copyResult, disabled: !answer },
+    { label: "Copy the arguments", keys: ["shift+c"], run: copyArguments, disabled: !detail?.arguments },
+    { label: "Show calls to the same tool", keys: ["t"], run: showSimilar },
+    {
+      label: wide ? "Shrink the call" : "Widen the call",
+      keys: ["f"],
+      hint: wide ? "Shrink" : "Widen",
+      run: () => setWide(!wide),
+    },
+    { keys: ["shift+j", "shift+down"], run: () => scroll(1) },
+    { keys: ["shift+k", "shift+up"], run: () => scroll(-1) },
+    { label: "Close the call", keys: ["esc"], hint: "Close", run: wide ? () => setWide(false) : close },
+  ]);
+
+  const current = TABS[tab] ?? TABS[0];
+  return (
+    <Pane label="Call" wide={wide}>
+      <header className="pane-head">
+        <div className="pane-title">
+          <h2 className="mono truncate">{call && (call.tool ?? call.method)}</h2>
+          {call && <CallStatus call={call} badge />}
+          <div className="pane-buttons">
+            <IconButton icon={ChevronUp} label="Previous call" chord="k" onClick={() => onStep(-1)} />
+            <IconButton icon={ChevronDown} label="Next call" chord="j" onClick={() => onStep(1)} />
+            <IconButton
+              icon={wide ? Minimize2 : Maximize2}
+              label={wide ? "Shrink" : "Widen"}
+              chord="f"
+              onClick={() => setWide(!wide)}
+            />
+            <IconButton icon={X} label="Close" chord="esc" onClick={close} />
+          </div>
+        </div>
+        {call && (
+          <>
+            <p className="call-summary">
+              <ServerName name={call.server} colour={colourOf(call.server)} />
+              <span>{formatMoment(call.startedAt, "ms")}</span>
+              {call.durationMs != null && <span>{formatDuration(call.durationMs)}</span>}
+              {call.resultBytes != null && <span>{formatBytes(call.resultBytes)}</span>}
+            </p>
+            <div className="call-buttons">
+              <Button icon={Copy} chord="c" disabled={!answer} onClick={copyResult}>
+                Copy result
+              </Button>
+              <Button icon={ListFilter} chord="t" onClick={showSimilar}>
+                Same {call.tool ? "tool" : "method"}
+              </Button>
+            </div>
+          </>
+        )}
+      </header>
+      {error && <ErrorState title="Could not read this call" error={error} onRetry={refetch} />}
+      {!error && !detail && <LoadingState>Reading the call…</LoadingState>}
+      {!error && detail && (
+        <Tabs.Root
+          className="call-tabs"
+          value={current.title}
+          onValueChange={(title) => setTab(TABS.findIndex((tab) => tab.title === title))}
+        >
+          <Tabs.List aria-label="Parts of the call">
+            {TABS.map(({ title, count }) => (
+              <Tabs.Trigger key={title} value={title}>
+                {title} <span className="muted">{count?.(detail) || ""}</span>
+              </Tabs.Trigger>
+            ))}
+          </Tabs.List>
+          <Tabs.Content
+            ref={body}
+            key={`${detail.call.id} ${tab}`}
+            className="pane-body"
+            value={current.title}
+          >
+            <current.component detail={detail} />
+          </Tabs.Content>
+        </Tabs.Root>
+      )}
+    </Pane>
+  );
+}

@@ -1,0 +1,85 @@
+import type { CallDetail, Role } from "../../bindings";
+import { Banner } from "../../components/Banner";
+import { STATUSES } from "../../components/CallStatus";
+import { Facts } from "../../components/Pane";
+import { formatBytes } from "../../format/quantities";
+import { members, stringValue } from "../../payload/json-text";
+import { ResultView } from "../../payload/ResultView";
+import { TextBlock } from "../../payload/TextBlock";
+import { CallFacts } from "./CallFacts";
+
+type TabProps = { detail: CallDetail };
+
+const MAX_TYPES = 100;
+
+function CutWarning({ detail, roles }: TabProps & { roles: Role[] }) {
+  const frame = detail.frames.find(({ cut, role }) => cut && roles.includes(role));
+  return (
+    frame && (
+      <Banner tone="warn">
+        Only the start is stored. All {formatBytes(frame.size)} were passed on unchanged.
+      </Banner>
+    )
+  );
+}
+
+function NoAnswer({ detail: { call, stderr } }: TabProps) {
+  return (
+    <p className="pane-note">
+      {call.errorMessage ?? STATUSES[call.status].meaning}
+      {call.status === "lost" && stderr.length > 0 && " The Stderr tab has the server’s last words."}
+    </p>
+  );
+}
+
+export function ResultTab({ detail }: TabProps) {
+  const { call, result, error } = detail;
+  const message =
+    error && (stringValue(members(error).get("message"))?.slice(0, 2000) ?? STATUSES[call.status].meaning);
+  return (
+    <>
+      <CutWarning detail={detail} roles={["response", "late"]} />
+      {call.status === "closed" && error ? (
+        <Banner tone="info">{STATUSES.closed.meaning}</Banner>
+      ) : (
+        message && <Banner tone="error">{message}</Banner>
+      )}
+      {call.status === "cancelled" && (result || error) && (
+        <Banner tone="info">This reply came after the call was cancelled.</Banner>
+      )}
+      {result && (
+        <div className="call-result" data-failed={STATUSES[call.status].failed}>
+          <ResultView json={result} />
+        </div>
+      )}
+      {error && <TextBlock label="JSON-RPC error" text={error} format="json" primary />}
+      {!result && !error && <NoAnswer detail={detail} />}
+      <CallFacts detail={detail} />
+    </>
+  );
+}
+
+export function JsonTab({ detail }: TabProps) {
+  const answer = detail.result ?? detail.error;
+  if (!answer) return <NoAnswer detail={detail} />;
+  return (
+    <>
+      <CutWarning detail={detail} roles={["response", "late"]} />
+      <TextBlock label={detail.result ? "Result" : "JSON-RPC error"} text={answer} format="json" primary />
+    </>
+  );
+}
+
+export function ArgumentsTab({ detail }: TabProps) {
+  if (!detail.arguments) return <p className="pane-note">The request has no arguments.</p>;
+  const types = [...members(detail.argumentTypes)]
+    .slice(0, MAX_TYPES)
+    .map(([name, type]) => [name, stringValue(type)]);
+  return (
+    <>
+      <CutWarning detail={detail} roles={["request"]} />
+      <TextBlock label="Arguments" text={detail.arguments} format="json" primary />
+      {types.length > 0 && <Facts title="Types" rows={Object.fromEntries(types)} />}
+    </>
+  );
+}

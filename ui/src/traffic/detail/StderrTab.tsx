@@ -1,0 +1,35 @@
+import { useState } from "react";
+import type { CallDetail } from "../../bindings";
+import { Button } from "../../components/Button";
+import { ErrorState } from "../../components/EmptyState";
+import { OutputBlock } from "../../connection/OutputBlock";
+import { useConnection } from "../../connection/useConnection";
+
+function WholeRun({ id }: { id: number }) {
+  const { data, error, refetch } = useConnection(id);
+  if (error) return <ErrorState title="Could not read this run" error={error} onRetry={refetch} />;
+  if (!data) return null;
+  if (data.output.length === 0) return <p className="pane-note">It wrote nothing during the whole run.</p>;
+  return <OutputBlock label="The run’s latest output" lines={data.output} primary />;
+}
+
+export function StderrTab({ detail: { call, stderr } }: { detail: CallDetail }) {
+  const [whole, setWhole] = useState(false);
+  return (
+    <>
+      {stderr.length > 0 ? (
+        <OutputBlock label="Around this call" lines={stderr} primary={!whole} />
+      ) : (
+        <p className="pane-note">The server wrote nothing to stderr around this call.</p>
+      )}
+      {call.connectionId != null &&
+        (whole ? (
+          <WholeRun id={call.connectionId} />
+        ) : (
+          <div className="block-more">
+            <Button onClick={() => setWhole(true)}>Show the whole run’s output</Button>
+          </div>
+        ))}
+    </>
+  );
+}

@@ -1,0 +1,19 @@
+import type { ComponentType } from "react";
+import type { CallDetail } from "../../bindings";
+import { FramesTab } from "./FramesTab";
+import { ArgumentsTab, JsonTab, ResultTab } from "./PayloadTabs";
+import { StderrTab } from "./StderrTab";
+
+interface Tab {
+  title: string;
+  component: ComponentType<{ detail: CallDetail }>;
+  count?: (detail: CallDetail) => number;
+}
+
+export const TABS: [Tab, ...Tab[]] = [
+  { title: "Result", component: ResultTab },
+  { title: "JSON", component: JsonTab },
+  { title: "Arguments", component: ArgumentsTab },
+  { title: "Frames", component: FramesTab, count: (detail) => detail.frames.length },
+  { title: "Stderr", component: StderrTab, count: (detail) => detail.stderr.length },
+];

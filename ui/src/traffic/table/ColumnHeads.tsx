@@ -1,0 +1,47 @@
+import { ArrowDown, ArrowUp } from "lucide-react";
+import { useActions } from "../../actions/registry";
+import type { Sort } from "../../bindings";
+import { sortBy, useTrafficView } from "../view";
+
+const COLUMNS: { title: string; sort?: Sort }[] = [
+  { title: "Time", sort: "time" },
+  { title: "Agent", sort: "agent" },
+  { title: "Server", sort: "server" },
+  { title: "Tool", sort: "tool" },
+  { title: "Arguments" },
+  { title: "Status", sort: "status" },
+  { title: "Duration", sort: "duration" },
+  { title: "Size", sort: "size" },
+];
+
+export function ColumnHeads() {
+  const order = useTrafficView((view) => view.order);
+  useActions(
+    "Sort",
+    COLUMNS.flatMap(({ sort }) => (sort ? { label: `Sort by ${sort}`, run: () => sortBy(sort) } : [])),
+  );
+  const direction = order.descending ? "descending" : "ascending";
+
+  return (
+    <thead>
+      <tr>
+        {COLUMNS.map(({ title, sort }) => (
+          <th
+            key={title}
+            className={`cell-${title.toLowerCase()}`}
+            aria-sort={sort === order.sort ? direction : undefined}
+          >
+            {sort ? (
+              <button type="button" onClick={() => sortBy(sort)}>
+                {title}
+                {sort === order.sort && (order.descending ? <ArrowDown /> : <ArrowUp />)}
+              </button>
+            ) : (
+              title
+            )}
+          </th>
+        ))}
+      </tr>
+    </thead>
+  );
+}

@@ -1,0 +1,32 @@
+import { SearchX } from "lucide-react";
+import { Button } from "../../components/Button";
+import { EmptyState } from "../../components/EmptyState";
+import { setSince, useWorkspace } from "../../shell/workspace";
+import { searchingBodies } from "../filter/terms";
+import { setFilter, useTrafficView } from "../view";
+
+export function NoMatch() {
+  const { terms, draftTerms } = useTrafficView();
+  const since = useWorkspace((workspace) => workspace.since);
+  const all = [...terms, ...draftTerms];
+  const deeper = searchingBodies(all);
+  // With no filter, the first rows are only a moment behind their count.
+  if (all.length === 0) return null;
+
+  const actions = (
+    <>
+      {deeper && <Button onClick={() => void setFilter(deeper)}>Search whole calls</Button>}
+      {since && <Button onClick={() => setSince(null)}>Look in all time</Button>}
+      <Button chord="x" onClick={() => void setFilter("")}>
+        Clear the filter
+      </Button>
+    </>
+  );
+  return (
+    <EmptyState icon={SearchX} title="No call matches" actions={actions}>
+      {deeper
+        ? "Plain words are looked for in the first 4 KiB of each call. Searching whole calls takes longer."
+        : "Remove a term, or widen the time range."}
+    </EmptyState>
+  );
+}

@@ -1,0 +1,70 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { type Call, commands } from "../../bindings";
+import { dataOf } from "../../data/ipc";
+import { useCallCount } from "../../data/queries";
+import { useScope } from "../../shell/workspace";
+import { useFilterQuery, useTrafficView } from "../view";
+
+/**
+ * The part of the matching calls that `page` asks for. While the user is `reading`, calls that arrive
+ * are only counted, so that no row moves.
+ */
+export function useListing(page: { offset: number; limit: number }, reading: boolean) {
+  const query = useFilterQuery();
+  const order = useTrafficView((view) => view.order);
+  const liveScope = useScope();
+  const listing = JSON.stringify([query, order, liveScope]);
+  const [hold, setHold] = useState<{ listing: string; lastCall: number } | null>(null);
+  const held = reading && hold?.listing === listing ? hold : null;
+  const scope = held ? { ...liveScope, lastCall: held.lastCall } : liveScope;
+
+  const live = useCallCount(query, liveScope);
+  const count = useCallCount(query, scope);
+  const rows = useQuery({
+    queryKey: ["rows", "calls", query, scope, order, page],
+    queryFn: async () => {
+      const calls = await dataOf(commands.listCalls(query, scope, { ...order, ...page }));
+      return { listing, calls, ...page };
+    },
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+
+  const { calls = [], offset = 0, limit = 0 } = rows.data ?? {};
+  const current = rows.data?.listing === listing;
+  if (reading && !held && current && live.data && !live.isPlaceholderData) {
+    // The count and the rows are read apart. Newest first, the rows know best what the user has seen.
+    const newestShown = order.sort === "time" && order.descending && offset === 0 && calls.length > 0;
+    const lastCall = Math.max(
+      newestShown ? 0 : (liveScope.lastCall ?? live.data.lastCall),
+      ...calls.map((call) => call.id),
+    );
+    setHold({ listing, lastCall });
+  } else if (!reading && hold) {
+    setHold(null);
+  }
+
+  // A short page ends the list, whatever a count that was read a moment earlier or later says.
+  const counted = count.data?.matching ?? 0;
+  const endsList = calls.length < limit && (calls.length > 0 || offset === 0);
+  const length = endsList ? offset + calls.length : Math.max(counted, calls.length && offset + calls.length);
+  return {
+    /** Changes when the rows become another list, rather than the same one updated. */
+    listing,
+    length,
+    loading: !rows.data,
+    /** Whether the rows are still those of the list before. */
+    outdated: !current,
+    error: rows.error,
+    retry: rows.refetch,
+    total: live.data?.total,
+    arrived: held && live.data && !count.isPlaceholderData ? Math.max(0, live.data.matching - counted) : 0,
+    showArrived: () => live.data && setHold({ listing, lastCall: live.data.lastCall }),
+    callAt: (index: number): Call | undefined => calls[index - offset],
+    indexOf: (id: number | null): number | null => {
+      const at = calls.findIndex((call) => call.id === id);
+      return at === -1 ? null : offset + at;
+    },
+  };
+}

@@ -1,0 +1,70 @@
+import { create } from "zustand";
+import { commands, type Sort, type Term } from "../bindings";
+import { dataOf } from "../data/ipc";
+import { goTo } from "../shell/workspace";
+import { isTimeEdge, joinTerms } from "./filter/terms";
+
+export interface Order {
+  sort: Sort;
+  descending: boolean;
+}
+
+interface TrafficView {
+  /** The chips in the filter bar. */
+  terms: Term[];
+  /** The text after the chips. */
+  draft: string;
+  /** The terms of the draft that already narrow the table, while it is typed. */
+  draftTerms: Term[];
+  order: Order;
+  selected: number | null;
+}
+
+const NEWEST_FIRST: Order = { sort: "time", descending: true };
+
+/** Outlives the screen, so that a look at Overview loses neither the filter nor the open call. */
+export const useTrafficView = create<TrafficView>(() => ({
+  terms: [],
+  draft: "",
+  draftTerms: [],
+  order: NEWEST_FIRST,
+  selected: null,
+}));
+
+export const useFilterQuery = () => useTrafficView((view) => joinTerms([...view.terms, ...view.draftTerms]));
+export const selectCall = (selected: number | null) => useTrafficView.setState({ selected });
+
+/** A filter that does not parse is left as the draft, where its fault is pointed out. */
+export async function setFilter(query: string) {
+  const terms = await dataOf(commands.parseFilter(query)).catch(() => null);
+  const distinct = terms?.filter(
+    (term, index) => terms.findIndex(({ text }) => text === term.text) === index,
+  );
+  useTrafficView.setState({ terms: distinct ?? [], draft: terms ? "" : query, draftTerms: [] });
+}
+
+/** Adds terms to the filter. A new time range takes the place of the one before. */
+export function narrowTo(query: string) {
+  const { terms, draftTerms } = useTrafficView.getState();
+  const zooms = /(^| )since:/.test(query);
+  const kept = [...terms, ...draftTerms].filter((term) => !(zooms && isTimeEdge(term)));
+  void setFilter(joinTerms(kept, query));
+}
+
+/** Opens Traffic on exactly these calls, from any screen. */
+export function showCalls(query: string, sort: Sort = "time") {
+  void setFilter(query).then(() => {
+    useTrafficView.setState({ order: { sort, descending: true }, selected: null });
+    goTo("traffic");
+  });
+}
+
+/** Sorts by a column: numbers start with the largest, names with A. Choosing it again reverses it. */
+export function sortBy(sort: Sort) {
+  useTrafficView.setState(({ order }) => ({
+    order: {
+      sort,
+      descending: order.sort === sort ? !order.descending : ["time", "duration", "size"].includes(sort),
+    },
+  }));
+}
