@@ -138,8 +138,8 @@ impl<'a> Frames<'a> {
     }
 
     /// Pairing reads the message as `sent`, so that no redaction rule can break it. What is kept comes from `redacted`.
-    fn pair(&mut self, sent: &Message, redacted: &Cow<str>, seen: Seen) -> Result<Link, Error> {
-        let reparsed = if let Cow::Owned(text) = redacted { Message::parse(text) } else { None };
+    fn pair(&mut self, sent: &Message, redacted: &str, seen: Seen) -> Result<Link, Error> {
+        let reparsed = if redacted == sent.text { None } else { Message::parse(redacted) };
         let shown = reparsed.as_ref().unwrap_or(sent);
         let request = sent.id.and_then(|_| Request::of(shown));
         let fingerprint = request.as_ref().map_or(0, Request::fingerprint);

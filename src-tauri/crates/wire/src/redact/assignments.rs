@@ -82,8 +82,14 @@ fn assigned(names: &Names, text: &str, at: usize) -> Option<Range<usize>> {
     if !colon && !spaced {
         return Some(start..start + word_len(rest, "\"'"));
     }
-    let value = rest[..word_len(rest, "\"")].trim_end_matches([',', ';']);
-    looks_secret(value, &rest[value.len()..]).then(|| start..start + value.len())
+    let value_len = |rest: &str| rest[..word_len(rest, "\"")].trim_end_matches([',', ';']).len();
+    let (value, following) = glance(rest).split_at(value_len(glance(rest)));
+    looks_secret(value, following).then(|| start..start + value_len(rest))
+}
+
+/// Enough of a value to judge it by. Reading a long line to its end for each name in it would take quadratic time.
+fn glance(text: &str) -> &str {
+    &text[..text.floor_char_boundary(200)]
 }
 
 /// Whether a bare word after `name: ` or `name = ` is a value, rather than code or the rest of a sentence.
@@ -102,15 +108,16 @@ fn looks_secret(value: &str, following: &str) -> bool {
 
 /// A header's value runs to the end of its line. Its scheme is no secret.
 fn header_value(text: &str, start: usize) -> Option<Range<usize>> {
-    let rest = &text[start..];
-    let end = rest.find(['\r', '\n']).unwrap_or(rest.len());
-    let opening = text[..start].rsplit(['\n', ' ']).nth(1).and_then(|name| name.chars().next());
-    let end =
-        opening.filter(|c| matches!(c, '"' | '\'')).and_then(|quote| rest[..end].find(quote)).unwrap_or(end);
     let scheme =
-        ["Bearer ", "Basic ", "Token ", "token "].iter().find(|scheme| rest[..end].starts_with(**scheme));
-    let value = start + scheme.map_or(0, |scheme| scheme.len())..start + end;
-    looks_secret(&text[value.clone()], "").then_some(value)
+        ["Bearer ", "Basic ", "Token ", "token "].iter().find(|scheme| text[start..].starts_with(**scheme));
+    // In `curl -H 'Cookie: a=b' …` the header ends with the quote that its name began with.
+    let name = text[..start].trim_end_matches([' ', ':', '=']).trim_end_matches(is_name_char);
+    let quote = name.chars().next_back().filter(|c| matches!(c, '"' | '\''));
+    let value_len =
+        |rest: &str| rest.find(|c| c == '\r' || c == '\n' || Some(c) == quote).unwrap_or(rest.len());
+    let start = start + scheme.map_or(0, |scheme| scheme.len());
+    let rest = &text[start..];
+    looks_secret(&rest[..value_len(glance(rest))], "").then(|| start..start + value_len(rest))
 }
 
 /// The secret after the flag that starts at `at`.

@@ -17,7 +17,7 @@ const SHAPES: &[&str] = &[
     r"SG\.[A-Za-z0-9_-]{16,}\.[A-Za-z0-9_-]{16,}",
     r"eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{2,}\.[A-Za-z0-9_-]*",
     // Long, or with a digit, so that "bearer authentication" stays.
-    r"(?:Bearer|bearer|BEARER) +([A-Za-z0-9._~+/-]{16,}=*|[A-Za-z._~+/-]{4,}[0-9][A-Za-z0-9._~+/-]*=*)",
+    r"(?:Bearer|bearer|BEARER) +([A-Za-z0-9._~+/-]{16,}=*|[A-Za-z._~+/-]*[0-9][A-Za-z0-9._~+/-]*=*)",
     r"hooks\.slack\.com/(?:services|workflows)/([A-Za-z0-9/]{20,})",
     r"discord(?:app)?\.com/api/webhooks/([A-Za-z0-9/_-]{20,})",
     r"api\.telegram\.org/bot([0-9]+:[A-Za-z0-9_-]{20,})",

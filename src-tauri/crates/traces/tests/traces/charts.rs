@@ -1,0 +1,63 @@
+use scry_traces::Selection;
+use serde_json::json;
+
+use crate::recorder::{Store, failure, text};
+
+/// Over two hours, `fast` takes 1 to 100 ms and fails every tenth call; `slow one` has only its handshake.
+fn store() -> Store {
+    let store = Store::new();
+    let mut fast = store.record("fast");
+    fast.now.wall_us -= 2 * 3_600_000_000;
+    for ms in 1..=100 {
+        fast.call("work", json!({}), ms, if ms % 10 == 0 { failure("no") } else { text("yes") });
+        fast.pass_ms(ms * 1000);
+    }
+    let mut slow = store.record("slow one");
+    slow.client(json!({"id": 0, "method": "initialize"}));
+    slow.pass_ms(9000);
+    slow.server(json!({"id": 0, "result": {}}));
+    store
+}
+
+#[test]
+fn percentiles_are_exact_and_leave_out_the_handshake() {
+    let store = store();
+    let overview = store.indexed().overview(&Selection::of("").unwrap()).unwrap();
+    assert_eq!((overview.calls, overview.errors), (101, 10));
+    let latency = overview.latency.unwrap();
+    assert_eq!((latency.p50_ms, latency.p90_ms, latency.p99_ms), (50.0, 90.0, 99.0));
+    assert_eq!(store.calls(&latency.query).len(), 100);
+    let [fast, slow] = &overview.servers[..] else { panic!() };
+    assert_eq!((fast.calls, fast.errors, slow.calls, &slow.latency), (100, 10, 1, &None));
+    assert_eq!(store.calls(&slow.query)[0].server, "slow one");
+}
+
+#[test]
+fn each_mark_of_the_timeline_opens_exactly_the_calls_that_it_counts() {
+    let store = store();
+    let traces = store.indexed();
+    let count = |query: &str| traces.count(&Selection::of(query).unwrap()).unwrap().matching as u32;
+    for range in ["", "since:3h", "since:30d", "since:2y", "since:50y"] {
+        let timeline = traces.timeline(&Selection::of(range).unwrap()).unwrap();
+        assert!((20..=102).contains(&timeline.buckets.len()), "{range}: {}", timeline.buckets.len());
+        assert_eq!(timeline.buckets.iter().map(|bucket| bucket.calls).sum::<u32>(), 101);
+        for bucket in &timeline.buckets {
+            assert_eq!(
+                (count(&bucket.query), count(&format!("{} status:error", bucket.query))),
+                (bucket.calls, bucket.errors)
+            );
+            bucket.servers.iter().for_each(|server| assert_eq!(count(&server.query), server.calls));
+        }
+    }
+}
+
+#[test]
+fn an_empty_store_or_an_impossible_range_gives_an_empty_chart() {
+    let store = Store::new();
+    for range in ["", "since:1h until:2h", "since:9999-01-01", "until:0001-01-01", "since:99999999y"] {
+        let selection = Selection::of(range).unwrap();
+        let buckets = store.indexed().timeline(&selection).unwrap().buckets;
+        assert!(!buckets.is_empty() && buckets.iter().all(|bucket| bucket.calls == 0), "{range}");
+        assert_eq!(store.indexed().overview(&selection).unwrap().latency, None);
+    }
+}

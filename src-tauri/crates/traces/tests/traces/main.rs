@@ -1,0 +1,8 @@
+//! The indexer and the queries, over real journals and a real database.
+
+mod charts;
+mod faults;
+mod filters;
+mod indexing;
+mod properties;
+mod recorder;

@@ -1,0 +1,102 @@
+use scry_home::DataDir;
+use scry_relay::journal::{Event, Header, Moment, Stream, Writer, wall_us};
+use scry_traces::{Call, Page, Selection, Traces};
+use serde_json::{Value, json};
+
+pub struct Store {
+    pub data: DataDir,
+    _dir: tempfile::TempDir,
+}
+
+/// Writes a journal as a relay would, on a clock that moves only when told.
+pub struct Recorder {
+    pub writer: Writer,
+    pub now: Moment,
+    next_id: u64,
+}
+
+impl Store {
+    pub fn new() -> Self {
+        let dir = tempfile::tempdir().unwrap();
+        Self { data: DataDir::at(dir.path()), _dir: dir }
+    }
+
+    pub fn record(&self, server: &str) -> Recorder {
+        self.record_with(Header::new(server))
+    }
+
+    pub fn record_with(&self, header: Header) -> Recorder {
+        let now = Moment { wall_us: wall_us(), mono_ns: 0 };
+        Recorder { writer: Writer::create(&self.data, header).unwrap(), now, next_id: 1000 }
+    }
+
+    pub fn indexed(&self) -> Traces {
+        let mut traces = Traces::open(&self.data).unwrap();
+        traces.index().unwrap();
+        traces
+    }
+
+    /// Oldest first.
+    pub fn calls(&self, query: &str) -> Vec<Call> {
+        self.indexed()
+            .calls(&Selection::of(query).unwrap(), Page { descending: false, ..Page::newest(0) })
+            .unwrap()
+    }
+
+    pub fn journal_files(&self) -> usize {
+        std::fs::read_dir(self.data.journal()).unwrap().count()
+    }
+
+    /// Every byte in the data directory.
+    pub fn bytes(&self) -> String {
+        let files = [self.data.root(), &self.data.journal()].map(|dir| std::fs::read_dir(dir).unwrap());
+        let bytes = files
+            .into_iter()
+            .flatten()
+            .flat_map(|file| std::fs::read(file.unwrap().path()).unwrap_or_default());
+        String::from_utf8_lossy(&bytes.collect::<Vec<_>>()).into_owned()
+    }
+}
+
+impl Recorder {
+    pub fn bytes(&mut self, stream: Stream, bytes: impl AsRef<[u8]>) {
+        self.writer.append_data(self.now, stream, bytes.as_ref()).unwrap();
+    }
+
+    pub fn client(&mut self, message: Value) {
+        self.bytes(Stream::Client, format!("{message}\n"));
+    }
+
+    pub fn server(&mut self, message: Value) {
+        self.bytes(Stream::Server, format!("{message}\n"));
+    }
+
+    pub fn event(&mut self, event: Event) {
+        self.writer.append_at(self.now, &event).unwrap();
+    }
+
+    pub fn pass_ms(&mut self, ms: u64) {
+        self.now.wall_us += ms as i64 * 1000;
+        self.now.mono_ns += ms * 1_000_000;
+    }
+
+    /// A whole tool call that takes `ms`.
+    pub fn call(&mut self, tool: &str, arguments: Value, ms: u64, result: Value) {
+        self.next_id += 1;
+        self.client(request(self.next_id, tool, arguments));
+        self.pass_ms(ms);
+        self.server(json!({"result": result, "jsonrpc": "2.0", "id": self.next_id}));
+    }
+}
+
+pub fn request(id: u64, tool: &str, arguments: Value) -> Value {
+    json!({"method": "tools/call", "params": {"name": tool, "arguments": arguments}, "jsonrpc": "2.0", "id": id})
+}
+
+pub fn text(text: &str) -> Value {
+    json!({"content": [{"type": "text", "text": text}]})
+}
+
+pub fn failure(text: &str) -> Value {
+    json!({"content": [{"type": "text", "text": text}], "isError": true})
+}

@@ -1,0 +1,135 @@
+use proptest::{prelude::*, test_runner::RngSeed};
+use scry_wire::{
+    Frame, Message, Piece, Splitter,
+    describe::{Answer, Request, collect_words},
+    json,
+};
+use serde_json::{Value, json};
+
+fn split<'a>(limit: usize, chunks: impl IntoIterator<Item = &'a [u8]>) -> Vec<Piece> {
+    let (mut splitter, mut pieces) = (Splitter::new(limit, None), Vec::new());
+    for mut chunk in chunks {
+        while !chunk.is_empty() {
+            pieces.extend(splitter.next(&mut chunk));
+            assert!(splitter.held() <= limit);
+        }
+    }
+    pieces.extend(splitter.flush());
+    pieces
+}
+
+fn outline(frame: &Value) -> Vec<Value> {
+    let text = frame.to_string();
+    let [Piece::Head(head), Piece::Tail { size, messages }] = &split(10, text.as_bytes().chunks(1))[..]
+    else {
+        panic!()
+    };
+    assert_eq!((head.as_slice(), *size), (&text.as_bytes()[..10], text.len() as u64));
+    messages.iter().map(|message| serde_json::from_str(message).unwrap()).collect()
+}
+
+#[test]
+fn a_frame_at_the_limit_is_whole_and_one_byte_more_is_cut() {
+    let pieces = split(3, [&b"abc\nabcd\nz"[..]]);
+    let tail = Piece::Tail { size: 4, messages: Vec::new() };
+    assert_eq!(
+        pieces,
+        [Piece::Frame(b"abc".into()), Piece::Head(b"abc".into()), tail, Piece::Frame(b"z".into())]
+    );
+}
+
+#[test]
+fn an_oversize_frame_keeps_what_pairing_needs_and_no_payload() {
+    let reply = json!({
+        "result": {"content": [{"id": 1, "text": "\"id\":2}]\\"}], "structuredContent": {"id": 3}, "isError": true},
+        "jsonrpc": "2.0", "id": "a\"b",
+    });
+    assert_eq!(outline(&reply), [json!({"result": {"isError": true}, "jsonrpc": "2.0", "id": "a\"b"})]);
+    let request = json!({"method": "tools/call", "params": {"arguments": {"name": "secret"}, "name": "write", "_meta": {"progressToken": 4}}, "id": 9});
+    let kept =
+        json!({"method": "tools/call", "params": {"name": "write", "_meta": {"progressToken": 4}}, "id": 9});
+    assert_eq!(
+        outline(&json!([request, {"id": 2, "error": {"code": -1, "data": [1]}}])),
+        [kept, json!({"id": 2, "error": {"code": -1}})]
+    );
+}
+
+#[test]
+fn log_lines_are_noise_even_when_they_are_json() {
+    for line in [
+        "ready",
+        "[info] ready",
+        "[1,2]",
+        r#"{"level":"info","method":"GET"}"#,
+        r#"{"id":1,"result":"#,
+        r#"{"id":1}"#,
+    ] {
+        assert!(matches!(Frame::parse(line), Frame::Noise), "{line}");
+    }
+    assert!(matches!(Frame::parse("\u{feff} {\"id\":1,\"result\":null}\r"), Frame::Single(_)));
+    assert!(matches!(Frame::parse(r#"[{"id":1,"method":"a"}, 3]"#), Frame::Batch(items) if items.len() == 2));
+}
+
+#[test]
+fn a_request_is_described_by_its_arguments() {
+    let text = r#"{"id":1,"method":"tools/call","params":{"name":"find","arguments":{"q":"a\nb","n":9007199254740993,"in":[]}}}"#;
+    let request = Request::of(&Message::parse(text).unwrap()).unwrap();
+    assert_eq!(request.tool.as_deref(), Some("find"));
+    assert_eq!(request.preview(), r#"q: "a b", n: 9007199254740993, in: []"#);
+    assert_eq!(request.argument_types(&request), r#"{"q":"string","n":"number","in":"array"}"#);
+    let text = r#"{"id":1,"method":"resources/read","params":{"uri":"a://b","_meta":{}}}"#;
+    let request = Request::of(&Message::parse(text).unwrap()).unwrap();
+    assert_eq!(
+        (request.target.as_deref(), request.arguments_json().as_str()),
+        (Some("a://b"), r#"{"uri":"a://b"}"#)
+    );
+}
+
+#[test]
+fn a_result_is_described_by_what_it_holds() {
+    let (text, image) = (json!({"type": "text", "text": "no\nluck"}), json!({"type": "image"}));
+    for (result, kind, error) in [
+        (json!({"content": [text, text]}), "text", None),
+        (json!({"content": [image, text], "isError": true}), "mixed", Some("no luck")),
+        (json!({"content": [], "structuredContent": 1}), "structured", None),
+        (json!({}), "empty", None),
+        (json!({"tools": []}), "object", None),
+        (json!({"taskId": "t", "status": "completed", "result": {"content": [image]}}), "image", None),
+    ] {
+        let frame = json!({"id": 1, "result": result}).to_string();
+        let answer = Answer::of(&frame).unwrap();
+        assert_eq!((answer.result_type().as_deref(), answer.error_message().as_deref()), (Some(kind), error));
+    }
+}
+
+#[test]
+fn searched_words_are_decoded_and_leave_out_images() {
+    let result = json!({"content": [{"type": "text", "text": json!({"log": "one\ntwo"}).to_string()}, {"data": "A".repeat(300)}], "n": 42});
+    let mut words = String::new();
+    collect_words(&result.to_string(), 100, &mut words);
+    assert_eq!(words, "{\"log\":\"one\ntwo\"} data n 42 ");
+}
+
+#[test]
+fn pretty_json_keeps_every_value_as_it_was_written() {
+    let pretty = json::pretty(r#"{"a" :[ ],"b":[1.50,"x,{\""],"c":{"cut":"of"#);
+    assert_eq!(
+        pretty,
+        "{\n  \"a\": [],\n  \"b\": [\n    1.50,\n    \"x,{\\\"\"\n  ],\n  \"c\": {\n    \"cut\": \"of"
+    );
+}
+
+proptest! {
+    #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..Default::default() })]
+
+    #[test]
+    fn any_chunking_gives_the_same_pieces(
+        pieces in prop::collection::vec(prop::sample::select(vec![
+            &b"\n"[..], b"{", b"}", b"[", b"]", b"\"", b"\\", b":", b",", b"\"id\":", b"\"result\":", b"1", b"\xc3", b" ",
+        ]), 0..80),
+        size in 1..9_usize,
+    ) {
+        let bytes = pieces.concat();
+        prop_assert_eq!(split(12, bytes.chunks(size)), split(12, [&bytes[..]]));
+    }
+}
