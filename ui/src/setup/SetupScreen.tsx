@@ -1,10 +1,9 @@
-import { useQuery } from "@tanstack/react-query";
 import { FolderInput } from "lucide-react";
 import { useActions } from "../actions/registry";
-import { commands } from "../bindings";
 import { Button } from "../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../components/EmptyState";
 import { SectionHead } from "../components/SectionHead";
+import { useAppInfo } from "../data/queries";
 import { countOf } from "../format/quantities";
 import { useWorkspace } from "../shell/workspace";
 import { ChangePane } from "./ChangePane";
@@ -41,7 +40,7 @@ export function SetupScreen() {
 }
 
 function Configs({ project, added }: { project: string | null; added: string[] }) {
-  const home = useQuery({ queryKey: ["appInfo"], queryFn: commands.appInfo }).data?.homeDir ?? null;
+  const home = useAppInfo().data?.homeDir ?? null;
   const setup = useSetup(project, added);
   useActions("Setup", [
     { label: "Add a config file…", keys: ["a"], hint: "Add a file", run: pickFile },

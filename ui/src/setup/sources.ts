@@ -19,12 +19,6 @@ async function add(paths: string[]) {
   }
 }
 
-export function pickFolder() {
-  open({ title: "Choose a project", directory: true })
-    .then((path) => add(path ? [path] : []))
-    .catch(announceFailure("open the folder"));
-}
-
 export function pickFile() {
   open({ title: "Add an MCP config file", multiple: true })
     .then((paths) => add(paths ?? []))

@@ -6,9 +6,10 @@ import { Banner } from "../components/Banner";
 import { Button } from "../components/Button";
 import { EmptyState } from "../components/EmptyState";
 import { baseName, shortenHome } from "../format/paths";
+import { chooseFolder } from "../shell/folders";
 import { goTo } from "../shell/workspace";
 import { rowsOf } from "./choices";
-import { pickFile, pickFolder } from "./sources";
+import { pickFile } from "./sources";
 import type { Done, Setup } from "./useSetup";
 
 export function Welcome({ folder }: { folder: string | null }) {
@@ -19,7 +20,7 @@ export function Welcome({ folder }: { folder: string | null }) {
       actions={
         <>
           <Button onClick={pickFile}>Add a file…</Button>
-          <Button variant="filled" chord="mod+o" onClick={pickFolder}>
+          <Button variant="filled" chord="mod+o" onClick={chooseFolder}>
             Choose a folder…
           </Button>
         </>

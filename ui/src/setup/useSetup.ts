@@ -1,6 +1,7 @@
-import { keepPreviousData, useMutation, useQuery, useQueryClient } from "@tanstack/react-query";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { commands, type FilePlan, type WrapAction, type WrapMode } from "../bindings";
+import { refresh } from "../data/client";
 import { dataOf } from "../data/ipc";
 import { type Choice, describe, likelyAction, type Plans, requestFor, restarts, rowsOf } from "./choices";
 
@@ -51,7 +52,6 @@ async function applyPlans(action: WrapAction, plans: FilePlan[]) {
 
 /** The configs of `project`, what is ticked in them, and the plan that follows. */
 export function useSetup(project: string | null, added: string[]) {
-  const client = useQueryClient();
   const [choices, setChoices] = useState<Record<string, Choice>>({});
   const [chosenAction, setChosenAction] = useState<WrapAction | null>(null);
 
@@ -71,7 +71,8 @@ export function useSetup(project: string | null, added: string[]) {
     mutationFn: () => applyPlans(action, plans),
     onMutate: () => setChosenAction(action),
     onSuccess: async ({ failures }) => {
-      await Promise.all([query.refetch(), client.invalidateQueries()]);
+      refresh();
+      await query.refetch();
       if (failures.length === 0) setChoices({});
     },
   });
