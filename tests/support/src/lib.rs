@@ -2,6 +2,8 @@
 //!
 //! Scry edits client configs, so a test never lets it see the real home or environment.
 
+mod puppet;
+
 use std::{
     ffi::OsStr,
     fs,
@@ -9,6 +11,8 @@ use std::{
     process::{Command, Output},
     time::{Duration, Instant},
 };
+
+pub use puppet::Puppet;
 
 pub struct Sandbox {
     pub scry: PathBuf,

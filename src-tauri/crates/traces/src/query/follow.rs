@@ -12,6 +12,11 @@ impl Follower {
     /// The matching calls that have ended since this was last asked, oldest first: the latest `limit`, or all for 0.
     pub fn ended(&mut self, traces: &Traces, selection: &Selection, limit: u32) -> Result<Vec<Call>, Error> {
         let _snapshot = traces.db.unchecked_transaction()?;
+        let last = traces.last_call()?;
+        if last < self.last {
+            // The store was cleared, and its ids have started again.
+            *self = Self::default();
+        }
         let unseen = format!(
             "id IN (SELECT id FROM calls WHERE id > {} UNION SELECT value FROM json_each(?))",
             self.last
@@ -23,7 +28,7 @@ impl Follower {
         calls.reverse();
         let sql = format!("SELECT id FROM calls WHERE status = 'pending' AND {unseen}");
         self.pending = columns::all(&traces.db, &sql, [pending], |row| row.get(0))?;
-        self.last = traces.last_call()?;
+        self.last = last;
         Ok(calls)
     }
 }
