@@ -3,6 +3,7 @@
 
 mod commands;
 mod indexer;
+mod launcher;
 mod problem;
 mod state;
 
@@ -25,6 +26,7 @@ pub fn run() -> ExitCode {
     let result = tauri::Builder::default()
         .plugin(tauri_plugin_dialog::init())
         .plugin(tauri_plugin_clipboard_manager::init())
+        .plugin(tauri_plugin_shell::init())
         .plugin(stay_on_own_pages())
         .invoke_handler(bindings.invoke_handler())
         .setup(move |tauri| {

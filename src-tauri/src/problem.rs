@@ -20,6 +20,8 @@ pub enum ProblemCode {
     Storage,
     /// A client's config cannot be edited as asked.
     Config,
+    /// A server cannot be started, or has stopped answering.
+    Server,
     Internal,
 }
 
@@ -53,6 +55,12 @@ impl From<scry_home::Error> for Problem {
 impl From<scry_configs::Error> for Problem {
     fn from(error: scry_configs::Error) -> Self {
         Self::new(ProblemCode::Config, error)
+    }
+}
+
+impl From<scry_host::Error> for Problem {
+    fn from(error: scry_host::Error) -> Self {
+        Self::new(ProblemCode::Server, error)
     }
 }
 

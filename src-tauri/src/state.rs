@@ -4,7 +4,7 @@ use clap::Parser;
 use scry_home::DataDir;
 use scry_traces::Traces;
 
-use crate::problem::Problem;
+use crate::{launcher::Answers, problem::Problem};
 
 /// Scry's window.
 #[derive(Parser)]
@@ -24,6 +24,7 @@ pub struct App {
     pub launch_project: Option<PathBuf>,
     /// Why the last attempt to index failed, if it did.
     pub index_failure: Mutex<Option<String>>,
+    pub answers: Answers,
 }
 
 impl App {
@@ -35,6 +36,7 @@ impl App {
             data: DataDir::locate(args.data_dir)?,
             launch_project: args.project.map(resolve).transpose()?,
             index_failure: Mutex::default(),
+            answers: Answers::default(),
         })
     }
 

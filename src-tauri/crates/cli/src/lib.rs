@@ -4,6 +4,7 @@ mod commands;
 mod filter_words;
 mod reading;
 mod table;
+mod target;
 mod terminal;
 mod units;
 

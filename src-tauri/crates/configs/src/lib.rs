@@ -7,7 +7,7 @@
 //! | Layer | Modules |
 //! |---|---|
 //! | Text, without I/O | `encoding`, `json`, `edit`, `entry`, `launch`, `rewrite`, `diff`, `mask` |
-//! | Files | `file`, `backups`, `git`, `known`, `stale` |
+//! | Files | `file`, `backups`, `git`, `known`, `servers`, `stale` |
 //! | Clients | `clients` (the table), `claude_code` (local scope and approvals) |
 //! | Decisions | `decide` (per server), `plan` (per file), `apply` |
 
@@ -35,6 +35,7 @@ mod programs;
 mod rewrite;
 #[cfg(test)]
 mod round_trip;
+mod servers;
 mod stale;
 
 pub use apply::Applied;
@@ -45,4 +46,5 @@ pub use known::{ListedConfig, config_path, known_files, list_configs, project_of
 pub use machine::Machine;
 pub use plan::Plan;
 pub use preview::{Preview, Request, ServerRow, ServerState, Step, WrapAction, WrapMode};
+pub use servers::{ConfigScope, ConfiguredServer, ConfiguredServers, Definition, configured_servers};
 pub use stale::{StaleEntry, stale_private_entries};

@@ -17,5 +17,6 @@ mod streams;
 mod supervisor;
 
 pub use helpers::{WATCHDOG_COMMAND, watch_over_relay};
+pub use name::name_for;
 pub use recorder::Recorder;
 pub use stdio::Relay;

@@ -1,0 +1,95 @@
+//! A server's process, described in full but not started.
+
+use std::{
+    collections::BTreeMap,
+    env,
+    ffi::OsString,
+    path::PathBuf,
+    process::{Command, Stdio},
+};
+
+use scry_home::DataDir;
+
+use crate::{Environment, Error, Recipe, variables};
+
+/// What Scry calls itself as a client, and the agent that its own calls are recorded under.
+pub const CLIENT_NAME: &str = "scry";
+
+/// `scry relay … -- COMMAND`. It holds secrets, so it can be neither printed nor serialised.
+#[derive(Clone)]
+pub struct Launch {
+    /// The name that the run is recorded under.
+    pub server: String,
+    pub program: PathBuf,
+    pub args: Vec<OsString>,
+    /// On top of this process's variables.
+    pub env: BTreeMap<String, String>,
+    pub cwd: PathBuf,
+}
+
+/// Turns a [`Launch`] into a command with all three streams piped.
+pub trait Launcher: Send + Sync {
+    fn command(&self, launch: &Launch) -> Command;
+}
+
+/// The command line's launcher.
+pub struct Direct;
+
+impl Launcher for Direct {
+    fn command(&self, launch: &Launch) -> Command {
+        let mut command = Command::new(&launch.program);
+        command.args(&launch.args).envs(&launch.env).current_dir(&launch.cwd);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        command
+    }
+}
+
+impl Recipe {
+    /// Fails with [`Error::Unresolved`], naming every variable that has no value.
+    pub fn launch(&self, data: &DataDir, environment: &Environment) -> Result<Launch, Error> {
+        let base = self.project.clone().map_or_else(scry_home::user_home, Ok)?;
+        let project = base.display().to_string();
+        let lookup = |name: &str| match name {
+            "CLAUDE_PROJECT_DIR" | "workspaceFolder" => Some(project.clone()),
+            "workspaceFolderBasename" => Some(base.file_name()?.display().to_string()),
+            "userHome" => Some(scry_home::user_home().ok()?.display().to_string()),
+            "pathSeparator" | "/" => Some(std::path::MAIN_SEPARATOR.into()),
+            _ => environment.get(name),
+        };
+        let mut missing = Vec::new();
+        let mut expand = |text: &String| match self.has_placeholders {
+            true => variables::expand(text, &lookup, &mut missing),
+            false => text.clone(),
+        };
+        let command: Vec<_> = self.command.iter().map(&mut expand).collect();
+        let mut env = environment.added();
+        env.extend(self.env.iter().map(|(name, value)| (name.clone(), expand(value))));
+        let cwd = self.cwd.as_ref().map_or_else(|| base.clone(), |cwd| base.join(expand(cwd)));
+        if !missing.is_empty() {
+            return Err(Error::Unresolved { server: self.name.clone(), names: missing });
+        }
+        if !cwd.is_dir() {
+            return Err(Error::NoDirectory { path: cwd });
+        }
+
+        env.insert("SCRY_AGENT".into(), CLIENT_NAME.into());
+        env.insert("CLAUDE_PROJECT_DIR".into(), project);
+        // Run from an agent's shell, Scry's calls are still no part of that agent's session.
+        if environment.get(SESSION).is_some() {
+            env.insert(SESSION.into(), String::new());
+        }
+        let name = format!("--name={}", self.name);
+        let relay = ["relay".into(), name.into(), "--data-dir".into(), data.root().into(), "--".into()];
+        let args = relay.into_iter().chain(command.into_iter().map(OsString::from)).collect();
+        Ok(Launch { server: self.name.clone(), program: scry_program()?, args, env, cwd })
+    }
+}
+
+const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
+
+/// The `scry` that is running, or the one installed beside the window.
+fn scry_program() -> Result<PathBuf, Error> {
+    let running = env::current_exe().map_err(Error::io("find the running program"))?;
+    let path = running.with_file_name(format!("scry{}", env::consts::EXE_SUFFIX));
+    if path.is_file() { Ok(path) } else { Err(scry_home::Error::NoScry { path }.into()) }
+}

@@ -1,0 +1,105 @@
+//! Which server is meant, and what today's configs say about starting it.
+
+use std::path::{Path, PathBuf};
+
+use scry_configs::{ConfiguredServer, Definition, Machine};
+use scry_home::DataDir;
+use serde::{Deserialize, Serialize};
+
+use crate::Error;
+
+#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum Target {
+    /// A server of today's configs, as Claude Code would find it in `project`.
+    Configured {
+        name: String,
+        project: Option<PathBuf>,
+    },
+    Command(CommandTarget),
+}
+
+/// A server that is in no config.
+#[derive(Clone, Default, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+pub struct CommandTarget {
+    /// Taken from the command if absent.
+    pub name: Option<String>,
+    pub command: Vec<String>,
+    pub env: Vec<(String, String)>,
+    pub cwd: Option<PathBuf>,
+}
+
+/// How to start a server, before its variables are resolved. It may hold secrets.
+#[derive(Clone, PartialEq, Eq)]
+pub struct Recipe {
+    pub name: String,
+    pub command: Vec<String>,
+    pub env: Vec<(String, String)>,
+    /// Relative to the project.
+    pub cwd: Option<String>,
+    pub project: Option<PathBuf>,
+    /// False for words that a shell has expanded already.
+    pub has_placeholders: bool,
+}
+
+impl Target {
+    /// Reads the configs. It starts nothing.
+    pub fn find(&self, data: &DataDir) -> Result<Recipe, Error> {
+        let (name, project) = match self {
+            Self::Command(command) => return command.recipe(),
+            Self::Configured { name, project } => (name, project.as_deref()),
+        };
+        let project = project.map(|folder| dunce::canonicalize(folder).unwrap_or_else(|_| folder.into()));
+        let found = scry_configs::configured_servers(&Machine::current(data)?, project.as_deref());
+        let server = found.servers.iter().find(|server| server.name == *name);
+        match (server, found.problems.into_iter().next()) {
+            (Some(server), _) => Recipe::of(server, project.as_deref()),
+            (None, Some(problem)) => Err(problem.into()),
+            (None, None) => Err(Error::UnknownServer {
+                name: name.clone(),
+                known: found.servers.into_iter().map(|server| server.name).collect(),
+            }),
+        }
+    }
+}
+
+impl CommandTarget {
+    pub fn recipe(&self) -> Result<Recipe, Error> {
+        if self.command.first().is_none_or(|program| program.trim().is_empty()) {
+            return Err(Error::NoCommand);
+        }
+        let name = self.name.clone().filter(|name| !name.is_empty());
+        Ok(Recipe {
+            name: name.unwrap_or_else(|| scry_relay::name_for(&self.command)),
+            command: self.command.clone(),
+            env: self.env.clone(),
+            cwd: None,
+            project: self.cwd.clone(),
+            has_placeholders: false,
+        })
+    }
+}
+
+impl Recipe {
+    pub fn of(server: &ConfiguredServer, project: Option<&Path>) -> Result<Self, Error> {
+        let name = server.name.clone();
+        match server.definition.clone() {
+            Definition::Stdio { command, env, cwd } => {
+                Ok(Self { name, command, env, cwd, project: project.map(Into::into), has_placeholders: true })
+            }
+            Definition::Remote { .. } => Err(Error::Remote { name }),
+            Definition::Invalid { reason } => {
+                Err(Error::InvalidEntry { name, file: server.file.clone(), reason })
+            }
+        }
+    }
+
+    /// The command as one line, with its secrets masked and its placeholders unexpanded.
+    pub fn shown(&self, machine: &Machine) -> String {
+        let quote = |word: String| match word.is_empty() || word.contains([' ', '\t', '\n', '"', '\'']) {
+            true => format!("'{}'", word.replace('\'', r"'\''")),
+            false => word,
+        };
+        machine.mask_command(&self.command).into_iter().map(quote).collect::<Vec<_>>().join(" ")
+    }
+}

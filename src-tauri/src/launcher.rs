@@ -1,0 +1,56 @@
+//! Starting a server from the window.
+
+use std::{
+    collections::HashMap,
+    process::Command,
+    sync::{Arc, Mutex, PoisonError},
+};
+
+use scry_home::DataDir;
+use scry_host::{Environment, Launch, Launcher, Recipe, Target};
+use tauri::AppHandle;
+use tauri_plugin_shell::ShellExt;
+
+use crate::{problem::Problem, state::App};
+
+/// The shell plugin, which only Rust may use. Its own child handle cannot close stdin and then wait, as
+/// MCP's shutdown asks, so the command is taken out of it.
+pub struct Shell(pub AppHandle);
+
+impl Launcher for Shell {
+    fn command(&self, launch: &Launch) -> Command {
+        let command = self.0.shell().command(&launch.program);
+        command.args(&launch.args).envs(&launch.env).current_dir(&launch.cwd).into()
+    }
+}
+
+type Values = HashMap<String, String>;
+
+/// What the user typed for variables without a value. It is kept in memory only, and for one entry as it
+/// stood, so that no other command is handed a secret meant for this one.
+#[derive(Clone, Default)]
+pub struct Answers(Arc<Mutex<Vec<(Recipe, Values)>>>);
+
+impl Answers {
+    pub fn give(&self, recipe: Recipe, values: Values) {
+        let mut all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        all.retain(|(known, _)| *known != recipe);
+        all.push((recipe, values));
+    }
+
+    /// With the login shell's variables, so the first call may block.
+    pub fn launch(&self, data: &DataDir, recipe: &Recipe) -> Result<Launch, scry_host::Error> {
+        let shell = Environment::of_login_shell();
+        let all = self.0.lock().unwrap_or_else(PoisonError::into_inner);
+        let given = all.iter().filter(|(known, _)| known == recipe).flat_map(|(_, values)| values.clone());
+        recipe.launch(data, &shell.with_answers(given))
+    }
+}
+
+impl App {
+    /// How `target` starts today. Hand it to a [`Shell`].
+    pub async fn launch(&self, target: Target) -> Result<Launch, Problem> {
+        let answers = self.answers.clone();
+        self.blocking(move |data| Ok(answers.launch(data, &target.find(data)?)?)).await
+    }
+}
