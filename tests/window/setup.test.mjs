@@ -3,8 +3,8 @@ import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { createSandbox } from "./harness/sandbox.mjs";
-import { Key, openWindow } from "./harness/window.mjs";
+import { createScene } from "./harness/scene.mjs";
+import { Key } from "./harness/window.mjs";
 
 const CONFIG = `{
   "mcpServers": {
@@ -23,12 +23,11 @@ const read = (path) => readFileSync(path, "utf8");
 
 /** Opens Setup on a scratch project, after `prepare` has had its say. */
 async function openSetup(t, prepare = () => {}) {
-  const sandbox = createSandbox();
+  const { sandbox, launch } = createScene(t);
   const config = join(sandbox.project, ".mcp.json");
   writeFileSync(config, CONFIG);
   prepare(sandbox, config);
-  const window = await openWindow(sandbox);
-  t.after(() => window.close().finally(sandbox.remove));
+  const window = await launch();
   await window.goTo("Setup");
   return { sandbox, config, window };
 }
@@ -49,7 +48,7 @@ test("the keyboard alone picks servers, wraps them as shown and unwraps them", a
   await window.find("mark", '"relay", "--name", "github"');
 
   await window.type(Key.ARROW_DOWN, Key.ARROW_DOWN, Key.ARROW_DOWN, Key.SPACE);
-  await window.find("button", "Wrap 1 server");
+  await window.find("button:enabled", "Wrap 1 server");
   const added = await window.texts('.diff-line[data-side="added"] code');
   assert.equal(read(config), CONFIG);
   await window.shortcut(Key.ENTER);
@@ -62,6 +61,7 @@ test("the keyboard alone picks servers, wraps them as shown and unwraps them", a
 
   await window.type("u");
   await window.find('.diff-line[data-side="removed"]', /"relay"/);
+  await window.find("button:enabled", "Unwrap 1 server");
   await window.shortcut(Key.ENTER);
   await window.find(".empty-state", "Unwrapped 1 server");
   assert.equal(read(config), CONFIG);
@@ -122,7 +122,7 @@ test("a file that changed after the preview is not written until the new diff ha
   writeFileSync(config, edited);
   await window.click("button", "Wrap 2 servers");
   await window.find("[role=alert]", /changed after Scry read it/);
-  await window.find("mark", '"relay", "--name", "late"');
+  await window.find("mark", /"--name", "late"/);
   assert.equal(read(config), edited);
 
   await window.click("button", "Wrap 3 servers");

@@ -18,7 +18,7 @@ function keepArrows(event: KeyboardEvent) {
 
 export function ChangePane({ setup, home }: { setup: Setup; home: string | null }) {
   const { action, plans, done, failures } = setup;
-  const finished = failures.length === 0 ? done : null;
+  const finished = setup.isFinished ? done : null;
   const diffs = finished ? [] : plans.flatMap((plan) => plan.preview?.diffs ?? []);
   const [first, ...others] = diffs;
   const { todo } = describe(action, plans);
@@ -119,7 +119,7 @@ export function ChangePane({ setup, home }: { setup: Setup; home: string | null 
             )}
           </div>
           {switchButton}
-          <Button variant="filled" chord="mod+enter" disabled={!first || setup.busy} onClick={setup.apply}>
+          <Button variant="filled" chord="mod+enter" disabled={!setup.canApply} onClick={setup.apply}>
             {todo}
           </Button>
         </footer>

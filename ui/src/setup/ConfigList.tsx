@@ -1,4 +1,4 @@
-import { CircleAlert } from "lucide-react";
+import { CircleAlert, CircleCheck } from "lucide-react";
 import { useId, useRef } from "react";
 import { useActions } from "../actions/registry";
 import type { FilePlan, ServerRow, ServerState } from "../bindings";
@@ -73,8 +73,9 @@ function Config({ plan, setup }: { plan: FilePlan; setup: Setup }) {
       </label>
       {plan.problem && <p className="config-note">{summary(plan.problem)}</p>}
       {plan.preview && rows.length === 0 && <p className="config-note">It lists no servers yet.</p>}
-      {rows.map((row) => (
+      {rows.map((row, at) => (
         <Server
+          repeatsNote={row.note === rows[at - 1]?.note}
           key={row.name}
           row={row}
           checked={ticked.includes(row.name)}
@@ -94,18 +95,21 @@ function summary({ code, syntax, message }: NonNullable<FilePlan["problem"]>): s
 
 interface ServerProps {
   row: ServerRow;
+  /** The row above has said the same. */
+  repeatsNote: boolean;
   checked: boolean;
   disabled: boolean;
   onChange: (checked: boolean) => void;
 }
 
-function Server({ row, ...box }: ServerProps) {
+function Server({ row, repeatsNote, ...box }: ServerProps) {
   const id = useId();
   const state = STATES[row.state];
+  const isWrapped = row.state === "wrapped" || row.state === "private";
   const [name, launch] = [visible(row.name), visible(row.launch)];
   return (
     <label className="config-server" htmlFor={id} data-state={row.state}>
-      <Checkbox id={id} {...box} />
+      {isWrapped && !row.offer ? <CircleCheck className="muted" /> : <Checkbox id={id} {...box} />}
       <span className="config-server-name truncate" title={name}>
         {name}
       </span>
@@ -114,12 +118,12 @@ function Server({ row, ...box }: ServerProps) {
           {launch}
         </span>
         {state && (
-          <span className="config-server-state" data-warns={state.warns}>
+          <span className="config-server-state" data-warns={state.warns} title={row.note ?? undefined}>
             {state.label}
           </span>
         )}
       </span>
-      {row.note && <span className="config-server-note">{row.note}.</span>}
+      {row.note && !repeatsNote && <span className="config-server-note">{row.note}.</span>}
     </label>
   );
 }

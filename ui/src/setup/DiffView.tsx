@@ -48,9 +48,25 @@ function Line({ line }: { line: DiffLine }) {
       <code style={{ "--hang": `${Math.min(indent, 24) + 2}ch` } as React.CSSProperties}>
         {line.pieces.map((piece) => {
           offset += piece.text.length;
-          return piece.changed ? <mark key={offset}>{visible(piece.text)}</mark> : visible(piece.text);
+          const Piece = piece.changed ? "mark" : "span";
+          return <Piece key={offset}>{unbroken(visible(piece.text))}</Piece>;
         })}
       </code>
     </div>
   );
+}
+
+/** Browsers break a line after any hyphen, which would split `"--"` in two. */
+function unbroken(text: string) {
+  let offset = 0;
+  return text.split(/("-[^"\s]{0,24}",?)/).map((part, at) => {
+    offset += part.length;
+    return at % 2 === 0 ? (
+      part
+    ) : (
+      <span key={offset} className="diff-word">
+        {part}
+      </span>
+    );
+  });
 }

@@ -1,4 +1,6 @@
 import { FolderInput } from "lucide-react";
+import type { KeyboardEvent } from "react";
+import { chordOf } from "../actions/chord";
 import { useActions } from "../actions/registry";
 import { Button } from "../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../components/EmptyState";
@@ -54,9 +56,15 @@ function Configs({ project, added }: { project: string | null; added: string[] }
   if (found.length === 0 && !setup.done) return <Welcome folder={project} />;
 
   const rows = rowsOf(found);
-  const selected = `${rows.filter((row) => row.picked).length} of ${countOf(rows.length, "server")} selected`;
+  const selected = `${rows.filter((row) => row.picked).length} of ${rows.length} selected`;
+  // Ticks and radio buttons swallow Enter, with Ctrl too, before the hotkey would see it.
+  const applyOnChord = (event: KeyboardEvent) => {
+    if (chordOf(event.nativeEvent) !== "mod+enter") return;
+    event.preventDefault();
+    setup.apply();
+  };
   return (
-    <div className="setup-panes">
+    <div className="setup-panes" onKeyDownCapture={applyOnChord}>
       <section className="setup-configs" aria-label="Configs">
         <SectionHead
           title={`Found ${countOf(found.length, "config")}`}
@@ -67,7 +75,7 @@ function Configs({ project, added }: { project: string | null; added: string[] }
           </Button>
         </SectionHead>
         <ConfigList setup={setup} />
-        <p className="setup-hint small muted">Drop a folder or a config file anywhere on this screen.</p>
+        <p className="setup-hint small muted">Or drop a folder or a config file here.</p>
       </section>
       <ChangePane setup={setup} home={home} />
     </div>

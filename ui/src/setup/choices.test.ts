@@ -38,6 +38,7 @@ test("the button names the step when all ticked servers share it", () => {
     todo: "Wrap 2 servers",
     done: "Wrapped 2 servers",
   });
+  expect(describe("wrap", plan(refresh, { offer: "remove", picked: true })).todo).toBe("Update 2 servers");
   expect(describe("unwrap", plan()).todo).toBe("Unwrap");
 });
 

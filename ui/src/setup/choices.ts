@@ -41,13 +41,15 @@ const VERBS = {
   repair: ["Repair", "Repaired"],
   refresh: ["Refresh", "Refreshed"],
   remove: ["Remove", "Removed"],
+  update: ["Update", "Updated"],
 } as const;
 
-/** "Wrap 4 servers", and what to say afterwards. A mix of steps goes by the action's name. */
+/** "Wrap 4 servers", and what to say afterwards. */
 export function describe(action: WrapAction, plans: FilePlan[]): { todo: string; done: string } {
   const picked = rowsOf(plans).filter((row) => row.picked);
   const steps = new Set(picked.map((row) => row.offer));
-  const step = (steps.size === 1 && picked[0]?.offer) || action;
+  const mixed = steps.size === 0 || steps.has(action) ? action : "update";
+  const step = (steps.size === 1 && picked[0]?.offer) || mixed;
   const [todo, done] = VERBS[step];
   if (picked.length === 0) return { todo, done };
   const copies = picked.length === 1 ? "1 private copy" : `${picked.length} private copies`;

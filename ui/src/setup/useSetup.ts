@@ -70,10 +70,9 @@ export function useSetup(project: string | null, added: string[]) {
   const apply = useMutation({
     mutationFn: () => applyPlans(action, plans),
     onMutate: () => setChosenAction(action),
-    onSuccess: async ({ failures }) => {
+    onSuccess: async () => {
       refresh();
       await query.refetch();
-      if (failures.length === 0) setChoices({});
     },
   });
 
@@ -99,12 +98,19 @@ export function useSetup(project: string | null, added: string[]) {
   const other: WrapAction = action === "wrap" ? "unwrap" : "wrap";
   const failures = apply.error ? [apply.error.message] : (apply.data?.failures ?? []);
 
+  const done = apply.data?.done ?? null;
+  const isFinished = done !== null && failures.length === 0;
+  // Until the diff has caught up with the ticks, it is not the one that the user means.
+  const canApply =
+    hasDiff && !isFinished && !query.isFetching && !query.isPlaceholderData && !apply.isPending;
+
   return {
     query,
     action,
     plans,
     failures,
-    done: apply.data?.done ?? null,
+    done,
+    isFinished,
     busy: apply.isPending,
     canSwitch: rowsOf(query.data?.[other] ?? []).some((row) => row.offer),
     tickedIn,
@@ -123,10 +129,8 @@ export function useSetup(project: string | null, added: string[]) {
       apply.reset();
       void refetch();
     },
-    apply: () => {
-      // Until the diff has caught up with the ticks, it is not the one that the user means.
-      if (!query.isFetching && !query.isPlaceholderData && !apply.isPending) apply.mutate();
-    },
+    canApply,
+    apply: () => canApply && apply.mutate(),
   };
 }
 

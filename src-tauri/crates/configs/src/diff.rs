@@ -227,7 +227,8 @@ fn mark_words(removed: &[String], added: &[String]) -> (MarkedLines, MarkedLines
         old_changed.extend(op.old_range().map(|_| op.tag() != DiffTag::Equal));
         new_changed.extend(op.new_range().map(|_| op.tag() != DiffTag::Equal));
     }
-    (marked(&old, old_changed), marked(&new, new_changed))
+    let only_one_side = !old_changed.contains(&true) || !new_changed.contains(&true);
+    (marked(&old, old_changed, only_one_side), marked(&new, new_changed, only_one_side))
 }
 
 fn words<'a>(lines: &[Vec<&'a str>]) -> Vec<&'a str> {
@@ -238,7 +239,8 @@ fn is_word(token: &str) -> bool {
     token.starts_with('"')
 }
 
-fn marked(lines: &[Vec<&str>], changed: Vec<bool>) -> MarkedLines {
+/// Where text is only added or only removed, a line that is all new says so by its colour alone.
+fn marked(lines: &[Vec<&str>], changed: Vec<bool>, only_one_side: bool) -> MarkedLines {
     let mut changed = changed.into_iter().peekable();
     let mark = |tokens: &Vec<&str>| {
         let mut pieces: Vec<DiffPiece> = Vec::new();
@@ -252,6 +254,9 @@ fn marked(lines: &[Vec<&str>], changed: Vec<bool>) -> MarkedLines {
                 Some(last) if last.changed == changed => last.text += token,
                 _ => pieces.push(DiffPiece { text: (*token).into(), changed }),
             }
+        }
+        if only_one_side && pieces.iter().all(|piece| piece.changed || !piece.text.contains('"')) {
+            return vec![DiffPiece { text: tokens.concat(), changed: false }];
         }
         pieces
     };
@@ -272,4 +277,29 @@ fn tokens(line: &str) -> Vec<&str> {
     tokens.push(&line[start..]);
     tokens.retain(|token| !token.is_empty());
     tokens
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn marks(removed: &[&str], added: &[&str]) -> Vec<String> {
+        let owned = |lines: &[&str]| lines.iter().map(|line| (*line).to_owned()).collect::<Vec<_>>();
+        let (removed, added) = mark_words(&owned(removed), &owned(added));
+        let show =
+            |piece: &DiffPiece| if piece.changed { format!("<{}>", piece.text) } else { piece.text.clone() };
+        removed.iter().chain(&added).map(|line| line.iter().map(show).collect()).collect()
+    }
+
+    #[test]
+    fn neighbouring_new_words_are_marked_as_one_run() {
+        let marked = marks(&[r#""args": ["a\"b"]"#], &[r#""args": ["relay", "--", "a\"b"]"#]);
+        assert_eq!(marked, [r#""args": ["a\"b"]"#, r#""args": [<"relay", "--">, "a\"b"]"#]);
+    }
+
+    #[test]
+    fn lines_that_are_all_new_are_not_marked_word_by_word() {
+        let added = [r#""servers": {"#, r#""a": "b""#, "}"];
+        assert_eq!(marks(&[r#""servers": {}"#], &added)[1..], added);
+    }
 }
