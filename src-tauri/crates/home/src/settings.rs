@@ -1,4 +1,8 @@
-use std::{fs, io, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs, io,
+    path::PathBuf,
+};
 
 use serde::{Deserialize, Serialize};
 
@@ -15,6 +19,11 @@ pub struct Settings {
     /// Config files with a wrapped server, in the file itself or as a private copy.
     pub wrapped_files: Vec<PathBuf>,
     pub private_copies: Vec<PrivateCopy>,
+    /// The ids of the check rules that do not count, by server.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub muted_rules: BTreeMap<String, BTreeSet<String>>,
+    /// The folders of Claude Code transcripts that the user has asked Scry to read and follow.
+    pub transcript_dirs: Vec<PathBuf>,
     /// Keys that a newer Scry wrote, kept so that saving does not drop them.
     #[serde(flatten)]
     pub unknown: serde_json::Map<String, serde_json::Value>,
@@ -89,6 +98,10 @@ impl Settings {
                 .map_err(Error::io("write", &path))?;
         }
         Ok(settings)
+    }
+
+    pub fn is_muted(&self, server: &str, rule: &str) -> bool {
+        self.muted_rules.get(server).is_some_and(|rules| rules.contains(rule))
     }
 
     /// Puts `project` first among the known projects.

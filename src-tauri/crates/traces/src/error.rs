@@ -6,8 +6,12 @@ pub enum Error {
     Filter(#[from] BadFilter),
     #[error("there is no {what} with the id {id}")]
     NotFound { what: &'static str, id: i64 },
+    #[error("there is no folder {}. Name Claude Code's config directory, which holds `projects`, or set CLAUDE_CONFIG_DIR", .0.display())]
+    NoTranscripts(std::path::PathBuf),
     #[error(transparent)]
     Redaction(#[from] scry_wire::BadPattern),
+    #[error(transparent)]
+    Rule(#[from] scry_checks::rules::UnknownRule),
     #[error(transparent)]
     Home(#[from] scry_home::Error),
     #[error(transparent)]

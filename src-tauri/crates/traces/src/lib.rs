@@ -17,12 +17,18 @@ use scry_home::{DataDir, RedactionRules};
 use scry_store::Schema;
 use scry_wire::Redactor;
 
-pub use changes::Changes;
+pub use changes::{Changed, Changes};
 pub use error::Error;
-pub use index::{Indexed, SEARCHED_BYTES};
+pub use index::{ImportProgress, Indexed, SEARCHED_BYTES, default_transcript_dir, follow_transcripts};
 pub use query::*;
 
-const SCHEMA: Schema = Schema { migrations: &[include_str!("../migrations/001-wire.sql")] };
+const SCHEMA: Schema = Schema {
+    migrations: &[
+        include_str!("../migrations/001-wire.sql"),
+        include_str!("../migrations/002-checks.sql"),
+        include_str!("../migrations/003-agents.sql"),
+    ],
+};
 
 pub struct Traces {
     db: rusqlite::Connection,
@@ -49,6 +55,7 @@ impl Traces {
         let db = scry_store::open(&data.traces_db(), &SCHEMA, scry_home::stable_copy::refresh)?;
         db.set_prepared_statement_cache_capacity(64);
         body::register(&db)?;
+        query::causes::register(&db)?;
         Ok(Self { db, data: data.clone() })
     }
 

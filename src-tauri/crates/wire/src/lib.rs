@@ -4,6 +4,7 @@
 //! [`Pairing`] joins messages into calls in both protocol eras. [`describe`] reads the facts that lists
 //! show, and the [`Redactor`] removes secrets from anything that will be stored or printed.
 
+mod caller;
 pub mod describe;
 pub mod json;
 mod message;
@@ -12,7 +13,8 @@ mod pairing;
 mod redact;
 mod split;
 
-pub use message::{Body, Direction, Frame, Message};
+pub use caller::Caller;
+pub use message::{Body, Direction, Frame, Message, PROBE_ID_PREFIX};
 pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status};
 pub use redact::{BadPattern, Lines, MASK, Redactor};
 pub use split::{MAX_FRAME, Oversize, Piece, Splitter};

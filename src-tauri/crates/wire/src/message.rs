@@ -4,6 +4,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::json::{Json, Object};
 
+/// How the ids of `scry check`'s requests begin. It asks in order to be refused, so a refusal is no failure.
+pub const PROBE_ID_PREFIX: &str = "scry-check-";
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
 #[serde(rename_all = "snake_case")]
 pub enum Direction {
@@ -77,6 +80,10 @@ impl<'a> Message<'a> {
             return None;
         };
         Some(Self { text, id: envelope.get("id"), body })
+    }
+
+    pub fn is_probing(&self) -> bool {
+        self.id.and_then(Json::string).is_some_and(|id| id.starts_with(PROBE_ID_PREFIX))
     }
 
     pub fn method(&self) -> Option<&str> {

@@ -1,16 +1,23 @@
 //! Redacting, pairing and storing the frames of one batch.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, rc::Rc};
 
 use rusqlite::{Connection, params};
 use scry_relay::journal::{Moment, Stream};
 use scry_wire::{
-    Body, CallId, Direction, Frame, Lines, Link, Message, Pairing, Piece, Redactor, Role,
+    Body, CallId, Caller, Direction, Frame, Lines, Link, Message, Pairing, Piece, Redactor, Role,
     describe::{Answer, Progress, Request},
+    json,
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Indexed, drafts::Drafts, streams::Line};
+use super::{
+    Indexed,
+    attribution::Attribution,
+    drafts::{Drafts, Origin},
+    inspection::{Inspected, Inspection},
+    streams::Line,
+};
 use crate::{Error, body, columns::Word};
 
 /// What a connection's frames so far mean for the next one.
@@ -18,6 +25,7 @@ use crate::{Error, body, columns::Word};
 #[serde(default)]
 pub(super) struct Conversation {
     pairing: Pairing,
+    inspected: Inspected,
     logs: [Lines; 3],
     /// For each stream, the stored head of the oversize frame that it is in.
     heads: [Option<i64>; 3],
@@ -30,7 +38,9 @@ pub(super) struct Frames<'a> {
     pub redactor: &'a Redactor,
     connection: i64,
     conversation: Conversation,
+    origin: Rc<Origin>,
     drafts: Drafts<'a>,
+    inspection: Inspection<'a>,
     protocol_version: Option<String>,
     pub count: u64,
     pub bytes: u64,
@@ -51,14 +61,16 @@ impl<'a> Frames<'a> {
         db: &'a Connection,
         redactor: &'a Redactor,
         connection: i64,
-        conversation: Conversation,
+        mut conversation: Conversation,
     ) -> Result<Self, Error> {
-        let drafts = Drafts::new(db, connection)?;
+        let (origin, drafts) = (Rc::new(Origin::of_connection(db, connection)?), Drafts::new(db)?);
         Ok(Self {
             db,
             redactor,
             connection,
+            inspection: Inspection::resume(db, connection, std::mem::take(&mut conversation.inspected)),
             conversation,
+            origin,
             drafts,
             protocol_version: None,
             count: 0,
@@ -67,7 +79,7 @@ impl<'a> Frames<'a> {
     }
 
     pub fn server(&self) -> &str {
-        &self.drafts.origin.server
+        &self.origin.server
     }
 
     pub fn add(&mut self, stream: Stream, at: Moment, line: Line, piece: Piece) -> Result<(), Error> {
@@ -78,7 +90,7 @@ impl<'a> Frames<'a> {
         match piece {
             _ if line == Line::Fragment => {}
             Piece::Frame(bytes) => {
-                let text = String::from_utf8_lossy(&bytes);
+                let text = json::lossy(&bytes);
                 let (text, seen) = (text.trim_end_matches('\r'), seen(bytes.len() as u64, false));
                 match if may_be_message { Frame::parse(text) } else { Frame::Noise } {
                     Frame::Single(message) => self.message(&message, seen)?,
@@ -96,7 +108,7 @@ impl<'a> Frames<'a> {
                 }
             }
             Piece::Head(bytes) => {
-                let text = String::from_utf8_lossy(&bytes);
+                let text = json::lossy(&bytes);
                 self.text(stream, without_last_word(&text), seen(bytes.len() as u64, true))?;
                 self.conversation.heads[stream as usize] = Some(self.db.last_insert_rowid());
             }
@@ -110,6 +122,7 @@ impl<'a> Frames<'a> {
 
     pub fn gap(&mut self, at: Moment) {
         self.conversation.pairing.gap(at.mono_ns);
+        self.inspection.gap();
     }
 
     pub fn close(&mut self, at: Moment) {
@@ -128,13 +141,15 @@ impl<'a> Frames<'a> {
                 params![version, self.connection],
             )?;
         }
+        self.conversation.inspected = self.inspection.finish()?;
         Ok(self.conversation)
     }
 
     fn message(&mut self, sent: &Message, seen: Seen) -> Result<(), Error> {
         let text = self.redactor.frame(sent.text);
         let link = self.pair(sent, &text, seen)?;
-        self.insert(link, seen, &text)
+        self.insert(link, seen, &text)?;
+        self.inspection.message(sent, &text, link, seen, self.db.last_insert_rowid())
     }
 
     /// Pairing reads the message as `sent`, so that no redaction rule can break it. What is kept comes from `redacted`.
@@ -156,7 +171,15 @@ impl<'a> Frames<'a> {
                 self.introduce_client(call, &request, seen)?;
                 // A masked number has become a string.
                 let types = reparsed.as_ref().and_then(|_| Request::of(sent));
-                self.drafts.open(&request, types.as_ref().unwrap_or(&request), fingerprint, seen);
+                let attribution =
+                    Attribution::claimed(self.db, &self.origin, Caller::of(&request.meta), seen.at.wall_us)?;
+                self.drafts.open(
+                    self.origin.clone(),
+                    attribution,
+                    &request,
+                    types.as_ref().unwrap_or(&request),
+                    seen,
+                );
             }
             (Role::Retry, _) => self.drafts.retry(call, seen),
             (Role::Progress, _) => self.drafts.progress(call, Progress::of(shown)),
@@ -165,7 +188,8 @@ impl<'a> Frames<'a> {
                 if let (Some(answer), Body::Result(_)) = (&answer, &sent.body) {
                     self.introduce_server(call, answer)?;
                 }
-                self.drafts.answer(call, answer.as_ref(), seen);
+                // An outline has lost its content, and would pass for an empty result.
+                self.drafts.answer(call, answer.as_ref().filter(|_| !seen.cut), seen);
             }
             _ => {}
         }
@@ -174,12 +198,13 @@ impl<'a> Frames<'a> {
 
     /// Pairs an oversize frame by its outline, and gives its stored head to the call.
     fn tail(&mut self, stream: Stream, messages: &[String], seen: Seen) -> Result<(), Error> {
-        let mut first = None;
+        let (mut first, head) = (None, self.conversation.heads[stream as usize].take());
         for message in messages.iter().filter_map(|text| Message::parse(text)) {
-            let link = self.pair(&message, &self.redactor.frame(message.text), seen)?;
+            let text = self.redactor.frame(message.text);
+            let link = self.pair(&message, &text, seen)?;
+            self.inspection.message(&message, &text, link, seen, head.unwrap_or_default())?;
             first.get_or_insert(link);
         }
-        let head = self.conversation.heads[stream as usize].take();
         self.db.execute(
             "UPDATE frames SET size = ?, call_id = ?, role = coalesce(?, role) WHERE id = ?",
             params![
@@ -193,35 +218,22 @@ impl<'a> Frames<'a> {
     }
 
     fn text(&mut self, stream: Stream, text: &str, seen: Seen) -> Result<(), Error> {
-        // Broken or cut JSON is walked as JSON too, which sees secrets that stand inside objects and escapes.
-        let walked = if text.trim_start().starts_with(['{', '[']) {
-            self.redactor.frame(text)
-        } else {
-            Cow::Borrowed(text)
-        };
         let is_head = seen.cut && stream != Stream::Stderr && text.starts_with(['{', '[']);
         let logs = &mut self.conversation.logs[stream as usize];
-        let text = if is_head { Cow::Borrowed(walked.as_ref()) } else { self.redactor.line(logs, &walked) };
+        let text =
+            if is_head { self.redactor.frame(text) } else { Cow::Owned(self.redactor.noise(logs, text)) };
         let role = if stream == Stream::Stderr { Role::Stderr } else { Role::Noise };
-        self.insert(Link { call: None, role }, seen, &text)
+        self.insert(Link { call: None, role }, seen, &text)?;
+        if role == Role::Noise && !is_head {
+            self.inspection.noise(seen, self.db.last_insert_rowid())?;
+        }
+        Ok(())
     }
 
     fn insert(&mut self, link: Link, seen: Seen, text: &str) -> Result<(), Error> {
         self.count += 1;
         self.bytes += text.len() as u64;
-        let sql = "INSERT INTO frames (connection_id, call_id, at, direction, role, size, cut, batched, body)
-                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        self.db.prepare_cached(sql)?.execute(params![
-            self.connection,
-            link.call,
-            seen.at.wall_us,
-            Word(seen.direction),
-            Word(link.role),
-            seen.size as i64,
-            seen.cut,
-            seen.batched,
-            body::Body(text),
-        ])?;
+        store_frame(self.db, Some(self.connection), link, seen, text)?;
         Ok(())
     }
 
@@ -237,11 +249,11 @@ impl<'a> Frames<'a> {
             self.protocol_version = version;
         }
         if let Some(client) =
-            request.client().filter(|client| self.drafts.origin.client.as_ref() != Some(&client.name))
+            request.client().filter(|client| self.origin.client.as_ref() != Some(&client.name))
         {
             let sql = "UPDATE connections SET client = ?, client_version = ? WHERE id = ?";
             self.db.execute(sql, params![client.name, client.version, self.connection])?;
-            self.drafts.origin.client = Some(client.name);
+            Rc::make_mut(&mut self.origin).client = Some(client.name);
         }
         Ok(())
     }
@@ -258,6 +270,29 @@ impl<'a> Frames<'a> {
         self.db.execute(sql, params![name, version.flatten(), greeting.capabilities, self.connection])?;
         Ok(())
     }
+}
+
+pub(super) fn store_frame(
+    db: &Connection,
+    connection: Option<i64>,
+    link: Link,
+    seen: Seen,
+    text: &str,
+) -> rusqlite::Result<()> {
+    let sql = "INSERT INTO frames (connection_id, call_id, at, direction, role, size, cut, batched, body)
+                   VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)";
+    db.prepare_cached(sql)?.execute(params![
+        connection,
+        link.call,
+        seen.at.wall_us,
+        Word(seen.direction),
+        Word(link.role),
+        seen.size as i64,
+        seen.cut,
+        seen.batched,
+        body::Body(text),
+    ])?;
+    Ok(())
 }
 
 /// A cut may fall inside a secret, which then no longer has its shape.

@@ -2,13 +2,18 @@
 //!
 //! [`journals`] reads a connection's records from its checkpoint, [`streams`] cuts them into frames,
 //! [`frames`] redacts, pairs and stores those, and [`drafts`] writes the calls that they touched. Rows and
-//! checkpoint are one transaction, and segments are deleted only after it.
+//! checkpoint are one transaction, and segments are deleted only after it. [`transcripts`] come after the
+//! journals, and [`attribution`] joins the two.
 
+mod attribution;
 mod drafts;
 mod frames;
 mod gaps;
+mod inspection;
 mod journals;
 mod streams;
+mod transcripts;
+mod versions;
 
 use std::fs::File;
 
@@ -16,15 +21,19 @@ use scry_home::{DataDir, Settings, files};
 use scry_relay::journal;
 use serde::Serialize;
 
-use crate::{Error, Traces};
+use crate::{Changed, Error, Traces};
 pub use drafts::SEARCHED_BYTES;
 pub(crate) use gaps::Gap;
+use transcripts::Backlog;
+pub use transcripts::{ImportProgress, default_transcript_dir, follow_transcripts};
 
 /// What a run of the indexer added.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize)]
 pub struct Indexed {
     pub frames: u64,
     pub calls: u64,
+    /// Lines of transcripts that were read.
+    pub lines: u64,
 }
 
 pub(crate) fn lock(data: &DataDir) -> Result<File, Error> {
@@ -35,21 +44,26 @@ pub(crate) fn lock(data: &DataDir) -> Result<File, Error> {
 impl Traces {
     /// Indexes all that was recorded before this call.
     pub fn index(&mut self) -> Result<Indexed, Error> {
-        self.index_and_report(|| {})
+        self.index_changes(&Changed::Everything, |_| {})
     }
 
-    /// As [`Self::index`], calling `report` after each batch so that a long backlog shows as it lands.
-    pub fn index_and_report(&mut self, mut report: impl FnMut()) -> Result<Indexed, Error> {
+    /// Indexes the journals and the `changed` transcripts. `report` is called after each batch, so that a long
+    /// backlog shows as it lands.
+    pub fn index_changes(
+        &mut self,
+        changed: &Changed,
+        mut report: impl FnMut(ImportProgress),
+    ) -> Result<Indexed, Error> {
         let started = journal::wall_us();
         let mut indexed = Indexed::default();
-        let mut replaced = false;
+        let (mut backlog, mut replaced) = (None, false);
         loop {
             let lock = lock(&self.data)?;
             // While the lock was free, the database may have been set aside, deleted or upgraded.
             *self = Self::connect(&self.data)?;
-            let more = match self.index_batch(started, &mut indexed) {
+            let more = match self.index_batch(started, changed, &mut backlog, &mut indexed) {
                 Err(error) if error.is_corrupt() && !replaced => {
-                    replaced = true;
+                    (backlog, replaced) = (None, true);
                     // Windows cannot rename a file that is open.
                     self.db = rusqlite::Connection::open_in_memory()?;
                     *self = Self::start_over(&self.data)?;
@@ -58,17 +72,24 @@ impl Traces {
                 more => more?,
             };
             drop(lock);
-            report();
+            report(backlog.as_ref().map(|backlog| backlog.progress).unwrap_or_default());
             if !more {
                 return Ok(indexed);
             }
         }
     }
 
-    /// One bounded batch of each connection. Says whether traffic from before `started` is still waiting.
-    fn index_batch(&mut self, started: i64, indexed: &mut Indexed) -> Result<bool, Error> {
+    /// One bounded batch of each connection, and one of transcripts. Says whether more from before `started` is waiting.
+    fn index_batch(
+        &mut self,
+        started: i64,
+        changed: &Changed,
+        backlog: &mut Option<Backlog>,
+        indexed: &mut Indexed,
+    ) -> Result<bool, Error> {
         // With unreadable rules nothing is indexed, because the user's secrets would get through.
-        let redactor = crate::redactor(&Settings::load(&self.data)?.redaction)?;
+        let settings = Settings::load(&self.data)?;
+        let redactor = crate::redactor(&settings.redaction)?;
         gaps::adopt_notes(&self.db, &self.data)?;
         let listed =
             journal::connections(&self.data).map_err(scry_home::Error::io("list", self.data.journal()))?;
@@ -82,6 +103,11 @@ impl Traces {
                 Err(error) => return Err(error),
             }
         }
+        let backlog = match backlog {
+            Some(backlog) => backlog,
+            None => backlog.insert(Backlog::list(&self.db, &settings.transcript_dirs, changed)?),
+        };
+        more |= backlog.import(&mut self.db, &self.data, &redactor, &settings.transcript_dirs, indexed)?;
         unreadable.filter(|_| !more).map_or(Ok(more), Err)
     }
 }

@@ -1,23 +1,42 @@
 //! Reading `traces.db`: a file per thing that is asked for.
 
+mod attention;
 pub(crate) mod calendar;
 mod calls;
+pub(crate) mod causes;
 mod connections;
+mod cost;
+pub(crate) mod definitions;
 mod detail;
 pub(crate) mod exchange;
+mod findings;
 mod follow;
 mod frames;
+mod imports;
 mod notices;
 mod overview;
+mod reports;
 mod selection;
+mod tally;
 mod timeline;
+mod turn;
+mod turns;
 
-pub use calls::{Call, CallProgress, Counts, Page, Sort, Source};
+pub use calls::{Call, CallProgress, Counts, Evidence, Page, Sort, Source};
+pub use causes::FailureCause;
 pub use connections::{Connection, ConnectionDetail, ConnectionState, Recording};
+pub use cost::{AgentCost, Cost, ToolCost, ToolUse};
+pub use definitions::{Drift, Part};
 pub use detail::{CallDetail, ProgressUpdate};
+pub use findings::set_muted;
 pub use follow::Follower;
 pub use frames::{Frame, OutputLine};
+pub use imports::ImportStatus;
 pub use notices::{Notice, NoticeId, NoticeKind, unstored_gaps};
-pub use overview::{Latency, Overview, ServerSummary};
+pub use overview::{AgentSummary, HeatCell, Overview, Period, ServerSummary, TransportSummary};
+pub use reports::{Pattern, Performance, SeenServer, ToolUsage};
 pub use selection::{Scope, Selection};
-pub use timeline::{Bucket, ServerCount, Timeline};
+pub use tally::{AgentName, Latency};
+pub use timeline::{AgentCount, Bucket, ServerCount, Timeline};
+pub use turn::*;
+pub use turns::TurnSummary;

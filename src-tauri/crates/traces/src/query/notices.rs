@@ -26,6 +26,8 @@ pub struct Notice {
     /// The end of a gap, if it is known.
     pub until: Option<DateTime<Utc>>,
     pub message: String,
+    /// The terms that find the calls that it is about.
+    pub query: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
@@ -33,6 +35,10 @@ pub struct Notice {
 pub enum NoticeId {
     Gap(i64),
     Connection(i64),
+    /// The findings of that connection's server, so far.
+    Findings(i64),
+    /// The unused tools of every list so far.
+    Waste,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
@@ -44,14 +50,31 @@ pub enum NoticeKind {
     Crashed,
     /// Recorded traffic cannot reach the store.
     IndexFailed,
+    /// Transcripts that Scry follows cannot be read or understood.
+    ImportFailed,
     /// An "Only for me" entry no longer matches the shared one.
     StaleEntry,
+    /// A check found an error.
+    BrokenRule,
+    FailingTool,
+    ToolsChanged,
+    InstructionsChanged,
+    UnusedTools,
 }
 
 impl Notice {
     /// One that is not from the store, and lasts as long as its cause.
     pub fn standing(kind: NoticeKind, server: Option<String>, message: String) -> Self {
-        Self { id: None, kind, server, connection_id: None, at: Utc::now(), until: None, message }
+        Self {
+            id: None,
+            kind,
+            server,
+            connection_id: None,
+            at: Utc::now(),
+            until: None,
+            message,
+            query: None,
+        }
     }
 }
 
@@ -66,7 +89,7 @@ pub fn unstored_gaps(data: &DataDir) -> Vec<Notice> {
 }
 
 impl Traces {
-    /// Gaps and failed servers in the selection's project and time, newest first.
+    /// All notices in the selection's project and time, newest first. Waste is the least urgent, and comes last.
     pub fn notices(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
         // A failure stops mattering once the server has started again.
         let latest_runs = Where::default().and(
@@ -79,7 +102,9 @@ impl Traces {
             .connections_where(&in_project(latest_runs, selection.scope.project.as_deref()), MAX_OF_A_KIND)?;
         let mut notices = self.gaps(selection)?;
         notices.extend(failed.into_iter().map(failure));
+        notices.extend(self.attention(selection)?);
         notices.sort_by_key(|notice| std::cmp::Reverse(notice.at));
+        notices.extend(self.waste(selection)?);
         Ok(notices)
     }
 
@@ -103,6 +128,7 @@ impl Traces {
                 at: time(since),
                 until: until.map(time),
                 message,
+                query: None,
             })
         })?)
     }
@@ -117,6 +143,12 @@ impl Traces {
             NoticeId::Connection(id) => {
                 self.db.execute("UPDATE connections SET dismissed = TRUE WHERE id = ?", [id])?
             }
+            NoticeId::Findings(id) => self.db.execute(
+                "UPDATE findings SET dismissed = TRUE WHERE connection_id IN (
+                    SELECT id FROM connections WHERE server = (SELECT server FROM connections WHERE id = ?))",
+                [id],
+            )?,
+            NoticeId::Waste => self.db.execute("UPDATE definitions SET waste_dismissed = TRUE", [])?,
         };
         Ok(())
     }
@@ -143,6 +175,7 @@ fn failure(run: Connection) -> Notice {
         connection_id: Some(run.id),
         at: run.ended_at.unwrap_or(run.started_at),
         until: None,
+        query: None,
         message: run
             .start_error
             .clone()

@@ -145,7 +145,7 @@ impl Pairing {
                 } else if let Some(call) = self.retried(from, params, fingerprint) {
                     (call, Role::Retry, None)
                 } else {
-                    self.start(next_id, method, fingerprint, now_ns);
+                    self.start(next_id, method, message.is_probing(), fingerprint, now_ns);
                     (next_id, Role::Request, None)
                 };
                 let token = params.object("_meta").get("progressToken").map(|token| key(from, token));
@@ -182,7 +182,7 @@ impl Pairing {
         std::mem::take(&mut self.outcomes)
     }
 
-    fn start(&mut self, id: CallId, method: &str, fingerprint: u64, now_ns: u64) {
+    fn start(&mut self, id: CallId, method: &str, probing: bool, fingerprint: u64, now_ns: u64) {
         // A client that hears nothing from its probe moves on to the handshake.
         if method == "initialize" {
             for probe in self.open_calls(|call| call.kind == Kind::Probe) {
@@ -197,6 +197,7 @@ impl Pairing {
         let kind = match method {
             "server/discover" => Kind::Probe,
             "subscriptions/listen" => Kind::Subscription,
+            _ if probing => Kind::Probe,
             _ => Kind::Ordinary,
         };
         let call = Call {
@@ -276,6 +277,9 @@ impl Pairing {
         }
         match (kind, reply) {
             (Kind::Probe, Body::Error(_)) | (Kind::Subscription, Body::Result(_)) => {
+                self.end(id, Status::Closed, None, now_ns);
+            }
+            (Kind::Probe, Body::Result(result)) if result.is_true("isError") => {
                 self.end(id, Status::Closed, None, now_ns);
             }
             _ => self.answer(id, reply, now_ns),

@@ -63,11 +63,36 @@ impl Redactor {
         self.nested(text, 0)
     }
 
+    /// At most `limit` bytes of the start of `text`. It is cut after redaction, so no secret is cut out of shape.
+    pub fn excerpt(&self, text: &str, limit: usize) -> String {
+        let start = &text[..text.floor_char_boundary(limit + 1024)];
+        let redacted = if start.len() < text.len() { self.damaged(start) } else { self.text(start) };
+        redacted[..redacted.floor_char_boundary(limit)].to_owned()
+    }
+
+    /// Text that may be broken or cut JSON. Walking it as JSON too finds the secrets inside objects and escapes.
+    pub fn damaged<'a>(&self, text: &'a str) -> Cow<'a, str> {
+        match text
+            .trim_start()
+            .starts_with(['{', '['])
+            .then(|| structured::redact(self, text, structured::Root::Value, 0))
+        {
+            Some(Cow::Owned(walked)) => Cow::Owned(self.text(&walked).into_owned()),
+            _ => self.text(text),
+        }
+    }
+
     /// One line of a log. A private key spans many, and only the first says what it is.
     pub fn line<'a>(&self, lines: &mut Lines, text: &'a str) -> Cow<'a, str> {
         let inside = lines.in_private_key && shapes::continues_private_key(text);
         lines.in_private_key = inside || shapes::opens_private_key(text);
-        if inside { Cow::Borrowed(MASK) } else { self.text(text) }
+        if inside { Cow::Borrowed(MASK) } else { self.damaged(text) }
+    }
+
+    /// A line that is no message. Broken JSON is walked as JSON too, which sees secrets inside objects and escapes.
+    pub fn noise(&self, lines: &mut Lines, text: &str) -> String {
+        let walked = if text.trim_start().starts_with(['{', '[']) { self.frame(text) } else { text.into() };
+        self.line(lines, &walked).into_owned()
     }
 
     /// A command line, where a secret may be the word after its flag.

@@ -1,0 +1,189 @@
+//! Applies the rules to one connection, message by message.
+//!
+//! Messages are judged as they were sent, so redaction causes no finding. Whatever is kept or quoted goes
+//! through [`Notes::safe`], because the state is saved with the indexer's checkpoint.
+
+mod content;
+mod envelope;
+mod features;
+mod lists;
+mod notifications;
+mod opening;
+mod replies;
+mod requests;
+mod tools;
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use scry_wire::{Body, CallId, Direction, Link, Message, Role, json::Json};
+use serde::{Deserialize, Serialize};
+
+use crate::{Catalog, Finding, Revision, finding::Notes, rules::*};
+use features::Features;
+pub use lists::MAX_PAGES;
+pub(crate) use tools::is_plain_name;
+
+/// Beyond this many open requests the oldest goes unchecked, which keeps the state small.
+const MAX_OPEN: usize = 1024;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Inspector {
+    revision: Option<Revision>,
+    /// The client has tried a handshake, or has been told off for skipping it.
+    greeted: bool,
+    discovery_refused: bool,
+    server: Option<Features>,
+    client: Option<Features>,
+    open: BTreeMap<CallId, Open>,
+    /// Hashes of the ids of the open requests.
+    ids: BTreeSet<u64>,
+    /// The lists that are being paged through, by method.
+    listings: BTreeMap<String, lists::Listing>,
+    /// The last list of tools was whole, and the server has not announced a change since.
+    knows_tools: bool,
+    /// Part of the conversation is unknown, so a message that seems to match nothing may be in order.
+    blind: bool,
+    /// A request that asked for logs was cancelled.
+    logs_in_flight: bool,
+    /// For each direction: something unreadable was sent, which may be answered without an id.
+    garbled: [bool; 2],
+}
+
+/// What is remembered of a request until its reply.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+struct Open {
+    method: String,
+    id: Option<u64>,
+    revision: Option<Revision>,
+    tool: Option<String>,
+    /// The request was itself at fault, so refusing it is right.
+    faulty: bool,
+    /// A hash of the cursor that it sent.
+    cursor: Option<u64>,
+    wants_logs: bool,
+    progress: Option<f64>,
+    subscription: Option<notifications::Subscription>,
+}
+
+/// One message, with what pairing made of it.
+pub struct Observed<'a> {
+    pub from: Direction,
+    pub message: &'a Message<'a>,
+    /// The message's text after redaction.
+    pub redacted: &'a str,
+    pub link: Link,
+    /// Bytes on the wire.
+    pub size: u64,
+    /// Only an outline of it is known.
+    pub cut: bool,
+    pub batched: bool,
+}
+
+#[derive(Debug, Default)]
+pub struct Verdict {
+    pub findings: Vec<Finding>,
+    pub tools_page: Option<ToolsPage>,
+    /// The message is the result of a handshake or of discovery, which holds the server's instructions.
+    pub greeting: bool,
+}
+
+/// The message is the next page of an unbroken list of tools.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct ToolsPage {
+    pub first: bool,
+    pub last: bool,
+}
+
+impl Inspector {
+    pub fn revision(&self) -> Option<Revision> {
+        self.revision
+    }
+
+    /// Equal for clients that declare the same capabilities.
+    pub fn client_features(&self) -> u16 {
+        self.client.map_or(0, Features::bits)
+    }
+
+    pub fn client_sent_noise(&self) -> bool {
+        self.garbled[Direction::ClientToServer as usize]
+    }
+
+    /// `catalog` holds the tools of the last whole list, which the caller gathers from each [`ToolsPage`].
+    pub fn message(&mut self, seen: &Observed, catalog: &mut Catalog) -> Verdict {
+        let redacted = Some(seen.redacted).filter(|redacted| *redacted != seen.message.text);
+        let mut notes = Notes::new(seen.from, self.revision, redacted);
+        let mut verdict = Verdict::default();
+        match (&seen.message.body, seen.message.id) {
+            (Body::Request { method, params }, Some(id)) => {
+                self.request(seen, id, method, params, catalog, &mut notes);
+            }
+            (Body::Request { .. }, None) if seen.cut => {}
+            (Body::Request { method, params }, None) => self.notification(seen, method, params, &mut notes),
+            _ => self.reply(seen, catalog, &mut notes, &mut verdict),
+        }
+        self.garbled[seen.from as usize] |= !envelope::check(seen, &mut notes);
+        Verdict { findings: notes.findings, ..verdict }
+    }
+
+    /// A line that is not JSON-RPC.
+    pub fn noise(&mut self, from: Direction) -> Vec<Finding> {
+        self.garbled[from as usize] = true;
+        let mut notes = Notes::new(from, self.revision, None);
+        match from {
+            Direction::ServerToClient => {
+                notes.add(&STDOUT_NOISE, "A line on stdout is not a JSON-RPC message")
+            }
+            Direction::ClientToServer => {
+                notes.add(&MESSAGE_INVALID, "A line on stdin is not a JSON-RPC message")
+            }
+        }
+        notes.findings
+    }
+
+    /// Some traffic was not recorded.
+    pub fn gap(&mut self) {
+        *self = Self { revision: self.revision, server: self.server, blind: true, ..Self::default() };
+    }
+
+    fn remember(&mut self, call: CallId, open: Open) {
+        if self.open.len() >= MAX_OPEN
+            && let Some(&oldest) = self.open.keys().next()
+        {
+            self.forget(oldest);
+            self.blind = true;
+        }
+        self.open.insert(call, open);
+    }
+
+    fn forget(&mut self, call: CallId) -> Option<Open> {
+        let open = self.open.remove(&call)?;
+        if let Some(id) = open.id {
+            self.ids.remove(&id);
+        }
+        Some(open)
+    }
+
+    /// The request that a reply answers. After an interim reply the call goes on, under other ids.
+    fn answered(&mut self, link: Link) -> Option<Open> {
+        let call = link.call?;
+        let open = self.forget(call)?;
+        if link.role == Role::Interim {
+            self.open.insert(call, Open { id: None, ..open.clone() });
+        }
+        Some(open)
+    }
+}
+
+fn hash(text: &str) -> u64 {
+    xxhash_rust::xxh3::xxh3_64(text.as_bytes())
+}
+
+fn is_a(value: Option<Json>, kind: &str) -> bool {
+    value.is_some_and(|value| value.type_name() == kind)
+}
+
+fn is_integer(value: Json) -> bool {
+    value.number().is_some_and(|number| number.fract() == 0.0)
+}

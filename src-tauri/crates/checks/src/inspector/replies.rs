@@ -1,0 +1,164 @@
+use scry_wire::{
+    Body, Direction, Role,
+    json::{Json, Object},
+};
+
+use super::{Inspector, Observed, Open, Verdict, content, is_a, lists};
+use crate::{Catalog, finding::Notes, rules::*};
+
+const METHOD_NOT_FOUND: i64 = -32601;
+const INVALID_PARAMS: i64 = -32602;
+
+impl Inspector {
+    pub(super) fn reply(
+        &mut self,
+        seen: &Observed,
+        catalog: &mut Catalog,
+        notes: &mut Notes,
+        verdict: &mut Verdict,
+    ) {
+        if seen.link.role == Role::Unmatched {
+            return self.unmatched(seen, notes);
+        }
+        let Some(open) = self.answered(seen.link) else { return };
+        if seen.from == Direction::ClientToServer {
+            return;
+        }
+        if seen.cut {
+            self.knows_tools &= open.method != "tools/list";
+            return;
+        }
+        notes.revision = open.revision;
+        match &seen.message.body {
+            Body::Error(error) => self.error(&open, error, notes),
+            // A task's replies have shapes of their own.
+            Body::Result(result) if open.id.is_none() || result.has("task") || result.has("taskId") => {}
+            Body::Result(result) => self.result(&open, result, catalog, notes, verdict),
+            Body::Request { .. } => {}
+        }
+    }
+
+    fn unmatched(&self, seen: &Observed, notes: &mut Notes) {
+        if self.blind || seen.cut || self.garbled[seen.from.reversed() as usize] {
+            return;
+        }
+        match seen.message.id {
+            Some(_) => notes.add(&REPLY_UNMATCHED, "A reply has an id that no open request has"),
+            None => {
+                notes.add(&NOTIFICATION_ANSWERED, "A reply has no id, although every request was readable")
+            }
+        }
+    }
+
+    fn error(&mut self, open: &Open, error: &Object, notes: &mut Notes) {
+        let Some(code) = error.get("code").and_then(Json::number).map(|code| code as i64) else { return };
+        let method = open.method.as_str();
+        if method == "server/discover" {
+            self.discovery_refused = code == METHOD_NOT_FOUND;
+            return;
+        }
+        if code == -32002 || (-32099..=-32023).contains(&code) {
+            notes.add(&ERROR_CODE_RESERVED, format!("`{method}` failed with the code {code}"));
+        }
+        if open.faulty {
+            if open.tool.is_some() && code == INVALID_PARAMS {
+                let tool = open.tool.as_deref().unwrap_or_default();
+                notes.add(&FAILURE_AS_PROTOCOL_ERROR, format!("`{tool}` refused its arguments with -32602"));
+            }
+            return;
+        }
+        // Some servers say this of an unknown tool or prompt, and templates need not be offered at all.
+        let ambiguous = matches!(method, "tools/call" | "prompts/get" | "resources/templates/list");
+        match self.server.and_then(|server| server.offering(method)) {
+            Some(name) if code == METHOD_NOT_FOUND && !ambiguous => {
+                notes.add(
+                    &CAPABILITY_UNANSWERED,
+                    format!("`{name}` is declared, but `{method}` is not found"),
+                );
+            }
+            Some(_) if method == "logging/setLevel" => {
+                notes.add(&LOG_LEVEL_REFUSED, format!("`{method}` failed with the code {code}"));
+            }
+            _ if method == "ping" => notes.add(&PING_FAILED, format!("`ping` failed with the code {code}")),
+            _ => {}
+        }
+    }
+
+    fn result(
+        &mut self,
+        open: &Open,
+        result: &Object,
+        catalog: &mut Catalog,
+        notes: &mut Notes,
+        verdict: &mut Verdict,
+    ) {
+        let method = open.method.as_str();
+        if matches!(method, "initialize" | "server/discover") {
+            verdict.greeting = self.greeting(open, result, notes);
+            if !verdict.greeting {
+                return;
+            }
+        }
+        match result.string("resultType").as_deref() {
+            None => notes.add(&RESULT_TYPE_MISSING, format!("The result of `{method}` has no `resultType`")),
+            Some("input_required") => return self.input_required(method, result, notes),
+            Some("complete") if notes.is_modern() && std::mem::take(&mut self.discovery_refused) => {
+                notes
+                    .add(&DISCOVERY_INVALID, "The server speaks this revision, but has no `server/discover`");
+            }
+            Some("complete") => {}
+            // An extension's.
+            Some(_) => return,
+        }
+        let list = lists::kind(method);
+        if list.is_some() || matches!(method, "server/discover" | "resources/read") {
+            cache_hints(method, result, notes);
+        }
+        let is_empty = list.is_some_and(|list| list.items(result).is_empty());
+        if let Some(name) = self.server.and_then(|server| server.lacking(method, self.revision))
+            && !is_empty
+            && !result.is_true("isError")
+            && method != "logging/setLevel"
+        {
+            notes.add(&CAPABILITY_UNDECLARED, format!("`{method}` works, but `{name}` is not declared"));
+        }
+        match (method, list) {
+            (_, Some(list)) => verdict.tools_page = self.page(list, open, result, notes),
+            ("tools/call", _) => self.tool_result(open, result, catalog, notes),
+            ("resources/read", _) => content::resource(result, notes),
+            ("prompts/get", _) => content::prompt(result, notes),
+            ("completion/complete", _) => content::completion(result, notes),
+            ("ping", _) if result.members().any(|(key, _)| !matches!(key, "_meta" | "resultType")) => {
+                notes.add(&PING_FAILED, "The result of `ping` is not empty");
+            }
+            _ => {}
+        }
+    }
+
+    fn input_required(&self, method: &str, result: &Object, notes: &mut Notes) {
+        if !matches!(method, "tools/call" | "prompts/get" | "resources/read") {
+            notes.add(&INPUT_REQUIRED_INVALID, format!("`{method}` may not ask for input"));
+        }
+        if result.get("inputRequests").or(result.get("requestState")).is_none() {
+            notes.add(&INPUT_REQUIRED_INVALID, "A result has neither `inputRequests` nor `requestState`");
+        }
+        for (_, request) in result.object("inputRequests").members() {
+            let asked = request.object().string("method").unwrap_or_default();
+            if let Some(name) = self.client.and_then(|client| client.lacking(&asked, self.revision)) {
+                notes.add(
+                    &INPUT_REQUIRED_INVALID,
+                    format!("`{asked}` was asked of a client without `{name}`"),
+                );
+            }
+        }
+    }
+}
+
+fn cache_hints(method: &str, result: &Object, notes: &mut Notes) {
+    let ttl = result.get("ttlMs");
+    if !is_a(ttl, "number") || ttl.and_then(Json::number) < Some(0.0) {
+        notes.add(&CACHE_HINTS_MISSING, format!("The result of `{method}` has no valid `ttlMs`"));
+    } else if !matches!(result.string("cacheScope").as_deref(), Some("public" | "private")) {
+        notes.add(&CACHE_HINTS_MISSING, format!("The result of `{method}` has no valid `cacheScope`"));
+    }
+}

@@ -1,0 +1,22 @@
+//! The protocol's rules, and what a server's definitions cost. Nothing here does I/O.
+//!
+//! [`rules`] is the one table of [`Rule`]s. An [`Inspector`] applies it to the messages of a connection, for
+//! the indexer and the probe alike, and gives [`Finding`]s. A [`Report`] gathers those for a reader.
+//! [`drift`] compares two versions of a server's tools, and [`tokens`] estimates the size of a text.
+
+mod catalog;
+pub mod drift;
+mod finding;
+mod inspector;
+mod report;
+mod revision;
+pub mod rules;
+mod schema;
+pub mod tokens;
+
+pub use catalog::Catalog;
+pub use finding::Finding;
+pub use inspector::{Inspector, MAX_PAGES, Observed, ToolsPage, Verdict};
+pub use report::{Report, Reported};
+pub use revision::Revision;
+pub use rules::{Rule, Severity, Side};

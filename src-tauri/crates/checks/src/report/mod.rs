@@ -1,0 +1,107 @@
+//! Findings as a person or a CI system reads them.
+
+mod junit;
+mod markdown;
+
+use chrono::{DateTime, Utc};
+use serde::{Deserialize, Serialize};
+
+use crate::{Finding, Severity, Side};
+
+/// How much of the offending frame a report holds.
+const EXCERPT_BYTES: usize = 4000;
+
+/// The field names are a public contract.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Report {
+    /// `None` if it covers every server.
+    pub server: Option<String>,
+    /// The versions that the server was seen to speak.
+    pub protocol_versions: Vec<String>,
+    /// When the probe ran, or the last recorded connection began. `None` if there was nothing to check.
+    pub checked_at: Option<DateTime<Utc>>,
+    /// The worst first, and the muted last.
+    pub findings: Vec<Reported>,
+}
+
+/// A finding with its rule spelled out, and its repeats counted.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Reported {
+    pub rule: String,
+    pub severity: Severity,
+    pub title: String,
+    pub message: String,
+    pub fix: String,
+    pub spec: String,
+    pub side: Side,
+    pub server: String,
+    pub count: i64,
+    pub muted: bool,
+    pub last_seen: DateTime<Utc>,
+    /// The start of an offending frame, redacted. `None` if the fault is that nothing was sent.
+    pub frame: Option<String>,
+    pub frame_cut: bool,
+    /// A recorded call that shows it.
+    pub call_id: Option<i64>,
+}
+
+impl Reported {
+    pub fn new(finding: Finding, server: &str, at: DateTime<Utc>, frame: Option<&str>) -> Self {
+        let Finding { rule, side, message } = finding;
+        Self {
+            rule: rule.id.to_owned(),
+            severity: rule.severity,
+            title: rule.title.to_owned(),
+            message,
+            fix: rule.fix.to_owned(),
+            spec: rule.spec.to_owned(),
+            side,
+            server: server.to_owned(),
+            count: 1,
+            muted: false,
+            last_seen: at,
+            frame: frame.map(|frame| frame[..frame.floor_char_boundary(EXCERPT_BYTES)].to_owned()),
+            frame_cut: frame.is_some_and(|frame| frame.len() > EXCERPT_BYTES),
+            call_id: None,
+        }
+    }
+
+    /// Who is at fault, and how often.
+    pub fn blame(&self) -> String {
+        let times = if self.count > 1 { format!(", {} times", self.count) } else { String::new() };
+        format!("{}'s fault{times}", self.side.word())
+    }
+}
+
+impl Report {
+    /// Marks what `is_muted(server, rule)` picks, and nothing else, and puts the findings in order.
+    pub fn mute(&mut self, is_muted: impl Fn(&str, &str) -> bool) {
+        for finding in &mut self.findings {
+            finding.muted = is_muted(&finding.server, &finding.rule);
+        }
+        self.findings.sort_by_cached_key(|found| {
+            (found.muted, found.severity, found.server.clone(), found.rule.clone())
+        });
+    }
+
+    pub fn unmuted(&self) -> impl Iterator<Item = &Reported> {
+        self.findings.iter().filter(|finding| !finding.muted)
+    }
+
+    pub fn has_errors(&self) -> bool {
+        self.unmuted().any(|finding| finding.severity == Severity::Error)
+    }
+
+    /// `1 error, 2 warnings, 0 notes`.
+    pub fn summary(&self) -> String {
+        let part = |(severity, noun): (Severity, &str)| {
+            let count = self.unmuted().filter(|finding| finding.severity == severity).count();
+            format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+        };
+        let counts = [(Severity::Error, "error"), (Severity::Warning, "warning"), (Severity::Info, "note")];
+        let muted = self.findings.len() - self.unmuted().count();
+        counts.map(part).join(", ") + &if muted > 0 { format!(", {muted} muted") } else { String::new() }
+    }
+}

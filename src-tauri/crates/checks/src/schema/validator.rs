@@ -1,0 +1,97 @@
+use jsonschema::{PatternOptions, error::ValidationErrorKind};
+use scry_wire::MASK;
+use serde_json::Value;
+
+use super::shape::Shape;
+use crate::finding::Notes;
+
+/// A value is validated only if its bytes times the schema's weight stay below this.
+const MAX_WORK: usize = 8_000_000;
+const MAX_PATTERN_BYTES: usize = 256 << 10;
+/// Keywords that say nothing about which values are valid.
+const ANNOTATIONS: &[&str] = &["default", "description", "examples", "title", "$comment"];
+
+pub(crate) struct Validator {
+    compiled: jsonschema::Validator,
+    weight: usize,
+}
+
+/// Where a value first departs from its schema. It holds no part of the value but keys.
+pub(crate) struct Mismatch {
+    pointer: String,
+    problem: String,
+}
+
+impl Validator {
+    /// `text` has been redacted. `None` if no verdict from it could be trusted, or had in bounded time.
+    pub fn compile(text: &str) -> Option<Self> {
+        let mut schema = super::parse(text)?;
+        let draft = super::dialect(&schema)?;
+        schema.as_object_mut()?.remove("$schema");
+        let shape = Shape::of(&schema);
+        if !shape.is_bounded() || (text.contains(MASK) && has_masked_constraint(&schema)) {
+            return None;
+        }
+        // This engine never backtracks. A pattern that needs to does not compile, and nothing is validated.
+        let patterns =
+            PatternOptions::regex().size_limit(MAX_PATTERN_BYTES).dfa_size_limit(MAX_PATTERN_BYTES);
+        let options = jsonschema::options().offline().with_draft(draft).should_validate_formats(false);
+        Some(Self {
+            compiled: options.with_pattern_options(patterns).build(&schema).ok()?,
+            weight: shape.weight,
+        })
+    }
+
+    pub fn mismatch(&self, instance: &str) -> Option<Mismatch> {
+        if instance.len().saturating_mul(self.weight) > MAX_WORK {
+            return None;
+        }
+        let instance: Value = serde_json::from_str(instance).ok()?;
+        let error = self.compiled.validate(&instance).err()?;
+        let problem = match error.kind() {
+            ValidationErrorKind::Required { property } => {
+                let name = scry_wire::describe::shorten(property.as_str().unwrap_or_default(), 80);
+                format!("lacks the required `{name}`")
+            }
+            ValidationErrorKind::Type { .. } => format!("has the wrong type ({})", type_of(error.instance())),
+            ValidationErrorKind::AdditionalProperties { .. } => {
+                "has a property that is not allowed".to_owned()
+            }
+            ValidationErrorKind::Enum { .. } => "is not one of the allowed values".to_owned(),
+            other => format!("breaks the schema's `{}`", other.keyword()),
+        };
+        Some(Mismatch { pointer: error.instance_path().to_string(), problem })
+    }
+}
+
+impl Mismatch {
+    pub fn describe(&self, notes: &Notes) -> String {
+        let place =
+            if self.pointer.is_empty() { "the value".to_owned() } else { notes.pointer(&self.pointer) };
+        format!("{place} {}", self.problem)
+    }
+}
+
+fn has_masked_constraint(schema: &Value) -> bool {
+    match schema {
+        Value::String(text) => text.contains(MASK),
+        Value::Array(items) => items.iter().any(has_masked_constraint),
+        Value::Object(members) => members.iter().any(|(key, value)| {
+            // An object under such a key may be a property that happens to have that name.
+            let annotation = ANNOTATIONS.contains(&key.as_str()) && !value.is_object();
+            key.contains(MASK) || (!annotation && has_masked_constraint(value))
+        }),
+        _ => false,
+    }
+}
+
+fn type_of(value: &Value) -> &'static str {
+    match value {
+        Value::Null => "null",
+        Value::Bool(_) => "boolean",
+        Value::Number(_) => "number",
+        Value::String(_) => "string",
+        Value::Array(_) => "array",
+        Value::Object(_) => "object",
+    }
+}

@@ -1,0 +1,66 @@
+//! Estimates of how much of a model's context a text takes.
+
+use scry_wire::json::{Json, Object};
+
+/// OpenAI's published vocabulary. Other vendors' models count somewhat differently.
+pub const TOKENIZER: &str = "o200k_base";
+
+/// Of a longer text this much is counted, and the rest is taken to be like it.
+const SAMPLE_BYTES: usize = 32 << 10;
+
+/// The vocabulary is unpacked on first use, so a process that never counts never pays for it.
+pub fn count(text: &str) -> u64 {
+    let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
+    if sample.is_empty() {
+        return 0;
+    }
+    let tokenizer = tiktoken::get_encoding(TOKENIZER).expect("the vocabulary is compiled in");
+    tokenizer.count(sample) as u64 * text.len() as u64 / sample.len() as u64
+}
+
+/// What clients give a model of a tool: its name, description and input schema.
+pub fn of_definition(tool: &Object) -> u64 {
+    let schema = tool.get("inputSchema").map_or(0, |schema| count(&compact(schema)));
+    schema
+        + ["name", "description"]
+            .iter()
+            .filter_map(|key| tool.string(key))
+            .map(|text| count(&text))
+            .sum::<u64>()
+}
+
+/// The text of a tool's result or error. Images and audio are priced by other measures, and left out.
+pub fn of_result(answer: &Object) -> u64 {
+    let blocks = answer.get("content").map(Json::items).unwrap_or_default();
+    let text = |block: &Json| {
+        let block = block.object();
+        let text = block.string("text").or_else(|| block.object("resource").string("text"));
+        text.or_else(|| block.string("uri")).map(|text| count(&text))
+    };
+    let otherwise =
+        || answer.get("structuredContent").or(answer.get("message")).map(|json| count(&compact(json)));
+    blocks.iter().filter_map(text).reduce(|a, b| a + b).or_else(otherwise).unwrap_or(0)
+}
+
+fn compact(json: Json) -> String {
+    serde_json::from_str::<serde_json::Value>(json.text())
+        .map_or(json.text().to_owned(), |value| value.to_string())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn counts_are_the_vocabularys_own() {
+        assert_eq!(count("hello world"), 2);
+        assert_eq!(count(&" hello".repeat(100_000)) / 1000, 100);
+    }
+
+    #[test]
+    fn a_result_counts_its_text_once_and_no_image() {
+        let result = r#"{"content": [{"type": "text", "text": "hello world"}, {"type": "image", "data": "QUJD"}],
+            "structuredContent": {"greeting": "hello world"}}"#;
+        assert_eq!(of_result(&Object::parse(result).unwrap()), 2);
+    }
+}

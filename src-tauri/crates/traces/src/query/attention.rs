@@ -1,0 +1,178 @@
+//! The notices about servers that run but need a look: broken rules, failing tools, drift and waste.
+
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+use scry_checks::{Severity, rules, tokens};
+use scry_home::Settings;
+use scry_wire::Status;
+
+use super::{
+    Notice, NoticeId, NoticeKind, Selection,
+    cost::named_tools,
+    definitions::{OWN_CLIENT, Part},
+    findings::of_server,
+};
+use crate::{
+    Error, Traces,
+    columns::{self, Word, time},
+    filter,
+};
+
+/// A tool is failing once this many of its calls in a row have.
+const FAILURES_IN_A_ROW: usize = 5;
+const UNUSED_DAYS: i64 = 14;
+/// With fewer calls than this, it is too early to say which tools go unused.
+const ENOUGH_CALLS: i64 = 50;
+const WASTE_WORTH_A_NOTICE: u64 = 1000;
+
+impl Traces {
+    pub(super) fn attention(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
+        let project = selection.scope.project.as_deref();
+        Ok([self.broken_rules(selection)?, self.failing_tools(selection)?, self.unaccepted(project)?]
+            .concat())
+    }
+
+    /// Errors in each server's current runs, so that a notice ends when a fixed server starts.
+    fn broken_rules(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
+        let since = selection.filter.time_range().0.unwrap_or(i64::MIN);
+        let clause = of_server(None, selection.scope.project.as_deref()).and("last_at >= ?", since);
+        let sql = format!(
+            "SELECT server, rule, message, max(last_at), connection_id
+             FROM findings JOIN connections run ON run.id = connection_id
+             WHERE {} AND side = 'server' AND NOT findings.dismissed AND (state = 'running' OR NOT EXISTS (
+                SELECT 1 FROM connections later WHERE later.server = run.server AND later.started_at > run.started_at
+                AND later.project IS run.project AND later.client IS run.client))
+             GROUP BY server, rule ORDER BY 4 DESC",
+            clause.sql()
+        );
+        let found: Vec<(String, String, String, i64, i64)> =
+            columns::all(&self.db, &sql, clause.params(), |row| row.try_into())?;
+        // Unreadable settings have a notice of their own.
+        let settings = Settings::load(&self.data).unwrap_or_default();
+        let mut by_server = BTreeMap::<String, (Notice, usize)>::new();
+        for (server, rule, message, at, connection) in found {
+            if rules::find(&rule).is_ok_and(|rule| rule.severity == Severity::Error)
+                && !settings.is_muted(&server, &rule)
+            {
+                let notice = Notice::standing(NoticeKind::BrokenRule, Some(server.clone()), message);
+                let notice = Notice { id: Some(NoticeId::Findings(connection)), at: time(at), ..notice };
+                by_server.entry(server).or_insert((notice, 0)).1 += 1;
+            }
+        }
+        Ok(by_server.into_values().map(|(notice, count)| and_more(notice, count)).collect())
+    }
+
+    fn failing_tools(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
+        let calls = selection.scoped().and("client IS NOT ?", OWN_CLIENT.to_owned());
+        let sql = format!(
+            "SELECT server, tool FROM calls WHERE status IN ('tool_error', 'rpc_error', 'lost') AND tool IS NOT NULL
+             AND {} GROUP BY 1, 2 HAVING count(*) >= {FAILURES_IN_A_ROW} ORDER BY max(started_at) DESC LIMIT 20",
+            calls.sql()
+        );
+        let suspects: Vec<(String, String)> =
+            columns::all(&self.db, &sql, calls.params(), |row| row.try_into())?;
+        let mut notices = Vec::new();
+        for (server, tool) in suspects {
+            let clause =
+                calls.clone().and("server = ?", server.clone()).and("tool = ? COLLATE NOCASE", tool.clone());
+            let sql = format!(
+                "SELECT status, started_at, error_message FROM calls WHERE status != 'pending' AND {}
+                 ORDER BY started_at DESC LIMIT {FAILURES_IN_A_ROW}",
+                clause.sql()
+            );
+            let last: Vec<(Word<Status>, i64, Option<String>)> =
+                columns::all(&self.db, &sql, clause.params(), |row| row.try_into())?;
+            if let Some((_, at, words)) =
+                last.first().filter(|_| last.iter().all(|(status, ..)| status.0.is_error()))
+            {
+                let words = words.as_ref().map_or(String::new(), |words| format!(": {words}"));
+                let message = format!("The last {FAILURES_IN_A_ROW} calls of `{tool}` failed{words}");
+                let query = format!(
+                    "{} {} status:error",
+                    filter::term("server", &server),
+                    filter::term("tool", &tool)
+                );
+                let notice = Notice::standing(NoticeKind::FailingTool, Some(server), message);
+                notices.push(Notice { at: time(*at), query: Some(query), ..notice });
+            }
+        }
+        Ok(notices)
+    }
+
+    /// A change waits until it is accepted, however long ago it came.
+    fn unaccepted(&self, project: Option<&str>) -> Result<Vec<Notice>, Error> {
+        let mut notices: Vec<Notice> = Vec::new();
+        for drift in self.drifts(None, project)?.into_iter().filter(|drift| !drift.accepted) {
+            let kind = if drift.part == Part::Tools {
+                NoticeKind::ToolsChanged
+            } else {
+                NoticeKind::InstructionsChanged
+            };
+            if notices
+                .iter()
+                .any(|notice| notice.kind == kind && notice.server.as_ref() == Some(&drift.server))
+            {
+                continue;
+            }
+            let changes = self.changes(drift.id)?;
+            let summary = changes.first().map_or(String::new(), |change| change.summary.clone());
+            let notice =
+                Notice { at: drift.first_seen, ..Notice::standing(kind, Some(drift.server), summary) };
+            notices.push(and_more(notice, changes.len()));
+        }
+        Ok(notices)
+    }
+
+    /// One notice for the tools that clients list and nobody calls. It names the server that wastes most.
+    pub(super) fn waste(&self, selection: &Selection) -> Result<Option<Notice>, Error> {
+        let (project, since) =
+            (selection.scope.project.as_deref(), selection.now.to_utc() - TimeDelta::days(UNUSED_DAYS));
+        let by_agents = of_server(None, project).and("client IS NOT ?", OWN_CLIENT.to_owned());
+        let calls = by_agents.clone().and("started_at >= ?", since.timestamp_micros());
+        let sql = format!(
+            "SELECT count(*) FROM (SELECT 1 FROM calls WHERE method = 'tools/call' AND {} LIMIT {ENOUGH_CALLS})",
+            calls.sql()
+        );
+        if self.db.query_row(&sql, calls.params(), |row| row.get::<_, i64>(0))? < ENOUGH_CALLS {
+            return Ok(None);
+        }
+        let listed = by_agents.and("last_seen >= ?", since.timestamp_micros());
+        let sql = format!(
+            "SELECT id, server, max(last_seen) FROM definitions WHERE part = 'tools' AND {}
+             GROUP BY server HAVING NOT waste_dismissed",
+            listed.sql()
+        );
+        let lists: Vec<(i64, String, i64)> =
+            columns::all(&self.db, &sql, listed.params(), |row| row.try_into())?;
+        let (mut servers, mut unused) = (Vec::new(), 0);
+        for (id, server, at) in lists {
+            let mut wasted = 0;
+            for (name, tool) in named_tools(&self.definition(id)?) {
+                if self.last_used(&server, &name, project)?.is_none_or(|used| used < since) {
+                    wasted += tokens::of_definition(&tool);
+                    unused += 1;
+                }
+            }
+            servers.extend((wasted > 0).then_some((wasted, server, at)));
+        }
+        let (total, count) = (servers.iter().map(|(wasted, ..)| wasted).sum::<u64>(), servers.len());
+        Ok(servers.into_iter().max().filter(|_| total >= WASTE_WORTH_A_NOTICE).map(|(_, server, at)| {
+            let who = if count > 1 { format!("This and {} more list", count - 1) } else { "It lists".to_owned() };
+            let tools = if unused == 1 { "1 tool".to_owned() } else { format!("{unused} tools") };
+            let message = format!(
+                "{who} {tools} with no recorded call in {UNUSED_DAYS} days: about {:.1}k tokens in each context",
+                total as f64 / 1000.0
+            );
+            let notice = Notice::standing(NoticeKind::UnusedTools, Some(server), message);
+            Notice { id: Some(NoticeId::Waste), at: time(at), ..notice }
+        }))
+    }
+}
+
+fn and_more(notice: Notice, count: usize) -> Notice {
+    match count {
+        0 | 1 => notice,
+        _ => Notice { message: format!("{}, and {} more", notice.message, count - 1), ..notice },
+    }
+}

@@ -1,0 +1,113 @@
+//! What the checks found in recorded traffic, and what the probe last reported.
+
+use std::collections::BTreeSet;
+
+use rusqlite::{OptionalExtension, Row, params};
+use scry_checks::{Finding, Report, Reported, rules};
+use scry_home::Settings;
+
+use super::{Selection, definitions::OWN_CLIENT, selection::in_project};
+use crate::{
+    Error, Traces,
+    body::Body,
+    columns::{self, AsJson, Word, time},
+    filter::sql::Where,
+};
+
+/// The latest this many different findings are reported.
+const MAX_FINDINGS: u32 = 1000;
+
+impl Traces {
+    /// The findings in the selection's project and time, for one server or all.
+    pub fn recorded_findings(&self, server: Option<&str>, selection: &Selection) -> Result<Report, Error> {
+        let since = selection.filter.time_range().0.unwrap_or(i64::MIN);
+        let runs =
+            of_server(server, selection.scope.project.as_deref()).and("coalesce(ended_at >= ?, TRUE)", since);
+        // Whoever calls a tool by hand in Scry means to send what they send.
+        let clause = runs
+            .clone()
+            .and("last_at >= ?", since)
+            .and("(side = 'server' OR client IS NOT ?)", OWN_CLIENT.to_owned());
+        let sql = format!(
+            "SELECT latest.*, (SELECT body FROM frames WHERE id = frame_id) FROM (
+                SELECT rule, side, message, server, sum(count), max(last_at) AS at, call_id, frame_id
+                FROM findings JOIN connections ON connections.id = connection_id WHERE {}
+                GROUP BY server, rule, side, message ORDER BY at DESC LIMIT {MAX_FINDINGS}) latest",
+            clause.sql()
+        );
+        let findings = columns::all(&self.db, &sql, clause.params(), read)?.into_iter().flatten().collect();
+        let sql = format!(
+            "SELECT protocol_version, max(started_at) FROM connections WHERE {} GROUP BY 1",
+            runs.sql()
+        );
+        let seen: Vec<(Option<String>, i64)> =
+            columns::all(&self.db, &sql, runs.params(), |row| row.try_into())?;
+        self.muted(Report {
+            server: server.map(str::to_owned),
+            checked_at: seen.iter().map(|(_, at)| time(*at)).max(),
+            protocol_versions: seen.into_iter().filter_map(|(version, _)| version).collect(),
+            findings,
+        })
+    }
+
+    /// The findings on one call's frames. Their counts are for its whole connection.
+    pub fn call_findings(&self, call: i64) -> Result<Report, Error> {
+        let sql = "SELECT rule, side, message, server, count, last_at, link.call_id, link.frame_id,
+                          (SELECT body FROM frames WHERE id = link.frame_id)
+                   FROM call_findings link JOIN findings ON findings.id = finding_id
+                   JOIN connections ON connections.id = connection_id WHERE link.call_id = ?";
+        let findings = columns::all(&self.db, sql, [call], read)?.into_iter().flatten().collect();
+        self.muted(Report { findings, ..Report::default() })
+    }
+
+    /// Replaces the last report on that server in that folder.
+    pub fn save_probe(&self, project: &str, report: &Report) -> Result<(), Error> {
+        let at = report.checked_at.unwrap_or_default().timestamp_micros();
+        let values = params![report.server, project, at, AsJson(report)];
+        Ok(self.db.execute("INSERT OR REPLACE INTO probes VALUES (?, ?, ?, ?)", values).map(drop)?)
+    }
+
+    pub fn last_probe(&self, server: &str, project: Option<&str>) -> Result<Option<Report>, Error> {
+        let clause = of_server(Some(server), project);
+        let sql = format!("SELECT report FROM probes WHERE {} ORDER BY at DESC LIMIT 1", clause.sql());
+        let report = self.db.query_row(&sql, clause.params(), |row| row.get(0)).optional()?;
+        report.map(|AsJson(report)| self.muted(report)).transpose()
+    }
+
+    fn muted(&self, mut report: Report) -> Result<Report, Error> {
+        let settings = Settings::load(&self.data)?;
+        report.mute(|server, rule| settings.is_muted(server, rule));
+        Ok(report)
+    }
+}
+
+/// Mutes a rule for a server, or unmutes it. Its findings are still kept, but count for nothing.
+pub fn set_muted(data: &scry_home::DataDir, server: &str, rule: &str, muted: bool) -> Result<(), Error> {
+    let rule = rules::find(rule)?.id;
+    Settings::update(data, |settings| {
+        let rules: &mut BTreeSet<_> = settings.muted_rules.entry(server.to_owned()).or_default();
+        if muted {
+            rules.insert(rule.to_owned())
+        } else {
+            rules.remove(rule)
+        };
+        settings.muted_rules.retain(|_, rules| !rules.is_empty());
+    })?;
+    Ok(())
+}
+
+/// For any table with a `server` and a `project`.
+pub(super) fn of_server(server: Option<&str>, project: Option<&str>) -> Where {
+    let clause =
+        server.into_iter().fold(Where::default(), |all, name| all.and("server = ?", name.to_owned()));
+    in_project(clause, project)
+}
+
+/// `None` if this version of Scry does not have the rule.
+fn read(row: &Row) -> rusqlite::Result<Option<Reported>> {
+    let Ok(rule) = rules::find(&row.get::<_, String>(0)?) else { return Ok(None) };
+    let finding = Finding { rule, side: row.get::<_, Word<_>>(1)?.0, message: row.get(2)? };
+    let frame = row.get::<_, Option<Body<String>>>(8)?.map(|Body(text)| text);
+    let reported = Reported::new(finding, &row.get::<_, String>(3)?, time(row.get(5)?), frame.as_deref());
+    Ok(Some(Reported { count: row.get(4)?, call_id: row.get(6)?, ..reported }))
+}
