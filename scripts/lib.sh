@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(build-essential pkg-config libwebkit2gtk-4.1-dev)
-TEST_PACKAGES=(webkit2gtk-driver xvfb xauth xdotool fonts-dejavu-core git procps shellcheck tzdata)
+TEST_PACKAGES=(webkit2gtk-driver xvfb xauth xdotool fonts-dejavu-core git procps python3-venv shellcheck tzdata)
 
 step() { printf '\n== %s\n' "$*"; }
 
@@ -56,7 +56,7 @@ check_system() {
   *) echo "On Windows the build needs Microsoft's C++ Build Tools and the WebView2 runtime." ;;
   esac
   if [ "$1" = test ]; then
-    for package in WebKitWebDriver Xvfb xdotool git shellcheck; do
+    for package in WebKitWebDriver Xvfb xdotool git python3 shellcheck; do
       has "$package" || fail "the tests need $package on the PATH. They run on Linux."
     done
   fi
@@ -76,6 +76,17 @@ set_up() {
     step "Installing npm packages"
     npm ci --include=dev
   fi
+  if [ "$1" = test ]; then install_python_server; fi
+}
+
+# The checks are tested against a server on the Python SDK too.
+install_python_server() {
+  local wanted=tests/checks/requirements.txt venv=target/python
+  ! cmp -s $wanted $venv/requirements.txt || return 0
+  step "Installing mcp-server-time"
+  python3 -m venv --clear $venv
+  $venv/bin/pip install --quiet --disable-pip-version-check --requirement $wanted
+  cp $wanted $venv/
 }
 
 # Builds the UI if its sources have changed, because a new build makes cargo link the window again.

@@ -16,6 +16,12 @@ pub struct Change {
     pub after: String,
 }
 
+impl Change {
+    pub fn subject(&self) -> &str {
+        self.tool.as_deref().unwrap_or("instructions")
+    }
+}
+
 /// Equal for lists that differ only in the order of tools, the order of keys, or spacing.
 pub fn tools_digest(tools: &str) -> u64 {
     let digests = definitions(tools).into_iter().map(|tool| text_digest(&canonical(tool)));

@@ -11,7 +11,7 @@ use similar::{Algorithm, DiffTag};
 
 use crate::{Error, edit::Edit, encoding::readable, file::ConfigFile, json, mask};
 
-const CONTEXT_LINES: usize = 3;
+pub(crate) const CONTEXT_LINES: usize = 3;
 /// A longer line is shown only around its edits, as a whole file may be one line.
 const LONG_LINE: usize = 1000;
 const CONTEXT_BYTES: usize = 60;

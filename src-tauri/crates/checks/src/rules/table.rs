@@ -54,7 +54,7 @@ rules! {
         "Answer every request, with an error if need be, and flush stdout after each message.";
     SERVER_EXITED: "server-exited", Error, Server, ALL, "2026-07-28/basic/transports/stdio#unexpected-termination",
         "The server ended while it was in use",
-        "Catch errors in each handler, and keep running until stdin closes.";
+        "Look for the cause in its stderr. A server should catch its errors, and keep running until stdin closes.";
     FLOOD: "flood", Error, Server, ALL, "2026-07-28/server/utilities/logging#implementation-considerations",
         "The server writes without end",
         "Limit the rate of notifications, and end each message with a newline.";

@@ -1,0 +1,92 @@
+use std::{io, process::ExitCode};
+
+use scry_home::DataDir;
+use scry_traces::Cost;
+
+use crate::{
+    reading,
+    table::{Column::*, Table},
+    terminal, units,
+};
+
+/// Estimate the tokens that each tool's definition and results put into context
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  scry cost --server github --days 30")]
+pub struct Args {
+    /// Only this server
+    #[arg(long, value_name = "NAME")]
+    server: Option<String>,
+    /// How many days of calls to count
+    #[arg(long, value_name = "N", default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..))]
+    days: u16,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        let selection = reading::select(&format!("since:{}d", self.days))?;
+        let traces = reading::open(data, &selection)?;
+        let servers = match self.server {
+            Some(server) => reading::require_server(&traces, &server).map(|()| vec![server])?,
+            None => traces.servers_with_tools(None)?,
+        };
+        let costs =
+            servers.iter().map(|server| traces.cost(server, &selection)).collect::<Result<Vec<_>, _>>()?;
+        if self.json {
+            terminal::json(&costs)?;
+        } else if let Some(first) = costs.first() {
+            costs.iter().try_for_each(print)?;
+            terminal::say(format_args!(
+                "Tokens are estimates by the {} tokenizer; calls are of the last {}.\n\
+                 A client that loads tools on demand pays less for definitions.",
+                first.tokenizer,
+                units::count(self.days.into(), "day"),
+            ))?;
+        } else {
+            terminal::say(
+                "No server has listed its tools yet. Run `scry wrap` in a project, then restart its MCP client.",
+            )?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn print(cost: &Cost) -> io::Result<()> {
+    let Cost { server, definition_tokens, unused_tokens, instruction_tokens, result_tokens, .. } = cost;
+    terminal::say(format_args!(
+        "{server}: {definition_tokens} tokens of definitions ({unused_tokens} never used), \
+         {instruction_tokens} of instructions, {result_tokens} of results\n"
+    ))?;
+    let columns = [Left("TOOL"), Right("DEFINITION"), Right("CALLS"), Right("RESULTS"), Left("LAST USED")];
+    Table::new(columns).print(cost.tools.iter().map(|tool| {
+        [
+            tool.name.clone(),
+            tool.definition_tokens.map_or("-".to_owned(), |tokens| tokens.to_string()),
+            tool.calls.to_string(),
+            tool.result_tokens.to_string(),
+            tool.last_used.map_or("never".to_owned(), units::time),
+        ]
+    }))?;
+    terminal::say("")?;
+    let columns = [
+        Left("AGENT"),
+        Left("CLIENT"),
+        Right("CONTEXTS"),
+        Right("DEFINITIONS"),
+        Right("CALLS"),
+        Right("RESULTS"),
+    ];
+    Table::new(columns).print(cost.agents.iter().map(|agent| {
+        [
+            agent.agent.as_deref().unwrap_or("unknown").to_owned(),
+            agent.client.clone().unwrap_or_default(),
+            agent.contexts.to_string(),
+            agent.definition_tokens.to_string(),
+            agent.calls.to_string(),
+            agent.result_tokens.to_string(),
+        ]
+    }))?;
+    if cost.agents.is_empty() { Ok(()) } else { terminal::say("") }
+}

@@ -1,0 +1,339 @@
+//! Requests and their replies, with every line in either direction shown to the inspector.
+
+use std::time::{Duration, Instant};
+
+use chrono::Utc;
+use scry_checks::{Catalog, Finding, Inspector, Observed, Reported, Revision, Rule, Side, rules::*};
+use scry_wire::{
+    Body, CallId, Direction, Frame, Lines, Message, PROBE_ID_PREFIX, Pairing, Piece, Redactor, Role,
+    json::{Json, Object},
+};
+use serde_json::{Value, json};
+
+use super::process::{EXIT_GRACE, Heard, Process};
+use crate::CLIENT_NAME;
+
+/// More output than this is a flood. The probe's own requests come to a few hundred lines at most.
+const MAX_LINES: u64 = 20_000;
+const MAX_BYTES: u64 = 256 << 20;
+/// One era's checks end after this many times the limit for a request.
+const TIMEOUTS_IN_ALL: u32 = 3;
+const MAX_FINDINGS: usize = 1000;
+
+/// Findings with their repeats counted.
+#[derive(Default)]
+pub(super) struct Findings(Vec<Reported>);
+
+impl Findings {
+    pub fn merge(&mut self, other: Self) {
+        other.0.into_iter().for_each(|finding| self.add(finding));
+    }
+
+    pub fn into_vec(self) -> Vec<Reported> {
+        self.0
+    }
+
+    fn add(&mut self, new: Reported) {
+        let is_full = self.0.len() >= MAX_FINDINGS;
+        match self.0.iter_mut().find(|old| old.rule == new.rule && (is_full || old.message == new.message)) {
+            Some(old) => old.count += new.count,
+            None => self.0.push(new),
+        }
+    }
+}
+
+/// The frame that answered a request, as it was sent.
+pub(super) struct Reply(String);
+
+impl Reply {
+    pub fn result(&self) -> Option<Object<'_>> {
+        Object::parse(&self.0)?.get("result").map(Json::object)
+    }
+
+    pub fn code(&self) -> Option<i64> {
+        Some(Object::parse(&self.0)?.object("error").get("code")?.number()? as i64)
+    }
+
+    /// What the server did, to follow the request's description.
+    pub fn outcome(&self) -> String {
+        match (self.code(), self.result()) {
+            (Some(code), _) => format!("got the error {code}"),
+            (_, Some(result)) if result.is_true("isError") => "got a result with `isError`".to_owned(),
+            (_, Some(_)) => "succeeded".to_owned(),
+            (_, None) => "got an error without a code".to_owned(),
+        }
+    }
+}
+
+pub(super) struct Exchange<'a> {
+    pub revision: Revision,
+    /// The latest reply that had no id, which is how an unreadable line is answered.
+    pub unaddressed: Option<Reply>,
+    process: Process,
+    server: &'a str,
+    redactor: &'a Redactor,
+    timeout: Duration,
+    deadline: Instant,
+    /// The server has ended or flooded, or time is up. Nothing more is sent.
+    over: bool,
+    pairing: Pairing,
+    inspector: Inspector,
+    catalog: Catalog,
+    findings: Findings,
+    noise: Lines,
+    last_call: CallId,
+    requests: u64,
+    heard: (u64, u64),
+    /// The call that is waited for, and what it has heard.
+    awaited: Option<(CallId, Option<Reply>)>,
+}
+
+impl<'a> Exchange<'a> {
+    pub fn new(
+        process: Process,
+        server: &'a str,
+        redactor: &'a Redactor,
+        revision: Revision,
+        timeout: Duration,
+    ) -> Self {
+        Self {
+            revision,
+            unaddressed: None,
+            process,
+            server,
+            redactor,
+            timeout,
+            deadline: Instant::now() + timeout * TIMEOUTS_IN_ALL,
+            over: false,
+            pairing: Pairing::default(),
+            inspector: Inspector::default(),
+            catalog: Catalog::default(),
+            findings: Findings::default(),
+            noise: Lines::default(),
+            last_call: 0,
+            requests: 0,
+            heard: (0, 0),
+            awaited: None,
+        }
+    }
+
+    /// `None` if no reply came, which is a finding already.
+    pub fn ask(&mut self, method: &str, params: Value) -> Option<Reply> {
+        self.ask_within(method, params, self.timeout)
+    }
+
+    pub fn ask_within(&mut self, method: &str, params: Value, limit: Duration) -> Option<Reply> {
+        let request = self.request(method, params);
+        self.await_reply(&request, limit, &NO_ANSWER)
+    }
+
+    /// A call that the user asked for. Its id does not mark it as a probe's, so a failure is recorded as one.
+    pub fn call(&mut self, tool: &str, arguments: &Value) {
+        let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.requests}});
+        let mut request = self.request("tools/call", params);
+        request["id"] = self.requests.into();
+        self.await_reply(&request, self.timeout, &NO_ANSWER);
+    }
+
+    /// Opens a subscription, waits for its first message, and ends it.
+    pub fn listen(&mut self, filter: Value) -> Option<Reply> {
+        let request = self.request("subscriptions/listen", json!({"notifications": filter}));
+        let first = self.await_reply(&request, self.timeout, &SUBSCRIPTION_UNACKNOWLEDGED)?;
+        self.notify("notifications/cancelled", json!({"requestId": request["id"]}));
+        Some(first)
+    }
+
+    pub fn notify(&mut self, method: &str, params: Value) {
+        self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
+    }
+
+    pub fn send(&mut self, line: String) {
+        if !self.over {
+            self.line(Direction::ClientToServer, &line, line.len() as u64, false);
+            self.process.say(line);
+        }
+    }
+
+    pub fn is_over(&self) -> bool {
+        self.over
+    }
+
+    pub fn find(&mut self, rule: &'static Rule, message: impl Into<String>, reply: Option<&Reply>) {
+        let frame = reply.map(|reply| self.redactor.frame(&reply.0));
+        let message = self.redactor.text(&message.into()).into_owned();
+        self.keep(vec![Finding::of_server(rule, message)], frame.as_deref());
+    }
+
+    /// Closes the server's stdin, and judges what it still had to say.
+    pub fn drain(&mut self) {
+        self.process.close_input();
+        let deadline = Instant::now() + EXIT_GRACE;
+        while !self.over
+            && let Heard::Piece(piece) = self.process.hear(deadline)
+        {
+            self.piece(piece);
+        }
+        self.over = true;
+    }
+
+    pub fn close(self) -> Findings {
+        self.findings
+    }
+
+    /// In the newer era, `_meta` gets the required keys that `params` does not set. Null leaves one out.
+    fn request(&mut self, method: &str, mut params: Value) -> Value {
+        self.requests += 1;
+        if self.revision.is_modern() {
+            let defaults = [
+                ("protocolVersion", self.revision.name().into()),
+                ("clientCapabilities", json!({})),
+                ("clientInfo", client_info()),
+            ];
+            let mut meta = params["_meta"].as_object().cloned().unwrap_or_default();
+            for (key, value) in defaults {
+                meta.entry(format!("io.modelcontextprotocol/{key}")).or_insert(value);
+            }
+            meta.retain(|_, value| !value.is_null());
+            params["_meta"] = meta.into();
+        }
+        json!({"jsonrpc": "2.0", "id": format!("{PROBE_ID_PREFIX}{}", self.requests), "method": method, "params": params})
+    }
+
+    fn await_reply(&mut self, request: &Value, limit: Duration, silence: &'static Rule) -> Option<Reply> {
+        let method = request["method"].as_str().unwrap_or_default();
+        let deadline = self.deadline.min(Instant::now() + limit);
+        self.send(request.to_string());
+        self.awaited = Some((self.last_call, None));
+        while !self.over {
+            match self.process.hear(deadline) {
+                Heard::Piece(piece) => self.piece(piece),
+                Heard::EndlessLine => self.flooded("A line on stdout had not ended after 64 MiB"),
+                Heard::Closed => self.exited(method),
+                Heard::Nothing if deadline == self.deadline => {
+                    let limit = (self.timeout * TIMEOUTS_IN_ALL).as_secs_f32();
+                    self.find(
+                        &NO_ANSWER,
+                        format!("The checks were stopped at `{method}`, after {limit} s in all"),
+                        None,
+                    );
+                    self.over = true;
+                }
+                Heard::Nothing => {
+                    let message = format!("`{method}` got no answer in {} s", limit.as_secs_f32());
+                    self.find(silence, message, Some(&Reply(request.to_string())));
+                    if method != "initialize" {
+                        self.notify("notifications/cancelled", json!({"requestId": request["id"]}));
+                    }
+                    break;
+                }
+            }
+            if self.awaited.as_ref().is_some_and(|(_, reply)| reply.is_some()) {
+                break;
+            }
+        }
+        self.awaited.take()?.1
+    }
+
+    fn exited(&mut self, method: &str) {
+        self.over = true;
+        let (code, stderr) = self.process.last_words();
+        let ending = code.map_or("closed its stdout".to_owned(), |code| format!("exited with code {code}"));
+        let when = match self.inspector.client_sent_noise() {
+            true => "after a line of malformed JSON".to_owned(),
+            false => format!("before it answered `{method}`"),
+        };
+        let finding = Finding::of_server(&SERVER_EXITED, format!("The server {ending} {when}"));
+        self.keep(vec![finding], Some(stderr.as_str()).filter(|stderr| !stderr.is_empty()));
+    }
+
+    fn flooded(&mut self, message: &str) {
+        self.over = true;
+        self.find(&FLOOD, message, None);
+    }
+
+    fn piece(&mut self, piece: Piece) {
+        let from = Direction::ServerToClient;
+        match piece {
+            Piece::Head(_) => {}
+            Piece::Frame(bytes) => {
+                self.heard.1 += bytes.len() as u64;
+                self.line(from, &String::from_utf8_lossy(&bytes), bytes.len() as u64, false);
+            }
+            Piece::Tail { size, messages } => {
+                self.heard.1 += size;
+                messages.iter().for_each(|outline| self.line(from, outline, size, true));
+            }
+        }
+        self.heard.0 += 1;
+        if self.heard.0 > MAX_LINES || self.heard.1 > MAX_BYTES {
+            self.flooded("The server wrote more than 20,000 lines or 256 MiB, so the checks were stopped");
+        }
+    }
+
+    fn line(&mut self, from: Direction, text: &str, size: u64, cut: bool) {
+        match Frame::parse(text) {
+            Frame::Single(message) => self.message(from, &message, size, cut, false),
+            Frame::Batch(items) => {
+                for message in items.iter().filter_map(|item| Message::parse(item.text())) {
+                    self.message(from, &message, message.text.len() as u64, cut, true);
+                }
+            }
+            Frame::Noise if text.trim().is_empty() => {}
+            Frame::Noise => {
+                let shown = self.redactor.noise(&mut self.noise, text);
+                let findings = self.inspector.noise(from);
+                self.keep(findings, Some(&shown));
+            }
+        }
+    }
+
+    fn message(&mut self, from: Direction, message: &Message, size: u64, cut: bool, batched: bool) {
+        let redacted = self.redactor.frame(message.text);
+        let link = self.pairing.observe(from, message, 0, 0, self.last_call + 1);
+        self.pairing.take_outcomes();
+        self.last_call += CallId::from(link.role == Role::Request);
+        let observed = Observed { from, message, redacted: &redacted, link, size, cut, batched };
+        let verdict = self.inspector.message(&observed, &mut self.catalog);
+        self.keep(verdict.findings, Some(&redacted));
+        if let Some(page) = verdict.tools_page {
+            if page.first {
+                self.catalog = Catalog::default();
+            }
+            if let Some(tools) =
+                Object::parse(&redacted).and_then(|frame| frame.object("result").get("tools"))
+            {
+                self.catalog.extend(tools);
+            }
+        }
+        if from == Direction::ClientToServer {
+            return;
+        }
+        match (&message.body, message.id, &mut self.awaited) {
+            (Body::Request { method, .. }, Some(id), _) => {
+                let answer = match &**method {
+                    "ping" => r#""result":{}"#,
+                    _ => r#""error":{"code":-32601,"message":"Method not found"}"#,
+                };
+                self.send(format!(r#"{{"jsonrpc":"2.0","id":{},{answer}}}"#, id.text()));
+            }
+            (Body::Error(_), None, _) => self.unaddressed = Some(Reply(message.text.to_owned())),
+            (_, _, Some((call, reply))) if link.call == Some(*call) && link.role != Role::Progress => {
+                *reply = Some(Reply(message.text.to_owned()));
+            }
+            _ => {}
+        }
+    }
+
+    /// The probe's own faults are deliberate. Only arguments that the user gave can be wrong by mistake.
+    fn keep(&mut self, findings: Vec<Finding>, frame: Option<&str>) {
+        for finding in findings {
+            if finding.side == Side::Server || finding.rule.id == ARGUMENTS_INVALID.id {
+                self.findings.add(Reported::new(finding, self.server, Utc::now(), frame));
+            }
+        }
+    }
+}
+
+pub(super) fn client_info() -> Value {
+    json!({"name": CLIENT_NAME, "version": env!("CARGO_PKG_VERSION")})
+}

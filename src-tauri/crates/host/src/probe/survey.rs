@@ -1,0 +1,201 @@
+//! Using each feature as a well-behaved client would. The inspector judges the replies.
+
+use std::time::Duration;
+
+use scry_checks::{MAX_PAGES, rules::*};
+use scry_wire::{
+    describe::shorten,
+    json::{Json, Object},
+};
+use serde_json::{Value, json};
+
+use super::exchange::{Exchange, client_info};
+
+/// How many of the listed resources are read, and how many of the prompts are fetched.
+const SAMPLED: usize = 5;
+/// How many items of a list are remembered.
+const KEPT: usize = 100;
+const OPTIONAL: [&str; 5] = ["tools", "resources", "prompts", "completions", "logging"];
+
+/// What the server said of itself.
+pub(super) struct Offer {
+    pub version: String,
+    capabilities: Value,
+}
+
+impl Offer {
+    pub fn has(&self, feature: &str) -> bool {
+        !self.capabilities[feature].is_null()
+    }
+
+    fn flag(&self, feature: &str, flag: &str) -> bool {
+        self.capabilities[feature][flag] == true
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Lists {
+    pub prompts: Vec<Value>,
+    /// The methods whose lists came in several pages.
+    pub paged: Vec<&'static str>,
+}
+
+/// `None` if the server does not speak this era.
+pub(super) fn open(exchange: &mut Exchange, patience: Duration) -> Option<Offer> {
+    let (revision, modern) = (exchange.revision.name(), exchange.revision.is_modern());
+    let (method, params) = match modern {
+        true => ("server/discover", json!({})),
+        false => (
+            "initialize",
+            json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client_info()}),
+        ),
+    };
+    let reply = exchange.ask_within(method, params, patience)?;
+    // An older server may answer any method, discovery included, with an empty result.
+    let is_greeting =
+        |result: &Object| !modern || result.has("supportedVersions") || result.has("resultType");
+    let Some(result) = reply.result().filter(is_greeting) else {
+        let message = format!("`{method}` {}, and the other era did not open either", reply.outcome());
+        exchange.find(&HANDSHAKE_FAILED, message, Some(&reply));
+        return None;
+    };
+    if !modern {
+        exchange.notify("notifications/initialized", json!({}));
+    }
+    let version = shorten(&result.string("protocolVersion").unwrap_or(revision.into()), 40);
+    Some(Offer { version, capabilities: result.get("capabilities").map(value).unwrap_or_default() })
+}
+
+pub(super) fn use_features(exchange: &mut Exchange, offer: &Offer, calls: &[(String, Value)]) -> Lists {
+    let absent: Vec<_> =
+        OPTIONAL.iter().filter(|name| !offer.has(name)).map(|name| format!("`{name}`")).collect();
+    if !absent.is_empty() {
+        exchange.find(&FEATURE_ABSENT, format!("The server does not declare {}", absent.join(", ")), None);
+    }
+    if !exchange.revision.is_modern() {
+        exchange.ask("ping", json!({}));
+        if offer.has("logging") {
+            exchange.ask("logging/setLevel", json!({"level": "error"}));
+        }
+    }
+    // Undeclared lists are asked for too, in case they work.
+    let mut lists = Lists::default();
+    list(exchange, offer, "tools", "tools/list", "tools", &mut lists);
+    lists.prompts = list(exchange, offer, "prompts", "prompts/list", "prompts", &mut lists);
+    let resources = list(exchange, offer, "resources", "resources/list", "resources", &mut lists);
+    if offer.has("resources") {
+        list(exchange, offer, "resources", "resources/templates/list", "resourceTemplates", &mut lists);
+    }
+    // Not sooner: a server of both eras takes a first message without `_meta` for the older one.
+    exchange.notify("notifications/scry/unknown", json!({}));
+    // A client fetches a web address itself, so the server need not serve it.
+    let uris = resources
+        .iter()
+        .filter_map(|resource| resource["uri"].as_str())
+        .filter(|uri| !uri.starts_with("http"));
+    let uris: Vec<_> = uris.take(SAMPLED).collect();
+    read(exchange, &uris);
+    subscribe(exchange, offer, uris.first().copied());
+    prompts(exchange, offer, &lists.prompts);
+    calls.iter().for_each(|(tool, arguments)| exchange.call(tool, arguments));
+    lists
+}
+
+fn list(
+    exchange: &mut Exchange,
+    offer: &Offer,
+    feature: &str,
+    method: &'static str,
+    key: &str,
+    lists: &mut Lists,
+) -> Vec<Value> {
+    let (mut items, mut cursors, mut params) = (Vec::new(), Vec::new(), json!({}));
+    for _ in 0..MAX_PAGES {
+        let Some(reply) = exchange.ask(method, params) else { break };
+        let Some(result) = reply.result() else {
+            // The inspector has judged "not found".
+            if offer.has(feature) && reply.code() != Some(-32601) {
+                let message = format!("`{feature}` is declared, but `{method}` {}", reply.outcome());
+                exchange.find(&CAPABILITY_UNANSWERED, message, Some(&reply));
+            }
+            break;
+        };
+        let page = result.get(key).map(Json::items).unwrap_or_default();
+        items.extend(page.into_iter().take(KEPT - items.len()).map(value));
+        let Some(cursor) = result.string("nextCursor") else {
+            lists.paged.extend((!cursors.is_empty()).then_some(method));
+            break;
+        };
+        let digest = scry_checks::drift::text_digest(&cursor);
+        if cursors.contains(&digest) {
+            break;
+        }
+        cursors.push(digest);
+        params = json!({"cursor": cursor});
+    }
+    items
+}
+
+fn read(exchange: &mut Exchange, uris: &[&str]) {
+    for (at, uri) in uris.iter().enumerate() {
+        let Some(reply) = exchange.ask("resources/read", json!({"uri": uri})) else { return };
+        if reply.code().is_some_and(|code| code != -32601) {
+            let message = format!("Reading resource {} of the list {}", at + 1, reply.outcome());
+            exchange.find(&RESOURCE_UNREADABLE, message, Some(&reply));
+        }
+    }
+}
+
+fn subscribe(exchange: &mut Exchange, offer: &Offer, uri: Option<&str>) {
+    let uri = uri.filter(|_| offer.flag("resources", "subscribe"));
+    if exchange.revision.is_modern() {
+        let changing =
+            ["tools", "prompts", "resources"].into_iter().filter(|name| offer.flag(name, "listChanged"));
+        let mut filter: serde_json::Map<_, _> =
+            changing.map(|name| (format!("{name}ListChanged"), true.into())).collect();
+        filter.extend(uri.map(|uri| ("resourceSubscriptions".to_owned(), json!([uri]))));
+        if !filter.is_empty()
+            && let Some(reply) = exchange.listen(filter.into()).filter(|reply| reply.code().is_some())
+        {
+            let message =
+                format!("Change notifications are declared, but `subscriptions/listen` {}", reply.outcome());
+            exchange.find(&CAPABILITY_UNANSWERED, message, Some(&reply));
+        }
+    } else if let Some(uri) = uri {
+        for method in ["resources/subscribe", "resources/unsubscribe"] {
+            let Some(reply) = exchange.ask(method, json!({"uri": uri})) else { return };
+            if reply.code().is_some_and(|code| code != -32601) {
+                return exchange.find(
+                    &SUBSCRIBE_REFUSED,
+                    format!("`{method}` {}", reply.outcome()),
+                    Some(&reply),
+                );
+            }
+        }
+    }
+}
+
+fn prompts(exchange: &mut Exchange, offer: &Offer, prompts: &[Value]) {
+    for prompt in prompts.iter().filter(|prompt| !needs_arguments(prompt)).take(SAMPLED) {
+        exchange.ask("prompts/get", json!({"name": prompt["name"]}));
+    }
+    let completable =
+        prompts.iter().filter(|prompt| offer.has("completions") && prompt["arguments"][0].is_object());
+    for prompt in completable.take(SAMPLED) {
+        let argument = json!({"name": prompt["arguments"][0]["name"], "value": ""});
+        let reference = json!({"type": "ref/prompt", "name": prompt["name"]});
+        exchange.ask("completion/complete", json!({"ref": reference, "argument": argument}));
+    }
+}
+
+pub(super) fn needs_arguments(prompt: &Value) -> bool {
+    prompt["arguments"].as_array().is_some_and(|all| all.iter().any(|argument| argument["required"] == true))
+}
+
+fn value(json: Json) -> Value {
+    const LARGEST: usize = 64 << 10;
+    (json.text().len() <= LARGEST)
+        .then(|| serde_json::from_str(json.text()).ok())
+        .flatten()
+        .unwrap_or_default()
+}
