@@ -10,6 +10,8 @@ export default defineConfig({
     // The window's content policy takes fonts from files only.
     assetsInlineLimit: 0,
     reportCompressedSize: false,
+    // Chunks come from the binary, not over a network.
+    chunkSizeWarningLimit: 700,
   },
   test: { env: { TZ: "Europe/Berlin" } },
 });

@@ -3,6 +3,7 @@ import { existsSync, mkdirSync, mkdtempSync, realpathSync, rmSync } from "node:f
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { fileURLToPath } from "node:url";
+import { eventually } from "./eventually.mjs";
 
 const repo = fileURLToPath(new URL("../../..", import.meta.url));
 const { SCRY_BIN_DIR, CARGO_TARGET_DIR } = process.env;
@@ -35,6 +36,6 @@ export function createSandbox({ project: projectPath = "shop" } = {}) {
     scry: (...args) =>
       execFileSync(binary("scry"), args, { cwd: project, env, encoding: "utf8", maxBuffer: 2 ** 28 }),
     // A relay's last `scry index` may still be writing.
-    remove: () => rmSync(root, { recursive: true, force: true, maxRetries: 10, retryDelay: 200 }),
+    remove: () => eventually(() => rmSync(root, { recursive: true, force: true })),
   };
 }

@@ -5,11 +5,13 @@ import { useActionGroups } from "./registry";
 const TEXT_FIELD = "input, textarea, [contenteditable=true]";
 const OVERLAY = "[role=dialog], [role=menu]";
 const PRESSABLE = "button, a[href], summary, [role=button]";
+const SCROLL_KEYS = ["up", "down", "pageup", "pagedown", "home", "end"];
 
 /** Whether the focused element needs this key for itself. */
 function belongsTo(target: Element, chord: Chord): boolean {
   if (chord.startsWith("mod+")) return false;
   if (target.closest(`${TEXT_FIELD}, ${OVERLAY}`)) return true;
+  if (SCROLL_KEYS.includes(chord)) return target.closest("[role=tabpanel]") !== null;
   return (chord === "enter" || chord === "space") && target.closest(PRESSABLE) !== null;
 }
 

@@ -19,9 +19,13 @@ export function positionOf(moment: number, buckets: Bucket[]): number | null {
 export function timeTicks(buckets: Bucket[], count: number): { position: number; label: string }[] {
   const [first, last] = [buckets[0], buckets.at(-1)];
   if (!first || !last) return [];
-  const ticks = scaleTime()
+  const round = scaleTime()
     .domain([new Date(first.start), new Date(last.end)])
     .ticks(count);
+  // d3 takes the count as a hint and may give twice as many. They are thinned in step with the clock.
+  const gap = Number(round[1]) - Number(round[0]);
+  const ticks =
+    round.length > count + 1 ? round.filter((tick) => Math.round(Number(tick) / gap) % 2 === 0) : round;
   const precision = ticks.some((tick) => tick.getMilliseconds())
     ? "ms"
     : ticks.some((tick) => tick.getSeconds())

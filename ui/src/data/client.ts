@@ -15,7 +15,7 @@ export const queryClient = new QueryClient({
  * chart never delays a new row, and each rests in proportion to its cost, so that a flood leaves time for input.
  */
 const LANES = {
-  rows: (tookMs: number) => Math.max(30, tookMs),
+  rows: (tookMs: number) => Math.max(30, tookMs / 2),
   counts: (tookMs: number) => Math.max(100, 2 * tookMs),
   summaries: (tookMs: number) => Math.max(400, 4 * tookMs),
 };

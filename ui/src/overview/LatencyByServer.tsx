@@ -9,12 +9,12 @@ import { PERCENTILES, showSlowerThan } from "./percentiles";
 
 const FASTEST_MS = 0.1;
 
-/** A log scale over whole powers of ten, with at most four of them labelled. */
+/** A log scale over whole powers of ten, with at most six of them marked. */
 function latencyScale(latencies: Latency[]) {
   const low = Math.max(FASTEST_MS, Math.min(1, ...latencies.map((latency) => latency.p50Ms ?? 1)));
   const high = Math.max(10, ...latencies.map((latency) => latency.p99Ms ?? 0));
   const [first, last] = [Math.floor(Math.log10(low)), Math.ceil(Math.log10(high))];
-  const step = Math.ceil((last - first) / 3);
+  const step = Math.ceil((last - first) / 5);
   const ticks = Array.from(
     { length: Math.ceil((last - first) / step) + 1 },
     (_, index) => 10 ** (first + index * step),

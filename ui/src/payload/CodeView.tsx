@@ -1,9 +1,10 @@
-import { ensureSyntaxTree, foldable, foldEffect, unfoldAll } from "@codemirror/language";
+import { foldEffect, unfoldAll } from "@codemirror/language";
 import type { EditorView } from "@codemirror/view";
 import { useEffect, useLayoutEffect, useRef, useState } from "react";
-import { createEditor } from "./editor";
+import { allowFolding, createEditor } from "./editor";
 import { FindBar } from "./FindBar";
 import { indentInPieces } from "./json-text";
+import { outline } from "./outline";
 import "./CodeView.css";
 
 interface CodeViewProps {
@@ -25,27 +26,10 @@ function* slices(text: string): Generator<string> {
   }
 }
 
-/** Folds each value directly inside the outermost one, which leaves an outline. */
-function foldToOutline(view: EditorView) {
-  ensureSyntaxTree(view.state, view.state.doc.length, 200);
-  // An empty transaction publishes the tree that was just parsed.
-  view.dispatch({});
-  const { doc } = view.state;
-  const effects = [];
-  for (let number = 2; number <= doc.lines && effects.length < 5000; number++) {
-    const line = doc.line(number);
-    const range = /[{[]$/.test(line.text.slice(-1)) ? foldable(view.state, line.from, line.to) : null;
-    if (!range) continue;
-    effects.push(foldEffect.of(range));
-    number = doc.lineAt(range.to).number;
-  }
-  view.dispatch({ effects });
-}
-
 /** Read-only text of any size. It is loaded piece by piece, and only visible lines are in the page. */
 export default function CodeView({ text, label, isJson, folded, findRequest, onFindClose }: CodeViewProps) {
   const host = useRef<HTMLDivElement>(null);
-  const [loaded, setLoaded] = useState<EditorView | null>(null);
+  const [loaded, setLoaded] = useState<{ view: EditorView; text: string } | null>(null);
 
   useLayoutEffect(() => {
     if (!host.current) return;
@@ -54,7 +38,11 @@ export default function CodeView({ text, label, isJson, folded, findRequest, onF
     let timer: number | undefined;
     const loadNext = () => {
       const piece = pieces.next();
-      if (piece.done) return setLoaded(view);
+      if (piece.done) {
+        const whole = view.state.doc.toString();
+        if (isJson) allowFolding(view, whole);
+        return setLoaded({ view, text: whole });
+      }
       view.dispatch({ changes: { from: view.state.doc.length, insert: piece.value } });
       timer = window.setTimeout(loadNext);
     };
@@ -67,12 +55,16 @@ export default function CodeView({ text, label, isJson, folded, findRequest, onF
   }, [text, label, isJson]);
 
   useEffect(() => {
-    if (loaded) (folded ? foldToOutline : unfoldAll)(loaded);
-  }, [loaded, folded]);
+    if (!loaded || !isJson) return;
+    if (folded) loaded.view.dispatch({ effects: outline(loaded.text).map((range) => foldEffect.of(range)) });
+    else unfoldAll(loaded.view);
+  }, [loaded, folded, isJson]);
 
   return (
     <div className="code-view" aria-busy={!loaded}>
-      {findRequest > 0 && <FindBar view={loaded} request={findRequest} onClose={onFindClose} />}
+      {findRequest > 0 && (
+        <FindBar view={loaded?.view} text={loaded?.text} request={findRequest} onClose={onFindClose} />
+      )}
       <div ref={host} />
     </div>
   );

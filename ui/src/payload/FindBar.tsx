@@ -3,13 +3,14 @@ import { ChevronDown, ChevronUp, Search, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
 import { IconButton } from "../components/Button";
 import { formatCount } from "../format/quantities";
-import { type Match, showMatches } from "./editor";
+import { showMatches } from "./editor";
+import type { Range } from "./outline";
 
 const MAX_MATCHES = 5000;
 
 /** CodeMirror's own search walks the text a character at a time, which takes seconds on megabytes. */
-function findAll(text: string, needle: string): Match[] {
-  const matches: Match[] = [];
+function findAll(text: string, needle: string): Range[] {
+  const matches: Range[] = [];
   if (!needle) return matches;
   for (const match of text.matchAll(new RegExp(needle.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&"), "gi"))) {
     if (matches.push({ from: match.index, to: match.index + match[0].length }) === MAX_MATCHES) break;
@@ -18,16 +19,16 @@ function findAll(text: string, needle: string): Match[] {
 }
 
 interface FindBarProps {
-  /** Null while the text is loading. */
-  view: EditorView | null;
+  /** The editor and what it holds, once that is loaded. */
+  view?: EditorView;
+  text?: string;
   request: number;
   onClose: () => void;
 }
 
-export function FindBar({ view, request, onClose }: FindBarProps) {
+export function FindBar({ view, text = "", request, onClose }: FindBarProps) {
   const field = useRef<HTMLInputElement>(null);
   const [{ needle, current }, setSearch] = useState({ needle: "", current: 0 });
-  const text = useMemo(() => view?.state.doc.toString() ?? "", [view]);
   const matches = useMemo(() => findAll(text, needle), [text, needle]);
 
   useEffect(() => {

@@ -1,12 +1,5 @@
 import { standardKeymap } from "@codemirror/commands";
-import { json } from "@codemirror/lang-json";
-import {
-  codeFolding,
-  foldGutter,
-  foldKeymap,
-  HighlightStyle,
-  syntaxHighlighting,
-} from "@codemirror/language";
+import { codeFolding, foldGutter, foldKeymap, foldService } from "@codemirror/language";
 import { EditorState, type Extension, StateEffect, StateField } from "@codemirror/state";
 import {
   Decoration,
@@ -16,15 +9,12 @@ import {
   highlightSpecialChars,
   keymap,
   lineNumbers,
+  ViewPlugin,
+  type ViewUpdate,
 } from "@codemirror/view";
-import { tags } from "@lezer/highlight";
+import { insideOf, type Range } from "./outline";
 
-export interface Match {
-  from: number;
-  to: number;
-}
-
-export const showMatches = StateEffect.define<{ matches: Match[]; current: number }>();
+export const showMatches = StateEffect.define<{ matches: Range[]; current: number }>();
 
 const otherMatch = Decoration.mark({ class: "code-match" });
 const currentMatch = Decoration.mark({ class: "code-match code-match-current" });
@@ -42,8 +32,29 @@ const matchMarks = StateField.define<DecorationSet>({
   provide: (field) => EditorView.decorations.from(field),
 });
 
-/** Colour means status or series, so keys and values differ only in strength. */
-const jsonStyle = HighlightStyle.define([{ tag: [tags.propertyName, tags.null], color: "var(--text-3)" }]);
+const keyMark = Decoration.mark({ class: "muted" });
+const LINE_START = /^( *)("(?:[^"\\]|\\.)*":)?/;
+const MAX_HANG = 16;
+
+/** Dims keys, and starts the wrapped part of a long line inside its indentation, so that the nesting stays visible. */
+const jsonLines = ViewPlugin.fromClass(
+  class {
+    decorations = Decoration.none;
+
+    update({ view }: ViewUpdate) {
+      const marks = view.viewportLineBlocks.flatMap(({ from, to }) => {
+        const start = view.state.sliceDoc(from, Math.min(to, from + 400));
+        const [, spaces = "", key] = LINE_START.exec(start) ?? [];
+        const hang = Math.min(spaces.length, MAX_HANG) + 2;
+        const style = `padding-left: calc(${hang}ch + 6px); text-indent: -${hang}ch`;
+        const line = Decoration.line({ attributes: { style } }).range(from);
+        return key ? [line, keyMark.range(from + spaces.length, from + spaces.length + key.length)] : [line];
+      });
+      this.decorations = Decoration.set(marks, true);
+    }
+  },
+  { decorations: (plugin) => plugin.decorations },
+);
 
 function foldMarker(open: boolean): HTMLElement {
   const marker = document.createElement("span");
@@ -51,6 +62,17 @@ function foldMarker(open: boolean): HTMLElement {
   marker.dataset.open = String(open);
   marker.title = open ? "Fold" : "Unfold";
   return marker;
+}
+
+/** Lets the user fold, once the editor holds the whole of `text`. */
+export function allowFolding(view: EditorView, text: string) {
+  // The gutter asks about every visible line at each scroll, and an answer can mean a search of megabytes.
+  const known = new Map<number, Range | null>();
+  const service = foldService.of((_, from, to) => {
+    if (!known.has(from)) known.set(from, insideOf(text, { from, to }));
+    return known.get(from) ?? null;
+  });
+  view.dispatch({ effects: StateEffect.appendConfig.of(service) });
 }
 
 export function createEditor(parent: HTMLElement, label: string, isJson: boolean): EditorView {
@@ -66,12 +88,8 @@ export function createEditor(parent: HTMLElement, label: string, isJson: boolean
     matchMarks,
   ];
   if (isJson) {
-    extensions.push(
-      json(),
-      syntaxHighlighting(jsonStyle),
-      codeFolding(),
-      foldGutter({ markerDOM: foldMarker }),
-    );
+    const foldingChanged = (update: ViewUpdate) => update.transactions.some((change) => change.reconfigured);
+    extensions.push(jsonLines, codeFolding(), foldGutter({ markerDOM: foldMarker, foldingChanged }));
   }
   return new EditorView({ parent, extensions });
 }

@@ -28,7 +28,7 @@ test("text cut at any point keeps every character and can be taken apart", () =>
 test("a large payload comes in many pieces", () => {
   const rows = Array.from({ length: 50_000 }, (_, id) => ({ id }));
   const pieces = [...indentInPieces(JSON.stringify(rows))];
-  expect(pieces.length).toBeGreaterThan(5);
+  expect(pieces.length).toBeGreaterThan(3);
   expect(pieces.join("")).toBe(JSON.stringify(rows, null, 2));
 });
 

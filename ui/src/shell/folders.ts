@@ -1,14 +1,18 @@
 import { open } from "@tauri-apps/plugin-dialog";
+import { commands } from "../bindings";
 import { announceFailure } from "../components/announce";
+import { refresh } from "../data/client";
+import { dataOf } from "../data/ipc";
 import { useWorkspace } from "./workspace";
 
-/** Makes a folder the current project and shows its servers. */
-export function openFolder(project: string) {
-  useWorkspace.setState({ project, screen: "setup" });
-}
-
+/** Asks for a folder, makes it the current project and shows its servers. */
 export function chooseFolder() {
   open({ directory: true, title: "Open a project folder" })
-    .then((folder) => folder && openFolder(folder))
-    .catch(announceFailure("open a folder"));
+    .then(async (folder) => {
+      if (!folder) return;
+      const { project } = await dataOf(commands.openConfig(folder));
+      useWorkspace.setState({ project: project ?? folder, screen: "setup" });
+      refresh();
+    })
+    .catch(announceFailure("open the folder"));
 }

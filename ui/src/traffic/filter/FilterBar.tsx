@@ -38,6 +38,8 @@ export function FilterBar({ onDone }: { onDone: () => void }) {
   const { items, fault, ready } = useDraft(draft, Math.min(cursor, draft.length), focused);
   const suggestions = listClosed ? [] : items;
   const shownFault = suggestions.length === 0 && (ready || listClosed) ? fault : null;
+  // In an empty field Tab still leaves it.
+  const tabAccepts = draft !== "" || highlighted !== -1;
   const isEmpty = terms.length === 0 && draft === "";
 
   useActions("Traffic", [
@@ -88,7 +90,7 @@ export function FilterBar({ onDone }: { onDone: () => void }) {
       setHighlighted(count ? (highlighted + 1) % count : -1);
     } else if (event.key === "ArrowUp" && count) {
       setHighlighted((Math.max(highlighted, 0) + count - 1) % count);
-    } else if (event.key === "Tab" && !event.shiftKey && count && (draft || highlighted !== -1)) {
+    } else if (event.key === "Tab" && !event.shiftKey && count && tabAccepts) {
       accept(highlighted);
     } else if (event.key === "Enter" && suggestions[highlighted]) {
       accept(highlighted);
@@ -145,7 +147,12 @@ export function FilterBar({ onDone }: { onDone: () => void }) {
       )}
       <KeyCap chord="/" boxed />
       {suggestions.length > 0 && (
-        <Suggestions items={suggestions} highlighted={highlighted} onAccept={accept} />
+        <Suggestions
+          items={suggestions}
+          highlighted={highlighted}
+          tabAccepts={tabAccepts}
+          onAccept={accept}
+        />
       )}
       {shownFault && <FilterFault text={draft} fault={shownFault} />}
     </search>

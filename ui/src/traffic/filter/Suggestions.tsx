@@ -6,12 +6,13 @@ import type { CommandError } from "../../data/ipc";
 interface SuggestionsProps {
   items: Completion[];
   highlighted: number;
+  tabAccepts: boolean;
   onAccept: (index: number) => void;
 }
 
 const reveal = (option: HTMLElement | null) => void option?.scrollIntoView({ block: "nearest" });
 
-export function Suggestions({ items, highlighted, onAccept }: SuggestionsProps) {
+export function Suggestions({ items, highlighted, tabAccepts, onAccept }: SuggestionsProps) {
   return (
     // Pressing here must not take the focus from the field.
     <div
@@ -33,8 +34,8 @@ export function Suggestions({ items, highlighted, onAccept }: SuggestionsProps) 
           onClick={() => onAccept(index)}
         >
           <code className="truncate">{text}</code>
+          {index === Math.max(highlighted, 0) && tabAccepts && <KeyCap chord="tab" boxed />}
           <span className="muted small truncate">{detail}</span>
-          {index === Math.max(highlighted, 0) && <KeyCap chord="tab" />}
         </button>
       ))}
     </div>

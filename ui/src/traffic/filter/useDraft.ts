@@ -1,6 +1,6 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
-import { commands } from "../../bindings";
+import { commands, type Term } from "../../bindings";
 import { CommandError, dataOf } from "../../data/ipc";
 import { useTrafficView } from "../view";
 
@@ -29,14 +29,19 @@ export function useDraft(draft: string, cursor: number, focused: boolean) {
 
   const typed = completions && draft.slice(completions.span.start, completions.span.end);
   const items = focused ? (completions?.items ?? []) : [];
-  // `server:gi` on the way to `server:github` is neither an error nor worth an empty table.
-  const halfTyped = items.some((item) => item.finished) && !items.some((item) => item.text === typed);
-  const ready = settled === draft && !halfTyped && !(focused && stale);
+  // `ser` or `server:gi` on the way to `server:github` is neither an error nor worth an empty table.
+  const halfTyped =
+    Boolean(typed) && items.length > 0 && !items.some((item) => item.finished && item.text === typed);
+  const paused = settled === draft && !(focused && stale) && !parsed.isPending;
+  const ready = paused && !halfTyped;
 
-  const draftTerms = ready || draft === "" ? parsed.data : undefined;
+  const usable = ready ? parsed.data : undefined;
   useEffect(() => {
-    if (draftTerms) useTrafficView.setState({ draftTerms });
-  }, [draftTerms]);
+    if (!paused) return;
+    // While the draft as a whole is no filter, its terms that were one and are still there go on applying.
+    const stillTyped = (term: Term) => ` ${draft} `.includes(` ${term.text} `);
+    useTrafficView.setState(({ draftTerms }) => ({ draftTerms: usable ?? draftTerms.filter(stillTyped) }));
+  }, [paused, usable, draft]);
 
   const fault = parsed.error instanceof CommandError ? parsed.error : null;
   return { items, fault, ready };

@@ -149,7 +149,6 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
   }
 
   const isEmpty = list.error !== null || list.length === 0;
-  const bottom = Math.max(0, contentHeight(lines) - top - (end - first) * LINE_HEIGHT);
   return (
     <div className="call-list" data-empty={isEmpty}>
       <table
@@ -165,9 +164,9 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
       >
         <ColumnHeads />
         <tbody ref={body}>
+          <tr className="call-extent" style={{ height: contentHeight(lines) }} />
           <tr style={{ height: Math.max(top, 0) }} />
           {!isEmpty && Array.from({ length: end - first }, (_, offset) => renderLine(first + offset))}
-          <tr style={{ height: bottom }} />
         </tbody>
       </table>
       {list.arrived > 0 && (

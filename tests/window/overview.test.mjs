@@ -1,0 +1,109 @@
+import assert from "node:assert/strict";
+import { spawnSync } from "node:child_process";
+import { rmSync, writeFileSync } from "node:fs";
+import { test } from "node:test";
+import { relayed } from "./harness/clients.mjs";
+import { COUNT, createScene, runCommand, TOOLS } from "./harness/scene.mjs";
+import { Key } from "./harness/window.mjs";
+
+const NOTICES = ".attention li";
+
+async function openOverview(t) {
+  const { serve, launch } = createScene(t);
+  const [github, other] = [await serve("github"), await serve('my "db"')];
+  for (const words of ["a", "b", "c"]) await github.call("say", { words });
+  await github.call("fail", { reason: "rate limit" });
+  await other.call("say", { words: "d" });
+  const window = await launch();
+  await window.goTo("Overview");
+  await window.find(".headline", "7 calls 1 error");
+  return window;
+}
+
+test("a click on a bar's segment opens exactly the calls that it counts", async (t) => {
+  const window = await openOverview(t);
+  for (const server of ["github", 'my "db"']) {
+    await window.goTo("Overview");
+    const segment = await window.find(`.chart-segment[aria-label^='${server}:']`);
+    const [, calls] = /: (\d+) call/.exec(await segment.getAttribute("aria-label"));
+    await segment.click();
+    await window.shows(COUNT, [`${calls} of 7 calls`]);
+    await window.shows(".call-row .cell-server", Array(Number(calls)).fill(server));
+  }
+});
+
+test("a server's errors and its slowest percentile open their calls", async (t) => {
+  const window = await openOverview(t);
+  await window.find(".errors tbody tr", "github 20.0% 1 5");
+  await window.click("button.error-track");
+  await window.shows(TOOLS, ["fail"]);
+
+  await window.goTo("Overview");
+  await window.find(".latency tbody tr", /^my "db" [\d.]+ m?s/);
+  await window.click(".latency tbody tr:last-child td:last-child button");
+  await window.shows(".call-row .cell-arguments", ['words: "d"']);
+});
+
+test("the keyboard reaches the chart's marks", async (t) => {
+  const window = await openOverview(t);
+  await window.find(".chart-whole");
+  await window.type("j", Key.ARROW_UP);
+  const label = await (await window.find(".chart-segment:focus")).getAttribute("aria-label");
+  await window.find('[role="tooltip"]');
+  await window.type(Key.ENTER);
+  await window.shows(COUNT, [`${/: (\d+) call/.exec(label)[1]} of 7 calls`]);
+});
+
+test("a server that cannot start is reported with the cause, until it is dismissed", async (t) => {
+  const { sandbox, serve, launch } = createScene(t);
+  await serve("shop");
+  const window = await launch();
+  const { command, args } = relayed("typo", { command: "no-such-server", args: [] });
+  assert.equal(spawnSync(command, args, { cwd: sandbox.project, env: sandbox.env }).status, 127);
+
+  await window.find(".banner", /^Server could not start · typo/);
+  await window.click("button", "Review");
+  await window.click(`${NOTICES} button`, "See why");
+  await window.find('.pane [role="alert"]', /no-such-server.*not found/);
+  await window.click('[aria-label="Dismiss"]');
+  await window.gone(NOTICES);
+});
+
+test("a crash leads to the server's last words, and its open call is lost", async (t) => {
+  const { serve, launch } = createScene(t);
+  const { call } = await serve("postgres");
+  const window = await launch();
+  await assert.rejects(call("crash"));
+  await window.find(".call-row", /crash lost/);
+
+  await runCommand(window, "overview");
+  await window.find(NOTICES, /^Server crashed postgres Exited with code 3/);
+  await window.type("j", Key.ENTER);
+  await window.find(".pane .cm-content", /fatal: out of connections$/);
+});
+
+test("a store that cannot be read is said so on each screen, and Setup still opens", async (t) => {
+  const { sandbox, launch } = createScene(t);
+  writeFileSync(sandbox.data, "a file where the data directory should be");
+  const window = await launch([]);
+  await window.goTo("Traffic");
+  await window.find('.empty-state[role="alert"]', "Could not read the calls");
+  await window.click(".footer-notice");
+  await window.find(NOTICES, "Calls cannot be stored");
+  await window.goTo("Setup");
+});
+
+test("a gap in the recording shows in Traffic, in the footer and in Overview", async (t) => {
+  const { sandbox, serve, launch } = createScene(t);
+  writeFileSync(sandbox.data, "a file where the data directory should be");
+  const { client, call } = await serve("shop");
+  await call("say", { words: "unrecorded" });
+  await client.close();
+  rmSync(sandbox.data);
+
+  const window = await launch([]);
+  await window.goTo("Traffic");
+  await window.find(".banner", "Gap in the recording · shop");
+  await window.click(".footer-notice", "Gap in the recording");
+  await window.find(NOTICES, "Gap in the recording shop");
+});
