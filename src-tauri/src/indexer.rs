@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use scry_traces::{Changes, Error, Traces};
+use scry_traces::{Changed, Changes, Error, Traces};
 use serde::Serialize;
 use tauri::{AppHandle, Manager};
 use tauri_specta::Event;
@@ -29,15 +29,25 @@ pub fn start(handle: AppHandle) {
 }
 
 fn follow(handle: &AppHandle) -> Result<Infallible, Error> {
-    let data = &handle.state::<App>().inner().data;
+    let app = handle.state::<App>().inner();
+    let data = &app.data;
     let mut traces = Traces::open(data)?;
     // Without a watch, as when the system has none left, each retry still indexes.
     let mut changes = Changes::watch(data).or_else(|error| traces.index().and(Err(error)))?;
+    let mut changed = Changed::Everything;
     loop {
         // Another process may have indexed first, so the window is told even if nothing was added here.
-        let failure = traces.index_and_report(|| announce(handle)).err();
+        let on_batch = |progress| {
+            app.set_import_progress(progress);
+            announce(handle);
+        };
+        let failure = traces.index_changes(&changed, on_batch).err();
+        app.set_import_progress(Default::default());
         report(handle, failure.as_ref().map(Error::to_string));
-        changes.wait(failure.map(|_| RETRY))?;
+        changed = changes.wait(failure.as_ref().map(|_| RETRY))?;
+        if failure.is_some() {
+            changed = Changed::Everything;
+        }
     }
 }
 

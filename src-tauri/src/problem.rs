@@ -40,7 +40,7 @@ impl From<scry_traces::Error> for Problem {
                 ..Self::new(ProblemCode::BadFilter, &bad.problem)
             },
             Error::Redaction(_) => Self::new(ProblemCode::BadPattern, error),
-            Error::NotFound { .. } => Self::new(ProblemCode::NotFound, error),
+            Error::NotFound { .. } | Error::NoTranscripts(_) => Self::new(ProblemCode::NotFound, error),
             _ => Self::new(ProblemCode::Storage, error),
         }
     }

@@ -175,10 +175,8 @@ impl Client {
         Ok(time)
     }
 
-    /// Only Linux tells.
     fn peak_kib(&self) -> Option<u64> {
-        let status = fs::read_to_string(format!("/proc/{}/status", self.child.id())).ok()?;
-        status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
+        scry_sandbox::peak_memory_kib(self.child.id())
     }
 
     fn finish(mut self) -> io::Result<()> {

@@ -136,7 +136,7 @@ fn traffic_is_indexed_and_the_journal_emptied_with_no_app_and_no_command() {
     puppet.finish();
     wait_until("the journal is empty", || journal() == 0);
 
-    assert_eq!(sandbox.json(&["index"]), json!({"frames": 0, "calls": 0}));
+    assert_eq!(sandbox.json(&["index"]), json!({"frames": 0, "calls": 0, "lines": 0}));
     assert_eq!(sandbox.json(&["calls"])[0]["preview"], r#"password: "[REDACTED]""#);
     for path in
         fs::read_dir(&sandbox.data).unwrap().map(|entry| entry.unwrap().path()).chain([sandbox.data.clone()])

@@ -33,6 +33,45 @@ export const commands = {
 	planConfig: (request: Request) => typedError<FilePlan, Problem>(__TAURI_INVOKE("plan_config", { request })),
 	/**  Writes the change that `fingerprint` stands for, or nothing. */
 	applyConfig: (request: Request, fingerprint: string) => typedError<Applied, Problem>(__TAURI_INVOKE("apply_config", { request, fingerprint })),
+	/**  Newest first. `text` is looked for in prompts, sessions and clients. */
+	listTurns: (scope: Scope, text: string, limit: number) => typedError<TurnSummary[], Problem>(__TAURI_INVOKE("list_turns", { scope, text, limit })),
+	getTurn: (id: number) => typedError<TurnDetail, Problem>(__TAURI_INVOKE("get_turn", { id })),
+	importState: () => typedError<ImportState, Problem>(__TAURI_INVOKE("import_state")),
+	/**  `None` unless an import is under way. It moves on with each `storeChanged`. */
+	importProgress: () => __TAURI_INVOKE<ImportProgress | null>("import_progress"),
+	/**  Returns at once. The indexer notices the new setting and imports in the background. */
+	startImport: (dir: string | null) => typedError<null, Problem>(__TAURI_INVOKE("start_import", { dir })),
+	/**  With `forget`, also erases all that was imported. */
+	stopImport: (forget: boolean) => typedError<null, Problem>(__TAURI_INVOKE("stop_import", { forget })),
+	/**  Reads the configs, and starts nothing. */
+	serverListing: (project: string | null) => typedError<ServerListing, Problem>(__TAURI_INVOKE("server_listing", { project })),
+	/**  The server that was named on the command line. */
+	launchServer: () => __TAURI_INVOKE<ServerKey | null>("launch_server"),
+	addServer: (server: NewServer) => typedError<ServerKey, Problem>(__TAURI_INVOKE("add_server", { server })),
+	removeServer: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("remove_server", { key })),
+	listRuns: (server: string, project: string | null) => typedError<Run[], Problem>(__TAURI_INVOKE("list_runs", { server, project })),
+	latestRuns: (project: string | null) => typedError<Run[], Problem>(__TAURI_INVOKE("latest_runs", { project })),
+	diagnoseRun: (id: number) => typedError<Diagnosis | null, Problem>(__TAURI_INVOKE("diagnose_run", { id })),
+	listHandshakes: () => typedError<Handshake[], Problem>(__TAURI_INVOKE("list_handshakes")),
+	benchViews: () => __TAURI_INVOKE<BenchView[]>("bench_views"),
+	benchLog: (key: ServerKey) => __TAURI_INVOKE<LogLine[]>("bench_log", { key }),
+	/**  Starts or restarts a server, but only if its command is still the one that the user was `shown`. */
+	startServer: (key: ServerKey, shown: string, options: SessionOptions, values: { [key in string]: string } | null) => typedError<StartResult, Problem>(__TAURI_INVOKE("start_server", { key, shown, options, values })),
+	stopServer: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("stop_server", { key })),
+	/**  Forgets what was typed for a server's variables, so that the next start asks again. */
+	forgetValues: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("forget_values", { key })),
+	watchServer: (key: ServerKey, on: boolean) => typedError<null, Problem>(__TAURI_INVOKE("watch_server", { key, on })),
+	listItems: (key: ServerKey, kind: ItemKind, cursor: string | null) => typedError<ItemPage, Problem>(__TAURI_INVOKE("list_items", { key, kind, cursor })),
+	sendCall: (key: ServerKey, call: HandCall) => typedError<Outcome, Problem>(__TAURI_INVOKE("send_call", { key, call })),
+	cancelCall: (key: ServerKey) => __TAURI_INVOKE<void>("cancel_call", { key }),
+	/**  `answer` is the result as JSON text, or `None` to decline. */
+	answerQuestion: (key: ServerKey, id: number, answer: string | null) => typedError<null, Problem>(__TAURI_INVOKE("answer_question", { key, id, answer })),
+	validateInput: (schema: string, text: string) => typedError<InputFault[], Problem>(__TAURI_INVOKE("validate_input", { schema, text })),
+	compareOutcomes: (before: Outcome, after: Outcome) => typedError<Comparison, Problem>(__TAURI_INVOKE("compare_outcomes", { before, after })),
+	planReplay: (id: number) => typedError<ReplayPlan, Problem>(__TAURI_INVOKE("plan_replay", { id })),
+	/**  Sends call `id` with these `arguments` to a server that runs on the workbench. */
+	replayCall: (id: number, key: ServerKey, arguments: string, consent: boolean) => typedError<Replayed, Problem>(__TAURI_INVOKE("replay_call", { id, key, arguments, consent })),
+	diffCalls: (before: number, after: number) => typedError<CallDiff, Problem>(__TAURI_INVOKE("diff_calls", { before, after })),
 	getSettings: () => typedError<Preferences, Problem>(__TAURI_INVOKE("get_settings")),
 	setTheme: (theme: Theme) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_theme", { theme })),
 	/**  The rules apply to what is recorded from now on. An invalid pattern is refused. */
@@ -43,10 +82,30 @@ export const commands = {
 
 /** Events */
 export const events = {
+	benchChanged: makeEvent<BenchChanged, BenchChanged>("bench-changed"),
 	storeChanged: makeEvent<StoreChanged, StoreChanged>("store-changed"),
 };
 
 /* Types */
+export type AgentCount = {
+	agent: AgentName,
+	calls: number,
+	errors: number,
+	/**  The terms that narrow the selection to these calls. */
+	query: string,
+};
+
+/**  An agent, or the unknown agent of one client. */
+export type AgentName = {
+	name: string | null,
+	/**  Given only when the agent is unknown. */
+	client: string | null,
+};
+
+export type AgentSummary = {
+	agent: AgentName,
+} & Period;
+
 export type AppInfo = {
 	version: string,
 	dataDir: string,
@@ -62,6 +121,23 @@ export type Applied = {
 	warnings: string[],
 };
 
+/**  What `bench_views` returns has changed. */
+export type BenchChanged = null;
+
+export type BenchView = {
+	key: ServerKey,
+	phase: Phase,
+	/**  What was shown when it was last started. */
+	command: string,
+	progress: Progress | null,
+	questions: Question[],
+	watching: boolean,
+	/**  Each of these counters rises when its subject changes: the server's lists, its log, its files. */
+	lists: number,
+	logged: number,
+	edits: number,
+};
+
 export type Bucket = {
 	start: string,
 	end: string,
@@ -69,6 +145,7 @@ export type Bucket = {
 	errors: number,
 	/**  The servers that have calls in it, by name. */
 	servers: ServerCount[],
+	agents: AgentCount[],
 	/**  The terms that narrow the selection to this bucket. */
 	query: string,
 };
@@ -104,8 +181,11 @@ export type Call = {
 	progress: CallProgress | null,
 	/**  How many times the request was sent: more than once after `input_required`. */
 	rounds: number,
-	/**  One of its frames was too large to store whole. */
+	/**  Its arguments or result were too large to store whole. */
 	cut: boolean,
+	turnId: number | null,
+	/**  How `agent` is known. */
+	evidence: Evidence | null,
 };
 
 /**  One call in full. Payloads are JSON *text*, so that big integers keep every digit; a cut one is not valid JSON. */
@@ -124,12 +204,28 @@ export type CallDetail = {
 	stderr: OutputLine[],
 	/**  The latest calls to this server with the same arguments. It may include this one. */
 	sameArguments: Call[],
+	/**  From the main agent down to the one that made the call, if a transcript tells. */
+	lineage: string[],
+	turn: TurnSummary | null,
+};
+
+export type CallDiff = {
+	arguments: Comparison,
+	answer: Comparison,
 };
 
 /**  How many progress notifications a call has had, and the latest. */
 export type CallProgress = {
 	updates: number,
 } & Progress;
+
+export type Cause = "command_not_found" | "not_executable" | "unset_variable" | "stdout_noise" | "crash_at_start" | "no_answer" | "version_mismatch" | "crash";
+
+export type Comparison = {
+	changes: Difference[],
+	/**  How many more there are. */
+	more: number,
+};
 
 export type Completion = {
 	text: string,
@@ -152,6 +248,10 @@ export type ConfigProblem = {
 };
 
 export type ConfigProblemCode = "not_found" | "broken" | "no_servers" | "read_only" | "changed" | "no_local_scope" | "other";
+
+export type ConfigScope = 
+/**  This user's entry for one project. */
+"local" | "project" | "user";
 
 /**  One run of a server. The field names are a public contract. */
 export type Connection = {
@@ -204,6 +304,13 @@ export type Counts = {
 	lastCall: number,
 };
 
+export type Diagnosis = {
+	cause: Cause,
+	/**  It may quote the server. */
+	message: string,
+	fix: string,
+};
+
 export type Diff = {
 	file: string,
 	added: number,
@@ -228,7 +335,54 @@ export type DiffPiece = {
 
 export type DiffSide = "both" | "removed" | "added";
 
+export type Difference = {
+	/**  Such as `content[0].text`. JSON inside a string continues the path. */
+	path: string,
+	kind: DifferenceKind,
+	/**  The old and new value, or for long text the lines that differ with some around them. */
+	lines: DifferenceLine[],
+};
+
+export type DifferenceKind = "added" | "removed" | "changed";
+
+export type DifferenceLine = {
+	/**  `None` for a line that both sides have. */
+	side: DifferenceKind | null,
+	text: string,
+};
+
 export type Direction = "client_to_server" | "server_to_client";
+
+export type EntryPlace = {
+	file: string,
+	scope: ConfigScope,
+	wrapped: boolean,
+	disabled: boolean,
+};
+
+export type Era = 
+/**  Probes with `server/discover`, and falls back to `initialize`. */
+"auto" | "modern" | "legacy";
+
+export type Evidence = 
+/**  The call's tool-use id stands in that agent's transcript. */
+"transcript" | 
+/**  The agent named itself in the request's `_meta`. */
+"meta" | 
+/**  The server was started with `SCRY_AGENT`. */
+"environment";
+
+export type FailureCause = {
+	server: string,
+	/**  The message, with `…` in place of ids, paths, quoted values and most numbers. */
+	cause: string,
+	calls: number,
+	/**  The tools or methods that failed this way. */
+	tools: string[],
+	lastAt: string,
+	/**  The terms that narrow the selection to these calls. */
+	query: string,
+};
 
 /**  A request with either its preview or what is wrong with its file. */
 export type FilePlan = {
@@ -250,9 +404,105 @@ export type Frame = {
 	batched: boolean,
 };
 
+/**  What a server says about itself. */
+export type Greeting = {
+	protocolVersion: string,
+	modern: boolean,
+	/**  Its name and version. */
+	server: string | null,
+	instructions: string | null,
+	/**  The lists that it declares. */
+	offers: ItemKind[],
+	/**  As JSON text. */
+	capabilities: string,
+};
+
+export type HandCall = {
+	kind: ItemKind,
+	/**  A tool's or prompt's name, or a URI. */
+	subject: string,
+	/**  This and `meta` are JSON text. */
+	arguments: string,
+	meta: string,
+	asTask: boolean,
+	timeoutSeconds: number,
+	reveal: boolean,
+};
+
+/**  The revision and capabilities with which a client opened a run. */
+export type Handshake = {
+	client: string,
+	protocolVersion: string,
+	/**  As JSON text. */
+	capabilities: string,
+};
+
+export type HeatCell = {
+	agent: AgentName,
+	server: string,
+	calls: number,
+	errors: number,
+	query: string,
+};
+
+/**  How far an import has come, in bytes of transcript. */
+export type ImportProgress = {
+	done: number,
+	total: number,
+};
+
+export type ImportState = {
+	/**  Where Claude Code keeps its files by this environment. Nothing in it has been looked at. */
+	defaultDir: string | null,
+} & ImportStatus;
+
+/**  What has been read from transcripts, and what could not be. */
+export type ImportStatus = {
+	/**  The folders that Scry follows. Empty while reading is off. */
+	following: string[],
+	files: number,
+	sessions: number,
+	turns: number,
+	/**  MCP calls in the transcripts, and how many of them a relay saw too. */
+	mcpCalls: number,
+	wireCalls: number,
+	unreadableLines: number,
+	/**  Reasons to doubt that the figures are complete. */
+	problems: string[],
+};
+
+export type InputFault = {
+	/**  The top-level member at fault, if it is one. */
+	field: string | null,
+	message: string,
+};
+
+export type Item = {
+	/**  What a request names it by: a name, a URI or a URI template. */
+	id: string,
+	title: string | null,
+	description: string | null,
+	/**  Whether the server says that calling it changes nothing. */
+	readOnly: boolean,
+	/**  Whether it can only be called as a task. */
+	needsTask: boolean,
+	/**  All that the server said, as JSON text. */
+	definition: string,
+};
+
+export type ItemKind = "tool" | "resource" | "template" | "prompt";
+
+export type ItemPage = {
+	items: Item[],
+	next: string | null,
+};
+
 /**  Exact percentiles, by nearest rank. */
 export type Latency = {
 	calls: number,
+	minMs: number | null,
+	avgMs: number | null,
+	maxMs: number | null,
 	p50Ms: number | null,
 	p90Ms: number | null,
 	p99Ms: number | null,
@@ -266,6 +516,22 @@ export type ListedConfig = {
 	chosen: boolean,
 };
 
+export type LogLine = {
+	at: string,
+	source: OutputSource,
+	text: string,
+};
+
+/**  A server as it is typed into a form. */
+export type NewServer = {
+	name: string,
+	/**  Words, quoted as in a shell. */
+	command: string,
+	/**  A `NAME=value` on each line. */
+	variables: string,
+	folder: string,
+};
+
 export type Notice = {
 	/**  `None` if it cannot be dismissed, because it lasts until its cause is gone. */
 	id: NoticeId | null,
@@ -276,22 +542,43 @@ export type Notice = {
 	/**  The end of a gap, if it is known. */
 	until: string | null,
 	message: string,
+	/**  The terms that find the calls that it is about. */
+	query: string | null,
 };
 
-export type NoticeId = { of: "gap"; id: number } | { of: "connection"; id: number };
+export type NoticeId = { of: "gap"; id: number } | { of: "connection"; id: number } | 
+/**  The findings of that connection's server, so far. */
+{ of: "findings"; id: number } | 
+/**  The unused tools of every list so far. */
+{ of: "waste" };
 
 export type NoticeKind = 
 /**  Traffic was relayed but not recorded. */
 "gap" | "start_failed" | "crashed" | 
 /**  Recorded traffic cannot reach the store. */
 "index_failed" | 
+/**  Transcripts that Scry follows cannot be read or understood. */
+"import_failed" | 
 /**  An "Only for me" entry no longer matches the shared one. */
-"stale_entry";
+"stale_entry" | 
+/**  A check found an error. */
+"broken_rule" | "failing_tool" | "tools_changed" | "instructions_changed" | "unused_tools";
 
 export type OpenedConfig = {
 	file: string,
 	/**  Set if the file is a project's `.mcp.json`. */
 	project: string | null,
+};
+
+/**  Payloads are JSON text, so that big integers keep every digit. */
+export type Outcome = {
+	status: Status,
+	result: string | null,
+	/**  The JSON-RPC error, in place of a result. */
+	error: string | null,
+	/**  Why there is neither. */
+	message: string | null,
+	durationMs: number | null,
 };
 
 /**  A line that belongs to no call: stderr, stray text on stdout, a notification or an unmatched reply. */
@@ -304,13 +591,25 @@ export type OutputLine = {
 	cut: boolean,
 };
 
+export type OutputSource = "stderr" | 
+/**  `notifications/message`. */
+"log" | 
+/**  Any other notification, or an error about no request. */
+"notification" | 
+/**  Text on stdout that is not JSON-RPC. */
+"noise";
+
 export type Overview = {
-	calls: number,
-	errors: number,
-	latency: Latency | null,
-	/**  The busiest first. */
+	/**  The stretch of the same length just before, if the selection has a start. */
+	previous: Period | null,
+	/**  The busiest first, as in the lists below. */
 	servers: ServerSummary[],
-};
+	agents: AgentSummary[],
+	/**  Tool calls by agent and server. Handshakes and listings are the client's, not an agent's. */
+	heat: HeatCell[],
+	transports: TransportSummary[],
+	causes: FailureCause[],
+} & Period;
 
 export type Page = {
 	sort: Sort,
@@ -319,6 +618,18 @@ export type Page = {
 	/**  0 for all. */
 	limit: number,
 };
+
+export type Period = {
+	calls: number,
+	errors: number,
+	/**  On the wire. */
+	latency: Latency | null,
+	/**  Of the calls that no relay saw. It can include a wait for permission. */
+	transcriptLatency: Latency | null,
+	query: string,
+};
+
+export type Phase = { is: "stopped" } | { is: "starting" } | { is: "running"; greeting: Greeting } | { is: "failed"; message: string };
 
 /**  The part of the settings that the user edits. */
 export type Preferences = {
@@ -354,7 +665,9 @@ export type ProblemCode = "bad_filter" | "bad_pattern" | "not_found" |
 /**  The data directory, the settings or the database cannot be used. */
 "storage" | 
 /**  A client's config cannot be edited as asked. */
-"config" | "internal";
+"config" | 
+/**  A server cannot be started, or has stopped answering. */
+"server" | "internal";
 
 /**  What one progress notification says. */
 export type Progress = {
@@ -373,6 +686,13 @@ export type Project = {
 	name: string,
 	/**  Whether Scry has wrapped a config in this folder. */
 	wrapped: boolean,
+};
+
+export type Question = {
+	id: number,
+	method: string,
+	/**  As JSON text. */
+	params: string,
 };
 
 export type Recording = {
@@ -396,6 +716,16 @@ export type RedactionRules = {
 	/**  Names whose values are ordinary although a built-in rule would hide them. */
 	keep?: string[],
 };
+
+export type ReplayPlan = {
+	handshake: Handshake | null,
+	/**  Why this call cannot be sent again. */
+	obstacle: string | null,
+};
+
+export type Replayed = 
+/**  Nothing was sent: the tool is not marked read-only. */
+{ is: "needs_consent" } | { is: "sent"; outcome: Outcome; diff: CallDiff };
 
 export type Request = {
 	action: WrapAction,
@@ -424,6 +754,10 @@ export type Role = "request" |
 /**  A line that is not JSON-RPC. */
 "noise" | "stderr";
 
+export type Run = {
+	diagnosis: Diagnosis | null,
+} & Connection;
+
 /**  What the window's top bar chooses, for every screen. The default is everything. */
 export type Scope = {
 	/**  A folder. Projects inside it count too. */
@@ -432,6 +766,8 @@ export type Scope = {
 	since: string | null,
 	/**  Leaves out the calls that were indexed after this one, which is how the window pauses. */
 	lastCall: number | null,
+	/**  Leaves out the calls that Scry made itself. */
+	withoutOwn?: boolean,
 };
 
 export type ServerCount = {
@@ -440,6 +776,29 @@ export type ServerCount = {
 	errors: number,
 	/**  The terms that narrow the selection to these calls. */
 	query: string,
+};
+
+export type ServerEntry = {
+	key: ServerKey,
+	/**  `None` for a server that was added by hand. */
+	config: EntryPlace | null,
+	/**  Masked. `None` if it cannot be started, and then `obstacle` says why. */
+	command: string | null,
+	obstacle: string | null,
+	/**  The names of the variables that its entry sets. */
+	variables: string[],
+};
+
+/**  A name means one server only within a project. */
+export type ServerKey = {
+	name: string,
+	project: string | null,
+};
+
+export type ServerListing = {
+	servers: ServerEntry[],
+	/**  Why a config could not be read. */
+	problems: string[],
 };
 
 export type ServerRow = {
@@ -469,11 +828,27 @@ export type ServerState = "unwrapped" | "wrapped" |
 
 export type ServerSummary = {
 	server: string,
-	calls: number,
-	errors: number,
-	latency: Latency | null,
-	/**  The term that narrows the selection to this server. */
-	query: string,
+} & Period;
+
+export type ServerUse = {
+	name: string,
+	toolsUsed: string[],
+	callsCount: number,
+	successCount: number,
+	errorCount: number,
+};
+
+/**  How to open a connection. */
+export type SessionOptions = {
+	era: Era,
+	/**  A recorded client's revision and capabilities, in place of `era` and Scry's own. */
+	handshake: Handshake | null,
+	/**  Folders or URIs. With none, the capability is not declared. */
+	roots: string[],
+	/**  For the opening and for each request. Progress starts it again, and a question stops it. */
+	timeoutSeconds: number,
+	/**  Whether somebody is there to answer questions and read logs. */
+	attended: boolean,
 };
 
 export type Sort = "time" | "duration" | "size" | "server" | "tool" | "status" | "agent";
@@ -484,6 +859,10 @@ export type Span = {
 	start: number,
 	end: number,
 };
+
+export type StartResult = { is: "running" } | 
+/**  Its view says why. */
+{ is: "not_running" } | { is: "needs_values"; names: string[] };
 
 export type Status = "ok" | 
 /**  A result with `isError`. */
@@ -496,6 +875,12 @@ export type Status = "ok" |
 export type Step = "wrap" | "repair" | "refresh" | 
 /**  Remove a private copy. */
 "remove" | "unwrap";
+
+export type StepKind = 
+/**  The user's prompt, or a sub-agent's brief. */
+"prompt" | "thinking" | "text" | 
+/**  A tool use or its result, which counts only towards messages and tokens. */
+"other";
 
 /**  Something that the window shows may have changed. */
 export type StoreChanged = null;
@@ -523,10 +908,148 @@ export type Term = {
 
 export type Theme = "system" | "light" | "dark";
 
+export type Thinking = {
+	hasThinking: boolean,
+	/**  Hidden blocks count too. */
+	thinkingCount: number,
+	/**  Characters of the thinking that is not hidden. */
+	thinkingLength: number,
+	hiddenCount: number,
+	/**  As the API reported them; 0 if it did not. */
+	thinkingTokens: number,
+	durationMs: number | null,
+};
+
 /**  Matching calls over time, in buckets that follow the local clock. Empty ones are included. */
 export type Timeline = {
 	bucketSeconds: number,
 	buckets: Bucket[],
+};
+
+export type TokenUsage = {
+	/**  Without the two cache counters. */
+	inputTokens: number,
+	outputTokens: number,
+	cacheCreationInputTokens: number,
+	cacheReadInputTokens: number,
+	/**  The model's replies. */
+	apiMessages: number,
+};
+
+export type ToolStatus = "success" | "error" | "cancelled" | 
+/**  No result has been seen. */
+"pending";
+
+export type ToolUse = {
+	/**  `None` for a built-in tool. */
+	serverName: string | null,
+	toolName: string,
+	status: ToolStatus,
+	/**  Milliseconds. Unless `source` is the wire, it can include a wait for permission. */
+	executionTime: number | null,
+	error: string | null,
+	toolUseId: string | null,
+	agent: string | null,
+	agentId: string | null,
+	/**  `None` for a built-in tool. */
+	callId: number | null,
+	source: Source,
+	startedAt: string,
+	preview: string,
+};
+
+export type TransportSummary = {
+	/**  `None` for the calls that no relay saw. */
+	transport: string | null,
+} & Period;
+
+export type Turn = {
+	/**  The main agent's last message. */
+	content: string,
+	metadata: TurnMetadata,
+	session: TurnSession,
+	/**  `None` if no transcript tells. */
+	usage: TokenUsage | null,
+	/**  Each parent before its children. */
+	agents: TurnAgent[],
+} & TurnSummary;
+
+/**  One agent's own share of a turn, without its sub-agents'. */
+export type TurnAgent = {
+	/**  `main`, a sub-agent's type, the name that it gave itself, or `None` if unknown. */
+	agent: string | null,
+	agentId: string | null,
+	description: string | null,
+	/**  The name and id of the agent that started it. The main agent has a name but no id. */
+	parent: string | null,
+	parentId: string | null,
+	/**  The tool-use id of the call that started it. */
+	spawnedBy: string | null,
+	depth: number,
+	startedAt: string,
+	endedAt: string,
+	usage: TokenUsage | null,
+	thinking: Thinking,
+	/**  Its tool calls, as indexes into the turn's. */
+	tools: number[],
+	/**  The filter for its MCP calls. */
+	query: string,
+};
+
+/**  A turn with what the waterfall draws. */
+export type TurnDetail = {
+	turn: Turn,
+	/**  Prompts, thinking and text, in order. */
+	steps: TurnStep[],
+};
+
+export type TurnMetadata = {
+	mcpServers: ServerUse[],
+	/**  Every tool call, built-in ones too, in order. */
+	tools: ToolUse[],
+	thinking: Thinking,
+};
+
+export type TurnSession = {
+	sessionId: string | null,
+	/**  Prompts, tool results and the model's replies in this turn. */
+	messageCount: number,
+};
+
+/**  Something that an agent was told, thought or said. */
+export type TurnStep = {
+	/**  `None` for the main agent. */
+	agentId: string | null,
+	kind: StepKind,
+	/**  When it was finished. */
+	at: string,
+	/**  How long the thinking took, if the client noted it. */
+	durationMs: number | null,
+	/**  `None` for thinking that the model kept hidden. */
+	text: string | null,
+	/**  How long the text was before it was cut. */
+	chars: number,
+};
+
+/**  One prompt and all the work that it caused, sub-agents' included. */
+export type TurnSummary = {
+	id: number,
+	/**  A turn from the wire is only a group of calls, with no prompt, answer or tokens. */
+	source: Source,
+	sessionId: string | null,
+	client: string | null,
+	project: string | null,
+	/**  Its start. */
+	prompt: string | null,
+	/**  What opened the turn if no person did, such as `task-notification`. */
+	origin: string | null,
+	startedAt: string,
+	endedAt: string,
+	agentCount: number,
+	mcpCalls: number,
+	mcpErrors: number,
+	/**  The filter for its MCP calls. */
+	query: string,
 };
 
 export type WrapAction = "wrap" | "unwrap";

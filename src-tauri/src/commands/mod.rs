@@ -2,11 +2,15 @@
 //!
 //! After changing a command or its types, run `SCRY_WRITE_BINDINGS=1 cargo test --lib bindings`.
 
+mod agents;
 mod overview;
+mod replay;
+mod servers;
 mod settings;
 mod setup;
 mod shell;
 mod traffic;
+pub mod workbench;
 
 use tauri_specta::{Builder, collect_commands, collect_events};
 
@@ -35,12 +39,41 @@ pub fn bindings() -> Builder<tauri::Wry> {
             setup::list_configs,
             setup::plan_config,
             setup::apply_config,
+            agents::list_turns,
+            agents::get_turn,
+            agents::import_state,
+            agents::import_progress,
+            agents::start_import,
+            agents::stop_import,
+            servers::server_listing,
+            servers::launch_server,
+            servers::add_server,
+            servers::remove_server,
+            servers::list_runs,
+            servers::latest_runs,
+            servers::diagnose_run,
+            servers::list_handshakes,
+            workbench::bench_views,
+            workbench::bench_log,
+            workbench::start_server,
+            workbench::stop_server,
+            workbench::forget_values,
+            workbench::watch_server,
+            workbench::list_items,
+            workbench::send_call,
+            workbench::cancel_call,
+            workbench::answer_question,
+            workbench::validate_input,
+            workbench::compare_outcomes,
+            replay::plan_replay,
+            replay::replay_call,
+            replay::diff_calls,
             settings::get_settings,
             settings::set_theme,
             settings::set_redaction,
             settings::preview_redaction,
         ])
-        .events(collect_events![StoreChanged])
+        .events(collect_events![StoreChanged, workbench::BenchChanged])
         // Ids, counts and sizes stay far below 2^53, and payloads travel as text.
         .dangerously_cast_bigints_to_number()
         // One TypeScript type per Rust type, rather than one for each direction.

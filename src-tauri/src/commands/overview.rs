@@ -23,7 +23,13 @@ pub async fn list_notices(app: State<'_, App>, scope: Scope) -> Result<Vec<Notic
     let failure = app.index_failure.lock().ok().and_then(|failure| failure.clone());
     app.blocking(move |data| {
         let selection = Selection::new("", scope, Local::now())?;
-        let stored = Traces::open(data).and_then(|traces| traces.notices(&selection));
+        let stored = Traces::open(data).and_then(|traces| {
+            let unread = traces
+                .import_problems()?
+                .into_iter()
+                .map(|problem| Notice::standing(NoticeKind::ImportFailed, None, problem));
+            Ok([traces.notices(&selection)?, unread.collect()].concat())
+        });
         let failure = failure.or(stored.as_ref().err().map(ToString::to_string));
         let stale = scry_configs::stale_private_entries(data).into_iter();
         Ok(failure

@@ -81,3 +81,9 @@ pub fn wait_until(what: &str, mut done: impl FnMut() -> bool) {
         std::thread::sleep(Duration::from_millis(10));
     }
 }
+
+/// The most memory that a running process has held. Only Linux tells.
+pub fn peak_memory_kib(pid: u32) -> Option<u64> {
+    let status = fs::read_to_string(format!("/proc/{pid}/status")).ok()?;
+    status.split_once("VmHWM:")?.1.split_whitespace().next()?.parse().ok()
+}

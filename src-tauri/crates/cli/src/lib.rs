@@ -1,8 +1,10 @@
 //! The `scry` command line: a file per command under [`commands`], each calling one crate.
 
+mod attending;
 mod commands;
 mod filter_words;
 mod reading;
+mod registry;
 mod table;
 mod target;
 mod terminal;

@@ -1,7 +1,7 @@
 //! What every reading command does first: index, and say on stderr what is missing from its answer.
 
 use scry_home::DataDir;
-use scry_traces::{Error, Notice, Selection, Traces, filter::BadFilter};
+use scry_traces::{Changed, Error, Notice, Selection, Traces, filter::BadFilter};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{terminal, units};
@@ -11,14 +11,15 @@ const GAPS_SHOWN: usize = 3;
 /// Opens the store with all that is recorded in it. If indexing fails, what was there before is still read.
 pub fn open(data: &DataDir, selection: &Selection) -> anyhow::Result<Traces> {
     let mut traces = Traces::open(data).inspect_err(|_| warn_of_gaps(&scry_traces::unstored_gaps(data)))?;
-    index(&mut traces);
+    index(&mut traces, &Changed::Everything);
     warn_of_gaps(&[scry_traces::unstored_gaps(data), traces.gaps(selection)?].concat());
     scry_configs::stale_private_entries(data).iter().for_each(terminal::warn);
+    traces.import_problems()?.iter().for_each(terminal::warn);
     Ok(traces)
 }
 
-pub fn index(traces: &mut Traces) {
-    if let Err(error) = traces.index() {
+pub fn index(traces: &mut Traces, changed: &Changed) {
+    if let Err(error) = traces.index_changes(changed, |_| {}) {
         terminal::warn(format_args!(
             "there is a gap: the latest traffic is missing below, and waits in the journal until this is fixed: {error}"
         ));
@@ -45,6 +46,15 @@ pub fn warn_of_gaps(gaps: &[Notice]) {
     }
     if gaps.iter().any(|gap| gap.id.is_some()) {
         terminal::warn("`scry index --dismiss-gaps` stops this reminder");
+    }
+}
+
+/// A misspelt name must not pass for a server with nothing to report.
+pub fn require_server(traces: &Traces, name: &str) -> anyhow::Result<()> {
+    match traces.servers()? {
+        known if known.iter().any(|server| server == name) => Ok(()),
+        known if known.is_empty() => anyhow::bail!("nothing is recorded of `{name}`, or of any other server"),
+        known => anyhow::bail!("nothing is recorded of `{name}`. There are: {}", known.join(", ")),
     }
 }
 

@@ -1,6 +1,7 @@
 //! Numbers and times as a table shows them.
 
 use chrono::{DateTime, Local, Utc};
+use scry_traces::Source;
 
 pub fn duration(ms: f64) -> String {
     match ms {
@@ -34,4 +35,16 @@ pub fn word(value: impl serde::Serialize) -> String {
 /// `1 call`, `2 calls`.
 pub fn count(number: u64, noun: &str) -> String {
     format!("{number} {noun}{}", if number == 1 { "" } else { "s" })
+}
+
+/// Explains the mark that [`timing`] puts on some times.
+pub const TRANSCRIPT_TIMING: &str = "~ from a transcript, so it can include a wait for permission";
+
+pub fn timing(ms: Option<f64>, source: Source) -> String {
+    let mark = if source == Source::Transcript { "~" } else { "" };
+    ms.map_or(String::new(), |ms| format!("{mark}{}", duration(ms)))
+}
+
+pub fn or_unknown(name: &Option<String>) -> String {
+    name.clone().unwrap_or_else(|| "unknown".to_owned())
 }

@@ -50,6 +50,7 @@ pub enum Definition {
     /// The URL is masked.
     Remote {
         url: String,
+        transport: String,
     },
     Invalid {
         reason: String,
@@ -125,7 +126,14 @@ fn definition(machine: &Machine, entry: &Entry) -> Definition {
                 cwd: value["cwd"].as_str().map(String::from),
             }
         }
-        Kind::Remote { url } => Definition::Remote { url: mask::url(&machine.redactor, url) },
+        Kind::Remote { url } => {
+            let transport = match entry::strict(&entry.text)["type"].as_str() {
+                Some(named @ ("sse" | "ws")) => named,
+                _ => "http",
+            }
+            .to_owned();
+            Definition::Remote { url: mask::url(&machine.redactor, url), transport }
+        }
         Kind::Invalid(flaw) => Definition::Invalid { reason: flaw.to_string() },
     }
 }

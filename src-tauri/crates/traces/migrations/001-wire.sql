@@ -57,6 +57,8 @@ CREATE TABLE calls (
     session_id TEXT,
     agent TEXT,
     agent_id TEXT,
+    turn_id INTEGER,
+    evidence TEXT, -- how the agent is known
     tool_use_id TEXT,
     fingerprint INTEGER NOT NULL, -- equal for calls with the same method, subject and arguments
     rounds INTEGER NOT NULL DEFAULT 1,
@@ -68,7 +70,9 @@ CREATE TABLE calls (
     error_message TEXT
 ) STRICT;
 -- Covers the charts.
-CREATE INDEX calls_by_time ON calls (started_at, project, server, status, duration_us, direction, method);
+CREATE INDEX calls_by_time ON calls (
+    started_at, project, server, status, duration_us, direction, method, source, transport, agent, client
+);
 CREATE INDEX calls_by_connection ON calls (connection_id);
 CREATE INDEX calls_by_tool ON calls (tool COLLATE NOCASE, started_at);
 CREATE INDEX calls_by_fingerprint ON calls (fingerprint, started_at);

@@ -1,5 +1,7 @@
 use std::{
-    sync::mpsc::{Receiver, sync_channel},
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+    sync::mpsc::{Receiver, channel},
     time::{Duration, Instant},
 };
 
@@ -7,42 +9,78 @@ use notify::{
     Event, EventKind, RecommendedWatcher, RecursiveMode, Watcher,
     event::{AccessKind, AccessMode},
 };
-use scry_home::DataDir;
+use scry_home::{DataDir, Settings};
 
 use crate::Error;
 
 /// The least time between two wake-ups, so that a flood is indexed in batches rather than call by call.
 const SPACING: Duration = Duration::from_millis(25);
+/// How often transcripts are looked at when they cannot be watched, as when the system has no watches left.
+const POLL: Duration = Duration::from_secs(5);
+
+/// Which transcripts the indexer should look at. It always looks at every journal.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Changed {
+    Everything,
+    /// These files and folders.
+    Paths(BTreeSet<PathBuf>),
+}
 
 /// Waits for something to index, without polling.
 pub struct Changes {
     watcher: RecommendedWatcher,
-    signals: Receiver<()>,
+    /// The path that changed, or `None` if events were lost.
+    events: Receiver<Option<PathBuf>>,
     data: DataDir,
+    transcript_dirs: Vec<PathBuf>,
+    polling: bool,
     woke: Instant,
 }
 
 impl Changes {
     pub fn watch(data: &DataDir) -> Result<Self, Error> {
-        let (signal, signals) = sync_channel(1);
-        let on_event = move |event: notify::Result<Event>| {
-            if event.as_ref().map_or(true, matters) {
-                let _ = signal.try_send(());
+        let (sender, events) = channel();
+        let own = data.clone();
+        let on_event = move |event: notify::Result<Event>| match event {
+            Ok(event) if !event.need_rescan() => {
+                let writes = is_write(event.kind);
+                event
+                    .paths
+                    .into_iter()
+                    .filter(|path| writes && matters(&own, path))
+                    .for_each(|path| _ = sender.send(Some(path)));
             }
+            _ => _ = sender.send(None),
         };
         let watcher = notify::recommended_watcher(on_event).map_err(Error::Watch)?;
-        let mut changes = Self { watcher, signals, data: data.clone(), woke: Instant::now() };
+        let mut changes = Self {
+            watcher,
+            events,
+            data: data.clone(),
+            transcript_dirs: Vec::new(),
+            polling: false,
+            woke: Instant::now(),
+        };
         changes.attach()?;
         Ok(changes)
     }
 
     /// Returns once anything has changed since it last returned, or after `limit`.
-    pub fn wait(&mut self, limit: Option<Duration>) -> Result<(), Error> {
-        let _ = self.signals.recv_timeout(limit.unwrap_or(Duration::MAX));
+    pub fn wait(&mut self, limit: Option<Duration>) -> Result<Changed, Error> {
+        let first = self.events.recv_timeout(limit.or(self.polling.then_some(POLL)).unwrap_or(Duration::MAX));
         std::thread::sleep(SPACING.saturating_sub(self.woke.elapsed()));
         self.woke = Instant::now();
-        // A watch ends with its directory, and the user may clear that at any time.
-        if self.watcher.watched_paths().map_err(Error::Watch)?.len() < 2 { self.attach() } else { Ok(()) }
+        let paths: Option<BTreeSet<_>> =
+            [first.unwrap_or(None)].into_iter().chain(self.events.try_iter()).collect();
+        // A watch ends with its folder, which the user may clear at any time, and the settings say which to watch.
+        let is_routine = |path: &PathBuf| {
+            path.parent() == Some(&self.data.journal())
+                || self.transcript_dirs.iter().any(|dir| path.starts_with(dir) && path != dir)
+        };
+        match paths.filter(|paths| paths.iter().all(is_routine)) {
+            Some(paths) => Ok(Changed::Paths(paths)),
+            None => self.attach().map(|()| Changed::Everything),
+        }
     }
 
     fn attach(&mut self) -> Result<(), Error> {
@@ -50,16 +88,25 @@ impl Changes {
         for dir in [self.data.root(), &self.data.journal()] {
             self.watcher.watch(dir, RecursiveMode::NonRecursive).map_err(Error::Watch)?;
         }
+        let dirs = Settings::load(&self.data).map(|settings| settings.transcript_dirs).unwrap_or_default();
+        for dropped in self.transcript_dirs.iter().filter(|dir| !dirs.contains(dir)) {
+            let _ = self.watcher.unwatch(dropped);
+        }
+        let unwatched = dirs.iter().filter(|dir| self.watcher.watch(dir, RecursiveMode::Recursive).is_err());
+        self.polling = unwatched.count() > 0;
+        self.transcript_dirs = dirs;
         Ok(())
     }
 }
 
-/// Indexing itself reads journals and writes the database, which must not wake it again.
-fn matters(event: &Event) -> bool {
-    // A killed relay writes nothing more, but its files are closed.
-    let reads = matches!(event.kind, EventKind::Access(kind) if kind != AccessKind::Close(AccessMode::Write));
-    let watched = |path: &std::path::Path| {
-        path.ends_with("settings.json") || path.ancestors().take(2).any(|dir| dir.ends_with("journal"))
-    };
-    event.need_rescan() || (!reads && event.paths.iter().any(|path| watched(path)))
+/// Indexing itself reads journals and transcripts. A killed relay writes nothing more, but its files are closed.
+fn is_write(kind: EventKind) -> bool {
+    !matches!(kind, EventKind::Access(access) if access != AccessKind::Close(AccessMode::Write))
+}
+
+/// Indexing also writes the database and takes locks, which must not wake it again.
+fn matters(data: &DataDir, path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().to_string_lossy();
+    let beside_journal = path.parent().and_then(Path::file_name) == data.root().file_name();
+    !beside_journal || name == "journal" || name == "settings.json"
 }

@@ -50,6 +50,11 @@ pub(crate) fn millis(micros: i64) -> f64 {
     micros as f64 / 1000.0
 }
 
+/// For `LIMIT`, where 0 stands for all.
+pub(crate) fn limit(limit: u32) -> i64 {
+    if limit == 0 { -1 } else { limit.into() }
+}
+
 /// Every row of a query.
 pub(crate) fn all<T>(
     db: &rusqlite::Connection,

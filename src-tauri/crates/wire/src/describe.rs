@@ -157,13 +157,7 @@ impl<'a> Answer<'a> {
     }
 
     fn content(&self) -> Vec<Object<'a>> {
-        self.members
-            .get("content")
-            .map(Json::items)
-            .unwrap_or_default()
-            .into_iter()
-            .map(Json::object)
-            .collect()
+        self.members.get("content").map(Json::objects).unwrap_or_default()
     }
 }
 
@@ -237,7 +231,7 @@ pub fn shorten(text: &str, limit: usize) -> String {
     short
 }
 
-fn name(object: &Object, key: &str) -> Option<String> {
+pub(crate) fn name(object: &Object, key: &str) -> Option<String> {
     object.string(key).map(|name| shorten(&name, MAX_NAME))
 }
 

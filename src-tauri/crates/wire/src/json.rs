@@ -35,6 +35,12 @@ impl<'a> Json<'a> {
         items.into_iter().map(|item| Self(item.get())).collect()
     }
 
+    /// The objects among an array's items.
+    pub fn objects(self) -> Vec<Object<'a>> {
+        serde_json::from_str(self.0)
+            .unwrap_or_else(|_| self.items().into_iter().filter_map(|item| Object::parse(item.0)).collect())
+    }
+
     pub fn string(self) -> Option<Cow<'a, str>> {
         self.0.strip_prefix('"')?.strip_suffix('"').map(unescape)
     }
@@ -112,6 +118,11 @@ impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
         }
         deserializer.deserialize_map(Members)
     }
+}
+
+/// Bytes as text. Unlike [`String::from_utf8_lossy`] alone, it is quick when they are valid.
+pub fn lossy(bytes: &[u8]) -> Cow<'_, str> {
+    std::str::from_utf8(bytes).map_or_else(|_| String::from_utf8_lossy(bytes), Cow::Borrowed)
 }
 
 /// Where the string whose content starts at `from` ends: the index of its closing quote, if it has one.

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use scry_home::DataDir;
-use scry_traces::{Call, Changes, Follower, Page, Selection, Sort, Traces};
+use scry_traces::{Call, Changed, Changes, Follower, Page, Selection, Sort, Source, Traces};
 use scry_wire::{Direction, Status};
 
 use crate::{
@@ -15,7 +15,7 @@ use crate::{
 #[command(after_help = "\
 Filter: terms are ANDed, `-` negates, quotes group, and other words search arguments and results.
   server: tool: agent: client: method: status: error: project: session: connection: transport:
-  from: source: id: body: since: until: duration> duration< size> size<
+  turn: agentid: from: source: id: cause: body: since: until: duration> duration< size> size<
 
 Example:
   scry calls 'server:github status:error duration>500ms since:2h -tool:echo \"rate limit\"'")]
@@ -61,6 +61,9 @@ impl Args {
             terminal::json(&calls)?;
         } else if !calls.is_empty() {
             table().print(calls.iter().map(row))?;
+            if calls.iter().any(|call| call.source == Source::Transcript) {
+                terminal::say(units::TRANSCRIPT_TIMING)?;
+            }
         } else if query.is_empty() {
             terminal::say("No calls yet. Run `scry wrap` in a project, then restart its MCP client.")?;
         } else if selection.filter().searches_index() {
@@ -76,15 +79,16 @@ impl Args {
     fn follow(&self, data: &DataDir, mut traces: Traces, selection: &Selection) -> anyhow::Result<ExitCode> {
         let mut changes = Changes::watch(data)?;
         let (mut follower, mut table, mut limit) = (Follower::default(), table(), self.limit);
+        let mut changed = Changed::Everything;
         loop {
-            reading::index(&mut traces);
+            reading::index(&mut traces, &changed);
             let calls = follower.ended(&traces, selection, std::mem::take(&mut limit))?;
             if self.json {
                 calls.iter().try_for_each(|call| terminal::say(serde_json::to_string(call)?))?;
             } else {
                 table.print(calls.iter().map(row))?;
             }
-            changes.wait(None)?;
+            changed = changes.wait(None)?;
         }
     }
 }
@@ -107,11 +111,11 @@ fn row(call: &Call) -> [String; 9] {
     [
         call.id.to_string(),
         units::time(call.started_at),
-        call.agent.clone().unwrap_or_else(|| "unknown".to_owned()),
+        units::or_unknown(&call.agent),
         call.server.clone(),
         title(call),
         status(call),
-        call.duration_ms.map(units::duration).unwrap_or_default(),
+        units::timing(call.duration_ms, call.source),
         call.result_bytes.map(units::size).unwrap_or_default(),
         call.preview.clone(),
     ]

@@ -1,8 +1,18 @@
+mod call;
+mod analytics;
 mod calls;
+mod changes;
+mod check;
 mod connections;
+mod cost;
+mod import;
 mod index;
+mod open;
 mod relay;
+mod replay;
 mod show;
+mod tools;
+mod turns;
 mod unwrap;
 mod watchdog;
 mod wrap;
@@ -19,7 +29,17 @@ pub enum Command {
     Calls(calls::Args),
     Show(show::Args),
     Connections(connections::Args),
+    Check(check::Args),
+    Changes(changes::Args),
+    Cost(cost::Args),
+    Tools(tools::Args),
+    Call(call::Args),
+    Replay(replay::Args),
+    Open(open::Args),
     Index(index::Args),
+    Import(import::Args),
+    Turns(turns::Args),
+    Analytics(analytics::Args),
     #[command(name = scry_relay::WATCHDOG_COMMAND, hide = true)]
     Watchdog(watchdog::Args),
 }
@@ -36,7 +56,17 @@ impl Command {
             Self::Calls(args) => args.run(&data?),
             Self::Show(args) => args.run(&data?),
             Self::Connections(args) => args.run(&data?),
+            Self::Check(args) => args.run(&data?),
+            Self::Changes(args) => args.run(&data?),
+            Self::Cost(args) => args.run(&data?),
+            Self::Tools(args) => args.run(&data?),
+            Self::Call(args) => args.run(&data?),
+            Self::Replay(args) => args.run(&data?),
+            Self::Open(args) => args.run(&data?),
             Self::Index(args) => args.run(&data?),
+            Self::Import(args) => args.run(&data?),
+            Self::Turns(args) => args.run(&data?),
+            Self::Analytics(args) => args.run(&data?),
         }
     }
 }

@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use anyhow::Context;
 use scry_home::DataDir;
-use scry_traces::{Call, CallDetail, Frame, OutputLine, Selection, Traces};
+use scry_traces::{Call, CallDetail, Frame, OutputLine, Selection, Source, Traces};
 use scry_wire::{Direction, json};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -89,13 +89,15 @@ fn print_text(detail: &CallDetail) -> std::io::Result<()> {
         ("Server", Some(call.server.clone())),
         ("Method", Some(call.method.clone())),
         ("Started", Some(units::time(call.started_at))),
-        ("Duration", call.duration_ms.map(units::duration)),
-        ("Agent", call.agent.clone()),
+        ("Duration", call.duration_ms.map(|ms| units::timing(Some(ms), call.source))),
+        ("", (call.source == Source::Transcript).then(|| units::TRANSCRIPT_TIMING.to_owned())),
+        ("Agent", Some(detail.lineage.join(" > ")).filter(|lineage| !lineage.is_empty())),
+        ("Session", call.session_id.clone()),
         ("Client", call.client.clone()),
         ("Protocol", detail.connection.as_ref().and_then(|run| run.protocol_version.clone())),
         ("Project", call.project.clone()),
         ("Connection", call.connection_id.map(|id| id.to_string())),
-        ("Cut", call.cut.then(|| "a frame was over 16 MiB, and only its start is stored".to_owned())),
+        ("Cut", call.cut.then(|| "it was too large, and only its start is stored".to_owned())),
     ];
     for (label, value) in facts.into_iter().filter_map(|(label, value)| Some((label, value?))) {
         terminal::say(format_args!("  {label:<11}{value}"))?;

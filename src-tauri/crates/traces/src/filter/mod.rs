@@ -14,7 +14,7 @@ use serde::Serialize;
 
 pub use complete::{Completion, Completions};
 use keys::{Key, Kind};
-pub use syntax::{Term, term};
+pub use syntax::{Term, quoted_term, term};
 
 /// More terms than anyone types, and far fewer than SQLite's limits.
 const MAX_TERMS: usize = 200;
@@ -106,6 +106,18 @@ impl Filter {
             .iter()
             .flat_map(|clause| &clause.any_of)
             .any(|condition| matches!(condition, Condition::Words { .. }))
+    }
+
+    /// The same filter for the stretch of time from `since` to `until`.
+    pub(crate) fn moved_to(&self, since: i64, until: i64) -> Self {
+        let is_time =
+            |clause: &&Clause| matches!(clause.any_of.as_slice(), [Condition::Compare("started_at", ..)]);
+        let bound = |operator, at| Clause {
+            negated: false,
+            any_of: vec![Condition::Compare("started_at", operator, at)],
+        };
+        let others = self.clauses.iter().filter(|clause| !is_time(clause)).cloned();
+        Self { clauses: others.chain([bound(">=", since), bound("<", until)]).collect() }
     }
 
     /// The tightest `since:` and `until:`, in microseconds.

@@ -27,6 +27,11 @@ pub fn term(key: &str, value: &str) -> String {
     if !value.is_empty() && value != "unknown" && value.chars().all(plain) {
         return format!("{key}:{value}");
     }
+    quoted_term(key, value)
+}
+
+/// `key:"value"`. In quotes, `client:` takes the whole name rather than a part.
+pub fn quoted_term(key: &str, value: &str) -> String {
     format!("{key}:\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
 }
 

@@ -1,6 +1,6 @@
 //! The calls that one batch touches. Most begin and end within it, so each is written once, at its end.
 
-use std::collections::BTreeMap;
+use std::{collections::BTreeMap, rc::Rc};
 
 use rusqlite::{Connection, OptionalExtension, ToSql, params};
 use scry_wire::{
@@ -8,9 +8,12 @@ use scry_wire::{
     describe::{Answer, Progress, Request, collect_words},
 };
 
-use super::frames::Seen;
+use super::{
+    attribution::{self, Attribution},
+    frames::Seen,
+};
 use crate::{
-    Error,
+    Error, Source,
     body::Body,
     columns::{AsJson, Word},
     query::exchange,
@@ -19,18 +22,30 @@ use crate::{
 /// How much of a call the search index covers. Arguments get up to half, so that a result is never left out.
 pub const SEARCHED_BYTES: usize = 4096;
 
-/// What every call of a connection has in common.
+/// Where a call was seen. One without a connection is from a transcript.
+#[derive(Debug, Clone, Default)]
 pub(super) struct Origin {
+    pub connection: Option<i64>,
     pub server: String,
     pub client: Option<String>,
-    project: Option<String>,
-    transport: String,
+    pub project: Option<String>,
+    pub transport: Option<String>,
+    /// `SCRY_AGENT`.
+    pub agent: Option<String>,
+}
+
+impl Origin {
+    pub fn of_connection(db: &Connection, id: i64) -> rusqlite::Result<Self> {
+        let sql = "SELECT server, client, project, transport, agent FROM connections WHERE id = ?";
+        let (server, client, project, transport, agent) =
+            db.prepare_cached(sql)?.query_row([id], |row| row.try_into())?;
+        Ok(Self { connection: Some(id), server, client, project, transport, agent })
+    }
 }
 
 pub(super) struct Drafts<'a> {
     db: &'a Connection,
-    connection: i64,
-    pub origin: Origin,
+
     pub next_id: CallId,
     calls: BTreeMap<CallId, Draft>,
 }
@@ -49,7 +64,8 @@ struct Draft {
 
 struct Opened {
     seen: Seen,
-    client: Option<String>,
+    origin: Rc<Origin>,
+    attribution: Attribution,
     method: String,
     tool: Option<String>,
     target: Option<String>,
@@ -69,25 +85,33 @@ struct Answered {
 }
 
 impl<'a> Drafts<'a> {
-    pub fn new(db: &'a Connection, connection: i64) -> Result<Self, Error> {
-        let sql = "SELECT server, client, project, transport, (SELECT seq FROM sqlite_sequence WHERE name = 'calls')
-                   FROM connections WHERE id = ?";
-        let (server, client, project, transport, last_id): (_, _, _, _, Option<CallId>) =
-            db.prepare_cached(sql)?.query_row([connection], |row| row.try_into())?;
-        let origin = Origin { server, client, project, transport };
-        Ok(Self { db, connection, origin, next_id: last_id.unwrap_or(0) + 1, calls: BTreeMap::new() })
+    pub fn new(db: &'a Connection) -> Result<Self, Error> {
+        let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'calls'), 0) + 1";
+        Ok(Self {
+            db,
+            next_id: db.prepare_cached(sql)?.query_row([], |row| row.get(0))?,
+            calls: BTreeMap::new(),
+        })
     }
 
     /// Starts the call that takes `next_id`. Only the types of `sent`'s arguments are kept.
-    pub fn open(&mut self, request: &Request, sent: &Request, fingerprint: u64, seen: Seen) {
+    pub fn open(
+        &mut self,
+        origin: Rc<Origin>,
+        attribution: Attribution,
+        request: &Request,
+        sent: &Request,
+        seen: Seen,
+    ) {
         let opened = Opened {
             seen,
-            client: self.origin.client.clone(),
+            origin,
+            attribution,
             method: request.method.clone(),
             tool: request.tool.clone(),
             target: request.target.clone(),
             tool_use_id: request.tool_use_id(),
-            fingerprint,
+            fingerprint: request.fingerprint(),
             preview: request.preview(),
             argument_types: request.argument_types(sent),
             words: request_words(
@@ -113,8 +137,7 @@ impl<'a> Drafts<'a> {
 
     pub fn answer(&mut self, call: CallId, answer: Option<&Answer>, seen: Seen) {
         let mut answered = Answered { size: seen.size as i64, ..Answered::default() };
-        // An outline has lost its content, and would pass for an empty result.
-        if let Some(answer) = answer.filter(|_| !seen.cut) {
+        if let Some(answer) = answer {
             answered.result_type = answer.result_type();
             answered.error_message = answer.error_message();
             collect_words(answer.value.text(), SEARCHED_BYTES, &mut answered.words);
@@ -135,6 +158,11 @@ impl<'a> Drafts<'a> {
             self.write_call(id, draft)?;
             if draft.opened.is_some() || draft.answered.is_some() {
                 self.write_words(id, draft)?;
+            }
+            if let Some(Opened { tool_use_id: Some(tool_use_id), origin, .. }) = &draft.opened
+                && origin.connection.is_some()
+            {
+                attribution::join_wire_call(self.db, id, tool_use_id, &origin.server)?;
             }
         }
         Ok(self.calls.values().filter(|draft| draft.opened.is_some()).count() as u64)
@@ -175,14 +203,16 @@ impl<'a> Drafts<'a> {
         let sql = "INSERT INTO calls (
                 id, status, error_type, duration_us, result_bytes, result_type, error_message, progress,
                 progress_updates, rounds, cut, connection_id, project, server, transport, client, started_at,
-                direction, request_bytes, method, tool, target, tool_use_id, fingerprint, preview, argument_types
-            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1 + ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+                direction, request_bytes, method, tool, target, tool_use_id, fingerprint, preview, argument_types,
+                source, agent, agent_id, session_id, turn_id, evidence
+            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1 + ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+        let Opened { origin, attribution, .. } = opened;
         let facts = params![
-            self.connection,
-            self.origin.project,
-            self.origin.server,
-            self.origin.transport,
-            opened.client,
+            origin.connection,
+            origin.project,
+            origin.server,
+            origin.transport,
+            origin.client,
             opened.seen.at.wall_us,
             Word(opened.seen.direction),
             opened.seen.size as i64,
@@ -193,6 +223,12 @@ impl<'a> Drafts<'a> {
             opened.fingerprint as i64,
             opened.preview,
             opened.argument_types,
+            Word(if origin.connection.is_some() { Source::Wire } else { Source::Transcript }),
+            attribution.agent,
+            attribution.agent_id,
+            attribution.session,
+            attribution.turn,
+            attribution.evidence.map(Word)
         ];
         let values: Vec<&dyn ToSql> = [changes, facts].concat();
         self.db.prepare_cached(sql)?.execute(values.as_slice())

@@ -1,6 +1,6 @@
 //! Redacting, pairing and storing the frames of one batch.
 
-use std::{borrow::Cow, rc::Rc};
+use std::rc::Rc;
 
 use rusqlite::{Connection, params};
 use scry_relay::journal::{Moment, Stream};
@@ -220,8 +220,7 @@ impl<'a> Frames<'a> {
     fn text(&mut self, stream: Stream, text: &str, seen: Seen) -> Result<(), Error> {
         let is_head = seen.cut && stream != Stream::Stderr && text.starts_with(['{', '[']);
         let logs = &mut self.conversation.logs[stream as usize];
-        let text =
-            if is_head { self.redactor.frame(text) } else { Cow::Owned(self.redactor.noise(logs, text)) };
+        let text = if is_head { self.redactor.frame(text) } else { self.redactor.line(logs, text) };
         let role = if stream == Stream::Stderr { Role::Stderr } else { Role::Noise };
         self.insert(Link { call: None, role }, seen, &text)?;
         if role == Role::Noise && !is_head {

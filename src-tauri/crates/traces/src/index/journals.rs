@@ -8,7 +8,7 @@ use scry_wire::Redactor;
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Gap, Indexed,
+    Gap, Indexed, attribution,
     frames::{Conversation, Frames},
     streams::{Cutter, Line, Saved},
 };
@@ -113,13 +113,13 @@ fn find_or_add(
     let mut find = db.prepare_cached("SELECT id FROM connections WHERE journal_id = ?")?;
     let found = find.query_row([journal_id], |row| row.get(0)).optional()?;
     let (None, Some(header)) = (found, header) else { return Ok(found) };
-    db.execute(
-        "INSERT INTO connections (journal_id, server, transport, command, cwd, project, session_hint, agent, started_at)
+    // Without `--name`, the name comes from the command.
+    let server = redactor.text(&header.server);
+    db.execute( "INSERT INTO connections (journal_id, server, transport, command, cwd, project, session_hint, agent, started_at)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
             journal_id,
-            // Without `--name`, the name comes from the command.
-            redactor.text(&header.server),
+            server,
             header.transport,
             AsJson(redactor.words(&header.command)),
             header.cwd,
@@ -129,7 +129,9 @@ fn find_or_add(
             header.started_at,
         ],
     )?;
-    Ok(Some(db.last_insert_rowid()))
+    let id = db.last_insert_rowid();
+    attribution::list_server(db, &server)?;
+    Ok(Some(id))
 }
 
 impl<'a> Batch<'a> {

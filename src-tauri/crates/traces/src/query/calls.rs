@@ -43,8 +43,22 @@ pub struct Call {
     pub progress: Option<CallProgress>,
     /// How many times the request was sent: more than once after `input_required`.
     pub rounds: u32,
-    /// One of its frames was too large to store whole.
+    /// Its arguments or result were too large to store whole.
     pub cut: bool,
+    pub turn_id: Option<i64>,
+    /// How `agent` is known.
+    pub evidence: Option<Evidence>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Evidence {
+    /// The call's tool-use id stands in that agent's transcript.
+    Transcript,
+    /// The agent named itself in the request's `_meta`.
+    Meta,
+    /// The server was started with `SCRY_AGENT`.
+    Environment,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
@@ -101,11 +115,7 @@ impl Page {
             Sort::Status => then_newest("status"),
             Sort::Agent => then_newest("agent COLLATE NOCASE"),
         };
-        format!(
-            "ORDER BY {order} LIMIT {} OFFSET {}",
-            if self.limit == 0 { -1 } else { i64::from(self.limit) },
-            self.offset
-        )
+        format!("ORDER BY {order} LIMIT {} OFFSET {}", columns::limit(self.limit), self.offset)
     }
 }
 
@@ -121,7 +131,7 @@ pub struct Counts {
 
 const COLUMNS: &str = "id, connection_id, project, session_id, client, server, method, tool, status, error_type,
     started_at, duration_us, request_bytes, result_bytes, result_type, agent, agent_id, tool_use_id, source, transport,
-    direction, target, preview, error_message, progress_updates, progress, rounds, cut";
+    direction, target, preview, error_message, progress_updates, progress, rounds, cut, turn_id, evidence";
 
 impl Traces {
     pub fn calls(&self, selection: &Selection, page: Page) -> Result<Vec<Call>, Error> {
@@ -186,5 +196,7 @@ fn read(row: &Row) -> rusqlite::Result<Call> {
         progress: row.get::<_, Option<_>>(25)?.map(|AsJson(latest)| CallProgress { updates, latest }),
         rounds: row.get(26)?,
         cut: row.get(27)?,
+        turn_id: row.get(28)?,
+        evidence: row.get::<_, Option<Word<_>>>(29)?.map(|word| word.0),
     })
 }

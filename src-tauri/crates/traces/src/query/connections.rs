@@ -94,17 +94,14 @@ impl Traces {
 
     /// Server names in the order in which they were first seen, which gives each a lasting colour.
     pub fn servers(&self) -> Result<Vec<String>, Error> {
-        Ok(columns::all(
-            &self.db,
-            "SELECT server FROM connections GROUP BY server ORDER BY min(id)",
-            [],
-            |row| row.get(0),
-        )?)
+        Ok(columns::all(&self.db, "SELECT name FROM servers ORDER BY id", [], |row| row.get(0))?)
     }
 
     /// The folders that have traffic, the latest first.
     pub fn projects(&self) -> Result<Vec<String>, Error> {
-        let sql = "SELECT project FROM connections WHERE project IS NOT NULL GROUP BY project ORDER BY max(id) DESC";
+        let sql = "SELECT project FROM (
+                SELECT project, started_at FROM connections UNION ALL SELECT project, started_at FROM turns WHERE shown
+            ) WHERE project IS NOT NULL GROUP BY project ORDER BY max(started_at) DESC";
         Ok(columns::all(&self.db, sql, [], |row| row.get(0))?)
     }
 
@@ -121,7 +118,7 @@ impl Traces {
                        (SELECT count(*) FROM gaps WHERE journal_id = connections.journal_id) AS gaps
              FROM connections WHERE {} ORDER BY started_at DESC, id DESC LIMIT {}",
             clause.sql(),
-            if limit == 0 { -1 } else { i64::from(limit) },
+            columns::limit(limit),
         );
         let mut connections = columns::all(&self.db, &sql, clause.params(), read)?;
         for connection in &mut connections {

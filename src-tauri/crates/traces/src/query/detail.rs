@@ -2,7 +2,7 @@ use chrono::{DateTime, Utc};
 use scry_wire::{Message, Role, Status, describe::Progress};
 use serde::Serialize;
 
-use super::{Call, Connection, Frame, OutputLine, Page, exchange, frames};
+use super::{Call, Connection, Frame, OutputLine, Page, Source, TurnSummary, exchange, frames};
 use crate::{
     Error, Traces,
     body::Body,
@@ -34,6 +34,9 @@ pub struct CallDetail {
     pub stderr: Vec<OutputLine>,
     /// The latest calls to this server with the same arguments. It may include this one.
     pub same_arguments: Vec<Call>,
+    /// From the main agent down to the one that made the call, if a transcript tells.
+    pub lineage: Vec<String>,
+    pub turn: Option<TurnSummary>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -73,7 +76,10 @@ impl Traces {
                 Some(frame) if frame.cut => Vec::new(),
                 _ => self.calls_where(&same, Page::newest(SAME_ARGUMENTS))?,
             },
-            frames,
+            lineage: self.lineage(&call)?,
+            turn: call.turn_id.map(|turn| self.turn_summary(turn)).transpose()?,
+            // A transcript's call is stored in the shape of frames, but none crossed a wire that Scry saw.
+            frames: if call.source == Source::Wire { frames } else { Vec::new() },
             call,
         })
     }

@@ -1,105 +1,122 @@
-use std::collections::BTreeMap;
+//! The numbers behind the Overview screen. Each `query` is the terms that narrow the selection to that item's calls.
 
-use scry_wire::Status;
 use serde::Serialize;
 
-use super::Selection;
-use crate::{
-    Error, Traces,
-    columns::{Word, millis},
-    filter::{self, Filter, sql::Where},
+use super::{
+    AgentName, FailureCause, Latency, Selection, Source,
+    tally::{Facets, Tally},
 };
-
-/// The calls whose duration says how fast a server is: those that it answered, except the
-/// handshake, which mostly measures how long the process took to start.
-const TIMED: &str = "from:client status:ok,tool_error,rpc_error -method:initialize,server/discover";
+use crate::{Error, Traces, filter};
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
 pub struct Overview {
+    #[serde(flatten)]
+    pub totals: Period,
+    /// The stretch of the same length just before, if the selection has a start.
+    pub previous: Option<Period>,
+    /// The busiest first, as in the lists below.
+    pub servers: Vec<ServerSummary>,
+    pub agents: Vec<AgentSummary>,
+    /// Tool calls by agent and server. Handshakes and listings are the client's, not an agent's.
+    pub heat: Vec<HeatCell>,
+    pub transports: Vec<TransportSummary>,
+    pub causes: Vec<FailureCause>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Period {
     pub calls: u32,
     pub errors: u32,
+    /// On the wire.
     pub latency: Option<Latency>,
-    /// The busiest first.
-    pub servers: Vec<ServerSummary>,
+    /// Of the calls that no relay saw. It can include a wait for permission.
+    pub transcript_latency: Option<Latency>,
+    pub query: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 pub struct ServerSummary {
     pub server: String,
+    #[serde(flatten)]
+    pub totals: Period,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct AgentSummary {
+    pub agent: AgentName,
+    #[serde(flatten)]
+    pub totals: Period,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct TransportSummary {
+    /// `None` for the calls that no relay saw.
+    pub transport: Option<String>,
+    #[serde(flatten)]
+    pub totals: Period,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct HeatCell {
+    pub agent: AgentName,
+    pub server: String,
     pub calls: u32,
     pub errors: u32,
-    pub latency: Option<Latency>,
-    /// The term that narrows the selection to this server.
     pub query: String,
-}
-
-/// Exact percentiles, by nearest rank.
-#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
-#[serde(rename_all = "camelCase")]
-pub struct Latency {
-    pub calls: u32,
-    pub p50_ms: f64,
-    pub p90_ms: f64,
-    pub p99_ms: f64,
-    /// The terms that narrow the selection to the calls that were timed.
-    pub query: String,
-}
-
-#[derive(Default)]
-struct Tally {
-    calls: u32,
-    errors: u32,
-    durations: Vec<i64>,
 }
 
 impl Traces {
     pub fn overview(&self, selection: &Selection) -> Result<Overview, Error> {
-        let (timed, matching) = (Where::of(&Filter::parse(TIMED, &selection.now)?), selection.matching());
-        let sql = format!(
-            "SELECT server, status, iif({}, duration_us, NULL) FROM calls WHERE {}",
-            timed.sql(),
-            matching.sql()
-        );
-        let mut query = self.db.prepare(&sql)?;
-        let mut rows =
-            query.query(rusqlite::params_from_iter(timed.values().iter().chain(matching.values())))?;
-        let mut tallies = BTreeMap::<String, Tally>::new();
-        while let Some(row) = rows.next()? {
-            let (server, Word::<Status>(status), duration): (_, _, Option<i64>) = row.try_into()?;
-            let tally = tallies.entry(server).or_default();
-            tally.calls += 1;
-            tally.errors += u32::from(status.is_error());
-            tally.durations.extend(duration);
-        }
-        let all = tallies.values().flat_map(|tally| &tally.durations).copied().collect();
-        let summarise = |(server, tally): (String, Tally)| {
-            let query = filter::term("server", &server);
-            let latency = Latency::of(tally.durations, format!("{query} {TIMED}"));
-            ServerSummary { server, calls: tally.calls, errors: tally.errors, latency, query }
+        let _snapshot = self.db.unchecked_transaction()?;
+        let tallies = self.tally(selection, false)?;
+        let agent = |facets: &Facets| AgentName::new(facets.agent.clone(), facets.client.clone());
+        let servers = tallies.by(|facets| Some(facets.server.clone())).into_iter();
+        let agents = tallies.by(|facets| Some(agent(facets))).into_iter();
+        let transports = tallies.by(|facets| Some(facets.transport.clone())).into_iter();
+        let cells = tallies
+            .by(|facets| facets.is_tool_call.then(|| (agent(facets), facets.server.clone())))
+            .into_iter();
+        let cell = |((agent, server), tally): ((AgentName, String), Tally)| HeatCell {
+            query: format!("{} {} method:tools/call", agent.query(), filter::term("server", &server)),
+            agent,
+            server,
+            calls: tally.calls,
+            errors: tally.errors,
         };
-        let mut servers: Vec<_> = tallies.into_iter().map(summarise).collect();
-        servers.sort_by_key(|server| std::cmp::Reverse(server.calls));
+        let transport = |(transport, tally): (Option<String>, Tally)| {
+            let query = transport
+                .as_ref()
+                .map_or("source:transcript".to_owned(), |name| filter::term("transport", name));
+            TransportSummary { totals: period(tally, query), transport }
+        };
+        let previous = selection.previous().map(|before| self.tally(&before, false)).transpose()?;
         Ok(Overview {
-            calls: servers.iter().map(|server| server.calls).sum(),
-            errors: servers.iter().map(|server| server.errors).sum(),
-            latency: Latency::of(all, TIMED.to_owned()),
-            servers,
+            totals: period(tallies.total(), String::new()),
+            previous: previous.map(|tallies| period(tallies.total(), String::new())),
+            servers: servers
+                .map(|(server, tally)| ServerSummary {
+                    totals: period(tally, filter::term("server", &server)),
+                    server,
+                })
+                .collect(),
+            agents: agents
+                .map(|(agent, tally)| AgentSummary { totals: period(tally, agent.query()), agent })
+                .collect(),
+            heat: cells.map(cell).collect(),
+            transports: transports.map(transport).collect(),
+            causes: self.failure_causes(selection)?,
         })
     }
 }
 
-impl Latency {
-    fn of(mut durations: Vec<i64>, query: String) -> Option<Self> {
-        durations.sort_unstable();
-        let percentile = |percent: usize| {
-            Some(millis(*durations.get((durations.len() * percent).div_ceil(100).checked_sub(1)?)?))
-        };
-        Some(Self {
-            calls: durations.len() as u32,
-            p50_ms: percentile(50)?,
-            p90_ms: percentile(90)?,
-            p99_ms: percentile(99)?,
-            query,
-        })
+fn period(mut tally: Tally, query: String) -> Period {
+    Period {
+        calls: tally.calls,
+        errors: tally.errors,
+        latency: tally.latency(Source::Wire, &query),
+        transcript_latency: tally.latency(Source::Transcript, &query),
+        query,
     }
 }

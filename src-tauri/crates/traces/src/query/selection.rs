@@ -1,4 +1,4 @@
-use chrono::{DateTime, Local};
+use chrono::{DateTime, Local, Utc};
 use serde::Deserialize;
 
 use crate::{
@@ -16,6 +16,9 @@ pub struct Scope {
     pub since: Option<String>,
     /// Leaves out the calls that were indexed after this one, which is how the window pauses.
     pub last_call: Option<i64>,
+    /// Leaves out the calls that Scry made itself.
+    #[serde(default)]
+    pub without_own: bool,
 }
 
 /// The calls that a filter picks within a scope, at one moment.
@@ -43,8 +46,19 @@ impl Selection {
         &self.filter
     }
 
+    pub fn since(&self) -> Option<DateTime<Utc>> {
+        self.filter.time_range().0.map(crate::columns::time)
+    }
+
     pub(crate) fn matching(&self) -> Where {
         self.within_scope(&self.filter)
+    }
+
+    /// The stretch of the same length just before this one, if this one has a start.
+    pub(crate) fn previous(&self) -> Option<Self> {
+        let (since, until) = self.filter.time_range();
+        let length = until.unwrap_or(i64::MAX).min(self.now.timestamp_micros()).checked_sub(since?)?;
+        Some(Self { filter: self.filter.moved_to(since?.checked_sub(length)?, since?), ..self.clone() })
     }
 
     /// Every call in the scope, whatever the query.
@@ -57,6 +71,9 @@ impl Selection {
         if let Some(last) = self.scope.last_call {
             // The plus keeps SQLite from preferring the primary key to the time index.
             clause = clause.and("+id <= ?", last);
+        }
+        if self.scope.without_own {
+            clause = clause.and("client IS NOT ?", super::OWN_NAME.to_owned());
         }
         clause
     }

@@ -4,7 +4,7 @@ use chrono::{DateTime, Local, SecondsFormat, Utc};
 use scry_wire::Status;
 use serde::Serialize;
 
-use super::{Selection, calendar};
+use super::{AgentName, Selection, calendar};
 use crate::{
     Error, Traces,
     columns::{Word, time},
@@ -30,6 +30,7 @@ pub struct Bucket {
     pub errors: u32,
     /// The servers that have calls in it, by name.
     pub servers: Vec<ServerCount>,
+    pub agents: Vec<AgentCount>,
     /// The terms that narrow the selection to this bucket.
     pub query: String,
 }
@@ -43,23 +44,44 @@ pub struct ServerCount {
     pub query: String,
 }
 
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
+pub struct AgentCount {
+    pub agent: AgentName,
+    pub calls: u32,
+    pub errors: u32,
+    /// The terms that narrow the selection to these calls.
+    pub query: String,
+}
+
+/// Calls and errors.
+#[derive(Clone, Default)]
+struct Counts {
+    servers: BTreeMap<String, (u32, u32)>,
+    agents: BTreeMap<AgentName, (u32, u32)>,
+}
+
 impl Traces {
     pub fn timeline(&self, selection: &Selection) -> Result<Timeline, Error> {
         let _snapshot = self.db.unchecked_transaction()?;
         let (from, to) = self.charted_range(selection)?;
         let (bucket_seconds, edges) = calendar::bucket_edges(&Local, from, to);
-        let mut counts = vec![BTreeMap::<String, (u32, u32)>::new(); edges.len() - 1];
+        let mut counts = vec![Counts::default(); edges.len() - 1];
         let clause = selection.matching();
-        let mut query = self
-            .db
-            .prepare(&format!("SELECT started_at, server, status FROM calls WHERE {}", clause.sql()))?;
+        let mut query = self.db.prepare(&format!(
+            "SELECT started_at, server, status, agent, client FROM calls WHERE {}",
+            clause.sql()
+        ))?;
         let mut rows = query.query(clause.params())?;
         while let Some(row) = rows.next()? {
-            let (at, server, Word::<Status>(status)): (i64, _, _) = row.try_into()?;
+            let (at, server, Word::<Status>(status), agent, client): (i64, _, _, _, _) = row.try_into()?;
             let bucket = edges.partition_point(|edge| *edge <= at).clamp(1, counts.len()) - 1;
-            let (calls, errors) = counts[bucket].entry(server).or_default();
-            *calls += 1;
-            *errors += u32::from(status.is_error());
+            let Counts { servers, agents } = &mut counts[bucket];
+            for (calls, errors) in
+                [servers.entry(server).or_default(), agents.entry(AgentName::new(agent, client)).or_default()]
+            {
+                *calls += 1;
+                *errors += u32::from(status.is_error());
+            }
         }
         let buckets = edges.windows(2).zip(counts).map(|(edges, counts)| bucket(edges[0], edges[1], counts));
         Ok(Timeline { bucket_seconds, buckets: buckets.collect() })
@@ -84,7 +106,7 @@ impl Traces {
     }
 }
 
-fn bucket(start: i64, end: i64, counts: BTreeMap<String, (u32, u32)>) -> Bucket {
+fn bucket(start: i64, end: i64, counts: Counts) -> Bucket {
     let local = |at| time(at).with_timezone(&Local).to_rfc3339_opts(SecondsFormat::AutoSi, true);
     let query = format!("since:{} until:{}", local(start), local(end));
     let count = |(server, (calls, errors)): (String, _)| ServerCount {
@@ -93,13 +115,20 @@ fn bucket(start: i64, end: i64, counts: BTreeMap<String, (u32, u32)>) -> Bucket 
         calls,
         errors,
     };
-    let servers: Vec<_> = counts.into_iter().map(count).collect();
+    let servers: Vec<_> = counts.servers.into_iter().map(count).collect();
+    let count = |(agent, (calls, errors)): (AgentName, _)| AgentCount {
+        query: format!("{} {query}", agent.query()),
+        agent,
+        calls,
+        errors,
+    };
     Bucket {
         start: time(start),
         end: time(end),
         calls: servers.iter().map(|server| server.calls).sum(),
         errors: servers.iter().map(|server| server.errors).sum(),
         servers,
+        agents: counts.agents.into_iter().map(count).collect(),
         query,
     }
 }

@@ -140,7 +140,7 @@ fn a_scope_narrows_by_project_time_and_last_call() {
     };
     assert_eq!(count(Scope { project: Some("/code/shop".into()), ..Scope::default() }), (2, 3));
     assert_eq!(
-        count(Scope { project: Some("/code".into()), since: Some("2h".into()), last_call: None }),
+        count(Scope { project: Some("/code".into()), since: Some("2h".into()), ..Scope::default() }),
         (1, 3)
     );
     assert_eq!(count(Scope { last_call: Some(2), ..Scope::default() }), (1, 2));

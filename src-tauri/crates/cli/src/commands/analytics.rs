@@ -1,0 +1,212 @@
+use std::{io, process::ExitCode};
+
+use scry_home::DataDir;
+use scry_traces::{Pattern, Performance, Source, ToolUsage, filter};
+use serde::Serialize;
+
+use crate::{
+    reading,
+    registry::{self, Registered},
+    table::{Column::*, Table},
+    terminal, units,
+};
+
+/// Report on tool calls and servers
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  scry analytics mcp-performance --server github --days 30")]
+pub struct Args {
+    report: Report,
+    /// How many days to look back; 0 for all
+    #[arg(long, value_name = "N", default_value_t = 7)]
+    days: u32,
+    /// Only this server
+    #[arg(long, value_name = "NAME")]
+    server: Option<String>,
+    /// Only this project: its path, or its folder's name
+    #[arg(long, value_name = "DIR")]
+    project: Option<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum Report {
+    /// Which agent used which tool of which server
+    #[value(name = "mcp-usage")]
+    Usage,
+    /// Each tool's times and success rate
+    #[value(name = "mcp-performance")]
+    Performance,
+    /// Each agent's servers
+    #[value(name = "mcp-patterns")]
+    Patterns,
+    /// The servers that are configured or have been seen
+    #[value(name = "mcp-discovery")]
+    Discovery,
+}
+
+impl Args {
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        let since = (self.days > 0).then(|| format!("{}d", self.days));
+        let terms = [("since", &since), ("server", &self.server), ("project", &self.project)];
+        let terms: Vec<_> =
+            terms.iter().filter_map(|(key, value)| Some(filter::term(key, value.as_ref()?))).collect();
+        let selection = reading::select(&terms.join(" "))?;
+        let traces = reading::open(data, &selection)?;
+        match self.report {
+            Report::Usage => self.print(&traces.tool_usage(&selection)?, usage),
+            Report::Performance => self.print(&traces.performance(&selection)?, performance),
+            Report::Patterns => self.print(&traces.patterns(&selection)?, patterns),
+            Report::Discovery => {
+                let mut servers = registry::list(data, &traces, &selection)?;
+                servers.retain(|server| {
+                    self.server.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(&server.name))
+                });
+                self.print(&servers, discovery)
+            }
+        }?;
+        Ok(ExitCode::SUCCESS)
+    }
+
+    fn print<T: Serialize>(&self, rows: &Vec<T>, table: fn(&[T]) -> io::Result<()>) -> io::Result<()> {
+        match self.days {
+            _ if self.json => terminal::json(rows),
+            _ if !rows.is_empty() => table(rows),
+            0 => terminal::say(
+                "Nothing to report. `scry wrap` records new calls, and `scry import claude-code` reads past ones.",
+            ),
+            days => terminal::say(format_args!(
+                "Nothing in the last {}. `--days 0` looks at everything.",
+                units::count(days.into(), "day")
+            )),
+        }
+    }
+}
+
+fn usage(rows: &[ToolUsage]) -> io::Result<()> {
+    let columns = [
+        Left("CLIENT"),
+        Left("AGENT"),
+        Left("SERVER"),
+        Left("TOOL"),
+        Right("CALLS"),
+        Right("MEAN"),
+        Right("SUCCESS"),
+    ];
+    Table::new(columns).print(rows.iter().map(|row| {
+        [
+            units::or_unknown(&row.client),
+            units::or_unknown(&row.agent),
+            row.server.clone(),
+            units::or_unknown(&row.tool),
+            row.calls.to_string(),
+            mean(row.avg_ms, row.transcript_avg_ms),
+            percent(row.success_rate),
+        ]
+    }))?;
+    footnote(rows.iter().map(|row| (row.avg_ms, row.transcript_avg_ms)))
+}
+
+fn performance(rows: &[Performance]) -> io::Result<()> {
+    let columns = [
+        Left("SERVER"),
+        Left("TOOL"),
+        Right("CALLS"),
+        Right("MIN"),
+        Right("MEAN"),
+        Right("P50"),
+        Right("P90"),
+        Right("P99"),
+        Right("MAX"),
+        Right("SUCCESS"),
+    ];
+    let wire = |ms| units::timing(ms, Source::Wire);
+    Table::new(columns).print(rows.iter().map(|row| {
+        [
+            row.server.clone(),
+            units::or_unknown(&row.tool),
+            row.calls.to_string(),
+            wire(row.min_ms),
+            mean(row.avg_ms, row.transcript_avg_ms),
+            wire(row.p50_ms),
+            wire(row.p90_ms),
+            wire(row.p99_ms),
+            wire(row.max_ms),
+            percent(row.success_rate),
+        ]
+    }))?;
+    footnote(rows.iter().map(|row| (row.avg_ms, row.transcript_avg_ms)))
+}
+
+fn patterns(rows: &[Pattern]) -> io::Result<()> {
+    // A line for each server, the agent's favourite first.
+    let lines = rows.iter().flat_map(|row| {
+        let mut servers: Vec<_> = row.servers.iter().collect();
+        servers.sort_by_key(|(_, calls)| std::cmp::Reverse(**calls));
+        let total: u32 = row.servers.values().sum();
+        let mut agent =
+            [units::or_unknown(&row.client), units::or_unknown(&row.agent), row.unique_servers.to_string()];
+        servers.into_iter().map(move |(server, calls)| {
+            let [client, agent, unique] = std::mem::take(&mut agent);
+            [
+                client,
+                agent,
+                unique,
+                server.clone(),
+                calls.to_string(),
+                percent(Some(f64::from(*calls) * 100.0 / f64::from(total))),
+            ]
+        })
+    });
+    Table::new([
+        Left("CLIENT"),
+        Left("AGENT"),
+        Right("SERVERS"),
+        Left("SERVER"),
+        Right("CALLS"),
+        Right("SHARE"),
+    ])
+    .print(lines)
+}
+
+fn discovery(rows: &[Registered]) -> io::Result<()> {
+    let columns = [
+        Left("NAME"),
+        Left("SCOPE"),
+        Left("TRANSPORT"),
+        Left("WRAPPED"),
+        Left("CAPABILITIES"),
+        Left("LAST SEEN"),
+        Left("COMMAND OR ENDPOINT"),
+    ];
+    Table::new(columns).print(rows.iter().map(|row| {
+        let capabilities =
+            row.capabilities.iter().filter_map(|all| all.as_object()).flat_map(|all| all.keys());
+        [
+            row.name.clone(),
+            row.scope.map_or("no config".to_owned(), units::word),
+            units::or_unknown(&row.transport),
+            if row.wrapped { "yes" } else { "no" }.to_owned(),
+            capabilities.cloned().collect::<Vec<_>>().join(","),
+            row.last_seen.map_or("never".to_owned(), units::time),
+            row.command.as_ref().map(|words| words.join(" ")).or(row.endpoint.clone()).unwrap_or_default(),
+        ]
+    }))
+}
+
+fn mean(wire: Option<f64>, transcript: Option<f64>) -> String {
+    units::timing(wire.or(transcript), if wire.is_some() { Source::Wire } else { Source::Transcript })
+}
+
+fn footnote(mut means: impl Iterator<Item = (Option<f64>, Option<f64>)>) -> io::Result<()> {
+    if means.any(|means| matches!(means, (None, Some(_)))) {
+        terminal::say(units::TRANSCRIPT_TIMING)
+    } else {
+        Ok(())
+    }
+}
+
+fn percent(share: Option<f64>) -> String {
+    share.map_or(String::new(), |share| format!("{share:.1}%"))
+}

@@ -1,0 +1,112 @@
+use std::{path::PathBuf, process::ExitCode};
+
+use indicatif::{ProgressBar, ProgressStyle};
+use scry_home::DataDir;
+use scry_traces::{Changed, ImportStatus, Traces};
+use serde::Serialize;
+
+use crate::{terminal, units};
+
+/// Read a client's transcripts, to learn which agent made each call
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  scry import claude-code")]
+pub struct Args {
+    #[command(subcommand)]
+    source: Source,
+}
+
+#[derive(clap::Subcommand)]
+enum Source {
+    ClaudeCode(ClaudeCode),
+}
+
+/// Import Claude Code's history, and follow it from then on
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  scry import claude-code\n  scry import claude-code --forget")]
+struct ClaudeCode {
+    /// The client's config directory [default: $CLAUDE_CONFIG_DIR, else ~/.claude]
+    #[arg(conflicts_with_all = ["off", "forget"])]
+    dir: Option<PathBuf>,
+    /// Stop following, and keep what has been imported
+    #[arg(long)]
+    off: bool,
+    /// Stop following, and erase what has been imported
+    #[arg(long)]
+    forget: bool,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Report {
+    #[serde(flatten)]
+    status: ImportStatus,
+    lines_read: u64,
+}
+
+impl Args {
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        let Source::ClaudeCode(args) = self.source;
+        let mut traces = Traces::open(data)?;
+        let mut lines_read = 0;
+        if args.forget {
+            traces.forget_transcripts()?;
+        } else if args.off {
+            traces.stop_following_transcripts()?;
+        } else {
+            scry_traces::follow_transcripts(
+                data,
+                &args.dir.map_or_else(scry_traces::default_transcript_dir, Ok)?,
+            )?;
+            lines_read = import(&mut traces)?;
+        }
+        let status = traces.import_status()?;
+        status.problems.iter().for_each(terminal::warn);
+        if status.unreadable_lines > 0 && !status.following.is_empty() {
+            terminal::warn(format_args!(
+                "passed over {} that could not be read",
+                units::count(status.unreadable_lines as u64, "line")
+            ));
+        }
+        let understood_nothing = status.turns == 0 && status.files > 0 && !status.problems.is_empty();
+        if args.json {
+            terminal::json(&Report { status, lines_read })?;
+        } else if args.forget {
+            terminal::say("Scry no longer reads transcripts, and has erased all that came from them.")?;
+        } else if args.off {
+            terminal::say(
+                "Scry no longer reads transcripts. What it imported stays until you add --forget.",
+            )?;
+        } else {
+            summarise(&status, lines_read)?;
+        }
+        Ok(ExitCode::from(u8::from(understood_nothing)))
+    }
+}
+
+/// Returns how many lines it read. The bar draws only on a terminal.
+fn import(traces: &mut Traces) -> anyhow::Result<u64> {
+    let bar = ProgressBar::no_length()
+        .with_style(ProgressStyle::with_template("Importing {wide_bar} {bytes} of {total_bytes}")?);
+    let indexed = traces.index_changes(&Changed::Everything, |progress| {
+        bar.set_length(progress.total);
+        bar.set_position(progress.done);
+    });
+    bar.finish_and_clear();
+    Ok(indexed?.lines)
+}
+
+fn summarise(status: &ImportStatus, lines_read: u64) -> std::io::Result<()> {
+    let count = |number: i64, noun| units::count(number as u64, noun);
+    terminal::say(format_args!(
+        "Read {}. Scry knows {} with {} and {}, {} of them also seen on the wire.",
+        units::count(lines_read, "new line"),
+        count(status.sessions, "session"),
+        count(status.turns, "turn"),
+        count(status.mcp_calls, "MCP call"),
+        status.wire_calls,
+    ))?;
+    terminal::say(format_args!("Following {}. Add --off to stop.", status.following.join(", ")))
+}

@@ -1,0 +1,115 @@
+use std::{io, process::ExitCode};
+
+use scry_home::DataDir;
+use scry_traces::{Source, Thinking, ToolStatus, Turn};
+use scry_wire::describe::shorten;
+
+use crate::{
+    reading,
+    table::{Column::*, Table},
+    terminal, units,
+};
+
+/// Summarise each turn: its answer, servers, tools, thinking and tokens. Oldest first
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  scry turns --limit 1 --format json")]
+pub struct Args {
+    /// Only this session's turns. The start of its id will do
+    #[arg(long, value_name = "ID")]
+    session: Option<String>,
+    /// Only the latest N; 0 for all
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    limit: u32,
+    #[arg(long, value_enum, default_value_t = Format::Text)]
+    format: Format,
+    /// The same as --format json
+    #[arg(long)]
+    json: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
+enum Format {
+    Text,
+    Json,
+}
+
+impl Args {
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        let everything = reading::select("")?;
+        let traces = reading::open(data, &everything)?;
+        let listed = traces.turns(&everything, self.session.as_deref(), "", self.limit)?;
+        let mut turns = listed.iter().rev().map(|turn| traces.turn(turn.id).map(|detail| detail.turn));
+        if self.json || self.format == Format::Json {
+            terminal::json(&turns.collect::<Result<Vec<_>, _>>()?)?;
+        } else if !listed.is_empty() {
+            turns.try_for_each(|turn| anyhow::Ok(print(&turn?)?))?;
+        } else if let Some(session) = &self.session {
+            terminal::say(format_args!("No turns in a session `{session}`."))?;
+        } else {
+            terminal::say(
+                "No turns yet. `scry import claude-code` reads them from Claude Code's transcripts.",
+            )?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+fn print(turn: &Turn) -> io::Result<()> {
+    let summary = &turn.summary;
+    let title =
+        summary.prompt.as_ref().or(summary.client.as_ref()).map_or(String::new(), |text| shorten(text, 100));
+    terminal::say(format_args!("== Turn {}, {}: {title}\n", summary.id, units::time(summary.started_at)))?;
+    if !turn.content.is_empty() {
+        terminal::say(format_args!("{}\n", turn.content))?;
+    }
+    let tools = &turn.metadata.tools;
+    let columns =
+        [Left("AGENT"), Left("SERVER"), Left("TOOL"), Left("STATUS"), Right("TIME"), Left("DETAIL")];
+    Table::new(columns).print(tools.iter().map(|tool| {
+        [
+            units::or_unknown(&tool.agent),
+            tool.server_name.clone().unwrap_or_else(|| "built-in".to_owned()),
+            tool.tool_name.clone(),
+            units::word(tool.status),
+            units::timing(tool.execution_time, tool.source),
+            tool.error
+                .clone()
+                .filter(|_| tool.status == ToolStatus::Error)
+                .unwrap_or_else(|| tool.preview.clone()),
+        ]
+    }))?;
+    if tools.iter().any(|tool| tool.source == Source::Transcript && tool.execution_time.is_some()) {
+        terminal::say(units::TRANSCRIPT_TIMING)?;
+    }
+    terminal::say(format_args!("---\nSession ID: {}", units::or_unknown(&turn.session.session_id)))?;
+    for server in &turn.metadata.mcp_servers {
+        let calls = units::count(server.calls_count.into(), "call");
+        terminal::say(format_args!("Server {}: {calls}, {} failed", server.name, server.error_count))?;
+    }
+    if let Some(usage) = turn.usage {
+        terminal::say(format_args!(
+            "Messages: {}\nThinking: {}",
+            turn.session.message_count,
+            thinking(turn.metadata.thinking)
+        ))?;
+        terminal::say(format_args!(
+            "Tokens - Input: {}, Output: {}, Cache write: {}, Cache read: {}",
+            usage.input_tokens,
+            usage.output_tokens,
+            usage.cache_creation_input_tokens,
+            usage.cache_read_input_tokens,
+        ))?;
+    }
+    terminal::say("")
+}
+
+fn thinking(thinking: Thinking) -> String {
+    let (blocks, characters) =
+        (units::count(thinking.thinking_count.into(), "block"), thinking.thinking_length);
+    match thinking.hidden_count {
+        _ if !thinking.has_thinking => "none".to_owned(),
+        0 => format!("{blocks}, {characters} characters"),
+        hidden if hidden == thinking.thinking_count => format!("{blocks}, hidden"),
+        hidden => format!("{blocks}, {hidden} of them hidden; {characters} characters shown"),
+    }
+}

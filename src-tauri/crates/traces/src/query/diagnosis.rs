@@ -1,0 +1,277 @@
+//! Why a run failed, and what to do about it. No I/O.
+
+use std::sync::LazyLock;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use regex::Regex;
+use scry_wire::{
+    Status,
+    describe::shorten,
+    json::{Json, Object},
+};
+use serde::Serialize;
+
+use super::{Call, Connection, ConnectionState, OWN_NAME};
+
+const MAX_QUOTE: usize = 200;
+/// Claude Code gives a server this long to start.
+const PATIENCE: TimeDelta = TimeDelta::seconds(30);
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
+pub struct Diagnosis {
+    pub cause: Cause,
+    /// It may quote the server.
+    pub message: String,
+    pub fix: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum Cause {
+    CommandNotFound,
+    NotExecutable,
+    UnsetVariable,
+    StdoutNoise,
+    CrashAtStart,
+    NoAnswer,
+    VersionMismatch,
+    Crash,
+}
+
+pub(super) struct Evidence<'a> {
+    pub run: &'a Connection,
+    /// The client's first calls.
+    pub opening: &'a [Call],
+    /// Of the last `initialize` or `server/discover` among them: the revision asked for, and the answer.
+    pub asked_version: Option<String>,
+    pub greeting_answer: Option<String>,
+    /// Whether the client sent any notification, as it does once it has accepted the greeting.
+    pub client_notified: bool,
+    /// The client's last call, and the frame that cancelled it.
+    pub last: Option<&'a Call>,
+    pub last_cancel: Option<String>,
+    /// A line on stdout that was not JSON-RPC.
+    pub noise: Option<String>,
+    pub now: DateTime<Utc>,
+}
+
+/// The first that applies wins, so a cause comes before its symptoms.
+const RULES: [fn(&Evidence) -> Option<Diagnosis>; 6] =
+    [unset_variable, not_started, version_mismatch, crash, stdout_noise, no_answer];
+
+pub(super) fn diagnose(evidence: &Evidence) -> Option<Diagnosis> {
+    RULES.iter().find_map(|rule| rule(evidence))
+}
+
+pub(super) fn is_greeting(call: &Call) -> bool {
+    matches!(call.method.as_str(), "initialize" | "server/discover")
+}
+
+impl Evidence<'_> {
+    fn answered(&self) -> bool {
+        self.opening.iter().any(|call| call.result_bytes.is_some())
+    }
+
+    /// A client that meets a dying server may close stdin first, which makes the run look stopped.
+    fn died_at_start(&self) -> bool {
+        let died = match self.run.state {
+            ConnectionState::Crashed | ConnectionState::Exited => true,
+            ConnectionState::Stopped => self.run.exit_code.is_some_and(|code| (1..128).contains(&code)),
+            _ => false,
+        };
+        died && !self.answered()
+    }
+
+    /// The latest lines of stderr first, without stack frames.
+    fn stderr(&self) -> impl Iterator<Item = &str> {
+        let lines = self.run.stderr_tail.lines().rev().map(str::trim);
+        lines.filter(|line| !line.is_empty() && !line.starts_with("at "))
+    }
+
+    /// Other clients probe in a process of their own, and start a second one if that fails.
+    fn is_only_a_probe(&self) -> bool {
+        self.run.client.as_deref() != Some(OWN_NAME)
+            && self.opening.iter().all(|call| call.method == "server/discover")
+    }
+}
+
+fn found(cause: Cause, message: String, fix: impl Into<String>) -> Option<Diagnosis> {
+    Some(Diagnosis { cause, message, fix: fix.into() })
+}
+
+fn pattern(source: &str) -> Regex {
+    Regex::new(source).expect("a constant pattern")
+}
+
+/// Text from the server, as code that cannot end its own quotation.
+fn quote(text: &str) -> String {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
+    format!("`{}`", shorten(COLOUR.replace_all(text, "").trim(), MAX_QUOTE).replace('`', "'"))
+}
+
+fn unset_variable(evidence: &Evidence) -> Option<Diagnosis> {
+    static PLACEHOLDER: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)\}"));
+    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)not (set|defined|provided|configured)|unset|missing|required|must be set|please (set|provide)|KeyError|unbound",
+        )
+    });
+    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b"));
+    let fix = |name: &str| {
+        format!("Set `{name}` under `env` in the server's entry, or export it before you start the client.")
+    };
+    // What follows `-c` is a script, whose shell expands its own variables.
+    let mut words =
+        evidence.run.command.iter().take_while(|word| !matches!(word.as_str(), "-c" | "-lc" | "-e"));
+    if let Some(name) = words.find_map(|word| Some(PLACEHOLDER.captures(word)?.get(1)?.as_str())) {
+        let message = format!("`{name}` was not set, so its placeholder was passed on as it is written.");
+        return found(Cause::UnsetVariable, message, fix(name));
+    }
+    // Node's own error codes look like variables.
+    let is_variable = |name: &&str| !name.starts_with("ERR_") && !name.ends_with("_NOT_FOUND");
+    let mut complaints =
+        evidence.stderr().filter(|line| evidence.died_at_start() && COMPLAINT.is_match(line));
+    let (name, line) = complaints
+        .find_map(|line| Some((NAME.find_iter(line).map(|name| name.as_str()).find(is_variable)?, line)))?;
+    found(
+        Cause::UnsetVariable,
+        format!("The server needs the variable `{name}`. It said: {}", quote(line)),
+        fix(name),
+    )
+}
+
+fn not_started(evidence: &Evidence) -> Option<Diagnosis> {
+    const FIND: &str = "Install it, correct its spelling, or give its full path. A client started from the desktop \
+        does not have your shell's PATH.";
+    let program = quote(evidence.run.command.first()?);
+    let Some(error) = &evidence.run.start_error else {
+        // A shell or a launcher that cannot find what it should run.
+        let says_so = |line: &&str| line.ends_with("not found") || line.contains("npm error 404");
+        let line = evidence.stderr().filter(says_so).last().filter(|_| evidence.died_at_start())?;
+        let is_sure = evidence.run.exit_code == Some(127) || line.contains("npm error");
+        let message = format!("{program} could not find what it should run: {}", quote(line));
+        return found(Cause::CommandNotFound, message, FIND).filter(|_| is_sure);
+    };
+    if error.contains("interpreter") {
+        let message = format!("{program} names an interpreter that was not found.");
+        found(Cause::CommandNotFound, message, "Correct the script's `#!` line, or install the interpreter.")
+    } else if evidence.run.exit_code == Some(127) || error.contains("not found") {
+        found(Cause::CommandNotFound, format!("The command {program} was not found."), FIND)
+    } else {
+        let fix = "Make it executable with `chmod +x`, or put its interpreter first, as in `node server.js`.";
+        found(Cause::NotExecutable, format!("{program} cannot be run."), fix)
+    }
+}
+
+fn version_mismatch(evidence: &Evidence) -> Option<Diagnosis> {
+    let greeting = evidence.opening.iter().rfind(|call| is_greeting(call))?;
+    let (asked, answer) =
+        (evidence.asked_version.as_deref()?, Object::parse(evidence.greeting_answer.as_deref()?)?);
+    let went_on = evidence.opening.iter().any(|call| !is_greeting(call) && call.status == Status::Ok);
+    let has_ended = evidence.run.ended_at.is_some();
+    let listed = answer.get("supportedVersions").or(answer.object("data").get("supported"));
+    let versions =
+        listed.map(Json::items).unwrap_or_default().into_iter().chain(answer.get("protocolVersion"));
+    let versions: Vec<_> = versions.filter_map(Json::string).collect();
+    let code = answer.get("code").and_then(Json::number);
+    let about_version = answer.string("message").is_some_and(|text| text.to_lowercase().contains("version"));
+    let mismatched = match greeting.status {
+        _ if went_on => false,
+        Status::Ok => {
+            has_ended
+                && !evidence.client_notified
+                && !versions.is_empty()
+                && versions.iter().all(|v| v != asked)
+        }
+        Status::Closed => has_ended && (code == Some(-32022.0) || !evidence.is_only_a_probe()),
+        _ => about_version || code == Some(-32022.0) || code == Some(-32601.0),
+    };
+    let speaks = match versions.is_empty() {
+        true => format!("refused `{}`", greeting.method),
+        false => format!("speaks {}", quote(&versions.join(", "))),
+    };
+    found(
+        Cause::VersionMismatch,
+        format!("The client asked for protocol revision {}, and the server {speaks}.", quote(asked)),
+        "Update the older of the two, or have the client ask for a revision that the server speaks.",
+    )
+    .filter(|_| mismatched)
+}
+
+fn crash(evidence: &Evidence) -> Option<Diagnosis> {
+    let (run, at_start) = (evidence.run, evidence.died_at_start());
+    if !at_start && run.state != ConnectionState::Crashed {
+        return None;
+    }
+    let ended = match (run.exit_code, run.signal) {
+        (Some(code), _) => format!("exited with code {code}"),
+        (_, Some(signal)) => format!("was ended by signal {signal}"),
+        _ => "ended".into(),
+    };
+    // A runtime's last line is often its version, so prefer one that names an error.
+    let names_error = |line: &&str| line.to_lowercase().contains("error");
+    let words =
+        evidence.stderr().find(names_error).or(evidence.stderr().next()).or(evidence.noise.as_deref());
+    let said = words.map_or(String::new(), |words| format!(" It said: {}", quote(words)));
+    if at_start {
+        let fix = match run.exit_code {
+            Some(0) => {
+                "Check that the command starts an MCP server on stdio; some need a word such as `stdio` or `serve`."
+            }
+            _ => "Run the command in a terminal, in the same folder, and fix the error that it prints.",
+        };
+        return found(Cause::CrashAtStart, format!("The server {ended} before it answered.{said}"), fix);
+    }
+    match evidence.last.filter(|call| call.status == Status::Lost) {
+        Some(call) => found(
+            Cause::Crash,
+            format!("The server {ended} during {}.{said}", subject(call)),
+            format!("Replay call {} to reproduce it, and read the server's stderr.", call.id),
+        ),
+        None => {
+            found(Cause::Crash, format!("The server {ended}.{said}"), "Read its stderr, then start it again.")
+        }
+    }
+}
+
+fn stdout_noise(evidence: &Evidence) -> Option<Diagnosis> {
+    found(
+        Cause::StdoutNoise,
+        format!(
+            "The server wrote text that is not JSON-RPC to stdout: {}",
+            quote(evidence.noise.as_deref()?)
+        ),
+        "Log to stderr, with `console.error` or `print(…, file=sys.stderr)`. Some clients drop the connection at such a line.",
+    )
+}
+
+fn no_answer(evidence: &Evidence) -> Option<Diagnosis> {
+    let call = evidence.last.filter(|call| call.result_bytes.is_none())?;
+    let has_ended = evidence.run.ended_at.is_some();
+    let waited_long = evidence.run.ended_at.unwrap_or(evidence.now) - call.started_at > PATIENCE;
+    if is_greeting(call) || (!evidence.answered() && call.method != "subscriptions/listen") {
+        let fix = "Check that it serves on stdio rather than HTTP, waits for no prompt or download, and ends and \
+            flushes each reply with a newline.";
+        return found(
+            Cause::NoAnswer,
+            format!("The server started but did not answer {}.", subject(call)),
+            fix,
+        )
+        .filter(|_| (has_ended || waited_long) && !evidence.is_only_a_probe());
+    }
+    let timed_out =
+        |cancel: &String| ["timeout", "timed out"].iter().any(|word| cancel.to_lowercase().contains(word));
+    let gave_up =
+        evidence.last_cancel.as_ref().is_some_and(timed_out) || (call.status == Status::Lost && waited_long);
+    found(
+        Cause::NoAnswer,
+        format!("The client gave up waiting for {}.", subject(call)),
+        "Raise the client's timeout, or have the server report progress while it works.",
+    )
+    .filter(|_| gave_up)
+}
+
+fn subject(call: &Call) -> String {
+    quote(call.tool.as_ref().unwrap_or(&call.method))
+}

@@ -1,0 +1,133 @@
+//! Server runs with what went wrong in them, and how their clients introduced themselves.
+
+use chrono::Utc;
+use rusqlite::OptionalExtension;
+use scry_wire::{Message, describe::Request};
+use serde::{Deserialize, Serialize};
+
+use super::{
+    Call, Connection, Page, Sort,
+    diagnosis::{self, Diagnosis, Evidence},
+    exchange,
+    selection::in_project,
+};
+use crate::{Error, Traces, body::Body, columns, filter::sql::Where};
+
+/// What Scry calls itself as a client, and the agent that its own calls are recorded under.
+pub const OWN_NAME: &str = "scry";
+/// A run's opening is within its first few calls.
+const OPENING_CALLS: u32 = 6;
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct Run {
+    #[serde(flatten)]
+    pub connection: Connection,
+    pub diagnosis: Option<Diagnosis>,
+}
+
+/// The revision and capabilities with which a client opened a run.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Handshake {
+    pub client: String,
+    pub protocol_version: String,
+    /// As JSON text.
+    pub capabilities: String,
+}
+
+impl Traces {
+    /// Newest first. A limit of 0 gives all.
+    pub fn runs(&self, server: Option<&str>, project: Option<&str>, limit: u32) -> Result<Vec<Run>, Error> {
+        let named = |all: Where, name: &str| all.and("server = ? COLLATE NOCASE", name.to_owned());
+        self.runs_where(&server.into_iter().fold(in_project(Where::default(), project), named), limit)
+    }
+
+    /// The last run of each server in each project, newest first.
+    pub fn latest_runs(&self, project: Option<&str>, limit: u32) -> Result<Vec<Run>, Error> {
+        let latest =
+            "id IN (SELECT id FROM (SELECT id, max(started_at) FROM connections GROUP BY server, project))
+                      AND ?";
+        self.runs_where(&in_project(Where::default().and(latest, true), project), limit)
+    }
+
+    pub fn diagnose(&self, run: &Connection) -> Result<Option<Diagnosis>, Error> {
+        let opening = self.calls_at_edge(run.id, "ASC", OPENING_CALLS)?;
+        let greeting = opening.iter().rfind(|call| diagnosis::is_greeting(call));
+        let last = self.calls_at_edge(run.id, "DESC", 1)?.pop();
+        let noise = Where::default().and("role = 'noise' AND direction = ?", "server_to_client".to_owned());
+        let sent =
+            Where::default().and("role = 'notification' AND direction = ?", "client_to_server".to_owned());
+        let answer = greeting.map(|call| exchange::answer(&self.db, call.id)).transpose()?.flatten();
+        Ok(diagnosis::diagnose(&Evidence {
+            run,
+            opening: &opening,
+            asked_version: greeting
+                .map(|call| self.handshake_in(call))
+                .transpose()?
+                .flatten()
+                .map(|h| h.protocol_version),
+            greeting_answer: answer.map(|answer| answer.text),
+            client_notified: !self.output(run.id, sent, 1)?.is_empty(),
+            last: last.as_ref(),
+            last_cancel: last.as_ref().map(|call| self.frame_of(call.id, "cancel")).transpose()?.flatten(),
+            noise: self.output(run.id, noise, 1)?.pop().map(|line| line.text),
+            now: Utc::now(),
+        }))
+    }
+
+    /// A legacy client says it in `initialize`, a modern one in every request.
+    pub fn handshake(&self, connection: i64) -> Result<Option<Handshake>, Error> {
+        let opening = self.calls_at_edge(connection, "ASC", OPENING_CALLS)?;
+        let call = opening.iter().find(|call| call.method == "initialize").or(opening.last());
+        Ok(call.map(|call| self.handshake_in(call)).transpose()?.flatten())
+    }
+
+    /// The latest handshake of each other client.
+    pub fn handshakes(&self) -> Result<Vec<Handshake>, Error> {
+        let sql = "SELECT max(id) FROM connections WHERE client != ? AND protocol_version IS NOT NULL
+                   GROUP BY client, protocol_version ORDER BY 1 DESC LIMIT 20";
+        let mut found = Vec::new();
+        for connection in columns::all(&self.db, sql, [OWN_NAME], |row| row.get(0))? {
+            found.extend(self.handshake(connection)?.filter(|handshake| !found.contains(handshake)));
+        }
+        Ok(found)
+    }
+
+    fn runs_where(&self, clause: &Where, limit: u32) -> Result<Vec<Run>, Error> {
+        let diagnosed = |connection| Ok(Run { diagnosis: self.diagnose(&connection)?, connection });
+        self.connections_where(clause, limit)?.into_iter().map(diagnosed).collect()
+    }
+
+    /// The client's first or last calls of a run, oldest first.
+    fn calls_at_edge(&self, connection: i64, order: &str, count: u32) -> Result<Vec<Call>, Error> {
+        let edge = format!(
+            "id IN (SELECT id FROM calls WHERE connection_id = ? AND direction = 'client_to_server'
+                    ORDER BY id {order} LIMIT {count})"
+        );
+        let page = Page { sort: Sort::Time, descending: false, offset: 0, limit: 0 };
+        self.calls_where(&Where::default().and(&edge, connection), page)
+    }
+
+    fn frame_of(&self, call: i64, role: &str) -> Result<Option<String>, Error> {
+        let mut find =
+            self.db.prepare_cached("SELECT body FROM frames WHERE call_id = ? AND role = ? LIMIT 1")?;
+        Ok(find.query_row((call, role), |row| row.get(0)).optional()?.map(|Body(text)| text))
+    }
+
+    fn handshake_in(&self, call: &Call) -> Result<Option<Handshake>, Error> {
+        let frame = self.frame_of(call.id, "request")?.unwrap_or_default();
+        let Some(request) = Message::parse(&frame).as_ref().and_then(Request::of) else { return Ok(None) };
+        let said = |legacy: &str, modern: &str| match request.method.as_str() {
+            "initialize" => {
+                request.arguments.iter().find(|(name, _)| name == legacy).map(|(_, value)| *value)
+            }
+            _ => request.meta.get(&format!("io.modelcontextprotocol/{modern}")),
+        };
+        let version = said("protocolVersion", "protocolVersion").and_then(|version| version.string());
+        Ok(version.map(|version| Handshake {
+            client: call.client.clone().unwrap_or_else(|| "an unnamed client".into()),
+            protocol_version: version.into(),
+            capabilities: said("capabilities", "clientCapabilities").map_or("{}", |json| json.text()).into(),
+        }))
+    }
+}

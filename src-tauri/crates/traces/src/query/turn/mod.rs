@@ -1,0 +1,83 @@
+//! One turn in full: its answer, its [`tools`], its [`agents`] and what they cost. The field names are a public contract.
+
+mod agents;
+mod steps;
+mod tools;
+
+use serde::Serialize;
+
+use super::{Source, TurnSummary};
+use crate::{Error, Traces};
+pub use agents::{Thinking, TokenUsage, TurnAgent};
+pub use steps::{StepKind, TurnStep};
+pub use tools::{ServerUse, ToolStatus, ToolUse};
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Turn {
+    #[serde(flatten)]
+    pub summary: TurnSummary,
+    /// The main agent's last message.
+    pub content: String,
+    pub metadata: TurnMetadata,
+    pub session: TurnSession,
+    /// `None` if no transcript tells.
+    pub usage: Option<TokenUsage>,
+    /// Each parent before its children.
+    pub agents: Vec<TurnAgent>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnMetadata {
+    pub mcp_servers: Vec<ServerUse>,
+    /// Every tool call, built-in ones too, in order.
+    pub tools: Vec<ToolUse>,
+    pub thinking: Thinking,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnSession {
+    pub session_id: Option<String>,
+    /// Prompts, tool results and the model's replies in this turn.
+    pub message_count: u32,
+}
+
+/// A turn with what the waterfall draws.
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct TurnDetail {
+    pub turn: Turn,
+    /// Prompts, thinking and text, in order.
+    pub steps: Vec<TurnStep>,
+}
+
+impl Traces {
+    pub fn turn(&self, id: i64) -> Result<TurnDetail, Error> {
+        let _snapshot = self.db.unchecked_transaction()?;
+        let summary = self.turn_summary(id)?;
+        let rows = steps::load(&self.db, id)?;
+        let mut tools = tools::load(self, &summary)?;
+        let agents = agents::of(&self.db, &summary, &rows, &mut tools)?;
+        let all = || rows.iter();
+        let turn = Turn {
+            content: steps::answer(&rows),
+            metadata: TurnMetadata {
+                mcp_servers: tools::by_server(&tools),
+                tools,
+                thinking: Thinking::of(all()),
+            },
+            session: TurnSession {
+                session_id: summary.session_id.clone(),
+                message_count: steps::messages(all()).len() as u32,
+            },
+            usage: (summary.source == Source::Transcript).then(|| TokenUsage::of(all())),
+            agents,
+            summary,
+        };
+        Ok(TurnDetail {
+            turn,
+            steps: rows.into_iter().map(|row| row.step).filter(|step| step.kind != StepKind::Other).collect(),
+        })
+    }
+}

@@ -1,0 +1,152 @@
+use std::collections::BTreeMap;
+
+use chrono::{DateTime, TimeDelta, Utc};
+use scry_wire::Status;
+use serde::Serialize;
+
+use crate::{
+    Call, Error, Page, Source, Traces, TurnSummary,
+    columns::{self, millis, time},
+    filter::sql::Where,
+};
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolUse {
+    /// `None` for a built-in tool.
+    pub server_name: Option<String>,
+    pub tool_name: String,
+    pub status: ToolStatus,
+    /// Milliseconds. Unless `source` is the wire, it can include a wait for permission.
+    pub execution_time: Option<f64>,
+    pub error: Option<String>,
+    pub tool_use_id: Option<String>,
+    pub agent: Option<String>,
+    pub agent_id: Option<String>,
+    /// `None` for a built-in tool.
+    pub call_id: Option<i64>,
+    pub source: Source,
+    pub started_at: DateTime<Utc>,
+    pub preview: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolStatus {
+    Success,
+    Error,
+    Cancelled,
+    /// No result has been seen.
+    Pending,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ServerUse {
+    pub name: String,
+    pub tools_used: Vec<String>,
+    pub calls_count: u32,
+    pub success_count: u32,
+    pub error_count: u32,
+}
+
+pub(super) fn load(traces: &Traces, turn: &TurnSummary) -> Result<Vec<ToolUse>, Error> {
+    let calls = traces.calls_where(
+        &Where::default().and("turn_id = ?", turn.id),
+        Page { descending: false, ..Page::newest(0) },
+    )?;
+    if turn.source == Source::Wire {
+        return Ok(calls.iter().filter(|call| call.tool.is_some()).map(of_call).collect());
+    }
+    let calls: BTreeMap<_, _> = calls.iter().map(|call| (call.id, call)).collect();
+    let sql = "SELECT tool_use_id, agent_id, name, call_id, started_at, ended_at, failed, error, preview
+               FROM tool_uses WHERE turn_id = ? ORDER BY started_at, id";
+    Ok(columns::all(&traces.db, sql, [turn.id], |row| {
+        let (tool_use_id, agent_id, tool_name, call_id, started_at, ended_at, failed, error, preview): (
+            _,
+            _,
+            _,
+            Option<i64>,
+            i64,
+            Option<i64>,
+            bool,
+            _,
+            Option<String>,
+        ) = row.try_into()?;
+        let told = ToolUse {
+            server_name: None,
+            tool_name,
+            status: ended_at.map_or(ToolStatus::Pending, |_| {
+                if failed { ToolStatus::Error } else { ToolStatus::Success }
+            }),
+            execution_time: ended_at.map(|ended_at| millis((ended_at - started_at).max(0))),
+            error,
+            tool_use_id,
+            agent: None,
+            agent_id,
+            call_id: None,
+            source: Source::Transcript,
+            started_at: time(started_at),
+            preview: preview.unwrap_or_default(),
+        };
+        Ok(match call_id.and_then(|id| calls.get(&id)) {
+            Some(call) => joined(told, of_call(call), turn),
+            None => told,
+        })
+    })?)
+}
+
+pub(super) fn by_server(tools: &[ToolUse]) -> Vec<ServerUse> {
+    let mut servers = BTreeMap::<&String, ServerUse>::new();
+    for (name, tool) in tools.iter().filter_map(|tool| Some((tool.server_name.as_ref()?, tool))) {
+        let server =
+            servers.entry(name).or_insert_with(|| ServerUse { name: name.clone(), ..ServerUse::default() });
+        if !server.tools_used.contains(&tool.tool_name) {
+            server.tools_used.push(tool.tool_name.clone());
+        }
+        server.calls_count += 1;
+        server.success_count += u32::from(tool.status == ToolStatus::Success);
+        server.error_count += u32::from(tool.status == ToolStatus::Error);
+    }
+    servers.into_values().collect()
+}
+
+/// The call has the real names and time. The transcript has the outcome as the agent saw it.
+fn joined(told: ToolUse, call: ToolUse, turn: &TurnSummary) -> ToolUse {
+    let status = if told.status == ToolStatus::Pending || call.status == ToolStatus::Cancelled {
+        call.status
+    } else {
+        told.status
+    };
+    // The two clocks differ when a client runs in a container, and the turn is drawn on the transcript's.
+    let same_clock = (turn.started_at..turn.ended_at + TimeDelta::minutes(1)).contains(&call.started_at);
+    ToolUse {
+        status,
+        error: call.error.or(told.error).filter(|_| status == ToolStatus::Error),
+        started_at: if same_clock { call.started_at } else { told.started_at },
+        agent_id: told.agent_id,
+        ..call
+    }
+}
+
+fn of_call(call: &Call) -> ToolUse {
+    ToolUse {
+        server_name: Some(call.server.clone()),
+        tool_name: call.tool.clone().unwrap_or_else(|| call.method.clone()),
+        status: match call.status {
+            Status::Ok | Status::Closed => ToolStatus::Success,
+            Status::ToolError | Status::RpcError | Status::Lost => ToolStatus::Error,
+            Status::Cancelled => ToolStatus::Cancelled,
+            Status::Pending => ToolStatus::Pending,
+        },
+        execution_time: call.duration_ms,
+        error: call.error_message.clone().or_else(|| call.error_type.clone()),
+        tool_use_id: call.tool_use_id.clone(),
+        agent: call.agent.clone(),
+        agent_id: call.agent_id.clone(),
+        call_id: Some(call.id),
+        source: call.source,
+        started_at: call.started_at,
+        preview: call.preview.clone(),
+    }
+}

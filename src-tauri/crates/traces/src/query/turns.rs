@@ -1,0 +1,136 @@
+//! Listing turns. [`super::turn`] has one in full.
+
+use chrono::{DateTime, Utc};
+use rusqlite::OptionalExtension;
+use serde::Serialize;
+
+use super::{Call, Evidence, Selection, Source, selection::in_project};
+use crate::{
+    Error, Traces,
+    columns::{self, Word, time},
+    filter::{self, sql::Where},
+};
+
+/// Parents that point at each other must not loop.
+const MAX_NESTING: usize = 32;
+
+/// One prompt and all the work that it caused, sub-agents' included.
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnSummary {
+    pub id: i64,
+    /// A turn from the wire is only a group of calls, with no prompt, answer or tokens.
+    pub source: Source,
+    pub session_id: Option<String>,
+    pub client: Option<String>,
+    pub project: Option<String>,
+    /// Its start.
+    pub prompt: Option<String>,
+    /// What opened the turn if no person did, such as `task-notification`.
+    pub origin: Option<String>,
+    pub started_at: DateTime<Utc>,
+    pub ended_at: DateTime<Utc>,
+    pub agent_count: u32,
+    pub mcp_calls: u32,
+    pub mcp_errors: u32,
+    /// The filter for its MCP calls.
+    pub query: String,
+}
+
+impl Traces {
+    /// The turns in the selection's project and time, newest first, whose prompt, session or client holds `text`.
+    /// A limit of 0 gives all.
+    pub fn turns(
+        &self,
+        selection: &Selection,
+        session: Option<&str>,
+        text: &str,
+        limit: u32,
+    ) -> Result<Vec<TurnSummary>, Error> {
+        let (since, until) = selection.filter.time_range();
+        let mut clause = in_project(Where::default(), selection.scope.project.as_deref())
+            .and("shown AND ended_at >= ?", since.unwrap_or(i64::MIN))
+            .and("started_at < ?", until.unwrap_or(i64::MAX));
+        if let Some(session) = session {
+            clause = clause.and("instr(session_id, ?) = 1", session.to_owned());
+        }
+        if !text.is_empty() {
+            clause = clause
+                .and("body_contains(concat_ws(' ', prompt, session_id, client), ?)", text.to_lowercase());
+        }
+        self.turns_where(&clause, limit)
+    }
+
+    pub(super) fn turn_summary(&self, id: i64) -> Result<TurnSummary, Error> {
+        self.turns_where(&Where::default().and("id = ?", id), 1)?
+            .pop()
+            .ok_or(Error::NotFound { what: "turn", id })
+    }
+
+    /// The agents from the main one down to the call's own.
+    pub(super) fn lineage(&self, call: &Call) -> Result<Vec<String>, Error> {
+        if call.evidence != Some(Evidence::Transcript) {
+            return Ok(call.agent.iter().cloned().collect());
+        }
+        let (mut lineage, mut next) = (Vec::new(), call.agent_id.clone());
+        while let Some(id) = next.take().filter(|_| lineage.len() < MAX_NESTING) {
+            let mut find = self.db.prepare_cached("SELECT type, parent_id FROM agents WHERE id = ?")?;
+            let (kind, parent): (Option<String>, _) =
+                find.query_row([id], |row| row.try_into()).optional()?.unwrap_or_default();
+            lineage.push(kind.unwrap_or_else(|| "unknown".to_owned()));
+            next = parent;
+        }
+        lineage.push("main".to_owned());
+        lineage.reverse();
+        Ok(lineage)
+    }
+
+    fn turns_where(&self, clause: &Where, limit: u32) -> Result<Vec<TurnSummary>, Error> {
+        let sql = format!(
+            "SELECT id, source, session_id, client, project, prompt, origin, started_at,
+                iif(source = 'wire', (SELECT max(started_at + coalesce(duration_us, 0)) FROM calls WHERE turn_id = turns.id), ended_at),
+                iif(source = 'wire',
+                    (SELECT count(DISTINCT coalesce(agent_id, agent, '')) FROM calls WHERE turn_id = turns.id),
+                    (SELECT count(DISTINCT agent_id) + 1 FROM steps WHERE turn_id = turns.id)),
+                (SELECT count(*) FROM calls WHERE turn_id = turns.id),
+                (SELECT count(*) FROM calls WHERE turn_id = turns.id AND status IN ('tool_error', 'rpc_error', 'lost'))
+             FROM turns WHERE {} ORDER BY started_at DESC, id DESC LIMIT {}",
+            clause.sql(),
+            columns::limit(limit),
+        );
+        Ok(columns::all(&self.db, &sql, clause.params(), |row| {
+            let (
+                id,
+                Word(source),
+                session_id,
+                client,
+                project,
+                prompt,
+                origin,
+                started_at,
+                ended_at,
+                agent_count,
+                mcp_calls,
+                mcp_errors,
+            ) = row.try_into()?;
+            let (query, ended_at) =
+                (filter::term("turn", &i64::to_string(&id)), time(Option::unwrap_or(ended_at, started_at)));
+            let started_at = time(started_at);
+            Ok(TurnSummary {
+                id,
+                source,
+                session_id,
+                client,
+                project,
+                prompt,
+                origin,
+                started_at,
+                ended_at,
+                agent_count,
+                mcp_calls,
+                mcp_errors,
+                query,
+            })
+        })?)
+    }
+}

@@ -1,0 +1,83 @@
+use std::{
+    fs::File,
+    io::{self, BufRead, BufReader, Read, Seek, SeekFrom},
+    path::Path,
+};
+
+use scry_wire::json::Json;
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::xxh3_64;
+
+/// A longer line is passed over, which bounds memory.
+pub const MAX_LINE: usize = 24 << 20;
+/// How many bytes at the file's start, and before the bookmark, show that it is still the same file.
+const SAMPLE: u64 = 256;
+
+/// How far a file has been read. The default is its start.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Bookmark {
+    pub offset: u64,
+    sample: u64,
+}
+
+/// Reads the whole lines that follow a bookmark.
+pub struct Tail {
+    input: BufReader<File>,
+    offset: u64,
+    line: Vec<u8>,
+}
+
+impl Tail {
+    /// Starts at the bookmark, or at the beginning if the file has been rewritten since.
+    pub fn open(path: &Path, bookmark: Bookmark) -> io::Result<Self> {
+        let mut file = File::open(path)?;
+        let unchanged = bookmark.offset > 0 && sample(&mut file, bookmark.offset)? == bookmark.sample;
+        let offset = if unchanged { bookmark.offset } else { 0 };
+        file.seek(SeekFrom::Start(offset))?;
+        Ok(Self { input: BufReader::with_capacity(128 << 10, file), offset, line: Vec::new() })
+    }
+
+    pub fn offset(&self) -> u64 {
+        self.offset
+    }
+
+    /// The next line, cut at [`MAX_LINE`]. A half-written last line is left for later.
+    pub fn line(&mut self) -> io::Result<Option<&[u8]>> {
+        self.line.clear();
+        let (mut read, mut ended) = (0, false);
+        while !ended {
+            let bytes = self.input.fill_buf()?;
+            if bytes.is_empty() {
+                break;
+            }
+            let newline = memchr::memchr(b'\n', bytes);
+            let taken = newline.map_or(bytes.len(), |at| at + 1);
+            self.line.extend_from_slice(&bytes[..taken.min(MAX_LINE - self.line.len())]);
+            self.input.consume(taken);
+            read += taken as u64;
+            ended = newline.is_some();
+        }
+        // An editor may have dropped the final newline. No beginning of an object is itself valid.
+        let is_whole = || {
+            self.line.ends_with(b"}") && std::str::from_utf8(&self.line).ok().and_then(Json::parse).is_some()
+        };
+        if !ended && !is_whole() {
+            return Ok(None);
+        }
+        self.offset += read;
+        Ok(Some(&self.line))
+    }
+
+    pub fn finish(self) -> io::Result<Bookmark> {
+        Ok(Bookmark { offset: self.offset, sample: sample(&mut self.input.into_inner(), self.offset)? })
+    }
+}
+
+fn sample(file: &mut File, offset: u64) -> io::Result<u64> {
+    let (length, mut bytes) = (offset.min(SAMPLE), Vec::with_capacity(2 * SAMPLE as usize));
+    for start in [0, offset - length] {
+        file.seek(SeekFrom::Start(start))?;
+        file.take(length).read_to_end(&mut bytes)?;
+    }
+    Ok(xxh3_64(&bytes))
+}
