@@ -7,7 +7,7 @@ use std::{
 };
 
 use scry_home::DataDir;
-use scry_host::{Environment, Launch, Launcher, Recipe, Target};
+use scry_host::{Environment, Launch, Launcher, Recipe, ServerKey, Target};
 use tauri::AppHandle;
 use tauri_plugin_shell::ShellExt;
 
@@ -47,10 +47,37 @@ impl Answers {
     }
 }
 
+/// The servers that are in no config. Their variables may be secrets, so they are never saved.
+#[derive(Clone, Default)]
+pub struct Added(Arc<Mutex<Vec<Recipe>>>);
+
+impl Added {
+    pub fn all(&self) -> Vec<Recipe> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    pub fn add(&self, recipe: Recipe) -> ServerKey {
+        let key = recipe.key();
+        self.remove(&key);
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).push(recipe);
+        key
+    }
+
+    pub fn remove(&self, key: &ServerKey) {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).retain(|recipe| recipe.key() != *key);
+    }
+
+    /// One of these hides a configured server of the same name and project.
+    pub fn find(&self, data: &DataDir, target: Target) -> Result<Recipe, scry_host::Error> {
+        let added = self.all().into_iter().find(|recipe| Target::from(recipe.key()) == target);
+        added.map_or_else(|| target.find(data), Ok)
+    }
+}
+
 impl App {
     /// How `target` starts today. Hand it to a [`Shell`].
     pub async fn launch(&self, target: Target) -> Result<Launch, Problem> {
-        let answers = self.answers.clone();
-        self.blocking(move |data| Ok(answers.launch(data, &target.find(data)?)?)).await
+        let (added, answers) = (self.added.clone(), self.answers.clone());
+        self.blocking(move |data| Ok(answers.launch(data, &added.find(data, target)?)?)).await
     }
 }

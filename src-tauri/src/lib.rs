@@ -33,9 +33,11 @@ pub fn run() -> ExitCode {
             bindings.mount_events(tauri);
             tauri.manage(app);
             indexer::start(tauri.handle().clone());
+            commands::workbench::announce_changes(tauri.handle().clone());
             Ok(())
         })
-        .run(tauri::generate_context!());
+        .build(tauri::generate_context!())
+        .map(|tauri| tauri.run(stop_servers_on_exit));
     result.map_or_else(
         |error| {
             eprintln!("scry-app: cannot open the window: {error}");
@@ -43,6 +45,13 @@ pub fn run() -> ExitCode {
         },
         |()| ExitCode::SUCCESS,
     )
+}
+
+/// If the app is killed instead, each relay sees its pipes close and ends its server.
+fn stop_servers_on_exit(handle: &tauri::AppHandle, event: tauri::RunEvent) {
+    if let (tauri::RunEvent::Exit, Some(app)) = (event, handle.try_state::<App>()) {
+        tauri::async_runtime::block_on(app.workbench.stop_all());
+    }
 }
 
 /// The content security policy does not cover navigation, so a link in a result could otherwise leave the app.

@@ -14,6 +14,30 @@ pub enum Error {
     Unresolved { server: String, names: Vec<String> },
     #[error("the working directory {} does not exist. Create it or choose another", path.display())]
     NoDirectory { path: PathBuf },
+    #[error("the command has a quote that is never closed")]
+    OpenQuote,
+    #[error("line {line} of the variables is not NAME=value")]
+    BadVariable { line: usize },
+    #[error("the command of `{server}` has changed since it was shown. Look at it, then start it again")]
+    CommandChanged { server: String },
+    #[error("`{server}` did not start: {reason}")]
+    Opening { server: String, reason: String },
+    #[error("`{server}` is not running. Start it first")]
+    NotRunning { server: String },
+    #[error("`{method}` failed: {reason}")]
+    Listing { method: &'static str, reason: String },
+    #[error("{what} must be a JSON object: {}", json_fault(cause))]
+    BadJson { what: &'static str, cause: serde_json::Error },
+    #[error("call {id} cannot be replayed: {reason}")]
+    NotReplayable { id: i64, reason: &'static str },
+    #[error("call {id} had a secret at `{}`, and only its mask is stored", paths.join("`, `"))]
+    Masked { id: i64, paths: Vec<String> },
+    #[error("`{tool}` is not marked read-only, so calling it may change something")]
+    NotReadOnly { tool: String },
+    #[error("cannot watch the server's files: {0}")]
+    Watch(#[from] notify::Error),
+    #[error(transparent)]
+    Traces(#[from] scry_traces::Error),
     #[error("cannot {action}: {cause}")]
     Io { action: &'static str, cause: io::Error },
     #[error(transparent)]
@@ -26,6 +50,11 @@ impl Error {
     pub(crate) fn io(action: &'static str) -> impl FnOnce(io::Error) -> Self {
         move |cause| Self::Io { action, cause }
     }
+}
+
+/// serde would quote a value of the wrong type, and that may be a secret.
+fn json_fault(cause: &serde_json::Error) -> String {
+    if cause.is_data() { "it has another shape".into() } else { cause.to_string() }
 }
 
 fn choices(known: &[String]) -> String {

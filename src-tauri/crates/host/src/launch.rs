@@ -12,8 +12,7 @@ use scry_home::DataDir;
 
 use crate::{Environment, Error, Recipe, variables};
 
-/// What Scry calls itself as a client, and the agent that its own calls are recorded under.
-pub const CLIENT_NAME: &str = "scry";
+pub const CLIENT_NAME: &str = scry_traces::OWN_NAME;
 
 /// `scry relay … -- COMMAND`. It holds secrets, so it can be neither printed nor serialised.
 #[derive(Clone)]

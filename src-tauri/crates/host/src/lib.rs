@@ -3,14 +3,32 @@
 //! A [`Target`] names a server. [`Target::find`] reads today's configs and gives a [`Recipe`], which can be
 //! shown. With an [`Environment`] that becomes a [`Launch`] behind `scry relay`, so whatever Scry sends is
 //! recorded like any client's traffic. The caller's [`Launcher`] makes the process.
+//!
+//! A [`Session`] speaks to one such server, and the [`Workbench`] keeps those that a person started. A
+//! [`Recorded`] call is sent again through a session, and a [`Comparison`] says what changed.
 
+mod client;
+mod compare;
 mod environment;
 mod error;
 mod launch;
+mod probe;
+mod replay;
 mod target;
+mod validation;
 mod variables;
+mod workbench;
 
+pub use client::{
+    Era, Event, Greeting, Item, ItemKind, ItemPage, Listener, Outcome, OutputSource, Reply, Request, Session,
+    SessionOptions, parse_object,
+};
+pub use compare::{Comparison, DifferenceKind};
 pub use environment::Environment;
 pub use error::Error;
 pub use launch::{CLIENT_NAME, Direct, Launch, Launcher};
+pub use probe::Probe;
+pub use replay::Recorded;
 pub use target::{CommandTarget, Recipe, Target};
+pub use validation::{InputFault, validate};
+pub use workbench::{Bench, BenchView, LogLine, NewServer, ServerKey, ServerListing, Workbench, list_servers};

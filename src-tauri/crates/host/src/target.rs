@@ -63,6 +63,12 @@ impl Target {
     }
 }
 
+impl From<crate::ServerKey> for Target {
+    fn from(crate::ServerKey { name, project }: crate::ServerKey) -> Self {
+        Self::Configured { name, project }
+    }
+}
+
 impl CommandTarget {
     pub fn recipe(&self) -> Result<Recipe, Error> {
         if self.command.first().is_none_or(|program| program.trim().is_empty()) {

@@ -1,7 +1,7 @@
-use std::process::ExitCode;
+use std::{collections::HashSet, process::ExitCode};
 
 use scry_home::DataDir;
-use scry_traces::{Connection, ConnectionState, Selection};
+use scry_traces::{Cause, Run, Selection};
 
 use crate::{
     reading,
@@ -9,7 +9,7 @@ use crate::{
     terminal, units,
 };
 
-/// List server runs, newest first
+/// List server runs, newest first, and say why any failed
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry connections --server github --json")]
 pub struct Args {
@@ -27,7 +27,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let traces = reading::open(data, &Selection::of("")?)?;
-        let runs = traces.connections(self.server.as_deref(), self.limit)?;
+        let runs = traces.runs(self.server.as_deref(), None, self.limit)?;
         if self.json {
             terminal::json(&runs)?;
             return Ok(ExitCode::SUCCESS);
@@ -45,21 +45,25 @@ impl Args {
             Left("PROTOCOL"),
             Right("CALLS"),
             Left("STATE"),
+            Left("PROBLEM"),
             Left("COMMAND"),
         ];
         Table::new(columns).print(runs.iter().map(row))?;
         // The cause is what the reader came for, and it does not fit a cell.
-        let failed =
-            |run: &&Connection| matches!(run.state, ConnectionState::Crashed | ConnectionState::StartFailed);
-        if let Some(run) = runs.iter().find(failed).filter(|run| !run.stderr_tail.is_empty()) {
-            terminal::say(format_args!("\nThe latest failure, run {} of `{}`:", run.id, run.server))?;
-            run.stderr_tail.lines().try_for_each(|line| terminal::say(format_args!("  {line}")))?;
+        let mut explained = HashSet::new();
+        for Run { connection: run, diagnosis } in &runs {
+            let Some(found) = diagnosis.as_ref().filter(|_| explained.insert(&run.server)) else { continue };
+            terminal::say(format_args!("\nRun {} of `{}`: {}", run.id, run.server, found.message))?;
+            terminal::say(format_args!("  Fix: {}", found.fix))?;
+            if found.cause != Cause::StdoutNoise {
+                run.stderr_tail.lines().try_for_each(|line| terminal::say(format_args!("  | {line}")))?;
+            }
         }
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn row(run: &Connection) -> [String; 8] {
+fn row(Run { connection: run, diagnosis }: &Run) -> [String; 9] {
     let ending = match (run.exit_code, run.signal) {
         (Some(code), _) => format!(", exit {code}"),
         (_, Some(signal)) => format!(", signal {signal}"),
@@ -73,6 +77,7 @@ fn row(run: &Connection) -> [String; 8] {
         run.protocol_version.clone().unwrap_or_default(),
         run.calls.to_string(),
         units::word(run.state) + &ending,
+        diagnosis.as_ref().map(|found| units::word(found.cause)).unwrap_or_default(),
         run.command.join(" "),
     ]
 }

@@ -1,0 +1,150 @@
+//! What the commands that talk to a server share: starting it, ending it, and saying how a call went.
+
+use std::{future::pending, io, sync::Arc};
+
+use anyhow::anyhow;
+use chrono::{DateTime, Utc};
+use scry_home::{DataDir, Settings};
+use scry_host::{Direct, Era, Event, Launch, Listener, Outcome, Request, Session, SessionOptions};
+use scry_traces::{Diagnosis, Handshake, Selection, Traces};
+use scry_wire::{Redactor, Status};
+use serde::Serialize;
+use serde_json::value::RawValue;
+
+use crate::{reading, terminal};
+
+#[derive(clap::Args)]
+pub struct SessionArgs {
+    /// The protocol era [default: auto, or for a replay the original's]
+    #[arg(long, value_name = "ERA")]
+    era: Option<EraArg>,
+    /// How long to wait for each answer; progress starts the time again
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    timeout: u32,
+    /// Offer this folder or URI as a root; may be repeated
+    #[arg(long, value_name = "DIR")]
+    root: Vec<String>,
+    /// Use the protocol revision and capabilities that this recorded client used
+    #[arg(long, value_name = "CLIENT", conflicts_with = "era")]
+    handshake: Option<String>,
+}
+
+#[derive(Clone, Copy, clap::ValueEnum)]
+enum EraArg {
+    Auto,
+    /// Revision 2026-07-28
+    Modern,
+    /// The revisions with `initialize`
+    Legacy,
+}
+
+impl SessionArgs {
+    /// `recorded` is the handshake to use unless the user chose.
+    pub fn options(&self, data: &DataDir, recorded: Option<Handshake>) -> anyhow::Result<SessionOptions> {
+        let handshake = match &self.handshake {
+            Some(client) => Some(handshake_of(data, client)?),
+            None => recorded.filter(|_| self.era.is_none()),
+        };
+        let era = match self.era {
+            None | Some(EraArg::Auto) => Era::Auto,
+            Some(EraArg::Modern) => Era::Modern,
+            Some(EraArg::Legacy) => Era::Legacy,
+        };
+        Ok(SessionOptions {
+            era,
+            handshake,
+            roots: self.root.clone(),
+            timeout_seconds: self.timeout,
+            attended: false,
+        })
+    }
+}
+
+fn handshake_of(data: &DataDir, client: &str) -> anyhow::Result<Handshake> {
+    let known = reading::open(data, &Selection::of("")?)?.handshakes()?;
+    known.iter().find(|handshake| handshake.client.eq_ignore_ascii_case(client)).cloned().ok_or_else(|| {
+        let names: std::collections::BTreeSet<_> =
+            known.iter().map(|handshake| handshake.client.as_str()).collect();
+        match Vec::from_iter(names).join(", ") {
+            names if names.is_empty() => {
+                anyhow!("no client has been recorded yet. Run `scry wrap`, then use the client")
+            }
+            names => anyhow!("no client called `{client}` has been recorded. There are: {names}"),
+        }
+    })
+}
+
+/// The runtime starts here and nowhere earlier, because the same binary is the relay.
+pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Result<T> {
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(work)
+}
+
+pub fn redactor(data: &DataDir) -> anyhow::Result<Redactor> {
+    Ok(scry_traces::redactor(&Settings::load(data)?.redaction)?)
+}
+
+/// A server that does not start is the thing checked, not bad input: this says why, and gives `None`.
+pub async fn start(
+    data: &DataDir,
+    launch: &Launch,
+    options: SessionOptions,
+) -> anyhow::Result<Option<Session>> {
+    let listener: Listener = Arc::new(|event| {
+        if let Event::Question { method, .. } = event {
+            terminal::warn(format_args!(
+                "declined the server's `{method}`; the window can answer it by hand"
+            ));
+        }
+    });
+    let since = Utc::now();
+    match Session::start(&Direct, launch, options, listener).await {
+        Ok(session) => Ok(Some(session)),
+        Err(error @ scry_host::Error::Opening { .. }) => {
+            terminal::warn(error);
+            explain(data, launch, since);
+            Ok(None)
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+/// Says what the record of a run that has ended shows, if the store can be read.
+pub fn explain(data: &DataDir, launch: &Launch, since: DateTime<Utc>) {
+    let run = Traces::open(data).and_then(|mut traces| {
+        traces.index()?;
+        Ok(traces.runs(Some(&launch.server), None, 1)?.pop())
+    });
+    let run = run.ok().flatten().filter(|run| run.connection.started_at >= since);
+    if let Some(Diagnosis { message, fix, .. }) = run.and_then(|run| run.diagnosis) {
+        terminal::warn(format_args!("{message}\n  Fix: {fix}"));
+    }
+}
+
+/// Ctrl+C cancels the request, as a client would.
+pub async fn send(session: &Session, request: Request, redactor: Option<&Redactor>) -> Outcome {
+    let interrupted = async {
+        if tokio::signal::ctrl_c().await.is_err() {
+            pending().await
+        }
+    };
+    session.send(request, &|_| {}, interrupted).await.outcome(redactor)
+}
+
+/// An outcome with its payloads as JSON rather than as text.
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ShownOutcome {
+    status: Status,
+    duration_ms: Option<f64>,
+    result: Option<Box<RawValue>>,
+    error: Option<Box<RawValue>>,
+    message: Option<String>,
+}
+
+impl ShownOutcome {
+    pub fn of(outcome: Outcome) -> io::Result<Self> {
+        let Outcome { status, result, error, message, duration_ms } = outcome;
+        let raw = |text: Option<String>| text.map(RawValue::from_string).transpose();
+        Ok(Self { status, duration_ms, result: raw(result)?, error: raw(error)?, message })
+    }
+}

@@ -1,0 +1,67 @@
+use std::{
+    env,
+    ffi::OsString,
+    io,
+    path::PathBuf,
+    process::{Command, ExitCode, Stdio},
+    time::Duration,
+};
+
+use anyhow::{Context, bail};
+use scry_home::DataDir;
+
+/// A window that cannot open, as without a display, has failed by then.
+const EARLY: Duration = Duration::from_millis(700);
+
+/// Open the window on a project, or on one server's workbench
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  scry open ~/code/shop\n  scry open -- node build/server.js")]
+pub struct Args {
+    /// The project's folder
+    #[arg(default_value = ".")]
+    dir: PathBuf,
+    /// A server to start there, with this shell's variables
+    #[arg(last = true, value_name = "COMMAND")]
+    command: Vec<OsString>,
+}
+
+impl Args {
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        if !self.dir.is_dir() {
+            bail!(
+                "{} is not a folder. Name a project's folder; a server's command goes after `--`",
+                self.dir.display()
+            );
+        }
+        let name = format!("scry-app{}", env::consts::EXE_SUFFIX);
+        let beside =
+            env::current_exe().ok().map(|scry| scry.with_file_name(&name)).filter(|app| app.is_file());
+        let program = beside.unwrap_or(name.into());
+        let mut app = Command::new(&program);
+        app.arg("--data-dir")
+            .arg(data.root())
+            .arg(std::path::absolute(&self.dir)?)
+            .arg("--")
+            .args(&self.command);
+        app.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        // Ctrl+C in this terminal is no longer meant for the window.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut app, 0);
+        let mut window = match app.spawn() {
+            Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
+                bail!(
+                    "the window, scry-app, is not beside scry or on PATH. Install Scry with its default features"
+                )
+            }
+            spawned => spawned.with_context(|| format!("cannot start {}", program.display()))?,
+        };
+        std::thread::sleep(EARLY);
+        if let Some(status) = window.try_wait()?.filter(|status| !status.success()) {
+            bail!(
+                "the window did not open ({status}). Is there a display? Run {} to see why",
+                program.display()
+            );
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}

@@ -1,0 +1,206 @@
+mod report;
+
+use std::{collections::BTreeMap, process::ExitCode};
+
+use anyhow::{Context, bail};
+use scry_configs::Machine;
+use scry_home::DataDir;
+use scry_host::{Environment, Error, Item, ItemKind, Recipe, Recorded, Request, Session, Target};
+use scry_traces::{Page, Selection, Traces};
+use scry_wire::{Redactor, Status};
+
+use self::report::{Entry, Report};
+use super::call::given_or_stdin;
+use crate::{
+    attending::{self, SessionArgs},
+    reading,
+    target::TargetArgs,
+    terminal,
+};
+
+/// Send recorded calls again and show what changed; exits 1 if anything did
+#[derive(clap::Args)]
+#[command(
+    group = clap::ArgGroup::new("calls").required(true),
+    after_help = "Without a server or a command, each call goes to its server as today's config starts it.\n\n\
+        Example:\n  scry replay 42 --args '{\"q\": \"TaxRate\"}'\n  \
+        scry replay --query 'server:shop since:yesterday status:ok' -- node build/server.js"
+)]
+pub struct Args {
+    /// An id from `scry calls`
+    #[arg(group = "calls")]
+    call_id: Option<i64>,
+    /// Or every tool call, prompt and resource read that this filter finds, oldest first
+    #[arg(long, group = "calls", allow_hyphen_values = true)]
+    query: Option<String>,
+    /// Send these arguments instead, as a JSON object; `-` reads them from stdin
+    #[arg(long, value_name = "JSON", conflicts_with = "query")]
+    args: Option<String>,
+    /// Also call tools that are not marked read-only
+    #[arg(long)]
+    yes: bool,
+    /// Do not compare members with this name, such as a timestamp; may be repeated
+    #[arg(long, value_name = "NAME")]
+    ignore: Vec<String>,
+    /// Print JSON
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    session: SessionArgs,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+/// The calls to send to one server, by the server's name and project.
+type Batches = BTreeMap<(String, Option<String>), Vec<i64>>;
+
+impl Args {
+    pub fn run(mut self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        self.args = self.args.take().map(given_or_stdin).transpose()?;
+        let selection = reading::select(self.query.as_deref().unwrap_or_default())?;
+        let traces = reading::open(data, &selection)?;
+        let target = self.target.target()?;
+        let mut report = Report::new(self.json);
+        let batches = self.choose(&traces, &selection, target.is_some(), &mut report)?;
+        // Every server is found before any is started, so that a mistake sends nothing.
+        let find = |(server, project): &(String, Option<String>)| match &target {
+            Some(target) => Ok(target.find(data)?),
+            None => todays_entry(data, server, project.as_deref()),
+        };
+        let recipes = batches.keys().map(find).collect::<anyhow::Result<Vec<_>>>()?;
+        let replayer = Replayer { args: &self, data, traces: &traces, redactor: attending::redactor(data)? };
+        attending::block_on(async {
+            for (recipe, calls) in recipes.iter().zip(batches.values()) {
+                replayer.run(recipe, calls, &mut report).await?;
+            }
+            Ok(())
+        })?;
+        report.finish()
+    }
+
+    fn choose(
+        &self,
+        traces: &Traces,
+        selection: &Selection,
+        one_target: bool,
+        report: &mut Report,
+    ) -> anyhow::Result<Batches> {
+        let calls = match self.call_id {
+            Some(id) => {
+                vec![traces.call(id).context("cannot replay that call; `scry calls` lists their ids")?]
+            }
+            None => traces.calls(selection, Page { descending: false, ..Page::newest(0) })?,
+        };
+        let mut batches = Batches::new();
+        for call in calls.into_iter().filter(|call| self.call_id.is_some() || Recorded::is_work(call)) {
+            let recorded = Recorded::load(traces, call.id)?;
+            match recorded.request(self.args.as_deref()) {
+                Err(error) if self.call_id.is_some() => return Err(advise(error)),
+                // Otherwise each run would replay the runs before it too.
+                _ if self.query.is_some() && recorded.is_copy => {}
+                Err(error) => report.add(Entry::skipped(&call, error))?,
+                Ok(_) if self.query.is_some() && !recorded.is_comparable() => {
+                    report.add(Entry::skipped(&call, "it has no whole answer to compare with"))?;
+                }
+                Ok(_) => batches
+                    .entry((call.server, call.project.filter(|_| !one_target)))
+                    .or_default()
+                    .push(call.id),
+            }
+        }
+        if one_target && batches.len() > 1 {
+            let servers: Vec<_> = batches.keys().map(|(server, _)| server.as_str()).collect();
+            bail!(
+                "the query finds calls to several servers ({}). Add `server:NAME` to it",
+                servers.join(", ")
+            );
+        }
+        Ok(batches)
+    }
+}
+
+/// In the call's own project, since the same name elsewhere may be another server.
+fn todays_entry(data: &DataDir, server: &str, project: Option<&str>) -> anyhow::Result<Recipe> {
+    let project = project.map(std::path::PathBuf::from).filter(|folder| folder.is_dir());
+    Target::Configured { name: server.into(), project }.find(data).map_err(|error| match error {
+        Error::UnknownServer { .. } => anyhow::anyhow!(
+            "no config of the call's project defines `{server}` today, and Scry never runs a command from a \
+             recording. Add `--server NAME` or `-- COMMAND [ARG…]`"
+        ),
+        error => error.into(),
+    })
+}
+
+fn advise(error: Error) -> anyhow::Error {
+    match error {
+        Error::Masked { .. } => {
+            anyhow::anyhow!("{error}. Give all its arguments, with the real values, in --args")
+        }
+        Error::NotReadOnly { .. } => anyhow::anyhow!("{error}. Add --yes to send it anyway"),
+        error => error.into(),
+    }
+}
+
+struct Replayer<'a> {
+    args: &'a Args,
+    data: &'a DataDir,
+    traces: &'a Traces,
+    redactor: Redactor,
+}
+
+impl Replayer<'_> {
+    async fn run(&self, recipe: &Recipe, calls: &[i64], report: &mut Report) -> anyhow::Result<()> {
+        let launch = recipe.launch(self.data, &Environment::inherited())?;
+        terminal::warn(format_args!(
+            "starting `{}`: {}",
+            recipe.name,
+            recipe.shown(&Machine::current(self.data)?)
+        ));
+        let mut running: Option<(Session, Vec<Item>)> = None;
+        let mut handshake = None;
+        for id in calls {
+            if report.is_interrupted() {
+                break;
+            }
+            let recorded = Recorded::load(self.traces, *id)?;
+            // A server may offer other tools to another client.
+            let options = self.args.session.options(self.data, recorded.handshake.clone())?;
+            if let Some((session, _)) = running.take_if(|_| handshake != options.handshake) {
+                session.stop().await;
+            }
+            handshake = options.handshake.clone();
+            let (session, tools) = match &mut running {
+                Some(running) => running,
+                None => match attending::start(self.data, &launch, options).await? {
+                    Some(session) => {
+                        let tools = session.list(ItemKind::Tool).await.unwrap_or_default();
+                        running.insert((session, tools))
+                    }
+                    None => {
+                        report.note_failed_start();
+                        return Ok(());
+                    }
+                },
+            };
+            let request = recorded.request(self.args.args.as_deref())?;
+            let entry = match recorded.approve(request, tools, self.args.yes) {
+                Ok(request) => self.send(session, &recorded, request).await?,
+                Err(error) => Entry::unapproved(&recorded.call, advise(error)),
+            };
+            // One crash is one difference, not a failure of every call after it.
+            if let Some((session, _)) = running.take_if(|_| entry.status == Some(Status::Lost)) {
+                session.stop().await;
+            }
+            report.add(entry)?;
+        }
+        if let Some((session, _)) = running {
+            session.stop().await;
+        }
+        Ok(())
+    }
+
+    async fn send(&self, session: &Session, recorded: &Recorded, request: Request) -> std::io::Result<Entry> {
+        let outcome = attending::send(session, request, Some(&self.redactor)).await;
+        Entry::sent(&recorded.call, recorded.compare(&outcome, &self.redactor, &self.args.ignore), outcome)
+    }
+}

@@ -1,0 +1,70 @@
+use std::process::ExitCode;
+
+use scry_home::DataDir;
+use scry_host::{Item, ItemKind};
+use scry_wire::json::{self, Json, Object};
+
+use crate::{
+    attending::{self, SessionArgs},
+    table::{Column::*, Table},
+    target::TargetArgs,
+    terminal,
+};
+
+/// Start a server and list its tools
+#[derive(clap::Args)]
+#[command(after_help = "Example:\n  scry tools --server github\n  scry tools --json -- node build/server.js")]
+pub struct Args {
+    /// Print each tool's whole definition, as a JSON array
+    #[arg(long)]
+    json: bool,
+    #[command(flatten)]
+    session: SessionArgs,
+    #[command(flatten)]
+    target: TargetArgs,
+}
+
+impl Args {
+    pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
+        let (launch, options) = (self.target.launch(data)?, self.session.options(data, None)?);
+        let redactor = attending::redactor(data)?;
+        let listed = attending::block_on(async {
+            let Some(session) = attending::start(data, &launch, options).await? else { return Ok(None) };
+            let listed = match session.greeting.offers.contains(&ItemKind::Tool) {
+                true => session.list(ItemKind::Tool).await,
+                false => Ok(Vec::new()),
+            };
+            session.stop().await;
+            Ok(listed.inspect_err(|error| terminal::warn(error)).ok())
+        })?;
+        let Some(tools) = listed else { return Ok(ExitCode::FAILURE) };
+        if self.json {
+            let definitions: Vec<_> = tools.iter().map(|tool| tool.definition.as_str()).collect();
+            let frame = format!(r#"{{"result":{{"tools":[{}]}}}}"#, definitions.join(","));
+            let frame = redactor.frame(&frame);
+            let tools = Object::parse(&frame).unwrap_or_default().object("result").get("tools");
+            terminal::say(json::pretty(tools.map_or("[]", Json::text)))?;
+        } else if tools.is_empty() {
+            terminal::say(format_args!("`{}` has no tools.", launch.server))?;
+        } else {
+            let row = |tool: &Item| {
+                let about = redactor.text(tool.description.as_deref().unwrap_or_default()).into_owned();
+                [tool.id.clone(), if tool.read_only { "yes" } else { "" }.into(), arguments(tool), about]
+            };
+            let columns = [Left("TOOL"), Left("READ-ONLY"), Left("ARGUMENTS"), Left("DESCRIPTION")];
+            Table::new(columns).print(tools.iter().map(row))?;
+        }
+        Ok(ExitCode::SUCCESS)
+    }
+}
+
+/// `path, limit?`
+fn arguments(tool: &Item) -> String {
+    let schema = Object::parse(&tool.definition).unwrap_or_default().object("inputSchema");
+    let required = schema.get("required").map(Json::items).unwrap_or_default();
+    let is_required = |name| required.iter().any(|item| item.string().is_some_and(|item| item == name));
+    let properties = schema.object("properties");
+    let names =
+        properties.members().map(|(name, _)| format!("{name}{}", if is_required(name) { "" } else { "?" }));
+    names.collect::<Vec<_>>().join(", ")
+}

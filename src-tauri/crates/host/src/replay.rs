@@ -1,0 +1,141 @@
+//! A recorded call, made ready to be sent again. Nothing here says how to start its server.
+
+use scry_traces::{Call, CallDetail, Handshake, Traces};
+use scry_wire::{Direction, MASK, Redactor, Role};
+use serde_json::Value;
+
+use crate::{Comparison, Error, Item, Outcome, Request, compare::member_path, parse_object};
+
+/// In a replay's `_meta`, the id of the original.
+const REPLAY_OF: &str = "dev.scry/replayOf";
+/// The requests that do a server's work, as opposed to describing it.
+const WORK: [&str; 3] = ["tools/call", "prompts/get", "resources/read"];
+const READS: [&str; 6] = [
+    "tools/list",
+    "prompts/list",
+    "resources/list",
+    "resources/templates/list",
+    "completion/complete",
+    "ping",
+];
+
+pub struct Recorded {
+    pub call: Call,
+    pub handshake: Option<Handshake>,
+    /// A tool's or prompt's arguments, or any other request's parameters, as JSON text.
+    pub arguments: String,
+    pub outcome: Outcome,
+    /// Whether it is itself a replay.
+    pub is_copy: bool,
+    /// `None` if the request was not stored whole.
+    params: Option<Value>,
+    answer_is_cut: bool,
+}
+
+impl Recorded {
+    pub fn load(traces: &Traces, id: i64) -> Result<Self, Error> {
+        let CallDetail { call, arguments, result, error, frames, .. } = traces.call_detail(id)?;
+        let request = frames.iter().find(|frame| frame.role == Role::Request && !frame.cut);
+        let request = request.map(|frame| traces.frame_text(frame.id)).transpose()?;
+        let request = request.and_then(|text| parse_object("the request", &text).ok());
+        let mut params =
+            request.map(|frame| frame.get("params").and_then(Value::as_object).cloned().unwrap_or_default());
+        // These belong to the first conversation: its tokens, its tool-use id and its rounds of input.
+        let [meta, ..] =
+            ["_meta", "inputResponses", "requestState", "task"].map(|key| params.as_mut()?.shift_remove(key));
+        Ok(Self {
+            handshake: call.connection_id.map(|id| traces.handshake(id)).transpose()?.flatten(),
+            arguments: arguments.unwrap_or_else(|| "{}".into()),
+            outcome: Outcome {
+                status: call.status,
+                result,
+                error,
+                message: None,
+                duration_ms: call.duration_ms,
+            },
+            is_copy: meta.is_some_and(|meta| meta.get(REPLAY_OF).is_some()),
+            params: params.map(Value::from),
+            answer_is_cut: frames
+                .iter()
+                .any(|frame| frame.cut && matches!(frame.role, Role::Response | Role::Late)),
+            call,
+        })
+    }
+
+    /// Whether a query's replay takes this call. Handshakes and lists are left out.
+    pub fn is_work(call: &Call) -> bool {
+        call.direction == Direction::ClientToServer && WORK.contains(&call.method.as_str())
+    }
+
+    /// Whether there is a whole answer to compare a new one with.
+    pub fn is_comparable(&self) -> bool {
+        !self.answer_is_cut && (self.outcome.result.is_some() || self.outcome.error.is_some())
+    }
+
+    /// The request as it was, or with `edited` in place of its arguments. It never holds a mask.
+    pub fn request(&self, edited: Option<&str>) -> Result<Request, Error> {
+        let (id, method) = (self.call.id, self.call.method.as_str());
+        let refuse = |reason| Error::NotReplayable { id, reason };
+        if self.call.direction != Direction::ClientToServer {
+            return Err(refuse("the server sent it, not the client"));
+        }
+        if !WORK.contains(&method) && !READS.contains(&method) {
+            return Err(refuse("it only has a meaning in the connection that it was part of"));
+        }
+        let mut params = self.params.clone().ok_or_else(|| refuse("its request was not stored whole"))?;
+        match edited.map(|text| parse_object("the arguments", text)).transpose()? {
+            Some(arguments) if matches!(method, "tools/call" | "prompts/get") => {
+                params["arguments"] = arguments.into()
+            }
+            Some(all) => params = all.into(),
+            None => {}
+        }
+        let mut paths = Vec::new();
+        find_masks("", &params, &mut paths);
+        if !paths.is_empty() {
+            let shown = |path: &String| path.strip_prefix("arguments.").unwrap_or(path).to_owned();
+            return Err(Error::Masked { id, paths: paths.iter().map(shown).collect() });
+        }
+        let mut request = Request::new(method, params);
+        request.meta.insert(REPLAY_OF.into(), id.into());
+        Ok(request)
+    }
+
+    /// Fits `request` to the tools that the server lists today. One not marked read-only needs consent.
+    pub fn approve(&self, mut request: Request, tools: &[Item], consent: bool) -> Result<Request, Error> {
+        let Some(name) = request.params["name"].as_str().filter(|_| request.method == "tools/call") else {
+            return Ok(request);
+        };
+        let tool = tools.iter().find(|tool| tool.id == name);
+        if !consent && !tool.is_some_and(|tool| tool.read_only) {
+            return Err(Error::NotReadOnly { tool: name.into() });
+        }
+        if tool.is_some_and(|tool| tool.needs_task) {
+            request.params["task"] = serde_json::json!({});
+        }
+        Ok(request)
+    }
+
+    /// `after` has been through the same redactor.
+    pub fn compare(&self, after: &Outcome, redactor: &Redactor, ignored: &[String]) -> Comparison {
+        Comparison::of_outcomes(&self.outcome.clone().redacted(redactor), after, ignored)
+    }
+}
+
+fn find_masks(path: &str, value: &Value, found: &mut Vec<String>) {
+    match value {
+        Value::String(text) if text.contains(MASK) => found.push(path.into()),
+        Value::Array(items) => {
+            items.iter().enumerate().for_each(|(at, item)| find_masks(&format!("{path}[{at}]"), item, found));
+        }
+        Value::Object(members) => {
+            for (key, member) in members {
+                match key.contains(MASK) {
+                    true => found.push(member_path(path, key)),
+                    false => find_masks(&member_path(path, key), member, found),
+                }
+            }
+        }
+        _ => {}
+    }
+}

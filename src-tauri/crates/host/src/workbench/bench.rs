@@ -1,0 +1,258 @@
+//! One server on the workbench. Its log and its file watch outlast a restart.
+
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+};
+
+use chrono::{DateTime, Utc};
+use scry_wire::{Lines, Redactor, describe::Progress};
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::{Notify, oneshot};
+
+use super::{ServerKey, lock, watch::Watch};
+use crate::{
+    Error, Event, Greeting, Launch, Launcher, OutputSource, Reply, Request, Session, SessionOptions,
+};
+
+const LOG_LINES: usize = 1000;
+const MAX_LINE: usize = 4000;
+/// Any further question is declined.
+const MAX_QUESTIONS: usize = 16;
+
+pub struct Bench {
+    key: ServerKey,
+    state: Mutex<State>,
+    changed: Arc<Notify>,
+}
+
+#[derive(Default)]
+struct State {
+    /// Counts starts and stops, so that an earlier run's news is told from this one's.
+    run: u32,
+    phase: Phase,
+    command: String,
+    session: Option<Arc<Session>>,
+    /// Dropping either sender cancels what it stands for.
+    starting: Option<oneshot::Sender<()>>,
+    calling: Option<oneshot::Sender<()>>,
+    progress: Option<Progress>,
+    questions: Vec<(Question, oneshot::Sender<Value>)>,
+    asked: u32,
+    lists: u32,
+    log: VecDeque<LogLine>,
+    logged: u32,
+    stderr: Lines,
+    watch: Option<Watch>,
+    edits: u32,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, specta::Type)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub enum Phase {
+    #[default]
+    Stopped,
+    Starting,
+    Running {
+        greeting: Greeting,
+    },
+    Failed {
+        message: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct Question {
+    pub id: u32,
+    pub method: String,
+    /// As JSON text.
+    pub params: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct LogLine {
+    pub at: DateTime<Utc>,
+    pub source: OutputSource,
+    pub text: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct BenchView {
+    pub key: ServerKey,
+    pub phase: Phase,
+    /// What was shown when it was last started.
+    pub command: String,
+    pub progress: Option<Progress>,
+    pub questions: Vec<Question>,
+    pub watching: bool,
+    /// Each of these counters rises when its subject changes: the server's lists, its log, its files.
+    pub lists: u32,
+    pub logged: u32,
+    pub edits: u32,
+}
+
+impl Bench {
+    pub(super) fn new(key: ServerKey, changed: Arc<Notify>) -> Self {
+        Self { key, state: Mutex::default(), changed }
+    }
+
+    pub(super) fn view(&self) -> BenchView {
+        let state = lock(&self.state);
+        let open = state.questions.iter().filter(|(_, reply)| !reply.is_closed());
+        BenchView {
+            key: self.key.clone(),
+            phase: state.phase.clone(),
+            command: state.command.clone(),
+            progress: state.progress.clone(),
+            questions: open.map(|(question, _)| question.clone()).collect(),
+            watching: state.watch.is_some(),
+            lists: state.lists,
+            logged: state.logged,
+            edits: state.edits,
+        }
+    }
+
+    pub fn log(&self) -> Vec<LogLine> {
+        lock(&self.state).log.iter().cloned().collect()
+    }
+
+    pub fn session(&self) -> Result<Arc<Session>, Error> {
+        lock(&self.state).session.clone().ok_or_else(|| Error::NotRunning { server: self.key.name.clone() })
+    }
+
+    /// Ends the run before, if there is one. Returns whether the server runs now; if not, its view says why.
+    pub async fn start(
+        self: Arc<Self>,
+        launcher: &dyn Launcher,
+        (launch, command): (&Launch, String),
+        options: SessionOptions,
+        redactor: Redactor,
+    ) -> bool {
+        let (starting, abandoned) = oneshot::channel();
+        let (run, before) = self.change(|state| {
+            let before = state.leave(Phase::Starting);
+            (state.starting, state.command) = (Some(starting), command);
+            (state.run, before)
+        });
+        if let Some(before) = before {
+            before.stop().await;
+        }
+        let bench = Arc::downgrade(&self);
+        let listener = Arc::new(move |event| {
+            if let Some(bench) = bench.upgrade() {
+                bench.change(|state| state.hear(event, &redactor));
+            }
+        });
+        let started = tokio::select! {
+            biased;
+            _ = abandoned => return false,
+            started = Session::start(launcher, launch, options, listener) => started.map(Arc::new),
+        };
+        let session = self.change(|state| match started {
+            _ if state.run != run => None,
+            Ok(session) => {
+                state.phase = Phase::Running { greeting: session.greeting.clone() };
+                state.lists += 1;
+                Some(state.session.insert(session).clone())
+            }
+            Err(error) => state.leave(Phase::Failed { message: error.to_string() }),
+        });
+        let Some(session) = session else { return false };
+        tokio::spawn(async move {
+            let message = format!("`{}` {}", self.key.name, session.ended().await);
+            self.change(|state| {
+                // A call under way is left to find that its server has gone, which is no cancellation.
+                let calling = state.calling.take();
+                if state.run == run {
+                    state.leave(Phase::Failed { message });
+                }
+                state.calling = calling;
+            });
+        });
+        true
+    }
+
+    pub async fn stop(&self) {
+        if let Some(session) = self.change(|state| state.leave(Phase::Stopped)) {
+            session.stop().await;
+        }
+    }
+
+    /// One call at a time: a second cancels the first.
+    pub async fn send(&self, request: Request) -> Result<Reply, Error> {
+        let session = self.session()?;
+        let (calling, cancelled) = oneshot::channel();
+        self.change(|state| (state.calling, state.progress) = (Some(calling), None));
+        let on_progress = |progress| self.change(|state| state.progress = Some(progress));
+        let reply = session.send(request, &on_progress, async { _ = cancelled.await }).await;
+        self.change(|state| state.progress = None);
+        Ok(reply)
+    }
+
+    /// What the server asked on the call's behalf is declined with it.
+    pub fn cancel(&self) {
+        self.change(|state| {
+            state.calling = None;
+            state.questions.clear();
+        });
+    }
+
+    /// `None` declines.
+    pub fn answer(&self, id: u32, answer: Option<Value>) {
+        let asked =
+            self.change(|state| state.questions.extract_if(.., |(question, _)| question.id == id).next());
+        if let Some(((_, reply), answer)) = asked.zip(answer) {
+            let _ = reply.send(answer);
+        }
+    }
+
+    /// Counts edits to the code of `launch` from now on, or with `None` stops. It reads folders, so it blocks.
+    pub fn watch(self: &Arc<Self>, launch: Option<&Launch>) -> Result<(), Error> {
+        let bench = Arc::downgrade(self);
+        let count = move || _ = bench.upgrade().map(|bench| bench.change(|state| state.edits += 1));
+        let watch = launch.map(|launch| Watch::start(launch, count)).transpose()?;
+        self.change(|state| state.watch = watch);
+        Ok(())
+    }
+
+    fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {
+        let changed = change(&mut lock(&self.state));
+        self.changed.notify_one();
+        changed
+    }
+}
+
+impl State {
+    /// Gives up the present run, and returns its session.
+    fn leave(&mut self, phase: Phase) -> Option<Arc<Session>> {
+        self.run += 1;
+        (self.phase, self.starting, self.calling) = (phase, None, None);
+        self.questions.clear();
+        self.session.take()
+    }
+
+    fn hear(&mut self, event: Event, redactor: &Redactor) {
+        match event {
+            Event::ListChanged => self.lists += 1,
+            Event::Question { method, params, reply } => {
+                self.questions.retain(|(_, reply)| !reply.is_closed());
+                self.asked += 1;
+                if self.questions.len() < MAX_QUESTIONS {
+                    self.questions
+                        .push((Question { id: self.asked, method, params: params.to_string() }, reply));
+                }
+            }
+            Event::Output(source, text) => {
+                let masked = redactor.line(&mut self.stderr, &text);
+                let end = masked.floor_char_boundary(MAX_LINE);
+                let text = format!("{}{}", &masked[..end], if end < masked.len() { " [cut]" } else { "" });
+                if self.log.len() == LOG_LINES {
+                    self.log.pop_front();
+                }
+                self.log.push_back(LogLine { at: Utc::now(), source, text });
+                self.logged = self.logged.wrapping_add(1);
+            }
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! The servers that can be put on the workbench, described without their secrets.
+
+use std::path::{Path, PathBuf};
+
+use scry_configs::{ConfigScope, ConfiguredServer, Machine};
+use scry_home::{DataDir, Settings};
+use serde::{Deserialize, Serialize};
+
+use super::ServerKey;
+use crate::{CommandTarget, Error, Recipe};
+
+#[derive(Debug, Clone, Default, Serialize, specta::Type)]
+pub struct ServerListing {
+    pub servers: Vec<ServerEntry>,
+    /// Why a config could not be read.
+    pub problems: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, specta::Type)]
+pub struct ServerEntry {
+    pub key: ServerKey,
+    /// `None` for a server that was added by hand.
+    pub config: Option<EntryPlace>,
+    /// Masked. `None` if it cannot be started, and then `obstacle` says why.
+    pub command: Option<String>,
+    pub obstacle: Option<String>,
+    /// The names of the variables that its entry sets.
+    pub variables: Vec<String>,
+}
+
+#[derive(Debug, Clone, Serialize, specta::Type)]
+pub struct EntryPlace {
+    pub file: PathBuf,
+    pub scope: ConfigScope,
+    pub wrapped: bool,
+    pub disabled: bool,
+}
+
+/// A server as it is typed into a form.
+#[derive(Clone, Deserialize, specta::Type)]
+pub struct NewServer {
+    pub name: String,
+    /// Words, quoted as in a shell.
+    pub command: String,
+    /// A `NAME=value` on each line.
+    pub variables: String,
+    pub folder: String,
+}
+
+/// The servers of `project`, or of every known project, after those `added` by hand. It starts nothing.
+pub fn list_servers(
+    data: &DataDir,
+    project: Option<&Path>,
+    added: &[Recipe],
+) -> Result<ServerListing, Error> {
+    let machine = Machine::current(data)?;
+    let by_hand =
+        added.iter().map(|recipe| ServerEntry::new(&machine, recipe.key(), None, Ok(recipe.clone())));
+    let mut listing = ServerListing { servers: by_hand.collect(), ..ServerListing::default() };
+    let projects: Vec<_> = match project {
+        Some(project) => vec![Some(project.to_owned())],
+        None => {
+            Settings::load(data).unwrap_or_default().projects.into_iter().map(Some).chain([None]).collect()
+        }
+    };
+    for folder in projects {
+        let found = scry_configs::configured_servers(&machine, folder.as_deref());
+        // Across all projects, a user's own server is listed once, under none of them.
+        let belongs =
+            |server: &&ConfiguredServer| folder.as_deref() == project || server.scope != ConfigScope::User;
+        for server in found.servers.iter().filter(belongs) {
+            let key = ServerKey { name: server.name.clone(), project: folder.clone() };
+            let ConfiguredServer { scope, wrapped, disabled, .. } = *server;
+            let place = EntryPlace { file: server.file.clone(), scope, wrapped, disabled };
+            if listing.servers.iter().all(|known| known.key != key) {
+                listing.servers.push(ServerEntry::new(
+                    &machine,
+                    key,
+                    Some(place),
+                    Recipe::of(server, folder.as_deref()),
+                ));
+            }
+        }
+        for problem in found.problems.iter().map(ToString::to_string) {
+            if !listing.problems.contains(&problem) {
+                listing.problems.push(problem);
+            }
+        }
+    }
+    Ok(listing)
+}
+
+impl ServerEntry {
+    fn new(
+        machine: &Machine,
+        key: ServerKey,
+        config: Option<EntryPlace>,
+        recipe: Result<Recipe, Error>,
+    ) -> Self {
+        Self {
+            key,
+            config,
+            command: recipe.as_ref().ok().map(|recipe| recipe.shown(machine)),
+            variables: recipe.iter().flat_map(|recipe| &recipe.env).map(|(name, _)| name.clone()).collect(),
+            obstacle: recipe.err().map(|error| error.to_string()),
+        }
+    }
+}
+
+impl Recipe {
+    pub fn key(&self) -> ServerKey {
+        ServerKey { name: self.name.clone(), project: self.project.clone() }
+    }
+}
+
+impl NewServer {
+    pub fn recipe(&self) -> Result<Recipe, Error> {
+        let home = scry_home::user_home()?;
+        let from_home =
+            |word: &str| match word.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'))
+            {
+                Some(rest) => format!("{}{rest}", home.display()),
+                None => word.to_owned(),
+            };
+        // On Windows a backslash is part of a path, and escapes nothing.
+        let line = if cfg!(windows) { self.command.replace('\\', r"\\") } else { self.command.clone() };
+        let words = shlex::split(&line).ok_or(Error::OpenQuote)?;
+        // As in a shell, assignments may come before the program. They must not be shown or recorded as words.
+        let mut env: Vec<_> = words.iter().map_while(|word| assignment(word)).collect();
+        let command = words[env.len()..].iter().map(|word| from_home(word)).collect();
+        let lines = self
+            .variables
+            .lines()
+            .map(str::trim)
+            .zip(1..)
+            .filter(|(text, _)| !text.is_empty() && !text.starts_with('#'));
+        for (text, line) in lines {
+            env.push(assignment(text.trim_start_matches("export ")).ok_or(Error::BadVariable { line })?);
+        }
+        let path = home.join(from_home(self.folder.trim()));
+        let cwd =
+            dunce::canonicalize(&path).ok().filter(|cwd| cwd.is_dir()).ok_or(Error::NoDirectory { path })?;
+        let target = CommandTarget { name: Some(self.name.trim().into()), command, env, cwd: Some(cwd) };
+        Ok(Recipe { has_placeholders: true, ..target.recipe()? })
+    }
+}
+
+fn assignment(text: &str) -> Option<(String, String)> {
+    let (name, value) = text.split_once('=')?;
+    let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
+    let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    is_name.then(|| (name.into(), unquoted.unwrap_or(value).into()))
+}
