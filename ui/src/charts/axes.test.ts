@@ -8,6 +8,7 @@ const bucket = (start: string, end: string): Bucket => ({
   calls: 0,
   errors: 0,
   servers: [],
+  agents: [],
   query: "",
 });
 const early = bucket("2026-03-28T23:00:00Z", "2026-03-29T22:00:00Z");

@@ -16,6 +16,12 @@ export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   start_failed: { title: "Server could not start", tone: "error", leadsTo: "output" },
   crashed: { title: "Server crashed", tone: "error", leadsTo: "output" },
   stale_entry: { title: "Shared entry changed", tone: "warn", leadsTo: "setup" },
+  import_failed: { title: "History cannot be read", tone: "warn" },
+  broken_rule: { title: "Protocol rule broken", tone: "error" },
+  failing_tool: { title: "Tool keeps failing", tone: "error" },
+  tools_changed: { title: "Tool definitions changed", tone: "warn" },
+  instructions_changed: { title: "Instructions changed", tone: "warn" },
+  unused_tools: { title: "Unused tools", tone: "warn" },
 };
 
 /** When it happened. One that only lasts until its cause is gone has no time of its own. */

@@ -11,6 +11,7 @@ import { refresh } from "../data/client";
 import { dataOf } from "../data/ipc";
 import { NOTICE_KINDS, noticeTime } from "../notices/kinds";
 import { goTo } from "../shell/workspace";
+import { showCalls } from "../traffic/view";
 import "./Attention.css";
 
 const AT_FIRST = 4;
@@ -29,8 +30,9 @@ export function Attention({ notices, openConnection, onOpenConnection }: Attenti
   const [all, setAll] = useState(false);
   const colourOf = useServerColour();
 
-  function nextStep({ kind, connectionId }: Notice) {
+  function nextStep({ kind, connectionId, query }: Notice) {
     const { leadsTo } = NOTICE_KINDS[kind];
+    if (!leadsTo && query) return { label: "Show calls", run: () => showCalls(query) };
     if (leadsTo === "setup") return { label: "Open Setup", run: () => goTo("setup") };
     if (leadsTo !== "output" || connectionId == null) return null;
     return {
@@ -55,7 +57,7 @@ export function Attention({ notices, openConnection, onOpenConnection }: Attenti
           const step = nextStep(notice);
           return (
             <li
-              key={id ? `${id.of} ${id.id}` : index}
+              key={id ? JSON.stringify(id) : index}
               aria-current={step !== null && openConnection !== null && connectionId === openConnection}
             >
               {tone === "error" ? (

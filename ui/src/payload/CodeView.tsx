@@ -35,15 +35,19 @@ export default function CodeView({ text, label, isJson, folded, findRequest, onF
     if (!host.current) return;
     const view = createEditor(host.current, label, isJson);
     const pieces = isJson ? indentInPieces(text) : slices(text);
+    // Kept because the editor takes seconds to give millions of lines back as one string.
+    const shown: string[] = [];
     let timer: number | undefined;
     const loadNext = () => {
       const piece = pieces.next();
       if (piece.done) {
-        const whole = view.state.doc.toString();
+        const whole = shown.join("");
         if (isJson) allowFolding(view, whole);
         return setLoaded({ view, text: whole });
       }
-      view.dispatch({ changes: { from: view.state.doc.length, insert: piece.value } });
+      const insert = piece.value.replace(/\r\n?/g, "\n");
+      shown.push(insert);
+      view.dispatch({ changes: { from: view.state.doc.length, insert } });
       timer = window.setTimeout(loadNext);
     };
     loadNext();

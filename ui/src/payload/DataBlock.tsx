@@ -42,7 +42,7 @@ export function DataBlock({ label, mimeType, base64 }: DataBlockProps) {
         )}
         {medium === "audio" && !broken && (
           // biome-ignore lint/a11y/useMediaCaption: MCP audio content has no captions.
-          <audio controls preload="none" src={source} onError={() => setBroken(true)} />
+          <audio controls preload="metadata" src={source} onError={() => setBroken(true)} />
         )}
       </div>
     </BlockFrame>

@@ -1,6 +1,6 @@
 // Reads JSON as text. Parsing it would round large integers, and fail on a frame that was stored cut.
 
-const PIECE = 256 * 1024;
+const PIECE = 128 * 1024;
 /** Deeper levels stay on one line, or the indentation of a hostile payload would outgrow memory. */
 const MAX_DEPTH = 32;
 const LINE_STARTS = Array.from({ length: MAX_DEPTH + 1 }, (_, depth) => `\n${"  ".repeat(depth)}`);
