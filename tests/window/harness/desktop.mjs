@@ -40,10 +40,9 @@ export async function startDesktop(env, cwd) {
         ...env,
         DISPLAY: display,
         TAURI_WEBVIEW_AUTOMATION: "true",
-        // Without these GTK looks for a session bus, and WebKit emulates a GPU.
+        // Without these GTK looks for a session bus.
         DBUS_SESSION_BUS_ADDRESS: "disabled:",
         NO_AT_BRIDGE: "1",
-        WEBKIT_DISABLE_COMPOSITING_MODE: "1",
       },
       stdio: ["ignore", "ignore", process.env.SCRY_TEST_VERBOSE ? "inherit" : "ignore"],
     });
