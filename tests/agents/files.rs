@@ -116,6 +116,17 @@ fn a_layout_that_is_not_understood_is_reported_by_every_command() {
 }
 
 #[test]
+fn tokens_or_line_ends_in_an_unknown_form_are_reported_rather_than_shown_as_zero() {
+    for (known, unknown) in [("\"input_tokens\"", "\"promptTokens\""), ("\n", "\r")] {
+        let run = Run::new("foreground");
+        let (path, text) = run.transcripts().pop().unwrap();
+        fs::write(path, text.replace(known, unknown)).unwrap();
+        let stderr = String::from_utf8(run.run(&["import", "claude-code"]).stderr).unwrap();
+        assert!(stderr.contains("does not understand the format"), "{unknown:?}: {stderr}");
+    }
+}
+
+#[test]
 fn transcripts_from_before_prompt_ids_still_have_turns() {
     let run = Run::new("foreground");
     for (path, text) in run.transcripts() {

@@ -39,6 +39,11 @@ pub struct Changes {
 
 impl Changes {
     pub fn watch(data: &DataDir) -> Result<Self, Error> {
+        data.create()?;
+        // Some systems report changes under the real path.
+        let data = DataDir::at(
+            dunce::canonicalize(data.root()).map_err(scry_home::Error::io("watch", data.root()))?,
+        );
         let (sender, events) = channel();
         let own = data.clone();
         let on_event = move |event: notify::Result<Event>| match event {
@@ -53,14 +58,8 @@ impl Changes {
             _ => _ = sender.send(None),
         };
         let watcher = notify::recommended_watcher(on_event).map_err(Error::Watch)?;
-        let mut changes = Self {
-            watcher,
-            events,
-            data: data.clone(),
-            transcript_dirs: Vec::new(),
-            polling: false,
-            woke: Instant::now(),
-        };
+        let mut changes =
+            Self { watcher, events, data, transcript_dirs: Vec::new(), polling: false, woke: Instant::now() };
         changes.attach()?;
         Ok(changes)
     }
@@ -106,7 +105,5 @@ fn is_write(kind: EventKind) -> bool {
 
 /// Indexing also writes the database and takes locks, which must not wake it again.
 fn matters(data: &DataDir, path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().to_string_lossy();
-    let beside_journal = path.parent().and_then(Path::file_name) == data.root().file_name();
-    !beside_journal || name == "journal" || name == "settings.json"
+    path.parent() != Some(data.root()) || path == data.journal() || path == data.settings()
 }

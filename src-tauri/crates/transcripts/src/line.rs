@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 
-use chrono::DateTime;
+use chrono::{DateTime, Utc};
 use scry_wire::json::{Json, Object};
 
 type Text<'a> = Cow<'a, str>;
@@ -44,6 +44,8 @@ pub struct Entry<'a> {
     pub message_id: Option<Text<'a>>,
     /// The whole message's, repeated on each of its lines.
     pub usage: Option<Usage>,
+    /// It has a usage in a shape that this version does not know, which must not pass for zero tokens.
+    pub usage_unreadable: bool,
     pub thinking_ms: Option<f64>,
     pub blocks: Vec<Block<'a>>,
     tool_use_result: Option<Json<'a>>,
@@ -126,10 +128,11 @@ impl<'a> Entry<'a> {
         };
         // Early versions marked a sub-agent's lines without saying which one.
         let unnamed = line.is_true("isSidechain").then_some(Cow::Borrowed("sidechain"));
+        let usage = Usage::of(&message.object("usage"));
         Some(Self {
             role,
             uuid: line.string("uuid")?,
-            at: DateTime::parse_from_rfc3339(&line.string("timestamp")?).ok()?.timestamp_micros(),
+            at: line.string("timestamp")?.parse::<DateTime<Utc>>().ok()?.timestamp_micros(),
             session: line.string("sessionId"),
             cwd: line.string("cwd"),
             agent: line.string("agentId").or(unnamed),
@@ -138,7 +141,8 @@ impl<'a> Entry<'a> {
             origin: line.object("origin").string("kind"),
             is_meta: line.is_true("isMeta") || line.is_true("isCompactSummary"),
             message_id: message.string("id"),
-            usage: message.get("usage").map(|usage| Usage::of(&usage.object())),
+            usage_unreadable: usage.is_none() && message.get("usage").is_some(),
+            usage,
             thinking_ms: line.get("thinkingDurationMs").and_then(Json::number),
             blocks,
             tool_use_result: line.get("toolUseResult"),
@@ -180,17 +184,17 @@ impl<'a> Block<'a> {
 }
 
 impl Usage {
-    fn of(usage: &Object) -> Self {
+    fn of(usage: &Object) -> Option<Self> {
         // The bound keeps a sum over any number of messages inside an i64.
         let count =
             |object: &Object, key| object.get(key)?.number().map(|number| number.clamp(0.0, 1e10) as i64);
-        Self {
-            input: count(usage, "input_tokens").unwrap_or(0),
+        Some(Self {
+            input: count(usage, "input_tokens")?,
             output: count(usage, "output_tokens").unwrap_or(0),
             cache_creation: count(usage, "cache_creation_input_tokens").unwrap_or(0),
             cache_read: count(usage, "cache_read_input_tokens").unwrap_or(0),
             thinking: count(&usage.object("output_tokens_details"), "thinking_tokens"),
-        }
+        })
     }
 }
 

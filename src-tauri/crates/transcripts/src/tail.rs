@@ -61,7 +61,8 @@ impl Tail {
         let is_whole = || {
             self.line.ends_with(b"}") && std::str::from_utf8(&self.line).ok().and_then(Json::parse).is_some()
         };
-        if !ended && !is_whole() {
+        // Lines that end in a bare carriage return will never get their newline.
+        if !ended && !is_whole() && memchr::memmem::find(&self.line, b"}\r{").is_none() {
             return Ok(None);
         }
         self.offset += read;

@@ -66,7 +66,7 @@ impl Args {
         status.problems.iter().for_each(terminal::warn);
         if status.unreadable_lines > 0 && !status.following.is_empty() {
             terminal::warn(format_args!(
-                "passed over {} that could not be read",
+                "could not read all of {}",
                 units::count(status.unreadable_lines as u64, "line")
             ));
         }

@@ -52,8 +52,8 @@ impl Traces {
         }
         let sql = format!("SELECT message FROM transcript_problems ORDER BY path LIMIT {MAX_PROBLEMS}");
         let mut problems: Vec<String> = columns::all(&self.db, &sql, [], |row| row.get(0))?;
-        // Either a file is mostly unreadable, or no file has any line of a kind that Scry looks for.
-        let sql = "SELECT path FROM transcripts WHERE unreadable > entries
+        // Either much of a file is unreadable, or no file has any line of a kind that Scry looks for.
+        let sql = "SELECT path FROM transcripts WHERE unreadable > min(entries, 3 + entries / 10)
                    OR (other_lines > 0 AND NOT EXISTS (SELECT 1 FROM transcripts WHERE entries > 0)) ORDER BY modified DESC";
         let mut paths: Vec<String> = columns::all(&self.db, sql, [], |row| row.get(0))?;
         paths.retain(|path| std::path::Path::new(path).exists());

@@ -218,6 +218,7 @@ fn read_lines(
         match Line::parse(&text) {
             Line::Entry(entry) => {
                 state.entries += 1;
+                state.unreadable += i64::from(entry.usage_unreadable);
                 entries.add(id, &mut state.place, &entry)?;
             }
             Line::Servers(names) => names.iter().for_each(|name| entries.tools.learn_server(name)),
