@@ -26,6 +26,18 @@ export const commands = {
 	/**  Works without the store too, because then it has the most to say. */
 	listNotices: (scope: Scope) => typedError<Notice[], Problem>(__TAURI_INVOKE("list_notices", { scope })),
 	dismissNotice: (id: NoticeId) => typedError<null, Problem>(__TAURI_INVOKE("dismiss_notice", { id })),
+	serverChecks: (server: string, scope: Scope) => typedError<ServerChecks, Problem>(__TAURI_INVOKE("server_checks", { server, scope })),
+	callChecks: (call: number) => typedError<Report, Problem>(__TAURI_INVOKE("call_checks", { call })),
+	/**  The command that the probe would start, with its secrets masked. */
+	probeCommand: (key: ServerKey) => typedError<string, Problem>(__TAURI_INVOKE("probe_command", { key })),
+	/**  Probes a server, but only if its command is still the one that the user was `shown`. */
+	runProbe: (key: ServerKey, shown: string) => typedError<Report, Problem>(__TAURI_INVOKE("run_probe", { key, shown })),
+	reportMarkdown: (report: Report) => __TAURI_INVOKE<string>("report_markdown", { report }),
+	muteRule: (server: string, rule: string, muted: boolean) => typedError<null, Problem>(__TAURI_INVOKE("mute_rule", { server, rule, muted })),
+	listDrifts: (server: string, project: string | null) => typedError<Drift[], Problem>(__TAURI_INVOKE("list_drifts", { server, project })),
+	driftChanges: (id: number) => typedError<DefinitionChange[], Problem>(__TAURI_INVOKE("drift_changes", { id })),
+	acceptDrift: (id: number) => typedError<null, Problem>(__TAURI_INVOKE("accept_drift", { id })),
+	serverCost: (server: string, scope: Scope) => typedError<Cost, Problem>(__TAURI_INVOKE("server_cost", { server, scope })),
 	/**  Resolves a folder or file that the user picked or dropped, and remembers it if it is a project. */
 	openConfig: (path: string) => typedError<OpenedConfig, Problem>(__TAURI_INVOKE("open_config", { path })),
 	listConfigs: (project: string | null, added: string[]) => typedError<ListedConfig[], Problem>(__TAURI_INVOKE("list_configs", { project, added })),
@@ -69,8 +81,8 @@ export const commands = {
 	validateInput: (schema: string, text: string) => typedError<InputFault[], Problem>(__TAURI_INVOKE("validate_input", { schema, text })),
 	compareOutcomes: (before: Outcome, after: Outcome) => typedError<Comparison, Problem>(__TAURI_INVOKE("compare_outcomes", { before, after })),
 	planReplay: (id: number) => typedError<ReplayPlan, Problem>(__TAURI_INVOKE("plan_replay", { id })),
-	/**  Sends call `id` with these `arguments` to a server that runs on the workbench. */
-	replayCall: (id: number, key: ServerKey, arguments: string, consent: boolean) => typedError<Replayed, Problem>(__TAURI_INVOKE("replay_call", { id, key, arguments, consent })),
+	/**  Sends call `id` with the `edited` arguments to a server that runs on the workbench. */
+	replayCall: (id: number, key: ServerKey, edited: string, consent: boolean) => typedError<Replayed, Problem>(__TAURI_INVOKE("replay_call", { id, key, edited, consent })),
 	diffCalls: (before: number, after: number) => typedError<CallDiff, Problem>(__TAURI_INVOKE("diff_calls", { before, after })),
 	getSettings: () => typedError<Preferences, Problem>(__TAURI_INVOKE("get_settings")),
 	setTheme: (theme: Theme) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_theme", { theme })),
@@ -87,6 +99,17 @@ export const events = {
 };
 
 /* Types */
+export type AgentCost = {
+	agent: string | null,
+	client: string | null,
+	/**  Its sessions or sub-agent runs that called this server. Each was given the definitions. */
+	contexts: number,
+	definitionTokens: number,
+	calls: number,
+	resultTokens: number,
+	tools: ToolShare[],
+};
+
 export type AgentCount = {
 	agent: AgentName,
 	calls: number,
@@ -296,12 +319,31 @@ export type ConnectionState = "running" |
 /**  The relay was killed, so nobody saw how the server ended. */
 "killed";
 
+export type Cost = {
+	server: string,
+	tokenizer: string,
+	/**  What one context pays for all the tools. */
+	definitionTokens: number,
+	instructionTokens: number,
+	/**  The part of `definition_tokens` that is for tools which were never called. */
+	unusedTokens: number,
+	resultTokens: number,
+	/**  The costliest first. */
+	tools: ToolCost[],
+	agents: AgentCost[],
+};
+
 export type Counts = {
 	matching: number,
 	/**  In the scope, whatever the filter. */
 	total: number,
 	/**  The id of the call indexed last, in any scope; 0 if there is none. */
 	lastCall: number,
+};
+
+export type DefinitionChange = {
+	summary: string,
+	diff: Diff,
 };
 
 export type Diagnosis = {
@@ -352,6 +394,19 @@ export type DifferenceLine = {
 };
 
 export type Direction = "client_to_server" | "server_to_client";
+
+/**  A version that differs from one that the same client got before. */
+export type Drift = {
+	id: number,
+	server: string,
+	part: Part,
+	client: string | null,
+	firstSeen: string,
+	lastSeen: string,
+	accepted: boolean,
+	/**  The version that it is compared with: the last accepted one before it. */
+	baseline: number,
+};
 
 export type EntryPlace = {
 	file: string,
@@ -619,6 +674,8 @@ export type Page = {
 	limit: number,
 };
 
+export type Part = "tools" | "instructions";
+
 export type Period = {
 	calls: number,
 	errors: number,
@@ -727,6 +784,38 @@ export type Replayed =
 /**  Nothing was sent: the tool is not marked read-only. */
 { is: "needs_consent" } | { is: "sent"; outcome: Outcome; diff: CallDiff };
 
+/**  The field names are a public contract. */
+export type Report = {
+	/**  `None` if it covers every server. */
+	server: string | null,
+	/**  The versions that the server was seen to speak. */
+	protocolVersions: string[],
+	/**  When the probe ran, or the last recorded connection began. `None` if there was nothing to check. */
+	checkedAt: string | null,
+	/**  The worst first, and the muted last. */
+	findings: Reported[],
+};
+
+/**  A finding with its rule spelled out, and its repeats counted. */
+export type Reported = {
+	rule: string,
+	severity: Severity,
+	title: string,
+	message: string,
+	fix: string,
+	spec: string,
+	side: Side,
+	server: string,
+	count: number,
+	muted: boolean,
+	lastSeen: string,
+	/**  The start of an offending frame, redacted. `None` if the fault is that nothing was sent. */
+	frame: string | null,
+	frameCut: boolean,
+	/**  A recorded call that shows it. */
+	callId: number | null,
+};
+
 export type Request = {
 	action: WrapAction,
 	/**  A config file, or a folder for its `.mcp.json`. */
@@ -768,6 +857,11 @@ export type Scope = {
 	lastCall: number | null,
 	/**  Leaves out the calls that Scry made itself. */
 	withoutOwn?: boolean,
+};
+
+export type ServerChecks = {
+	probed: Report | null,
+	recorded: Report,
 };
 
 export type ServerCount = {
@@ -850,6 +944,18 @@ export type SessionOptions = {
 	/**  Whether somebody is there to answer questions and read logs. */
 	attended: boolean,
 };
+
+/**  The worst first. */
+export type Severity = 
+/**  The specification forbids it, and clients fail on it. */
+"error" | 
+/**  The specification advises against it, or clients tolerate it, or only some refuse it. */
+"warning" | "info";
+
+/**  Who is at fault. */
+export type Side = "server" | "client" | 
+/**  Whichever sent the message. A finding names one of the other two. */
+"sender";
 
 export type Sort = "time" | "duration" | "size" | "server" | "tool" | "status" | "agent";
 
@@ -934,6 +1040,24 @@ export type TokenUsage = {
 	cacheReadInputTokens: number,
 	/**  The model's replies. */
 	apiMessages: number,
+};
+
+export type ToolCost = {
+	name: string,
+	/**  `None` if the server does not list it. */
+	definitionTokens: number | null,
+	calls: number,
+	resultTokens: number,
+	/**  At any time, whatever the selection's. `None` if it was never called. */
+	lastUsed: string | null,
+	/**  The terms that find its calls. */
+	query: string,
+};
+
+export type ToolShare = {
+	name: string,
+	calls: number,
+	resultTokens: number,
 };
 
 export type ToolStatus = "success" | "error" | "cancelled" | 

@@ -5,13 +5,18 @@ import "./styles/base.css";
 import { QueryClientProvider } from "@tanstack/react-query";
 import { StrictMode } from "react";
 import { createRoot } from "react-dom/client";
+import { commands } from "./bindings";
+import { announceFailure } from "./components/announce";
 import { followStore, queryClient } from "./data/client";
+import { startAdded } from "./servers/AddServer";
+import { followBenches } from "./servers/bench";
 import { App } from "./shell/App";
 import { restoreWorkspace } from "./shell/start";
 
 async function start(container: HTMLElement) {
-  await followStore();
-  await restoreWorkspace();
+  await Promise.all([followStore(), followBenches()]);
+  const [named] = await Promise.all([commands.launchServer(), restoreWorkspace()]);
+  if (named) await startAdded(named).catch(announceFailure(`start ${named.name}`));
   createRoot(container).render(
     <StrictMode>
       <QueryClientProvider client={queryClient}>

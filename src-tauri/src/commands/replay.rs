@@ -45,19 +45,19 @@ pub async fn plan_replay(app: State<'_, App>, id: i64) -> Result<ReplayPlan, Pro
     Ok(ReplayPlan { handshake: recorded.handshake, obstacle: obstacle.map(|error| error.to_string()) })
 }
 
-/// Sends call `id` with these `arguments` to a server that runs on the workbench.
+/// Sends call `id` with the `edited` arguments to a server that runs on the workbench.
 #[tauri::command]
 #[specta::specta]
 pub async fn replay_call(
     app: State<'_, App>,
     id: i64,
     key: ServerKey,
-    arguments: String,
+    edited: String,
     consent: bool,
 ) -> Result<Replayed, Problem> {
     let (recorded, redactor, bench) =
         (app.recorded(id).await?, app.redactor().await?, app.workbench.bench(&key));
-    let request = recorded.request(Some(&arguments))?;
+    let request = recorded.request(Some(&edited))?;
     let tools = match recorded.call.tool {
         Some(_) => bench.session()?.list(ItemKind::Tool).await.unwrap_or_default(),
         None => Vec::new(),
@@ -68,7 +68,7 @@ pub async fn replay_call(
     };
     app.blocking(move |_| {
         let outcome = reply.outcome(Some(&redactor));
-        let arguments = Comparison::of_json(&redactor.text(&recorded.arguments), &redactor.text(&arguments));
+        let arguments = Comparison::of_json(&redactor.text(&recorded.arguments), &redactor.text(&edited));
         let diff = CallDiff { arguments, answer: recorded.compare(&outcome, &redactor, &[]) };
         Ok(Replayed::Sent { outcome, diff })
     })

@@ -1,11 +1,11 @@
 import { X } from "lucide-react";
 import { useActions } from "../actions/registry";
-import { Banner } from "../components/Banner";
 import { IconButton } from "../components/Button";
 import { ErrorState, LoadingState } from "../components/EmptyState";
 import { Pane } from "../components/Pane";
 import { Prose } from "../components/Prose";
 import { ConnectionFacts } from "./ConnectionFacts";
+import { RunDiagnosis } from "./DiagnosisBanner";
 import { OutputBlock } from "./OutputBlock";
 import { useConnection } from "./useConnection";
 
@@ -26,13 +26,11 @@ export function ConnectionPane({ id, onClose }: { id: number; onClose: () => voi
       {!error && !data && <LoadingState>Reading the output…</LoadingState>}
       {!error && data && (
         <div className="pane-body">
+          <RunDiagnosis id={id} />
           {data.connection.startError ? (
-            <Banner tone="error">
-              <p>
-                <Prose text={data.connection.startError} />
-              </p>
-              <p className="muted">Correct the command in the server’s config, then restart the client.</p>
-            </Banner>
+            <p className="pane-note">
+              <Prose text={data.connection.startError} />
+            </p>
           ) : data.output.length > 0 ? (
             <OutputBlock label="Stderr and other output" lines={data.output} primary />
           ) : (

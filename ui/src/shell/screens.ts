@@ -1,7 +1,8 @@
-import { ArrowLeftRight, ChartColumn, type LucideIcon, Plug, Settings } from "lucide-react";
+import { ArrowLeftRight, ChartColumn, type LucideIcon, Plug, Server, Settings } from "lucide-react";
 import type { ComponentType } from "react";
 import type { Chord } from "../actions/chord";
 import { OverviewScreen } from "../overview/OverviewScreen";
+import { ServersScreen } from "../servers/ServersScreen";
 import { SettingsScreen } from "../settings/SettingsScreen";
 import { SetupScreen } from "../setup/SetupScreen";
 import { TrafficScreen } from "../traffic/TrafficScreen";
@@ -32,7 +33,8 @@ export const SCREENS: Record<ScreenId, Screen> = {
     component: TrafficScreen,
     showsCalls: true,
   },
-  setup: { title: "Setup", icon: Plug, chord: "mod+3", component: SetupScreen },
+  servers: { title: "Servers", icon: Server, chord: "mod+4", component: ServersScreen },
+  setup: { title: "Setup", icon: Plug, chord: "mod+5", component: SetupScreen },
   settings: { title: "Settings", icon: Settings, chord: "mod+,", component: SettingsScreen },
 };
 

@@ -2,7 +2,7 @@ import { useMemo } from "react";
 import { create } from "zustand";
 import type { Scope } from "../bindings";
 
-export type ScreenId = "overview" | "traffic" | "setup" | "settings";
+export type ScreenId = "overview" | "traffic" | "servers" | "setup" | "settings";
 
 export const RANGES = [
   { since: "15m", label: "Last 15 minutes" },
@@ -24,6 +24,8 @@ interface Workspace {
   since: Since;
   /** While paused, the last call that is shown. */
   pausedAt: number | null;
+  /** Whether the calls that Scry made itself are left out. */
+  withoutOwn: boolean;
 }
 
 /** What the top bar and the rail choose, and every screen follows. */
@@ -32,6 +34,7 @@ export const useWorkspace = create<Workspace>(() => ({
   project: null,
   since: "3h",
   pausedAt: null,
+  withoutOwn: false,
 }));
 
 export const goTo = (screen: ScreenId) => useWorkspace.setState({ screen });
@@ -43,7 +46,8 @@ export function useScope(): Scope {
   const project = useWorkspace((workspace) => workspace.project);
   const since = useWorkspace((workspace) => workspace.since);
   const lastCall = useWorkspace((workspace) => workspace.pausedAt);
-  return useMemo(() => ({ project, since, lastCall }), [project, since, lastCall]);
+  const withoutOwn = useWorkspace((workspace) => workspace.withoutOwn);
+  return useMemo(() => ({ project, since, lastCall, withoutOwn }), [project, since, lastCall, withoutOwn]);
 }
 
 export function rangeLabel(since: Scope["since"]): string {

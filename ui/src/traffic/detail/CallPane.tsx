@@ -13,6 +13,7 @@ import { ServerName, useServerColour } from "../../components/ServerName";
 import { dataOf } from "../../data/ipc";
 import { formatBytes, formatDuration } from "../../format/quantities";
 import { formatMoment } from "../../format/times";
+import { CallToolButtons, CallToolPanel, useHasCallTool } from "../../replay/CallTools";
 import { filterTerm } from "../filter/terms";
 import { selectCall, setFilter } from "../view";
 import { TABS } from "./tabs";
@@ -36,6 +37,7 @@ export function CallPane({ id, onStep }: CallPaneProps) {
   const [wide, setWide] = useState(false);
   const body = useRef<HTMLDivElement>(null);
   const colourOf = useServerColour();
+  const hasTool = useHasCallTool();
   const {
     data: detail,
     error,
@@ -106,28 +108,34 @@ export function CallPane({ id, onStep }: CallPaneProps) {
               {call.resultBytes != null && <span>{formatBytes(call.resultBytes)}</span>}
             </p>
             <div className="call-buttons">
-              <Button icon={Copy} chord="c" disabled={!answer} onClick={copyResult}>
-                Copy result
+              <CallToolButtons id={call.id} />
+              <Button icon={Copy} chord="c" disabled={!answer} title="Copy the result" onClick={copyResult}>
+                Copy
               </Button>
-              <Button icon={ListFilter} chord="t" onClick={showSimilar}>
-                Same {call.tool ? "tool" : "method"}
-              </Button>
+              <IconButton
+                icon={ListFilter}
+                label={`Show calls to the same ${call.tool ? "tool" : "method"}`}
+                chord="t"
+                onClick={showSimilar}
+              />
             </div>
           </>
         )}
       </header>
       {error && <ErrorState title="Could not read this call" error={error} onRetry={refetch} />}
       {!error && !detail && <LoadingState>Reading the call…</LoadingState>}
-      {!error && detail && (
+      {!error && detail && hasTool && <CallToolPanel detail={detail} />}
+      {!error && detail && !hasTool && (
         <Tabs.Root
           className="call-tabs"
           value={current.title}
           onValueChange={(title) => setTab(TABS.findIndex((tab) => tab.title === title))}
         >
           <Tabs.List aria-label="Parts of the call">
-            {TABS.map(({ title, count }) => (
+            {TABS.map(({ title, count, badge: Badge }) => (
               <Tabs.Trigger key={title} value={title}>
                 {title} <span className="muted">{count?.(detail) || ""}</span>
+                {Badge && <Badge detail={detail} />}
               </Tabs.Trigger>
             ))}
           </Tabs.List>

@@ -1,0 +1,174 @@
+import { ChevronDown, Plus, X } from "lucide-react";
+import { useId, useState } from "react";
+import { Button, IconButton } from "../components/Button";
+import { Menu, MenuItem } from "../components/Menu";
+import { Segmented } from "../components/Segmented";
+import { indent, items, members, stringValue } from "../payload/json-text";
+import { asText, type Choice, controlFor, type Property, type Schema, typeOf } from "./schema";
+import { TextInput } from "./TextInput";
+import { encode, withMember } from "./values";
+
+/** A schema may contain itself, so deeper values are edited as JSON. */
+const MAX_DEPTH = 4;
+const MAX_FIELDS = 200;
+
+interface ValueProps {
+  /** JSON text, or nothing if it is left out. */
+  value: string | undefined;
+  onChange: (value: string | undefined) => void;
+}
+
+interface ControlProps extends ValueProps {
+  id?: string;
+  name: string;
+  schema: Schema;
+  root: Schema;
+  required: boolean;
+  depth: number;
+}
+
+function TypedValue({ id, name, schema, value, onChange, isString }: ControlProps & { isString: boolean }) {
+  // Kept while it still means the value, so that "1." survives on its way to "1.5".
+  const [typed, setTyped] = useState("");
+  const stored = isString ? (stringValue(value) ?? value) : value && indent(value);
+  const fallback = asText(schema.default) ?? JSON.stringify(schema.default);
+  return (
+    <TextInput
+      id={id}
+      name={name}
+      aria-label={id ? undefined : name}
+      placeholder={fallback && `default: ${fallback}`}
+      value={encode(typed, isString) === (value && indent(value)) ? typed : (stored ?? "")}
+      onChange={(text) => {
+        setTyped(text);
+        onChange(encode(text, isString));
+      }}
+    />
+  );
+}
+
+function ChosenValue({ id, name, required, value, onChange, choices }: ControlProps & { choices: Choice[] }) {
+  const all = required ? choices : [{ json: "", label: "not set" }, ...choices];
+  const choose = (json: string) => onChange(json || undefined);
+  if (all.length <= 4 && all.map(({ label }) => label).join("").length <= 26) {
+    const options = all.map(({ json, label }) => ({ value: json, label }));
+    return <Segmented label={name} value={value ?? ""} options={options} onChange={choose} />;
+  }
+  const trigger = (
+    <Button id={id} name={name} className="field-choice">
+      <span className="truncate">
+        {all.find(({ json }) => json === (value ?? ""))?.label ?? value ?? "Choose"}
+      </span>
+      <ChevronDown />
+    </Button>
+  );
+  return (
+    <Menu trigger={trigger}>
+      {all.slice(0, MAX_FIELDS).map(({ json, label }, at) => (
+        <MenuItem key={at} checked={json === (value ?? "")} onSelect={() => choose(json)}>
+          {label}
+        </MenuItem>
+      ))}
+    </Menu>
+  );
+}
+
+function ListValue({ name, root, depth, required, value, onChange, item }: ControlProps & { item: Schema }) {
+  const list = items(value);
+  const blank = typeOf(item) === "string" ? '""' : typeOf(item) === "object" ? "{}" : "null";
+  const store = (next: string[]) => onChange(next.length > 0 || required ? `[${next.join(",")}]` : undefined);
+  return (
+    <div className="field-group">
+      {list.slice(0, MAX_FIELDS).map((json, at) => (
+        <div key={at} className="field-item">
+          <Control
+            name={`${name}[${at}]`}
+            schema={item}
+            root={root}
+            required
+            depth={depth + 1}
+            value={json === blank ? undefined : json}
+            onChange={(next) => store(list.with(at, next ?? blank))}
+          />
+          <IconButton icon={X} label="Remove" onClick={() => store(list.toSpliced(at, 1))} />
+        </div>
+      ))}
+      <Button variant="ghost" icon={Plus} onClick={() => store([...list, blank])}>
+        Add an item
+      </Button>
+    </div>
+  );
+}
+
+function Control(props: ControlProps) {
+  const { schema, root, depth, required, value, onChange } = props;
+  const control = controlFor(schema, root);
+  const opensWith = (bracket: string) => depth < MAX_DEPTH && (value?.startsWith(bracket) ?? true);
+  if (control.kind === "choice") return <ChosenValue {...props} choices={control.choices} />;
+  if (control.kind === "array" && opensWith("[")) return <ListValue {...props} item={control.item} />;
+  if (control.kind !== "object" || !opensWith("{")) {
+    return <TypedValue {...props} isString={control.kind === "string"} />;
+  }
+  return (
+    <div className="field-group">
+      {(value || required) && (
+        <Fields
+          properties={control.properties}
+          root={root}
+          depth={depth + 1}
+          value={value}
+          onChange={onChange}
+        />
+      )}
+      {!required && (
+        <Button variant="ghost" icon={value ? X : Plus} onClick={() => onChange(value ? undefined : "{}")}>
+          {value ? "Leave out" : "Fill in"}
+        </Button>
+      )}
+    </div>
+  );
+}
+
+function Field({ fault, ...props }: ControlProps & { fault?: string }) {
+  const id = useId();
+  const { name, schema, required } = props;
+  const about = asText(schema.description) ?? asText(schema.title);
+  return (
+    <div className="field" data-invalid={fault !== undefined}>
+      <label htmlFor={id}>
+        <code>{name}</code>
+        <span className="muted">
+          {[asText(schema.format) ?? typeOf(schema), required && "required"].filter(Boolean).join(" · ")}
+        </span>
+      </label>
+      <Control {...props} id={id} />
+      {fault && <p className="field-fault">{fault}</p>}
+      {about && <p className="field-note">{about}</p>}
+    </div>
+  );
+}
+
+interface FieldsProps extends ValueProps {
+  properties: Property[];
+  root: Schema;
+  depth: number;
+  faultOf?: (name: string) => string | undefined;
+}
+
+/** A field for each property of an object. Members that the schema does not name are kept. */
+export function Fields({ properties, root, depth, value, onChange, faultOf }: FieldsProps) {
+  const values = members(value);
+  return properties
+    .slice(0, MAX_FIELDS)
+    .map((property) => (
+      <Field
+        key={property.name}
+        {...property}
+        root={root}
+        depth={depth}
+        fault={faultOf?.(property.name)}
+        value={values.get(property.name)}
+        onChange={(next) => onChange(withMember(value, property.name, next))}
+      />
+    ));
+}

@@ -1,0 +1,89 @@
+// Reads a JSON Schema as far as a form needs. Whatever has no plain control is edited as JSON.
+
+export type Schema = { [keyword: string]: unknown };
+
+export interface Choice {
+  /** The value, as JSON text. */
+  json: string;
+  label: string;
+}
+
+export interface Property {
+  name: string;
+  schema: Schema;
+  required: boolean;
+}
+
+export type Control =
+  | { kind: "string" | "number" | "json" }
+  | { kind: "choice"; choices: Choice[] }
+  | { kind: "object"; properties: Property[] }
+  | { kind: "array"; item: Schema };
+
+const MAX_HOPS = 8;
+
+export const asSchema = (value: unknown): Schema =>
+  value && typeof value === "object" && !Array.isArray(value) ? (value as Schema) : {};
+export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
+export const asText = (value: unknown) => (typeof value === "string" && value ? value : undefined);
+
+/** Follows a reference within `root`, and looks through "this or null". No reference is ever fetched. */
+export function resolve(schema: Schema, root: Schema, hops = 0): Schema {
+  const { $ref, anyOf, oneOf, allOf, ...rest } = schema;
+  const options = asList(anyOf ?? oneOf ?? allOf).map(asSchema);
+  const [only, ...others] = options.filter((option) => option.type !== "null");
+  const steps = typeof $ref === "string" && /^#(\/|$)/.test($ref) ? $ref.split("/").slice(1) : null;
+  const target = steps?.reduce(
+    (at, step) => asSchema(at[step.replaceAll("~1", "/").replaceAll("~0", "~")]),
+    root,
+  );
+  const inner = target ?? (others.length === 0 ? only : undefined);
+  return inner && hops < MAX_HOPS ? { ...resolve(inner, root, hops + 1), ...rest } : schema;
+}
+
+export function propertiesOf(schema: Schema, root: Schema): Property[] {
+  return Object.entries(asSchema(schema.properties)).map(([name, property]) => ({
+    name,
+    schema: resolve(asSchema(property), root),
+    required: asList(schema.required).includes(name),
+  }));
+}
+
+function choice(value: unknown, title?: unknown): Choice {
+  const json = JSON.stringify(value);
+  return { json, label: asText(title) ?? asText(value) ?? json };
+}
+
+export function typeOf(schema: Schema): string | undefined {
+  const types = [schema.type].flat().filter((type) => type !== "null");
+  return types.length === 1 ? asText(types[0]) : undefined;
+}
+
+export function controlFor(schema: Schema, root: Schema): Control {
+  const options = asList(schema.oneOf ?? schema.anyOf).map(asSchema);
+  const choices = options.every((option) => "const" in option)
+    ? options.map((option) => choice(option.const, option.title))
+    : [];
+  choices.push(...asList(schema.enum).map((value, at) => choice(value, asList(schema.enumNames)[at])));
+  if ("const" in schema) choices.push(choice(schema.const));
+  if (choices.length > 0) return { kind: "choice", choices };
+
+  const type = typeOf(schema);
+  const properties = propertiesOf(schema, root);
+  if (type === "boolean") return { kind: "choice", choices: [choice(true), choice(false)] };
+  if (type === "string") return { kind: "string" };
+  if (type === "number" || type === "integer") return { kind: "number" };
+  if (type === "object" && properties.length > 0) return { kind: "object", properties };
+  if (type === "array" && !schema.prefixItems && !Array.isArray(schema.items)) {
+    return { kind: "array", item: resolve(asSchema(schema.items), root) };
+  }
+  return { kind: "json" };
+}
+
+/** What a form starts with. An optional default is left to the server unless `all` is set. */
+export function defaultsOf(root: Schema, all = false): string {
+  const filled = propertiesOf(resolve(root, root), root)
+    .filter(({ schema, required }) => (all || required) && schema.default !== undefined)
+    .map(({ name, schema }) => [name, schema.default]);
+  return JSON.stringify(Object.fromEntries(filled), null, 2);
+}

@@ -1,0 +1,96 @@
+import { useMutation } from "@tanstack/react-query";
+import { Play } from "lucide-react";
+import { useState } from "react";
+import { useActions } from "../actions/registry";
+import { commands, type NewServer, type ServerKey } from "../bindings";
+import { Button } from "../components/Button";
+import { Prose } from "../components/Prose";
+import { SectionHead } from "../components/SectionHead";
+import { queryClient } from "../data/client";
+import { dataOf } from "../data/ipc";
+import { Labelled, TextInput } from "../forms/TextInput";
+import { useWorkspace } from "../shell/workspace";
+import { startServer } from "./bench";
+import { idOf, showServer, useServersView } from "./desk";
+import { listingQuery } from "./queries";
+
+/** Shows and starts a server whose command the user has just typed. */
+export async function startAdded(key: ServerKey) {
+  const { servers } = await queryClient.fetchQuery(listingQuery(useWorkspace.getState().project));
+  const command = servers.find((entry) => idOf(entry.key) === idOf(key))?.command;
+  showServer(key);
+  if (command) void startServer(key, command);
+}
+
+const FIELDS: { name: keyof NewServer; label: string; placeholder: string; note?: string; rows?: number }[] =
+  [
+    {
+      name: "command",
+      label: "Command",
+      placeholder: "node build/server.js",
+      note: "Quote words as in a shell. It is run directly, with your login shell’s PATH.",
+    },
+    { name: "variables", label: "Environment", placeholder: "NAME=value, one on each line", rows: 3 },
+    { name: "folder", label: "Working directory", placeholder: "~" },
+    { name: "name", label: "Name", placeholder: "taken from the command" },
+  ];
+
+export function AddServer({ project }: { project: string | null }) {
+  const [server, setServer] = useState<NewServer>({
+    name: "",
+    command: "",
+    variables: "",
+    folder: project ?? "",
+  });
+  const adding = useMutation({
+    mutationFn: () => dataOf(commands.addServer(server)).then(startAdded),
+    gcTime: 0,
+  });
+  const close = () => useServersView.setState({ adding: false });
+  const ready = server.command.trim() !== "" && !adding.isPending;
+  useActions("Add server", [
+    { label: "Add and start", keys: ["mod+enter"], hint: "Start", run: adding.mutate, disabled: !ready },
+    { keys: ["esc"], hint: "Cancel", run: close },
+  ]);
+
+  return (
+    <section className="server-detail server-form" aria-label="Add server">
+      <SectionHead title="Add server" note="kept until Scry closes; no config is changed" />
+      <div className="form">
+        {FIELDS.map(({ name, label, note, ...rest }) => (
+          <Labelled key={name} label={label} note={note}>
+            {(id) => (
+              <TextInput
+                id={id}
+                name={name}
+                autoFocus={name === "command"}
+                value={server[name]}
+                onChange={(text) => setServer({ ...server, [name]: text })}
+                {...rest}
+              />
+            )}
+          </Labelled>
+        ))}
+        {adding.error && (
+          <p className="field-fault" role="alert">
+            Could not add it: <Prose text={adding.error.message} />
+          </p>
+        )}
+        <div className="form-row">
+          <Button
+            variant="filled"
+            icon={Play}
+            chord="mod+enter"
+            disabled={!ready}
+            onClick={() => adding.mutate()}
+          >
+            Add and start
+          </Button>
+          <Button variant="ghost" onClick={close}>
+            Cancel
+          </Button>
+        </div>
+      </div>
+    </section>
+  );
+}

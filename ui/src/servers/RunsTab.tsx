@@ -1,0 +1,76 @@
+import { History } from "lucide-react";
+import { useState } from "react";
+import { useActions } from "../actions/registry";
+import type { Run } from "../bindings";
+import { EmptyState, ErrorState, LoadingState } from "../components/EmptyState";
+import { ConnectionFacts } from "../connection/ConnectionFacts";
+import { CAUSES, DiagnosisBanner } from "../connection/DiagnosisBanner";
+import { describeState } from "../connection/describe";
+import { OutputBlock } from "../connection/OutputBlock";
+import { useConnection } from "../connection/useConnection";
+import { countOf } from "../format/quantities";
+import { formatMoment } from "../format/times";
+import { useRuns } from "./queries";
+import type { ServerTabProps } from "./tabs";
+
+function RunDetail({ run, isLatest }: { run: Run; isLatest: boolean }) {
+  const { data, error, refetch } = useConnection(run.id);
+  return (
+    <div>
+      {/* The latest run's diagnosis stands above the tabs. */}
+      {run.diagnosis && !isLatest && <DiagnosisBanner diagnosis={run.diagnosis} />}
+      <ConnectionFacts connection={run} />
+      {run.startError && <pre className="pane-note run-error">{run.startError}</pre>}
+      {error && <ErrorState title="Could not read this run’s output" error={error} onRetry={refetch} />}
+      {data?.output.length === 0 && !run.startError && (
+        <p className="pane-note">It wrote nothing to stderr.</p>
+      )}
+      {!!data?.output.length && <OutputBlock label="Stderr and other output" lines={data.output} primary />}
+    </div>
+  );
+}
+
+export function RunsTab({ server, project }: ServerTabProps) {
+  const { data: runs, error, refetch } = useRuns({ name: server, project });
+  const [chosen, setChosen] = useState<number>();
+  const at = Math.max(runs?.findIndex(({ id }) => id === chosen) ?? 0, 0);
+  const current = runs?.[at];
+  const step = (by: number) => setChosen((runs?.[at + by] ?? current)?.id);
+  useActions("Runs", [
+    { keys: ["j"], hint: "Move", run: () => step(1), disabled: !current },
+    { keys: ["k"], hint: "Move", run: () => step(-1), disabled: !current },
+  ]);
+
+  if (error) return <ErrorState title="Could not read the runs" error={error} onRetry={refetch} />;
+  if (!runs) return <LoadingState>Reading the runs…</LoadingState>;
+  if (!current) {
+    return (
+      <EmptyState icon={History} title="No runs recorded">
+        Start the server here, or wrap it in Setup and restart its client.
+      </EmptyState>
+    );
+  }
+  return (
+    <div className="halves">
+      <div className="pick-list run-list">
+        {runs.map((run) => (
+          <button
+            key={run.id}
+            type="button"
+            className="pick-row"
+            aria-current={run === current}
+            onClick={() => setChosen(run.id)}
+          >
+            <span>{formatMoment(run.startedAt)}</span>
+            <span className="truncate muted">{run.client}</span>
+            <span className={`truncate ${run.diagnosis ? `tone-${CAUSES[run.diagnosis.cause].tone}` : ""}`}>
+              {run.diagnosis ? CAUSES[run.diagnosis.cause].title : describeState(run)}
+            </span>
+            <span className="number muted">{countOf(run.calls, "call")}</span>
+          </button>
+        ))}
+      </div>
+      <RunDetail key={`${current.id} ${current.state}`} run={current} isLatest={at === 0} />
+    </div>
+  );
+}

@@ -1,0 +1,153 @@
+import * as Tabs from "@radix-ui/react-tabs";
+import { Play, RotateCw, Square, Trash2 } from "lucide-react";
+import { useId } from "react";
+import { useActions } from "../actions/registry";
+import { commands, type ServerEntry } from "../bindings";
+import { announceFailure } from "../components/announce";
+import { Banner } from "../components/Banner";
+import { Button, IconButton } from "../components/Button";
+import { Checkbox } from "../components/Checkbox";
+import { Prose } from "../components/Prose";
+import { ServerName, useServerColour } from "../components/ServerName";
+import { dataOf } from "../data/ipc";
+import { useAppInfo } from "../data/queries";
+import { baseName, shortenHome } from "../format/paths";
+import {
+  askForValuesAgain,
+  refreshListing,
+  restartAndRepeat,
+  startServer,
+  stopServer,
+  useBench,
+  watchFiles,
+} from "./bench";
+import { showTab, useDesk, useServersView } from "./desk";
+import type { ServerRow } from "./queries";
+import { ServerState } from "./ServerState";
+import { StartProblems } from "./StartProblems";
+import { TABS } from "./tabs";
+
+function Controls({ entry: { key, config }, command }: { entry: ServerEntry; command: string }) {
+  const bench = useBench(key);
+  const { last, hasValues } = useDesk(key);
+  const watchId = useId();
+  const phase = bench?.phase.is ?? "stopped";
+  const isUp = phase === "running" || phase === "starting";
+  const watching = bench?.watching ?? false;
+  const toggle = () => (isUp ? stopServer(key) : void startServer(key, command));
+  const repeat = () => void restartAndRepeat(key, command);
+  const askAgain = () => void askForValuesAgain(key, command);
+  const remove = () =>
+    dataOf(commands.removeServer(key)).then(refreshListing, announceFailure(`remove ${key.name}`));
+  const restart = last ? "Restart and repeat" : "Restart";
+  useActions("Server", [
+    {
+      label: `${isUp ? "Stop" : "Start"} ${key.name}`,
+      keys: ["s"],
+      hint: isUp ? "Stop" : "Start",
+      run: toggle,
+    },
+    { label: restart, keys: ["mod+r"], hint: restart, run: repeat, disabled: phase === "stopped" && !last },
+    {
+      label: watching ? "Stop watching files" : "Restart and repeat when files change",
+      keys: ["w"],
+      run: () => watchFiles(key, !watching),
+      disabled: phase === "stopped",
+    },
+    { label: "Enter the variables again", run: askAgain, disabled: !hasValues },
+    { label: `Remove ${key.name}`, run: remove, disabled: config !== null },
+  ]);
+
+  return (
+    <div className="server-controls">
+      {hasValues && phase === "failed" && <Button onClick={askAgain}>Change values</Button>}
+      {phase !== "stopped" && (
+        <span
+          className="form-row"
+          title="Restart and repeat the last call whenever the server’s code changes (W)"
+        >
+          <Checkbox id={watchId} checked={watching} onChange={(on) => watchFiles(key, on)} />
+          <label htmlFor={watchId}>Watch files</label>
+        </span>
+      )}
+      {(isUp || last) && (
+        <Button icon={RotateCw} chord="mod+r" onClick={repeat}>
+          {restart}
+        </Button>
+      )}
+      <Button icon={isUp ? Square : Play} chord="s" onClick={toggle}>
+        {isUp ? "Stop" : "Start"}
+      </Button>
+      {!config && <IconButton icon={Trash2} label="Remove from the list" onClick={remove} />}
+    </div>
+  );
+}
+
+function Source({ entry: { key, config, variables } }: { entry: ServerEntry }) {
+  const home = useAppInfo().data?.homeDir;
+  const facts = [
+    config?.scope === "project" ? baseName(config.file) : config && shortenHome(config.file, home),
+    config?.disabled && "disabled there",
+    key.project && `runs in ${shortenHome(key.project, home)}`,
+    variables.length > 0 && `sets ${variables.join(", ")}`,
+  ];
+  const text = facts.filter(Boolean).join(" · ");
+  return (
+    <p className="muted small truncate" title={text}>
+      {text}
+    </p>
+  );
+}
+
+export function ServerDetail({ row }: { row: ServerRow }) {
+  const { key, entry, lastRun } = row;
+  const title = useServersView((view) => view.tab);
+  const colourOf = useServerColour();
+  const current = TABS.find((tab) => tab.title === title) ?? TABS[0];
+  const turn = (by: number) =>
+    showTab((TABS.at((TABS.indexOf(current) + by) % TABS.length) ?? current).title);
+  useActions("Server", [
+    { keys: ["["], hint: "Switch tab", run: () => turn(-1) },
+    { keys: ["]"], hint: "Switch tab", run: () => turn(1) },
+    ...TABS.map(({ title }) => ({ label: `${title} of ${key.name}`, run: () => showTab(title) })),
+  ]);
+
+  const props = { server: key.name, project: key.project };
+  return (
+    <section className="server-detail" aria-label={key.name}>
+      <header className="server-head">
+        <div className="server-title">
+          <h2>
+            <ServerName name={key.name} colour={colourOf(key.name)} />
+          </h2>
+          <ServerState row={row} />
+          {entry?.command && <Controls entry={entry} command={entry.command} />}
+        </div>
+        {entry?.command && <code className="server-command">{entry.command}</code>}
+        {entry && <Source entry={entry} />}
+      </header>
+      {entry?.obstacle && (
+        <Banner tone="info">
+          <Prose text={entry.obstacle} />
+        </Banner>
+      )}
+      <StartProblems
+        server={key}
+        lastRun={lastRun}
+        onValues={(values) => entry?.command && startServer(key, entry.command, { values })}
+      />
+      <Tabs.Root className="call-tabs" value={current.title} onValueChange={showTab}>
+        <Tabs.List aria-label="About the server">
+          {TABS.map(({ title, badge: Badge }) => (
+            <Tabs.Trigger key={title} value={title}>
+              {title} {Badge && <Badge {...props} />}
+            </Tabs.Trigger>
+          ))}
+        </Tabs.List>
+        <Tabs.Content key={current.title} className="server-tab" value={current.title}>
+          <current.component {...props} />
+        </Tabs.Content>
+      </Tabs.Root>
+    </section>
+  );
+}

@@ -1,0 +1,52 @@
+import { Plus } from "lucide-react";
+import { IconButton } from "../components/Button";
+import { SectionHead } from "../components/SectionHead";
+import { ServerName, useServerColour } from "../components/ServerName";
+import { baseName } from "../format/paths";
+import { useWorkspace } from "../shell/workspace";
+import { idOf, selectServer } from "./desk";
+import type { ServerRow } from "./queries";
+import { ServerState } from "./ServerState";
+
+interface ServerListProps {
+  rows: ServerRow[];
+  current: ServerRow | undefined;
+  onAdd: () => void;
+}
+
+function groupOf({ key, entry }: ServerRow, project: string | null): string {
+  if (!entry) return "Recorded, in no config";
+  if (!entry.config) return "Added by hand";
+  if (entry.config.scope === "user") return "Your own";
+  return project || !key.project ? "This project" : baseName(key.project);
+}
+
+export function ServerList({ rows, current, onAdd }: ServerListProps) {
+  const project = useWorkspace((workspace) => workspace.project);
+  const colourOf = useServerColour();
+  const groups = rows.map((row) => groupOf(row, project));
+  return (
+    <section className="server-list" aria-label="Servers">
+      <SectionHead title="Servers" note={rows.length}>
+        <IconButton icon={Plus} label="Add server" chord="a" onClick={onAdd} />
+      </SectionHead>
+      <div className="pick-list">
+        {rows.map((row, at) => (
+          <div key={idOf(row.key)}>
+            {groups[at] !== groups[at - 1] && <h3 className="truncate">{groups[at]}</h3>}
+            <button
+              type="button"
+              className="pick-row"
+              aria-current={row === current}
+              ref={(button) => void (row === current && button?.scrollIntoView({ block: "nearest" }))}
+              onClick={() => selectServer(row.key)}
+            >
+              <ServerName name={row.key.name} colour={colourOf(row.key.name)} />
+              <ServerState row={row} />
+            </button>
+          </div>
+        ))}
+      </div>
+    </section>
+  );
+}

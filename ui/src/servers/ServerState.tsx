@@ -1,0 +1,38 @@
+import {
+  Circle,
+  CircleDashed,
+  CircleX,
+  type LucideIcon,
+  MessageCircleQuestion,
+  Radio,
+  TriangleAlert,
+} from "lucide-react";
+import type { BenchView } from "../bindings";
+import { CAUSES } from "../connection/DiagnosisBanner";
+import { useBench } from "./bench";
+import type { ServerRow } from "./queries";
+
+type State = [word: string, icon: LucideIcon, tone?: "ok" | "warn" | "error"];
+
+function stateOf({ lastRun }: ServerRow, bench: BenchView | undefined): State | undefined {
+  if (bench?.questions.length) return ["asks", MessageCircleQuestion, "warn"];
+  if (bench?.phase.is === "running") return ["running", Circle, "ok"];
+  if (bench?.phase.is === "starting") return ["starting", CircleDashed];
+  const tone = lastRun?.diagnosis && CAUSES[lastRun.diagnosis.cause].tone;
+  if (bench?.phase.is === "failed" || tone === "error") return ["failed", CircleX, "error"];
+  if (tone) return ["warning", TriangleAlert, "warn"];
+  return lastRun?.state === "running" ? ["in use", Radio] : undefined;
+}
+
+/** What a server is doing on the workbench, or else how its last run went. */
+export function ServerState({ row }: { row: ServerRow }) {
+  const state = stateOf(row, useBench(row.key));
+  if (!state) return null;
+  const [word, Icon, tone] = state;
+  return (
+    <span className="server-state" data-state={word}>
+      <Icon className={tone && `tone-${tone}`} />
+      {word}
+    </span>
+  );
+}

@@ -1,0 +1,85 @@
+import { type FormEvent, useState } from "react";
+import type { Run, ServerKey } from "../bindings";
+import { Banner } from "../components/Banner";
+import { Button } from "../components/Button";
+import { Prose } from "../components/Prose";
+import { DiagnosisBanner } from "../connection/DiagnosisBanner";
+import { Labelled } from "../forms/TextInput";
+import { useBench } from "./bench";
+import { showServer, updateDesk, useDesk, useServersView } from "./desk";
+
+type OnValues = (values: Record<string, string>) => void;
+
+function AskValues({ server, names, onValues }: { server: ServerKey; names: string[]; onValues: OnValues }) {
+  const [values, setValues] = useState(Object.fromEntries(names.map((name) => [name, ""])));
+  function submit(event: FormEvent) {
+    event.preventDefault();
+    onValues(values);
+  }
+  return (
+    <form className="form ask-values" aria-label="Missing values" onSubmit={submit}>
+      <p>
+        This server uses {names.length === 1 ? "a variable that is" : "variables that are"} not set. Scry
+        keeps what you enter in memory until it closes.
+      </p>
+      {names.map((name, at) => (
+        <Labelled key={name} label={name}>
+          {(id) => (
+            <input
+              id={id}
+              className="text-input mono"
+              type="password"
+              autoComplete="off"
+              // biome-ignore lint/a11y/noAutofocus: the user has just asked for a start that waits on this field.
+              autoFocus={at === 0}
+              value={values[name]}
+              onChange={(event) => setValues({ ...values, [name]: event.target.value })}
+            />
+          )}
+        </Labelled>
+      ))}
+      <div className="form-row">
+        <Button type="submit" chord="enter">
+          Continue
+        </Button>
+        <Button variant="ghost" onClick={() => updateDesk(server, { missing: [] })}>
+          Cancel
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+interface StartProblemsProps {
+  server: ServerKey;
+  lastRun: Run | undefined;
+  onValues: OnValues;
+}
+
+/** What keeps a server from running: values that it lacks, or what went wrong the last time. */
+export function StartProblems({ server, lastRun, onValues }: StartProblemsProps) {
+  const { missing, problem } = useDesk(server);
+  const phase = useBench(server)?.phase;
+  const showsRuns = useServersView((view) => view.tab === "Runs");
+  if (missing.length > 0)
+    return <AskValues key={missing.join()} server={server} names={missing} onValues={onValues} />;
+
+  const isStale = phase?.is === "starting" || (phase?.is === "running" && lastRun?.state !== "running");
+  const diagnosis = isStale ? null : lastRun?.diagnosis;
+  const message = problem ?? (phase?.is === "failed" && !diagnosis ? phase.message : null);
+  const action = !showsRuns && (
+    <Button variant="link" onClick={() => showServer(server, "Runs")}>
+      Show the run
+    </Button>
+  );
+  return (
+    <>
+      {message && (
+        <Banner tone="error">
+          <Prose text={message} />
+        </Banner>
+      )}
+      {diagnosis && <DiagnosisBanner diagnosis={diagnosis} action={action} />}
+    </>
+  );
+}

@@ -1,0 +1,91 @@
+// What the user has chosen and typed for each server. It outlives the screen, and is never saved.
+
+import { create } from "zustand";
+import type { Comparison, Era, HandCall, Handshake, ItemKind, Outcome, ServerKey } from "../bindings";
+import { goTo } from "../shell/workspace";
+
+export interface Settings {
+  era: Era;
+  handshake: Handshake | null;
+  /** One on each line. */
+  roots: string;
+  timeout: string;
+  meta: string;
+  reveal: boolean;
+}
+
+export interface CallResult {
+  outcome: Outcome;
+  /** Against the result before it, after a restart and repeat. */
+  diff?: Comparison;
+  /** The server's count of log lines when the call was sent. */
+  loggedBefore: number;
+}
+
+export interface Desk {
+  settings: Settings;
+  /** Variables that the last start had no value for. */
+  missing: string[];
+  hasValues: boolean;
+  /** Why the last thing asked for could not be tried. */
+  problem: string | null;
+  kind: ItemKind;
+  chosen: Partial<Record<ItemKind, string>>;
+  /** These three are by `slotOf`. */
+  drafts: Record<string, string>;
+  results: Record<string, CallResult>;
+  calling: { slot: string; loggedBefore: number } | null;
+  last: { slot: string; call: HandCall } | null;
+}
+
+const NEW_DESK: Desk = {
+  settings: { era: "auto", handshake: null, roots: "", timeout: "60", meta: "", reveal: false },
+  missing: [],
+  hasValues: false,
+  problem: null,
+  kind: "tool",
+  chosen: {},
+  drafts: {},
+  results: {},
+  calling: null,
+  last: null,
+};
+
+export const idOf = ({ name, project }: ServerKey) => JSON.stringify([name, project]);
+export const slotOf = (kind: ItemKind, id: string) => `${kind} ${id}`;
+
+const useDesks = create<Record<string, Desk>>(() => ({}));
+
+export const deskOf = (key: ServerKey) => useDesks.getState()[idOf(key)] ?? NEW_DESK;
+export const useDesk = (key: ServerKey) => useDesks((desks) => desks[idOf(key)] ?? NEW_DESK);
+
+export function updateDesk(key: ServerKey, change: Partial<Desk>) {
+  useDesks.setState({ [idOf(key)]: { ...deskOf(key), ...change } });
+}
+
+export function timeoutOf({ timeout }: Settings): number | null {
+  return /^[1-9]\d{0,5}$/.test(timeout.trim()) ? Number(timeout) : null;
+}
+
+interface ServersView {
+  selected: ServerKey | null;
+  /** A title from the table of tabs. */
+  tab: string;
+  adding: boolean;
+}
+
+export const useServersView = create<ServersView>(() => ({
+  selected: null,
+  tab: "Workbench",
+  adding: false,
+}));
+
+export const selectServer = (selected: ServerKey) => useServersView.setState({ selected, adding: false });
+export const showTab = (tab: string) => useServersView.setState({ tab });
+
+/** Opens Servers on one server's tab, from any screen. */
+export function showServer(key: ServerKey, tab = "Workbench") {
+  selectServer(key);
+  showTab(tab);
+  goTo("servers");
+}

@@ -1,0 +1,120 @@
+import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
+import { CircleDashed, PackageOpen, Play, Plus, Unplug } from "lucide-react";
+import { commands, type ItemKind, type ServerKey } from "../../bindings";
+import { Button } from "../../components/Button";
+import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { dataOf } from "../../data/ipc";
+import { useWorkspace } from "../../shell/workspace";
+import { startServer, useBench } from "../bench";
+import { idOf, slotOf, useDesk, useServersView } from "../desk";
+import { LogBlock } from "../Log";
+import { listingQuery, useLog } from "../queries";
+import type { ServerTabProps } from "../tabs";
+import { CallForm } from "./CallForm";
+import { ItemList } from "./ItemList";
+import { KINDS } from "./kinds";
+import { Questions } from "./Questions";
+import { ResultPanel } from "./ResultPanel";
+import "./Workbench.css";
+
+/** The lists stay through a restart or a crash, so that the form and its result do too. */
+function useItems(key: ServerKey, kind: ItemKind) {
+  const bench = useBench(key);
+  const greeting = bench?.phase.is === "running" ? bench.phase.greeting : null;
+  return useInfiniteQuery({
+    queryKey: ["items", key, kind, bench?.lists],
+    queryFn: ({ pageParam }) =>
+      greeting?.offers.includes(kind)
+        ? dataOf(commands.listItems(key, kind, pageParam))
+        : { items: [], next: null },
+    initialPageParam: null as string | null,
+    getNextPageParam: (page) => page.next,
+    placeholderData: (before, query) => (query?.queryKey[2] === kind ? before : undefined),
+    enabled: greeting !== null,
+    gcTime: 60_000,
+  });
+}
+
+function NotRunning({ server }: { server: ServerKey }) {
+  const listing = useQuery(listingQuery(useWorkspace((workspace) => workspace.project))).data;
+  const entry = listing?.servers.find(({ key }) => idOf(key) === idOf(server));
+  const phase = useBench(server)?.phase.is;
+  const lines = useLog(server).slice(-40);
+  const command = entry?.command;
+  if (lines.length > 0 && (phase === "starting" || phase === "failed")) {
+    return <LogBlock label={phase === "starting" ? "Starting…" : "Its last output"} lines={lines} />;
+  }
+  if (phase === "starting") {
+    return (
+      <EmptyState icon={CircleDashed} title={`Starting ${server.name}…`}>
+        A first start through npx or uvx can take a while.
+      </EmptyState>
+    );
+  }
+  if (!command) {
+    const add = (
+      <Button icon={Plus} chord="a" onClick={() => useServersView.setState({ adding: true })}>
+        Add server
+      </Button>
+    );
+    return (
+      <EmptyState icon={Unplug} title="This server cannot be started here" actions={add}>
+        {entry ? "Runs" : "No config defines it, and Scry never runs a command from a recording. Runs"} has
+        what was recorded. To try it, add it by its command.
+      </EmptyState>
+    );
+  }
+  const start = (
+    <Button variant="filled" icon={Play} chord="s" onClick={() => startServer(server, command)}>
+      {phase === "failed" ? "Start again" : `Start ${server.name}`}
+    </Button>
+  );
+  return (
+    <EmptyState icon={Play} title="Not running on the workbench" actions={start}>
+      Scry runs the command above in a process of its own, so you can browse the server and call it by hand.
+    </EmptyState>
+  );
+}
+
+export function WorkbenchTab({ server, project }: ServerTabProps) {
+  const key = { name: server, project };
+  const { kind, chosen } = useDesk(key);
+  const bench = useBench(key);
+  const list = useItems(key, kind);
+  const items = list.data?.pages.flatMap((page) => page.items) ?? [];
+  const isRunning = bench?.phase.is === "running";
+  if (!bench || bench.phase.is === "stopped" || (!isRunning && items.length === 0))
+    return <NotRunning server={key} />;
+
+  const item = items.find(({ id }) => id === chosen[kind]) ?? items[0];
+  const slot = slotOf(kind, item?.id ?? "");
+  const { noun } = KINDS[kind];
+  return (
+    <div className="workbench">
+      <ItemList
+        server={key}
+        items={items}
+        current={item}
+        onMore={list.hasNextPage && isRunning ? () => void list.fetchNextPage() : undefined}
+      />
+      <div className="workbench-main">
+        <Questions server={key} />
+        {list.error && (
+          <ErrorState title={`Could not list the ${noun}s`} error={list.error} onRetry={list.refetch} />
+        )}
+        {list.isPending && <LoadingState>Listing the {noun}s…</LoadingState>}
+        {list.isSuccess && !item && (
+          <EmptyState icon={PackageOpen} title={`No ${noun}s`}>
+            This server offers none. Its other lists are in the menu on the left.
+          </EmptyState>
+        )}
+        {item && (
+          <div key={slot} className="halves">
+            <CallForm server={key} kind={kind} item={item} isRunning={isRunning} />
+            <ResultPanel server={key} slot={slot} />
+          </div>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,17 @@
+import { useId } from "react";
+import { useActions } from "../actions/registry";
+import { Checkbox } from "../components/Checkbox";
+import { useWorkspace } from "./workspace";
+
+export function OwnCallsSwitch() {
+  const id = useId();
+  const withoutOwn = useWorkspace((workspace) => workspace.withoutOwn);
+  const toggle = () => useWorkspace.setState({ withoutOwn: !withoutOwn });
+  useActions("View", [{ label: `${withoutOwn ? "Show" : "Hide"} Scry’s own calls`, run: toggle }]);
+  return (
+    <span className="own-calls" title="Include the calls made by the workbench, replays and checks">
+      <Checkbox id={id} checked={!withoutOwn} onChange={toggle} />
+      <label htmlFor={id}>Scry’s calls</label>
+    </span>
+  );
+}
