@@ -162,18 +162,19 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
         aria-busy={list.outdated}
         aria-activedescendant={selectedCall && `call-${selectedCall.id}`}
       >
-        <ColumnHeads />
+        <ColumnHeads>
+          {list.arrived > 0 && (
+            <Button className="call-arrivals" icon={ArrowUp} chord="n" onClick={showArrived}>
+              {countOf(list.arrived, "new call")}
+            </Button>
+          )}
+        </ColumnHeads>
         <tbody ref={body}>
           <tr className="call-extent" style={{ height: contentHeight(lines) }} />
           <tr style={{ height: Math.max(top, 0) }} />
           {!isEmpty && Array.from({ length: end - first }, (_, offset) => renderLine(first + offset))}
         </tbody>
       </table>
-      {list.arrived > 0 && (
-        <Button className="call-arrivals" icon={ArrowUp} chord="n" onClick={showArrived}>
-          {countOf(list.arrived, "new call")}
-        </Button>
-      )}
       {list.error && <ErrorState title="Could not read the calls" error={list.error} onRetry={list.retry} />}
       {isEmpty &&
         !list.error &&

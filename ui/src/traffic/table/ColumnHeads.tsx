@@ -1,4 +1,5 @@
 import { ArrowDown, ArrowUp } from "lucide-react";
+import type { ReactNode } from "react";
 import { useActions } from "../../actions/registry";
 import type { Sort } from "../../bindings";
 import { sortBy, useTrafficView } from "../view";
@@ -14,7 +15,8 @@ const COLUMNS: { title: string; sort?: Sort }[] = [
   { title: "Size", sort: "size" },
 ];
 
-export function ColumnHeads() {
+/** `children` go in the free space after the Tool head, where they cover no row. */
+export function ColumnHeads({ children }: { children: ReactNode }) {
   const order = useTrafficView((view) => view.order);
   useActions(
     "Sort",
@@ -39,6 +41,7 @@ export function ColumnHeads() {
             ) : (
               title
             )}
+            {sort === "tool" && children}
           </th>
         ))}
       </tr>
