@@ -106,7 +106,7 @@ export const FAULTS = {
   "schema-invalid/dangling reference": property({ $ref: "#/$defs/gone" }),
   "schema-unportable": schema({ anyOf: [{ required: ["text"] }] }),
   "schema-unportable/array without items": property({ type: "array" }),
-  "schema-external-ref": property({ $ref: process.env.SCHEMA_URL ?? "other.json" }),
+  "schema-external-ref": property({ $ref: "other.json" }),
   "schema-recursive": property({ $ref: "#" }),
   "schema-recursive/without end": schema({ $ref: "#/$defs/a", $defs: { a: { not: { $ref: "#/$defs/a" } } } }),
   "schema-too-complex": schema(laughs(12)),

@@ -3,6 +3,7 @@
 //! After changing a command or its types, run `SCRY_WRITE_BINDINGS=1 cargo test --lib bindings`.
 
 mod agents;
+mod checks;
 mod overview;
 mod replay;
 mod servers;
@@ -35,6 +36,16 @@ pub fn bindings() -> Builder<tauri::Wry> {
             overview::overview,
             overview::list_notices,
             overview::dismiss_notice,
+            checks::server_checks,
+            checks::call_checks,
+            checks::probe_command,
+            checks::run_probe,
+            checks::report_markdown,
+            checks::mute_rule,
+            checks::list_drifts,
+            checks::drift_changes,
+            checks::accept_drift,
+            checks::server_cost,
             setup::open_config,
             setup::list_configs,
             setup::plan_config,

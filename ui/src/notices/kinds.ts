@@ -3,12 +3,18 @@ import { formatMoment } from "../format/times";
 
 interface Kind {
   title: string;
-  tone: "warn" | "error";
+  tone: "info" | "warn" | "error";
   /** Whether calls that were made are missing from the screens because of it. */
   hidesCalls?: boolean;
   /** Where the user can learn more or put it right. */
   leadsTo?: "output" | "setup";
+  /** Or the tab of the Servers screen that says more, and the words that lead there. */
+  serverTab?: { title: string; label: string };
+  /** It has no id to dismiss it by, but did happen at a time. */
+  timed?: boolean;
 }
+
+const CHANGES = { title: "Changes", label: "View diff" };
 
 export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   gap: { title: "Gap in the recording", tone: "warn", hidesCalls: true },
@@ -17,17 +23,21 @@ export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   crashed: { title: "Server crashed", tone: "error", leadsTo: "output" },
   stale_entry: { title: "Shared entry changed", tone: "warn", leadsTo: "setup" },
   import_failed: { title: "History cannot be read", tone: "warn" },
-  broken_rule: { title: "Protocol rule broken", tone: "error" },
-  failing_tool: { title: "Tool keeps failing", tone: "error" },
-  tools_changed: { title: "Tool definitions changed", tone: "warn" },
-  instructions_changed: { title: "Instructions changed", tone: "warn" },
-  unused_tools: { title: "Unused tools", tone: "warn" },
+  broken_rule: {
+    title: "Protocol rule broken",
+    tone: "error",
+    serverTab: { title: "Checks", label: "View findings" },
+  },
+  failing_tool: { title: "Tool keeps failing", tone: "error", timed: true },
+  tools_changed: { title: "Tool definitions changed", tone: "warn", serverTab: CHANGES, timed: true },
+  instructions_changed: { title: "Instructions changed", tone: "warn", serverTab: CHANGES, timed: true },
+  unused_tools: { title: "Unused tools", tone: "info", serverTab: { title: "Cost", label: "Review tools" } },
 };
 
 /** When it happened. One that only lasts until its cause is gone has no time of its own. */
 export function noticeTime({ kind, id, at, until }: Notice): string {
   const start = formatMoment(at, "minutes");
-  if (kind !== "gap") return id ? start : "";
+  if (kind !== "gap") return id || NOTICE_KINDS[kind].timed ? start : "";
   if (!until) return `since ${start}`;
   const end = formatMoment(until, "minutes");
   return end === start ? start : `${start} – ${end}`;

@@ -1,4 +1,4 @@
-import { ChevronRight, CircleX, TriangleAlert, X } from "lucide-react";
+import { ChevronRight, CircleX, Info, TriangleAlert, X } from "lucide-react";
 import { useState } from "react";
 import { commands, type Notice, type NoticeId } from "../bindings";
 import { announceFailure } from "../components/announce";
@@ -10,11 +10,13 @@ import { withoutEscapes } from "../connection/describe";
 import { refresh } from "../data/client";
 import { dataOf } from "../data/ipc";
 import { NOTICE_KINDS, noticeTime } from "../notices/kinds";
-import { goTo } from "../shell/workspace";
+import { showServer } from "../servers/desk";
+import { goTo, useWorkspace } from "../shell/workspace";
 import { showCalls } from "../traffic/view";
 import "./Attention.css";
 
 const AT_FIRST = 4;
+const ICONS = { info: Info, warn: TriangleAlert, error: CircleX };
 
 function dismiss(id: NoticeId) {
   dataOf(commands.dismissNotice(id)).then(refresh, announceFailure("dismiss the notice"));
@@ -29,9 +31,13 @@ interface AttentionProps {
 export function Attention({ notices, openConnection, onOpenConnection }: AttentionProps) {
   const [all, setAll] = useState(false);
   const colourOf = useServerColour();
+  const project = useWorkspace((workspace) => workspace.project);
 
-  function nextStep({ kind, connectionId, query }: Notice) {
-    const { leadsTo } = NOTICE_KINDS[kind];
+  function nextStep({ kind, server, connectionId, query }: Notice) {
+    const { leadsTo, serverTab } = NOTICE_KINDS[kind];
+    if (serverTab && server) {
+      return { label: serverTab.label, run: () => showServer({ name: server, project }, serverTab.title) };
+    }
     if (!leadsTo && query) return { label: "Show calls", run: () => showCalls(query) };
     if (leadsTo === "setup") return { label: "Open Setup", run: () => goTo("setup") };
     if (leadsTo !== "output" || connectionId == null) return null;
@@ -54,17 +60,14 @@ export function Attention({ notices, openConnection, onOpenConnection }: Attenti
         {(all ? notices : notices.slice(0, AT_FIRST)).map((notice, index) => {
           const { id, kind, server, message, connectionId } = notice;
           const { title, tone } = NOTICE_KINDS[kind];
+          const Icon = ICONS[tone];
           const step = nextStep(notice);
           return (
             <li
               key={id ? JSON.stringify(id) : index}
               aria-current={step !== null && openConnection !== null && connectionId === openConnection}
             >
-              {tone === "error" ? (
-                <CircleX className="tone-error" />
-              ) : (
-                <TriangleAlert className="tone-warn" />
-              )}
+              <Icon className={`tone-${tone}`} />
               <strong>{title}</strong>
               <span className="attention-server">
                 {server && <ServerName name={server} colour={colourOf(server)} />}

@@ -11,7 +11,11 @@ import { NOTICE_KINDS } from "../notices/kinds";
 import { useScope } from "../shell/workspace";
 import { showCalls } from "../traffic/view";
 
-const EVENT_WORDS: Partial<Record<Notice["kind"], string>> = { crashed: "crashed", gap: "not recorded" };
+const EVENT_WORDS: Partial<Record<Notice["kind"], string>> = {
+  crashed: "crashed",
+  gap: "not recorded",
+  tools_changed: "changed its tools",
+};
 /** The share of the chart's width that one label needs. */
 const LABEL_ROOM = 0.25;
 

@@ -59,6 +59,14 @@ export function showCalls(query: string, sort: Sort = "time") {
   });
 }
 
+/** Opens Traffic on one call, from any screen. */
+export function showCall(id: number) {
+  void setFilter(`id:${id}`).then(() => {
+    selectCall(id);
+    goTo("traffic");
+  });
+}
+
 /** Sorts by a column: numbers start with the largest, names with A. Choosing it again reverses it. */
 export function sortBy(sort: Sort) {
   useTrafficView.setState(({ order }) => ({

@@ -37,6 +37,7 @@ mod rewrite;
 mod round_trip;
 mod servers;
 mod stale;
+mod text_diff;
 
 pub use apply::Applied;
 pub use diff::{Diff, DiffLine, DiffPiece, DiffSide};

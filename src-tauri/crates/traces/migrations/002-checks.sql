@@ -41,7 +41,8 @@ CREATE TABLE definitions (
     client TEXT,
     first_seen INTEGER NOT NULL,
     last_seen INTEGER NOT NULL,
-    accepted INTEGER NOT NULL,
+    accepted INTEGER NOT NULL, -- by the user, or as the viewer's first
+    reviewed INTEGER NOT NULL DEFAULT 0, -- by the user
     waste_dismissed INTEGER NOT NULL DEFAULT 0,
     body ANY NOT NULL, -- a JSON array of tools, or the instructions; stored as a frame's is
     UNIQUE (server, project, viewer, part, digest)

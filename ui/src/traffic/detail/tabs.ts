@@ -1,5 +1,6 @@
 import type { ComponentType } from "react";
 import type { CallDetail } from "../../bindings";
+import { CallChecksBadge, CallChecksTab } from "../../checks/CallChecks";
 import { FramesTab } from "./FramesTab";
 import { ArgumentsTab, JsonTab, ResultTab } from "./PayloadTabs";
 import { StderrTab } from "./StderrTab";
@@ -8,6 +9,7 @@ interface Tab {
   title: string;
   component: ComponentType<{ detail: CallDetail }>;
   count?: (detail: CallDetail) => number;
+  badge?: ComponentType<{ detail: CallDetail }>;
 }
 
 export const TABS: [Tab, ...Tab[]] = [
@@ -16,4 +18,5 @@ export const TABS: [Tab, ...Tab[]] = [
   { title: "Arguments", component: ArgumentsTab },
   { title: "Frames", component: FramesTab, count: (detail) => detail.frames.length },
   { title: "Stderr", component: StderrTab, count: (detail) => detail.stderr.length },
+  { title: "Checks", component: CallChecksTab, badge: CallChecksBadge },
 ];

@@ -48,6 +48,8 @@ pub struct Inspector {
     logs_in_flight: bool,
     /// For each direction: something unreadable was sent, which may be answered without an id.
     garbled: [bool; 2],
+    /// For each direction: the next line may be only the end of one, because recording has just resumed.
+    torn: [bool; 2],
 }
 
 /// What is remembered of a request until its reply.
@@ -115,6 +117,7 @@ impl Inspector {
         let redacted = Some(seen.redacted).filter(|redacted| *redacted != seen.message.text);
         let mut notes = Notes::new(seen.from, self.revision, redacted);
         let mut verdict = Verdict::default();
+        self.torn[seen.from as usize] = false;
         match (&seen.message.body, seen.message.id) {
             (Body::Request { method, params }, Some(id)) => {
                 self.request(seen, id, method, params, catalog, &mut notes);
@@ -132,6 +135,7 @@ impl Inspector {
         self.garbled[from as usize] = true;
         let mut notes = Notes::new(from, self.revision, None);
         match from {
+            _ if std::mem::take(&mut self.torn[from as usize]) => {}
             Direction::ServerToClient => {
                 notes.add(&STDOUT_NOISE, "A line on stdout is not a JSON-RPC message")
             }
@@ -144,7 +148,13 @@ impl Inspector {
 
     /// Some traffic was not recorded.
     pub fn gap(&mut self) {
-        *self = Self { revision: self.revision, server: self.server, blind: true, ..Self::default() };
+        *self = Self {
+            revision: self.revision,
+            server: self.server,
+            blind: true,
+            torn: [true; 2],
+            ..Self::default()
+        };
     }
 
     fn remember(&mut self, call: CallId, open: Open) {

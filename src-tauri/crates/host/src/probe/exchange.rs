@@ -280,7 +280,7 @@ impl<'a> Exchange<'a> {
             }
             Frame::Noise if text.trim().is_empty() => {}
             Frame::Noise => {
-                let shown = self.redactor.noise(&mut self.noise, text);
+                let shown = self.redactor.line(&mut self.noise, text);
                 let findings = self.inspector.noise(from);
                 self.keep(findings, Some(&shown));
             }

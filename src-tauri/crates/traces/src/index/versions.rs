@@ -64,7 +64,7 @@ impl Source<'_> {
         self.save(Part::Instructions, drift::text_digest(&text), &text).map(drop)
     }
 
-    /// A viewer's first version needs no accepting, nor does one that was accepted for another viewer.
+    /// A viewer's first version needs no accepting, nor does one that the user accepted for another viewer.
     fn save(&self, part: Part, digest: u64, text: &str) -> rusqlite::Result<i64> {
         let sql = "SELECT server, coalesce(project, ''), client FROM connections WHERE id = ?";
         let (server, project, client): (String, String, Option<String>) =
@@ -76,7 +76,7 @@ impl Source<'_> {
             viewer += &format!(" {revision} {}", self.inspector.client_features());
         }
         let sql = "INSERT INTO definitions (server, project, viewer, part, digest, client, first_seen, last_seen, body, accepted)
-                   SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, total(viewer = ?3) = 0 OR total(accepted AND digest = ?5) > 0
+                   SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, total(viewer = ?3) = 0 OR total(reviewed AND digest = ?5) > 0
                    FROM definitions WHERE server = ?1 AND project = ?2 AND part = ?4
                    ON CONFLICT DO UPDATE SET last_seen = max(last_seen, ?7) RETURNING id";
         let values = params![server, project, viewer, Word(part), digest as i64, client, self.at, Body(text)];

@@ -64,12 +64,12 @@ pub struct AgentCost {
     pub definition_tokens: u64,
     pub calls: u64,
     pub result_tokens: u64,
-    pub tools: Vec<ToolUse>,
+    pub tools: Vec<ToolShare>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
-pub struct ToolUse {
+pub struct ToolShare {
     pub name: String,
     pub calls: u64,
     pub result_tokens: u64,
@@ -119,7 +119,7 @@ impl Traces {
                 let total = tools.entry(name.clone()).or_default();
                 total.calls += calls;
                 total.result_tokens += result_tokens;
-                used.push(ToolUse { name, calls, result_tokens });
+                used.push(ToolShare { name, calls, result_tokens });
             }
             let contexts = usage.contexts.len() as u64;
             agents.push(AgentCost {

@@ -27,7 +27,7 @@ mod turns;
 pub use calls::{Call, CallProgress, Counts, Evidence, Page, Sort, Source};
 pub use causes::FailureCause;
 pub use connections::{Connection, ConnectionDetail, ConnectionState, Recording};
-pub use cost::{AgentCost, Cost, ToolCost, ToolUse};
+pub use cost::{AgentCost, Cost, ToolCost, ToolShare};
 pub use definitions::{Drift, Part};
 pub use detail::{CallDetail, ProgressUpdate};
 pub use diagnosis::{Cause, Diagnosis};

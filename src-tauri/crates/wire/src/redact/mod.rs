@@ -89,12 +89,6 @@ impl Redactor {
         if inside { Cow::Borrowed(MASK) } else { self.damaged(text) }
     }
 
-    /// A line that is no message. Broken JSON is walked as JSON too, which sees secrets inside objects and escapes.
-    pub fn noise(&self, lines: &mut Lines, text: &str) -> String {
-        let walked = if text.trim_start().starts_with(['{', '[']) { self.frame(text) } else { text.into() };
-        self.line(lines, &walked).into_owned()
-    }
-
     /// A command line, where a secret may be the word after its flag.
     pub fn words(&self, words: &[String]) -> Vec<String> {
         let mut after_flag = false;

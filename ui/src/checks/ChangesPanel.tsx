@@ -1,0 +1,102 @@
+import { useQuery } from "@tanstack/react-query";
+import { Check, ChevronDown, ChevronRight, FileDiff, TriangleAlert } from "lucide-react";
+import { useState } from "react";
+import { commands, type Drift } from "../bindings";
+import { announceFailure } from "../components/announce";
+import { Button } from "../components/Button";
+import { EmptyState, ErrorState, LoadingState } from "../components/EmptyState";
+import { Prose } from "../components/Prose";
+import { withoutEscapes } from "../connection/describe";
+import { refresh } from "../data/client";
+import { dataOf } from "../data/ipc";
+import { formatMoment } from "../format/times";
+import { DiffCounts, DiffView } from "../setup/DiffView";
+import { useDrifts } from "./queries";
+import "./FindingList.css";
+import type { ServerTabProps } from "../servers/tabs";
+import "./panels.css";
+
+export function ChangesBadge(props: ServerTabProps) {
+  const waiting = useDrifts(props).data?.filter((drift) => !drift.accepted).length;
+  if (!waiting) return null;
+  return (
+    <span className="findings-badge tone-warn">
+      <TriangleAlert role="img" aria-label="not accepted" />
+      {waiting}
+    </span>
+  );
+}
+
+export function ChangesPanel(props: ServerTabProps) {
+  const { data: drifts, error, refetch } = useDrifts(props);
+  if (error) return <ErrorState title="Could not read the changes" error={error} onRetry={refetch} />;
+  if (!drifts) return <LoadingState>Reading the changes…</LoadingState>;
+  if (drifts.length === 0) {
+    return (
+      <EmptyState icon={FileDiff} title="No changes seen">
+        Scry keeps each version of this server's tools and instructions. If a client gets a different one, the
+        diff waits here until you accept it.
+      </EmptyState>
+    );
+  }
+  return (
+    <div className="checks-panel">
+      {drifts.map((drift, at) => (
+        <Version key={drift.id} drift={drift} startsOpen={!drift.accepted && at < 5} />
+      ))}
+    </div>
+  );
+}
+
+function Version({ drift, startsOpen }: { drift: Drift; startsOpen: boolean }) {
+  const [chosen, setChosen] = useState<boolean>();
+  const open = chosen ?? startsOpen;
+  const title = drift.part === "tools" ? "Tools changed" : "Instructions changed";
+  const accept = () =>
+    dataOf(commands.acceptDrift(drift.id)).then(refresh, announceFailure("accept the change"));
+  return (
+    <section className="drift" aria-label={title}>
+      <header className="section-head">
+        <button type="button" className="drift-toggle" aria-expanded={open} onClick={() => setChosen(!open)}>
+          {open ? <ChevronDown className="muted" /> : <ChevronRight className="muted" />}
+          <h2>{title}</h2>
+        </button>
+        <span className="section-head-note truncate">
+          {formatMoment(drift.firstSeen, "minutes")}
+          {drift.client && ` · first seen by ${drift.client}`}
+        </span>
+        <div className="section-head-end">
+          {drift.accepted ? (
+            <span className="findings-badge muted">
+              <Check /> Accepted
+            </span>
+          ) : (
+            <Button icon={Check} disabled={!open} onClick={accept}>
+              Accept
+            </Button>
+          )}
+        </div>
+      </header>
+      {open && <Changes drift={drift} />}
+    </section>
+  );
+}
+
+function Changes({ drift }: { drift: Drift }) {
+  const { data, error, refetch } = useQuery({
+    queryKey: ["drift", drift.id, drift.baseline],
+    queryFn: () => dataOf(commands.driftChanges(drift.id)),
+  });
+  if (error) return <ErrorState title="Could not read this change" error={error} onRetry={refetch} />;
+  return data?.map(({ summary, diff }) => (
+    <div key={diff.file} className="drift-change">
+      <h3>
+        <span>
+          <Prose text={withoutEscapes(summary)} />
+        </span>
+        <DiffCounts diff={diff} />
+      </h3>
+      <DiffView diff={diff} />
+    </div>
+  ));
+}

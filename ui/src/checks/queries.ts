@@ -1,0 +1,25 @@
+import { useQuery } from "@tanstack/react-query";
+import { commands } from "../bindings";
+import { dataOf } from "../data/ipc";
+import type { ServerTabProps } from "../servers/tabs";
+import { useScope } from "../shell/workspace";
+
+/** The chosen time range, in the server's own project. Pause does not hold these back. */
+export function useServerScope(project: string | null) {
+  return { ...useScope(), project, lastCall: null };
+}
+
+export function useServerChecks({ server, project }: ServerTabProps) {
+  const scope = useServerScope(project);
+  return useQuery({
+    queryKey: ["summaries", "checks", server, scope],
+    queryFn: () => dataOf(commands.serverChecks(server, scope)),
+  });
+}
+
+export function useDrifts({ server, project }: ServerTabProps) {
+  return useQuery({
+    queryKey: ["summaries", "drifts", server, project],
+    queryFn: () => dataOf(commands.listDrifts(server, project)),
+  });
+}
