@@ -40,7 +40,7 @@ export function chordOf(press: KeyPress, mac = isMac): Chord | null {
 export function chordLabel(chord: Chord, mac = isMac): string {
   const modifiers: Record<string, string> = mac ? { mod: "⌘", shift: "⇧" } : { mod: "Ctrl" };
   return chord
-    .split("+")
+    .split(/\+(?!$)/)
     .map((part) => modifiers[part] ?? LABELS[part] ?? part.charAt(0).toUpperCase() + part.slice(1))
     .join(mac ? "" : " ");
 }

@@ -4,6 +4,13 @@ export function formatCount(count: number): string {
   return grouped.format(count);
 }
 
+const compact = new Intl.NumberFormat("en-US", { notation: "compact", minimumFractionDigits: 1 });
+
+/** "950", "48.2k", "1.9M". */
+export function formatCompact(count: number): string {
+  return count < 1000 ? String(count) : compact.format(count).replace("K", "k");
+}
+
 /** "1 call", "2,272 calls". */
 export function countOf(count: number, noun: string): string {
   return `${formatCount(count)} ${noun}${count === 1 ? "" : "s"}`;

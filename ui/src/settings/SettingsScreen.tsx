@@ -4,6 +4,7 @@ import { copyText } from "../components/clipboard";
 import { ErrorState, LoadingState } from "../components/EmptyState";
 import { Segmented } from "../components/Segmented";
 import { useAppInfo, useSettings } from "../data/queries";
+import { ImportSetting } from "../imports/ImportSetting";
 import { RedactionForm } from "./RedactionForm";
 import { Setting } from "./Setting";
 import { saveTheme, THEMES } from "./theme";
@@ -25,6 +26,7 @@ export function SettingsScreen() {
       <Setting title="Theme">
         <Segmented label="Theme" value={settings.data.theme} options={THEMES} onChange={saveTheme} />
       </Setting>
+      <ImportSetting />
       <RedactionForm saved={settings.data.redaction} />
       <Setting title="Data directory" about="Everything that Scry records stays here, readable only by you.">
         <div className="settings-path">

@@ -7,6 +7,7 @@ import { EmptyState, ErrorState, LoadingState } from "../components/EmptyState";
 import { SectionHead } from "../components/SectionHead";
 import { useAppInfo } from "../data/queries";
 import { countOf } from "../format/quantities";
+import { ImportRow } from "../imports/ImportRow";
 import { useWorkspace } from "../shell/workspace";
 import { ChangePane } from "./ChangePane";
 import { ConfigList } from "./ConfigList";
@@ -53,7 +54,14 @@ function Configs({ project, added }: { project: string | null; added: string[] }
   if (error) return <ErrorState title="Could not read the configs" error={error} onRetry={setup.reread} />;
   if (!data) return <LoadingState>Reading the configs…</LoadingState>;
   const found = setup.plans.filter((plan) => plan.problem?.code !== "not_found");
-  if (found.length === 0 && !setup.done) return <Welcome folder={project} />;
+  if (found.length === 0 && !setup.done) {
+    return (
+      <>
+        <Welcome folder={project} />
+        <ImportRow />
+      </>
+    );
+  }
 
   const rows = rowsOf(found);
   const selected = `${rows.filter((row) => row.picked).length} of ${rows.length} selected`;
@@ -76,6 +84,7 @@ function Configs({ project, added }: { project: string | null; added: string[] }
         </SectionHead>
         <ConfigList setup={setup} />
         <p className="setup-hint small muted">Or drop a folder or a config file here.</p>
+        <ImportRow />
       </section>
       <ChangePane setup={setup} home={home} />
     </div>

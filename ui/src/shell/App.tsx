@@ -1,6 +1,7 @@
 import { useHotkeys } from "../actions/hotkeys";
 import { ErrorState } from "../components/EmptyState";
 import { ErrorBoundary } from "../components/ErrorBoundary";
+import { ImportBar } from "../imports/ImportBar";
 import { useTheme } from "../settings/theme";
 import { Footer } from "./Footer";
 import { Rail } from "./Rail";
@@ -20,6 +21,7 @@ export function App() {
       <Rail />
       <TopBar showsCalls={showsCalls} />
       <main data-screen={id} aria-label={title}>
+        <ImportBar />
         <ErrorBoundary
           key={id}
           fallback={(error, retry) => (

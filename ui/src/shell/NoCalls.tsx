@@ -1,9 +1,10 @@
 import { CalendarClock, Pause, Plug, Radio } from "lucide-react";
 import { Button } from "../components/Button";
-import { EmptyState } from "../components/EmptyState";
+import { EmptyState, LoadingState } from "../components/EmptyState";
 import { useCallCount, useProjects, useRecordingState } from "../data/queries";
 import { baseName } from "../format/paths";
 import { countOf } from "../format/quantities";
+import { useImportProgress } from "../imports/state";
 import { goTo, rangeLabel, resume, setProject, setSince, useScope } from "./workspace";
 
 /** Says why the scope has no calls, and offers the one step that changes that. */
@@ -13,6 +14,8 @@ export function NoCalls() {
   const recording = useRecordingState().data;
   const projects = useProjects().data;
   const ever = useCallCount("", { ...scope, since: null }).data;
+  const importing = useImportProgress();
+  if (importing) return <LoadingState>Calls appear here as they are read…</LoadingState>;
   if (!recording || !ever) return <div className="empty-state" />;
 
   if (scope.lastCall != null) {

@@ -1,6 +1,7 @@
-import { ArrowLeftRight, ChartColumn, type LucideIcon, Plug, Server, Settings } from "lucide-react";
+import { ArrowLeftRight, ChartColumn, ListTree, type LucideIcon, Plug, Server, Settings } from "lucide-react";
 import type { ComponentType } from "react";
 import type { Chord } from "../actions/chord";
+import { AgentsScreen } from "../agents/AgentsScreen";
 import { OverviewScreen } from "../overview/OverviewScreen";
 import { ServersScreen } from "../servers/ServersScreen";
 import { SettingsScreen } from "../settings/SettingsScreen";
@@ -33,6 +34,7 @@ export const SCREENS: Record<ScreenId, Screen> = {
     component: TrafficScreen,
     showsCalls: true,
   },
+  agents: { title: "Agents", icon: ListTree, chord: "mod+3", component: AgentsScreen, showsCalls: true },
   servers: { title: "Servers", icon: Server, chord: "mod+4", component: ServersScreen },
   setup: { title: "Setup", icon: Plug, chord: "mod+5", component: SetupScreen },
   settings: { title: "Settings", icon: Settings, chord: "mod+,", component: SettingsScreen },

@@ -2,6 +2,7 @@ import { commands } from "../bindings";
 import { queryClient } from "../data/client";
 import { dataOf } from "../data/ipc";
 import { appInfoQuery, projectsQuery, recordingQuery, settingsQuery } from "../data/queries";
+import { fitHistory } from "../imports/fit";
 import { type Since, useWorkspace } from "./workspace";
 
 const HOUR = 3_600_000;
@@ -35,4 +36,11 @@ export async function restoreWorkspace() {
     screen: needsSetup && !latest ? "setup" : "traffic",
     since: latest ? rangeReaching(latest.startedAt) : "3h",
   });
+  // Someone who has only imported history starts on its charts, or on its turns if it has no MCP call.
+  if (needsSetup && recording?.connections === 0) {
+    const fit = await fitHistory(project).catch(() => null);
+    if (fit?.project === project) {
+      useWorkspace.setState({ screen: fit.hasCalls ? "overview" : "agents", since: fit.since });
+    }
+  }
 }

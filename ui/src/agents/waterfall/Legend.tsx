@@ -1,0 +1,51 @@
+import { X } from "lucide-react";
+import type { Turn } from "../../bindings";
+import { ServerName, Swatch, useServerColour } from "../../components/ServerName";
+import { countOf, formatCount } from "../../format/quantities";
+import { filterTerm } from "../../traffic/filter/terms";
+import { showInTraffic } from "../view";
+
+export function Legend({ turn }: { turn: Turn }) {
+  const colourOf = useServerColour();
+  const { mcpServers, tools } = turn.metadata;
+  return (
+    <div className="waterfall-legend">
+      {turn.source === "transcript" && (
+        <>
+          <span>
+            <i className="bar-thinking" /> Thinking
+          </span>
+          <span>
+            <i className="bar-working" /> Working
+          </span>
+          <span>
+            <i className="bar-waiting" /> Waiting for sub-agents
+          </span>
+        </>
+      )}
+      <div>
+        {mcpServers.map(({ name, callsCount }) => (
+          <button
+            key={name}
+            type="button"
+            title={`Show its ${countOf(callsCount, "call")}`}
+            onClick={() => showInTraffic(`${turn.query} ${filterTerm("server", name)}`)}
+          >
+            <ServerName name={name} colour={colourOf(name)} />
+            <span className="muted">{formatCount(callsCount)}</span>
+          </button>
+        ))}
+        {tools.some((tool) => tool.serverName === null) && (
+          <span>
+            <Swatch colour="var(--built-in)" /> built-in
+          </span>
+        )}
+        {tools.some((tool) => tool.status === "error") && (
+          <span>
+            <X className="tone-error" /> error
+          </span>
+        )}
+      </div>
+    </div>
+  );
+}

@@ -1,0 +1,55 @@
+import { useEffect } from "react";
+import { useActions } from "../actions/registry";
+import { commands, type ImportStatus } from "../bindings";
+import { announce, announceFailure } from "../components/announce";
+import { Banner } from "../components/Banner";
+import { countOf, formatBytes } from "../format/quantities";
+import { useWorkspace } from "../shell/workspace";
+import { fitHistory } from "./fit";
+import { showImportSetting, useImportFlow, useImportProgress, useImportState } from "./state";
+import "./imports.css";
+
+/** History is older than the usual range and may be in other projects, so the view moves to where it is. */
+async function showHistory({ sessions, mcpCalls }: ImportStatus) {
+  const finished = (await commands.importProgress()) === null;
+  const fit = await fitHistory(useWorkspace.getState().project);
+  if (!fit || !useImportFlow.getState().awaited) return;
+  const { project, since, hasCalls } = fit;
+  useWorkspace.setState(({ screen }) => ({
+    project,
+    since,
+    pausedAt: null,
+    screen: finished && screen === "overview" && !hasCalls ? "agents" : screen,
+  }));
+  if (!finished) return;
+  useImportFlow.setState({ awaited: false });
+  announce(`Imported ${countOf(sessions, "session")} with ${countOf(mcpCalls, "MCP call")}`);
+}
+
+/** Shows an import's progress above any screen. */
+export function ImportBar() {
+  const progress = useImportProgress();
+  const awaited = useImportFlow((flow) => flow.awaited);
+  const { data: state, dataUpdatedAt } = useImportState(awaited);
+  useActions("Transcripts", [{ label: "Import Claude Code history…", run: showImportSetting }]);
+
+  // Once when the first turns are in, so that the charts grow in view, and once more at the end.
+  const stage = !awaited || !state?.turns ? null : progress ? "reading" : dataUpdatedAt;
+  // biome-ignore lint/correctness/useExhaustiveDependencies: the counts change with every batch, the stage does not.
+  useEffect(() => {
+    if (stage !== null && state) showHistory(state).catch(announceFailure("show the imported history"));
+  }, [stage]);
+
+  if (!progress) return null;
+  return (
+    <Banner tone="info">
+      <label className="import-progress">
+        Importing Claude Code history
+        <progress value={progress.done} max={progress.total} />
+        <span className="muted number">
+          {formatBytes(progress.done)} of {formatBytes(progress.total)}
+        </span>
+      </label>
+    </Banner>
+  );
+}

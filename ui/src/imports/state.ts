@@ -1,0 +1,65 @@
+import { useQuery } from "@tanstack/react-query";
+import { open } from "@tauri-apps/plugin-dialog";
+import { create } from "zustand";
+import { commands } from "../bindings";
+import { announceFailure } from "../components/announce";
+import { refresh } from "../data/client";
+import { dataOf } from "../data/ipc";
+import { useAppInfo } from "../data/queries";
+import { shortenHome } from "../format/paths";
+import { goTo, useWorkspace } from "../shell/workspace";
+
+interface ImportFlow {
+  /** Why the last attempt to turn it on failed. */
+  refusal: string | null;
+  /** A first import is under way, after which the view is fitted to what it brought. */
+  awaited: boolean;
+  /** The palette has led to the button, which then takes the focus. */
+  asked: boolean;
+}
+
+export const useImportFlow = create<ImportFlow>(() => ({ refusal: null, awaited: false, asked: false }));
+
+export function useImportState(enabled = true) {
+  return useQuery({
+    queryKey: ["summaries", "import"],
+    queryFn: () => dataOf(commands.importState()),
+    enabled,
+  });
+}
+
+export function useImportProgress() {
+  return useQuery({ queryKey: ["counts", "importProgress"], queryFn: commands.importProgress }).data;
+}
+
+/** The folder that the button would read, as the user knows it. */
+export function useDefaultFolder(): string | null {
+  const dir = useImportState().data?.defaultDir;
+  const home = useAppInfo().data?.homeDir;
+  return dir ? shortenHome(`${dir}${dir.includes("\\") ? "\\" : "/"}projects`, home) : null;
+}
+
+/** Turns reading on, for Claude Code's own folder unless another is given. */
+export async function startImport(dir: string | null = null) {
+  try {
+    const first = (await dataOf(commands.importState())).turns === 0;
+    await dataOf(commands.startImport(dir));
+    useImportFlow.setState({ refusal: null, awaited: first });
+    if (first && useWorkspace.getState().screen === "setup") goTo("overview");
+    refresh();
+  } catch (error) {
+    useImportFlow.setState({ refusal: error instanceof Error ? error.message : String(error) });
+  }
+}
+
+export function chooseTranscriptFolder() {
+  open({ directory: true, title: "Choose Claude Code’s config folder, or its projects folder" })
+    .then((folder) => (folder ? startImport(folder) : undefined))
+    .catch(announceFailure("choose a folder"));
+}
+
+/** Leads to the button rather than pressing it, so that nothing is read before the user has seen what. */
+export function showImportSetting() {
+  useImportFlow.setState({ asked: true });
+  goTo("settings");
+}
