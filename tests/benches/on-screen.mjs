@@ -1,6 +1,7 @@
 // How long after a call's reply its row is on screen, with the store quiet and under a flood.
 //
 //   SCRY_BIN_DIR=target/release node tests/benches/on-screen.mjs [CALLS]
+import { setMaxListeners } from "node:events";
 import { setTimeout as sleep } from "node:timers/promises";
 import { connect, relayed, scriptedServer } from "../window/harness/clients.mjs";
 import { createSandbox } from "../window/harness/sandbox.mjs";
@@ -25,9 +26,14 @@ function watchTopRow() {
   }).observe(document.querySelector(".call-table"), { childList: true, subtree: true });
 }
 
+// In a flood the SDK waits on its pipe once for each call.
+setMaxListeners(0);
+
 const sandbox = createSandbox();
 const client = await connect(sandbox, relayed("bench", scriptedServer));
-const app = await openWindow(sandbox);
+sandbox.scry("index");
+// Xvfb has no GPU, and the time to emulate one is not the app's.
+const app = await openWindow({ ...sandbox, env: { ...sandbox.env, WEBKIT_DISABLE_COMPOSITING_MODE: "1" } });
 /** When each call's reply came, by its number. */
 const replied = [];
 let sent = 0;

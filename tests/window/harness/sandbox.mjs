@@ -34,7 +34,13 @@ export function createSandbox({ project: projectPath = "shop" } = {}) {
     env,
     /** Runs `scry` in the project and returns its stdout. */
     scry: (...args) =>
-      execFileSync(binary("scry"), args, { cwd: project, env, encoding: "utf8", maxBuffer: 2 ** 28 }),
+      execFileSync(binary("scry"), args, {
+        cwd: project,
+        env,
+        encoding: "utf8",
+        stdio: "pipe",
+        maxBuffer: 2 ** 28,
+      }),
     // A relay's last `scry index` may still be writing.
     remove: () => eventually(() => rmSync(root, { recursive: true, force: true })),
   };

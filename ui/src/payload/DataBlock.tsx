@@ -1,6 +1,6 @@
-import { Copy } from "lucide-react";
+import { Copy, Play } from "lucide-react";
 import { useState } from "react";
-import { IconButton } from "../components/Button";
+import { Button, IconButton } from "../components/Button";
 import { copyText } from "../components/clipboard";
 import { formatBytes } from "../format/quantities";
 import { BlockFrame } from "./BlockFrame";
@@ -14,6 +14,7 @@ interface DataBlockProps {
 /** An image, a sound or other bytes. An SVG in an `img` runs no script and loads nothing. */
 export function DataBlock({ label, mimeType, base64 }: DataBlockProps) {
   const [broken, setBroken] = useState(false);
+  const [playing, setPlaying] = useState(false);
   const [pixels, setPixels] = useState<string>();
   const [type, medium] = /^(image|audio)\/[\w.+-]+/.exec(mimeType) ?? [];
   const source = `data:${type};base64,${base64}`;
@@ -40,9 +41,15 @@ export function DataBlock({ label, mimeType, base64 }: DataBlockProps) {
             onLoad={({ currentTarget: image }) => setPixels(`${image.naturalWidth} × ${image.naturalHeight}`)}
           />
         )}
-        {medium === "audio" && !broken && (
+        {/* The web view's player is slow to start and animates while it waits, so it comes on request. */}
+        {medium === "audio" && !playing && (
+          <Button icon={Play} onClick={() => setPlaying(true)}>
+            Play
+          </Button>
+        )}
+        {playing && !broken && (
           // biome-ignore lint/a11y/useMediaCaption: MCP audio content has no captions.
-          <audio controls preload="metadata" src={source} onError={() => setBroken(true)} />
+          <audio controls autoPlay src={source} onError={() => setBroken(true)} />
         )}
       </div>
     </BlockFrame>
