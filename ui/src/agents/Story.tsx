@@ -30,8 +30,8 @@ function StepText({ step: { text, chars, kind }, shown = text }: { step: TurnSte
       ) : (
         plain
       )}
-      {text.endsWith("…") && chars > text.length && (
-        <p className="muted">Only the start of {formatCount(chars)} characters is stored.</p>
+      {chars > [...text].length && (
+        <p className="muted">Cut or redacted; it had {formatCount(chars)} characters.</p>
       )}
     </>
   );

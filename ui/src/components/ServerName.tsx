@@ -4,16 +4,15 @@ import "./ServerName.css";
 
 const SERIES = 8;
 
+/** The colour of the series at `index`. At -1 it is neutral. */
+export function seriesColour(index: number): string {
+  return index === -1 ? "var(--control)" : `var(--s${(index % SERIES) + 1})`;
+}
+
 /** Gives each recorded server its colour, by order of first sight. Any other is neutral. */
 export function useServerColour(): (server: string) => string {
   const servers = useServers().data;
-  return useCallback(
-    (server) => {
-      const index = servers?.indexOf(server) ?? -1;
-      return index === -1 ? "var(--control)" : `var(--s${(index % SERIES) + 1})`;
-    },
-    [servers],
-  );
+  return useCallback((server) => seriesColour(servers?.indexOf(server) ?? -1), [servers]);
 }
 
 export function Swatch({ colour }: { colour: string }) {

@@ -7,7 +7,7 @@ interface Kind {
   /** Whether calls that were made are missing from the screens because of it. */
   hidesCalls?: boolean;
   /** Where the user can learn more or put it right. */
-  leadsTo?: "output" | "setup";
+  leadsTo?: "output" | "setup" | "settings";
   /** Or the tab of the Servers screen that says more, and the words that lead there. */
   serverTab?: { title: string; label: string };
   /** It has no id to dismiss it by, but did happen at a time. */
@@ -22,7 +22,7 @@ export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   start_failed: { title: "Server could not start", tone: "error", leadsTo: "output" },
   crashed: { title: "Server crashed", tone: "error", leadsTo: "output" },
   stale_entry: { title: "Shared entry changed", tone: "warn", leadsTo: "setup" },
-  import_failed: { title: "History cannot be read", tone: "warn" },
+  import_failed: { title: "History cannot be read", tone: "warn", hidesCalls: true, leadsTo: "settings" },
   broken_rule: {
     title: "Protocol rule broken",
     tone: "error",

@@ -39,6 +39,7 @@ export function Attention({ notices, openConnection, onOpenConnection }: Attenti
       return { label: serverTab.label, run: () => showServer({ name: server, project }, serverTab.title) };
     }
     if (!leadsTo && query) return { label: "Show calls", run: () => showCalls(query) };
+    if (leadsTo === "settings") return { label: "Open Settings", run: () => goTo("settings") };
     if (leadsTo === "setup") return { label: "Open Setup", run: () => goTo("setup") };
     if (leadsTo !== "output" || connectionId == null) return null;
     return {

@@ -1,6 +1,7 @@
-import type { Bucket, Notice, ServerSummary } from "../bindings";
+import type { Bucket, Notice, Overview } from "../bindings";
 import { bucketWidth, positionOf } from "../charts/axes";
 import { type Segment, TimeChart } from "../charts/TimeChart";
+import { agentText } from "../components/AgentLabel";
 import { ErrorState, LoadingState } from "../components/EmptyState";
 import { SectionHead } from "../components/SectionHead";
 import { ServerName, useServerColour } from "../components/ServerName";
@@ -10,6 +11,7 @@ import { formatClock } from "../format/times";
 import { NOTICE_KINDS } from "../notices/kinds";
 import { useScope } from "../shell/workspace";
 import { showCalls } from "../traffic/view";
+import { agentColours, agentOrder, type Group, useGrouping } from "./groups";
 
 const EVENT_WORDS: Partial<Record<Notice["kind"], string>> = {
   crashed: "crashed",
@@ -42,7 +44,14 @@ function Events({ notices, buckets }: { notices: Notice[]; buckets: Bucket[] }) 
   });
 }
 
-export function CallsOverTime({ servers, notices }: { servers: ServerSummary[]; notices: Notice[] }) {
+interface CallsOverTimeProps {
+  overview: Overview;
+  groups: Group[];
+  notices: Notice[];
+}
+
+export function CallsOverTime({ overview, groups, notices }: CallsOverTimeProps) {
+  const { by } = useGrouping();
   const { data: timeline, error, refetch } = useTimeline("", useScope());
   const colourOf = useServerColour();
   // Stacking by first sight keeps each colour at its level while the counts change.
@@ -51,18 +60,28 @@ export function CallsOverTime({ servers, notices }: { servers: ServerSummary[]; 
     bucket.servers
       .map(({ server, calls, query }) => ({ name: server, calls, query, colour: colourOf(server) }))
       .sort((a, b) => order.indexOf(a.name) - order.indexOf(b.name));
+  const agentColour = agentColours(overview.agents);
+  const byAgent = (bucket: Bucket): Segment[] =>
+    bucket.agents
+      .toSorted((a, b) => agentOrder(a.agent, b.agent))
+      .map(({ agent, calls, query }) => ({
+        name: agentText(agent),
+        calls,
+        query,
+        colour: agentColour(agent),
+      }));
 
   return (
     <section className="overview-time" aria-label="Calls over time">
       <SectionHead title="Calls over time" note={timeline && bucketWidth(timeline)}>
         <div className="legend">
-          {servers.map(({ server, calls, query }) => (
-            <button key={server} type="button" onClick={() => showCalls(query)}>
-              <ServerName name={server} colour={colourOf(server)} />
+          {groups.map(({ name, colour, period: { calls, query } }) => (
+            <button key={query} type="button" onClick={() => showCalls(query)}>
+              <ServerName name={name} colour={colour} />
               <span className="muted number">{formatCount(calls)}</span>
             </button>
           ))}
-          {servers.some((server) => server.errors > 0) && (
+          {overview.errors > 0 && (
             <button type="button" className="legend-errors" onClick={() => showCalls("status:error")}>
               errors, below axis
             </button>
@@ -72,7 +91,12 @@ export function CallsOverTime({ servers, notices }: { servers: ServerSummary[]; 
       {error && <ErrorState title="Could not draw the chart" error={error} onRetry={refetch} />}
       {!error && !timeline && <LoadingState>Counting the calls…</LoadingState>}
       {!error && timeline && (
-        <TimeChart label="Calls over time, by server" timeline={timeline} stack={byServer} onOpen={showCalls}>
+        <TimeChart
+          label={`Calls over time, by ${by}`}
+          timeline={timeline}
+          stack={by === "server" ? byServer : byAgent}
+          onOpen={showCalls}
+        >
           <Events notices={notices} buckets={timeline.buckets} />
         </TimeChart>
       )}

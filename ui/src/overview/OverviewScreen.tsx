@@ -1,8 +1,9 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { useActions } from "../actions/registry";
-import { commands } from "../bindings";
+import { commands, type Notice, type Overview } from "../bindings";
 import { ErrorState, LoadingState } from "../components/EmptyState";
+import { useServerColour } from "../components/ServerName";
 import { ConnectionPane } from "../connection/ConnectionPane";
 import { dataOf } from "../data/ipc";
 import { useNotices } from "../data/queries";
@@ -10,11 +11,38 @@ import { NoCalls } from "../shell/NoCalls";
 import { useScope } from "../shell/workspace";
 import { Attention } from "./Attention";
 import { CallsOverTime } from "./CallsOverTime";
-import { ErrorsByServer } from "./ErrorsByServer";
+import { ErrorRates } from "./ErrorRates";
+import { FailureCauses } from "./FailureCauses";
+import { GroupBy } from "./GroupBy";
+import { agentGroups, serverGroups, transportGroups, useGrouping } from "./groups";
 import { Headline } from "./Headline";
-import { LatencyByServer } from "./LatencyByServer";
+import { HeatMap } from "./HeatMap";
+import { LatencyTable } from "./LatencyTable";
 import "./OverviewScreen.css";
 import "./ServerTables.css";
+
+function Charts({ overview, notices }: { overview: Overview; notices: Notice[] }) {
+  const colourOf = useServerColour();
+  const { by } = useGrouping();
+  const [of, groups] =
+    by === "server" ? ["Server", serverGroups(overview, colourOf)] : ["Agent", agentGroups(overview)];
+  return (
+    <>
+      <CallsOverTime overview={overview} groups={groups} notices={notices} />
+      <div className="overview-pair" data-by={by}>
+        <LatencyTable title="Latency" of={of} groups={groups} />
+        <HeatMap overview={overview} />
+      </div>
+      <div className="overview-pair" data-by={by}>
+        <div>
+          <ErrorRates of={of} groups={groups} />
+          <LatencyTable title="Latency by transport" of="Transport" groups={transportGroups(overview)} />
+        </div>
+        <FailureCauses causes={overview.causes} />
+      </div>
+    </>
+  );
+}
 
 export function OverviewScreen() {
   const scope = useScope();
@@ -46,22 +74,18 @@ export function OverviewScreen() {
   return (
     <div className="overview">
       <div className="overview-page" ref={page}>
-        {shown && shown.calls > 0 && <Headline overview={shown} />}
+        {shown && shown.calls > 0 && (
+          <Headline overview={shown}>
+            <GroupBy />
+          </Headline>
+        )}
         {notices.length > 0 && (
           <Attention notices={notices} openConnection={connection} onOpenConnection={setConnection} />
         )}
         {error && <ErrorState title="Could not read the calls" error={error} onRetry={refetch} />}
         {!error && !shown && <LoadingState>Counting the calls…</LoadingState>}
         {shown?.calls === 0 && <NoCalls />}
-        {shown && shown.calls > 0 && (
-          <>
-            <CallsOverTime servers={shown.servers} notices={notices} />
-            <div className="overview-servers">
-              <LatencyByServer servers={shown.servers} />
-              <ErrorsByServer servers={shown.servers} />
-            </div>
-          </>
-        )}
+        {shown && shown.calls > 0 && <Charts overview={shown} notices={notices} />}
       </div>
       {connection !== null && (
         <ConnectionPane key={connection} id={connection} onClose={() => setConnection(null)} />

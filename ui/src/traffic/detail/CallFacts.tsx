@@ -1,11 +1,12 @@
 import type { CallDetail } from "../../bindings";
+import { CallDuration } from "../../components/CallDuration";
 import { CallStatus } from "../../components/CallStatus";
-import { Facts } from "../../components/Pane";
 import { SectionHead } from "../../components/SectionHead";
 import { ConnectionFacts } from "../../connection/ConnectionFacts";
-import { formatBytes, formatDuration } from "../../format/quantities";
+import { formatBytes } from "../../format/quantities";
 import { formatMoment } from "../../format/times";
 import { selectCall } from "../view";
+import { MadeBy } from "./MadeBy";
 
 function SameArguments({ detail: { call, sameArguments } }: { detail: CallDetail }) {
   if (sameArguments.every((other) => other.id === call.id)) return null;
@@ -22,7 +23,9 @@ function SameArguments({ detail: { call, sameArguments } }: { detail: CallDetail
         >
           <span>{formatMoment(other.startedAt)}</span>
           <CallStatus call={other} />
-          <span className="number">{formatDuration(other.durationMs)}</span>
+          <span className="number">
+            <CallDuration ms={other.durationMs} source={other.source} />
+          </span>
           <span className="number">{formatBytes(other.resultBytes)}</span>
         </button>
       ))}
@@ -32,25 +35,10 @@ function SameArguments({ detail: { call, sameArguments } }: { detail: CallDetail
 
 /** What is known about a call beyond its payloads. */
 export function CallFacts({ detail }: { detail: CallDetail }) {
-  const { call, connection } = detail;
-  const client = call.client ? [call.client, connection?.clientVersion].filter(Boolean).join(" ") : "unknown";
-  const caller =
-    call.direction === "server_to_client"
-      ? { Server: `${call.server}, asking the client`, Client: client }
-      : { Client: client, Agent: call.agent ?? <span className="muted">unknown</span> };
+  const { connection } = detail;
   return (
     <>
-      <Facts
-        title="Made by"
-        rows={{
-          ...caller,
-          Method: <code>{call.method}</code>,
-          Target: call.target && <code>{call.target}</code>,
-          Rounds: call.rounds > 1 && `${call.rounds}, because the server asked for input`,
-          "Tool use": call.toolUseId && <code>{call.toolUseId}</code>,
-          "Call id": <code>{call.id}</code>,
-        }}
-      />
+      <MadeBy detail={detail} />
       <SameArguments detail={detail} />
       {connection && <ConnectionFacts connection={connection} />}
     </>

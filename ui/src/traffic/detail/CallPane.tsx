@@ -3,19 +3,21 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChevronDown, ChevronUp, Copy, ListFilter, Maximize2, Minimize2, X } from "lucide-react";
 import { useRef, useState } from "react";
 import { useActions } from "../../actions/registry";
-import { type CallDetail, commands } from "../../bindings";
+import type { CallDetail } from "../../bindings";
 import { Button, IconButton } from "../../components/Button";
+import { CallDuration } from "../../components/CallDuration";
 import { CallStatus } from "../../components/CallStatus";
 import { copyText } from "../../components/clipboard";
 import { ErrorState, LoadingState } from "../../components/EmptyState";
 import { Pane } from "../../components/Pane";
 import { ServerName, useServerColour } from "../../components/ServerName";
-import { dataOf } from "../../data/ipc";
-import { formatBytes, formatDuration } from "../../format/quantities";
+import { formatBytes } from "../../format/quantities";
 import { formatMoment } from "../../format/times";
 import { CallToolButtons, CallToolPanel, useHasCallTool } from "../../replay/CallTools";
 import { filterTerm } from "../filter/terms";
 import { selectCall, setFilter } from "../view";
+import { useShowInAgents } from "./MadeBy";
+import { readCall } from "./readCall";
 import { TABS } from "./tabs";
 import "./CallPane.css";
 
@@ -23,7 +25,7 @@ import "./CallPane.css";
 const REREAD_LIMIT = 200_000;
 
 function isSettled(detail: CallDetail | undefined): boolean {
-  if (!detail || detail.call.status === "pending") return false;
+  if (!detail || detail.call.status === "pending" || detail.call.source === "transcript") return false;
   return (detail.result?.length ?? 0) + (detail.arguments?.length ?? 0) > REREAD_LIMIT;
 }
 
@@ -44,7 +46,7 @@ export function CallPane({ id, onStep }: CallPaneProps) {
     refetch,
   } = useQuery({
     queryKey: ["counts", "call", id],
-    queryFn: () => dataOf(commands.getCall(id)),
+    queryFn: ({ client, queryKey }) => readCall(id, client.getQueryData<CallDetail>(queryKey)),
     placeholderData: keepPreviousData,
     staleTime: (query) => (isSettled(query.state.data) ? "static" : Number.POSITIVE_INFINITY),
     gcTime: 0,
@@ -80,6 +82,8 @@ export function CallPane({ id, onStep }: CallPaneProps) {
     { label: "Close the call", keys: ["esc"], hint: "Close", run: wide ? () => setWide(false) : close },
   ]);
 
+  useShowInAgents(call);
+
   const current = TABS[tab] ?? TABS[0];
   return (
     <Pane label="Call" wide={wide}>
@@ -104,8 +108,13 @@ export function CallPane({ id, onStep }: CallPaneProps) {
             <p className="call-summary">
               <ServerName name={call.server} colour={colourOf(call.server)} />
               <span>{formatMoment(call.startedAt, "ms")}</span>
-              {call.durationMs != null && <span>{formatDuration(call.durationMs)}</span>}
+              {call.durationMs != null && (
+                <span>
+                  <CallDuration ms={call.durationMs} source={call.source} />
+                </span>
+              )}
               {call.resultBytes != null && <span>{formatBytes(call.resultBytes)}</span>}
+              {call.source === "transcript" && <span className="truncate">transcript</span>}
             </p>
             <div className="call-buttons">
               <CallToolButtons id={call.id} />

@@ -44,6 +44,13 @@ export function FramesTab({ detail: { call, frames } }: { detail: CallDetail }) 
   const isOpen = ({ id, size }: Frame) =>
     chosen[id] ?? (frames.length <= OPEN_UP_TO_FRAMES && size <= OPEN_UP_TO_BYTES);
   const lastOpen = frames.findLast(isOpen);
+  if (call.source === "transcript") {
+    return (
+      <p className="pane-note">
+        This call is known only from a transcript, which has no frames. Wrap its server to record them.
+      </p>
+    );
+  }
 
   return frames.map((frame) => (
     <div key={frame.id} className="frame">

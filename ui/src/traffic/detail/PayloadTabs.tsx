@@ -11,8 +11,18 @@ import { CallFacts } from "./CallFacts";
 type TabProps = { detail: CallDetail };
 
 const MAX_TYPES = 100;
+const TRANSCRIPT_LIMIT = 32 * 1024;
 
 function CutWarning({ detail, roles }: TabProps & { roles: Role[] }) {
+  const { source, cut, requestBytes, resultBytes } = detail.call;
+  const size = roles.includes("request") ? requestBytes : (resultBytes ?? 0);
+  if (source === "transcript" && cut && size > TRANSCRIPT_LIMIT) {
+    return (
+      <Banner tone="warn">
+        Scry keeps the first 32 KiB from a transcript. This had {formatBytes(size)}.
+      </Banner>
+    );
+  }
   const frame = detail.frames.find(({ cut, role }) => cut && roles.includes(role));
   return (
     frame && (
@@ -26,7 +36,10 @@ function CutWarning({ detail, roles }: TabProps & { roles: Role[] }) {
 function NoAnswer({ detail: { call, stderr } }: TabProps) {
   return (
     <p className="pane-note">
-      {call.errorMessage ?? STATUSES[call.status].meaning}
+      {call.errorMessage ??
+        (call.source === "transcript"
+          ? "The transcript has no result for this call."
+          : STATUSES[call.status].meaning)}
       {call.status === "lost" && stderr.length > 0 && " The Stderr tab has the server’s last words."}
     </p>
   );

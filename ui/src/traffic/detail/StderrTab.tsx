@@ -15,6 +15,13 @@ function WholeRun({ id }: { id: number }) {
 
 export function StderrTab({ detail: { call, stderr } }: { detail: CallDetail }) {
   const [whole, setWhole] = useState(false);
+  if (call.source === "transcript") {
+    return (
+      <p className="pane-note">
+        This call is known only from a transcript, which has no stderr. Wrap its server to record it.
+      </p>
+    );
+  }
   return (
     <>
       {stderr.length > 0 ? (

@@ -1,9 +1,11 @@
-import { ChevronDown, ChevronRight, CornerDownLeft, Scissors } from "lucide-react";
+import { ChevronDown, ChevronRight, CornerDownLeft, Scissors, ScrollText } from "lucide-react";
 import { memo } from "react";
 import type { Call } from "../../bindings";
+import { AgentLabel } from "../../components/AgentLabel";
+import { CallDuration } from "../../components/CallDuration";
 import { CallStatus } from "../../components/CallStatus";
 import { ServerName } from "../../components/ServerName";
-import { countOf, formatBytes, formatCount, formatDuration } from "../../format/quantities";
+import { countOf, formatBytes, formatCount } from "../../format/quantities";
 import { formatClock, formatDay, isSameDay } from "../../format/times";
 import { selectCall } from "../view";
 import { Meter, progressShare, progressText } from "./ProgressRow";
@@ -47,14 +49,7 @@ export const CallRow = memo(function CallRow({
         {formatClock(startedAt)}
       </td>
       <td className="cell-agent">
-        <span className="truncate">
-          {call.agent ?? (
-            <>
-              {call.client && `${call.client} › `}
-              <span className="muted">unknown</span>
-            </>
-          )}
-        </span>
+        <AgentLabel agent={{ name: call.agent, client: call.client }} />
       </td>
       <td className="cell-server">
         <ServerName name={call.server} colour={colour} />
@@ -68,6 +63,16 @@ export const CallRow = memo(function CallRow({
             title="The server asked the client"
           >
             <CornerDownLeft />
+          </span>
+        )}
+        {call.source === "transcript" && (
+          <span
+            className="from-transcript"
+            role="img"
+            aria-label="From a transcript"
+            title="No relay saw this call. It is known from a transcript"
+          >
+            <ScrollText />
           </span>
         )}
         <code className={call.tool ? "truncate" : "truncate muted"} title={call.tool ?? call.method}>
@@ -98,7 +103,7 @@ export const CallRow = memo(function CallRow({
       </td>
       <td className="cell-duration number">
         {share !== null && <Meter share={share} />}
-        {running ? progressText(running) : formatDuration(durationMs)}
+        {running ? progressText(running) : <CallDuration ms={durationMs} source={call.source} />}
       </td>
       <td className="cell-size number" title={call.cut ? "Too large to store whole" : undefined}>
         {call.cut && <Scissors className="tone-warn" />}

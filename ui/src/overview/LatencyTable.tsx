@@ -1,11 +1,14 @@
 import { scaleLog } from "d3-scale";
 import type { CSSProperties } from "react";
-import type { Latency, ServerSummary } from "../bindings";
+import type { Latency, Source } from "../bindings";
+import { CallDuration } from "../components/CallDuration";
 import { SectionHead } from "../components/SectionHead";
-import { ServerName, useServerColour } from "../components/ServerName";
+import { ServerName } from "../components/ServerName";
 import { countOf, formatDuration } from "../format/quantities";
 import { showCalls } from "../traffic/view";
+import type { Group } from "./groups";
 import { PERCENTILES, showSlowerThan } from "./percentiles";
+import { useFirstRows } from "./useFirstRows";
 
 const FASTEST_MS = 0.1;
 
@@ -25,22 +28,38 @@ function latencyScale(latencies: Latency[]) {
 
 const tickLabel = (ms: number) => (ms < 1000 ? `${Number(ms.toPrecision(1))} ms` : `${ms / 1000} s`);
 
-export function LatencyByServer({ servers }: { servers: ServerSummary[] }) {
-  const colourOf = useServerColour();
-  const { ticks, at } = latencyScale(servers.flatMap((server) => server.latency ?? []));
-  const percentile = (server: string, latency: Latency, { name, field }: (typeof PERCENTILES)[number]) => ({
+interface Row {
+  group: Group;
+  source: Source;
+  latency: Latency | null;
+}
+
+/** The wire's times and the transcripts' never share a row. */
+function rowsOf(group: Group): Row[] {
+  const { latency, transcriptLatency } = group.period;
+  const wire: Row = { group, source: "wire", latency };
+  const told: Row = { group, source: "transcript", latency: transcriptLatency };
+  if (!transcriptLatency) return [wire];
+  return latency ? [wire, told] : [told];
+}
+
+export function LatencyTable({ title, of, groups }: { title: string; of: string; groups: Group[] }) {
+  const [shown, more] = useFirstRows(groups);
+  const rows = shown.flatMap(rowsOf);
+  const { ticks, at } = latencyScale(rows.flatMap((row) => row.latency ?? []));
+  const percentile = (group: string, latency: Latency, { name, field }: (typeof PERCENTILES)[number]) => ({
     type: "button" as const,
-    title: `Show the calls to ${server} at or above ${name}, ${formatDuration(latency[field])}`,
+    title: `Show the calls of ${group} at or above ${name}, ${formatDuration(latency[field])}`,
     onClick: () => showSlowerThan(latency, field),
   });
 
   return (
-    <section aria-label="Latency">
-      <SectionHead title="Latency" note="answered calls, log scale" />
+    <section aria-label={title}>
+      <SectionHead title={title} note="answered calls, log scale" />
       <table className="server-table latency">
         <thead>
           <tr>
-            <th>Server</th>
+            <th>{of}</th>
             <th aria-label="Range">
               <div className="latency-track">
                 {ticks.map((tick) => (
@@ -58,8 +77,8 @@ export function LatencyByServer({ servers }: { servers: ServerSummary[] }) {
           </tr>
         </thead>
         <tbody>
-          {servers.map(({ server, latency }) => (
-            <tr key={server}>
+          {rows.map(({ group: { name, colour, period }, source, latency }) => (
+            <tr key={`${period.query} ${source}`} data-source={source}>
               <th scope="row">
                 <button
                   type="button"
@@ -70,11 +89,15 @@ export function LatencyByServer({ servers }: { servers: ServerSummary[] }) {
                   }
                   onClick={() => latency && showCalls(latency.query, "duration")}
                 >
-                  <ServerName name={server} colour={colourOf(server)} />
+                  {source === "transcript" && period.latency ? (
+                    <span className="latency-told muted">not relayed</span>
+                  ) : (
+                    <ServerName name={name} colour={colour} />
+                  )}
                 </button>
               </th>
               <td>
-                <div className="latency-track" style={{ "--mark": colourOf(server) } as CSSProperties}>
+                <div className="latency-track" style={{ "--mark": colour } as CSSProperties}>
                   {ticks.map((tick) => (
                     <span key={tick} className="latency-rule" style={{ left: `${at(tick)}%` }} />
                   ))}
@@ -92,7 +115,7 @@ export function LatencyByServer({ servers }: { servers: ServerSummary[] }) {
                         data-mark={which.name}
                         tabIndex={-1}
                         style={{ left: `${at(latency[which.field])}%` }}
-                        {...percentile(server, latency, which)}
+                        {...percentile(name, latency, which)}
                       />
                     ))}
                 </div>
@@ -100,8 +123,8 @@ export function LatencyByServer({ servers }: { servers: ServerSummary[] }) {
               {PERCENTILES.map((which) => (
                 <td key={which.name} className="number">
                   {latency ? (
-                    <button {...percentile(server, latency, which)}>
-                      {formatDuration(latency[which.field])}
+                    <button {...percentile(name, latency, which)}>
+                      <CallDuration ms={latency[which.field]} source={source} />
                     </button>
                   ) : (
                     "–"
@@ -112,6 +135,10 @@ export function LatencyByServer({ servers }: { servers: ServerSummary[] }) {
           ))}
         </tbody>
       </table>
+      {rows.some(({ source }) => source === "transcript") && (
+        <p className="overview-note">≤ is timed from transcripts, and can include a wait for permission.</p>
+      )}
+      {more}
     </section>
   );
 }

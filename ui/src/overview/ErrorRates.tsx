@@ -1,12 +1,13 @@
-import type { ServerSummary } from "../bindings";
 import { SectionHead } from "../components/SectionHead";
-import { ServerName, useServerColour } from "../components/ServerName";
+import { ServerName } from "../components/ServerName";
 import { countOf, formatCount, formatShare } from "../format/quantities";
 import { showCalls } from "../traffic/view";
+import type { Group } from "./groups";
+import { useFirstRows } from "./useFirstRows";
 
-export function ErrorsByServer({ servers }: { servers: ServerSummary[] }) {
-  const colourOf = useServerColour();
-  const worst = Math.max(...servers.map(({ errors, calls }) => errors / calls));
+export function ErrorRates({ of, groups }: { of: string; groups: Group[] }) {
+  const [shown, more] = useFirstRows(groups);
+  const worst = Math.max(...groups.map(({ period }) => period.errors / period.calls));
   // A full bar is a round share, so that a single failure in thousands does not look like an outage.
   const full = [0.1, 0.25, 0.5].find((share) => worst <= share) ?? 1;
 
@@ -16,7 +17,7 @@ export function ErrorsByServer({ servers }: { servers: ServerSummary[] }) {
       <table className="server-table errors">
         <thead>
           <tr>
-            <th>Server</th>
+            <th>{of}</th>
             <th aria-label="Share" />
             <th className="number">Rate</th>
             <th className="number">Errors</th>
@@ -24,17 +25,17 @@ export function ErrorsByServer({ servers }: { servers: ServerSummary[] }) {
           </tr>
         </thead>
         <tbody>
-          {servers.map(({ server, calls, errors, query }) => {
+          {shown.map(({ name, colour, period: { calls, errors, query } }) => {
             const failed = {
               type: "button" as const,
               title: `Show its ${countOf(errors, "failed call")}`,
               onClick: () => showCalls(`${query} status:error`),
             };
             return (
-              <tr key={server}>
+              <tr key={query}>
                 <th scope="row">
                   <button type="button" onClick={() => showCalls(query)}>
-                    <ServerName name={server} colour={colourOf(server)} />
+                    <ServerName name={name} colour={colour} />
                   </button>
                 </th>
                 <td>
@@ -62,6 +63,7 @@ export function ErrorsByServer({ servers }: { servers: ServerSummary[] }) {
           })}
         </tbody>
       </table>
+      {more}
     </section>
   );
 }
