@@ -27,7 +27,8 @@ interface ControlProps extends ValueProps {
   depth: number;
 }
 
-function TypedValue({ id, name, schema, value, onChange, isString }: ControlProps & { isString: boolean }) {
+function TypedValue(props: ControlProps & { isString: boolean }) {
+  const { id, name, schema, required, value, onChange, isString } = props;
   // Kept while it still means the value, so that "1." survives on its way to "1.5".
   const [typed, setTyped] = useState("");
   const stored = isString ? (stringValue(value) ?? value) : value && indent(value);
@@ -41,7 +42,8 @@ function TypedValue({ id, name, schema, value, onChange, isString }: ControlProp
       value={encode(typed, isString) === (value && indent(value)) ? typed : (stored ?? "")}
       onChange={(text) => {
         setTyped(text);
-        onChange(encode(text, isString));
+        // Leaving a required string out is never what emptying it means.
+        onChange(encode(text, isString) ?? (required && isString ? '""' : undefined));
       }}
     />
   );

@@ -30,8 +30,11 @@ interface SchemaFormProps {
 /** One value, edited as a form made from its schema or as JSON, and checked against it either way. */
 export function SchemaForm({ label, schema, value, onChange, raw, tried }: SchemaFormProps) {
   const properties = useMemo(() => propertiesOf(resolve(schema, schema), schema), [schema]);
-  const asJson = raw || !isObjectText(value) || properties.length === 0;
   const given = members(value);
+  const isOpen = ["additionalProperties", "patternProperties", "anyOf", "oneOf", "allOf"].some(
+    (key) => schema[key],
+  );
+  const asJson = raw || !isObjectText(value) || (properties.length === 0 && (isOpen || given.size > 0));
   const faults = (useQuery(faultsQuery(schema, value)).data ?? []).filter(
     ({ field }) => tried || asJson || (field !== null && given.has(field)),
   );
@@ -39,12 +42,7 @@ export function SchemaForm({ label, schema, value, onChange, raw, tried }: Schem
   return (
     <div className="form">
       {asJson ? (
-        <TextInput
-          aria-label={label}
-          rows={properties.length > 0 ? 6 : 1}
-          value={value}
-          onChange={onChange}
-        />
+        <TextInput aria-label={label} rows={4} value={value} onChange={onChange} />
       ) : (
         <Fields
           properties={properties}
@@ -55,6 +53,7 @@ export function SchemaForm({ label, schema, value, onChange, raw, tried }: Schem
           faultOf={(name) => faults.find(({ field }) => field === name)?.message}
         />
       )}
+      {!asJson && properties.length === 0 && <p className="field-note">There is nothing to fill in.</p>}
       {unplaced.map(({ field, message }, at) => (
         <p key={at} className="field-fault">
           {field && given.has(field) ? `${field}: ${message}` : message}

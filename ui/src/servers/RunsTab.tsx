@@ -11,6 +11,7 @@ import { useConnection } from "../connection/useConnection";
 import { countOf } from "../format/quantities";
 import { formatMoment } from "../format/times";
 import { useRuns } from "./queries";
+import { reveal } from "./reveal";
 import type { ServerTabProps } from "./tabs";
 
 function RunDetail({ run, isLatest }: { run: Run; isLatest: boolean }) {
@@ -56,12 +57,13 @@ export function RunsTab({ server, project }: ServerTabProps) {
         {runs.map((run) => (
           <button
             key={run.id}
+            ref={run === current ? reveal : undefined}
             type="button"
             className="pick-row"
             aria-current={run === current}
             onClick={() => setChosen(run.id)}
           >
-            <span>{formatMoment(run.startedAt)}</span>
+            <span className="number">{formatMoment(run.startedAt)}</span>
             <span className="truncate muted">{run.client}</span>
             <span className={`truncate ${run.diagnosis ? `tone-${CAUSES[run.diagnosis.cause].tone}` : ""}`}>
               {run.diagnosis ? CAUSES[run.diagnosis.cause].title : describeState(run)}

@@ -6,6 +6,7 @@ import { baseName } from "../format/paths";
 import { useWorkspace } from "../shell/workspace";
 import { idOf, selectServer } from "./desk";
 import type { ServerRow } from "./queries";
+import { reveal } from "./reveal";
 import { ServerState } from "./ServerState";
 
 interface ServerListProps {
@@ -38,7 +39,7 @@ export function ServerList({ rows, current, onAdd }: ServerListProps) {
               type="button"
               className="pick-row"
               aria-current={row === current}
-              ref={(button) => void (row === current && button?.scrollIntoView({ block: "nearest" }))}
+              ref={row === current ? reveal : undefined}
               onClick={() => selectServer(row.key)}
             >
               <ServerName name={row.key.name} colour={colourOf(row.key.name)} />

@@ -53,8 +53,8 @@ export function ServersScreen() {
     if (next) selectServer(next.key);
   }
   useActions("Servers", [
-    { keys: ["shift+j"], hint: "Server", run: () => step(1), disabled: rows.length < 2 },
-    { keys: ["shift+k"], hint: "Server", run: () => step(-1), disabled: rows.length < 2 },
+    { keys: ["down", "shift+j"], hint: "Server", run: () => step(1), disabled: rows.length < 2 },
+    { keys: ["up", "shift+k"], hint: "Server", run: () => step(-1), disabled: rows.length < 2 },
     { label: "Add server", keys: ["a"], run: add },
     ...rows.map(({ key }) => ({ label: `Show ${key.name}`, run: () => selectServer(key) })),
   ]);

@@ -8,13 +8,23 @@ import { coalesce } from "../data/coalesce";
 import { dataOf } from "../data/ipc";
 import { deskOf, idOf, timeoutOf, updateDesk } from "./desk";
 
-/** A tool may write code files itself. Edits this soon after its call restart nothing, or it would never end. */
+/** An edit during a call, or this soon after it, may be the tool's own doing. */
 const OWN_EDITS_MS = 700;
 
 export const useBenches = create<Record<string, BenchView>>(() => ({}));
 export const useBench = (key: ServerKey) => useBenches((benches) => benches[idOf(key)]);
 
-const quietUntil = new Map<string, number>();
+const suspectUntil = new Map<string, number>();
+const lastEditWasSuspect = new Set<string>();
+
+/** A second suspect edit in a row restarts nothing, or a tool that writes code would be repeated for ever. */
+function isOwnEdit(id: string): boolean {
+  const isSuspect = Date.now() < (suspectUntil.get(id) ?? 0);
+  const isSecond = isSuspect && lastEditWasSuspect.has(id);
+  if (isSuspect) lastEditWasSuspect.add(id);
+  else lastEditWasSuspect.delete(id);
+  return isSecond;
+}
 
 export const refreshListing = () => queryClient.invalidateQueries({ queryKey: ["serverListing"] });
 
@@ -36,8 +46,7 @@ async function readViews() {
   useBenches.setState(Object.fromEntries(views.map((view) => [idOf(view.key), view])), true);
   for (const { key, command, edits, phase } of views) {
     const edited = edits > (before[idOf(key)]?.edits ?? edits);
-    const isQuiet = Date.now() < (quietUntil.get(idOf(key)) ?? 0);
-    if (edited && !isQuiet && phase.is !== "stopped") void restartAndRepeat(key, command);
+    if (edited && phase.is !== "stopped" && !isOwnEdit(idOf(key))) void restartAndRepeat(key, command);
   }
 }
 
@@ -91,7 +100,7 @@ export async function sendCall(key: ServerKey, slot: string, draft: Draft, { com
   const calling = { slot, loggedBefore: useBenches.getState()[idOf(key)]?.logged ?? 0 };
   const before = compare ? results[slot]?.outcome : undefined;
   updateDesk(key, { calling, last: { slot, call } });
-  quietUntil.set(idOf(key), Number.POSITIVE_INFINITY);
+  suspectUntil.set(idOf(key), Number.POSITIVE_INFINITY);
   const result = await onBehalfOf(key, async () => {
     const outcome = await dataOf(commands.sendCall(key, call));
     const diff = before && (await dataOf(commands.compareOutcomes(before, outcome)));
@@ -99,14 +108,14 @@ export async function sendCall(key: ServerKey, slot: string, draft: Draft, { com
   });
   // A later call has taken this one's place.
   if (deskOf(key).calling !== calling) return;
-  quietUntil.set(idOf(key), Date.now() + OWN_EDITS_MS);
+  suspectUntil.set(idOf(key), Date.now() + OWN_EDITS_MS);
   updateDesk(key, { calling: null, results: { ...deskOf(key).results, ...(result && { [slot]: result }) } });
 }
 
 export async function restartAndRepeat(key: ServerKey, shown: string) {
   // The restart cancels a call under way, and that must not become the result to compare with.
   updateDesk(key, { calling: null });
-  quietUntil.delete(idOf(key));
+  suspectUntil.delete(idOf(key));
   const runs = await startServer(key, shown);
   const { last, chosen } = deskOf(key);
   if (!runs || !last) return;

@@ -1,11 +1,11 @@
 //! What the commands that talk to a server share: starting it, ending it, and saying how a call went.
 
-use std::{future::pending, io, sync::Arc};
+use std::{io, sync::Arc};
 
 use anyhow::anyhow;
 use chrono::{DateTime, Utc};
 use scry_home::{DataDir, Settings};
-use scry_host::{Direct, Era, Event, Launch, Listener, Outcome, Request, Session, SessionOptions};
+use scry_host::{Direct, Era, Event, Launch, Listener, Outcome, Session, SessionOptions};
 use scry_traces::{Diagnosis, Handshake, Selection, Traces};
 use scry_wire::{Redactor, Status};
 use serde::Serialize;
@@ -118,16 +118,6 @@ pub fn explain(data: &DataDir, launch: &Launch, since: DateTime<Utc>) {
     if let Some(Diagnosis { message, fix, .. }) = run.and_then(|run| run.diagnosis) {
         terminal::warn(format_args!("{message}\n  Fix: {fix}"));
     }
-}
-
-/// Ctrl+C cancels the request, as a client would.
-pub async fn send(session: &Session, request: Request, redactor: Option<&Redactor>) -> Outcome {
-    let interrupted = async {
-        if tokio::signal::ctrl_c().await.is_err() {
-            pending().await
-        }
-    };
-    session.send(request, &|_| {}, interrupted).await.outcome(redactor)
 }
 
 /// An outcome with its payloads as JSON rather than as text.

@@ -9,6 +9,7 @@ use std::{
 };
 
 use scry_home::DataDir;
+use scry_wire::MASK;
 
 use crate::{Environment, Error, Recipe, variables};
 
@@ -48,13 +49,15 @@ impl Recipe {
     pub fn launch(&self, data: &DataDir, environment: &Environment) -> Result<Launch, Error> {
         let base = self.project.clone().map_or_else(scry_home::user_home, Ok)?;
         let project = base.display().to_string();
-        let lookup = |name: &str| match name {
+        let place = |name: &str| match name {
             "CLAUDE_PROJECT_DIR" | "workspaceFolder" => Some(project.clone()),
             "workspaceFolderBasename" => Some(base.file_name()?.display().to_string()),
             "userHome" => Some(scry_home::user_home().ok()?.display().to_string()),
             "pathSeparator" | "/" => Some(std::path::MAIN_SEPARATOR.into()),
-            _ => environment.get(name),
+            "HOME" => environment.get(name),
+            _ => None,
         };
+        let lookup = |name: &str| place(name).or_else(|| environment.get(name));
         let mut missing = Vec::new();
         let mut expand = |text: &String| match self.has_placeholders {
             true => variables::expand(text, &lookup, &mut missing),
@@ -72,14 +75,21 @@ impl Recipe {
         }
 
         env.insert("SCRY_AGENT".into(), CLIENT_NAME.into());
-        env.insert("CLAUDE_PROJECT_DIR".into(), project);
+        env.insert("CLAUDE_PROJECT_DIR".into(), project.clone());
         // Run from an agent's shell, Scry's calls are still no part of that agent's session.
         if environment.get(SESSION).is_some() {
             env.insert(SESSION.into(), String::new());
         }
         let name = format!("--name={}", self.name);
-        let relay = ["relay".into(), name.into(), "--data-dir".into(), data.root().into(), "--".into()];
-        let args = relay.into_iter().chain(command.into_iter().map(OsString::from)).collect();
+        let mut args = vec!["relay".into(), name.into(), "--data-dir".into(), data.root().into()];
+        // A variable's value may be a secret of no known shape, which the indexer would not find.
+        let masked = |name: &str| place(name).or_else(|| environment.get(name).map(|_| MASK.into()));
+        if self.has_placeholders {
+            let recorded =
+                self.command.iter().skip(1).map(|word| variables::expand(word, &masked, &mut missing));
+            args.extend(recorded.map(|word| OsString::from(format!("--record-arg={word}"))));
+        }
+        args.extend(["--".to_owned()].into_iter().chain(command).map(OsString::from));
         Ok(Launch { server: self.name.clone(), program: scry_program()?, args, env, cwd })
     }
 }

@@ -32,7 +32,7 @@ pub fn validate(schema: &str, text: &str) -> Vec<InputFault> {
             }
             _ => None,
         };
-        let inside = steps.next().map_or(String::new(), |rest| format!("{rest}: "));
+        let inside = steps.next().map_or(String::new(), |rest| format!("at /{rest}, "));
         InputFault { field, message: format!("{inside}{}", error.masked_with("the value")) }
     };
     validator.iter_errors(&value).take(MAX_FAULTS).map(fault).collect()

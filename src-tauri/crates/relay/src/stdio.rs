@@ -29,6 +29,8 @@ pub struct Relay {
     pub name: Option<String>,
     pub program: OsString,
     pub args: Vec<OsString>,
+    /// Recorded in place of `args`, by a caller that knows where it has put a secret.
+    pub recorded_args: Option<Vec<OsString>>,
 }
 
 impl Relay {
@@ -98,7 +100,8 @@ impl Relay {
     fn header(&self) -> Header {
         let text = |word: &OsString| word.to_string_lossy().into_owned();
         let variable = |name| env::var_os(name).filter(|value| !value.is_empty()).as_ref().map(text);
-        let command: Vec<_> = [&self.program].into_iter().chain(&self.args).map(text).collect();
+        let args = self.recorded_args.as_ref().unwrap_or(&self.args);
+        let command: Vec<_> = [&self.program].into_iter().chain(args).map(text).collect();
         let cwd = env::current_dir().ok().map(|dir| text(&dir.into()));
         let name = self.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| name_for(&command));
         Header {

@@ -87,7 +87,7 @@ export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
         {view === "definition" && (
           <TextBlock label="As the server lists it" text={item.definition} format="json" />
         )}
-        {view !== "definition" && !schema && <p className="item-about muted">It takes no arguments.</p>}
+        {view !== "definition" && !schema && <p className="item-about muted">There is nothing to fill in.</p>}
         {view !== "definition" && schema && (
           <SchemaForm
             label="Arguments"

@@ -1,11 +1,12 @@
 import { ChevronDown } from "lucide-react";
-import { useCallback, useRef, useState } from "react";
+import { useRef, useState } from "react";
 import { useActions } from "../../actions/registry";
 import type { Item, ItemKind, ServerKey } from "../../bindings";
 import { Button } from "../../components/Button";
 import { Menu, MenuItem } from "../../components/Menu";
 import { formatCount } from "../../format/quantities";
 import { updateDesk, useDesk } from "../desk";
+import { reveal } from "../reveal";
 import { KINDS } from "./kinds";
 
 const KIND_IDS = Object.keys(KINDS) as ItemKind[];
@@ -23,7 +24,6 @@ export function ItemList({ server, items, current, onMore }: ItemListProps) {
   const { kind, chosen } = useDesk(server);
   const [filter, setFilter] = useState("");
   const field = useRef<HTMLInputElement>(null);
-  const reveal = useCallback((row: HTMLElement | null) => row?.scrollIntoView({ block: "nearest" }), []);
   const words = filter.trim().toLowerCase();
   const matching = items.filter(({ id, title }) => `${id} ${title ?? ""}`.toLowerCase().includes(words));
   const choose = (item: Item | undefined) =>

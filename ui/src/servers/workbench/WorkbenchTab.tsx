@@ -1,5 +1,6 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { CircleDashed, PackageOpen, Play, Plus, Unplug } from "lucide-react";
+import { useEffect } from "react";
 import { commands, type ItemKind, type ServerKey } from "../../bindings";
 import { Button } from "../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
@@ -16,6 +17,8 @@ import { KINDS } from "./kinds";
 import { Questions } from "./Questions";
 import { ResultPanel } from "./ResultPanel";
 import "./Workbench.css";
+
+const PAGES_UNASKED = 50;
 
 /** The lists stay through a restart or a crash, so that the form and its result do too. */
 function useItems(key: ServerKey, kind: ItemKind) {
@@ -83,6 +86,13 @@ export function WorkbenchTab({ server, project }: ServerTabProps) {
   const list = useItems(key, kind);
   const items = list.data?.pages.flatMap((page) => page.items) ?? [];
   const isRunning = bench?.phase.is === "running";
+  // A restart lists from the first page again, and the chosen item may be on a later one.
+  const isBeyond = chosen[kind] !== undefined && !items.some(({ id }) => id === chosen[kind]);
+  const pages = list.data?.pages.length ?? 0;
+  const seeks = isBeyond && isRunning && list.hasNextPage && !list.isFetching && !list.error;
+  useEffect(() => {
+    if (seeks && pages < PAGES_UNASKED) void list.fetchNextPage();
+  }, [seeks, pages, list.fetchNextPage]);
   if (!bench || bench.phase.is === "stopped" || (!isRunning && items.length === 0))
     return <NotRunning server={key} />;
 

@@ -55,7 +55,7 @@ impl Args {
                 if runs_tasks { session.list(ItemKind::Tool).await.unwrap_or_default() } else { Vec::new() };
             let as_task = tools.iter().any(|tool| tool.id == self.tool && tool.needs_task);
             let request = Request { meta, ..Request::call(&self.tool, arguments, as_task) };
-            let outcome = attending::send(&session, request, redactor.as_ref()).await;
+            let outcome = session.request(request).await.outcome(redactor.as_ref());
             session.stop().await;
             Ok(Some(outcome))
         })?;

@@ -12,6 +12,9 @@ pub struct Args {
     /// What to call the server [default: taken from the command]
     #[arg(long, allow_hyphen_values = true)]
     name: Option<String>,
+    /// Each argument as it is to be recorded
+    #[arg(long, hide = true)]
+    record_arg: Option<Vec<OsString>>,
     /// The server's command and its arguments, passed on as they are
     #[arg(last = true, required = true, value_name = "COMMAND")]
     command: Vec<OsString>,
@@ -20,6 +23,7 @@ pub struct Args {
 impl Args {
     pub fn run(self, data: Result<DataDir, scry_home::Error>) -> ! {
         let mut words = self.command.into_iter();
-        Relay { name: self.name, program: words.next().unwrap_or_default(), args: words.collect() }.run(data)
+        let program = words.next().unwrap_or_default();
+        Relay { name: self.name, program, args: words.collect(), recorded_args: self.record_arg }.run(data)
     }
 }

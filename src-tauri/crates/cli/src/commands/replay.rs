@@ -159,9 +159,6 @@ impl Replayer<'_> {
         let mut running: Option<(Session, Vec<Item>)> = None;
         let mut handshake = None;
         for id in calls {
-            if report.is_interrupted() {
-                break;
-            }
             let recorded = Recorded::load(self.traces, *id)?;
             // A server may offer other tools to another client.
             let options = self.args.session.options(self.data, recorded.handshake.clone())?;
@@ -200,7 +197,7 @@ impl Replayer<'_> {
     }
 
     async fn send(&self, session: &Session, recorded: &Recorded, request: Request) -> std::io::Result<Entry> {
-        let outcome = attending::send(session, request, Some(&self.redactor)).await;
+        let outcome = session.request(request).await.outcome(Some(&self.redactor));
         Entry::sent(&recorded.call, recorded.compare(&outcome, &self.redactor, &self.args.ignore), outcome)
     }
 }

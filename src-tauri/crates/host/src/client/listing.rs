@@ -1,6 +1,6 @@
 //! A server's tools, resources, templates and prompts, a page at a time.
 
-use std::{collections::HashSet, future::pending};
+use std::collections::HashSet;
 
 use scry_wire::{
     Redactor,
@@ -86,7 +86,7 @@ impl Session {
     pub async fn page(&self, kind: ItemKind, cursor: Option<String>) -> Result<ItemPage, Error> {
         let (method, member, _) = kind.listing();
         let params = cursor.map_or(json!({}), |cursor| json!({ "cursor": cursor }));
-        let reply = self.send(Request::new(method, params), &|_| {}, pending()).await;
+        let reply = self.request(Request::new(method, params)).await;
         let result = reply.outcome(None).result.unwrap_or_default();
         let page = Object::parse(&result).unwrap_or_default();
         let Some(items) = page.get(member) else {

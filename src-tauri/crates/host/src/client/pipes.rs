@@ -1,6 +1,6 @@
 //! rmcp's transport over the relay's pipes. It is as lenient as the recorder, and keeps answers as text.
 
-use std::io;
+use std::{io, time::Duration};
 
 use rmcp::{
     RoleClient,
@@ -21,6 +21,9 @@ use tokio::{
 use super::{Event, Listener, OutputSource, request::Sign};
 
 pub(super) const MAX_REPLY_MIB: usize = 64;
+/// Past this many lines of stdout in a row that are not JSON-RPC, reading slows down. A command that is no
+/// server, and prints without end, would otherwise fill the store before its time is up.
+const NOISE_AT_FULL_SPEED: usize = 2000;
 const MAX_STDERR_LINE: usize = 16 << 10;
 
 pub(super) struct Pipes {
@@ -50,10 +53,13 @@ impl Pipes {
             {}
         });
         let (sender, incoming) = mpsc::channel(16);
-        let reader = Reader { listener: listener.clone(), signs: signs.clone() };
+        let mut reader = Reader { listener: listener.clone(), signs: signs.clone(), noise: 0 };
         tokio::spawn(async move {
             let mut pieces = Pieces::new(stdout, MAX_REPLY_MIB << 20);
             while let Some(piece) = pieces.next().await {
+                if reader.noise > NOISE_AT_FULL_SPEED {
+                    tokio::time::sleep(Duration::from_millis(1)).await;
+                }
                 for incoming in reader.read(piece) {
                     // Reading goes on without a receiver, or the server could not write its last words.
                     let _ = sender.send(incoming).await;
@@ -113,10 +119,12 @@ impl Transport<RoleClient> for Pipes {
 struct Reader {
     listener: Listener,
     signs: broadcast::Sender<Sign>,
+    /// Lines since the last message.
+    noise: usize,
 }
 
 impl Reader {
-    fn read(&self, piece: Piece) -> Vec<Incoming> {
+    fn read(&mut self, piece: Piece) -> Vec<Incoming> {
         let line = match piece {
             Piece::Frame(line) => line,
             Piece::Head(_) => return Vec::new(),
@@ -138,6 +146,7 @@ impl Reader {
                 Vec::new()
             }
         };
+        self.noise = if messages.is_empty() { self.noise + 1 } else { 0 };
         messages.iter().filter_map(|message| self.sort(message)).collect()
     }
 

@@ -68,6 +68,10 @@ pub fn parse_object(what: &'static str, text: &str) -> Result<Map<String, Value>
 }
 
 impl Session {
+    pub async fn request(&self, request: Request) -> Reply {
+        self.send(request, &|_| {}, std::future::pending()).await
+    }
+
     /// Whatever the server does, the reply says it. When `cancel` completes, the server is told to stop.
     pub async fn send(
         &self,

@@ -97,7 +97,6 @@ pub struct Report {
     entries: Option<Vec<Entry>>,
     verdicts: Vec<Verdict>,
     failed_start: bool,
-    interrupted: bool,
 }
 
 impl Report {
@@ -107,7 +106,6 @@ impl Report {
 
     pub fn add(&mut self, entry: Entry) -> io::Result<()> {
         self.verdicts.push(entry.verdict);
-        self.interrupted |= entry.status == Some(Status::Cancelled);
         match &mut self.entries {
             Some(entries) => entries.push(entry),
             None => entry.print()?,
@@ -117,10 +115,6 @@ impl Report {
 
     pub fn note_failed_start(&mut self) {
         self.failed_start = true;
-    }
-
-    pub fn is_interrupted(&self) -> bool {
-        self.interrupted
     }
 
     pub fn finish(self) -> anyhow::Result<ExitCode> {

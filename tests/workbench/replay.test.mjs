@@ -1,0 +1,98 @@
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { connect, relayed } from "../window/harness/clients.mjs";
+import { modernServer, openProject, shopServer } from "./shop.mjs";
+
+/** Has the official client make these calls to the shop, and returns the project with their ids. */
+async function record(t, ...calls) {
+  const project = openProject(t, { shop: shopServer() });
+  const client = await connect(project.sandbox, relayed("shop", shopServer()));
+  for (const [name, args] of calls) await client.callTool({ name, arguments: args });
+  await client.close();
+  const ids = (await project.json("calls", "method:tools/call")).map(({ id }) => id).reverse();
+  return { ...project, ids };
+}
+
+const verdicts = ({ stdout }) => JSON.parse(stdout).map(({ verdict }) => verdict);
+
+test("an unchanged server passes though its secrets differ, and a changed one shows where", async (t) => {
+  const { run, write, ids } = await record(t, ["price", { item: "tea" }]);
+  const same = await run(["replay", ids[0]]);
+  assert.deepEqual([same.code, same.stdout.split(/\s+/)[0]], [0, "same"]);
+
+  write("prices.js", "tea = 4");
+  const changed = await run(["replay", ids[0]]);
+  assert.equal(changed.code, 1);
+  assert.deepEqual(changed.stdout.split("\n").slice(1), [
+    "  content[0].text.price",
+    "    - 3",
+    "    + 4",
+    "",
+  ]);
+  assert.equal((await run(["replay", ids[0], "--ignore", "price"])).code, 0);
+});
+
+test("a tool that is not read-only is only called with --yes, as it was or edited", async (t) => {
+  const { run, logged, ids } = await record(t, ["order", { item: "tea" }]);
+  const refused = await run(["replay", ids[0]]);
+  assert.deepEqual([refused.code, logged("orders").length], [2, 1]);
+  assert.match(refused.stderr, /--yes/);
+  await run(["replay", ids[0], "--yes"]);
+  await run(["replay", ids[0], "--yes", "--args", '{"item":"mug"}']);
+  assert.deepEqual(
+    logged("orders").map(({ item }) => item),
+    ["tea", "tea", "mug"],
+  );
+});
+
+test("a mask is never sent", async (t) => {
+  const { run, logged, ids } = await record(t, ["order", { item: "tea", card: { password: "hunter2" } }]);
+  for (const edit of [[], ["--args", '{"card":{"password":"[REDACTED]"}}']]) {
+    const { code, stderr } = await run(["replay", ids[0], "--yes", ...edit]);
+    assert.equal(code, 2);
+    assert.match(stderr, /secret at `card\.password`/);
+  }
+  const all = await run(["replay", "--query", "server:shop", "--yes", "--json"]);
+  assert.deepEqual([all.code, verdicts(all), logged("orders").length], [2, ["skipped"], 1]);
+});
+
+test("a large request is sent again, but never one that was stored cut", async (t) => {
+  const { run, logged, ids } = await record(
+    t,
+    ...[250_000, 4_300_000].map((count) => ["ledger", { item: "tea ".repeat(count) }]),
+  );
+  assert.equal((await run(["replay", ids[0]])).code, 0);
+  const { code, stderr } = await run(["replay", ids[1], "--yes"]);
+  assert.deepEqual([code, logged("starts").length], [2, 2]);
+  assert.match(stderr, /not stored whole/);
+});
+
+test("the recorded command is never run", async (t) => {
+  const { run, configure, logged, ids } = await record(t, ["price", { item: "tea" }]);
+  configure({});
+  const { code, stderr } = await run(["replay", ids[0]]);
+  assert.deepEqual([code, logged("starts").length], [2, 1]);
+  assert.match(stderr, /never runs a command from a recording/);
+});
+
+test("a query is a regression test in which one crash is one failure and replays do not pile up", async (t) => {
+  const { run } = await record(t, ...["tea", "mug", "pot"].map((item) => ["price", { item }]));
+  const { command, args } = shopServer();
+  const replay = ["replay", "--json", "--query", "tool:price", "--", command, ...args];
+  const good = await run(replay);
+  assert.deepEqual([good.code, verdicts(good)], [0, ["same", "same", "same"]]);
+  const bad = await run(replay, { FAULT: "dies-on-mug" });
+  assert.deepEqual([bad.code, verdicts(bad)], [1, ["same", "changed", "same"]]);
+  assert.equal((await run(["replay", "--query", "tool:none"])).code, 2);
+});
+
+test("a modern call is replayed in the modern era", async (t) => {
+  const { run, json } = openProject(t, { deployer: modernServer });
+  await run(["call", "deploy", "--server", "deployer"]);
+  const [{ id }] = await json("calls", "tool:deploy");
+  assert.deepEqual(verdicts(await run(["replay", id, "--yes", "--json"])), ["same"]);
+  assert.deepEqual(
+    (await json("connections")).map((run) => run.protocolVersion),
+    ["2026-07-28", "2026-07-28"],
+  );
+});
