@@ -4,7 +4,7 @@ import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { eventually } from "../window/harness/eventually.mjs";
-import { offering, rulesOf, sandboxFor, scry, subject } from "./harness.mjs";
+import { offering, rulesOf, sandboxFor, scry, subject, talkTo } from "./harness.mjs";
 
 function configure(sandbox, servers) {
   const entries = Object.entries(servers).map(([name, [command, ...args]]) => [name, { command, args }]);
@@ -28,6 +28,18 @@ test("the terminal report names the fault, its frame, the fix and the section", 
 checks (protocol 2025-11-25, 2026-07-28): 1 error, 0 warnings, 0 notes
 `,
   );
+});
+
+test("in a long list of tools, the frame shown is the tool at fault", async (t) => {
+  const good = { name: "good", description: "Long. ".repeat(1000), inputSchema: { type: "object" } };
+  const bad = { name: "bad", description: "Short.", inputSchema: {} };
+  const reply = { jsonrpc: "2.0", id: 1, result: { tools: [good, bad] } };
+  const sandbox = sandboxFor(t);
+  const client = talkTo(sandbox, "long", ["sh", "-c", 'read -r _; echo "$0"', JSON.stringify(reply)]);
+  await client.ask("tools/list");
+  await client.close();
+  const [finding] = (await scry(sandbox, ["check", "--recorded", "--json"])).json().findings;
+  assert.deepEqual([finding.rule, JSON.parse(finding.frame), finding.frameCut], ["schema-root", bad, true]);
 });
 
 test("a muted rule stops failing its own server only, until it is unmuted", async (t) => {
@@ -75,6 +87,12 @@ test("a server that never answers gets a finding, and is ended", async (t) => {
   const pids = readFileSync(join(sandbox.project, "pids"), "utf8").trim().split("\n");
   const states = () => spawnSync("ps", ["-o", "state=", "-p", pids.join()], { encoding: "utf8" }).stdout;
   await eventually(() => assert.match(states(), /^[Z\s]*$/));
+});
+
+test("a server of the newer era alone passes", async (t) => {
+  const modernOnly = ["sh", "-c", `sed -u 's/"initialize"/"unheard-of"/' | "$0" "$@"`, ...subject()];
+  const report = (await scry(sandboxFor(t), ["check", "--json", "--", ...modernOnly])).json();
+  assert.deepEqual([report.protocolVersions, report.findings], [["2026-07-28"], []]);
 });
 
 test("a command that does not exist fails with the reason", async (t) => {

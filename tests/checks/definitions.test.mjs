@@ -33,7 +33,7 @@ test("a change on any page is flagged with its diff until it is accepted", async
     "`send` has a new description and a new required argument",
     "`new` is new",
     "`old` was removed",
-    "The instructions have changed",
+    "The instructions now say `Be thorough.`",
   ]);
   assert.match(
     versions[0].changes[0].diff,

@@ -1,10 +1,14 @@
 import assert from "node:assert/strict";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
+import { createInterface } from "node:readline";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 import { eventually } from "../window/harness/eventually.mjs";
+import { binary } from "../window/harness/sandbox.mjs";
 import { offering, sandboxFor, scry, session, subject, talkTo } from "./harness.mjs";
 
 const TOKEN = `ghp_${"a1B2c3".repeat(6)}`;
@@ -137,6 +141,30 @@ test("hostile schemas neither stop the indexer nor hide the tools beside them", 
       "The input schema of `tree` is recursive, so values are not checked against it",
     ],
   );
+});
+
+test("a recorded run of Claude Code has no finding", async (t) => {
+  const sandbox = sandboxFor(t);
+  const wire = fileURLToPath(new URL("../fixtures/claude-code-run/foreground/wire.jsonl", import.meta.url));
+  const entries = readFileSync(wire, "utf8")
+    .trim()
+    .split("\n")
+    .map((entry) => JSON.parse(entry));
+  // Each side waits for the other's lines, so the recording keeps the fixture's order.
+  const server = entries.map(({ direction }, at) =>
+    direction === "client_to_server" ? "read -r _" : `printf '%s\\n' "\${${at}}"`,
+  );
+  const command = ["sh", "-c", server.join("\n"), ...entries.map(({ line }) => line)];
+  const relay = spawn(binary("scry"), ["relay", "--name", "shop", "--", ...command], { env: sandbox.env });
+  const closed = once(relay, "close");
+  const heard = createInterface({ input: relay.stdout })[Symbol.asyncIterator]();
+  for (const { direction, line } of entries) {
+    if (direction === "client_to_server") relay.stdin.write(`${line}\n`);
+    else assert.equal((await heard.next()).value, line);
+  }
+  await closed;
+  assert.match(sandbox.scry("calls", "method:tools/call"), /shop/);
+  assert.deepEqual(await findings(sandbox), []);
 });
 
 test("no $ref and no $schema is fetched", async (t) => {

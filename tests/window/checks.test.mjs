@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { offering, session, subject } from "../checks/harness.mjs";
+import { offering, scry, session, subject } from "../checks/harness.mjs";
 import { createScene } from "./harness/scene.mjs";
 
 const NOTICES = ".attention li strong";
@@ -37,6 +37,26 @@ test("the probe's finding shows its fix and frame, and can be muted", async (t) 
   await window.find(`${PROBED} .section-head-note`, "1 muted");
   const settings = JSON.parse(readFileSync(join(sandbox.data, "settings.json"), "utf8"));
   assert.deepEqual(settings.mutedRules, { noisy: ["stdout-noise"] });
+});
+
+test("probing a server that speaks one era and dies of malformed JSON does not make it look failed", async (t) => {
+  const { sandbox, launch } = createScene(t);
+  const fragile = [
+    "sh",
+    "-c",
+    `sed -u '/malformed/Q' | "$0" "$@"; exit 3`,
+    ...offering([tool("search", "Finds.")]),
+  ];
+  const report = (await scry(sandbox, ["check", "--json", "--", ...fragile])).json();
+  assert.equal(report.findings[0].message, "The server exited with code 3 after a line of malformed JSON");
+  sandbox.scry("index");
+  const window = await launch();
+  await window.goTo("Servers");
+  await window.find('[role="tab"]', /^Checks \d/);
+  assert.doesNotMatch((await window.texts("main")).join(), /failed|crashed|mismatch/i);
+  await window.goTo("Overview");
+  await window.find("main h2", "Calls over time");
+  await window.gone(NOTICES);
 });
 
 test("Needs attention leads to a broken rule's call, a diff to accept, a failing tool and unused tools", async (t) => {

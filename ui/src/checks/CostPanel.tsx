@@ -55,9 +55,9 @@ export function CostPanel({ server, project }: ServerTabProps) {
           </span>
         </div>
         <p className="checks-note">
-          Estimates by the <code>{cost.tokenizer}</code> tokenizer, of definitions
-          {cost.instructionTokens > 0 && `, ${countOf(cost.instructionTokens, "token")} of instructions`} and
-          the text of results. A client that loads tools on demand pays less.
+          Estimated with the <code>{cost.tokenizer}</code> tokenizer. A context gets every definition
+          {cost.instructionTokens > 0 && ` and ${countOf(cost.instructionTokens, "token")} of instructions`},
+          unless its client loads tools on demand.
         </p>
       </section>
       {cost.agents.length > 0 && (

@@ -102,7 +102,7 @@ function FindingDetail({
         <div className="finding-frame">
           <TextBlock
             label={rule === "server-exited" ? "Last stderr" : "Offending frame"}
-            note={finding.frameCut ? "cut" : undefined}
+            note={finding.frameCut ? "a part of it" : undefined}
             text={frame}
             format={frame.startsWith("{") ? "json" : "plain"}
           />

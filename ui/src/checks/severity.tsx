@@ -24,7 +24,7 @@ export function tally({ findings }: Report): string {
   return parts.join(", ") || "no findings";
 }
 
-/** For a tab: how many findings need a look, beside the icon of the worst. */
+/** For a tab: the errors, or else the warnings. */
 export function FindingsBadge({ findings }: { findings: Reported[] }) {
   const serious = findings.filter(({ muted, severity }) => !muted && severity !== "info");
   if (serious.length === 0) return null;
@@ -32,7 +32,7 @@ export function FindingsBadge({ findings }: { findings: Reported[] }) {
   return (
     <span className={`findings-badge ${SEVERITIES[severity].className}`}>
       <SeverityIcon severity={severity} />
-      {serious.length}
+      {serious.filter((finding) => finding.severity === severity).length}
     </span>
   );
 }

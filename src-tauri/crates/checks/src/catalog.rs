@@ -7,8 +7,9 @@ use scry_wire::json::Json;
 
 use crate::schema::{Mismatch, Validator};
 
-/// The size limits keep validation far below this. A schema that still takes longer is not used again.
-const SLOW: Duration = Duration::from_millis(500);
+/// Validation takes microseconds. A schema is given up once its slow ones have used up its patience.
+const SLOW: Duration = Duration::from_millis(5);
+const PATIENCE: Duration = Duration::from_secs(2);
 
 /// A server's current tools, whose schemas are compiled when a call first needs them.
 #[derive(Default)]
@@ -24,7 +25,8 @@ struct Tool {
 enum Schema {
     Absent,
     Text(String),
-    Compiled(Box<Validator>),
+    /// With the time that its slow validations took.
+    Compiled(Box<Validator>, Duration),
     /// Broken, too costly, or changed by redaction.
     Unusable,
 }
@@ -60,13 +62,14 @@ impl Catalog {
 impl Schema {
     fn mismatch(&mut self, instance: &str) -> Option<Mismatch> {
         if let Self::Text(text) = self {
-            *self =
-                Validator::compile(text).map_or(Self::Unusable, |compiled| Self::Compiled(compiled.into()));
+            *self = Validator::compile(text)
+                .map_or(Self::Unusable, |compiled| Self::Compiled(compiled.into(), Duration::ZERO));
         }
-        let Self::Compiled(validator) = self else { return None };
+        let Self::Compiled(validator, spent) = self else { return None };
         let started = Instant::now();
         let mismatch = validator.mismatch(instance);
-        if started.elapsed() > SLOW {
+        *spent += Some(started.elapsed()).filter(|took| *took > SLOW).unwrap_or_default();
+        if *spent > PATIENCE {
             *self = Self::Unusable;
         }
         mismatch

@@ -2,7 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use scry_wire::json::{self, Json, Object};
+use scry_wire::{
+    describe::shorten,
+    json::{self, Json, Object},
+};
 use serde_json::Value;
 
 /// One tool, or the instructions, before and after. A side is empty if the thing was not there.
@@ -33,17 +36,13 @@ pub fn text_digest(text: &str) -> u64 {
 }
 
 pub fn of_instructions(before: &str, after: &str) -> Change {
-    let verb = match (before, after) {
-        ("", _) => "are new",
-        (_, "") => "were removed",
-        _ => "have changed",
+    let added = after.lines().map(str::trim).take(1000).find(|line| !before.contains(line));
+    let summary = match added {
+        Some(line) => format!("The instructions now say `{}`", shorten(line, 80).replace('`', "'")),
+        None if after.is_empty() => "The instructions were removed".to_owned(),
+        None => "The instructions have changed".to_owned(),
     };
-    Change {
-        tool: None,
-        summary: format!("The instructions {verb}"),
-        before: before.into(),
-        after: after.into(),
-    }
+    Change { tool: None, summary, before: before.into(), after: after.into() }
 }
 
 /// Compares two JSON arrays of tool definitions. Changed tools come first, because they are trusted already.
@@ -57,7 +56,7 @@ pub fn of_tools(before: &str, after: &str) -> Vec<Change> {
         }
     }
     let change = |(name, [before, after]): (String, [String; 2])| {
-        let summary = format!("`{}` {}", scry_wire::describe::shorten(&name, 80), summarise(&before, &after));
+        let summary = format!("`{}` {}", shorten(&name, 80), summarise(&before, &after));
         Change { tool: Some(name), summary, before, after }
     };
     let mut changes: Vec<_> = tools.into_iter().filter(|(_, [old, new])| old != new).map(change).collect();

@@ -17,6 +17,6 @@ pub mod tokens;
 pub use catalog::Catalog;
 pub use finding::Finding;
 pub use inspector::{Inspector, MAX_PAGES, Observed, ToolsPage, Verdict};
-pub use report::{Report, Reported};
+pub use report::{Excerpts, Report, Reported};
 pub use revision::Revision;
 pub use rules::{Rule, Severity, Side};

@@ -1,5 +1,13 @@
 //! Estimates of how much of a model's context a text takes.
 
+use std::{
+    sync::{
+        LazyLock,
+        mpsc::{Sender, channel},
+    },
+    thread,
+};
+
 use scry_wire::json::{Json, Object};
 
 /// OpenAI's published vocabulary. Other vendors' models count somewhat differently.
@@ -8,14 +16,30 @@ pub const TOKENIZER: &str = "o200k_base";
 /// Of a longer text this much is counted, and the rest is taken to be like it.
 const SAMPLE_BYTES: usize = 32 << 10;
 
-/// The vocabulary is unpacked on first use, so a process that never counts never pays for it.
+type Question = (String, Sender<usize>);
+
+/// The tokenizer builds a 1.2 MB cache on the stack of each thread that uses it, which is more than Windows
+/// gives a main thread. So it has one of its own, started on first use: the relay never pays for it.
+static COUNTER: LazyLock<Sender<Question>> = LazyLock::new(|| {
+    let (counter, questions) = channel::<Question>();
+    let answer = move || {
+        let tokenizer = tiktoken::get_encoding(TOKENIZER).expect("the vocabulary is compiled in");
+        for (text, asker) in questions {
+            let _ = asker.send(tokenizer.count(&text));
+        }
+    };
+    thread::Builder::new().stack_size(8 << 20).spawn(answer).expect("the system starts a thread");
+    counter
+});
+
 pub fn count(text: &str) -> u64 {
     let sample = &text[..text.floor_char_boundary(SAMPLE_BYTES)];
     if sample.is_empty() {
         return 0;
     }
-    let tokenizer = tiktoken::get_encoding(TOKENIZER).expect("the vocabulary is compiled in");
-    tokenizer.count(sample) as u64 * text.len() as u64 / sample.len() as u64
+    let (asker, answer) = channel();
+    let _ = COUNTER.send((sample.to_owned(), asker));
+    answer.recv().expect("the tokenizer's thread never ends") as u64 * text.len() as u64 / sample.len() as u64
 }
 
 /// What clients give a model of a tool: its name, description and input schema.

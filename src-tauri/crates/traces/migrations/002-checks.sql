@@ -1,3 +1,6 @@
+-- The client was the probe, which provokes failures. Its report tells of them, and nothing else should.
+ALTER TABLE connections ADD COLUMN probing INTEGER NOT NULL DEFAULT 0;
+
 -- One fault of one connection, however often it was repeated. The frame and the call are its latest.
 CREATE TABLE findings (
     id INTEGER PRIMARY KEY,

@@ -36,7 +36,9 @@ pub(super) fn definition(tool: &Object, names: &mut BTreeSet<u64>, notes: &mut N
     let Some(name) = tool.string("name") else { return };
     let quoted = notes.quote(&name);
     if !is_plain_name(&name, 128) {
-        notes.add(&TOOL_NAME, format!("The name {quoted} is empty, too long, or has other characters"));
+        let odd = name.chars().any(|c| !is_plain_name(c.encode_utf8(&mut [0; 4]), 1));
+        let fault = if odd { "has a character that is not allowed" } else { "is empty or too long" };
+        notes.add(&TOOL_NAME, format!("The name {quoted} {fault}"));
     }
     if !names.insert(hash(&name)) {
         notes.add(&TOOL_NAME_DUPLICATE, format!("{quoted} is listed more than once"));

@@ -1,5 +1,6 @@
 //! Findings as a person or a CI system reads them.
 
+mod excerpts;
 mod junit;
 mod markdown;
 
@@ -7,9 +8,7 @@ use chrono::{DateTime, Utc};
 use serde::{Deserialize, Serialize};
 
 use crate::{Finding, Severity, Side};
-
-/// How much of the offending frame a report holds.
-const EXCERPT_BYTES: usize = 4000;
+pub use excerpts::Excerpts;
 
 /// The field names are a public contract.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, specta::Type)]
@@ -40,7 +39,7 @@ pub struct Reported {
     pub count: i64,
     pub muted: bool,
     pub last_seen: DateTime<Utc>,
-    /// The start of an offending frame, redacted. `None` if the fault is that nothing was sent.
+    /// An offending frame, redacted, or a part of a long one. `None` if the fault is that nothing was sent.
     pub frame: Option<String>,
     pub frame_cut: bool,
     /// A recorded call that shows it.
@@ -48,9 +47,11 @@ pub struct Reported {
 }
 
 impl Reported {
-    pub fn new(finding: Finding, server: &str, at: DateTime<Utc>, frame: Option<&str>) -> Self {
+    pub fn new(finding: Finding, server: &str, at: DateTime<Utc>, frame: Option<&Excerpts>) -> Self {
         let Finding { rule, side, message } = finding;
         Self {
+            frame: frame.map(|frame| frame.for_message(&message).to_owned()),
+            frame_cut: frame.is_some_and(|frame| frame.is_cut),
             rule: rule.id.to_owned(),
             severity: rule.severity,
             title: rule.title.to_owned(),
@@ -62,8 +63,6 @@ impl Reported {
             count: 1,
             muted: false,
             last_seen: at,
-            frame: frame.map(|frame| frame[..frame.floor_char_boundary(EXCERPT_BYTES)].to_owned()),
-            frame_cut: frame.is_some_and(|frame| frame.len() > EXCERPT_BYTES),
             call_id: None,
         }
     }

@@ -15,6 +15,11 @@ pub(crate) use validator::{Mismatch, Validator};
 
 const MAX_BYTES: usize = 256 << 10;
 
+/// The indexer retries a batch until it succeeds, so a panic over one odd schema would stop it for good.
+fn contained<T>(work: impl FnOnce() -> T) -> Option<T> {
+    std::panic::catch_unwind(std::panic::AssertUnwindSafe(work)).ok()
+}
+
 /// `None` if it is too large or too deep.
 fn parse(text: &str) -> Option<Value> {
     (text.len() <= MAX_BYTES).then(|| serde_json::from_str(text).ok())?

@@ -23,8 +23,8 @@ pub(crate) fn review(tool: &str, purpose: Purpose, schema: Json, notes: &mut Not
     if !is_object && (purpose == Purpose::Input || !any_output) {
         notes.add(&SCHEMA_ROOT, format!("{it} does not have the type `object`"));
     }
-    let schema = super::parse(schema.text());
-    let shape = schema.as_ref().map(Shape::of).filter(|shape| !shape.too_complex);
+    let (bytes, schema) = (schema.text().len(), super::parse(schema.text()));
+    let shape = schema.as_ref().map(|schema| Shape::of(schema, bytes)).filter(|shape| !shape.too_complex);
     let (Some(schema), Some(shape)) = (&schema, shape) else {
         return notes.add(&SCHEMA_TOO_COMPLEX, format!("{it} is too large or deep, so it is not checked"));
     };
@@ -58,7 +58,7 @@ fn validity(it: &str, schema: &Value, draft: Draft, notes: &mut Notes) {
 }
 
 fn fault(schema: &Value, draft: Draft) -> Option<String> {
-    let verdict = match draft {
+    let validate = || match draft {
         Draft::Draft4 => jsonschema::draft4::meta::validate(schema),
         Draft::Draft6 => jsonschema::draft6::meta::validate(schema),
         Draft::Draft7 => jsonschema::draft7::meta::validate(schema),
@@ -66,7 +66,9 @@ fn fault(schema: &Value, draft: Draft) -> Option<String> {
         _ => jsonschema::draft202012::meta::validate(schema),
     };
     // Engines disagree about which patterns and URIs are well formed.
-    let error = verdict.err().filter(|error| !matches!(error.kind(), ValidationErrorKind::Format { .. }))?;
+    let error = super::contained(validate)?
+        .err()
+        .filter(|error| !matches!(error.kind(), ValidationErrorKind::Format { .. }))?;
     Some(error.instance_path().to_string())
 }
 

@@ -2,8 +2,8 @@
 
 use serde_json::{Map, Value};
 
-/// Subschemas visited, counting each use of a reference again.
-const MAX_WEIGHT: usize = 20_000;
+/// A walk may take this many steps, and two for each byte of the schema. References cannot multiply that.
+const FREE_STEPS: usize = 2000;
 const MAX_DEPTH: usize = 40;
 /// Compiling and running a pattern costs far more than any other keyword.
 const PATTERN_WEIGHT: usize = 100;
@@ -38,6 +38,7 @@ pub(super) struct Node<'a> {
 #[derive(Default)]
 pub(super) struct Shape<'a> {
     pub nodes: Vec<Node<'a>>,
+    /// What validating one part of a value may cost, counting each use of a reference again.
     pub weight: usize,
     pub too_complex: bool,
     pub recursive: bool,
@@ -48,11 +49,12 @@ pub(super) struct Shape<'a> {
     /// A nested `$id` changes what the references below it mean.
     rebased: bool,
     path: Vec<&'a Value>,
+    steps_left: usize,
 }
 
 impl<'a> Shape<'a> {
-    pub fn of(root: &'a Value) -> Self {
-        let mut shape = Self::default();
+    pub fn of(root: &'a Value, bytes: usize) -> Self {
+        let mut shape = Self { steps_left: FREE_STEPS + 2 * bytes, ..Self::default() };
         shape.visit(root, root, true);
         if shape.rebased {
             (shape.external, shape.dangling) = (None, None);
@@ -68,7 +70,8 @@ impl<'a> Shape<'a> {
 
     fn visit(&mut self, root: &'a Value, schema: &'a Value, plain: bool) {
         self.weight += 1;
-        self.too_complex |= self.weight > MAX_WEIGHT || self.path.len() > MAX_DEPTH;
+        self.spend(1 + schema.as_object().map_or(0, Map::len));
+        self.too_complex |= self.path.len() > MAX_DEPTH;
         let Some(keywords) = schema.as_object().filter(|_| !self.too_complex) else { return };
         if self.path.iter().any(|outer| std::ptr::eq(*outer, schema)) {
             self.recursive = true;
@@ -81,6 +84,11 @@ impl<'a> Shape<'a> {
             self.keyword(root, keyword, value, plain);
         }
         self.path.pop();
+    }
+
+    fn spend(&mut self, steps: usize) {
+        self.too_complex |= steps > self.steps_left;
+        self.steps_left = self.steps_left.saturating_sub(steps);
     }
 
     fn keyword(&mut self, root: &'a Value, keyword: &str, value: &'a Value, plain: bool) {
@@ -103,8 +111,10 @@ impl<'a> Shape<'a> {
     }
 
     fn follow(&mut self, root: &'a Value, target: &'a str) {
+        self.spend(target.len() / 16);
         let own = root["$id"].as_str().and_then(|id| target.strip_prefix(id)).unwrap_or(target);
         match own.strip_prefix('#').or(own.is_empty().then_some("")) {
+            None if self.opaque || self.external.is_some() => {}
             // It may name a definition by the `$id` that it has there.
             None if has_id(root, target) => self.opaque = true,
             None => self.external = Some(target),

@@ -28,7 +28,7 @@ impl Validator {
         let mut schema = super::parse(text)?;
         let draft = super::dialect(&schema)?;
         schema.as_object_mut()?.remove("$schema");
-        let shape = Shape::of(&schema);
+        let shape = Shape::of(&schema, text.len());
         if !shape.is_bounded() || (text.contains(MASK) && has_masked_constraint(&schema)) {
             return None;
         }
@@ -37,7 +37,7 @@ impl Validator {
             PatternOptions::regex().size_limit(MAX_PATTERN_BYTES).dfa_size_limit(MAX_PATTERN_BYTES);
         let options = jsonschema::options().offline().with_draft(draft).should_validate_formats(false);
         Some(Self {
-            compiled: options.with_pattern_options(patterns).build(&schema).ok()?,
+            compiled: super::contained(|| options.with_pattern_options(patterns).build(&schema))?.ok()?,
             weight: shape.weight,
         })
     }
@@ -47,7 +47,7 @@ impl Validator {
             return None;
         }
         let instance: Value = serde_json::from_str(instance).ok()?;
-        let error = self.compiled.validate(&instance).err()?;
+        let error = super::contained(|| self.compiled.validate(&instance))?.err()?;
         let problem = match error.kind() {
             ValidationErrorKind::Required { property } => {
                 let name = scry_wire::describe::shorten(property.as_str().unwrap_or_default(), 80);

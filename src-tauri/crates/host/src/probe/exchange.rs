@@ -3,7 +3,9 @@
 use std::time::{Duration, Instant};
 
 use chrono::Utc;
-use scry_checks::{Catalog, Finding, Inspector, Observed, Reported, Revision, Rule, Side, rules::*};
+use scry_checks::{
+    Catalog, Excerpts, Finding, Inspector, Observed, Reported, Revision, Rule, Side, rules::*,
+};
 use scry_wire::{
     Body, CallId, Direction, Frame, Lines, Message, PROBE_ID_PREFIX, Pairing, Piece, Redactor, Role,
     json::{Json, Object},
@@ -326,9 +328,10 @@ impl<'a> Exchange<'a> {
 
     /// The probe's own faults are deliberate. Only arguments that the user gave can be wrong by mistake.
     fn keep(&mut self, findings: Vec<Finding>, frame: Option<&str>) {
+        let frame = frame.filter(|_| !findings.is_empty()).map(Excerpts::of);
         for finding in findings {
             if finding.side == Side::Server || finding.rule.id == ARGUMENTS_INVALID.id {
-                self.findings.add(Reported::new(finding, self.server, Utc::now(), frame));
+                self.findings.add(Reported::new(finding, self.server, Utc::now(), frame.as_ref()));
             }
         }
     }

@@ -60,8 +60,7 @@ impl<'a> Inspection<'a> {
         if !self.state.is_probe && seen.direction == Direction::ClientToServer && sent.is_probing() {
             self.state.is_probe = true;
             self.db.execute("DELETE FROM findings WHERE connection_id = ?", [self.connection])?;
-            // If the server does not survive the probe, the report says so.
-            self.db.execute("UPDATE connections SET dismissed = TRUE WHERE id = ?", [self.connection])?;
+            self.db.execute("UPDATE connections SET probing = TRUE WHERE id = ?", [self.connection])?;
             self.tallies.clear();
         }
         let catalog = match &mut self.catalog {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     body::Body,
     columns::Word,
-    query::definitions::{OWN_CLIENT, Part},
+    query::{OWN_NAME, Part},
 };
 
 /// A longer list of tools is not kept. No client could give it to a model.
@@ -70,7 +70,7 @@ impl Source<'_> {
         let (server, project, client): (String, String, Option<String>) =
             self.db.prepare_cached(sql)?.query_row([self.connection], |row| row.try_into())?;
         let mut viewer = client.clone().unwrap_or_default();
-        if viewer == OWN_CLIENT {
+        if viewer == OWN_NAME {
             // Scry connects in several ways, and a server may answer each differently.
             let revision = self.inspector.revision().map_or("", Revision::name);
             viewer += &format!(" {revision} {}", self.inspector.client_features());

@@ -8,10 +8,7 @@ use scry_home::Settings;
 use scry_wire::Status;
 
 use super::{
-    Notice, NoticeId, NoticeKind, Selection,
-    cost::named_tools,
-    definitions::{OWN_CLIENT, Part},
-    findings::of_server,
+    Notice, NoticeId, NoticeKind, OWN_NAME, Part, Selection, cost::named_tools, findings::of_server,
 };
 use crate::{
     Error, Traces,
@@ -42,7 +39,7 @@ impl Traces {
              FROM findings JOIN connections run ON run.id = connection_id
              WHERE {} AND side = 'server' AND NOT findings.dismissed AND (state = 'running' OR NOT EXISTS (
                 SELECT 1 FROM connections later WHERE later.server = run.server AND later.started_at > run.started_at
-                AND later.project IS run.project AND later.client IS run.client))
+                AND later.project IS run.project AND later.client IS run.client AND NOT later.probing))
              GROUP BY server, rule ORDER BY 4 DESC",
             clause.sql()
         );
@@ -64,7 +61,7 @@ impl Traces {
     }
 
     fn failing_tools(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
-        let calls = selection.scoped().and("client IS NOT ?", OWN_CLIENT.to_owned());
+        let calls = selection.scoped().and("client IS NOT ?", OWN_NAME.to_owned());
         let sql = format!(
             "SELECT server, tool FROM calls WHERE status IN ('tool_error', 'rpc_error', 'lost') AND tool IS NOT NULL
              AND {} GROUP BY 1, 2 HAVING count(*) >= {FAILURES_IN_A_ROW} ORDER BY max(started_at) DESC LIMIT 20",
@@ -128,7 +125,7 @@ impl Traces {
     pub(super) fn waste(&self, selection: &Selection) -> Result<Option<Notice>, Error> {
         let (project, since) =
             (selection.scope.project.as_deref(), selection.now.to_utc() - TimeDelta::days(UNUSED_DAYS));
-        let by_agents = of_server(None, project).and("client IS NOT ?", OWN_CLIENT.to_owned());
+        let by_agents = of_server(None, project).and("client IS NOT ?", OWN_NAME.to_owned());
         let calls = by_agents.clone().and("started_at >= ?", since.timestamp_micros());
         let sql = format!(
             "SELECT count(*) FROM (SELECT 1 FROM calls WHERE method = 'tools/call' AND {} LIMIT {ENOUGH_CALLS})",

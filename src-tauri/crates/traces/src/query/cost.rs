@@ -9,12 +9,7 @@ use scry_checks::tokens;
 use scry_wire::json::{Json, Object};
 use serde::Serialize;
 
-use super::{
-    Selection,
-    definitions::{OWN_CLIENT, Part},
-    exchange,
-    findings::of_server,
-};
+use super::{OWN_NAME, Part, Selection, exchange, findings::of_server};
 use crate::{
     Error, Traces,
     columns::{self, Word, time},
@@ -156,7 +151,7 @@ impl Traces {
     fn latest(&self, server: &str, project: Option<&str>, part: Part) -> Result<Option<i64>, Error> {
         let clause = of_server(Some(server), project);
         let sql = format!(
-            "SELECT id, part FROM definitions WHERE {} ORDER BY client IS '{OWN_CLIENT}', last_seen DESC",
+            "SELECT id, part FROM definitions WHERE {} ORDER BY client IS '{OWN_NAME}', last_seen DESC",
             clause.sql()
         );
         let versions: Vec<(i64, Word<Part>)> =
@@ -172,7 +167,7 @@ impl Traces {
     ) -> Result<Option<DateTime<Utc>>, Error> {
         let clause = of_server(Some(server), project)
             .and("tool = ? COLLATE NOCASE", tool.to_owned())
-            .and("client IS NOT ?", OWN_CLIENT.to_owned());
+            .and("client IS NOT ?", OWN_NAME.to_owned());
         let sql =
             format!("SELECT started_at FROM calls WHERE {} ORDER BY started_at DESC LIMIT 1", clause.sql());
         Ok(columns::all(&self.db, &sql, clause.params(), |row| row.get(0))?.pop().map(time))
@@ -182,7 +177,7 @@ impl Traces {
         let clause = selection
             .matching()
             .and("server = ?", server.to_owned())
-            .and("client IS NOT ?", OWN_CLIENT.to_owned());
+            .and("client IS NOT ?", OWN_NAME.to_owned());
         let sql = format!(
             "SELECT id, agent, client, tool, coalesce(result_bytes, 0), concat(coalesce(session_id, connection_id), '/', agent_id)
              FROM calls WHERE tool IS NOT NULL AND {}",

@@ -12,8 +12,6 @@ use crate::{
     filter::sql::Where,
 };
 
-/// The name that Scry gives as a client.
-pub(crate) const OWN_CLIENT: &str = "scry";
 const MAX_LISTED: u32 = 200;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
@@ -57,7 +55,8 @@ impl Traces {
 
     /// Accepts a version for every client that got it. It goes by id, so nothing that came since is accepted unseen.
     pub fn accept(&self, drift: i64) -> Result<(), Error> {
-        let sql = "UPDATE definitions SET accepted = TRUE, reviewed = TRUE WHERE (server, project, part, digest) =
+        let sql =
+            "UPDATE definitions SET accepted = TRUE, reviewed = TRUE WHERE (server, project, part, digest) =
                    (SELECT server, project, part, digest FROM definitions WHERE id = ?)";
         match self.db.execute(sql, [drift])? {
             0 => Err(Error::NotFound { what: "change", id: drift }),

@@ -2,14 +2,13 @@
 
 use std::collections::BTreeSet;
 
-use rusqlite::{OptionalExtension, Row, params};
-use scry_checks::{Finding, Report, Reported, rules};
+use rusqlite::{OptionalExtension, Params, params};
+use scry_checks::{Excerpts, Finding, Report, Reported, Side, rules};
 use scry_home::Settings;
 
-use super::{Selection, definitions::OWN_CLIENT, selection::in_project};
+use super::{Connection, OWN_NAME, Selection, selection::in_project};
 use crate::{
     Error, Traces,
-    body::Body,
     columns::{self, AsJson, Word, time},
     filter::sql::Where,
 };
@@ -21,21 +20,20 @@ impl Traces {
     /// The findings in the selection's project and time, for one server or all.
     pub fn recorded_findings(&self, server: Option<&str>, selection: &Selection) -> Result<Report, Error> {
         let since = selection.filter.time_range().0.unwrap_or(i64::MIN);
-        let runs =
-            of_server(server, selection.scope.project.as_deref()).and("coalesce(ended_at >= ?, TRUE)", since);
+        let runs = of_server(server, selection.scope.project.as_deref())
+            .and("NOT probing AND coalesce(ended_at >= ?, TRUE)", since);
         // Whoever calls a tool by hand in Scry means to send what they send.
         let clause = runs
             .clone()
             .and("last_at >= ?", since)
-            .and("(side = 'server' OR client IS NOT ?)", OWN_CLIENT.to_owned());
+            .and("(side = 'server' OR client IS NOT ?)", OWN_NAME.to_owned());
         let sql = format!(
-            "SELECT latest.*, (SELECT body FROM frames WHERE id = frame_id) FROM (
-                SELECT rule, side, message, server, sum(count), max(last_at) AS at, call_id, frame_id
-                FROM findings JOIN connections ON connections.id = connection_id WHERE {}
-                GROUP BY server, rule, side, message ORDER BY at DESC LIMIT {MAX_FINDINGS}) latest",
+            "SELECT rule, side, message, server, sum(count), max(last_at) AS at, call_id, frame_id
+             FROM findings JOIN connections ON connections.id = connection_id WHERE {}
+             GROUP BY server, rule, side, message ORDER BY at DESC LIMIT {MAX_FINDINGS}",
             clause.sql()
         );
-        let findings = columns::all(&self.db, &sql, clause.params(), read)?.into_iter().flatten().collect();
+        let findings = self.findings(&sql, clause.params())?;
         let sql = format!(
             "SELECT protocol_version, max(started_at) FROM connections WHERE {} GROUP BY 1",
             runs.sql()
@@ -52,11 +50,10 @@ impl Traces {
 
     /// The findings on one call's frames. Their counts are for its whole connection.
     pub fn call_findings(&self, call: i64) -> Result<Report, Error> {
-        let sql = "SELECT rule, side, message, server, count, last_at, link.call_id, link.frame_id,
-                          (SELECT body FROM frames WHERE id = link.frame_id)
+        let sql = "SELECT rule, side, message, server, count, last_at, link.call_id, link.frame_id
                    FROM call_findings link JOIN findings ON findings.id = finding_id
                    JOIN connections ON connections.id = connection_id WHERE link.call_id = ?";
-        let findings = columns::all(&self.db, sql, [call], read)?.into_iter().flatten().collect();
+        let findings = self.findings(sql, [call])?;
         self.muted(Report { findings, ..Report::default() })
     }
 
@@ -72,6 +69,30 @@ impl Traces {
         let sql = format!("SELECT report FROM probes WHERE {} ORDER BY at DESC LIMIT 1", clause.sql());
         let report = self.db.query_row(&sql, clause.params(), |row| row.get(0)).optional()?;
         report.map(|AsJson(report)| self.muted(report)).transpose()
+    }
+
+    /// Whether the probe made this run and the server started. What went wrong after that is in the report.
+    pub(super) fn was_probed(&self, run: &Connection) -> Result<bool, Error> {
+        let mut query = self.db.prepare_cached("SELECT probing FROM connections WHERE id = ?")?;
+        Ok(run.start_error.is_none() && query.query_row([run.id], |row| row.get(0))?)
+    }
+
+    fn findings(&self, sql: &str, values: impl Params) -> Result<Vec<Reported>, Error> {
+        type Found = (String, Word<Side>, String, String, i64, i64, Option<i64>, i64);
+        let rows: Vec<Found> = columns::all(&self.db, sql, values, |row| row.try_into())?;
+        let (mut findings, mut shown) = (Vec::new(), (None, None));
+        for (rule, Word(side), message, server, count, at, call_id, frame) in rows {
+            // A later Scry may have dropped the rule.
+            let Ok(rule) = rules::find(&rule) else { continue };
+            // The findings of one frame come together. The frame itself may have been deleted.
+            if shown.0 != Some(frame) {
+                shown = (Some(frame), self.frame_text(frame).ok().as_deref().map(Excerpts::of));
+            }
+            let reported =
+                Reported::new(Finding { rule, side, message }, &server, time(at), shown.1.as_ref());
+            findings.push(Reported { count, call_id, ..reported });
+        }
+        Ok(findings)
     }
 
     fn muted(&self, mut report: Report) -> Result<Report, Error> {
@@ -101,13 +122,4 @@ pub(super) fn of_server(server: Option<&str>, project: Option<&str>) -> Where {
     let clause =
         server.into_iter().fold(Where::default(), |all, name| all.and("server = ?", name.to_owned()));
     in_project(clause, project)
-}
-
-/// `None` if this version of Scry does not have the rule.
-fn read(row: &Row) -> rusqlite::Result<Option<Reported>> {
-    let Ok(rule) = rules::find(&row.get::<_, String>(0)?) else { return Ok(None) };
-    let finding = Finding { rule, side: row.get::<_, Word<_>>(1)?.0, message: row.get(2)? };
-    let frame = row.get::<_, Option<Body<String>>>(8)?.map(|Body(text)| text);
-    let reported = Reported::new(finding, &row.get::<_, String>(3)?, time(row.get(5)?), frame.as_deref());
-    Ok(Some(Reported { count: row.get(4)?, call_id: row.get(6)?, ..reported }))
 }

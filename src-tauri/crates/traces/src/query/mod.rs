@@ -6,7 +6,7 @@ mod calls;
 pub(crate) mod causes;
 mod connections;
 mod cost;
-pub(crate) mod definitions;
+mod definitions;
 mod detail;
 mod diagnosis;
 pub(crate) mod exchange;

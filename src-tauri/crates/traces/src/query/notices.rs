@@ -93,9 +93,10 @@ impl Traces {
     pub fn notices(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
         // A failure stops mattering once the server has started again.
         let latest_runs = Where::default().and(
-            "state IN ('crashed', 'start_failed') AND NOT dismissed AND ended_at >= ? AND NOT EXISTS (
+            "state IN ('crashed', 'start_failed') AND NOT (dismissed OR probing) AND ended_at >= ? AND NOT EXISTS (
                 SELECT 1 FROM connections later WHERE later.server = connections.server
-                AND later.started_at > connections.started_at AND later.project IS connections.project)",
+                AND later.started_at > connections.started_at AND later.project IS connections.project
+                AND NOT later.probing)",
             selection.filter.time_range().0.unwrap_or(i64::MIN),
         );
         let failed = self

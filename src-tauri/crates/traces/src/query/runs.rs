@@ -51,6 +51,9 @@ impl Traces {
     }
 
     pub fn diagnose(&self, run: &Connection) -> Result<Option<Diagnosis>, Error> {
+        if self.was_probed(run)? {
+            return Ok(None);
+        }
         let opening = self.calls_at_edge(run.id, "ASC", OPENING_CALLS)?;
         let greeting = opening.iter().rfind(|call| diagnosis::is_greeting(call));
         let last = self.calls_at_edge(run.id, "DESC", 1)?.pop();
