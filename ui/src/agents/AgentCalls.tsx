@@ -64,9 +64,11 @@ export function AgentCalls({ calls, selected }: { calls: PlacedCall[]; selected:
     overscan: 8,
   });
   const at = selected ? calls.indexOf(selected) : -1;
+  // The selected call's details take room from the list, so its height is followed too.
+  const height = rows.scrollRect?.height;
   useEffect(() => {
-    if (at !== -1) rows.scrollToIndex(at);
-  }, [at, rows]);
+    if (at !== -1 && height) rows.scrollToIndex(at);
+  }, [at, rows, height]);
 
   if (calls.length === 0) return <p className="agent-calls pane-note">It called no tool.</p>;
   return (

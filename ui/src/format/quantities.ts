@@ -4,7 +4,11 @@ export function formatCount(count: number): string {
   return grouped.format(count);
 }
 
-const compact = new Intl.NumberFormat("en-US", { notation: "compact", minimumFractionDigits: 1 });
+const compact = new Intl.NumberFormat("en-US", {
+  notation: "compact",
+  minimumFractionDigits: 1,
+  maximumFractionDigits: 1,
+});
 
 /** "950", "48.2k", "1.9M". */
 export function formatCompact(count: number): string {

@@ -4,7 +4,7 @@ import { commands, type ImportStatus } from "../bindings";
 import { announce, announceFailure } from "../components/announce";
 import { Banner } from "../components/Banner";
 import { countOf, formatBytes } from "../format/quantities";
-import { useWorkspace } from "../shell/workspace";
+import { goTo, useWorkspace } from "../shell/workspace";
 import { fitHistory } from "./fit";
 import { showImportSetting, useImportFlow, useImportProgress, useImportState } from "./state";
 import "./imports.css";
@@ -13,23 +13,25 @@ import "./imports.css";
 async function showHistory({ sessions, mcpCalls }: ImportStatus) {
   const finished = (await commands.importProgress()) === null;
   const fit = await fitHistory(useWorkspace.getState().project);
-  if (!fit || !useImportFlow.getState().awaited) return;
-  const { project, since, hasCalls } = fit;
-  useWorkspace.setState(({ screen }) => ({
-    project,
-    since,
-    pausedAt: null,
-    screen: finished && screen === "overview" && !hasCalls ? "agents" : screen,
-  }));
+  const { awaited } = useImportFlow.getState();
+  const { project, since, screen } = useWorkspace.getState();
+  if (!fit || !awaited) return;
+  // The project's own history may still be to come, so it is left only at the end.
+  if (project === awaited.project && since === awaited.since && (finished || fit.project === project)) {
+    const view = { project: fit.project, since: fit.since };
+    useWorkspace.setState({ ...view, pausedAt: null });
+    useImportFlow.setState({ awaited: view });
+  }
   if (!finished) return;
-  useImportFlow.setState({ awaited: false });
+  useImportFlow.setState({ awaited: null });
+  if (screen === "overview" && !fit.hasCalls) goTo("agents");
   announce(`Imported ${countOf(sessions, "session")} with ${countOf(mcpCalls, "MCP call")}`);
 }
 
 /** Shows an import's progress above any screen. */
 export function ImportBar() {
   const progress = useImportProgress();
-  const awaited = useImportFlow((flow) => flow.awaited);
+  const awaited = useImportFlow((flow) => flow.awaited !== null);
   const { data: state, dataUpdatedAt } = useImportState(awaited);
   useActions("Transcripts", [{ label: "Import Claude Code history…", run: showImportSetting }]);
 

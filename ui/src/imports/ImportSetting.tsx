@@ -17,8 +17,8 @@ function Imported({ status }: { status: ImportStatus }) {
   const { sessions, turns, mcpCalls, wireCalls, unreadableLines } = status;
   return (
     <p className="import-counts small muted">
-      Imported {countOf(sessions, "session")}, {countOf(turns, "turn")} and {countOf(mcpCalls, "MCP call")},
-      of which a relay also saw {formatCount(wireCalls)}.
+      Imported {countOf(sessions, "session")}, {countOf(turns, "turn")} and {countOf(mcpCalls, "MCP call")}.
+      {wireCalls > 0 && ` A relay also saw ${formatCount(wireCalls)} of them.`}
       {unreadableLines > 0 && ` ${countOf(unreadableLines, "line")} could not be read.`}
     </p>
   );
@@ -30,7 +30,7 @@ function Controls({ status }: { status: ImportStatus }) {
   const stop = useMutation({
     mutationFn: (forget: boolean) => dataOf(commands.stopImport(forget)),
     onSuccess(_, forgot) {
-      useImportFlow.setState({ awaited: false, refusal: null });
+      useImportFlow.setState({ awaited: null, refusal: null });
       setConfirming(false);
       if (forgot) selectTurn(null);
       announce(forgot ? "Erased all that came from transcripts" : "Transcripts are no longer read");

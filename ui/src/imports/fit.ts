@@ -6,10 +6,10 @@ import type { Since } from "../shell/workspace";
 
 const WIDENING: Since[] = ["3h", "24h", "7d", "30d", null];
 /** Enough to fill a chart, however long the history is. */
-const PLENTY = 2000;
+const PLENTY = 10_000;
 
 /** The narrowest of a widening list of ranges that holds most of what the widest does. */
-export function narrowestFull(counts: number[]): number {
+function narrowestFull(counts: number[]): number {
   const wanted = Math.min(0.8 * (counts.at(-1) ?? 0), PLENTY);
   return counts.findIndex((count) => count >= wanted);
 }

@@ -7,18 +7,18 @@ import { refresh } from "../data/client";
 import { dataOf } from "../data/ipc";
 import { useAppInfo } from "../data/queries";
 import { shortenHome } from "../format/paths";
-import { goTo, useWorkspace } from "../shell/workspace";
+import { goTo, type Since, useWorkspace } from "../shell/workspace";
 
 interface ImportFlow {
   /** Why the last attempt to turn it on failed. */
   refusal: string | null;
-  /** A first import is under way, after which the view is fitted to what it brought. */
-  awaited: boolean;
+  /** During a first import, the view as Scry left it. It follows the history unless the user changes it. */
+  awaited: { project: string | null; since: Since } | null;
   /** The palette has led to the button, which then takes the focus. */
   asked: boolean;
 }
 
-export const useImportFlow = create<ImportFlow>(() => ({ refusal: null, awaited: false, asked: false }));
+export const useImportFlow = create<ImportFlow>(() => ({ refusal: null, awaited: null, asked: false }));
 
 export function useImportState(enabled = true) {
   return useQuery({
@@ -44,8 +44,9 @@ export async function startImport(dir: string | null = null) {
   try {
     const first = (await dataOf(commands.importState())).turns === 0;
     await dataOf(commands.startImport(dir));
-    useImportFlow.setState({ refusal: null, awaited: first });
-    if (first && useWorkspace.getState().screen === "setup") goTo("overview");
+    const { project, since, screen } = useWorkspace.getState();
+    useImportFlow.setState({ refusal: null, awaited: first ? { project, since } : null });
+    if (first && screen === "setup") goTo("overview");
     refresh();
   } catch (error) {
     useImportFlow.setState({ refusal: error instanceof Error ? error.message : String(error) });

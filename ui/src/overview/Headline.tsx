@@ -63,6 +63,9 @@ export function Headline({ overview, children }: { overview: Overview; children:
                 <CallDuration ms={latency[field]} source={source} />
               </strong>{" "}
               {name}
+              {source === "transcript"
+                ? name === "p99" && ", from transcripts"
+                : overview.transcriptLatency && ", relayed"}
               <Change now={latency[field]} before={previous?.[kind]?.[field]} format={formatDuration} />
             </button>
           ))}

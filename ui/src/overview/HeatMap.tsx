@@ -55,7 +55,7 @@ export function HeatMap({ overview: { heat, agents } }: { overview: Overview }) 
         <p className="overview-note">No tool was called in this time.</p>
       ) : (
         <div className="heat-scroll">
-          <table className="server-table heat" style={{ minWidth: 170 + 64 * servers.length }}>
+          <table className="server-table heat" style={{ minWidth: 150 + 72 * servers.length }}>
             <thead>
               <tr>
                 <th>Agent</th>

@@ -19,7 +19,7 @@ export function Legend({ turn }: { turn: Turn }) {
             <i className="bar-working" /> Working
           </span>
           <span>
-            <i className="bar-waiting" /> Waiting for sub-agents
+            <i className="bar-waiting" /> Waiting <em>for sub-agents</em>
           </span>
         </>
       )}

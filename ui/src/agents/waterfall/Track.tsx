@@ -22,6 +22,7 @@ interface TrackProps extends Stretch {
 function fill(tools: ToolUse[], colourOf: TrackProps["colourOf"]): string {
   const servers = [...new Set(tools.map((tool) => tool.serverName))];
   const colours = servers.map((server) => (server === null ? "var(--built-in)" : colourOf(server))).sort();
+  if (colours.length === 1) return colours.join();
   const share = 100 / colours.length;
   const bands = colours.map((colour, index) => `${colour} ${index * share}% ${(index + 1) * share}%`);
   return `linear-gradient(${bands.join(",")})`;

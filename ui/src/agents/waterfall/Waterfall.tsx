@@ -8,6 +8,7 @@ import { selectLane, setZoom } from "../view";
 import { Figures } from "./Figures";
 import { Legend } from "./Legend";
 import type { Lane, Layout, PlacedCall } from "./lanes";
+import { branchesOf } from "./marks";
 import { Track } from "./Track";
 import { offsetTicks } from "./timescale";
 import { useZoom } from "./useZoom";
@@ -16,7 +17,7 @@ import "./Waterfall.css";
 const LANE_HEIGHT = 60;
 /** From a lane's top to the middle of its bar. */
 const BAR_MIDDLE = 19;
-const TICK_ROOM = 64;
+const TICK_ROOM = 60;
 const MAX_INDENT = 4;
 
 function useWidth() {
@@ -79,10 +80,9 @@ export function Waterfall({ turn, layout: { lanes, length }, lane: selected, cal
 
   const x = (ms: number) => Math.round(((ms - view.from) / (view.to - view.from)) * width) + 0.5;
   const ticks = offsetTicks(view, Math.max(2, Math.floor(width / TICK_ROOM)));
-  const branches = lanes.flatMap(({ parent, span }, index) => {
-    if (parent === null || span.from < view.from || span.from > view.to) return [];
-    const [top, bottom] = [parent * LANE_HEIGHT + BAR_MIDDLE, index * LANE_HEIGHT + BAR_MIDDLE];
-    return `M${x(span.from) - 5} ${top}V${bottom - 4}q0 4 5 4`;
+  const branches = branchesOf(lanes, view, width).map(({ parent, lane, trunk, start }) => {
+    const [top, bottom] = [parent * LANE_HEIGHT + BAR_MIDDLE, lane * LANE_HEIGHT + BAR_MIDDLE + 0.5];
+    return `M${Math.round(trunk) + 0.5} ${top}V${bottom - 4}q0 4 4 4H${start}`;
   });
 
   return (

@@ -1,10 +1,12 @@
 // Calls as marks in pixels. However many calls a lane has, it draws no more marks than fit across it.
 
-import type { PlacedCall, Stretch } from "./lanes";
+import type { Lane, PlacedCall, Stretch } from "./lanes";
 
 export const MARK_WIDTH = 5;
 const MARK_GAP = 1;
 const MAX_ROWS = 3;
+/** Sub-agents that start within this of each other hang from one line. */
+const TRUNK_REACH = 48;
 
 export interface Mark {
   left: number;
@@ -49,14 +51,31 @@ export function marksOf(calls: PlacedCall[], view: Stretch, track: number): Mark
       (other) => sharesHeight(other) && other.left + other.width + MARK_GAP > box.left,
     );
     const host = touched.findLast((other) => hidden || box.left < other.left + MARK_WIDTH + MARK_GAP);
-    if (host) {
+    const after = Math.max(...touched.map((other) => other.left + MARK_WIDTH + MARK_GAP), box.left);
+    const rest = box.left + box.width - after;
+    if (host && (hidden || rest < MARK_WIDTH)) {
       // Only time that a call took widens its host, or a dense lane would melt into one bar.
       if (box.width > MARK_WIDTH) host.width = Math.max(host.width, box.left + box.width - host.left);
       host.calls.push(call);
     } else {
-      for (const other of touched) other.width = box.left - other.left - MARK_GAP;
-      marks.push(mark);
+      // A long call gives way to a short one just before it, so that neither takes the other's colour.
+      for (const other of touched) other.width = Math.min(other.width, after - other.left - MARK_GAP);
+      marks.push({ ...mark, left: after, width: host ? rest : box.width });
     }
   }
   return marks;
+}
+
+/** For each sub-agent that starts in view: down from its parent's lane at `trunk`, and across to `start`. */
+export function branchesOf(lanes: Pick<Lane, "parent" | "span">[], view: Stretch, track: number) {
+  const trunks = new Map<number, number>();
+  return lanes.flatMap(({ parent, span }, lane) => {
+    const start = place({ from: span.from, to: span.from }, view, track, 0)?.left;
+    if (parent === null || start === undefined) return [];
+    const shared = trunks.get(parent);
+    const trunk =
+      shared !== undefined && shared < start && start - shared <= TRUNK_REACH ? shared : start - MARK_WIDTH;
+    trunks.set(parent, trunk);
+    return { parent, lane, trunk, start };
+  });
 }

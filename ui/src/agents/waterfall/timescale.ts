@@ -1,7 +1,14 @@
-import { scaleLinear, scaleUtc } from "d3-scale";
 import type { Stretch } from "./lanes";
 
 const NARROWEST_MS = 10;
+const DAY = 86_400_000;
+const CLOCK_STEPS = [1, 2, 5, 10, 15, 30];
+const TICK_STEPS = [
+  ...[1, 2, 5, 10, 20, 50, 100, 200, 500],
+  ...CLOCK_STEPS.map((seconds) => seconds * 1000),
+  ...CLOCK_STEPS.map((minutes) => minutes * 60_000),
+  ...[1, 2, 6, 12].map((hours) => hours * 3_600_000),
+];
 
 function within(length: number, from: number, width: number): Stretch {
   const start = Math.max(0, Math.min(from, length - width));
@@ -36,15 +43,14 @@ export function formatOffset(ms: number, decimals = ms < 10_000 ? 1 : 0): string
   return `${hours > 0 ? `${hours}:${pad(minutes)}` : minutes}:${pad(Math.floor(whole / 1000) % 60)}${fraction}`;
 }
 
-/** Round moments, at most `count` of them: decimal below a few seconds, and the clock's 15 s or 5 min above. */
-export function offsetTicks({ from, to }: Stretch, count: number): { ms: number; label: string }[] {
-  const round = (wanted: number): number[] => {
-    const scale =
-      (to - from) / wanted < 5000 ? scaleLinear([from, to], [0, 1]) : scaleUtc([from, to], [0, 1]);
-    const ticks = scale.ticks(wanted).map(Number).filter(Number.isInteger);
-    return ticks.length > count && wanted > 1 ? round(wanted - 1) : ticks;
-  };
-  const ticks = round(count);
-  const decimals = [1000, 100, 10, 1].findIndex((unit) => ticks.every((ms) => ms % unit === 0));
-  return ticks.map((ms) => ({ ms, label: formatOffset(ms, decimals) }));
+/** Round moments that divide the view into at most `parts`. */
+export function offsetTicks({ from, to }: Stretch, parts: number): { ms: number; label: string }[] {
+  const least = (to - from) / parts;
+  const step = TICK_STEPS.find((step) => step >= least) ?? Math.ceil(least / DAY) * DAY;
+  const decimals = [1000, 100, 10, 1].findIndex((unit) => step % unit === 0);
+  const first = Math.ceil(from / step);
+  return Array.from({ length: Math.floor(to / step) - first + 1 }, (_, index) => {
+    const ms = (first + index) * step;
+    return { ms, label: formatOffset(ms, decimals) };
+  });
 }

@@ -6,6 +6,9 @@ import { useCallCount } from "../../data/queries";
 import { useScope } from "../../shell/workspace";
 import { useFilterQuery, useTrafficView } from "../view";
 
+/** The cheapest scope to count, for the id of the last call. */
+const LAST_SECOND = { project: null, since: "1s", lastCall: null };
+
 /**
  * The part of the matching calls that `page` asks for. While the user is `reading`, calls that arrive
  * are only counted, so that no row moves.
@@ -17,27 +20,31 @@ export function useListing(page: { offset: number; limit: number }, reading: boo
   const listing = JSON.stringify([query, order, liveScope]);
   const [hold, setHold] = useState<{ listing: string; lastCall: number } | null>(null);
   const held = reading && hold?.listing === listing ? hold : null;
-  const scope = held ? { ...liveScope, lastCall: held.lastCall } : liveScope;
+  // The open call is never held back: it may be the wire's record, which has replaced a transcript's row.
+  const selected = useTrafficView((view) => view.selected);
+  const scope = held ? { ...liveScope, lastCall: Math.max(held.lastCall, selected ?? 0) } : liveScope;
 
   const live = useCallCount(query, liveScope);
   const count = useCallCount(query, scope);
   const rows = useQuery({
     queryKey: ["rows", "calls", query, scope, order, page],
     queryFn: async () => {
+      // Imported history has high ids and old times, so the newest rows alone do not say what is stored.
+      const { lastCall: stored } = await dataOf(commands.countCalls("", LAST_SECOND));
       const calls = await dataOf(commands.listCalls(query, scope, { ...order, ...page }));
-      return { listing, calls, ...page };
+      return { listing, calls, stored, ...page };
     },
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
 
-  const { calls = [], offset = 0, limit = 0 } = rows.data ?? {};
+  const { calls = [], offset = 0, limit = 0, stored = 0 } = rows.data ?? {};
   const current = rows.data?.listing === listing;
   if (reading && !held && current && live.data && !live.isPlaceholderData) {
     // The count and the rows are read apart. Newest first, the rows know best what the user has seen.
     const newestShown = order.sort === "time" && order.descending && offset === 0 && calls.length > 0;
     const lastCall = Math.max(
-      newestShown ? 0 : (liveScope.lastCall ?? live.data.lastCall),
+      liveScope.lastCall ?? (newestShown ? stored : live.data.lastCall),
       ...calls.map((call) => call.id),
     );
     setHold({ listing, lastCall });
