@@ -3,17 +3,13 @@
 use std::{
     collections::{BTreeMap, BTreeSet},
     fs::{self, File},
-    io::{self, Seek, SeekFrom},
+    io,
     path::{Path, PathBuf},
 };
 
 use scry_home::DataDir;
 
-use super::{
-    Header, Position, ReadError, Reader,
-    format::{self, HEAD_LEN, Head, kind},
-    reader::read_array,
-};
+use super::{Header, Position, ReadError, Reader, format};
 
 /// One connection's files, as they were when [`connections`] listed them.
 #[derive(Debug, Clone)]
@@ -57,18 +53,12 @@ impl ConnectionFiles {
         Reader::new(self.clone(), position)
     }
 
-    /// Deletes the segments that lie wholly before `position` and that the writer has finished with.
+    /// Deletes the segments before the one that `position` is in. A reader leaves a segment only once the writer has.
+    ///
+    /// One that has been read up to its seal stays, since a reader that resumed there would take it for lost.
     pub fn remove_before(&self, position: Position) -> io::Result<()> {
-        for &number in self.segments.iter().take_while(|number| **number <= position.segment) {
-            let path = self.segment_path(number);
-            let seal = seal_offset(&path);
-            let finished = seal.is_some() || self.writer_gone || self.segments.last() != Some(&number);
-            let passed = number < position.segment || seal.is_some_and(|seal| seal <= position.offset);
-            if finished && passed {
-                remove(&path)?;
-            }
-        }
-        Ok(())
+        let mut passed = self.segments.iter().take_while(|number| **number < position.segment);
+        passed.try_for_each(|number| remove(&self.segment_path(*number)))
     }
 
     /// Deletes every file of a connection whose writer is gone.
@@ -109,13 +99,6 @@ fn lock_is_free(dir: &Path, id: &str) -> bool {
         Ok(file) => file.try_lock_shared().is_ok(),
         Err(cause) => cause.kind() == io::ErrorKind::NotFound,
     }
-}
-
-fn seal_offset(path: &Path) -> Option<u64> {
-    let mut file = File::open(path).ok()?;
-    let offset = file.seek(SeekFrom::End(-(HEAD_LEN as i64))).ok()?;
-    let head = Head::decode(&read_array(&mut file).ok()??, offset)?;
-    (head.kind == kind::SEAL).then_some(offset)
 }
 
 pub(super) fn remove(path: &Path) -> io::Result<()> {

@@ -170,7 +170,7 @@ fn skip_damage(input: &mut BufReader<File>, mut window: [u8; HEAD_LEN], mut offs
 }
 
 /// `None` if the input ends first.
-pub(super) fn read_array<const N: usize>(input: &mut impl Read) -> io::Result<Option<[u8; N]>> {
+fn read_array<const N: usize>(input: &mut impl Read) -> io::Result<Option<[u8; N]>> {
     let mut bytes = [0; N];
     match input.read_exact(&mut bytes) {
         Ok(()) => Ok(Some(bytes)),

@@ -133,12 +133,13 @@ fn only_sealed_segments_before_the_position_are_removed() {
     writer.append(&data("a")).and_then(|()| writer.seal()).unwrap();
     writer.append(&data("b")).unwrap();
     let before_seal = scratch.end();
-    scratch.files().remove_before(Position { segment: 9, offset: 0 }).unwrap();
+    scratch.files().remove_before(before_seal).unwrap();
     assert_eq!(scratch.read(Position::default()), [Some(data("b"))]);
     assert_eq!(scratch.files().header().unwrap().as_ref(), Some(writer.header()));
 
     writer.seal().unwrap();
-    scratch.files().remove_before(Position { segment: 1, offset: 0 }).unwrap();
+    // The seal came between a reader's last record and its clearing up.
+    scratch.files().remove_before(before_seal).unwrap();
     assert!(scratch.segment(1).exists());
     let end = scratch.end();
     assert!(end > before_seal);
