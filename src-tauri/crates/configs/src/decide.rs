@@ -114,7 +114,7 @@ impl<'a> Facts<'a> {
                     true => {
                         "Your private copy and the shared entry differ; refreshing drops any edits of yours"
                     }
-                    false => "The shared entry has changed, and Claude Code still starts the old one",
+                    false => "The shared entry has changed since your private copy was made",
                 })
             }
             (Some(Kind::Stdio(_)), Some(copy)) if self.relay.accepts(copy) => Verdict::is(State::Private),
@@ -124,11 +124,9 @@ impl<'a> Facts<'a> {
             (Some(Kind::Stdio(_)), None) => misdirected(),
             (Some(Kind::Remote { .. }), None) => Verdict::is(State::Remote),
             (Some(Kind::Invalid(flaw)), None) => Verdict::is(State::Invalid).note(flaw),
-            (Some(_), Some(_)) => Verdict::is(State::Orphaned).note(
-                "The shared entry is no longer a stdio server, and Claude Code still starts the old one",
-            ),
-            (None, _) => Verdict::is(State::Orphaned)
-                .note("The shared entry is gone, and Claude Code still starts your private copy"),
+            (Some(_), Some(_)) => Verdict::is(State::Orphaned)
+                .note("The shared entry that you copied is no longer a stdio server"),
+            (None, _) => Verdict::is(State::Orphaned).note("The shared entry that you copied is gone"),
         }
     }
 

@@ -31,27 +31,9 @@ pub fn words(redactor: &Redactor, words: &[String]) -> Vec<String> {
         {
             format!("{name}={MASK}")
         }
-        _ => word(redactor, masked),
+        _ => masked,
     };
     redactor.words(words).into_iter().enumerate().map(mask).collect()
-}
-
-fn word(redactor: &Redactor, word: String) -> String {
-    if word.starts_with("http") { url(redactor, &word) } else { word }
-}
-
-/// Hosted servers often take their key as a path segment, where it has no name to go by.
-pub fn url(redactor: &Redactor, url: &str) -> String {
-    let is_opaque = |segment: &str| {
-        segment.len() >= 20
-            && segment.contains(|c: char| c.is_ascii_digit())
-            && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_=".contains(c))
-    };
-    let url = redactor.text(url);
-    let (path, query) = url.split_at(url.find('?').unwrap_or(url.len()));
-    let segments =
-        path.split('/').enumerate().map(|(at, part)| if at > 2 && is_opaque(part) { MASK } else { part });
-    segments.collect::<Vec<_>>().join("/") + query
 }
 
 struct Masks<'a> {
@@ -123,7 +105,7 @@ impl Masks<'_> {
     fn named(&self, key: &str, value: &str) -> String {
         let pair = serde_json::json!({ key: value }).to_string();
         let masked: serde_json::Value = serde_json::from_str(&self.redactor.text(&pair)).unwrap_or_default();
-        word(self.redactor, masked[key].as_str().unwrap_or(MASK).into())
+        self.redactor.words(&[masked[key].as_str().unwrap_or(MASK).into()]).concat()
     }
 
     /// People comment old keys out rather than delete them.

@@ -287,7 +287,7 @@ impl Draft<'_> {
         let redactor = &self.inputs.machine.redactor;
         readable(&match &entry.kind {
             Kind::Stdio(launch) => mask::words(redactor, &launch.server_words()).join(" "),
-            Kind::Remote { url } => mask::url(redactor, url),
+            Kind::Remote { url } => redactor.url(url),
             Kind::Invalid(_) => String::new(),
         })
     }

@@ -132,7 +132,7 @@ fn definition(machine: &Machine, entry: &Entry) -> Definition {
                 _ => "http",
             }
             .to_owned();
-            Definition::Remote { url: mask::url(&machine.redactor, url), transport }
+            Definition::Remote { url: machine.redactor.url(url), transport }
         }
         Kind::Invalid(flaw) => Definition::Invalid { reason: flaw.to_string() },
     }

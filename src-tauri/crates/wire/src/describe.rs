@@ -107,12 +107,15 @@ impl<'a> Answer<'a> {
     /// The answer in a frame whose role is [`crate::Role::Response`]. A task's state is unwrapped.
     pub fn of(text: &'a str) -> Option<Self> {
         let envelope = Object::parse(text)?;
+        let of = |value: Json<'a>, is_rpc_error| Self { value, is_rpc_error, members: value.object() };
         let within = |holder: &Object<'a>| {
-            let error = holder.get("error").map(|error| (error, true));
-            let (value, is_rpc_error) = error.or_else(|| Some((holder.get("result")?, false)))?;
-            Some(Self { value, is_rpc_error, members: value.object() })
+            holder
+                .get("error")
+                .map(|error| of(error, true))
+                .or_else(|| Some(of(holder.get("result")?, false)))
         };
-        let Some(answer) = within(&envelope) else { return within(&envelope.object("params")) };
+        // A notification's parameters can be a task's state too.
+        let answer = within(&envelope).or_else(|| Some(of(envelope.get("params")?, false)))?;
         let is_task = answer.members.has("taskId") && answer.members.has("status");
         Some(if is_task { within(&answer.members).unwrap_or(answer) } else { answer })
     }
@@ -140,6 +143,8 @@ impl<'a> Answer<'a> {
             self.members.string("message").or_else(|| self.value.string())
         } else if self.members.is_true("isError") {
             self.content().iter().find_map(|block| block.string("text"))
+        } else if self.members.string("status").as_deref() == Some("failed") {
+            self.members.string("statusMessage")
         } else {
             None
         };

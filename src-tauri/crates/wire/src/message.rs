@@ -66,8 +66,11 @@ pub enum Body<'a> {
 impl<'a> Message<'a> {
     pub fn parse(text: &'a str) -> Option<Self> {
         let envelope = Object::parse(text)?;
-        // A JSON log line may well have a `method` or an `error`, but not these too.
-        if !envelope.has("jsonrpc") && !envelope.has("id") {
+        // A JSON log line may well have an `id` and an `error`, but it has other members too.
+        let is_bare = || {
+            envelope.members().all(|(key, _)| ["id", "method", "params", "result", "error"].contains(&key))
+        };
+        if !(envelope.has("jsonrpc") || (envelope.has("id") && is_bare())) {
             return None;
         }
         let body = if let Some(method) = envelope.string("method") {

@@ -63,6 +63,7 @@ fn log_lines_are_noise_even_when_they_are_json() {
         r#"{"level":"info","method":"GET"}"#,
         r#"{"id":1,"result":"#,
         r#"{"id":1}"#,
+        r#"{"level":"warn","id":1,"error":"cache miss"}"#,
     ] {
         assert!(matches!(Frame::parse(line), Frame::Noise), "{line}");
     }
@@ -93,6 +94,11 @@ fn a_result_is_described_by_what_it_holds() {
         (json!({"content": [image, text], "isError": true}), "mixed", Some("no luck")),
         (json!({"content": [], "structuredContent": 1}), "structured", None),
         (json!({}), "empty", None),
+        (
+            json!({"taskId": "t", "status": "failed", "statusMessage": "disk full"}),
+            "object",
+            Some("disk full"),
+        ),
         (json!({"tools": []}), "object", None),
         (json!({"taskId": "t", "status": "completed", "result": {"content": [image]}}), "image", None),
     ] {

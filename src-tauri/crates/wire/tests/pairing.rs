@@ -198,6 +198,40 @@ fn rounds_without_state_are_linked_by_their_arguments_in_any_order() {
 }
 
 #[test]
+fn a_retry_continues_the_latest_identical_call_and_a_waiting_one_can_be_cancelled() {
+    let mut script = Script::default();
+    for id in 1..=2 {
+        script.tool(json!(id));
+        script.reply(json!(id), json!({"resultType": "input_required", "inputRequests": {"ok": {}}}));
+    }
+    assert_eq!(
+        script.ask(json!(3), "tools/call", json!({"name": "work", "inputResponses": {}})),
+        (Some(1), Retry)
+    );
+    assert_eq!(script.notify(Client, "cancelled", json!({"requestId": 1})), (Some(0), Cancel));
+    assert_eq!(script.statuses(), [Cancelled, Pending]);
+}
+
+#[test]
+fn a_task_outlives_a_failed_poll_and_ends_by_a_listing_or_by_cancelling_the_wait_for_it() {
+    let mut script = Script::default();
+    for (id, task) in [(1, "listed"), (2, "awaited"), (3, "expired")] {
+        script.tool(json!(id));
+        script.reply(json!(id), json!({"task": {"taskId": task, "status": "working"}}));
+    }
+    for (id, task, code) in [(4, "listed", -32603), (5, "expired", -32602)] {
+        script.ask(json!(id), "tasks/get", json!({"taskId": task}));
+        script.refuse(json!(id), code);
+    }
+    script.ask(json!(6), "tasks/result", json!({"taskId": "awaited"}));
+    script.notify(Client, "cancelled", json!({"requestId": 6}));
+    script.ask(json!(7), "tasks/list", json!({}));
+    script.reply(json!(7), json!({"tasks": [{"taskId": "listed", "status": "completed"}]}));
+    script.close();
+    assert_eq!(script.statuses(), [Ok, Cancelled, RpcError, Ok]);
+}
+
+#[test]
 fn a_legacy_task_is_one_call_that_took_until_it_completed() {
     let mut script = Script::default();
     let task = json!({"taskId": "t"});

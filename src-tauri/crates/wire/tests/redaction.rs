@@ -25,7 +25,8 @@ fn redact(value: Value) -> Value {
 fn secret_names_are_masked_in_any_spelling() {
     for name in "password Password db_password PGPASSWORD passwd apiKey api_key x-api-key API_KEY_2 apikey token \
                  accessToken GITHUB_TOKEN GITHUB_TOKEN_PROD client_secret secret_value SECRET_KEY_BASE Authorization \
-                 Set-Cookie aws_secret_access_key privateKey STRIPE_KEY DB_PASS passphrase credentials auth"
+                 Set-Cookie aws_secret_access_key privateKey STRIPE_KEY DB_PASS passphrase credentials auth \
+                 pwd developer_token SCRAPER_TOKEN STATUSPAGE_TOKEN FB_PAGE_TOKEN openai_key"
         .split_whitespace()
     {
         assert_eq!(redact(json!({name: "hunter2"})), json!({name: MASK}), "{name}");
@@ -36,7 +37,7 @@ fn secret_names_are_masked_in_any_spelling() {
 fn ordinary_names_stay() {
     for name in "max_tokens maxTokens tokens token_count token_type tokenizer progressToken nextPageToken page_token \
                  continuationToken password_hint secret_name key keyword sort_key CACHE_KEY PUBLIC_KEY publicKey \
-                 author oauth bypass PWD cursor requestState code id"
+                 author oauth bypass cost_per_token cursor requestState code id"
         .split_whitespace()
     {
         let value = json!({name: "ordinary-123"});
@@ -74,6 +75,8 @@ fn a_secret_is_found_beside_its_name_in_lists() {
     let lists = |secret: &str| {
         json!({
             "headers": [{"name": "X-Api-Key", "value": secret}, {"name": "Accept", "value": "text/plain"}],
+            "env": [{"value": secret, "name": "DB_PASSWORD"}, {"value": "db", "name": "DB_HOST"}],
+            "typed": [{"selector": "#password", "value": secret}, {"element": "Password textbox", "text": secret}],
             "argv": ["serve", "--token", secret, "--port", "80"],
         })
     };
@@ -94,6 +97,7 @@ fn secrets_are_found_by_their_shape() {
     );
     assert_masks("sent Bearer § upstream", "abc123def");
     assert_masks("postgres://admin:§@db.example:5432/shop", "p@ss:w0rd");
+    assert_masks("mongodb+srv://me@corp.example:§@db.example/", "ab/cd");
     assert_masks("redis://:§@cache.example", "hunter2");
 }
 
@@ -115,6 +119,20 @@ fn secrets_are_found_by_the_name_before_them_in_text() {
         "curl -H 'Authorization: §' https://api.example",
         "Cookie: §",
         "headers['x-api-key'] = '§'",
+        "Server=h;Uid=sa;Pwd=§;Timeout=5",
+        "Using API key: §",
+        "**Password:** §",
+        "DB_PASSWORD: str = \"§\"",
+        "password := \"§\"",
+        "define('DB_PASSWORD', '§');",
+        "argv [ '--api-key', '§' ]",
+        "env:\n  - name: DB_PASSWORD\n    value: §\n",
+        "password: |\n  §\n",
+        "<db><password>§</password></db>",
+        "curl -s -u admin:§ https://api.example",
+        "mysql -h db -p§ shop",
+        "CREATE USER a WITH PASSWORD '§';",
+        "connect(user=bob, password=§",
     ] {
         assert_masks(template, "hunter2");
     }
@@ -126,6 +144,20 @@ fn ordinary_text_and_code_stay() {
     for text in [
         "const token = getToken();",
         "password: string;",
+        "def f(token=None, secret=False):",
+        "login(user=user, password=password)",
+        "if (token==null) return;",
+        "const token = jwt.sign(payload, key);",
+        "fn parse(token: Token) -> Expr",
+        "return { token: token, secret: config.secret };",
+        "input(\"Password: \") or fail(\"x\")",
+        "--- PASS: TestFoo",
+        "PWD=/home/you",
+        "Use --token to authenticate",
+        "http://localhost:3000?email=a@b.example",
+        "needs [\"API_KEY\", \"DB_HOST\"] and Basic authentication",
+        "if \"-----BEGIN PRIVATE KEY-----\" in pem:\n    load(pem)",
+        r#"{"pass": 12, "jsonwebtoken": "^9.0.2", "cookie": "0.6.0", "pwd": "/srv"}"#,
         "fn login(password: &str, token: Option<String>)",
         "if token == other { Token::new() }",
         "Invalid token: expected an identifier",
@@ -140,6 +172,19 @@ fn ordinary_text_and_code_stay() {
     ] {
         assert_masks(text, "");
     }
+}
+
+#[test]
+fn colour_codes_hide_no_secret_and_stay_where_there_is_none() {
+    let redactor = Redactor::default();
+    assert_eq!(redactor.text("\u{1b}[3mtoken\u{1b}[0m\u{1b}[2m=\u{1b}[0mhunter2 ok"), "token=[REDACTED] ok");
+    assert_eq!(redactor.text("\u{1b}[32mready\u{1b}[0m"), "\u{1b}[32mready\u{1b}[0m");
+}
+
+#[test]
+fn a_key_in_the_path_of_a_servers_address_is_masked() {
+    let words = |key: &str| ["mcp-remote".to_owned(), format!("https://mcp.example/s/{key}/mcp")];
+    assert_eq!(Redactor::default().words(&words(&"a1".repeat(16))), words(MASK));
 }
 
 #[test]
@@ -192,7 +237,7 @@ fn a_private_key_in_a_log_is_masked_on_every_line() {
     let (begin, body) = (format!("key is -----BEGIN {}-----", "PRIVATE KEY"), "MIIEvQ".repeat(10));
     let log = [&begin, &body, "AbC=", "-----END PRIVATE KEY-----", "ready"]
         .map(|line| redactor.line(&mut lines, line));
-    assert_eq!(log, ["key is [REDACTED]", MASK, MASK, "-----END PRIVATE KEY-----", "ready"]);
+    assert_eq!(log, [begin.as_str(), MASK, MASK, "-----END PRIVATE KEY-----", "ready"]);
 }
 
 #[test]

@@ -109,6 +109,8 @@ struct Call {
     fingerprint: u64,
     /// The keys of its unanswered requests.
     requests: Vec<u64>,
+    /// The key of the request that it was last sent as.
+    last_request: u64,
     token: Option<u64>,
     task: Option<u64>,
     end: Option<(Status, u64)>,
@@ -119,6 +121,13 @@ enum Kind {
     Ordinary,
     Probe,
     Subscription,
+    TaskList,
+}
+
+impl Kind {
+    fn may_go_unanswered(self) -> bool {
+        matches!(self, Self::Probe | Self::Subscription)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -197,6 +206,7 @@ impl Pairing {
         let kind = match method {
             "server/discover" => Kind::Probe,
             "subscriptions/listen" => Kind::Subscription,
+            "tasks/list" => Kind::TaskList,
             _ if probing => Kind::Probe,
             _ => Kind::Ordinary,
         };
@@ -205,6 +215,7 @@ impl Pairing {
             started_ns: now_ns,
             fingerprint,
             requests: Vec::new(),
+            last_request: 0,
             token: None,
             task: None,
             end: None,
@@ -220,8 +231,9 @@ impl Pairing {
         let same_call =
             |call: &CallId| self.calls.get(call).is_some_and(|call| call.fingerprint == fingerprint);
         let waiting = || self.awaiting_input.iter();
+        // Of identical calls the latest is taken, because an earlier one may have been abandoned.
         let at = waiting()
-            .position(|(call, given)| *given == state && same_call(call))
+            .rposition(|(call, given)| *given == state && same_call(call))
             .or_else(|| waiting().position(|(_, given)| given.is_some() && *given == state))?;
         Some(self.awaiting_input.remove(at).0)
     }
@@ -229,6 +241,9 @@ impl Pairing {
     fn expect_reply(&mut self, id: u64, request: Request, token: Option<u64>) {
         let Some(call) = self.calls.get_mut(&request.call) else { return };
         call.requests.push(id);
+        if request.poll.is_none() {
+            call.last_request = id;
+        }
         self.requests.entry(id).or_default().push_back(request);
         if let Some(token) = token.filter(|_| request.poll.is_none()) {
             unlink(&mut self.tokens, call.token.replace(token), request.call);
@@ -270,6 +285,9 @@ impl Pairing {
                 let state = result.get("requestState").map(|state| key(from.reversed(), state));
                 self.awaiting_input.push((id, state));
                 return Role::Interim;
+            }
+            if kind == Kind::TaskList {
+                self.tasks_listed(from, result, now_ns);
             }
             if let Some(role) = self.task_created(from, id, result, now_ns) {
                 return role;
@@ -318,11 +336,16 @@ impl Pairing {
     fn cancel(&mut self, from: Direction, id: Json, now_ns: u64) -> Option<CallId> {
         // A side cancels its own requests, except that a server may end the client's subscription.
         let own = self.find_request(key(from, id)).map(|(_, request)| request);
-        let request =
-            own.or_else(|| Some(Request { call: self.subscription(from.reversed(), id)?, poll: None }))?;
+        // A client that gives up between rounds names the request that was answered with `input_required`.
+        let between_rounds = || {
+            let mut waiting = self.awaiting_input.iter().map(|(call, _)| *call);
+            waiting.rfind(|call| self.calls.get(call).is_some_and(|call| call.last_request == key(from, id)))
+        };
+        let other = || self.subscription(from.reversed(), id).or_else(between_rounds);
+        let request = own.or_else(|| Some(Request { call: other()?, poll: None }))?;
         let call = self.calls.get(&request.call)?;
-        if request.poll.is_none() && call.end.is_none() {
-            let status = if call.kind == Kind::Ordinary { Status::Cancelled } else { Status::Closed };
+        if matches!(request.poll, None | Some(tasks::Poll::Result)) && call.end.is_none() {
+            let status = if call.kind.may_go_unanswered() { Status::Closed } else { Status::Cancelled };
             self.end(request.call, status, None, now_ns);
         }
         Some(request.call)
@@ -348,9 +371,10 @@ impl Pairing {
     }
 
     fn give_up(&mut self, id: CallId, why: &str, now_ns: u64) {
-        match self.calls.get(&id).map(|call| call.kind) {
-            Some(Kind::Ordinary) => self.end(id, Status::Lost, Some(why.to_owned()), now_ns),
-            _ => self.end(id, Status::Closed, None, now_ns),
+        if self.calls.get(&id).is_some_and(|call| call.kind.may_go_unanswered()) {
+            self.end(id, Status::Closed, None, now_ns);
+        } else {
+            self.end(id, Status::Lost, Some(why.to_owned()), now_ns);
         }
     }
 

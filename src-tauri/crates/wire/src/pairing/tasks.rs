@@ -6,7 +6,10 @@
 use serde::{Deserialize, Serialize};
 
 use super::{CallId, Pairing, Role, Status, key};
-use crate::{Body, Direction, json::Object};
+use crate::{
+    Body, Direction,
+    json::{Json, Object},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub(super) enum Poll {
@@ -38,6 +41,14 @@ impl Pairing {
         Some(self.task_state(id, task, now_ns))
     }
 
+    pub(super) fn tasks_listed(&mut self, runner: Direction, result: &Object, now_ns: u64) {
+        for task in result.get("tasks").map(Json::objects).unwrap_or_default() {
+            if let Some(call) = self.task_named(runner, &task) {
+                self.task_state(call, &task, now_ns);
+            }
+        }
+    }
+
     pub(super) fn task_named(&self, runner: Direction, params: &Object) -> Option<CallId> {
         self.tasks.get(&key(runner, params.get("taskId")?)).copied()
     }
@@ -66,8 +77,11 @@ impl Pairing {
                 self.answer(id, reply, now_ns);
                 Role::Response
             }
-            // The task has expired or is unknown, unless a later poll says otherwise.
-            (Poll::Get, Body::Error(_)) if status == Status::Pending => {
+            // The task has expired or is unknown. Any other error is only this poll's.
+            (Poll::Get, Body::Error(error))
+                if status == Status::Pending
+                    && error.get("code").and_then(Json::number) == Some(-32602.0) =>
+            {
                 self.answer(id, reply, now_ns);
                 Role::Response
             }
@@ -93,6 +107,7 @@ impl Pairing {
             (Some("completed"), None) if unanswered => self.end(id, Status::Ok, None, now_ns),
             (Some("failed"), None) if unanswered => {
                 self.end(id, Status::ToolError, Some("task_failed".to_owned()), now_ns);
+                return Role::Response;
             }
             (Some("cancelled"), _) if self.status(id) == Status::Pending => {
                 self.end(id, Status::Cancelled, None, now_ns)

@@ -1,14 +1,15 @@
 //! Removing secrets, by the name they stand under ([`names`]) and by their shape ([`shapes`]).
 //!
-//! [`structured`] walks JSON and [`assignments`] walks plain text. Both change only the secret, so
+//! [`structured`] walks JSON and [`assignments`] and [`idioms`] search plain text. All change only the secret, so
 //! everything else keeps its exact bytes.
 
 mod assignments;
+mod idioms;
 mod names;
 mod shapes;
 mod structured;
 
-use std::{borrow::Cow, ops::Range};
+use std::{borrow::Cow, ops::Range, sync::LazyLock};
 
 use regex::Regex;
 use serde::{Deserialize, Serialize};
@@ -98,13 +99,32 @@ impl Redactor {
             match word.split_once('=') {
                 _ if hidden => MASK.to_owned(),
                 // The value is the rest of the word, spaces and all.
-                Some((name, value)) if self.names.is_secret_word(name) && !is_placeholder(value) => {
+                Some((name, value))
+                    if self.names.is_secret_word(name)
+                        && !is_placeholder(value)
+                        && !names::is_harmless(name, value) =>
+                {
                     format!("{name}={MASK}")
                 }
+                _ if word.starts_with("http") => self.url(word),
                 _ => self.text(word).into_owned(),
             }
         };
         words.iter().map(redact).collect()
+    }
+
+    /// A server's address. Hosted servers often take their key as a path segment, where it has no name to go by.
+    pub fn url(&self, url: &str) -> String {
+        let is_opaque = |segment: &str| {
+            segment.len() >= 20
+                && segment.contains(|c: char| c.is_ascii_digit())
+                && segment.chars().all(|c| c.is_ascii_alphanumeric() || "-_=".contains(c))
+        };
+        let url = self.text(url);
+        let (path, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+        let segments =
+            path.split('/').enumerate().map(|(at, part)| if at > 2 && is_opaque(part) { MASK } else { part });
+        segments.collect::<Vec<_>>().join("/") + query
     }
 
     fn nested<'a>(&self, text: &'a str, nesting: u8) -> Cow<'a, str> {
@@ -112,15 +132,32 @@ impl Redactor {
         if container && nesting < MAX_NESTING && Json::parse(text).is_some() {
             return structured::redact(self, text, structured::Root::Value, nesting + 1);
         }
+        // Colour codes can stand between a name and its value. A text with a secret is kept without them.
+        if let Cow::Owned(plain) = without_colours(text)
+            && let Cow::Owned(redacted) = self.plain(&plain)
+        {
+            return Cow::Owned(redacted);
+        }
+        self.plain(text)
+    }
+
+    fn plain<'a>(&self, text: &'a str) -> Cow<'a, str> {
         let mut secrets = Vec::new();
         shapes::find(text, &mut secrets);
         assignments::find(&self.names, text, &mut secrets);
+        idioms::find(&self.names, text, &mut secrets);
         secrets.retain(|secret| !is_placeholder(&text[secret.clone()]));
         for pattern in &self.patterns {
             secrets.extend(shapes::matches(pattern, text));
         }
         mask(text, secrets)
     }
+}
+
+fn without_colours(text: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new("\x1b\\[[0-9;]*m").expect("the pattern is valid"));
+    if text.contains('\x1b') { COLOUR.replace_all(text, "") } else { Cow::Borrowed(text) }
 }
 
 /// Whether a value only says where a secret will come from, or has been masked already.

@@ -18,16 +18,20 @@ const SHAPES: &[&str] = &[
     r"eyJ[A-Za-z0-9_-]{8,}\.[A-Za-z0-9_-]{2,}\.[A-Za-z0-9_-]*",
     // Long, or with a digit, so that "bearer authentication" stays.
     r"(?:Bearer|bearer|BEARER) +([A-Za-z0-9._~+/-]{16,}=*|[A-Za-z._~+/-]*[0-9][A-Za-z0-9._~+/-]*=*)",
+    r"Basic +([A-Za-z0-9+/]{16,}=*|[A-Za-z0-9+/]{6,}=+)",
     r"hooks\.slack\.com/(?:services|workflows)/([A-Za-z0-9/]{20,})",
     r"discord(?:app)?\.com/api/webhooks/([A-Za-z0-9/_-]{20,})",
     r"api\.telegram\.org/bot([0-9]+:[A-Za-z0-9_-]{20,})",
-    // A URL's password, which may itself hold an @; and a token given in place of its user.
-    r#"://[^\s:/@"]*:([^\s/"]+)@"#,
+    // A URL's password, which may hold an @ or a slash but is not a port; and a token given in place of its user.
+    r#"://[^\s:/"\[]*:([0-9]*[^\s"0-9/?#@][^\s"@]*(?:@[^\s"/@]*)*|[0-9]+)@"#,
     r"://([A-Za-z0-9_-]{24,})@",
 ];
 
-const PRIVATE_KEY: &str =
-    r"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?s:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|.*)";
+/// To its end line, or to the end of a text that was cut. Code that only mentions the first line has no key after it.
+const PRIVATE_KEY: &str = concat!(
+    r#"-----BEGIN [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----(?:[\s"'+,]|\\+[nr])*(?:[A-Za-z0-9+/]{16}|Proc-Type|Version:|Comment:)"#,
+    r"(?s:.*?-----END [A-Z0-9 ]*PRIVATE KEY[A-Z ]*-----|.*)",
+);
 
 static ANY_SHAPE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(&format!(r"(?-u:\b)(?:{})|{PRIVATE_KEY}", SHAPES.join("|"))).expect("the shapes are valid")

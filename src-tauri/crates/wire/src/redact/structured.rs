@@ -1,36 +1,27 @@
 //! Redacts JSON token by token, so that it works on a cut frame and at any depth, and keeps the rest as sent.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, ops::Range};
 
-use super::{MASK, Redactor, is_placeholder};
+use super::{MASK, Redactor, is_placeholder, names::is_harmless};
 use crate::json::{closing_quote, is_binary, unescape};
 
 /// Under these keys stand the *definitions* of fields, which may well be called `password`.
 const DEFINITIONS: &[&str] = &["properties", "patternProperties", "$defs", "definitions"];
 
 /// What a definition says about a secret field. Its `default`, `const` and `examples` are values, and go.
+#[rustfmt::skip]
 const SCHEMA_KEYWORDS: &[&str] = &[
-    "type",
-    "title",
-    "description",
-    "format",
-    "pattern",
-    "minLength",
-    "maxLength",
-    "minimum",
-    "maximum",
-    "minItems",
-    "maxItems",
-    "required",
-    "enum",
-    "$ref",
-    "$comment",
-    "contentEncoding",
-    "x-mcp-header",
+    "type", "title", "description", "format", "pattern", "minLength", "maxLength", "minimum", "maximum", "minItems",
+    "maxItems", "required", "enum", "$ref", "$comment", "contentEncoding", "x-mcp-header",
 ];
 
 /// Parent and key of the members that make a frame a call, which the user's names never hide.
 const PROTOCOL: &[(&str, &str)] = &[("params", "name"), ("error", "code"), ("error", "message")];
+
+/// In `{"name": "API_KEY", "value": …}` or a browser tool's `{"selector": "#password", "text": …}`, one member
+/// says what another holds.
+const NAMING_KEYS: &[&str] = &["name", "key", "header", "selector", "element", "label"];
+const NAMED_KEYS: &[&str] = &["value", "text"];
 
 /// Levels below this share its state, which bounds memory.
 const MAX_DEPTH: usize = 512;
@@ -60,6 +51,8 @@ struct Level<'a> {
     key_is_secret: bool,
     /// The last item was `--token`, or a sibling said `"name": "Authorization"`.
     announced: bool,
+    /// A member that a later sibling may yet announce.
+    unannounced: Option<Range<usize>>,
 }
 
 struct Walk<'r, 'a> {
@@ -69,14 +62,22 @@ struct Walk<'r, 'a> {
     level: Level<'a>,
     parents: Vec<Level<'a>>,
     too_deep: usize,
+    /// Each stretch of the text to replace, and the string to put there.
+    edits: Vec<(Range<usize>, String)>,
 }
 
 pub(super) fn redact<'a>(redactor: &Redactor, text: &'a str, root: Root, nesting: u8) -> Cow<'a, str> {
-    let mut walk =
-        Walk { redactor, root, nesting, level: Level::default(), parents: Vec::new(), too_deep: 0 };
+    let mut walk = Walk {
+        redactor,
+        root,
+        nesting,
+        level: Level::default(),
+        parents: Vec::new(),
+        too_deep: 0,
+        edits: Vec::new(),
+    };
     let bytes = text.as_bytes();
-    let mut redacted = String::new();
-    let (mut copied, mut at) = (0, 0);
+    let mut at = 0;
     while let Some(&byte) = bytes.get(at) {
         let start = at;
         at += 1;
@@ -88,12 +89,12 @@ pub(super) fn redact<'a>(redactor: &Redactor, text: &'a str, root: Root, nesting
                 if bytes[at..].trim_ascii_start().starts_with(b":") {
                     walk.key(content)
                 } else {
-                    walk.value(&content)
+                    walk.value(&content, start..at)
                 }
             }
             b'-' | b'0'..=b'9' => {
                 at += bytes[at..].iter().take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
-                walk.value(&text[start..at])
+                walk.value(&text[start..at], start..at)
             }
             b'{' | b'[' => {
                 walk.open(byte == b'[');
@@ -105,13 +106,20 @@ pub(super) fn redact<'a>(redactor: &Redactor, text: &'a str, root: Root, nesting
             }
             _ => None,
         };
-        if let Some(replacement) = replacement {
-            redacted.push_str(&text[copied..start]);
-            redacted.push_str(&serde_json::Value::String(replacement).to_string());
-            copied = at;
-        }
+        walk.edits.extend(replacement.map(|replacement| (start..at, replacement)));
+    }
+    walk.edits.sort_by_key(|(range, _)| range.start);
+    let (mut redacted, mut copied) = (String::new(), 0);
+    for (range, replacement) in walk.edits {
+        redacted.push_str(&text[copied..range.start]);
+        redacted.push_str(&serde_json::Value::String(replacement).to_string());
+        copied = range.end;
     }
     if copied == 0 { Cow::Borrowed(text) } else { Cow::Owned(redacted + &text[copied..]) }
+}
+
+fn is_among(keys: &[&str], key: &str) -> bool {
+    keys.iter().any(|known| key.eq_ignore_ascii_case(known))
 }
 
 impl<'a> Walk<'_, 'a> {
@@ -123,32 +131,40 @@ impl<'a> Walk<'_, 'a> {
                 [_, parent] => PROTOCOL.contains(&(&parent.key, &key)),
                 _ => false,
             };
-        let announced = self.level.announced && key.eq_ignore_ascii_case("value");
+        let announced = self.level.announced && is_among(NAMED_KEYS, &key);
         self.level.key_is_secret = announced || (!protocol && self.redactor.names.is_secret(&key));
         self.level.key = key;
         replacement
     }
 
-    fn value(&mut self, value: &str) -> Option<String> {
+    fn value(&mut self, value: &str, place: Range<usize>) -> Option<String> {
         let (level, names) = (&mut self.level, &self.redactor.names);
         let secret = match level.within {
             Within::Secret => true,
             Within::SecretSchema => !SCHEMA_KEYWORDS.contains(&level.key.as_ref()),
             Within::Ordinary => {
-                level.key_is_secret || (level.is_array && level.announced && !value.starts_with("--"))
+                (level.key_is_secret && !is_harmless(&level.key, value))
+                    || (level.is_array && level.announced && !value.starts_with("--"))
             }
         };
         if level.is_array {
             level.announced = names.is_secret_flag(value);
-        } else if ["name", "key", "header"].iter().any(|key| level.key.eq_ignore_ascii_case(key)) {
-            level.announced = names.is_secret_word(value);
+        } else if is_among(NAMING_KEYS, &level.key) && names.labels_secret(value) {
+            level.announced = true;
+            self.edits.extend(level.unannounced.take().map(|earlier| (earlier, MASK.to_owned())));
         }
         if secret && !is_placeholder(value) {
             return Some(MASK.to_owned());
         }
         // A pattern that happened to match inside an image would ruin it.
         let media = matches!(level.key.as_ref(), "data" | "blob") && is_binary(value);
-        if media { None } else { self.by_content(value) }
+        let may_be_named =
+            level.key.eq_ignore_ascii_case("value") && !level.is_array && !is_placeholder(value);
+        let replacement = if media { None } else { self.by_content(value) };
+        if may_be_named && replacement.is_none() {
+            self.level.unannounced = Some(place);
+        }
+        replacement
     }
 
     fn by_content(&self, text: &str) -> Option<String> {
