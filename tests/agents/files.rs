@@ -152,6 +152,28 @@ fn a_call_without_a_result_is_pending_until_its_transcript_has_long_been_quiet()
 }
 
 #[test]
+fn a_refusal_is_no_failure_and_a_line_that_the_client_made_up_is_no_reply() {
+    let run = Run::new("foreground");
+    let refusal = "The user doesn't want to proceed with this tool use.";
+    let text = transcript("s", "Go", &[("mcp__a__b", json!({}), Some(refusal))]);
+    let message = json!({"id": "m", "model": "<synthetic>", "content": "No response requested."});
+    let filler =
+        json!({"type": "assistant", "uuid": "u", "timestamp": "2026-12-02T00:00:00Z", "message": message});
+    write(
+        &run,
+        "s.jsonl",
+        &format!("{}{filler}\n", text.replace("\"tool_use_id\"", "\"is_error\":true,\"tool_use_id\"")),
+    );
+    run.import();
+    assert_eq!(run.list(&["calls"])[0]["status"], "cancelled");
+    let turn = &run.list(&["turns"])[0];
+    assert_eq!(
+        json!([turn["content"], turn["usage"]["apiMessages"], turn["endedAt"]]),
+        json!(["", 1, "2026-12-01T10:00:02Z"])
+    );
+}
+
+#[test]
 fn server_names_come_from_configs_and_the_wire_rather_than_from_splitting() {
     let run = Run::new("foreground");
     fs::write(

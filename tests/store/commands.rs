@@ -83,7 +83,11 @@ fn filter_words_negations_and_flags_mix_in_any_order() {
         column(&sandbox.json(&["calls", "--sort", "size", "--limit", "1"]), "method"),
         json!(["tools/list"])
     );
-    assert_eq!(sandbox.run(&["calls", "--jsno"]).status.code(), Some(2));
+    assert_eq!(tools(&["project:.", "tool:*", "sum of"]), json!(["get-sum"]));
+    assert_eq!(tools(&["project:.", "tool:*", "of sum"]), json!([]));
+    for flag in ["--jsno", "-f"] {
+        assert_eq!(sandbox.run(&["calls", flag]).status.code(), Some(2));
+    }
 }
 
 #[test]

@@ -75,7 +75,7 @@ CREATE TABLE tool_uses (
     call_id INTEGER, -- null for a built-in tool
     started_at INTEGER NOT NULL,
     ended_at INTEGER,
-    failed INTEGER NOT NULL DEFAULT 0,
+    status TEXT NOT NULL DEFAULT 'pending',
     error TEXT,
     preview TEXT,
     UNIQUE (tool_use_id, turn_id)

@@ -8,7 +8,7 @@ mod line;
 mod names;
 mod tail;
 
-pub use line::{AgentFacts, Block, Entry, Line, Role, Usage, readable_prompt};
+pub use line::{AgentFacts, Block, Entry, Line, Role, Usage, is_refusal, readable_prompt};
 pub use names::ServerNames;
 pub use tail::{Bookmark, MAX_LINE, Tail};
 

@@ -41,6 +41,8 @@ pub struct Entry<'a> {
     pub origin: Option<Text<'a>>,
     /// Put in by the client, such as a reminder or the summary of a compaction.
     pub is_meta: bool,
+    /// Written by the client in the model's place, such as the text of an API error.
+    pub synthetic: bool,
     pub message_id: Option<Text<'a>>,
     /// The whole message's, repeated on each of its lines.
     pub usage: Option<Usage>,
@@ -128,6 +130,7 @@ impl<'a> Entry<'a> {
         };
         // Early versions marked a sub-agent's lines without saying which one.
         let unnamed = line.is_true("isSidechain").then_some(Cow::Borrowed("sidechain"));
+        let synthetic = message.string("model").as_deref() == Some("<synthetic>");
         let usage = Usage::of(&message.object("usage"));
         Some(Self {
             role,
@@ -139,7 +142,10 @@ impl<'a> Entry<'a> {
             agent_type: line.string("attributionAgent"),
             prompt_id: line.string("promptId"),
             origin: line.object("origin").string("kind"),
-            is_meta: line.is_true("isMeta") || line.is_true("isCompactSummary"),
+            is_meta: line.is_true("isMeta")
+                || line.is_true("isCompactSummary")
+                || (synthetic && !line.is_true("isApiErrorMessage")),
+            synthetic,
             message_id: message.string("id"),
             usage_unreadable: usage.is_none() && message.get("usage").is_some(),
             usage,
@@ -212,6 +218,17 @@ impl<'a> AgentFacts<'a> {
             parent: facts.string("parentAgentId"),
         }
     }
+}
+
+/// Whether a failed tool result only says that the user refused or interrupted the call.
+pub fn is_refusal(error: &str) -> bool {
+    const OPENINGS: &[&str] = &[
+        "The user doesn't want to",
+        "[Request interrupted by user",
+        "Permission to use ",
+        "Claude requested permissions to use",
+    ];
+    OPENINGS.iter().any(|opening| error.starts_with(opening))
 }
 
 /// A prompt as a person would read it: the client wraps slash commands and its own notifications in tags.

@@ -73,6 +73,9 @@ impl Args {
         match self.days {
             _ if self.json => terminal::json(rows),
             _ if !rows.is_empty() => table(rows),
+            _ if self.server.is_some() || self.project.is_some() => terminal::say(
+                "Nothing matches. `scry analytics mcp-discovery` lists the servers, and `--days 0` looks further back.",
+            ),
             0 => terminal::say(
                 "Nothing to report. `scry wrap` records new calls, and `scry import claude-code` reads past ones.",
             ),

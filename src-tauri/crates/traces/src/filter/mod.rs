@@ -143,7 +143,13 @@ fn conditions<Tz: TimeZone>(term: &Term, now: &DateTime<Tz>) -> Result<Vec<Condi
     if term.value.len() > 1024 {
         return Err("a term holds at most 1,024 bytes".to_owned());
     }
-    let Some(name) = &term.key else { return Ok(vec![search(term)]) };
+    let Some(name) = &term.key else {
+        let negated = term.value.split_once("!=").or_else(|| term.value.strip_prefix('!')?.split_once(':'));
+        return match negated.filter(|(key, _)| !term.quoted && keys::find(key).is_ok()) {
+            Some((key, value)) => Err(format!("a minus negates a term, as in `-{key}:{value}`")),
+            None => Ok(vec![search(term)]),
+        };
+    };
     let key = keys::find(name)?;
     let compares = matches!(key.kind, Kind::Duration | Kind::Size);
     if compares == (term.operator == ":") {
@@ -179,6 +185,8 @@ fn keyed<Tz: TimeZone>(
         Kind::Client if term.quoted => Condition::Like(column, like(value)),
         Kind::Client => Condition::Like(column, format!("%{}%", like(value))),
         Kind::Project => {
+            let resolved = value.starts_with('.').then(|| dunce::canonicalize(value).ok()).flatten();
+            let value: &str = &resolved.as_ref().map_or(value.into(), |path| path.to_string_lossy());
             let folder = like(value.trim_end_matches(['/', '\\']));
             let names = [format!("%/{folder}"), format!("%\\\\{folder}"), like(value), folder];
             return Ok(names.into_iter().map(|pattern| Condition::Like(column, pattern)).collect());

@@ -62,9 +62,11 @@ pub(super) fn terms(filter: &str) -> Vec<Term> {
 
 fn take_key(rest: &mut &str) -> Option<(String, &'static str)> {
     let (key, after) = rest.split_at(rest.find(|c: char| !c.is_ascii_alphabetic()).filter(|at| *at > 0)?);
-    // A URL or a path such as `std::io` is text, and so is `a=b` unless `a` is a key.
+    // A URL or a path such as `std::io` is text, and so are `a=b` and `TypeError:` unless the word is a key.
     let is_text = after.starts_with("://") || after.starts_with("::");
-    if is_text || (after.starts_with('=') && super::keys::find(key).is_err()) {
+    let could_be_prose = after.starts_with('=')
+        || after.strip_prefix(':').is_some_and(|value| value.is_empty() || value.starts_with(' '));
+    if is_text || (could_be_prose && super::keys::find(key).is_err()) {
         return None;
     }
     // `duration:>5s` is how other tools write it.

@@ -29,7 +29,12 @@ const SIZE_UNITS: &[(&[&str], f64)] = &[
 
 /// In microseconds. Only zero needs no unit.
 pub(super) fn span(text: &str) -> Option<i64> {
-    if text == "0" { Some(0) } else { quantity(text, SPAN_UNITS) }
+    match text {
+        "0" => Some(0),
+        // Minutes or months?
+        _ if text.ends_with('M') => None,
+        _ => quantity(text, SPAN_UNITS),
+    }
 }
 
 pub(super) fn size(text: &str) -> Option<i64> {

@@ -1,3 +1,4 @@
+use scry_relay::journal::Header;
 use scry_traces::Selection;
 use serde_json::json;
 
@@ -23,13 +24,16 @@ fn store() -> Store {
 fn percentiles_are_exact_and_leave_out_the_handshake() {
     let store = store();
     let overview = store.indexed().overview(&Selection::of("").unwrap()).unwrap();
-    assert_eq!((overview.calls, overview.errors), (101, 10));
-    let latency = overview.latency.unwrap();
+    assert_eq!((overview.totals.calls, overview.totals.errors), (101, 10));
+    let latency = overview.totals.latency.unwrap();
     assert_eq!((latency.p50_ms, latency.p90_ms, latency.p99_ms), (50.0, 90.0, 99.0));
     assert_eq!(store.calls(&latency.query).len(), 100);
     let [fast, slow] = &overview.servers[..] else { panic!() };
-    assert_eq!((fast.calls, fast.errors, slow.calls, &slow.latency), (100, 10, 1, &None));
-    assert_eq!(store.calls(&slow.query)[0].server, "slow one");
+    assert_eq!(
+        (fast.totals.calls, fast.totals.errors, slow.totals.calls, &slow.totals.latency),
+        (100, 10, 1, &None)
+    );
+    assert_eq!(store.calls(&slow.totals.query)[0].server, "slow one");
 }
 
 #[test]
@@ -58,6 +62,46 @@ fn an_empty_store_or_an_impossible_range_gives_an_empty_chart() {
         let selection = Selection::of(range).unwrap();
         let buckets = store.indexed().timeline(&selection).unwrap().buckets;
         assert!(!buckets.is_empty() && buckets.iter().all(|bucket| bucket.calls == 0), "{range}");
-        assert_eq!(store.indexed().overview(&selection).unwrap().latency, None);
+        assert_eq!(store.indexed().overview(&selection).unwrap().totals.latency, None);
     }
+}
+
+#[test]
+fn agents_cells_causes_and_transports_each_open_exactly_their_calls() {
+    let store = store();
+    let mut named = store.record_with(Header { agent: Some("night shift".into()), ..Header::new("fast") });
+    named.client(json!({"id": 0, "method": "initialize", "params": {"clientInfo": {"name": "editor"}}}));
+    for seconds in [41, 7] {
+        named.call("find", json!({}), 5, failure(&format!("403 rate limit, retry in {seconds} s")));
+    }
+    let overview = store.indexed().overview(&Selection::of("").unwrap()).unwrap();
+
+    let causes: Vec<_> = overview.causes.iter().map(|cause| (cause.cause.as_str(), cause.calls)).collect();
+    assert_eq!(causes, [("no", 10), ("403 rate limit, retry in … s", 2)]);
+    let cells: Vec<_> = overview.heat.iter().map(|cell| (cell.agent.name.as_deref(), cell.calls)).collect();
+    assert_eq!(cells, [(None, 100), (Some("night shift"), 2)]);
+    let periods = overview
+        .agents
+        .iter()
+        .map(|agent| &agent.totals)
+        .chain(overview.transports.iter().map(|transport| &transport.totals));
+    let marks = periods
+        .map(|period| (&period.query, period.calls))
+        .chain(overview.heat.iter().map(|cell| (&cell.query, cell.calls)))
+        .chain(overview.causes.iter().map(|cause| (&cause.query, cause.calls)));
+    marks.for_each(|(query, calls)| assert_eq!(store.calls(query).len(), calls as usize, "{query}"));
+}
+
+#[test]
+fn the_previous_period_is_as_long_as_this_one_and_just_before_it() {
+    let store = Store::new();
+    for (hours_ago, calls) in [(1, 1), (3, 2), (5, 4)] {
+        let mut run = store.record("shop");
+        run.now.wall_us -= hours_ago * 3_600_000_000;
+        (0..calls).for_each(|_| run.call("work", json!({}), 1, text("fine")));
+    }
+    let overview = |query| store.indexed().overview(&Selection::of(query).unwrap()).unwrap();
+    assert_eq!((overview("since:2h").totals.calls, overview("since:2h").previous.unwrap().calls), (1, 2));
+    assert_eq!(overview("since:4h until:2h tool:work").previous.unwrap().calls, 4);
+    assert_eq!(overview("").previous, None);
 }

@@ -66,6 +66,7 @@ fn each_term_picks_its_calls() {
         ("limit -exceeded", "searchXissues"),
         ("cart_tot", "search_code"),
         ("cafe", "searchXissues"),
+        ("exceeded: API", "search_code"),
         ("京都", "searchXissues"),
         ("%", "searchXissues"),
         ("https://a.example/x", "read"),
@@ -92,6 +93,9 @@ fn a_bad_filter_points_at_its_term_and_says_why() {
         ("since:2026-02-30", "since:2026-02-30", "a date"),
         ("tool: echo", "tool:", "a value is missing"),
         ("a \"rate limit", "\"rate limit", "not closed"),
+        ("since:1M", "since:1M", "a span"),
+        ("tool!=echo", "tool!=echo", "`-tool:echo`"),
+        ("!tool:echo", "!tool:echo", "`-tool:echo`"),
         ("connection:x", "connection:x", "whole number"),
     ] {
         let error = Filter::parse(query, &Local::now()).unwrap_err();

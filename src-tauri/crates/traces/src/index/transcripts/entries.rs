@@ -168,7 +168,8 @@ impl<'a> Entries<'a> {
             (Some(Block::Thinking(text)), _) => (StepKind::Thinking, Cow::Borrowed(text.as_ref()), GLIMPSE),
             _ => (StepKind::Other, Cow::default(), 0),
         };
-        let usage = (entry.role == Role::Assistant).then(|| entry.usage.unwrap_or_default());
+        let usage =
+            (entry.role == Role::Assistant && !entry.synthetic).then(|| entry.usage.unwrap_or_default());
         let thought = entry.thinking_ms.filter(|_| kind == StepKind::Thinking);
         let sql = "INSERT OR IGNORE INTO steps (
                 key, turn_id, agent_id, at, kind, message, input_tokens, output_tokens, cache_creation_tokens,

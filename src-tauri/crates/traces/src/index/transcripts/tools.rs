@@ -6,7 +6,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use scry_configs::{Machine, configured_servers};
 use scry_home::DataDir;
 use scry_relay::journal::Moment;
-use scry_transcripts::{AgentFacts, CLIENT, Entry, ServerNames};
+use scry_transcripts::{AgentFacts, CLIENT, Entry, ServerNames, is_refusal};
 use scry_wire::{
     CallId, Direction, Link, Message, Outcome, Redactor, Role, Status,
     describe::{Answer, Request, shorten},
@@ -16,7 +16,8 @@ use serde_json::{Value, json};
 
 use super::entries::Turn;
 use crate::{
-    Error, Evidence, columns,
+    Error, Evidence,
+    columns::{self, Word},
     index::{
         attribution::{self, Attribution},
         drafts::{Drafts, Origin},
@@ -130,15 +131,20 @@ impl<'a> Tools<'a> {
         let blocks = if failed || call.is_some() { result_blocks(content) } else { Vec::new() };
         let error = blocks.iter().filter(|_| failed).find_map(|block| block.as_deref().ok());
         let error = error.map(|text| shorten(&self.redactor.excerpt(text, 4 * ERROR_CHARS), ERROR_CHARS));
-        let sql = "UPDATE tool_uses SET ended_at = ?, failed = ?, error = ? WHERE id = ?";
-        self.db.prepare_cached(sql)?.execute(params![entry.at, failed, error, row])?;
+        let status = match &error {
+            Some(error) if is_refusal(error) => Status::Cancelled,
+            _ if failed => Status::ToolError,
+            _ => Status::Ok,
+        };
+        let sql = "UPDATE tool_uses SET ended_at = ?, status = ?, error = ? WHERE id = ?";
+        self.db.prepare_cached(sql)?.execute(params![entry.at, Word(status), error, row])?;
         if let Some(call) = call {
             let size = content.map_or(0, |content| content.text().len());
             self.end_call(
                 call,
                 &blocks,
                 seen(Direction::ServerToClient, entry.at, size),
-                failed,
+                status,
                 started_at,
             )?;
         }
@@ -244,9 +250,10 @@ impl<'a> Tools<'a> {
         call: CallId,
         blocks: &[Block],
         seen: Seen,
-        failed: bool,
+        status: Status,
         started_at: i64,
     ) -> Result<(), Error> {
+        let failed = status == Status::ToolError;
         let (mut room, mut cut) = (KEPT_BYTES, false);
         let keep = |block: &Block| match block {
             Ok(text) => {
@@ -269,7 +276,7 @@ impl<'a> Tools<'a> {
         self.drafts.answer(call, Answer::of(&frame).as_ref(), Seen { cut, ..seen });
         self.drafts.end(Outcome {
             call,
-            status: if failed { Status::ToolError } else { Status::Ok },
+            status,
             error_type: failed.then(|| "tool_error".to_owned()),
             duration_ns: u64::try_from(seen.at.wall_us - started_at).unwrap_or(0).saturating_mul(1000),
         });

@@ -6,7 +6,7 @@ use serde::Serialize;
 
 use crate::{
     Call, Error, Page, Source, Traces, TurnSummary,
-    columns::{self, millis, time},
+    columns::{self, Word, millis, time},
     filter::sql::Where,
 };
 
@@ -40,6 +40,17 @@ pub enum ToolStatus {
     Pending,
 }
 
+impl From<Status> for ToolStatus {
+    fn from(status: Status) -> Self {
+        match status {
+            Status::Ok | Status::Closed => Self::Success,
+            Status::ToolError | Status::RpcError | Status::Lost => Self::Error,
+            Status::Cancelled => Self::Cancelled,
+            Status::Pending => Self::Pending,
+        }
+    }
+}
+
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct ServerUse {
@@ -59,26 +70,24 @@ pub(super) fn load(traces: &Traces, turn: &TurnSummary) -> Result<Vec<ToolUse>, 
         return Ok(calls.iter().filter(|call| call.tool.is_some()).map(of_call).collect());
     }
     let calls: BTreeMap<_, _> = calls.iter().map(|call| (call.id, call)).collect();
-    let sql = "SELECT tool_use_id, agent_id, name, call_id, started_at, ended_at, failed, error, preview
+    let sql = "SELECT tool_use_id, agent_id, name, call_id, started_at, ended_at, status, error, preview
                FROM tool_uses WHERE turn_id = ? ORDER BY started_at, id";
     Ok(columns::all(&traces.db, sql, [turn.id], |row| {
-        let (tool_use_id, agent_id, tool_name, call_id, started_at, ended_at, failed, error, preview): (
-            _,
-            _,
-            _,
-            Option<i64>,
-            i64,
-            Option<i64>,
-            bool,
-            _,
-            Option<String>,
-        ) = row.try_into()?;
+        let (
+            tool_use_id,
+            agent_id,
+            tool_name,
+            call_id,
+            started_at,
+            ended_at,
+            Word::<Status>(status),
+            error,
+            preview,
+        ): (_, _, _, Option<i64>, i64, Option<i64>, _, _, Option<String>) = row.try_into()?;
         let told = ToolUse {
             server_name: None,
             tool_name,
-            status: ended_at.map_or(ToolStatus::Pending, |_| {
-                if failed { ToolStatus::Error } else { ToolStatus::Success }
-            }),
+            status: status.into(),
             execution_time: ended_at.map(|ended_at| millis((ended_at - started_at).max(0))),
             error,
             tool_use_id,
@@ -133,12 +142,7 @@ fn of_call(call: &Call) -> ToolUse {
     ToolUse {
         server_name: Some(call.server.clone()),
         tool_name: call.tool.clone().unwrap_or_else(|| call.method.clone()),
-        status: match call.status {
-            Status::Ok | Status::Closed => ToolStatus::Success,
-            Status::ToolError | Status::RpcError | Status::Lost => ToolStatus::Error,
-            Status::Cancelled => ToolStatus::Cancelled,
-            Status::Pending => ToolStatus::Pending,
-        },
+        status: call.status.into(),
         execution_time: call.duration_ms,
         error: call.error_message.clone().or_else(|| call.error_type.clone()),
         tool_use_id: call.tool_use_id.clone(),
