@@ -65,6 +65,14 @@ test("a tool is called from its form, then replayed edited, with a diff", async 
   await window.click(".call-buttons button", "Diff");
   await window.shows("[aria-label=Diff] .difference", changes);
 
+  await window.click("[aria-label=Diff] button", "Pin this call");
+  await window.click(".call-row", /logging\/setLevel/);
+  await window.shows("[aria-label=Diff] [aria-label=Arguments] .difference", [
+    "a − 2",
+    "b − 40",
+    'level + "debug"',
+  ]);
+
   await window.click(".own-calls label");
   await window.gone(TOOLS);
 });
@@ -75,6 +83,10 @@ test("a server's questions are answered by hand in both eras, and its other list
     everything: referenceServer("everything"),
   });
   await window.click(".server-controls button", "Start");
+  await window.click(".call-views [role=radio]", "JSON");
+  await fill(window, "textarea[aria-label=Arguments]", "[1]");
+  await window.find(".field-fault", /must be a JSON object/);
+  await fill(window, "textarea[aria-label=Arguments]", "{}");
   await send(window);
   await window.click(".question [role=radio]", "true");
   await window.click(".question button", "Accept");
@@ -108,7 +120,7 @@ test("a server's questions are answered by hand in both eras, and its other list
 });
 
 test("one key, or an edit to its code, restarts a server, repeats the call and shows the diff", async (t) => {
-  const { window, write, logged } = await openServers(t, { shop: shopServer() });
+  const { window, write, configure, logged } = await openServers(t, { shop: shopServer() });
   await window.find(".server-command");
   assert.deepEqual(logged("starts"), []);
   await window.type("s");
@@ -131,6 +143,23 @@ test("one key, or an edit to its code, restarts a server, repeats the call and s
   await window.find(".server-controls [role=checkbox][aria-checked=true]");
   write("prices.js", "tea = 5");
   await window.shows(".difference", ["content[0].text.price − 4 + 5"]);
+
+  // A command that has not been shown is not started, whatever asks for the restart.
+  configure({ shop: { ...shopServer(), args: [...shopServer().args, "unseen"] } });
+  await window.shortcut("r");
+  await window.find(".banner", /has changed since it was shown/);
+  await window.find(".server-command", /unseen$/);
+  assert.deepEqual(
+    logged("starts").flatMap(({ args }) => args),
+    [],
+  );
+  await window.click(".server-controls button", "Stop");
+  await eventually(() =>
+    assert.deepEqual(
+      logged("starts").filter(({ pid }) => isAlive(pid)),
+      [],
+    ),
+  );
 });
 
 test("the Connection tab sets the handshake, roots, _meta and timeout", async (t) => {

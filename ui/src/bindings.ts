@@ -646,7 +646,9 @@ export type OutputLine = {
 	cut: boolean,
 };
 
-export type OutputSource = "stderr" | 
+export type OutputSource = 
+/**  Scry's own line before the output of each process. */
+"start" | "stderr" | 
 /**  `notifications/message`. */
 "log" | 
 /**  Any other notification, or an error about no request. */
@@ -809,7 +811,7 @@ export type Reported = {
 	count: number,
 	muted: boolean,
 	lastSeen: string,
-	/**  The start of an offending frame, redacted. `None` if the fault is that nothing was sent. */
+	/**  An offending frame, redacted, or a part of a long one. `None` if the fault is that nothing was sent. */
 	frame: string | null,
 	frameCut: boolean,
 	/**  A recorded call that shows it. */

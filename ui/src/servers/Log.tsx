@@ -12,6 +12,7 @@ import { useLog } from "./queries";
 import type { ServerTabProps } from "./tabs";
 
 const SOURCES: Record<OutputSource, string> = {
+  start: "scry",
   stderr: "stderr",
   log: "log",
   notification: "notice",
@@ -30,7 +31,7 @@ export function LogBlock({ label, lines }: { label: string; lines: LogLine[] }) 
         <pre key={index} className="log-line">
           <span className="muted">{formatClock(at)}</span>
           <span className={source === "noise" ? "tone-warn" : "muted"}>{SOURCES[source]}</span>
-          <span>{withoutEscapes(text)}</span>
+          <span className={source === "start" ? "muted" : undefined}>{withoutEscapes(text)}</span>
         </pre>
       ))}
     </BlockFrame>

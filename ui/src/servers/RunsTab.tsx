@@ -8,7 +8,6 @@ import { CAUSES, DiagnosisBanner } from "../connection/DiagnosisBanner";
 import { describeState } from "../connection/describe";
 import { OutputBlock } from "../connection/OutputBlock";
 import { useConnection } from "../connection/useConnection";
-import { countOf } from "../format/quantities";
 import { formatMoment } from "../format/times";
 import { useRuns } from "./queries";
 import { reveal } from "./reveal";
@@ -68,7 +67,6 @@ export function RunsTab({ server, project }: ServerTabProps) {
             <span className={`truncate ${run.diagnosis ? `tone-${CAUSES[run.diagnosis.cause].tone}` : ""}`}>
               {run.diagnosis ? CAUSES[run.diagnosis.cause].title : describeState(run)}
             </span>
-            <span className="number muted">{countOf(run.calls, "call")}</span>
           </button>
         ))}
       </div>

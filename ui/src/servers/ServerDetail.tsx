@@ -27,7 +27,8 @@ import { ServerState } from "./ServerState";
 import { StartProblems } from "./StartProblems";
 import { TABS } from "./tabs";
 
-function Controls({ entry: { key, config }, command }: { entry: ServerEntry; command: string }) {
+function Controls({ row: { key, entry }, command }: { row: ServerRow; command: string }) {
+  const isAdded = entry?.config === null;
   const bench = useBench(key);
   const { last, hasValues } = useDesk(key);
   const watchId = useId();
@@ -55,7 +56,7 @@ function Controls({ entry: { key, config }, command }: { entry: ServerEntry; com
       disabled: phase === "stopped",
     },
     { label: "Enter the variables again", run: askAgain, disabled: !hasValues },
-    { label: `Remove ${key.name}`, run: remove, disabled: config !== null },
+    { label: `Remove ${key.name}`, run: remove, disabled: !isAdded },
   ]);
 
   return (
@@ -78,7 +79,7 @@ function Controls({ entry: { key, config }, command }: { entry: ServerEntry; com
       <Button icon={isUp ? Square : Play} chord="s" onClick={toggle}>
         {isUp ? "Stop" : "Start"}
       </Button>
-      {!config && <IconButton icon={Trash2} label="Remove from the list" onClick={remove} />}
+      {isAdded && <IconButton icon={Trash2} label="Remove from the list" onClick={remove} />}
     </div>
   );
 }
@@ -103,6 +104,9 @@ export function ServerDetail({ row }: { row: ServerRow }) {
   const { key, entry, lastRun } = row;
   const title = useServersView((view) => view.tab);
   const colourOf = useServerColour();
+  const bench = useBench(key);
+  // A server whose entry has gone from its config must still be stoppable.
+  const command = entry?.command ?? (bench?.phase.is === "running" ? bench.command : null);
   const current = TABS.find((tab) => tab.title === title) ?? TABS[0];
   const turn = (by: number) =>
     showTab((TABS.at((TABS.indexOf(current) + by) % TABS.length) ?? current).title);
@@ -121,9 +125,9 @@ export function ServerDetail({ row }: { row: ServerRow }) {
             <ServerName name={key.name} colour={colourOf(key.name)} />
           </h2>
           <ServerState row={row} />
-          {entry?.command && <Controls entry={entry} command={entry.command} />}
+          {command && <Controls row={row} command={command} />}
         </div>
-        {entry?.command && <code className="server-command">{entry.command}</code>}
+        {command && <code className="server-command">{command}</code>}
         {entry && <Source entry={entry} />}
       </header>
       {entry?.obstacle && (

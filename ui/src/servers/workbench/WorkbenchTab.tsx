@@ -42,7 +42,9 @@ function NotRunning({ server }: { server: ServerKey }) {
   const listing = useQuery(listingQuery(useWorkspace((workspace) => workspace.project))).data;
   const entry = listing?.servers.find(({ key }) => idOf(key) === idOf(server));
   const phase = useBench(server)?.phase.is;
-  const lines = useLog(server).slice(-40);
+  const log = useLog(server);
+  const lines = log.slice(log.findLastIndex(({ source }) => source === "start") + 1).slice(-40);
+  const isAsking = useDesk(server).missing.length > 0;
   const command = entry?.command;
   if (lines.length > 0 && (phase === "starting" || phase === "failed")) {
     return <LogBlock label={phase === "starting" ? "Starting…" : "Its last output"} lines={lines} />;
@@ -67,7 +69,7 @@ function NotRunning({ server }: { server: ServerKey }) {
       </EmptyState>
     );
   }
-  const start = (
+  const start = !isAsking && (
     <Button variant="filled" icon={Play} chord="s" onClick={() => startServer(server, command)}>
       {phase === "failed" ? "Start again" : `Start ${server.name}`}
     </Button>

@@ -69,6 +69,8 @@ pub enum Event {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
 #[serde(rename_all = "snake_case")]
 pub enum OutputSource {
+    /// Scry's own line before the output of each process.
+    Start,
     Stderr,
     /// `notifications/message`.
     Log,

@@ -12,8 +12,8 @@ use serde_json::{Value, json};
 use tokio::{sync::broadcast, time::timeout};
 
 use super::{
-    Era, ItemKind, Listener, Request, Session, SessionOptions, pipes::Pipes, process::Process,
-    questions::Answerer,
+    Era, Event, ItemKind, Listener, OutputSource, Request, Session, SessionOptions, pipes::Pipes,
+    process::Process, questions::Answerer,
 };
 use crate::{CLIENT_NAME, Error, Launch, Launcher};
 
@@ -69,6 +69,9 @@ impl Session {
         (config, era): (&ClientConfig, Era),
         listener: &Listener,
     ) -> Result<Result<Self, Failure>, Error> {
+        let is_retry = era != options.era && options.handshake.is_none();
+        let note = if is_retry { "Starting again, without the discovery probe" } else { "Starting" };
+        listener(Event::Output(OutputSource::Start, note.into()));
         let (process, stdin, stdout, stderr) = Process::start(launcher, launch)?;
         let signs = broadcast::channel(64).0;
         let pipes = Pipes::new((stdin, stdout, stderr), listener, &signs);
