@@ -144,7 +144,7 @@ test("the table names the agents by itself when the transcripts arrive last", as
   await runCommand(window, "import claude code");
   await window.find("button:focus", "Import Claude Code history");
   await window.type(Key.ENTER);
-  await window.find(".import-refusal", /no folder .*\.claude/);
+  await window.find(".import-refusal", "That folder does not exist");
   mkdirSync(projectsDir(sandbox), { recursive: true });
   await window.type(Key.ENTER);
   await window.find(".import-setting", "Following ~/.claude/projects");

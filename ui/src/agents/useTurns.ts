@@ -13,7 +13,9 @@ const laneFor = (lastCall: number | null) => (lastCall === null ? "summaries" : 
 /** The turns in the scope, newest first, and the one that is shown. */
 export function useTurns() {
   const scope = useScope();
-  const { search, turn, chosenIn } = useAgentsView();
+  const search = useAgentsView((view) => view.search);
+  const turn = useAgentsView((view) => view.turn);
+  const chosenIn = useAgentsView((view) => view.chosenIn);
   const listing = listingOf(scope.project, scope.since, search);
   const [grown, setGrown] = useState({ listing, limit: FIRST_PAGE });
   const limit = grown.listing === listing ? grown.limit : FIRST_PAGE;

@@ -4,10 +4,13 @@ import { create } from "zustand";
 import { commands } from "../bindings";
 import { announceFailure } from "../components/announce";
 import { refresh } from "../data/client";
-import { dataOf } from "../data/ipc";
+import { CommandError, dataOf } from "../data/ipc";
 import { useAppInfo } from "../data/queries";
 import { shortenHome } from "../format/paths";
 import { goTo, type Since, useWorkspace } from "../shell/workspace";
+
+const MISSING =
+  "That folder does not exist. Choose the one in which Claude Code keeps its `projects` folder.";
 
 interface ImportFlow {
   /** Why the last attempt to turn it on failed. */
@@ -49,7 +52,9 @@ export async function startImport(dir: string | null = null) {
     if (first && screen === "setup") goTo("overview");
     refresh();
   } catch (error) {
-    useImportFlow.setState({ refusal: error instanceof Error ? error.message : String(error) });
+    const missing = dir === null && error instanceof CommandError && error.code === "not_found";
+    const refusal = error instanceof Error ? error.message : String(error);
+    useImportFlow.setState({ refusal: missing ? MISSING : refusal });
   }
 }
 
