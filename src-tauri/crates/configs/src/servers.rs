@@ -127,11 +127,9 @@ fn definition(machine: &Machine, entry: &Entry) -> Definition {
             }
         }
         Kind::Remote { url } => {
-            let transport = match entry::strict(&entry.text)["type"].as_str() {
-                Some(named @ ("sse" | "ws")) => named,
-                _ => "http",
-            }
-            .to_owned();
+            let named = &entry::strict(&entry.text)["type"];
+            let transport =
+                ["sse", "ws"].into_iter().find(|known| named == known).unwrap_or("http").to_owned();
             Definition::Remote { url: machine.redactor.url(url), transport }
         }
         Kind::Invalid(flaw) => Definition::Invalid { reason: flaw.to_string() },

@@ -31,4 +31,6 @@ pub use probe::Probe;
 pub use replay::Recorded;
 pub use target::{CommandTarget, Recipe, Target};
 pub use validation::{InputFault, validate};
-pub use workbench::{Bench, BenchView, LogLine, NewServer, ServerKey, ServerListing, Workbench, list_servers};
+pub use workbench::{
+    Bench, BenchView, LogLine, NewServer, ServerKey, ServerListing, Workbench, list_servers,
+};

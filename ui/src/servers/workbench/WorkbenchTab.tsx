@@ -63,9 +63,10 @@ function NotRunning({ server }: { server: ServerKey }) {
       </Button>
     );
     return (
-      <EmptyState icon={Unplug} title="This server cannot be started here" actions={add}>
-        {entry ? "Runs" : "No config defines it, and Scry never runs a command from a recording. Runs"} has
-        what was recorded. To try it, add it by its command.
+      <EmptyState icon={Unplug} title="This server cannot be started here" actions={!entry && add}>
+        {entry
+          ? "Runs has what was recorded of it."
+          : "No config defines it, and Scry never runs a command from a recording. To try it, add it by its command."}
       </EmptyState>
     );
   }

@@ -1,5 +1,5 @@
-mod call;
 mod analytics;
+mod call;
 mod calls;
 mod changes;
 mod check;
