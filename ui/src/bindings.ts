@@ -6,6 +6,9 @@ import * as __TAURI_EVENT from "@tauri-apps/api/event";
 /** Commands */
 export const commands = {
 	appInfo: () => __TAURI_INVOKE<AppInfo>("app_info"),
+	/**  `None` if the user cancels. */
+	chooseFolder: (title: string) => typedError<string | null, Problem>(__TAURI_INVOKE("choose_folder", { title })),
+	chooseFiles: (title: string) => typedError<string[], Problem>(__TAURI_INVOKE("choose_files", { title })),
 	/**  The folders that were opened, wrapped or recorded. */
 	listProjects: () => typedError<Project[], Problem>(__TAURI_INVOKE("list_projects")),
 	/**  In order of first sight, so that a server keeps its colour. */

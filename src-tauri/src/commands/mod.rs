@@ -21,6 +21,8 @@ pub fn bindings() -> Builder<tauri::Wry> {
     Builder::new()
         .commands(collect_commands![
             shell::app_info,
+            shell::choose_folder,
+            shell::choose_files,
             shell::list_projects,
             shell::list_servers,
             shell::recording_state,

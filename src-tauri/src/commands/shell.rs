@@ -5,7 +5,8 @@ use std::path::{Path, PathBuf};
 use scry_home::Settings;
 use scry_traces::{Recording, Traces};
 use serde::Serialize;
-use tauri::State;
+use tauri::{State, WebviewWindow, Wry};
+use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
 
 use crate::{problem::Problem, state::App};
 
@@ -86,6 +87,35 @@ pub async fn recording_state(app: State<'_, App>) -> Result<RecordingState, Prob
         Ok(RecordingState { store: Traces::open(data)?.recording()?, wrapped })
     })
     .await
+}
+
+/// `None` if the user cancels.
+#[tauri::command]
+#[specta::specta]
+pub async fn choose_folder(
+    app: State<'_, App>,
+    window: WebviewWindow,
+    title: String,
+) -> Result<Option<String>, Problem> {
+    app.blocking(move |_| Ok(picker(&window, title).blocking_pick_folder().map(|path| path.to_string())))
+        .await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn choose_files(
+    app: State<'_, App>,
+    window: WebviewWindow,
+    title: String,
+) -> Result<Vec<String>, Problem> {
+    app.blocking(move |_| {
+        Ok(picker(&window, title).blocking_pick_files().iter().flatten().map(ToString::to_string).collect())
+    })
+    .await
+}
+
+fn picker(window: &WebviewWindow, title: String) -> FileDialogBuilder<Wry> {
+    window.dialog().file().set_parent(window).set_title(title)
 }
 
 fn text(path: &Path) -> String {

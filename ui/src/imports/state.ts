@@ -1,5 +1,4 @@
 import { useQuery } from "@tanstack/react-query";
-import { open } from "@tauri-apps/plugin-dialog";
 import { create } from "zustand";
 import { commands } from "../bindings";
 import { announceFailure } from "../components/announce";
@@ -59,7 +58,7 @@ export async function startImport(dir: string | null = null) {
 }
 
 export function chooseTranscriptFolder() {
-  open({ directory: true, title: "Choose Claude Code’s config folder, or its projects folder" })
+  dataOf(commands.chooseFolder("Choose Claude Code’s config folder, or its projects folder"))
     .then((folder) => (folder ? startImport(folder) : undefined))
     .catch(announceFailure("choose a folder"));
 }

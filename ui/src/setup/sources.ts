@@ -1,5 +1,4 @@
 import { getCurrentWebview } from "@tauri-apps/api/webview";
-import { open } from "@tauri-apps/plugin-dialog";
 import { useEffect, useState } from "react";
 import { create } from "zustand";
 import { commands } from "../bindings";
@@ -20,9 +19,7 @@ async function add(paths: string[]) {
 }
 
 export function pickFile() {
-  open({ title: "Add an MCP config file", multiple: true })
-    .then((paths) => add(paths ?? []))
-    .catch(announceFailure("add the file"));
+  dataOf(commands.chooseFiles("Add an MCP config file")).then(add).catch(announceFailure("add the file"));
 }
 
 /** Takes what is dropped on the window, and says whether something hovers over it. */

@@ -1,4 +1,3 @@
-import { open } from "@tauri-apps/plugin-dialog";
 import { commands } from "../bindings";
 import { announceFailure } from "../components/announce";
 import { refresh } from "../data/client";
@@ -7,7 +6,7 @@ import { useWorkspace } from "./workspace";
 
 /** Asks for a folder, makes it the current project and shows its servers. */
 export function chooseFolder() {
-  open({ directory: true, title: "Open a project folder" })
+  dataOf(commands.chooseFolder("Open a project folder"))
     .then(async (folder) => {
       if (!folder) return;
       const { project } = await dataOf(commands.openConfig(folder));
