@@ -38,10 +38,10 @@ pub fn count(number: u64, noun: &str) -> String {
 }
 
 /// Explains the mark that [`timing`] puts on some times.
-pub const TRANSCRIPT_TIMING: &str = "~ from a transcript, so it can include a wait for permission";
+pub const TRANSCRIPT_TIMING: &str = "≤ is timed from a transcript, and can include a wait for permission";
 
 pub fn timing(ms: Option<f64>, source: Source) -> String {
-    let mark = if source == Source::Transcript { "~" } else { "" };
+    let mark = if source == Source::Transcript { "≤ " } else { "" };
     ms.map_or(String::new(), |ms| format!("{mark}{}", duration(ms)))
 }
 

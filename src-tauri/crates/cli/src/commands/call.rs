@@ -17,7 +17,7 @@ use crate::{
 
 /// Start a server and call one of its tools; exits 1 if the call fails
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  scry call search_code --args '{\"q\": \"TaxRate\"}' --server github")]
+#[command(after_help = "Example:\n  scry call search_code --args '{\"q\": \"timeout\"}' --server github")]
 pub struct Args {
     /// A name from `scry tools`
     tool: String,

@@ -23,7 +23,7 @@ use crate::{
 #[command(
     group = clap::ArgGroup::new("calls").required(true),
     after_help = "Without a server or a command, each call goes to its server as today's config starts it.\n\n\
-        Example:\n  scry replay 42 --args '{\"q\": \"TaxRate\"}'\n  \
+        Example:\n  scry replay 42 --args '{\"q\": \"timeout\"}'\n  \
         scry replay --query 'server:shop since:yesterday status:ok' -- node build/server.js"
 )]
 pub struct Args {

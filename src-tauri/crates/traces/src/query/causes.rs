@@ -96,10 +96,7 @@ mod tests {
     #[test]
     fn particulars_go_and_codes_stay() {
         for (message, cause) in [
-            (
-                "403 API rate limit exceeded. Retry after 41 s.",
-                "403 API rate limit exceeded. Retry after … s.",
-            ),
+            ("429 from upstream, next try in 30 s.", "429 from upstream, next try in … s."),
             ("ENOENT: no such file, open '/a/my file.txt'", "ENOENT: no such file, open …"),
             ("MCP error -32602: Tool \"x\" isn't known", "MCP error -32602: Tool … isn't known"),
             ("No user a@b.example in 7f3a 9c", "No user … in …"),

@@ -17,7 +17,7 @@ fn store() -> Store {
         json!({"id": 0, "method": "initialize", "params": {"clientInfo": {"name": "cursor-vscode"}}}),
     );
     github.server(json!({"id": 0, "result": {"protocolVersion": "2025-11-25"}}));
-    github.call("search_code", json!({"q": "cart_total"}), 900, failure("API rate limit exceeded"));
+    github.call("search_code", json!({"q": "unit_price"}), 900, failure("API rate limit exceeded"));
     github.pass_ms(2 * 3_600_000);
     github.call("searchXissues", json!({"q": "Café limit"}), 20, text("the rate is fine, 東京都に行く 100%"));
     let mut files =
@@ -64,7 +64,7 @@ fn each_term_picks_its_calls() {
         ("\"rate limit\"", "search_code"),
         ("“rate limit”", "search_code"),
         ("limit -exceeded", "searchXissues"),
-        ("cart_tot", "search_code"),
+        ("unit_pri", "search_code"),
         ("cafe", "searchXissues"),
         ("exceeded: API", "search_code"),
         ("京都", "searchXissues"),
