@@ -97,8 +97,18 @@ test("a server of the newer era alone passes", async (t) => {
 
 test("a command that does not exist fails with the reason", async (t) => {
   const { code, json } = await scry(sandboxFor(t), ["check", "--json", "--", "no-such-server"]);
-  assert.deepEqual([code, rulesOf(json())], [1, ["server-exited"]]);
+  assert.deepEqual([code, rulesOf(json())], [1, ["start-failed"]]);
+  assert.match(json().findings[0].fix, /^Install it/);
   assert.match(json().findings[0].frame, /cannot start no-such-server: not found/);
+});
+
+test("a command that is not executable fails with the fix", async (t) => {
+  const sandbox = sandboxFor(t);
+  writeFileSync(join(sandbox.project, "server.js"), "");
+  const [{ rule, side, fix }] = (await scry(sandbox, ["check", "--json", "--", "./server.js"])).json()
+    .findings;
+  assert.deepEqual([rule, side], ["start-failed", "client"]);
+  assert.match(fix, /chmod \+x/);
 });
 
 test("bad usage exits with 2 and says what to do", async (t) => {

@@ -3,6 +3,7 @@
 // `start` changes the server as it starts. `break` runs on each request with the method `on` (in one era, if
 // `modern` is set): it changes the reply in place, returns another, or returns null for none.
 // `also` lists rules that the fault trips too. `probeOnly` marks faults that ordinary traffic does not show.
+// `side` is who is blamed, if not the server.
 
 const error = (code) => (turn) => ({ jsonrpc: "2.0", id: turn.request.id, error: { code, message: "No" } });
 const succeed = (result) => (turn) => ({
@@ -42,6 +43,23 @@ let page = 0;
 export const FAULTS = {
   "stdout-noise": { start: ({ write }) => write("Server listening") },
   "message-invalid": on("prompts/list", ({ reply }) => ({ ...reply, jsonrpc: undefined })),
+  "message-invalid/null params": on("prompts/list", say("notifications/tick", null)),
+  "encoding-invalid": on("prompts/list", ({ reply }) => {
+    process.stdout.write(`${JSON.stringify(reply).replace("review", "r\u00e9view")}\n`, "latin1");
+    return null;
+  }),
+  "member-type": on("prompts/list", set({ nextCursor: null })),
+  "member-type/capability": { start: ({ capabilities }) => Object.assign(capabilities, { tools: true }) },
+  "member-type/hint": tool({ annotations: { readOnlyHint: "yes" } }),
+  "member-type/prompt": on("prompts/get", set({ description: null })),
+  "member-type/resource": on("resources/list", ({ result }) => {
+    result.resources[0].mimeType = null;
+  }),
+  "member-type/completion": on("completion/complete", set({ completion: { values: [], total: null } })),
+  "member-type/log": legacy(
+    "prompts/list",
+    say("notifications/message", { level: "error", data: "Listing", logger: null }),
+  ),
   "message-too-large": legacy("prompts/list", (turn) => set({ padding: "ab ".repeat(3_600_000) })(turn)),
   "batch-unsupported": on("prompts/list", ({ reply }) => [reply]),
   "reply-unmatched": on("prompts/list", ({ reply, write }) => void write(reply)),
@@ -50,6 +68,7 @@ export const FAULTS = {
   "error-code-reserved": modern("resources/read", instead(-32602, error(-32002))),
 
   "no-answer": legacy("prompts/list", () => null, { probeOnly, timeout: 5 }),
+  "start-failed": { start: () => process.exit(127), side: "client", probeOnly },
   "server-exited": on("malformed", () => process.exit(3), { probeOnly }),
   flood: legacy("prompts/list", () => forever('{"jsonrpc":"2.0","method":"tick"}\n'.repeat(100)) ?? null, {
     probeOnly,
@@ -75,10 +94,15 @@ export const FAULTS = {
   "method-unknown-code": on("scry/unknown", error(-32603), { probeOnly }),
   "parse-error-code": on("malformed", () => null, { probeOnly }),
   "result-type-missing": modern("prompts/list", set({ resultType: undefined })),
+  "result-type-unknown": modern("prompts/list", set({ resultType: "done" })),
   "cache-hints-missing": modern("prompts/list", set({ ttlMs: -1 })),
   "input-required-invalid": modern("prompts/get", set({ resultType: "input_required" })),
 
   "capability-unanswered": on("prompts/list", error(-32601)),
+  "capability-unanswered/prompts": on("prompts/get", error(-32601), {
+    also: ["prompt-arguments-unchecked"],
+    probeOnly,
+  }),
   "capability-undeclared": {
     start: ({ capabilities }) => delete capabilities.prompts,
     also: ["feature-absent", "capability-ignored"],
@@ -99,13 +123,14 @@ export const FAULTS = {
   "cursor-unchecked": legacy("tools/list", instead(-32602, succeed({ tools: [] })), { probeOnly }),
 
   "tool-name": tool({ name: "say it back" }),
-  "tool-name-duplicate": tool({ name: "add" }),
+  "tool-name-duplicate": { ...tool({ name: "add" }), also: ["call-unfinished"] },
   "tool-undescribed": tool({ description: undefined }),
   "schema-root": tool({ inputSchema: { properties: {} } }),
   "schema-invalid": property({ type: "text" }),
   "schema-invalid/dangling reference": property({ $ref: "#/$defs/gone" }),
   "schema-unportable": schema({ anyOf: [{ required: ["text"] }] }),
   "schema-unportable/array without items": property({ type: "array" }),
+  "schema-unportable/boolean property": property(true),
   "schema-external-ref": property({ $ref: "other.json" }),
   "schema-recursive": property({ $ref: "#" }),
   "schema-recursive/without end": schema({ $ref: "#/$defs/a", $defs: { a: { not: { $ref: "#/$defs/a" } } } }),
@@ -118,6 +143,8 @@ export const FAULTS = {
     probeOnly,
   }),
   "tool-result-invalid": adding(set({ content: [{ type: "text", text: 3 }] })),
+  "call-failed": adding(error(-32603), { probeOnly }),
+  "call-unfinished": adding(set({ isError: true }), { probeOnly }),
   "failure-unflagged": adding(set({ content: text("Error: the database is down") })),
   "failure-as-protocol-error": badArguments(error(-32602)),
   "structured-content-invalid": adding(set({ structuredContent: { sum: "three" } })),
@@ -125,6 +152,7 @@ export const FAULTS = {
   "structured-content-alone": adding(set({ content: [] })),
 
   "resource-invalid": on("resources/read", set({ contents: [{ text: "Hello" }] })),
+  "resource-invalid/blob": on("resources/read", set({ contents: [{ uri: "note://readme", blob: "a b!" }] })),
   "resource-unreadable": on("resources/read", error(-32602), { probeOnly }),
   "resource-missing-code": legacy("resources/read", instead(-32602, succeed({ contents: [] })), {
     probeOnly,
@@ -136,6 +164,8 @@ export const FAULTS = {
   })),
   "notification-unrequested": modern("prompts/list", say("notifications/prompts/list_changed")),
   "prompt-invalid": on("prompts/get", set({ messages: [{ role: "system", content: text("Hello")[0] }] })),
+  "prompt-failed": on("prompts/get", (turn) => turn.result && error(-32603)(turn), { probeOnly }),
+  "completion-failed": on("completion/complete", error(-32603), { probeOnly }),
   "prompt-arguments-unchecked": on("prompts/get", succeed({ messages: [] }), { probeOnly }),
   "completion-invalid": on("completion/complete", set({ completion: { values: Array(101).fill("a") } })),
 

@@ -28,7 +28,7 @@ const SERVERS = {
       ["list_allowed_directories", {}],
       ["read_text_file", { path: "missing.txt" }],
     ],
-    findings: ["feature-absent", ...SDK_WARNINGS],
+    findings: ["call-unfinished", "feature-absent", ...SDK_WARNINGS],
   },
   memory: {
     entry: () => referenceServer("memory"),
@@ -44,7 +44,7 @@ const SERVERS = {
       ["get_current_time", { timezone: "Europe/Warsaw" }],
       ["get_current_time", { timezone: "Nowhere/Else" }],
     ],
-    findings: ["feature-absent", "parse-error-code"],
+    findings: ["call-unfinished", "feature-absent", "parse-error-code"],
   },
   "the TypeScript SDK 2, in both eras": {
     entry: () => ({

@@ -89,7 +89,7 @@ describe("a broken server trips its rule and no other", { concurrency: 3 }, () =
         const others = besidesBadCall(json()).filter((rule) => !fault.also?.includes(rule));
         assert.deepEqual(others, [ruleOf(name)], path);
         const finding = json().findings.find((finding) => finding.rule === ruleOf(name));
-        assert.equal(finding.side, "server");
+        assert.equal(finding.side, fault.side ?? "server");
         assert.equal(code, finding.severity === "error" ? 1 : 0);
       };
       const timeout = fault.timeout ? ["--timeout", `${fault.timeout}`] : [];

@@ -46,6 +46,10 @@ impl Catalog {
         }
     }
 
+    pub fn has(&self, tool: &str) -> bool {
+        self.tools.contains_key(tool)
+    }
+
     pub(crate) fn has_output_schema(&self, tool: &str) -> bool {
         self.tools.get(tool).is_some_and(|tool| !matches!(tool.output, Schema::Absent))
     }

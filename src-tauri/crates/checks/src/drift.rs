@@ -8,6 +8,8 @@ use scry_wire::{
 };
 use serde_json::Value;
 
+use crate::numbers;
+
 /// One tool, or the instructions, before and after. A side is empty if the thing was not there.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Change {
@@ -99,6 +101,24 @@ fn definitions(tools: &str) -> Vec<Json<'_>> {
 
 fn canonical(tool: Json) -> String {
     let Ok(mut value) = serde_json::from_str::<Value>(tool.text()) else { return tool.text().to_owned() };
+    if numbers::any_rounded(tool.text()) {
+        return exact(tool);
+    }
     value.sort_all_objects();
     value.to_string()
+}
+
+/// The same form with long numbers as they were written. That serde could parse it bounds the depth.
+fn exact(value: Json) -> String {
+    match value.type_name() {
+        "object" => {
+            let object = value.object();
+            let sorted: BTreeMap<_, _> = object.members().collect();
+            let member = |(key, value)| format!("{}:{}", Value::from(key), exact(value));
+            format!("{{{}}}", sorted.into_iter().map(member).collect::<Vec<_>>().join(","))
+        }
+        "array" => format!("[{}]", value.items().into_iter().map(exact).collect::<Vec<_>>().join(",")),
+        "number" if numbers::any_rounded(value.text()) => value.text().to_owned(),
+        _ => canonical(value),
+    }
 }

@@ -1,4 +1,6 @@
-use scry_wire::{Direction, MASK, describe::shorten};
+use std::cell::OnceCell;
+
+use scry_wire::{Direction, MASK, describe::shorten, json};
 
 use crate::{Revision, Rule, Side};
 
@@ -27,11 +29,13 @@ pub(crate) struct Notes<'a> {
     from: Direction,
     /// The frame after redaction, if that changed it.
     redacted: Option<&'a str>,
+    /// Its strings without their escapes.
+    decoded: OnceCell<String>,
 }
 
 impl<'a> Notes<'a> {
     pub fn new(from: Direction, revision: Option<Revision>, redacted: Option<&'a str>) -> Self {
-        Self { revision, findings: Vec::new(), from, redacted }
+        Self { revision, findings: Vec::new(), from, redacted, decoded: OnceCell::new() }
     }
 
     /// Does nothing if the rule is not one of this revision.
@@ -51,7 +55,8 @@ impl<'a> Notes<'a> {
 
     /// Rules read a frame as it was sent, so text from it may be repeated only if redaction left it there.
     pub fn safe(&self, text: &str) -> String {
-        let kept = self.redacted.is_none_or(|frame| frame.contains(text));
+        let decoded = |frame| self.decoded.get_or_init(|| json::words(frame).collect::<Vec<_>>().join("\0"));
+        let kept = self.redacted.is_none_or(|frame| frame.contains(text) || decoded(frame).contains(text));
         if kept { shorten(text, MAX_QUOTE) } else { MASK.to_owned() }
     }
 

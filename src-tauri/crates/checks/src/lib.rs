@@ -8,6 +8,7 @@ mod catalog;
 pub mod drift;
 mod finding;
 mod inspector;
+mod numbers;
 mod report;
 mod revision;
 pub mod rules;

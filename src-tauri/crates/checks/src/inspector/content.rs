@@ -3,30 +3,59 @@
 use scry_wire::json::{Json, Object};
 
 use super::is_a;
-use crate::{finding::Notes, rules::*};
+use crate::{Revision, finding::Notes, rules::*};
 
 const MAX_COMPLETIONS: usize = 100;
 
 /// What is wrong with a content block, worded to follow "has".
 pub(super) fn block_fault(block: &Object, notes: &Notes) -> Option<String> {
     let Some(kind) = block.string("type") else { return Some("a block without a `type`".to_owned()) };
-    let required: &[&str] = match &*kind {
-        "text" => &["text"],
-        "image" | "audio" => &["data", "mimeType"],
-        "resource_link" => &["uri", "name"],
+    let (required, since): (&[&str], _) = match &*kind {
+        "text" => (&["text"], Revision::Nov2024),
+        "image" => (&["data", "mimeType"], Revision::Nov2024),
+        "audio" => (&["data", "mimeType"], Revision::Mar2025),
+        "resource_link" => (&["uri", "name"], Revision::Jun2025),
         "resource" => {
             return missing_contents(&block.object("resource"))
                 .map(|what| format!("a resource without {what}"));
         }
         other => return Some(format!("a block of the unknown type {}", notes.quote(other))),
     };
-    let missing = required.iter().find(|field| !is_a(block.get(field), "string"))?;
-    Some(format!("a `{kind}` block without a string `{missing}`"))
+    if let Some(revision) = notes.revision.filter(|revision| *revision < since) {
+        return Some(format!(
+            "a block of the type `{kind}`, which revision {} does not have",
+            revision.name()
+        ));
+    }
+    if let Some(missing) = required.iter().find(|field| !is_a(block.get(field), "string")) {
+        return Some(format!("a `{kind}` block without a string `{missing}`"));
+    }
+    (required.contains(&"data") && !is_base64(&block.string("data")?))
+        .then(|| format!("an `{kind}` block whose `data` is not base64"))
+}
+
+/// As lenient as `atob`, which the TypeScript SDK asks: white space is skipped, and padding is optional.
+fn is_base64(text: &str) -> bool {
+    let (mut digits, mut padding) = (0_usize, 0_usize);
+    for byte in text.bytes() {
+        match byte {
+            b'A'..=b'Z' | b'a'..=b'z' | b'0'..=b'9' | b'+' | b'/' if padding == 0 => digits += 1,
+            b'=' => padding += 1,
+            _ if byte.is_ascii_whitespace() => {}
+            _ => return false,
+        }
+    }
+    matches!((digits % 4, padding), (0 | 2 | 3, 0) | (2, 2) | (3, 1))
 }
 
 fn missing_contents(contents: &Object) -> Option<&'static str> {
     let has = |field| is_a(contents.get(field), "string");
-    if has("uri") { (!has("text") && !has("blob")).then_some("`text` or `blob`") } else { Some("a `uri`") }
+    match contents.string("blob") {
+        _ if !has("uri") => Some("a `uri`"),
+        _ if has("text") => None,
+        Some(blob) => (!is_base64(&blob)).then_some("base64 in its `blob`"),
+        None => Some("`text` or `blob`"),
+    }
 }
 
 pub(super) fn resource(result: &Object, notes: &mut Notes) {

@@ -19,6 +19,9 @@ pub(super) fn check(seen: &Observed, notes: &mut Notes) -> bool {
     if seen.batched {
         notes.add(&BATCH_UNSUPPORTED, "Messages were sent in a JSON array");
     }
+    if seen.misencoded {
+        notes.add(&ENCODING_INVALID, "A message has bytes that are not UTF-8");
+    }
     if seen.cut {
         return true;
     }
@@ -41,9 +44,7 @@ fn fault(seen: &Observed, envelope: &Object) -> Option<&'static str> {
             "A message's id is neither a string nor an integer"
         }
         Body::Request { .. } if id.is_none() && envelope.has("id") => "A request's id is null",
-        Body::Request { .. }
-            if envelope.get("params").is_some_and(|params| params.type_name() != "object") =>
-        {
+        Body::Request { .. } if envelope.has("params") && !is_a(envelope.get("params"), "object") => {
             "A message's `params` is not an object"
         }
         Body::Result(_) | Body::Error(_) if envelope.has("result") && envelope.has("error") => {

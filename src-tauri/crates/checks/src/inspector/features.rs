@@ -16,6 +16,7 @@ const FEATURES: &[(&str, &[&str])] = &[
     ("sampling", &["sampling/createMessage"]),
     ("elicitation", &["elicitation/create"]),
     ("roots", &["roots/list"]),
+    ("extensions", &[]),
 ];
 
 /// What one side has declared.
@@ -26,6 +27,7 @@ impl Features {
     pub fn of(capabilities: &Object) -> Self {
         let declared = |name: &str| match name.split_once('.') {
             Some((outer, flag)) => capabilities.object(outer).is_true(flag),
+            None if name == "extensions" => capabilities.object(name).members().next().is_some(),
             None => capabilities.get(name).is_some(),
         };
         Self(FEATURES.iter().enumerate().map(|(at, (name, _))| u16::from(declared(name)) << at).sum())
@@ -33,6 +35,10 @@ impl Features {
 
     pub fn bits(self) -> u16 {
         self.0
+    }
+
+    pub fn has_extensions(self) -> bool {
+        FEATURES.iter().position(|(name, _)| *name == "extensions").is_some_and(|at| self.0 & (1 << at) != 0)
     }
 
     /// The capability that `method` needs, if it is declared.

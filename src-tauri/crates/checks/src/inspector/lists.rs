@@ -41,8 +41,9 @@ impl List {
         if !is_a(result.get(key), "array") {
             notes.add(&LIST_INVALID, format!("The result of `{method}` has no array `{key}`"));
         }
-        if result.get("nextCursor").is_some_and(|cursor| cursor.type_name() != "string") {
-            notes.add(&LIST_INVALID, format!("The `nextCursor` of `{method}` is not a string"));
+        let arguments = items.iter().filter(|_| *key == "prompts").filter_map(|item| item.get("arguments"));
+        if arguments.flat_map(Json::objects).any(|argument| !argument.has("name")) {
+            notes.add(&LIST_INVALID, "An argument of a prompt has no `name`");
         }
         for field in required.iter().filter(|field| items.iter().any(|item| !is_a(item.get(field), "string")))
         {

@@ -7,6 +7,7 @@ mod content;
 mod envelope;
 mod features;
 mod lists;
+mod members;
 mod notifications;
 mod opening;
 mod replies;
@@ -81,6 +82,8 @@ pub struct Observed<'a> {
     /// Only an outline of it is known.
     pub cut: bool,
     pub batched: bool,
+    /// Its bytes were not UTF-8, so its text has replacement characters.
+    pub misencoded: bool,
 }
 
 #[derive(Debug, Default)]

@@ -6,7 +6,7 @@ use scry_wire::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Inspector, Observed};
+use super::{Inspector, Observed, members};
 use crate::{finding::Notes, rules::*};
 
 pub(super) const LOG_LEVELS: &[&str] =
@@ -36,6 +36,9 @@ impl Subscription {
 
 impl Inspector {
     pub(super) fn notification(&mut self, seen: &Observed, method: &str, params: &Object, notes: &mut Notes) {
+        if seen.from == Direction::ServerToClient {
+            members::notification(method, params, notes);
+        }
         match method {
             "notifications/progress" => self.progress(seen, params, notes),
             "notifications/cancelled" => {

@@ -3,7 +3,7 @@ use scry_wire::{
     json::{Json, Object},
 };
 
-use super::{Inspector, Observed, Open, Verdict, content, is_a, lists};
+use super::{Features, Inspector, Observed, Open, Verdict, content, is_a, lists, members};
 use crate::{Catalog, finding::Notes, rules::*};
 
 const METHOD_NOT_FOUND: i64 = -32601;
@@ -107,9 +107,16 @@ impl Inspector {
                     .add(&DISCOVERY_INVALID, "The server speaks this revision, but has no `server/discover`");
             }
             Some("complete") => {}
-            // An extension's.
-            Some(_) => return,
+            // An extension's result has a shape of its own.
+            Some(_) if [self.server, self.client].into_iter().flatten().any(Features::has_extensions) => {
+                return;
+            }
+            Some(other) => {
+                let message = format!("The result of `{method}` has the type {}", notes.quote(other));
+                notes.add(&RESULT_TYPE_UNKNOWN, message);
+            }
         }
+        members::result(method, result, notes);
         let list = lists::kind(method);
         if list.is_some() || matches!(method, "server/discover" | "resources/read") {
             cache_hints(method, result, notes);

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use scry_wire::json::{Json, Object};
 
-use super::{Inspector, Open, content, hash, is_a};
+use super::{Inspector, Open, content, hash, is_a, members};
 use crate::{
     Catalog,
     finding::Notes,
@@ -35,6 +35,7 @@ pub(crate) fn is_plain_name(name: &str, longest: usize) -> bool {
 pub(super) fn definition(tool: &Object, names: &mut BTreeSet<u64>, notes: &mut Notes) {
     let Some(name) = tool.string("name") else { return };
     let quoted = notes.quote(&name);
+    members::tool(&quoted, tool, notes);
     if !is_plain_name(&name, 128) {
         let odd = name.chars().any(|c| !is_plain_name(c.encode_utf8(&mut [0; 4]), 1));
         let fault = if odd { "has a character that is not allowed" } else { "is empty or too long" };
@@ -83,10 +84,9 @@ impl Inspector {
             .into_iter()
             .map(Json::object)
             .collect();
+        members::tool_result(tool, result, &blocks, notes);
         let fault = if !is_a(result.get("content"), "array") {
             Some("no array `content`".to_owned())
-        } else if result.get("isError").is_some_and(|flag| flag.type_name() != "boolean") {
-            Some("an `isError` that is not a boolean".to_owned())
         } else {
             blocks.iter().find_map(|block| content::block_fault(block, notes))
         };

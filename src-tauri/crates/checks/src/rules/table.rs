@@ -26,6 +26,12 @@ rules! {
     MESSAGE_INVALID: "message-invalid", Error, Sender, ALL, "2026-07-28/basic#messages",
         "A message is not valid JSON-RPC",
         "Send one JSON-RPC 2.0 object per line, with a string or integer id, and either a result or an error.";
+    ENCODING_INVALID: "encoding-invalid", Error, Sender, ALL, "2026-07-28/basic/transports",
+        "A message is not UTF-8",
+        "Write UTF-8 whatever the system's locale is, or escape all but ASCII.";
+    MEMBER_TYPE: "member-type", Error, Server, ALL, "2026-07-28/schema",
+        "An optional member is null or has the wrong type",
+        "Give it the type that the specification names, or leave it out. Clients reject the whole message, even for a null.";
     MESSAGE_TOO_LARGE: "message-too-large", Warning, Sender, ALL, "2026-07-28/basic/transports/stdio#receiving-messages",
         "A message is larger than clients accept",
         "Keep messages under 10 MiB: page the result, or return a resource link.";
@@ -52,6 +58,9 @@ rules! {
     NO_ANSWER: "no-answer", Error, Server, ALL, "2026-07-28/basic/patterns/cancellation#timeouts",
         "A request was not answered in time",
         "Answer every request, with an error if need be, and flush stdout after each message.";
+    START_FAILED: "start-failed", Error, Client, ALL, "2026-07-28/basic/transports/stdio",
+        "The command could not be started",
+        "Install it, correct its spelling, or give its full path. A client started from the desktop does not have your shell's PATH.";
     SERVER_EXITED: "server-exited", Error, Server, ALL, "2026-07-28/basic/transports/stdio#unexpected-termination",
         "The server ended while it was in use",
         "Look for the cause in its stderr. A server should catch its errors, and keep running until stdin closes.";
@@ -96,6 +105,9 @@ rules! {
     RESULT_TYPE_MISSING: "result-type-missing", Error, Server, MODERN, "2026-07-28/basic#result-responses",
         "A result has no `resultType`",
         "Add `\"resultType\": \"complete\"` to every finished result.";
+    RESULT_TYPE_UNKNOWN: "result-type-unknown", Error, Server, MODERN, "2026-07-28/basic#result-responses",
+        "A result has an unknown `resultType`",
+        "Use `complete` or `input_required`. Any other type needs an extension in `capabilities.extensions`.";
     CACHE_HINTS_MISSING: "cache-hints-missing", Error, Server, MODERN, "2026-07-28/server/utilities/caching#cacheable-results",
         "A result lacks its caching hints",
         "Add `ttlMs` (0 or more) and `cacheScope` (`public` or `private`).";
@@ -132,7 +144,7 @@ rules! {
     // Lists
     LIST_INVALID: "list-invalid", Error, Server, ALL, "2026-07-28/server/utilities/pagination#response-format",
         "A list is malformed",
-        "Return an array whose items have their required fields, and a string `nextCursor` or none.";
+        "Return an array whose items have their required fields.";
     PAGINATION_LOOP: "pagination-loop", Error, Server, ALL, "2026-07-28/server/utilities/pagination#pagination-flow",
         "A list's pages go round in a circle",
         "Advance the cursor on each page, and leave `nextCursor` out of the last.";
@@ -161,7 +173,7 @@ rules! {
         "Correct the keyword, or name the dialect that it belongs to in `$schema`.";
     SCHEMA_UNPORTABLE: "schema-unportable", Warning, Server, ALL, "2026-07-28/basic#json-schema-usage",
         "A schema that some clients refuse",
-        "Use JSON Schema 2020-12, plain property names, `items` on each array, and no `anyOf`, `oneOf` or `allOf` at the root.";
+        "Use JSON Schema 2020-12, plain property names with an object as each schema, `items` on each array, and no `anyOf`, `oneOf` or `allOf` at the root.";
     SCHEMA_EXTERNAL_REF: "schema-external-ref", Warning, Server, ALL, "2026-07-28/basic#ref-resolution",
         "A schema refers to another document",
         "Move the definition into `$defs`. Clients do not fetch references, and neither does Scry.";
@@ -185,9 +197,15 @@ rules! {
     TOOL_UNKNOWN_CODE: "tool-unknown-code", Warning, Server, ALL, "2026-07-28/server/tools#error-handling",
         "An unknown tool was not refused with -32602",
         "Answer a call of a tool that does not exist with the JSON-RPC error -32602.";
+    CALL_FAILED: "call-failed", Error, Sender, ALL, "2026-07-28/server/tools#error-handling",
+        "A call named with `--call` failed",
+        "Look for the cause in the error and in the server's stderr. A tool that ran and failed returns a result with `isError: true`.";
+    CALL_UNFINISHED: "call-unfinished", Info, Server, ALL, "2026-07-28/server/tools#tool-result",
+        "A call named with `--call` gave no output to check",
+        "This is allowed. To check the tool's output, give it arguments with which it succeeds at once.";
     TOOL_RESULT_INVALID: "tool-result-invalid", Error, Server, ALL, "2026-07-28/server/tools#tool-result",
         "A tool's result is malformed",
-        "Return `content` as an array of blocks, each with the fields of its type.";
+        "Return `content` as an array of blocks, each of a type that the revision has, with its fields, and binary data in base64.";
     FAILURE_UNFLAGGED: "failure-unflagged", Warning, Server, ALL, "2026-07-28/server/tools#error-handling",
         "A failure is reported as a success",
         "Set `isError: true` on the result. Without it, clients and models take the call to have worked.";
@@ -204,7 +222,7 @@ rules! {
     // Resources, prompts and completion
     RESOURCE_INVALID: "resource-invalid", Error, Server, ALL, "2026-07-28/server/resources#resource-contents",
         "A resource's contents are malformed",
-        "Return `contents` as an array, each item with a `uri` and either `text` or `blob`.";
+        "Return `contents` as an array, each item with a `uri` and either `text` or a base64 `blob`.";
     RESOURCE_UNREADABLE: "resource-unreadable", Warning, Server, ALL, "2026-07-28/server/resources#reading-resources",
         "A listed resource cannot be read",
         "List only resources that `resources/read` returns.";
@@ -223,12 +241,18 @@ rules! {
     PROMPT_INVALID: "prompt-invalid", Error, Server, ALL, "2026-07-28/server/prompts#promptmessage",
         "A prompt's messages are malformed",
         "Return `messages`, each with the role `user` or `assistant` and one content block.";
+    PROMPT_FAILED: "prompt-failed", Warning, Server, ALL, "2026-07-28/server/prompts#getting-a-prompt",
+        "A listed prompt cannot be fetched",
+        "List only prompts that `prompts/get` returns, and mark the arguments that they need as `required`.";
     PROMPT_ARGUMENTS_UNCHECKED: "prompt-arguments-unchecked", Warning, Server, ALL, "2026-07-28/server/prompts#error-handling",
         "A missing prompt argument was not refused with -32602",
         "Refuse a request that lacks a required argument with the error -32602.";
     COMPLETION_INVALID: "completion-invalid", Error, Server, ALL, "2026-07-28/server/utilities/completion#completion-results",
         "A completion's result is malformed",
         "Return at most 100 strings in `completion.values`, and set `hasMore` for the rest.";
+    COMPLETION_FAILED: "completion-failed", Warning, Server, ALL, "2026-07-28/server/utilities/completion#error-handling",
+        "A listed prompt's argument cannot be completed",
+        "Return empty `completion.values` when there is nothing to suggest.";
     COMPLETION_REFERENCE: "completion-reference", Error, Client, ALL, "2026-07-28/server/utilities/completion#reference-types",
         "A completion names an unknown kind of reference",
         "Use `ref/prompt` or `ref/resource` as the reference's type.";

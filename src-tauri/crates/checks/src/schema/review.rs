@@ -41,6 +41,10 @@ pub(crate) fn review(tool: &str, purpose: Purpose, schema: Json, notes: &mut Not
         Some(draft) => validity(&it, schema, draft, notes),
         None => notes.add(&SCHEMA_UNPORTABLE, format!("{it} names an unknown dialect in `$schema`")),
     }
+    // JSON Schema allows it, but the TypeScript SDK 1 rejects the whole list.
+    if schema["properties"].as_object().is_some_and(|properties| properties.values().any(Value::is_boolean)) {
+        notes.add(&SCHEMA_UNPORTABLE, format!("{it} has `true` or `false` as a property's schema"));
+    }
     if purpose == Purpose::Input {
         portability(&it, schema, &shape, notes);
         headers(&it, &shape, notes);

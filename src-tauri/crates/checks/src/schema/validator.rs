@@ -3,7 +3,7 @@ use scry_wire::MASK;
 use serde_json::Value;
 
 use super::shape::Shape;
-use crate::finding::Notes;
+use crate::{finding::Notes, numbers};
 
 /// A value is validated only if its bytes times the schema's weight stay below this.
 const MAX_WORK: usize = 8_000_000;
@@ -46,8 +46,12 @@ impl Validator {
         if instance.len().saturating_mul(self.weight) > MAX_WORK {
             return None;
         }
-        let instance: Value = serde_json::from_str(instance).ok()?;
-        let error = super::contained(|| self.compiled.validate(&instance))?.err()?;
+        let value: Value = serde_json::from_str(instance).ok()?;
+        let error = super::contained(|| self.compiled.validate(&value))?.err()?;
+        // What failed may not be what was sent.
+        if numbers::any_rounded(instance) {
+            return None;
+        }
         let problem = match error.kind() {
             ValidationErrorKind::Required { property } => {
                 let name = scry_wire::describe::shorten(property.as_str().unwrap_or_default(), 80);

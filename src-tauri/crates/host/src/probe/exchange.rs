@@ -8,7 +8,7 @@ use scry_checks::{
 };
 use scry_wire::{
     Body, CallId, Direction, Frame, Lines, Message, PROBE_ID_PREFIX, Pairing, Piece, Redactor, Role,
-    json::{Json, Object},
+    json::{Json, Object, lossy},
 };
 use serde_json::{Value, json};
 
@@ -31,6 +31,10 @@ impl Findings {
         other.0.into_iter().for_each(|finding| self.add(finding));
     }
 
+    pub fn count(&self, rule: &Rule) -> i64 {
+        self.0.iter().filter(|found| found.rule == rule.id).map(|found| found.count).sum()
+    }
+
     pub fn into_vec(self) -> Vec<Reported> {
         self.0
     }
@@ -48,12 +52,21 @@ impl Findings {
 pub(super) struct Reply(String);
 
 impl Reply {
+    pub fn text(&self) -> &str {
+        &self.0
+    }
+
     pub fn result(&self) -> Option<Object<'_>> {
         Object::parse(&self.0)?.get("result").map(Json::object)
     }
 
     pub fn code(&self) -> Option<i64> {
         Some(Object::parse(&self.0)?.object("error").get("code")?.number()? as i64)
+    }
+
+    /// The server wants a capability or an elicitation, and the probe offers none.
+    pub fn needs_more_of_client(&self) -> bool {
+        matches!(self.code(), Some(-32021 | -32042))
     }
 
     /// What the server did, to follow the request's description.
@@ -65,6 +78,15 @@ impl Reply {
             (_, None) => "got an error without a code".to_owned(),
         }
     }
+}
+
+/// How a message was on the wire.
+#[derive(Clone, Copy, Default)]
+struct Framing {
+    size: u64,
+    cut: bool,
+    batched: bool,
+    misencoded: bool,
 }
 
 pub(super) struct Exchange<'a> {
@@ -88,6 +110,8 @@ pub(super) struct Exchange<'a> {
     heard: (u64, u64),
     /// The call that is waited for, and what it has heard.
     awaited: Option<(CallId, Option<Reply>)>,
+    /// That call has reported progress since its clock last started.
+    progressed: bool,
 }
 
 impl<'a> Exchange<'a> {
@@ -116,6 +140,7 @@ impl<'a> Exchange<'a> {
             requests: 0,
             heard: (0, 0),
             awaited: None,
+            progressed: false,
         }
     }
 
@@ -130,11 +155,11 @@ impl<'a> Exchange<'a> {
     }
 
     /// A call that the user asked for. Its id does not mark it as a probe's, so a failure is recorded as one.
-    pub fn call(&mut self, tool: &str, arguments: &Value) {
+    pub fn call(&mut self, tool: &str, arguments: &Value) -> Option<Reply> {
         let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.requests}});
         let mut request = self.request("tools/call", params);
         request["id"] = self.requests.into();
-        self.await_reply(&request, self.timeout, &NO_ANSWER);
+        self.await_reply(&request, self.timeout, &NO_ANSWER)
     }
 
     /// Opens a subscription, waits for its first message, and ends it.
@@ -151,13 +176,33 @@ impl<'a> Exchange<'a> {
 
     pub fn send(&mut self, line: String) {
         if !self.over {
-            self.line(Direction::ClientToServer, &line, line.len() as u64, false);
+            self.line(
+                Direction::ClientToServer,
+                &line,
+                Framing { size: line.len() as u64, ..Framing::default() },
+            );
             self.process.say(line);
         }
     }
 
     pub fn is_over(&self) -> bool {
         self.over
+    }
+
+    pub fn lists_tool(&self, tool: &str) -> bool {
+        self.catalog.has(tool)
+    }
+
+    pub fn count(&self, rule: &Rule) -> i64 {
+        self.findings.count(rule)
+    }
+
+    /// A fault in what the probe was told to run or call, for which the server is not to blame.
+    pub fn find_in_setup(&mut self, rule: &'static Rule, message: &str, fix: &str, frame: &str) {
+        let finding = Finding { rule, side: Side::Client, message: self.redactor.text(message).into_owned() };
+        let frame = (!frame.is_empty()).then(|| Excerpts::of(&self.redactor.frame(frame)));
+        let reported = Reported::new(finding, self.server, Utc::now(), frame.as_ref());
+        self.findings.add(Reported { fix: fix.to_owned(), ..reported });
     }
 
     pub fn find(&mut self, rule: &'static Rule, message: impl Into<String>, reply: Option<&Reply>) {
@@ -203,7 +248,7 @@ impl<'a> Exchange<'a> {
 
     fn await_reply(&mut self, request: &Value, limit: Duration, silence: &'static Rule) -> Option<Reply> {
         let method = request["method"].as_str().unwrap_or_default();
-        let deadline = self.deadline.min(Instant::now() + limit);
+        let mut deadline = self.deadline.min(Instant::now() + limit);
         self.send(request.to_string());
         self.awaited = Some((self.last_call, None));
         while !self.over {
@@ -229,6 +274,9 @@ impl<'a> Exchange<'a> {
                     break;
                 }
             }
+            if std::mem::take(&mut self.progressed) {
+                deadline = self.deadline.min(Instant::now() + limit);
+            }
             if self.awaited.as_ref().is_some_and(|(_, reply)| reply.is_some()) {
                 break;
             }
@@ -239,6 +287,18 @@ impl<'a> Exchange<'a> {
     fn exited(&mut self, method: &str) {
         self.over = true;
         let (code, stderr) = self.process.last_words();
+        // The relay exits with these as a shell does, and so does a launcher that cannot find its program.
+        match code.filter(|_| self.heard.0 == 0) {
+            Some(127) => {
+                let message = "The command, or a program that it runs, was not found";
+                return self.find_in_setup(&START_FAILED, message, START_FAILED.fix, &stderr);
+            }
+            Some(126) => {
+                let fix = "Make it executable with `chmod +x`, or put its interpreter first, as in `node server.js`.";
+                return self.find_in_setup(&START_FAILED, "The command cannot be run", fix, &stderr);
+            }
+            _ => {}
+        }
         let ending = code.map_or("closed its stdout".to_owned(), |code| format!("exited with code {code}"));
         let when = match self.inspector.client_sent_noise() {
             true => "after a line of malformed JSON".to_owned(),
@@ -259,11 +319,18 @@ impl<'a> Exchange<'a> {
             Piece::Head(_) => {}
             Piece::Frame(bytes) => {
                 self.heard.1 += bytes.len() as u64;
-                self.line(from, &String::from_utf8_lossy(&bytes), bytes.len() as u64, false);
+                let text = lossy(&bytes);
+                let misencoded = text.as_bytes() != &bytes[..];
+                self.line(
+                    from,
+                    &text,
+                    Framing { size: bytes.len() as u64, misencoded, ..Framing::default() },
+                );
             }
             Piece::Tail { size, messages } => {
                 self.heard.1 += size;
-                messages.iter().for_each(|outline| self.line(from, outline, size, true));
+                let framing = Framing { size, cut: true, ..Framing::default() };
+                messages.iter().for_each(|outline| self.line(from, outline, framing));
             }
         }
         self.heard.0 += 1;
@@ -272,12 +339,16 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    fn line(&mut self, from: Direction, text: &str, size: u64, cut: bool) {
+    fn line(&mut self, from: Direction, text: &str, framing: Framing) {
         match Frame::parse(text) {
-            Frame::Single(message) => self.message(from, &message, size, cut, false),
+            Frame::Single(message) => self.message(from, &message, framing),
             Frame::Batch(items) => {
                 for message in items.iter().filter_map(|item| Message::parse(item.text())) {
-                    self.message(from, &message, message.text.len() as u64, cut, true);
+                    self.message(
+                        from,
+                        &message,
+                        Framing { size: message.text.len() as u64, batched: true, ..framing },
+                    );
                 }
             }
             Frame::Noise if text.trim().is_empty() => {}
@@ -289,12 +360,13 @@ impl<'a> Exchange<'a> {
         }
     }
 
-    fn message(&mut self, from: Direction, message: &Message, size: u64, cut: bool, batched: bool) {
+    fn message(&mut self, from: Direction, message: &Message, framing: Framing) {
+        let Framing { size, cut, batched, misencoded } = framing;
         let redacted = self.redactor.frame(message.text);
         let link = self.pairing.observe(from, message, 0, 0, self.last_call + 1);
         self.pairing.take_outcomes();
         self.last_call += CallId::from(link.role == Role::Request);
-        let observed = Observed { from, message, redacted: &redacted, link, size, cut, batched };
+        let observed = Observed { from, message, redacted: &redacted, link, size, cut, batched, misencoded };
         let verdict = self.inspector.message(&observed, &mut self.catalog);
         self.keep(verdict.findings, Some(&redacted));
         if let Some(page) = verdict.tools_page {
@@ -319,9 +391,10 @@ impl<'a> Exchange<'a> {
                 self.send(format!(r#"{{"jsonrpc":"2.0","id":{},{answer}}}"#, id.text()));
             }
             (Body::Error(_), None, _) => self.unaddressed = Some(Reply(message.text.to_owned())),
-            (_, _, Some((call, reply))) if link.call == Some(*call) && link.role != Role::Progress => {
-                *reply = Some(Reply(message.text.to_owned()));
-            }
+            (_, _, Some((call, reply))) if link.call == Some(*call) => match link.role {
+                Role::Progress => self.progressed = true,
+                _ => *reply = Some(Reply(message.text.to_owned())),
+            },
             _ => {}
         }
     }

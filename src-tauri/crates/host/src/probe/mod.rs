@@ -2,8 +2,9 @@
 //!
 //! [`process`] moves raw lines, because some are malformed on purpose. [`exchange`] shows every one of them
 //! to the same [`scry_checks::Inspector`] that judges recorded traffic. [`survey`] uses what the server
-//! offers, and [`provoke`] sends what it should refuse.
+//! offers, [`calls`] makes the calls that the user named, and [`provoke`] sends what it should refuse.
 
+mod calls;
 mod exchange;
 mod process;
 mod provoke;
@@ -12,7 +13,10 @@ mod survey;
 use std::time::{Duration, Instant};
 
 use chrono::Utc;
-use scry_checks::{Report, Revision};
+use scry_checks::{
+    Report, Revision,
+    rules::{DISCOVERY_INVALID, HANDSHAKE_FAILED},
+};
 use scry_home::{DataDir, Settings};
 use scry_traces::Traces;
 use serde_json::Value;
@@ -50,9 +54,13 @@ impl Probe {
             let started = Instant::now();
             let process = Process::start(launcher.command(launch), redactor.clone())?;
             let mut exchange = Exchange::new(process, &server, &redactor, revision, self.timeout);
-            let Some(offer) = survey::open(&mut exchange, patience) else {
+            let Some(offer) = survey::open(&mut exchange, patience, unopened.is_some()) else {
                 // A server need speak only one era, so this counts only if it speaks neither.
-                unopened.get_or_insert(exchange.close());
+                let found = exchange.close();
+                unopened = Some(match unopened {
+                    Some(older) => why_unopened(older, found),
+                    None => found,
+                });
                 continue;
             };
             patience = patience.min(started.elapsed() * 2 + DISCOVERY_GRACE);
@@ -75,4 +83,17 @@ impl Probe {
         Traces::open(data)?.save_probe(project, &report)?;
         Ok(report)
     }
+}
+
+/// What to report of a server that opened in neither era.
+fn why_unopened(mut older: Findings, newer: Findings) -> Findings {
+    if newer.count(&DISCOVERY_INVALID) > 0 {
+        // It is of the newer era, so it was right to refuse the handshake.
+        return newer;
+    }
+    // A crash or a silence is the same in both, and is told once.
+    if older.count(&HANDSHAKE_FAILED) + newer.count(&HANDSHAKE_FAILED) > 0 {
+        older.merge(newer);
+    }
+    older
 }

@@ -9,7 +9,10 @@ use scry_wire::{
 };
 use serde_json::{Value, json};
 
-use super::exchange::{Exchange, client_info};
+use super::{
+    calls,
+    exchange::{Exchange, client_info},
+};
 
 /// How many of the listed resources are read, and how many of the prompts are fetched.
 const SAMPLED: usize = 5;
@@ -40,8 +43,8 @@ pub(super) struct Lists {
     pub paged: Vec<&'static str>,
 }
 
-/// `None` if the server does not speak this era.
-pub(super) fn open(exchange: &mut Exchange, patience: Duration) -> Option<Offer> {
+/// `None` if the server does not speak this era. `last_chance` says that it does not speak the other.
+pub(super) fn open(exchange: &mut Exchange, patience: Duration, last_chance: bool) -> Option<Offer> {
     let (revision, modern) = (exchange.revision.name(), exchange.revision.is_modern());
     let (method, params) = match modern {
         true => ("server/discover", json!({})),
@@ -55,10 +58,24 @@ pub(super) fn open(exchange: &mut Exchange, patience: Duration) -> Option<Offer>
     let is_greeting =
         |result: &Object| !modern || result.has("supportedVersions") || result.has("resultType");
     let Some(result) = reply.result().filter(is_greeting) else {
-        let message = format!("`{method}` {}, and the other era did not open either", reply.outcome());
-        exchange.find(&HANDSHAKE_FAILED, message, Some(&reply));
+        if last_chance && reply.code() == Some(-32601) {
+            // If this works, the inspector finds that only discovery is missing.
+            exchange.ask("tools/list", json!({}));
+        }
+        if exchange.count(&DISCOVERY_INVALID) == 0 {
+            let message = format!("`{method}` {}, and the other era did not open either", reply.outcome());
+            exchange.find(&HANDSHAKE_FAILED, message, Some(&reply));
+        }
         return None;
     };
+    let supported = result.get("supportedVersions").map(Json::items).unwrap_or_default();
+    let is_ours = |version: &Json| version.string().as_deref() == Some(revision);
+    // The inspector has judged an empty list.
+    if modern && !supported.is_empty() && !supported.iter().any(is_ours) {
+        let message = format!("`{method}` does not list {revision} in `supportedVersions`");
+        exchange.find(&HANDSHAKE_FAILED, message, Some(&reply));
+        return None;
+    }
     if !modern {
         exchange.notify("notifications/initialized", json!({}));
     }
@@ -80,7 +97,7 @@ pub(super) fn use_features(exchange: &mut Exchange, offer: &Offer, calls: &[(Str
     }
     // Undeclared lists are asked for too, in case they work.
     let mut lists = Lists::default();
-    list(exchange, offer, "tools", "tools/list", "tools", &mut lists);
+    let tools = list(exchange, offer, "tools", "tools/list", "tools", &mut lists);
     lists.prompts = list(exchange, offer, "prompts", "prompts/list", "prompts", &mut lists);
     let resources = list(exchange, offer, "resources", "resources/list", "resources", &mut lists);
     if offer.has("resources") {
@@ -97,7 +114,7 @@ pub(super) fn use_features(exchange: &mut Exchange, offer: &Offer, calls: &[(Str
     read(exchange, &uris);
     subscribe(exchange, offer, uris.first().copied());
     prompts(exchange, offer, &lists.prompts);
-    calls.iter().for_each(|(tool, arguments)| exchange.call(tool, arguments));
+    calls.iter().for_each(|(tool, arguments)| calls::make(exchange, &tools, tool, arguments));
     lists
 }
 
@@ -176,15 +193,36 @@ fn subscribe(exchange: &mut Exchange, offer: &Offer, uri: Option<&str>) {
 }
 
 fn prompts(exchange: &mut Exchange, offer: &Offer, prompts: &[Value]) {
-    for prompt in prompts.iter().filter(|prompt| !needs_arguments(prompt)).take(SAMPLED) {
-        exchange.ask("prompts/get", json!({"name": prompt["name"]}));
+    // One without a name cannot be asked for, which the inspector has found.
+    let named = || prompts.iter().enumerate().filter(|(_, prompt)| prompt["name"].is_string());
+    for (at, prompt) in named().filter(|(_, prompt)| !needs_arguments(prompt)).take(SAMPLED) {
+        let Some(reply) = exchange.ask("prompts/get", json!({"name": prompt["name"]})) else { continue };
+        let rule = match reply.code() {
+            None => continue,
+            Some(_) if reply.needs_more_of_client() => continue,
+            // It may need one of several arguments, none of which is required by itself.
+            Some(-32602) if prompt["arguments"][0].is_object() => continue,
+            Some(-32601) if offer.has("prompts") => &CAPABILITY_UNANSWERED,
+            Some(_) => &PROMPT_FAILED,
+        };
+        exchange.find(
+            rule,
+            format!("Getting prompt {} of the list {}", at + 1, reply.outcome()),
+            Some(&reply),
+        );
     }
     let completable =
-        prompts.iter().filter(|prompt| offer.has("completions") && prompt["arguments"][0].is_object());
-    for prompt in completable.take(SAMPLED) {
+        named().filter(|(_, prompt)| offer.has("completions") && prompt["arguments"][0].is_object());
+    for (at, prompt) in completable.take(SAMPLED) {
         let argument = json!({"name": prompt["arguments"][0]["name"], "value": ""});
         let reference = json!({"type": "ref/prompt", "name": prompt["name"]});
-        exchange.ask("completion/complete", json!({"ref": reference, "argument": argument}));
+        let reply = exchange.ask("completion/complete", json!({"ref": reference, "argument": argument}));
+        // The inspector has judged "not found", and the made-up empty value may rightly be refused.
+        if let Some(reply) = reply.filter(|reply| !matches!(reply.code(), None | Some(-32601 | -32602))) {
+            let message =
+                format!("Completing an argument of prompt {} of the list {}", at + 1, reply.outcome());
+            exchange.find(&COMPLETION_FAILED, message, Some(&reply));
+        }
     }
 }
 

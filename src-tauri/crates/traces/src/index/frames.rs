@@ -54,6 +54,7 @@ pub(super) struct Seen {
     pub size: u64,
     pub cut: bool,
     pub batched: bool,
+    pub misencoded: bool,
 }
 
 impl<'a> Frames<'a> {
@@ -85,13 +86,15 @@ impl<'a> Frames<'a> {
     pub fn add(&mut self, stream: Stream, at: Moment, line: Line, piece: Piece) -> Result<(), Error> {
         let direction =
             if stream == Stream::Client { Direction::ClientToServer } else { Direction::ServerToClient };
-        let seen = |size, cut| Seen { direction, at, size, cut, batched: false };
+        let seen = |size, cut| Seen { direction, at, size, cut, batched: false, misencoded: false };
         let may_be_message = stream != Stream::Stderr && line == Line::Whole;
         match piece {
             _ if line == Line::Fragment => {}
             Piece::Frame(bytes) => {
                 let text = json::lossy(&bytes);
-                let (text, seen) = (text.trim_end_matches('\r'), seen(bytes.len() as u64, false));
+                let seen =
+                    Seen { misencoded: text.as_bytes() != &bytes[..], ..seen(bytes.len() as u64, false) };
+                let text = text.trim_end_matches('\r');
                 match if may_be_message { Frame::parse(text) } else { Frame::Noise } {
                     Frame::Single(message) => self.message(&message, seen)?,
                     Frame::Batch(items) => {

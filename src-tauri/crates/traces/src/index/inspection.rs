@@ -67,8 +67,8 @@ impl<'a> Inspection<'a> {
             Some(catalog) => catalog,
             unloaded => unloaded.insert(self.state.versions.catalog(self.db)?),
         };
-        let Seen { direction: from, size, cut, batched, .. } = seen;
-        let observed = Observed { from, message: sent, redacted, link, size, cut, batched };
+        let Seen { direction: from, size, cut, batched, misencoded, .. } = seen;
+        let observed = Observed { from, message: sent, redacted, link, size, cut, batched, misencoded };
         let Inspected { inspector, versions, .. } = &mut self.state;
         let verdict = inspector.message(&observed, catalog);
         let source = super::versions::Source {

@@ -319,5 +319,12 @@ fn result_blocks(content: Option<Json<'_>>) -> Vec<Block<'_>> {
 }
 
 fn seen(direction: Direction, wall_us: i64, size: usize) -> Seen {
-    Seen { direction, at: Moment { wall_us, mono_ns: 0 }, size: size as u64, cut: false, batched: false }
+    Seen {
+        direction,
+        at: Moment { wall_us, mono_ns: 0 },
+        size: size as u64,
+        cut: false,
+        batched: false,
+        misencoded: false,
+    }
 }
