@@ -110,6 +110,7 @@ impl Relay {
             cwd,
             session_hint: variable("CLAUDE_CODE_SESSION_ID"),
             agent: variable("SCRY_AGENT"),
+            secrets: crate::environment_secrets([]),
             ..Header::new(name)
         }
     }

@@ -16,5 +16,5 @@ mod split;
 pub use caller::Caller;
 pub use message::{Body, Direction, Frame, Message, PROBE_ID_PREFIX};
 pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status};
-pub use redact::{BadPattern, Lines, MASK, Redactor};
+pub use redact::{BadPattern, Fingerprints, Lines, MASK, Redactor};
 pub use split::{MAX_FRAME, Oversize, Piece, Splitter};

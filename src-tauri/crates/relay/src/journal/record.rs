@@ -5,6 +5,7 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
+use scry_wire::Fingerprints;
 use serde::{Deserialize, Serialize};
 
 /// Opens every segment. Fields may be added freely: readers ignore the ones they do not know.
@@ -26,6 +27,9 @@ pub struct Header {
     pub pid: u32,
     /// Microseconds since the Unix epoch.
     pub started_at: i64,
+    /// Lets the indexer find the secrets of the server's environment in what the server says.
+    #[serde(skip_serializing_if = "Fingerprints::is_empty")]
+    pub secrets: Fingerprints,
 }
 
 impl Header {

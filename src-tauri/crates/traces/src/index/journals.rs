@@ -63,10 +63,12 @@ pub(super) fn index(
         }
         header => header?,
     };
+    let informed = header.as_ref().map(|header| redactor.knowing(&header.secrets));
+    let informed = informed.as_ref().unwrap_or(redactor);
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
     let (mut keep_from, mut caught_up, mut live) = (None, true, false);
     if let Some(id) = find_or_add(&transaction, redactor, &files.id, header)? {
-        let mut batch = Batch::resume(&transaction, redactor, id, &files.id)?;
+        let mut batch = Batch::resume(&transaction, informed, id, &files.id)?;
         caught_up = batch.read(files)?;
         if caught_up && files.writer_gone() {
             batch.end_unseen()?;
@@ -121,7 +123,7 @@ fn find_or_add(
             journal_id,
             server,
             header.transport,
-            AsJson(redactor.words(&header.command)),
+            AsJson(redactor.knowing(&header.secrets).words(&header.command)),
             header.cwd,
             header.project,
             header.session_hint,

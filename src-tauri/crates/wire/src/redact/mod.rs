@@ -1,10 +1,12 @@
-//! Removing secrets, by the name they stand under ([`names`]) and by their shape ([`shapes`]).
+//! Removing secrets, by the name they stand under ([`names`]), by their shape ([`shapes`]), and by their
+//! fingerprint if they are in the server's environment ([`known`]).
 //!
 //! [`structured`] walks JSON and [`assignments`] and [`idioms`] search plain text. All change only the secret, so
 //! everything else keeps its exact bytes.
 
 mod assignments;
 mod idioms;
+mod known;
 mod names;
 mod shapes;
 mod structured;
@@ -15,6 +17,7 @@ use regex::Regex;
 use serde::{Deserialize, Serialize};
 
 use crate::json::Json;
+pub use known::Fingerprints;
 use names::Names;
 
 pub const MASK: &str = "[REDACTED]";
@@ -34,6 +37,7 @@ pub struct BadPattern {
 pub struct Redactor {
     names: Names,
     patterns: Vec<Regex>,
+    known: Fingerprints,
 }
 
 /// What [`Redactor::line`] remembers between the lines of one stream.
@@ -51,7 +55,13 @@ impl Redactor {
         Ok(Self {
             names: Names::new(keys, keep),
             patterns: patterns.iter().map(compile).collect::<Result<_, _>>()?,
+            known: Fingerprints::default(),
         })
+    }
+
+    /// The same rules for one server, whose environment holds these secrets.
+    pub fn knowing(&self, secrets: &Fingerprints) -> Self {
+        Self { known: secrets.without(&self.names.keep), ..self.clone() }
     }
 
     /// A JSON-RPC frame, which may be cut short. Valid JSON stays valid.
@@ -130,6 +140,10 @@ impl Redactor {
     fn nested<'a>(&self, text: &'a str, nesting: u8) -> Cow<'a, str> {
         let container = text.trim_start().starts_with(['{', '[', '"']);
         if container && nesting < MAX_NESTING && Json::parse(text).is_some() {
+            // A secret that is itself JSON would be taken apart, and none of its parts is known.
+            if self.known.is_one(text.trim()) {
+                return Cow::Owned(format!("\"{MASK}\""));
+            }
             return structured::redact(self, text, structured::Root::Value, nesting + 1);
         }
         // Colour codes can stand between a name and its value. A text with a secret is kept without them.
@@ -147,6 +161,7 @@ impl Redactor {
         assignments::find(&self.names, text, &mut secrets);
         idioms::find(&self.names, text, &mut secrets);
         secrets.retain(|secret| !is_placeholder(&text[secret.clone()]));
+        self.known.find(text, &mut secrets);
         for pattern in &self.patterns {
             secrets.extend(shapes::matches(pattern, text));
         }

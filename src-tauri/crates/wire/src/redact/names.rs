@@ -51,7 +51,7 @@ const QUERY_NAMES: &[&str] = &["key", "sig", "signature", "xamzsignature", "xgoo
 #[derive(Debug, Clone, Default)]
 pub(super) struct Names {
     secret: Vec<String>,
-    keep: Vec<String>,
+    pub keep: Vec<String>,
 }
 
 impl Names {
@@ -130,7 +130,7 @@ pub(super) fn is_name_char(c: char) -> bool {
     c.is_alphanumeric() || matches!(c, '_' | '-' | '.')
 }
 
-fn fold(name: &str) -> String {
+pub(super) fn fold(name: &str) -> String {
     name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
 }
 

@@ -1,0 +1,139 @@
+//! Recognising the secrets of a server's environment in any text, without holding them.
+//!
+//! The relay makes the fingerprints as it starts, so making them compiles no pattern.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+use sha2::{Digest, Sha256};
+
+use super::{
+    is_placeholder,
+    names::{Names, fold, is_harmless},
+};
+
+/// A shorter value would be found in ordinary text. It is also the width of the window that a key covers.
+const MIN_BYTES: usize = size_of::<u64>();
+/// Every journal segment repeats the fingerprints.
+const MAX_PRINTS: usize = 256;
+
+/// Switches and stock passwords. Hiding one would hide that word in every tool's name and description.
+#[rustfmt::skip]
+const ORDINARY_VALUES: &[&str] = &[
+    "disabled", "required", "optional", "undefined", "password", "postgres", "changeme", "database", "localhost",
+];
+
+/// Part of the journal's format: a reader must find what an older relay described.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fingerprints {
+    salt: u64,
+    /// Sorted by key.
+    prints: Vec<Print>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(default)]
+struct Print {
+    /// Picks the few places worth hashing, and is too short to give the value's start away.
+    key: u16,
+    length: usize,
+    hash: u64,
+    /// The hash of the variable's name, for the user's `keep`.
+    name: u64,
+}
+
+impl Fingerprints {
+    /// Of those `variables` whose name is a secret's by the built-in rules. `salt` is random.
+    pub fn of(variables: impl IntoIterator<Item = (String, String)>, salt: u64) -> Self {
+        let (names, mut known) = (Names::default(), Self { salt, prints: Vec::new() });
+        let mut secrets: Vec<_> = variables
+            .into_iter()
+            .filter(|(name, value)| names.is_secret(name) && !is_harmless(name, value) && !is_path(value))
+            .collect();
+        // A certificate's many lines must not crowd out a password.
+        secrets.sort_by_key(|(_, value)| value.len());
+        for (name, value) in &secrets {
+            let (value, name) = (value.trim(), known.hash(fold(name).as_bytes()));
+            let quoted = serde_json::Value::from(value).to_string();
+            let bare = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme));
+            // A log is redacted line by line, and may hold the value with its escapes.
+            let forms = [value, &quoted[1..quoted.len() - 1]].into_iter().chain(bare);
+            forms.chain(value.lines().map(str::trim)).for_each(|form| known.add(name, form));
+        }
+        known.prints.sort();
+        known
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.prints.is_empty()
+    }
+
+    pub(super) fn without(&self, kept_names: &[String]) -> Self {
+        let kept: Vec<_> = kept_names.iter().map(|name| self.hash(name.as_bytes())).collect();
+        let prints = self.prints.iter().filter(|print| !kept.contains(&print.name)).cloned().collect();
+        Self { salt: self.salt, prints }
+    }
+
+    pub(super) fn is_one(&self, text: &str) -> bool {
+        self.prints.iter().any(|print| print.length == text.len() && print.hash == self.hash(text.as_bytes()))
+    }
+
+    /// One pass, however many secrets there are.
+    pub(super) fn find(&self, text: &str, found: &mut Vec<Range<usize>>) {
+        if self.is_empty() {
+            return;
+        }
+        // Most windows are turned away by one bit.
+        let mut sieve = [0u64; 64];
+        let place = |key: u16| (usize::from(key >> 10), 1 << (key & 63));
+        for (word, bit) in self.prints.iter().map(|print| place(print.key)) {
+            sieve[word] |= bit;
+        }
+        let mut window = 0;
+        for (last, byte) in text.bytes().enumerate() {
+            window = window << 8 | u64::from(byte);
+            let key = self.key(window);
+            let (word, bit) = place(key);
+            if sieve[word] & bit == 0 || last + 1 < MIN_BYTES {
+                continue;
+            }
+            let (start, first) = (last + 1 - MIN_BYTES, self.prints.partition_point(|print| print.key < key));
+            for print in self.prints[first..].iter().take_while(|print| print.key == key) {
+                let range = start..start.saturating_add(print.length);
+                if text.get(range.clone()).is_some_and(|text| self.hash(text.as_bytes()) == print.hash) {
+                    found.push(range);
+                }
+            }
+        }
+    }
+
+    fn add(&mut self, name: u64, value: &str) {
+        let Some(start) = value.as_bytes().first_chunk() else { return };
+        if is_placeholder(value) || ORDINARY_VALUES.iter().any(|word| word.eq_ignore_ascii_case(value)) {
+            return;
+        }
+        let key = self.key(u64::from_be_bytes(*start));
+        let print = Print { key, length: value.len(), hash: self.hash(value.as_bytes()), name };
+        if self.prints.len() < MAX_PRINTS && !self.prints.contains(&print) {
+            self.prints.push(print);
+        }
+    }
+
+    fn key(&self, window: u64) -> u16 {
+        ((window ^ self.salt).wrapping_mul(0x9e37_79b9_7f4a_7c15) >> 48) as u16
+    }
+
+    fn hash(&self, bytes: &[u8]) -> u64 {
+        let digest = Sha256::new().chain_update(self.salt.to_le_bytes()).chain_update(bytes).finalize();
+        digest[..8].iter().fold(0, |hash, byte| hash << 8 | u64::from(*byte))
+    }
+}
+
+/// Base64 may start with a slash too, so a path's first folder must look like a word.
+fn is_path(value: &str) -> bool {
+    let is_word = |folder: &str| folder.chars().skip(1).all(|c| c.is_ascii_lowercase() || "._-".contains(c));
+    ["~/", "./", "../", "\\\\"].iter().any(|start| value.starts_with(start))
+        || matches!(value.get(1..3), Some(":\\" | ":/"))
+        || value.strip_prefix('/').and_then(|rest| rest.split('/').next()).is_some_and(is_word)
+}
