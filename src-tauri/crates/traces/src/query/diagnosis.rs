@@ -11,7 +11,7 @@ use scry_wire::{
 };
 use serde::Serialize;
 
-use super::{Call, Connection, ConnectionState, OWN_NAME};
+use super::{Call, Connection, ConnectionState, OWN_NAME, missing_variable};
 
 const MAX_QUOTE: usize = 200;
 /// Claude Code gives a server this long to start.
@@ -112,12 +112,6 @@ fn quote(text: &str) -> String {
 fn unset_variable(evidence: &Evidence) -> Option<Diagnosis> {
     static PLACEHOLDER: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"\$\{(?:env:)?([A-Za-z_][A-Za-z0-9_]*)\}"));
-    static COMPLAINT: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(
-            r"(?i)not (set|defined|provided|configured)|unset|missing|required|must be set|please (set|provide)|KeyError|unbound",
-        )
-    });
-    static NAME: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+\b"));
     let fix = |name: &str| {
         format!("Set `{name}` under `env` in the server's entry, or export it before you start the client.")
     };
@@ -128,12 +122,8 @@ fn unset_variable(evidence: &Evidence) -> Option<Diagnosis> {
         let message = format!("`{name}` was not set, so its placeholder was passed on as it is written.");
         return found(Cause::UnsetVariable, message, fix(name));
     }
-    // Node's own error codes look like variables.
-    let is_variable = |name: &&str| !name.starts_with("ERR_") && !name.ends_with("_NOT_FOUND");
-    let mut complaints =
-        evidence.stderr().filter(|line| evidence.died_at_start() && COMPLAINT.is_match(line));
-    let (name, line) = complaints
-        .find_map(|line| Some((NAME.find_iter(line).map(|name| name.as_str()).find(is_variable)?, line)))?;
+    let stderr: Vec<_> = evidence.stderr().filter(|_| evidence.died_at_start()).collect();
+    let (name, line) = missing_variable::find(&stderr)?;
     found(
         Cause::UnsetVariable,
         format!("The server needs the variable `{name}`. It said: {}", quote(line)),

@@ -14,6 +14,7 @@ mod findings;
 mod follow;
 mod frames;
 mod imports;
+mod missing_variable;
 mod notices;
 mod overview;
 mod reports;

@@ -17,6 +17,8 @@ use crate::{Error, Traces, body::Body, columns, filter::sql::Where};
 pub const OWN_NAME: &str = "scry";
 /// A run's opening is within its first few calls.
 const OPENING_CALLS: u32 = 6;
+/// A run that starts later than this after another's end is no second try.
+const RESTART_US: i64 = 30_000_000;
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 pub struct Run {
@@ -55,6 +57,11 @@ impl Traces {
             return Ok(None);
         }
         let opening = self.calls_at_edge(run.id, "ASC", OPENING_CALLS)?;
+        let is_unanswered_probe =
+            |call: &Call| call.method == "server/discover" && call.result_bytes.is_none();
+        if !opening.is_empty() && opening.iter().all(is_unanswered_probe) && self.was_started_again(run)? {
+            return Ok(None);
+        }
         let greeting = opening.iter().rfind(|call| diagnosis::is_greeting(call));
         let last = self.calls_at_edge(run.id, "DESC", 1)?.pop();
         let noise = Where::default().and("role = 'noise' AND direction = ?", "server_to_client".to_owned());
@@ -94,6 +101,18 @@ impl Traces {
             found.extend(self.handshake(connection)?.filter(|handshake| !found.contains(handshake)));
         }
         Ok(found)
+    }
+
+    /// Whether the client went on at once to a run that takes `initialize`, as it does when discovery ends a server.
+    fn was_started_again(&self, run: &Connection) -> Result<bool, Error> {
+        let sql =
+            "SELECT EXISTS (SELECT 1 FROM calls WHERE method = 'initialize' AND status IN ('ok', 'pending')
+                   AND connection_id = (
+                       SELECT next.id FROM connections run JOIN connections next USING (server)
+                       WHERE run.id = ? AND next.project IS run.project AND next.client IS run.client
+                       AND next.started_at > run.started_at AND next.started_at < run.ended_at + ?
+                       ORDER BY next.started_at LIMIT 1))";
+        Ok(self.db.prepare_cached(sql)?.query_row((run.id, RESTART_US), |row| row.get(0))?)
     }
 
     fn runs_where(&self, clause: &Where, limit: u32) -> Result<Vec<Run>, Error> {

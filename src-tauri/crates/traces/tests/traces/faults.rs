@@ -1,6 +1,6 @@
 use std::fs;
 
-use scry_relay::journal::{Event, Stream};
+use scry_relay::journal::{Event, Header, Stream};
 use scry_traces::{ConnectionState, NoticeKind, Selection, Traces};
 use scry_wire::Status;
 use serde_json::json;
@@ -138,4 +138,25 @@ fn indexers_side_by_side_store_each_call_once() {
         }
     });
     assert_eq!((store.calls("").len(), store.calls("status:ok").len()), (160, 160));
+}
+
+#[test]
+fn a_server_that_dies_of_discovery_has_failed_only_until_its_second_start_works() {
+    let store = Store::new();
+    let client = json!({"name": "claude-code", "version": "2"});
+    let mut probed = store.record("shop");
+    let params = json!({"_meta": {"io.modelcontextprotocol/clientInfo": client}});
+    probed.client(json!({"jsonrpc": "2.0", "id": 1, "method": "server/discover", "params": params}));
+    probed.event(Event::Exit { code: Some(3), signal: None });
+    let is_diagnosed =
+        || store.indexed().runs(None, None, 0).unwrap().iter().any(|run| run.diagnosis.is_some());
+    let is_noticed = || notices(&store).iter().any(|(kind, _)| *kind == NoticeKind::Crashed);
+    assert!(is_diagnosed() && is_noticed());
+
+    let started_at = probed.now.wall_us + 1;
+    let mut second = store.record_with(Header { started_at, ..Header::new("shop") });
+    second
+        .client(json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": {"clientInfo": client}}));
+    second.server(json!({"jsonrpc": "2.0", "id": 1, "result": {}}));
+    assert!(!is_diagnosed() && !is_noticed());
 }
