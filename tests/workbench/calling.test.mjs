@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { connect, referenceServer, relayed } from "../window/harness/clients.mjs";
 import { eventually } from "../window/harness/eventually.mjs";
-import { isAlive, modernServer, openProject, shopServer } from "./shop.mjs";
+import { askingServer, isAlive, modernServer, openProject, shopServer } from "./shop.mjs";
 
 const TEA = ["--args", '{"item":"tea"}'];
 
@@ -154,4 +154,22 @@ test("a remote entry and an unknown name are refused with the reason", async (t)
   assert.deepEqual([remote.code, unknown.code], [2, 2]);
   assert.match(remote.stderr, /is a remote server/);
   assert.match(unknown.stderr, /There are: hosted/);
+});
+
+test("a server that ignores the discovery probe is reached within a short timeout", async (t) => {
+  const { run } = openProject(t, { shop: shopServer("ignores-probe") });
+  assert.equal((await run(["tools", "--timeout", "4", "--server", "shop"])).code, 0);
+});
+
+test("a call to a server that does not start still prints JSON", async (t) => {
+  const { json } = openProject(t, {});
+  const { status, message } = await json("call", "price", "--", "no-such-shop");
+  assert.equal(status, "lost");
+  assert.match(message, /`no-such-shop` was not found/);
+});
+
+test("a modern server gets its roots in a round of input", async (t) => {
+  const { run } = openProject(t, { asker: askingServer });
+  const { stdout } = await run(["call", "roots", "--root", "file:///shop", "--server", "asker"]);
+  assert.deepEqual(JSON.parse(stdout), { roots: [{ uri: "file:///shop" }] });
 });

@@ -73,3 +73,12 @@ test("a crash during a call names the call", async (t) => {
   assert.equal(code, 1);
   assert.match(stderr, /exited with code 4 during `price`/);
 });
+
+test("a server that dies of the discovery probe and then works has not failed", async (t) => {
+  const { run, json } = openProject(t, { shop: shopServer("dies-on-probe") });
+  await run(["tools", "--server", "shop"]);
+  assert.deepEqual(
+    (await json("connections")).map((run) => run.diagnosis),
+    [null, null],
+  );
+});

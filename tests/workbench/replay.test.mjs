@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { test } from "node:test";
 import { connect, relayed } from "../window/harness/clients.mjs";
 import { modernServer, openProject, shopServer } from "./shop.mjs";
@@ -95,4 +96,38 @@ test("a modern call is replayed in the modern era", async (t) => {
     (await json("connections")).map((run) => run.protocolVersion),
     ["2026-07-28", "2026-07-28"],
   );
+});
+
+test("a query passes over what a check sent", async (t) => {
+  const { run } = await record(t, ["price", { item: "tea" }]);
+  await run(["check", "--server", "shop"]);
+  const replayed = await run(["replay", "--json", "--yes", "--query", "server:shop"]);
+  assert.deepEqual([replayed.code, verdicts(replayed)], [0, ["same"]]);
+});
+
+test("a number that would be rounded is never sent", async (t) => {
+  const { sandbox, run, json, logged } = openProject(t, { shop: shopServer() });
+  const big = '{"id":123456789012345678901234567890}';
+  const input = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"order","arguments":${big}}}\n`;
+  const { command, args } = relayed("shop", shopServer());
+  execFileSync(command, args, { cwd: sandbox.project, env: sandbox.env, input });
+  const [{ id }] = await json("calls", "tool:order");
+  for (const words of [
+    ["replay", id, "--yes"],
+    ["call", "order", "--args", big, "--server", "shop"],
+  ]) {
+    const { code, stderr } = await run(words);
+    assert.equal(code, 2);
+    assert.match(stderr, /number at `id`/);
+  }
+  const all = await run(["replay", "--json", "--yes", "--query", "tool:order"]);
+  assert.deepEqual([verdicts(all), logged("orders").length], [["skipped"], 1]);
+});
+
+test("a build that refuses the recorded era is quoted, with the way out", async (t) => {
+  const { run, ids } = await record(t, ["price", { item: "tea" }]);
+  const { command, args } = shopServer();
+  const { code, stderr } = await run(["replay", ids[0], "--", command, ...args], { FAULT: "refuses" });
+  assert.equal(code, 1);
+  assert.match(stderr, /-32602: the envelope is missing.*--era auto/s);
 });

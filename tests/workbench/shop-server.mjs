@@ -31,6 +31,7 @@ const tools = {
     return text("ordered");
   },
   ledger: () => '{"content":[],"structuredContent":{"id":9007199254740993},"vendorField":1}',
+  whoami: () => text(`connected with ${process.env.DB_PASS}`),
   wait(_, { progressToken }) {
     const params = { progressToken, progress: 1, total: 4 };
     write(JSON.stringify({ jsonrpc: "2.0", method: "notifications/progress", params }));
@@ -59,6 +60,12 @@ for await (const line of createInterface({ input: process.stdin })) {
   const request = JSON.parse(line);
   if (request.id === undefined || FAULT === "silent") continue;
   if (FAULT === "dies-on-probe" && request.method === "server/discover") process.exit(1);
+  if (FAULT === "ignores-probe" && request.method === "server/discover") continue;
+  if (FAULT === "refuses") {
+    const error = { code: -32602, message: "the envelope is missing" };
+    write(JSON.stringify({ jsonrpc: "2.0", id: request.id, error }));
+    continue;
+  }
   const isKnown = ["initialize", "tools/list"].includes(request.method) || request.params.name in tools;
   const [member, json] = isKnown
     ? ["result", answer(request)]

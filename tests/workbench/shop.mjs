@@ -7,6 +7,7 @@ import { binary, createSandbox } from "../window/harness/sandbox.mjs";
 const node = (path) => ({ command: process.execPath, args: [fileURLToPath(new URL(path, import.meta.url))] });
 
 export const modernServer = node("../sdk/modern-server.mjs");
+export const askingServer = node("asking-server.mjs");
 export const shopServer = (FAULT = "") => ({ ...node("shop-server.mjs"), env: { FAULT } });
 
 /** Helpers for a project whose `.mcp.json` has these servers. */

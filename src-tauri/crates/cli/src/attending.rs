@@ -6,7 +6,7 @@ use anyhow::anyhow;
 use chrono::{DateTime, Utc};
 use scry_home::{DataDir, Settings};
 use scry_host::{Direct, Era, Event, Launch, Listener, Outcome, Session, SessionOptions};
-use scry_traces::{Diagnosis, Handshake, Selection, Traces};
+use scry_traces::{Cause, Diagnosis, Handshake, Selection, Traces};
 use scry_wire::{Redactor, Status};
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -83,12 +83,12 @@ pub fn redactor(data: &DataDir) -> anyhow::Result<Redactor> {
     Ok(scry_traces::redactor(&Settings::load(data)?.redaction)?)
 }
 
-/// A server that does not start is the thing checked, not bad input: this says why, and gives `None`.
+/// A server that does not start is the thing checked, not bad input: this says why, and gives the reason.
 pub async fn start(
     data: &DataDir,
     launch: &Launch,
     options: SessionOptions,
-) -> anyhow::Result<Option<Session>> {
+) -> anyhow::Result<Result<Session, String>> {
     let listener: Listener = Arc::new(|event| {
         if let Event::Question { method, .. } = event {
             terminal::warn(format_args!(
@@ -96,28 +96,39 @@ pub async fn start(
             ));
         }
     });
-    let since = Utc::now();
+    let (since, is_one_era) = (Utc::now(), options.handshake.is_some() || options.era != Era::Auto);
     match Session::start(&Direct, launch, options, listener).await {
-        Ok(session) => Ok(Some(session)),
+        Ok(session) => Ok(Ok(session)),
         Err(error @ scry_host::Error::Opening { .. }) => {
-            terminal::warn(error);
-            explain(data, launch, since);
-            Ok(None)
+            let reason = redactor(data)?.text(&error.to_string()).into_owned();
+            terminal::warn(&reason);
+            let diagnosis = explain(data, launch, since);
+            if is_one_era && diagnosis.as_ref().is_none_or(|found| may_be_the_era(found.cause)) {
+                terminal::warn(
+                    "only one protocol era was tried. If the server speaks the other, use `--era auto`",
+                );
+            }
+            Ok(Err(diagnosis.map_or(reason.clone(), |found| format!("{reason}. {}", found.message))))
         }
         Err(error) => Err(error.into()),
     }
 }
 
+/// A server may refuse the other era's opening, ignore it or die of it.
+fn may_be_the_era(cause: Cause) -> bool {
+    matches!(cause, Cause::VersionMismatch | Cause::NoAnswer | Cause::CrashAtStart)
+}
+
 /// Says what the record of a run that has ended shows, if the store can be read.
-pub fn explain(data: &DataDir, launch: &Launch, since: DateTime<Utc>) {
+pub fn explain(data: &DataDir, launch: &Launch, since: DateTime<Utc>) -> Option<Diagnosis> {
     let run = Traces::open(data).and_then(|mut traces| {
         traces.index()?;
         Ok(traces.runs(Some(&launch.server), None, 1)?.pop())
     });
     let run = run.ok().flatten().filter(|run| run.connection.started_at >= since);
-    if let Some(Diagnosis { message, fix, .. }) = run.and_then(|run| run.diagnosis) {
-        terminal::warn(format_args!("{message}\n  Fix: {fix}"));
-    }
+    let diagnosis = run?.diagnosis?;
+    terminal::warn(format_args!("{}\n  Fix: {}", diagnosis.message, diagnosis.fix));
+    Some(diagnosis)
 }
 
 /// An outcome with its payloads as JSON rather than as text.
@@ -132,6 +143,10 @@ pub struct ShownOutcome {
 }
 
 impl ShownOutcome {
+    pub fn unsent(message: String) -> Self {
+        Self { status: Status::Lost, duration_ms: None, result: None, error: None, message: Some(message) }
+    }
+
     pub fn of(outcome: Outcome) -> io::Result<Self> {
         let Outcome { status, result, error, message, duration_ms } = outcome;
         let raw = |text: Option<String>| text.map(RawValue::from_string).transpose();

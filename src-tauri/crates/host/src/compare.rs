@@ -2,14 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use scry_wire::{
-    MASK,
-    json::{self, Json},
-};
+use scry_wire::json::{self, Json};
 use serde::Serialize;
 use similar::{Algorithm, ChangeTag, DiffTag, TextDiff};
 
-use crate::Outcome;
+use crate::{Outcome, numbers};
 
 const MAX_CHANGES: usize = 500;
 const MAX_LINES: usize = 400;
@@ -103,7 +100,7 @@ impl<'a> Walk<'a> {
     fn values(&mut self, path: &str, before: Json, after: Json, depth: usize) {
         let (old, new) = (before.text(), after.text());
         let both = |start| depth < MAX_DEPTH && old.starts_with(start) && new.starts_with(start);
-        if old == new || same_number(before, after) {
+        if old == new || numbers::are_equal(old, new) {
         } else if both('{') {
             self.objects(path, before, after, depth);
         } else if both('[') {
@@ -113,7 +110,7 @@ impl<'a> Walk<'a> {
                 (Some(before), Some(after)) if depth < MAX_DEPTH => {
                     self.values(path, before, after, depth + 1)
                 }
-                _ if old_text == new_text || fits_mask(&old_text, &new_text) => {}
+                _ if old_text == new_text => {}
                 _ if old_text.contains('\n') || new_text.contains('\n') => {
                     self.lines(path, &old_text, &new_text)
                 }
@@ -236,22 +233,6 @@ fn line(side: Option<DifferenceKind>, text: &str) -> DifferenceLine {
 
 fn container(text: &str) -> Option<Json<'_>> {
     Some(text.trim()).filter(|text| text.starts_with(['{', '['])).and_then(Json::parse)
-}
-
-/// `1.0` is `1`. Two integers are compared by their digits, since a float would round them.
-fn same_number(before: Json, after: Json) -> bool {
-    let is_float = |value: Json| value.text().contains(['.', 'e', 'E']);
-    before.number().is_some() && (is_float(before) || is_float(after)) && before.number() == after.number()
-}
-
-/// Whether `after` differs only where `before` was redacted, which nobody can compare.
-fn fits_mask(before: &str, after: &str) -> bool {
-    let Some(((first, _), (_, last))) = before.split_once(MASK).zip(before.rsplit_once(MASK)) else {
-        return false;
-    };
-    let middle = after.strip_prefix(first).and_then(|rest| rest.strip_suffix(last));
-    let mut between = before[first.len()..before.len() - last.len()].split(MASK);
-    middle.and_then(|rest| between.try_fold(rest, |rest, piece| Some(rest.split_once(piece)?.1))).is_some()
 }
 
 pub(crate) fn member_path(path: &str, key: &str) -> String {

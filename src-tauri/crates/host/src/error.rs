@@ -28,6 +28,8 @@ pub enum Error {
     Listing { method: &'static str, reason: String },
     #[error("{what} must be a JSON object: {}", json_fault(cause))]
     BadJson { what: &'static str, cause: serde_json::Error },
+    #[error("the number at `{path}` in {what} has more digits than Scry can send unchanged")]
+    InexactNumber { what: &'static str, path: String },
     #[error("call {id} cannot be replayed: {reason}")]
     NotReplayable { id: i64, reason: &'static str },
     #[error("call {id} had a secret at `{}`, and only its mask is stored", paths.join("`, `"))]

@@ -9,7 +9,7 @@ use std::{
 };
 
 use scry_home::DataDir;
-use scry_wire::MASK;
+use scry_wire::{Fingerprints, MASK};
 
 use crate::{Environment, Error, Recipe, variables};
 
@@ -25,6 +25,13 @@ pub struct Launch {
     /// On top of this process's variables.
     pub env: BTreeMap<String, String>,
     pub cwd: PathBuf,
+}
+
+impl Launch {
+    /// For `Redactor::knowing`, wherever the server's words are shown without passing through the store.
+    pub fn secrets(&self) -> Fingerprints {
+        scry_relay::environment_secrets(self.env.clone())
+    }
 }
 
 /// Turns a [`Launch`] into a command with all three streams piped.

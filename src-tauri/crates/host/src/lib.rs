@@ -12,6 +12,7 @@ mod compare;
 mod environment;
 mod error;
 mod launch;
+mod numbers;
 mod probe;
 mod replay;
 mod target;

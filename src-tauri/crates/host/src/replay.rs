@@ -1,10 +1,10 @@
 //! A recorded call, made ready to be sent again. Nothing here says how to start its server.
 
 use scry_traces::{Call, CallDetail, Handshake, Traces};
-use scry_wire::{Direction, MASK, Redactor, Role};
+use scry_wire::{Direction, MASK, Message, Redactor, Role, Status};
 use serde_json::Value;
 
-use crate::{Comparison, Error, Item, Outcome, Request, compare::member_path, parse_object};
+use crate::{Comparison, Error, Item, Outcome, Request, compare::member_path, numbers, parse_object};
 
 /// In a replay's `_meta`, the id of the original.
 const REPLAY_OF: &str = "dev.scry/replayOf";
@@ -25,8 +25,8 @@ pub struct Recorded {
     /// A tool's or prompt's arguments, or any other request's parameters, as JSON text.
     pub arguments: String,
     pub outcome: Outcome,
-    /// Whether it is itself a replay.
-    pub is_copy: bool,
+    /// Whether Scry made it up, as a replay or as part of a check.
+    pub is_synthetic: bool,
     /// `None` if the request was not stored whole.
     params: Option<Value>,
     answer_is_cut: bool,
@@ -37,7 +37,8 @@ impl Recorded {
         let CallDetail { call, arguments, result, error, frames, .. } = traces.call_detail(id)?;
         let request = frames.iter().find(|frame| frame.role == Role::Request && !frame.cut);
         let request = request.map(|frame| traces.frame_text(frame.id)).transpose()?;
-        let request = request.and_then(|text| parse_object("the request", &text).ok());
+        let is_probe = request.as_deref().and_then(Message::parse).is_some_and(|sent| sent.is_probing());
+        let request = request.and_then(|text| serde_json::from_str::<Value>(&text).ok());
         let mut params =
             request.map(|frame| frame.get("params").and_then(Value::as_object).cloned().unwrap_or_default());
         // These belong to the first conversation: its tokens, its tool-use id and its rounds of input.
@@ -47,13 +48,18 @@ impl Recorded {
             handshake: call.connection_id.map(|id| traces.handshake(id)).transpose()?.flatten(),
             arguments: arguments.unwrap_or_else(|| "{}".into()),
             outcome: Outcome {
-                status: call.status,
+                // A refusal that a check asked for is not stored as a failure, but its replay is one.
+                status: if call.status == Status::Closed && error.is_some() {
+                    Status::RpcError
+                } else {
+                    call.status
+                },
                 result,
                 error,
                 message: None,
                 duration_ms: call.duration_ms,
             },
-            is_copy: meta.is_some_and(|meta| meta.get(REPLAY_OF).is_some()),
+            is_synthetic: is_probe || meta.is_some_and(|meta| meta.get(REPLAY_OF).is_some()),
             params: params.map(Value::from),
             answer_is_cut: frames
                 .iter()
@@ -88,7 +94,7 @@ impl Recorded {
                 params["arguments"] = arguments.into()
             }
             Some(all) => params = all.into(),
-            None => {}
+            None => numbers::check("the recorded arguments", &self.arguments)?,
         }
         let mut paths = Vec::new();
         find_masks("", &params, &mut paths);

@@ -51,10 +51,18 @@ fn a_long_value_is_shown_where_it_changes() {
 }
 
 #[test]
-fn a_mask_stands_for_any_text_but_not_for_the_text_around_it() {
-    let before = r#"["key [REDACTED] and [REDACTED] set"]"#;
-    assert_eq!(diff(before, r#"["key abc and def set"]"#), [""; 0]);
-    assert_eq!(diff(before, r#"["key abc or def set"]"#).len(), 1);
+fn a_mask_stands_only_for_a_mask() {
+    let before = r#"["ok, token=[REDACTED]"]"#;
+    assert_eq!(diff(before, before), [""; 0]);
+    for after in [r"[REDACTED] FATAL: dropped\nall rows lost", "[REDACTED],expired", "null", ""] {
+        assert_eq!(diff(before, &format!(r#"["ok, token={after}"]"#)).len(), 1, "{after}");
+    }
+}
+
+#[test]
+fn a_rounded_number_is_a_difference() {
+    assert_eq!(diff("[123456789012345678901234567890]", "[1.2345678901234568e+29]").len(), 1);
+    assert_eq!(diff("[100,0.50,-0.0]", "[1e2,5E-1,0]"), [""; 0]);
 }
 
 #[test]

@@ -30,7 +30,7 @@ pub struct Args {
     /// Print secrets in the answer instead of masking them. The record is redacted either way
     #[arg(long)]
     reveal: bool,
-    /// Print JSON: `status`, `durationMs`, and the `result` or `error` as the server sent it
+    /// Print JSON: `status`, `durationMs`, and the `result` or `error` as the server sent it, or else a `message`
     #[arg(long)]
     json: bool,
     #[command(flatten)]
@@ -47,7 +47,10 @@ impl Args {
         let redactor = Some(attending::redactor(data)?).filter(|_| !self.reveal);
         let since = Utc::now();
         let outcome = attending::block_on(async {
-            let Some(session) = attending::start(data, &launch, options).await? else { return Ok(None) };
+            let session = match attending::start(data, &launch, options).await? {
+                Ok(session) => session,
+                Err(message) => return Ok(Err(message)),
+            };
             // Only the list says which tools must run as tasks. An unlisted tool is for the server to refuse.
             let runs_tasks =
                 Object::parse(&session.greeting.capabilities).is_some_and(|declared| declared.has("tasks"));
@@ -57,9 +60,17 @@ impl Args {
             let request = Request { meta, ..Request::call(&self.tool, arguments, as_task) };
             let outcome = session.request(request).await.outcome(redactor.as_ref());
             session.stop().await;
-            Ok(Some(outcome))
+            Ok(Ok(outcome))
         })?;
-        let Some(outcome) = outcome else { return Ok(ExitCode::FAILURE) };
+        let outcome = match outcome {
+            Ok(outcome) => outcome,
+            Err(message) => {
+                if self.json {
+                    terminal::json(&ShownOutcome::unsent(message))?;
+                }
+                return Ok(ExitCode::FAILURE);
+            }
+        };
         let status = outcome.status;
         if self.json {
             terminal::json(&ShownOutcome::of(outcome)?)?

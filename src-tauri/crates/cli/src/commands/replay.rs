@@ -96,8 +96,8 @@ impl Args {
             let recorded = Recorded::load(traces, call.id)?;
             match recorded.request(self.args.as_deref()) {
                 Err(error) if self.call_id.is_some() => return Err(advise(error)),
-                // Otherwise each run would replay the runs before it too.
-                _ if self.query.is_some() && recorded.is_copy => {}
+                // Otherwise each run would replay the runs before it too, and what a check sent to provoke.
+                _ if self.query.is_some() && recorded.is_synthetic => {}
                 Err(error) => report.add(Entry::skipped(&call, error))?,
                 Ok(_) if self.query.is_some() && !recorded.is_comparable() => {
                     report.add(Entry::skipped(&call, "it has no whole answer to compare with"))?;
@@ -169,11 +169,11 @@ impl Replayer<'_> {
             let (session, tools) = match &mut running {
                 Some(running) => running,
                 None => match attending::start(self.data, &launch, options).await? {
-                    Some(session) => {
+                    Ok(session) => {
                         let tools = session.list(ItemKind::Tool).await.unwrap_or_default();
                         running.insert((session, tools))
                     }
-                    None => {
+                    Err(_) => {
                         report.note_failed_start();
                         return Ok(());
                     }

@@ -27,9 +27,9 @@ pub struct Args {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let (launch, options) = (self.target.launch(data)?, self.session.options(data, None)?);
-        let redactor = attending::redactor(data)?;
+        let redactor = attending::redactor(data)?.knowing(&launch.secrets());
         let listed = attending::block_on(async {
-            let Some(session) = attending::start(data, &launch, options).await? else { return Ok(None) };
+            let Ok(session) = attending::start(data, &launch, options).await? else { return Ok(None) };
             let listed = match session.greeting.offers.contains(&ItemKind::Tool) {
                 true => session.list(ItemKind::Tool).await,
                 false => Ok(Vec::new()),

@@ -15,6 +15,7 @@ use std::{sync::Arc, time::Duration};
 
 use rmcp::{RoleClient, service::RunningService};
 use scry_traces::Handshake;
+use scry_wire::Fingerprints;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::{broadcast, oneshot};
@@ -89,6 +90,7 @@ pub struct Session {
     process: process::Process,
     signs: broadcast::Sender<request::Sign>,
     options: SessionOptions,
+    secrets: Arc<Fingerprints>,
 }
 
 impl Session {

@@ -1,12 +1,13 @@
 //! Starting a server and greeting it.
 
-use std::path::Path;
+use std::{path::Path, time::Duration};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use rmcp::{
     model::{ClientConfig, Implementation, ProtocolVersion},
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt},
 };
+use scry_wire::Redactor;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::{sync::broadcast, time::timeout};
@@ -19,6 +20,10 @@ use crate::{CLIENT_NAME, Error, Launch, Launcher};
 
 const NOT_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.').remove(b'-').remove(b'_');
+
+/// How long rmcp waits for discovery before it sends `initialize` instead. It cannot be set.
+const DISCOVERY_WAIT: Duration = Duration::from_secs(10);
+const MAX_QUOTE: usize = 300;
 
 /// What a server says about itself.
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -37,7 +42,7 @@ pub struct Greeting {
 
 struct Failure {
     reason: String,
-    /// Some legacy servers exit at a first request that is not `initialize`, or answer it with nonsense.
+    /// Some legacy servers exit at a first request that is not `initialize`, ignore it, or answer it with nonsense.
     probe_may_be_the_cause: bool,
 }
 
@@ -84,10 +89,15 @@ impl Session {
         };
         let answerer =
             Answerer::new(config.clone(), roots(options, &launch.cwd), listener.clone(), signs.clone());
-        let error = match timeout(options.timeout(), answerer.serve_with_lifecycle(pipes, mode)).await {
+        // Either way `initialize` gets the whole timeout: after rmcp's wait, or else in a second process.
+        let falls_back_in_time = era == Era::Auto && options.timeout() > DISCOVERY_WAIT;
+        let limit = options.timeout() + if falls_back_in_time { DISCOVERY_WAIT } else { Duration::ZERO };
+        let secrets = launch.secrets();
+        let error = match timeout(limit, answerer.serve_with_lifecycle(pipes, mode)).await {
             Ok(Ok(service)) => {
                 let greeting = Greeting::of(&json!(service.peer_info().as_deref()));
-                return Ok(Ok(Self { greeting, service, process, signs, options: options.clone() }));
+                let (options, secrets) = (options.clone(), secrets.into());
+                return Ok(Ok(Self { greeting, service, process, signs, options, secrets }));
             }
             Ok(Err(error)) => Some(error),
             Err(_) => None,
@@ -97,7 +107,8 @@ impl Session {
             Some(ClientInitializeError::LegacyFallbackFailed { fallback, .. }) => (Some(*fallback), true),
             error => (error, false),
         };
-        let probe_may_be_the_cause = error.is_some() && !fell_back && !ending.never_ran();
+        let probe_may_be_the_cause =
+            (error.is_some() || !falls_back_in_time) && !fell_back && !ending.never_ran();
         let reason = match error {
             None => format!("it gave no answer within {} s", options.timeout_seconds),
             Some(
@@ -109,7 +120,8 @@ impl Session {
                 "it speaks no protocol revision that was asked for".into()
             }
             Some(ClientInitializeError::JsonRpcError(error)) => {
-                format!("it refused the opening request with error {}", error.code.0)
+                let said = Redactor::default().knowing(&secrets).excerpt(&error.message, MAX_QUOTE);
+                format!("it refused the opening request with error {}: {said}", error.code.0)
             }
             Some(ClientInitializeError::ResponseDecode { method, path, .. }) => {
                 format!(

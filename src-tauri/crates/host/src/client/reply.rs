@@ -1,8 +1,8 @@
 //! How a request ended.
 
-use std::time::Duration;
+use std::{sync::Arc, time::Duration};
 
-use scry_wire::{Redactor, Status, json::Object};
+use scry_wire::{Fingerprints, Redactor, Status, json::Object};
 use serde::{Deserialize, Serialize};
 
 use super::request::Unanswered;
@@ -11,6 +11,7 @@ use super::request::Unanswered;
 pub struct Reply {
     answer: Result<String, Unanswered>,
     duration: Duration,
+    secrets: Arc<Fingerprints>,
 }
 
 /// Payloads are JSON text, so that big integers keep every digit.
@@ -27,15 +28,21 @@ pub struct Outcome {
 }
 
 impl Reply {
-    pub(super) fn new(answer: Result<String, Unanswered>, duration: Duration) -> Self {
-        Self { answer, duration }
+    pub(super) fn new(
+        answer: Result<String, Unanswered>,
+        duration: Duration,
+        secrets: Arc<Fingerprints>,
+    ) -> Self {
+        Self { answer, duration, secrets }
     }
 
     /// Exactly as the server sent it, if there is no redactor.
     pub fn outcome(&self, redactor: Option<&Redactor>) -> Outcome {
         let duration_ms = Some(self.duration.as_secs_f64() * 1000.0);
         let frame = match &self.answer {
-            Ok(frame) => redactor.map_or(frame.into(), |redactor| redactor.frame(frame)),
+            Ok(frame) => {
+                redactor.map_or(frame.into(), |redactor| redactor.knowing(&self.secrets).frame(frame))
+            }
             Err(Unanswered(status, message)) => {
                 return Outcome {
                     status: *status,

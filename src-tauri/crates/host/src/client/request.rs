@@ -61,9 +61,10 @@ impl Request {
     }
 }
 
-/// Blank text is an empty object.
+/// For text that will be sent, so a number that would be rounded is refused. Blank text is an empty object.
 pub fn parse_object(what: &'static str, text: &str) -> Result<Map<String, Value>, Error> {
     let text = if text.trim().is_empty() { "{}" } else { text };
+    crate::numbers::check(what, text)?;
     serde_json::from_str(text).map_err(|cause| Error::BadJson { what, cause })
 }
 
@@ -81,7 +82,7 @@ impl Session {
     ) -> Reply {
         let started = Instant::now();
         let answer = self.converse(request, on_progress, pin!(cancel)).await;
-        Reply::new(answer, started.elapsed())
+        Reply::new(answer, started.elapsed(), self.secrets.clone())
     }
 
     async fn converse(
@@ -103,7 +104,7 @@ impl Session {
             }
             let mut responses = Map::new();
             for (key, asked) in result.object("inputRequests").members() {
-                let mut asked = parse_object("an input request", asked.text()).unwrap_or_default();
+                let mut asked: Map<_, _> = serde_json::from_str(asked.text()).unwrap_or_default();
                 let params = asked.remove("params").unwrap_or_default();
                 let method = asked.get("method").and_then(Value::as_str).unwrap_or_default();
                 let response = tokio::select! {

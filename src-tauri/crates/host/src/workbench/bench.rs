@@ -138,7 +138,8 @@ impl Bench {
         if let Some(before) = before {
             before.stop().await;
         }
-        let bench = Arc::downgrade(&self);
+        let (bench, redactor) = (Arc::downgrade(&self), redactor.knowing(&launch.secrets()));
+        let rules = redactor.clone();
         let listener = Arc::new(move |event| {
             if let Some(bench) = bench.upgrade() {
                 bench.change(|state| state.hear(event, &redactor));
@@ -156,7 +157,7 @@ impl Bench {
                 state.lists += 1;
                 Some(state.session.insert(session).clone())
             }
-            Err(error) => state.leave(Phase::Failed { message: error.to_string() }),
+            Err(error) => state.leave(Phase::Failed { message: rules.text(&error.to_string()).into() }),
         });
         let Some(session) = session else { return false };
         tokio::spawn(async move {

@@ -1,0 +1,34 @@
+import assert from "node:assert/strict";
+import { readdirSync, readFileSync } from "node:fs";
+import { join } from "node:path";
+import { test } from "node:test";
+import { openProject, shopServer } from "./shop.mjs";
+
+const DB_PASS = "zebramadeup77";
+const SCRIPT = 'echo "using $DB_PASS"; echo "cannot connect with $DB_PASS" >&2; exit 1';
+
+function assertNotStored({ data }) {
+  for (const file of readdirSync(data).filter((name) => /\.db(-wal)?$/.test(name))) {
+    assert.ok(!readFileSync(join(data, file)).includes(DB_PASS), file);
+  }
+}
+
+test("a secret from the environment is hidden in what any relay's server prints", async (t) => {
+  const { sandbox, run, json } = openProject(t, {});
+  const relayed = await run(["relay", "--", "sh", "-c", SCRIPT, DB_PASS], { DB_PASS });
+  assert.equal(relayed.stdout, `using ${DB_PASS}\n`);
+  const runs = await json("connections");
+  assert.equal(runs[0].stderrTail, "cannot connect with [REDACTED]");
+  assert.ok(!JSON.stringify(runs).includes(DB_PASS));
+  assertNotStored(sandbox);
+});
+
+test("it is hidden in an answer too, and is no difference in a replay", async (t) => {
+  // biome-ignore lint/suspicious/noTemplateCurlyInString: this is a config's placeholder.
+  const { sandbox, run, json } = openProject(t, { shop: { ...shopServer(), env: { DB_PASS: "${MYV}" } } });
+  const called = await run(["call", "whoami", "--server", "shop"], { MYV: DB_PASS });
+  assert.equal(called.stdout, "connected with [REDACTED]\n");
+  const [{ id }] = await json("calls", "tool:whoami");
+  assert.equal((await run(["replay", id, "--yes"], { MYV: "another-madeup" })).code, 0);
+  assertNotStored(sandbox);
+});
