@@ -111,6 +111,14 @@ test("a command that is not executable fails with the fix", async (t) => {
   assert.match(fix, /chmod \+x/);
 });
 
+test("a secret from the server's environment is not in the report", async (t) => {
+  const leaky = ["sh", "-c", 'echo "cannot connect with $DB_PASS" >&2; exit 1'];
+  const { json } = await scry(sandboxFor(t), ["check", "--json", "--", ...leaky], {
+    DB_PASS: "zebramadeup77",
+  });
+  assert.equal(json().findings[0].frame, "cannot connect with [REDACTED]");
+});
+
 test("bad usage exits with 2 and says what to do", async (t) => {
   const sandbox = sandboxFor(t);
   const cases = [

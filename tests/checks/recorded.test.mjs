@@ -87,7 +87,8 @@ test("no secret reaches a finding, a report or the database", async (t) => {
     await client.call(TOKEN, says(`Error: ${TOKEN} has expired`));
     sandbox.scry("index");
   });
-  const noisy = ["sh", "-c", `echo "token=$0"; echo "token=$0" >&2`, TOKEN];
+  // It waits for the first request, which is what marks the run as a probe.
+  const noisy = ["sh", "-c", `read -r _; echo "token=$0"; echo "token=$0" >&2`, TOKEN];
   const probed = await scry(sandbox, ["check", "--json", "--", ...noisy]);
   const recorded = await findings(sandbox);
   assert.deepEqual(
