@@ -125,7 +125,7 @@ test("bad usage exits with 2 and says what to do", async (t) => {
     [[], /say what to check/],
     [["--ignore", "nonesuch", "--recorded"], /there is no rule `nonesuch`/],
     [["--recorded", "--server", "nonesuch"], /nothing is recorded of `nonesuch`/],
-    [["--call", "add=[1]", "--", "true"], /not a JSON object/],
+    [["--call", "add=[1]", "--", "true"], /must be a JSON object/],
     [["--mute", "flood", "--", "true"], /--server/],
   ];
   for (const [args, cause] of cases) {

@@ -6,7 +6,7 @@ use anyhow::{Context, bail};
 use scry_checks::{Report, rules};
 use scry_home::DataDir;
 use scry_host::{Direct, Probe, Target};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::{reading, target::TargetArgs, terminal};
 
@@ -132,7 +132,6 @@ fn rule(id: &str) -> Result<&'static str, rules::UnknownRule> {
 
 fn call(text: &str) -> anyhow::Result<(String, Value)> {
     let (tool, arguments) = text.split_once('=').unwrap_or((text, "{}"));
-    let arguments: Map<String, Value> = serde_json::from_str(arguments)
-        .map_err(|cause| anyhow::anyhow!("the arguments are not a JSON object: {cause}"))?;
+    let arguments = scry_host::parse_object("the arguments", arguments)?;
     Ok((tool.to_owned(), arguments.into()))
 }

@@ -155,7 +155,7 @@ impl Traces {
         }
         let (total, count) = (servers.iter().map(|(wasted, ..)| wasted).sum::<u64>(), servers.len());
         Ok(servers.into_iter().max().filter(|_| total >= WASTE_WORTH_A_NOTICE).map(|(_, server, at)| {
-            let who = if count > 1 { format!("This and {} more list", count - 1) } else { "It lists".to_owned() };
+            let who = if count > 1 { format!("This server and {} more list", count - 1) } else { "It lists".to_owned() };
             let tools = if unused == 1 { "1 tool".to_owned() } else { format!("{unused} tools") };
             let message = format!(
                 "{who} {tools} with no recorded call in {UNUSED_DAYS} days: about {:.1}k tokens in each context",

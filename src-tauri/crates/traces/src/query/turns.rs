@@ -99,37 +99,21 @@ impl Traces {
             columns::limit(limit),
         );
         Ok(columns::all(&self.db, &sql, clause.params(), |row| {
-            let (
-                id,
-                Word(source),
-                session_id,
-                client,
-                project,
-                prompt,
-                origin,
-                started_at,
-                ended_at,
-                agent_count,
-                mcp_calls,
-                mcp_errors,
-            ) = row.try_into()?;
-            let (query, ended_at) =
-                (filter::term("turn", &i64::to_string(&id)), time(Option::unwrap_or(ended_at, started_at)));
-            let started_at = time(started_at);
+            let (id, started_at): (i64, i64) = (row.get(0)?, row.get(7)?);
             Ok(TurnSummary {
                 id,
-                source,
-                session_id,
-                client,
-                project,
-                prompt,
-                origin,
-                started_at,
-                ended_at,
-                agent_count,
-                mcp_calls,
-                mcp_errors,
-                query,
+                source: row.get::<_, Word<_>>(1)?.0,
+                session_id: row.get(2)?,
+                client: row.get(3)?,
+                project: row.get(4)?,
+                prompt: row.get(5)?,
+                origin: row.get(6)?,
+                started_at: time(started_at),
+                ended_at: time(row.get::<_, Option<_>>(8)?.unwrap_or(started_at)),
+                agent_count: row.get(9)?,
+                mcp_calls: row.get(10)?,
+                mcp_errors: row.get(11)?,
+                query: filter::term("turn", &id.to_string()),
             })
         })?)
     }

@@ -1,6 +1,6 @@
 use std::collections::BTreeMap;
 
-use chrono::{DateTime, TimeDelta, Utc};
+use chrono::{DateTime, Utc};
 use scry_wire::Status;
 use serde::Serialize;
 
@@ -99,7 +99,7 @@ pub(super) fn load(traces: &Traces, turn: &TurnSummary) -> Result<Vec<ToolUse>, 
             preview: preview.unwrap_or_default(),
         };
         Ok(match call_id.and_then(|id| calls.get(&id)) {
-            Some(call) => joined(told, of_call(call), turn),
+            Some(call) => joined(told, of_call(call)),
             None => told,
         })
     })?)
@@ -121,14 +121,16 @@ pub(super) fn by_server(tools: &[ToolUse]) -> Vec<ServerUse> {
 }
 
 /// The call has the real names and time. The transcript has the outcome as the agent saw it.
-fn joined(told: ToolUse, call: ToolUse, turn: &TurnSummary) -> ToolUse {
+fn joined(told: ToolUse, call: ToolUse) -> ToolUse {
     let status = if told.status == ToolStatus::Pending || call.status == ToolStatus::Cancelled {
         call.status
     } else {
         told.status
     };
     // The two clocks differ when a client runs in a container, and the turn is drawn on the transcript's.
-    let same_clock = (turn.started_at..turn.ended_at + TimeDelta::minutes(1)).contains(&call.started_at);
+    // A tool may start a little before its line is written, and ends before its result's is.
+    let offset_ms = (call.started_at - told.started_at).as_seconds_f64() * 1000.0;
+    let same_clock = (-5000.0..=told.execution_time.unwrap_or(f64::INFINITY)).contains(&offset_ms);
     ToolUse {
         status,
         error: call.error.or(told.error).filter(|_| status == ToolStatus::Error),
