@@ -1,8 +1,9 @@
 //! One line of a transcript. Fields are looked up one by one, so a new or changed field costs only itself.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, sync::LazyLock};
 
 use chrono::{DateTime, Utc};
+use regex::Regex;
 use scry_wire::json::{Json, Object};
 
 type Text<'a> = Cow<'a, str>;
@@ -92,7 +93,7 @@ pub struct AgentFacts<'a> {
 impl<'a> Line<'a> {
     pub fn parse(text: &'a str) -> Self {
         let text = text.trim_start_matches('\u{feff}').trim();
-        if text.is_empty() {
+        if text.is_empty() || is_plainly_bookkeeping(text) {
             return Self::Bookkeeping;
         }
         let Some(line) = Object::parse(text) else { return Self::Unreadable };
@@ -117,6 +118,18 @@ impl<'a> Line<'a> {
             _ => Self::Unreadable,
         }
     }
+}
+
+/// Most of a transcript is lines with no message in them, and a search shows that much sooner than parsing.
+fn is_plainly_bookkeeping(line: &str) -> bool {
+    static OF_INTEREST: LazyLock<Regex> = LazyLock::new(|| {
+        Regex::new(r#""message"|"type" *: *"(?:user|assistant)"|mcp_instructions_delta"#)
+            .expect("the pattern is valid")
+    });
+    line.starts_with('{')
+        && line.ends_with('}')
+        && line.contains(r#""type":""#)
+        && !OF_INTEREST.is_match(line)
 }
 
 impl<'a> Entry<'a> {

@@ -109,7 +109,7 @@ impl<'de: 'a, 'a> Deserialize<'de> for Object<'a> {
             }
 
             fn visit_map<A: MapAccess<'de>>(self, mut map: A) -> Result<Self::Value, A::Error> {
-                let mut members = Vec::new();
+                let mut members = Vec::with_capacity(8);
                 while let Some((key, value)) = map.next_entry::<&RawValue, &RawValue>()? {
                     members.push((Json(key.get()).string().unwrap_or_default(), Json(value.get())));
                 }

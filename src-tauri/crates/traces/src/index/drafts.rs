@@ -94,6 +94,10 @@ impl<'a> Drafts<'a> {
         })
     }
 
+    pub fn count(&self) -> usize {
+        self.calls.len()
+    }
+
     /// Starts the call that takes `next_id`. Only the types of `sent`'s arguments are kept.
     pub fn open(
         &mut self,

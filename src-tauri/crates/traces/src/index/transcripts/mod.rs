@@ -28,7 +28,8 @@ use crate::{Changed, Error, columns::AsJson};
 pub use consent::{default_transcript_dir, follow_transcripts};
 use entries::{Entries, Place};
 
-const BATCH_BYTES: u64 = 16 << 20;
+/// A batch rewrites index pages all over, whatever its size, so small ones make a long import much slower.
+const BATCH_BYTES: u64 = 64 << 20;
 /// What opening a file is reckoned to cost, so that a batch of many small ones ends too.
 const FILE_BYTES: u64 = 8 << 10;
 /// A transcript that has been quiet this long will not get the results that it lacks.
@@ -45,6 +46,8 @@ pub struct ImportProgress {
 pub(super) struct Backlog {
     /// Each with the bytes that it still has to give.
     files: VecDeque<(TranscriptFile, u64)>,
+    /// The consent under which they were listed.
+    dirs: Vec<PathBuf>,
     pub progress: ImportProgress,
 }
 
@@ -61,7 +64,7 @@ struct FileState {
 impl Backlog {
     /// Looks at names, sizes and times only. A file that has not changed is not opened.
     pub fn list(db: &Connection, dirs: &[PathBuf], changed: &Changed) -> Result<Self, Error> {
-        let mut backlog = Self::default();
+        let mut backlog = Self { dirs: dirs.to_vec(), ..Self::default() };
         for dir in dirs {
             let mut listing = Listing::default();
             match changed {
@@ -105,17 +108,21 @@ impl Backlog {
         dirs: &[PathBuf],
         indexed: &mut Indexed,
     ) -> Result<bool, Error> {
-        self.files.retain(|(file, _)| dirs.iter().any(|dir| file.path.starts_with(dir)));
+        if self.dirs != dirs {
+            self.files.retain(|(file, _)| dirs.iter().any(|dir| file.path.starts_with(dir)));
+        }
         if self.files.is_empty() {
             self.progress.done = self.progress.total;
             return Ok(false);
         }
-        // A batch touches index pages all over, and should write each only once.
-        db.execute_batch("PRAGMA cache_size = -24000")?;
+        // A batch should write each page only once. It need not be synced: one that is lost is read again.
+        db.execute_batch("PRAGMA cache_size = -24000; PRAGMA synchronous = NORMAL")?;
         let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let mut entries = Entries::new(&transaction, data, redactor)?;
         let mut budget = BATCH_BYTES;
-        while let Some((file, unread)) = self.files.front_mut().filter(|_| budget > 0) {
+        while let Some((file, unread)) =
+            self.files.front_mut().filter(|_| budget > 0 && !entries.tools.is_full())
+        {
             let (read, ended) = import_file(&transaction, &mut entries, file, budget, indexed)?;
             budget = budget.saturating_sub(read + FILE_BYTES);
             let counted = if ended { *unread } else { read.min(*unread) };
@@ -207,7 +214,7 @@ fn read_lines(
         *state = FileState::default();
     }
     let mut ended = false;
-    while !ended && tail.offset() - start < budget {
+    while !ended && tail.offset() - start < budget && !entries.tools.is_full() {
         let bytes = match tail.line() {
             Ok(bytes) => bytes,
             Err(cause) => return Ok(Err(cause)),

@@ -59,6 +59,11 @@ impl<'a> Tools<'a> {
         Ok(Self { db, data, redactor, drafts, names, new_names: HashSet::new(), asked: HashSet::new() })
     }
 
+    /// Calls are held in memory until the batch ends.
+    pub fn is_full(&self) -> bool {
+        self.drafts.count() >= 4000
+    }
+
     pub fn learn_server(&mut self, name: &str) {
         if self.new_names.insert(name.to_owned()) {
             self.names.learn(name);
