@@ -96,7 +96,7 @@ test("a recorded run, imported with one button", async (t) => {
     await window.goTo("Agents");
     await window.click('.lane-mark[aria-label^="everything get-sum"]');
     await window.shows(TOOLS, ["get-sum"]);
-    await window.find(MADE_BY, /Agent main researcher checker Turn .*Check the shop\. .* Exact: tool-use id/);
+    await window.find(MADE_BY, /Agent main researcher checker Turn .*Check the shop\. .* Its tool-use id/);
     await window.type("a");
     await window.shows(LANE, ["checker"]);
     await window.find('.agent-call[aria-current="true"]', /get-sum/);
@@ -189,7 +189,7 @@ test("a new user goes from Setup to charts of older history, and the wire then r
   await window.click(".call-row", /get-sum .* ≤ /);
   await window.find(MADE_BY, /No relay saw this call/);
   await run.replayWire();
-  await window.find(MADE_BY, /checker .* Exact: tool-use id is in the transcript Method/);
+  await window.find(MADE_BY, /checker .* Its tool-use id is in the transcript Method/);
   await window.find('.call-row[aria-selected="true"]', /get-sum [^≤]*$/);
   await window.shows(COUNT, ["1 of 14 calls"]);
 });

@@ -109,7 +109,7 @@ export function ChangePane({ setup, home }: { setup: Setup; home: string | null 
           <div className="small muted">
             <p>
               {action === "wrap"
-                ? "A backup is kept, and you can unwrap here at any time."
+                ? "Scry backs the file up first. Unwrap here to undo the edit."
                 : "These servers are recorded now. Their past calls stay in Scry."}
             </p>
             {first && (

@@ -40,7 +40,7 @@ export function ModeChoice({ preview, mode, subject, onChange }: ModeChoiceProps
           </Option>
           <Option value="private" title="Only for me" disabled={!preview.canBePrivate}>
             {preview.canBePrivate
-              ? "Uses your local Claude Code settings; git sees no change"
+              ? "Goes in Claude Code’s local scope, out of git’s sight"
               : "Start Claude Code in this folder once to use this"}
           </Option>
         </RadioGroup.Root>

@@ -24,10 +24,10 @@ export function SetupScreen() {
   return (
     <div className="setup">
       <header className="setup-intro">
-        <h1>See what your agents do with their tools</h1>
+        <h1>Record the calls your agents make</h1>
         <p>
-          Scry sits between each client and its MCP servers, passes every message through unchanged and keeps
-          a copy on this machine.
+          Wrapping puts a relay in front of each MCP server. It alters no message, and what it records stays
+          on this machine.
         </p>
       </header>
       <Configs key={[project, ...added].join("\n")} project={project} added={added} />

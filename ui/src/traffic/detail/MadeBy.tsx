@@ -10,7 +10,7 @@ import { Facts } from "../../components/Pane";
 import { showImportSetting, useImportState } from "../../imports/state";
 
 const EVIDENCE: Record<Evidence, string> = {
-  transcript: "Exact: tool-use id is in the transcript",
+  transcript: "Its tool-use id is in the transcript",
   meta: "The agent named itself in _meta",
   environment: "The server was started with SCRY_AGENT",
 };
