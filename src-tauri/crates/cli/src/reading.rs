@@ -62,7 +62,7 @@ pub fn require_server(traces: &Traces, name: &str) -> anyhow::Result<()> {
 pub fn select(query: &str) -> anyhow::Result<Selection> {
     Selection::of(query).map_err(|error| match &error {
         Error::Filter(BadFilter { filter, span, .. }) => {
-            let shown = |text: &str| terminal::inert(text).replace(['\n', '\t'], " ");
+            let shown = terminal::one_line;
             let indent = " ".repeat(shown(&filter[..span.start]).width());
             let mark = "^".repeat(shown(&filter[span.start..span.end]).width().max(1));
             anyhow::anyhow!("{error}\n  {}\n  {indent}{mark}", shown(filter))

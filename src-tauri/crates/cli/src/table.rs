@@ -52,7 +52,7 @@ impl<const N: usize> Table<N> {
 }
 
 fn cell(text: &str) -> String {
-    let text = terminal::inert(text).replace(['\n', '\t'], " ");
+    let text = terminal::one_line(text);
     if text.width() <= WIDEST {
         return text;
     }

@@ -19,6 +19,11 @@ pub fn inert(text: &str) -> String {
     safe
 }
 
+/// As [`inert`], with spaces for line ends and tabs, so that its width on screen is known.
+pub fn one_line(text: &str) -> String {
+    inert(text).replace(['\n', '\t'], " ")
+}
+
 /// Prints a line on stdout.
 pub fn say(text: impl Display) -> io::Result<()> {
     writeln!(io::stdout(), "{}", inert(&text.to_string()))

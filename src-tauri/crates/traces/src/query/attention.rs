@@ -12,7 +12,7 @@ use super::{
 };
 use crate::{
     Error, Traces,
-    columns::{self, Word, time},
+    columns::{self, FAILED, Word, time},
     filter,
 };
 
@@ -63,7 +63,7 @@ impl Traces {
     fn failing_tools(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
         let calls = selection.scoped().and("client IS NOT ?", OWN_NAME.to_owned());
         let sql = format!(
-            "SELECT server, tool FROM calls WHERE status IN ('tool_error', 'rpc_error', 'lost') AND tool IS NOT NULL
+            "SELECT server, tool FROM calls WHERE {FAILED} AND tool IS NOT NULL
              AND {} GROUP BY 1, 2 HAVING count(*) >= {FAILURES_IN_A_ROW} ORDER BY max(started_at) DESC LIMIT 20",
             calls.sql()
         );

@@ -8,7 +8,7 @@ use serde::Serialize;
 use super::Selection;
 use crate::{
     Error, Traces,
-    columns::{self, time},
+    columns::{self, FAILED, time},
     filter,
 };
 
@@ -36,7 +36,7 @@ impl Traces {
         let sql = format!(
             "SELECT server, cause(status, error_type, error_message) COLLATE NOCASE, count(*),
                     json_group_array(DISTINCT coalesce(tool, method)), max(started_at)
-             FROM calls WHERE status IN ('tool_error', 'rpc_error', 'lost') AND {}
+             FROM calls WHERE {FAILED} AND {}
              GROUP BY 1, 2 ORDER BY 3 DESC, 5 DESC LIMIT {MAX_CAUSES}",
             matching.sql(),
         );

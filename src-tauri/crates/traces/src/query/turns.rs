@@ -7,7 +7,7 @@ use serde::Serialize;
 use super::{Call, Evidence, Selection, Source, selection::in_project};
 use crate::{
     Error, Traces,
-    columns::{self, Word, time},
+    columns::{self, FAILED, Word, time},
     filter::{self, sql::Where},
 };
 
@@ -93,7 +93,7 @@ impl Traces {
                     (SELECT count(DISTINCT coalesce(agent_id, agent, '')) FROM calls WHERE turn_id = turns.id),
                     (SELECT count(DISTINCT agent_id) + 1 FROM steps WHERE turn_id = turns.id)),
                 (SELECT count(*) FROM calls WHERE turn_id = turns.id),
-                (SELECT count(*) FROM calls WHERE turn_id = turns.id AND status IN ('tool_error', 'rpc_error', 'lost'))
+                (SELECT count(*) FROM calls WHERE turn_id = turns.id AND {FAILED})
              FROM turns WHERE {} ORDER BY started_at DESC, id DESC LIMIT {}",
             clause.sql(),
             columns::limit(limit),
