@@ -6,6 +6,8 @@ const TEXT_FIELD = "input, textarea, [contenteditable=true]";
 const OVERLAY = "[role=dialog], [role=menu]";
 const PRESSABLE = "button, a[href], summary, [role=button]";
 const SCROLL_KEYS = ["up", "down", "pageup", "pagedown", "home", "end"];
+/** Only moving goes on while a key is held. Anything else would send twice, or confirm what it has just opened. */
+const MOVING_KEY = /^(shift\+)?(up|down|left|right|pageup|pagedown|[hjkl[\]+=-])$/;
 
 /** Whether the focused element needs this key for itself. */
 function belongsTo(target: Element, chord: Chord): boolean {
@@ -25,7 +27,7 @@ function dispatch(event: KeyboardEvent) {
     .findLast((action) => action.run && action.keys?.includes(chord));
   if (action) {
     event.preventDefault();
-    action.run?.();
+    if (!event.repeat || MOVING_KEY.test(chord)) action.run?.();
   }
 }
 

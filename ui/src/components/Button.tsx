@@ -1,5 +1,5 @@
 import type { LucideIcon } from "lucide-react";
-import type { ComponentProps } from "react";
+import type { ComponentProps, KeyboardEvent } from "react";
 import { type Chord, chordLabel } from "../actions/chord";
 import { KeyCap } from "./KeyCap";
 import "./Button.css";
@@ -10,6 +10,13 @@ interface ButtonProps extends ComponentProps<"button"> {
   icon?: LucideIcon;
   /** Only shown; `useActions` binds it. */
   chord?: Chord;
+  /** For a button that writes or confirms: the second click of a double click does nothing. */
+  once?: boolean;
+}
+
+/** A held Enter would click again and again, also on what its first click opened. */
+function ignoreHeldEnter(event: KeyboardEvent) {
+  if (event.repeat && event.key === "Enter") event.preventDefault();
 }
 
 export function Button({
@@ -18,10 +25,21 @@ export function Button({
   chord,
   className,
   children,
+  once,
+  onClick,
   ...rest
 }: ButtonProps) {
   return (
-    <button type="button" className={`button ${className ?? ""}`} data-variant={variant} {...rest}>
+    <button
+      type="button"
+      className={`button ${className ?? ""}`}
+      data-variant={variant}
+      onKeyDownCapture={ignoreHeldEnter}
+      onClick={(event) => {
+        if (!once || event.detail <= 1) onClick?.(event);
+      }}
+      {...rest}
+    >
       {Icon && <Icon />}
       {children}
       {chord && <KeyCap chord={chord} />}
@@ -42,6 +60,7 @@ export function IconButton({ icon: Icon, label, chord, className, ...rest }: Ico
       className={`icon-button ${className ?? ""}`}
       aria-label={label}
       title={chord ? `${label} (${chordLabel(chord)})` : label}
+      onKeyDownCapture={ignoreHeldEnter}
       {...rest}
     >
       <Icon />

@@ -6,12 +6,11 @@ export function Confirming({ label, question, run }: { label: string; question: 
   const [asking, setAsking] = useState(false);
   return (
     <Button
+      once
       className={asking ? "tone-error" : undefined}
       onBlur={() => setAsking(false)}
-      onClick={({ currentTarget, detail }) => {
+      onClick={({ currentTarget }) => {
         currentTarget.focus();
-        // A double click is no answer.
-        if (detail > 1) return;
         if (asking) run();
         setAsking(!asking);
       }}
