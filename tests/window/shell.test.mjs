@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync } from "node:fs";
+import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { connect, relayed, scriptedServer } from "./harness/clients.mjs";
@@ -89,10 +89,12 @@ test("a redaction rule is tried, saved and applied to the next call; a bad patte
   await window.find("button:disabled", "Save rules");
   await window.type("]+");
   await window.find(".redaction output", /"order": "\[REDACTED\]"/);
+  const file = join(sandbox.data, "settings.json");
+  writeFileSync(file, JSON.stringify({ redaction: { keys: ["by_hand"], patterns: ["MINE-1"] }, future: 1 }));
   await window.click("button", "Save rules");
   await window.shows(".footer-announcement", ["Saved the redaction rules"]);
-  const { redaction } = JSON.parse(readFileSync(join(sandbox.data, "settings.json"), "utf8"));
-  assert.deepEqual(redaction.patterns, ["ACME-[0-9]+"]);
+  const { redaction, future } = JSON.parse(readFileSync(file, "utf8"));
+  assert.deepEqual([redaction.keys, redaction.patterns, future], [["by_hand"], ["ACME-[0-9]+", "MINE-1"], 1]);
 
   await call("say", { words: "order ACME-77" });
   await window.goTo("Traffic");

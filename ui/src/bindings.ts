@@ -109,7 +109,7 @@ export const commands = {
 	cancelAsk: () => __TAURI_INVOKE<void>("cancel_ask"),
 	clearAsk: () => typedError<null, Problem>(__TAURI_INVOKE("clear_ask")),
 	modelState: () => typedError<ModelState, Problem>(__TAURI_INVOKE("model_state")),
-	saveModel: (settings: ModelSettings) => typedError<null, Problem>(__TAURI_INVOKE("save_model", { settings })),
+	saveModel: (shown: ModelSettings | null, settings: ModelSettings) => typedError<null, Problem>(__TAURI_INVOKE("save_model", { shown, settings })),
 	/**  For the origin of these settings' endpoint. `None` removes it. */
 	setModelKey: (settings: ModelSettings, key: string | null) => typedError<null, Problem>(__TAURI_INVOKE("set_model_key", { settings, key })),
 	testModel: () => typedError<null, Problem>(__TAURI_INVOKE("test_model")),
@@ -125,8 +125,8 @@ export const commands = {
 	getKeeping: () => typedError<Keeping, Problem>(__TAURI_INVOKE("get_keeping")),
 	/**  How many calls an age limit would delete now. */
 	countOlder: (days: number) => typedError<number, Problem>(__TAURI_INVOKE("count_older", { days })),
-	/**  Applies the limits at once. */
-	setRetention: (limits: Retention) => typedError<Deleted, Problem>(__TAURI_INVOKE("set_retention", { limits })),
+	/**  Saves those of the limits that differ from `shown`, and applies all at once. */
+	setRetention: (shown: Retention, limits: Retention) => typedError<Deleted, Problem>(__TAURI_INVOKE("set_retention", { shown, limits })),
 	pinCall: (id: number, pinned: boolean) => typedError<null, Problem>(__TAURI_INVOKE("pin_call", { id, pinned })),
 	deleteTraces: (deletion: Deletion) => typedError<Deleted, Problem>(__TAURI_INVOKE("delete_traces", { deletion })),
 	libraryOutline: () => typedError<LibraryOutline, Problem>(__TAURI_INVOKE("library_outline")),
@@ -154,7 +154,7 @@ export const commands = {
 	importCapture: (path: string) => typedError<Imported, Problem>(__TAURI_INVOKE("import_capture", { path })),
 	collectorState: () => typedError<CollectorState, Problem>(__TAURI_INVOKE("collector_state")),
 	/**  `None` turns sending off. */
-	setCollector: (change: CollectorChange | null) => typedError<null, Problem>(__TAURI_INVOKE("set_collector", { change })),
+	setCollector: (shown: Collector | null, change: CollectorChange | null) => typedError<null, Problem>(__TAURI_INVOKE("set_collector", { shown, change })),
 	/**  A collector's refusal is no error here: it shows in the state. */
 	sendToCollector: () => typedError<null, Problem>(__TAURI_INVOKE("send_to_collector")),
 	builtInServers: () => __TAURI_INVOKE<BuiltInServer[]>("built_in_servers"),
@@ -165,8 +165,8 @@ export const commands = {
 	applyAddition: (addition: Addition, fingerprint: string) => typedError<Applied, Problem>(__TAURI_INVOKE("apply_addition", { addition, fingerprint })),
 	getSettings: () => typedError<Preferences, Problem>(__TAURI_INVOKE("get_settings")),
 	setTheme: (theme: Theme) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_theme", { theme })),
-	/**  The rules apply to what is recorded from now on. An invalid pattern is refused. */
-	setRedaction: (rules: RedactionRules) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_redaction", { rules })),
+	/**  Adds and removes the rules in which `rules` differs from `shown`. An invalid pattern is refused. */
+	setRedaction: (shown: RedactionRules, rules: RedactionRules) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_redaction", { shown, rules })),
 	/**  `sample` as it would be stored under `rules`. */
 	previewRedaction: (rules: RedactionRules, sample: string) => typedError<string, Problem>(__TAURI_INVOKE("preview_redaction", { rules, sample })),
 };

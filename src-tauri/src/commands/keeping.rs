@@ -1,7 +1,7 @@
 //! Retention, pins and deletion.
 
 use chrono::{TimeDelta, Utc};
-use scry_home::{Retention, Settings};
+use scry_home::{Retention, Settings, merge};
 use scry_traces::{Changed, Deleted, Deletion, Keeping, Traces};
 use tauri::State;
 
@@ -21,12 +21,18 @@ pub async fn count_older(app: State<'_, App>, days: u16) -> Result<u64, Problem>
         .await
 }
 
-/// Applies the limits at once.
+/// Saves those of the limits that differ from `shown`, and applies all at once.
 #[tauri::command]
 #[specta::specta]
-pub async fn set_retention(app: State<'_, App>, limits: Retention) -> Result<Deleted, Problem> {
+pub async fn set_retention(
+    app: State<'_, App>,
+    shown: Retention,
+    limits: Retention,
+) -> Result<Deleted, Problem> {
     app.blocking(move |data| {
-        Settings::update(data, |settings| settings.retention = Some(limits))?;
+        Settings::update(data, |settings| {
+            settings.retention = Some(merge(&shown, limits, &settings.retention.unwrap_or(shown)));
+        })?;
         Ok(Traces::open(data)?.apply_retention()?)
     })
     .await

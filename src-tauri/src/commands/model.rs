@@ -38,8 +38,12 @@ pub async fn model_state(app: State<'_, App>) -> Result<ModelState, Problem> {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn save_model(app: State<'_, App>, settings: ModelSettings) -> Result<(), Problem> {
-    app.blocking(move |data| Ok(settings.save(data)?)).await
+pub async fn save_model(
+    app: State<'_, App>,
+    shown: Option<ModelSettings>,
+    settings: ModelSettings,
+) -> Result<(), Problem> {
+    app.blocking(move |data| Ok(settings.save(data, shown.as_ref())?)).await
 }
 
 /// For the origin of these settings' endpoint. `None` removes it.

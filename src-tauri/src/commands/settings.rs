@@ -1,4 +1,4 @@
-use scry_home::{RedactionRules, Settings, Theme};
+use scry_home::{RedactionRules, Settings, Theme, merge};
 use serde::Serialize;
 use tauri::State;
 
@@ -29,13 +29,18 @@ pub async fn set_theme(app: State<'_, App>, theme: Theme) -> Result<Preferences,
     app.blocking(move |data| Ok(Settings::update(data, |settings| settings.theme = theme)?.into())).await
 }
 
-/// The rules apply to what is recorded from now on. An invalid pattern is refused.
+/// Adds and removes the rules in which `rules` differs from `shown`. An invalid pattern is refused.
 #[tauri::command]
 #[specta::specta]
-pub async fn set_redaction(app: State<'_, App>, rules: RedactionRules) -> Result<Preferences, Problem> {
+pub async fn set_redaction(
+    app: State<'_, App>,
+    shown: RedactionRules,
+    rules: RedactionRules,
+) -> Result<Preferences, Problem> {
     app.blocking(move |data| {
         scry_traces::redactor(&rules)?;
-        Ok(Settings::update(data, |settings| settings.redaction = rules)?.into())
+        let save = |settings: &mut Settings| settings.redaction = merge(&shown, rules, &settings.redaction);
+        Ok(Settings::update(data, save)?.into())
     })
     .await
 }

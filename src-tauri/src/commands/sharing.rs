@@ -56,9 +56,14 @@ pub async fn collector_state(app: State<'_, App>) -> Result<collector::Collector
 /// `None` turns sending off.
 #[tauri::command]
 #[specta::specta]
-pub async fn set_collector(app: State<'_, App>, change: Option<CollectorChange>) -> Result<(), Problem> {
-    app.blocking(|data| {
-        Ok(change.map_or_else(|| collector::turn_off(data), |it| collector::turn_on(data, it))?)
+pub async fn set_collector(
+    app: State<'_, App>,
+    shown: Option<collector::Collector>,
+    change: Option<CollectorChange>,
+) -> Result<(), Problem> {
+    app.blocking(move |data| {
+        Ok(change
+            .map_or_else(|| collector::turn_off(data), |it| collector::save_form(data, shown.as_ref(), it))?)
     })
     .await
 }

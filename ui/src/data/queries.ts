@@ -8,7 +8,7 @@ import { abandonable, stoppable } from "./stopping";
 export const appInfoQuery = queryOptions({ queryKey: ["appInfo"], queryFn: commands.appInfo });
 
 export const settingsQuery = queryOptions({
-  queryKey: ["settings"],
+  queryKey: ["summaries", "settings"],
   queryFn: () => dataOf(commands.getSettings()),
 });
 

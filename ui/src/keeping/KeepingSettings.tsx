@@ -55,7 +55,7 @@ function RetentionForm({ keeping: { limits: saved, defaults, bytes, pinnedCalls 
     enabled: changed && days !== null,
   });
   const apply = useMutation({
-    mutationFn: () => dataOf(commands.setRetention({ days, megabytes })),
+    mutationFn: () => dataOf(commands.setRetention(saved, { days, megabytes })),
     onSuccess: (deleted) => (deleted.calls > 0 ? announceDeleted(deleted) : announce("Saved the limits")),
     onSettled: refresh,
   });

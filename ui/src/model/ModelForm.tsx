@@ -103,7 +103,7 @@ function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) 
   }
   async function save() {
     await keepKey();
-    await dataOf(commands.saveModel(settings));
+    await dataOf(commands.saveModel(saved, settings));
     await refreshModel();
     discard();
     return "Saved";

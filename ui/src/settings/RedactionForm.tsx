@@ -21,8 +21,11 @@ const LISTS: { name: List; label: string; example: string }[] = [
 const SAMPLE =
   '{"password": "hunter2", "max_tokens": 1024, "customer_email": "a@example.com", "order": "ACME-204817"}';
 
-/** Unsaved text by list. It outlives the screen, so that looking up a key in Traffic loses nothing. */
-const useEdits = create<Partial<Record<List, string>>>(() => ({}));
+/**
+ * Unsaved text by list, with the rules that it started from. It outlives the screen, so that looking up a key
+ * in Traffic loses nothing.
+ */
+const useEdits = create<Partial<Record<List, { text: string; base: string[] }>>>(() => ({}));
 const discard = () => useEdits.setState({}, true);
 
 export function RedactionForm({ saved }: { saved: RedactionRules }) {
@@ -30,12 +33,14 @@ export function RedactionForm({ saved }: { saved: RedactionRules }) {
   const [sample, setSample] = useState(SAMPLE);
   const savedText = (list: List) => saved[list]?.join("\n") ?? "";
   const linesOf = (list: List) =>
-    (edits[list] ?? savedText(list))
+    (edits[list]?.text ?? savedText(list))
       .split("\n")
       .map((line) => line.trim())
       .filter(Boolean);
   const rules = { keys: linesOf("keys"), patterns: linesOf("patterns"), keep: linesOf("keep") };
-  const changed = LISTS.some(({ name }) => rules[name].join("\n") !== savedText(name));
+  const baseOf = (list: List) => edits[list]?.base ?? linesOf(list);
+  const shown = { keys: baseOf("keys"), patterns: baseOf("patterns"), keep: baseOf("keep") };
+  const changed = JSON.stringify(rules) !== JSON.stringify(shown);
 
   const preview = useQuery({
     queryKey: ["redaction", rules, sample],
@@ -43,7 +48,7 @@ export function RedactionForm({ saved }: { saved: RedactionRules }) {
     placeholderData: keepPreviousData,
   });
   const save = useMutation({
-    mutationFn: () => dataOf(commands.setRedaction(rules)),
+    mutationFn: () => dataOf(commands.setRedaction(shown, rules)),
     onSuccess: (settings) => {
       queryClient.setQueryData(settingsQuery.queryKey, settings);
       discard();
@@ -77,10 +82,10 @@ export function RedactionForm({ saved }: { saved: RedactionRules }) {
               rows={4}
               spellCheck={false}
               placeholder={`e.g. ${example}`}
-              value={edits[name] ?? savedText(name)}
+              value={edits[name]?.text ?? savedText(name)}
               onChange={(event) => {
                 save.reset();
-                useEdits.setState({ [name]: event.target.value });
+                useEdits.setState({ [name]: { text: event.target.value, base: shown[name] } });
               }}
             />
           </label>

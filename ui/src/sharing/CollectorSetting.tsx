@@ -103,17 +103,21 @@ function Headers({ headers, saved, onChange }: HeadersProps) {
 
 function Form({ state, reread }: { state: CollectorState; reread: () => Promise<unknown> }) {
   const [edits, setEdits] = useState<Partial<Draft>>({});
+  /** The headers that the edited list started from. */
+  const [editedHeaders, setEditedHeaders] = useState<string[]>([]);
+  const shown = state.collector && { ...state.collector, ...(edits.headers && { headers: editedHeaders }) };
   const payloadsId = useId();
   const [saved, on] = [draftOf(state), state.collector !== null];
   const draft = { ...saved, ...edits };
   const changed = JSON.stringify(draft) !== JSON.stringify(saved);
-  const work = useMutation({ mutationFn: (run: () => Promise<unknown>) => run().then(reread) });
+  const work = useMutation({ mutationFn: (run: () => Promise<unknown>) => run().finally(reread) });
   const edit = (change: Partial<Draft>) => {
     work.reset();
+    if (!edits.headers) setEditedHeaders(state.collector?.headers ?? []);
     setEdits({ ...edits, ...change });
   };
   const set = (change: CollectorChange | null) =>
-    work.mutate(() => dataOf(commands.setCollector(change)), { onSuccess: () => setEdits({}) });
+    work.mutate(() => dataOf(commands.setCollector(shown, change)), { onSuccess: () => setEdits({}) });
   const headers = draft.headers
     .map(({ name, value }) => ({ name: name.trim(), value: value.trim() }))
     .filter(({ name, value }) => name || value);

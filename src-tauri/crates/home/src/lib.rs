@@ -7,12 +7,14 @@ mod data_dir;
 pub mod files;
 pub mod instance;
 pub mod log;
+mod merge;
 mod settings;
 pub mod stable_copy;
 
 use std::{io, path::PathBuf};
 
 pub use data_dir::DataDir;
+pub use merge::{merge, merge_json};
 pub use settings::{PrivateCopy, RedactionRules, Retention, Settings, Theme};
 
 /// The process flag without which a console program started by the app flashes a window.

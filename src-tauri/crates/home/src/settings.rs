@@ -2,12 +2,13 @@ use std::{
     collections::{BTreeMap, BTreeSet},
     fs, io,
     num::NonZeroU32,
-    path::PathBuf,
+    path::{Path, PathBuf},
 };
 
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Serialize, de::DeserializeOwned};
+use serde_json::Value;
 
-use crate::{DataDir, Error, files};
+use crate::{DataDir, Error, files, merge_json};
 
 /// `settings.json`. Every field is optional in the file.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -34,9 +35,6 @@ pub struct Settings {
     /// Without it, the store's defaults apply.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub retention: Option<Retention>,
-    /// Keys that a newer Scry wrote, kept so that saving does not drop them.
-    #[serde(flatten)]
-    pub unknown: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
@@ -95,31 +93,40 @@ impl Settings {
     /// A missing or empty file gives the defaults.
     pub fn load(data: &DataDir) -> Result<Self, Error> {
         let path = data.settings();
-        let bytes = match fs::read(&path) {
-            Ok(bytes) => bytes,
-            Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(Self::default()),
-            Err(cause) => return Err(Error::io("read", path)(cause)),
-        };
-        let text = bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(&bytes).trim_ascii_end();
-        if text.is_empty() {
-            return Ok(Self::default());
-        }
-        serde_json::from_slice(text).map_err(|cause| Error::BadSettings { path, cause })
+        parse(&path, &read(&path)?)
     }
 
-    /// Loads, changes and saves under a lock, so that two processes lose neither change.
+    /// Loads, changes and saves under a lock, so that two processes lose neither change. Only what `change`
+    /// changed is written over the file, so keys that this Scry does not know stay, at any depth.
     pub fn update(data: &DataDir, change: impl FnOnce(&mut Self)) -> Result<Self, Error> {
+        Self::try_update(data, |settings| {
+            change(settings);
+            Ok(())
+        })
+    }
+
+    /// The same for a change that may refuse. Then nothing is saved.
+    pub fn try_update<E: From<Error>>(
+        data: &DataDir,
+        change: impl FnOnce(&mut Self) -> Result<(), E>,
+    ) -> Result<Self, E> {
         data.create()?;
         let path = data.settings();
         let _lock = files::lock(&data.lock_file("settings")).map_err(Error::io("lock", &path))?;
-        let before = Self::load(data)?;
+        let bytes = read(&path)?;
+        let before: Self = parse(&path, &bytes)?;
         let mut settings = before.clone();
-        change(&mut settings);
+        change(&mut settings)?;
         if settings != before {
-            serde_json::to_string_pretty(&settings)
-                .map_err(io::Error::from)
-                .and_then(|text| files::write_private(&path, (text + "\n").as_bytes()))
-                .map_err(Error::io("write", &path))?;
+            // People keep their settings with their dotfiles, behind a link.
+            let target = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
+            let stored: Value = parse(&path, &bytes)?;
+            let write = || {
+                let (before, after) = (serde_json::to_value(&before)?, serde_json::to_value(&settings)?);
+                let merged = merge_json(&before, &after, &stored);
+                files::write_private(&target, format!("{merged:#}\n").as_bytes())
+            };
+            write().map_err(Error::io("write", &path))?;
         }
         Ok(settings)
     }
@@ -132,6 +139,20 @@ impl Settings {
     pub fn remember_project(&mut self, project: PathBuf) {
         self.projects.retain(|known| *known != project);
         self.projects.insert(0, project);
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, Error> {
+    match fs::read(path) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(Vec::new()),
+        bytes => bytes.map_err(Error::io("read", path)),
+    }
+}
+
+fn parse<T: DeserializeOwned + Default>(path: &Path, bytes: &[u8]) -> Result<T, Error> {
+    match bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_end() {
+        [] => Ok(T::default()),
+        text => serde_json::from_slice(text).map_err(|cause| Error::BadSettings { path: path.into(), cause }),
     }
 }
 
@@ -152,7 +173,31 @@ mod tests {
         Settings::update(&data, |settings| settings.theme = Theme::Dark).unwrap();
         let settings = Settings::load(&data).unwrap();
         assert_eq!(settings.theme, Theme::Dark);
-        assert_eq!(settings.unknown["future"]["a"], 1);
+        assert_eq!(stored(&data)["future"]["a"], 1);
+    }
+
+    fn stored(data: &DataDir) -> Value {
+        serde_json::from_slice(&fs::read(data.settings()).unwrap()).unwrap()
+    }
+
+    #[test]
+    fn saving_keeps_unknown_keys_inside_a_list_that_changes() {
+        let copy = |server| serde_json::json!({"file": "f", "server": server, "keptIn": "k", "fingerprint": "0", "future": 1});
+        let (_dir, data) = data_with(&format!(r#"{{"privateCopies": [{}, {}]}}"#, copy("a"), copy("b")));
+        Settings::update(&data, |settings| settings.private_copies.retain(|copy| copy.server == "b"))
+            .unwrap();
+        assert_eq!(stored(&data)["privateCopies"], serde_json::json!([copy("b")]));
+    }
+
+    #[cfg(unix)]
+    #[test]
+    fn a_linked_file_stays_linked() {
+        let (dir, data) = data_with("{}");
+        let real = dir.path().join("dotfiles.json");
+        fs::rename(data.settings(), &real).unwrap();
+        std::os::unix::fs::symlink(&real, data.settings()).unwrap();
+        Settings::update(&data, |settings| settings.theme = Theme::Dark).unwrap();
+        assert!(fs::read_to_string(real).unwrap().contains("dark"));
     }
 
     #[test]

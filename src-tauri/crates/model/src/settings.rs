@@ -1,6 +1,6 @@
 //! `model` in `settings.json`. It is parsed here, so that a mistake in it stops nothing but the model.
 
-use scry_home::{DataDir, Settings};
+use scry_home::{DataDir, Settings, merge};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
@@ -98,27 +98,47 @@ impl ModelSettings {
     }
 
     pub fn load(data: &DataDir) -> Result<Option<Self>, Error> {
-        let parse = |section| {
-            serde_json::from_value(section).map_err(|cause| {
-                // serde would quote a wrong value, and that may be a key.
-                let cause = cause.to_string();
-                Error::BadSection(match cause.split_once(", expected") {
-                    Some((_, expected)) if !cause.starts_with("unknown field") => {
-                        format!("expected{expected}")
-                    }
-                    _ => cause,
-                })
-            })
-        };
-        Settings::load(data)?.model.map(parse).transpose()
+        Settings::load(data)?.model.map(Self::parse).transpose()
     }
 
-    pub fn save(&self, data: &DataDir) -> Result<(), Error> {
+    fn parse(section: serde_json::Value) -> Result<Self, Error> {
+        serde_json::from_value(section).map_err(|cause| {
+            // serde would quote a wrong value, and that may be a key.
+            let cause = cause.to_string();
+            Error::BadSection(match cause.split_once(", expected") {
+                Some((_, expected)) if !cause.starts_with("unknown field") => format!("expected{expected}"),
+                _ => cause,
+            })
+        })
+    }
+
+    /// Saves what differs from `shown`, which the form started from, and keeps what was changed elsewhere.
+    pub fn save(&self, data: &DataDir, shown: Option<&Self>) -> Result<(), Error> {
         self.check()?;
-        let mut section = serde_json::json!(self);
-        section.as_object_mut().into_iter().for_each(|members| members.retain(|_, value| !value.is_null()));
-        Settings::update(data, |settings| settings.model = Some(section))?;
-        Ok(())
+        let saved = Settings::try_update(data, |settings| {
+            let current = settings.model.clone().and_then(|section| Self::parse(section).ok());
+            let has_own_origin = |other: &Self| other.origin().ok() == self.origin().ok();
+            let merged = match (shown, &current) {
+                _ if shown == current.as_ref() => self.clone(),
+                // Across origins, a merge could send one endpoint's key to the other.
+                (Some(shown), Some(current)) if has_own_origin(shown) && has_own_origin(current) => {
+                    merge(shown, self.clone(), current)
+                }
+                _ => {
+                    return Err(Error::BadSetting(
+                        "the model was changed elsewhere meanwhile. Check the form, and save again",
+                    ));
+                }
+            };
+            let mut section = serde_json::json!(merged);
+            section
+                .as_object_mut()
+                .into_iter()
+                .for_each(|members| members.retain(|_, value| !value.is_null()));
+            settings.model = Some(section);
+            Ok(())
+        });
+        saved.map(drop)
     }
 
     pub(crate) fn check(&self) -> Result<(), Error> {
@@ -197,6 +217,23 @@ mod tests {
     }
 
     #[test]
+    fn a_form_keeps_what_was_changed_elsewhere_and_never_mixes_two_origins() {
+        let dir = tempfile::tempdir().unwrap();
+        let data = DataDir::at(dir.path());
+        let shown = at(Api::OpenAi, "https://a");
+        let elsewhere = ModelSettings { key_variable: Some("KEY_OF_A".into()), ..shown.clone() };
+        elsewhere.save(&data, None).unwrap();
+        for stale in [None, Some(&shown)] {
+            assert!(at(Api::OpenAi, "https://b").save(&data, stale).is_err());
+        }
+        ModelSettings { name: "other".into(), ..shown.clone() }.save(&data, Some(&shown)).unwrap();
+        assert_eq!(
+            ModelSettings::load(&data).unwrap(),
+            Some(ModelSettings { name: "other".into(), ..elsewhere })
+        );
+    }
+
+    #[test]
     fn a_key_in_the_wrong_field_is_neither_saved_nor_quoted() {
         let dir = tempfile::tempdir().unwrap();
         let data = DataDir::at(dir.path());
@@ -206,7 +243,7 @@ mod tests {
             at(Api::OpenAi, "hunter2"),
             ModelSettings { key_variable: Some("gsk_hunter2".into()), ..at(Api::OpenAi, "https://h") },
         ] {
-            assert!(!settings.save(&data).unwrap_err().to_string().contains("hunter2"));
+            assert!(!settings.save(&data, None).unwrap_err().to_string().contains("hunter2"));
         }
         assert!(!data.settings().exists());
         for section in [r#""hunter2""#, r#"{"api":"hunter2"}"#, r#"{"apiKey":"hunter2"}"#] {

@@ -1,16 +1,19 @@
 //! Continuous export to a team's collector: its settings and its state. [`sending`] empties the store's outbox.
 
+mod form;
 mod sending;
 
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
-use scry_home::{DataDir, Settings};
+use scry_home::{DataDir, Settings, merge_json};
 use scry_traces::{Delivery, Traces};
 use scry_vault::Vault;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::{Endpoint, Error, Header, otlp::traces_url};
+pub use form::save_form;
 pub use sending::{PAUSE, Urgency, send, send_in_background};
 
 /// `collector` in `settings.json`, which is there only while sending is on.
@@ -130,7 +133,13 @@ pub fn turn_off(data: &DataDir) -> Result<(), Error> {
 }
 
 fn save(data: &DataDir, before: Option<Collector>, now: Option<&Collector>) -> Result<(), Error> {
-    Settings::update(data, |settings| settings.collector = now.map(|now| serde_json::json!(now)))?;
+    Settings::update(data, |settings| {
+        let stored = settings.collector.take().unwrap_or_default();
+        settings.collector = now.map(|now| match before.is_some() && stored.is_object() {
+            true => merge_json(&json!(before), &json!(now), &stored),
+            false => json!(now),
+        });
+    })?;
     let secrets = |collector: &Collector| -> Vec<_> {
         collector.headers.iter().map(|name| collector.secret_name(name)).collect()
     };
