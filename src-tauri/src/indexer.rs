@@ -2,7 +2,7 @@
 
 use std::{convert::Infallible, time::Duration};
 
-use scry_home::log;
+use scry_home::{Settings, log};
 use scry_traces::{Changed, Changes, Error, Traces};
 use serde::Serialize;
 use tauri::{AppHandle, Manager};
@@ -16,6 +16,10 @@ const RETRY: Duration = Duration::from_secs(3);
 /// Something that the window shows may have changed.
 #[derive(Debug, Clone, Serialize, specta::Type, Event)]
 pub struct StoreChanged;
+
+/// The redaction rules have changed, so nothing that the window has read may stay on screen.
+#[derive(Debug, Clone, Serialize, specta::Type, Event)]
+pub struct RulesChanged;
 
 pub fn start(handle: AppHandle) {
     std::thread::spawn(move || {
@@ -34,11 +38,17 @@ pub fn start(handle: AppHandle) {
 fn follow(handle: &AppHandle) -> Result<Infallible, Error> {
     let app = handle.state::<App>().inner();
     let data = &app.data;
+    let read_rules = || Settings::load(data).ok().map(|settings| settings.redaction);
+    let mut rules = read_rules();
     let mut traces = Traces::open(data)?;
     // Without a watch, as when the system has none left, each retry still indexes.
     let mut changes = Changes::watch(data).or_else(|error| traces.index().and(Err(error)))?;
     let mut changed = Changed::Everything;
     loop {
+        if changed == Changed::Everything && std::mem::replace(&mut rules, read_rules()) != rules {
+            // This fails only while the window is closing.
+            let _ = RulesChanged.emit(handle);
+        }
         // Another process may have indexed first, so the window is told even if nothing was added here.
         let on_batch = |progress| {
             app.set_import_progress(progress);

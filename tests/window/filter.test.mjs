@@ -64,29 +64,14 @@ test("a bad term is pointed at, and does not become a chip", async (t) => {
   await window.gone('.call-list [role="alert"]');
 });
 
-test("a search that finds nothing offers to search whole calls", async (t) => {
+test("a search finds the end of a long result, and offers to look inside words if it finds nothing", async (t) => {
   const window = await openTraffic(t);
   await filterBy(window, '"the last line"');
-  await window.click("button", "Search whole calls");
-  await window.shows(".chip", ['body:"the last line"']);
   await window.shows(TOOLS, ["lines"]);
-});
-
-test("a search that finds some calls says how far it looked, and offers the rest", async (t) => {
-  const { serve, launch } = createScene(t);
-  const { call } = await serve("shop");
-  await call("say", { words: "the last word" });
-  await call("lines", { count: 1000 });
-  const window = await launch();
-  await filterBy(window, "server:shop");
-  await window.gone(".traffic-reach");
-  await filterBy(window, "server:shop last");
-  await window.shows(TOOLS, ["say"]);
-  await window.find(".traffic-reach", /first 4 KiB/);
-  await window.click(".traffic-reach button", "Search whole calls");
-  await window.shows(".chip", ["server:shop", "body:last"]);
-  await window.shows(TOOLS, ["lines", "say"]);
-  await window.gone(".traffic-reach");
+  await filterBy(window, '"ast lin"');
+  await window.click("button", "Search inside words");
+  await window.shows(".chip", ['body:"ast lin"']);
+  await window.shows(TOOLS, ["lines"]);
 });
 
 test("no key is lost while the store is slow to read the filter", async (t) => {

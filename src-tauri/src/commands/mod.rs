@@ -12,6 +12,7 @@ pub mod library;
 mod model;
 mod overview;
 mod playbook;
+mod redaction;
 mod replay;
 mod servers;
 mod settings;
@@ -152,11 +153,15 @@ pub fn bindings() -> Builder<tauri::Wry> {
             settings::set_theme,
             settings::set_redaction,
             settings::preview_redaction,
+            redaction::masking_progress,
+            redaction::count_hidden,
+            redaction::erase_hidden,
         ])
         .events(collect_events![
             crate::config_watch::ConfigsChanged,
             crate::opening::OpeningWaits,
             StoreChanged,
+            crate::indexer::RulesChanged,
             crate::sender::CollectorChanged,
             ask::AskChanged,
             library::LibraryChanged,

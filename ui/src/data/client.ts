@@ -40,11 +40,24 @@ export function refresh() {
   for (const refreshLane of refreshers) refreshLane();
 }
 
+/** The first part of the key of each query that holds stored text. */
+const STORED = new Set<unknown>([
+  ...Object.keys(LANES),
+  ...["held", "frame", "connection", "completions", "drift", "diff", "diffCandidates", "replayPlan"],
+]);
+
+/** Takes stored text off the screen at once, since reading it again under new rules may take a while. */
+function forgetStoredText() {
+  void queryClient.resetQueries({ predicate: ({ queryKey }) => STORED.has(queryKey[0]) });
+  void queryClient.invalidateQueries({ queryKey: ["maskingProgress"] });
+}
+
 export async function followStore() {
   // "The last hour" moves on, and configs change, while the user is elsewhere.
   window.addEventListener("focus", refresh);
   await Promise.all([
     events.storeChanged.listen(refresh),
+    events.rulesChanged.listen(forgetStoredText),
     events.configsChanged.listen(() => queryClient.invalidateQueries({ queryKey: ["serverListing"] })),
   ]);
 }

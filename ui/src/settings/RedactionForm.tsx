@@ -70,7 +70,7 @@ export function RedactionForm({ saved }: { saved: RedactionRules }) {
   return (
     <Setting
       title="Redaction"
-      about="Passwords, tokens and API keys are hidden before a call is stored. Add your own rules, one a line; patterns are regular expressions. They apply to calls recorded from now on."
+      about="Passwords, tokens and API keys are hidden before a call is stored. Add your own rules, one a line; patterns are regular expressions. A new rule hides what is stored already, too."
     >
       <div className="redaction">
         {LISTS.map(({ name, label, example }) => (

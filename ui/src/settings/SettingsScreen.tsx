@@ -9,6 +9,7 @@ import { KeepingSettings } from "../keeping/KeepingSettings";
 import { ModelForm } from "../model/ModelForm";
 import { CollectorSetting } from "../sharing/CollectorSetting";
 import { BuiltInServers } from "./built-in/BuiltInServers";
+import { HiddenText } from "./HiddenText";
 import { RedactionForm } from "./RedactionForm";
 import { Setting } from "./Setting";
 import { saveTheme, THEMES } from "./theme";
@@ -48,6 +49,7 @@ export function SettingsScreen() {
       </Setting>
       <BuiltInServers />
       <RedactionForm saved={settings.data.redaction} />
+      <HiddenText />
       <KeepingSettings />
       <CollectorSetting />
       <Setting title="Data directory" about="Everything that Scry records stays here, readable only by you.">

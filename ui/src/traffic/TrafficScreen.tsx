@@ -10,7 +10,6 @@ import { ShareMenu, ShareOutcome } from "../sharing/ShareMenu";
 import { goTo, useScope } from "../shell/workspace";
 import { CallPane } from "./detail/CallPane";
 import { FilterBar } from "./filter/FilterBar";
-import { SearchReach } from "./SearchReach";
 import { CallTable, type TableHandle } from "./table/CallTable";
 import { narrowTo, useFilterQuery, useTrafficView } from "./view";
 import "./TrafficScreen.css";
@@ -80,7 +79,6 @@ export function TrafficScreen() {
         <div className="traffic-list">
           <Strip />
           <CallTable ref={table} />
-          <SearchReach />
         </div>
         {selected !== null && <CallPane id={selected} onStep={(by) => table.current?.step(by)} />}
       </div>

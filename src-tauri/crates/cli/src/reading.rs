@@ -1,5 +1,7 @@
 //! What every reading command does first: index, and say on stderr what is missing from its answer.
 
+use std::time::{Duration, Instant};
+
 use scry_home::DataDir;
 use scry_traces::{Changed, Error, Notice, Selection, Traces, filter::BadFilter};
 use unicode_width::UnicodeWidthStr;
@@ -11,12 +13,27 @@ const GAPS_SHOWN: usize = 3;
 /// Opens the store with all that is recorded in it. If indexing fails, what was there before is still read.
 pub fn open(data: &DataDir, selection: &Selection) -> anyhow::Result<Traces> {
     refresh_relay();
-    let mut traces = Traces::open(data).inspect_err(|_| warn_of_gaps(&scry_traces::unstored_gaps(data)))?;
+    let mut traces = Traces::open_reporting(data, masking_notes())
+        .inspect_err(|_| warn_of_gaps(&scry_traces::unstored_gaps(data)))?;
     index(&mut traces, &Changed::Everything);
     warn_of_gaps(&[scry_traces::unstored_gaps(data), traces.gaps(selection)?].concat());
     scry_configs::stale_private_entries(data).iter().for_each(terminal::warn);
     traces.import_problems()?.iter().for_each(terminal::warn);
     Ok(traces)
+}
+
+/// Explains a long wait.
+fn masking_notes() -> impl FnMut(f64) {
+    let mut next = Instant::now() + Duration::from_secs(2);
+    move |share| {
+        if Instant::now() >= next {
+            terminal::warn(format_args!(
+                "applying the redaction rules to the stored calls: {:.0}%",
+                share * 100.0
+            ));
+            next = Instant::now() + Duration::from_secs(10);
+        }
+    }
 }
 
 /// Without the window, this is how an upgrade reaches the wrapped servers.

@@ -54,7 +54,12 @@ impl FromSql for Body<String> {
     }
 }
 
-fn compress(text: &str) -> Option<Vec<u8>> {
+/// Whether reading a body failed on its own bytes, in [`Body`] or in [`FRAME_TEXT`], and not on the database.
+pub(crate) fn is_unreadable(error: &rusqlite::Error) -> bool {
+    matches!(error.sqlite_error_code(), None | Some(rusqlite::ErrorCode::Unknown))
+}
+
+pub(crate) fn compress(text: &str) -> Option<Vec<u8>> {
     COMPRESSOR.with_borrow_mut(|compressor| compressor.as_mut()?.compress(text.as_bytes()).ok())
 }
 

@@ -26,6 +26,10 @@ pub enum Error {
     Capture(#[from] crate::BadCapture),
     #[error("cannot write the capture: {0}")]
     Output(std::io::Error),
+    #[error(
+        "what the rules hide has changed since it was counted, so nothing was erased. Look at the count again"
+    )]
+    HiddenChanged,
     #[error("the query was cancelled")]
     Cancelled,
     #[error("cannot read how far a connection was indexed: {0}")]

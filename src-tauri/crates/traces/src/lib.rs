@@ -13,9 +13,11 @@ mod erase;
 mod error;
 pub mod filter;
 mod index;
+mod masking;
 mod outbox;
 mod query;
 mod rollup;
+mod search;
 
 use scry_home::{DataDir, RedactionRules};
 use scry_store::Schema;
@@ -25,9 +27,8 @@ pub use capture::{BadCapture, Captured};
 pub use changes::{Changed, Changes};
 pub use erase::{Deleted, Deletion, Keeping};
 pub use error::Error;
-pub use index::{
-    ImportProgress, Imported, Indexed, SEARCHED_BYTES, default_transcript_dir, follow_transcripts,
-};
+pub use index::{ImportProgress, Imported, Indexed, default_transcript_dir, follow_transcripts};
+pub use masking::Hidden;
 pub use outbox::{Delivery, Outbox, Owed};
 pub use query::*;
 pub use rusqlite::InterruptHandle;
@@ -42,6 +43,7 @@ const SCHEMA: Schema = Schema {
         include_str!("../migrations/006-model-turns.sql"),
         include_str!("../migrations/007-sharing.sql"),
         include_str!("../migrations/008-keeping.sql"),
+        include_str!("../migrations/009-masking.sql"),
     ],
 };
 
@@ -53,7 +55,20 @@ pub struct Traces {
 
 impl Traces {
     /// Creates the data directory and the database if they are missing. A corrupt database is set aside.
+    /// If the redaction rules have changed, this returns only once what is stored is under them.
     pub fn open(data: &DataDir) -> Result<Self, Error> {
+        Self::open_reporting(data, |_| {})
+    }
+
+    /// As [`Self::open`]. While stored text is masked, `report` hears how much is done, from 0 to 1.
+    pub fn open_reporting(data: &DataDir, report: impl FnMut(f64)) -> Result<Self, Error> {
+        let mut traces = Self::open_to_delete(data)?;
+        traces.apply_rules(report)?;
+        Ok(traces)
+    }
+
+    /// Masking needs room on the disk, and deleting is how room is made. Show no text from this.
+    pub fn open_to_delete(data: &DataDir) -> Result<Self, Error> {
         data.create()?;
         match Self::connect(data) {
             Ok(traces) if !corruption::is_suspected(data) => return Ok(traces),

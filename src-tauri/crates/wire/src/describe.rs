@@ -7,7 +7,7 @@ use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
 use crate::{
     Body, Message,
-    json::{self, Json, Object},
+    json::{Json, Object},
 };
 
 const MAX_NAME: usize = 256;
@@ -203,25 +203,6 @@ impl Progress {
             total: params.get("total").and_then(Json::number),
             message: params.string("message").map(|message| shorten(&message, MAX_MESSAGE)),
         }
-    }
-}
-
-/// Appends the readable words of a JSON text to `words`, until that holds `limit` bytes.
-pub fn collect_words(text: &str, limit: usize, words: &mut String) {
-    // The frame of a result is the same in every call, so searching for it would find them all.
-    const BOILERPLATE: &[&str] =
-        &["content", "type", "text", "isError", "structuredContent", "resultType", "complete"];
-    for word in
-        json::words(text).filter(|word| !BOILERPLATE.contains(&word.as_ref()) && !json::is_binary(word))
-    {
-        let Some(room) = limit.checked_sub(words.len() + 1) else { return };
-        // JSON inside a string would otherwise glue its `\n` to the next word.
-        if word.starts_with(['{', '[']) && word.contains('\\') {
-            words.push_str(&json::unescape(&word[..word.floor_char_boundary(room)]));
-        } else {
-            words.push_str(&word[..word.floor_char_boundary(room)]);
-        }
-        words.push(' ');
     }
 }
 

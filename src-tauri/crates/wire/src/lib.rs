@@ -12,6 +12,7 @@ mod outline;
 mod pairing;
 mod redact;
 mod split;
+pub mod words;
 
 pub use caller::Caller;
 pub use message::{Body, Direction, Frame, Message, PROBE_ID_PREFIX};

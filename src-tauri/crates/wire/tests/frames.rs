@@ -1,7 +1,7 @@
 use proptest::{prelude::*, test_runner::RngSeed};
 use scry_wire::{
     Frame, Message, Piece, Splitter,
-    describe::{Answer, Request, collect_words},
+    describe::{Answer, Request},
     json,
 };
 use serde_json::{Value, json};
@@ -108,12 +108,29 @@ fn a_result_is_described_by_what_it_holds() {
     }
 }
 
-#[test]
-fn searched_words_are_decoded_and_leave_out_images() {
-    let result = json!({"content": [{"type": "text", "text": json!({"log": "one\ntwo"}).to_string()}, {"data": "A".repeat(300)}], "n": 42});
+fn searched(frame: &str) -> String {
     let mut words = String::new();
-    collect_words(&result.to_string(), 100, &mut words);
-    assert_eq!(words, "{\"log\":\"one\ntwo\"} data n 42 ");
+    scry_wire::words::collect(frame, &mut words);
+    words.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty()).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn searched_words_are_decoded_and_leave_out_images_and_the_protocol() {
+    let text = json!({"log": "one\ntwo", "type": "complete"}).to_string();
+    let content = json!([{"type": "text", "text": text}, {"type": "image", "data": "A".repeat(300)}]);
+    let frame = json!({"jsonrpc": "2.0", "id": 7, "result": {"content": content, "isError": false, "n": 42}});
+    assert_eq!(searched(&frame.to_string()), "log one two type complete data n 42");
+    let meta =
+        json!({"progressToken": 3, "io.modelcontextprotocol/protocolVersion": "2026-07-28", "trace": "abc"});
+    let params = json!({"name": "say", "arguments": {"loud": true}, "_meta": meta});
+    assert_eq!(searched(&json!({"method": "tools/call", "params": params}).to_string()), "say loud true abc");
+}
+
+#[test]
+fn searched_words_stand_apart_from_colour_codes_and_unspaced_scripts_and_survive_a_cut() {
+    assert_eq!(searched("\x1b[31mfailed\x1b[0m \u{9519}\u{8bef}timeout"), "failed timeout");
+    assert_eq!(searched(r#"{"result":{"text":"one\ntwo"#), "result text one two");
+    assert_eq!(searched(r#"[info] opened "C:\new""#), "info opened C new");
 }
 
 #[test]

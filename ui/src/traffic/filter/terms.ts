@@ -25,7 +25,7 @@ export function chipText(term: Term): [string, string] {
   return [head, term.quoted ? `"${term.value}"` : term.value];
 }
 
-/** The same filter, with its free text searched in the whole of each call. Null if it has no free text. */
+/** The same filter, with its free text searched inside words too. Null if it has no free text. */
 export function searchingBodies(terms: Term[]): string | null {
   const isText = (term: Term) => !term.key && !term.negated;
   if (!terms.some(isText)) return null;

@@ -15,7 +15,7 @@ export function NoMatch() {
 
   const actions = (
     <>
-      {deeper && <Button onClick={() => void setFilter(deeper)}>Search whole calls</Button>}
+      {deeper && <Button onClick={() => void setFilter(deeper)}>Search inside words</Button>}
       {since && <Button onClick={() => setSince(null)}>Look in all time</Button>}
       <Button chord="x" onClick={() => void setFilter("")}>
         Clear the filter
@@ -25,7 +25,7 @@ export function NoMatch() {
   return (
     <EmptyState icon={SearchX} title="No call matches" actions={actions}>
       {deeper
-        ? "Plain words are looked for in the first 4 KiB of each call. Searching whole calls takes longer."
+        ? "A plain word matches the start of a word. Searching inside words takes longer."
         : "Remove a term, or widen the time range."}
     </EmptyState>
   );

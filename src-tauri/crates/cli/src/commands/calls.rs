@@ -66,10 +66,6 @@ impl Args {
             }
         } else if query.is_empty() {
             terminal::say("No calls yet. Run `scry wrap` in a project, then restart its MCP client.")?;
-        } else if selection.filter().searches_index() {
-            terminal::say(
-                "No calls match. Plain words search the first 4 KiB of a call; `body:WORD` searches all of it.",
-            )?;
         } else {
             terminal::say("No calls match.")?;
         }

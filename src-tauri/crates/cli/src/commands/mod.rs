@@ -18,6 +18,7 @@ mod pin;
 mod playbook;
 mod proxy;
 mod prune;
+mod redact;
 mod relay;
 mod replay;
 mod serve;
@@ -56,6 +57,7 @@ pub enum Command {
     Prune(prune::Args),
     Pin(pin::Args),
     Delete(delete::Args),
+    Redact(redact::Args),
     Import(import::Args),
     Export(export::Args),
     Collector(collector::Args),
@@ -99,6 +101,7 @@ impl Command {
             Self::Prune(args) => args.run(&data?),
             Self::Pin(args) => args.run(&data?),
             Self::Delete(args) => args.run(&data?),
+            Self::Redact(args) => args.run(&data?),
             Self::Import(args) => args.run(&data?),
             Self::Export(args) => args.run(&data?),
             Self::Collector(args) => args.run(&data?),

@@ -92,11 +92,12 @@ impl Traces {
     }
 
     /// The search index keeps a deleted call's words until that part of it is merged, which `thorough` forces.
-    fn compact(&mut self, thorough: bool) -> Result<(), Error> {
+    pub(crate) fn compact(&mut self, thorough: bool) -> Result<(), Error> {
         if thorough {
             self.locked(|db| db.execute("INSERT INTO search (search) VALUES ('optimize')", []))?;
         }
         self.locked(rollup::sweep)?;
+        self.locked(crate::masking::sweep)?;
         let vacuum = |db: &Connection| {
             let mut step = db.prepare(&format!("PRAGMA incremental_vacuum({VACUUM_PAGES})"))?;
             step.query_map([], |_| Ok(()))?.try_fold(0, |moved, page| page.map(|()| moved + 1))
@@ -113,7 +114,10 @@ impl Traces {
         Ok(self.db.execute(sql, values)?)
     }
 
-    fn locked<T>(&mut self, work: impl FnOnce(&Connection) -> rusqlite::Result<T>) -> Result<T, Error> {
+    pub(crate) fn locked<T>(
+        &mut self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, Error> {
         let _lock = index::lock(&self.data)?;
         let transaction = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let done = work(&transaction)?;

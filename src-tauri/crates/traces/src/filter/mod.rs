@@ -11,7 +11,7 @@ mod syntax;
 mod values;
 
 use chrono::{DateTime, TimeZone};
-use scry_wire::describe::shorten;
+use scry_wire::{describe::shorten, words};
 use serde::Serialize;
 
 pub use complete::{Completion, Completions};
@@ -112,14 +112,6 @@ impl Filter {
     pub fn and(mut self, other: Self) -> Self {
         self.clauses.extend(other.clauses);
         self
-    }
-
-    /// Whether any term relies on the search index, and so on the start of a call alone.
-    pub fn searches_index(&self) -> bool {
-        self.clauses
-            .iter()
-            .flat_map(|clause| &clause.any_of)
-            .any(|condition| matches!(condition, Condition::Words { .. }))
     }
 
     /// The same filter for the stretch of time from `since` to `until`.
@@ -238,8 +230,7 @@ fn keyed<Tz: TimeZone>(
 
 fn search(term: &Term) -> Condition {
     // The index splits at spaces and punctuation, so it has no marks, and no words of scripts written without spaces.
-    let unspaced = |c: char| matches!(c, '\u{0e00}'..='\u{0eff}' | '\u{1000}'..='\u{109f}' | '\u{1780}'..='\u{17ff}' | '\u{2e80}'..='\u{d7af}');
-    if term.value.contains(unspaced) || !term.value.contains(char::is_alphanumeric) {
+    if term.value.contains(words::is_unspaced) || !term.value.contains(char::is_alphanumeric) {
         return Condition::Body(term.value.to_lowercase());
     }
     Condition::Words { text: term.value.replace('\0', " "), prefix: !term.quoted }

@@ -2,10 +2,11 @@
 
 use std::{collections::BTreeMap, rc::Rc};
 
-use rusqlite::{Connection, OptionalExtension, ToSql, params};
+use rusqlite::{Connection, ToSql, params};
 use scry_wire::{
     CallId, Outcome, Status,
-    describe::{Answer, Progress, Request, collect_words},
+    describe::{Answer, Progress, Request},
+    words,
 };
 
 use super::{
@@ -14,13 +15,9 @@ use super::{
 };
 use crate::{
     Error, Source,
-    body::{Body, FRAME_TEXT},
     columns::{AsJson, Word},
-    query::exchange,
+    search,
 };
-
-/// How much of a call the search index covers. Arguments get up to half, so that a result is never left out.
-pub const SEARCHED_BYTES: usize = 4096;
 
 /// Where a call was seen. One without a connection is from a transcript.
 #[derive(Debug, Clone, Default)]
@@ -76,6 +73,7 @@ struct Opened {
     fingerprint: u64,
     preview: String,
     argument_types: String,
+    /// Of its frames so far.
     words: String,
 }
 
@@ -84,7 +82,6 @@ struct Answered {
     size: i64,
     result_type: Option<String>,
     error_message: Option<String>,
-    words: String,
 }
 
 impl<'a> Drafts<'a> {
@@ -121,13 +118,17 @@ impl<'a> Drafts<'a> {
             fingerprint: request.fingerprint(),
             preview: request.preview(),
             argument_types: request.argument_types(sent),
-            words: request_words(
-                request.tool.as_deref().or(request.target.as_deref()),
-                &request.arguments_json(),
-            ),
+            words: String::new(),
         };
         self.calls.insert(self.next_id, Draft { opened: Some(opened), cut: seen.cut, ..Draft::default() });
         self.next_id += 1;
+    }
+
+    /// Spares reading a new call's frames back to make it searchable.
+    pub fn note_frame(&mut self, call: CallId, text: &str) {
+        if let Some(Draft { opened: Some(opened), .. }) = self.calls.get_mut(&call) {
+            words::collect(text, &mut opened.words);
+        }
     }
 
     pub fn retry(&mut self, call: CallId, seen: Seen) {
@@ -147,7 +148,6 @@ impl<'a> Drafts<'a> {
         if let Some(answer) = answer {
             answered.result_type = answer.result_type();
             answered.error_message = answer.error_message();
-            collect_words(answer.value.text(), SEARCHED_BYTES, &mut answered.words);
         }
         let draft = self.calls.entry(call).or_default();
         (draft.answered, draft.failure) = (Some(answered), None);
@@ -175,9 +175,7 @@ impl<'a> Drafts<'a> {
                 crate::erase::delete_calls(self.db, &[id])?;
                 continue;
             }
-            if draft.opened.is_some() || draft.answered.is_some() {
-                self.write_words(id, draft)?;
-            }
+            self.write_words(id, draft)?;
             if let Some(Opened { tool_use_id: Some(tool_use_id), origin, .. }) = &draft.opened
                 && origin.connection.is_some()
             {
@@ -255,50 +253,12 @@ impl<'a> Drafts<'a> {
         self.db.prepare_cached(sql)?.execute(values.as_slice())
     }
 
-    /// Makes a call searchable by the frames that are stored with it.
-    pub fn write_stored_words(&self, id: CallId) -> Result<(), Error> {
-        self.write_words(id, &Draft { cut: true, answered: Some(Answered::default()), ..Draft::default() })
-    }
-
-    fn write_words(&self, id: CallId, draft: &Draft) -> Result<(), Error> {
-        let mut words = match &draft.opened {
-            Some(opened) if !draft.cut => opened.words.clone(),
-            _ => self.stored_request_words(id)?,
-        };
-        match &draft.answered {
-            Some(_) if draft.cut => {
-                let result = exchange::answer(self.db, id)?.map(|answer| answer.text).unwrap_or_default();
-                collect_words(&result, SEARCHED_BYTES, &mut words);
-            }
-            Some(answered) => {
-                words += &answered.words[..answered.words.floor_char_boundary(SEARCHED_BYTES - words.len())]
-            }
-            None => {}
+    fn write_words(&self, id: CallId, draft: &Draft) -> rusqlite::Result<()> {
+        match &draft.opened {
+            Some(opened) if !draft.cut && draft.failure.is_none() => search::add(self.db, id, &opened.words),
+            // Progress may come all the time, so it waits for the call's next step.
+            None if draft.outcome.is_none() && draft.answered.is_none() && draft.retries == 0 => Ok(()),
+            _ => search::rewrite(self.db, id),
         }
-        if draft.opened.is_none() {
-            self.db.prepare_cached("DELETE FROM search WHERE rowid = ?")?.execute([id])?;
-        }
-        self.db
-            .prepare_cached("INSERT INTO search (rowid, words) VALUES (?, ?)")?
-            .execute(params![id, words])?;
-        Ok(())
     }
-
-    fn stored_request_words(&self, id: CallId) -> Result<String, Error> {
-        let sql = &format!(
-            "SELECT coalesce(tool, target), {FRAME_TEXT} FROM calls JOIN frames ON call_id = calls.id
-                   WHERE calls.id = ? AND role = 'request'"
-        );
-        let stored: Option<(Option<String>, Body<String>)> =
-            self.db.prepare_cached(sql)?.query_row([id], |row| row.try_into()).optional()?;
-        Ok(stored.map_or(String::new(), |(subject, Body(frame))| {
-            request_words(subject.as_deref(), &exchange::arguments(&frame))
-        }))
-    }
-}
-
-fn request_words(subject: Option<&str>, arguments: &str) -> String {
-    let mut words = subject.map_or(String::new(), |subject| format!("{subject} "));
-    collect_words(arguments, SEARCHED_BYTES / 2, &mut words);
-    words
 }

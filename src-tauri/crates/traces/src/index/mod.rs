@@ -27,7 +27,6 @@ use serde::Serialize;
 
 use crate::{Changed, Error, Traces};
 pub use captures::Imported;
-pub use drafts::SEARCHED_BYTES;
 pub(crate) use gaps::Gap;
 use transcripts::Backlog;
 pub use transcripts::{ImportProgress, default_transcript_dir, follow_transcripts};
@@ -63,6 +62,7 @@ impl Traces {
         let mut indexed = Indexed::default();
         let (mut backlog, mut replaced) = (None, false);
         loop {
+            self.apply_rules(|_| {})?;
             let lock = lock(&self.data)?;
             // While the lock was free, the database may have been set aside, deleted or upgraded.
             self.reconnect()?;

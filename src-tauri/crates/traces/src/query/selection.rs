@@ -49,10 +49,6 @@ impl Selection {
         Self::new(query, Scope::default(), Local::now())
     }
 
-    pub fn filter(&self) -> &Filter {
-        &self.filter
-    }
-
     pub fn since(&self) -> Option<DateTime<Utc>> {
         self.filter.time_range().0.map(crate::columns::time)
     }

@@ -7,6 +7,8 @@ mod filters;
 mod http;
 mod indexing;
 mod keeping;
+mod masking;
 mod properties;
 mod recorder;
 mod scale;
+mod search;

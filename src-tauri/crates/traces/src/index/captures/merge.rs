@@ -15,7 +15,6 @@ use crate::{
     columns::time,
     index::{
         attribution,
-        drafts::Drafts,
         frames::{Seen, store_frame},
     },
 };
@@ -100,7 +99,7 @@ impl Merge<'_> {
     /// Makes the latest call searchable.
     pub fn index_words(&mut self) -> Result<(), Error> {
         match (self.place.call, std::mem::take(&mut self.place.has_new_frames)) {
-            (Some(call), true) => Drafts::new(self.db)?.write_stored_words(call),
+            (Some(call), true) => Ok(crate::search::rewrite(self.db, call)?),
             _ => Ok(()),
         }
     }

@@ -273,6 +273,9 @@ impl<'a> Frames<'a> {
         self.count += 1;
         self.bytes += text.len() as u64;
         store_frame(self.db, Some(self.connection), link, seen, text)?;
+        if let Some(call) = link.call {
+            self.drafts.note_frame(call, text);
+        }
         Ok(())
     }
 

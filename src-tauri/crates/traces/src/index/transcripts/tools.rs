@@ -247,6 +247,7 @@ impl<'a> Tools<'a> {
             evidence: Some(Evidence::Transcript),
         };
         self.drafts.open(Rc::new(origin), attribution, &request, types.as_ref().unwrap_or(&request), seen);
+        self.drafts.note_frame(call, &redacted);
         Ok(call)
     }
 
@@ -278,6 +279,7 @@ impl<'a> Tools<'a> {
             Seen { cut, ..seen },
             &frame,
         )?;
+        self.drafts.note_frame(call, &frame);
         self.drafts.answer(call, Answer::of(&frame).as_ref(), Seen { cut, ..seen });
         self.drafts.end(Outcome {
             call,

@@ -1,0 +1,49 @@
+//! A plain word is looked for in the whole call.
+
+use serde_json::json;
+
+use crate::recorder::{Store, request, text};
+
+fn tools(store: &Store, query: &str) -> String {
+    Vec::from_iter(store.calls(query).into_iter().filter_map(|call| call.tool)).join(" ")
+}
+
+#[test]
+fn a_word_is_found_in_every_part_of_a_call_whenever_its_frames_are_indexed() {
+    for in_steps in [false, true] {
+        let store = Store::new();
+        let step = || in_steps.then(|| store.indexed());
+        let filler = "one more line of the report. ".repeat(3000);
+        let mut run = store.record("shop");
+        run.call("other", json!({"q": "albatross"}), 1, text("fine"));
+        let mut asked = request(1, "long", json!({"q": format!("{filler} petrel")}));
+        asked["params"]["_meta"] = json!({"progressToken": 1, "trace": "gannet"});
+        run.client(asked);
+        step();
+        let progress = json!({"progressToken": 1, "progress": 1, "message": "counting puffins"});
+        run.server(json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": progress}));
+        step();
+        let error = json!({"code": -1, "message": "no", "data": {"state": "complete", "log": format!("{filler}\nlast tern")}});
+        run.server(json!({"jsonrpc": "2.0", "id": 1, "error": error}));
+        for word in ["petrel", "gannet", "puffin", "complete", "tern", r#""report last tern""#] {
+            assert_eq!(
+                (tools(&store, word), tools(&store, &format!("-{word}"))),
+                ("long".into(), "other".into())
+            );
+        }
+        assert_eq!(tools(&store, "jsonrpc") + &tools(&store, "content"), "");
+    }
+}
+
+#[test]
+fn a_store_whose_index_has_only_the_start_of_each_call_is_indexed_again() {
+    let store = Store::new();
+    store.record("shop").call("long", json!({}), 1, text(&format!("{} zeppelin", "line ".repeat(5000))));
+    store.indexed();
+    let db = rusqlite::Connection::open(store.data.traces_db()).unwrap();
+    db.execute_batch(
+        "DELETE FROM masking; DELETE FROM search WHERE rowid = 1; INSERT INTO search (rowid, words) VALUES (1, 'line')",
+    )
+    .unwrap();
+    assert_eq!(tools(&store, "zeppelin"), "long");
+}
