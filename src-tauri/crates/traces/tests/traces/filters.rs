@@ -70,7 +70,7 @@ fn each_term_picks_its_calls() {
         ("京都", "searchXissues"),
         ("%", "searchXissues"),
         ("https://a.example/x", "read"),
-        ("needle", ""),
+        ("needle", "read"),
         ("body:NEEDLE", "read"),
         ("OR NEAR( \"a\\\"b\" ');DROP", ""),
     ] {
