@@ -169,6 +169,10 @@ export const commands = {
 	setRedaction: (shown: RedactionRules, rules: RedactionRules) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_redaction", { shown, rules })),
 	/**  `sample` as it would be stored under `rules`. */
 	previewRedaction: (rules: RedactionRules, sample: string) => typedError<string, Problem>(__TAURI_INVOKE("preview_redaction", { rules, sample })),
+	/**  From 0 to 1, while every other read waits for the rules to be applied. */
+	maskingProgress: () => typedError<number | null, Problem>(__TAURI_INVOKE("masking_progress")),
+	countHidden: () => typedError<Hidden, Problem>(__TAURI_INVOKE("count_hidden")),
+	eraseHidden: (shown: Hidden) => typedError<null, Problem>(__TAURI_INVOKE("erase_hidden", { shown })),
 };
 
 /** Events */
@@ -181,6 +185,7 @@ export const events = {
 	libraryChanged: makeEvent<LibraryChanged, LibraryChanged>("library-changed"),
 	narratorWorking: makeEvent<NarratorWorking, NarratorWorking>("narrator-working"),
 	openingWaits: makeEvent<OpeningWaits, OpeningWaits>("opening-waits"),
+	rulesChanged: makeEvent<RulesChanged, RulesChanged>("rules-changed"),
 	storeChanged: makeEvent<StoreChanged, StoreChanged>("store-changed"),
 };
 
@@ -877,6 +882,13 @@ export type HeatCell = {
 	query: string,
 };
 
+/**  Stored text that the rules hide, and that is still in the file. */
+export type Hidden = {
+	calls: number,
+	/**  Lines of stderr, prompts, command lines, tool definitions and the like. */
+	otherRecords: number,
+};
+
 /**  How far an import has come, in bytes of transcript. */
 export type ImportProgress = {
 	done: number,
@@ -1537,6 +1549,9 @@ export type Role = "request" |
 "unmatched" | 
 /**  A line that is not JSON-RPC. */
 "noise" | "stderr";
+
+/**  The redaction rules have changed, so nothing that the window has read may stay on screen. */
+export type RulesChanged = null;
 
 export type Run = {
 	diagnosis: Diagnosis | null,

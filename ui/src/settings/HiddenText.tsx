@@ -13,7 +13,10 @@ const placesOf = ({ calls, otherRecords }: Hidden) =>
     .join(" and ");
 
 export function HiddenText() {
-  const hidden = useQuery({ queryKey: ["summaries", "hidden"], queryFn: () => dataOf(commands.countHidden()) });
+  const hidden = useQuery({
+    queryKey: ["summaries", "hidden"],
+    queryFn: () => dataOf(commands.countHidden()),
+  });
   const erase = useMutation({
     mutationFn: (shown: Hidden) => dataOf(commands.eraseHidden(shown)),
     onSuccess: (_, shown) => announce(`Erased the hidden text in ${placesOf(shown)}`),
