@@ -56,10 +56,15 @@ impl From<scry_traces::Error> for Problem {
                 ..Self::new(ProblemCode::BadFilter, &bad.problem)
             },
             Error::Cancelled => Self::new(ProblemCode::Cancelled, error),
-            Error::Redaction(_) => Self::new(ProblemCode::BadPattern, error),
             Error::NotFound { .. } | Error::NoTranscripts(_) => Self::new(ProblemCode::NotFound, error),
             _ => Self::new(ProblemCode::Storage, error),
         }
+    }
+}
+
+impl From<scry_wire::BadPattern> for Problem {
+    fn from(error: scry_wire::BadPattern) -> Self {
+        Self::new(ProblemCode::BadPattern, error)
     }
 }
 

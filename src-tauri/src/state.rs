@@ -1,6 +1,6 @@
 use std::{path::PathBuf, sync::Mutex};
 
-use scry_home::{DataDir, Settings};
+use scry_home::DataDir;
 use scry_host::Workbench;
 use scry_traces::{ImportProgress, Traces};
 use scry_wire::Redactor;
@@ -69,7 +69,7 @@ impl App {
 
     /// With today's rules.
     pub async fn redactor(&self) -> Result<Redactor, Problem> {
-        self.blocking(|data| Ok(scry_traces::redactor(&Settings::load(data)?.redaction)?)).await
+        self.blocking(|data| Ok(scry_home::redactor(data)?)).await
     }
 
     /// Runs a query on a connection of its own, so that a slow one holds up no other.

@@ -38,7 +38,7 @@ pub async fn set_redaction(
     rules: RedactionRules,
 ) -> Result<Preferences, Problem> {
     app.blocking(move |data| {
-        scry_traces::redactor(&rules)?;
+        rules.compile()?;
         let save = |settings: &mut Settings| settings.redaction = merge(&shown, rules, &settings.redaction);
         Ok(Settings::update(data, save)?.into())
     })
@@ -49,5 +49,5 @@ pub async fn set_redaction(
 #[tauri::command]
 #[specta::specta]
 pub async fn preview_redaction(rules: RedactionRules, sample: String) -> Result<String, Problem> {
-    Ok(scry_traces::redactor(&rules)?.text(&sample).into_owned())
+    Ok(rules.compile()?.text(&sample).into_owned())
 }

@@ -4,7 +4,7 @@ use std::{io, sync::Arc};
 
 use anyhow::anyhow;
 use chrono::{DateTime, Utc};
-use scry_home::{DataDir, Settings};
+use scry_home::DataDir;
 use scry_host::{Direct, Era, Event, Launch, Listener, Outcome, OutputSource, Session, SessionOptions};
 use scry_remote::SignInNews;
 use scry_traces::{Cause, Diagnosis, Handshake, Selection, Traces};
@@ -81,7 +81,7 @@ pub fn block_on<T>(work: impl Future<Output = anyhow::Result<T>>) -> anyhow::Res
 }
 
 pub fn redactor(data: &DataDir) -> anyhow::Result<Redactor> {
-    Ok(scry_traces::redactor(&Settings::load(data)?.redaction)?)
+    Ok(scry_home::redactor(data)?)
 }
 
 /// A server that does not start is the thing checked, not bad input: this says why, and gives the reason.

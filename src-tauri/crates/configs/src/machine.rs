@@ -23,11 +23,10 @@ impl Machine {
     pub fn current(data: &DataDir) -> Result<Self, Error> {
         // Broken settings must not keep anybody from unwrapping; wrapping reports them when it saves.
         let settings = Settings::load(data).unwrap_or_default();
-        let rules = &settings.redaction;
         let claude_config_dir = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|dir| !dir.is_empty());
         Ok(Self {
             data: data.clone(),
-            redactor: Redactor::new(&rules.keys, &rules.patterns, &rules.keep).unwrap_or_default(),
+            redactor: scry_home::redactor(data).unwrap_or_else(|_| Redactor::hiding_everything()),
             settings,
             user_sources: OnceLock::new(),
             home: scry_home::user_home()?,

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use scry_wire::{MASK, Redactor};
+use scry_wire::{MASK, Redactor, credentials};
 
 use crate::{
     clients::Placeholders,
@@ -49,11 +49,9 @@ pub fn whole(text: &str, redactor: &Redactor) -> Option<String> {
 
 /// A command line. What `docker run -e NAME=VALUE` passes is as secret as an `env` value.
 pub fn words(redactor: &Redactor, words: &[String]) -> Vec<String> {
-    let mask = |(at, masked): (usize, String)| match masked.split_once('=') {
-        Some((name, value))
-            if at > 0 && ENV_FLAGS.contains(&&*words[at - 1]) && !only_placeholders(value) =>
-        {
-            format!("{name}={MASK}")
+    let mask = |(at, masked): (usize, String)| match words[at].split_once('=') {
+        Some((_, value)) if at > 0 && ENV_FLAGS.contains(&&*words[at - 1]) && !only_placeholders(value) => {
+            masked.split_once('=').map_or(MASK.to_owned(), |(name, _)| format!("{name}={MASK}"))
         }
         _ => masked,
     };
@@ -122,7 +120,6 @@ impl Masks<'_> {
             }
             Value::StringLit(string) if !all_secret => {
                 let masked = self.named(key, &string.value);
-                let masked = if URL_KEYS.contains(&key) { self.redactor.url(&masked) } else { masked };
                 if masked != string.value {
                     self.put(value, &masked);
                 }
@@ -138,9 +135,13 @@ impl Masks<'_> {
 
     /// `value` as the redactor leaves it when it stands under `key`.
     fn named(&self, key: &str, value: &str) -> String {
-        let pair = serde_json::json!({ key: value }).to_string();
-        let masked: serde_json::Value = serde_json::from_str(&self.redactor.text(&pair)).unwrap_or_default();
-        self.redactor.words(&[masked[key].as_str().unwrap_or(MASK).into()]).concat()
+        if self.redactor.hides(key, value) {
+            MASK.to_owned()
+        } else if URL_KEYS.contains(&key) {
+            self.redactor.url(value)
+        } else {
+            self.redactor.words(&[value.to_owned()]).concat()
+        }
     }
 
     /// People comment old keys out rather than delete them.
@@ -189,7 +190,7 @@ impl Masks<'_> {
             let is_variable = |key: &str| !key.contains(|c: char| c.is_lowercase());
             parts[at] = match key {
                 Some(key) if (all_secret || is_variable(key)) && !only_placeholders(&masked) => MASK.into(),
-                Some(key) => self.named(key, &masked),
+                Some(key) => self.named(key, &quoted[index]),
                 None => masked,
             };
         }
@@ -197,23 +198,7 @@ impl Masks<'_> {
     }
 }
 
-/// Whether a value only says where its secret comes from. A default, as in `${KEY:-abc}`, may be one.
+/// Whether a value only says where its secret comes from, in any client's syntax.
 fn only_placeholders(value: &str) -> bool {
-    let value = Placeholders::Bare.standardize(value);
-    // A password may start with `$` too, but is rarely all in capitals.
-    let shell = |word: &str| word.starts_with('$') && !word.contains(char::is_lowercase);
-    let value = if value.rsplit(' ').next().is_some_and(shell) {
-        Placeholders::Shell.standardize(&value)
-    } else {
-        value
-    };
-    let mut rest =
-        ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme)).unwrap_or(&value);
-    while let Some((name, after)) = rest.strip_prefix("${").and_then(|inner| inner.split_once('}')) {
-        if name.contains(":-") && !name.ends_with(":-") {
-            return false;
-        }
-        rest = after.trim_start_matches([':', '/', ' ']);
-    }
-    rest.is_empty()
+    credentials::is_variable(&Placeholders::Bare.standardize(value))
 }

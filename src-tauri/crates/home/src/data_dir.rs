@@ -49,6 +49,11 @@ impl DataDir {
         self.0.join("secrets.json")
     }
 
+    /// What lets the indexer find servers' secrets in transcripts.
+    pub fn fingerprints(&self) -> PathBuf {
+        self.0.join("fingerprints.json")
+    }
+
     pub fn backups(&self) -> PathBuf {
         self.0.join("backups")
     }

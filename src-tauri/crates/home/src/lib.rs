@@ -15,7 +15,7 @@ use std::{io, path::PathBuf};
 
 pub use data_dir::DataDir;
 pub use merge::{merge, merge_json};
-pub use settings::{PrivateCopy, RedactionRules, Retention, Settings, Theme};
+pub use settings::{PrivateCopy, RedactionRules, Retention, Settings, Theme, redactor};
 
 /// The process flag without which a console program started by the app flashes a window.
 #[cfg(windows)]
@@ -29,6 +29,8 @@ pub enum Error {
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} is not valid: {cause}. Correct it, or delete it to return to the defaults", path.display())]
     BadSettings { path: PathBuf, cause: serde_json::Error },
+    #[error("{cause}\nCorrect it in {}", path.display())]
+    BadPattern { path: PathBuf, cause: scry_wire::BadPattern },
     #[error("{} is missing, and wrapped servers start through it. Install Scry again", path.display())]
     NoScry { path: PathBuf },
     #[error("a window is already open on {}, and does not answer ({cause}). Close it first", path.display())]

@@ -5,6 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use scry_wire::{BadPattern, Redactor};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
@@ -87,6 +88,19 @@ pub struct RedactionRules {
     /// Names whose values are ordinary although a built-in rule would hide them.
     #[serde(default)]
     pub keep: Vec<String>,
+}
+
+impl RedactionRules {
+    pub fn compile(&self) -> Result<Redactor, BadPattern> {
+        Redactor::new(&self.keys, &self.patterns, &self.keep)
+    }
+}
+
+/// The built-in rules with the user's. It fails unless every one of those can be read, because what a missing rule
+/// was meant to hide would get through.
+pub fn redactor(data: &DataDir) -> Result<Redactor, Error> {
+    let rules = Settings::load(data)?.redaction;
+    rules.compile().map_err(|cause| Error::BadPattern { path: data.settings(), cause })
 }
 
 impl Settings {

@@ -18,6 +18,8 @@ use crate::{
 
 const SEAL_AFTER_PAUSE: Duration = Duration::from_secs(1);
 const SEAL_AT_AGE: Duration = Duration::from_secs(10);
+/// While nothing is indexed, as under a bad redaction rule, a file for each call would soon reach the journal's cap.
+const SEAL_AT_AGE_WHEN_BEHIND: Duration = Duration::from_secs(600);
 const RETRY_AFTER: Duration = Duration::from_secs(1);
 const COPIED_BYTES: usize = 64 << 10;
 
@@ -265,7 +267,11 @@ impl Recording {
     /// `None` with no segment open.
     fn until_seal(&self) -> Option<Duration> {
         let opened = Duration::from_nanos(self.writer.opened()?.mono_ns);
-        let due = (opened + SEAL_AT_AGE).min(Duration::from_nanos(self.last_ns) + SEAL_AFTER_PAUSE);
+        let due = if self.writer.is_indexer_behind() {
+            opened + SEAL_AT_AGE_WHEN_BEHIND
+        } else {
+            (opened + SEAL_AT_AGE).min(Duration::from_nanos(self.last_ns) + SEAL_AFTER_PAUSE)
+        };
         Some(due.saturating_sub(Duration::from_nanos(self.writer.now().mono_ns)))
     }
 }
@@ -280,6 +286,23 @@ impl Gap {
 mod tests {
     use super::*;
     use crate::journal::{self, Position};
+
+    #[test]
+    fn while_nothing_is_indexed_a_pause_starts_no_new_file() {
+        let root = tempfile::tempdir().unwrap();
+        let data = DataDir::at(root.path());
+        let mut recording =
+            Recording::begin(&data, Header::new("files"), Box::new(|cause| panic!("{cause}")));
+        for _ in 0..100 {
+            recording.record(3, |writer, at| writer.append_data(at, Stream::Client, b"{}\n"));
+            if recording.until_seal().unwrap() <= SEAL_AFTER_PAUSE {
+                recording.seal();
+            }
+        }
+        let [files] = journal::connections(&data).unwrap().try_into().unwrap();
+        assert_eq!(files.read_from(Position::default()).count(), 100);
+        assert!(std::fs::read_dir(data.journal()).unwrap().count() < 20);
+    }
 
     #[test]
     fn traffic_deleted_with_the_data_directory_becomes_a_gap_without_a_notice() {

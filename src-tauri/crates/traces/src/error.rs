@@ -9,8 +9,6 @@ pub enum Error {
     #[error("there is no folder {}. Name Claude Code's config directory, which holds `projects`, or set CLAUDE_CONFIG_DIR", .0.display())]
     NoTranscripts(std::path::PathBuf),
     #[error(transparent)]
-    Redaction(#[from] scry_wire::BadPattern),
-    #[error(transparent)]
     Rule(#[from] scry_checks::rules::UnknownRule),
     #[error(transparent)]
     Home(#[from] scry_home::Error),

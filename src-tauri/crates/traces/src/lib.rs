@@ -19,9 +19,8 @@ mod query;
 mod rollup;
 mod search;
 
-use scry_home::{DataDir, RedactionRules};
+use scry_home::DataDir;
 use scry_store::Schema;
-use scry_wire::Redactor;
 
 pub use capture::{BadCapture, Captured};
 pub use changes::{Changed, Changes};
@@ -96,9 +95,4 @@ impl Traces {
     pub fn interrupter(&self) -> InterruptHandle {
         self.db.get_interrupt_handle()
     }
-}
-
-/// The built-in rules with the user's.
-pub fn redactor(rules: &RedactionRules) -> Result<Redactor, Error> {
-    Ok(Redactor::new(&rules.keys, &rules.patterns, &rules.keep)?)
 }

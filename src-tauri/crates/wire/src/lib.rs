@@ -17,5 +17,5 @@ pub mod words;
 pub use caller::Caller;
 pub use message::{Body, Direction, Frame, Message, PROBE_ID_PREFIX};
 pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status};
-pub use redact::{BadPattern, Fingerprints, Lines, MASK, Redactor};
+pub use redact::{BadPattern, Fingerprints, Lines, MASK, RULES_VERSION, Redactor, credentials};
 pub use split::{MAX_FRAME, Oversize, Piece, Splitter};

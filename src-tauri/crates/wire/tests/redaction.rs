@@ -175,9 +175,9 @@ fn ordinary_text_and_code_stay() {
 }
 
 #[test]
-fn colour_codes_hide_no_secret_and_stay_where_there_is_none() {
+fn colour_codes_hide_no_secret_and_stay() {
     let redactor = Redactor::default();
-    assert_eq!(redactor.text("\u{1b}[3mtoken\u{1b}[0m\u{1b}[2m=\u{1b}[0mhunter2 ok"), "token=[REDACTED] ok");
+    assert_masks("\u{1b}[3mtoken\u{1b}[0m\u{1b}[2m=\u{1b}[0m§\u{1b}[0m ok", "hunter2");
     assert_eq!(redactor.text("\u{1b}[32mready\u{1b}[0m"), "\u{1b}[32mready\u{1b}[0m");
 }
 

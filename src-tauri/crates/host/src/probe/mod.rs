@@ -50,7 +50,7 @@ impl Probe {
     /// Starts the server once for each era, and saves the report as that server's latest. It blocks.
     pub fn run(&self, launch: &Launch, launcher: &dyn Launcher, data: &DataDir) -> Result<Report, Error> {
         let settings = Settings::load(data)?;
-        let redactor = scry_traces::redactor(&settings.redaction)?.knowing(&launch.secrets());
+        let redactor = scry_home::redactor(data)?.knowing(&launch.secrets());
         let (server, since) = (redactor.text(&launch.server), Utc::now());
         let (mut opened, mut unopened) = (Findings::default(), None);
         let (mut versions, mut patience) = (Vec::new(), self.timeout);

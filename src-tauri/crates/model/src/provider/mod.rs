@@ -11,7 +11,7 @@ use genai::{
     chat::{ChatOptions, ChatRequest, ReasoningEffort},
     resolver::{AuthData, Endpoint},
 };
-use scry_home::{DataDir, Settings};
+use scry_home::DataDir;
 use scry_host::Environment;
 use scry_wire::Redactor;
 use url::Url;
@@ -64,7 +64,7 @@ impl Model {
             .map_err(|cause| Error::Client(cause.to_string()))?;
         let client = genai::Client::builder().with_reqwest(http.clone()).build();
         let client = client.map_err(|cause| Error::Client(cause.to_string()))?;
-        let redactor = scry_traces::redactor(&Settings::load(data)?.redaction)?;
+        let redactor = scry_home::redactor(data)?;
         Ok(Self { data: data.clone(), settings, key, redactor, base, http, client })
     }
 

@@ -4,6 +4,7 @@
 //! waiting, and a [`Reader`] streams it back as [`Record`]s. [`missed`] holds the gaps that could
 //! not be written to the journal itself. `docs/relay.md` gives the bytes.
 
+mod backlog;
 mod format;
 mod listing;
 pub mod missed;
@@ -17,12 +18,13 @@ mod writer;
 
 use std::{io, path::PathBuf};
 
+pub use backlog::MAX_JOURNAL_BYTES;
 pub use format::VERSION;
 pub use listing::{ConnectionFiles, connections};
 pub use reader::Reader;
 pub use record::{Event, Header, Http, Moment, Position, Record, Stream, wall_us};
 pub use turn::{MODEL_TRANSPORT, TurnNote, Usage};
-pub use writer::{MAX_JOURNAL_BYTES, Writer};
+pub use writer::Writer;
 
 #[derive(Debug, thiserror::Error)]
 pub enum ReadError {
@@ -41,8 +43,8 @@ pub enum ReadError {
 pub enum WriteError {
     #[error("cannot write to {}: {cause}", dir.display())]
     Io { dir: PathBuf, cause: io::Error },
-    #[error("{} holds over {} MiB that is not indexed yet", dir.display(), MAX_JOURNAL_BYTES >> 20)]
-    Full { dir: PathBuf },
+    #[error("{} holds {backlog}", dir.display())]
+    Full { dir: PathBuf, backlog: String },
     #[error("the disk that holds {} is nearly full", dir.display())]
     LowSpace { dir: PathBuf },
     /// The open segment went with it. The next append starts afresh.

@@ -9,19 +9,18 @@ use scry_home::{DataDir, files};
 
 use super::{
     Event, Header, Moment, Stream, WriteError,
+    backlog::{Backlog, FILE_CHARGE},
     format::{self, HEAD_LEN, kind},
     segment::Segment,
     wall_us,
 };
 use crate::os;
 
-/// No segment is opened while the journal directory, over all connections, holds more than this.
-pub const MAX_JOURNAL_BYTES: u64 = 1 << 30;
 const SPARE_BYTES: u64 = 64 << 20;
 const SEGMENT_BYTES: u64 = 16 << 20;
 const DATA_RECORD_BYTES: usize = 1 << 20;
-/// The least that a file counts towards the cap, which so bounds the number of files too.
-const FILE_CHARGE: u64 = 64 << 10;
+/// With this many of its own segments waiting, a writer takes the indexer to be held up.
+const WAITING_SEGMENTS: u64 = 16;
 /// Writes to a deleted file succeed, so the writer has to look. This keeps that off the busy path.
 const DELETION_CHECK: Duration = Duration::from_millis(5);
 
@@ -37,6 +36,8 @@ pub struct Writer {
     next_number: u64,
     /// What may still be written before the directory is measured against the cap again.
     allowance: u64,
+    backlog: Backlog,
+    is_indexer_behind: bool,
 }
 
 impl Writer {
@@ -50,7 +51,17 @@ impl Writer {
     /// Touches no file until the first append.
     pub(crate) fn new(data: &DataDir, header: Header) -> Self {
         let (dir, started) = (data.journal(), Instant::now());
-        Self { dir, header, started, lock: Lock(None), segment: None, next_number: 0, allowance: 0 }
+        Self {
+            dir,
+            header,
+            started,
+            lock: Lock(None),
+            segment: None,
+            next_number: 0,
+            allowance: 0,
+            backlog: Backlog::of(data),
+            is_indexer_behind: false,
+        }
     }
 
     pub(crate) fn begin(&mut self) -> Result<(), WriteError> {
@@ -101,6 +112,11 @@ impl Writer {
         self.segment.as_ref().map(|segment| segment.opened)
     }
 
+    /// Whether many segments were waiting when the open one was begun.
+    pub(crate) fn is_indexer_behind(&self) -> bool {
+        self.is_indexer_behind
+    }
+
     fn put(&mut self, kind: u8, at: Moment, body: &[u8]) -> Result<(), WriteError> {
         if self.segment.as_ref().is_some_and(|segment| segment.len >= SEGMENT_BYTES) {
             self.seal()?;
@@ -130,8 +146,8 @@ impl Writer {
     fn open_segment(&mut self, at: Moment) -> Result<Segment, WriteError> {
         self.hold_lock().map_err(|cause| self.failed(cause))?;
         if self.allowance == 0 {
-            if self.journal_bytes().map_err(|cause| self.failed(cause))? > MAX_JOURNAL_BYTES {
-                return Err(WriteError::Full { dir: self.dir.clone() });
+            if let Some(backlog) = self.backlog.excess().map_err(|cause| self.failed(cause))? {
+                return Err(WriteError::Full { dir: self.dir.clone(), backlog });
             }
             if os::disk_space(&self.dir).is_some_and(|(free, total)| is_nearly_full(free, total)) {
                 return Err(WriteError::LowSpace { dir: self.dir.clone() });
@@ -140,6 +156,8 @@ impl Writer {
         }
         let path = format::segment_path(&self.dir, &self.header.connection, self.next_number);
         let segment = Segment::create(path, &self.header, at).map_err(|cause| self.failed(cause))?;
+        let is_waiting = |number| format::segment_path(&self.dir, &self.header.connection, number).exists();
+        self.is_indexer_behind = self.next_number.checked_sub(WAITING_SEGMENTS).is_some_and(is_waiting);
         self.next_number += 1;
         self.allowance = self.allowance.saturating_sub(FILE_CHARGE);
         Ok(segment)
@@ -161,11 +179,6 @@ impl Writer {
         let locked = files::lock(&draft).and_then(|file| fs::rename(&draft, &path).map(|()| file));
         self.lock = Lock(Some(locked.inspect_err(|_| drop(fs::remove_file(&draft)))?));
         Ok(())
-    }
-
-    fn journal_bytes(&self) -> io::Result<u64> {
-        let sizes = fs::read_dir(&self.dir)?.filter_map(|entry| entry.ok()?.metadata().ok());
-        Ok(sizes.fold(0, |total, file| total.saturating_add(file.len().max(FILE_CHARGE))))
     }
 
     fn failed(&self, cause: io::Error) -> WriteError {

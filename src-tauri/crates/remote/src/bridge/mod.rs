@@ -116,7 +116,7 @@ impl Bridge {
         let header = Header {
             transport: transport.unwrap_or(Transport::Http).name().into(),
             command: vec![Redactor::default().url(self.recorded_url.as_ref().unwrap_or(&remote.url))],
-            secrets: scry_relay::environment_secrets([]),
+            secrets: scry_relay::environment_secrets(remote.headers.clone()),
             ..Header::started_by_client(name)
         };
         Recorder::start(data, header, move |cause| tell(cause), move || helpers.index())

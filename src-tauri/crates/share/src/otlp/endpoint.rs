@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, time::Duration};
 use opentelemetry_proto::tonic::{collector::trace::v1::ExportTraceServiceResponse, trace::v1::Span};
 use prost::Message;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
-use scry_wire::{MASK, Redactor, describe::shorten};
+use scry_wire::{Redactor, credentials, describe::shorten};
 use serde::Deserialize;
 use url::Url;
 
@@ -195,8 +195,10 @@ impl Endpoint {
 
     /// A refusal may repeat the key that it refuses.
     fn quoted(&self, said: &str) -> String {
-        let secrets = self.headers.iter().filter_map(|header| header.value.split(' ').next_back());
-        let said = secrets.fold(said.trim().to_owned(), |said, secret| said.replace(secret, MASK));
+        let secrets =
+            self.headers.iter().flat_map(|header| credentials::in_header(&header.name, &header.value));
+        let said = credentials::mask(said.trim().as_bytes(), secrets.flat_map(credentials::spellings));
+        let said = String::from_utf8_lossy(&said);
         shorten(&Redactor::default().excerpt(&said, 1000), 200)
     }
 }

@@ -15,6 +15,7 @@ mod gaps;
 mod inspection;
 mod journals;
 mod model;
+mod server_secrets;
 mod streams;
 mod transcripts;
 mod versions;
@@ -97,10 +98,11 @@ impl Traces {
     ) -> Result<bool, Error> {
         // With unreadable rules nothing is indexed, because the user's secrets would get through.
         let settings = Settings::load(&self.data)?;
-        let redactor = crate::redactor(&settings.redaction)?;
+        let redactor = scry_home::redactor(&self.data)?;
         gaps::adopt_notes(&self.db, &self.data)?;
         let listed =
             journal::connections(&self.data).map_err(scry_home::Error::io("list", self.data.journal()))?;
+        let informed = server_secrets::remember(&self.data, &listed, &redactor);
         let (mut more, mut unreadable) = (false, None);
         let mut take = |outcome: Result<bool, Error>| {
             match outcome {
@@ -119,7 +121,7 @@ impl Traces {
             Some(backlog) => backlog,
             None => backlog.insert(Backlog::list(&self.db, &settings.transcript_dirs, changed)?),
         };
-        more |= backlog.import(&mut self.db, &self.data, &redactor, &settings.transcript_dirs, indexed)?;
+        more |= backlog.import(&mut self.db, &self.data, &informed, &settings.transcript_dirs, indexed)?;
         more |= crate::rollup::seal(&mut self.db)?;
         unreadable.filter(|_| !more).map_or(Ok(more), Err)
     }

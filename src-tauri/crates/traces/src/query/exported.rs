@@ -4,7 +4,6 @@ use std::borrow::Cow;
 
 use chrono::{DateTime, Utc};
 use rusqlite::OptionalExtension;
-use scry_home::Settings;
 use scry_wire::{Message, Redactor, describe::Request};
 
 use super::{Call, Selection, TokenUsage, TurnSource, TurnSummary, exchange};
@@ -58,7 +57,7 @@ impl ExportedCall {
 
 impl Traces {
     pub fn current_redactor(&self) -> Result<Redactor, Error> {
-        crate::redactor(&Settings::load(&self.data)?.redaction)
+        Ok(scry_home::redactor(&self.data)?)
     }
 
     /// Visits the id of each selected call, oldest first, while the store holds still.

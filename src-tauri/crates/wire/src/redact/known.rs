@@ -8,20 +8,15 @@ use serde::{Deserialize, Serialize};
 use sha2::{Digest, Sha256};
 
 use super::{
-    is_placeholder,
-    names::{Names, fold, is_harmless},
+    addresses, credentials,
+    names::{Names, fold},
+    values,
 };
 
-/// A shorter value would be found in ordinary text. It is also the width of the window that a key covers.
-const MIN_BYTES: usize = size_of::<u64>();
+/// The width of the window that a key covers, and so the length of the shortest value.
+const WINDOW: usize = size_of::<u64>();
 /// Every journal segment repeats the fingerprints.
 const MAX_PRINTS: usize = 256;
-
-/// Switches and stock passwords. Hiding one would hide that word in every tool's name and description.
-#[rustfmt::skip]
-const ORDINARY_VALUES: &[&str] = &[
-    "disabled", "required", "optional", "undefined", "password", "postgres", "changeme", "database", "localhost",
-];
 
 /// Part of the journal's format: a reader must find what an older relay described.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -44,22 +39,28 @@ struct Print {
 }
 
 impl Fingerprints {
-    /// Of those `variables` whose name is a secret's by the built-in rules. `salt` is random.
+    /// Of those `variables` whose name is a secret's by the built-in rules, and of the passwords in the addresses
+    /// that the others hold. `salt` is random.
     pub fn of(variables: impl IntoIterator<Item = (String, String)>, salt: u64) -> Self {
-        let (names, mut known) = (Names::default(), Self { salt, prints: Vec::new() });
-        let mut secrets: Vec<_> = variables
-            .into_iter()
-            .filter(|(name, value)| names.is_secret(name) && !is_harmless(name, value) && !is_path(value))
-            .collect();
+        let (names, mut known, mut secrets) =
+            (Names::default(), Self { salt, prints: Vec::new() }, Vec::new());
+        for (name, value) in variables {
+            let mut passwords = Vec::new();
+            addresses::find(&value, &mut passwords);
+            // A word such as the project's name is often a local database's password too.
+            let passwords =
+                passwords.into_iter().map(|place| &value[place]).filter(|it| !values::is_words(it));
+            let whole = names.hides(&name, &value).then_some(value.trim());
+            let name = known.hash(fold(&name).as_bytes());
+            secrets.extend(passwords.chain(whole).map(|secret| (name, secret.to_owned())));
+        }
         // A certificate's many lines must not crowd out a password.
         secrets.sort_by_key(|(_, value)| value.len());
         for (name, value) in &secrets {
-            let (value, name) = (value.trim(), known.hash(fold(name).as_bytes()));
-            let quoted = serde_json::Value::from(value).to_string();
-            let bare = ["Bearer ", "Basic "].iter().find_map(|scheme| value.strip_prefix(scheme));
             // A log is redacted line by line, and may hold the value with its escapes.
-            let forms = [value, &quoted[1..quoted.len() - 1]].into_iter().chain(bare);
-            forms.chain(value.lines().map(str::trim)).for_each(|form| known.add(name, form));
+            credentials::spellings(value).iter().for_each(|form| known.add(*name, form));
+            let parts = value.lines().map(str::trim).chain([values::without_scheme(value)]);
+            parts.for_each(|part| known.add(*name, part));
         }
         known.prints.sort();
         known
@@ -95,10 +96,10 @@ impl Fingerprints {
             window = window << 8 | u64::from(byte);
             let key = self.key(window);
             let (word, bit) = place(key);
-            if sieve[word] & bit == 0 || last + 1 < MIN_BYTES {
+            if sieve[word] & bit == 0 || last + 1 < WINDOW {
                 continue;
             }
-            let (start, first) = (last + 1 - MIN_BYTES, self.prints.partition_point(|print| print.key < key));
+            let (start, first) = (last + 1 - WINDOW, self.prints.partition_point(|print| print.key < key));
             for print in self.prints[first..].iter().take_while(|print| print.key == key) {
                 let range = start..start.saturating_add(print.length);
                 if text.get(range.clone()).is_some_and(|text| self.hash(text.as_bytes()) == print.hash) {
@@ -110,7 +111,7 @@ impl Fingerprints {
 
     fn add(&mut self, name: u64, value: &str) {
         let Some(start) = value.as_bytes().first_chunk() else { return };
-        if is_placeholder(value) || ORDINARY_VALUES.iter().any(|word| word.eq_ignore_ascii_case(value)) {
+        if values::is_placeholder(value) || credentials::is_common(value) {
             return;
         }
         let key = self.key(u64::from_be_bytes(*start));
@@ -128,12 +129,4 @@ impl Fingerprints {
         let digest = Sha256::new().chain_update(self.salt.to_le_bytes()).chain_update(bytes).finalize();
         digest[..8].iter().fold(0, |hash, byte| hash << 8 | u64::from(*byte))
     }
-}
-
-/// Base64 may start with a slash too, so a path's first folder must look like a word.
-fn is_path(value: &str) -> bool {
-    let is_word = |folder: &str| folder.chars().skip(1).all(|c| c.is_ascii_lowercase() || "._-".contains(c));
-    ["~/", "./", "../", "\\\\"].iter().any(|start| value.starts_with(start))
-        || matches!(value.get(1..3), Some(":\\" | ":/"))
-        || value.strip_prefix('/').and_then(|rest| rest.split('/').next()).is_some_and(is_word)
 }

@@ -46,6 +46,11 @@ impl Selection {
         remote: bool,
     ) -> anyhow::Result<ExitCode> {
         let machine = Machine::current(data)?;
+        if let Err(error) = scry_home::redactor(data) {
+            crate::terminal::warn(format_args!(
+                "every value is hidden, because the redaction rules cannot be read: {error}"
+            ));
+        }
         let servers = (!self.servers.is_empty()).then(|| self.servers.clone());
         let mut previews = Vec::new();
         for (request, named) in self.requests(&machine, action) {

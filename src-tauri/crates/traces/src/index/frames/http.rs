@@ -124,9 +124,7 @@ impl Frames<'_> {
 
     /// A failure's cause may quote the server's address, whose path can be a secret.
     fn said_of(&self, error: &str) -> String {
-        let word = |word: &str| if word.contains("://") { self.redactor.url(word) } else { word.to_owned() };
-        let words: Vec<_> = self.redactor.text(error).split(' ').map(word).collect();
-        shorten(&words.join(" "), SAID_CHARS)
+        shorten(&self.redactor.url(error), SAID_CHARS)
     }
 }
 
