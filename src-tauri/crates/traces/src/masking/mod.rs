@@ -13,7 +13,7 @@ use std::collections::BTreeSet;
 
 use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
 use scry_home::{DataDir, Settings};
-use scry_wire::Redactor;
+use scry_wire::{RULES_VERSION, Redactor};
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, Traces, columns::AsJson, index, search};
@@ -50,12 +50,12 @@ struct State {
 impl Rules {
     fn load(data: &DataDir) -> Self {
         let rules = Settings::load(data).ok().map(|settings| settings.redaction);
-        let redactor = rules.as_ref().and_then(|rules| crate::redactor(rules).ok());
-        let written = serde_json::json!([1, rules]).to_string();
+        let written = serde_json::json!([RULES_VERSION, rules]).to_string();
+        let valid = rules.map(|rules| Redactor::of_valid(&rules.keys, &rules.patterns, &rules.keep));
         Self {
             digest: xxhash_rust::xxh3::xxh3_64(written.as_bytes()),
-            is_partial: redactor.is_none(),
-            redactor: redactor.unwrap_or_default(),
+            is_partial: valid.as_ref().is_none_or(|(_, bad)| !bad.is_empty()),
+            redactor: valid.unwrap_or_default().0,
         }
     }
 }
