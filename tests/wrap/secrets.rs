@@ -56,3 +56,16 @@ fn the_users_own_redaction_rules_apply() {
     write(&world.data.join("settings.json"), r#"{"redaction": {"patterns": ["acme-\\w+"]}}"#);
     assert_masked(&world.stdout(&["wrap"]));
 }
+
+#[test]
+fn rules_that_cannot_be_read_hide_every_value_and_still_let_the_user_unwrap() {
+    let config = r#"{"mcpServers": {"s": {"command": "x", "args": ["acme-hidden"]}}}"#;
+    for broken in [r#"{"redaction": {"patterns": ["acme-(\w+"]}}"#, r#"{"redaction": {"pattern": []}}"#] {
+        let world = World::with(config);
+        world.stdout(&["wrap"]);
+        write(&world.data.join("settings.json"), broken);
+        assert_masked(&world.stdout(&["unwrap", "--dry-run", "--json"]));
+        assert_masked(&world.stdout(&["unwrap"]));
+        assert_eq!(world.text(), config);
+    }
+}

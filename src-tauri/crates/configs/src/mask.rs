@@ -50,8 +50,10 @@ pub fn whole(text: &str, redactor: &Redactor) -> Option<String> {
 /// A command line. What `docker run -e NAME=VALUE` passes is as secret as an `env` value.
 pub fn words(redactor: &Redactor, words: &[String]) -> Vec<String> {
     let mask = |(at, masked): (usize, String)| match words[at].split_once('=') {
-        Some((_, value)) if at > 0 && ENV_FLAGS.contains(&&*words[at - 1]) && !only_placeholders(value) => {
-            masked.split_once('=').map_or(MASK.to_owned(), |(name, _)| format!("{name}={MASK}"))
+        Some((name, value))
+            if at > 0 && ENV_FLAGS.contains(&&*words[at - 1]) && !only_placeholders(value) =>
+        {
+            if masked.starts_with(&format!("{name}=")) { format!("{name}={MASK}") } else { MASK.to_owned() }
         }
         _ => masked,
     };

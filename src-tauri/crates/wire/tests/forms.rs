@@ -149,6 +149,9 @@ fn config_files_lose_their_secrets_behind_any_prefix() {
         "<name>db.password</name>\n<value>§</value>",
         "<key>APIToken</key>\n<string>§</string>",
         "<Resource username=\"app\" password=\"§\"/>",
+        "<property value=\"§\" name=\"password\"/>",
+        "secrets:\n  shop: §\n  name: shop-db1234567\nimage: shop1234567890",
+        "[secrets]\nshop = \"§\"\n[build]\nshop = \"abc123def456ghi\"",
         "[Interface]\nPrivateKey = §",
     ];
     assert_masked_in_files(SECRET, &files);
@@ -163,9 +166,16 @@ fn config_files_lose_their_secrets_behind_any_prefix() {
         ],
     );
     assert_masked_in_files("correct horse battery", &["password: §", "password = §", "DB_PASSWORD=\"§\""]);
+    assert_masked("made\nup", &["DB_PASSWORD=\"§\"\nDB_HOST=\"db\""]);
     for odd in ["aB3'made9up", "aB3\"made9up", "a;b=c,d&e9", "(made9up", "$made9Up!", "#made9up"] {
         assert_masked_in_files(odd, &["DB_PASSWORD=§"]);
     }
+}
+
+#[test]
+fn a_secret_is_found_inside_a_long_value_that_is_none() {
+    let settings = "  retries = 3\n".repeat(40);
+    assert_masked(SECRET, &[format!("config_key: |\n  password = §\n{settings}")]);
 }
 
 #[test]
@@ -180,11 +190,14 @@ fn tables_lose_their_secret_columns() {
         " id | api_token | name\n----+-----------+-----\n  1 | § | dev\n(1 row)",
         "+----+--------+\n| id | passwd |\n+----+--------+\n|  1 | § |\n+----+--------+",
         "NAME   PASSWORD        AGE\ndev    §   3d",
+        "COPY users (id, password) FROM stdin;\n1\t§\n\\.",
+        "   user  password\n0  dev  §",
         "name,value\nhost,db\npassword,§\nport,5432",
         "| Setting | Value |\n|---|---|\n| Password | § |\n| Host | db |",
         "INSERT INTO users (id, password, name) VALUES (1, '§', 'a'), (f(2, 3), '§', 'b');",
     ];
     assert_masked_in_files(SECRET, &tables);
+    assert_masked(SECRET, &["INSERT INTO users (\n  id,\n  password\n) VALUES (1, '§');"]);
     assert_masked("letmein", &["user,password\ndev,§", "| user | password |\n|-|-|\n| dev | § |"]);
 }
 
@@ -252,6 +265,9 @@ fn commands_lose_their_secrets_as_text_and_as_words() {
         "const key = process.env.API_KEY || '§';",
         "source.setPassword(\"§\");",
         "let password: &str = \"§\";",
+        "requests.get(url, auth=('dev', '§'))",
+        "if password == \"§\":",
+        "Password for dev (staging): §",
         "SECRET_KEY = b'§'",
     ];
     assert_masked(SECRET, &scripts);
@@ -308,6 +324,9 @@ fn references_code_and_ordinary_values_stay() {
         "| Token | Meaning |\n|---|---|\n| `IDENT` | A name |",
         "Usage: login <token> <password> --api-key KEY",
         "The password is stored as sha256 in the database.",
+        "pub fn remove(&self, token: i64, cookie: *mut u32, password: &str)",
+        "const LAST_SEARCH_KEY = 'last-search';",
+        "find /var/lib/mysql -print; curl 'https://shop.example/?code=US&key=name'",
         "Basic Responsibilities",
         r#"{"credentials": "include", "token": "{{token}}", "password": "Enter your password", "secret": {"secretName": "shop"}}"#,
     ];

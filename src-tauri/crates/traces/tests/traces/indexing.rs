@@ -205,3 +205,23 @@ fn a_follower_gets_each_matching_call_once_when_it_ends() {
     assert_eq!(ended(), ["slow"]);
     assert_eq!(ended(), [""; 0]);
 }
+
+#[test]
+fn a_servers_secret_is_masked_in_a_transcript_that_is_read_after_its_journal_is_gone() {
+    let (store, config) = (Store::new(), tempfile::tempdir().unwrap());
+    let secrets = scry_wire::Fingerprints::of([("SHOP_API_KEY".into(), "zebramadeup77".into())], 7);
+    drop(store.record_with(Header { secrets, ..Header::new("shop") }));
+    store.indexed();
+    assert_eq!(store.journal_files(), 0);
+    let line = json!({
+        "type": "assistant", "uuid": "1", "sessionId": "s", "timestamp": "2026-01-01T00:00:00Z",
+        "message": {"id": "m", "role": "assistant", "content": [{"type": "text", "text": "It refused zebramadeup77."}]},
+    });
+    std::fs::create_dir_all(config.path().join("projects/shop")).unwrap();
+    std::fs::write(config.path().join("projects/shop/s.jsonl"), format!("{line}\n")).unwrap();
+    scry_traces::follow_transcripts(&store.data, config.path()).unwrap();
+    store.indexed();
+    let db = rusqlite::Connection::open(store.data.traces_db()).unwrap();
+    let said: String = db.query_row("SELECT text FROM steps", [], |row| row.get(0)).unwrap();
+    assert_eq!(said, "It refused [REDACTED].");
+}

@@ -33,7 +33,8 @@ fn in_url(rest: &str) -> [Option<&str>; 2] {
     let Some(first) = rest.find('@') else { return [None; 2] };
     let (user, password) = rest[..first].split_once(':').unwrap_or((&rest[..first], ""));
     let is_token = user.len() >= 24 && user.chars().all(|c| c.is_ascii_alphanumeric() || "_-".contains(c));
-    let is_token = is_token && !values::is_words(user);
+    let is_token =
+        (is_token && !values::is_words(user)) || (values::is_generated(user) && !user.contains(['/', '.']));
     // In `me@corp.example:password@host` the user has an `@` too.
     let password = rest.split_once(':').filter(|(user, _)| !user.contains(['/', '[', '?', ';'])).and_then(
         |(_, after)| {
@@ -69,10 +70,21 @@ fn in_data_source(word: &str) -> Option<&str> {
         .map(|port| &port[..port.find(|c| !is_user_char(c)).unwrap_or(port.len())]);
     let has_port = port.is_some_and(|port| port.len() > 1 && port.parse::<u16>().is_ok());
     let is_oracle = host.starts_with("//") || host.starts_with("(DESCRIPTION") || port == Some("1521");
+    // Unlike `owner/repository@branch`, which has the same form.
+    let is_oracle = is_oracle
+        || login.split_once('/').is_some_and(|(user, password)| {
+            values::is_words(user)
+                && after_name.len() < 2
+                && values::is_password_like(password)
+                && password.starts_with(char::is_uppercase)
+                && !password.contains(['-', '.'])
+        });
     let (before, password) = login.split_once(':').or_else(|| login.split_once('/').filter(|_| is_oracle))?;
     let user = &before[before.trim_end_matches(is_user_char).len()..];
     let is_plain = !password.contains(['/', ':', '\\', '=', ',', '<', '(', '\''])
-        && !LABELS.iter().any(|label| user.eq_ignore_ascii_case(label) && (*label != "user" || !has_port));
+        && !LABELS.iter().any(|label| {
+            user.eq_ignore_ascii_case(label) && (*label != "user" || (!has_port && host.contains('.')))
+        });
     let is_sure = network.is_some() || is_oracle || (host.starts_with('/') && is_plain);
     let is_likely = is_plain
         && after_name.len() < host.len()

@@ -44,8 +44,11 @@ const PROGRAMS: &[(&[&str], &str, Takes)] = &[
     (&["openssl"], "enc", Takes::Flag(&["-k"])),
     (&["gh"], "secret", Takes::Flag(&["-b", "--body"])),
     (&["az"], "secret", Takes::Flag(&["--value"])),
+    (&["az"], "server", Takes::Flag(&["-p"])),
+    (&["aws"], "put-parameter", Takes::Flag(&["--value"])),
+    (&["net"], "user", Takes::Argument(2)),
     (&["nuget"], "push", Takes::Flag(&["-k"])),
-    (&["curl"], "", Takes::Login(&["-u", "-U", "-su", "-sSu", "--user", "--proxy-user"], ':')),
+    (&["curl"], "", Takes::Login(&["-u", "-U", "--user", "--proxy-user"], ':')),
     (&["smbclient", "rpcclient"], "", Takes::Login(&["-U", "--user"], '%')),
     (&["lftp"], "", Takes::Login(&["-u"], ',')),
     (&["sqlplus", "expdp", "impdp", "sqlldr", "rman"], "", Takes::Oracle),
@@ -113,6 +116,11 @@ impl Command {
             return None;
         }
         let mut value_of = |flags: &[&str]| {
+            // The last of several short flags, as in `-sSu`.
+            let is_cluster = word.starts_with('-')
+                && word.len() < 8
+                && word[1..].bytes().all(|byte| b"fsSLkvi".contains(&byte) || byte == b'u');
+            let word = if is_cluster && word.ends_with('u') { "-u" } else { word };
             self.after_own_flag = !after_flag && flags.contains(&word);
             let joined = |flag: &&str| match word.strip_prefix(flag)? {
                 rest if flag.len() == 2 => Some(rest.strip_prefix('=').unwrap_or(rest)),
@@ -141,8 +149,8 @@ impl Command {
             Takes::Argument(_) if word.starts_with('-') => None,
             Takes::Argument(number) => {
                 self.arguments = self.arguments.saturating_add(1);
-                let is_word =
-                    number == 1 && (values::is_words(word) || word.starts_with('$') || word.contains('='));
+                let is_word = (number == 1 || self.program == "net")
+                    && (values::is_words(word) || word.starts_with('$') || word.contains('='));
                 (self.arguments == number && !is_word).then_some(word)
             }
             Takes::Nothing => None,
@@ -185,7 +193,11 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     }
     let mut done = 0;
     for program in PROGRAM.find_iter(text) {
-        if program.start() < done {
+        // A folder may be called after a program: `find /var/lib/mysql -print`.
+        let before = &text[..program.start()];
+        if program.start() < done
+            || (before.ends_with('/') && !before.ends_with("bin/") && !before.ends_with("./"))
+        {
             continue;
         }
         let (mut command, is_list) = (Command::default(), program.as_str().ends_with(','));
@@ -195,7 +207,8 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
             rest = after;
             // A port that a container publishes.
             let is_ports = |secret: &&str| {
-                secret.contains(':') && secret.chars().all(|c| c.is_ascii_digit() || ":.".contains(c))
+                (secret.contains(':') || program.as_str() == "mongo ")
+                    && secret.chars().all(|c| c.is_ascii_digit() || ":.".contains(c))
             };
             let secret = command.read_own(if is_list { unquoted(word) } else { word });
             secrets.extend(

@@ -22,7 +22,7 @@ const PASSWORD_ENDINGS: &[&str] = &[
 const SECRET_ENDINGS: &[&str] = &[
     "secret", "secrets", "token", "credential", "credentials", "authorization", "cookie", "cookies", "bearer", "jwt",
     "apikeys", "accesstokens", "apitokens", "authtokens", "refreshtokens", "codeverifier", "basicauth", "githubpat",
-    "gitlabpat", "keydata", "dockerconfig", "accesssignature", "honeycombteam", "clientassertion",
+    "gitlabpat", "keydata", "dockerconfig", "accesssignature", "honeycombteam", "clientassertion", "authident",
 ];
 
 /// A `key` is a secret when it is one of these kinds, or belongs to one of these services.

@@ -68,13 +68,26 @@ const SURROUNDED: &[&str] = &[
     // A line of `.pgpass`: host, port, database, user and password.
     r"(?m)[A-Za-z0-9*]:(?:[0-9]{4,5}|\*):(?:\*|[A-Za-z_][A-Za-z0-9_.-]*):(?:\*|[A-Za-z_][A-Za-z0-9_.@-]*):((?:[^ \t\r\n:\\]|\\.)+)\r?$",
     r#"(?i-u:IDENTIFIED (?:WITH [a-z0-9_']+ )?(?:BY|AS)) +(?:'([^'\n]+)'|"([^"\n]+)")"#,
-    r"IDENTIFIED BY +([A-Za-z][A-Za-z0-9_#$]*[a-z0-9_#$][A-Za-z0-9_#$]*)",
+    r"(?i-u:SET PASSWORD FOR) [^ \n]+ *= *'([^'\n]+)'",
+    // A URL's password, where the URL is encoded or its slashes are escaped.
+    r"%3A%2F%2F[A-Za-z0-9_.-]*%3A((?:[A-Za-z0-9_.~!*-]|%2[0-9A-E])+)%40",
+    r#":\\/\\/[A-Za-z0-9_.-]*:([^ \n"/@]+)@"#,
+];
+
+/// The same, if the group looks like a password.
+const SUGGESTED: &[&str] = &[
+    r"(?i-u:IDENTIFIED BY) +([A-Za-z0-9_#$]+)",
+    // The last of the arguments of a call that signs in.
+    r#"(?:[aA]uth|[lL]ogin|getConnection|Credentials?)(?: ?= ?)?\([^()\n]+, *["']([^"'\n]+)["']\)"#,
 ];
 
 /// A word also starts after an escape.
 static TOKEN: LazyLock<Regex> =
     LazyLock::new(|| built_in(&format!(r"(?:(?-u:\b)|\\[nrt]|%[23][0-9A-F])(?:{})", TOKENS.join("|"))));
 static SURROUNDING: LazyLock<Regex> = LazyLock::new(|| built_in(&SURROUNDED.join("|")));
+
+static SUGGESTING: LazyLock<Regex> = LazyLock::new(|| built_in(&SUGGESTED.join("|")));
+static EITHER: LazyLock<Regex> = LazyLock::new(|| built_in(&[SURROUNDED, SUGGESTED].concat().join("|")));
 
 pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     let is_token_byte = |byte: u8| {
@@ -95,7 +108,10 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
         let is_encoded = start >= 64 && bytes[start - 64..end].iter().all(is_base64);
         secrets.extend((!is_encoded).then_some(start + escape..end));
     }
-    if text.contains([' ', '/', '$', ':']) && SURROUNDING.is_match(text) {
+    if text.contains([' ', '/', '$', ':', '%', '(']) && EITHER.is_match(text) {
+        secrets.extend(
+            matches(&SUGGESTING, text).filter(|found| values::is_password_like(&text[found.clone()])),
+        );
         // "Basic Responsibilities" is a heading.
         let is_phrase = |found: &Range<usize>| {
             text[..found.start].ends_with("Basic ") && text[found.clone()].split('/').all(values::is_words)

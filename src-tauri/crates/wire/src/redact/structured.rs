@@ -149,7 +149,10 @@ impl<'a> Walk<'_, 'a> {
                         self.value(content, start..at, false);
                     }
                 }
-                b'-' | b'0'..=b'9' => {
+                // In broken JSON, digits may be part of a word.
+                b'-' | b'0'..=b'9'
+                    if matches!(bytes[..start].trim_ascii_end().last(), Some(b':' | b',' | b'[')) =>
+                {
                     at += bytes[at..].iter().take_while(|byte| b"0123456789+-.eE".contains(byte)).count();
                     self.value(&text[start..at], start..at, true);
                 }

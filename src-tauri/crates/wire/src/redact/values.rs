@@ -9,19 +9,25 @@ const STOCK_WORDS: &[&str] = &[
     "string", "str", "number", "int", "integer", "bool", "boolean", "bytes", "any", "object", "unknown", "true",
     "false", "yes", "no", "on", "off", "null", "none", "nil", "undefined", "required", "optional", "missing",
     "expired", "invalid", "enabled", "disabled", "unset", "not set", "empty", "n/a", "redacted", "hidden", "masked",
-    "read", "write", "inherit", "include", "omit", "same-origin", "bearer", "basic", "oauth", "oauth2", "u8", "u16", "u32", "u64", "i32", "i64", "usize", "int64",
+    "read", "write", "inherit", "include", "omit", "same-origin", "bearer", "basic", "oauth", "oauth2", "u8", "u16", "u32", "u64", "i32", "i64", "usize", "int64", "0", "1",
 ];
 
 /// How a secret manager's address, or a template's way to the environment, starts.
 #[rustfmt::skip]
 const REFERENCE_STARTS: &[&str] = &[
     "op://", "vault:", "vault://", "ref+", "secret/", "secrets/", "kv/", "arn:aws:", "ssm:", "sm://", "env:", "env(",
-    "env.", "file:", "keyring:", "@Microsoft.KeyVault(", "os.environ", "process.env", "import.meta.env", "$env:",
+    "env.", "%env(", "file:", "keyring:", "@Microsoft.KeyVault(", "os.environ", "process.env", "import.meta.env", "$env:",
     "$ENV{", "ENV[", "!Ref ", "!Sub ", "!GetAtt ", "!secret ", "!vault", "!env ",
 ];
 
 /// The brackets of the templates that take any expression.
 const TEMPLATES: &[(&str, &str)] = &[("${{", "}}"), ("{{", "}}"), ("<%", "%>"), ("$(", ")"), ("#{", "}")];
+
+#[rustfmt::skip]
+const SENTENCE_STARTS: &[&str] = &[
+    "Enter", "Please", "The", "Your", "Forgot", "Reset", "Confirm", "Invalid", "Incorrect", "Wrong", "Password", "Token",
+    "API", "Missing", "Show", "Hide", "Change", "Optional", "Required", "Must",
+];
 
 /// Words that end in a number and are no passwords.
 #[rustfmt::skip]
@@ -108,8 +114,9 @@ fn is_blank(value: &str) -> bool {
     let after_prefix = value.rfind(['-', '_']).filter(|at| *at < 14).map(|at| &value[at + 1..]);
     let asks = || {
         let folded = fold(value);
-        ["your", "insert", "replaceme", "replacewith", "placeholder"].iter().any(|word| folded.contains(word))
-            || (folded.ends_with("here") && names_secret(value))
+        ((folded.starts_with("insert") || folded.contains("your") || folded.ends_with("here"))
+            && names_secret(value))
+            || ["replaceme", "replacewith", "placeholder"].iter().any(|word| folded.contains(word))
     };
     (is_filler(value) && value != "x")
         || after_prefix.is_some_and(|rest| rest.len() >= 3 && is_filler(rest))
@@ -124,7 +131,7 @@ pub(super) fn is_harmless(name: &str, value: &str) -> bool {
     let is_number =
         |text: &&str| (1..=4).contains(&text.len()) && text.bytes().all(|byte| byte.is_ascii_digit());
     let last_word = name.rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or(name);
-    is_stock(value)
+    is_stock(value.trim())
         || (numbers.len() == 3 && numbers.iter().all(is_number))
         || (["pass", "token"].iter().any(|word| last_word.eq_ignore_ascii_case(word))
             && value.len() < 4
@@ -142,15 +149,17 @@ pub(super) fn is_stock(value: &str) -> bool {
 fn is_path(value: &str) -> bool {
     let is_word = |folder: &str| folder.chars().skip(1).all(|c| c.is_ascii_lowercase() || "._-".contains(c));
     let first_folder = value.strip_prefix('/').and_then(|rest| rest.split_once('/'));
-    ["~/", "./", "../", "\\\\", "$HOME/", "${HOME}/"].iter().any(|start| value.starts_with(start))
+    let is_file =
+        |(stem, kind)| is_words(stem) && ["json", "pem", "key", "p12", "txt", "yaml", "yml"].contains(&kind);
+    value.rsplit('/').next().and_then(|name| name.rsplit_once('.')).is_some_and(is_file)
+        || ["~/", "./", "../", "\\\\", "$HOME/", "${HOME}/"].iter().any(|start| value.starts_with(start))
         || (matches!(value.get(1..3), Some(":\\" | ":/")) && !is_generated(&value[3..]))
         || first_folder.is_some_and(|(folder, _)| folder.len() > 2 && is_word(folder))
 }
 
-/// A label or a message, such as "Enter a password". A passphrase seldom has a capital and speaks of itself.
+/// A label or a message, such as "Enter a password". Only its first word tells it from a passphrase.
 fn is_sentence(value: &str) -> bool {
-    value.starts_with(char::is_uppercase)
-        && value.contains(' ')
+    value.split_once(' ').is_some_and(|(first, _)| SENTENCE_STARTS.contains(&first))
         && value.chars().all(|c| c.is_alphabetic() || " .,:'!?()-".contains(c))
         && (names_secret(value) || value.ends_with('.'))
 }
@@ -158,7 +167,7 @@ fn is_sentence(value: &str) -> bool {
 /// Whether some part of `text` speaks of a secret.
 pub(super) fn names_secret(text: &str) -> bool {
     let text = text.to_ascii_lowercase();
-    ["pass", "pwd", "secret", "token", "key", "cred", "auth", "cookie"].iter().any(|word| text.contains(word))
+    ["pass", "pw", "secret", "token", "key", "cred", "auth", "cookie"].iter().any(|word| text.contains(word))
 }
 
 /// `Bearer abc` without its first word.

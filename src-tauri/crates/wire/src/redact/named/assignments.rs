@@ -1,10 +1,12 @@
 //! A value after its name and a sign: `TOKEN=…`, `password: …`, headers, parameters of URLs and connection strings,
 //! and JSON inside a sentence. Source code has the same forms, so a bare value must not read as [`code`].
 
+use std::ops::Range;
+
 use super::{Mention, code};
 use crate::redact::{
     MASK,
-    lines::{first_line, first_word, glance, quoted},
+    lines::{first_line, first_word, glance, quoted, range_in},
     names::{Kind, is_name_char},
     values,
 };
@@ -15,6 +17,9 @@ const PROSE: &[&str] = &[
     "the", "a", "an", "of", "to", "for", "is", "be", "in", "or", "and", "if", "not", "with", "your", "that", "this",
     "used", "must", "from", "as", "see", "too",
 ];
+
+/// How far the end of a value of several lines is looked for.
+const MAX_QUOTED: usize = 8 << 10;
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Sign {
@@ -34,11 +39,12 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
             .next()
             .filter(|it| !values::is_words(it));
     }
-    let closed = after.trim_start_matches(['"', '\'', '\\', ']', '*', '`']);
+    let closed =
+        after.strip_prefix("[]").unwrap_or(after).trim_start_matches(['"', '\'', '\\', ']', '*', '`']);
     let is_name_quoted = closed.len() < after.len();
     let operator = closed.trim_start_matches([' ', '\t']);
     let is_apart = operator.len() < closed.len();
-    let (sign, rest) = ["::", "==", ":=", "=>", "?=", "=", ":", "："]
+    let (sign, rest) = ["::", "==", ":=", "=>", "?=", "<-", "=", ":", "："]
         .iter()
         .find_map(|sign| Some((*sign, operator.strip_prefix(sign)?)))?;
     let sign = match sign {
@@ -92,6 +98,9 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
         {
             return None;
         }
+        if sign == Sign::Tight && mention.is_variable() && mention.starts_line() {
+            return Some(quoted_in_shell(spaced, value));
+        }
         return (is_name_quoted || !goes_on || (!is_open && mention.starts_line())).then_some(value);
     }
     let lower = name.to_ascii_lowercase();
@@ -110,6 +119,21 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
     } else {
         bare(mention, spaced, sign, is_joined)
     }
+}
+
+/// A shell and a `.env` file let quotes span lines, and join the pieces of `'it'\''s'`.
+fn quoted_in_shell<'a>(rest: &'a str, first: &'a str) -> &'a str {
+    let Range { start, end } = range_in(rest, first);
+    let (quote, after) = (&rest[..start], &rest[end..]);
+    let near = &after[..after.floor_char_boundary(MAX_QUOTED)];
+    let length = match after.strip_prefix(quote) {
+        Some(more) if more.starts_with(['\\', '"', '\'']) => first_word(near).rfind(quote),
+        Some(_) => None,
+        None => near
+            .find(quote)
+            .filter(|at| first_line(&near[at + quote.len()..]).is_empty() && !near[..*at].ends_with('=')),
+    };
+    &rest[start..end + length.unwrap_or(0)]
 }
 
 fn first_word_back(text: &str) -> &str {
@@ -179,7 +203,7 @@ fn bare<'a>(mention: &Mention, rest: &'a str, sign: Sign, is_joined: bool) -> Op
     }
     let is_words = values::is_words(word.trim_end_matches([':', '!', '?']));
     let is_value = match (mention.kind, sign) {
-        (Kind::Users, _) => !word.starts_with(['{', '[', '|', '>']),
+        (Kind::Users, _) if !word.starts_with(['{', '[', '|', '>']) => true,
         _ if values::is_stock(word.trim_end_matches(['.', ')', '}', ':', '`'])) => false,
         _ if code::is_expression(mention, word, following, sign) => false,
         (_, Sign::Tight) => word.len() > 2 || mention.is_variable(),

@@ -1,4 +1,5 @@
-//! Values on the lines below their name: YAML's block scalars, lists and Kubernetes Secrets, and here-documents.
+//! Values on the lines below their name: YAML's block scalars, lists and Kubernetes Secrets, sections, and
+//! here-documents.
 
 use std::ops::Range;
 
@@ -8,6 +9,9 @@ use crate::redact::{
     names::Kind,
     values,
 };
+
+/// How many lines below a name are read as its members.
+const MAX_MEMBERS: usize = 100;
 
 /// A line's indentation and its text. `has_prefix` says whether the lines have their numbers or the like before them.
 fn indented(line: &str, has_prefix: bool) -> (usize, &str) {
@@ -19,6 +23,10 @@ fn indented(line: &str, has_prefix: bool) -> (usize, &str) {
 pub(super) fn read<'a>(mention: &Mention<'a>) -> Vec<&'a str> {
     let Mention { ahead, after, kind, .. } = *mention;
     let sign = first_line(glance(after)).trim_start_matches(['"', '\'']).trim();
+    if sign == "]" && without_prefix(ahead).trim_start_matches(['+', '-']) == "[" {
+        let lines = after.lines().skip(1).map(|line| indented(line, true).1);
+        return members(kind, lines.take_while(|line| !line.starts_with('[')));
+    }
     let Some(opener) = sign.strip_prefix([':', '=']).map(str::trim_start).filter(|_| mention.starts_line())
     else {
         return Vec::new();
@@ -46,11 +54,22 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Vec<&'a str> {
     if !matches!(opener, "" | "[") {
         return Vec::new();
     }
-    // A list under `secrets:` has their names.
-    let items =
-        inside.map(|(_, (_, text))| text).take_while(|text| !text.is_empty() && !text.contains([':', ' ']));
-    let items = items.map(|item| quoted(item).unwrap_or(item));
-    items.filter(|item| kind == Kind::Users || is_secret_beside(kind, item)).collect()
+    members(kind, inside.map(|(_, (_, text))| text))
+}
+
+/// The secrets among the items or settings below a name. Under `secrets:` most are only their names.
+fn members<'a>(kind: Kind, lines: impl Iterator<Item = &'a str>) -> Vec<&'a str> {
+    let value = |line: &'a str| {
+        let (key, value) = line.split_once(": ").or_else(|| line.split_once(" = ")).unwrap_or(("", line));
+        let value = quoted(value).unwrap_or(value);
+        let key = key.to_ascii_lowercase();
+        let is_reference = ["name", "id", "ref", "user", "host"].iter().any(|ending| key.ends_with(ending));
+        let is_secret = is_secret_beside(kind.max(Kind::Secret), value)
+            && !is_reference
+            && !value.trim_end_matches('=').contains('=');
+        (!value.ends_with(':') && (kind == Kind::Users || is_secret)).then_some(value)
+    };
+    lines.take(MAX_MEMBERS).filter(|_| kind > Kind::Possible).filter_map(value).collect()
 }
 
 /// Every value under `data` and `stringData` of a Kubernetes Secret, whose `kind` may come before or after them.

@@ -56,7 +56,7 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
         ["===", "!==", "==", "!="].iter().find_map(|sign| closed.trim_start().strip_prefix(sign))
     {
         return quoted(compared.trim_start())
-            .filter(|value| kind == Kind::Password || super::is_secret_beside(kind, value));
+            .filter(|value| kind >= Kind::Password || super::is_secret_beside(kind, value));
     }
     if let Some(fallback) = [" || ", " ?? ", " or "].iter().find_map(|sign| closed.strip_prefix(sign)) {
         return quoted(fallback).filter(|value| {
@@ -105,7 +105,7 @@ pub(super) fn is_member(word: &str) -> bool {
 pub(super) fn is_expression(mention: &Mention, word: &str, following: &str, sign: Sign) -> bool {
     let Mention { name, ahead, kind, .. } = *mention;
     let is_env = sign == Sign::Tight && mention.is_variable();
-    let operand = word.trim_start_matches(['&', '*', '!', '@']);
+    let operand = word.trim_start_matches(['&', '*', '!', '@', ':']);
     let tail = operand.trim_start_matches(|c: char| c.is_ascii_alphanumeric() || "_.:$?!".contains(c));
     let head = &operand[..operand.len() - tail.len()];
     let closes = |close: char| {
@@ -117,7 +117,11 @@ pub(super) fn is_expression(mention: &Mention, word: &str, following: &str, sign
     let is_bracketed = [('(', ')'), ('[', ']'), ('<', '>'), ('{', '}')]
         .iter()
         .any(|(open, close)| tail.starts_with(*open) && closes(*close));
+    let has_password = sign == Sign::Colon
+        && values::is_password_like(tail.trim_matches(['(', ')']))
+        && mention.starts_line();
     if is_bracketed
+        && !has_password
         && !values::is_password_like(head)
         && (!is_env || head.contains('.') || head.contains("env"))
     {
@@ -159,16 +163,17 @@ pub(super) fn is_expression(mention: &Mention, word: &str, following: &str, sign
     let is_argument = ahead.ends_with('(') || ahead.ends_with(", ");
     let names_secret = values::names_secret(variable);
     match sign {
+        _ if is_same && is_compound && !mention.is_variable() => true,
+        _ if word.starts_with(':') => true,
         Sign::Tight => {
             (is_argument || ends_expression) && (is_same || (is_compound && (is_argument || names_secret)))
         }
         Sign::Spaced => {
-            ends_expression || (names_secret && (is_compound || (is_same && kind != Kind::Password)))
+            ends_expression || (names_secret && (is_compound || (is_same && kind < Kind::Password)))
         }
         Sign::Colon if ends_expression => {
             names_secret || is_compound || variable.starts_with(char::is_uppercase)
         }
-        Sign::Colon if is_same && is_compound && !mention.is_variable() => true,
         // A type, or a constant.
         Sign::Colon => {
             names_secret

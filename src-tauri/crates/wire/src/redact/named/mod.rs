@@ -17,6 +17,9 @@ use super::{
 };
 pub(super) use tables::{MAX_COLUMNS, is_column_name, is_secret_cell};
 
+/// How often a text may be read as values before long ones are hidden unseen.
+const MAX_READINGS: usize = 16;
+
 /// A secret's name in a text.
 struct Mention<'a> {
     name: &'a str,
@@ -47,6 +50,7 @@ impl Mention<'_> {
 
 pub(super) fn find(names: &Names, text: &str, secrets: &mut Vec<Range<usize>>) {
     let (mut name_end, mut secret_end, mut table_end, mut has_manifest) = (0, 0, 0, false);
+    let mut read = 0;
     for hint in names.hints(text) {
         // Only near its end can a name inside a secret have its value outside. Skipping the rest keeps the time linear.
         if hint.end <= name_end || hint.start + GLANCE < secret_end {
@@ -55,11 +59,18 @@ pub(super) fn find(names: &Names, text: &str, secrets: &mut Vec<Range<usize>>) {
         let word = word_around(text, hint);
         name_end = word.end;
         let Some(mention) = mention(names, text, word) else { continue };
-        let beside = [assignments::read, spaced::read, pairs::read, code::read].map(|read| read(&mention));
+        let beside =
+            [assignments::read, spaced::read, pairs::read, code::read].map(|reader| reader(&mention));
         for value in beside.into_iter().flatten().chain(blocks::read(&mention)) {
             let place = lines::range_in(text, value);
-            secret_end = secret_end.max(place.end);
-            secrets.extend(mention.kind.hides(mention.name, value).then_some(place));
+            // Only values nested in one another can add up to so much, and reading on would take quadratic time.
+            read += value.len();
+            if read > MAX_READINGS * text.len() && value.len() > GLANCE
+                || mention.kind.hides(mention.name, value)
+            {
+                secret_end = secret_end.max(place.end);
+                secrets.push(place);
+            }
         }
         if name_end > table_end {
             table_end = tables::find(names, text, &mention, secrets);

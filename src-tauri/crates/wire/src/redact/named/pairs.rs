@@ -10,6 +10,7 @@ use crate::redact::{
     built_in,
     lines::{first_line, first_word, quoted},
     names::Kind,
+    shapes,
 };
 
 /// How far after its name a value is looked for.
@@ -31,8 +32,15 @@ static TO_VALUE: LazyLock<Regex> = LazyLock::new(|| {
     let other = r#"(?:type|description|sensitive|id|class|name)["']? *[:=] *(?:"[^"\n]*"|[A-Za-z]+),?"#;
     let gap = format!("[ ,;{{]*{BREAK}*");
     built_in(&format!(
-        r#"^\\*["']?{gap}(?:["']?{other}{gap})*\\*["']?(?:[vV]alue|ParameterValue|default)\\*["']? *(?:=>|[:=]) *"#
+        r#"^\\*["']?{gap}(?:["']?{other}{gap})*\\*["']?(?:(?:[a-z]+:)?[vV]alue|ParameterValue|default)\\*["']? *(?:=>|[:=]) *"#
     ))
+});
+
+/// From a value that comes first to the start of its name. A dash between them would start the next item of a list.
+static FROM_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    built_in(
+        r#"(?-u:\b)value *[:=] *(?:"([^"\n]+)"|([^ \n"]+)),?(?: +|\r?\n(?:[^\n]*[0-9][\t→:])?[ +]+)(?:name|key) *[:=] *"?$"#,
+    )
 });
 
 pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
@@ -52,6 +60,11 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
             let is_code = code::is_member(value) || code::is_template(line) || value.contains('(');
             (!is_code && !value.starts_with(['|', '>', '{', '['])).then_some(value)
         });
+    }
+    let behind =
+        &mention.before[mention.before.ceil_char_boundary(mention.before.len().saturating_sub(REACH))..];
+    if is_named && let Some(value) = shapes::matches(&FROM_VALUE, behind).next() {
+        return Some(&behind[value]);
     }
     let is_tag = opener.ends_with('<') && !ahead.ends_with('/') && mention.kind != Kind::Possible;
     let is_cell = opener.ends_with("<td>") && after.starts_with("</");

@@ -41,7 +41,12 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
     if is_flag && closed.len() - rest.len() == 1 {
         return quoted(rest).or_else(|| Some(word(mention, rest)).filter(|value| is_flag_value(value)));
     }
-    let linked = ["is: ", "is ", "was ", "to "].iter().find_map(|link| rest.strip_prefix(link));
+    let linked = ["is: ", "is ", "was ", "to ", "- ", "0 "].iter().find_map(|link| rest.strip_prefix(link));
+    // "Password for admin: …", "Password (staging): …".
+    let qualified = first_line(glance(rest))
+        .split_once(": ")
+        .filter(|_| rest.starts_with("for ") || rest.starts_with('('));
+    let linked = linked.or(qualified.map(|(_, value)| value));
     let mut before = unindented(without_prefix(ahead)).trim_end_matches(['"', '\'']).split_whitespace().rev();
     let (last, second_last) = (before.next().unwrap_or_default(), before.next().unwrap_or_default());
     let is_set =
@@ -50,7 +55,7 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
     if let Some(value) = quoted(linked.unwrap_or(rest)) {
         let is_sql = name.eq_ignore_ascii_case("password") && rest.starts_with('\'');
         let is_closed = !value.starts_with([' ', ')', ',', ';', '.']);
-        let is_told = kind == Kind::Password && linked.is_some() && !value.contains(' ');
+        let is_told = kind >= Kind::Password && linked.is_some() && !value.contains(' ');
         return (is_closed && (is_sql || is_set || is_netrc || is_told || is_secret_beside(kind, value)))
             .then_some(value);
     }

@@ -12,8 +12,11 @@ use crate::redact::{
 /// How many secret columns a table can have.
 pub(in crate::redact) const MAX_COLUMNS: usize = 64;
 
+/// How many bytes of a list of columns are read on each side of a name.
+const MAX_LIST: usize = 1024;
+
 /// Two spaces stand for any wider gap too.
-const SEPARATORS: &[&str] = &["|", "│", "┃", "\t", ",", ";", "  "];
+const SEPARATORS: &[&str] = &["|", "│", "┃", "\t", ",", ";", "  ", " "];
 
 pub(in crate::redact) fn is_column_name(cell: &str) -> bool {
     cell.len() <= 64
@@ -40,7 +43,14 @@ pub(super) fn find(names: &Names, text: &str, mention: &Mention, secrets: &mut V
     let start = text[..at].rfind('\n').map_or(0, |end| end + 1);
     let line = first_line(&text[start..]);
     let line_end = start + line.len().max(at - start + text[at..].find('\n').unwrap_or(text.len() - at));
-    find_in_inserts(names, text, start..line_end, secrets)
+    // A list of columns may have a line for each.
+    let is_listed = line.trim().trim_matches([',', '"', '`']) == mention.name;
+    let behind = text.ceil_char_boundary(start.saturating_sub(MAX_LIST));
+    let list = is_listed.then(|| {
+        let ahead = &text[at..text.floor_char_boundary(at + MAX_LIST)];
+        Some(behind + text[behind..start].rfind('(')?..at + ahead.find(')')? + 1)
+    });
+    find_in_inserts(names, text, list.flatten().unwrap_or(start..line_end), secrets)
         .or_else(|| find_below(names, text, line, secrets))
         .map_or(line_end, |end| end.max(line_end))
 }
@@ -56,15 +66,19 @@ fn find_below(names: &Names, text: &str, line: &str, secrets: &mut Vec<Range<usi
     let mut below = text[end..].lines().skip(1).map(content).peekable();
     let is_ruled = is_rule(below.peek()?);
     let header = content(line);
-    // A table of one column has no separator but its rule.
     let separator = SEPARATORS.iter().copied().find(|it| header.trim().contains(it));
-    let separator = separator.or((is_ruled && header.starts_with(' ')).then_some("|"))?;
-    let labels = cells(header, separator);
+    let separator = separator.unwrap_or("|");
+    // What `pg_dump` writes.
+    let copied = header.strip_suffix(") FROM stdin;").and_then(|it| it.rsplit_once('('));
+    let (labels, separator) = match copied {
+        Some((_, list)) => (cells(list, ","), "\t"),
+        None => (cells(header, separator), separator),
+    };
     let above = text[..start].lines().rev().take(2).map(content).find(|above| !is_rule(above));
     let is_row = |line: &str| {
         cells(line, separator).len() == labels.len() && line.contains(", ") == header.contains(", ")
     };
-    let is_first = labels.len() == 1 || !above.is_some_and(is_row);
+    let is_first = labels.len() == 1 || separator == " " || !above.is_some_and(is_row);
     // A list of arguments or imports goes on after a separator at the end of its line.
     let is_list = matches!(separator, "," | ";") && labels.last()?.is_empty();
     if !is_first || is_list || !labels.iter().all(|label| is_column_name(label)) {
@@ -72,15 +86,25 @@ fn find_below(names: &Names, text: &str, line: &str, secrets: &mut Vec<Range<usi
     }
     let columns = secret_columns(names, &labels)?;
     // Sentences and code have commas and gaps too, so there the values must speak for themselves.
+    let is_ruled = is_ruled && separator != " " && (labels.len() > 1 || header.starts_with(' '));
     let is_doubtful = !is_ruled
-        && (separator == "  "
+        && copied.is_none()
+        && (separator.starts_with(' ')
+            || labels.len() == 1
             || header.contains(", ")
             || header.contains("; ")
             || header.starts_with([' ', '\t']));
     let mut done = end;
     for row in below.filter(|row| !is_rule(row)) {
-        let cells = cells(row, separator);
-        if row.trim().is_empty() || (cells.len() == 1 && (labels.len() > 1 || row.starts_with('('))) {
+        let mut cells = cells(row, separator);
+        // A data frame's index has no label.
+        if separator == "  " && header.starts_with(' ') && cells.len() == labels.len() + 1 {
+            cells.remove(0);
+        }
+        if row.trim().is_empty()
+            || (is_doubtful && cells.len() != labels.len())
+            || (cells.len() == 1 && (labels.len() > 1 || row.starts_with('(')))
+        {
             break;
         }
         done = range_in(text, row).end;
