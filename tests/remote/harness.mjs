@@ -31,7 +31,13 @@ export function openDesk(t, servers = {}) {
     await sandbox.remove();
   });
   setBrowser(sandbox);
-  const bridge = (url, flags) => ["relay", "--name", "kitchen", "--url", url, ...flags];
+  const bridge = (url, flags, name = "kitchen") => [
+    "relay",
+    ...(name ? ["--name", name] : []),
+    "--url",
+    url,
+    ...flags,
+  ];
 
   return {
     ...furnish(sandbox, servers),
@@ -51,8 +57,8 @@ export function openDesk(t, servers = {}) {
       return { client, call };
     },
     /** Lines in and lines out. */
-    pipe(url, { flags = [], env = {} } = {}) {
-      const child = spawn(binary("scry"), bridge(url, flags), { env: { ...sandbox.env, ...env } });
+    pipe(url, { flags = [], env = {}, name } = {}) {
+      const child = spawn(binary("scry"), bridge(url, flags, name), { env: { ...sandbox.env, ...env } });
       const [lines, exited] = [[], once(child, "close")];
       createInterface(child.stdout).on("line", (line) => lines.push(line));
       child.stderr.resume();

@@ -58,7 +58,7 @@ for (const kind of KINDS) {
     const simmered = await desk.json("calls", "tool:simmer");
     assert.deepEqual(
       simmered.map(({ status }) => status),
-      ["rpc_error", "cancelled"],
+      ["lost", "cancelled"],
     );
     assert.deepEqual(await desk.json("calls", "status:pending"), []);
     const { findings } = await desk.json("check", "--recorded");

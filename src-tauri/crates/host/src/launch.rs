@@ -28,6 +28,8 @@ pub struct Launch {
     pub cwd: PathBuf,
     /// With its variables filled in.
     pub remote: Option<Remote>,
+    /// Whose sign-in it uses. `None` for a bare URL.
+    pub entry: Option<String>,
 }
 
 impl Launch {
@@ -92,8 +94,12 @@ impl Recipe {
         if environment.get(SESSION).is_some() {
             env.insert(SESSION.into(), String::new());
         }
-        let name = format!("--name={}", self.name);
-        let mut args = vec!["relay".into(), name.into(), "--data-dir".into(), data.root().into()];
+        // The bridge takes the same name from a bare URL, and then uses no entry's sign-in.
+        let is_bare = !self.has_placeholders && remote.as_ref().is_some_and(|it| it.name() == self.name);
+        let entry = Some(self.name.clone()).filter(|_| !is_bare);
+        let mut args = vec!["relay".into()];
+        args.extend(entry.iter().map(|name| OsString::from(format!("--name={name}"))));
+        args.extend(["--data-dir".into(), data.root().into()]);
         // A variable's value may be a secret of no known shape, which the indexer would not find.
         let masked = |name: &str| place(name).or_else(|| environment.get(name).map(|_| MASK.into()));
         if self.has_placeholders {
@@ -106,7 +112,7 @@ impl Recipe {
             None => ["--".to_owned()].into_iter().chain(command).collect(),
         };
         args.extend(server.into_iter().map(OsString::from));
-        Ok(Launch { server: self.name.clone(), program: scry_program()?, args, env, cwd, remote })
+        Ok(Launch { server: self.name.clone(), program: scry_program()?, args, env, cwd, remote, entry })
     }
 }
 

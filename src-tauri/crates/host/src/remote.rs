@@ -8,7 +8,6 @@ use std::{
 
 use scry_configs::RemoteServer;
 use scry_remote::{OAuthOptions, Remote, SignInNews};
-use serde_json::Value;
 
 pub(crate) fn configured(server: RemoteServer) -> Remote {
     let scry_configs::OAuthSettings { client_id, client_secret, scopes, callback_port } = server.oauth;
@@ -51,11 +50,6 @@ pub(crate) fn flags(remote: &Remote, env: &mut BTreeMap<String, String>) -> Vec<
     flags.extend(oauth.scopes.iter().map(|scope| format!("--oauth-scope={scope}")));
     flags.extend(oauth.callback_port.map(|port| format!("--oauth-callback-port={port}")));
     flags
-}
-
-/// The bridge's words, if this JSON-RPC error is its own and not the server's.
-pub(crate) fn bridge_failure(error: &Value) -> Option<&str> {
-    error["message"].as_str()?.strip_prefix("scry: ").filter(|_| error["data"]["source"] == "scry")
 }
 
 /// Follows a bridge's stderr, so that the time which the user takes to sign in is not held against the server.

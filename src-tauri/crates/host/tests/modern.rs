@@ -18,6 +18,7 @@ async fn a_modern_server_gets_its_roots_and_its_sample_and_its_log_is_heard() {
         env: Default::default(),
         cwd: Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../tests/workbench"),
         remote: None,
+        entry: None,
     };
     let roots = vec!["file:///shop".into()];
     let options =

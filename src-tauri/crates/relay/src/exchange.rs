@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use scry_wire::{MASK, json};
+use scry_wire::{BridgeFailure, MASK, json};
 
 use crate::{
     Recorder,
@@ -72,6 +72,11 @@ impl Exchange {
     /// Why no response came, or why it broke off. It goes into the last record.
     pub fn fail(&mut self, cause: impl ToString) {
         self.error = Some(cause.to_string());
+    }
+
+    /// Marks any further message as the bridge's own.
+    pub fn answer_for_server(&mut self, failure: BridgeFailure) {
+        self.facts.failure = Some(failure);
     }
 
     /// Ends it because the client hung up, which cancels a call that has no session.

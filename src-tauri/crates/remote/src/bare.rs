@@ -7,7 +7,9 @@ use scry_home::DataDir;
 use scry_wire::{Message, json};
 use tokio::runtime::Runtime;
 
-use crate::{Account, Remote, Transport, http_client, remote::Endpoint, sse};
+use crate::{
+    Account, Remote, Transport, body::Body, http_client::server_client, redirect, remote::Endpoint, sse,
+};
 
 const MAX_BODY: usize = 4 << 20;
 
@@ -31,27 +33,12 @@ pub struct Heard {
 
 impl Bare {
     /// `None` if the server is reached in another way, or not at all.
-    pub fn new(remote: &Remote, data: &DataDir, timeout: Duration) -> Option<Self> {
+    pub fn new(remote: &Remote, entry: Option<&str>, data: &DataDir, timeout: Duration) -> Option<Self> {
         let endpoint =
             remote.endpoint().ok().filter(|it| matches!(it.transport, None | Some(Transport::Http)))?;
-        // Credentials are for one origin.
-        let origin = endpoint.url.origin();
-        let builder = || {
-            let origin = origin.clone();
-            let redirects = reqwest::redirect::Policy::custom(move |attempt| {
-                let keeps_method = matches!(attempt.status().as_u16(), 307 | 308);
-                let follows =
-                    keeps_method && attempt.url().origin() == origin && attempt.previous().len() < 4;
-                if follows { attempt.follow() } else { attempt.stop() }
-            });
-            http_client()
-                .user_agent(concat!("scry/", env!("CARGO_PKG_VERSION")))
-                .redirect(redirects)
-                .timeout(timeout)
-        };
         Some(Self {
-            client: builder().build().or_else(|_| builder().tls_certs_only([]).build()).ok()?,
-            account: Account::new(remote, Some(data), |_| {}).ok()?.into(),
+            client: server_client(false).timeout(timeout).build().ok()?,
+            account: Account::new(remote, entry, Some(data), |_| {}).ok()?.into(),
             runtime: tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?,
             endpoint,
         })
@@ -77,7 +64,7 @@ impl Bare {
         {
             request = request.bearer_auth(token);
         }
-        let mut response = request.send().await.ok()?;
+        let response = redirect::send(&self.client, request.build().ok()?).await.ok()?;
         let text = |value: &HeaderValue| json::lossy(value.as_bytes()).into_owned();
         let headers =
             response.headers().iter().map(|(name, value)| (name.to_string(), text(value))).collect();
@@ -89,6 +76,7 @@ impl Bare {
         let (mut body, mask) =
             (Vec::new(), |bytes: &[u8]| self.account.secrets().mask_text(&json::lossy(bytes)));
         let is_reply = |text: &String| Message::parse(text).is_some_and(|message| message.method().is_none());
+        let mut response = Body::new(response, MAX_BODY);
         while method != Method::GET
             && body.len() < MAX_BODY
             && !heard.finished

@@ -1,24 +1,17 @@
 //! Why a message got no answer from its server.
 
-use std::error::Error;
+use std::{error::Error, io};
 
 use http::StatusCode;
-use serde::Serialize;
-use serde_json::json;
+use scry_wire::{BridgeCause, BridgeFailure};
 use url::Url;
 
-use crate::remote::place;
+use crate::{remote::place, tls};
 
-/// JSON-RPC's "internal error". The protocol reserves the codes that would say more.
-const CODE: i64 = -32603;
 const PROXY_VARIABLES: &[&str] =
     &["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
-/// Common faults for which the libraries have obscure words.
-const PLAINER: &[(&str, &str)] = &[
-    ("InvalidContentType", "it does not speak TLS. Try http:// or ws://"),
-    ("UnknownIssuer", "its certificate is from an authority that this system does not trust"),
-    ("unexpected EOF during chunk", "its stream broke off"),
-];
+
+pub(crate) type Cause = BridgeCause;
 
 #[derive(Debug, Clone, thiserror::Error)]
 #[error("{message}")]
@@ -26,30 +19,14 @@ pub struct Failure {
     pub(crate) cause: Cause,
     pub(crate) message: String,
     pub(crate) status: Option<StatusCode>,
-}
-
-/// Clients and the diagnosis read these names.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
-#[serde(rename_all = "snake_case")]
-pub(crate) enum Cause {
-    /// Nothing was sent.
-    Unreachable,
-    Unauthorized,
-    Refused,
-    /// The server may have run the call.
-    Lost,
-    BadAnswer,
-    TooLarge,
-    Withdrawn,
-}
-
-impl Cause {
-    pub fn because(self, message: impl Into<String>) -> Failure {
-        Failure { cause: self, message: message.into(), status: None }
-    }
+    pub(crate) sign_in_unsupported: bool,
 }
 
 impl Failure {
+    pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
+        Self { cause, message: message.into(), status: None, sign_in_unsupported: false }
+    }
+
     pub(crate) fn of_request(url: &Url, error: reqwest::Error) -> Self {
         let (was_unsent, timed_out) = (error.is_connect() || error.is_builder(), error.is_timeout());
         let reason = if timed_out { "it timed out".into() } else { root_cause(&error.without_url()) };
@@ -60,32 +37,43 @@ impl Failure {
             PROXY_VARIABLES.iter().find(|name| std::env::var_os(name).is_some_and(|it| !it.is_empty()));
         let hint =
             proxy.map_or(String::new(), |name| format!(". {name} is set, so it may be the proxy that fails"));
-        Cause::Unreachable.because(format!("cannot connect to {}: {reason}{hint}", place(url)))
+        Failure::new(Cause::Unreachable, format!("cannot connect to {}: {reason}{hint}", place(url)))
     }
 
     pub(crate) fn lost(url: &Url, reason: &str) -> Self {
-        Cause::Lost
-            .because(format!("the connection to {} ended before the answer came: {reason}", place(url)))
+        Failure::new(
+            Cause::Lost,
+            format!("the connection to {} ended before the answer came: {reason}", place(url)),
+        )
     }
 
     pub(crate) fn with_status(self, status: StatusCode) -> Self {
         Self { status: Some(status), ..self }
     }
 
-    /// The `error` member of a JSON-RPC response.
-    pub(crate) fn to_json(&self) -> String {
-        let mut data = json!({ "source": "scry", "cause": self.cause });
-        if let Some(status) = self.status {
-            data["httpStatus"] = status.as_u16().into();
+    /// What clients and the record are told besides the message.
+    pub(crate) fn facts(&self) -> BridgeFailure {
+        BridgeFailure {
+            cause: self.cause,
+            http_status: self.status.map(|status| status.as_u16()),
+            sign_in_unsupported: self.sign_in_unsupported,
         }
-        json!({ "code": CODE, "message": format!("scry: {self}"), "data": data }).to_string()
     }
 }
 
 /// The outer errors only say which layer they passed through.
 pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    let text =
-        std::iter::successors(Some(error), |error| (*error).source()).last().unwrap_or(error).to_string();
-    let words = text.split(" (os error ").next().unwrap_or_default();
-    PLAINER.iter().find(|(obscure, _)| words.contains(obscure)).map_or(words, |(_, plain)| plain).to_owned()
+    // An `io::Error` skips the error that it wraps when it is asked for its source.
+    let wrapped = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
+    if let Some(inner) = wrapped.map(|it| it as &(dyn Error + 'static)).or(error.source()) {
+        return root_cause(inner);
+    }
+    if let Some(words) = error.downcast_ref().and_then(tls::explain) {
+        return words;
+    }
+    let text = error.to_string();
+    match text.split(" (os error ").next().unwrap_or_default() {
+        words if words.contains("unexpected EOF during chunk") => "its stream broke off".into(),
+        words => words.into(),
+    }
 }

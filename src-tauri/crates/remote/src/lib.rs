@@ -5,14 +5,19 @@
 //! Like the [`proxy`], it reads event streams with [`sse`].
 
 mod bare;
+mod body;
 mod bridge;
+mod decode;
 mod failure;
+mod gist;
 mod http_client;
 mod oauth;
 pub mod proxy;
+mod redirect;
 mod remote;
 mod secrets;
 pub mod sse;
+mod tls;
 
 pub use bare::{Bare, Heard};
 pub use bridge::Bridge;

@@ -4,6 +4,7 @@
 //! [`Pairing`] joins messages into calls in both protocol eras. [`describe`] reads the facts that lists
 //! show, and the [`Redactor`] removes secrets from anything that will be stored or printed.
 
+mod bridge;
 mod caller;
 pub mod describe;
 pub mod json;
@@ -14,6 +15,7 @@ mod redact;
 mod split;
 pub mod words;
 
+pub use bridge::{BridgeCause, BridgeFailure, unwrap_command};
 pub use caller::Caller;
 pub use message::{Body, Direction, Frame, Message, PROBE_ID_PREFIX};
 pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status};

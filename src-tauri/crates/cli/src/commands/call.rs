@@ -104,8 +104,8 @@ fn print_text(outcome: &Outcome) -> std::io::Result<()> {
     }
     match (outcome.status, &outcome.error, &outcome.message) {
         (Status::ToolError, ..) => terminal::warn("the tool reported a failure"),
-        (_, Some(error), _) => terminal::warn(format_args!("the server answered with an error: {error}")),
         (.., Some(message)) => terminal::warn(message),
+        (_, Some(error), _) => terminal::warn(format_args!("the server answered with an error: {error}")),
         _ => {}
     }
     Ok(())

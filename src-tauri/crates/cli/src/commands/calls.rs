@@ -126,7 +126,7 @@ pub fn title(call: &Call) -> String {
 pub fn status(call: &Call) -> String {
     match (call.status, &call.error_type) {
         (Status::RpcError, Some(code)) if code != "rpc_error" => format!("rpc_error {code}"),
-        (Status::Lost, Some(why)) if why == "unreachable" => why.clone(),
+        (Status::Lost, Some(why)) if ["unreachable", "unauthorized"].contains(&why.as_str()) => why.clone(),
         (Status::Lost, Some(why)) if why == "http_error" => {
             format!("HTTP {}", call.http_status.unwrap_or_default())
         }

@@ -12,6 +12,8 @@ use crate::{
 };
 
 /// Sign in to a remote server by OAuth, for every client that reaches it through Scry
+///
+/// Each entry has its own sign-in. One made with --url goes to the first entry of that URL that needs one.
 #[derive(clap::Args)]
 #[command(
     mut_arg("command", |command| command.hide(true)),
@@ -23,6 +25,8 @@ pub struct Login {
 }
 
 /// Forget the sign-in to a remote server, and revoke its tokens
+///
+/// With --url, every entry of that URL is signed out.
 #[derive(clap::Args)]
 #[command(
     mut_arg("command", |command| command.hide(true)),
@@ -69,5 +73,5 @@ fn account(target: &TargetArgs, data: &DataDir) -> anyhow::Result<Account> {
     let remote = launch
         .remote
         .with_context(|| format!("`{}` is a stdio server, and has no sign-in", launch.server))?;
-    Ok(Account::new(&remote, Some(data), tell_of_sign_in)?)
+    Ok(Account::new(&remote, launch.entry.as_deref(), Some(data), tell_of_sign_in)?)
 }

@@ -92,6 +92,7 @@ pub struct Session {
     options: SessionOptions,
     secrets: Arc<Fingerprints>,
     sign_in: crate::remote::SignInWatch,
+    is_remote: bool,
 }
 
 impl Session {

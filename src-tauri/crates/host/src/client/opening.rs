@@ -12,7 +12,7 @@ use rmcp::{
     model::{ClientConfig, Implementation, ProtocolVersion},
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt},
 };
-use scry_wire::Redactor;
+use scry_wire::{BridgeFailure, Redactor};
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::{sync::broadcast, time::timeout};
@@ -21,10 +21,7 @@ use super::{
     Era, Event, ItemKind, Listener, OutputSource, Request, Session, SessionOptions, pipes::Pipes,
     process::Process, questions::Answerer,
 };
-use crate::{
-    CLIENT_NAME, Error, Launch, Launcher,
-    remote::{SignInWatch, bridge_failure},
-};
+use crate::{CLIENT_NAME, Error, Launch, Launcher, remote::SignInWatch};
 
 const NOT_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.').remove(b'-').remove(b'_');
@@ -128,7 +125,16 @@ impl Session {
             Ok(Ok(service)) => {
                 let greeting = Greeting::of(&json!(service.peer_info().as_deref()));
                 let (options, secrets) = (options.clone(), secrets.into());
-                return Ok(Ok(Self { greeting, service, process, signs, options, secrets, sign_in }));
+                return Ok(Ok(Self {
+                    greeting,
+                    service,
+                    process,
+                    signs,
+                    options,
+                    secrets,
+                    sign_in,
+                    is_remote: launch.remote.is_some(),
+                }));
             }
             Ok(Err(error)) => Some(error),
             Err(_) => None,
@@ -139,9 +145,9 @@ impl Session {
             error => (error, false),
         };
         if let Some(ClientInitializeError::JsonRpcError(error)) = &error
-            && let Some(reason) = bridge_failure(&json!(error)).filter(|_| launch.remote.is_some())
+            && let Some((_, reason)) =
+                BridgeFailure::read(&json!(error).to_string()).filter(|_| launch.remote.is_some())
         {
-            let reason = reason.into();
             return Ok(Err(Failure {
                 reason,
                 probe_may_be_the_cause: false,

@@ -2,7 +2,7 @@
 
 use std::{sync::Arc, time::Duration};
 
-use scry_wire::{Fingerprints, Redactor, Status, json::Object};
+use scry_wire::{BridgeFailure, Fingerprints, Redactor, Status, json::Object};
 use serde::{Deserialize, Serialize};
 
 use super::request::Unanswered;
@@ -12,6 +12,8 @@ pub struct Reply {
     answer: Result<String, Unanswered>,
     duration: Duration,
     secrets: Arc<Fingerprints>,
+    /// The bridge may then have answered in the server's place.
+    is_remote: bool,
 }
 
 /// Payloads are JSON text, so that big integers keep every digit.
@@ -22,7 +24,7 @@ pub struct Outcome {
     pub result: Option<String>,
     /// The JSON-RPC error, in place of a result.
     pub error: Option<String>,
-    /// Why there is neither.
+    /// Why the server gave neither.
     pub message: Option<String>,
     pub duration_ms: Option<f64>,
 }
@@ -32,8 +34,9 @@ impl Reply {
         answer: Result<String, Unanswered>,
         duration: Duration,
         secrets: Arc<Fingerprints>,
+        is_remote: bool,
     ) -> Self {
-        Self { answer, duration, secrets }
+        Self { answer, duration, secrets, is_remote }
     }
 
     /// Exactly as the server sent it, if there is no redactor.
@@ -55,14 +58,17 @@ impl Reply {
         };
         let envelope = Object::parse(&frame).unwrap_or_default();
         let member = |key| envelope.get(key).map(|value| value.text().to_owned());
+        let failure =
+            member("error").filter(|_| self.is_remote).and_then(|error| BridgeFailure::read(&error));
         let (status, result, error) = match member("error") {
+            Some(error) if failure.is_some() => (Status::Lost, None, Some(error)),
             Some(error) => (Status::RpcError, None, Some(error)),
             None if envelope.object("result").is_true("isError") => {
                 (Status::ToolError, member("result"), None)
             }
             None => (Status::Ok, member("result"), None),
         };
-        Outcome { status, result, error, message: None, duration_ms }
+        Outcome { status, result, error, message: failure.map(|(_, words)| words), duration_ms }
     }
 }
 

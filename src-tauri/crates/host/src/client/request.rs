@@ -82,7 +82,7 @@ impl Session {
     ) -> Reply {
         let started = Instant::now();
         let answer = self.converse(request, on_progress, pin!(cancel)).await;
-        Reply::new(answer, started.elapsed(), self.secrets.clone())
+        Reply::new(answer, started.elapsed(), self.secrets.clone(), self.is_remote)
     }
 
     async fn converse(

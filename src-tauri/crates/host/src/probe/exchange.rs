@@ -7,13 +7,14 @@ use scry_checks::{
     Catalog, Excerpts, Finding, Inspector, Observed, Reported, Revision, Rule, Side, rules::*,
 };
 use scry_wire::{
-    Body, CallId, Direction, Frame, Lines, Message, PROBE_ID_PREFIX, Pairing, Piece, Redactor, Role,
+    Body, BridgeCause, BridgeFailure, CallId, Direction, Frame, Lines, Message, PROBE_ID_PREFIX, Pairing,
+    Piece, Redactor, Role,
     json::{Json, Object, lossy},
 };
 use serde_json::{Value, json};
 
 use super::process::{EXIT_GRACE, Heard, Process};
-use crate::{CLIENT_NAME, remote::bridge_failure};
+use crate::CLIENT_NAME;
 
 /// More output than this is a flood. The probe's own requests come to a few hundred lines at most.
 const MAX_LINES: u64 = 20_000;
@@ -69,10 +70,22 @@ impl Reply {
         matches!(self.code(), Some(-32021 | -32042))
     }
 
-    /// Why the bridge to a remote server has answered in its place: the cause's name, and its words.
-    pub fn bridge_failure(&self) -> Option<(String, String)> {
-        let error: Value = serde_json::from_str(Object::parse(&self.0)?.get("error")?.text()).ok()?;
-        Some((error["data"]["cause"].as_str()?.into(), bridge_failure(&error)?.into()))
+    /// Why the bridge to a remote server has answered in its place, and its words.
+    fn bridge_failure(&self) -> Option<(BridgeFailure, String)> {
+        BridgeFailure::read(Object::parse(&self.0)?.get("error")?.text())
+    }
+
+    /// If the bridge did not get the request through, or the answer back: its words, and the fix.
+    fn out_of_reach(&self) -> Option<(String, &'static str)> {
+        let (failure, words) = self.bridge_failure()?;
+        let fix = match failure.cause {
+            BridgeCause::Unreachable => "Check the URL, and that the server is running.",
+            BridgeCause::Unauthorized => "Give its key in a header, or sign in with `scry login`.",
+            BridgeCause::Refused if failure.http_status < Some(400) => "Check the URL.",
+            BridgeCause::TooLarge => "Have the server send less at once.",
+            _ => return None,
+        };
+        Some((words, fix))
     }
 
     /// What the server did, to follow the request's description.
@@ -298,7 +311,12 @@ impl<'a> Exchange<'a> {
                 break;
             }
         }
-        self.awaited.take()?.1
+        let reply = self.awaited.take()?.1?;
+        let Some((words, fix)) = reply.out_of_reach().filter(|_| self.is_remote()) else {
+            return Some(reply);
+        };
+        self.find_in_setup(&START_FAILED, &format!("Scry could not reach the server: {words}"), fix, "");
+        None
     }
 
     fn exited(&mut self, method: &str) {
@@ -386,7 +404,16 @@ impl<'a> Exchange<'a> {
         let carrier = Default::default();
         let observed =
             Observed { from, message, redacted: &redacted, link, size, cut, batched, misencoded, carrier };
-        let verdict = self.inspector.message(&observed, &mut self.catalog);
+        let is_bridges = matches!(message.body, Body::Error(_))
+            && self.is_remote()
+            && Reply(message.text.to_owned()).out_of_reach().is_some();
+        let verdict = match link.call.filter(|_| is_bridges) {
+            Some(call) => {
+                self.inspector.abandon(call);
+                Default::default()
+            }
+            None => self.inspector.message(&observed, &mut self.catalog),
+        };
         self.keep(verdict.findings, Some(&redacted));
         if let Some(page) = verdict.tools_page {
             if page.first {

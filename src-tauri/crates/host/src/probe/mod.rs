@@ -82,7 +82,7 @@ impl Probe {
         let mut findings = unopened.filter(|_| versions.is_empty()).unwrap_or(opened);
         let mut traces = Traces::open(data)?;
         if let Some(remote) = &launch.remote {
-            if let Some(bare) = Bare::new(remote, data, self.timeout) {
+            if let Some(bare) = Bare::new(remote, launch.entry.as_deref(), data, self.timeout) {
                 findings.merge(Transport::check(bare, &server, &redactor));
             }
             traces.index()?;

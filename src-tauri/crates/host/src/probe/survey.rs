@@ -19,11 +19,6 @@ const SAMPLED: usize = 5;
 /// How many items of a list are remembered.
 const KEPT: usize = 100;
 const OPTIONAL: [&str; 5] = ["tools", "resources", "prompts", "completions", "logging"];
-/// The bridge's failures that say nothing of the server's protocol, each with its fix.
-const OUT_OF_REACH: [(&str, &str); 2] = [
-    ("unreachable", "Check the URL, and that the server is running."),
-    ("unauthorized", "Give its key in a header, or sign in with `scry login`."),
-];
 
 /// What the server said of itself.
 pub(super) struct Offer {
@@ -59,12 +54,6 @@ pub(super) fn open(exchange: &mut Exchange, patience: Duration, last_chance: boo
         ),
     };
     let reply = exchange.ask_within(method, params, patience)?;
-    if let Some((cause, words)) = reply.bridge_failure()
-        && let Some((_, fix)) = OUT_OF_REACH.iter().find(|(known, _)| *known == cause)
-    {
-        exchange.find_in_setup(&START_FAILED, &format!("Scry could not reach the server: {words}"), fix, "");
-        return None;
-    }
     // An older server may answer any method, discovery included, with an empty result.
     let is_greeting =
         |result: &Object| !modern || result.has("supportedVersions") || result.has("resultType");

@@ -157,6 +157,9 @@ pub struct Http {
     /// Why it ended early. Not redacted.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub error: Option<String>,
+    /// The bridge has given up on it. A line that this record marks is the bridge's error, not the server's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub failure: Option<scry_wire::BridgeFailure>,
 }
 
 /// A place in one connection's journal. The default is the start.

@@ -170,7 +170,8 @@ impl Carrier {
     ) -> Result<Link, Failure> {
         let present = || lock(&self.link).clone().filter(|link| !link.life().is_over());
         if sent.is_urgent() {
-            return present().ok_or_else(|| Cause::Lost.because("the session that it belongs to has ended"));
+            return present()
+                .ok_or_else(|| Failure::new(Cause::Lost, "the session that it belongs to has ended"));
         }
         let asked = Instant::now();
         let mut last_failure = self.opening.lock().await;
@@ -207,7 +208,10 @@ impl Carrier {
             let answer = self.ask(&link, Sent::own(INITIALIZE, &params)).await?;
             if let Some(error) = Object::parse(&answer).and_then(|answer| answer.get("error")) {
                 let said = error.object().string("message").unwrap_or_default().into_owned();
-                return Err(Cause::Refused.because(format!("the server refused a new session: {said}")));
+                return Err(Failure::new(
+                    Cause::Refused,
+                    format!("the server refused a new session: {said}"),
+                ));
             }
             if !first.is(INITIALIZED) {
                 let initialized = json!({ "jsonrpc": "2.0", "method": INITIALIZED });
@@ -227,7 +231,9 @@ impl Carrier {
             refusal.code().is_some_and(|code| !sent.is(INITIALIZE) || (-32022..=-32020).contains(&code));
         let was_a_guess =
             matches!(link, Link::Streamable(_)) && *lock(&self.transport) != Some(Transport::Http);
-        was_a_guess && matches!(refusal.status.as_u16(), 400 | 404 | 405) && !is_from_mcp
+        // HTTP+SSE has no discovery. A client that is refused it sends `initialize`, which then decides.
+        let is_probe = sent.is("server/discover");
+        was_a_guess && matches!(refusal.status.as_u16(), 400 | 404 | 405) && !is_from_mcp && !is_probe
     }
 
     async fn fall_back(self: &Arc<Self>) -> Result<Link, Failure> {
@@ -248,7 +254,7 @@ impl Carrier {
         let outcome = sending.unwrap_or_else(|_| Err(Failure::lost(self.web.url(), "it timed out").into()));
         if let Err(miss) = outcome {
             let failure = miss.into_failure(&self.client.secrets);
-            self.client.answer_with(&open, &failure.to_json(), None).await;
+            self.client.answer_for_server(&open, &failure, None).await;
             return Err(failure);
         }
         Ok(open.answer.get().cloned().unwrap_or_default())
@@ -270,7 +276,7 @@ impl Carrier {
     }
 
     /// A server's own JSON-RPC error reaches the client as it is, with the request's id if it had none.
-    async fn report(&self, sent: &Sent, miss: Miss, mut exchange: Option<Exchange>) {
+    async fn report(&self, sent: &Sent, miss: Miss, exchange: Option<Exchange>) {
         if let Miss::Refused(refusal) | Miss::Expired(refusal) = &miss {
             let is_open = |id| lock(&sent.unanswered).iter().any(|(key, _)| *key == Key::of(id));
             let is_addressed = messages(&refusal.body).iter().any(|message| message.id.is_some_and(is_open));
@@ -284,10 +290,6 @@ impl Carrier {
                 return self.client.answer_with(sent, error, exchange.as_ref()).await;
             }
         }
-        let failure = miss.into_failure(&self.client.secrets);
-        if let Some(exchange) = &mut exchange {
-            exchange.fail(self.client.secrets.mask_text(&failure.message));
-        }
-        self.client.fail(sent, &failure, exchange.as_ref()).await;
+        self.client.fail(sent, &miss.into_failure(&self.client.secrets), exchange).await;
     }
 }

@@ -113,7 +113,9 @@ impl Client {
             let key = message.id.filter(|_| message.method().is_none()).map(Key::of);
             let is_own = key.as_ref().is_some_and(Key::is_own);
             is_for_client |= !is_own;
-            if let Some(sent) = key.and_then(|key| self.settle(&key, about)) {
+            if let Some(sent) =
+                key.and_then(|key| self.settle(&key, about).or_else(|| self.settle(&key.as_number()?, about)))
+            {
                 self.memory.learn(&sent, &message);
                 if is_own {
                     let _ = sent.answer.set(message.text.into());
@@ -140,8 +142,22 @@ impl Client {
         }
     }
 
-    pub async fn fail(&self, sent: &Sent, failure: &Failure, via: Option<&Exchange>) {
-        self.answer_with(sent, &self.secrets.mask_text(&failure.to_json()), via).await;
+    /// Answers in the server's place, and marks that in the record: a server could write the same error.
+    pub async fn answer_for_server(&self, sent: &Sent, failure: &Failure, via: Option<Exchange>) {
+        let mut exchange = via.unwrap_or_else(|| self.recorder.exchange("POST", false));
+        self.give_up(&mut exchange, failure);
+        let error = failure.facts().to_error(&self.secrets.mask_text(&failure.message));
+        self.answer_with(sent, &error, Some(&exchange)).await;
+    }
+
+    /// Records why an exchange has failed.
+    pub fn give_up(&self, exchange: &mut Exchange, failure: &Failure) {
+        exchange.fail(self.secrets.mask_text(&failure.message));
+        exchange.answer_for_server(failure.facts());
+    }
+
+    pub async fn fail(&self, sent: &Sent, failure: &Failure, via: Option<Exchange>) {
+        self.answer_for_server(sent, failure, via).await;
         self.note(&format!("{} failed: {failure}", sent.method.as_deref().unwrap_or("a message")));
     }
 

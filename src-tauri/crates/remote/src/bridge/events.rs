@@ -14,9 +14,10 @@ use super::{
     sent::Sent,
     web::{self, Ask, EVENT_STREAM, Events},
 };
-use crate::{Failure, failure::Cause, remote::place};
+use crate::{Failure, failure::Cause, redirect::is_within_origin, remote::place};
 
-const ENDPOINT_WAIT: Duration = Duration::from_secs(10);
+/// For a server that is only guessed to speak this transport. Any other has as long as for a response's head.
+const GUESS_WAIT: Duration = Duration::from_secs(10);
 
 impl Carrier {
     pub async fn open_events(self: &Arc<Self>) -> Result<Link, Failure> {
@@ -35,11 +36,13 @@ impl Carrier {
                 }
             }
         };
-        let bad =
-            |fault: &str| Cause::BadAnswer.because(format!("the event stream of {} {fault}", place(url)));
-        let endpoint = tokio::time::timeout(ENDPOINT_WAIT, named).await.ok().flatten();
+        let bad = |fault: &str| {
+            Failure::new(Cause::BadAnswer, format!("the event stream of {} {fault}", place(url)))
+        };
+        let wait = if self.web.endpoint.transport.is_some() { web::HEAD_LIMIT } else { GUESS_WAIT };
+        let endpoint = tokio::time::timeout(wait, named).await.ok().flatten();
         let mut endpoint = endpoint.ok_or_else(|| bad("names no endpoint. Check the transport"))?;
-        if endpoint.origin() != url.origin() {
+        if !is_within_origin(&base, &endpoint) {
             return Err(bad("names an endpoint at another origin, where Scry sends nothing"));
         }
         let _ = (endpoint.set_username(url.username()), endpoint.set_password(url.password()));
@@ -75,10 +78,12 @@ impl Carrier {
         headers.extend(version.map(|version: http::HeaderValue| (super::routing::VERSION, version)));
         self.client.record(sent, Some((exchange, &headers)));
         let ask = Ask { method: Method::POST, url, headers, sent: Some(sent), may_sign_in: true };
-        let accepted = Refusal::read(self.web.send(ask, exchange).await?).await;
-        if !accepted.status.is_success() {
-            return Err(accepted.in_session());
+        let response = self.web.send(ask, exchange).await?;
+        if !response.status().is_success() {
+            return Err(Refusal::read(response).await.in_session());
         }
+        // Reading on to the end frees the connection, but a server may be slow to end it.
+        tokio::spawn(Refusal::read(response));
         Ok(life.await_answers(sent).await?)
     }
 }

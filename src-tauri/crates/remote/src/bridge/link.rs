@@ -1,12 +1,12 @@
 //! One session with the server, over whichever transport.
 
-use std::sync::{Arc, OnceLock, atomic::AtomicBool};
+use std::sync::{Arc, Mutex, OnceLock};
 
 use http::HeaderValue;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::{sent::Sent, socket};
+use super::{client::lock, sent::Sent, socket};
 use crate::{Failure, failure::Cause};
 
 #[derive(Clone)]
@@ -20,8 +20,9 @@ pub(super) enum Link {
 /// Of Streamable HTTP. A modern or stateless server gives it no id.
 #[derive(Default)]
 pub(super) struct Session {
-    pub id: OnceLock<HeaderValue>,
-    pub is_listening: AtomicBool,
+    pub id: Mutex<Option<HeaderValue>>,
+    /// Set when the bridge begins to ask for the server's own stream, and cancelled when it gives that up.
+    pub listening: OnceLock<CancellationToken>,
     pub life: Life,
 }
 
@@ -37,6 +38,12 @@ impl Link {
             Self::Streamable(session) => &session.life,
             Self::Events(life, _) | Self::Socket(life, _) => life,
         }
+    }
+}
+
+impl Session {
+    pub fn id(&self) -> Option<HeaderValue> {
+        lock(&self.id).clone()
     }
 }
 
@@ -59,7 +66,7 @@ impl Life {
             biased;
             () = sent.answered.cancelled() => Ok(()),
             () = self.ended.cancelled() => {
-                Err(self.why.get().cloned().unwrap_or_else(|| Cause::Lost.because("the session has ended")))
+                Err(self.why.get().cloned().unwrap_or_else(|| Failure::new(Cause::Lost, "the session has ended")))
             }
         }
     }

@@ -32,7 +32,7 @@ use tokio::{
 };
 use tokio_util::sync::CancellationToken;
 
-use crate::{Account, BadRemote, Remote, SignInNews, Transport, failure::Cause};
+use crate::{Account, BadRemote, Failure, Remote, SignInNews, Transport, failure::Cause};
 use carrier::Carrier;
 use client::Client;
 use outlet::Outlet;
@@ -54,7 +54,7 @@ const BAD_USAGE: i32 = 2;
 
 /// A remote server to stand in front of.
 pub struct Bridge {
-    /// Taken from the URL if absent.
+    /// The entry's, which has a sign-in of its own. Taken from the URL if absent.
     pub name: Option<String>,
     /// Recorded in place of the URL, by a caller that knows where it has put a secret.
     pub recorded_url: Option<String>,
@@ -133,7 +133,12 @@ impl Bridge {
         // Not recorded: the page's address is for this user and this moment.
         let news = stderr.clone();
         let tell = move |it: SignInNews| news.note(&it.to_string());
-        let account = Account::new(&self.remote, data.as_ref(), tell)?;
+        let account = Account::new(
+            &self.remote,
+            self.name.as_deref().filter(|name| !name.is_empty()),
+            data.as_ref(),
+            tell,
+        )?;
         let stdout = Outlet::new(stdio.stdout.clone(), 2);
         let client = Client::new(stdout, stderr.clone(), recorder.clone(), account.secrets().clone());
         Ok(Arc::new(Carrier::new(web::Web::new(self.remote.endpoint()?, account)?, client)))
@@ -150,7 +155,7 @@ async fn serve(carrier: &Arc<Carrier>, stdio: &ClientStdio, recorder: &Recorder)
         while client.is_busy() && !stdio.stopped_reading() {
             if closed.elapsed().min(client.silence()) >= LAST_PATIENCE {
                 let reason = "the client closed its input, and the server did not answer within 10 s";
-                client.fail_all(&Cause::Lost.because(reason)).await;
+                client.fail_all(&Failure::new(Cause::Lost, reason)).await;
                 break;
             }
             sleep(CLIENT_CHECK).await;

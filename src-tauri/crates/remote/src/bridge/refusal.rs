@@ -10,12 +10,10 @@ use scry_wire::{
     json::{self, Json, Object},
 };
 
-use super::{room::Room, web::read_body};
-use crate::{Failure, failure::Cause, remote::place, secrets::Secrets};
+use crate::{Failure, decode::encodings, failure::Cause, gist::gist, remote::place, secrets::Secrets};
 
 const MAX_BODY: usize = 1 << 20;
 const BODY_LIMIT: Duration = Duration::from_secs(10);
-const MAX_QUOTE: usize = 200;
 pub(super) const HEADER_MISMATCH: i64 = -32020;
 
 /// Why a message did not get through.
@@ -31,6 +29,7 @@ pub(super) struct Refusal {
     pub body: String,
     place: String,
     retry_after: Option<String>,
+    encodings: Vec<String>,
 }
 
 impl From<Failure> for Miss {
@@ -56,14 +55,15 @@ impl Refusal {
             body: String::new(),
             place: place(response.url()).into(),
             retry_after: retry_after.map(|wait| shorten(wait, 40)),
+            encodings: encodings(response.headers()),
         }
     }
 
     pub async fn read(response: Response) -> Self {
         let refusal = Self::new(&response);
         // It is small, and must be read however full the bridge is.
-        let mut share = Room::default().share();
-        let body = tokio::time::timeout(BODY_LIMIT, read_body(response, MAX_BODY, &mut share)).await;
+        let reading = crate::body::Body::new(response, MAX_BODY).read(|_| Ok(()));
+        let body = tokio::time::timeout(BODY_LIMIT, reading).await;
         refusal.saying(&body.ok().and_then(Result::ok).unwrap_or_default())
     }
 
@@ -112,6 +112,13 @@ impl Refusal {
     }
 
     pub fn summary(&self, secrets: &Secrets) -> String {
+        if !self.encodings.is_empty() && self.body.contains(char::REPLACEMENT_CHARACTER) {
+            let names = shorten(&self.encodings.join(", "), 40);
+            return format!(
+                "answered HTTP {} in the encoding `{names}`, which Scry cannot read",
+                self.status
+            );
+        }
         // Masked before it is cut, which could leave half a secret.
         format!("answered HTTP {}{}", self.status, gist(&secrets.mask_text(&self.body)))
     }
@@ -125,29 +132,8 @@ impl Refusal {
         };
         let wait = self.retry_after.as_ref().map_or(String::new(), |wait| format!(". Retry-After: {wait}"));
         let message = format!("{} {}{more}{wait}", self.place, self.summary(secrets));
-        cause.because(message).with_status(self.status)
+        Failure::new(cause, message).with_status(self.status)
     }
-}
-
-/// The words of a body that a person would pick out.
-fn gist(body: &str) -> String {
-    let quote = |text: &str| shorten(&text.split_whitespace().collect::<Vec<_>>().join(" "), MAX_QUOTE);
-    if body.is_empty() {
-        return " with no body".into();
-    }
-    if body.starts_with('<') {
-        let lower = body.to_ascii_lowercase();
-        let within = |tag: &str| body[lower.find(tag)? + tag.len()..].split('<').next().map(quote);
-        let title = ["<pre>", "<title>", "<h1>"].into_iter().find_map(within);
-        return format!(" with an HTML page{}", title.map_or(String::new(), |title| format!(" ({title})")));
-    }
-    let object = Object::parse(body).unwrap_or_default();
-    let said =
-        ["error_description", "message", "detail", "error"].into_iter().find_map(|key| object.string(key));
-    format!(
-        " ({})",
-        quote(said.or_else(|| object.object("error").string("message")).as_deref().unwrap_or(body))
-    )
 }
 
 #[cfg(test)]
@@ -170,7 +156,8 @@ mod tests {
             (500, "session not found".into(), false),
         ] {
             let status = StatusCode::from_u16(status).unwrap();
-            let refusal = Refusal { status, body, place: String::new(), retry_after: None };
+            let refusal =
+                Refusal { status, body, place: String::new(), retry_after: None, encodings: Vec::new() };
             assert_eq!(refusal.is_about_the_session(), expired, "{status} {}", refusal.body);
         }
     }

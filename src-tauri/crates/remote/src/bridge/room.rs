@@ -37,10 +37,13 @@ impl Share {
             Some(taken - before + after).filter(|total| *total <= ROOM)
         });
         fitted.map(|_| self.bytes = after).map_err(|_| {
-            Cause::TooLarge.because(format!(
-                "the answers under way add up to over {} MiB, which is more than the bridge holds",
-                ROOM >> 20
-            ))
+            Failure::new(
+                Cause::TooLarge,
+                format!(
+                    "the answers under way add up to over {} MiB, which is more than the bridge holds",
+                    ROOM >> 20
+                ),
+            )
         })
     }
 }

@@ -58,6 +58,12 @@ impl Key {
         }
     }
 
+    /// Some servers quote a number when they send it back, and the SDK's client takes that as the answer.
+    pub fn as_number(&self) -> Option<Self> {
+        let Self::Text(text) = self else { return None };
+        Some(Self::Other(text.parse::<f64>().ok()?.to_string()))
+    }
+
     pub fn is_own(&self) -> bool {
         matches!(self, Self::Text(text) if text.starts_with(OWN_ID))
     }

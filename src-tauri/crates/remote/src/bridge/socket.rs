@@ -59,9 +59,10 @@ impl Carrier {
         }
         let accept = response.headers().get(header::SEC_WEBSOCKET_ACCEPT);
         if accept.is_none_or(|accept| *accept != derive_accept_key(key.as_bytes())) {
-            return Err(
-                Cause::BadAnswer.because(format!("{} did not finish the WebSocket handshake", place(url)))
-            );
+            return Err(Failure::new(
+                Cause::BadAnswer,
+                format!("{} did not finish the WebSocket handshake", place(url)),
+            ));
         }
         let upgraded = response.upgrade().await.map_err(|error| Failure::of_request(url, error))?;
         let config =

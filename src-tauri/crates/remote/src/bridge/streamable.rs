@@ -1,7 +1,7 @@
 //! Streamable HTTP, in both eras.
 
 use std::{
-    sync::{Arc, atomic::Ordering::Relaxed},
+    sync::Arc,
     time::{Duration, Instant},
 };
 
@@ -12,29 +12,31 @@ use tokio::{
     sync::oneshot,
     time::{sleep, timeout},
 };
+use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{
     MAX_MESSAGE,
     carrier::Carrier,
+    client::lock,
     link::Session,
     refusal::{Miss, Refusal},
     routing::VERSION,
     sent::{INITIALIZE, INITIALIZED, Sent, messages},
     web::{self, Ask, EVENT_STREAM, Events},
 };
-use crate::{Failure, failure::Cause};
+use crate::{Failure, body::Body, failure::Cause};
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
-/// Attempts in a row to resume a call's stream that bring nothing.
-const MAX_RESUMPTIONS: u32 = 4;
+/// After a failure to resume a call's stream. One that opens and has nothing new is no failure.
+const MAX_RETRIES: u32 = 5;
+/// For a server that names no `retry`.
+const USUAL_POLL: Duration = Duration::from_secs(1);
 const FIRST_DELAY: Duration = Duration::from_millis(200);
 const MAX_DELAY: Duration = Duration::from_secs(30);
 /// A stream that lasted this long was no failure, even if it was empty.
 const STEADY: Duration = Duration::from_secs(5);
 /// A server drops what it has to say before its stream is open, so the first call waits this long for that.
 const LISTENING_WAIT: Duration = Duration::from_millis(300);
-/// For an answer on the server's own stream, to a request that it only accepted.
-const ACCEPTED_WAIT: Duration = Duration::from_secs(60);
 const TRAILING_WAIT: Duration = Duration::from_secs(1);
 
 /// Where a stream has got to.
@@ -42,14 +44,25 @@ const TRAILING_WAIT: Duration = Duration::from_secs(1);
 struct Bookmark {
     event: Option<HeaderValue>,
     retry: Option<Duration>,
-    failures: u32,
+    /// Attempts in a row that have brought nothing.
+    quiet: u32,
 }
 
 impl Bookmark {
+    /// For the server's own stream, which may be asked for in vain for days.
     fn delay(&self) -> Duration {
-        let backoff = FIRST_DELAY * (1 << self.failures.min(8));
-        self.retry.map_or(backoff, |retry| retry.max(backoff / 4)).min(MAX_DELAY)
+        let backoff = backoff(self.quiet);
+        self.retry.map_or(backoff, |retry| retry.max(backoff / 4))
     }
+
+    /// For a call's stream, whose answer somebody is waiting for.
+    fn poll_delay(&self) -> Duration {
+        self.retry.map_or(backoff(self.quiet).min(USUAL_POLL), |retry| retry.max(FIRST_DELAY / 4))
+    }
+}
+
+fn backoff(attempts: u32) -> Duration {
+    (FIRST_DELAY * (1 << attempts.min(8))).min(MAX_DELAY)
 }
 
 impl Carrier {
@@ -73,13 +86,15 @@ impl Carrier {
             let refusal = Refusal::read(response).await;
             return Err(if in_session { refusal.in_session() } else { Miss::Refused(refusal) });
         }
-        if let Some(id) = response.headers().get(SESSION).filter(|_| sent.is(INITIALIZE)) {
-            let _ = session.id.set(id.clone());
+        // Some servers name the session late, or rename it.
+        if let Some(id) = response.headers().get(SESSION).filter(|id| is_legacy && !id.is_empty()) {
+            *lock(&session.id) = Some(id.clone());
         }
         if !sent.is_call && !sent.is_noise {
             if sent.is(INITIALIZED) && is_legacy {
                 let (tried, has_tried) = oneshot::channel();
-                tokio::spawn(self.clone().listen(session.clone(), tried));
+                let listening = session.listening.get_or_init(CancellationToken::new).clone().drop_guard();
+                tokio::spawn(self.clone().listen(session.clone(), tried, listening));
                 let _ = timeout(LISTENING_WAIT, has_tried).await;
             }
             return Ok(());
@@ -94,14 +109,17 @@ impl Carrier {
         }
         let refusal = Refusal::new(&response);
         let mut share = self.web.room.share();
-        let body = web::read_body(response, MAX_MESSAGE, &mut share).await?;
+        let body = Body::new(response, MAX_MESSAGE).read(|length| share.resize(length)).await?;
         if body.len() > MAX_MESSAGE {
             return Err(web::too_large("the answer").into());
         }
         if messages(&json::lossy(&body)).iter().any(|message| message.id.is_some()) {
             self.client.hear(&body, Some(exchange), Some(sent)).await;
-        } else if refusal.status == StatusCode::ACCEPTED && session.is_listening.load(Relaxed) {
-            let _ = timeout(ACCEPTED_WAIT, session.life.await_answers(sent)).await;
+        } else if let Some(listening) =
+            session.listening.get().filter(|_| refusal.status == StatusCode::ACCEPTED)
+        {
+            // The answer may come on the server's own stream.
+            listening.run_until_cancelled(session.life.await_answers(sent)).await.transpose()?;
         }
         match sent.answered.is_cancelled() || (sent.is_noise && body.is_empty()) {
             true => Ok(()),
@@ -111,8 +129,8 @@ impl Carrier {
 
     pub async fn delete(&self, session: &Session) {
         session.life.ended.cancel();
-        if session.id.get().is_some() {
-            let _ = self.bodiless(Method::DELETE, self.session_headers(session)).await;
+        if session.id().is_some() {
+            let _ = self.bodiless(Method::DELETE, self.session_headers(session), false).await;
         }
     }
 
@@ -136,39 +154,49 @@ impl Carrier {
             };
             let can_resume = bookmark.event.is_some() && broken.cause == Cause::Lost;
             let Some(session) = resumable.filter(|_| can_resume) else { return Err(broken) };
+            let mut failures = 0;
             (events, resumed) = loop {
-                if bookmark.failures >= MAX_RESUMPTIONS {
-                    return Err(broken);
-                }
-                sleep(bookmark.delay()).await;
-                match self.get(session, &bookmark).await {
+                sleep(bookmark.poll_delay().max(backoff(failures) / 4)).await;
+                match self.get(session, &bookmark, true).await {
                     Ok((events, exchange)) => break (events, Some(exchange)),
-                    Err(miss) if may_pass(&miss) => bookmark.failures += 1,
-                    Err(_) => return Err(broken),
+                    Err(Miss::Expired(_)) => return Err(broken),
+                    Err(_) if failures < MAX_RETRIES => failures += 1,
+                    Err(miss) => {
+                        let why = miss.into_failure(&self.client.secrets);
+                        return Err(Failure::new(
+                            broken.cause,
+                            format!("{broken}. Resuming it failed: {why}"),
+                        ));
+                    }
                 }
             };
         }
     }
 
     /// Keeps the server's own stream open for as long as the session lasts, if the server has one.
-    async fn listen(self: Arc<Self>, session: Arc<Session>, tried: oneshot::Sender<()>) {
+    async fn listen(
+        self: Arc<Self>,
+        session: Arc<Session>,
+        tried: oneshot::Sender<()>,
+        _listening: DropGuard,
+    ) {
         let (mut bookmark, mut tried, mut has_worked) = (Bookmark::default(), Some(tried), false);
         let listening = async {
             loop {
-                let opened = self.get(&session, &bookmark).await;
+                let opened = self.get(&session, &bookmark, false).await;
                 drop(tried.take());
                 match opened {
                     Ok((mut events, exchange)) => {
                         has_worked = true;
-                        session.is_listening.store(true, Relaxed);
                         let _ = self.read(&mut events, &mut bookmark, Some(&exchange), None).await;
-                        session.is_listening.store(false, Relaxed);
                     }
                     // Otherwise a 404 may only mean that the server has no route for GET.
                     Err(Miss::Expired(refusal)) if has_worked => {
                         return session.life.end(refusal.failure(&self.client.secrets));
                     }
-                    Err(miss) if may_pass(&miss) => bookmark.failures += 1,
+                    Err(miss) if may_pass(&miss, has_worked) => {
+                        bookmark.quiet = bookmark.quiet.saturating_add(1)
+                    }
                     // The server may have forgotten the event and still know the session.
                     Err(_) if bookmark.event.take().is_some() => {}
                     Err(_) => return,
@@ -188,18 +216,18 @@ impl Carrier {
         about: Option<&Sent>,
     ) -> Result<(), Failure> {
         let since = Instant::now();
-        bookmark.failures += 1;
+        bookmark.quiet = bookmark.quiet.saturating_add(1);
         while !about.is_some_and(|sent| sent.answered.is_cancelled()) {
             let event = events.next().await;
             if since.elapsed() >= STEADY {
-                bookmark.failures = 0;
+                bookmark.quiet = 0;
             }
             let event = event?;
             bookmark.retry = event.retry.or(bookmark.retry);
             if let Some(id) = &event.id {
                 let id = HeaderValue::from_str(id).ok().filter(|id| !id.is_empty());
                 if std::mem::replace(&mut bookmark.event, id) != bookmark.event {
-                    bookmark.failures = 0;
+                    bookmark.quiet = 0;
                 }
             }
             if event.is_message() {
@@ -209,24 +237,30 @@ impl Carrier {
         Ok(())
     }
 
-    async fn get(&self, session: &Session, bookmark: &Bookmark) -> Result<(Events, Exchange), Miss> {
+    async fn get(
+        &self,
+        session: &Session,
+        bookmark: &Bookmark,
+        may_sign_in: bool,
+    ) -> Result<(Events, Exchange), Miss> {
         let mut headers = self.session_headers(session);
         headers.extend(web::accepting(EVENT_STREAM));
         headers.extend(bookmark.event.clone().map(|id| (HeaderName::from_static("last-event-id"), id)));
-        let (response, exchange) = self.bodiless(Method::GET, headers).await?;
-        if web::is_event_stream(&response) {
+        let (response, exchange) = self.bodiless(Method::GET, headers, may_sign_in).await?;
+        if web::may_be_event_stream(&response) {
             return Ok((Events::new(response, &self.web.room), exchange));
         }
         let refusal = Refusal::read(response).await;
-        Err(if session.id.get().is_some() { refusal.in_session() } else { Miss::Refused(refusal) })
+        Err(if session.id().is_some() { refusal.in_session() } else { Miss::Refused(refusal) })
     }
 
     async fn bodiless(
         &self,
         method: Method,
         headers: HeaderMap,
+        may_sign_in: bool,
     ) -> Result<(reqwest::Response, Exchange), Failure> {
-        self.fetch(Ask { method, url: self.web.url(), headers, sent: None, may_sign_in: false }).await
+        self.fetch(Ask { method, url: self.web.url(), headers, sent: None, may_sign_in }).await
     }
 
     /// A request without a message, in an exchange of its own.
@@ -234,22 +268,22 @@ impl Carrier {
         let mut exchange = self.client.recorder.exchange(ask.method.as_str(), false);
         exchange.request(&ask.headers, b"");
         let response = self.web.send(ask, &mut exchange).await;
-        let response =
-            response.inspect_err(|it| exchange.fail(self.client.secrets.mask_text(&it.message)))?;
+        let response = response.inspect_err(|failure| self.client.give_up(&mut exchange, failure))?;
         Ok((response, exchange))
     }
 
     fn session_headers(&self, session: &Session) -> HeaderMap {
         let version = self.client.memory.agreed_version().and_then(|version| version.parse().ok());
-        let headers = [(SESSION, session.id.get().cloned()), (VERSION, version)];
+        let headers = [(SESSION, session.id()), (VERSION, version)];
         headers.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 }
 
 /// Whether asking for a stream again could go differently. 409 is for one that the server still thinks open.
-fn may_pass(miss: &Miss) -> bool {
+fn may_pass(miss: &Miss, has_worked: bool) -> bool {
     match miss {
         Miss::Failed(failure) => failure.cause != Cause::Refused,
+        Miss::Refused(refusal) if refusal.status == StatusCode::INTERNAL_SERVER_ERROR => has_worked,
         Miss::Refused(refusal) => matches!(refusal.status.as_u16(), 408 | 409 | 429 | 502..=504),
         Miss::Expired(_) => false,
     }

@@ -15,20 +15,22 @@ use super::{
 };
 use crate::{
     Account, Failure, Transport,
-    failure::{Cause, root_cause},
-    http_client,
-    oauth::{Need, Step},
+    body::Body,
+    failure::Cause,
+    http_client::server_client,
+    oauth::{Challenge, Need},
+    redirect::{self, MAX_REDIRECTS},
     remote::{Endpoint, place},
     sse,
 };
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(15);
 /// For the head of any response but a call's, which takes as long as its work.
-const HEAD_LIMIT: Duration = Duration::from_secs(60);
+pub(super) const HEAD_LIMIT: Duration = Duration::from_secs(60);
 /// Node closes an idle connection after five seconds, and a call that crossed that close could not be repeated.
 const IDLE_LIMIT: Duration = Duration::from_secs(4);
 /// Redirects and renewals, for one request.
-const MAX_ATTEMPTS: usize = 8;
+const MAX_ATTEMPTS: usize = MAX_REDIRECTS + 6;
 pub(super) const EVENT_STREAM: &str = "text/event-stream";
 
 pub(super) struct Web {
@@ -50,16 +52,10 @@ pub(super) struct Ask<'a> {
 
 impl Web {
     pub fn new(endpoint: Endpoint, account: Account) -> reqwest::Result<Self> {
-        let builder = || {
-            let builder = http_client()
-                .user_agent(concat!("scry/", env!("CARGO_PKG_VERSION")))
-                .redirect(reqwest::redirect::Policy::none())
-                .connect_timeout(CONNECT_LIMIT)
-                .pool_idle_timeout(IDLE_LIMIT);
-            if endpoint.transport == Some(Transport::Ws) { builder.http1_only() } else { builder }
-        };
-        // A system without certificates can still reach a server without TLS.
-        let client = builder().build().or_else(|_| builder().tls_certs_only([]).build())?;
+        let client = server_client(endpoint.transport == Some(Transport::Ws))
+            .connect_timeout(CONNECT_LIMIT)
+            .pool_idle_timeout(IDLE_LIMIT)
+            .build()?;
         Ok(Self { endpoint, room: Room::default(), client, account: account.into() })
     }
 
@@ -76,21 +72,17 @@ impl Web {
             let response = self.attempt(&ask, &url, token.as_deref()).await?;
             let status = response.status();
             exchange.response(status.as_u16(), response.headers());
-            if let Some(next) = redirect(&ask.method, &url, &response).map_err(|it| it.with_status(status))? {
+            if let Some(next) = redirect::next(&ask.method, &url, &response)? {
                 url = next;
                 continue;
             }
-            let challenges = response.headers().get_all(header::WWW_AUTHENTICATE);
-            let mut challenges = challenges.iter().filter_map(|value| value.to_str().ok());
-            let challenge =
-                challenges.find(|it| it.to_ascii_lowercase().contains("bearer")).map(String::from);
-            let lacks_scope = status == StatusCode::FORBIDDEN
-                && challenge.as_ref().is_some_and(|challenge| challenge.contains("insufficient_scope"));
+            let challenge = Challenge::of(response.headers());
+            let lacks_scope =
+                status == StatusCode::FORBIDDEN && challenge.as_ref().is_some_and(Challenge::lacks_scope);
             if status != StatusCode::UNAUTHORIZED && token.is_some() {
                 self.account.was_accepted();
             }
-            let has_just_signed_in = tried == Some(Step::SignedIn) && !lacks_scope;
-            if !(signs_in && (status == StatusCode::UNAUTHORIZED || lacks_scope)) || has_just_signed_in {
+            if !(signs_in && (status == StatusCode::UNAUTHORIZED || lacks_scope)) {
                 return Ok(response);
             }
             let need = Need { refused: token, challenge, tried, may_ask: ask.may_sign_in };
@@ -98,16 +90,20 @@ impl Web {
                 Ok(step) => tried = tried.max(Some(step)),
                 Err(failure) => {
                     let said = Refusal::read(response).await.summary(self.account.secrets());
-                    return Err(failure.cause.because(format!("{failure}. It {said}")).with_status(status));
+                    let message = format!("{failure}. The server {said}");
+                    return Err(Failure { message, ..failure }.with_status(status));
                 }
             }
         }
-        Err(Cause::Refused.because(format!("{} redirects or asks for a sign-in without end", place(&url))))
+        Err(Failure::new(
+            Cause::Refused,
+            format!("{} redirects or asks for a sign-in without end", place(&url)),
+        ))
     }
 
     async fn attempt(&self, ask: &Ask<'_>, url: &Url, token: Option<&str>) -> Result<Response, Failure> {
         if ask.sent.is_some_and(|sent| sent.withdrawn.is_cancelled()) {
-            return Err(Cause::Withdrawn.because("the client cancelled it"));
+            return Err(Failure::new(Cause::Withdrawn, "the client cancelled it"));
         }
         let mut request = self.client.request(ask.method.clone(), url.clone());
         request = request.headers(self.endpoint.headers.clone()).headers(ask.headers.clone());
@@ -126,23 +122,6 @@ impl Web {
     }
 }
 
-/// Where to ask instead. Credentials are for one origin, so no other is followed.
-fn redirect(method: &Method, from: &Url, response: &Response) -> Result<Option<Url>, Failure> {
-    let location = response.headers().get(header::LOCATION).filter(|_| response.status().is_redirection());
-    let Some(to) = location.and_then(|location| from.join(location.to_str().ok()?).ok()) else {
-        return Ok(None);
-    };
-    if to.origin() != from.origin() {
-        return Err(Cause::Refused.because(format!(
-            "{} redirects to {}, and Scry follows no redirect to another origin. If that is the server, use its URL",
-            place(from),
-            to.origin().ascii_serialization(),
-        )));
-    }
-    // After 302 or 303, the server may have run a POST.
-    Ok(Some(to).filter(|_| method == Method::GET || matches!(response.status().as_u16(), 301 | 307 | 308)))
-}
-
 pub(super) fn accepting(types: &'static str) -> HeaderMap {
     HeaderMap::from_iter([(header::ACCEPT, HeaderValue::from_static(types))])
 }
@@ -154,34 +133,31 @@ pub(super) fn json_post() -> HeaderMap {
 }
 
 pub(super) fn is_event_stream(response: &Response) -> bool {
+    response.status().is_success() && content_type(response).starts_with(EVENT_STREAM)
+}
+
+/// Of the response to a GET in a session, whose type the SDK does not look at.
+pub(super) fn may_be_event_stream(response: &Response) -> bool {
+    let kind = content_type(response);
+    is_event_stream(response)
+        || (response.status() == StatusCode::OK && !kind.contains("html") && !kind.contains("json"))
+}
+
+fn content_type(response: &Response) -> String {
     let kind = response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    response.status().is_success() && kind.is_some_and(|it| it.to_ascii_lowercase().starts_with(EVENT_STREAM))
+    kind.unwrap_or_default().to_ascii_lowercase()
 }
 
 pub(super) fn too_large(what: &str) -> Failure {
-    Cause::TooLarge
-        .because(format!("{what} is over {MAX_MESSAGE_MIB} MiB, which is more than the bridge carries"))
-}
-
-/// At most a little more than `limit` bytes of the body.
-pub(super) async fn read_body(
-    mut response: Response,
-    limit: usize,
-    share: &mut Share,
-) -> Result<Vec<u8>, Failure> {
-    let (url, mut body) = (response.url().clone(), Vec::new());
-    while body.len() <= limit
-        && let Some(chunk) = response.chunk().await.map_err(|error| Failure::of_request(&url, error))?
-    {
-        share.resize(body.len() + chunk.len())?;
-        body.extend_from_slice(&chunk);
-    }
-    Ok(body)
+    Failure::new(
+        Cause::TooLarge,
+        format!("{what} is over {MAX_MESSAGE_MIB} MiB, which is more than the bridge carries"),
+    )
 }
 
 /// The events of one response.
 pub(super) struct Events {
-    response: Response,
+    body: Body,
     reader: sse::Reader,
     ready: VecDeque<sse::Event>,
     /// It covers an event until the next is asked for, by when that has been passed on.
@@ -190,7 +166,12 @@ pub(super) struct Events {
 
 impl Events {
     pub fn new(response: Response, room: &Room) -> Self {
-        Self { response, reader: sse::Reader::new(MAX_MESSAGE), ready: VecDeque::new(), share: room.share() }
+        Self {
+            body: Body::new(response, MAX_MESSAGE),
+            reader: sse::Reader::new(MAX_MESSAGE),
+            ready: VecDeque::new(),
+            share: room.share(),
+        }
     }
 
     /// The end of the stream is a failure too, for whoever still waits on it.
@@ -202,16 +183,11 @@ impl Events {
                 _ => return Err(too_large("a message from the server")),
             }
             self.share.resize(self.reader.held())?;
-            let reason = match self.response.chunk().await {
-                Ok(Some(chunk)) => {
-                    self.share.resize(self.reader.held() + chunk.len())?;
-                    self.ready.extend(self.reader.push(&chunk));
-                    continue;
-                }
-                Ok(None) => "the server closed its stream".into(),
-                Err(error) => root_cause(&error.without_url()),
+            let Some(chunk) = self.body.chunk().await? else {
+                return Err(Failure::lost(self.body.response.url(), "the server closed its stream"));
             };
-            return Err(Failure::lost(self.response.url(), &reason));
+            self.share.resize(self.reader.held() + chunk.len())?;
+            self.ready.extend(self.reader.push(&chunk));
         }
     }
 }

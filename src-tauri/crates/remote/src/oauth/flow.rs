@@ -1,209 +1,266 @@
-//! Discovery, registration, the code flow with PKCE, and refreshing, all by rmcp's client.
+//! The code flow with PKCE, refreshing and revoking.
 
-use std::time::Duration;
+use std::{collections::HashMap, time::Duration};
 
-use rmcp::transport::auth::{
-    AuthError, AuthorizationManager, AuthorizationMetadata, CredentialStore, InMemoryCredentialStore,
-    OAuthClientConfig,
-};
+use oauth2::{CsrfToken, PkceCodeChallenge};
 use url::Url;
 
-use super::{Account, SignInNews, browser, callback::Callback, grant::Grant};
-use crate::{Failure, failure::root_cause, http_client};
+use super::{
+    Account, SignInNews, browser,
+    callback::Callback,
+    challenge::Challenge,
+    client::Client,
+    discovery::{Discovery, Issuer, is_same_issuer},
+    grant::{Credentials, Grant, Tokens, now},
+    obstacle::Obstacle,
+    requests::Answer,
+};
 
-const CLIENT_NAME: &str = "Scry";
 const PATIENCE: Duration = Duration::from_secs(300);
 const REVOCATION_LIMIT: Duration = Duration::from_secs(5);
-/// Answers to a refresh that no second try would change. An issuer that has restarted may have lost the client.
-const FINAL_REFUSALS: &[&str] = &["invalid_", "unauthorized_client", "unsupported_grant_type"];
-
-struct Issuer {
-    manager: AuthorizationManager,
-    /// The manager's own.
-    store: InMemoryCredentialStore,
-    metadata: AuthorizationMetadata,
-    /// False if its endpoints are guesses, as revision 2025-03-26 allows.
-    is_published: bool,
-}
+const OFFLINE_ACCESS: &str = "offline_access";
+/// What an issuer sends the browser back with when the fault is the client's, not the user's choice.
+const CLIENT_REFUSALS: &[&str] = &["invalid_client", "unauthorized_client", "unsupported_response_type"];
 
 impl Account {
-    /// `scopes` may be empty. Unless `attended`, it gives up when no browser opens.
+    /// The user's, or else those that the server names.
+    pub(super) fn first_scopes(&self, found: &Discovery, challenge: Option<&Challenge>) -> Vec<String> {
+        if !self.options.scopes.is_empty() {
+            return self
+                .options
+                .scopes
+                .iter()
+                .flat_map(|it| it.split_whitespace())
+                .map(String::from)
+                .collect();
+        }
+        let mut scopes = found.wanted_scopes(challenge);
+        if found.issuer.offers_offline_access
+            && !scopes.is_empty()
+            && !scopes.iter().any(|it| it == OFFLINE_ACCESS)
+        {
+            scopes.push(OFFLINE_ACCESS.into());
+        }
+        scopes
+    }
+
+    /// Unless `attended`, it gives up when no browser opens.
     pub(super) async fn authorize(
         &self,
-        challenge: Option<String>,
-        mut scopes: Vec<String>,
+        found: &Discovery,
+        challenge: Option<Challenge>,
+        scopes: Vec<String>,
         attended: bool,
-    ) -> Result<Grant, Failure> {
-        let mut issuer = self.discover(challenge.as_deref()).await?;
-        if scopes.is_empty() {
-            scopes = match self.options.scopes.is_empty() {
-                true => issuer.manager.select_initial_scopes(&[]).await,
-                false => self
-                    .options
-                    .scopes
-                    .iter()
-                    .flat_map(|it| it.split_whitespace())
-                    .map(String::from)
-                    .collect(),
-            };
+    ) -> Result<Grant, Obstacle> {
+        let issuer = &found.issuer;
+        if !matches!(issuer.authorization.scheme(), "http" | "https") {
+            return Err(Obstacle::lasting("its sign-in page is not a web address"));
         }
         let port = self.options.callback_port.unwrap_or(0);
         let mut callback = Callback::listen(port).await.map_err(|cause| {
-            self.failed(format_args!("cannot listen for the browser on port {port}: {cause}"))
+            Obstacle::passing(format!("cannot listen for the browser on port {port}: {cause}"))
         })?;
-        // Other clients tell people to register the name, and an issuer compares the text.
-        let host = if self.options.client_id.is_some() { "localhost" } else { "127.0.0.1" };
-        let redirect = format!("http://{host}:{}/callback", callback.port);
-        let wanted: Vec<_> = scopes.iter().map(String::as_str).collect();
-        let client_secret = self.introduce(&mut issuer, &redirect, &wanted).await?;
-        let page =
-            issuer.manager.get_authorization_url(&wanted).await.map_err(|error| self.auth_failed(error))?;
-        let page = Url::parse(&page).ok().filter(|page| matches!(page.scheme(), "http" | "https"));
-        let page = page.ok_or_else(|| self.failed("its sign-in page is not a web address"))?;
+        let (client, redirect) = self.introduce(found, callback.port, &scopes).await?;
+        let (state, (proof, verifier)) = (CsrfToken::new_random(), PkceCodeChallenge::new_random_sha256());
+        let scope = scopes.join(" ");
+        // OpenID Connect grants offline access only after a page of consent.
+        let prompt = if scopes.iter().any(|it| it == OFFLINE_ACCESS) { "consent" } else { "" };
+        let parameters = [
+            ("response_type", "code"),
+            ("client_id", &client.id),
+            ("state", state.secret()),
+            ("code_challenge", proof.as_str()),
+            ("code_challenge_method", "S256"),
+            ("redirect_uri", &redirect),
+            ("scope", &scope),
+            ("prompt", prompt),
+            ("resource", found.resource.as_deref().unwrap_or_default()),
+        ];
+        let page = with_parameters(&issuer.authorization, &parameters);
 
         (self.tell)(SignInNews::Page(page.to_string()));
-        let outcome = self.await_user(&issuer.manager, &page, &mut callback, attended).await;
+        let outcome = async {
+            let code =
+                code_in(&self.await_user(&page, state.secret(), &mut callback, attended).await?, issuer)?;
+            let fields = [
+                ("grant_type", "authorization_code"),
+                ("code", &code),
+                ("code_verifier", verifier.secret()),
+                ("redirect_uri", &redirect),
+            ];
+            let answer = self.ask_for_tokens(found, &client, &fields).await?;
+            let refusal = || answer.obstacle("its issuer gave no token", answer.refuses_client());
+            let granted =
+                answer.text("scope").unwrap_or(&scope).split_whitespace().map(String::from).collect();
+            Ok::<_, Obstacle>((Tokens::read(&answer).ok_or_else(refusal)?, granted))
+        };
+        let outcome = outcome.await;
         (self.tell)(SignInNews::Over);
-        callback.finish(outcome.as_ref().err()).await;
-        outcome?;
-        let revocation =
-            issuer.metadata.additional_fields.get("revocation_endpoint").and_then(|it| it.as_str());
-        let origin = |url: &str| Url::parse(url).ok().map(|url| url.origin());
-        let revocation = revocation.filter(|url| origin(url) == origin(&issuer.metadata.token_endpoint));
-        let credentials = issuer.store.load().await.ok().flatten();
+        callback.finish(outcome.as_ref().err().map(|obstacle| self.failed(obstacle.clone())).as_ref()).await;
+        let (tokens, granted_scopes) = outcome?;
         Ok(Grant {
-            credentials: credentials.ok_or_else(|| self.failed("no token was issued"))?,
-            client_secret,
+            credentials: Credentials {
+                client_id: client.id,
+                tokens,
+                granted_scopes,
+                token_received_at: Some(now()),
+                issuer: Some(issuer.identity().into()),
+            },
+            client_secret: client.secret.filter(|_| self.options.client_id.is_none()),
+            auth_method: client.auth_method,
             asked: scopes,
             challenge,
-            revocation_endpoint: revocation.map(String::from),
+            revocation_endpoint: issuer.revocation.as_ref().map(Url::to_string),
+            is_taken: true,
         })
     }
 
     /// `None` if only a new sign-in will do.
-    pub(super) async fn refresh(&self, grant: &Grant) -> Result<Option<Grant>, Failure> {
-        let Issuer { mut manager, store, .. } = self.discover(grant.challenge.as_deref()).await?;
-        let mut client = OAuthClientConfig::new(&grant.credentials.client_id, self.resource.as_str());
-        client.client_secret = self.client_secret(grant);
-        let refreshed = async {
-            manager.configure_client(client)?;
-            store.save(grant.credentials.clone()).await?;
-            manager.refresh_token().await?;
-            store.load().await
-        };
-        match refreshed.await {
-            Ok(credentials) => Ok(credentials.map(|credentials| Grant { credentials, ..grant.clone() })),
-            Err(AuthError::AuthorizationRequired | AuthError::TokenRefreshRejected(_)) => Ok(None),
-            Err(AuthError::TokenRefreshFailed(why)) if FINAL_REFUSALS.iter().any(|it| why.contains(it)) => {
-                Ok(None)
-            }
-            Err(error) => Err(self.auth_failed(error)),
+    pub(super) async fn refresh(&self, found: &Discovery, grant: &Grant) -> Result<Option<Grant>, Obstacle> {
+        let Some(token) = grant.refresh_token() else { return Ok(None) };
+        if !grant.credentials.issuer.as_deref().is_some_and(|it| is_same_issuer(it, found.issuer.identity()))
+        {
+            return found.doubt.clone().filter(|doubt| !doubt.is_lasting).map_or(Ok(None), Err);
         }
+        let (client, scope) = (self.client_of(grant), grant.credentials.granted_scopes.join(" "));
+        let fields = [("grant_type", "refresh_token"), ("refresh_token", token), ("scope", &scope)];
+        let mut answer = self.ask_for_tokens(found, &client, &fields).await?;
+        // Some issuers need the scope repeated, and others refuse it.
+        let may_be_the_scope = !(scope.is_empty() || is_busy(&answer) || answer.refuses_client());
+        if Tokens::read(&answer).is_none() && may_be_the_scope {
+            answer = self.ask_for_tokens(found, &client, &fields[..2]).await?;
+        }
+        if is_busy(&answer) {
+            return Err(answer.obstacle("its issuer cannot refresh the token now", false));
+        }
+        Ok(Tokens::read(&answer).map(|tokens| grant.refreshed(tokens)))
     }
 
     /// An issuer need not offer it, and the tokens are forgotten either way.
     pub(super) async fn revoke(&self, grant: &Grant) {
-        let client =
-            http_client().redirect(reqwest::redirect::Policy::none()).timeout(REVOCATION_LIMIT).build();
-        let (Some(endpoint), Ok(client)) = (&grant.revocation_endpoint, client) else { return };
-        for token in [grant.refresh_token(), grant.access_token()].into_iter().flatten() {
-            let fields = [("token", token), ("client_id", grant.credentials.client_id.clone())];
-            let fields = fields.into_iter().chain(self.client_secret(grant).map(|it| ("client_secret", it)));
-            let form = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
-            let request = client.post(endpoint).header("content-type", "application/x-www-form-urlencoded");
-            let _ = request.body(form).send().await;
+        let Some(endpoint) = grant.revocation_endpoint.as_deref().and_then(|it| Url::parse(it).ok()) else {
+            return;
+        };
+        let mut client = self.client_of(grant);
+        client.auth_method.get_or_insert_with(|| "client_secret_post".into());
+        for token in grant.refresh_token().into_iter().chain([grant.access_token()]) {
+            let fields = [("token", token)];
+            let revocation = self.requests.post_as(&client, &[], &endpoint, &fields);
+            let _ = tokio::time::timeout(REVOCATION_LIMIT, revocation).await;
         }
     }
 
-    async fn discover(&self, challenge: Option<&str>) -> Result<Issuer, Failure> {
-        // rmcp builds its own clients.
-        crate::http_client::install_tls_provider();
-        let discovery = async {
-            // A company's issuer is often at a private address.
-            let mut manager =
-                AuthorizationManager::new_allowing_private_addresses(self.resource.clone()).await?;
-            let store = InMemoryCredentialStore::new();
-            manager.set_credential_store(store.clone());
-            let found = manager.resolve_metadata_from_challenge(challenge).await?;
-            manager.set_metadata(found.metadata.clone());
-            Ok(Issuer {
-                manager,
-                store,
-                is_published: found.source.is_discovered(),
-                metadata: found.metadata,
-            })
-        };
-        discovery.await.map_err(|error| self.auth_failed(error))
-    }
-
-    /// Gives the secret of a new registration. Each sign-in registers anew, as an issuer that has forgotten
-    /// a client says so only on its own page.
+    /// The client and its redirect URI. Each sign-in registers anew, as an issuer that has forgotten a client
+    /// says so only on its own page.
     async fn introduce(
         &self,
-        issuer: &mut Issuer,
-        redirect: &str,
-        scopes: &[&str],
-    ) -> Result<Option<String>, Failure> {
-        if let Some(id) = &self.options.client_id {
-            let mut client = OAuthClientConfig::new(id, redirect);
-            client.client_secret = self.options.client_secret.clone();
-            return issuer.manager.configure_client(client).map(|()| None).map_err(|it| self.auth_failed(it));
+        found: &Discovery,
+        port: u16,
+        scopes: &[String],
+    ) -> Result<(Client, String), Obstacle> {
+        if let Some(id) = self.options.client_id.clone() {
+            // Other clients tell people to register the name, and an issuer compares the text.
+            let redirect = format!("http://localhost:{port}/callback");
+            return Ok((
+                Client { id, secret: self.options.client_secret.clone(), auth_method: None },
+                redirect,
+            ));
         }
-        match issuer.manager.register_client(CLIENT_NAME, redirect, scopes).await {
-            Ok(client) => Ok(client.client_secret),
-            Err(_) if !issuer.is_published => {
-                Err(self.failed("it offers no OAuth sign-in. If it needs a key, give that in a header"))
-            }
-            Err(AuthError::RegistrationFailed(why)) => Err(self.failed(format_args!(
-                "its issuer did not register Scry as a client. Give a client id or a key in a header. {why}"
-            ))),
-            Err(error) => Err(self.auth_failed(error)),
-        }
+        let registered = self.requests.register(&found.issuer, port, scopes).await;
+        let (client, redirect) = registered.map_err(|obstacle| match &found.doubt {
+            Some(doubt) => doubt.clone(),
+            None if found.issuer.name.is_some() || found.resource.is_some() => obstacle,
+            // With headers of the user's, the likely fault is a wrong key among them.
+            None => Obstacle {
+                is_lasting: obstacle.is_lasting && self.requests.headers.is_empty(),
+                ..Obstacle::passing("it offers no OAuth sign-in. If it needs a key, give that in a header")
+            },
+        })?;
+        client.secret.iter().for_each(|secret| self.secrets.add_token(secret));
+        Ok((client, redirect))
     }
 
     async fn await_user(
         &self,
-        manager: &AuthorizationManager,
         page: &Url,
+        state: &str,
         callback: &mut Callback,
         attended: bool,
-    ) -> Result<(), Failure> {
-        let state = page.query_pairs().find(|(name, _)| name == "state").unwrap_or_default().1;
+    ) -> Result<HashMap<String, String>, Obstacle> {
         let no_browser = async {
             if browser::open(page, &self.secrets).await || attended {
                 std::future::pending::<()>().await;
             }
         };
-        let answer = tokio::select! {
-            answer = callback.answer(&state) => answer,
+        tokio::select! {
+            answer = callback.answer(state) => Ok(answer),
             () = no_browser => {
                 self.shelf.reserve().await;
-                return Err(self.failed("no browser could be opened. Run `scry login` for this server in a terminal"));
+                Err(Obstacle::passing("no browser could be opened. Run `scry login` for this server in a terminal"))
             }
-            () = tokio::time::sleep(PATIENCE) => return Err(self.failed("the sign-in was not finished in 5 minutes")),
-        };
-        let Some(code) = answer.get("code") else {
-            let why = ["error", "error_description"].into_iter().filter_map(|name| answer.get(name).cloned());
-            return Err(self.failed(format_args!("it was declined ({})", why.collect::<Vec<_>>().join(": "))));
-        };
-        let issuer = answer.get("iss").map(String::as_str);
-        let token = manager.exchange_code_for_token_with_issuer(code, &state, issuer).await;
-        token.map(drop).map_err(|error| self.auth_failed(error))
+            () = tokio::time::sleep(PATIENCE) => {
+                // An issuer that admits only listed clients may say so on its page, and never send the browser back.
+                let way_back = self.way_back().map(|words| format!(". If the page refused Scry, {words}"));
+                let reason = format!("the sign-in was not finished in 5 minutes{}", way_back.unwrap_or_default());
+                Err(Obstacle::passing(reason))
+            }
+        }
     }
 
-    fn client_secret(&self, grant: &Grant) -> Option<String> {
-        let is_given = self.options.client_id.as_ref() == Some(&grant.credentials.client_id);
-        if is_given { self.options.client_secret.clone() } else { grant.client_secret.clone() }
+    async fn ask_for_tokens(
+        &self,
+        Discovery { issuer, resource, .. }: &Discovery,
+        client: &Client,
+        fields: &[(&str, &str)],
+    ) -> Result<Answer, Obstacle> {
+        let mut fields = fields.to_vec();
+        fields.push(("resource", resource.as_deref().unwrap_or_default()));
+        fields.retain(|(_, value)| !value.is_empty());
+        self.requests.post_as(client, &issuer.auth_methods, &issuer.token, &fields).await
     }
 
-    /// The server's own URL may hold a key, so it is not repeated.
-    fn auth_failed(&self, error: AuthError) -> Failure {
-        let reason = match &error {
-            AuthError::DiscoveryRequestFailed { url, .. } => {
-                format!("cannot ask {} how to: {}", crate::remote::place(url), root_cause(&error))
-            }
-            _ => error.to_string(),
-        };
-        self.failed(reason.replace(self.resource.as_str(), self.place()))
+    fn client_of(&self, grant: &Grant) -> Client {
+        let id = grant.credentials.client_id.clone();
+        let is_given = self.options.client_id.as_ref() == Some(&id);
+        let secret = if is_given { &self.options.client_secret } else { &grant.client_secret };
+        Client { id, secret: secret.clone(), auth_method: grant.auth_method.clone() }
+    }
+}
+
+/// A 500 is not among these: issuers answer it to a token that they do not know, and would do so for ever.
+fn is_busy(answer: &Answer) -> bool {
+    (answer.may_pass() && answer.status != 500) || answer.text("error") == Some("temporarily_unavailable")
+}
+
+/// The endpoint keeps the parameters of its own. Empty ones are left out.
+fn with_parameters(endpoint: &Url, parameters: &[(&str, &str)]) -> Url {
+    let added: Vec<_> = parameters.iter().copied().filter(|(_, value)| !value.is_empty()).collect();
+    let kept = endpoint.query_pairs().filter(|(name, _)| !added.iter().any(|(ours, _)| ours == name));
+    let mut page = endpoint.clone();
+    page.query_pairs_mut().clear().extend_pairs(kept).extend_pairs(&added);
+    page
+}
+
+/// The code in what the browser came back with, if that is from the issuer that it was sent to (RFC 9207).
+fn code_in(answer: &HashMap<String, String>, issuer: &Issuer) -> Result<String, Obstacle> {
+    let is_expected = |given: &str| match &issuer.name {
+        Some(name) => is_same_issuer(given, name),
+        None => Url::parse(given).is_ok_and(|given| given.origin() == issuer.token.origin()),
+    };
+    match (answer.get("iss"), answer.get("code")) {
+        (Some(given), _) if !is_expected(given) => {
+            Err(Obstacle::lasting(format!("the browser came back from another issuer, `{given}`")))
+        }
+        (None, Some(_)) if issuer.names_itself => {
+            Err(Obstacle::lasting("its issuer promises to name itself in its answer, and did not"))
+        }
+        (_, Some(code)) => Ok(code.clone()),
+        (_, None) => {
+            let why: Vec<_> =
+                ["error", "error_description"].iter().filter_map(|it| answer.get(*it).cloned()).collect();
+            let is_lasting =
+                answer.get("error").is_some_and(|error| CLIENT_REFUSALS.contains(&error.as_str()));
+            Err(Obstacle { is_lasting, ..Obstacle::passing(format!("it was declined ({})", why.join(": "))) })
+        }
     }
 }

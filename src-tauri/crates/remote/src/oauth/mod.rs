@@ -1,15 +1,24 @@
-//! Signing in to a server by OAuth, once for all the processes that speak to it.
+//! Signing in to a server by OAuth, once for all the processes of one entry.
 //!
-//! An [`Account`] decides when to adopt, refresh or ask. [`flow`] has rmcp do the protocol, [`callback`] and
-//! [`browser`] are the user's part of it, and [`grant`] is what the vault keeps.
+//! An [`Account`] decides when to adopt, refresh or ask. [`discovery`], [`client`] and [`flow`] are the protocol,
+//! over [`requests`], and [`callback`] and [`browser`] are the user's part of it. A [`grant`] is kept on a [`shelf`].
+//!
+//! It accepts what the TypeScript SDK's client does. rmcp's client is stricter at each step, and cannot be eased.
 
 mod browser;
 mod callback;
+mod challenge;
+mod client;
+mod discovery;
 mod flow;
 mod grant;
+mod obstacle;
+mod requests;
+mod shelf;
 
 use std::{
     fmt,
+    fs::File,
     sync::{
         Arc, Mutex, PoisonError,
         atomic::{AtomicBool, Ordering::Relaxed},
@@ -17,15 +26,21 @@ use std::{
     time::{Duration, Instant},
 };
 
-use rmcp::transport::auth::WWWAuthenticateParams;
 use scry_home::DataDir;
 use scry_vault::Place;
+use scry_wire::describe::shorten;
 use tokio::sync::OnceCell;
-use url::Url;
 
-use crate::{BadRemote, Failure, OAuthOptions, Remote, failure::Cause, remote::place, secrets::Secrets};
-use grant::{Grant, Shelf};
+use crate::{
+    BadRemote, Failure, OAuthOptions, Remote, failure::Cause, gist::gist, remote::place, secrets::Secrets,
+};
+pub(crate) use challenge::Challenge;
+use grant::Grant;
+use obstacle::Obstacle;
+use requests::Requests;
+use shelf::Shelf;
 
+const MAX_REASON: usize = 400;
 /// A client that is refused tries again at once, and must not open a page each time.
 const REST_AFTER_FAILURE: Duration = Duration::from_secs(30);
 /// A refresh by another process takes less.
@@ -39,10 +54,10 @@ pub enum SignInNews {
     Over,
 }
 
-/// The sign-in to one server.
+/// The sign-in of one entry, or of a bare URL.
 pub struct Account {
-    /// Without a user or a password.
-    resource: Url,
+    entry: Option<String>,
+    requests: Requests,
     options: OAuthOptions,
     shelf: Shelf,
     secrets: Secrets,
@@ -68,7 +83,7 @@ pub(crate) enum Step {
 pub(crate) struct Need {
     /// The token that will not do.
     pub refused: Option<String>,
-    pub challenge: Option<String>,
+    pub challenge: Option<Challenge>,
     /// What has been tried for this request already.
     pub tried: Option<Step>,
     pub may_ask: bool,
@@ -96,16 +111,20 @@ impl fmt::Display for SignInNews {
 }
 
 impl Account {
+    /// `entry` is the server's name in a config.
     pub fn new(
         remote: &Remote,
+        entry: Option<&str>,
         data: Option<&DataDir>,
         tell: impl Fn(SignInNews) + Send + Sync + 'static,
     ) -> Result<Self, BadRemote> {
-        let mut resource = remote.endpoint()?.url;
-        let _ = (resource.set_username(""), resource.set_password(None));
+        let endpoint = remote.endpoint()?;
+        let mut server = endpoint.url;
+        let _ = (server.set_username(""), server.set_password(None));
         Ok(Self {
-            shelf: Shelf::new(data, &resource),
-            resource,
+            entry: entry.map(String::from),
+            shelf: Shelf::new(data, &server, entry),
+            requests: Requests { server, headers: endpoint.headers },
             options: remote.oauth.clone(),
             secrets: Secrets::of(remote),
             tell: Box::new(tell),
@@ -119,24 +138,43 @@ impl Account {
 
     /// The server's host and port.
     pub fn place(&self) -> &str {
-        place(&self.resource)
+        place(&self.requests.server)
     }
 
     /// Signs in afresh, and waits for the user even if no browser opens. Says where the tokens are kept.
     pub async fn sign_in(&self) -> Result<Option<Place>, Failure> {
-        let _lock = self.shelf.lock(QUIET_WAIT, || (self.tell)(SignInNews::Elsewhere)).await;
-        let grant = self.authorize(None, Vec::new(), true).await?;
-        self.shelf.save(&grant).await
+        let _lock = self.lock(&self.shelf).await;
+        let signing_in = async {
+            let challenge = self.requests.challenge().await?;
+            let found = self.requests.discover(challenge.as_ref()).await?;
+            let scopes = self.first_scopes(&found, challenge.as_ref());
+            self.authorize(&found, challenge, scopes, true).await
+        };
+        let grant = signing_in.await.map_err(|obstacle| self.failed(obstacle))?;
+        self.shelf.save(&Grant { is_taken: self.entry.is_some(), ..grant }).await
     }
 
     /// Forgets the tokens, and asks their issuer to revoke them. False if there were none.
+    ///
+    /// That includes what it would take over next, and for a bare URL the sign-ins of all its entries.
     pub async fn sign_out(&self) -> Result<bool, Failure> {
-        let grant = self.shelf.load().await?;
-        self.shelf.clear().await?;
-        if let Some(grant) = &grant {
-            self.revoke(grant).await;
+        let mut shelves = self.shelf.narrower();
+        shelves.push(self.shelf.clone());
+        for shelf in self.shelf.wider() {
+            if self.spare_on(&shelf).await?.is_some() {
+                shelves.push(shelf);
+            }
         }
-        Ok(grant.is_some())
+        let mut had_signed_in = false;
+        for shelf in shelves {
+            let grant = shelf.load().await?;
+            shelf.clear().await?;
+            if let Some(grant) = grant {
+                self.revoke(&grant).await;
+                had_signed_in = true;
+            }
+        }
+        Ok(had_signed_in)
     }
 
     pub(crate) fn secrets(&self) -> &Secrets {
@@ -145,19 +183,15 @@ impl Account {
 
     /// The token to send, if there is one.
     pub(crate) async fn token(self: &Arc<Self>) -> Option<String> {
-        let load = async || {
-            if self.shelf.was_used() {
-                self.adopt(self.shelf.load().await.unwrap_or_default());
-            }
-        };
-        self.loaded.get_or_init(load).await;
+        // A failure of the vault is reported when the server asks for a sign-in.
+        self.loaded.get_or_init(async || self.adopt(self.load_first().await.unwrap_or_default())).await;
         let grant = self.current()?;
-        if grant.is_expiring() && grant.can_refresh() && self.turn.try_lock().is_ok() {
+        if grant.is_expiring() && grant.refresh_token().is_some() && self.turn.try_lock().is_ok() {
             // If this fails, the server's refusal leads to the same place and reports it.
-            let need = Need { refused: grant.access_token(), challenge: None, tried: None, may_ask: false };
-            let _ = self.renew(need).await;
+            let refused = Some(grant.access_token().into());
+            let _ = self.renew(Need { refused, challenge: None, tried: None, may_ask: false }).await;
         }
-        self.current()?.access_token()
+        Some(self.current()?.access_token().into())
     }
 
     pub(crate) fn was_accepted(&self) {
@@ -169,18 +203,10 @@ impl Account {
         let account = self.clone();
         let renewal = tokio::spawn(async move {
             let mut last_failure = account.turn.lock().await;
-            let waited = AtomicBool::new(false);
-            let say_so = || {
-                waited.store(true, Relaxed);
-                (account.tell)(SignInNews::Elsewhere);
-            };
-            let _lock = account.shelf.lock(QUIET_WAIT, say_so).await;
-            if waited.load(Relaxed) {
-                (account.tell)(SignInNews::Over);
-            }
+            let _lock = account.lock(&account.shelf).await;
             account.renew_in_turn(need, &mut last_failure).await
         });
-        renewal.await.unwrap_or_else(|cause| Err(self.failed(cause)))
+        renewal.await.unwrap_or_else(|cause| Err(self.failed(Obstacle::passing(cause))))
     }
 
     async fn renew_in_turn(
@@ -188,47 +214,128 @@ impl Account {
         need: Need,
         last_failure: &mut Option<(Instant, Failure)>,
     ) -> Result<Step, Failure> {
-        let stored = if self.unsaved.load(Relaxed) { self.current() } else { self.shelf.load().await? };
+        let failed = |obstacle| self.failed(obstacle);
+        let stored = if self.unsaved.load(Relaxed) { self.current() } else { self.load().await? };
+        let stored = if stored.is_some() { stored } else { self.take_spare().await? };
         self.adopt(stored.clone());
-        let asked =
-            WWWAuthenticateParams::parse(need.challenge.as_deref().unwrap_or_default(), &self.resource);
-        let mut scopes = Vec::new();
-        if let Some(grant) = stored {
-            if grant.access_token() != need.refused && !grant.is_expiring() {
-                return Ok(Step::Adopted);
+        if stored
+            .as_ref()
+            .is_some_and(|it| Some(it.access_token()) != need.refused.as_deref() && !it.is_expiring())
+        {
+            return Ok(Step::Adopted);
+        }
+        let may_ask = || match &*last_failure {
+            Some((at, failure)) if at.elapsed() < REST_AFTER_FAILURE => Err(failure.clone()),
+            _ if !need.may_ask => Err(failed(Obstacle::passing("the sign-in has expired"))),
+            _ => Ok(()),
+        };
+        if stored.is_none() {
+            may_ask()?;
+        }
+        let challenge = need.challenge.clone().or_else(|| stored.as_ref()?.challenge.clone());
+        let lacks_scope = need.challenge.as_ref().is_some_and(Challenge::lacks_scope);
+        let found = self.requests.discover(challenge.as_ref()).await.map_err(failed)?;
+        let mut scopes = self.first_scopes(&found, challenge.as_ref());
+        let mut is_wider = false;
+        if let Some(grant) = &stored {
+            let wanted = found.wanted_scopes(challenge.as_ref());
+            if lacks_scope {
+                let lacking = wanted.iter().filter(|scope| !grant.asked.contains(scope));
+                scopes = grant.asked.iter().chain(lacking).cloned().collect();
+                is_wider = scopes != grant.asked;
             }
-            if asked.is_insufficient_scope() {
-                let wanted = asked.scope.as_deref().unwrap_or_default();
-                let lacking =
-                    wanted.split_whitespace().filter(|scope| !grant.asked.iter().any(|it| it == scope));
-                scopes = grant.asked.iter().cloned().chain(lacking.map(String::from)).collect();
-                if scopes == grant.asked {
-                    return Err(self.failed(format_args!("the account was not granted the scope `{wanted}`")));
-                }
-            } else if grant.can_refresh()
+            if !is_wider
                 && need.tried < Some(Step::Refreshed)
-                && let Some(fresh) = self.refresh(&grant).await?
+                && let Some(fresh) = self.refresh(&found, grant).await.map_err(failed)?
             {
                 self.keep(fresh).await;
                 return Ok(Step::Refreshed);
             }
-        }
-        match last_failure {
-            Some((at, failure)) if at.elapsed() < REST_AFTER_FAILURE => return Err(failure.clone()),
-            _ if !need.may_ask => return Err(self.failed("the sign-in has expired")),
-            _ if scopes.is_empty() && self.unproven.load(Relaxed) => {
-                return Err(self.failed("it refuses the token that its own sign-in gave"));
+            // `scry login --url` may have been run since.
+            if self.take_spare().await?.is_some() {
+                return Ok(Step::Adopted);
             }
-            _ => {}
+            if lacks_scope && !is_wider {
+                let reason = format!("the account was not granted the scope `{}`", wanted.join(" "));
+                return Err(failed(Obstacle::passing(
+                    reason + ". Run `scry login` for this server to ask again",
+                )));
+            }
         }
-        match self.authorize(need.challenge, scopes, false).await {
+        may_ask()?;
+        if !is_wider && (need.tried == Some(Step::SignedIn) || self.unproven.load(Relaxed)) {
+            return Err(failed(Obstacle::lasting("it refuses the token that its own sign-in gave")));
+        }
+        match self.authorize(&found, challenge, scopes, false).await {
             Ok(grant) => {
                 self.unproven.store(true, Relaxed);
                 self.keep(grant).await;
                 Ok(Step::SignedIn)
             }
-            Err(failure) => Err(last_failure.insert((Instant::now(), failure)).1.clone()),
+            Err(obstacle) => Err(last_failure.insert((Instant::now(), failed(obstacle))).1.clone()),
         }
+    }
+
+    /// A server may serve strangers too and never ask, so a spare sign-in is taken before it does.
+    async fn load_first(&self) -> Result<Option<Grant>, Failure> {
+        if self.shelf.was_used()
+            && let Some(grant) = self.load().await?
+        {
+            return Ok(Some(grant));
+        }
+        for shelf in self.shelf.wider() {
+            if shelf.was_used() && self.spare_on(&shelf).await?.is_some() {
+                let _lock = self.lock(&self.shelf).await;
+                let own = self.load().await?;
+                return if own.is_some() { Ok(own) } else { self.take_spare().await };
+            }
+        }
+        Ok(None)
+    }
+
+    async fn load(&self) -> Result<Option<Grant>, Failure> {
+        Ok(self.shelf.load().await?.filter(|grant| self.suits(grant)))
+    }
+
+    /// A sign-in that no entry has yet: that of `scry login --url`, or one from when a URL's entries shared it.
+    async fn spare_on(&self, shelf: &Shelf) -> Result<Option<Grant>, Failure> {
+        Ok(shelf.load().await?.filter(|grant| !grant.is_taken && self.suits(grant)))
+    }
+
+    /// It is moved, not copied: a refresh token may work only once, and the next entry may be another account's.
+    async fn take_spare(&self) -> Result<Option<Grant>, Failure> {
+        for shelf in self.shelf.wider() {
+            if self.spare_on(&shelf).await?.is_none() {
+                continue;
+            }
+            let _lock = self.lock(&shelf).await;
+            let Some(grant) = self.spare_on(&shelf).await? else { continue };
+            let grant = Grant { is_taken: self.entry.is_some(), ..grant };
+            self.keep(grant.clone()).await;
+            if !self.unsaved.load(Relaxed) {
+                shelf.clear().await?;
+            }
+            return Ok(Some(grant));
+        }
+        Ok(None)
+    }
+
+    fn suits(&self, grant: &Grant) -> bool {
+        self.options.client_id.as_ref().is_none_or(|id| *id == grant.credentials.client_id)
+    }
+
+    /// Tells the user of a long wait, and of its end.
+    async fn lock(&self, shelf: &Shelf) -> Option<File> {
+        let waited = AtomicBool::new(false);
+        let say_so = || {
+            waited.store(true, Relaxed);
+            (self.tell)(SignInNews::Elsewhere);
+        };
+        let lock = shelf.lock(QUIET_WAIT, say_so).await;
+        if waited.load(Relaxed) {
+            (self.tell)(SignInNews::Over);
+        }
+        lock
     }
 
     async fn keep(&self, grant: Grant) {
@@ -237,8 +344,10 @@ impl Account {
     }
 
     fn adopt(&self, grant: Option<Grant>) {
-        let tokens = grant.iter().flat_map(|grant| [grant.access_token(), grant.refresh_token()]).flatten();
-        tokens.for_each(|token| self.secrets.add_token(&token));
+        if let Some(grant) = &grant {
+            let secrets = [grant.client_secret.as_deref(), grant.refresh_token(), Some(grant.access_token())];
+            secrets.into_iter().flatten().for_each(|secret| self.secrets.add_token(secret));
+        }
         *self.grant.lock().unwrap_or_else(PoisonError::into_inner) = grant;
     }
 
@@ -246,8 +355,21 @@ impl Account {
         self.grant.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
-    fn failed(&self, reason: impl fmt::Display) -> Failure {
-        let reason = scry_wire::describe::shorten(&self.secrets.mask_text(&reason.to_string()), 400);
-        Cause::Unauthorized.because(format!("cannot sign in to {}: {reason}", self.place()))
+    /// How the entry's client gets its server back.
+    fn way_back(&self) -> Option<String> {
+        let command = scry_wire::unwrap_command(self.entry.as_ref()?);
+        Some(format!("`{command}` leaves the sign-in to your client"))
+    }
+
+    fn failed(&self, Obstacle { reason, quoted, is_lasting }: Obstacle) -> Failure {
+        // Masked before it is cut, which could leave half a secret. Metadata may repeat the URL, with its key.
+        let mask =
+            |text: &str| self.secrets.mask_text(text).replace(self.requests.server.as_str(), self.place());
+        let reason =
+            shorten(&mask(&reason), MAX_REASON) + &quoted.map_or(String::new(), |body| gist(&mask(&body)));
+        let way_back = self.way_back().filter(|_| is_lasting);
+        let way_back = way_back.map_or(String::new(), |words| format!(". If the server is wrapped, {words}"));
+        let message = format!("cannot sign in to {}: {reason}{way_back}", self.place());
+        Failure { sign_in_unsupported: is_lasting, ..Failure::new(Cause::Unauthorized, message) }
     }
 }

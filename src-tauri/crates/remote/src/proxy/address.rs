@@ -87,10 +87,6 @@ impl Target {
         &self.given
     }
 
-    pub(super) fn is_secure(&self) -> bool {
-        self.url.scheme() == "https"
-    }
-
     pub(super) fn is_endpoint(&self, path: &str) -> bool {
         path.trim_end_matches('/') == self.path().trim_end_matches('/')
     }

@@ -22,8 +22,8 @@ use tokio::{
 use super::{
     endpoint::Endpoint,
     tap::{End, Tap},
-    upstream::root_cause,
 };
+use crate::failure::root_cause;
 
 type Chunk = Result<Frame<Bytes>, hyper::Error>;
 

@@ -7,7 +7,7 @@ use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Versio
 use hyper::body::Incoming;
 
 use super::{
-    Error, Proxy, Target, bodies,
+    Proxy, Target, bodies,
     endpoint::Endpoint,
     tap::{End, Tap, Taps},
     upstream,
@@ -27,8 +27,8 @@ pub(super) struct Forwarder {
 }
 
 impl Forwarder {
-    pub fn new(Proxy { target, origins, .. }: Proxy, address: SocketAddr, taps: Taps) -> Result<Self, Error> {
-        Ok(Self { client: upstream::client(&target)?, target, origins, address: address.to_string(), taps })
+    pub fn new(Proxy { target, origins, .. }: Proxy, address: SocketAddr, taps: Taps) -> Self {
+        Self { client: upstream::client(), target, origins, address: address.to_string(), taps }
     }
 
     /// If the client hangs up, this future is dropped, and with it the connection to the target.
@@ -104,7 +104,7 @@ impl Forwarder {
     }
 
     fn bad_gateway(&self, error: &hyper_util::client::legacy::Error, download: Tap) -> Response<Body> {
-        let (target, cause) = (self.target.origin(), upstream::root_cause(error));
+        let (target, cause) = (self.target.origin(), crate::failure::root_cause(error));
         let what = if error.is_connect() { "cannot connect to" } else { "got no response from" };
         download.head(StatusCode::BAD_GATEWAY, &HeaderMap::new());
         let response = own_response(StatusCode::BAD_GATEWAY, &format!("{what} the target {target}: {cause}"));

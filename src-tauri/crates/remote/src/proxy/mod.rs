@@ -42,8 +42,6 @@ pub enum Error {
     Listen(SocketAddr, #[source] io::Error),
     #[error("the target is the proxy's own address; give `--listen` another port")]
     Loop,
-    #[error("cannot load the system's certificates")]
-    Certificates(#[from] rustls::Error),
     #[error("cannot start the proxy")]
     Start(#[from] io::Error),
 }
@@ -65,7 +63,7 @@ impl Proxy {
                 return Err(Error::Loop);
             }
             let url = format!("http://{address}{}", self.target.path());
-            let forwarder = Arc::new(Forwarder::new(self, address, taps)?);
+            let forwarder = Arc::new(Forwarder::new(self, address, taps));
             ready(&url);
             tokio::select! {
                 () = stop => Ok(()),

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use scry_checks::{Finding, HttpExchange};
 use scry_relay::journal::{Http, Stream};
-use scry_wire::{CallId, Status};
+use scry_wire::{BridgeCause, BridgeFailure, CallId, Status};
 use serde::{Deserialize, Serialize};
 
 use crate::Cause;
@@ -38,7 +38,12 @@ pub(super) struct Exchange {
     /// The JSON-RPC code and the words in the body of a refusal.
     pub code: Option<i64>,
     pub said: Option<String>,
+    was_sent: bool,
     in_session: bool,
+    /// It carries `server/discover`, which an older server may refuse as it would a wrong path.
+    is_discovery: bool,
+    /// Its messages are now the bridge's own.
+    pub failure: Option<BridgeFailure>,
     /// `None` if its start was not recorded.
     pub check: Option<HttpExchange>,
 }
@@ -70,12 +75,15 @@ impl Exchanges {
         let is_checked = !is_sse && !self.began_with_stream;
         let exchange = self.open.entry(record.exchange).or_default();
         exchange.scope = if record.own_ids { record.exchange } else { 0 };
-        exchange.status = record.status;
+        (exchange.status, exchange.failure) = (record.status, record.failure);
         // The bridge sends its first request again, in the same exchange, when it falls back to HTTP+SSE.
         exchange.check.take_if(|_| !is_checked);
         let findings = match record.status {
             None if record.line != Some(Stream::Server) => {
+                exchange.was_sent = true;
                 exchange.in_session = record.headers.contains_key("mcp-session-id");
+                exchange.is_discovery =
+                    record.headers.get("mcp-method").is_some_and(|it| it == "server/discover");
                 exchange.check =
                     is_checked.then(|| HttpExchange::new(&record.method, record.headers.clone()));
                 None
@@ -112,8 +120,13 @@ impl Exchanges {
         if record.method == "DELETE" || (record.method == "GET" && self.reached) {
             return None;
         }
+        let cause = record.failure.map(|failure| failure.cause);
         let fault = match record.status {
             _ if is_unreachable(record) => Some(Cause::Unreachable),
+            _ if record.failure.is_some_and(|it| it.sign_in_unsupported) => Some(Cause::SignInUnsupported),
+            Some(404 | 405) if cause == Some(BridgeCause::Unauthorized) => Some(Cause::Unauthorized),
+            Some(404 | 405) if exchange.is_discovery => return None,
+            Some(300..=399) if cause.is_some() => Some(Cause::EndpointNotFound),
             // The newer era refuses an unknown method with 404.
             Some(404) if exchange.code == Some(METHOD_NOT_FOUND) => None,
             Some(404) if exchange.in_session => Some(Cause::SessionExpired),
@@ -123,6 +136,8 @@ impl Exchanges {
             Some(429) => Some(Cause::RateLimited),
             Some(500..) => Some(Cause::ServerError),
             Some(_) => None,
+            // The request went out, and the connection was dropped.
+            None if cause == Some(BridgeCause::Lost) && exchange.was_sent => Some(Cause::Unreachable),
             None => return None,
         };
         let error = fault.and(error.map(str::to_owned).or_else(|| exchange.said.clone()));
@@ -159,5 +174,8 @@ impl Exchange {
 
 /// The proxy answers for a target that it cannot reach with a 502 of its own.
 fn is_unreachable(record: &Http) -> bool {
-    record.error.is_some() && matches!(record.status, None | Some(502))
+    match record.failure {
+        Some(failure) => failure.cause == BridgeCause::Unreachable,
+        None => record.error.is_some() && matches!(record.status, None | Some(502)),
+    }
 }

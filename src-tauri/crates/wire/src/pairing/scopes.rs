@@ -1,6 +1,6 @@
 //! Calls over HTTP, where a request can fail without a reply and clients that share no session share no ids.
 
-use super::{CallId, Pairing, Status, key};
+use super::{CallId, Link, Pairing, Role, Status, key};
 use crate::{Direction, json::Json};
 
 impl Pairing {
@@ -22,6 +22,25 @@ impl Pairing {
             self.end(id, status, error_type, now_ns);
         }
         true
+    }
+
+    /// Places an error with which the bridge has answered the client's request `id` in the server's place.
+    pub fn fail(&mut self, id: Option<Json>, why: &str, now_ns: u64) -> Link {
+        let request = id.and_then(|id| self.take_request(self.scoped_key(Direction::ClientToServer, id)));
+        let Some(request) = request else { return Link { call: None, role: Role::Unmatched } };
+        let role = match self.status(request.call) {
+            // A task goes on, however a request about it fares.
+            _ if request.poll.is_some() => Role::Interim,
+            Status::Cancelled | Status::Closed => Role::Late,
+            _ => Role::Response,
+        };
+        if role == Role::Response {
+            self.give_up(request.call, why, now_ns);
+        }
+        if role != Role::Interim {
+            self.forget(request.call);
+        }
+        Link { call: Some(request.call), role }
     }
 
     /// Whether the request that the call was last sent as is still open.

@@ -1,8 +1,7 @@
 //! The thread that turns copies of traffic into journals.
 //!
-//! [`passage`] follows one exchange, [`runs`] says whose it is, and [`decode`] and [`websocket`] find its messages.
+//! [`passage`] follows one exchange, [`runs`] says whose it is, and [`websocket`] finds a socket's messages.
 
-mod decode;
 mod passage;
 mod runs;
 mod websocket;
@@ -25,7 +24,9 @@ use runs::Runs;
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 /// For the unfinished messages of all exchanges together.
-const HELD_BYTES: usize = 4 * decode::MAX_MESSAGE;
+const HELD_BYTES: usize = 4 * MAX_MESSAGE;
+/// The most that is recorded of one message. The indexer stores a quarter of that, and pairs by the rest.
+const MAX_MESSAGE: usize = 64 << 20;
 
 pub(super) struct Scribe {
     runs: Runs,

@@ -7,11 +7,12 @@ use scry_relay::{Exchange, journal::Stream};
 use scry_wire::{Frame, describe::Request, json};
 
 use super::{
-    decode::{Decoder, MAX_MESSAGE},
+    MAX_MESSAGE,
     runs::{Key, Run, Runs},
     websocket::Messages,
 };
 use crate::{
+    decode::Decoder,
     proxy::{
         endpoint::is_event_stream,
         tap::{Asked, End, Note, Step},
@@ -57,7 +58,7 @@ enum Download {
 
 impl Passage {
     pub fn new(asked: Asked) -> Self {
-        let upload = Some(Decoder::of(&asked.headers));
+        let upload = Some(Decoder::of(&asked.headers, MAX_MESSAGE));
         Self {
             asked,
             upload,
@@ -223,9 +224,9 @@ impl Passage {
             _ if self.overflowed => Download::Ignored,
             StatusCode::SWITCHING_PROTOCOLS => Download::Socket(Box::default()),
             _ if is_event_stream(headers) => {
-                Download::Events(Decoder::of(headers), sse::Reader::new(MAX_MESSAGE))
+                Download::Events(Decoder::of(headers, MAX_MESSAGE), sse::Reader::new(MAX_MESSAGE))
             }
-            _ => Download::Body(Decoder::of(headers)),
+            _ => Download::Body(Decoder::of(headers, MAX_MESSAGE)),
         };
     }
 

@@ -1,6 +1,7 @@
 //! The messages in one direction of a WebSocket. A WebSocket library would answer pings and refuse compression.
 
-use super::decode::{Decoder, MAX_MESSAGE};
+use super::MAX_MESSAGE;
+use crate::decode::Decoder;
 
 /// What a sender removes from the end of each compressed message.
 const DEFLATE_TAIL: [u8; 4] = [0, 0, 0xff, 0xff];
@@ -85,7 +86,7 @@ impl Messages {
             return message;
         }
         // A message may refer to earlier ones, so one inflater reads them all.
-        let inflater = self.inflater.get_or_insert_with(Decoder::raw_deflate);
+        let inflater = self.inflater.get_or_insert_with(|| Decoder::raw_deflate(MAX_MESSAGE));
         inflater.push(&message);
         inflater.push(&DEFLATE_TAIL);
         let message = inflater.take();

@@ -3,7 +3,7 @@
 use rusqlite::params;
 use scry_relay::journal::{Http, Moment, Stream};
 use scry_wire::{
-    Body, Direction, Link, Message, Role,
+    Body, BridgeFailure, Direction, Link, Message, Role,
     describe::{Answer, shorten},
     json::Json,
 };
@@ -33,6 +33,12 @@ impl Frames<'_> {
             }
         }
         self.inspection.keep(findings, at, exchange.frame, exchange.call)
+    }
+
+    /// Set if the message is the bridge's own error, which says nothing of the server's protocol.
+    pub(super) fn bridge_failure(&mut self, seen: Seen) -> Option<BridgeFailure> {
+        let exchange = self.conversation.exchanges.current(Stream::Server);
+        exchange.filter(|_| seen.direction == Direction::ServerToClient)?.failure
     }
 
     /// Ties a message that pairing has placed to its exchange, if it has one. `shown` is the message redacted.

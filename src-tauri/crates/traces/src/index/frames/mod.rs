@@ -178,6 +178,10 @@ impl<'a> Frames<'a> {
         seen: Seen,
         frame: i64,
     ) -> Result<(), Error> {
+        if self.bridge_failure(seen).is_some() {
+            link.call.into_iter().for_each(|call| self.inspection.abandon(call));
+            return Ok(());
+        }
         let carrier = self.carrier(seen);
         self.inspection.message(sent, text, link, seen, carrier, frame)?;
         self.check_carried(sent, link, seen, frame)
@@ -196,13 +200,12 @@ impl<'a> Frames<'a> {
         let fingerprint = request.as_ref().map_or(0, Request::fingerprint);
         let scope = self.carrier(seen).scope;
         self.conversation.pairing.enter_scope(scope);
-        let link = self.conversation.pairing.observe(
-            seen.direction,
-            sent,
-            fingerprint,
-            seen.at.mono_ns,
-            self.drafts.next_id,
-        );
+        let (failure, now_ns) = (self.bridge_failure(seen), seen.at.mono_ns);
+        let pairing = &mut self.conversation.pairing;
+        let link = match failure {
+            Some(failure) => pairing.fail(sent.id, failure.error_type(), now_ns),
+            None => pairing.observe(seen.direction, sent, fingerprint, now_ns, self.drafts.next_id),
+        };
         let Some(call) = link.call else { return Ok(self.carried(sent, redacted, link, seen)) };
         match (link.role, request) {
             (Role::Request, Some(request)) => {

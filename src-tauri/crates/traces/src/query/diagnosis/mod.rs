@@ -40,6 +40,7 @@ pub enum Cause {
     Crash,
     Unreachable,
     Unauthorized,
+    SignInUnsupported,
     Forbidden,
     EndpointNotFound,
     SessionExpired,

@@ -19,6 +19,15 @@ pub(super) fn http_fault(evidence: &Evidence) -> Option<Diagnosis> {
                 certificate stands in the way.";
             return found(cause, format!("{address} could not be reached{why}"), fix);
         }
+        Cause::SignInUnsupported => {
+            let why = run.http_error.as_ref().map_or(String::new(), |error| format!(": {}", quote(error)));
+            let command = scry_wire::unwrap_command(&run.server);
+            let fix = format!(
+                "If the server is wrapped, `{command}` leaves the sign-in to your client. To record it, give its \
+                entry a client id that the issuer knows, or a key in a header."
+            );
+            return found(cause, format!("{address} does not let Scry sign in{why}"), fix);
+        }
         Cause::Unauthorized => (
             "wants credentials, or refused the ones that it was given",
             "Sign in again, or check the token in the entry's headers and the variable that it comes from.",
