@@ -64,6 +64,10 @@ export const commands = {
 	planConfig: (request: Request) => typedError<FilePlan, Problem>(__TAURI_INVOKE("plan_config", { request })),
 	/**  Writes the change that `fingerprint` stands for, or nothing. */
 	applyConfig: (request: Request, fingerprint: string) => typedError<Applied, Problem>(__TAURI_INVOKE("apply_config", { request, fingerprint })),
+	/**  Connects through the bridge as the wrapped entry would, which keeps the sign-in. It writes no config. */
+	trySignIn: (file: string, name: string, project: string | null) => typedError<null, Problem>(__TAURI_INVOKE("try_sign_in", { file, name, project })),
+	/**  What would take the bridge out of the entries of that name which `project` uses. Writes nothing. */
+	planUnwrappingServer: (name: string, project: string | null) => typedError<FilePlan[], Problem>(__TAURI_INVOKE("plan_unwrapping_server", { name, project })),
 	/**  What `scry unwrap --all` would do in `project`. Writes nothing. */
 	planUnwrappingAll: (project: string | null) => typedError<FilePlan[], Problem>(__TAURI_INVOKE("plan_unwrapping_all", { project })),
 	/**  The servers that are new or have lost their relay. */
@@ -417,7 +421,7 @@ export type CallProgress = {
 	updates: number,
 } & Progress;
 
-export type Cause = "command_not_found" | "not_executable" | "unset_variable" | "stdout_noise" | "crash_at_start" | "no_answer" | "version_mismatch" | "crash" | "unreachable" | "unauthorized" | "forbidden" | "endpoint_not_found" | "session_expired" | "rate_limited" | "server_error";
+export type Cause = "command_not_found" | "not_executable" | "unset_variable" | "stdout_noise" | "crash_at_start" | "no_answer" | "version_mismatch" | "crash" | "unreachable" | "unauthorized" | "sign_in_unsupported" | "forbidden" | "endpoint_not_found" | "session_expired" | "rate_limited" | "server_error";
 
 /**  `collector` in `settings.json`, which is there only while sending is on. */
 export type Collector = {
@@ -1249,7 +1253,7 @@ export type Outcome = {
 	result: string | null,
 	/**  The JSON-RPC error, in place of a result. */
 	error: string | null,
-	/**  Why there is neither. */
+	/**  Why the server gave neither. */
 	message: string | null,
 	durationMs: number | null,
 };

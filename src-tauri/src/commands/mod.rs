@@ -19,6 +19,7 @@ mod settings;
 mod setup;
 mod sharing;
 mod shell;
+mod sign_in;
 mod traffic;
 pub mod workbench;
 
@@ -76,6 +77,8 @@ pub fn bindings() -> Builder<tauri::Wry> {
             setup::list_configs,
             setup::plan_config,
             setup::apply_config,
+            sign_in::try_sign_in,
+            sign_in::plan_unwrapping_server,
             setup::plan_unwrapping_all,
             setup::list_config_changes,
             setup::dismiss_config_changes,

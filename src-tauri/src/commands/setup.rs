@@ -22,7 +22,7 @@ pub struct FilePlan {
 }
 
 impl FilePlan {
-    fn new(request: Request, plan: Result<Plan, Error>) -> Self {
+    pub(super) fn new(request: Request, plan: Result<Plan, Error>) -> Self {
         let problem = plan.as_ref().err().map(ConfigProblem::from);
         Self { request, preview: plan.ok().map(|plan| plan.preview), problem }
     }

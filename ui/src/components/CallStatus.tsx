@@ -37,7 +37,7 @@ export const STATUSES: Record<Status, { word: string; icon: LucideIcon; meaning:
 
 /** What says more than the status does: an error's code, or how the transport failed. */
 function particular({ status, errorType, httpStatus }: Call): string | null {
-  if (status === "rpc_error" || errorType === "unreachable") return errorType;
+  if (status === "rpc_error" || errorType === "unreachable" || errorType === "unauthorized") return errorType;
   return errorType === "http_error" ? `HTTP ${httpStatus}` : null;
 }
 

@@ -27,7 +27,7 @@ export function ConnectionPane({ id, onClose }: { id: number; onClose: () => voi
       {!error && !data && <LoadingState>Reading the output…</LoadingState>}
       {!error && data && (
         <div className="pane-body">
-          <RunDiagnosis id={id} />
+          <RunDiagnosis run={data.connection} />
           {data.connection.startError ? (
             <p className="pane-note">
               <Prose text={data.connection.startError} />

@@ -18,7 +18,7 @@ function RunDetail({ run, isLatest }: { run: Run; isLatest: boolean }) {
   return (
     <div>
       {/* The latest run's diagnosis stands above the tabs. */}
-      {run.diagnosis && !isLatest && <DiagnosisBanner diagnosis={run.diagnosis} />}
+      {run.diagnosis && !isLatest && <DiagnosisBanner diagnosis={run.diagnosis} run={run} />}
       <ConnectionFacts connection={run} />
       {run.startError && <pre className="pane-note run-error">{run.startError}</pre>}
       {error && <ErrorState title="Could not read this run’s output" error={error} onRetry={refetch} />}

@@ -95,7 +95,7 @@ export function StartProblems({ server, lastRun, onValues }: StartProblemsProps)
           <Prose text={message} />
         </Banner>
       )}
-      {diagnosis && <DiagnosisBanner diagnosis={diagnosis} action={action} />}
+      {diagnosis && lastRun && <DiagnosisBanner diagnosis={diagnosis} run={lastRun} action={action} />}
     </>
   );
 }

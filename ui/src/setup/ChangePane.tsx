@@ -10,6 +10,7 @@ import { DiffCounts, DiffView } from "./DiffView";
 import { ModeChoice } from "./ModeChoice";
 import { SnippetPane } from "./SnippetPane";
 import { DoneState, NoChange } from "./states";
+import { SignInTrials } from "./TrySignIn";
 import type { Setup } from "./useSetup";
 
 /** The arrows scroll the diff while it has the focus, rather than move through the servers. */
@@ -98,6 +99,7 @@ export function ChangePane({ setup, home }: { setup: Setup; home: string | null 
           to sign in again.
         </Banner>
       )}
+      <SignInTrials plans={plans} />
       {failures.map((failure) => (
         <Banner key={failure} tone="error">
           {failure}
