@@ -87,7 +87,7 @@ test("the user can attach the playbook, and ask why a tool failed", async (t) =>
   const typed = { ref: { type: "ref/prompt", name }, argument: { name: "tool", value: "E" } };
   assert.deepEqual((await client.complete(typed)).completion.values, ["search"]);
   const { messages } = await client.getPrompt({ name, arguments: { tool: "search" } });
-  assert.match(messages[0].content.text, /`status:error tool:search`/);
+  assert.match(messages[0].content.text, /`status:error tool:"search"`/);
 });
 
 test("scry check finds nothing", async (t) => {

@@ -19,10 +19,9 @@ const attributes = (window, selector, name) =>
     selector,
     name,
   );
-const tokensOf = (figures) =>
-  `${grouped(figures.input_tokens)} in, ${grouped(figures.output_tokens)} out, ` +
-  `${grouped(figures.cache_read_input_tokens)} read from the cache, ` +
-  `${grouped(figures.cache_creation_input_tokens)} written to it`;
+const tokensOf = ({ cache_read_input_tokens: read, cache_creation_input_tokens: written, ...figures }) =>
+  `${grouped(figures.input_tokens + read + written)} in, of which ${grouped(read)} read from the cache ` +
+  `and ${grouped(written)} written to it; ${grouped(figures.output_tokens)} out`;
 const thinkingOf = ({ thinking_blocks: blocks, thinking_tokens: tokens, thinking_chars: chars }) =>
   blocks === 0 ? "none$" : `${blocks} blocks?, (\\d+ hidden, )?${tokens} tokens, ${chars} characters shown`;
 

@@ -23,17 +23,17 @@ test("keys and recorded values complete into chips, and a chip can be removed or
   await window.type(Key.TAB);
   await window.shows(
     SUGGESTIONS,
-    ["github", "postgres"].map((name) => `server:${name}`),
+    ["github", "postgres"].map((name) => `server:"${name}"`),
   );
   await window.type(Key.ARROW_DOWN, Key.ARROW_DOWN, Key.ENTER);
-  await window.shows(".chip", ["server:postgres"]);
+  await window.shows(".chip", ['server:"postgres"']);
   await window.shows(COUNT, ["3 of 6 calls"]);
 
   await window.type("status:error ");
-  await window.shows(".chip", ["server:postgres", "status:error"]);
+  await window.shows(".chip", ['server:"postgres"', "status:error"]);
   await window.shows(ARGUMENTS, ['reason: "deadlock"']);
 
-  await window.click('[aria-label="Remove server:postgres"]');
+  await window.click(`[aria-label='Remove server:"postgres"']`);
   await window.shows(COUNT, ["2 of 6 calls"]);
   await window.type("/", Key.BACK_SPACE, Key.BACK_SPACE.repeat("error".length), "ok", Key.ENTER);
   await window.shows(".chip", ["status:ok"]);
@@ -51,7 +51,7 @@ test("a word that grows into a key stops being searched for", async (t) => {
   await window.type("/", "toox");
   await window.shows(COUNT, ["0 of 6 calls"]);
   await window.type(Key.BACK_SPACE, "l:");
-  await window.find(SUGGESTIONS, "tool:fail");
+  await window.find(SUGGESTIONS, 'tool:"fail"');
   await window.shows(COUNT, ["6 calls"]);
 });
 

@@ -2,7 +2,8 @@ import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
-import { relayed } from "./harness/clients.mjs";
+import { furnish } from "../workbench/shop.mjs";
+import { relayed, scriptedServer } from "./harness/clients.mjs";
 import { COUNT, createScene, runCommand, TOOLS } from "./harness/scene.mjs";
 import { Key } from "./harness/window.mjs";
 
@@ -39,7 +40,7 @@ test("a click on a bar's segment opens exactly the calls that it counts", async 
 
 test("a server's errors and its slowest percentile open their calls", async (t) => {
   const window = await openOverview(t);
-  await window.find(".errors tbody tr", "github 20.0% 1 5");
+  await window.find(".errors tbody tr", "github 25.0% 1 4");
   await window.click("button.error-track");
   await window.shows(TOOLS, ["fail"]);
 
@@ -84,6 +85,26 @@ test("a crash leads to the server's last words, and its open call is lost", asyn
   await window.find(NOTICES, /^Server crashed postgres Exited with code 3/);
   await window.type("j", Key.ENTER);
   await window.find(".pane .cm-content", /fatal: out of connections$/);
+});
+
+test("a timeout is a failure, and a crash outlasts a start on the workbench", async (t) => {
+  const { sandbox, serve, launch } = createScene(t);
+  furnish(sandbox, { shop: scriptedServer });
+  const { call } = await serve("shop");
+  await assert.rejects(call("hold", {}, { timeout: 1 }));
+  await assert.rejects(call("crash"));
+  const window = await launch();
+  await window.find(".call-row", /hold timed out/);
+
+  await window.goTo("Servers");
+  await window.click(".server-controls button", "Start");
+  await window.find(".server-controls button", "Stop");
+  await window.find(".banner", /test-client has lost this server.*during crash/);
+  await window.shows(".server-title .server-state", ["failed"]);
+  await window.goTo("Overview");
+  await window.find(NOTICES, /^Server crashed shop/);
+  await window.click(".headline button", "100% of tool calls");
+  await window.shows(TOOLS, ["crash", "hold"]);
 });
 
 test("a store that cannot be read is said so on each screen, and Setup still opens", async (t) => {

@@ -42,6 +42,8 @@ export const commands = {
 	gameClientEntry: () => typedError<string, Problem>(__TAURI_INVOKE("game_client_entry")),
 	timeline: (query: string, scope: Scope, ticket: number | null) => typedError<Timeline, Problem>(__TAURI_INVOKE("timeline", { query, scope, ticket })),
 	overview: (query: string, scope: Scope, ticket: number | null) => typedError<Overview, Problem>(__TAURI_INVOKE("overview", { query, scope, ticket })),
+	/**  When time alone will next change what the screens show. */
+	nextChange: (scope: Scope) => typedError<string | null, Problem>(__TAURI_INVOKE("next_change", { scope })),
 	/**  Works without the store too, because then it has the most to say. */
 	listNotices: (scope: Scope, ticket: number | null) => typedError<Notice[], Problem>(__TAURI_INVOKE("list_notices", { scope, ticket })),
 	dismissNotice: (id: NoticeId) => typedError<null, Problem>(__TAURI_INVOKE("dismiss_notice", { id })),
@@ -87,7 +89,7 @@ export const commands = {
 	serverListing: (project: string | null) => typedError<ServerListing, Problem>(__TAURI_INVOKE("server_listing", { project })),
 	addServer: (server: NewServer) => typedError<ServerKey, Problem>(__TAURI_INVOKE("add_server", { server })),
 	removeServer: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("remove_server", { key })),
-	listRuns: (server: string, project: string | null) => typedError<Run[], Problem>(__TAURI_INVOKE("list_runs", { server, project })),
+	listRuns: (server: string, project: string | null, limit: number) => typedError<Run[], Problem>(__TAURI_INVOKE("list_runs", { server, project, limit })),
 	latestRuns: (project: string | null) => typedError<Run[], Problem>(__TAURI_INVOKE("latest_runs", { project })),
 	diagnoseRun: (id: number) => typedError<Diagnosis | null, Problem>(__TAURI_INVOKE("diagnose_run", { id })),
 	listHandshakes: () => typedError<Handshake[], Problem>(__TAURI_INVOKE("list_handshakes")),
@@ -193,6 +195,11 @@ export const events = {
 	storeChanged: makeEvent<StoreChanged, StoreChanged>("store-changed"),
 };
 
+/* Constants */
+export const FAILURES = ["tool_error","rpc_error","lost"] as const;
+
+export const PROGRESS_UPDATES = 500 as const;
+
 /* Types */
 export type Addition = {
 	/**  What follows `scry serve`. The entry is called `scry-` and this. */
@@ -222,6 +229,8 @@ export type AgentCost = {
 	calls: number,
 	resultTokens: number,
 	tools: ToolShare[],
+	/**  The terms that narrow a tool's calls to this agent's. */
+	query: string,
 };
 
 export type AgentCount = {
@@ -404,6 +413,8 @@ export type CallDetail = {
 	connection: Connection | null,
 	/**  What the server wrote to stderr around the time of the call. */
 	stderr: OutputLine[],
+	/**  There was more, and these are the last lines. */
+	stderrCut: boolean,
 	/**  The latest calls to this server with the same arguments. It may include this one. */
 	sameArguments: Call[],
 	/**  From the main agent down to the one that made the call, if a transcript tells. */
@@ -542,12 +553,16 @@ export type Connection = {
 	httpStatus: number | null,
 	/**  What the server said if that was a failure, or why no response came. */
 	httpError: string | null,
+	/**  Scry started it itself, as for the workbench. */
+	own: boolean,
 };
 
 export type ConnectionDetail = {
 	connection: Connection,
 	/**  The last 1,000 lines that belong to no call. */
 	output: OutputLine[],
+	/**  There are earlier lines. */
+	outputCut: boolean,
 };
 
 export type ConnectionState = "running" | 
@@ -704,6 +719,14 @@ export type EntryPlace = {
 export type Era = 
 /**  Probes with `server/discover`, and falls back to `initialize`. */
 "auto" | "modern" | "legacy";
+
+/**  The agents' tool calls that succeeded or failed, as the reports' success rate has them. */
+export type ErrorRate = {
+	calls: number,
+	errors: number,
+	/**  The terms for the calls, which `status:error` or `status:ok,error` completes. */
+	query: string,
+};
 
 export type Evidence = 
 /**  The call's tool-use id stands in that agent's transcript. */
@@ -1217,6 +1240,8 @@ export type NoticeId = { of: "gap"; id: number } | { of: "connection"; id: numbe
 export type NoticeKind = 
 /**  Traffic was relayed but not recorded. */
 "gap" | "start_failed" | "crashed" | 
+/**  A server started, and has never answered. */
+"no_answer" | 
 /**  A remote server cannot be reached, or turns its client away. */
 "remote_failed" | 
 /**  Recorded traffic cannot reach the store. */
@@ -1288,6 +1313,8 @@ export type Overview = {
 	heat: HeatCell[],
 	transports: TransportSummary[],
 	causes: FailureCause[],
+	/**  How many rarer causes are left out. */
+	moreCauses: number,
 } & Period;
 
 export type Page = {
@@ -1313,6 +1340,7 @@ export type PastChoice = {
 export type Period = {
 	calls: number,
 	errors: number,
+	rate: ErrorRate,
 	/**  On the wire. */
 	latency: Latency | null,
 	/**  Of the calls that no relay saw. It can include a wait for permission. */
@@ -1590,7 +1618,7 @@ export type SavedGame = {
 
 /**  What the window's top bar chooses, for every screen. The default is everything. */
 export type Scope = {
-	/**  A folder. Projects inside it count too. */
+	/**  A folder. If it is the root of a project, the folders inside it count too. */
 	project: string | null,
 	/**  A value of `since:`, such as `3h` or `today`. */
 	since: string | null,
@@ -1787,8 +1815,10 @@ export type StatementKind = "intro" | "usage" | "shape" | "failure" | "slow" | "
 
 export type Status = "ok" | 
 /**  A result with `isError`. */
-"tool_error" | "rpc_error" | "cancelled" | "pending" | 
-/**  The connection ended first. */
+"tool_error" | "rpc_error" | 
+/**  Its sender no longer wanted it, for another reason than a timeout. */
+"cancelled" | "pending" | 
+/**  It timed out, or the connection ended first. */
 "lost" | 
 /**  An ended subscription or a refused discovery probe: no failure. */
 "closed";

@@ -29,6 +29,8 @@ use crate::indexer::StoreChanged;
 
 pub fn bindings() -> Builder<tauri::Wry> {
     Builder::new()
+        .constant("FAILURES", scry_wire::Status::FAILURES)
+        .constant("PROGRESS_UPDATES", scry_traces::PROGRESS_UPDATES)
         .commands(collect_commands![
             shell::app_info,
             shell::take_openings,
@@ -61,6 +63,7 @@ pub fn bindings() -> Builder<tauri::Wry> {
             game::game_client_entry,
             overview::timeline,
             overview::overview,
+            overview::next_change,
             overview::list_notices,
             overview::dismiss_notice,
             checks::server_checks,

@@ -1,4 +1,4 @@
-use chrono::Local;
+use chrono::{DateTime, Local, Utc};
 use scry_traces::{Notice, NoticeId, NoticeKind, Overview, Scope, Selection, Timeline, Traces};
 use tauri::State;
 
@@ -24,6 +24,13 @@ pub async fn overview(
     ticket: Option<Ticket>,
 ) -> Result<Overview, Problem> {
     app.stoppable(ticket, move |traces| traces.overview(&Selection::new(&query, scope, Local::now())?)).await
+}
+
+/// When time alone will next change what the screens show.
+#[tauri::command]
+#[specta::specta]
+pub async fn next_change(app: State<'_, App>, scope: Scope) -> Result<Option<DateTime<Utc>>, Problem> {
+    app.query(move |traces| traces.next_change(&Selection::new("", scope, Local::now())?)).await
 }
 
 /// Works without the store too, because then it has the most to say.

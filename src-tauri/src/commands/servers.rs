@@ -8,8 +8,6 @@ use tauri::State;
 
 use crate::{problem::Problem, state::App};
 
-const RUNS: u32 = 200;
-
 /// Reads the configs, and starts nothing.
 #[tauri::command]
 #[specta::specta]
@@ -40,14 +38,15 @@ pub async fn list_runs(
     app: State<'_, App>,
     server: String,
     project: Option<String>,
+    limit: u32,
 ) -> Result<Vec<Run>, Problem> {
-    app.query(move |traces| traces.runs(Some(&server), project.as_deref(), RUNS)).await
+    app.query(move |traces| traces.runs(Some(&server), project.as_deref(), limit)).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn latest_runs(app: State<'_, App>, project: Option<String>) -> Result<Vec<Run>, Problem> {
-    app.query(move |traces| traces.latest_runs(project.as_deref(), RUNS)).await
+    app.query(move |traces| traces.latest_runs(project.as_deref())).await
 }
 
 #[tauri::command]

@@ -8,10 +8,10 @@ import { copyText } from "../components/clipboard";
 import { EmptyState, ErrorState, LoadingState } from "../components/EmptyState";
 import { Prose } from "../components/Prose";
 import { CommandError } from "../data/ipc";
-import { countOf, formatCompact, formatDuration } from "../format/quantities";
+import { countOf, formatDuration } from "../format/quantities";
 import { formatMoment } from "../format/times";
 import { AgentPanel } from "./AgentPanel";
-import { describeUsage, turnTag, turnTitle } from "./describe";
+import { describeUsage, summariseUsage, turnTag, turnTitle } from "./describe";
 import { useTurn } from "./useTurns";
 import { openTools, selectLane, selectTool, showInTraffic, toolKey, useAgentsView } from "./view";
 import { layOut } from "./waterfall/lanes";
@@ -59,11 +59,7 @@ function TurnHead({ turn, length }: { turn: Turn; length: number }) {
               </button>
             </span>
           )}
-          {usage && (
-            <span title={describeUsage(usage)}>
-              {formatCompact(usage.inputTokens)} tokens in, {formatCompact(usage.outputTokens)} out
-            </span>
-          )}
+          {usage && <span title={describeUsage(usage)}>{summariseUsage(usage)}</span>}
         </p>
       </div>
       <Button icon={ArrowLeftRight} chord="t" disabled={mcpCalls === 0} onClick={showAll}>

@@ -1,6 +1,6 @@
 import { expect, test } from "vitest";
 import type { Thinking } from "../bindings";
-import { describeThinking, thinkingFigure } from "./describe";
+import { describeThinking, summariseUsage, thinkingFigure } from "./describe";
 
 const hidden: Thinking = {
   hasThinking: true,
@@ -17,4 +17,14 @@ test("hidden thinking is counted, and given no length", () => {
 
 test("thinking tokens show when the API reported them", () => {
   expect(thinkingFigure({ ...hidden, thinkingTokens: 2640 })).toBe("2.6k");
+});
+
+test("a turn's input is all of it, with the share that the cache gave", () => {
+  const usage = { inputTokens: 30_000, outputTokens: 900, apiMessages: 9 };
+  expect(summariseUsage({ ...usage, cacheReadInputTokens: 300_000, cacheCreationInputTokens: 70_000 })).toBe(
+    "400.0k tokens in (75% cached), 900 out",
+  );
+  expect(summariseUsage({ ...usage, cacheReadInputTokens: 0, cacheCreationInputTokens: 0 })).toBe(
+    "30.0k tokens in, 900 out",
+  );
 });

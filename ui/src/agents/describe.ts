@@ -29,15 +29,26 @@ export function turnTag({
 export const serverless = ({ toolUseId }: ToolUse) =>
   toolUseId?.startsWith("unsent_") ? "none" : "built-in";
 
-export const cacheTokens = (usage: TokenUsage) => usage.cacheReadInputTokens + usage.cacheCreationInputTokens;
+/** The API counts what went through the cache apart from the rest. */
+export const allInput = (usage: TokenUsage) =>
+  usage.inputTokens + usage.cacheReadInputTokens + usage.cacheCreationInputTokens;
+
+/** The share of the input that was read from the cache, if any was. */
+export function cachedShare(usage: TokenUsage): string | null {
+  const read = usage.cacheReadInputTokens;
+  return read > 0 ? `${Math.max(1, Math.floor((100 * read) / allInput(usage)))}% cached` : null;
+}
+
+export function summariseUsage(usage: TokenUsage): string {
+  const cached = cachedShare(usage);
+  const input = `${formatCompact(allInput(usage))} tokens in${cached ? ` (${cached})` : ""}`;
+  return `${input}, ${formatCompact(usage.outputTokens)} out`;
+}
 
 export function describeUsage(usage: TokenUsage): string {
-  return [
-    `${formatCount(usage.inputTokens)} in`,
-    `${formatCount(usage.outputTokens)} out`,
-    `${formatCount(usage.cacheReadInputTokens)} read from the cache`,
-    `${formatCount(usage.cacheCreationInputTokens)} written to it`,
-  ].join(", ");
+  const read = `${formatCount(usage.cacheReadInputTokens)} read from the cache`;
+  const written = `${formatCount(usage.cacheCreationInputTokens)} written to it`;
+  return `${formatCount(allInput(usage))} in, of which ${read} and ${written}; ${formatCount(usage.outputTokens)} out`;
 }
 
 /** Gives only what was recorded: hidden blocks add to the count, and to no length. */

@@ -9,12 +9,15 @@ import { Prose } from "../components/Prose";
 import { withoutEscapes } from "../connection/describe";
 import { refresh } from "../data/client";
 import { dataOf } from "../data/ipc";
+import { formatCount } from "../format/quantities";
 import { formatMoment } from "../format/times";
 import { DiffCounts, DiffView } from "../setup/DiffView";
 import { useDrifts } from "./queries";
 import "./FindingList.css";
 import type { ServerTabProps } from "../servers/tabs";
 import "./panels.css";
+
+const CHANGES_AT_FIRST = 200;
 
 export function ChangesBadge(props: ServerTabProps) {
   const waiting = useDrifts(props).data?.filter((drift) => !drift.accepted).length;
@@ -29,6 +32,7 @@ export function ChangesBadge(props: ServerTabProps) {
 
 export function ChangesPanel(props: ServerTabProps) {
   const { data: drifts, error, refetch } = useDrifts(props);
+  const [limit, setLimit] = useState(CHANGES_AT_FIRST);
   if (error) return <ErrorState title="Could not read the changes" error={error} onRetry={refetch} />;
   if (!drifts) return <LoadingState>Reading the changes…</LoadingState>;
   if (drifts.length === 0) {
@@ -41,9 +45,14 @@ export function ChangesPanel(props: ServerTabProps) {
   }
   return (
     <div className="checks-panel">
-      {drifts.map((drift, at) => (
+      {drifts.slice(0, limit).map((drift, at) => (
         <Version key={drift.id} drift={drift} startsOpen={!drift.accepted && at < 5} />
       ))}
+      {drifts.length > limit && (
+        <Button variant="link" onClick={() => setLimit(2 * limit)}>
+          Show more of the {formatCount(drifts.length)} changes
+        </Button>
+      )}
     </div>
   );
 }

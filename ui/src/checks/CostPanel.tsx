@@ -12,7 +12,6 @@ import { formatMoment } from "../format/times";
 import type { ServerTabProps } from "../servers/tabs";
 import { RangeMenu } from "../shell/RangeMenu";
 import { rangeLabel } from "../shell/workspace";
-import { filterTerm } from "../traffic/filter/terms";
 import { showCalls } from "../traffic/view";
 import { useServerScope } from "./queries";
 import "./panels.css";
@@ -88,7 +87,7 @@ export function CostPanel({ server, project }: ServerTabProps) {
 
 function usedBy(agent: AgentCost, tool: ToolCost): ToolCost {
   const use = agent.tools.find(({ name }) => name === tool.name);
-  const query = `${tool.query} ${filterTerm("agent", nameOf(agent))}`;
+  const query = `${tool.query} ${agent.query}`;
   return { ...tool, query, calls: use?.calls ?? 0, resultTokens: use?.resultTokens ?? 0 };
 }
 

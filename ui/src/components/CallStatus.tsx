@@ -6,34 +6,46 @@ import {
   type LucideIcon,
   Minus,
   OctagonAlert,
+  TimerOff,
   Unplug,
 } from "lucide-react";
-import type { Call, Status } from "../bindings";
+import { type Call, FAILURES, type Status } from "../bindings";
 import "./CallStatus.css";
 
-export const STATUSES: Record<Status, { word: string; icon: LucideIcon; meaning: string; failed?: true }> = {
-  ok: { word: "ok", icon: Check, meaning: "The call succeeded." },
-  pending: { word: "running", icon: CircleDashed, meaning: "No reply has come yet." },
-  cancelled: { word: "cancelled", icon: Ban, meaning: "The call was cancelled before its reply." },
-  closed: {
-    word: "closed",
-    icon: Minus,
-    meaning: "A subscription ended or a discovery probe was refused. That is no failure.",
-  },
-  tool_error: {
-    word: "tool error",
-    icon: CircleX,
-    meaning: "The tool ran and reported a failure.",
-    failed: true,
-  },
-  rpc_error: {
-    word: "RPC error",
-    icon: OctagonAlert,
-    meaning: "The request got a JSON-RPC error.",
-    failed: true,
-  },
-  lost: { word: "lost", icon: Unplug, meaning: "The connection ended before a reply came.", failed: true },
+interface Look {
+  word: string;
+  icon: LucideIcon;
+  meaning: string;
+  /** Never false, so that it can be an attribute. */
+  failed?: true;
+}
+
+const look = (status: Status, word: string, icon: LucideIcon, meaning: string): Look => ({
+  word,
+  icon,
+  meaning,
+  failed: FAILURES.some((failure) => failure === status) || undefined,
+});
+
+export const STATUSES: Record<Status, Look> = {
+  ok: look("ok", "ok", Check, "The call succeeded."),
+  pending: look("pending", "running", CircleDashed, "No reply has come yet."),
+  cancelled: look("cancelled", "cancelled", Ban, "The call was cancelled before its reply."),
+  closed: look(
+    "closed",
+    "closed",
+    Minus,
+    "A subscription ended or a discovery probe was refused. That is no failure.",
+  ),
+  tool_error: look("tool_error", "tool error", CircleX, "The tool ran and reported a failure."),
+  rpc_error: look("rpc_error", "RPC error", OctagonAlert, "The request got a JSON-RPC error."),
+  lost: look("lost", "lost", Unplug, "The connection ended before a reply came."),
 };
+
+const TIMED_OUT = look("lost", "timed out", TimerOff, "Its sender stopped waiting before a reply came.");
+
+export const timedOut = ({ errorType }: Call) => errorType === "timeout";
+export const lookOf = (call: Call) => (timedOut(call) ? TIMED_OUT : STATUSES[call.status]);
 
 /** What says more than the status does: an error's code, or how the transport failed. */
 function particular({ status, errorType, httpStatus }: Call): string | null {
@@ -42,7 +54,7 @@ function particular({ status, errorType, httpStatus }: Call): string | null {
 }
 
 export function CallStatus({ call, badge }: { call: Call; badge?: boolean }) {
-  const { word, icon: Icon, meaning, failed } = STATUSES[call.status];
+  const { word, icon: Icon, meaning, failed } = lookOf(call);
   return (
     <span
       className="call-status"

@@ -33,7 +33,7 @@ export function ConnectionPane({ id, onClose }: { id: number; onClose: () => voi
               <Prose text={data.connection.startError} />
             </p>
           ) : data.output.length > 0 ? (
-            <OutputBlock label="Stderr and other output" lines={data.output} primary />
+            <OutputBlock label="Stderr and other output" lines={data.output} cut={data.outputCut} primary />
           ) : (
             <p className="pane-note">{describeSilence(data.connection)}</p>
           )}

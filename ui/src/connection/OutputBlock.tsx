@@ -14,11 +14,13 @@ const SOURCES: Partial<Record<Role, string>> = {
 interface OutputBlockProps {
   label: string;
   lines: OutputLine[];
+  /** There are earlier lines. */
+  cut: boolean;
   primary?: boolean;
 }
 
 /** Lines that belong to no call, each after its time. Those without a tag are stderr. */
-export function OutputBlock({ label, lines, primary }: OutputBlockProps) {
+export function OutputBlock({ label, lines, cut: isTail, primary }: OutputBlockProps) {
   const text = useMemo(
     () =>
       lines
@@ -32,7 +34,7 @@ export function OutputBlock({ label, lines, primary }: OutputBlockProps) {
   return (
     <TextBlock
       label={label}
-      note={countOf(lines.length, "line")}
+      note={`${isTail ? "only the last " : ""}${countOf(lines.length, "line")}`}
       text={text}
       format="log"
       primary={primary}

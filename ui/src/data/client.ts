@@ -53,7 +53,7 @@ function forgetStoredText() {
 }
 
 export async function followStore() {
-  // "The last hour" moves on, and configs change, while the user is elsewhere.
+  // Timers sleep with the machine, and configs change, while the user is elsewhere.
   window.addEventListener("focus", refresh);
   await Promise.all([
     events.storeChanged.listen(refresh),

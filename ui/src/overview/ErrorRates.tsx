@@ -7,13 +7,13 @@ import { useFirstRows } from "./useFirstRows";
 
 export function ErrorRates({ of, groups }: { of: string; groups: Group[] }) {
   const [shown, more] = useFirstRows(groups);
-  const worst = Math.max(...groups.map(({ period }) => period.errors / period.calls));
+  const worst = Math.max(...groups.map(({ period }) => period.rate.errors / Math.max(period.rate.calls, 1)));
   // A full bar is a round share, so that a single failure in thousands does not look like an outage.
   const full = [0.1, 0.25, 0.5].find((share) => worst <= share) ?? 1;
 
   return (
     <section aria-label="Errors">
-      <SectionHead title="Errors" note={`share of calls, 0 to ${100 * full}%`} />
+      <SectionHead title="Errors" note={`share of agents’ tool calls, 0 to ${100 * full}%`} />
       <table className="server-table errors">
         <thead>
           <tr>
@@ -25,7 +25,8 @@ export function ErrorRates({ of, groups }: { of: string; groups: Group[] }) {
           </tr>
         </thead>
         <tbody>
-          {shown.map(({ name, colour, period: { calls, errors, query } }) => {
+          {shown.map(({ name, colour, period }) => {
+            const { calls, errors, query } = period.rate;
             const failed = {
               type: "button" as const,
               title: `Show its ${countOf(errors, "failed call")}`,
@@ -34,7 +35,10 @@ export function ErrorRates({ of, groups }: { of: string; groups: Group[] }) {
             return (
               <tr key={query}>
                 <th scope="row">
-                  <button type="button" onClick={() => showCalls(query)}>
+                  <button
+                    type="button"
+                    onClick={() => showCalls(calls > 0 ? `${query} status:ok,error` : period.query)}
+                  >
                     <ServerName name={name} colour={colour} />
                   </button>
                 </th>
@@ -47,7 +51,7 @@ export function ErrorRates({ of, groups }: { of: string; groups: Group[] }) {
                     <div className="error-track" />
                   )}
                 </td>
-                <td className="number">{formatShare(errors, calls)}</td>
+                <td className="number">{calls > 0 ? formatShare(errors, calls) : "–"}</td>
                 <td className="number">
                   {errors > 0 ? (
                     <button data-stop {...failed}>

@@ -7,12 +7,19 @@ import { showCalls } from "../traffic/view";
 import { useFirstRows } from "./useFirstRows";
 import "./FailureCauses.css";
 
-export function FailureCauses({ causes }: { causes: FailureCause[] }) {
+export function FailureCauses({ causes, rarer }: { causes: FailureCause[]; rarer: number }) {
   const colourOf = useServerColour();
   const [shown, more] = useFirstRows(causes);
   return (
     <section aria-label="Failures by cause">
-      <SectionHead title="Failures by cause" note="the most frequent first" />
+      <SectionHead
+        title="Failures by cause"
+        note={
+          rarer > 0
+            ? `the ${causes.length} most frequent of ${formatCount(causes.length + rarer)}`
+            : "the most frequent first"
+        }
+      />
       {causes.length === 0 && <p className="overview-note">No call failed in this time.</p>}
       <ul className="causes">
         {shown.map(({ server, cause, calls, tools, lastAt, query }) => (

@@ -1,7 +1,7 @@
 import type { ReactNode } from "react";
 import type { Overview } from "../bindings";
 import { CallDuration, TRANSCRIPT_DURATION } from "../components/CallDuration";
-import { formatCount, formatDuration, formatShare } from "../format/quantities";
+import { countOf, formatCount, formatDuration, formatShare } from "../format/quantities";
 import { showCalls } from "../traffic/view";
 import { formatChange } from "./change";
 import { PERCENTILES, showSlowerThan } from "./percentiles";
@@ -27,7 +27,7 @@ function Change({ now, before, format }: ChangeProps) {
 
 /** `children` go to the right edge. */
 export function Headline({ overview, children }: { overview: Overview; children: ReactNode }) {
-  const { calls, errors } = overview;
+  const { calls, errors, rate } = overview;
   const previous = overview.previous?.calls ? overview.previous : null;
   // The transcripts' times stand in only while the wire has none, and are compared with their own kind.
   const source = overview.latency ? "wire" : "transcript";
@@ -47,9 +47,17 @@ export function Headline({ overview, children }: { overview: Overview; children:
           onClick={() => showCalls("status:error")}
         >
           <strong>{formatCount(errors)}</strong> {errors === 1 ? "error" : "errors"}
-          {errors > 0 && `, ${formatShare(errors, calls)}`}
           <Change now={errors} before={previous?.errors} format={formatCount} />
         </button>
+        {rate.errors > 0 && (
+          <button
+            type="button"
+            title={`${formatCount(rate.errors)} of the ${countOf(rate.calls, "tool call")} by agents that succeeded or failed`}
+            onClick={() => showCalls(`${rate.query} status:error`)}
+          >
+            <strong>{formatShare(rate.errors, rate.calls)}</strong> of tool calls
+          </button>
+        )}
         {latency &&
           PERCENTILES.map(({ name, field }) => (
             <button

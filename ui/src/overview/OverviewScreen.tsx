@@ -39,7 +39,7 @@ function Charts({ overview, notices }: { overview: Overview; notices: Notice[] }
           <ErrorRates of={of} groups={groups} />
           <LatencyTable title="Latency by transport" of="Transport" groups={transportGroups(overview)} />
         </div>
-        <FailureCauses causes={overview.causes} />
+        <FailureCauses causes={overview.causes} rarer={overview.moreCauses} />
       </div>
     </>
   );

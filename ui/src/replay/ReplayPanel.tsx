@@ -33,7 +33,7 @@ function ReplayForm({ detail: { call, arguments: original }, server, command, re
   const [text, setText] = useState(() => indent(original ?? "{}"));
   const [consented, setConsented] = useState(false);
   const bench = useBench(server);
-  const lastRun = useRuns(server).data?.[0];
+  const lastRun = useRuns(server, 1).data?.[0];
   const isRunning = bench?.phase.is === "running";
   const replay = useMutation({
     async mutationFn({

@@ -2,6 +2,7 @@ import { History } from "lucide-react";
 import { useState } from "react";
 import { useActions } from "../actions/registry";
 import type { Run } from "../bindings";
+import { Button } from "../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../components/EmptyState";
 import { ConnectionFacts } from "../connection/ConnectionFacts";
 import { CAUSES, DiagnosisBanner } from "../connection/DiagnosisBanner";
@@ -13,6 +14,8 @@ import { useRuns } from "./queries";
 import { reveal } from "./reveal";
 import type { ServerTabProps } from "./tabs";
 
+const RUNS_AT_FIRST = 200;
+
 function RunDetail({ run, isLatest }: { run: Run; isLatest: boolean }) {
   const { data, error, refetch } = useConnection(run.id);
   return (
@@ -23,13 +26,18 @@ function RunDetail({ run, isLatest }: { run: Run; isLatest: boolean }) {
       {run.startError && <pre className="pane-note run-error">{run.startError}</pre>}
       {error && <ErrorState title="Could not read this run’s output" error={error} onRetry={refetch} />}
       {data?.output.length === 0 && !run.startError && <p className="pane-note">{describeSilence(run)}</p>}
-      {!!data?.output.length && <OutputBlock label="Stderr and other output" lines={data.output} primary />}
+      {!!data?.output.length && (
+        <OutputBlock label="Stderr and other output" lines={data.output} cut={data.outputCut} primary />
+      )}
     </div>
   );
 }
 
 export function RunsTab({ server, project }: ServerTabProps) {
-  const { data: runs, error, refetch } = useRuns({ name: server, project });
+  const [limit, setLimit] = useState(RUNS_AT_FIRST);
+  // One more than is shown tells whether there are older ones.
+  const { data, error, refetch } = useRuns({ name: server, project }, limit + 1);
+  const runs = data?.slice(0, limit);
   const [chosen, setChosen] = useState<number>();
   const at = Math.max(runs?.findIndex(({ id }) => id === chosen) ?? 0, 0);
   const current = runs?.[at];
@@ -67,6 +75,13 @@ export function RunsTab({ server, project }: ServerTabProps) {
             </span>
           </button>
         ))}
+        {data && data.length > limit && (
+          <p className="pane-note">
+            <Button variant="link" onClick={() => setLimit(2 * limit)}>
+              Show older runs
+            </Button>
+          </p>
+        )}
       </div>
       <RunDetail key={`${current.id} ${current.state}`} run={current} isLatest={at === 0} />
     </div>

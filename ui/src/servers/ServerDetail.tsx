@@ -103,7 +103,7 @@ function Source({ entry: { key, config, variables, headers } }: { entry: ServerE
 }
 
 export function ServerDetail({ row }: { row: ServerRow }) {
-  const { key, entry, lastRun } = row;
+  const { key, entry, lastRun, failedRun } = row;
   const title = useServersView((view) => view.tab);
   const colourOf = useServerColour();
   const bench = useBench(key);
@@ -140,6 +140,7 @@ export function ServerDetail({ row }: { row: ServerRow }) {
       <StartProblems
         server={key}
         lastRun={lastRun}
+        failedRun={failedRun}
         onValues={(values) => entry?.command && startServer(key, entry.command, { values })}
       />
       <Tabs.Root className="call-tabs" value={current.title} onValueChange={showTab}>

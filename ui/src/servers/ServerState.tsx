@@ -15,9 +15,10 @@ import type { ServerRow } from "./queries";
 
 type State = [word: string, icon: LucideIcon, tone?: "ok" | "warn" | "error"];
 
-function stateOf({ lastRun }: ServerRow, bench: BenchView | undefined): State | undefined {
+function stateOf({ lastRun, failedRun }: ServerRow, bench: BenchView | undefined): State | undefined {
   if (bench?.signIn) return ["sign in", KeyRound, "warn"];
   if (bench?.questions.length) return ["asks", MessageCircleQuestion, "warn"];
+  if (failedRun) return ["failed", CircleX, "error"];
   if (bench?.phase.is === "running") return ["running", Circle, "ok"];
   if (bench?.phase.is === "starting") return ["starting", CircleDashed];
   const tone = lastRun?.diagnosis && CAUSES[lastRun.diagnosis.cause].tone;
@@ -26,7 +27,7 @@ function stateOf({ lastRun }: ServerRow, bench: BenchView | undefined): State | 
   return lastRun?.state === "running" ? ["in use", Radio] : undefined;
 }
 
-/** What a server is doing on the workbench, or else how its last run went. */
+/** That a client has lost the server, or else what it is doing on the workbench, or how its last run went. */
 export function ServerState({ row }: { row: ServerRow }) {
   const state = stateOf(row, useBench(row.key));
   if (!state) return null;

@@ -68,11 +68,12 @@ function SignIn({ page }: SignInWait) {
 interface StartProblemsProps {
   server: ServerKey;
   lastRun: Run | undefined;
+  failedRun?: Run;
   onValues: OnValues;
 }
 
 /** What keeps a server from running: values that it lacks, a sign-in, or what went wrong the last time. */
-export function StartProblems({ server, lastRun, onValues }: StartProblemsProps) {
+export function StartProblems({ server, lastRun, failedRun, onValues }: StartProblemsProps) {
   const { missing, problem } = useDesk(server);
   const { phase, signIn } = useBench(server) ?? {};
   const showsRuns = useServersView((view) => view.tab === "Runs");
@@ -96,6 +97,12 @@ export function StartProblems({ server, lastRun, onValues }: StartProblemsProps)
         </Banner>
       )}
       {diagnosis && lastRun && <DiagnosisBanner diagnosis={diagnosis} run={lastRun} action={action} />}
+      {failedRun?.diagnosis && failedRun.diagnosis !== diagnosis && (
+        <Banner tone="error" action={action}>
+          <strong>{failedRun.client ?? "A client"} has lost this server, until it reconnects.</strong>{" "}
+          <Prose text={failedRun.diagnosis.message} />
+        </Banner>
+      )}
     </>
   );
 }

@@ -1,5 +1,6 @@
 import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { commands, type Run, type ServerEntry, type ServerKey } from "../bindings";
+import { CAUSES } from "../connection/DiagnosisBanner";
 import { dataOf } from "../data/ipc";
 import { useBench } from "./bench";
 
@@ -18,10 +19,12 @@ export function useLatestRuns(project: string | null) {
   });
 }
 
-export function useRuns({ name, project }: ServerKey) {
+export function useRuns({ name, project }: ServerKey, limit: number) {
   return useQuery({
-    queryKey: ["summaries", "runs", name, project],
-    queryFn: () => dataOf(commands.listRuns(name, project)),
+    queryKey: ["summaries", "runs", name, project, limit],
+    queryFn: () => dataOf(commands.listRuns(name, project, limit)),
+    placeholderData: (shown, query) =>
+      query?.queryKey[2] === name && query.queryKey[3] === project ? shown : undefined,
   });
 }
 
@@ -42,6 +45,12 @@ export interface ServerRow {
   /** Absent for a server that was recorded and is in no config. */
   entry?: ServerEntry;
   lastRun?: Run;
+  /** A client’s run that failed, until that client starts the server again. */
+  failedRun?: Run;
+}
+
+function leftItsClientWithout({ own, diagnosis }: Run): boolean {
+  return !own && diagnosis !== null && CAUSES[diagnosis.cause].tone === "error";
 }
 
 /** Every server that can be started, then those that are only known from their runs. */
@@ -58,5 +67,8 @@ export function rowsOf(entries: ServerEntry[], runs: Run[], project: string | nu
     if (rows.some(({ key }) => isOf(key, lastRun))) continue;
     rows.push({ key: { name: lastRun.server, project: project ?? lastRun.project }, lastRun });
   }
-  return rows;
+  return rows.map((row) => ({
+    ...row,
+    failedRun: runs.find((run) => isOf(row.key, run) && leftItsClientWithout(run)),
+  }));
 }

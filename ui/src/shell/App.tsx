@@ -8,8 +8,15 @@ import { Rail } from "./Rail";
 import { SlowReads } from "./SlowReads";
 import { SCREENS } from "./screens";
 import { TopBar } from "./TopBar";
+import { useClock } from "./useClock";
 import { useWorkspace } from "./workspace";
 import "./App.css";
+
+/** Apart from the frame, which would otherwise be drawn again with each read. */
+function Clock() {
+  useClock();
+  return null;
+}
 
 export function App() {
   const id = useWorkspace((workspace) => workspace.screen);
@@ -33,6 +40,7 @@ export function App() {
         </ErrorBoundary>
       </main>
       <SlowReads />
+      <Clock />
       <Footer />
     </div>
   );

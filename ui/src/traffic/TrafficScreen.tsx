@@ -42,7 +42,7 @@ function Strip() {
 function MissingCalls() {
   const notices = useNotices(useScope()).data ?? [];
   const [first, ...others] = notices.filter(
-    ({ kind }) => NOTICE_KINDS[kind].hidesCalls || kind === "start_failed",
+    ({ kind }) => NOTICE_KINDS[kind].hidesCalls || kind === "start_failed" || kind === "no_answer",
   );
   if (!first) return null;
   const { title, tone } = NOTICE_KINDS[first.kind];

@@ -3,7 +3,11 @@
 use std::time::{Duration, Instant};
 
 use scry_home::DataDir;
-use scry_traces::{Changed, Error, Notice, Selection, Traces, filter::BadFilter};
+use scry_traces::{
+    Changed, Error, Notice, OWN_NAME, Selection, Traces,
+    filter::{self, BadFilter},
+    not_own,
+};
 use unicode_width::UnicodeWidthStr;
 
 use crate::{terminal, units};
@@ -72,6 +76,58 @@ pub fn warn_of_gaps(gaps: &[Notice]) {
     if gaps.iter().any(|gap| gap.id.is_some()) {
         terminal::warn("`scry index --dismiss-gaps` stops this reminder");
     }
+}
+
+/// Says on stderr that a list stopped at `--limit`. `of` counts all that there are, if that is known.
+pub fn warn_of_limit(listed: usize, of: Option<i64>, noun: &str) {
+    let shown = match of {
+        Some(all) => format!("{listed} of {}", units::count(all as u64, noun)),
+        None => format!("only the latest {}", units::count(listed as u64, noun)),
+    };
+    terminal::warn(format_args!("this lists {shown}; `--limit 0` lists all"));
+}
+
+/// Asks for one more than `limit`, to tell whether the list is cut. A limit of 0 gives all.
+pub fn limited<T>(
+    limit: u32,
+    noun: &str,
+    read: impl FnOnce(u32) -> Result<Vec<T>, Error>,
+) -> Result<Vec<T>, Error> {
+    let mut rows = read(if limit == 0 { 0 } else { limit.saturating_add(1) })?;
+    if limit > 0 && rows.len() > limit as usize {
+        rows.pop();
+        warn_of_limit(rows.len(), None, noun);
+    }
+    Ok(rows)
+}
+
+/// Says on stderr which of the tool calls that `terms` finds are in no figure: the older ones, and Scry's own.
+pub fn warn_of_uncounted(traces: &Traces, terms: &str, days: u32) -> anyhow::Result<()> {
+    let count = |more: &str| {
+        anyhow::Ok(traces.count(&select(&format!("method:tools/call {terms} {more}"))?)?.matching as u64)
+    };
+    let older = if days == 0 { 0 } else { count(&format!("{} until:{days}d", not_own()))? };
+    if older > 0 {
+        let (calls, days) = (units::count(older, "tool call"), units::count(days.into(), "day"));
+        terminal::warn(format_args!(
+            "this leaves out {calls} from before the last {days}; `--days` goes further back"
+        ));
+    }
+    let since = if days == 0 { String::new() } else { format!("since:{days}d") };
+    let own = count(&format!("{} {since}", filter::term("client", OWN_NAME)))?;
+    if own > 0 {
+        terminal::warn(format_args!(
+            "this leaves out {} that Scry made itself",
+            units::count(own, "tool call")
+        ));
+    }
+    Ok(())
+}
+
+/// The recorded server that `typed` names.
+pub fn server(traces: &Traces, typed: &str) -> anyhow::Result<String> {
+    let name = traces.server_meant(typed)?;
+    require_server(traces, &name).map(|()| name)
 }
 
 /// A misspelt name must not pass for a server with nothing to report.

@@ -61,7 +61,7 @@ pub use answer::{Answer, Failure};
 pub use arguments::NoArguments;
 pub use changes::{Change, Changes};
 pub use guard::{is_loopback, is_loopback_origin};
-pub use server::{DEFAULT_PORT, Server, Transport, info, one_page, stop_signal};
+pub use server::{DEFAULT_PORT, Server, Transport, completions, info, one_page, stop_signal};
 pub use toolbox::{Call, Spec, ToolSummary, Toolbox};
 
 #[derive(Debug, thiserror::Error)]

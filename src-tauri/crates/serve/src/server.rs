@@ -5,7 +5,10 @@ use std::{sync::Arc, time::Duration};
 use axum::Router;
 use rmcp::{
     ErrorData, ServerHandler,
-    model::{Implementation, PaginatedRequestParams, ServerCapabilities, ServerConfig},
+    model::{
+        CompleteResult, CompletionInfo, Implementation, PaginatedRequestParams, ServerCapabilities,
+        ServerConfig,
+    },
 };
 use schemars::JsonSchema;
 use scry_home::DataDir;
@@ -140,4 +143,13 @@ pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
     Ok(async move {
         interrupt.recv().await;
     })
+}
+
+/// As many of the values as the protocol allows, with word of the rest.
+pub fn completions(mut values: Vec<String>) -> Result<CompleteResult, ErrorData> {
+    let total = values.len();
+    values.truncate(CompletionInfo::MAX_VALUES);
+    let offered =
+        CompletionInfo::with_pagination(values, Some(total as u32), total > CompletionInfo::MAX_VALUES);
+    offered.map(CompleteResult::new).map_err(|problem| ErrorData::internal_error(problem, None))
 }

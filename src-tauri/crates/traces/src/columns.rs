@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, Utc};
 pub(crate) use scry_store::columns::{AsJson, Word, all};
+use scry_wire::Status;
 
 pub(crate) fn time(micros: i64) -> DateTime<Utc> {
     DateTime::from_timestamp_micros(micros).unwrap_or_default()
@@ -11,8 +12,15 @@ pub(crate) fn millis(micros: i64) -> f64 {
     micros as f64 / 1000.0
 }
 
-/// The condition for a call that failed, as [`scry_wire::Status::is_error`] has it.
-pub(crate) const FAILED: &str = "status IN ('tool_error', 'rpc_error', 'lost')";
+/// The condition for a call with one of these statuses.
+pub(crate) fn status_in(statuses: &[Status]) -> String {
+    format!("status IN ('{}')", Vec::from_iter(statuses.iter().map(|status| status.word())).join("', '"))
+}
+
+/// The condition for a call that failed.
+pub(crate) fn failed() -> String {
+    status_in(&Status::FAILURES)
+}
 
 /// Why a call failed, in words that calls which failed alike share.
 pub(crate) const CAUSE: &str = "cause(status, error_type, error_message)";

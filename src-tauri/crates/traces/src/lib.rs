@@ -15,6 +15,7 @@ pub mod filter;
 mod index;
 mod masking;
 mod outbox;
+pub mod project;
 mod query;
 mod rollup;
 mod search;
@@ -43,6 +44,7 @@ const SCHEMA: Schema = Schema {
         include_str!("../migrations/007-sharing.sql"),
         include_str!("../migrations/008-keeping.sql"),
         include_str!("../migrations/009-masking.sql"),
+        include_str!("../migrations/010-figures.sql"),
     ],
 };
 
@@ -88,6 +90,8 @@ impl Traces {
         body::register(&db)?;
         query::causes::register(&db)?;
         query::habits::register(&db)?;
+        query::sequences::register(&db)?;
+        project::register(&db)?;
         Ok(Self { db, data: data.clone(), _witness: corruption::Witness::of(data) })
     }
 

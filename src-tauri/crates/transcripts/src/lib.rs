@@ -3,12 +3,14 @@
 //! [`layout`] finds the files, a [`Tail`] reads the lines that are new since a [`Bookmark`], [`Line::parse`]
 //! understands one, and [`ServerNames`] takes the client's tool names apart. Nothing here is redacted or stored.
 
+mod failures;
 pub mod layout;
 mod line;
 mod names;
 mod tail;
 
-pub use line::{AgentFacts, Block, Entry, Line, Role, Usage, is_refusal, readable_prompt};
+pub use failures::status_of_error;
+pub use line::{AgentFacts, Block, Entry, Line, Role, Usage, readable_prompt};
 pub use names::ServerNames;
 pub use tail::{Bookmark, MAX_LINE, Tail};
 

@@ -233,17 +233,6 @@ impl<'a> AgentFacts<'a> {
     }
 }
 
-/// Whether a failed tool result only says that the user refused or interrupted the call.
-pub fn is_refusal(error: &str) -> bool {
-    const OPENINGS: &[&str] = &[
-        "The user doesn't want to",
-        "[Request interrupted by user",
-        "Permission to use ",
-        "Claude requested permissions to use",
-    ];
-    OPENINGS.iter().any(|opening| error.starts_with(opening))
-}
-
 /// A prompt as a person would read it: the client wraps slash commands and its own notifications in tags.
 pub fn readable_prompt(text: &str) -> Cow<'_, str> {
     let inside =

@@ -7,6 +7,7 @@
 mod bridge;
 mod caller;
 pub mod describe;
+mod id;
 pub mod json;
 mod message;
 mod outline;
@@ -17,7 +18,8 @@ pub mod words;
 
 pub use bridge::{BridgeCause, BridgeFailure, unwrap_command};
 pub use caller::Caller;
+pub use id::Id;
 pub use message::{Body, Direction, Frame, Message, PROBE_ID_PREFIX};
-pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status};
+pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status, TIMEOUT, is_timeout};
 pub use redact::{BadPattern, Fingerprints, Lines, MASK, RULES_VERSION, Redactor, credentials};
 pub use split::{MAX_FRAME, Oversize, Piece, Splitter};

@@ -348,3 +348,46 @@ fn cancelled_calls_that_never_hear_back_do_not_pile_up() {
     }
     assert!(sizes[2] < sizes[1] * 101 / 100, "{sizes:?}");
 }
+
+#[test]
+fn a_cancellation_is_a_timeout_in_each_clients_words_and_never_in_a_users() {
+    let timeouts = [
+        "McpError: MCP error -32001: Request timed out",
+        "SdkError: Request timed out",
+        "timed out after 30.0s",
+        "request timeout",
+        "maximum total timeout exceeded",
+        "context deadline exceeded",
+        "Timeout",
+        "TimeoutError: The operation was aborted due to timeout",
+        "Error: MCP tool 'cancel_user' on server 'shop' did not respond within 300000ms idle timeout",
+        "REQUEST_TIMED_OUT",
+    ];
+    let others = [
+        "",
+        "AbortError: The operation was aborted.",
+        "User requested cancellation",
+        "McpError: MCP error -32001: user-cancel",
+        "context canceled",
+        "caller cancelled",
+        "Cancelled by the user before the timeout",
+        "Stopped 'set_timeout'",
+        "runtime out of memory",
+    ];
+    for reason in timeouts.into_iter().chain(others) {
+        let mut script = Script::default();
+        script.tool(json!(1));
+        script.notify(Client, "cancelled", json!({"requestId": 1, "reason": reason}));
+        assert_eq!(script.reply(json!(1), json!({})), (Some(0), Late));
+        let expected =
+            if timeouts.contains(&reason) { (Lost, Some("timeout".into()), 1) } else { (Cancelled, None, 1) };
+        assert_eq!(script.calls, [expected], "{reason}");
+    }
+}
+
+#[test]
+fn a_status_has_one_spelling() {
+    for status in [Ok, ToolError, RpcError, Cancelled, Pending, Lost, Closed] {
+        assert_eq!(json!(status), status.word());
+    }
+}

@@ -1,6 +1,6 @@
 import type { CallDetail, Role } from "../../bindings";
 import { Banner } from "../../components/Banner";
-import { STATUSES } from "../../components/CallStatus";
+import { lookOf, STATUSES, timedOut } from "../../components/CallStatus";
 import { Facts } from "../../components/Pane";
 import { formatBytes } from "../../format/quantities";
 import { members, stringValue } from "../../payload/json-text";
@@ -37,10 +37,11 @@ function NoAnswer({ detail: { call, stderr } }: TabProps) {
   return (
     <p className="pane-note">
       {call.errorMessage ??
-        (call.source === "transcript"
-          ? "The transcript has no result for this call."
-          : STATUSES[call.status].meaning)}
-      {call.status === "lost" && stderr.length > 0 && " The Stderr tab has the server’s last words."}
+        (call.source === "transcript" ? "The transcript has no result for this call." : lookOf(call).meaning)}
+      {call.status === "lost" &&
+        !timedOut(call) &&
+        stderr.length > 0 &&
+        " The Stderr tab has the server’s last words."}
     </p>
   );
 }
@@ -56,6 +57,9 @@ export function ResultTab({ detail }: TabProps) {
         <Banner tone="info">{STATUSES.closed.meaning}</Banner>
       ) : (
         message && <Banner tone="error">{message}</Banner>
+      )}
+      {timedOut(call) && call.source === "wire" && (result || error) && (
+        <Banner tone="warn">This reply came after the call had timed out.</Banner>
       )}
       {call.status === "cancelled" && (result || error) && (
         <Banner tone="info">This reply came after the call was cancelled.</Banner>

@@ -11,10 +11,10 @@ function WholeRun({ id }: { id: number }) {
   if (error) return <ErrorState title="Could not read this run" error={error} onRetry={refetch} />;
   if (!data) return null;
   if (data.output.length === 0) return <p className="pane-note">It wrote nothing during the whole run.</p>;
-  return <OutputBlock label="The run’s latest output" lines={data.output} primary />;
+  return <OutputBlock label="The run’s latest output" lines={data.output} cut={data.outputCut} primary />;
 }
 
-export function StderrTab({ detail: { call, stderr } }: { detail: CallDetail }) {
+export function StderrTab({ detail: { call, stderr, stderrCut } }: { detail: CallDetail }) {
   const [whole, setWhole] = useState(false);
   if (call.source === "transcript") {
     return (
@@ -26,7 +26,7 @@ export function StderrTab({ detail: { call, stderr } }: { detail: CallDetail }) 
   return (
     <>
       {stderr.length > 0 ? (
-        <OutputBlock label="Around this call" lines={stderr} primary={!whole} />
+        <OutputBlock label="Around this call" lines={stderr} cut={stderrCut} primary={!whole} />
       ) : (
         <p className="pane-note">{describeSilence(call, " around this call")}</p>
       )}

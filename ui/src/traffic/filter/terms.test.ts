@@ -18,7 +18,7 @@ function term(key: string | null, value: string, rest: Partial<Term> = {}): Term
 }
 
 test.each([
-  ["github", "server:github"],
+  ["github", 'server:"github"'],
   ['my "big" server', 'server:"my \\"big\\" server"'],
   ["any*", 'server:"any*"'],
   ["a,b", 'server:"a,b"'],

@@ -1,10 +1,9 @@
 import type { Term } from "../../bindings";
 import { formatClock, formatMoment } from "../../format/times";
 
-/** `key:value`, quoted where the value would otherwise mean something else. */
+/** `key:"value"`. In quotes a name matches itself and no other. */
 export function filterTerm(key: string, value: string): string {
-  const plain = /^[\p{L}\d_./:+@-]+$/u.test(value) && value !== "unknown" && !/^(\/\/|:)/.test(value);
-  return plain ? `${key}:${value}` : `${key}:"${value.replace(/[\\"]/g, "\\$&")}"`;
+  return `${key}:"${value.replace(/[\\"]/g, "\\$&")}"`;
 }
 
 export function joinTerms(terms: Term[], ...more: string[]): string {

@@ -10,7 +10,7 @@ import {
   useState,
 } from "react";
 import { useActions } from "../../actions/registry";
-import { commands } from "../../bindings";
+import { commands, PROGRESS_UPDATES } from "../../bindings";
 import { Button } from "../../components/Button";
 import { ErrorState, LoadingState } from "../../components/EmptyState";
 import { useServerColour } from "../../components/ServerName";
@@ -133,7 +133,10 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
     const { index, update } = lineContent(line, fold);
     const call = list.callAt(index);
     const progress = update === undefined ? undefined : updates[update];
-    if (progress) return <ProgressRow key={`progress ${progress.id}`} update={progress} call={call} />;
+    if (progress) {
+      const leftOut = update === 0 ? (call?.progress?.updates ?? 0) - PROGRESS_UPDATES : 0;
+      return <ProgressRow key={`progress ${progress.id}`} update={progress} call={call} leftOut={leftOut} />;
+    }
     if (!call) return <tr key={`line ${line}`} className="call-row" data-odd={index % 2 === 1} />;
     return (
       <CallRow

@@ -20,8 +20,15 @@ export function Meter({ share }: { share: number }) {
   );
 }
 
-/** `call` is missing while its row is scrolled far out of view. */
-export function ProgressRow({ update, call }: { update: ProgressUpdate; call: Call | undefined }) {
+interface ProgressRowProps {
+  update: ProgressUpdate;
+  /** Missing while its row is scrolled far out of view. */
+  call: Call | undefined;
+  /** How many updates before this one are not shown. */
+  leftOut: number;
+}
+
+export function ProgressRow({ update, call, leftOut }: ProgressRowProps) {
   const { at, progress, total, message } = update;
   const share = progressShare(update);
   return (
@@ -34,6 +41,7 @@ export function ProgressRow({ update, call }: { update: ProgressUpdate; call: Ca
           {total != null && ` of ${formatCount(total)}`}
         </span>
         <code className="truncate">{message}</code>
+        {leftOut > 0 && <span className="muted">{formatCount(leftOut)} earlier not shown</span>}
       </td>
       <td className="number">{call && `+${formatDuration(msBetween(call.startedAt, at))}`}</td>
     </tr>

@@ -1,7 +1,7 @@
 use std::{io, process::ExitCode};
 
 use scry_home::DataDir;
-use scry_traces::{Pattern, Performance, Source, ToolUsage, filter};
+use scry_traces::{Pattern, Performance, Source, ToolUsage, Traces, filter};
 use serde::Serialize;
 
 use crate::{
@@ -48,21 +48,29 @@ enum Report {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let since = (self.days > 0).then(|| format!("{}d", self.days));
-        let terms = [("since", &since), ("server", &self.server), ("project", &self.project)];
-        let terms: Vec<_> =
-            terms.iter().filter_map(|(key, value)| Some(filter::term(key, value.as_ref()?))).collect();
-        let selection = reading::select(&terms.join(" "))?;
-        let traces = reading::open(data, &selection)?;
+        let since = if self.days > 0 { format!("since:{}d", self.days) } else { String::new() };
+        let traces = reading::open(data, &reading::select(&since)?)?;
+        let server = self.server.as_ref().map(|typed| traces.server_meant(typed)).transpose()?;
+        let project = self.project.as_ref().map(|typed| project(&traces, typed)).transpose()?;
+        let terms = [("server", &server), ("project", &project)];
+        let terms = terms.iter().filter_map(|(key, value)| Some(filter::term(key, value.as_ref()?)));
+        let terms = Vec::from_iter(terms).join(" ");
+        let selection = reading::select(&format!("{since} {terms}"))?;
+        if !matches!(self.report, Report::Discovery) {
+            reading::warn_of_uncounted(&traces, &terms, self.days)?;
+        }
         match self.report {
             Report::Usage => self.print(&traces.tool_usage(&selection)?, usage),
             Report::Performance => self.print(&traces.performance(&selection)?, performance),
             Report::Patterns => self.print(&traces.patterns(&selection)?, patterns),
             Report::Discovery => {
                 let mut servers = registry::list(data, &traces, &selection)?;
-                servers.retain(|server| {
-                    self.server.as_ref().is_none_or(|name| name.eq_ignore_ascii_case(&server.name))
-                });
+                if let Some(name) = &self.server {
+                    let is_exact = servers.iter().any(|server| server.name == *name);
+                    servers.retain(|it| {
+                        if is_exact { it.name == *name } else { it.name.eq_ignore_ascii_case(name) }
+                    });
+                }
                 self.print(&servers, discovery)
             }
         }?;
@@ -83,6 +91,17 @@ impl Args {
                 "Nothing in the last {}. `--days 0` looks at everything.",
                 units::count(days.into(), "day")
             )),
+        }
+    }
+}
+
+/// Two folders of one name are two projects, and their sum would pass for either's figures.
+fn project(traces: &Traces, typed: &str) -> anyhow::Result<String> {
+    match traces.projects_meant(typed)?.as_slice() {
+        [] => Ok(typed.to_owned()),
+        [only] => Ok(only.clone()),
+        several => {
+            anyhow::bail!("`{typed}` names several projects. Give the path of one: {}", several.join(", "))
         }
     }
 }

@@ -69,7 +69,18 @@ impl Args {
         } else {
             terminal::say("No calls match.")?;
         }
+        self.warn_if_cut(&traces, &selection, calls.len())?;
         Ok(ExitCode::SUCCESS)
+    }
+
+    fn warn_if_cut(&self, traces: &Traces, selection: &Selection, listed: usize) -> anyhow::Result<()> {
+        if self.limit > 0 && listed == self.limit as usize {
+            let all = traces.count(selection)?.matching;
+            if all > listed as i64 {
+                reading::warn_of_limit(listed, Some(all), "call");
+            }
+        }
+        Ok(())
     }
 
     fn follow(&self, data: &DataDir, mut traces: Traces, selection: &Selection) -> anyhow::Result<ExitCode> {
@@ -78,7 +89,10 @@ impl Args {
         let mut changed = Changed::Everything;
         loop {
             reading::index(&mut traces, &changed);
-            let calls = follower.ended(&traces, selection, std::mem::take(&mut limit))?;
+            let calls = follower.ended(&traces, selection, limit)?;
+            if std::mem::take(&mut limit) > 0 {
+                self.warn_if_cut(&traces, selection, calls.len())?;
+            }
             if self.json {
                 calls.iter().try_for_each(|call| terminal::say(serde_json::to_string(call)?))?;
             } else {
@@ -125,6 +139,7 @@ pub fn title(call: &Call) -> String {
 
 pub fn status(call: &Call) -> String {
     match (call.status, &call.error_type) {
+        _ if call.timed_out() => "timed out".to_owned(),
         (Status::RpcError, Some(code)) if code != "rpc_error" => format!("rpc_error {code}"),
         (Status::Lost, Some(why)) if ["unreachable", "unauthorized"].contains(&why.as_str()) => why.clone(),
         (Status::Lost, Some(why)) if why == "http_error" => {

@@ -44,11 +44,9 @@ struct Shown {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let traces = reading::open(data, &Selection::of("")?)?;
-        if let Some(server) = &self.server {
-            reading::require_server(&traces, server)?;
-        }
+        let server = self.server.as_ref().map(|typed| reading::server(&traces, typed)).transpose()?;
         self.accept.iter().try_for_each(|id| traces.accept(*id))?;
-        let drifts = traces.drifts(self.server.as_deref(), None)?;
+        let drifts = traces.drifts(server.as_deref(), None)?;
         let waiting = drifts.iter().any(|drift| !drift.accepted);
         let shown = drifts.into_iter().filter(|drift| self.all || !drift.accepted);
         let versions = shown.map(|drift| version(&traces, drift)).collect::<anyhow::Result<Vec<_>>>()?;

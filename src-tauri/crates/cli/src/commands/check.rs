@@ -110,10 +110,8 @@ impl Args {
         let since = self.since.as_deref().map(|since| scry_traces::filter::term("since", since));
         let selection = reading::select(&since.unwrap_or_default())?;
         let traces = reading::open(data, &selection)?;
-        if let Some(server) = server {
-            reading::require_server(&traces, server)?;
-        }
-        Ok(traces.recorded_findings(server, &selection)?)
+        let server = server.map(|typed| reading::server(&traces, typed)).transpose()?;
+        Ok(traces.recorded_findings(server.as_deref(), &selection)?)
     }
 
     fn set_muted(&self, data: &DataDir, server: &str) -> anyhow::Result<ExitCode> {

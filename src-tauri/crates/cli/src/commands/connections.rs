@@ -27,7 +27,8 @@ pub struct Args {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let traces = reading::open(data, &Selection::of("")?)?;
-        let runs = traces.runs(self.server.as_deref(), None, self.limit)?;
+        let server = self.server.map(|typed| traces.server_meant(&typed)).transpose()?;
+        let runs = reading::limited(self.limit, "run", |limit| traces.runs(server.as_deref(), None, limit))?;
         if self.json {
             terminal::json(&runs)?;
             return Ok(ExitCode::SUCCESS);

@@ -1,7 +1,7 @@
 use std::{io, process::ExitCode};
 
 use scry_home::DataDir;
-use scry_traces::Cost;
+use scry_traces::{Cost, filter};
 
 use crate::{
     reading,
@@ -28,8 +28,11 @@ impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let selection = reading::select(&format!("since:{}d", self.days))?;
         let traces = reading::open(data, &selection)?;
-        let servers = match self.server {
-            Some(server) => reading::require_server(&traces, &server).map(|()| vec![server])?,
+        let server = self.server.map(|typed| reading::server(&traces, &typed)).transpose()?;
+        let terms = server.as_ref().map(|name| filter::term("server", name)).unwrap_or_default();
+        reading::warn_of_uncounted(&traces, &terms, self.days.into())?;
+        let servers = match server {
+            Some(server) => vec![server],
             None => traces.servers_with_tools(None)?,
         };
         let costs =

@@ -37,6 +37,7 @@ struct Shown<'a> {
     error: Option<Payload<'a>>,
     frames: Vec<ShownFrame<'a>>,
     stderr: &'a [OutputLine],
+    stderr_cut: bool,
 }
 
 #[derive(Serialize)]
@@ -81,6 +82,7 @@ fn print_json(traces: &Traces, detail: &CallDetail) -> anyhow::Result<()> {
         error: detail.error.as_deref().map(payload),
         frames: detail.frames.iter().map(with_text).collect::<Result<_, _>>()?,
         stderr: &detail.stderr,
+        stderr_cut: detail.stderr_cut,
     })?)
 }
 
@@ -115,7 +117,8 @@ fn print_text(detail: &CallDetail) -> std::io::Result<()> {
         }
     }
     if !detail.stderr.is_empty() {
-        terminal::say("\nStderr around this call")?;
+        let part = if detail.stderr_cut { ", only the last lines" } else { "" };
+        terminal::say(format_args!("\nStderr around this call{part}"))?;
         detail.stderr.iter().try_for_each(|line| terminal::say(format_args!("  {}", line.text)))?;
     }
     terminal::say("")?;

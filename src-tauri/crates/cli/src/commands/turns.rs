@@ -37,7 +37,9 @@ impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let everything = reading::select("")?;
         let traces = reading::open(data, &everything)?;
-        let listed = traces.turns(&everything, self.session.as_deref(), "", self.limit)?;
+        let listed = reading::limited(self.limit, "turn", |limit| {
+            traces.turns(&everything, self.session.as_deref(), "", limit)
+        })?;
         let mut turns = listed.iter().rev().map(|turn| traces.turn(turn.id).map(|detail| detail.turn));
         if self.json || self.format == Format::Json {
             terminal::json(&turns.collect::<Result<Vec<_>, _>>()?)?;

@@ -20,10 +20,10 @@ mod wait;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CompleteRequestParams, CompleteResult, CompletionInfo, GetPromptRequestParams, GetPromptResponse,
-        GetPromptResult, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
-        PaginatedRequestParams, Prompt, PromptArgument, PromptMessage, ReadResourceRequestParams,
-        ReadResourceResponse, ReadResourceResult, Role, ServerCapabilities, ServerConfig,
+        CompleteRequestParams, CompleteResult, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
+        ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, PaginatedRequestParams, Prompt,
+        PromptArgument, PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+        Role, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
@@ -139,9 +139,9 @@ impl ServerHandler for GameServer {
             let games = self.saves.list().map_err(internal)?.into_iter();
             let found = games
                 .filter(|game| game.id.starts_with(&typed) || game.title.to_lowercase().contains(&typed));
-            ids.extend(found.map(|game| game.id).take(CompletionInfo::MAX_VALUES));
+            ids.extend(found.map(|game| game.id));
         }
-        Ok(CompleteResult::new(CompletionInfo::new(ids).map_err(internal)?))
+        scry_serve::completions(ids)
     }
 }
 

@@ -299,7 +299,8 @@ impl<'a> Exchange<'a> {
                     let message = format!("`{method}` got no answer in {} s", limit.as_secs_f32());
                     self.find(silence, message, Some(&Reply(request.to_string())));
                     if method != "initialize" {
-                        self.notify("notifications/cancelled", json!({"requestId": request["id"]}));
+                        let timed_out = json!({"requestId": request["id"], "reason": scry_wire::TIMEOUT});
+                        self.notify("notifications/cancelled", timed_out);
                     }
                     break;
                 }

@@ -3,10 +3,10 @@
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CompleteRequestParams, CompleteResult, CompletionInfo, GetPromptRequestParams, GetPromptResponse,
-        GetPromptResult, ListPromptsResult, ListResourcesResult, PaginatedRequestParams, Prompt,
-        PromptArgument, PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-        Resource, ResourceContents, Role, ServerCapabilities, ServerConfig,
+        CompleteRequestParams, CompleteResult, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
+        ListPromptsResult, ListResourcesResult, PaginatedRequestParams, Prompt, PromptArgument,
+        PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
+        ResourceContents, Role, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
@@ -116,8 +116,6 @@ impl ServerHandler for Handler {
 
     async fn complete(&self, asked: CompleteRequestParams, _: Context) -> Result<CompleteResult, ErrorData> {
         let fits = |name: &&str| asked.argument.name == "server" && name.starts_with(&asked.argument.value);
-        let names = self.server_names().into_iter().filter(fits).take(CompletionInfo::MAX_VALUES);
-        let values = CompletionInfo::new(names.map(Into::into).collect());
-        values.map(CompleteResult::new).map_err(|cause| ErrorData::internal_error(cause, None))
+        scry_serve::completions(self.server_names().into_iter().filter(fits).map(Into::into).collect())
     }
 }

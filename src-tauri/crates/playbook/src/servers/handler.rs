@@ -3,10 +3,10 @@
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CompleteRequestParams, CompleteResult, CompletionInfo, GetPromptRequestParams, GetPromptResponse,
-        GetPromptResult, ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult,
-        PaginatedRequestParams, Prompt, PromptArgument, PromptMessage, ReadResourceRequestParams,
-        ReadResourceResponse, ReadResourceResult, Reference, Role, ServerCapabilities, ServerConfig,
+        CompleteRequestParams, CompleteResult, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
+        ListPromptsResult, ListResourceTemplatesResult, ListResourcesResult, PaginatedRequestParams, Prompt,
+        PromptArgument, PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
+        Reference, Role, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
@@ -114,12 +114,7 @@ impl ServerHandler for LibraryServer {
             }
             _ => Err(Error::invalid("ref", "is not a prompt or a resource template of this server")),
         };
-        let mut values = self.at_desk(offer).await?;
-        let total = values.len();
-        values.truncate(CompletionInfo::MAX_VALUES);
-        let completion =
-            CompletionInfo::with_pagination(values, Some(total as u32), total > CompletionInfo::MAX_VALUES);
-        Ok(CompleteResult::new(completion.map_err(|problem| ErrorData::internal_error(problem, None))?))
+        scry_serve::completions(self.at_desk(offer).await?)
     }
 }
 

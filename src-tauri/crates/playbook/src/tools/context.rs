@@ -59,6 +59,8 @@ pub(super) enum About {
     },
     Failure {
         status: scry_wire::Status,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        timed_out: bool,
         #[serde(skip_serializing_if = "Option::is_none")]
         code: Option<i32>,
         #[serde(skip_serializing_if = "Option::is_none")]

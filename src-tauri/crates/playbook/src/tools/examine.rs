@@ -75,7 +75,11 @@ fn tool_of(call: &ToolCall) -> (&str, &str) {
 /// A term for exactly `value`, or for its start if it is longer than a term may be.
 fn term(key: &str, value: &str) -> String {
     let start = &value[..value.floor_char_boundary(1000)];
-    filter::term(key, &format!("{start}{}", if start == value { "" } else { "*" }))
+    if start == value {
+        return filter::term(key, value);
+    }
+    // In quotes the star would be no wildcard.
+    format!("{key}:{}*", start.replace(|c: char| c.is_whitespace() || ",\"“".contains(c), "*"))
 }
 
 impl<'a> Traffic<'a> {
@@ -165,10 +169,12 @@ impl<'a> Traffic<'a> {
             groups(subject.calls.iter().copied(), |call| Some(call.cause.as_ref()?.to_ascii_lowercase()));
         let describe = |(cause, calls): (String, Vec<&ToolCall>)| {
             let latest = self.traces.call(calls[calls.len() - 1].id)?;
+            let timed_out = latest.timed_out();
             let text = latest.error_message.filter(|_| self.options.include.error_text);
             let (compared, fixes) = retries::compare(self, &calls)?;
             let about = About::Failure {
                 status: latest.status,
+                timed_out,
                 code: latest.error_type.and_then(|code| code.parse().ok()),
                 server_text: text.map(|text| untrusted::cut(&text, ERROR_CHARS)),
                 compared,
@@ -183,7 +189,10 @@ impl<'a> Traffic<'a> {
         let timed = subject.calls.iter().filter_map(|call| call.duration_us);
         let slow = timed.clone().filter(|micros| *micros > SLOW_MS as i64 * 1000).count();
         let about = About::Slow { over_ms: SLOW_MS, longest_ms: millis(timed.clone().max()?) };
-        let terms = format!("duration>{SLOW_MS}ms source:wire status:ok,tool_error,rpc_error");
+        let terms = format!(
+            "duration>{SLOW_MS}ms source:wire status:{}",
+            Status::ANSWERS.map(Status::word).join(",")
+        );
         (slow * 5 >= timed.count()).then(|| self.fact(subject, about, slow, &terms))
     }
 

@@ -2,14 +2,13 @@
 //!
 //! [`tools_playbook`] groups the calls by tool, `examine` finds each tool's facts, `fit` chooses those that the
 //! budget allows, and `wording` writes them. Whatever a server may have written passes through `untrusted`.
-//! [`server`] offers the playbook and the calls to an agent, within one [`project`].
+//! [`server`] offers the playbook and the calls to an agent, within one project.
 
 mod context;
 mod examine;
 mod fit;
 mod options;
 mod playbook;
-pub mod project;
 mod retries;
 pub mod server;
 #[cfg(test)]
@@ -27,7 +26,7 @@ pub use playbook::{
     LeftOut, LeftOutReason, PlaybookAgent, PlaybookSection, PlaybookServer, Statement, StatementKind,
     ToolsPlaybook,
 };
-use scry_traces::{OWN_NAME, ToolCall, Traces, filter};
+use scry_traces::{Scope, Selection, ToolCall, Traces, filter, not_own};
 
 /// Of a busier period the latest calls are used, and the playbook says so.
 const MAX_CALLS: usize = 50_000;
@@ -46,16 +45,16 @@ pub fn tools_playbook(
     now: DateTime<Local>,
 ) -> Result<ToolsPlaybook, ToolsError> {
     options.check()?;
-    let agent = options.agent.as_ref().map(|agent| match agent.as_str() {
-        "unknown" => "agent:unknown".to_owned(),
-        agent => filter::term("agent", agent),
-    });
-    let not_own = format!("-{}", filter::quoted_term("client", OWN_NAME));
+    let meant = |typed: &Vec<String>| typed.iter().map(|name| traces.server_meant(name)).collect();
+    let options =
+        &ToolsOptions { servers: options.servers.as_ref().map(meant).transpose()?, ..options.clone() };
+    let agent = options.agent.as_deref();
+    let agent = agent.map(|agent| filter::term_or_unknown("agent", (agent != "unknown").then_some(agent)));
     let terms = |since: &str| {
-        Vec::from_iter(agent.iter().cloned().chain([filter::term("since", since), not_own.clone()])).join(" ")
+        Vec::from_iter(agent.iter().cloned().chain([filter::term("since", since), not_own()])).join(" ")
     };
     let mut period = terms(&format!("{}d", options.days));
-    let habits = traces.habits(&project::select(&period, options.project.as_deref(), now)?, MAX_CALLS)?;
+    let habits = traces.habits(&select(&period, options.project.as_deref(), now)?, MAX_CALLS)?;
     if habits.cut {
         period = terms(&habits.calls[0].started_at.to_rfc3339_opts(SecondsFormat::Micros, true));
     }
@@ -80,6 +79,11 @@ pub fn tools_playbook(
     left_out.extend(fit::fill(&mut context, &traffic, &eligible)?);
     let servers = servers(&traffic, &subjects, &context, &mut left_out)?;
     Ok(ToolsPlaybook::new(context, options.budget, servers, agents(&habits.calls), left_out))
+}
+
+/// The calls that match `query` in `project`, or in every project. No term of a query can widen this.
+fn select(query: &str, project: Option<&str>, now: DateTime<Local>) -> Result<Selection, scry_traces::Error> {
+    Selection::new(query, Scope { project: project.map(str::to_owned), ..Scope::default() }, now)
 }
 
 /// The tools that the options allow, the most used first, and the others with the reason.

@@ -135,8 +135,9 @@ pub(super) fn fact(tool: &ToolFacts, fact: &Fact) -> String {
             let example = example.as_ref().map_or(String::new(), |json| format!(", such as {}", code(json)));
             format!("- Worked {times} with `{{{}}}`{example}", all.join(", "))
         }
-        About::Failure { status, code, server_text, compared, fixes } => {
+        About::Failure { status, timed_out, code, server_text, compared, fixes } => {
             let how = match (status, code) {
+                _ if *timed_out => " with a timeout".to_owned(),
                 (Status::Lost, _) => " without an answer".to_owned(),
                 (_, Some(code)) => format!(" with error {code}"),
                 _ => String::new(),

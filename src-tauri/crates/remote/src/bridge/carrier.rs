@@ -6,7 +6,10 @@ use std::{
 };
 
 use scry_relay::Exchange;
-use scry_wire::json::{Json, Object};
+use scry_wire::{
+    Id,
+    json::{Json, Object},
+};
 use serde_json::{Map, Value, json};
 use tokio::{
     sync::Semaphore,
@@ -18,7 +21,7 @@ use super::{
     client::{Client, lock},
     link::Link,
     refusal::{HEADER_MISMATCH, Miss, Refusal},
-    sent::{INITIALIZE, INITIALIZED, Key, Sent, VERSION_KEY, messages},
+    sent::{INITIALIZE, INITIALIZED, Sent, VERSION_KEY, messages},
     web::{Web, too_large},
 };
 use crate::{Failure, Transport, failure::Cause};
@@ -89,7 +92,7 @@ impl Carrier {
     }
 
     /// Whether the server must be sent the notification too. Over modern HTTP, closing the stream says it.
-    fn withdraw(&self, key: &Key, notification: &Sent) -> bool {
+    fn withdraw(&self, key: &Id, notification: &Sent) -> bool {
         let call = self.client.call(key);
         if let Some(call) = &call {
             self.client.record(call, None);
@@ -278,7 +281,7 @@ impl Carrier {
     /// A server's own JSON-RPC error reaches the client as it is, with the request's id if it had none.
     async fn report(&self, sent: &Sent, miss: Miss, exchange: Option<Exchange>) {
         if let Miss::Refused(refusal) | Miss::Expired(refusal) = &miss {
-            let is_open = |id| lock(&sent.unanswered).iter().any(|(key, _)| *key == Key::of(id));
+            let is_open = |id| lock(&sent.unanswered).iter().any(|(key, _)| *key == Id::of(id));
             let is_addressed = messages(&refusal.body).iter().any(|message| message.id.is_some_and(is_open));
             if is_addressed || (sent.is_noise && refusal.error().is_some()) {
                 self.client.hear(refusal.body.as_bytes(), exchange.as_ref(), Some(sent)).await;

@@ -12,12 +12,12 @@ use std::{
 
 use http::HeaderMap;
 use scry_relay::{Exchange, Recorder, journal::Stream};
-use scry_wire::json;
+use scry_wire::{Id, json};
 
 use super::{
     memory::Memory,
     outlet::Outlet,
-    sent::{Key, Sent, messages},
+    sent::{self, Sent, messages},
 };
 use crate::{Failure, secrets::Secrets};
 
@@ -28,7 +28,7 @@ pub(super) struct Client {
     pub secrets: Secrets,
     pub memory: Memory,
     /// A client may use one id for calls that overlap.
-    calls: Mutex<HashMap<Key, Vec<Arc<Sent>>>>,
+    calls: Mutex<HashMap<Id, Vec<Arc<Sent>>>>,
     busy: AtomicUsize,
     last_heard: Mutex<Instant>,
 }
@@ -67,7 +67,7 @@ impl Client {
         Open { sent, client: self.clone() }
     }
 
-    pub fn call(&self, key: &Key) -> Option<Arc<Sent>> {
+    pub fn call(&self, key: &Id) -> Option<Arc<Sent>> {
         lock(&self.calls).get(key)?.first().cloned()
     }
 
@@ -110,8 +110,8 @@ impl Client {
         let text = json::lossy(&line);
         let (mut settled, mut is_for_client) = (Vec::new(), false);
         for message in messages(&text) {
-            let key = message.id.filter(|_| message.method().is_none()).map(Key::of);
-            let is_own = key.as_ref().is_some_and(Key::is_own);
+            let key = message.id.filter(|_| message.method().is_none()).map(Id::of);
+            let is_own = key.as_ref().is_some_and(sent::is_own);
             is_for_client |= !is_own;
             if let Some(sent) =
                 key.and_then(|key| self.settle(&key, about).or_else(|| self.settle(&key.as_number()?, about)))
@@ -183,7 +183,7 @@ impl Client {
     }
 
     /// Takes the call that an answer with this id belongs to.
-    fn settle(&self, key: &Key, about: Option<&Sent>) -> Option<Arc<Sent>> {
+    fn settle(&self, key: &Id, about: Option<&Sent>) -> Option<Arc<Sent>> {
         let sent = self.forget(key, |calls| {
             let own = calls.iter().position(|call| about.is_some_and(|about| std::ptr::eq(&**call, about)));
             own.or(Some(0))
@@ -196,7 +196,7 @@ impl Client {
         Some(sent)
     }
 
-    fn forget(&self, key: &Key, choose: impl FnOnce(&[Arc<Sent>]) -> Option<usize>) -> Option<Arc<Sent>> {
+    fn forget(&self, key: &Id, choose: impl FnOnce(&[Arc<Sent>]) -> Option<usize>) -> Option<Arc<Sent>> {
         let mut all = lock(&self.calls);
         let calls = all.get_mut(key)?;
         let sent = calls.remove(choose(calls)?);

@@ -7,7 +7,7 @@ use std::sync::{
 
 use bytes::Bytes;
 use scry_wire::{
-    Body, Frame, Message,
+    Body, Frame, Id, Message,
     json::{self, Json, Object},
 };
 use tokio_util::sync::CancellationToken;
@@ -26,13 +26,13 @@ pub(super) struct Sent {
     /// The revision that a request of the modern era names.
     pub modern: Option<String>,
     /// The request that this cancels.
-    pub cancels: Option<Key>,
+    pub cancels: Option<Id>,
     pub is_call: bool,
     pub is_noise: bool,
     /// Then `body` is only its outline.
     pub is_too_large: bool,
     /// The requests in it that have no answer yet, each with its id as it was written.
-    pub unanswered: Mutex<Vec<(Key, String)>>,
+    pub unanswered: Mutex<Vec<(Id, String)>>,
     pub answered: CancellationToken,
     pub withdrawn: CancellationToken,
     /// Later messages may go.
@@ -42,31 +42,9 @@ pub(super) struct Sent {
     pub answer: OnceLock<String>,
 }
 
-/// An id, the same however a server spells it back.
-#[derive(Debug, Clone, PartialEq, Eq, Hash)]
-pub(super) enum Key {
-    Text(String),
-    Other(String),
-}
-
-impl Key {
-    pub fn of(id: Json) -> Self {
-        match (id.string(), id.number()) {
-            (Some(text), _) => Self::Text(text.into()),
-            (_, Some(number)) => Self::Other(number.to_string()),
-            _ => Self::Other(id.text().into()),
-        }
-    }
-
-    /// Some servers quote a number when they send it back, and the SDK's client takes that as the answer.
-    pub fn as_number(&self) -> Option<Self> {
-        let Self::Text(text) = self else { return None };
-        Some(Self::Other(text.parse::<f64>().ok()?.to_string()))
-    }
-
-    pub fn is_own(&self) -> bool {
-        matches!(self, Self::Text(text) if text.starts_with(OWN_ID))
-    }
+/// Whether the id is that of a request of the bridge's own.
+pub(super) fn is_own(id: &Id) -> bool {
+    matches!(id, Id::Text(text) if text.starts_with(OWN_ID))
 }
 
 /// The messages of a line, which has none if it is not JSON-RPC.
@@ -86,7 +64,7 @@ impl Sent {
         let messages = messages(&text);
         let requests = messages.iter().filter(|message| message.method().is_some());
         let ids: Vec<_> =
-            requests.filter_map(|it| it.id).map(|id| (Key::of(id), id.text().to_owned())).collect();
+            requests.filter_map(|it| it.id).map(|id| (Id::of(id), id.text().to_owned())).collect();
         let mut sent = Self {
             body: body.clone(),
             is_call: !ids.is_empty(),
@@ -97,7 +75,7 @@ impl Sent {
         if let [Message { body: Body::Request { method, params }, .. }] = &messages[..] {
             sent.modern = params.object("_meta").string(VERSION_KEY).map(String::from);
             sent.cancels =
-                params.get("requestId").filter(|_| method == "notifications/cancelled").map(Key::of);
+                params.get("requestId").filter(|_| method == "notifications/cancelled").map(Id::of);
             sent.method = Some(method.to_string());
         }
         sent

@@ -94,6 +94,7 @@ const CONNECTION: &[Field] = &[
     Field::new("signal", "signal", CODE),
     Field::new("startError", "start_error", Text),
     Field::new("probing", "probing", Flag),
+    Field::new("served", "served", Flag),
     Field::new("httpStatus", "http_status", HTTP_STATUS),
     Field::new("httpFault", "http_fault", Word(is_word::<Cause>)),
     Field::new("httpError", "http_error", Text),

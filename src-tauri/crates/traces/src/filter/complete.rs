@@ -64,13 +64,14 @@ impl Traces {
         };
         Ok(match key.kind {
             Kind::Choice(choices) => fixed(&choices.iter().map(|(word, _)| *word).collect::<Vec<_>>()),
+            Kind::Status => fixed(&keys::STATUSES.iter().map(|(word, _)| *word).collect::<Vec<_>>()),
             Kind::Duration => fixed(&["100ms", "500ms", "1s", "10s"]),
             Kind::Size => fixed(&["1kb", "10kb", "100kb", "1mb"]),
             Kind::Since | Kind::Until => fixed(&["15m", "2h", "today", "yesterday", "7d"]),
             Kind::HttpStatus => fixed(&["2xx", "4xx", "5xx", "401", "403", "404", "429"]),
             Kind::Id | Kind::Body => Vec::new(),
-            Kind::Name | Kind::Agent | Kind::Client | Kind::Project => {
-                let column = key.column;
+            Kind::Name | Kind::Words | Kind::After | Kind::Agent | Kind::Client | Kind::Project => {
+                let column = if key.kind == Kind::After { "(server || '/' || tool)" } else { key.column };
                 let sql = format!(
                     "SELECT {column}, count(*) FROM calls
                      WHERE id > (SELECT max(id) FROM calls) - {RECENT_CALLS} AND {column} LIKE '%' || ?1 || '%' ESCAPE '\\'

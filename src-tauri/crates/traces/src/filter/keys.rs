@@ -1,6 +1,8 @@
 //! The keys of the filter language. Parsing, errors and completion all read this table.
 
-use crate::query::habits::PREVIOUS_TOOL;
+use scry_wire::Status;
+
+use crate::query::sequences::PREVIOUS;
 
 pub(super) struct Key {
     pub name: &'static str,
@@ -10,13 +12,17 @@ pub(super) struct Key {
     pub example: &'static str,
 }
 
-/// A word that can be typed, and the stored words that it stands for.
-pub(super) type Choice = (&'static str, &'static [&'static str]);
+/// A word that can be typed, and the stored word that it stands for.
+pub(super) type Choice = (&'static str, &'static str);
 
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Kind {
-    /// The whole value, in any case, with `*` as a wildcard.
+    /// The whole value, in any case, with `*` as a wildcard. In quotes, exactly that value.
     Name,
+    /// As a name, but words with spaces, so quotes leave it a pattern.
+    Words,
+    /// The name of the call before.
+    After,
     /// A name, or `unknown`.
     Agent,
     /// Part of the name will do, because clients call themselves `cursor-vscode` and the like.
@@ -24,6 +30,7 @@ pub(super) enum Kind {
     /// A path, or its last folder.
     Project,
     Choice(&'static [Choice]),
+    Status,
     Id,
     /// An HTTP status, or a class of them such as `5xx`.
     HttpStatus,
@@ -34,19 +41,26 @@ pub(super) enum Kind {
     Body,
 }
 
-const STATUSES: &[Choice] = &[
-    ("error", &["tool_error", "rpc_error", "lost"]),
-    ("ok", &["ok"]),
-    ("tool_error", &["tool_error"]),
-    ("rpc_error", &["rpc_error"]),
-    ("cancelled", &["cancelled"]),
-    ("pending", &["pending"]),
-    ("lost", &["lost"]),
-    ("closed", &["closed"]),
+impl Kind {
+    /// Whether quotes make its value exact.
+    pub fn is_name(self) -> bool {
+        matches!(self, Self::Name | Self::After | Self::Agent | Self::Client)
+    }
+}
+
+pub(super) const STATUSES: &[(&str, &[Status])] = &[
+    ("error", &Status::FAILURES),
+    ("ok", &[Status::Ok]),
+    ("tool_error", &[Status::ToolError]),
+    ("rpc_error", &[Status::RpcError]),
+    ("cancelled", &[Status::Cancelled]),
+    ("pending", &[Status::Pending]),
+    ("lost", &[Status::Lost]),
+    ("closed", &[Status::Closed]),
 ];
-const SENDERS: &[Choice] = &[("client", &["client_to_server"]), ("server", &["server_to_client"])];
-const MARKS: &[Choice] = &[("pinned", &["pinned"])];
-const SOURCES: &[Choice] = &[("wire", &["wire"]), ("transcript", &["transcript"])];
+const SENDERS: &[Choice] = &[("client", "client_to_server"), ("server", "server_to_client")];
+const MARKS: &[Choice] = &[("pinned", "pinned")];
+const SOURCES: &[Choice] = &[("wire", "wire"), ("transcript", "transcript")];
 
 const fn key(
     name: &'static str,
@@ -62,7 +76,7 @@ const fn key(
 pub(super) const KEYS: &[Key] = &[
     key("server", "server", Kind::Name, "The server's name in its config", "server:github"),
     key("tool", "tool", Kind::Name, "The tool that was called", "tool:search*"),
-    key("status", "status", Kind::Choice(STATUSES), "How the call ended", "status:error"),
+    key("status", "status", Kind::Status, "How the call ended", "status:error"),
     key("duration", "duration_us", Kind::Duration, "How long it took", "duration>500ms"),
     key("size", "result_bytes", Kind::Size, "The size of the reply", "size>10kb"),
     key("agent", "agent", Kind::Agent, "The agent that made the call", "agent:reviewer"),
@@ -72,9 +86,9 @@ pub(super) const KEYS: &[Key] = &[
     key("until", "started_at", Kind::Until, "Started before, or by the end of that day", "until:yesterday"),
     key("body", "", Kind::Body, "Text anywhere in the call (slower)", "body:timeout"),
     key("error", "error_type", Kind::Name, "The error's code or type", "error:-32602"),
-    key("cause", crate::columns::CAUSE, Kind::Name, "A failure's message, less its particulars", "cause:*timeout*"),
+    key("cause", crate::columns::CAUSE, Kind::Words, "A failure's message, less its particulars", "cause:*timeout*"),
     key("shape", "shape(argument_types)", Kind::Name, "The arguments' names and types", "shape:*limit:number*"),
-    key("after", PREVIOUS_TOOL, Kind::Name, "The server and tool that the agent called just before", "after:github/search*"),
+    key("after", PREVIOUS, Kind::After, "The server and tool that the agent called just before", "after:github/search*"),
     key("project", "project", Kind::Project, "The project's folder", "project:shop"),
     key("session", "session_id", Kind::Name, "The client's conversation", "session:2904*"),
     key("turn", "turn_id", Kind::Id, "One turn of a conversation", "turn:7"),
@@ -95,7 +109,7 @@ pub(super) fn find(name: &str) -> Result<&'static Key, String> {
     })
 }
 
-pub(super) fn choose(choices: &[Choice], value: &str) -> Result<&'static [&'static str], String> {
+pub(super) fn choose<T: Copy>(choices: &[(&str, T)], value: &str) -> Result<T, String> {
     let chosen = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(value));
     chosen.map(|(_, stored)| *stored).ok_or_else(|| {
         format!(

@@ -10,14 +10,18 @@ pub(crate) mod sql;
 mod syntax;
 mod values;
 
+use std::path::Path;
+
 use chrono::{DateTime, TimeZone};
 use scry_wire::{describe::shorten, words};
 use serde::Serialize;
 
+use crate::project;
 pub use complete::{Completion, Completions};
 use keys::{Key, Kind};
 pub(crate) use parts::Search;
-pub use syntax::{Term, quoted_term, term};
+pub use syntax::{Term, term, term_or_unknown};
+pub(crate) use values::span;
 pub use values::{period, size};
 
 /// More terms than anyone types, and far fewer than SQLite's limits.
@@ -65,13 +69,18 @@ struct Clause {
 
 #[derive(Debug, Clone, PartialEq)]
 enum Condition {
+    Exactly(&'static str, String),
     /// Equal but for case.
     Is(&'static str, String),
     /// An SQL `LIKE` pattern.
     Like(&'static str, String),
     Missing(&'static str),
     /// Exactly one of these words.
-    In(&'static str, &'static [&'static str]),
+    In(&'static str, Vec<&'static str>),
+    /// One of [`crate::project`]'s conditions, and its value.
+    Project(&'static str, String),
+    /// The call before meets one of these.
+    After(Vec<Condition>),
     Compare(&'static str, &'static str, i64),
     /// Words in the search index. The last may be only the start of one.
     Words {
@@ -164,11 +173,13 @@ fn conditions<Tz: TimeZone>(term: &Term, now: &DateTime<Tz>) -> Result<Vec<Condi
     }
     let listed = !term.quoted && !matches!(key.kind, Kind::Body | Kind::Since | Kind::Until);
     let values: Vec<&str> = if listed { term.value.split(',').collect() } else { vec![&term.value] };
-    if values.contains(&"") {
+    // A client can call a tool by an empty name.
+    if values.contains(&"") && !(term.quoted && key.kind.is_name()) {
         return Err(format!("a value is missing, as in `{}`", key.example));
     }
     let each: Result<Vec<_>, _> = values.into_iter().map(|value| keyed(key, term, value, now)).collect();
-    Ok(each?.concat())
+    let any_of = each?;
+    Ok(if key.kind == Kind::After { vec![Condition::After(any_of)] } else { any_of })
 }
 
 fn keyed<Tz: TimeZone>(
@@ -176,28 +187,32 @@ fn keyed<Tz: TimeZone>(
     term: &Term,
     value: &str,
     now: &DateTime<Tz>,
-) -> Result<Vec<Condition>, String> {
+) -> Result<Condition, String> {
     let column = key.column;
     let operator = ["<=", ">=", "<", ">"].into_iter().find(|known| *known == term.operator).unwrap_or("=");
     let unreadable = |wanted: &str| format!("`{value}` is not {wanted}");
     let time = |at: Option<i64>| {
         at.ok_or_else(|| unreadable("a span (`2h`), a date (`2026-12-24`), `today` or `yesterday`"))
     };
-    Ok(vec![match key.kind {
-        Kind::Agent if value == "unknown" && !term.quoted => Condition::Missing(column),
-        Kind::Name | Kind::Agent if value.contains('*') => Condition::Like(column, like(value)),
-        Kind::Name | Kind::Agent => Condition::Is(column, value.to_owned()),
-        Kind::Client if value == "unknown" && !term.quoted => Condition::Missing(column),
-        Kind::Client if term.quoted => Condition::Like(column, like(value)),
+    Ok(match key.kind {
+        kind if kind.is_name() && term.quoted => Condition::Exactly(column, value.to_owned()),
+        Kind::Agent | Kind::Client if value == "unknown" => Condition::Missing(column),
         Kind::Client => Condition::Like(column, format!("%{}%", like(value))),
-        Kind::Project => {
-            let resolved = value.starts_with('.').then(|| dunce::canonicalize(value).ok()).flatten();
-            let value: &str = &resolved.as_ref().map_or(value.into(), |path| path.to_string_lossy());
-            let folder = like(value.trim_end_matches(['/', '\\']));
-            let names = [format!("%/{folder}"), format!("%\\\\{folder}"), like(value), folder];
-            return Ok(names.into_iter().map(|pattern| Condition::Like(column, pattern)).collect());
+        Kind::Name | Kind::Words | Kind::After | Kind::Agent => match value.contains('*') {
+            true => Condition::Like(column, like(value)),
+            false => Condition::Is(column, value.to_owned()),
+        },
+        Kind::Project => match value.starts_with('.').then(|| dunce::canonicalize(value).ok()).flatten() {
+            Some(folder) => Condition::Project(project::IN_FOLDER, folder.to_string_lossy().into_owned()),
+            None if Path::new(value).has_root() && (term.quoted || !value.contains('*')) => {
+                Condition::Project(project::IN_FOLDER, value.to_owned())
+            }
+            None => Condition::Project(project::IN_NAMED, value.to_owned()),
+        },
+        Kind::Choice(choices) => Condition::In(column, vec![keys::choose(choices, value)?]),
+        Kind::Status => {
+            Condition::In(column, keys::choose(keys::STATUSES, value)?.iter().map(|it| it.word()).collect())
         }
-        Kind::Choice(choices) => Condition::In(column, keys::choose(choices, value)?),
         Kind::Id => Condition::Compare(
             column,
             "=",
@@ -225,7 +240,7 @@ fn keyed<Tz: TimeZone>(
             Condition::Compare(column, "<", time(values::period(value, now).map(|period| period.end))?)
         }
         Kind::Body => Condition::Body(value.to_lowercase()),
-    }])
+    })
 }
 
 fn search(term: &Term) -> Condition {

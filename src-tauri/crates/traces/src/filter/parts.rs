@@ -38,7 +38,11 @@ impl Filter {
     pub(crate) fn take_on(&mut self, columns: &[(&str, &'static str)]) -> Self {
         let moved = |condition: &Condition| {
             let mut condition = condition.clone();
-            let (Condition::Is(column, _)
+            if matches!(condition, Condition::Project(..)) {
+                return columns.contains(&("project", "project")).then_some(condition);
+            }
+            let (Condition::Exactly(column, _)
+            | Condition::Is(column, _)
             | Condition::Like(column, _)
             | Condition::Missing(column)
             | Condition::In(column, _)) = &mut condition

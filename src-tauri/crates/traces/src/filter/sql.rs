@@ -3,7 +3,7 @@
 use rusqlite::types::Value;
 
 use super::{Condition, Filter};
-use crate::body::FRAME_TEXT;
+use crate::{body::FRAME_TEXT, query::sequences};
 
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Where {
@@ -13,9 +13,10 @@ pub(crate) struct Where {
 
 impl Where {
     pub fn of(filter: &Filter) -> Self {
-        let mut clause = Self::default();
+        let (mut clause, since) = (Self::default(), filter.time_range().0);
         for term in &filter.clauses {
-            let any_of: Vec<_> = term.any_of.iter().map(|condition| clause.condition(condition)).collect();
+            let any_of: Vec<_> =
+                term.any_of.iter().map(|condition| clause.condition(condition, since)).collect();
             // A call without a tool is not `tool:echo`, so it is `-tool:echo`; plain NOT would give NULL.
             clause.conditions.push(format!(
                 "({}){}",
@@ -33,6 +34,13 @@ impl Where {
         self
     }
 
+    /// Adds that a column has exactly this name.
+    pub fn and_named(mut self, column: &'static str, name: &str) -> Self {
+        let condition = self.condition(&Condition::Exactly(column, name.to_owned()), None);
+        self.conditions.push(condition);
+        self
+    }
+
     pub fn is_empty(&self) -> bool {
         self.conditions.is_empty()
     }
@@ -45,10 +53,21 @@ impl Where {
         rusqlite::params_from_iter(&self.values)
     }
 
-    fn condition(&mut self, condition: &Condition) -> String {
+    fn condition(&mut self, condition: &Condition, since: Option<i64>) -> String {
         let (sql, value) = match condition {
             Condition::Missing(column) => return format!("{column} IS NULL"),
             Condition::In(column, words) => return format!("{column} IN ('{}')", words.join("', '")),
+            Condition::After(any_of) => {
+                let any_of: Vec<_> =
+                    any_of.iter().map(|condition| self.condition(condition, since)).collect();
+                return sequences::following(&either(&any_of), since);
+            }
+            Condition::Project(sql, value) => ((*sql).to_owned(), value.clone().into()),
+            Condition::Exactly(column, value) => {
+                // The index on tools ignores case.
+                self.values.push(value.clone().into());
+                (format!("({column} = ? COLLATE NOCASE AND {column} = ?)"), value.clone().into())
+            }
             Condition::Is(column, value) => (format!("{column} = ? COLLATE NOCASE"), value.clone().into()),
             Condition::Like(column, pattern) => {
                 (format!("{column} LIKE ? ESCAPE '\\'"), pattern.clone().into())

@@ -21,18 +21,20 @@ pub struct Term {
     pub unclosed: bool,
 }
 
-/// `key:value`, quoted if need be, so that it matches that value and no other.
+/// `key:value` that matches that value and no other. So a name is always quoted, and the rest if need be.
 pub fn term(key: &str, value: &str) -> String {
     let plain = |c: char| c.is_alphanumeric() || "_-./:+@".contains(c);
-    if !value.is_empty() && value != "unknown" && value.chars().all(plain) {
+    // An agent's id is generated, and has no twin in another case.
+    let is_name = key != "agentid" && super::keys::find(key).is_ok_and(|key| key.kind.is_name());
+    if !is_name && !["", "unknown"].contains(&value) && value.chars().all(plain) {
         return format!("{key}:{value}");
     }
-    quoted_term(key, value)
+    format!("{key}:\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
 }
 
-/// `key:"value"`. In quotes, `client:` takes the whole name rather than a part.
-pub fn quoted_term(key: &str, value: &str) -> String {
-    format!("{key}:\"{}\"", value.replace('\\', "\\\\").replace('"', "\\\""))
+/// For a key such as `agent`, whose value may not be known.
+pub fn term_or_unknown(key: &str, value: Option<&str>) -> String {
+    value.map_or_else(|| format!("{key}:unknown"), |value| term(key, value))
 }
 
 /// It stops one past the most that a filter may have.

@@ -28,7 +28,7 @@ const SIZE_UNITS: &[(&[&str], f64)] = &[
 ];
 
 /// In microseconds. Only zero needs no unit.
-pub(super) fn span(text: &str) -> Option<i64> {
+pub(crate) fn span(text: &str) -> Option<i64> {
     match text {
         "0" => Some(0),
         // Minutes or months?

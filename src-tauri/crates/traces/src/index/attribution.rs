@@ -66,6 +66,7 @@ pub(super) fn join_wire_call(
             .execute([earlier, call])?;
         delete_call(db, earlier)?;
         db.prepare_cached("UPDATE tool_uses SET call_id = ? WHERE id = ?")?.execute([call, tool_use])?;
+        super::timeouts::take_from_transcript(db, call)?;
         if earlier_server != server && name.starts_with(&ServerNames::prefix(server)) {
             learn_server(db, server)?;
         }

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, rc::Rc};
 
 use rusqlite::{Connection, ToSql, params};
 use scry_wire::{
-    CallId, Outcome, Status,
+    CallId, Outcome, Status, TIMEOUT,
     describe::{Answer, Progress, Request},
     words,
 };
@@ -181,14 +181,19 @@ impl<'a> Drafts<'a> {
             {
                 attribution::join_wire_call(self.db, id, tool_use_id, &origin.server)?;
             }
+            if draft.opened.is_none() {
+                super::timeouts::take_from_transcript(self.db, id)?;
+            }
         }
         Ok(self.calls.values().filter(|draft| draft.opened.is_some()).count() as u64)
     }
 
     fn write_call(&self, id: CallId, draft: &Draft) -> rusqlite::Result<usize> {
         let (outcome, answered) = (draft.outcome.as_ref(), draft.answered.as_ref());
-        // Nobody saw a lost call end.
-        let timed = outcome.filter(|outcome| outcome.status != Status::Lost);
+        // Nobody saw a lost call end, unless it timed out.
+        let timed = outcome.filter(|outcome| {
+            outcome.status != Status::Lost || outcome.error_type.as_deref() == Some(TIMEOUT)
+        });
         let changes = params![
             id,
             Word(outcome.map_or(Status::Pending, |outcome| outcome.status)),

@@ -17,6 +17,7 @@ mod journals;
 mod model;
 mod server_secrets;
 mod streams;
+mod timeouts;
 mod transcripts;
 mod versions;
 
@@ -96,6 +97,7 @@ impl Traces {
         backlog: &mut Option<Backlog>,
         indexed: &mut Indexed,
     ) -> Result<bool, Error> {
+        timeouts::upgrade(&mut self.db)?;
         // With unreadable rules nothing is indexed, because the user's secrets would get through.
         let settings = Settings::load(&self.data)?;
         let redactor = scry_home::redactor(&self.data)?;

@@ -82,6 +82,7 @@ mod tests {
     #[rustfmt::skip]
     const OTHER_TABLES: &[&str] = &[
         "callers", "subjects", "outcomes", "masking", "originals", "outbox", "transcripts", "transcript_problems",
+        "upgrades",
     ];
 
     #[test]

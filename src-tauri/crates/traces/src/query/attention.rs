@@ -5,10 +5,13 @@ use std::collections::BTreeMap;
 use chrono::TimeDelta;
 use scry_checks::{Severity, rules, tokens};
 use scry_home::Settings;
-use scry_wire::Status;
+use scry_wire::{Status, TIMEOUT};
 
 use super::{
-    Notice, NoticeId, NoticeKind, OWN_NAME, Part, Scope, Selection, cost::named_tools, findings::of_server,
+    Notice, NoticeId, NoticeKind, Part, Selection,
+    cost::{named_tools, uses},
+    findings::of_server,
+    not_own, own,
     tally::Detail,
 };
 use crate::{
@@ -62,16 +65,14 @@ impl Traces {
     }
 
     fn failing_tools(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
-        let calls = selection.scoped().and("client IS NOT ?", OWN_NAME.to_owned());
-        let scope = Scope { without_own: true, ..selection.scope.clone() };
-        let failed = Selection::new("status:error", scope, selection.now)?;
+        let calls = selection.without_own().scoped();
+        let failed = Selection::new("status:error", selection.scope.clone(), selection.now)?.without_own();
         let failures = self.tally(&failed, Detail { failures: true, ..Detail::default() })?.failures;
         let mut notices = Vec::new();
-        for (server, tool) in failures.tools(FAILURES_IN_A_ROW).into_iter().take(20) {
-            let clause =
-                calls.clone().and("server = ?", server.clone()).and("tool = ? COLLATE NOCASE", tool.clone());
+        for (server, tool) in failures.tools(FAILURES_IN_A_ROW) {
+            let clause = calls.clone().and("server = ?", server.clone()).and_named("tool", &tool);
             let sql = format!(
-                "SELECT status, started_at, error_message FROM calls WHERE status != 'pending' AND {}
+                "SELECT status, started_at, iif(error_type IS '{TIMEOUT}', error_type, error_message) FROM calls WHERE status != 'pending' AND {}
                  ORDER BY started_at DESC LIMIT {FAILURES_IN_A_ROW}",
                 clause.sql()
             );
@@ -83,9 +84,10 @@ impl Traces {
                 let words = words.as_ref().map_or(String::new(), |words| format!(": {words}"));
                 let message = format!("The last {FAILURES_IN_A_ROW} calls of `{tool}` failed{words}");
                 let query = format!(
-                    "{} {} status:error",
+                    "{} {} {} status:error",
                     filter::term("server", &server),
-                    filter::term("tool", &tool)
+                    filter::term("tool", &tool),
+                    not_own()
                 );
                 let notice = Notice::standing(NoticeKind::FailingTool, Some(server), message);
                 notices.push(Notice { at: time(*at), query: Some(query), ..notice });
@@ -122,8 +124,8 @@ impl Traces {
     pub(super) fn waste(&self, selection: &Selection) -> Result<Option<Notice>, Error> {
         let (project, since) =
             (selection.scope.project.as_deref(), selection.now.to_utc() - TimeDelta::days(UNUSED_DAYS));
-        let by_agents = of_server(None, project).and("client IS NOT ?", OWN_NAME.to_owned());
-        let calls = by_agents.clone().and("started_at >= ?", since.timestamp_micros());
+        let by_agents = own::left_out(of_server(None, project));
+        let calls = uses(of_server(None, project)).and("started_at >= ?", since.timestamp_micros());
         let sql = format!(
             "SELECT count(*) FROM (SELECT 1 FROM calls WHERE method = 'tools/call' AND {} LIMIT {ENOUGH_CALLS})",
             calls.sql()
@@ -131,36 +133,59 @@ impl Traces {
         if self.db.query_row(&sql, calls.params(), |row| row.get::<_, i64>(0))? < ENOUGH_CALLS {
             return Ok(None);
         }
-        let listed = by_agents.and("last_seen >= ?", since.timestamp_micros());
+        let listed = by_agents.clone().and("last_seen >= ?", since.timestamp_micros());
         let sql = format!(
-            "SELECT id, server, max(last_seen) FROM definitions WHERE part = 'tools' AND {}
+            "SELECT server, max(last_seen) FROM definitions WHERE part = 'tools' AND {}
              GROUP BY server HAVING NOT waste_dismissed",
             listed.sql()
         );
-        let lists: Vec<(i64, String, i64)> =
-            columns::all(&self.db, &sql, listed.params(), |row| row.try_into())?;
-        let (mut servers, mut unused) = (Vec::new(), 0);
-        for (id, server, at) in lists {
+        let lists: Vec<(String, i64)> = columns::all(&self.db, &sql, listed.params(), |row| row.try_into())?;
+        let (mut servers, mut unused, mut watched_from) = (Vec::new(), 0, since.timestamp_micros());
+        for (server, at) in lists {
+            let Some(latest) = self.latest(&server, project, Part::Tools)? else { continue };
             let mut wasted = 0;
-            for (name, tool) in named_tools(&self.definition(id)?) {
+            for (name, tool) in named_tools(&self.definition(latest)?) {
                 if self.last_used(&server, &name, project)?.is_none_or(|used| used < since) {
                     wasted += tokens::of_definition(&tool);
                     unused += 1;
                 }
             }
-            servers.extend((wasted > 0).then_some((wasted, server, at)));
+            if wasted > 0 {
+                let versions = by_agents.clone().and("server = ?", server.clone());
+                let sql = format!("SELECT min(first_seen) FROM definitions WHERE {}", versions.sql());
+                watched_from =
+                    watched_from.max(self.db.query_row(&sql, versions.params(), |row| row.get(0))?);
+                servers.push((wasted, server, at));
+            }
         }
+        let sql =
+            format!("SELECT started_at FROM calls WHERE {} ORDER BY started_at DESC LIMIT 1", calls.sql());
+        let watched = time(self.db.query_row(&sql, calls.params(), |row| row.get(0))?) - time(watched_from);
         let (total, count) = (servers.iter().map(|(wasted, ..)| wasted).sum::<u64>(), servers.len());
         Ok(servers.into_iter().max().filter(|_| total >= WASTE_WORTH_A_NOTICE).map(|(_, server, at)| {
-            let who = if count > 1 { format!("This server and {} more list", count - 1) } else { "It lists".to_owned() };
+            let who = if count > 1 {
+                format!("This server and {} more list", count - 1)
+            } else {
+                "It lists".to_owned()
+            };
             let tools = if unused == 1 { "1 tool".to_owned() } else { format!("{unused} tools") };
             let message = format!(
-                "{who} {tools} with no recorded call in {UNUSED_DAYS} days: about {:.1}k tokens in each context",
+                "{who} {tools} with no call in {} of recording: about {:.1}k tokens in each context",
+                roughly(watched),
                 total as f64 / 1000.0
             );
             let notice = Notice::standing(NoticeKind::UnusedTools, Some(server), message);
             Notice { id: Some(NoticeId::Waste), at: time(at), ..notice }
         }))
+    }
+}
+
+/// Rounded down, so that it claims no more than was seen.
+fn roughly(span: TimeDelta) -> String {
+    let units = [(span.num_days(), "day"), (span.num_hours(), "hour"), (span.num_minutes(), "minute")];
+    match units.into_iter().find(|(count, _)| *count > 0) {
+        Some((count, unit)) => format!("{count} {unit}{}", if count == 1 { "" } else { "s" }),
+        None => "less than a minute".to_owned(),
     }
 }
 

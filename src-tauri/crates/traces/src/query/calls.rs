@@ -1,6 +1,6 @@
 use chrono::{DateTime, Utc};
 use rusqlite::Row;
-use scry_wire::{Direction, Status, describe::Progress};
+use scry_wire::{Direction, Status, TIMEOUT, describe::Progress};
 use serde::{Deserialize, Serialize};
 
 use super::Selection;
@@ -53,6 +53,12 @@ pub struct Call {
     pub http_status: Option<u16>,
     /// Retention leaves it alone.
     pub pinned: bool,
+}
+
+impl Call {
+    pub fn timed_out(&self) -> bool {
+        self.error_type.as_deref() == Some(TIMEOUT)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]

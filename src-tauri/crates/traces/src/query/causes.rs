@@ -7,12 +7,12 @@ use std::{
 
 use chrono::{DateTime, Utc};
 use rusqlite::functions::FunctionFlags;
-use scry_wire::describe::shorten;
+use scry_wire::{Status, TIMEOUT, describe::shorten};
 use serde::Serialize;
 
 use super::groups::Groups;
 use crate::{
-    columns::time,
+    columns::{Word, time},
     filter,
     rollup::{Legend, Point},
 };
@@ -41,8 +41,8 @@ pub(super) struct Failures {
 }
 
 impl Failures {
-    /// The most frequent first.
-    pub fn causes(&self) -> Vec<FailureCause> {
+    /// The most frequent, and how many more there are.
+    pub fn causes(&self) -> (Vec<FailureCause>, u32) {
         let Legend { subjects, outcomes, .. } = &self.legend;
         let servers = Groups::new(subjects, |subject| &subject.server);
         let causes = Groups::new(outcomes, |outcome| outcome.cause.as_deref().map(str::to_ascii_lowercase));
@@ -71,7 +71,8 @@ impl Failures {
                 last_at: time(latest(&calls).0),
             })
         };
-        groups.into_iter().filter_map(describe).take(MAX_CAUSES).collect()
+        let more = groups.len().saturating_sub(MAX_CAUSES) as u32;
+        (groups.into_iter().take(MAX_CAUSES).filter_map(describe).collect(), more)
     }
 
     /// The servers and tools with at least `least` failures, the latest to fail first.
@@ -94,15 +95,17 @@ pub(crate) fn register(db: &rusqlite::Connection) -> rusqlite::Result<()> {
     let flags =
         FunctionFlags::SQLITE_UTF8 | FunctionFlags::SQLITE_DETERMINISTIC | FunctionFlags::SQLITE_DIRECTONLY;
     db.create_scalar_function("cause", 3, flags, |call| {
-        let status = call.get_raw(0).as_str()?;
-        if !matches!(status, "rpc_error" | "tool_error" | "lost") {
+        let Word::<Status>(status) = call.get(0)?;
+        if !status.is_error() {
             return Ok(None);
         }
         let (error_type, message): (Option<String>, Option<String>) = (call.get(1)?, call.get(2)?);
         let error_type = error_type.unwrap_or_default();
         let general = message.as_deref().map(generalise).filter(|text| !text.is_empty());
         Ok(Some(match status {
-            "rpc_error" => format!("{error_type} {}", general.unwrap_or_default()).trim_end().to_owned(),
+            // Each client has its own words for it, and a late reply has the server's.
+            _ if error_type == TIMEOUT => error_type,
+            Status::RpcError => format!("{error_type} {}", general.unwrap_or_default()).trim_end().to_owned(),
             _ => general.unwrap_or_else(|| error_type.replace('_', " ")),
         }))
     })

@@ -2,7 +2,7 @@ use chrono::{DateTime, Utc};
 use rusqlite::Row;
 use serde::{Deserialize, Serialize};
 
-use super::{Cause, OutputLine, frames};
+use super::{Cause, OutputLine, findings::of_server, frames, own};
 use crate::{
     Error, Traces,
     columns::{self, AsJson, Word, time},
@@ -43,8 +43,13 @@ pub struct Connection {
     pub http_status: Option<u16>,
     /// What the server said if that was a failure, or why no response came.
     pub http_error: Option<String>,
+    /// Scry started it itself, as for the workbench.
+    pub own: bool,
     #[serde(skip)]
     pub http_fault: Option<Cause>,
+    /// The server has given a result, whether or not that call is in the store.
+    #[serde(skip)]
+    pub served: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
@@ -65,10 +70,13 @@ pub enum ConnectionState {
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
 pub struct ConnectionDetail {
     pub connection: Connection,
     /// The last 1,000 lines that belong to no call.
     pub output: Vec<OutputLine>,
+    /// There are earlier lines.
+    pub output_cut: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
@@ -82,10 +90,7 @@ pub struct Recording {
 impl Traces {
     /// Newest first. A limit of 0 gives all.
     pub fn connections(&self, server: Option<&str>, limit: u32) -> Result<Vec<Connection>, Error> {
-        let clause = server
-            .into_iter()
-            .fold(Where::default(), |all, name| all.and("server = ? COLLATE NOCASE", name.to_owned()));
-        self.connections_where(&clause, limit)
+        self.connections_where(&of_server(server, None), limit)
     }
 
     pub fn connection(&self, id: i64) -> Result<Connection, Error> {
@@ -94,10 +99,8 @@ impl Traces {
     }
 
     pub fn connection_detail(&self, id: i64) -> Result<ConnectionDetail, Error> {
-        Ok(ConnectionDetail {
-            connection: self.connection(id)?,
-            output: self.output(id, Where::default(), DETAIL_LINES)?,
-        })
+        let (output, output_cut) = self.output_tail(id, Where::default(), DETAIL_LINES)?;
+        Ok(ConnectionDetail { connection: self.connection(id)?, output, output_cut })
     }
 
     /// Server names in the order in which they were first seen, which gives each a lasting colour.
@@ -105,12 +108,11 @@ impl Traces {
         Ok(columns::all(&self.db, "SELECT name FROM servers ORDER BY id", [], |row| row.get(0))?)
     }
 
-    /// The folders that have traffic, the latest first.
-    pub fn projects(&self) -> Result<Vec<String>, Error> {
-        let sql = "SELECT project FROM (
-                SELECT project, started_at FROM connections UNION ALL SELECT project, started_at FROM turns WHERE shown
-            ) WHERE project IS NOT NULL GROUP BY project ORDER BY max(started_at) DESC";
-        Ok(columns::all(&self.db, sql, [], |row| row.get(0))?)
+    /// The server that a user means: the one of that name, or else the only one that differs from it in case.
+    pub fn server_meant(&self, typed: &str) -> Result<String, Error> {
+        let sql = "SELECT name FROM servers WHERE name = ? COLLATE NOCASE";
+        let alike: Vec<String> = columns::all(&self.db, sql, [typed], |row| row.get(0))?;
+        Ok(<[String; 1]>::try_from(alike).map_or_else(|_| typed.to_owned(), |[only]| only))
     }
 
     pub fn recording(&self) -> Result<Recording, Error> {
@@ -123,8 +125,9 @@ impl Traces {
     pub(super) fn connections_where(&self, clause: &Where, limit: u32) -> Result<Vec<Connection>, Error> {
         let sql = format!(
             "SELECT *, (SELECT count(*) FROM calls WHERE connection_id = connections.id) AS calls,
-                       (SELECT count(*) FROM gaps WHERE journal_id = connections.journal_id) AS gaps
+                       (SELECT count(*) FROM gaps WHERE journal_id = connections.journal_id) AS gaps, {} AS own
              FROM connections WHERE {} ORDER BY started_at DESC, id DESC LIMIT {}",
+            own::run("connections"),
             clause.sql(),
             columns::limit(limit),
         );
@@ -163,6 +166,9 @@ fn read(row: &Row) -> rusqlite::Result<Connection> {
         gaps: row.get("gaps")?,
         http_status: row.get("http_status")?,
         http_error: row.get("http_error")?,
+        own: row.get("own")?,
+        // A capture may be from before runs had that flag.
+        served: row.get("served")? || row.get::<_, Option<String>>("capabilities")?.is_some(),
         http_fault: row.get::<_, Option<Word<_>>>("http_fault")?.map(|word| word.0),
     })
 }

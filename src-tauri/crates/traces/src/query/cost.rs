@@ -9,11 +9,11 @@ use scry_checks::tokens;
 use scry_wire::json::{Json, Object};
 use serde::Serialize;
 
-use super::{OWN_NAME, Part, Selection, exchange, findings::of_server};
+use super::{Part, Selection, exchange, findings::of_server, not_own, own};
 use crate::{
     Error, Traces,
     columns::{self, Word, time},
-    filter,
+    filter::{self, sql::Where},
 };
 
 /// How many results of each tool and agent are tokenised. The rest are scaled by their size.
@@ -62,6 +62,8 @@ pub struct AgentCost {
     pub calls: u64,
     pub result_tokens: u64,
     pub tools: Vec<ToolShare>,
+    /// The terms that narrow a tool's calls to this agent's.
+    pub query: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -98,7 +100,7 @@ impl Traces {
         Ok(columns::all(&self.db, &sql, clause.params(), |row| row.get(0))?)
     }
 
-    /// Scry's own calls reach no model, and are left out.
+    /// Only [`uses`] count.
     pub fn cost(&self, server: &str, selection: &Selection) -> Result<Cost, Error> {
         let project = selection.scope.project.as_deref();
         let latest = |part| self.latest(server, project, part)?.map(|id| self.definition(id)).transpose();
@@ -122,7 +124,9 @@ impl Traces {
                 used.push(ToolShare { name, calls, result_tokens });
             }
             let contexts = usage.contexts.len() as u64;
+            let names = [("agent", &agent), ("client", &client)];
             agents.push(AgentCost {
+                query: names.map(|(key, name)| filter::term_or_unknown(key, name.as_deref())).join(" "),
                 agent,
                 client,
                 contexts,
@@ -133,7 +137,8 @@ impl Traces {
             });
         }
         let complete = |(name, tool): (String, ToolCost)| {
-            let query = format!("{} {}", filter::term("server", server), filter::term("tool", &name));
+            let (of_server, of_tool) = (filter::term("server", server), filter::term("tool", &name));
+            let query = format!("{of_server} {of_tool} {} -status:cancelled", not_own());
             Ok(ToolCost { last_used: self.last_used(server, &name, project)?, query, name, ..tool })
         };
         let mut tools = tools.into_iter().map(complete).collect::<Result<Vec<_>, Error>>()?;
@@ -152,7 +157,7 @@ impl Traces {
         })
     }
 
-    /// The version that an agent's client last got, or else the one that Scry did.
+    /// The version that any client last got, be it the workbench.
     pub(super) fn latest(
         &self,
         server: &str,
@@ -160,10 +165,7 @@ impl Traces {
         part: Part,
     ) -> Result<Option<i64>, Error> {
         let clause = of_server(Some(server), project);
-        let sql = format!(
-            "SELECT id, part FROM definitions WHERE {} ORDER BY client IS '{OWN_NAME}', last_seen DESC",
-            clause.sql()
-        );
+        let sql = format!("SELECT id, part FROM definitions WHERE {} ORDER BY last_seen DESC", clause.sql());
         let versions: Vec<(i64, Word<Part>)> =
             columns::all(&self.db, &sql, clause.params(), |row| row.try_into())?;
         Ok(versions.into_iter().find(|(_, found)| found.0 == part).map(|(id, _)| id))
@@ -175,19 +177,14 @@ impl Traces {
         tool: &str,
         project: Option<&str>,
     ) -> Result<Option<DateTime<Utc>>, Error> {
-        let clause = of_server(Some(server), project)
-            .and("tool = ? COLLATE NOCASE", tool.to_owned())
-            .and("client IS NOT ?", OWN_NAME.to_owned());
+        let clause = uses(of_server(Some(server), project)).and_named("tool", tool);
         let sql =
             format!("SELECT started_at FROM calls WHERE {} ORDER BY started_at DESC LIMIT 1", clause.sql());
         Ok(columns::all(&self.db, &sql, clause.params(), |row| row.get(0))?.pop().map(time))
     }
 
     fn usage(&self, server: &str, selection: &Selection) -> Result<BTreeMap<Caller, Usage>, Error> {
-        let clause = selection
-            .matching()
-            .and("server = ?", server.to_owned())
-            .and("client IS NOT ?", OWN_NAME.to_owned());
+        let clause = uses(selection.matching()).and("server = ?", server.to_owned());
         let sql = format!(
             "SELECT id, agent, client, tool, coalesce(result_bytes, 0), concat(coalesce(session_id, connection_id), '/', agent_id)
              FROM calls WHERE tool IS NOT NULL AND {}",
@@ -229,6 +226,11 @@ impl Results {
             self.sample.pop_first();
         }
     }
+}
+
+/// Narrows to the calls that are an agent's use of a tool. One that the user refused or stopped is none.
+pub(super) fn uses(calls: Where) -> Where {
+    own::left_out(calls).and("status != ?", "cancelled".to_owned())
 }
 
 pub(super) fn named_tools(list: &str) -> Vec<(String, Object<'_>)> {

@@ -12,8 +12,6 @@ use crate::{
     filter::sql::Where,
 };
 
-const MAX_LISTED: u32 = 200;
-
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
 #[serde(rename_all = "lowercase")]
 pub enum Part {
@@ -78,7 +76,7 @@ impl Traces {
                     AND (server, project, viewer, part) = (this.server, this.project, this.viewer, this.part)
                 ) AS baseline FROM definitions this WHERE {}
              ) WHERE baseline IS NOT NULL GROUP BY server, project, part, digest
-             ORDER BY accepted, 1 DESC LIMIT {MAX_LISTED}",
+             ORDER BY accepted, 1 DESC",
             clause.sql()
         );
         Ok(columns::all(&self.db, &sql, clause.params(), |row| {

@@ -14,7 +14,7 @@ use crate::{
 const STDERR_MARGIN_US: i64 = 500_000;
 const STDERR_LINES: usize = 200;
 const SAME_ARGUMENTS: u32 = 8;
-const PROGRESS_UPDATES: usize = 500;
+pub const PROGRESS_UPDATES: u32 = 500;
 
 /// One call in full. Payloads are JSON *text*, so that big integers keep every digit; a cut one is not valid JSON.
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -32,6 +32,8 @@ pub struct CallDetail {
     pub connection: Option<Connection>,
     /// What the server wrote to stderr around the time of the call.
     pub stderr: Vec<OutputLine>,
+    /// There was more, and these are the last lines.
+    pub stderr_cut: bool,
     /// The latest calls to this server with the same arguments. It may include this one.
     pub same_arguments: Vec<Call>,
     /// From the main agent down to the one that made the call, if a transcript tells.
@@ -61,6 +63,7 @@ impl Traces {
         };
         let same =
             Where::default().and("fingerprint = ?", fingerprint).and("server = ?", call.server.clone());
+        let (stderr, stderr_cut) = self.stderr_around(&call, &frames)?;
         Ok(CallDetail {
             arguments: request
                 .map(|frame| self.frame_text(frame.id))
@@ -70,7 +73,8 @@ impl Traces {
             result,
             error,
             connection: call.connection_id.map(|id| self.connection(id)).transpose()?,
-            stderr: self.stderr_around(&call, &frames)?,
+            stderr,
+            stderr_cut,
             // The arguments of a cut request are not known well enough to compare.
             same_arguments: match request {
                 Some(frame) if frame.cut => Vec::new(),
@@ -98,14 +102,15 @@ impl Traces {
         Ok(updates)
     }
 
-    fn stderr_around(&self, call: &Call, frames: &[Frame]) -> Result<Vec<OutputLine>, Error> {
-        let Some(connection) = call.connection_id else { return Ok(Vec::new()) };
+    fn stderr_around(&self, call: &Call, frames: &[Frame]) -> Result<(Vec<OutputLine>, bool), Error> {
+        let Some(connection) = call.connection_id else { return Ok((Vec::new(), false)) };
         let mut around =
             frames::stderr().and("at >= ?", call.started_at.timestamp_micros() - STDERR_MARGIN_US);
         // What explains an unanswered call may come at any later time.
-        if let Some(last) = frames.last().filter(|_| !matches!(call.status, Status::Pending | Status::Lost)) {
+        let has_ended = call.timed_out() || !matches!(call.status, Status::Pending | Status::Lost);
+        if let Some(last) = frames.last().filter(|_| has_ended) {
             around = around.and("at <= ?", last.at.timestamp_micros() + STDERR_MARGIN_US);
         }
-        self.output(connection, around, STDERR_LINES)
+        self.output_tail(connection, around, STDERR_LINES)
     }
 }

@@ -7,15 +7,16 @@ use rusqlite::{OptionalExtension, Params, params};
 use scry_checks::{Excerpts, Finding, Report, Reported, Side, rules};
 use scry_home::Settings;
 
-use super::{Connection, OWN_NAME, Selection, selection::in_project};
+use super::{Connection, OWN_NAME, Selection};
 use crate::{
     Error, Traces,
     columns::{self, AsJson, Word, time},
     filter::sql::Where,
+    project,
 };
 
-/// The latest this many different findings are reported.
-const MAX_FINDINGS: u32 = 1000;
+/// The latest this many different findings quote their frames. The rest are reported without.
+const MAX_QUOTED: usize = 1000;
 
 impl Traces {
     /// The findings in the selection's project and time, for one server or all.
@@ -31,7 +32,7 @@ impl Traces {
         let sql = format!(
             "SELECT rule, side, message, server, sum(count), max(last_at) AS at, call_id, frame_id
              FROM findings JOIN connections ON connections.id = connection_id WHERE {}
-             GROUP BY server, rule, side, message ORDER BY at DESC LIMIT {MAX_FINDINGS}",
+             GROUP BY server, rule, side, message ORDER BY at DESC",
             clause.sql()
         );
         let findings = self.findings(&sql, clause.params())?;
@@ -99,7 +100,8 @@ impl Traces {
             let Ok(rule) = rules::find(&rule) else { continue };
             // The findings of one frame come together. The frame itself may have been deleted.
             if shown.0 != Some(frame) {
-                shown = (Some(frame), self.frame_text(frame).ok().as_deref().map(Excerpts::of));
+                let text = (findings.len() < MAX_QUOTED).then(|| self.frame_text(frame).ok()).flatten();
+                shown = (Some(frame), text.as_deref().map(Excerpts::of));
             }
             let reported =
                 Reported::new(Finding { rule, side, message }, &server, time(at), shown.1.as_ref());
@@ -134,5 +136,5 @@ pub fn set_muted(data: &scry_home::DataDir, server: &str, rule: &str, muted: boo
 pub(super) fn of_server(server: Option<&str>, project: Option<&str>) -> Where {
     let clause =
         server.into_iter().fold(Where::default(), |all, name| all.and("server = ?", name.to_owned()));
-    in_project(clause, project)
+    project::within(clause, project)
 }

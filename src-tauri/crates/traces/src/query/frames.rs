@@ -57,6 +57,18 @@ impl Traces {
         body.optional()?.map(|Body(text)| text).ok_or(Error::NotFound { what: "frame", id })
     }
 
+    /// As [`Self::output`], and whether there are earlier lines.
+    pub(super) fn output_tail(
+        &self,
+        connection: i64,
+        clause: Where,
+        limit: usize,
+    ) -> Result<(Vec<OutputLine>, bool), Error> {
+        let mut lines = self.output(connection, clause, limit + 1)?;
+        let is_cut = lines.drain(..lines.len().saturating_sub(limit)).count() > 0;
+        Ok((lines, is_cut))
+    }
+
     /// A connection's last `limit` lines that meet `clause`, oldest first.
     pub(super) fn output(
         &self,

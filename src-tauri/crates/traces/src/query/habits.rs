@@ -6,24 +6,17 @@ use chrono::{DateTime, Utc};
 use rusqlite::{OptionalExtension, functions::FunctionFlags};
 use scry_wire::{Status, json::Object};
 
-use super::{Part, Selection, cost, exchange};
+use super::{
+    Part, Selection, cost, exchange,
+    sequences::{self, CALLER, RUN, Sequences, TOOL_CALLS},
+};
 use crate::{
     Error, Traces,
     body::{Body, FRAME_TEXT},
-    columns::{self, FAILED, Word, time},
+    columns::{self, CAUSE, Word, time},
 };
 
-/// The value of `after:`. [`link`] finds the same calls in one pass.
-pub(crate) const PREVIOUS_TOOL: &str = "(
-    SELECT p.server || '/' || p.tool FROM calls p INDEXED BY calls_by_time
-    WHERE p.started_at BETWEEN calls.started_at - 300000000 AND calls.started_at
-      AND (p.started_at < calls.started_at OR p.id < calls.id) AND p.method = 'tools/call' AND p.tool IS NOT NULL
-      AND (p.project, p.client, p.session_id, p.agent, p.agent_id)
-          IS (calls.project, calls.client, calls.session_id, calls.agent, calls.agent_id)
-      AND (p.session_id IS NOT NULL OR p.server != calls.server OR p.connection_id IS calls.connection_id)
-    ORDER BY p.started_at DESC, p.id DESC LIMIT 1)";
-const PREVIOUS_WITHIN_US: i64 = 300_000_000;
-const SUCCESS_WITHIN_US: i64 = 6 * PREVIOUS_WITHIN_US;
+const SUCCESS_WITHIN_US: i64 = 6 * sequences::WITHIN_US;
 /// Larger arguments are a file's content or the like, and teach nothing.
 const ARGUMENT_BYTES: i64 = 256 << 10;
 
@@ -48,7 +41,6 @@ pub struct ToolCall {
     /// For a failed call, the index of the same caller's next success with this tool.
     pub next_success: Option<usize>,
     caller: String,
-    /// What tells two callers of one server apart when their client names no session.
     run: Option<i64>,
 }
 
@@ -66,13 +58,11 @@ impl Traces {
         let matching = selection.matching();
         let sql = format!(
             "SELECT id, started_at, server, tool, agent, status,
-                    iif(source = 'wire' AND status IN ('ok', 'tool_error', 'rpc_error'), duration_us, NULL),
-                    coalesce(result_bytes, 0), argument_types,
-                    iif({FAILED}, cause(status, error_type, error_message), NULL),
-                    concat(project, '|', client, '|', session_id, '|', agent, '|', agent_id),
-                    iif(session_id IS NULL, connection_id, NULL)
-             FROM calls WHERE method = 'tools/call' AND tool IS NOT NULL AND {}
-             ORDER BY started_at DESC, id DESC LIMIT {}",
+                    iif(source = 'wire' AND {}, duration_us, NULL), coalesce(result_bytes, 0), argument_types,
+                    iif({}, {CAUSE}, NULL), {CALLER}, {RUN}
+             FROM calls WHERE {TOOL_CALLS} AND {} ORDER BY started_at DESC, id DESC LIMIT {}",
+            columns::status_in(&Status::ANSWERS),
+            columns::failed(),
             matching.sql(),
             limit + 1,
         );
@@ -132,13 +122,10 @@ fn link(calls: &mut [ToolCall]) {
     };
     let mut links = vec![(None, None); calls.len()];
 
-    let (mut by_server, mut by_run) = (HashMap::<_, HashMap<_, usize>>::new(), HashMap::new());
+    let mut sequences = Sequences::new();
     for (at, call) in calls.iter().enumerate() {
-        let servers = by_server.entry(&call.caller).or_default();
-        let elsewhere = servers.iter().filter(|(server, _)| **server != &call.server).map(|(_, at)| *at);
-        let here = by_run.insert((&call.caller, &call.server, call.run), at);
-        links[at].0 = elsewhere.chain(here).max().filter(|before| gap(*before, at) <= PREVIOUS_WITHIN_US);
-        servers.insert(&call.server, at);
+        links[at].0 =
+            sequences.push(&call.caller, &call.server, call.run, call.started_at.timestamp_micros(), at);
     }
 
     // A server that has been restarted since the failure is in another run.

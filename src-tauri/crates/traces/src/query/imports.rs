@@ -50,8 +50,12 @@ impl Traces {
         if !Settings::load(&self.data).is_ok_and(|settings| !settings.transcript_dirs.is_empty()) {
             return Ok(Vec::new());
         }
-        let sql = format!("SELECT message FROM transcript_problems ORDER BY path LIMIT {MAX_PROBLEMS}");
-        let mut problems: Vec<String> = columns::all(&self.db, &sql, [], |row| row.get(0))?;
+        let sql = "SELECT message FROM transcript_problems ORDER BY path";
+        let mut problems: Vec<String> = columns::all(&self.db, sql, [], |row| row.get(0))?;
+        if problems.len() > MAX_PROBLEMS {
+            let more = problems.drain(MAX_PROBLEMS - 1..).count();
+            problems.push(format!("{more} more transcripts or folders cannot be read"));
+        }
         // Either much of a file is unreadable, or no file has any line of a kind that Scry looks for.
         let sql = "SELECT path FROM transcripts WHERE unreadable > min(entries, 3 + entries / 10)
                    OR (other_lines > 0 AND NOT EXISTS (SELECT 1 FROM transcripts WHERE entries > 0)) ORDER BY modified DESC";

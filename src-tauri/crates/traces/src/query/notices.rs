@@ -5,14 +5,11 @@ use scry_home::DataDir;
 use scry_relay::journal::missed;
 use serde::{Deserialize, Serialize};
 
-use super::{Connection, ConnectionState, Selection, selection::in_project};
+use super::{Cause, Connection, ConnectionState, Selection, findings::of_server, runs::still_failing};
 use crate::{
     Error, Traces,
     columns::{self, time},
-    filter::sql::Where,
 };
-
-const MAX_OF_A_KIND: u32 = 50;
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
@@ -48,6 +45,8 @@ pub enum NoticeKind {
     Gap,
     StartFailed,
     Crashed,
+    /// A server started, and has never answered.
+    NoAnswer,
     /// A remote server cannot be reached, or turns its client away.
     RemoteFailed,
     /// Recorded traffic cannot reach the store.
@@ -97,26 +96,12 @@ pub fn unstored_gaps(data: &DataDir) -> Vec<Notice> {
 impl Traces {
     /// All notices in the selection's project and time, newest first. Waste is the least urgent, and comes last.
     pub fn notices(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
-        // A failure stops mattering once the server has started again.
-        let latest_runs = Where::default().and(
-            "(state IN ('crashed', 'start_failed') OR http_fault != 'session_expired')
-             AND NOT (dismissed OR probing) AND coalesce(ended_at >= ?, TRUE) AND NOT EXISTS (
-                SELECT 1 FROM connections later WHERE later.server = connections.server
-                AND later.started_at > connections.started_at AND later.project IS connections.project
-                AND NOT later.probing)",
-            selection.filter.time_range().0.unwrap_or(i64::MIN),
-        );
-        let failed = self
-            .connections_where(&in_project(latest_runs, selection.scope.project.as_deref()), MAX_OF_A_KIND)?;
+        let runs = of_server(None, selection.scope.project.as_deref())
+            .and("coalesce(ended_at >= ?, TRUE)", selection.filter.time_range().0.unwrap_or(i64::MIN))
+            .and(&still_failing(), selection.now.timestamp_micros());
         let mut notices = self.gaps(selection)?;
-        for run in failed {
-            let remote = run.http_fault.map(|_| self.diagnose(&run)).transpose()?.flatten();
-            notices.push(match remote {
-                Some(found) => {
-                    Notice { kind: NoticeKind::RemoteFailed, message: found.message, ..failure(run) }
-                }
-                None => failure(run),
-            });
+        for run in self.connections_where(&runs, 0)? {
+            notices.extend(self.notice_of(run)?);
         }
         notices.extend(self.attention(selection)?);
         notices.sort_by_key(|notice| std::cmp::Reverse(notice.at));
@@ -124,15 +109,32 @@ impl Traces {
         Ok(notices)
     }
 
+    /// `None` if the run turns out to have done no wrong.
+    fn notice_of(&self, run: Connection) -> Result<Option<Notice>, Error> {
+        let is_refused = run.http_fault.is_some_and(|fault| fault != Cause::SessionExpired);
+        if !is_refused && matches!(run.state, ConnectionState::Crashed | ConnectionState::StartFailed) {
+            return Ok(Some(failure(run)));
+        }
+        let Some(found) = self.diagnose(&run)? else { return Ok(None) };
+        let kind = match found.cause {
+            _ if is_refused => NoticeKind::RemoteFailed,
+            Cause::Crash => NoticeKind::Crashed,
+            _ if run.served => return Ok(None),
+            Cause::SessionExpired => return Ok(None),
+            Cause::NoAnswer | Cause::StdoutNoise => NoticeKind::NoAnswer,
+            _ => NoticeKind::StartFailed,
+        };
+        Ok(Some(Notice { kind, message: found.message, ..failure(run) }))
+    }
+
     /// The gaps that overlap the selection's time and are not dismissed, newest first.
     pub fn gaps(&self, selection: &Selection) -> Result<Vec<Notice>, Error> {
         let (since, until) = selection.filter.time_range();
-        let sql = format!(
+        let sql =
             "SELECT g.id, g.server, c.id, g.since, g.until, g.cause FROM gaps g LEFT JOIN connections c USING (journal_id)
              WHERE NOT g.dismissed AND (g.until IS NULL OR g.until >= ?) AND g.since < ?
-             ORDER BY g.since DESC LIMIT {MAX_OF_A_KIND}"
-        );
-        Ok(columns::all(&self.db, &sql, [since.unwrap_or(i64::MIN), until.unwrap_or(i64::MAX)], |row| {
+             ORDER BY g.since DESC";
+        Ok(columns::all(&self.db, sql, [since.unwrap_or(i64::MIN), until.unwrap_or(i64::MAX)], |row| {
             let (id, server, connection_id, since, until, message): (_, _, _, _, Option<i64>, _) =
                 row.try_into()?;
             let id = Some(NoticeId::Gap(id));

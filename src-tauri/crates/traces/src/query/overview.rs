@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::{
-    AgentName, FailureCause, Latency, Selection, Source,
+    AgentName, FailureCause, Latency, Selection, Source, not_own,
     tally::{Detail, Facets, Tally, owned},
 };
 use crate::{Error, Traces, filter};
@@ -22,6 +22,8 @@ pub struct Overview {
     pub heat: Vec<HeatCell>,
     pub transports: Vec<TransportSummary>,
     pub causes: Vec<FailureCause>,
+    /// How many rarer causes are left out.
+    pub more_causes: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -29,10 +31,20 @@ pub struct Overview {
 pub struct Period {
     pub calls: u32,
     pub errors: u32,
+    pub rate: ErrorRate,
     /// On the wire.
     pub latency: Option<Latency>,
     /// Of the calls that no relay saw. It can include a wait for permission.
     pub transcript_latency: Option<Latency>,
+    pub query: String,
+}
+
+/// The agents' tool calls that succeeded or failed, as the reports' success rate has them.
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct ErrorRate {
+    pub calls: u32,
+    pub errors: u32,
+    /// The terms for the calls, which `status:error` or `status:ok,error` completes.
     pub query: String,
 }
 
@@ -93,6 +105,7 @@ impl Traces {
             TransportSummary { totals: period(tally, query), transport }
         };
         let previous = selection.previous().map(|before| self.tally(&before, timed)).transpose()?;
+        let (causes, more_causes) = tallies.failures.causes();
         Ok(Overview {
             totals: period(tallies.total(), String::new()),
             previous: previous.map(|tallies| period(tallies.total(), String::new())),
@@ -107,7 +120,8 @@ impl Traces {
                 .collect(),
             heat: cells.map(cell).collect(),
             transports: transports.map(transport).collect(),
-            causes: tallies.failures.causes(),
+            causes,
+            more_causes,
         })
     }
 }
@@ -116,6 +130,11 @@ fn period(tally: Tally, query: String) -> Period {
     Period {
         calls: tally.calls,
         errors: tally.errors,
+        rate: ErrorRate {
+            calls: tally.succeeded + tally.failed,
+            errors: tally.failed,
+            query: format!("{query} method:tools/call {}", not_own()).trim_start().to_owned(),
+        },
         latency: tally.latency(Source::Wire, &query),
         transcript_latency: tally.latency(Source::Transcript, &query),
         query,

@@ -1,4 +1,4 @@
-//! The `scry analytics` reports. They count tool calls, and their field names are a public contract.
+//! The `scry analytics` reports. They count agents' tool calls, and their field names are a public contract.
 //!
 //! Times are those on the wire. A transcript's can include a wait for permission, so they have fields of their own.
 
@@ -202,6 +202,8 @@ impl Traces {
         detail: Detail,
         key: impl Fn(Facets) -> K,
     ) -> Result<Vec<(K, Tally)>, Error> {
-        Ok(self.tally(selection, detail)?.by(|facets| facets.is_tool_call.then(|| key(facets.clone()))))
+        Ok(self
+            .tally(&selection.without_own(), detail)?
+            .by(|facets| facets.is_tool_call.then(|| key(facets.clone()))))
     }
 }

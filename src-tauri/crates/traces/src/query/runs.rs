@@ -6,10 +6,11 @@ use scry_wire::{Message, describe::Request};
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Call, Connection, Page, Sort,
+    Call, Connection, OWN_NAME, Page, Sort,
     diagnosis::{self, Diagnosis, Evidence},
     exchange,
-    selection::in_project,
+    findings::of_server,
+    own,
 };
 use crate::{
     Error, Traces,
@@ -18,8 +19,6 @@ use crate::{
     filter::sql::Where,
 };
 
-/// What Scry calls itself as a client, and the agent that its own calls are recorded under.
-pub const OWN_NAME: &str = "scry";
 /// A run's opening is within its first few calls.
 const OPENING_CALLS: u32 = 6;
 /// A run that starts later than this after another's end is no second try.
@@ -45,16 +44,16 @@ pub struct Handshake {
 impl Traces {
     /// Newest first. A limit of 0 gives all.
     pub fn runs(&self, server: Option<&str>, project: Option<&str>, limit: u32) -> Result<Vec<Run>, Error> {
-        let named = |all: Where, name: &str| all.and("server = ? COLLATE NOCASE", name.to_owned());
-        self.runs_where(&server.into_iter().fold(in_project(Where::default(), project), named), limit)
+        self.runs_where(&of_server(server, project), limit)
     }
 
-    /// The last run of each server in each project, newest first.
-    pub fn latest_runs(&self, project: Option<&str>, limit: u32) -> Result<Vec<Run>, Error> {
-        let latest =
-            "id IN (SELECT id FROM (SELECT id, max(started_at) FROM connections GROUP BY server, project))
-                      AND ?";
-        self.runs_where(&in_project(Where::default().and(latest, true), project), limit)
+    /// The last run of each server in each project, and those that [still fail](still_failing), newest first.
+    pub fn latest_runs(&self, project: Option<&str>) -> Result<Vec<Run>, Error> {
+        let latest = format!(
+            "(id IN (SELECT id FROM (SELECT id, max(started_at) FROM connections GROUP BY server, project)) OR {})",
+            still_failing()
+        );
+        self.runs_where(&of_server(None, project).and(&latest, Utc::now().timestamp_micros()), 0)
     }
 
     pub fn diagnose(&self, run: &Connection) -> Result<Option<Diagnosis>, Error> {
@@ -84,7 +83,6 @@ impl Traces {
             greeting_answer: answer.map(|answer| answer.text),
             client_notified: !self.output(run.id, sent, 1)?.is_empty(),
             last: last.as_ref(),
-            last_cancel: last.as_ref().map(|call| self.frame_of(call.id, "cancel")).transpose()?.flatten(),
             noise: self.output(run.id, noise, 1)?.pop().map(|line| line.text),
             now: Utc::now(),
         }))
@@ -158,4 +156,23 @@ impl Traces {
             capabilities: said("capabilities", "clientCapabilities").map_or("{}", |json| json.text()).into(),
         }))
     }
+}
+
+/// The condition for the runs that may have failed, at the time that its `?` gives, and that still matter.
+///
+/// A failure matters until its client has started the server again. Another client's run, or the workbench's, gives
+/// that client nothing back.
+pub(super) fn still_failing() -> String {
+    let (is_own, later_is_own) = (own::run("connections"), own::run("later"));
+    format!(
+        "(NOT (dismissed OR probing)
+          AND (state IN ('crashed', 'start_failed', 'exited') OR http_fault != 'session_expired'
+               OR (NOT served AND state != 'captured' AND (state != 'running' OR started_at < ? - {})))
+          AND NOT EXISTS (
+            SELECT 1 FROM connections later WHERE later.server = connections.server AND NOT later.probing
+            AND later.started_at > connections.started_at AND later.project IS connections.project
+            AND ({is_own} OR (NOT {later_is_own} AND (connections.client IS NULL OR later.client IS connections.client)))
+          ))",
+        diagnosis::PATIENCE.num_seconds() * 1_000_000
+    )
 }

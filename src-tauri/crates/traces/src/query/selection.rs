@@ -1,16 +1,18 @@
 use chrono::{DateTime, Local, Utc};
 use serde::Deserialize;
 
+use super::{clock, own};
 use crate::{
     Error,
     filter::{self, Filter, sql::Where},
+    project,
 };
 
 /// What the window's top bar chooses, for every screen. The default is everything.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Scope {
-    /// A folder. Projects inside it count too.
+    /// A folder. If it is the root of a project, the folders inside it count too.
     pub project: Option<String>,
     /// A value of `since:`, such as `3h` or `today`.
     pub since: Option<String>,
@@ -28,25 +30,24 @@ pub struct Selection {
     pub(crate) scope: Scope,
     pub(crate) now: DateTime<Local>,
     range: Filter,
-    without_subfolders: bool,
 }
 
 impl Selection {
     pub fn new(query: &str, scope: Scope, now: DateTime<Local>) -> Result<Self, Error> {
         let since = scope.since.as_deref().map(|since| filter::term("since", since)).unwrap_or_default();
-        let range = Filter::parse(&since, &now)?;
+        let range = Filter::parse(&since, &clock::last_step(scope.since.as_deref(), now))?;
         let filter = Filter::parse(query, &now)?.and(range.clone());
-        Ok(Self { filter, scope, now, range, without_subfolders: false })
-    }
-
-    /// Leaves out the projects inside the scope's folder.
-    pub fn without_subfolders(self) -> Self {
-        Self { without_subfolders: true, ..self }
+        Ok(Self { filter, scope, now, range })
     }
 
     /// `query` over the whole store, now.
     pub fn of(query: &str) -> Result<Self, Error> {
         Self::new(query, Scope::default(), Local::now())
+    }
+
+    /// Less the calls that Scry made itself.
+    pub fn without_own(&self) -> Self {
+        Self { scope: Scope { without_own: true, ..self.scope.clone() }, ..self.clone() }
     }
 
     pub fn since(&self) -> Option<DateTime<Utc>> {
@@ -85,26 +86,7 @@ impl Selection {
 
     /// In any table with a `project` and a `client`.
     pub(crate) fn narrow_callers(&self, clause: Where) -> Where {
-        let mut clause = in_project(clause, self.scope.project.as_deref());
-        if let Some(project) = self.scope.project.as_ref().filter(|_| self.without_subfolders) {
-            clause = clause.and("rtrim(project, '/\\') = rtrim(?, '/\\')", project.clone());
-        }
-        if self.scope.without_own {
-            clause.and("client IS NOT ?", super::OWN_NAME.to_owned())
-        } else {
-            clause
-        }
-    }
-}
-
-/// Narrows to a folder and the folders inside it, in any table with a `project`.
-pub(super) fn in_project(clause: Where, project: Option<&str>) -> Where {
-    use std::path::MAIN_SEPARATOR;
-    match project.map(|project| project.trim_end_matches(MAIN_SEPARATOR)) {
-        Some(project) => clause.and(
-            &format!("instr(project || '{MAIN_SEPARATOR}', ?) = 1"),
-            format!("{project}{MAIN_SEPARATOR}"),
-        ),
-        None => clause,
+        let clause = project::within(clause, self.scope.project.as_deref());
+        if self.scope.without_own { own::left_out(clause) } else { clause }
     }
 }

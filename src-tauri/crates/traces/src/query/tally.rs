@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, rc::Rc};
 use scry_wire::{Direction, Status};
 use serde::Serialize;
 
-use super::{Selection, Source, causes::Failures, groups::Groups, percentiles};
+use super::{Selection, Source, causes::Failures, groups::Groups, own, percentiles};
 use crate::{
     Error, Traces,
     columns::millis,
@@ -15,9 +15,12 @@ use crate::{
 
 /// The calls whose duration says how fast a server is: those that it answered, except the
 /// handshake, which mostly measures how long the process took to start.
-const TIMED: &str = "from:client status:ok,tool_error,rpc_error -method:initialize,server/discover";
+fn timed_terms() -> String {
+    let answers = Status::ANSWERS.map(Status::word).join(",");
+    format!("from:client status:{answers} -method:initialize,server/discover")
+}
 
-/// [`TIMED`], for a call's subject.
+/// [`timed_terms`], for a call's subject.
 fn is_timed(subject: &Subject) -> bool {
     let is_handshake =
         ["initialize", "server/discover"].iter().any(|name| subject.method.eq_ignore_ascii_case(name));
@@ -38,10 +41,10 @@ impl AgentName {
     }
 
     pub(super) fn query(&self) -> String {
-        match (&self.name, &self.client) {
-            (Some(name), _) => filter::term("agent", name),
-            (None, Some(client)) => format!("agent:unknown {}", filter::quoted_term("client", client)),
-            (None, None) => "agent:unknown client:unknown".to_owned(),
+        let agent = filter::term_or_unknown("agent", self.name.as_deref());
+        match self.name {
+            Some(_) => agent,
+            None => format!("{agent} {}", filter::term_or_unknown("client", self.client.as_deref())),
         }
     }
 }
@@ -88,7 +91,9 @@ pub(super) struct Facets {
 pub(super) struct Tally {
     pub calls: u32,
     pub errors: u32,
-    ok: u32,
+    /// The agents' tool calls that succeeded, and those that failed. Every rate is of these.
+    pub succeeded: u32,
+    pub failed: u32,
     pub from_transcripts: u32,
     /// On the wire, and from transcripts, whose times include any wait for the user's permission.
     times: [Times; 2],
@@ -127,7 +132,12 @@ impl Traces {
         let shared = |text: &Option<String>| text.as_deref().map(Rc::<str>::from);
         let callers = Groups::new(&legend.callers, |caller| {
             let has_client = detail.clients || (detail.agents && caller.agent.is_none());
-            (shared(&caller.client).filter(|_| has_client), shared(&caller.agent).filter(|_| detail.agents))
+            let (client, agent) = (shared(&caller.client), shared(&caller.agent));
+            (
+                client.filter(|_| has_client),
+                agent.filter(|_| detail.agents),
+                own::is_own(caller.client.as_deref()),
+            )
         });
         let subjects = Groups::new(&legend.subjects, |subject| {
             let tool = shared(&subject.tool).filter(|_| detail.tools);
@@ -159,7 +169,7 @@ impl Traces {
                 cell.errors += 1;
                 failed.extend(detail.failures.then_some(*point));
             }
-            if point.duration >= 0 && matches!(status, Status::Ok | Status::ToolError | Status::RpcError) {
+            if point.duration >= 0 && status.is_answer() {
                 cell.timed += 1;
                 cell.sum += point.duration as u128;
                 if detail.durations {
@@ -169,10 +179,11 @@ impl Traces {
         })?;
         let group = |(((caller, subject), cell), list): (((usize, usize), Cell), Vec<i64>)| {
             let Cell { calls, errors, ok, timed, sum } = cell;
-            let (client, agent) = callers.keys[caller].clone();
+            let (client, agent, is_own) = callers.keys[caller].clone();
             let (server, transport, tool, (is_tool_call, source, is_timed)) = subjects.keys[subject].clone();
             let from_transcripts = if source == Source::Transcript { calls } else { 0 };
-            let mut tally = Tally { calls, errors, ok, from_transcripts, ..Tally::default() };
+            let (succeeded, failed) = if is_tool_call && !is_own { (ok, errors) } else { (0, 0) };
+            let mut tally = Tally { calls, errors, succeeded, failed, from_transcripts, ..Tally::default() };
             if is_timed {
                 let lists = Vec::from_iter(detail.durations.then(|| Rc::new(list)));
                 tally.times[place_of(source)] = Times { calls: timed, sum, lists };
@@ -206,8 +217,8 @@ impl Tallies {
 impl Tally {
     /// From 0 to 100. `None` if no call has either succeeded or failed.
     pub fn success_rate(&self) -> Option<f64> {
-        let decided = self.ok + self.errors;
-        (decided > 0).then(|| f64::from(self.ok) * 100.0 / f64::from(decided))
+        let decided = self.succeeded + self.failed;
+        (decided > 0).then(|| f64::from(self.succeeded) * 100.0 / f64::from(decided))
     }
 
     pub fn average_ms(&self, source: Source) -> Option<f64> {
@@ -229,14 +240,15 @@ impl Tally {
             p50_ms,
             p90_ms,
             p99_ms,
-            query: format!("{group} source:{word} {TIMED}").trim_start().to_owned(),
+            query: format!("{group} source:{word} {}", timed_terms()).trim_start().to_owned(),
         })
     }
 
     fn merge(&mut self, other: &Self) {
         self.calls += other.calls;
         self.errors += other.errors;
-        self.ok += other.ok;
+        self.succeeded += other.succeeded;
+        self.failed += other.failed;
         self.from_transcripts += other.from_transcripts;
         for (times, more) in self.times.iter_mut().zip(&other.times) {
             times.calls += more.calls;

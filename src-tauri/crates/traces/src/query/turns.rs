@@ -4,10 +4,10 @@ use chrono::{DateTime, Utc};
 use rusqlite::OptionalExtension;
 use serde::{Deserialize, Serialize};
 
-use super::{Call, Evidence, Selection, selection::in_project};
+use super::{Call, Evidence, Selection};
 use crate::{
     Error, Traces,
-    columns::{self, FAILED, Word, time},
+    columns::{self, Word, time},
     filter::{self, sql::Where},
 };
 
@@ -62,7 +62,8 @@ impl Traces {
         limit: u32,
     ) -> Result<Vec<TurnSummary>, Error> {
         let (since, until) = selection.filter.time_range();
-        let mut clause = in_project(Where::default(), selection.scope.project.as_deref())
+        let mut clause = selection
+            .narrow_callers(Where::default())
             .and("shown AND ended_at >= ?", since.unwrap_or(i64::MIN))
             .and("started_at < ?", until.unwrap_or(i64::MAX));
         if let Some(session) = session {
@@ -109,9 +110,10 @@ impl Traces {
                     (SELECT count(DISTINCT coalesce(agent_id, agent, '')) FROM calls WHERE turn_id = turns.id),
                     (SELECT count(DISTINCT agent_id) + 1 FROM steps WHERE turn_id = turns.id)),
                 (SELECT count(*) FROM calls WHERE turn_id = turns.id),
-                (SELECT count(*) FROM calls WHERE turn_id = turns.id AND {FAILED}),
+                (SELECT count(*) FROM calls WHERE turn_id = turns.id AND {}),
                 agent, model, shortfall
              FROM turns WHERE {} ORDER BY started_at DESC, id DESC LIMIT {}",
+            columns::failed(),
             clause.sql(),
             columns::limit(limit),
         );

@@ -144,8 +144,8 @@ fn a_scope_narrows_by_project_time_and_last_call() {
     };
     assert_eq!(count(Scope { project: Some("/code/shop".into()), ..Scope::default() }), (2, 3));
     assert_eq!(
-        count(Scope { project: Some("/code".into()), since: Some("2h".into()), ..Scope::default() }),
-        (1, 3)
+        count(Scope { project: Some("/code/shop/".into()), since: Some("2h".into()), ..Scope::default() }),
+        (1, 1)
     );
     assert_eq!(count(Scope { last_call: Some(2), ..Scope::default() }), (1, 2));
 }
@@ -162,6 +162,6 @@ fn completion_offers_keys_and_stored_values_for_the_term_at_the_cursor() {
     };
     assert_eq!(complete("a du b", 4), ("du".into(), vec!["duration>".into()]));
     assert_eq!(complete("-status:c", 9).1, ["-status:cancelled", "-status:closed"]);
-    assert_eq!(complete("server:", 7).1, ["server:github", r#"server:"my \"files\"""#]);
-    assert_eq!(complete("tool:code x", 6).1, ["tool:search_code"]);
+    assert_eq!(complete("server:", 7).1, [r#"server:"github""#, r#"server:"my \"files\"""#]);
+    assert_eq!(complete("tool:code x", 6).1, [r#"tool:"search_code""#]);
 }

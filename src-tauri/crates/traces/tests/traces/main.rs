@@ -1,5 +1,6 @@
 //! The indexer and the queries, over real journals and a real database.
 
+mod agreement;
 mod changes;
 mod charts;
 mod faults;
@@ -8,7 +9,9 @@ mod http;
 mod indexing;
 mod keeping;
 mod masking;
+mod notices;
 mod properties;
 mod recorder;
 mod scale;
 mod search;
+mod timeouts;

@@ -86,6 +86,17 @@ impl Recorder {
         self.now.mono_ns += ms * 1_000_000;
     }
 
+    /// The handshake of a client of this name.
+    pub fn greet(&mut self, client: &str) {
+        let (version, info) = ("2025-11-25", |name| json!({"name": name, "version": "1"}));
+        let params = json!({"protocolVersion": version, "capabilities": {}, "clientInfo": info(client)});
+        self.client(json!({"jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params}));
+        let result =
+            json!({"protocolVersion": version, "capabilities": {"tools": {}}, "serverInfo": info("it")});
+        self.server(json!({"jsonrpc": "2.0", "id": 0, "result": result}));
+        self.client(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}));
+    }
+
     /// A whole tool call that takes `ms`.
     pub fn call(&mut self, tool: &str, arguments: Value, ms: u64, result: Value) {
         self.next_id += 1;

@@ -53,6 +53,8 @@ fn blocks_give_the_same_answers_as_rows() {
         "",
         "server:mail",
         "server:absent",
+        "server:\"Mail\" -tool:\"buy\"",
+        "project:1,/code/2",
         "-tool:b* status:error",
         "agent:unknown",
         "-agent:agent-1",

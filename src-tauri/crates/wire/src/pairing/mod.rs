@@ -5,15 +5,16 @@
 //! so it holds hashes of ids and tokens, never text from the wire.
 
 mod scopes;
+mod status;
 mod tasks;
 
 use std::collections::{BTreeMap, VecDeque};
 
 use serde::{Deserialize, Serialize};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+pub use status::{Status, TIMEOUT, is_timeout};
 
 use crate::{
-    Body, Direction, Message,
+    Body, Direction, Id, Message,
     json::{Json, Object},
 };
 
@@ -23,28 +24,6 @@ pub type CallId = i64;
 const MAX_OPEN: usize = 200_000;
 /// How many ended calls can still be matched with a late reply.
 const MAX_ENDED: usize = 1024;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
-#[serde(rename_all = "snake_case")]
-pub enum Status {
-    Ok,
-    /// A result with `isError`.
-    ToolError,
-    RpcError,
-    Cancelled,
-    Pending,
-    /// The connection ended first.
-    Lost,
-    /// An ended subscription or a refused discovery probe: no failure.
-    Closed,
-}
-
-impl Status {
-    /// What `status:error` finds, and what a success rate counts against.
-    pub fn is_error(self) -> bool {
-        matches!(self, Self::ToolError | Self::RpcError | Self::Lost)
-    }
-}
 
 /// What a frame is to its call, or what it is if it has none.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
@@ -325,7 +304,9 @@ impl Pairing {
                 link(token.and_then(|token| self.tokens.get(&token).copied()), Role::Progress)
             }
             "notifications/cancelled" => {
-                link(params.get("requestId").and_then(|id| self.cancel(from, id, now_ns)), Role::Cancel)
+                let timed_out = params.string("reason").is_some_and(|reason| is_timeout(&reason));
+                let call = params.get("requestId").and_then(|id| self.cancel(from, id, timed_out, now_ns));
+                link(call, Role::Cancel)
             }
             "notifications/tasks" | "notifications/tasks/status" => match self.task_named(from, params) {
                 Some(call) => link(Some(call), self.task_state(call, params, now_ns)),
@@ -341,7 +322,7 @@ impl Pairing {
         }
     }
 
-    fn cancel(&mut self, from: Direction, id: Json, now_ns: u64) -> Option<CallId> {
+    fn cancel(&mut self, from: Direction, id: Json, timed_out: bool, now_ns: u64) -> Option<CallId> {
         // A side cancels its own requests, except that a server may end the client's subscription.
         let own = self.find_request(self.scoped_key(from, id)).map(|(_, request)| request);
         // A client that gives up between rounds names the request that was answered with `input_required`.
@@ -359,6 +340,12 @@ impl Pairing {
         if matches!(request.poll, None | Some(tasks::Poll::Result)) && call.end.is_none() {
             let status = if call.kind.may_go_unanswered() { Status::Closed } else { Status::Cancelled };
             self.end(request.call, status, None, now_ns);
+            // For pairing it stays cancelled, so that a reply after this is late and undoes no failure.
+            if let Some(outcome) =
+                self.outcomes.last_mut().filter(|_| timed_out && status == Status::Cancelled)
+            {
+                (outcome.status, outcome.error_type) = (Status::Lost, Some(TIMEOUT.to_owned()));
+            }
         }
         Some(request.call)
     }
@@ -439,14 +426,7 @@ fn unlink(index: &mut BTreeMap<u64, CallId>, key: Option<u64>, call: CallId) {
     }
 }
 
-/// Identifies an id or token by its owner, type and value: `1` is not `"1"`, but it is `1.0`.
+/// Identifies an id or token, of which each side has its own.
 fn key(owner: Direction, value: Json) -> u64 {
-    let hash = |text: &str, is_string: bool| {
-        xxh3_64_with_seed(text.as_bytes(), (owner as u64) << 1 | is_string as u64)
-    };
-    match (value.string(), value.number()) {
-        (Some(text), _) => hash(&text, true),
-        (_, Some(number)) if value.text().contains(['.', 'e', 'E']) => hash(&number.to_string(), false),
-        _ => hash(value.text(), false),
-    }
+    Id::of(value).digest(owner)
 }

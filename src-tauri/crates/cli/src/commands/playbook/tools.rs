@@ -62,7 +62,7 @@ enum Part {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<()> {
         let traces = reading::open(data, &reading::select(&format!("since:{}d", self.days))?)?;
-        self.server.iter().try_for_each(|server| reading::require_server(&traces, server))?;
+        self.server.iter().try_for_each(|server| reading::server(&traces, server).map(drop))?;
         let has = |part| !self.without.contains(&part);
         let error_text = self.output.write.is_none() || self.include.contains(&Detail::ErrorText);
         let options = ToolsOptions {

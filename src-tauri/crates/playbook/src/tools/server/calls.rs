@@ -4,7 +4,7 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use schemars::JsonSchema;
 use scry_serve::{Answer, Failure};
 use scry_traces::{Call, Page, Sort};
-use scry_wire::Status;
+use scry_wire::{Status, TIMEOUT};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
@@ -137,6 +137,10 @@ pub(super) fn get(server: &TracesServer, Get { id, max_chars }: Get) -> Result<A
     let error = show("Error", found.error);
     let last_lines = &found.stderr[found.stderr.len().saturating_sub(STDERR_LINES)..];
     let stderr: Vec<_> = last_lines.iter().map(|line| cut(&line.text, LINE_CHARS)).collect();
+    if stderr.len() < found.stderr.len() {
+        was_cut = true;
+        lines.push(format!("Only the last {STDERR_LINES} lines of stderr follow."));
+    }
     lines.extend(stderr.iter().map(|line| format!("Stderr (data): {}", quote(line))));
     let detail = Detail { notice: NOTICE, call, arguments, result, error, cut: was_cut, stderr };
     Answer::structured(lines.join("\n"), &detail)
@@ -163,11 +167,11 @@ impl Summary {
     }
 
     fn headline(&self, server: &TracesServer) -> String {
-        let status = serde_json::to_value(self.status).unwrap_or_default();
+        let timed_out = self.error_type.as_deref() == Some(TIMEOUT);
         let project = self.project.as_ref().filter(|_| server.project.is_none());
         let parts = [
             Some(format!("{} of {}", code(self.tool.as_ref().unwrap_or(&self.method)), code(&self.server))),
-            status.as_str().map(str::to_owned),
+            Some(if timed_out { "timed out" } else { self.status.word() }.to_owned()),
             self.duration_ms.map(|ms| duration(ms.round() as u64)),
             Some(self.started_at.to_rfc3339_opts(SecondsFormat::Secs, true)),
             self.agent.as_ref().map(|agent| format!("by {}", code(agent))),

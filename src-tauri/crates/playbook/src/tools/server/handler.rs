@@ -5,15 +5,15 @@ use std::collections::BTreeSet;
 use rmcp::{
     ErrorData, RoleServer, ServerHandler,
     model::{
-        CompleteRequestParams, CompleteResult, CompletionInfo, GetPromptRequestParams, GetPromptResponse,
-        GetPromptResult, ListPromptsResult, ListResourcesResult, PaginatedRequestParams, Prompt,
-        PromptArgument, PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult,
-        Resource, ResourceContents, Role, ServerCapabilities, ServerConfig,
+        CompleteRequestParams, CompleteResult, GetPromptRequestParams, GetPromptResponse, GetPromptResult,
+        ListPromptsResult, ListResourcesResult, PaginatedRequestParams, Prompt, PromptArgument,
+        PromptMessage, ReadResourceRequestParams, ReadResourceResponse, ReadResourceResult, Resource,
+        ResourceContents, Role, ServerCapabilities, ServerConfig,
     },
     service::RequestContext,
 };
-use scry_serve::{Failure, one_page};
-use scry_traces::{Page, filter};
+use scry_serve::{Failure, completions, one_page};
+use scry_traces::filter;
 
 use super::{GetContext, TracesServer};
 use crate::tools::untrusted;
@@ -24,8 +24,6 @@ const INSTRUCTIONS: &str = "Call get_context first: it tells how this project's 
 const PLAYBOOK: &str = "scry://playbook/tools";
 const MARKDOWN: &str = "text/markdown";
 const PROMPT: &str = "explain_failures";
-/// Completion offers the tools of this many of the latest failures.
-const LATEST_FAILURES: u32 = 500;
 
 type Context = RequestContext<RoleServer>;
 type Cursor = Option<PaginatedRequestParams>;
@@ -87,16 +85,14 @@ impl ServerHandler for TracesServer {
         request: CompleteRequestParams,
         _: Context,
     ) -> Result<CompleteResult, ErrorData> {
-        let failed = self.blocking(|server| {
-            Ok(server.open()?.calls(&server.select("status:error")?, Page::newest(LATEST_FAILURES))?)
-        });
-        let tools: BTreeSet<_> = failed.await?.into_iter().filter_map(|call| call.tool).collect();
+        let failed =
+            self.blocking(|server| Ok(server.open()?.performance(&server.select("status:error")?)?));
+        let tools: BTreeSet<_> = failed.await?.into_iter().filter_map(|row| row.tool).collect();
         let (is_tool, typed) = (request.argument.name == "tool", request.argument.value.to_lowercase());
         let fits = |tool: &String| {
             is_tool && untrusted::tool(tool).is_some() && tool.to_lowercase().contains(&typed)
         };
-        let values = tools.into_iter().filter(fits).take(CompletionInfo::MAX_VALUES).collect();
-        Ok(CompleteResult::new(CompletionInfo::new(values).map_err(internal)?))
+        completions(tools.into_iter().filter(fits).collect())
     }
 }
 

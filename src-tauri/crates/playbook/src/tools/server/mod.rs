@@ -12,7 +12,7 @@ use scry_serve::{Answer, Failure, Server, Spec, Toolbox, Transport};
 use scry_traces::{Selection, Traces};
 use serde::Deserialize;
 
-use super::{ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRanges, project, tools_playbook};
+use super::{ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRanges, select, tools_playbook};
 
 const RANGES: ToolsRanges = ToolsOptions::RANGES;
 
@@ -99,6 +99,6 @@ impl TracesServer {
     }
 
     fn select(&self, query: &str) -> Result<Selection, Failure> {
-        project::select(query, self.project.as_deref(), Local::now()).map_err(Failure::new)
+        select(query, self.project.as_deref(), Local::now()).map_err(Failure::new)
     }
 }

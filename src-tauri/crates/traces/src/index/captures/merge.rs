@@ -16,6 +16,7 @@ use crate::{
     index::{
         attribution,
         frames::{Seen, store_frame},
+        timeouts,
     },
 };
 
@@ -169,6 +170,9 @@ impl Merge<'_> {
         let sql = "UPDATE frames SET origin_id = ? WHERE id = ?";
         self.db.prepare_cached(sql)?.execute(params![line.value("id"), self.db.last_insert_rowid()])?;
         self.place.has_new_frames |= call.is_some();
+        if let (Role::Cancel, Some(call)) = (role, call) {
+            timeouts::take_from_cancellation(self.db, call, sent)?;
+        }
         // The preview is cut short, so a rule that matches the request may miss it.
         if role == Role::Request
             && text != sent

@@ -48,6 +48,8 @@ pub(super) struct Frames<'a> {
     inspection: Inspection<'a>,
     protocol_version: Option<String>,
     health: Option<Health>,
+    /// The server has given a result in this batch.
+    served: bool,
     pub count: u64,
     pub bytes: u64,
 }
@@ -81,6 +83,7 @@ impl<'a> Frames<'a> {
             drafts,
             protocol_version: None,
             health: None,
+            served: false,
             count: 0,
             bytes: 0,
         })
@@ -158,6 +161,10 @@ impl<'a> Frames<'a> {
                 params![version, self.connection],
             )?;
         }
+        if self.served {
+            let sql = "UPDATE connections SET served = TRUE WHERE id = ? AND NOT served";
+            self.db.prepare_cached(sql)?.execute([self.connection])?;
+        }
         self.save_health()?;
         self.conversation.inspected = self.inspection.finish()?;
         Ok(self.conversation)
@@ -227,6 +234,7 @@ impl<'a> Frames<'a> {
             (Role::Response | Role::Late, _) => {
                 let answer = Answer::of(shown.text);
                 if let (Some(answer), Body::Result(_)) = (&answer, &sent.body) {
+                    self.served |= seen.direction == Direction::ServerToClient;
                     self.introduce_server(call, answer)?;
                 }
                 // An outline has lost its content, and would pass for an empty result.

@@ -6,9 +6,9 @@ use rusqlite::{Connection, OptionalExtension, params};
 use scry_configs::{Machine, configured_servers};
 use scry_home::DataDir;
 use scry_relay::journal::Moment;
-use scry_transcripts::{AgentFacts, CLIENT, Entry, ServerNames, is_refusal};
+use scry_transcripts::{AgentFacts, CLIENT, Entry, ServerNames, status_of_error};
 use scry_wire::{
-    CallId, Direction, Link, Message, Outcome, Redactor, Role, Status,
+    CallId, Direction, Link, Message, Outcome, Redactor, Role, Status, TIMEOUT,
     describe::{Answer, Request, shorten},
     json::Json,
 };
@@ -22,6 +22,7 @@ use crate::{
         attribution::{self, Attribution},
         drafts::{Drafts, Origin},
         frames::{Seen, store_frame},
+        timeouts,
     },
 };
 
@@ -132,17 +133,20 @@ impl<'a> Tools<'a> {
             .query_row(params![id, transcript], |row| row.try_into())
             .optional()?;
         let Some((row, name, started_at, call, on_wire)) = open else { return Ok(()) };
-        let call = call.filter(|_| !on_wire);
+        let (wire_call, call) = (call.filter(|_| on_wire), call.filter(|_| !on_wire));
         let blocks = if failed || call.is_some() { result_blocks(content) } else { Vec::new() };
         let error = blocks.iter().filter(|_| failed).find_map(|block| block.as_deref().ok());
         let error = error.map(|text| shorten(&self.redactor.excerpt(text, 4 * ERROR_CHARS), ERROR_CHARS));
         let status = match &error {
-            Some(error) if is_refusal(error) => Status::Cancelled,
+            Some(error) => status_of_error(error),
             _ if failed => Status::ToolError,
             _ => Status::Ok,
         };
         let sql = "UPDATE tool_uses SET ended_at = ?, status = ?, error = ? WHERE id = ?";
         self.db.prepare_cached(sql)?.execute(params![entry.at, Word(status), error, row])?;
+        if let Some(call) = wire_call.filter(|_| status == Status::Lost) {
+            timeouts::take_from_transcript(self.db, call)?;
+        }
         if let Some(call) = call {
             let size = content.map_or(0, |content| content.text().len());
             self.end_call(
@@ -259,7 +263,7 @@ impl<'a> Tools<'a> {
         status: Status,
         started_at: i64,
     ) -> Result<(), Error> {
-        let failed = status == Status::ToolError;
+        let failed = status.is_error();
         let (mut room, mut cut) = (KEPT_BYTES, false);
         let keep = |block: &Block| match block {
             Ok(text) => {
@@ -284,7 +288,8 @@ impl<'a> Tools<'a> {
         self.drafts.end(Outcome {
             call,
             status,
-            error_type: failed.then(|| "tool_error".to_owned()),
+            error_type: failed
+                .then(|| if status == Status::Lost { TIMEOUT } else { status.word() }.to_owned()),
             duration_ns: u64::try_from(seen.at.wall_us - started_at).unwrap_or(0).saturating_mul(1000),
         });
         Ok(())

@@ -17,7 +17,7 @@ use super::{Call, Connection, ConnectionState, OWN_NAME, missing_variable};
 
 const MAX_QUOTE: usize = 200;
 /// Claude Code gives a server this long to start.
-const PATIENCE: TimeDelta = TimeDelta::seconds(30);
+pub(super) const PATIENCE: TimeDelta = TimeDelta::seconds(30);
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
 pub struct Diagnosis {
@@ -57,9 +57,8 @@ pub(super) struct Evidence<'a> {
     pub greeting_answer: Option<String>,
     /// Whether the client sent any notification, as it does once it has accepted the greeting.
     pub client_notified: bool,
-    /// The client's last call, and the frame that cancelled it.
+    /// The client's last call.
     pub last: Option<&'a Call>,
-    pub last_cancel: Option<String>,
     /// A line on stdout that was not JSON-RPC.
     pub noise: Option<String>,
     pub now: DateTime<Utc>,
@@ -87,7 +86,7 @@ impl Evidence<'_> {
     }
 
     fn answered(&self) -> bool {
-        self.opening.iter().any(|call| call.result_bytes.is_some())
+        self.run.served || self.opening.iter().any(|call| call.result_bytes.is_some())
     }
 
     /// A client that meets a dying server may close stdin first, which makes the run look stopped.
@@ -219,7 +218,9 @@ fn version_mismatch(evidence: &Evidence) -> Option<Diagnosis> {
 
 fn crash(evidence: &Evidence) -> Option<Diagnosis> {
     let (run, at_start) = (evidence.run, evidence.died_at_start());
-    if !at_start && run.state != ConnectionState::Crashed {
+    let cut_off = evidence.last.filter(|call| call.status == Status::Lost && !call.timed_out());
+    let left_a_call = run.state == ConnectionState::Exited && cut_off.is_some();
+    if !at_start && !left_a_call && run.state != ConnectionState::Crashed {
         return None;
     }
     let ended = match (run.exit_code, run.signal) {
@@ -241,7 +242,7 @@ fn crash(evidence: &Evidence) -> Option<Diagnosis> {
         };
         return found(Cause::CrashAtStart, format!("The server {ended} before it answered.{said}"), fix);
     }
-    match evidence.last.filter(|call| call.status == Status::Lost) {
+    match cut_off {
         Some(call) => found(
             Cause::Crash,
             format!("The server {ended} during {}.{said}", subject(call)),
@@ -265,7 +266,7 @@ fn stdout_noise(evidence: &Evidence) -> Option<Diagnosis> {
 }
 
 fn no_answer(evidence: &Evidence) -> Option<Diagnosis> {
-    let call = evidence.last.filter(|call| call.result_bytes.is_none())?;
+    let call = evidence.last.filter(|call| call.result_bytes.is_none() || call.timed_out())?;
     let has_ended = evidence.run.ended_at.is_some();
     let waited_long = evidence.run.ended_at.unwrap_or(evidence.now) - call.started_at > PATIENCE;
     if is_greeting(call) || (!evidence.answered() && call.method != "subscriptions/listen") {
@@ -282,10 +283,7 @@ fn no_answer(evidence: &Evidence) -> Option<Diagnosis> {
         )
         .filter(|_| (has_ended || waited_long) && !evidence.is_only_a_probe());
     }
-    let timed_out =
-        |cancel: &String| ["timeout", "timed out"].iter().any(|word| cancel.to_lowercase().contains(word));
-    let gave_up =
-        evidence.last_cancel.as_ref().is_some_and(timed_out) || (call.status == Status::Lost && waited_long);
+    let gave_up = call.timed_out() || (call.status == Status::Lost && waited_long);
     found(
         Cause::NoAnswer,
         format!("The client gave up waiting for {}.", subject(call)),

@@ -155,9 +155,7 @@ pub(super) fn of(
 }
 
 fn query(turn: &TurnSummary, (id, name): &(Option<String>, Option<String>)) -> String {
-    let term = |key, value: &Option<String>| {
-        value.as_ref().map_or(format!("{key}:unknown"), |value| filter::term(key, value))
-    };
+    let term = |key, value: &Option<String>| filter::term_or_unknown(key, value.as_deref());
     let by_name =
         (id.is_none() && turn.source == TurnSource::Wire).then(|| format!(" {}", term("agent", name)));
     format!("{} {}{}", turn.query, term("agentid", id), by_name.unwrap_or_default())

@@ -43,10 +43,10 @@ pub enum ToolStatus {
 impl From<Status> for ToolStatus {
     fn from(status: Status) -> Self {
         match status {
-            Status::Ok | Status::Closed => Self::Success,
-            Status::ToolError | Status::RpcError | Status::Lost => Self::Error,
+            _ if status.is_error() => Self::Error,
             Status::Cancelled => Self::Cancelled,
             Status::Pending => Self::Pending,
+            _ => Self::Success,
         }
     }
 }
