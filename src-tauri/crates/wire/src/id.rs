@@ -20,6 +20,12 @@ impl Id {
         }
     }
 
+    /// Some servers quote a number when they send it back, and the SDK's client takes that as the answer.
+    pub fn as_number(&self) -> Option<Self> {
+        let Self::Text(text) = self else { return None };
+        Json::parse(text).filter(|value| value.number().is_some()).map(Self::of)
+    }
+
     /// For state that is saved, and so may hold no text from the wire. Checkpoints rely on its never changing.
     pub fn digest(&self, owner: Direction) -> u64 {
         let (Self::Text(text) | Self::Other(text)) = self;
