@@ -46,7 +46,7 @@ test("a capture", async (t) => {
   await ada.run("relay", "--name", "broken", "--", "./no-such-server");
   await eventually(async () => assert.ok((await ada.json("connections")).every((run) => run.endedAt)));
   const file = ada.file("all.jsonl");
-  const { stderr } = await ada.run("export", "--format", "jsonl", "--output", file);
+  const { stderr } = await ada.run("export", "--conversation", "--output", file);
   const [capture, expected] = [readFileSync(file, "utf8"), await allThatShows(ada)];
   const lines = jsonLines(capture);
 
@@ -63,7 +63,7 @@ test("a capture", async (t) => {
     const cy = createDesk(t);
     await (await cy.serve("own")).call("say", { words: "mine" });
     const own = await cy.json("calls");
-    await importText(cy, await bo.text("export"));
+    await importText(cy, await bo.text("export", "--conversation"));
     assert.ok((await cy.json("calls", "-server:own")).every(({ id }) => id > own[0].id));
     const passedOn = await cy.text("export", "-server:own");
     for (const [desk, text] of [
@@ -78,18 +78,36 @@ test("a capture", async (t) => {
     assert.deepEqual(await allThatShows(ada), expected);
   });
 
-  await t.test("says that it holds prompts, and can leave them out", async (t) => {
-    assert.match(stderr, /holds the prompts, thinking and answers of 1 turn; --no-conversation/);
-    const [{ prompt, content, usage }] = expected.turns;
-    const bare = await ada.text("export", "--no-conversation");
-    for (const words of [prompt, content]) assert.ok(!bare.includes(JSON.stringify(words)));
-    const bo = createDesk(t);
-    await importText(bo, bare);
-    const [turn] = await bo.json("turns");
-    assert.deepEqual([turn.prompt, turn.content, turn.usage], [null, "", usage]);
-    await importText(bo, capture);
-    assert.deepEqual(withoutIds(await bo.json("turns")), expected.turns);
-  });
+  await t.test(
+    "holds the conversation only when asked, and keeps its turns and agents without it",
+    async (t) => {
+      assert.match(stderr, /holds the prompts, thinking and answers of 1 turn/);
+      const fields = { turn: ["prompt"], step: ["text"], agent: ["description"], toolUse: ["preview"] };
+      const textsOf = (lines) =>
+        lines.flatMap((line) => (fields[line.type] ?? []).flatMap((name) => line[name] ?? []));
+      const bare = await ada.text("export");
+      assert.deepEqual(textsOf(jsonLines(bare)), []);
+      const sentences = textsOf(lines).filter((text) => text.includes(" "));
+      assert.ok(sentences.includes(expected.turns[0].prompt));
+      const others = ["csv", "har", "otlp"].map((format) => ["--format", format, "--payloads"]);
+      for (const flags of [["--no-conversation"], ...others]) {
+        const exported = await ada.text("export", ...flags);
+        assert.deepEqual(
+          sentences.filter((text) => exported.includes(text)),
+          [],
+          flags.join(" "),
+        );
+      }
+      const bo = createDesk(t);
+      await importText(bo, bare);
+      const [[turn], [{ usage, agents }]] = [await bo.json("turns"), expected.turns];
+      assert.deepEqual([turn.prompt, turn.content, turn.usage], [null, "", usage]);
+      const names = (agents) => agents.map(({ agent, agentId, parentId }) => [agent, agentId, parentId]);
+      assert.deepEqual(names(turn.agents), names(agents));
+      await importText(bo, capture);
+      assert.deepEqual(withoutIds(await bo.json("turns")), expected.turns);
+    },
+  );
 
   await t.test("holds only what the filter picks", async () => {
     const ofType = async (type, query) =>
@@ -179,7 +197,7 @@ test("a capture", async (t) => {
 test("calls that only a transcript tells of travel too", async (t) => {
   const [ada, bo] = [createDesk(t), createDesk(t)];
   await ada.playRun({ wire: false });
-  const capture = await ada.text("export");
+  const capture = await ada.text("export", "--conversation");
   for (const desk of [bo, bo, ada]) await importText(desk, capture);
   const expected = await allThatShows(ada);
   assert.ok(expected.calls.length > 0 && expected.calls.every(({ source }) => source === "transcript"));

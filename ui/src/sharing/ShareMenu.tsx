@@ -6,12 +6,17 @@ import { Button } from "../components/Button";
 import { Menu, MenuItem, MenuSeparator } from "../components/Menu";
 import { Prose } from "../components/Prose";
 import { useScope } from "../shell/workspace";
-import { useFilterQuery } from "../traffic/view";
+import { typedFilter } from "../traffic/view";
 import { exportCalls, importCaptures, useTransfer } from "./files";
 
 const EXPORTS: ({ title: string; about: string } & Pick<Export, "format"> & Partial<Export>)[] = [
-  { title: "a capture", about: "for another Scry, with prompts", format: "jsonl", conversation: true },
-  { title: "a capture without prompts", about: "or thinking, or answers", format: "jsonl" },
+  { title: "a capture", about: "for another Scry", format: "jsonl" },
+  {
+    title: "a capture with prompts",
+    about: "and thinking, and answers",
+    format: "jsonl",
+    conversation: true,
+  },
   { title: "CSV", about: "for a spreadsheet", format: "csv" },
   { title: "HAR", about: "for a browser’s network panel", format: "har" },
   { title: "OTLP", about: "spans, without payloads", format: "otlp" },
@@ -20,12 +25,12 @@ const EXPORTS: ({ title: string; about: string } & Pick<Export, "format"> & Part
 
 /** Exports the calls that Traffic lists, and imports a teammate's. */
 export function ShareMenu() {
-  const [query, scope] = [useFilterQuery(), useScope()];
+  const scope = useScope();
   const busy = useTransfer((transfer) => transfer.busy);
   const exports = EXPORTS.map(({ title, about, format, payloads = false, conversation = false }) => ({
     label: `Export as ${title}…`,
     about,
-    run: () => exportCalls(query, scope, { format, payloads, conversation }),
+    run: () => exportCalls(typedFilter(), scope, { format, payloads, conversation }),
   }));
   const importing = { label: "Import a capture…", run: importCaptures };
   useActions(

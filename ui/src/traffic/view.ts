@@ -32,6 +32,13 @@ export const useTrafficView = create<TrafficView>(() => ({
 }));
 
 export const useFilterQuery = () => useTrafficView((view) => joinTerms([...view.terms, ...view.draftTerms]));
+
+/** The filter as it is typed. The table leaves out what does not parse, and an action on many calls must not. */
+export function typedFilter() {
+  const { terms, draft } = useTrafficView.getState();
+  return joinTerms(terms, draft.trim());
+}
+
 export const selectCall = (selected: number | null) => useTrafficView.setState({ selected });
 
 /** A filter that does not parse is left as the draft, where its fault is pointed out. */

@@ -33,8 +33,11 @@ pub struct Args {
     /// Put arguments and results in CSV and OTLP. The other formats always have them
     #[arg(long)]
     payloads: bool,
-    /// Leave prompts, thinking and answers out of a capture. The other formats never have them
+    /// Put prompts, thinking and answers in a capture. The other formats never have them
     #[arg(long)]
+    conversation: bool,
+    /// The default, which scripts may still ask for
+    #[arg(long, hide = true, conflicts_with = "conversation")]
     no_conversation: bool,
     #[command(flatten)]
     sender: Sender,
@@ -55,7 +58,10 @@ enum Named {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let export =
-            Export { format: self.format(), payloads: self.payloads, conversation: !self.no_conversation };
+            Export { format: self.format(), payloads: self.payloads, conversation: self.conversation };
+        if self.conversation && export.format != ExportFormat::Jsonl {
+            terminal::warn("only a capture can hold prompts, thinking and answers, so this export has none");
+        }
         let endpoint = self.endpoint(data, export.format)?;
         let selection = reading::select(&filter_words::join(&self.query))?;
         let traces = reading::open(data, &selection)?;
@@ -120,7 +126,7 @@ fn summarise(exported: &Exported, place: &str) -> ExitCode {
     terminal::warn(format_args!("exported {}{spans} to {place}", units::count(exported.calls, "call")));
     if exported.conversations > 0 {
         terminal::warn(format_args!(
-            "it holds the prompts, thinking and answers of {}; --no-conversation leaves them out",
+            "it holds the prompts, thinking and answers of {}",
             units::count(exported.conversations, "turn")
         ));
     }

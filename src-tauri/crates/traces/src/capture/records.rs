@@ -121,7 +121,8 @@ const TURN: &[Field] = &[
     Field::new("shown", "shown", Flag),
     Field::new("agent", "agent", Name),
     Field::new("model", "model", Name),
-    Field::new("shortfall", "shortfall", Text),
+    // An endpoint's refusal may quote the prompt.
+    Field::new("shortfall", "shortfall", Conversation),
 ];
 
 const AGENT: &[Field] = &[
