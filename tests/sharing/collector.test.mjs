@@ -1,4 +1,5 @@
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
 import { mkdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
@@ -86,6 +87,46 @@ test("an outage leaves no gap and no double, and a call that ends late is sent w
     [receiver.spans.length, new Set(receiver.spans.map(({ spanId }) => spanId)).size],
     [604, 604],
   );
+});
+
+for (const status of [400, 413, 500]) {
+  test(`${status} for one span drops only that span, and ${status} for everything drops nothing`, async (t) => {
+    const { desk, receiver, state } = await connected(t);
+    receiver.answer = () => ({ status, body: "not now" });
+    const { call } = await desk.serve("shop");
+    for (let count = 0; count < 12; count++) await call(count % 4 === 1 ? "order" : "say", { words: "a" });
+    assert.equal((await desk.run("collector", "send")).code, 1);
+    const down = await state();
+    assert.deepEqual([down.waitingCalls, down.rejectedSpans], [13, 0]);
+
+    const isBad = ({ name }) => name === "tools/call order";
+    receiver.answer = (spans) => (spans.some(isBad) ? { status, body: "no orders" } : {});
+    assert.match(await desk.text("collector", "send"), /Dropped 3 spans: .*no orders/);
+    const { lastError, waitingCalls, sentSpans } = await state();
+    assert.deepEqual([lastError, waitingCalls, sentSpans, receiver.spans.length], [null, 0, 10, 10]);
+  });
+}
+
+test("an outage in the search for a bad span repeats nothing, and an unreadable call is dropped", async (t) => {
+  const { desk, receiver, state } = await connected(t);
+  await receiver.stop();
+  const { call } = await desk.serve("shop");
+  for (const tool of ["say", "say", "order", "say", "fail"]) await call(tool, { words: "a", reason: "a" });
+  await desk.run("collector", "send");
+  const [{ id }] = await desk.json("calls", "tool:fail");
+  const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=60).executescript(sys.argv[2])";
+  const damage = `UPDATE frames SET own = x'00' WHERE call_id = ${id}`;
+  execFileSync("python3", ["-c", script, join(desk.sandbox.data, "traces.db"), damage]);
+
+  const hasOrder = (spans) => spans.some(({ name }) => name === "tools/call order");
+  receiver.answer = (spans) => (hasOrder(spans) ? { status: spans.length > 1 ? 400 : 503 } : {});
+  await receiver.start();
+  assert.equal((await desk.run("collector", "send")).code, 1);
+  assert.match((await state()).rejection, new RegExp(`call ${id} could not be read`));
+  receiver.answer = (spans) => (hasOrder(spans) ? { status: 400 } : {});
+  await desk.text("collector", "send");
+  const { waitingCalls, rejectedSpans } = await state();
+  assert.deepEqual([waitingCalls, rejectedSpans, receiver.spans.length], [0, 2, 4]);
 });
 
 test("a collector that hangs holds up no indexing, and a new address gets what waited but not the key", async (t) => {

@@ -19,12 +19,20 @@ test("Traffic's filter is exported, and a teammate's capture imported", async (t
   await call("fail", { reason: "sold out" });
   const window = await desk.launch();
 
+  await window.click(".filter-bar input");
+  await window.type("status:eror");
+  await window.click(".share-menu");
+  await window.click(".menu-item", "Export as a capture…");
+  await window.find('.banner[role="alert"]', /Nothing was exported: .*eror/);
+  await window.click('[aria-label="Clear the filter"]');
+
   await filterBy(window, "status:error");
   await window.click(".share-menu");
   await window.click(".menu-item", "Export as a capture…");
   await answerDialog(window, "Export calls", desk.file("errors.jsonl"));
   await window.find(".banner", /Exported 1 call to .*errors\.jsonl/);
   const saved = jsonLines(readFileSync(desk.file("errors.jsonl"), "utf8"));
+  assert.equal(saved[0].conversation, false);
   assert.deepEqual(
     saved.filter(({ type }) => type === "call").map(({ tool }) => tool),
     ["fail"],
@@ -52,8 +60,13 @@ test("the collector is set in Settings, which shows how sending goes", async (t)
   await window.click(".collector button", "Add a header");
   await window.click('[aria-label="Header name"]');
   await window.type("X-Key\topensesame");
+  await window.goTo("Traffic");
+  await window.goTo("Settings");
   await window.click(".collector button", "Start sending");
   await window.find(".collector-state", /Nothing sent yet/);
+  await window.find(".collector button:disabled", "Save changes");
+  await window.find(".collector button:enabled", "Stop sending");
+  assert.deepEqual(await window.texts(".collector [role=alert]"), []);
 
   receiver.answer = () => ({ status: 503 });
   await (await desk.serve("shop")).call("say", { words: "a teapot" });

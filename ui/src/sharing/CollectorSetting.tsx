@@ -1,6 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Plus, X } from "lucide-react";
-import { useEffect, useId, useState } from "react";
+import { useEffect, useId } from "react";
+import { create } from "zustand";
 import { type CollectorChange, type CollectorState, commands, events } from "../bindings";
 import { Button, IconButton } from "../components/Button";
 import { Checkbox } from "../components/Checkbox";
@@ -18,6 +19,15 @@ interface Draft {
   /** An empty value keeps the saved one, which the window never sees. */
   headers: { row: number; name: string; value: string }[];
 }
+
+interface Unsaved {
+  edits: Partial<Draft>;
+  /** The headers that the edited list started from. */
+  editedHeaders: string[];
+}
+
+/** Outlives the screen, so that a look at another one loses nothing. */
+const useUnsaved = create<Unsaved>(() => ({ edits: {}, editedHeaders: [] }));
 
 function draftOf({ collector }: CollectorState): Draft {
   return {
@@ -50,7 +60,7 @@ function Delivery({ state }: { state: CollectorState }) {
       )}
       {state.rejectedSpans > 0 && (
         <p className="field-fault small">
-          The collector rejected {countOf(state.rejectedSpans, "span")}: {state.rejection}
+          Dropped {countOf(state.rejectedSpans, "span")}: {state.rejection}
         </p>
       )}
     </div>
@@ -102,33 +112,38 @@ function Headers({ headers, saved, onChange }: HeadersProps) {
 }
 
 function Form({ state, reread }: { state: CollectorState; reread: () => Promise<unknown> }) {
-  const [edits, setEdits] = useState<Partial<Draft>>({});
-  /** The headers that the edited list started from. */
-  const [editedHeaders, setEditedHeaders] = useState<string[]>([]);
+  const { edits, editedHeaders } = useUnsaved();
   const shown = state.collector && { ...state.collector, ...(edits.headers && { headers: editedHeaders }) };
   const payloadsId = useId();
   const [saved, on] = [draftOf(state), state.collector !== null];
   const draft = { ...saved, ...edits };
   const changed = JSON.stringify(draft) !== JSON.stringify(saved);
-  const work = useMutation({ mutationFn: (run: () => Promise<unknown>) => run().finally(reread) });
+  // The state is read again after a failure too, since calls may be leaving all the same.
+  const saving = useMutation({
+    mutationFn: (change: CollectorChange | null) =>
+      dataOf(commands.setCollector(shown, change)).finally(reread),
+    onSuccess: () => useUnsaved.setState({ edits: {} }),
+  });
+  const sending = useMutation({ mutationFn: () => dataOf(commands.sendToCollector()).finally(reread) });
+  const busy = saving.isPending || sending.isPending;
   const edit = (change: Partial<Draft>) => {
-    work.reset();
-    if (!edits.headers) setEditedHeaders(state.collector?.headers ?? []);
-    setEdits({ ...edits, ...change });
+    saving.reset();
+    useUnsaved.setState({
+      edits: { ...edits, ...change },
+      editedHeaders: edits.headers ? editedHeaders : (state.collector?.headers ?? []),
+    });
   };
-  const set = (change: CollectorChange | null) =>
-    work.mutate(() => dataOf(commands.setCollector(shown, change)), { onSuccess: () => setEdits({}) });
   const headers = draft.headers
     .map(({ name, value }) => ({ name: name.trim(), value: value.trim() }))
     .filter(({ name, value }) => name || value);
-  const canSave = changed && draft.endpoint.trim() !== "" && !work.isPending;
+  const canSave = changed && draft.endpoint.trim() !== "" && !busy;
 
   return (
     <form
       className="collector"
       onSubmit={(event) => {
         event.preventDefault();
-        if (canSave) set({ ...draft, headers, attributes: null });
+        if (canSave) saving.mutate({ ...draft, headers, attributes: null });
       }}
     >
       <Delivery state={state} />
@@ -154,9 +169,14 @@ function Form({ state, reread }: { state: CollectorState; reread: () => Promise<
         <Checkbox id={payloadsId} checked={draft.payloads} onChange={(payloads) => edit({ payloads })} />
         <label htmlFor={payloadsId}>Send arguments, results and error messages too</label>
       </div>
-      {work.error && (
+      {saving.error && (
         <p className="field-fault" role="alert">
-          Not saved: <Prose text={work.error.message} />
+          Not saved: <Prose text={saving.error.message} />
+        </p>
+      )}
+      {on && sending.error && (
+        <p className="field-fault" role="alert">
+          Not sent: <Prose text={sending.error.message} />
         </p>
       )}
       <div className="form-row">
@@ -166,15 +186,16 @@ function Form({ state, reread }: { state: CollectorState; reread: () => Promise<
         {on && (
           <>
             <Button
-              disabled={work.isPending || state.waitingCalls + state.waitingTurns === 0}
-              onClick={() => work.mutate(() => dataOf(commands.sendToCollector()))}
+              disabled={busy || state.waitingCalls + state.waitingTurns === 0}
+              onClick={() => sending.mutate()}
             >
               Send now
             </Button>
             <Button
-              disabled={work.isPending}
+              once
+              disabled={busy}
               title="Forgets the address, the headers and what is waiting"
-              onClick={() => set(null)}
+              onClick={() => saving.mutate(null)}
             >
               Stop sending
             </Button>
@@ -201,7 +222,7 @@ export function CollectorSetting() {
       about="Sends each new call to your team’s OpenTelemetry collector as a span, also while this window is closed."
     >
       {error && <p className="field-fault">{error.message}</p>}
-      {data && <Form state={data} reread={refetch} />}
+      {data && <Form state={data} reread={() => refetch()} />}
     </Setting>
   );
 }

@@ -67,6 +67,13 @@ impl From<scry_store::Error> for Error {
 }
 
 impl Error {
+    /// A stored value is not what its column should hold, so reading it again cannot help.
+    pub fn concerns_one_item(&self) -> bool {
+        use rusqlite::ErrorCode::{TooBig, TypeMismatch, Unknown};
+        // SQLite has no code of its own for a value that one of Scry's functions could not read.
+        matches!(self, Self::Database(cause) if matches!(cause.sqlite_error_code(), None | Some(TooBig | TypeMismatch | Unknown)))
+    }
+
     pub(crate) fn is_corrupt(&self) -> bool {
         match self {
             Self::Corrupt => true,

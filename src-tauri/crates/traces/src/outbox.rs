@@ -36,7 +36,7 @@ const TURN_IS_DUE: &str = "(:at_once OR abs(:now - turns.ended_at) >= CASE
 #[serde(rename_all = "camelCase")]
 pub struct Delivery {
     pub sent_spans: u64,
-    /// The spans that the collector took and would not keep, and its latest reason.
+    /// The spans that were dropped, because the collector rejected them or they could not be built, and the latest reason.
     pub rejected_spans: u64,
     pub rejection: Option<String>,
     pub last_sent_at: Option<DateTime<Utc>>,

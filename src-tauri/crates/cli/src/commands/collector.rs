@@ -136,10 +136,7 @@ fn describe(
         units::count((*waiting_turns).into(), "turn"),
     ))?;
     if let Some(reason) = &delivery.rejection {
-        terminal::say(format_args!(
-            "It rejected {}: {reason}",
-            units::count(delivery.rejected_spans, "span")
-        ))?;
+        terminal::say(format_args!("Dropped {}: {reason}", units::count(delivery.rejected_spans, "span")))?;
     }
     delivery
         .last_error

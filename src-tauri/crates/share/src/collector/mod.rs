@@ -113,17 +113,17 @@ pub fn turn_on(data: &DataDir, change: CollectorChange) -> Result<(), Error> {
         }
         header.checked()?;
     }
+    // Saving comes last, so that an error means that no call has begun to leave.
     let traces = Traces::open(data)?;
+    let outbox = traces.outbox();
+    outbox.fill(collector.since)?;
+    outbox.settle(&[], &Delivery { last_error: None, failures: 0, retry_at: None, ..outbox.delivery()? })?;
     for Header { name, value } in headers {
         vault(data).set(&collector.secret_name(&name), &value)?;
         collector.headers.retain(|known| !known.eq_ignore_ascii_case(&name));
         collector.headers.push(name);
     }
-    save(data, before, Some(&collector))?;
-    let outbox = traces.outbox();
-    outbox.fill(collector.since)?;
-    Ok(outbox
-        .settle(&[], &Delivery { last_error: None, failures: 0, retry_at: None, ..outbox.delivery()? })?)
+    save(data, before, Some(&collector))
 }
 
 /// Forgets the collector, its headers and what was waiting for it.

@@ -1,6 +1,9 @@
-//! Sending what is due. A batch leaves the outbox only after the collector has taken it.
+//! Sending what is due. A span leaves the outbox when the collector has taken it, or when it is at fault itself.
 
-use std::time::{Duration, Instant};
+use std::{
+    ops::Range,
+    time::{Duration, Instant},
+};
 
 use chrono::{TimeDelta, Utc};
 use scry_home::{DataDir, Settings, files};
@@ -9,7 +12,7 @@ use scry_traces::{Delivery, Owed, Traces};
 use super::Collector;
 use crate::{
     Endpoint, Error,
-    otlp::{BATCH_SPANS, Batch, Spans},
+    otlp::{BATCH_SPANS, Batch, Receipt, Spans},
 };
 
 /// How long to leave something that is waiting before the next look at it.
@@ -64,7 +67,7 @@ pub fn send(data: &DataDir, urgency: Urgency) -> Result<bool, Error> {
         match attempt() {
             Ok(endpoint) => connected = Some((collector, endpoint)),
             Err(error) => {
-                outbox.settle(&[], &after_failure(delivery, &error))?;
+                outbox.settle(&[], &after_failure(outbox.delivery()?, &error))?;
                 return Err(error);
             }
         }
@@ -102,7 +105,7 @@ fn deliver(
     before: Delivery,
 ) -> Result<(), Error> {
     let spans = Spans::new(traces, collector.payloads)?;
-    let (mut batch, mut sent) = (Batch::default(), Vec::new());
+    let (mut batch, mut built_for, mut receipt) = (Batch::default(), Vec::new(), Receipt::default());
     for &owed in due {
         let built = match owed {
             Owed::Call(id) => spans.of_call(id).map(|(span, turn)| (vec![span], turn)),
@@ -113,23 +116,37 @@ fn deliver(
         };
         let (more, turn) = match built {
             Err(Error::Traces(scry_traces::Error::NotFound { .. })) => Default::default(),
+            Err(Error::Traces(error)) if error.concerns_one_item() => {
+                let (what, id) = match owed {
+                    Owed::Call(id) | Owed::Attribution(id) => ("call", id),
+                    Owed::Turn(id) => ("turn", id),
+                };
+                let rejection = Some(format!("{what} {id} could not be read ({error})"));
+                receipt.add(Receipt { spans: 0, rejected: 1, rejection });
+                Default::default()
+            }
             built => built?,
         };
+        built_for.push((batch.len()..batch.len() + more.len(), (owed, turn)));
         batch.extend(more);
-        sent.push((owed, turn));
         if batch.is_full() {
             break;
         }
     }
-    let receipt = endpoint.send(&batch)?;
+    let delivered = endpoint.deliver(&batch);
+    receipt.add(delivered.receipt);
+    let is_done = |spans: &Range<usize>| !delivered.settled[spans.clone()].contains(&false);
+    let done: Vec<_> = built_for.into_iter().filter(|(spans, _)| is_done(spans)).map(|(_, it)| it).collect();
     let delivery = Delivery {
         sent_spans: before.sent_spans + receipt.spans,
         rejected_spans: before.rejected_spans + receipt.rejected,
         rejection: receipt.rejection.or(before.rejection),
-        last_sent_at: Some(Utc::now()),
+        last_sent_at: (receipt.spans > 0).then(Utc::now).or(before.last_sent_at),
+        failures: if delivered.failure.is_some() && receipt.spans == 0 { before.failures } else { 0 },
         ..Delivery::default()
     };
-    Ok(traces.outbox().settle(&sent, &delivery)?)
+    traces.outbox().settle(&done, &delivery)?;
+    delivered.failure.map_or(Ok(()), Err)
 }
 
 fn after_failure(before: Delivery, error: &Error) -> Delivery {

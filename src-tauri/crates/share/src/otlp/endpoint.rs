@@ -9,14 +9,11 @@ use scry_wire::{Redactor, credentials, describe::shorten};
 use serde::Deserialize;
 use url::Url;
 
-use super::Batch;
 use crate::Error;
 
 const PROTOBUF: &str = "application/x-protobuf";
 const TIMEOUT: Duration = Duration::from_secs(30);
 const MAX_ANSWER: usize = 16 << 10;
-/// The answers that OTLP says to retry.
-const PASSING: &[u16] = &[429, 502, 503, 504];
 
 /// Its value is a secret.
 #[derive(Clone, Deserialize, specta::Type)]
@@ -124,37 +121,9 @@ impl Endpoint {
         self.url.as_str()
     }
 
-    pub(crate) fn send(&self, batch: &Batch) -> Result<Receipt, Error> {
-        self.send_spans(&batch.spans)
-    }
-
-    /// Tries a collector that is busy three more times.
-    pub(crate) fn send_patiently(&self, batch: &Batch) -> Result<Receipt, Error> {
-        for pause in [1, 2, 4] {
-            match self.send(batch) {
-                Err(Error::Send { status: Some(status), retry_after, .. }) if PASSING.contains(&status) => {
-                    std::thread::sleep(Duration::from_secs(retry_after.unwrap_or(pause).min(30).into()));
-                }
-                outcome => return outcome,
-            }
-        }
-        self.send(batch)
-    }
-
-    /// A request that is too large goes again in halves. A span that is too large by itself holds up no other.
-    fn send_spans(&self, spans: &[Span]) -> Result<Receipt, Error> {
-        match self.runtime.block_on(self.post(spans)) {
-            Err(Error::Send { status: Some(413), message, .. }) if spans.len() == 1 => {
-                Ok(Receipt { spans: 0, rejected: 1, rejection: Some(message) })
-            }
-            Err(Error::Send { status: Some(413), .. }) if spans.len() > 1 => {
-                let (first, second) = spans.split_at(spans.len() / 2);
-                let mut receipt = self.send_spans(first)?;
-                receipt.add(self.send_spans(second)?);
-                Ok(receipt)
-            }
-            outcome => outcome,
-        }
+    /// One request.
+    pub(super) fn send(&self, spans: &[Span]) -> Result<Receipt, Error> {
+        self.runtime.block_on(self.post(spans))
     }
 
     async fn post(&self, spans: &[Span]) -> Result<Receipt, Error> {
@@ -174,7 +143,9 @@ impl Endpoint {
                 ExportTraceServiceResponse::decode(&answer[..]).ok().and_then(|it| it.partial_success);
             let partial = partial.unwrap_or_default();
             let rejected = partial.rejected_spans.clamp(0, spans.len() as i64) as u64;
-            let rejection = (rejected > 0).then(|| self.quoted(&partial.error_message));
+            let reason = Some(partial.error_message.trim()).filter(|reason| !reason.is_empty());
+            let rejection =
+                (rejected > 0).then(|| self.quoted(reason.unwrap_or("the collector gave no reason")));
             return Ok(Receipt { spans: spans.len() as u64 - rejected, rejected, rejection });
         }
         let said = match Refusal::decode(&answer[..]) {

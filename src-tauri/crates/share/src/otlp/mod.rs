@@ -1,6 +1,7 @@
-//! OTLP: calls and turns as [`spans`], gathered in batches for a file or an [`endpoint`].
+//! OTLP: calls and turns as [`spans`], gathered in batches for a file or for [`delivery`] to an [`endpoint`].
 
 mod attributes;
+mod delivery;
 mod endpoint;
 mod spans;
 
