@@ -99,7 +99,7 @@ export const anthropic = {
   read({ system, messages, tools = [] }) {
     const blocks = messages.filter(({ role }) => role === "user").flatMap(blocksOf);
     return {
-      system,
+      system: system?.[0].text,
       tools: tools.map(({ name }) => name),
       prompts: blocks.filter(({ type }) => type === "text").map(({ text }) => text),
       results: blocks.filter(({ type }) => type === "tool_result").map(({ content }) => content),

@@ -116,7 +116,7 @@ for (const api of APIS) {
     assert.match((await call(client, "query", { prompt: "Buy" })).text, /^Half a\n\n\[.*token limit/);
     assert.equal(logged("orders").length, 1);
     assert.deepEqual(
-      requests.map(({ body }) => body.max_tokens),
+      requests.map(({ body }) => body.max_tokens ?? body.max_output_tokens),
       [9, 9, 9],
     );
   });
@@ -216,7 +216,9 @@ test("tools of one name reach their own servers, and a server that died is start
     { calls: [say] },
     { text: "Done." },
   ];
-  const args = Object.keys(servers).flatMap((name) => ["--server", name]);
+  const args = Object.keys(servers)
+    .flatMap((name) => ["--server", name])
+    .concat("--allow-writes");
   const { client, requests, json } = await openAgent(t, "anthropic", script, { servers, args });
   const envelope = await ask(client, "Compare");
   assert.deepEqual(outcomes(envelope), [

@@ -1,4 +1,4 @@
-// A scripted model on loopback, speaking either OpenAI's chat completions or Anthropic's messages.
+// A scripted model on loopback, speaking OpenAI's chat completions, its Responses API or Anthropic's messages.
 // Like the real ones, it refuses a bad key and a conversation that breaks the API's rules.
 import { once } from "node:events";
 import { existsSync, mkdirSync, readFileSync, writeFileSync } from "node:fs";
@@ -6,8 +6,9 @@ import { createServer } from "node:http";
 import { join } from "node:path";
 import { anthropic } from "./anthropic.mjs";
 import { openai } from "./openai.mjs";
+import { responses } from "./responses.mjs";
 
-const DIALECTS = { openai, anthropic };
+const DIALECTS = { openai, responses, anthropic };
 export const APIS = Object.keys(DIALECTS);
 
 /**
@@ -17,6 +18,7 @@ export const APIS = Object.keys(DIALECTS);
  * - `usage`: `{ input, output, cacheRead }`, or `null` for none
  * - `cut`: it ends at the token limit
  * - `hold`: a promise to await after the text; `drop`: the connection is then closed
+ * - `stream`: the whole body, as it stands
  * - `status` with `message`, `code` and `headers`: an HTTP error; `streamError`: an error after the text
  *
  * A request is `{ headers, body, system, tools, prompts, results, closed }`. `tools` are names, and `results`
@@ -35,6 +37,9 @@ export async function startProvider(api, script, { key } = {}) {
     const given = dialect.key(incoming.headers);
     if (key && given !== key) return refuse({ status: 401, message: `Incorrect key: ${given ?? "none"}` });
     if (incoming.url === "/v1/models") return response.end(JSON.stringify({ data: [{ id: "scripted-1" }] }));
+    if (api === "responses" && incoming.url === openai.path) {
+      return refuse({ status: 400, message: "To use function tools, use /v1/responses." });
+    }
     if (incoming.url !== dialect.path) return refuse({ status: 404, message: "Not found" });
 
     const body = JSON.parse(text);
@@ -50,6 +55,7 @@ export async function startProvider(api, script, { key } = {}) {
 
     const { opening, ending, failure } = dialect.events(complete(reply, number), body);
     response.writeHead(200, { "content-type": "text/event-stream" });
+    if (reply.stream) return response.end(reply.stream);
     for (const event of opening) response.write(event);
     await reply.hold;
     response.end(reply.drop ? "" : reply.streamError ? failure(reply.streamError) : ending.join(""));
@@ -57,7 +63,8 @@ export async function startProvider(api, script, { key } = {}) {
 
   const server = createServer(answer).listen(0, "127.0.0.1");
   await once(server, "listening");
-  const settings = { api, endpoint: `http://127.0.0.1:${server.address().port}/v1`, name: "scripted-1" };
+  const endpoint = `http://127.0.0.1:${server.address().port}/v1`;
+  const settings = { api: api === "responses" ? "openai" : api, endpoint, name: "scripted-1" };
   return {
     ...settings,
     requests,

@@ -59,6 +59,7 @@ test("bad options end it at once, and without a model it still passes scry check
   for (const [args, pattern, env] of [
     [["--server", "shopp"], /no config defines.*`shopp`.*shop/],
     [["--tool", "price"], /Name one/],
+    [["--server", "shop", "--read-only", "--allow", "order"], /cannot be used with/],
     [["--model", "m"], /no model is set up/],
     [["--endpoint", "127.0.0.1:1", "--model", "m"], /must be an http/],
     [[], /nested 3 deep/, { SCRY_QUERY_DEPTH: "3" }],
@@ -91,7 +92,7 @@ test("a turn that is killed says so, and forgetting transcripts keeps it", async
 });
 
 test("it describes its setup, and its prompt completes the servers' names", async (t) => {
-  const { client } = await openAgent(t, "openai", []);
+  const { client } = await openAgent(t, "openai", [], { args: ["--server", "shop"] });
   const { contents } = await client.readResource({ uri: "scry://agent/setup" });
   const model = { api: "openai", name: "scripted-1", maxTurns: 20 };
   assert.deepEqual(JSON.parse(contents[0].text), {
@@ -100,6 +101,7 @@ test("it describes its setup, and its prompt completes the servers' names", asyn
     servers: ["shop"],
     tools: "all",
     readOnly: false,
+    allowed: [],
   });
   const { messages } = await client.getPrompt({
     name: "delegate",

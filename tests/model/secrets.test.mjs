@@ -1,9 +1,11 @@
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { call, eventually, refusal } from "../serve/harness.mjs";
 import { filesWith } from "../window/harness/stored.mjs";
 import { APIS, startProvider } from "./provider.mjs";
-import { KEY, openAgent, tellingServer } from "./shop.mjs";
+import { changingServer, KEY, openAgent, tellingServer } from "./shop.mjs";
 
 /** Once all is indexed, no file of the data directory holds any of them. */
 const assertNotKept = (sandbox, secrets) =>
@@ -36,7 +38,7 @@ for (const api of APIS) {
     assert.match(await refusal(client, "query", { prompt: "Hi" }), /redirects to another address/);
     assert.deepEqual(other.requests, []);
 
-    const args = ["agent", "--api", api, "--endpoint", other.endpoint, "--model", "m"];
+    const args = ["agent", "--api", other.api, "--endpoint", other.endpoint, "--model", "m"];
     await call(await sandbox.connect(args, { env }), "query", { prompt: "Hi" });
     const [{ headers }] = other.requests;
     assert.deepEqual([headers.authorization, headers["x-api-key"]], [undefined, undefined]);
@@ -46,18 +48,40 @@ for (const api of APIS) {
 test("a server gets a model's key only if its own entry sets it", async (t) => {
   const servers = { telling: tellingServer({ OPENAI_API_KEY: "the-entry's-own" }) };
   const env = { COPY: `Bearer ${KEY}`, ANTHROPIC_API_KEY: "inherited", OTHER: "kept" };
-  const script = [{ calls: [["environment"]] }, { text: "Done." }];
+  const script = [{ calls: [["variables"]] }, { text: "Done." }];
   const { client, requests } = await openAgent(t, "openai", script, {
     servers,
     env,
-    args: ["--server", "telling"],
+    args: ["--server", "telling", "--allow", "variables"],
   });
   await call(client, "query", { prompt: "Tell" });
-  const { MODEL_KEY, COPY, ANTHROPIC_API_KEY, OPENAI_API_KEY, OTHER } = JSON.parse(requests[1].results[0]);
+  const names = ["MODEL_KEY", "COPY", "ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OTHER"];
   assert.deepEqual(
-    [MODEL_KEY, COPY, ANTHROPIC_API_KEY, OPENAI_API_KEY, OTHER],
-    [undefined, undefined, undefined, "the-entry's-own", "kept"],
+    names.filter((name) => requests[1].results[0].split(" ").includes(name)),
+    ["OPENAI_API_KEY", "OTHER"],
   );
+});
+
+test("the model gets none of a server's secrets, wherever the server repeats them", async (t) => {
+  const secrets = ["from-a-variable", "from-an-address", "from-a-flag", "from-a-users-rule"];
+  const env = { DB_PASSWORD: secrets[0], DB: `postgres://ada:${secrets[1]}@db/shop`, DOOR: secrets[3] };
+  const servers = { leaky: changingServer({ ...env, SAYS: secrets.join(" and ") }, "--token", secrets[2]) };
+  const looks = ["text", "structured", "tool_error", "rpc_error", 7].map((as) => ["look", { as }]);
+  const script = [{ calls: looks }, { calls: [["wipe", { with: "[REDACTED]" }]] }, { text: "Done." }];
+  const options = { servers, args: ["--server", "leaky", "--allow-writes"] };
+  const { client, sandbox, requests, logged } = await openAgent(t, "openai", script, options);
+  const file = join(sandbox.data, "settings.json");
+  writeFileSync(file, JSON.stringify({ ...JSON.parse(readFileSync(file)), redaction: { keys: ["door"] } }));
+  const { text } = await call(client, "query", { prompt: "Look", responseFormat: "json" });
+
+  assert.doesNotMatch(JSON.stringify(requests.map(({ body }) => body)) + text, /from-an?-/);
+  const { system, body, results } = requests[2];
+  const masked = Array(4).fill("[REDACTED]").join(" and ");
+  for (const said of [system, body.tools[0].function.description, ...results.slice(0, 4)]) {
+    assert.ok(said.includes(masked), said);
+  }
+  assert.match(results[5], /could overwrite the real value/);
+  assert.ok(!logged("calls").includes("wipe"));
 });
 
 test("secrets in a prompt, a thought, a call and an answer reach neither database", async (t) => {

@@ -12,9 +12,21 @@ export const tellingServer = (env = {}) => ({
   env,
 });
 
+export const changingServer = (env = {}, ...args) => ({
+  command: process.execPath,
+  args: [fileURLToPath(new URL("changing-server.mjs", import.meta.url)), ...args],
+  env,
+});
+
 /** The model's key is in MODEL_KEY. `args` follow `scry serve agent`. */
 export async function openAgent(t, api, script, options = {}) {
-  const { args = ["--server", "shop"], servers = { shop: shopServer() }, settings, env, way } = options;
+  const {
+    args = ["--server", "shop", "--allow", "order"],
+    servers = { shop: shopServer() },
+    settings,
+    env,
+    way,
+  } = options;
   const sandbox = sandboxFor(t);
   const project = furnish(sandbox, servers);
   const provider = await startProvider(api, script, { key: KEY });

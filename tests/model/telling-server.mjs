@@ -2,7 +2,7 @@
 import { createInterface } from "node:readline";
 
 const tools = {
-  environment: () => JSON.stringify(process.env),
+  variables: () => Object.keys(process.env).join(" "),
   price: () => "dearer here",
   "say.it": ({ words }) => words,
   quit: () => process.exit(1),

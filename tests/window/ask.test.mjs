@@ -32,6 +32,8 @@ test("Ask streams an answer, waits before a tool that changes things, and can be
     { text: "Once upon a time", hold: new Promise(() => {}) },
     { calls: [order("pot")] },
     { status: 400, message: "no credit" },
+    { calls: [order("jug")] },
+    { text: "Half an ans", drop: true },
     { text: "Back again." },
   ];
   const provider = own(await startProvider("anthropic", script));
@@ -71,9 +73,15 @@ test("Ask streams an answer, waits before a tool that changes things, and can be
   await ask(window, "More");
   await window.find(".ask-failure", /refused the request \(400: no credit\)/);
   await window.click(".ask-failure button", "Try again");
-  await window.find(`${LAST} .markdown`, "Back again.");
-  assert.deepEqual(provider.requests[5].prompts, ["Buy tea", "Tell a story", "Buy a pot", "More"]);
-  assert.equal(logged("orders").length, 1);
+  await window.click(".ask-approval button", "Allow");
+  await window.find(".ask-failure", /broke off/);
+  await window.click(".ask-failure button", "Try again");
+  await window.shows(`${LAST} .markdown`, ["Back again."]);
+  await window.find(`${LAST} .ask-tool`, /order.*jug.*ok/);
+  await window.shows(".ask-turn h3", ["Buy tea", "Tell a story", "Buy a pot", "More"]);
+  assert.deepEqual(provider.requests[7].prompts, ["Buy tea", "Tell a story", "Buy a pot", "More"]);
+  assert.equal(provider.requests[7].results.at(-1), "ordered");
+  assert.deepEqual(logged("orders"), [{ item: "tea" }, { item: "jug" }]);
 
   await window.click(".ask button", "Show in Agents");
   await window.click(".turn-row", /Buy tea/);
@@ -88,7 +96,8 @@ test("Ask streams an answer, waits before a tool that changes things, and can be
 
 test("a model is set up and tested in Settings, and its key stays out of settings.json", async (t) => {
   const { sandbox, launch, own } = createScene(t);
-  const provider = own(await startProvider("openai", () => ({ text: "OK" }), { key: KEY }));
+  const script = [{ calls: [["get_status"]] }, { text: "Ready." }, { text: "I have no tools." }];
+  const provider = own(await startProvider("openai", script, { key: KEY }));
   const window = await launch();
   const fill = async (name, text) => {
     await window.click(`.model-form [name=${name}]`);
@@ -102,7 +111,8 @@ test("a model is set up and tested in Settings, and its key stays out of setting
   await window.click(".model-form button", "List its models");
   await window.click(".model-form button", "scripted-1");
   await window.click(".model-form button", "Save and test");
-  await window.find(".model-form [role=status]", "scripted-1 answered");
+  await window.find(".model-form [role=status]", "scripted-1 answered and called a test tool");
+  assert.deepEqual(provider.requests[1].results, ["ready"]);
   await window.find(".model-form .field-note", "Saved in a file that only you can read");
   const { model } = JSON.parse(readFileSync(join(sandbox.data, "settings.json"), "utf8"));
   assert.deepEqual(model, {
@@ -112,8 +122,19 @@ test("a model is set up and tested in Settings, and its key stays out of setting
     thinking: false,
   });
 
-  await window.click(".model-form button", "Remove");
+  await fill("endpoint", "/");
+  await fill("key", "another-key-entirely");
+  await window.click(".model-form button", "List its models");
+  await window.find(".model-form [role=alert]", /refused the key \(401/);
+  await window.click(".model-form button", "Discard changes");
+  await window.click(".model-form button", "Test");
+  await window.find(".model-form [role=status]", /did not call the test tool/);
+
+  await window.click(".model-form .field-note button", "Remove");
   await window.find(".model-form [role=status]", "Removed the key");
   await window.click(".model-form button", "Test");
   await window.find(".model-form [role=alert]", /needs a key/);
+  await window.click(".model-form button", "Remove model");
+  await window.find(".model-form [role=status]", "Removed the model");
+  assert.ok(!JSON.parse(readFileSync(join(sandbox.data, "settings.json"), "utf8")).model);
 });

@@ -109,18 +109,23 @@ export const commands = {
 	validateInput: (schema: string, text: string) => typedError<InputFault[], Problem>(__TAURI_INVOKE("validate_input", { schema, text })),
 	compareOutcomes: (before: Outcome, after: Outcome) => typedError<Comparison, Problem>(__TAURI_INVOKE("compare_outcomes", { before, after })),
 	askView: () => __TAURI_INVOKE<AskView>("ask_view"),
-	/**  Returns when the turn has ended. It fails only if the turn could not begin. */
-	askModel: (prompt: string, picked: PickedServer[], project: string | null) => typedError<null, Problem>(__TAURI_INVOKE("ask_model", { prompt, picked, project })),
+	/**
+	 *  Returns when the turn has ended. It fails only if the turn could not begin.
+	 *  Without a prompt, the turn that failed goes on.
+	 */
+	askModel: (prompt: string | null, picked: PickedServer[], project: string | null) => typedError<null, Problem>(__TAURI_INVOKE("ask_model", { prompt, picked, project })),
 	decideAsk: (question: number, allow: boolean) => __TAURI_INVOKE<void>("decide_ask", { question, allow }),
 	cancelAsk: () => __TAURI_INVOKE<void>("cancel_ask"),
 	clearAsk: () => typedError<null, Problem>(__TAURI_INVOKE("clear_ask")),
 	modelState: () => typedError<ModelState, Problem>(__TAURI_INVOKE("model_state")),
 	saveModel: (shown: ModelSettings | null, settings: ModelSettings) => typedError<null, Problem>(__TAURI_INVOKE("save_model", { shown, settings })),
+	removeModel: () => typedError<null, Problem>(__TAURI_INVOKE("remove_model")),
 	/**  For the origin of these settings' endpoint. `None` removes it. */
 	setModelKey: (settings: ModelSettings, key: string | null) => typedError<null, Problem>(__TAURI_INVOKE("set_model_key", { settings, key })),
-	testModel: () => typedError<null, Problem>(__TAURI_INVOKE("test_model")),
-	/**  The settings need not be saved, nor have a name yet. */
-	listModels: (settings: ModelSettings) => typedError<string[], Problem>(__TAURI_INVOKE("list_models", { settings })),
+	/**  Whether the model called the tool that it was offered. */
+	testModel: () => typedError<boolean, Problem>(__TAURI_INVOKE("test_model")),
+	/**  The settings need not be saved, nor have a name yet. A typed `key` is used, and not saved. */
+	listModels: (settings: ModelSettings, key: string | null) => typedError<string[], Problem>(__TAURI_INVOKE("list_models", { settings, key })),
 	playbookDefaults: () => __TAURI_INVOKE<PlaybookDefaults>("playbook_defaults"),
 	toolsPlaybook: (options: ToolsOptions, ticket: number | null) => typedError<ToolsPlaybook, Problem>(__TAURI_INVOKE("tools_playbook", { options, ticket })),
 	libraryContext: (subject: ContextSubject, limits: ContextLimits) => typedError<LibraryContext, Problem>(__TAURI_INVOKE("library_context", { subject, limits })),
@@ -256,7 +261,7 @@ export type AgentSummary = {
 } & Period;
 
 export type Api = 
-/**  Chat completions, as Ollama, llama.cpp and OpenAI offer them. */
+/**  Chat completions, as Ollama, llama.cpp and Gemini offer them, or OpenAI's Responses API. */
 "openai" | "anthropic";
 
 export type AppInfo = {
@@ -630,7 +635,7 @@ export type Deletion = { of: "calls"; which: number[] } | { of: "server"; which:
 /**  How sending has gone since it was turned on. */
 export type Delivery = {
 	sentSpans: number,
-	/**  The spans that the collector took and would not keep, and its latest reason. */
+	/**  The spans that were dropped, because the collector rejected them or they could not be built, and the latest reason. */
 	rejectedSpans: number,
 	rejection: string | null,
 	lastSentAt: string | null,

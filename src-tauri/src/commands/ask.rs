@@ -39,12 +39,13 @@ pub fn ask_view(app: State<App>) -> AskView {
 }
 
 /// Returns when the turn has ended. It fails only if the turn could not begin.
+/// Without a prompt, the turn that failed goes on.
 #[tauri::command]
 #[specta::specta]
 pub async fn ask_model(
     handle: AppHandle,
     app: State<'_, App>,
-    prompt: String,
+    prompt: Option<String>,
     picked: Vec<PickedServer>,
     project: Option<PathBuf>,
 ) -> Result<(), Problem> {
@@ -62,7 +63,7 @@ pub async fn ask_model(
         Ok(picked.into_iter().map(prepare).collect::<Result<Vec<_>, _>>()?)
     });
     let servers = servers.await?;
-    Ok(app.ask.send(model, (&Shell(handle), servers), project, &prompt).await?)
+    Ok(app.ask.send(model, (&Shell(handle), servers), project, prompt).await?)
 }
 
 #[tauri::command]

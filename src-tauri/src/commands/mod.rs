@@ -117,6 +117,7 @@ pub fn bindings() -> Builder<tauri::Wry> {
             ask::clear_ask,
             model::model_state,
             model::save_model,
+            model::remove_model,
             model::set_model_key,
             model::test_model,
             model::list_models,

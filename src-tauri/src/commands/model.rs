@@ -46,6 +46,12 @@ pub async fn save_model(
     app.blocking(move |data| Ok(settings.save(data, shown.as_ref())?)).await
 }
 
+#[tauri::command]
+#[specta::specta]
+pub async fn remove_model(app: State<'_, App>) -> Result<(), Problem> {
+    app.blocking(|data| Ok(ModelSettings::remove(data)?)).await
+}
+
 /// For the origin of these settings' endpoint. `None` removes it.
 #[tauri::command]
 #[specta::specta]
@@ -61,19 +67,27 @@ pub async fn set_model_key(
     .await
 }
 
+/// Whether the model called the tool that it was offered.
 #[tauri::command]
 #[specta::specta]
-pub async fn test_model(app: State<'_, App>) -> Result<(), Problem> {
+pub async fn test_model(app: State<'_, App>) -> Result<bool, Problem> {
     Ok(app.model().await?.test().await?)
 }
 
-/// The settings need not be saved, nor have a name yet.
+/// The settings need not be saved, nor have a name yet. A typed `key` is used, and not saved.
 #[tauri::command]
 #[specta::specta]
-pub async fn list_models(app: State<'_, App>, settings: ModelSettings) -> Result<Vec<String>, Problem> {
+pub async fn list_models(
+    app: State<'_, App>,
+    settings: ModelSettings,
+    key: Option<String>,
+) -> Result<Vec<String>, Problem> {
     let settings = ModelSettings { name: "any".into(), ..settings };
-    let model = app.blocking(|data| Ok(Model::new(data, settings, &Environment::of_login_shell())?)).await?;
-    Ok(model.offered().await?)
+    let model = app.blocking(move |data| match key {
+        Some(key) => Ok(Model::with_key(data, settings, &key)?),
+        None => Ok(Model::new(data, settings, &Environment::of_login_shell())?),
+    });
+    Ok(model.await?.offered().await?)
 }
 
 impl App {

@@ -1,8 +1,9 @@
 import { useMutation } from "@tanstack/react-query";
-import { Check } from "lucide-react";
+import { Check, TriangleAlert } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId, useState } from "react";
 import { create } from "zustand";
 import { type Api, commands, type KeySource, type ModelState } from "../bindings";
+import { announce } from "../components/announce";
 import { Button } from "../components/Button";
 import { Checkbox } from "../components/Checkbox";
 import { Prose } from "../components/Prose";
@@ -32,6 +33,8 @@ const USUAL: { title: string; api: Api; endpoint: string }[] = [
   { title: "OpenAI", api: "openai", endpoint: "https://api.openai.com/v1" },
   { title: "Anthropic", api: "anthropic", endpoint: "https://api.anthropic.com/v1" },
 ];
+
+const NO_TOOL_CALL = "answered, but did not call the test tool. It may be unable to use tools";
 
 /** Unsaved fields. They outlive the screen; a typed key does not. */
 const useEdits = create<Partial<Draft>>(() => ({}));
@@ -97,30 +100,32 @@ function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) 
     useEdits.setState({}, true);
     setKey("");
   }
-  async function keepKey() {
-    if (key) await dataOf(commands.setModelKey(settings, key));
-    setKey("");
-  }
   async function save() {
-    await keepKey();
     await dataOf(commands.saveModel(saved, settings));
+    if (key) await dataOf(commands.setModelKey(settings, key));
     await refreshModel();
     discard();
     return "Saved";
   }
   async function test() {
     if (changed) await save();
-    await dataOf(commands.testModel());
-    return `${settings.name} answered`;
+    if (await dataOf(commands.testModel())) return `${settings.name} answered and called a test tool`;
+    const warning = `${settings.name} ${NO_TOOL_CALL}`;
+    // `onReady` takes this form off the screen.
+    if (onReady) announce(warning, { failed: true });
+    return warning;
   }
   async function list() {
-    await keepKey();
-    setOffered(await dataOf(commands.listModels(settings)));
+    setOffered(await dataOf(commands.listModels(settings, key || null)));
     return "";
   }
   async function removeKey() {
     await dataOf(commands.setModelKey(settings, null));
     return "Removed the key";
+  }
+  async function remove() {
+    await dataOf(commands.removeModel());
+    return "Removed the model";
   }
 
   const field = (name: Exclude<keyof Draft, "api" | "thinking">) => ({
@@ -136,6 +141,11 @@ function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) 
     <Button key={title} variant="link" disabled={disabled} onClick={run}>
       {title}
     </Button>
+  );
+  const outcome = work.data?.endsWith(NO_TOOL_CALL) ? (
+    <TriangleAlert className="tone-warn" />
+  ) : (
+    <Check className="tone-ok" />
   );
   const failure = work.error?.message ?? (changed ? null : problem);
 
@@ -210,11 +220,16 @@ function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) 
             Discard changes
           </Button>
         )}
-        <span className="form-row muted" role="status">
-          {work.isPending ? "Waiting…" : work.data && <Check className="tone-ok" />}
-          {work.data}
-        </span>
+        {saved && !changed && (
+          <Button once variant="ghost" disabled={work.isPending} onClick={() => work.mutate(remove)}>
+            Remove model
+          </Button>
+        )}
       </div>
+      <p className="form-row muted model-outcome" role="status">
+        {work.isPending ? "Waiting…" : work.data && outcome}
+        {work.data}
+      </p>
     </div>
   );
 }

@@ -3,19 +3,22 @@
 use std::{path::PathBuf, sync::Arc};
 
 use futures_util::{FutureExt, future::join_all};
-use genai::chat::{ChatMessage, ChatRequest, ToolResponse};
 use scry_host::{Launcher, Session};
-use scry_wire::{Fingerprints, Status};
-use serde_json::Value;
+use scry_wire::{Fingerprints, MASK, Redactor, Status};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
     Answer, Attendant, Conversation, Ending, Error, Event, Model, ModelSettings, ToolCall, ToolChoice,
-    ToolRun, ToolServer, provider::Reply, recording::Recording, tools::Toolset,
+    ToolRun, ToolServer,
+    conversation::{Call, CallResult, Message},
+    provider::{Reply, Request},
+    recording::Recording,
+    tools::{Tool, Toolset, secrets},
 };
 
 const RESULT_SHOWN: usize = 4000;
-const DECLINED: &str = "The user declined this call. Do not repeat it.";
+const WRITES_MASK: &str = "The arguments hold [REDACTED], which stands for a secret that was kept from you. Sending \
+    it could overwrite the real value. Make the change without that part.";
 const NOT_RUN: &str = "The turn ended before this call was made.";
 
 /// A model with running servers. Dropping it ends those that it started, once no clone is left.
@@ -37,6 +40,8 @@ struct Turn<'a, A> {
     attendant: &'a A,
     cancel: &'a CancellationToken,
     recording: &'a Recording<'a>,
+    /// For all that a server says, before the model gets it.
+    redactor: Redactor,
     answer: Answer,
 }
 
@@ -63,9 +68,12 @@ impl Agent {
         }
         agent.project =
             servers.first().and_then(|it| it.launch.env.get("CLAUDE_PROJECT_DIR")).map(Into::into);
-        agent.secrets =
-            scry_relay::environment_secrets(servers.into_iter().flat_map(|server| server.launch.env));
+        agent.learn_secrets(&servers);
         Ok(agent)
+    }
+
+    pub(crate) fn learn_secrets(&mut self, servers: &[ToolServer]) {
+        self.secrets = secrets::of(servers.iter().map(|server| &server.launch), &self.model.redactor);
     }
 
     /// Over servers that run already, each with its name.
@@ -99,19 +107,38 @@ impl Agent {
         attendant: &impl Attendant,
         cancel: &CancellationToken,
     ) -> Result<Answer, Error> {
+        conversation.interrupted = None;
+        self.resume(conversation, prompt, attendant, cancel).await
+    }
+
+    /// Goes on from the tools' results if the turn for this prompt was interrupted, and else starts it.
+    pub(crate) async fn resume(
+        &self,
+        conversation: &mut Conversation,
+        prompt: &str,
+        attendant: &impl Attendant,
+        cancel: &CancellationToken,
+    ) -> Result<Answer, Error> {
         if prompt.trim().is_empty() {
             return Err(Error::EmptyPrompt);
         }
         let recording = Recording::begin(self, &conversation.id, prompt);
-        let mut turn =
-            Turn { agent: self, attendant, cancel, recording: &recording, answer: Answer::default() };
-        let mut messages = conversation.messages.clone();
-        // A model that never sees its key cannot pass it to a tool.
-        messages.push(ChatMessage::user(self.model.hide_key(prompt)));
-        let ending = turn.run(self.system_prompt(&conversation.instructions), &mut messages).await;
+        conversation.continue_with(self.model.identity());
+        let (mut messages, earlier) = (conversation.messages.clone(), conversation.interrupted.take());
+        if earlier.is_none() {
+            // A model that never sees its key cannot pass it to a tool.
+            messages.push(Message::Prompt(self.model.hide_key(prompt)));
+        }
+        let (asked, redactor) = (messages.len(), self.model.redactor.knowing(&self.secrets));
+        let answer = earlier.unwrap_or_default();
+        let mut turn = Turn { agent: self, attendant, cancel, recording: &recording, redactor, answer };
+        let ending = turn.run(&conversation.instructions, &mut messages).await;
         // A prompt that got no reply is left out, so that asking again does not say it twice.
-        if messages.len() > conversation.messages.len() + 1 {
+        if messages.len() > asked {
             conversation.messages = messages;
+        }
+        if ending.is_err() && !turn.answer.tools.is_empty() {
+            conversation.interrupted = Some(turn.answer.clone());
         }
         recording.end(match &ending {
             Ok(ending) => ending.shortfall().map(Into::into),
@@ -124,41 +151,31 @@ impl Agent {
     pub(crate) fn redacted(&self, text: &str, limit: usize) -> String {
         self.model.redactor.knowing(&self.secrets).excerpt(&self.model.hide_key(text), limit)
     }
+}
 
+impl<A: Attendant> Turn<'_, A> {
     fn system_prompt(&self, own: &str) -> Option<String> {
-        let of_servers = self.servers.iter().filter_map(|(name, session)| {
-            Some(format!(
-                "The server `{name}` says of its tools:\n{}",
-                session.greeting.instructions.as_ref()?
-            ))
+        let of_servers = self.agent.servers.iter().filter_map(|(name, session)| {
+            let said = self.redactor.text(session.greeting.instructions.as_ref()?);
+            Some(format!("The server `{name}` says of its tools:\n{}", self.agent.model.hide_key(&said)))
         });
         let parts: Vec<_> =
             [own.to_owned()].into_iter().chain(of_servers).filter(|it| !it.is_empty()).collect();
         (!parts.is_empty()).then(|| parts.join("\n\n"))
     }
-}
 
-impl<A: Attendant> Turn<'_, A> {
-    async fn run(
-        &mut self,
-        system: Option<String>,
-        messages: &mut Vec<ChatMessage>,
-    ) -> Result<Ending, Error> {
+    async fn run(&mut self, instructions: &str, messages: &mut Vec<Message>) -> Result<Ending, Error> {
         let Agent { model, servers, tools: choice, .. } = self.agent;
         // Listed for each turn, because a server's tools may change.
-        let Some(tools) =
-            self.cancel.run_until_cancelled(Toolset::list(servers, choice)).await.transpose()?
-        else {
+        let listing = Toolset::list(servers, choice, &self.redactor);
+        let Some(tools) = self.cancel.run_until_cancelled(listing).await.transpose()? else {
             return Ok(Ending::Cancelled);
         };
+        let system = self.system_prompt(instructions);
         let limit = model.settings.max_turns.unwrap_or(ModelSettings::DEFAULT_TURNS);
         for number in 1..=limit {
             self.attendant.hear(Event::Asking(number));
-            let request = ChatRequest {
-                system: system.clone(),
-                tools: tools.definitions(),
-                ..ChatRequest::new(messages.clone())
-            };
+            let request = Request { system: system.as_deref(), messages, tools: &tools.definitions };
             let mut reply = Reply::default();
             let replied =
                 self.cancel.run_until_cancelled(model.reply(request, self.attendant, &mut reply)).await;
@@ -173,21 +190,22 @@ impl<A: Attendant> Turn<'_, A> {
             if reply.calls.is_empty() {
                 return Ok(reply.cut.unwrap_or(Ending::Answered));
             }
+            let saw_mask = messages.iter().any(Message::has_masked_result);
             // Each call needs a result, or the provider refuses the conversation from here on.
             let (mut results, mut ending) = (Vec::new(), (number == limit).then_some(Ending::TurnLimit));
             for wanted in &reply.calls {
                 let told = match ending {
                     Some(_) => NOT_RUN.to_owned(),
                     None => {
-                        let (told, is_done) = self.call(&tools, wanted).await;
+                        let (told, is_done) = self.call(&tools, wanted, saw_mask).await;
                         let cancelled = self.cancel.is_cancelled().then_some(Ending::Cancelled);
                         ending = cancelled.or(is_done.then_some(Ending::Stopped));
                         told
                     }
                 };
-                results.push(ToolResponse::from_tool_call(wanted, model.hide_key(&told)));
+                results.push(CallResult { id: wanted.id.clone(), text: model.hide_key(&told) });
             }
-            messages.push(results.into());
+            messages.push(Message::Results(results));
             if let Some(ending) = ending {
                 return Ok(ending);
             }
@@ -207,41 +225,57 @@ impl<A: Attendant> Turn<'_, A> {
     }
 
     /// What to tell the model, and whether the attendant has had enough.
-    async fn call(&mut self, tools: &Toolset, wanted: &genai::chat::ToolCall) -> (String, bool) {
-        let found = tools.find(&wanted.fn_name);
+    async fn call(&mut self, tools: &Toolset, wanted: &Call, saw_mask: bool) -> (String, bool) {
+        let found = tools.find(&wanted.name);
         let call = ToolCall {
             index: self.answer.tools.len() as u32,
             server: found.as_ref().ok().map(|tool| tool.server.clone()),
             tool: found
                 .as_ref()
-                .map_or_else(|_| format!("{:.128}", wanted.fn_name), |tool| tool.item.id.clone()),
-            arguments: match &wanted.fn_arguments {
-                // What genai could not parse, it leaves as text.
-                Value::String(written) => written.clone(),
-                Value::Null => "{}".into(),
-                arguments => arguments.to_string(),
+                .map_or_else(|_| format!("{:.128}", wanted.name), |tool| tool.item.id.clone()),
+            arguments: if wanted.arguments.trim().is_empty() {
+                "{}".into()
+            } else {
+                wanted.arguments.clone()
             },
         };
-        let (status, duration_ms, said) =
-            match found.and_then(|tool| Ok((tool, tool.arguments(&call.arguments)?))) {
-                Err(fault) => (Status::ToolError, None, fault),
-                Ok((tool, arguments)) => {
-                    let approval = async { tool.item.read_only || self.attendant.approve(&call).await };
-                    match self.cancel.run_until_cancelled(approval).await {
-                        None => (Status::Cancelled, None, NOT_RUN.into()),
-                        Some(false) => (Status::Cancelled, None, DECLINED.into()),
-                        Some(true) => {
-                            self.attendant.hear(Event::ToolStarted(call.clone()));
-                            tool.send(arguments, self.recording.meta.clone(), self.cancel).await
-                        }
+        let (status, duration_ms, said) = match found
+            .and_then(|tool| Ok((tool, tool.arguments(&call.arguments)?)))
+        {
+            // A fault may quote the server's schema.
+            Err(fault) => (Status::ToolError, None, self.redactor.text(&fault).into()),
+            Ok((tool, arguments)) => {
+                match self.cancel.run_until_cancelled(self.consent(tool, &call, saw_mask)).await {
+                    None => (Status::Cancelled, None, NOT_RUN.into()),
+                    Some(Err((status, reason))) => (status, None, reason),
+                    Some(Ok(())) => {
+                        self.attendant.hear(Event::ToolStarted(call.clone()));
+                        tool.send(arguments, self.recording.meta.clone(), &self.redactor, self.cancel).await
                     }
                 }
-            };
+            }
+        };
         let run = ToolRun { call, status, duration_ms, result: self.agent.redacted(&said, RESULT_SHOWN) };
         self.recording.tool(&run);
         self.attendant.hear(Event::ToolEnded(run.clone()));
         let is_done = self.attendant.is_done(&run);
         self.answer.tools.push(run);
         (if status.is_error() { format!("Error: {said}") } else { said }, is_done)
+    }
+
+    /// Whether a call may be sent. If not, its status and what to tell the model.
+    async fn consent(&self, tool: &Tool, call: &ToolCall, saw_mask: bool) -> Result<(), (Status, String)> {
+        let unsure = |reason: String| (Status::ToolError, self.redactor.text(&reason).into_owned());
+        let only_reads = match tool.is_allowed {
+            true => tool.item.read_only,
+            false => tool.is_read_only_now().await.map_err(unsure)?,
+        };
+        if !only_reads && saw_mask && call.arguments.contains(MASK) {
+            return Err((Status::ToolError, WRITES_MASK.into()));
+        }
+        if only_reads || tool.is_allowed {
+            return Ok(());
+        }
+        self.attendant.approve(call).await.map_err(|reason| (Status::Cancelled, reason))
     }
 }

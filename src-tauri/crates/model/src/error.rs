@@ -27,12 +27,19 @@ pub enum Error {
     Busy { origin: String, said: String, when: String },
     #[error("{origin} refused the request ({said})")]
     Refused { origin: String, said: String },
+    #[error(
+        "{origin} refused the request ({said}). It had {count} tools, which may be too many. Offer fewer: name them \
+         with `--tool` for `scry serve agent`, or pick fewer servers in Ask"
+    )]
+    ManyTools { origin: String, said: String, count: usize },
     #[error("{origin} sent nothing for {seconds} s")]
     Silent { origin: String, seconds: u64 },
     #[error("the answer from {origin} broke off: {cause}")]
     BrokenOff { origin: String, cause: String },
     #[error("{origin} did not answer as {api} does. Check the endpoint and the kind of API")]
     Foreign { origin: String, api: &'static str },
+    #[error("{cause}. These calls were made before that, and a new query may repeat them: {}", calls.join(", "))]
+    AfterCalls { cause: Box<Error>, calls: Vec<String> },
     #[error("the prompt is empty")]
     EmptyPrompt,
     #[error("no server has a tool `{name}`. There are: {}", known.join(", "))]
@@ -47,6 +54,8 @@ pub enum Error {
     UnknownSession,
     #[error("the model is still answering. Wait for it, or cancel")]
     StillAnswering,
+    #[error("the last turn did not fail, so there is nothing to try again")]
+    NothingFailed,
     #[error("agent servers are nested {0} deep. Does one name itself with --server?")]
     Nested(u32),
     #[error("cannot use the conversations in library.db: {0}")]
@@ -63,4 +72,13 @@ pub enum Error {
     Vault(#[from] scry_vault::Error),
     #[error(transparent)]
     Home(#[from] scry_home::Error),
+}
+
+impl Error {
+    /// The same, saying which of these calls had been sent.
+    pub(crate) fn after(self, runs: &[crate::ToolRun]) -> Self {
+        let calls: Vec<_> =
+            runs.iter().filter(|run| run.duration_ms.is_some()).map(|run| run.call.path()).collect();
+        if calls.is_empty() { self } else { Self::AfterCalls { cause: self.into(), calls } }
+    }
 }

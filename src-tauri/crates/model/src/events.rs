@@ -4,13 +4,15 @@ use scry_relay::journal::Usage;
 use scry_wire::Status;
 use serde::Serialize;
 
-/// Whoever watches a turn. `()` hears nothing and allows everything.
+/// Whoever watches a turn. `()` hears nothing and allows nothing.
 pub trait Attendant: Sync {
     fn hear(&self, _event: Event) {}
 
-    /// Asked before each tool that is not read-only. A refusal is told to the model, and the turn goes on.
-    fn approve(&self, _call: &ToolCall) -> impl Future<Output = bool> + Send {
-        async { true }
+    /// Asked before each tool that is not read-only. The error tells the model why not, and the turn goes on.
+    fn approve(&self, _call: &ToolCall) -> impl Future<Output = Result<(), String>> + Send {
+        async {
+            Err("This tool is not marked read-only, and nobody has allowed it. Do not repeat it.".into())
+        }
     }
 
     /// Asked after each tool. With `true` the turn ends there, as [`Ending::Stopped`].
@@ -47,6 +49,13 @@ pub struct ToolCall {
     pub tool: String,
     /// JSON text, or what the model wrote in its place. Not redacted.
     pub arguments: String,
+}
+
+impl ToolCall {
+    /// `SERVER/TOOL`, as `--tool` and `--allow` take it.
+    pub(crate) fn path(&self) -> String {
+        self.server.iter().map(|server| format!("{server}/")).collect::<String>() + &self.tool
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]

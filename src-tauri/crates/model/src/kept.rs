@@ -24,6 +24,8 @@ impl Kept {
             && agent.is_whole()
         {
             agent.model = model;
+            // The rules may be others now.
+            agent.learn_secrets(&servers);
             return Ok(agent.clone());
         }
         // The old servers end with the last turn that uses them.

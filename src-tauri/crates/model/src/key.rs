@@ -27,7 +27,8 @@ pub enum KeySource {
 #[derive(Clone, PartialEq)]
 pub(crate) struct Key {
     pub secret: String,
-    pub source: KeySource,
+    /// `None` for one that was typed and not saved.
+    source: Option<KeySource>,
 }
 
 impl Key {
@@ -51,7 +52,25 @@ impl Key {
             };
         }
         let found = found.or_else(|| of_variable(usual_variable(&origin)?));
-        found.map(|(secret, source)| Ok(Self { secret: tidy(&secret, &source.title())?, source })).transpose()
+        found.map(|(secret, source)| Self::new(&secret, Some(source))).transpose()
+    }
+
+    pub fn typed(secret: &str) -> Result<Self, Error> {
+        Self::new(secret, None)
+    }
+
+    fn new(secret: &str, source: Option<KeySource>) -> Result<Self, Error> {
+        let key = Self { secret: secret.trim().into(), source };
+        let is_sound = !key.secret.is_empty() && key.secret.bytes().all(|byte| byte.is_ascii_graphic());
+        if is_sound { Ok(key) } else { Err(Error::MalformedKey(key.title())) }
+    }
+
+    pub fn title(&self) -> String {
+        match &self.source {
+            Some(KeySource::Variable { name }) => format!("the key in {name}"),
+            Some(KeySource::Keyring | KeySource::File) => "the saved key".into(),
+            None => "the key".into(),
+        }
     }
 
     pub fn is_secret(&self) -> bool {
@@ -60,15 +79,6 @@ impl Key {
 
     pub fn hide(&self, text: &str) -> String {
         if self.is_secret() { text.replace(&self.secret, MASK) } else { text.into() }
-    }
-}
-
-impl KeySource {
-    pub(crate) fn title(&self) -> String {
-        match self {
-            Self::Variable { name } => format!("the key in {name}"),
-            Self::Keyring | Self::File => "the saved key".into(),
-        }
     }
 }
 
@@ -91,11 +101,11 @@ pub fn key_source(
     settings: &ModelSettings,
     environment: &Environment,
 ) -> Result<Option<KeySource>, Error> {
-    Ok(Key::find(data, settings, environment)?.map(|key| key.source))
+    Ok(Key::find(data, settings, environment)?.and_then(|key| key.source))
 }
 
 pub fn save_key(data: &DataDir, settings: &ModelSettings, secret: &str) -> Result<(), Error> {
-    Vault::new(data).set(&vault_name(&settings.origin()?), &tidy(secret, "the key")?)?;
+    Vault::new(data).set(&vault_name(&settings.origin()?), &Key::typed(secret)?.secret)?;
     Ok(())
 }
 
@@ -106,12 +116,6 @@ pub fn remove_key(data: &DataDir, settings: &ModelSettings) -> Result<(), Error>
 
 fn vault_name(origin: &str) -> String {
     format!("model key of {origin}")
-}
-
-fn tidy(secret: &str, title: &str) -> Result<String, Error> {
-    let secret = secret.trim();
-    let is_sound = !secret.is_empty() && secret.bytes().all(|byte| byte.is_ascii_graphic());
-    if is_sound { Ok(secret.into()) } else { Err(Error::MalformedKey(title.into())) }
 }
 
 #[cfg(test)]
@@ -129,6 +133,8 @@ mod tests {
         let at = |endpoint: &str| ModelSettings::new(Api::Anthropic, endpoint.into(), "m".into());
         let find = |settings| Key::find(&data, &settings, &environment).unwrap().map(|key| key.secret);
         save_key(&data, &at("http://127.0.0.1:1/v1"), "saved").unwrap();
+
+        crate::Model::with_key(&data, at("http://127.0.0.1:1"), "only-typed").unwrap();
 
         assert_eq!(find(at("https://API.anthropic.com:443/v1")).unwrap(), "usual");
         assert_eq!(find(at("http://127.0.0.1:1")).unwrap(), "saved");

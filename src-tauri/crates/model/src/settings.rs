@@ -4,12 +4,15 @@ use scry_home::{DataDir, Settings, merge};
 use serde::{Deserialize, Serialize};
 use url::{Host, Url};
 
-use crate::Error;
+use crate::{
+    Error,
+    provider::{anthropic, chat, responses},
+};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
 #[serde(rename_all = "lowercase")]
 pub enum Api {
-    /// Chat completions, as Ollama, llama.cpp and OpenAI offer them.
+    /// Chat completions, as Ollama, llama.cpp and Gemini offer them, or OpenAI's Responses API.
     #[default]
     OpenAi,
     Anthropic,
@@ -82,10 +85,10 @@ impl Api {
         }
     }
 
-    pub(crate) fn chat_path(self) -> &'static str {
+    fn paths(self) -> &'static [&'static str] {
         match self {
-            Self::OpenAi => "chat/completions",
-            Self::Anthropic => "messages",
+            Self::OpenAi => &[chat::PATH, responses::PATH],
+            Self::Anthropic => &[anthropic::PATH],
         }
     }
 }
@@ -141,6 +144,12 @@ impl ModelSettings {
         saved.map(drop)
     }
 
+    /// Its key stays, since `scry serve agent --endpoint` may use it.
+    pub fn remove(data: &DataDir) -> Result<(), Error> {
+        Settings::update(data, |settings| settings.model = None)?;
+        Ok(())
+    }
+
     pub(crate) fn check(&self) -> Result<(), Error> {
         self.base()?;
         let is_variable = |name: &String| {
@@ -173,11 +182,22 @@ impl ModelSettings {
             ));
         }
         let path = url.path().trim_end_matches('/');
-        let path = path.strip_suffix(self.api.chat_path()).unwrap_or(path).trim_end_matches('/');
+        let before = |step: &&str| path.strip_suffix(step)?.strip_suffix('/');
+        let path = self.api.paths().iter().find_map(before).unwrap_or(path);
         let lacks_version = path.is_empty() || (self.api == Api::Anthropic && !path.ends_with("/v1"));
         let path = format!("{path}{}/", if lacks_version { "/v1" } else { "" });
         url.set_path(&path);
         Ok(url)
+    }
+
+    /// OpenAI itself is asked through its Responses API, and so is an endpoint that is given with that path.
+    pub(crate) fn uses_responses(&self) -> bool {
+        let endpoint = self.endpoint.trim().trim_end_matches('/');
+        let ends_with = |step: &str| endpoint.ends_with(&format!("/{step}"));
+        let is_openai = self
+            .origin()
+            .is_ok_and(|origin| origin.ends_with(".api.openai.com") || origin == "https://api.openai.com");
+        ends_with(responses::PATH) || (is_openai && !ends_with(chat::PATH))
     }
 
     pub(crate) fn is_local(&self) -> bool {
@@ -208,6 +228,7 @@ mod tests {
             (Api::OpenAi, " http://h:1 ", "http://h:1/v1/"),
             (Api::OpenAi, "http://h:1/v1", "http://h:1/v1/"),
             (Api::OpenAi, "http://h:1/v1/chat/completions/", "http://h:1/v1/"),
+            (Api::OpenAi, "http://h:1/v1/responses", "http://h:1/v1/"),
             (Api::OpenAi, "https://h/v1beta/openai", "https://h/v1beta/openai/"),
             (Api::Anthropic, "https://h/anthropic", "https://h/anthropic/v1/"),
             (Api::Anthropic, "https://h/v1/messages", "https://h/v1/"),
@@ -231,6 +252,19 @@ mod tests {
             ModelSettings::load(&data).unwrap(),
             Some(ModelSettings { name: "other".into(), ..elsewhere })
         );
+    }
+
+    #[test]
+    fn openai_itself_is_asked_through_the_responses_api() {
+        for (endpoint, expected) in [
+            ("https://api.openai.com/v1", true),
+            ("https://eu.api.openai.com", true),
+            ("http://h:1/v1/responses/", true),
+            ("https://api.openai.com/v1/chat/completions", false),
+            ("http://h:1/v1", false),
+        ] {
+            assert_eq!(at(Api::OpenAi, endpoint).uses_responses(), expected, "{endpoint}");
+        }
     }
 
     #[test]

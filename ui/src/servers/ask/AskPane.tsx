@@ -61,7 +61,7 @@ function Conversation({ servers, origin }: { servers: PickedServer[]; origin: st
     if (turns.length > 0 && follows.current) log.current?.scrollTo({ top: log.current.scrollHeight });
   }, [turns]);
 
-  function ask(prompt: string) {
+  function ask(prompt: string | null) {
     follows.current = true;
     void send(
       prompt,
@@ -88,14 +88,15 @@ function Conversation({ servers, origin }: { servers: PickedServer[]; origin: st
         {turns.length === 0 && (
           <p className="ask-intro muted">
             The model can call the tools of the servers that you pick. It waits for you before each tool that
-            is not marked read-only. Your prompt and the tools’ results go to {origin}.
+            is not marked read-only. Your prompt goes to {origin}, and so do the tools’ results, with their
+            secrets masked.
           </p>
         )}
         {turns.map((turn, at) => (
           <Turn
             key={at}
             turn={turn}
-            onRetry={at === turns.length - 1 && !busy ? () => ask(turn.prompt) : undefined}
+            onRetry={at === turns.length - 1 && !busy ? () => ask(null) : undefined}
           />
         ))}
       </div>
@@ -115,11 +116,11 @@ function Conversation({ servers, origin }: { servers: PickedServer[]; origin: st
           onChange={(draft) => useChat.setState({ draft })}
         />
         {busy ? (
-          <Button icon={Square} chord="mod+." onClick={cancel}>
+          <Button once icon={Square} chord="mod+." onClick={cancel}>
             Cancel
           </Button>
         ) : (
-          <Button variant="filled" chord="mod+enter" disabled={!ready} onClick={() => ask(draft)}>
+          <Button once variant="filled" chord="mod+enter" disabled={!ready} onClick={() => ask(draft)}>
             Ask
           </Button>
         )}

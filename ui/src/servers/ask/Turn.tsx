@@ -100,7 +100,7 @@ function Approval({ question, call }: { question: number; call: ToolCall }) {
       </p>
       <pre>{indent(call.arguments)}</pre>
       <div className="form-row">
-        <Button variant="filled" chord="mod+shift+y" disabled={!armed} onClick={decide(true)}>
+        <Button once variant="filled" chord="mod+shift+y" disabled={!armed} onClick={decide(true)}>
           Allow
         </Button>
         <Button chord="mod+d" onClick={decide(false)}>
@@ -122,7 +122,7 @@ function Phase({ phase, model, onRetry }: { phase: AskPhase; model: string; onRe
           <span>
             No answer: <Prose text={phase.message} />.{" "}
             {onRetry && (
-              <Button variant="link" onClick={onRetry}>
+              <Button once variant="link" onClick={() => onRetry()}>
                 Try again
               </Button>
             )}

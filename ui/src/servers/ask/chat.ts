@@ -48,13 +48,14 @@ export function pick(id: string, on: boolean) {
   }));
 }
 
-export async function send(prompt: string, servers: PickedServer[]) {
+/** Without a prompt, the turn that failed goes on from where it was. */
+export async function send(prompt: string | null, servers: PickedServer[]) {
   useChat.setState(({ draft }) => ({ busy: true, problem: null, draft: draft === prompt ? "" : draft }));
   try {
     await dataOf(commands.askModel(prompt, servers, useWorkspace.getState().project));
   } catch (error) {
     const problem = error instanceof Error ? error.message : String(error);
-    useChat.setState(({ draft }) => ({ problem, draft: draft || prompt }));
+    useChat.setState(({ draft }) => ({ problem, draft: draft || (prompt ?? "") }));
     void refreshListing();
   }
   useChat.setState({ busy: false });

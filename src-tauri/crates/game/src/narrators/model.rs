@@ -101,11 +101,17 @@ impl<F: Fn(NarratorNews) + Sync> Attendant for Turn<'_, F> {
         });
     }
 
-    /// The user's other games are not the model's to change. A mistyped id is left for the server to explain.
-    async fn approve(&self, call: &ToolCall) -> bool {
+    /// Choosing this narrator allows its moves in this game, and in none of the user's others. A mistyped id is left
+    /// for the server to explain.
+    async fn approve(&self, call: &ToolCall) -> Result<(), String> {
         let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
         let other = arguments["gameId"].as_str().map(str::trim).filter(|id| *id != self.id);
-        other.is_none_or(|id| matches!(self.saves.game(id), Ok(None)))
+        match other.is_none_or(|id| matches!(self.saves.game(id), Ok(None))) {
+            true => Ok(()),
+            false => {
+                Err(format!("That is another game, which you may not change. Yours is \"{}\".", self.id))
+            }
+        }
     }
 
     fn is_done(&self, _run: &ToolRun) -> bool {

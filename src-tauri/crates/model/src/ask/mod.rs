@@ -13,10 +13,11 @@ use tokio::sync::{Notify, oneshot};
 use tokio_util::sync::CancellationToken;
 
 use crate::{Answer, Attendant, Conversation, Ending, Error, Event, Model, ToolCall, ToolServer, kept::Kept};
+use view::AskPhase;
 pub use view::AskView;
-use view::{AskPhase, AskTurn};
 
 const AGENT: &str = "ask";
+const DECLINED: &str = "The user declined this call. Do not repeat it.";
 /// However fast the model writes, the window hears of it at most this often.
 const REST: Duration = Duration::from_millis(50);
 
@@ -49,27 +50,32 @@ impl Ask {
     }
 
     /// Runs a turn to its end. Once it has begun, the view says how it went.
+    ///
+    /// Without a prompt, the turn that failed goes on from where it was.
     pub async fn send(
         &self,
         model: Model,
         (launcher, servers): (&dyn Launcher, Vec<ToolServer>),
         project: Option<PathBuf>,
-        prompt: &str,
+        prompt: Option<String>,
     ) -> Result<(), Error> {
         let mut conversation = self.conversation.try_lock().map_err(|_| Error::StillAnswering)?;
         let conversation = conversation.get_or_insert_with(|| Conversation::new(""));
-        let cancel = self.change(|state| {
-            let (prompt, model) = (prompt.into(), model.name().into());
-            state.view.turns.push(AskTurn { prompt, model, parts: Vec::new(), phase: AskPhase::Starting });
+        if prompt.is_some() {
+            conversation.interrupted = None;
+        }
+        let begun = self.change(|state| {
+            let prompt = state.view.begin(prompt, model.name())?;
             state.view.session = Some(conversation.id.clone());
             state.cancel = CancellationToken::new();
-            state.cancel.clone()
+            Some((prompt, state.cancel.clone()))
         });
+        let (prompt, cancel) = begun.ok_or(Error::NothingFailed)?;
         let answer = match cancel.run_until_cancelled(self.kept.agent(model, AGENT, launcher, servers)).await
         {
             Some(Ok(mut agent)) => {
                 agent.project = project.or(agent.project);
-                agent.ask(conversation, prompt, self, &cancel).await
+                agent.resume(conversation, &prompt, self, &cancel).await
             }
             Some(Err(error)) => Err(error),
             None => Ok(Answer { ending: Ending::Cancelled, ..Answer::default() }),
@@ -125,12 +131,12 @@ impl Attendant for Ask {
         self.change(|state| state.view.turns.last_mut().map(|turn| turn.hear(event)));
     }
 
-    async fn approve(&self, call: &ToolCall) -> bool {
+    async fn approve(&self, call: &ToolCall) -> Result<(), String> {
         let (approval, decision) = oneshot::channel();
         self.change(|state| {
             (state.questions, state.approval) = (state.questions + 1, Some(approval));
             state.enter(AskPhase::Approving { question: state.questions, call: call.clone() });
         });
-        decision.await.unwrap_or(false)
+        if decision.await == Ok(true) { Ok(()) } else { Err(DECLINED.into()) }
     }
 }

@@ -53,6 +53,30 @@ pub enum AskPhase {
     },
 }
 
+impl AskView {
+    /// Starts a turn for a prompt, or else takes up the last one if it failed. Returns the turn's prompt.
+    pub(super) fn begin(&mut self, prompt: Option<String>, model: &str) -> Option<String> {
+        let (prompt, mut parts) = match prompt {
+            Some(prompt) => (prompt, Vec::new()),
+            None => {
+                let failed = self.turns.pop_if(|turn| matches!(turn.phase, AskPhase::Failed { .. }))?;
+                (failed.prompt, failed.parts)
+            }
+        };
+        // The reply that broke off is asked for again.
+        parts.truncate(
+            parts.iter().rposition(|part| matches!(part, AskPart::Tool { .. })).map_or(0, |at| at + 1),
+        );
+        self.turns.push(AskTurn {
+            prompt: prompt.clone(),
+            model: model.into(),
+            parts,
+            phase: AskPhase::Starting,
+        });
+        Some(prompt)
+    }
+}
+
 impl AskTurn {
     pub(super) fn hear(&mut self, event: Event) {
         match (event, self.parts.last_mut()) {

@@ -12,7 +12,10 @@ use crate::Error;
 const MAX_QUOTE: usize = 400;
 /// Rate limits, gateways in trouble, llama.cpp while it loads, and Anthropic's "overloaded".
 const BUSY_STATUSES: [u16; 6] = [408, 429, 502, 503, 504, 529];
-const BUSY_KINDS: [&str; 2] = ["overloaded_error", "rate_limit_error"];
+const BUSY_KINDS: [&str; 4] =
+    ["overloaded_error", "rate_limit_error", "rate_limit_exceeded", "server_is_overloaded"];
+/// The most that OpenAI's chat completions and several others take.
+const USUAL_TOOL_LIMIT: usize = 128;
 
 pub(super) struct Failure {
     pub error: Error,
@@ -25,23 +28,39 @@ impl From<Error> for Failure {
     }
 }
 
+impl Failure {
+    /// OpenAI's newer models take tools only there. A gateway passes that refusal on.
+    pub fn asks_for_responses(&self) -> bool {
+        matches!(&self.error, Error::Refused { said, .. } | Error::NotFound { said, .. } if said.contains("v1/responses"))
+    }
+
+    /// The error, for a request with this many tools. Endpoints differ in their limit, and in their words for it.
+    pub fn with_tools(self, count: usize) -> Error {
+        let is_about_limit = |said: &str| {
+            let has = |words: &[&str]| words.iter().any(|word| said.to_lowercase().contains(word));
+            has(&["tools", "function"])
+                && has(&["too many", "too long", "maximum", "at most", "limit", "more than"])
+        };
+        match self.error {
+            Error::Refused { origin, said }
+                if count > USUAL_TOOL_LIMIT || (count > 1 && is_about_limit(&said)) =>
+            {
+                Error::ManyTools { origin, said, count }
+            }
+            error => error,
+        }
+    }
+}
+
 impl Model {
     pub(super) fn explain(&self, error: genai::Error) -> Failure {
         let origin = self.origin();
         match error {
             genai::Error::HttpError { status, headers, body, .. } => self.of_status(status, &headers, &body),
-            genai::Error::ChatResponse { body, .. } => {
-                let said = self.quote(&message(&body).map_or_else(|| body.to_string(), Into::into));
-                match BUSY_KINDS.iter().any(|kind| body["error"]["type"] == *kind || body["type"] == *kind) {
-                    true => Error::Busy { origin, said, when: "later".into() }.into(),
-                    false => Error::BrokenOff { origin, cause: said }.into(),
-                }
-            }
+            genai::Error::ChatResponse { body, .. } => self.of_event(&body),
             genai::Error::WebStream { error, .. } => match error.downcast::<genai::Error>() {
                 Ok(inner) => self.explain(*inner),
-                Err(other) if other.is::<genai::webc::StreamTimeout>() => {
-                    Error::Silent { origin, seconds: SILENCE_LIMIT.as_secs() }.into()
-                }
+                Err(other) if other.is::<genai::webc::StreamTimeout>() => self.silent().into(),
                 Err(other) => match other.downcast_ref() {
                     Some(cause) => self.of_transport(cause).into(),
                     None => self.foreign().into(),
@@ -49,6 +68,16 @@ impl Model {
             },
             genai::Error::StreamParse { .. } | genai::Error::JsonValueExt(_) => self.foreign().into(),
             other => Error::Refused { origin, said: self.quote(&other.to_string()) }.into(),
+        }
+    }
+
+    /// An error inside a stream.
+    pub(super) fn of_event(&self, body: &Value) -> Failure {
+        let said = self.quote(&message(body).map_or_else(|| body.to_string(), Into::into));
+        let mut kinds = [body, &body["error"]].into_iter().flat_map(|error| [&error["type"], &error["code"]]);
+        match kinds.any(|kind| BUSY_KINDS.iter().any(|busy| kind == busy)) {
+            true => Error::Busy { origin: self.origin(), said, when: "later".into() }.into(),
+            false => self.broken_off(&said).into(),
         }
     }
 
@@ -65,7 +94,7 @@ impl Model {
         let error = match (status.as_u16(), &self.key) {
             (300..=399, _) => Error::Redirected { origin },
             (401, None) => Error::KeyNeeded { origin, said },
-            (401 | 403, Some(key)) => Error::KeyRefused { origin, key: key.source.title(), said },
+            (401 | 403, Some(key)) => Error::KeyRefused { origin, key: key.title(), said },
             (404 | 405, _) => Error::NotFound { origin, model: self.name().into(), said },
             _ if passes && !is_unpaid => {
                 let seconds = retry_after.map(|wait| wait.as_secs()).filter(|seconds| *seconds > 0);
@@ -91,6 +120,14 @@ impl Model {
         }
     }
 
+    pub(super) fn silent(&self) -> Error {
+        Error::Silent { origin: self.origin(), seconds: SILENCE_LIMIT.as_secs() }
+    }
+
+    pub(super) fn broken_off(&self, cause: &str) -> Error {
+        Error::BrokenOff { origin: self.origin(), cause: cause.into() }
+    }
+
     pub(super) fn foreign(&self) -> Error {
         Error::Foreign { origin: self.origin(), api: self.settings.api.title() }
     }
@@ -102,6 +139,8 @@ impl Model {
 }
 
 fn message(body: &Value) -> Option<&str> {
+    // Gemini puts its error in a list.
+    let body = body.get(0).unwrap_or(body);
     [&body["error"]["message"], &body["error"], &body["message"], body].into_iter().find_map(Value::as_str)
 }
 

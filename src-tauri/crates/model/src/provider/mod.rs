@@ -1,26 +1,37 @@
-//! One model at one endpoint. [`stream`] reads a reply, and [`failure`] says what went wrong instead.
+//! One model at one endpoint, which speaks [`chat`], [`responses`] or [`anthropic`]. Each fills a [`Reply`], and
+//! [`failure`] says what went wrong instead.
 
+pub(crate) mod anthropic;
+pub(crate) mod chat;
+mod events;
 mod failure;
-mod stream;
+mod reply;
+pub(crate) mod responses;
+mod trial;
 
-use std::time::Duration;
-
-use genai::{
-    ModelIden, ServiceTarget,
-    adapter::AdapterKind,
-    chat::{ChatOptions, ChatRequest, ReasoningEffort},
-    resolver::{AuthData, Endpoint},
+use std::{
+    sync::{
+        Arc,
+        atomic::{AtomicBool, Ordering::Relaxed},
+    },
+    time::Duration,
 };
+
 use scry_home::DataDir;
 use scry_host::Environment;
 use scry_wire::Redactor;
+use serde::Serialize;
+use serde_json::Value;
 use url::Url;
 
 use crate::{
     Api, Attendant, Error, Event, ModelSettings,
+    conversation::Message,
     key::{self, Key},
 };
-pub(crate) use stream::Reply;
+use failure::Failure;
+use reply::Arriving;
+pub(crate) use reply::Reply;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 /// A local server may have to load the model, and then read a long prompt on a CPU.
@@ -38,6 +49,23 @@ pub struct Model {
     base: Url,
     http: reqwest::Client,
     client: genai::Client,
+    /// Whether an OpenAI-compatible endpoint is asked through the Responses API.
+    uses_responses: Arc<AtomicBool>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Request<'a> {
+    pub system: Option<&'a str>,
+    pub messages: &'a [Message],
+    pub tools: &'a [Definition],
+}
+
+/// A tool as the model sees it.
+#[derive(Serialize)]
+pub(crate) struct Definition {
+    pub name: String,
+    pub description: String,
+    pub parameters: Value,
 }
 
 impl Model {
@@ -48,13 +76,22 @@ impl Model {
 
     pub fn new(data: &DataDir, settings: ModelSettings, environment: &Environment) -> Result<Self, Error> {
         settings.check()?;
-        let (base, origin) = (settings.base()?, settings.origin()?);
-        let key = Key::find(data, &settings, environment)?;
+        let (key, origin) = (Key::find(data, &settings, environment)?, settings.origin()?);
         if let (None, Some(variable)) =
             (&key, settings.key_variable.as_deref().or(key::usual_variable(&origin)))
         {
             return Err(Error::NoKey { variable: variable.into(), origin });
         }
+        Self::with(data, settings, key)
+    }
+
+    /// With a key that has been typed and not saved.
+    pub fn with_key(data: &DataDir, settings: ModelSettings, key: &str) -> Result<Self, Error> {
+        settings.check()?;
+        Self::with(data, settings, Some(Key::typed(key)?))
+    }
+
+    fn with(data: &DataDir, settings: ModelSettings, key: Option<Key>) -> Result<Self, Error> {
         // A redirect would carry the key to another host.
         let builder = scry_remote::http_client().redirect(reqwest::redirect::Policy::none());
         let builder = if settings.is_local() { builder.no_proxy() } else { builder };
@@ -65,33 +102,29 @@ impl Model {
         let client = genai::Client::builder().with_reqwest(http.clone()).build();
         let client = client.map_err(|cause| Error::Client(cause.to_string()))?;
         let redactor = scry_home::redactor(data)?;
-        Ok(Self { data: data.clone(), settings, key, redactor, base, http, client })
+        let (base, uses_responses) = (settings.base()?, Arc::new(settings.uses_responses().into()));
+        Ok(Self { data: data.clone(), settings, key, redactor, base, http, client, uses_responses })
     }
 
     pub fn name(&self) -> &str {
         self.settings.name.trim()
     }
 
-    /// Asks for a few tokens, which proves the endpoint, the key and the name. Nothing is recorded.
-    pub async fn test(&self) -> Result<(), Error> {
-        let settings = ModelSettings { max_tokens: Some(16), thinking: false, ..self.settings.clone() };
-        let brief = Self { settings, ..self.clone() };
-        let request = ChatRequest::from_user("Say OK.");
-        brief.stream(request, &(), &mut Reply::default()).await.map_err(|failure| failure.error)
+    /// What tells it from any other model.
+    pub(crate) fn identity(&self) -> String {
+        format!("{} {}", self.base, self.name())
     }
 
     /// The names of the endpoint's models.
     pub async fn offered(&self) -> Result<Vec<String>, Error> {
-        let request = self.http.get(format!("{}models", self.base)).timeout(CONNECT_LIMIT * 3);
-        let request =
-            self.headers().into_iter().fold(request, |request, (name, value)| request.header(name, value));
+        let request = self.signed(self.http.get(format!("{}models", self.base))).timeout(CONNECT_LIMIT * 3);
         let response = request.send().await.map_err(|cause| self.of_transport(&cause))?;
         let (status, headers) = (response.status(), response.headers().clone());
         let body = response.text().await.map_err(|cause| self.of_transport(&cause))?;
         if !status.is_success() {
             return Err(self.of_status(status, &headers, &body).error);
         }
-        let listing: serde_json::Value = serde_json::from_str(&body).unwrap_or_default();
+        let listing: Value = serde_json::from_str(&body).unwrap_or_default();
         let models = listing["data"].as_array().ok_or_else(|| self.foreign())?;
         Ok(models.iter().filter_map(|model| model["id"].as_str().map(Into::into)).collect())
     }
@@ -99,22 +132,46 @@ impl Model {
     /// Fills `reply` as it arrives, so that the caller keeps what there is if it drops this.
     pub(crate) async fn reply(
         &self,
-        request: ChatRequest,
+        request: Request<'_>,
         attendant: &impl Attendant,
         reply: &mut Reply,
     ) -> Result<(), Error> {
         let mut retries = 0;
         loop {
-            let Err(failure) = self.stream(request.clone(), attendant, reply).await else { return Ok(()) };
+            let Err(failure) = self.stream(request, attendant, reply).await else { return Ok(()) };
+            if failure.asks_for_responses() && !self.uses_responses.swap(true, Relaxed) {
+                continue;
+            }
             let wait = failure.retry_after.unwrap_or(Duration::from_secs(1 << retries));
             // What has been shown cannot be taken back.
             let may_retry = matches!(failure.error, Error::Busy { .. }) && reply.is_blank();
             if !may_retry || retries == RETRIES || wait > LONGEST_WAIT {
-                return Err(failure.error);
+                return Err(failure.with_tools(request.tools.len()));
             }
             attendant.hear(Event::Waiting(wait.as_secs_f64()));
             tokio::time::sleep(wait).await;
             retries += 1;
+        }
+    }
+
+    async fn stream(
+        &self,
+        request: Request<'_>,
+        attendant: &impl Attendant,
+        reply: &mut Reply,
+    ) -> Result<(), Failure> {
+        let hear = |event| attendant.hear(event);
+        let arriving = &mut Arriving::new(reply, &hear);
+        match self.settings.api {
+            Api::Anthropic => self.ask_anthropic(request, arriving).await,
+            Api::OpenAi if self.uses_responses.load(Relaxed) => {
+                let body = responses::body(&self.settings, request);
+                self.post(responses::PATH, body, responses::Decoder::default(), arriving).await
+            }
+            Api::OpenAi => {
+                self.post(chat::PATH, chat::body(&self.settings, request), chat::Decoder::default(), arriving)
+                    .await
+            }
         }
     }
 
@@ -137,35 +194,7 @@ impl Model {
         }
     }
 
-    /// With the address and headers given in full, genai reads no variable and falls back on no host.
-    fn target(&self) -> ServiceTarget {
-        let adapter = match self.settings.api {
-            Api::OpenAi => AdapterKind::OpenAI,
-            Api::Anthropic => AdapterKind::Anthropic,
-        };
-        let url = format!("{}{}", self.base, self.settings.api.chat_path());
-        // genai takes the end of a name such as `mistral-medium` for a reasoning effort. The body has the real one.
-        let name = match ReasoningEffort::from_model_name(self.name()) {
-            (Some(_), _) => format!("{}-latest", self.name()),
-            (None, name) => name.to_owned(),
-        };
-        ServiceTarget {
-            endpoint: Endpoint::from_owned(self.base.as_str()),
-            auth: AuthData::RequestOverride { url, headers: self.headers().into() },
-            model: ModelIden::new(adapter, name),
-        }
-    }
-
-    fn options(&self) -> ChatOptions {
-        let mut options = ChatOptions::default()
-            .with_capture_usage(true)
-            .with_capture_reasoning_content(true)
-            .with_capture_tool_calls(true)
-            .with_stream_header_timeout(SILENCE_LIMIT)
-            .with_stream_read_timeout(SILENCE_LIMIT)
-            .with_extra_body(serde_json::json!({ "model": self.name() }));
-        options.max_tokens = self.settings.max_tokens;
-        options.reasoning_effort = self.settings.thinking.then_some(ReasoningEffort::Medium);
-        options
+    fn signed(&self, request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
+        self.headers().into_iter().fold(request, |request, (name, value)| request.header(name, value))
     }
 }

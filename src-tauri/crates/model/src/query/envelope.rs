@@ -1,6 +1,9 @@
 //! What `query` returns, as JSON and as text. The field names are a public contract.
 
+use std::collections::BTreeSet;
+
 use scry_traces::{ServerUse, ToolStatus};
+use scry_wire::Status;
 use serde::Serialize;
 
 use crate::{Answer, Ending, ToolRun};
@@ -14,6 +17,9 @@ pub(super) struct Envelope {
     #[serde(skip_serializing_if = "Option::is_none")]
     usage: Option<Tokens>,
     pub stop_reason: Ending,
+    /// Why calls were not allowed. The JSON has that in each tool's `error`.
+    #[serde(skip)]
+    refusals: BTreeSet<String>,
 }
 
 #[derive(Serialize)]
@@ -62,6 +68,8 @@ struct Tokens {
 
 impl Envelope {
     pub fn of(Answer { text, ending, tools, thoughts, usage }: Answer, session: Session) -> Self {
+        let refused = tools.iter().filter(|run| run.status == Status::Cancelled && run.duration_ms.is_none());
+        let refusals = refused.map(|run| run.result.clone()).collect();
         let tools: Vec<_> = tools.into_iter().map(Tool::of).collect();
         let uses =
             tools.iter().filter_map(|tool| Some((tool.server_name.as_ref()?, &tool.tool_name, tool.status)));
@@ -81,13 +89,14 @@ impl Envelope {
                 cache_read_input_tokens: usage.cache_read,
             }),
             stop_reason: ending,
+            refusals,
         }
     }
 
     pub fn text(&self) -> String {
-        let shortfall = self.stop_reason.shortfall().map(|words| format!("[{words}]"));
+        let notes = self.refusals.iter().map(String::as_str).chain(self.stop_reason.shortfall());
         let said = Some(self.content.clone()).filter(|text| !text.is_empty());
-        let mut parts: Vec<_> = said.into_iter().chain(shortfall).collect();
+        let mut parts: Vec<_> = said.into_iter().chain(notes.map(|words| format!("[{words}]"))).collect();
         let mut footer = format!("---\nSession ID: {}", self.session.session_id);
         if let Some(tokens) = &self.usage {
             footer += &format!("\nTokens - Input: {}, Output: {}", tokens.input_tokens, tokens.output_tokens);

@@ -42,6 +42,7 @@ impl Handler {
             "servers": self.server_names(),
             "tools": if given.tools.only.is_empty() { json!("all") } else { json!(given.tools.only) },
             "readOnly": given.tools.read_only,
+            "allowed": if given.tools.allows_all { json!("all") } else { json!(given.tools.allowed) },
         })
     }
 }

@@ -15,7 +15,8 @@ use tokio::{sync::mpsc, task::spawn_blocking};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Attendant, Conversation, Ending, Error, Event, Model, Overrides, ToolChoice, ToolServer, kept::Kept,
+    Attendant, Conversation, Ending, Error, Event, Model, Overrides, ToolCall, ToolChoice, ToolServer,
+    kept::Kept,
 };
 use envelope::{Envelope, Session};
 
@@ -75,7 +76,8 @@ impl QueryServer {
         if self.overrides != Overrides::default() {
             self.overrides.settings(&self.data)?;
         }
-        let spec = if self.tools.read_only { Spec::adds } else { Spec::changes };
+        let spec =
+            if self.tools.allows_all || !self.tools.allowed.is_empty() { Spec::changes } else { Spec::adds };
         let tools = Toolbox::new().async_tool(spec("query", DESCRIPTION).open_world(), query);
         let data = self.data.clone();
         Ok(Server::new(Handler { given: self, kept: Kept::default() }).tools(tools).run(transport, &data)?)
@@ -113,7 +115,11 @@ impl Handler {
         let mut agent = self.kept.agent(model, &given.agent, &Direct, given.servers.clone()).await?;
         (agent.tools, agent.project, agent.starts_indexer) =
             (given.tools.clone(), Some(given.project.clone()), true);
-        let answer = agent.ask(&mut conversation, &query.prompt, &progress, &cancel).await?;
+        let answer = agent.ask(&mut conversation, &query.prompt, &progress, &cancel).await;
+        let answer = answer.map_err(|cause| match &conversation.interrupted {
+            Some(so_far) => cause.after(&so_far.tools),
+            None => cause,
+        })?;
         if answer.ending == Ending::Cancelled {
             return Err(Failure::new("The query was cancelled."));
         }
@@ -147,5 +153,14 @@ impl Attendant for Progress {
             Event::ToolStarted(call) => format!("Calling {}", call.tool),
             _ => return,
         });
+    }
+
+    /// Nobody is there to ask, and the caller is a model too, so only the command line can allow a tool.
+    async fn approve(&self, call: &ToolCall) -> Result<(), String> {
+        let tool = call.path();
+        Err(format!(
+            "`{tool}` was not run, because it is not marked read-only and may change something. Only the user can \
+             allow it, by starting `scry serve agent` with `--allow {tool}`."
+        ))
     }
 }

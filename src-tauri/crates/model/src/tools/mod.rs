@@ -3,86 +3,105 @@
 mod names;
 mod result;
 mod schema;
+pub(crate) mod secrets;
 mod servers;
 
 use std::sync::Arc;
 
 use scry_host::{Item, ItemKind, Request, Session};
-use scry_wire::Status;
+use scry_wire::{Redactor, Status};
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
-use crate::Error;
+use crate::{Error, provider::Definition};
 pub use servers::{Keyless, ToolServer};
 
 const NAMES_SUGGESTED: usize = 40;
 
-/// Which of its servers' tools the model gets. By default all.
+/// Which of its servers' tools the model gets, by default all, and which run unasked, by default the read-only ones.
 #[derive(Debug, Clone, Default)]
 pub struct ToolChoice {
     /// Each is `TOOL` or `SERVER/TOOL`.
     pub only: Vec<String>,
     pub read_only: bool,
+    /// Named in the same way. The model gets these beside `only`.
+    pub allowed: Vec<String>,
+    pub allows_all: bool,
 }
 
 pub(crate) struct Tool {
     pub server: String,
     pub item: Item,
+    /// Whether it may change things without anybody being asked.
+    pub is_allowed: bool,
     session: Arc<Session>,
-    /// The model's name for it.
-    name: String,
-    schema: Value,
 }
 
-pub(crate) struct Toolset(Vec<Tool>);
+/// Each tool, and at the same place what the model is told of it.
+pub(crate) struct Toolset {
+    tools: Vec<Tool>,
+    pub definitions: Vec<Definition>,
+}
 
 impl Toolset {
-    pub async fn list(servers: &[(String, Arc<Session>)], choice: &ToolChoice) -> Result<Self, Error> {
+    pub async fn list(
+        servers: &[(String, Arc<Session>)],
+        choice: &ToolChoice,
+        redactor: &Redactor,
+    ) -> Result<Self, Error> {
         let mut tools = Vec::new();
         for (server, session) in servers.iter().filter(|(_, it)| it.greeting.offers.contains(&ItemKind::Tool))
         {
-            let failed =
-                |error: scry_host::Error| Error::Tools { server: server.clone(), reason: error.to_string() };
+            let failed = |error: scry_host::Error| Error::Tools {
+                server: server.clone(),
+                reason: redactor.text(&error.to_string()).into(),
+            };
             for item in session.list(ItemKind::Tool).await.map_err(failed)? {
-                let (server, session, schema) = (server.clone(), session.clone(), schema::of(&item));
-                tools.push(Tool { server, item, session, name: String::new(), schema });
+                let mut tool =
+                    Tool { server: server.clone(), item, is_allowed: false, session: session.clone() };
+                tool.is_allowed = choice.allows_all || tool.is_among(&choice.allowed);
+                tools.push(tool);
             }
         }
-        if let Some(name) = choice.only.iter().find(|name| !tools.iter().any(|tool| tool.is_called(name))) {
+        let mut named = choice.only.iter().chain(&choice.allowed);
+        if let Some(name) = named.find(|name| !tools.iter().any(|tool| tool.is_called(name))) {
             return Err(Error::UnknownTool {
                 name: name.clone(),
                 known: tools.iter().map(Tool::path).collect(),
             });
         }
-        tools.retain(|tool| choice.only.is_empty() || choice.only.iter().any(|name| tool.is_called(name)));
+        tools.retain(|tool| {
+            choice.only.is_empty() || tool.is_among(&choice.only) || tool.is_among(&choice.allowed)
+        });
         tools.retain(|tool| tool.item.read_only || !choice.read_only);
-        let real: Vec<_> = tools.iter().map(|tool| (tool.server.as_str(), tool.item.id.as_str())).collect();
-        let names = names::for_model(&real);
-        Ok(Self(tools.into_iter().zip(names).map(|(tool, name)| Tool { name, ..tool }).collect()))
-    }
-
-    /// `None` without tools, since OpenAI refuses an empty list.
-    pub fn definitions(&self) -> Option<Vec<genai::chat::Tool>> {
-        let has_several_servers = self.0.iter().any(|tool| tool.server != self.0[0].server);
-        let define = |tool: &Tool| {
-            let about = tool.item.description.as_ref().or(tool.item.title.as_ref()).unwrap_or(&tool.item.id);
-            let about =
-                if has_several_servers { format!("[{}] {about}", tool.server) } else { about.clone() };
-            genai::chat::Tool::new(tool.name.clone())
-                .with_description(about)
-                .with_schema(schema::for_model(&tool.schema))
-        };
-        (!self.0.is_empty()).then(|| self.0.iter().map(define).collect())
+        Ok(Self { definitions: definitions(&tools, redactor), tools })
     }
 
     /// The error is for the model.
     pub fn find(&self, name: &str) -> Result<&Tool, String> {
-        self.0.iter().find(|tool| tool.name == name).ok_or_else(|| {
-            let known: Vec<_> = self.0.iter().take(NAMES_SUGGESTED).map(|tool| tool.name.as_str()).collect();
+        let found = self.definitions.iter().position(|definition| definition.name == name);
+        found.map(|at| &self.tools[at]).ok_or_else(|| {
+            let known: Vec<_> =
+                self.definitions.iter().take(NAMES_SUGGESTED).map(|it| it.name.as_str()).collect();
             let known = if known.is_empty() { "none".into() } else { known.join(", ") };
             format!("There is no tool `{name:.128}`. There are: {known}.")
         })
     }
+}
+
+fn definitions(tools: &[Tool], redactor: &Redactor) -> Vec<Definition> {
+    let has_several_servers = tools.iter().any(|tool| tool.server != tools[0].server);
+    let ids: Vec<_> = tools.iter().map(|tool| redactor.text(&tool.item.id)).collect();
+    let real: Vec<_> = tools.iter().zip(&ids).map(|(tool, id)| (tool.server.as_str(), id.as_ref())).collect();
+    let define = |(Tool { server, item, .. }, name): (&Tool, String)| {
+        let about = redactor.text(item.description.as_ref().or(item.title.as_ref()).unwrap_or(&item.id));
+        Definition {
+            name,
+            description: if has_several_servers { format!("[{server}] {about}") } else { about.into() },
+            parameters: schema::for_model(&schema::of(&redactor.text(&item.definition))),
+        }
+    };
+    tools.iter().zip(names::for_model(&real)).map(define).collect()
 }
 
 impl Tool {
@@ -94,6 +113,26 @@ impl Tool {
         self.item.id == name || self.path() == name
     }
 
+    fn is_among(&self, names: &[String]) -> bool {
+        names.iter().any(|name| self.is_called(name))
+    }
+
+    /// Whether it was marked read-only when it was listed, and still is. A server need not announce a change.
+    pub async fn is_read_only_now(&self) -> Result<bool, String> {
+        if !self.item.read_only {
+            return Ok(false);
+        }
+        let listed = self.session.list(ItemKind::Tool).await;
+        let listed =
+            listed.map_err(|error| format!("Cannot tell whether the tool is still read-only: {error}."))?;
+        // Of two tools with one name, the server may run either.
+        let marks: Vec<_> = listed.iter().filter(|it| it.id == self.item.id).map(|it| it.read_only).collect();
+        match marks.is_empty() {
+            true => Err("The server no longer has this tool.".into()),
+            false => Ok(!marks.contains(&false)),
+        }
+    }
+
     /// `written` is JSON text. The error is for the model.
     pub fn arguments(&self, written: &str) -> Result<Map<String, Value>, String> {
         let arguments =
@@ -102,8 +141,8 @@ impl Tool {
             Some(field) => format!("`{field}`: {}", fault.message),
             None => fault.message,
         };
-        let faults: Vec<_> =
-            scry_host::validate(&self.schema.to_string(), written).into_iter().map(describe).collect();
+        let schema = schema::of(&self.item.definition).to_string();
+        let faults: Vec<_> = scry_host::validate(&schema, written).into_iter().map(describe).collect();
         match faults.is_empty() {
             true => Ok(arguments),
             false => Err(format!("The arguments do not fit the tool's schema. {}.", faults.join("; "))),
@@ -115,10 +154,12 @@ impl Tool {
         &self,
         arguments: Map<String, Value>,
         meta: Map<String, Value>,
+        redactor: &Redactor,
         cancel: &CancellationToken,
     ) -> (Status, Option<f64>, String) {
         let request = Request { meta, ..Request::call(&self.item.id, arguments, self.item.needs_task) };
-        let outcome = self.session.send(request, &|_| {}, cancel.cancelled()).await.outcome(None);
+        let outcome =
+            self.session.send(request, &|_| {}, cancel.cancelled()).await.outcome(None).redacted(redactor);
         (outcome.status, outcome.duration_ms, result::text(&outcome))
     }
 }

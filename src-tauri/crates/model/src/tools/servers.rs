@@ -45,7 +45,8 @@ impl ToolServer {
         let launcher = Keyless { launcher, names: self.withheld(model) };
         Session::start(&launcher, &launch, options, Arc::new(drop)).await.map_err(|error| match error {
             scry_host::Error::Opening { server, reason } => {
-                Error::NotStarted { server, reason: model.redactor.text(&reason).into() }
+                let secrets = super::secrets::of([&launch].into_iter(), &model.redactor);
+                Error::NotStarted { server, reason: model.redactor.knowing(&secrets).text(&reason).into() }
             }
             error => error.into(),
         })

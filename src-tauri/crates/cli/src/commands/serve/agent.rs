@@ -6,8 +6,10 @@ use scry_serve::Transport;
 
 #[derive(clap::Args)]
 #[command(
-    after_help = "The model is the one in Settings, unless these options say otherwise.\n\nExamples:\n  \
+    after_help = "A tool that is not marked read-only runs only if --allow or --allow-writes lets it.\n\
+    The model is the one in Settings, unless these options say otherwise.\n\nExamples:\n  \
     scry serve agent --server github --server files --read-only\n  \
+    scry serve agent --server github --allow github/create_issue\n  \
     scry serve agent --endpoint http://localhost:11434/v1 --model qwen3 -- node server.js"
 )]
 pub struct Args {
@@ -20,6 +22,12 @@ pub struct Args {
     /// Offer only the tools that are marked read-only
     #[arg(long)]
     read_only: bool,
+    /// Let this tool run although it is not marked read-only, given as TOOL or SERVER/TOOL; may be repeated
+    #[arg(long, value_name = "TOOL", conflicts_with = "read_only")]
+    allow: Vec<String>,
+    /// Let every tool that is offered run, also those that change things
+    #[arg(long, conflicts_with = "read_only")]
+    allow_writes: bool,
     /// The start of the system prompt
     #[arg(long, value_name = "TEXT")]
     instructions: Option<String>,
@@ -50,7 +58,7 @@ pub struct Args {
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum ApiArg {
-    /// Chat completions, as Ollama, llama.cpp and OpenAI offer them
+    /// Chat completions, as Ollama, llama.cpp and Gemini offer them, or OpenAI's Responses API
     Openai,
     /// Anthropic's messages
     Anthropic,
@@ -72,8 +80,8 @@ impl Args {
         };
         let servers: Vec<_> = named.chain(typed).map(prepare).collect::<Result<_, _>>()?;
         anyhow::ensure!(
-            self.tool.is_empty() || !servers.is_empty(),
-            "`--tool` chooses among the tools of the servers. Name one: `--server NAME`, or `-- COMMAND [ARG…]`"
+            (self.tool.is_empty() && self.allow.is_empty()) || !servers.is_empty(),
+            "`--tool` and `--allow` choose among the tools of the servers. Name one: `--server NAME`, or `-- COMMAND [ARG…]`"
         );
         let server = QueryServer {
             data: data.clone(),
@@ -92,7 +100,12 @@ impl Args {
                 max_tokens: self.max_tokens,
             },
             servers,
-            tools: ToolChoice { only: self.tool, read_only: self.read_only },
+            tools: ToolChoice {
+                only: self.tool,
+                read_only: self.read_only,
+                allowed: self.allow,
+                allows_all: self.allow_writes,
+            },
         };
         Ok(server.run(transport)?)
     }
