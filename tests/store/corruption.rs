@@ -1,4 +1,4 @@
-//! `traces.db` is damaged, and whoever meets the damage has it set aside.
+//! `traces.db` is damaged, and whoever meets the damage has it repaired.
 
 use std::{
     fs,
@@ -45,17 +45,19 @@ fn a_bad_page_fails_one_command_at_most_and_recording_goes_on() {
         garble(&sandbox, pages[random.usize(..pages.len().div_ceil(2))], &mut random);
 
         let first = stderr(&sandbox.run(&["export", "--format", "jsonl"]));
-        assert!(first.contains("corrupt") && first.contains("set aside"), "{table}: {first}");
+        assert!(first.contains("corrupt"), "{table}: {first}");
         record(&sandbox, "late", 0..5);
         let second = sandbox.run(&["export", "--format", "jsonl"]);
         assert!(second.status.success(), "{table}: {}", stderr(&second));
         assert!(stderr(&second).contains("traces.db.corrupt-"), "{table}: {}", stderr(&second));
-        assert_eq!((stored(&sandbox, ""), set_aside(&sandbox)), (calls_of([("late", 0..5)]), 1), "{table}");
+        let stored = stored(&sandbox, "");
+        assert!(stored["early"].len() >= if table == "calls" { 260 } else { 300 }, "{table}");
+        assert_eq!((stored["late"].len(), set_aside(&sandbox)), (5, 1), "{table}");
     }
 }
 
 #[test]
-fn a_follower_goes_on_in_the_new_database() {
+fn a_follower_goes_on_in_the_repaired_database() {
     let sandbox = sandbox();
     let _held = hold_background_indexing(&sandbox);
     record(&sandbox, "early", 0..3);
@@ -79,7 +81,7 @@ fn a_follower_goes_on_in_the_new_database() {
     sees("late");
     follow.kill().unwrap();
     follow.wait().unwrap();
-    assert_eq!((stored(&sandbox, ""), set_aside(&sandbox)), (calls_of([("late", 0..1)]), 1));
+    assert_eq!((stored(&sandbox, ""), set_aside(&sandbox)), (calls_of([("early", 0..3), ("late", 0..1)]), 1));
 }
 
 #[test]
@@ -95,7 +97,7 @@ fn a_running_relay_goes_on_and_the_rest_of_a_line_from_before_is_dropped() {
     sandbox.stdout(&["index"]);
     assert_eq!(segments(&sandbox).len(), 1);
 
-    garble(&sandbox, 1, &mut Rng::with_seed(8));
+    fs::write(sandbox.data.join("traces.db"), "not a database ".repeat(500)).unwrap();
     say(&mut writer, Stream::Client, &format!("{}\n", numbered(0)));
     say(&mut writer, Stream::Server, "{\"jsonrpc\":\"2.0\",\"id\":0,\"result\":{}}\n");
     drop(writer);

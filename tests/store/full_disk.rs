@@ -1,6 +1,6 @@
-//! The indexer runs out of room. A limit on the size of files stands in for the disk, since it needs no root.
+//! The indexer or a deletion runs out of room. A limit on the size of files stands in for the disk, since it needs no root.
 
-use std::{os::unix::process::CommandExt, process::Output};
+use std::{fs, os::unix::process::CommandExt, process::Output};
 
 use fastrand::Rng;
 use scry_sandbox::Sandbox;
@@ -60,4 +60,22 @@ fn earlier_calls_can_be_read_meanwhile() {
     assert_eq!(crate::column(&calls, "server"), serde_json::json!(vec!["early"; 3]));
     assert!(stderr(&meanwhile).contains("waits in the journal"), "{}", stderr(&meanwhile));
     assert_eq!(stored(&sandbox, "status:ok"), calls_of([("early", 0..3), ("late", 0..200)]));
+}
+
+#[test]
+fn a_deletion_needs_no_file_to_grow_past_the_size_of_the_database() {
+    let sandbox = sandbox();
+    let _held = hold_background_indexing(&sandbox);
+    [("a", 0..1500), ("b", 0..200), ("c", 0..100)]
+        .into_iter()
+        .for_each(|(name, numbers)| record(&sandbox, name, numbers));
+    sandbox.stdout(&["index"]);
+    let size = || fs::metadata(sandbox.data.join("traces.db")).unwrap().len();
+    for (args, left) in [(&["delete", "--server", "a", "--yes"][..], 2), (&["delete", "--all", "--yes"], 0)] {
+        let before = size();
+        let output = with_room(&sandbox, before, args);
+        assert!(output.status.success() && size() < before, "{}", stderr(&output));
+        assert_eq!(stored(&sandbox, "w9").len(), left);
+    }
+    assert_sound(&sandbox);
 }

@@ -25,7 +25,7 @@ test("calls are pinned, pruned and deleted from the window and the command line"
   await window.shows(TOOLS, ["lines", "order", "initialize", "initialize"]);
 
   await openSettings(window);
-  await window.find("[aria-label=Retention]", /defaults are 365 days and 5 GB\..* 1 pinned call\./);
+  await window.find("[aria-label=Retention]", /defaults are any age and 5 GB\..* 1 pinned call\./);
   await window.click("[name=days]");
   await window.click("[role=menuitemradio]", "30 days");
   await window.click("button", "Apply");
@@ -47,4 +47,31 @@ test("calls are pinned, pruned and deleted from the window and the command line"
   assert.throws(() => sandbox.scry("delete", "--all"), /deletes 1 call for good.*--yes/);
   sandbox.scry("delete", "--all", "--yes");
   assert.deepEqual(stored(), []);
+});
+
+test("Pin, Replay and Delete mean the selected call while the pane still shows the one before", async (t) => {
+  const { sandbox, serve, launch } = createScene(t);
+  const shop = await serve("shop");
+  await shop.call("lines", { count: 1 });
+  await shop.call("order");
+  await shop.call("say", { words: "hello" });
+  const stored = (query) => JSON.parse(sandbox.scry("calls", query, "--json")).map((call) => call.tool);
+  const window = await launch();
+  await window.click(".call-row .cell-tool code", "say");
+  await window.find(".pane-title h2", "say");
+
+  let release = await window.holdReplies("get_call");
+  await window.type("j", "P", "r");
+  await window.find(".pane .loading-state");
+  await release();
+  await window.find(".pane-title h2", "order");
+  await window.find(".call-buttons [aria-pressed=true]", /Replay/);
+  await eventually(() => assert.deepEqual(stored("is:pinned"), ["order"]));
+
+  await window.click(".call-row .cell-tool code", "order");
+  release = await window.holdReplies("get_call");
+  await window.type("j", Key.DELETE);
+  await window.click(".banner button", "Delete");
+  await eventually(() => assert.deepEqual(stored("method:tools/call"), ["say", "order"]));
+  await release();
 });

@@ -626,6 +626,8 @@ export type DefinitionChange = {
 
 export type Deleted = {
 	calls: number,
+	/**  Those whose large arguments or results were cut short. */
+	shortenedCalls: number,
 	freedBytes: number,
 };
 
@@ -1240,7 +1242,7 @@ export type NoticeId = { of: "gap"; id: number } | { of: "connection"; id: numbe
 /**  The findings of that connection's server, so far. */
 { of: "findings"; id: number } | 
 /**  The unused tools of every list so far. */
-{ of: "waste" };
+{ of: "waste" } | { of: "retention"; id: RetentionNotice } | { of: "library_repair" };
 
 export type NoticeKind = 
 /**  Traffic was relayed but not recorded. */
@@ -1260,7 +1262,9 @@ export type NoticeKind =
 /**  A wrapped entry has lost its relay. */
 "overwritten_entry" | 
 /**  A check found an error. */
-"broken_rule" | "failing_tool" | "tools_changed" | "instructions_changed" | "unused_tools";
+"broken_rule" | "failing_tool" | "tools_changed" | "instructions_changed" | "unused_tools" | "near_size_limit" | 
+/**  A limit on age or size has taken something. */
+"pruned" | "library_repaired";
 
 export type OpenedConfig = {
 	file: string,
@@ -1569,6 +1573,8 @@ export type Retention = {
 	days: number | null,
 	megabytes: number | null,
 };
+
+export type RetentionNotice = "near_size" | "size" | "age";
 
 /**  What a frame is to its call, or what it is if it has none. */
 export type Role = "request" | 

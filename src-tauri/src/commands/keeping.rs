@@ -2,7 +2,7 @@
 
 use chrono::{TimeDelta, Utc};
 use scry_home::{Retention, Settings, merge};
-use scry_traces::{Changed, Deleted, Deletion, Keeping, Traces};
+use scry_traces::{Deleted, Deletion, Keeping, Traces};
 use tauri::State;
 
 use crate::{problem::Problem, state::App};
@@ -33,7 +33,7 @@ pub async fn set_retention(
         Settings::update(data, |settings| {
             settings.retention = Some(merge(&shown, limits, &settings.retention.unwrap_or(shown)));
         })?;
-        Ok(Traces::open(data)?.apply_retention()?)
+        Ok(Traces::open_to_delete(data)?.apply_retention()?)
     })
     .await
 }
@@ -48,9 +48,9 @@ pub async fn pin_call(app: State<'_, App>, id: i64, pinned: bool) -> Result<(), 
 #[specta::specta]
 pub async fn delete_traces(app: State<'_, App>, deletion: Deletion) -> Result<Deleted, Problem> {
     app.blocking(move |data| {
-        let mut traces = Traces::open(data)?;
+        let mut traces = Traces::open_to_delete(data)?;
         // What still waits is meant too. If it cannot be indexed, a notice says so, and the rest can still go.
-        let _ = traces.index_changes(&Changed::Everything, |_| {});
+        let _ = traces.index_to_delete();
         Ok(traces.delete(&deletion)?)
     })
     .await

@@ -7,21 +7,22 @@ import { Banner } from "../components/Banner";
 import { Button, IconButton } from "../components/Button";
 import { queryClient, refresh } from "../data/client";
 import { dataOf } from "../data/ipc";
+import { callQuery, whenRead } from "../traffic/detail/readCall";
 import { deleteTraces } from "./deleting";
 
-/** A call's Pin and Delete buttons, and the question that Delete asks. */
-export function useCallKeeping(call: Call | undefined) {
+/** The Pin and Delete buttons of the call `id`, and Delete's question. `shown` may still be the call before. */
+export function useCallKeeping(id: number, shown: Call | undefined) {
   const [doubted, setDoubted] = useState<number | null>(null);
-  const asking = call !== undefined && doubted === call.id;
-  const ask = () => setDoubted(call?.id ?? null);
-  const pinLabel = call?.pinned ? "Unpin the call" : "Pin the call, so that it is never pruned";
+  if (doubted !== null && doubted !== id) setDoubted(null);
+  const ask = () => setDoubted(id);
+  const pinLabel = shown?.pinned ? "Unpin the call" : "Pin the call, so that it is never pruned";
   function togglePin() {
-    if (!call) return;
-    dataOf(commands.pinCall(call.id, !call.pinned))
+    whenRead(id)
+      .then(({ call }) => dataOf(commands.pinCall(call.id, !call.pinned)))
       .then(() =>
         queryClient
           .getQueryCache()
-          .find({ queryKey: ["counts", "call", call.id] })
+          .find({ queryKey: callQuery(id).queryKey })
           ?.fetch(),
       )
       .then(refresh, announceFailure("pin the call"));
@@ -33,28 +34,28 @@ export function useCallKeeping(call: Call | undefined) {
   const buttons = (
     <>
       <IconButton
-        icon={call?.pinned ? PinOff : Pin}
+        icon={shown?.pinned ? PinOff : Pin}
         label={pinLabel}
         chord="shift+p"
-        disabled={!call}
+        disabled={!shown}
         onClick={togglePin}
       />
-      <IconButton icon={Trash2} label="Delete the call" chord="delete" disabled={!call} onClick={ask} />
+      <IconButton icon={Trash2} label="Delete the call" chord="delete" disabled={!shown} onClick={ask} />
     </>
   );
-  const question = asking && (
+  const question = doubted === id && (
     <Banner
       tone="warn"
       action={
         <>
-          <Button autoFocus onClick={() => deleteTraces({ of: "calls", which: [call.id] })}>
+          <Button autoFocus once onClick={() => deleteTraces({ of: "calls", which: [id] })}>
             Delete
           </Button>
           <Button onClick={() => setDoubted(null)}>Keep</Button>
         </>
       }
     >
-      Delete this call for good?
+      Delete this call for good, with its stderr and the text of its turn?
     </Banner>
   );
   return { buttons, question };

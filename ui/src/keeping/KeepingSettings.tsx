@@ -56,12 +56,15 @@ function RetentionForm({ keeping: { limits: saved, defaults, bytes, pinnedCalls 
   });
   const apply = useMutation({
     mutationFn: () => dataOf(commands.setRetention(saved, { days, megabytes })),
-    onSuccess: (deleted) => (deleted.calls > 0 ? announceDeleted(deleted) : announce("Saved the limits")),
+    onSuccess: (deleted) =>
+      deleted.calls + deleted.shortenedCalls > 0 ? announceDeleted(deleted) : announce("Saved the limits"),
     onSettled: refresh,
   });
   const losses = [
     older.data && `${countOf(older.data, "call")} older than ${age(days)}`,
-    megabytes !== null && bytes > megabytes * 1e6 && `the oldest calls beyond ${size(megabytes)}`,
+    megabytes !== null &&
+      bytes > megabytes * 1e6 &&
+      `what is beyond ${size(megabytes)}: first all but the start of large payloads, then the oldest calls`,
   ].filter(Boolean);
 
   return (
@@ -94,7 +97,7 @@ function RetentionForm({ keeping: { limits: saved, defaults, bytes, pinnedCalls 
       )}
       {apply.error && <p className="tone-error small">{apply.error.message}</p>}
       <p className="muted small">
-        {`The defaults are ${age(defaults.days)} and ${size(defaults.megabytes)}. Traces now take ${formatBytes(bytes)}, with ${countOf(pinnedCalls, "pinned call")}.`}
+        {`The defaults are ${age(defaults.days).toLowerCase()} and ${size(defaults.megabytes)}. Traces now take ${formatBytes(bytes)}, with ${countOf(pinnedCalls, "pinned call")}.`}
       </p>
     </>
   );
@@ -132,7 +135,7 @@ export function KeepingSettings() {
     <>
       <Setting
         title="Retention"
-        about="The oldest traces go first, with the app closed too. Pinned calls, the library and saved games stay."
+        about="Large payloads are cut short first, then the oldest calls go, with the app closed too. Pinned calls, the library and saved games stay."
       >
         {error && <p className="tone-error small">{error.message}</p>}
         {data && <RetentionForm keeping={data} />}

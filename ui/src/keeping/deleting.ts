@@ -5,10 +5,10 @@ import { dataOf } from "../data/ipc";
 import { countOf, formatBytes } from "../format/quantities";
 import { selectCall } from "../traffic/view";
 
-export function announceDeleted({ calls, freedBytes }: Deleted) {
-  announce(
-    `Deleted ${countOf(calls, "call")}${freedBytes > 0 ? ` and freed ${formatBytes(freedBytes)}` : ""}`,
-  );
+export function announceDeleted({ calls, shortenedCalls, freedBytes }: Deleted) {
+  const cut = shortenedCalls > 0 ? `, cut the large payloads of ${countOf(shortenedCalls, "call")},` : "";
+  const freed = freedBytes > 0 || cut ? ` and freed ${formatBytes(freedBytes)}` : "";
+  announce(`Deleted ${countOf(calls, "call")}${cut}${freed}`);
 }
 
 export function deleteTraces(deletion: Deletion): Promise<void> {

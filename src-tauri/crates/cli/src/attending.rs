@@ -134,7 +134,7 @@ fn may_be_the_era(cause: Cause) -> bool {
 /// Says what the record of a run that has ended shows, if the store can be read.
 pub fn explain(data: &DataDir, launch: &Launch, since: DateTime<Utc>) -> Option<Diagnosis> {
     let run = Traces::open(data).and_then(|mut traces| {
-        traces.index()?;
+        traces.index_readable()?;
         Ok(traces.runs(Some(&launch.server), None, 1)?.pop())
     });
     let run = run.ok().flatten().filter(|run| run.connection.started_at >= since);

@@ -21,6 +21,7 @@ pub fn open(data: &DataDir, selection: &Selection) -> anyhow::Result<Traces> {
         .inspect_err(|_| warn_of_gaps(&scry_traces::unstored_gaps(data)))?;
     index(&mut traces, &Changed::Everything);
     warn_of_gaps(&[scry_traces::unstored_gaps(data), traces.gaps(selection)?].concat());
+    warn_of_keeping(&traces)?;
     scry_configs::stale_private_entries(data).iter().for_each(terminal::warn);
     traces.import_problems()?.iter().for_each(terminal::warn);
     Ok(traces)
@@ -120,6 +121,14 @@ pub fn warn_of_uncounted(traces: &Traces, terms: &str, days: u32) -> anyhow::Res
             "this leaves out {} that Scry made itself",
             units::count(own, "tool call")
         ));
+    }
+    Ok(())
+}
+
+/// What retention or a repair has taken, or is about to.
+pub fn warn_of_keeping(traces: &Traces) -> Result<(), Error> {
+    for notice in traces.keeping_notices()? {
+        terminal::warn(format_args!("{}. `scry index --dismiss` stops this reminder", notice.message));
     }
     Ok(())
 }

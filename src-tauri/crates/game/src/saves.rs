@@ -17,11 +17,17 @@ pub enum SaveError {
     #[error(transparent)]
     Store(#[from] scry_store::Error),
     #[error("cannot use the saved games in library.db: {0}")]
-    Database(#[from] rusqlite::Error),
+    Database(rusqlite::Error),
     #[error("a saved game in library.db is damaged: {0}")]
     Damaged(#[from] serde_json::Error),
     #[error("there is no saved game {0}")]
     Unknown(String),
+}
+
+impl From<rusqlite::Error> for SaveError {
+    fn from(cause: rusqlite::Error) -> Self {
+        scry_store::library_damage(cause).map_or_else(Self::Database, Self::Store)
+    }
 }
 
 /// A row in the list of saves.
@@ -66,7 +72,7 @@ impl Saves {
 
     /// The last one played comes first.
     pub fn list(&self) -> Result<Vec<SavedGame>, SaveError> {
-        let db = self.db();
+        let db = self.db()?;
         let mut query = db.prepare_cached(
             "SELECT summary, kind FROM games LEFT JOIN game_narrators ON game_id = id
              ORDER BY updated_at DESC, games.rowid DESC",
@@ -85,7 +91,7 @@ impl Saves {
 
     /// Every turn, oldest first, the one in progress included. It is empty if there is no such game.
     pub fn story(&self, id: &str) -> Result<Vec<GameTurn>, SaveError> {
-        let mut db = self.db();
+        let mut db = self.db()?;
         let snapshot = db.transaction()?;
         let mut turns =
             read(&snapshot, "SELECT turn FROM game_turns WHERE game_id = ? ORDER BY number", [id])?;
@@ -95,7 +101,7 @@ impl Saves {
 
     /// Returns whether there was such a game.
     pub fn delete(&self, id: &str) -> Result<bool, SaveError> {
-        let mut db = self.db();
+        let mut db = self.db()?;
         let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let deleted = transaction.execute("DELETE FROM games WHERE id = ?", [id])?;
         let link = format!(r#""restartedAs":"{id}""#);
@@ -116,13 +122,13 @@ impl Saves {
     pub fn narrator(&self, id: &str) -> Result<Option<NarratorRecord>, SaveError> {
         let sql = "SELECT kind, data FROM game_narrators WHERE game_id = ?";
         let row =
-            self.db().query_row(sql, [id], |row| Ok((row.get(0)?, row.get::<_, String>(1)?))).optional()?;
+            self.db()?.query_row(sql, [id], |row| Ok((row.get(0)?, row.get::<_, String>(1)?))).optional()?;
         row.map(|(kind, data)| Ok(NarratorRecord { kind, data: serde_json::from_str(&data)? })).transpose()
     }
 
     pub fn set_narrator(&self, id: &str, record: &NarratorRecord) -> Result<(), SaveError> {
         let sql = "INSERT OR REPLACE INTO game_narrators SELECT id, ?, ? FROM games WHERE id = ?";
-        if self.db().execute(sql, params![record.kind, record.data.to_string(), id])? == 0 {
+        if self.db()?.execute(sql, params![record.kind, record.data.to_string(), id])? == 0 {
             return Err(SaveError::Unknown(id.to_owned()));
         }
         Topic::Games.announce(&self.data);
@@ -130,11 +136,11 @@ impl Saves {
     }
 
     pub(crate) fn load(&self, id: &str) -> Result<Option<Game>, SaveError> {
-        load(&self.db(), id)
+        load(&*self.db()?, id)
     }
 
     pub(crate) fn add(&self, game: &Game) -> Result<(), SaveError> {
-        store(&self.db(), game)?;
+        store(&*self.db()?, game)?;
         Topic::Games.announce(&self.data);
         Ok(())
     }
@@ -146,7 +152,7 @@ impl Saves {
         id: &str,
         play: impl FnOnce(&mut Game) -> Result<Sequel, E>,
     ) -> Result<(Game, Result<Sequel, E>), SaveError> {
-        let mut db = self.db();
+        let mut db = self.db()?;
         let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let before = load(&transaction, id)?.ok_or_else(|| SaveError::Unknown(id.to_owned()))?;
         let mut game = before.clone();
@@ -170,8 +176,10 @@ impl Saves {
     }
 
     /// A panic rolls its transaction back, so the connection is still good after one.
-    fn db(&self) -> MutexGuard<'_, Connection> {
-        self.db.lock().unwrap_or_else(PoisonError::into_inner)
+    fn db(&self) -> Result<MutexGuard<'_, Connection>, SaveError> {
+        let mut db = self.db.lock().unwrap_or_else(PoisonError::into_inner);
+        scry_store::keep_library_current(&mut db, &self.data)?;
+        Ok(db)
     }
 }
 

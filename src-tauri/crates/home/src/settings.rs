@@ -57,7 +57,7 @@ pub struct Retention {
 }
 
 impl Retention {
-    pub const DEFAULT: Self = Self { days: NonZeroU32::new(365), megabytes: NonZeroU32::new(5000) };
+    pub const DEFAULT: Self = Self { days: None, megabytes: NonZeroU32::new(5000) };
     pub const UNLIMITED: Self = Self { days: None, megabytes: None };
 }
 

@@ -59,7 +59,7 @@ pub enum Error {
     #[error("agent servers are nested {0} deep. Does one name itself with --server?")]
     Nested(u32),
     #[error("cannot use the conversations in library.db: {0}")]
-    Conversations(#[from] rusqlite::Error),
+    Conversations(rusqlite::Error),
     #[error(transparent)]
     Store(#[from] scry_store::Error),
     #[error(transparent)]
@@ -80,5 +80,11 @@ impl Error {
         let calls: Vec<_> =
             runs.iter().filter(|run| run.duration_ms.is_some()).map(|run| run.call.path()).collect();
         if calls.is_empty() { self } else { Self::AfterCalls { cause: self.into(), calls } }
+    }
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        scry_store::library_damage(cause).map_or_else(Self::Conversations, Self::Store)
     }
 }

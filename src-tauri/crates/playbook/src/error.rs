@@ -25,11 +25,17 @@ pub enum Error {
     #[error(transparent)]
     Serve(#[from] scry_serve::Error),
     #[error("cannot use library.db: {0}")]
-    Database(#[from] rusqlite::Error),
+    Database(rusqlite::Error),
     #[error(transparent)]
     Store(#[from] scry_store::Error),
     #[error(transparent)]
     Home(#[from] scry_home::Error),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        scry_store::library_damage(cause).map_or_else(Self::Database, Self::Store)
+    }
 }
 
 impl Error {

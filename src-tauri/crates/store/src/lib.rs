@@ -1,21 +1,24 @@
 //! Opening and migrating Scry's SQLite databases.
 //!
 //! [`open`] gives a connection in WAL mode at the current [`Schema`], whatever other processes are doing
-//! at that moment. [`set_aside`] moves a corrupt database out of the way. [`open_library`] opens the one
+//! at that moment. [`damage`] notices and repairs a corrupt one. [`open_library`] opens the one
 //! database that several crates share, and a [`Topic`] announces and watches changes to a part of it.
 
 pub mod columns;
+pub mod damage;
 mod library;
+mod library_repair;
+mod salvage;
 mod watch;
 
 use std::{
-    fs, io,
     path::{Path, PathBuf},
     time::Duration,
 };
 
-pub use library::open_library;
-use rusqlite::{Connection, ErrorCode, OpenFlags, TransactionBehavior};
+pub use library::{keep_library_current, library_damage, open_library};
+pub use library_repair::{dismiss_library_repair, library_repair};
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use scry_home::files;
 pub use watch::{Topic, Watch, on_writes};
 
@@ -37,6 +40,15 @@ pub enum Error {
     Newer { path: PathBuf, found: u32, known: u32 },
     #[error("cannot open {}: {cause}", path.display())]
     Open { path: PathBuf, cause: rusqlite::Error },
+    #[error(
+        "{} is corrupt, and its readable rows cannot be copied to a new file: {cause}. That needs as much free space as the file takes. It was not changed",
+        path.display()
+    )]
+    Repair { path: PathBuf, cause: rusqlite::Error },
+    #[error(
+        "library.db is corrupt. Try again: what can be read is then copied to a new file, and this one is set aside"
+    )]
+    CorruptLibrary,
     #[error("cannot watch the data directory for changes: {0}")]
     Watch(notify::Error),
     #[error(transparent)]
@@ -56,6 +68,7 @@ pub fn open(
         Ok(found) if found > known => Err(Error::Newer { path: path.to_owned(), found, known }),
         found => found.map_err(failed),
     };
+    damage::attend(path);
     // Closing any descriptor of a database drops the process's SQLite locks on it, so never open one that exists.
     match files::private_options().write(true).create_new(true).open(path) {
         Err(cause) if !path.exists() => return Err(scry_home::Error::io("create", path)(cause).into()),
@@ -94,31 +107,22 @@ fn migrate(db: &mut Connection, schema: &Schema, from: u32) -> rusqlite::Result<
     transaction.commit()
 }
 
-pub fn is_corrupt(error: &rusqlite::Error) -> bool {
-    matches!(error.sqlite_error_code(), Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase))
+impl Error {
+    pub fn is_corrupt(&self) -> bool {
+        matches!(self, Self::Open { cause, .. } if damage::is_corrupt(cause))
+    }
 }
 
-/// Renames a database and its WAL to `<name>.corrupt-<label>`, and returns the new path.
-pub fn set_aside(path: &Path, label: &str) -> Result<PathBuf, Error> {
-    let with_suffix = |path: &Path, suffix: &str| {
-        let mut name = path.as_os_str().to_owned();
-        name.push(suffix);
-        PathBuf::from(name)
-    };
-    let aside = with_suffix(path, &format!(".corrupt-{label}"));
-    for suffix in ["-wal", "-shm", ""] {
-        match fs::rename(with_suffix(path, suffix), with_suffix(&aside, suffix)) {
-            Err(cause) if cause.kind() != io::ErrorKind::NotFound => {
-                return Err(scry_home::Error::io("set aside", path)(cause).into());
-            }
-            _ => {}
-        }
-    }
-    Ok(aside)
+fn with_suffix(path: &Path, suffix: &str) -> PathBuf {
+    let mut name = path.as_os_str().to_owned();
+    name.push(suffix);
+    PathBuf::from(name)
 }
 
 #[cfg(test)]
 mod tests {
+    use std::fs;
+
     use super::*;
 
     const V1: Schema =

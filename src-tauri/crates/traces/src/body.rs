@@ -49,8 +49,11 @@ impl FromSql for Body<String> {
             let _ = context.reset(ResetDirective::SessionOnly);
             zstd::Decoder::with_context(compressed, context).read_to_end(&mut bytes)
         });
-        read.map_err(FromSqlError::other)?;
-        String::from_utf8(bytes).map(Self).map_err(FromSqlError::other)
+        let text = read
+            .map_err(FromSqlError::other)
+            .and_then(|_| String::from_utf8(bytes).map_err(FromSqlError::other));
+        // SQLite cannot tell that a page in the middle of a long value is damaged.
+        text.map(Self).inspect_err(|_| scry_store::damage::suspect(crate::corruption::FILE_NAME))
     }
 }
 
@@ -90,6 +93,17 @@ pub(crate) fn share(db: &rusqlite::Connection, frame: &str) -> rusqlite::Result<
         result_at: at as i64,
         result_id,
     }))
+}
+
+/// A result has been cut short, so its frames lose what followed it.
+pub(crate) fn end_frames_with_result(db: &rusqlite::Connection, result: i64) -> rusqlite::Result<()> {
+    let sql = "SELECT id, own, result_at FROM frames WHERE result_id = ?";
+    let frames: Vec<(i64, Body<String>, u32)> = crate::columns::all(db, sql, [result], |row| row.try_into())?;
+    for (id, Body(own), at) in frames {
+        let start = Body(&own[..own.floor_char_boundary(at as usize)]);
+        db.prepare_cached("UPDATE frames SET own = ? WHERE id = ?")?.execute((start, id))?;
+    }
+    Ok(())
 }
 
 /// Adds the SQL function that [`FRAME_TEXT`] needs, and `body_contains(body, lowercase_text)`, which looks at a

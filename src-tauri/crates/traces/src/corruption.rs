@@ -1,94 +1,114 @@
-//! Setting a corrupt database aside, whoever meets the damage.
-//!
-//! The indexer does so at once. A reader may be the only one to reach a bad page, and holds no lock, so it leaves
-//! a mark. Whoever opens the store next checks the whole file.
-
-use std::{cell::Cell, fs, path::PathBuf};
+//! What a repair of `traces.db` needs beyond [`scry_store::damage`]: making the rows that are left agree, and saying
+//! what was lost.
 
 use chrono::Utc;
-use scry_home::{DataDir, files};
+use rusqlite::{Connection, types::FromSql};
+use scry_home::DataDir;
+use scry_store::damage::{self, Repair};
 
-use crate::{Error, Traces, index};
+use crate::{Error, SCHEMA, Traces, body::Body, index, rollup, search};
 
-thread_local! {
-    /// Set where SQLite's errors become ours. Callers wrap them beyond recognition, so none has to report one.
-    static MET: Cell<bool> = const { Cell::new(false) };
-}
+pub(crate) const FILE_NAME: &str = "traces.db";
 
-pub(crate) fn note() {
-    MET.set(true);
-}
+/// The columns that hold a [`Body`].
+const BODIES: [(&str, &str); 3] = [("frames", "own"), ("results", "body"), ("definitions", "body")];
 
-/// Leaves the mark when its connection closes, if corruption was met.
-pub(crate) struct Witness(PathBuf);
-
-impl Witness {
-    pub fn of(data: &DataDir) -> Self {
-        Self(mark(data))
-    }
-}
-
-impl Drop for Witness {
-    fn drop(&mut self) {
-        if MET.take() {
-            let _ = files::private_options().write(true).create(true).open(&self.0);
-        }
-    }
-}
-
-fn mark(data: &DataDir) -> PathBuf {
-    data.root().join("traces.suspect")
-}
-
-pub(crate) fn is_suspected(data: &DataDir) -> bool {
-    MET.get() || mark(data).exists()
-}
+/// What the rows of a table are to the user. The other tables are made again from these, or from transcripts.
+const WORDS: &[(&str, &str)] = &[
+    ("frames", "messages and lines of stderr"),
+    ("connections", "commands and exit codes of connections"),
+    ("turns", "prompts of turns"),
+    ("steps", "steps of turns"),
+    ("tool_uses", "steps of turns"),
+    ("agents", "names of sub-agents"),
+    ("findings", "findings"),
+    ("call_findings", "findings"),
+    ("probes", "reports of checks"),
+    ("definitions", "tool definitions"),
+    ("gaps", "notes of earlier gaps"),
+    ("originals", "text that a later redaction rule hid"),
+    ("unsent_calls", "spans that waited for the collector"),
+    ("unsent_turns", "spans that waited for the collector"),
+];
 
 impl Traces {
     /// Replaces the connection by one to the file that is there now. The caller holds the index lock.
     pub(crate) fn reconnect(&mut self) -> Result<(), Error> {
         // Windows cannot rename a file that is open.
-        if cfg!(windows) && is_suspected(&self.data) {
-            self.db = rusqlite::Connection::open_in_memory()?;
+        if cfg!(windows) && damage::is_suspected(&self.data.traces_db()) {
+            self.db = Connection::open_in_memory()?;
         }
-        *self = Self::connect_or_start_over(&self.data)?;
+        *self = Self::connect_repaired(&self.data)?;
         Ok(())
     }
 
-    /// The caller holds the index lock.
-    pub(crate) fn connect_or_start_over(data: &DataDir) -> Result<Self, Error> {
-        let checked = Self::connect(data).and_then(|traces| {
-            if is_suspected(data) {
-                traces.check()?;
-                acquit(data);
-            }
-            Ok(traces)
-        });
-        checked.or_else(|error| if error.is_corrupt() { Self::start_over(data) } else { Err(error) })
+    /// `None` if the file has to be checked first.
+    pub(crate) fn connect_unsuspected(data: &DataDir) -> Result<Option<Self>, Error> {
+        if damage::is_suspected(&data.traces_db()) {
+            return Ok(None);
+        }
+        match Self::connect(data) {
+            Err(Error::Corrupt) => Ok(None),
+            connected => connected.map(Some),
+        }
     }
 
     /// The caller holds the index lock.
-    pub(crate) fn start_over(data: &DataDir) -> Result<Self, Error> {
-        let now = Utc::now();
-        let aside = scry_store::set_aside(&data.traces_db(), &now.format("%Y%m%dT%H%M%S%.3f").to_string())?;
-        acquit(data);
-        let traces = Self::connect(data)?;
-        let cause =
-            format!("the database was corrupt, so earlier calls were set aside in {}", aside.display());
-        let at = now.timestamp_micros();
-        index::Gap { journal_id: "", server: None, since: at, until: Some(at), cause: &cause }
-            .save(&traces.db)?;
-        Ok(traces)
-    }
-
-    /// The mark may be about a file that has been replaced since.
-    fn check(&self) -> Result<(), Error> {
-        let verdict: String = self.db.query_row("PRAGMA quick_check(1)", [], |row| row.get(0))?;
-        if verdict == "ok" { Ok(()) } else { Err(Error::Corrupt) }
+    pub(crate) fn connect_repaired(data: &DataDir) -> Result<Self, Error> {
+        if let Some(traces) = Self::connect_unsuspected(data)? {
+            return Ok(traces);
+        }
+        let values_are_sound = |db: &Connection| {
+            rollup::verify(db)?;
+            Ok(unreadable_bodies(db)?.is_empty())
+        };
+        damage::repair(&data.traces_db(), &SCHEMA, values_are_sound, mend)?;
+        Self::connect(data)
     }
 }
 
-fn acquit(data: &DataDir) {
-    MET.set(false);
-    let _ = fs::remove_file(mark(data));
+/// Each as its table and its id.
+fn unreadable_bodies(db: &Connection) -> rusqlite::Result<Vec<(&'static str, i64)>> {
+    let mut unreadable = Vec::new();
+    for (table, column) in BODIES {
+        let mut query = db.prepare(&format!("SELECT id, {column} FROM {table}"))?;
+        let mut rows = query.raw_query();
+        while let Some(row) = rows.next()? {
+            if Body::<String>::column_result(row.get_ref(1)?).is_err() {
+                unreadable.push((table, row.get(0)?));
+            }
+        }
+    }
+    Ok(unreadable)
+}
+
+fn mend(db: &Connection, mut repair: Repair) -> rusqlite::Result<()> {
+    for (table, id) in unreadable_bodies(db)? {
+        db.execute(&format!("DELETE FROM {table} WHERE id = ?"), [id])?;
+        repair.incomplete.insert(table.to_owned());
+    }
+    let sql = "SELECT count(DISTINCT call_id) FROM frames WHERE call_id IS NOT NULL AND call_id NOT IN (SELECT id FROM calls)";
+    let lost: u32 = db.query_row(sql, [], |row| row.get(0))?;
+    db.execute_batch(include_str!("mend.sql"))?;
+    let partial = db.execute(
+        "UPDATE calls SET cut = TRUE WHERE NOT cut AND (
+            NOT EXISTS (SELECT 1 FROM frames WHERE call_id = calls.id AND role = 'request')
+            OR result_bytes IS NOT NULL
+                AND NOT EXISTS (SELECT 1 FROM frames WHERE call_id = calls.id AND role IN ('response', 'late')))",
+        [],
+    )?;
+    search::start_over(db)?;
+
+    let mut losses = Vec::new();
+    if lost > 0 || repair.incomplete.contains("calls") {
+        losses.push(format!(
+            "Calls lost: {}{lost}.",
+            if repair.incomplete.contains("frames") { "at least " } else { "" }
+        ));
+    }
+    if partial > 0 {
+        losses.push(format!("Calls that lost their arguments or result: {partial}."));
+    }
+    let (at, cause) = (Utc::now().timestamp_micros(), repair.report("the database", losses, WORDS));
+    index::Gap { journal_id: "", server: None, since: at, until: Some(at), cause: &cause }.save(db)
 }

@@ -1,4 +1,6 @@
-use crate::filter::BadFilter;
+use scry_store::damage;
+
+use crate::{corruption, filter::BadFilter};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -18,7 +20,9 @@ pub enum Error {
     NoRoom(std::path::PathBuf),
     #[error("cannot use traces.db: {0}")]
     Database(rusqlite::Error),
-    #[error("traces.db is corrupt. Try again: it is then set aside, and recording goes on in a new one")]
+    #[error(
+        "traces.db is corrupt. Try again: what can be read is then copied to a new file, and this one is set aside"
+    )]
     Corrupt,
     #[error(transparent)]
     Capture(#[from] crate::BadCapture),
@@ -42,10 +46,7 @@ impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
         match cause.sqlite_error_code() {
             Some(rusqlite::ErrorCode::OperationInterrupted) => Self::Cancelled,
-            _ if scry_store::is_corrupt(&cause) => {
-                crate::corruption::note();
-                Self::Corrupt
-            }
+            _ if damage::explains(corruption::FILE_NAME, &cause) => Self::Corrupt,
             _ => Self::Database(cause),
         }
     }
@@ -61,33 +62,21 @@ impl From<scry_store::Error> for Error {
         };
         match error {
             scry_store::Error::Open { path, cause } if is_no_room(&cause) => Self::NoRoom(path),
+            error if error.is_corrupt() => {
+                damage::suspect(corruption::FILE_NAME);
+                Self::Corrupt
+            }
             error => Self::Store(error),
         }
     }
 }
 
 impl Error {
-    /// A stored value is not what its column should hold, so reading it again cannot help.
+    /// Whether it is about one journal, transcript or row, so that the work can go on with the others.
     pub fn concerns_one_item(&self) -> bool {
-        use rusqlite::ErrorCode::{TooBig, TypeMismatch, Unknown};
-        // SQLite has no code of its own for a value that one of Scry's functions could not read.
-        matches!(self, Self::Database(cause) if matches!(cause.sqlite_error_code(), None | Some(TooBig | TypeMismatch | Unknown)))
-    }
-
-    pub(crate) fn is_corrupt(&self) -> bool {
         match self {
-            Self::Corrupt => true,
-            Self::Store(scry_store::Error::Open { cause, .. }) => scry_store::is_corrupt(cause),
-            _ => false,
-        }
-    }
-
-    /// Whether it is about one connection's journal or rows, so that the others can still be indexed.
-    pub(crate) fn concerns_one_connection(&self) -> bool {
-        match self {
-            Self::Journal(_) | Self::Checkpoint(_) => true,
-            // SQLite gave a value, and it makes no sense.
-            Self::Database(cause) => cause.sqlite_error_code().is_none(),
+            Self::Journal(_) | Self::Checkpoint(_) | Self::NotFound { .. } => true,
+            Self::Database(cause) => damage::is_bad_value(cause),
             _ => false,
         }
     }

@@ -12,6 +12,7 @@ mod corruption;
 mod erase;
 mod error;
 pub mod filter;
+mod ids;
 mod index;
 mod masking;
 mod outbox;
@@ -25,7 +26,7 @@ use scry_store::Schema;
 
 pub use capture::{BadCapture, Captured};
 pub use changes::{Changed, Changes};
-pub use erase::{Deleted, Deletion, Keeping};
+pub use erase::{Deleted, Deletion, Keeping, RetentionNotice};
 pub use error::Error;
 pub use index::{ImportProgress, Imported, Indexed, default_transcript_dir, follow_transcripts};
 pub use masking::Hidden;
@@ -45,17 +46,17 @@ const SCHEMA: Schema = Schema {
         include_str!("../migrations/008-keeping.sql"),
         include_str!("../migrations/009-masking.sql"),
         include_str!("../migrations/010-figures.sql"),
+        include_str!("../migrations/011-deleting.sql"),
     ],
 };
 
 pub struct Traces {
     db: rusqlite::Connection,
     data: DataDir,
-    _witness: corruption::Witness,
 }
 
 impl Traces {
-    /// Creates the data directory and the database if they are missing. A corrupt database is set aside.
+    /// Creates the data directory and the database if they are missing. A corrupt database is repaired.
     /// If the redaction rules have changed, this returns only once what is stored is under them.
     pub fn open(data: &DataDir) -> Result<Self, Error> {
         Self::open_reporting(data, |_| {})
@@ -71,28 +72,26 @@ impl Traces {
     /// Masking needs room on the disk, and deleting is how room is made. Show no text from this.
     pub fn open_to_delete(data: &DataDir) -> Result<Self, Error> {
         data.create()?;
-        match Self::connect(data) {
-            Ok(traces) if !corruption::is_suspected(data) => return Ok(traces),
-            Err(error) if !error.is_corrupt() => return Err(error),
-            _ => {}
+        if let Some(traces) = Self::connect_unsuspected(data)? {
+            return Ok(traces);
         }
         // Another process may replace it while this one waits.
         let _lock = index::lock(data)?;
-        Self::connect_or_start_over(data)
+        Self::connect_repaired(data)
     }
 
     fn connect(data: &DataDir) -> Result<Self, Error> {
         // Wrapped servers index through the per-user copy of `scry`, which must know the new schema first.
         let db = scry_store::open(&data.traces_db(), &SCHEMA, scry_home::stable_copy::refresh)?;
         db.set_prepared_statement_cache_capacity(64);
-        // Text that is overwritten or deleted would otherwise linger in pages that are still in use.
-        db.pragma_update(None, "secure_delete", "FAST")?;
+        // Text that is overwritten or deleted would otherwise linger in its page, even once that is used again.
+        db.pragma_update(None, "secure_delete", "ON")?;
         body::register(&db)?;
         query::causes::register(&db)?;
         query::habits::register(&db)?;
         query::sequences::register(&db)?;
         project::register(&db)?;
-        Ok(Self { db, data: data.clone(), _witness: corruption::Witness::of(data) })
+        Ok(Self { db, data: data.clone() })
     }
 
     /// Lets another thread stop the query that is under way, which then fails with [`Error::Cancelled`].

@@ -32,3 +32,12 @@ pub(crate) fn rewrite(db: &Connection, call: CallId) -> rusqlite::Result<()> {
     }
     add(db, call, &found)
 }
+
+/// Empties the index. Without its state, the masking fills it again when the store is next opened.
+pub(crate) fn start_over(db: &Connection) -> rusqlite::Result<()> {
+    db.execute_batch("INSERT INTO search (search) VALUES ('delete-all'); DELETE FROM masking")
+}
+
+pub(crate) fn has_started_over(db: &Connection) -> rusqlite::Result<bool> {
+    Ok(!db.prepare_cached("SELECT 1 FROM masking")?.exists([])?)
+}

@@ -4,6 +4,7 @@ import { ChevronDown, ChevronUp, Copy, ListFilter, Maximize2, Minimize2, X } fro
 import { useRef, useState } from "react";
 import { useActions } from "../../actions/registry";
 import type { CallDetail } from "../../bindings";
+import { announceFailure } from "../../components/announce";
 import { Button, IconButton } from "../../components/Button";
 import { CallDuration } from "../../components/CallDuration";
 import { CallStatus } from "../../components/CallStatus";
@@ -18,7 +19,7 @@ import { CallToolButtons, CallToolPanel, useHasCallTool } from "../../replay/Cal
 import { filterTerm } from "../filter/terms";
 import { selectCall, setFilter } from "../view";
 import { useShowInAgents } from "./MadeBy";
-import { readCall } from "./readCall";
+import { callQuery, whenRead } from "./readCall";
 import { TABS } from "./tabs";
 import "./CallPane.css";
 
@@ -44,33 +45,41 @@ export function CallPane({ id, onStep }: CallPaneProps) {
   const {
     data: detail,
     error,
+    isPlaceholderData: isPrevious,
     refetch,
   } = useQuery({
-    queryKey: ["counts", "call", id],
-    queryFn: ({ client, queryKey }) => readCall(id, client.getQueryData<CallDetail>(queryKey)),
+    ...callQuery(id),
     placeholderData: keepPreviousData,
     staleTime: (query) => (isSettled(query.state.data) ? "static" : Number.POSITIVE_INFINITY),
-    gcTime: 0,
   });
 
   const call = detail?.call;
   const answer = detail?.result ?? detail?.error;
   const close = () => selectCall(null);
   const turn = (by: number) => setTab((tab + by + TABS.length) % TABS.length);
-  const copyResult = () => answer && copyText(answer, "result");
-  const copyArguments = () => detail?.arguments && copyText(detail.arguments, "arguments");
-  function showSimilar() {
-    if (!call) return;
+  const onCall = (act: (detail: CallDetail) => void) => () =>
+    void whenRead(id).then(act, announceFailure("read the call"));
+  const copyResult = onCall(({ result, error }) => {
+    const text = result ?? error;
+    if (text) copyText(text, "result");
+  });
+  const copyArguments = onCall((detail) => detail.arguments && copyText(detail.arguments, "arguments"));
+  const showSimilar = onCall(({ call }) => {
     const what = call.tool ? filterTerm("tool", call.tool) : filterTerm("method", call.method);
     setWide(false);
     void setFilter(`${filterTerm("server", call.server)} ${what}`);
-  }
+  });
   const scroll = (pages: number) => body.current?.scrollBy({ top: pages * 0.8 * body.current.clientHeight });
   useActions("Call", [
     { label: "Previous tab", keys: ["["], hint: "Switch tab", run: () => turn(-1) },
     { label: "Next tab", keys: ["]"], hint: "Switch tab", run: () => turn(1) },
-    { label: "Copy the result", keys: ["c"], run: copyResult, disabled: !answer },
-    { label: "Copy the arguments", keys: ["shift+c"], run: copyArguments, disabled: !detail?.arguments },
+    { label: "Copy the result", keys: ["c"], run: copyResult, disabled: !answer && !isPrevious },
+    {
+      label: "Copy the arguments",
+      keys: ["shift+c"],
+      run: copyArguments,
+      disabled: !detail?.arguments && !isPrevious,
+    },
     { label: "Show calls to the same tool", keys: ["t"], run: showSimilar },
     {
       label: wide ? "Shrink the call" : "Widen the call",
@@ -83,8 +92,8 @@ export function CallPane({ id, onStep }: CallPaneProps) {
     { label: "Close the call", keys: ["esc"], hint: "Close", run: wide ? () => setWide(false) : close },
   ]);
 
-  useShowInAgents(call);
-  const keeping = useCallKeeping(call);
+  useShowInAgents(isPrevious ? undefined : call);
+  const keeping = useCallKeeping(id, call);
 
   const current = TABS[tab] ?? TABS[0];
   return (
@@ -123,7 +132,7 @@ export function CallPane({ id, onStep }: CallPaneProps) {
               {call.source === "transcript" && <span className="truncate">transcript</span>}
             </p>
             <div className="call-buttons">
-              <CallToolButtons id={call.id} />
+              <CallToolButtons id={id} />
               <Button icon={Copy} chord="c" disabled={!answer} title="Copy the result" onClick={copyResult}>
                 Copy
               </Button>
@@ -139,8 +148,8 @@ export function CallPane({ id, onStep }: CallPaneProps) {
       </header>
       {keeping.question}
       {error && <ErrorState title="Could not read this call" error={error} onRetry={refetch} />}
-      {!error && !detail && <LoadingState>Reading the call…</LoadingState>}
-      {!error && detail && hasTool && <CallToolPanel detail={detail} />}
+      {!error && (!detail || (hasTool && isPrevious)) && <LoadingState>Reading the call…</LoadingState>}
+      {!error && detail && hasTool && !isPrevious && <CallToolPanel detail={detail} />}
       {!error && detail && !hasTool && (
         <Tabs.Root
           className="call-tabs"

@@ -1,4 +1,6 @@
+import { queryOptions } from "@tanstack/react-query";
 import { type Call, type CallDetail, commands } from "../../bindings";
+import { queryClient } from "../../data/client";
 import { CommandError, dataOf } from "../../data/ipc";
 import { joinTerms } from "../filter/terms";
 import { selectCall, setFilter, useTrafficView } from "../view";
@@ -13,7 +15,7 @@ async function replacementOf({ source, turnId, toolUseId }: Call): Promise<numbe
  * Reads a call, `known` being what was read before. A transcript's call is deleted when the wire's
  * record of it arrives, and then the selection moves to that record.
  */
-export async function readCall(id: number, known: CallDetail | undefined): Promise<CallDetail> {
+async function readCall(id: number, known: CallDetail | undefined): Promise<CallDetail> {
   try {
     return await dataOf(commands.getCall(id));
   } catch (error) {
@@ -26,4 +28,17 @@ export async function readCall(id: number, known: CallDetail | undefined): Promi
     if (joinTerms(terms) === `id:${id}`) void setFilter(`id:${next}`);
     return detail;
   }
+}
+
+export function callQuery(id: number) {
+  return queryOptions({
+    queryKey: ["counts", "call", id],
+    queryFn: ({ client, queryKey }) => readCall(id, client.getQueryData<CallDetail>(queryKey)),
+    gcTime: 0,
+  });
+}
+
+/** For an action on the selected call: until that has been read, the pane still shows the one before. */
+export function whenRead(id: number): Promise<CallDetail> {
+  return queryClient.query({ ...callQuery(id), staleTime: "static" });
 }

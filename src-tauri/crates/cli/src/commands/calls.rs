@@ -89,7 +89,13 @@ impl Args {
         let mut changed = Changed::Everything;
         loop {
             reading::index(&mut traces, &changed);
-            let calls = follower.ended(&traces, selection, limit)?;
+            let calls = match follower.ended(&traces, selection, limit) {
+                // Indexing repairs it.
+                Err(scry_traces::Error::Corrupt) => {
+                    traces.index_readable().and_then(|()| follower.ended(&traces, selection, limit))
+                }
+                calls => calls,
+            }?;
             if std::mem::take(&mut limit) > 0 {
                 self.warn_if_cut(&traces, selection, calls.len())?;
             }

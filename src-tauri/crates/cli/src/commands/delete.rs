@@ -1,11 +1,13 @@
 use std::process::ExitCode;
 
 use scry_home::DataDir;
-use scry_traces::{Changed, Deleted, Deletion, Traces};
+use scry_traces::{Deleted, Deletion, Traces};
 
 use crate::{reading, terminal, units};
 
 /// Delete calls, a server's history or all traces, pinned or not. The library stays
+///
+/// With a call go its lines of stderr, and the prompt, thinking and answers of its turn.
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry delete 42\n  scry delete --server github --yes")]
 #[command(group = clap::ArgGroup::new("what").required(true))]
@@ -28,8 +30,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let mut traces = Traces::open(data)?;
-        reading::index(&mut traces, &Changed::Everything);
+        let mut traces = open(data)?;
         let deletion = match self.server {
             Some(name) => reading::require_server(&traces, &name).map(|()| Deletion::Server(name))?,
             None if self.all => Deletion::Everything,
@@ -43,12 +44,24 @@ impl Args {
     }
 }
 
+pub fn open(data: &DataDir) -> anyhow::Result<Traces> {
+    let mut traces = Traces::open_to_delete(data)?;
+    if let Err(error) = traces.index_to_delete() {
+        terminal::warn(format_args!("some traffic cannot be indexed, and so is not deleted: {error}"));
+    }
+    Ok(traces)
+}
+
 pub fn report(deleted: Deleted, as_json: bool) -> anyhow::Result<ExitCode> {
     if as_json {
         terminal::json(&deleted)?;
     } else {
         let (calls, freed) = (units::count(deleted.calls, "call"), units::size(deleted.freed_bytes as i64));
-        terminal::say(format_args!("Deleted {calls} and freed {freed}."))?;
+        let shortened = match deleted.shortened_calls {
+            0 => String::new(),
+            calls => format!(", cut the large payloads of {},", units::count(calls, "call")),
+        };
+        terminal::say(format_args!("Deleted {calls}{shortened} and freed {freed}."))?;
     }
     Ok(ExitCode::SUCCESS)
 }

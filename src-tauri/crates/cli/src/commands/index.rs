@@ -10,8 +10,8 @@ use crate::{reading, terminal, units};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry index --json")]
 pub struct Args {
-    /// Stop reminding of the gaps in the recording so far
-    #[arg(long)]
+    /// Stop reminding of the gaps in the recording so far, and of what retention or a repair took
+    #[arg(long, visible_alias = "dismiss")]
     dismiss_gaps: bool,
     /// Print JSON
     #[arg(long)]
@@ -34,14 +34,22 @@ impl Args {
         reading::refresh_relay();
         let unstored = |_: &_| reading::warn_of_gaps(&scry_traces::unstored_gaps(data));
         let mut traces = Traces::open(data).inspect_err(unstored)?;
-        let indexed = traces.index().inspect_err(unstored)?;
+        // What could be indexed is still reported on and sent.
+        let indexed = traces.index().inspect_err(unstored);
         if self.dismiss_gaps {
             traces.dismiss_gaps()?;
+            traces
+                .keeping_notices()?
+                .iter()
+                .filter_map(|notice| notice.id)
+                .try_for_each(|id| traces.dismiss(id))?;
         }
         reading::warn_of_gaps(&traces.gaps(&Selection::of("")?)?);
+        reading::warn_of_keeping(&traces)?;
         if let Err(error) = collector::send(data, Urgency::Asked) {
             terminal::warn(format_args!("spans are waiting for the collector: {error}"));
         }
+        let indexed = indexed?;
         if self.json {
             terminal::json(&indexed)?;
         } else {
@@ -61,7 +69,8 @@ fn in_background(data: &DataDir) -> anyhow::Result<ExitCode> {
         drop(waiting);
         // The user may have cleared the data meanwhile, and opening the store would bring the directory back.
         if data.journal().is_dir() {
-            Traces::open(data)?.index()?;
+            // Indexing masks what it must, and retention runs even if there is no room for that.
+            Traces::open_to_delete(data)?.index()?;
         }
     }
     Ok(ExitCode::SUCCESS)

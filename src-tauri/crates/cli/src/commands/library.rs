@@ -37,6 +37,9 @@ enum Action {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let library = Library::open(data)?;
+        if let Some(report) = library.last_repair() {
+            terminal::warn(format_args!("{report}. `scry index --dismiss` stops this reminder"));
+        }
         match self.action {
             Action::Import { path } => {
                 let report = library.import(&path)?;

@@ -2,10 +2,10 @@ use std::process::ExitCode;
 
 use chrono::{DateTime, Local, Utc};
 use scry_home::DataDir;
-use scry_traces::{Deleted, Deletion, Traces, filter};
+use scry_traces::{Deleted, Deletion, filter};
 
-use super::delete::report;
-use crate::{reading, terminal, units};
+use super::delete::{open, report};
+use crate::{terminal, units};
 
 /// Delete old traces. Pinned calls and the library stay
 ///
@@ -16,7 +16,7 @@ pub struct Args {
     /// A span such as 30d, or a date
     #[arg(long, value_name = "AGE", value_parser = cutoff)]
     older_than: Option<DateTime<Utc>>,
-    /// Delete the oldest until the store is no larger than this, such as 500mb
+    /// Cut large payloads short, then delete the oldest calls, until the store is no larger than this, such as 500mb
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_size: Option<u64>,
     /// Only count the calls that are older
@@ -44,28 +44,25 @@ fn size(text: &str) -> Result<u64, &'static str> {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let mut traces = Traces::open(data)?;
-        let mut steps = Vec::new();
+        let mut traces = open(data)?;
+        let mut deleted = Deleted::default();
         if self.older_than.is_none() && self.max_size.is_none() {
-            steps.push(traces.apply_retention()?);
+            deleted += traces.apply_retention()?;
         }
-        reading::index(&mut traces, &scry_traces::Changed::Everything);
         if let Some(deletion) = self.older_than.map(Deletion::Before) {
             if self.dry_run {
                 let calls = traces.count_doomed(&deletion)?;
                 match self.json {
-                    true => terminal::json(&Deleted { calls, freed_bytes: 0 })?,
+                    true => terminal::json(&Deleted { calls, ..deleted })?,
                     false => terminal::say(format_args!("Would delete {}.", units::count(calls, "call")))?,
                 }
                 return Ok(ExitCode::SUCCESS);
             }
-            steps.push(traces.delete(&deletion)?);
+            deleted += traces.delete(&deletion)?;
         }
-        steps.extend(self.max_size.map(|bytes| traces.shrink_to(bytes)).transpose()?);
-        let sum = |figure: fn(&Deleted) -> u64| steps.iter().map(figure).sum();
-        report(
-            Deleted { calls: sum(|step| step.calls), freed_bytes: sum(|step| step.freed_bytes) },
-            self.json,
-        )
+        if let Some(bytes) = self.max_size {
+            deleted += traces.shrink_to(bytes)?;
+        }
+        report(deleted, self.json)
     }
 }

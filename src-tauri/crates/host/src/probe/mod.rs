@@ -85,7 +85,7 @@ impl Probe {
             if let Some(bare) = Bare::new(remote, launch.entry.as_deref(), data, self.timeout) {
                 findings.merge(Transport::check(bare, &server, &redactor));
             }
-            traces.index()?;
+            traces.index_readable()?;
             traces.probe_findings(&server, since)?.into_iter().for_each(|found| findings.add(found));
         }
         let mut report = Report {

@@ -1,13 +1,13 @@
 //! Conversations in `library.db`: each query's prompt and answer.
 
 use rusqlite::params;
-use scry_home::DataDir;
+use scry_home::{DataDir, Settings};
 use scry_relay::journal::wall_us;
 use scry_store::open_library;
 
 use crate::{Conversation, Error};
 
-const KEPT_US: i64 = 30 * 24 * 3600 * 1_000_000;
+const DAY_US: i64 = 24 * 3600 * 1_000_000;
 /// The model gets the latest turns that fit in this, and always the last.
 pub(super) const RECALLED_BYTES: usize = 200_000;
 
@@ -33,14 +33,16 @@ pub(super) fn recall(data: &DataDir, id: String, conversation: &mut Conversation
     Ok(())
 }
 
-/// Returns how many messages the conversation has now. Those that nobody has continued for 30 days go.
+/// Returns how many messages the conversation has now. Under an age limit, those that nobody has continued go.
 pub(super) fn add(data: &DataDir, id: &str, prompt: &str, answer: &str) -> Result<u32, Error> {
     let (db, now) = (open_library(data)?, wall_us());
     let sql = "INSERT INTO conversation_turns (session_id, at, prompt, answer) VALUES (?, ?, ?, ?)";
     db.execute(sql, params![id, now, prompt, answer])?;
     let sql = "DELETE FROM conversation_turns WHERE session_id IN
                (SELECT session_id FROM conversation_turns GROUP BY session_id HAVING max(at) < ?)";
-    db.execute(sql, [now - KEPT_US])?;
+    if let Some(days) = Settings::load(data)?.retention.and_then(|limits| limits.days) {
+        db.execute(sql, [now.saturating_sub(i64::from(days.get()).saturating_mul(DAY_US))])?;
+    }
     Ok(db.query_row("SELECT 2 * count(*) FROM conversation_turns WHERE session_id = ?", [id], |row| {
         row.get(0)
     })?)

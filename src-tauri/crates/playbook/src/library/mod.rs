@@ -25,9 +25,26 @@ pub struct Library {
 
 impl Library {
     pub fn open(data: &DataDir) -> Result<Self, Error> {
-        let db = scry_store::open_library(data)?;
-        db.set_prepared_statement_cache_capacity(64);
-        Ok(Self { db, data: data.clone() })
+        let library = Self { db: scry_store::open_library(data)?, data: data.clone() };
+        library.prepare().map(|()| library)
+    }
+
+    /// For a library that stays open, before each use, since a repair replaces the file.
+    pub fn keep_current(&mut self) -> Result<(), Error> {
+        if scry_store::keep_library_current(&mut self.db, &self.data)? { self.prepare() } else { Ok(()) }
+    }
+
+    /// What the last repair of the file lost, until the user dismisses it.
+    pub fn last_repair(&self) -> Option<String> {
+        scry_store::library_repair(&self.data)
+    }
+
+    /// A repair leaves the search index and the counts empty.
+    fn prepare(&self) -> Result<(), Error> {
+        self.db.set_prepared_statement_cache_capacity(64);
+        let sql = "SELECT EXISTS (SELECT 1 FROM items) AND NOT EXISTS (SELECT 1 FROM item_words)";
+        let is_repaired = self.db.query_row(sql, [], |row| row.get(0))?;
+        if is_repaired { self.write(|db| Ok(rows::derive_all(db)?)) } else { Ok(()) }
     }
 
     /// Calls `on_change` after any process has changed or used an item or a filter.

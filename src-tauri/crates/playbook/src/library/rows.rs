@@ -106,6 +106,17 @@ pub fn save(db: &Connection, item: &LibraryItem) -> Result<(), Error> {
     Ok(note_change(db, &head.id)?)
 }
 
+/// Makes the rows that follow from each item. One that cannot be read holds up no other.
+pub fn derive_all(db: &Connection) -> rusqlite::Result<()> {
+    for key in scry_store::columns::all(db, "SELECT key FROM items", [], |row| row.get(0))? {
+        match find(db, "key = ?", [key]) {
+            Err(error) if scry_store::damage::is_bad_value(&error) => {}
+            item => item?.map_or(Ok(()), |item| save_parts(db, key, &item))?,
+        }
+    }
+    Ok(())
+}
+
 fn save_parts(db: &Connection, key: i64, LibraryItem { head, fields }: &LibraryItem) -> rusqlite::Result<()> {
     run(db, "INSERT OR REPLACE INTO item_bodies VALUES (?, ?)", (key, &fields.content))?;
     let title = format!("{} {}", fields.title, fields.name);

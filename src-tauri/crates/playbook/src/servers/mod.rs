@@ -61,7 +61,10 @@ impl LibraryServer {
 
     /// A panic rolls its transaction back, so it leaves nothing half done.
     fn desk(&self) -> MutexGuard<'_, Desk> {
-        self.desk.lock().unwrap_or_else(PoisonError::into_inner)
+        let mut desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
+        // The request then fails too, and the next one tries again.
+        desk.library.keep_current().unwrap_or_else(scry_home::log::record);
+        desk
     }
 
     fn get_context(&self, limits: ContextLimits) -> Result<Answer, Failure> {

@@ -71,10 +71,11 @@ fn document(LibraryItem { fields, .. }: &LibraryItem) -> String {
 
 /// Announces each item of the subject that any process saves, moves or deletes from now on.
 pub fn announce_changes(subject: ContextSubject, data: &DataDir, changes: Changes) -> Result<Watch, Error> {
-    let library = Library::open(data)?;
+    let mut library = Library::open(data)?;
     let mut seen: i64 =
         library.db.query_row("SELECT coalesce(max(revision), 0) FROM item_changes", [], |row| row.get(0))?;
     Library::watch(data, move || {
+        library.keep_current().unwrap_or_else(scry_home::log::record);
         let sql = "SELECT revision, kind, id, name FROM item_changes WHERE revision > ? ORDER BY revision";
         let changed = all(&library.db, sql, [seen], |row| {
             let (Word(kind), id, name): (_, String, String) = (row.get(1)?, row.get(2)?, row.get(3)?);

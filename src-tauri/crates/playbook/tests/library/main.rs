@@ -1,6 +1,7 @@
 //! The library over a real `library.db`.
 
 mod context;
+mod damage;
 mod exports;
 mod imports;
 mod items;

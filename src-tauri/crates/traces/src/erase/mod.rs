@@ -1,26 +1,36 @@
 //! Deleting traces, on request and by [`retention`], and giving their space back.
 //!
-//! [`rows`] knows which tables hold what. Work is done in batches under the index lock, so that indexing goes on
-//! in between.
+//! [`rows`] knows which tables hold what, and [`echoes`] what else can repeat a call. [`space`] does the work in
+//! batches, and removes the bytes. A request is stored before any of it is done, so that a kill only delays it.
 
+mod clock;
+mod echoes;
+mod notices;
+mod payloads;
 mod retention;
 mod rows;
-
-use std::fs;
+mod space;
 
 use chrono::{DateTime, Utc};
+pub use notices::RetentionNotice;
 pub use retention::Keeping;
 pub(crate) use rows::delete_calls;
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::Connection;
 use serde::{Deserialize, Serialize};
+pub(crate) use space::owe_erasure;
 
-use crate::{Error, Traces, columns::AsJson, index, rollup};
+use crate::{
+    Error, Traces,
+    columns::{self, AsJson},
+};
 
-/// How many pages are moved at a time, which bounds the log.
-const VACUUM_PAGES: u32 = 4096;
+const BATCH_CALLS: usize = 2000;
+const BATCH_FRAMES: usize = 20_000;
+/// Of connections, turns and definitions.
+const BATCH_OTHERS: usize = 500;
 
 /// Only `Before` spares the calls that are pinned or still running.
-#[derive(Debug, Clone, PartialEq, Deserialize, specta::Type)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, specta::Type)]
 #[serde(rename_all = "snake_case", tag = "of", content = "which")]
 pub enum Deletion {
     Calls(Vec<i64>),
@@ -33,12 +43,22 @@ pub enum Deletion {
 #[serde(rename_all = "camelCase")]
 pub struct Deleted {
     pub calls: u64,
+    /// Those whose large arguments or results were cut short.
+    pub shortened_calls: u64,
     pub freed_bytes: u64,
+}
+
+impl std::ops::AddAssign for Deleted {
+    fn add_assign(&mut self, more: Self) {
+        self.calls += more.calls;
+        self.shortened_calls += more.shortened_calls;
+        self.freed_bytes += more.freed_bytes;
+    }
 }
 
 impl Traces {
     pub fn set_pinned(&self, calls: &[i64], pinned: bool) -> Result<(), Error> {
-        calls.iter().try_for_each(|id| self.call(*id).map(drop))?;
+        self.require_calls(calls)?;
         let sql =
             "UPDATE calls SET mark = iif(?, 'pinned', NULL) WHERE id IN (SELECT value FROM json_each(?))";
         self.edit(sql, (pinned, AsJson(calls))).map(drop)
@@ -54,85 +74,71 @@ impl Traces {
     /// Leaves nothing of the calls in the file, the search index included. What is not indexed yet stays.
     pub fn delete(&mut self, deletion: &Deletion) -> Result<Deleted, Error> {
         if let Deletion::Calls(ids) = deletion {
-            ids.iter().try_for_each(|id| self.call(*id).map(drop))?;
+            self.require_calls(ids)?;
         }
         if *deletion == Deletion::Everything {
-            self.delete_set_aside()?;
+            // They hold traces too, and make room for the rest.
+            scry_store::damage::delete_set_aside(&self.data.traces_db())?;
         }
-        self.measuring(|traces| {
-            let calls = traces.delete_rows(deletion)?.unwrap_or(0);
-            traces.compact(true)?;
-            Ok(calls)
-        })
+        let _lock = self.wait_to_delete()?;
+        let (size, request) = (self.file_size()?, (AsJson(deletion), self.last_call()?));
+        self.locked(|db| db.execute("INSERT INTO deletions (deletion, last_call) VALUES (?, ?)", request))?;
+        let calls = self.carry_out_requests()?;
+        self.erase_deleted_bytes()?;
+        Ok(Deleted { calls, freed_bytes: size.saturating_sub(self.file_size()?), ..Deleted::default() })
     }
 
-    /// The bytes that hold data.
-    pub(crate) fn size(&self) -> Result<u64, Error> {
-        let sql = "SELECT (page_count - freelist_count) * page_size
-                   FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-        Ok(self.db.query_row(sql, [], |row| row.get::<_, i64>(0))? as u64)
-    }
-
-    fn measuring(&mut self, work: impl FnOnce(&mut Self) -> Result<u64, Error>) -> Result<Deleted, Error> {
-        let before = self.size()?;
-        Ok(Deleted { calls: work(self)?, freed_bytes: before.saturating_sub(self.size()?) })
-    }
-
-    /// How many calls went, or `None` if no row of any kind did.
-    fn delete_rows(&mut self, deletion: &Deletion) -> Result<Option<u64>, Error> {
-        let (changes, mut calls) = (self.db.total_changes(), 0);
-        // Calls that arrive meanwhile were not meant.
-        let doomed = rows::calls_of(deletion).and("+id <= ?", self.last_call()?);
-        while let batch @ 1.. = self.locked(|db| rows::delete_some_calls(db, &doomed))? {
-            calls += batch as u64;
+    /// Does what a process that was killed has left undone, and what was put off. It costs two reads if nothing is.
+    pub(crate) fn finish_deleting(&mut self) -> Result<(), Error> {
+        if !self.db.prepare_cached("SELECT 1 FROM deletions")?.exists([])? && !self.is_erasure_due()? {
+            return Ok(());
         }
-        while self.locked(|db| rows::delete_some_output(db, deletion))? > 0 {}
-        self.locked(|db| rows::delete_surroundings(db, deletion))?;
-        Ok((self.db.total_changes() > changes).then_some(calls))
-    }
-
-    /// The search index keeps a deleted call's words until that part of it is merged, which `thorough` forces.
-    pub(crate) fn compact(&mut self, thorough: bool) -> Result<(), Error> {
-        if thorough {
-            self.locked(|db| db.execute("INSERT INTO search (search) VALUES ('optimize')", []))?;
+        let lock = self.deletion_lock()?;
+        if lock.try_lock().is_err() {
+            return Ok(());
         }
-        self.locked(rollup::sweep)?;
-        self.locked(crate::masking::sweep)?;
-        let vacuum = |db: &Connection| {
-            let mut step = db.prepare(&format!("PRAGMA incremental_vacuum({VACUUM_PAGES})"))?;
-            step.query_map([], |_| Ok(()))?.try_fold(0, |moved, page| page.map(|()| moved + 1))
-        };
-        while self.locked(vacuum)? == VACUUM_PAGES {}
-        // The file shrinks, and the log forgets, only at a checkpoint. Truncating waits for readers.
-        let mode = if thorough { "TRUNCATE" } else { "PASSIVE" };
-        Ok(self.db.query_row(&format!("PRAGMA wal_checkpoint({mode})"), [], |_| Ok(()))?)
+        self.carry_out_requests()?;
+        if self.is_erasure_due()? { self.erase_deleted_bytes() } else { Ok(()) }
     }
 
-    /// A user's small write. It takes its turn with the indexers, since a batch can outlast SQLite's patience.
-    pub(crate) fn edit(&self, sql: &str, values: impl rusqlite::Params) -> Result<usize, Error> {
-        let _lock = index::lock(&self.data)?;
-        Ok(self.db.execute(sql, values)?)
-    }
-
-    pub(crate) fn locked<T>(
-        &mut self,
-        work: impl FnOnce(&Connection) -> rusqlite::Result<T>,
-    ) -> Result<T, Error> {
-        let _lock = index::lock(&self.data)?;
-        let transaction = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let done = work(&transaction)?;
-        transaction.commit()?;
-        Ok(done)
-    }
-
-    /// Databases that were set aside as corrupt hold traces too.
-    fn delete_set_aside(&self) -> Result<(), Error> {
-        let root = self.data.root();
-        for entry in fs::read_dir(root).map_err(scry_home::Error::io("list", root))?.flatten() {
-            if entry.file_name().to_string_lossy().starts_with("traces.db.corrupt-") {
-                fs::remove_file(entry.path()).map_err(scry_home::Error::io("delete", entry.path()))?;
+    /// Returns how many calls went. The caller holds the deletion lock.
+    fn carry_out_requests(&mut self) -> Result<u64, Error> {
+        let (sql, mut calls) = ("SELECT id, deletion, last_call FROM deletions ORDER BY id", 0);
+        for (id, request, last_call) in
+            columns::all(&self.db, sql, [], |row| <(i64, String, i64)>::try_from(row))?
+        {
+            if let Ok(deletion) = serde_json::from_str(&request) {
+                calls += self.delete_rows(&deletion, last_call, 0)?.unwrap_or(0);
             }
+            self.locked(|db| db.execute("DELETE FROM deletions WHERE id = ?", [id]))?;
         }
-        Ok(())
+        Ok(calls)
+    }
+
+    /// How many calls went, or `None` if no row of any kind did. Their bytes are to be erased at `erase_at`.
+    fn delete_rows(
+        &mut self,
+        deletion: &Deletion,
+        last_call: i64,
+        erase_at: i64,
+    ) -> Result<Option<u64>, Error> {
+        let doomed = rows::calls_of(deletion).and("+id <= ?", last_call);
+        let mut delete = |most, some: &dyn Fn(&Connection, usize) -> rusqlite::Result<usize>| {
+            self.in_batches(most, |db, size| match some(db, size)? {
+                0 => Ok(0),
+                rows => space::owe_erasure_at(db, erase_at).map(|()| rows),
+            })
+        };
+        let calls = delete(BATCH_CALLS, &|db, size| rows::delete_some_calls(db, deletion, &doomed, size))?;
+        let others = delete(BATCH_FRAMES, &|db, size| rows::delete_some_output(db, deletion, size))?
+            + delete(BATCH_OTHERS, &|db, size| rows::delete_some_surroundings(db, deletion, size))?;
+        Ok((calls + others > 0).then_some(calls))
+    }
+
+    /// A call that cannot be read can still be deleted.
+    fn require_calls(&self, ids: &[i64]) -> Result<(), Error> {
+        let sql = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM calls WHERE calls.id = value) LIMIT 1";
+        let missing = columns::all(&self.db, sql, [AsJson(ids)], |row| row.get(0))?.pop();
+        missing.map_or(Ok(()), |id| Err(Error::NotFound { what: "call", id }))
     }
 }

@@ -1,19 +1,22 @@
 //! Keeping the store within an age and a size. Every run of the indexer ends with this.
 
+use std::num::NonZeroU32;
+
 use chrono::Utc;
 use scry_home::{Retention, Settings};
 use serde::Serialize;
 
-use super::{Deleted, Deletion, rows::UNPROTECTED};
+use super::{Deleted, Deletion, RetentionNotice, clock::DAY_US, rows::UNPROTECTED, space::is_no_room};
 use crate::{Error, Traces, columns::time};
 
-const HOUR_US: i64 = 3_600_000_000;
-const DAY_US: i64 = 24 * HOUR_US;
-/// A leap of the clock up to this may be a holiday, and is believed after a day. A longer one has to last a month.
-const PLAUSIBLE_US: i64 = 90 * DAY_US;
-const LONG_PROOF_US: i64 = 30 * DAY_US;
+/// The share of the size limit from which the user is warned.
+const WARN_FROM: f64 = 0.8;
+/// How long the warning of a limit that the user never chose stands before anything is taken.
+const GRACE_US: i64 = 7 * DAY_US;
 /// A store that outgrows its limit is cut to this share of it, so that the work is not needed again at once.
 const TRIM_TO: f64 = 0.9;
+/// Erasing rewrites the search index, and an age takes calls all day. Past this size it is done once a day.
+const QUICK_TO_ERASE: u64 = 100_000_000;
 
 /// What the store holds, and the limits that apply to it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
@@ -29,59 +32,55 @@ impl Traces {
     pub fn keeping(&self) -> Result<Keeping, Error> {
         let pinned_calls =
             self.db.query_row("SELECT count(*) FROM calls WHERE mark IS NOT NULL", [], |row| row.get(0))?;
-        let limits = Settings::load(&self.data)?.retention.unwrap_or(match self.defaults_since()? {
-            Some(_) => Retention::DEFAULT,
-            None => Retention::UNLIMITED,
-        });
+        let limits = Settings::load(&self.data)?.retention.unwrap_or(self.default_limits()?);
         Ok(Keeping { limits, defaults: Retention::DEFAULT, bytes: self.size()?, pinned_calls })
     }
 
-    /// Deletes what is past the limits. It costs a few reads when nothing is.
+    /// Takes what is past the limits. It costs a few reads when nothing is.
     pub fn apply_retention(&mut self) -> Result<Deleted, Error> {
-        let Some((limits, cutoff)) = self.limits_now()? else { return Ok(Deleted::default()) };
-        self.measuring(|traces| {
-            let aged = cutoff.map(|cutoff| traces.delete_aged(cutoff)).transpose()?;
-            let trimmed =
-                limits.megabytes.map(|most| traces.trim(u64::from(most.get()) * 1_000_000, TRIM_TO));
-            Ok(aged.unwrap_or(0) + trimmed.transpose()?.unwrap_or(0))
-        })
+        let chosen = Settings::load(&self.data)?.retention;
+        let (limits, size) = (chosen.unwrap_or(self.default_limits()?), self.file_size()?);
+        // Neither limit waits for the other to work.
+        let (aged, trimmed) =
+            (self.apply_age(limits.days), self.apply_size(limits.megabytes, chosen.is_some()));
+        let mut deleted = aged?;
+        deleted += trimmed?;
+        Ok(Deleted { freed_bytes: size.saturating_sub(self.file_size()?), ..deleted })
     }
 
-    /// The limits, if any apply, and the time before which calls are too old.
-    pub(crate) fn limits_now(&self) -> Result<Option<(Retention, Option<i64>)>, Error> {
-        let (limits, since) = match (Settings::load(&self.data)?.retention, self.defaults_since()?) {
-            (Some(limits), _) => (limits, i64::MIN),
-            (None, Some(since)) => (Retention::DEFAULT, since),
-            (None, None) => return Ok(None),
-        };
+    /// The time before which calls are too old, if there is an age limit.
+    pub(crate) fn age_cutoff(&self, days: Option<NonZeroU32>) -> Result<Option<i64>, Error> {
+        // The clock is followed without a limit too, or one that is set later would take the time since for a leap.
         let now = self.steady_clock(Utc::now().timestamp_micros())?;
-        // By default, history that is imported into a new store is not deleted as it arrives.
-        let cutoff = limits.days.map(|days| now.saturating_sub(i64::from(days.get()).saturating_mul(DAY_US)));
-        Ok(Some((limits, cutoff.filter(|cutoff| *cutoff > since.max(0)))))
+        let cutoff = days.map(|days| now.saturating_sub(i64::from(days.get()).saturating_mul(DAY_US)));
+        Ok(cutoff.filter(|cutoff| *cutoff > 0))
     }
 
-    /// Deletes the oldest traces until the store is no larger, or holds only what is pinned or running.
+    /// Cuts large payloads, then deletes the oldest traces, until the store is no larger or holds only what is pinned
+    /// or running.
     pub fn shrink_to(&mut self, bytes: u64) -> Result<Deleted, Error> {
-        self.measuring(|traces| traces.trim(bytes, 1.0))
-    }
-
-    fn defaults_since(&self) -> Result<Option<i64>, Error> {
-        Ok(self.db.query_row("SELECT defaults_since FROM retention", [], |row| row.get(0))?)
-    }
-
-    /// `now`, unless the clock has leapt ahead. It is believed once it has stayed there for a while, so that a
-    /// wrong date ages nothing.
-    fn steady_clock(&self, now: i64) -> Result<i64, Error> {
-        let before: (i64, Option<i64>) =
-            self.db.query_row("SELECT clock, leap FROM retention", [], |row| row.try_into())?;
-        let after = advance(before, now);
-        if after.1 != before.1 || after.0.abs_diff(before.0) > HOUR_US as u64 {
-            self.db.execute("UPDATE retention SET clock = ?, leap = ?", after)?;
+        let (_lock, size) = (self.wait_to_delete()?, self.file_size()?);
+        // A search index that has yet to be filled counts towards the size too.
+        match self.apply_rules(|_| {}) {
+            Err(Error::Database(cause)) if is_no_room(&cause) => {}
+            applied => applied?,
         }
-        Ok(after.0)
+        let deleted = self.trim(bytes, 1.0, |_, _| Ok(()))?;
+        if self.file_size()? > self.size()? {
+            self.erase_deleted_bytes()?;
+        }
+        Ok(Deleted { freed_bytes: size.saturating_sub(self.file_size()?), ..deleted })
     }
 
-    fn delete_aged(&mut self, cutoff: i64) -> Result<u64, Error> {
+    /// A store whose calls are from before there were any limits has none.
+    fn default_limits(&self) -> Result<Retention, Error> {
+        let is_newer =
+            self.db.prepare_cached("SELECT 1 FROM retention WHERE defaults_since IS NOT NULL")?.exists([])?;
+        Ok(if is_newer { Retention::DEFAULT } else { Retention::UNLIMITED })
+    }
+
+    fn apply_age(&mut self, days: Option<NonZeroU32>) -> Result<Deleted, Error> {
+        let Some((cutoff, days)) = self.age_cutoff(days)?.zip(days) else { return Ok(Deleted::default()) };
         let sql = format!(
             "SELECT EXISTS (SELECT 1 FROM calls WHERE started_at < ?1 AND {UNPROTECTED})
                 OR EXISTS (SELECT 1 FROM turns WHERE started_at < ?1 AND ended_at < ?1 AND open_journal IS NULL
@@ -91,34 +90,79 @@ impl Traces {
                     AND coalesce(ended_at, 0) < ?1 AND NOT EXISTS (SELECT 1 FROM calls WHERE connection_id = connections.id))"
         );
         if !self.db.query_row(&sql, [cutoff], |row| row.get::<_, bool>(0))? {
-            return Ok(0);
+            return Ok(Deleted::default());
         }
-        let calls = self.delete_rows(&Deletion::Before(time(cutoff)))?;
-        self.compact(false)?;
-        Ok(calls.unwrap_or(0))
+        let _lock = self.wait_to_delete()?;
+        let erase_at = if self.size()? > QUICK_TO_ERASE { Utc::now().timestamp_micros() + DAY_US } else { 0 };
+        let calls = self.delete_rows(&Deletion::Before(time(cutoff)), self.last_call()?, erase_at)?;
+        let deleted = Deleted { calls: calls.unwrap_or(0), ..Deleted::default() };
+        if calls.is_some() {
+            self.note_taken(RetentionNotice::Age, days.get(), deleted)?;
+        }
+        if self.is_erasure_due()? {
+            self.erase_deleted_bytes()?;
+        }
+        Ok(deleted)
     }
 
-    fn trim(&mut self, limit: u64, share: f64) -> Result<u64, Error> {
-        let (goal, mut calls) = (limit as f64 * share, 0);
+    fn apply_size(&mut self, megabytes: Option<NonZeroU32>, is_chosen: bool) -> Result<Deleted, Error> {
+        let size = self.size()?;
+        let share = |megabytes: u32| size as f64 / (f64::from(megabytes) * 1e6);
+        let near = megabytes.map(NonZeroU32::get).filter(|megabytes| share(*megabytes) >= WARN_FROM);
+        let warned_for = Utc::now().timestamp_micros() - self.warn_of_size(near)?;
+        let Some(megabytes) = near.filter(|it| is_time_to_trim(share(*it), is_chosen, warned_for)) else {
+            return Ok(Deleted::default());
+        };
+        let _lock = self.wait_to_delete()?;
+        self.trim(u64::from(megabytes) * 1_000_000, TRIM_TO, |traces, taken| {
+            traces.note_taken(RetentionNotice::Size, megabytes, taken)
+        })
+    }
+
+    /// `report` hears of each round. The caller holds the deletion lock.
+    fn trim(
+        &mut self,
+        limit: u64,
+        share: f64,
+        report: impl Fn(&Self, Deleted) -> Result<(), Error>,
+    ) -> Result<Deleted, Error> {
+        // Words of calls that are gone count towards the size, and must cost no further call.
+        if self.size()? > limit
+            && self.db.prepare("SELECT 1 FROM retention WHERE erase_at IS NOT NULL")?.exists([])?
+        {
+            self.erase_deleted_bytes()?;
+        }
+        let (goal, mut deleted) = (limit as f64 * share, Deleted::default());
         // Halfway between the two is near enough, and saves a long tail of small rounds.
         let enough = if self.size()? > limit { (goal + limit as f64) / 2.0 } else { f64::MAX };
-        let mut boldness = 1.0;
+        let (mut boldness, mut has_payloads) = (1.0, true);
         while let size = self.size()? as f64
             && size > enough
         {
-            // The oldest calls may be the largest, so a big cut is made in steps.
-            let part = ((1.0 - goal / size).clamp(0.01, 0.3) * boldness).min(1.0);
-            let Some(cutoff) = self.end_of_oldest(part)? else { break };
-            match self.delete_rows(&Deletion::Before(time(cutoff)))? {
-                Some(deleted) => {
-                    calls += deleted;
-                    self.compact(true)?;
-                }
-                None if part < 1.0 => boldness *= 4.0,
-                None => break,
+            let mut taken = Deleted::default();
+            if has_payloads {
+                // A payload's words in the search index go with it, and may take as much room.
+                taken.shortened_calls = self.cut_payloads((size - goal) as u64 / 2)?.len() as u64;
+                has_payloads = taken.shortened_calls > 0;
             }
+            if !has_payloads {
+                // The oldest calls may be the largest, so a big cut is made in steps.
+                let part = ((1.0 - goal / size).clamp(0.01, 0.3) * boldness).min(1.0);
+                let Some(cutoff) = self.end_of_oldest(part)? else { break };
+                match self.delete_rows(&Deletion::Before(time(cutoff)), self.last_call()?, 0)? {
+                    Some(calls) => taken.calls = calls,
+                    None if part < 1.0 => {
+                        boldness *= 4.0;
+                        continue;
+                    }
+                    None => break,
+                }
+            }
+            report(self, taken)?;
+            deleted += taken;
+            self.erase_deleted_bytes()?;
         }
-        Ok(calls)
+        Ok(deleted)
     }
 
     /// A time before which lies about that part of the calls, of the other output or of the turns, whichever is first.
@@ -145,47 +189,19 @@ impl Traces {
     }
 }
 
-fn advance((clock, leap): (i64, Option<i64>), now: i64) -> (i64, Option<i64>) {
-    if now <= clock + DAY_US {
-        return (now, None);
-    }
-    // A second wrong date does not vouch for the first.
-    let Some(leap) = leap.filter(|leap| (*leap..=leap + PLAUSIBLE_US).contains(&now)) else {
-        return (clock, Some(now));
-    };
-    let proven = leap + if leap - clock > PLAUSIBLE_US { LONG_PROOF_US } else { DAY_US };
-    match now - proven {
-        ..=0 => (clock, Some(leap)),
-        1..=DAY_US => (now, None),
-        _ => (leap, Some(now)),
-    }
+/// The default limit waits until its warning has stood for a while, unless the store doubles it first.
+fn is_time_to_trim(share: f64, is_chosen: bool, warned_for_us: i64) -> bool {
+    share > if is_chosen || warned_for_us > GRACE_US { 1.0 } else { 2.0 }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    /// The hours that ages are measured from, when the clock shows these.
-    fn believed(hours: &[i64]) -> Vec<i64> {
-        let step = |state: &mut _, hour: &i64| {
-            *state = advance(*state, hour * HOUR_US);
-            Some(state.0 / HOUR_US)
-        };
-        hours.iter().scan((0, None), step).collect()
-    }
-
     #[test]
-    fn a_leap_of_the_clock_counts_only_once_it_has_lasted_a_day() {
-        assert_eq!(believed(&[5, 20, 9000, 9010, 22]), [5, 20, 20, 20, 22]);
-        assert_eq!(believed(&[500, 510, 530, 531, 545, 555, 556]), [0, 0, 530, 531, 545, 555, 556]);
-        assert_eq!(believed(&[100, 200, 300]), [0, 100, 200]);
-        assert_eq!(believed(&[-900, 1, 30, 31]), [-900, -900, 30, 31]);
-    }
-
-    #[test]
-    fn a_leap_of_years_has_to_last_a_month_and_another_does_not_confirm_it() {
-        assert_eq!(believed(&[9000, 9030, 9700, 9730, 9731]), [0, 0, 0, 9730, 9731]);
-        assert_eq!(believed(&[9000, 9800, 9830]), [0, 9000, 9830]);
-        assert_eq!(believed(&[9000, 90_000, 900_000, 5]), [0, 0, 0, 5]);
+    fn a_limit_that_the_user_never_chose_takes_nothing_in_the_week_after_its_warning() {
+        assert!(is_time_to_trim(1.01, true, 0) && !is_time_to_trim(0.99, true, 30 * DAY_US));
+        assert!(!is_time_to_trim(1.9, false, 6 * DAY_US) && is_time_to_trim(1.01, false, 8 * DAY_US));
+        assert!(is_time_to_trim(2.1, false, 0));
     }
 }

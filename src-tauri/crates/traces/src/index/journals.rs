@@ -46,6 +46,8 @@ struct Batch<'a> {
     frames: Frames<'a>,
     /// The checkpoint as it was loaded.
     before: String,
+    /// Without a checkpoint, the time of the last frame that is stored.
+    stored_until: Option<i64>,
 }
 
 /// Indexes one batch, and says whether traffic from before `started` is still waiting.
@@ -142,6 +144,24 @@ fn find_or_add(
     Ok(Some(id))
 }
 
+/// A new connection has no checkpoint, and a damaged one is as good as none. Gives the time of the last stored frame.
+fn go_on_without_checkpoint(db: &Connection, id: i64, journal_id: &str) -> Result<Option<i64>, Error> {
+    let sql = "SELECT server, (SELECT max(at) FROM (
+            SELECT at FROM frames WHERE call_id IS NULL AND connection_id = ?1 UNION ALL
+            SELECT at FROM frames WHERE call_id IN (SELECT id FROM calls WHERE connection_id = ?1)))
+        FROM connections WHERE id = ?1";
+    let (server, until): (String, Option<i64>) =
+        db.prepare_cached(sql)?.query_row([id], |row| row.try_into())?;
+    let Some(since) = until else { return Ok(None) };
+    // Nothing says any more which reply is theirs.
+    let sql = "UPDATE calls SET status = 'lost', error_type = 'recording_gap' WHERE connection_id = ? AND status = 'pending'";
+    if db.execute(sql, [id])? > 0 {
+        let cause = "the record of the calls that were running was damaged";
+        Gap { journal_id, server: Some(&server), since, until, cause }.save(db)?;
+    }
+    Ok(until)
+}
+
 impl<'a> Batch<'a> {
     fn resume(
         db: &'a Connection,
@@ -149,11 +169,14 @@ impl<'a> Batch<'a> {
         id: i64,
         journal_id: &'a str,
     ) -> Result<Self, Error> {
-        let sql = "SELECT c.state, c.started_at, coalesce(k.state, '{}')
+        let sql = "SELECT c.state, c.started_at, coalesce(k.state, '')
                    FROM connections c LEFT JOIN checkpoints k ON k.connection_id = c.id WHERE c.id = ?";
         let (Word(state), started_at, before): (_, i64, String) =
             db.prepare_cached(sql)?.query_row([id], |row| row.try_into())?;
-        let saved: Checkpoint = serde_json::from_str(&before).map_err(Error::Checkpoint)?;
+        let (saved, stored_until) = match serde_json::from_str::<Checkpoint>(&before) {
+            Ok(saved) => (saved, None),
+            Err(_) => (Checkpoint::default(), go_on_without_checkpoint(db, id, journal_id)?),
+        };
         let [client, server, stderr] = saved.streams;
         Ok(Self {
             db,
@@ -174,6 +197,7 @@ impl<'a> Batch<'a> {
             ],
             frames: Frames::new(db, redactor, id, saved.conversation)?,
             before,
+            stored_until,
         })
     }
 
@@ -184,14 +208,16 @@ impl<'a> Batch<'a> {
     /// Reads until the batch is full or the journal ends, and says whether it ended.
     fn read(&mut self, files: &ConnectionFiles) -> Result<bool, Error> {
         let seen = self.next;
-        if seen == Position::default() && files.lacks_start() {
-            // The start went into a database that has since been set aside or deleted.
+        if self.stored_until.is_some() || (seen == Position::default() && files.lacks_start()) {
+            // What came before is in a checkpoint or a database that has since been lost.
             self.cutters[Stream::Client as usize].join_late();
             self.cutters[Stream::Server as usize].join_late();
         }
         let mut reader = files.read_from(self.first_needed());
         while let Some(item) = reader.next() {
             match item {
+                Ok((_, Record { at, event: Event::Data { .. } | Event::Http(_) }))
+                    if self.stored_until.is_some_and(|until| at.wall_us <= until) => {}
                 Ok((position, record)) if position >= seen => self.record(position, record)?,
                 Ok((position, Record { event: Event::Data { stream, bytes }, .. })) => {
                     self.cutters[stream as usize].reread(position, &bytes);

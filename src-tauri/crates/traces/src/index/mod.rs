@@ -27,8 +27,9 @@ use scry_home::{DataDir, Settings, files};
 use scry_relay::journal;
 use serde::Serialize;
 
-use crate::{Changed, Error, Traces};
+use crate::{Changed, Error, Traces, ids, search};
 pub use captures::Imported;
+pub(crate) use frames::without_last_word;
 pub(crate) use gaps::Gap;
 use transcripts::Backlog;
 pub use transcripts::{ImportProgress, default_transcript_dir, follow_transcripts};
@@ -53,6 +54,11 @@ impl Traces {
         self.index_changes(&Changed::Everything, |_| {})
     }
 
+    /// The same for a caller who needs only its own traffic, and to whom another's unreadable journal is no failure.
+    pub fn index_readable(&mut self) -> Result<(), Error> {
+        self.index().map(drop).or_else(|error| if error.concerns_one_item() { Ok(()) } else { Err(error) })
+    }
+
     /// Indexes the journals and the `changed` transcripts. `report` is called after each batch, so that a long
     /// backlog shows as it lands.
     pub fn index_changes(
@@ -60,20 +66,47 @@ impl Traces {
         changed: &Changed,
         mut report: impl FnMut(ImportProgress),
     ) -> Result<Indexed, Error> {
+        // Before any new traffic, which the deletion was not about. None of the three waits for another to work.
+        let finished = self.finish_deleting();
+        let indexed = self.index_all(changed, true, &mut report);
+        let retained = self.apply_retention();
+        if retained.as_ref().is_ok_and(|taken| taken.calls + taken.shortened_calls > 0) {
+            report(ImportProgress::default());
+        }
+        if search::has_started_over(&self.db)? {
+            self.apply_rules(|_| {})?;
+        }
+        // If it met damage, that has been repaired since.
+        let finished = finished.or_else(|_| self.finish_deleting());
+        indexed.and_then(|indexed| retained.and(finished).map(|()| indexed))
+    }
+
+    /// Indexes what waits, since a deletion means that too. Like [`Self::open_to_delete`], it masks no stored text.
+    pub fn index_to_delete(&mut self) -> Result<(), Error> {
+        self.finish_deleting()?;
+        self.index_all(&Changed::Everything, false, &mut |_| {}).map(drop)
+    }
+
+    fn index_all(
+        &mut self,
+        changed: &Changed,
+        masks: bool,
+        report: &mut impl FnMut(ImportProgress),
+    ) -> Result<Indexed, Error> {
         let started = journal::wall_us();
         let mut indexed = Indexed::default();
-        let (mut backlog, mut replaced) = (None, false);
+        let (mut backlog, mut met_damage) = (None, false);
         loop {
-            self.apply_rules(|_| {})?;
+            let masked = if masks { self.apply_rules(|_| {}) } else { Ok(()) };
             let lock = lock(&self.data)?;
-            // While the lock was free, the database may have been set aside, deleted or upgraded.
+            // While the lock was free, the database may have been repaired, deleted or upgraded.
             self.reconnect()?;
-            let more = match self.index_batch(started, changed, &mut backlog, &mut indexed) {
-                Err(error) if error.is_corrupt() && !replaced => {
-                    (backlog, replaced) = (None, true);
-                    // Windows cannot rename a file that is open.
-                    self.db = rusqlite::Connection::open_in_memory()?;
-                    *self = Self::start_over(&self.data)?;
+            let batch = masked.and_then(|()| self.index_batch(started, changed, &mut backlog, &mut indexed));
+            let noted = ids::keep_rising(&self.db, &self.data).map_err(Error::from);
+            let more = match batch.and_then(|more| noted.map(|()| more)) {
+                Err(Error::Corrupt) if !met_damage => {
+                    (backlog, met_damage) = (None, true);
+                    self.reconnect()?;
                     true
                 }
                 more => more?,
@@ -81,9 +114,6 @@ impl Traces {
             drop(lock);
             report(backlog.as_ref().map(|backlog| backlog.progress).unwrap_or_default());
             if !more {
-                if self.apply_retention()?.calls > 0 {
-                    report(ImportProgress::default());
-                }
                 return Ok(indexed);
             }
         }
@@ -97,6 +127,7 @@ impl Traces {
         backlog: &mut Option<Backlog>,
         indexed: &mut Indexed,
     ) -> Result<bool, Error> {
+        ids::keep_rising(&self.db, &self.data)?;
         timeouts::upgrade(&mut self.db)?;
         // With unreadable rules nothing is indexed, because the user's secrets would get through.
         let settings = Settings::load(&self.data)?;
@@ -109,8 +140,10 @@ impl Traces {
         let mut take = |outcome: Result<bool, Error>| {
             match outcome {
                 Ok(waiting) => more |= waiting,
-                // One connection that cannot be read holds up no other.
-                Err(error) if error.concerns_one_connection() => unreadable = Some(error),
+                // One journal that cannot be read, or deleted, holds up nothing else.
+                Err(error) if error.concerns_one_item() || matches!(error, Error::Home(_)) => {
+                    unreadable = Some(error)
+                }
                 Err(error) => return Err(error),
             }
             Ok(())
@@ -123,8 +156,8 @@ impl Traces {
             Some(backlog) => backlog,
             None => backlog.insert(Backlog::list(&self.db, &settings.transcript_dirs, changed)?),
         };
-        more |= backlog.import(&mut self.db, &self.data, &informed, &settings.transcript_dirs, indexed)?;
-        more |= crate::rollup::seal(&mut self.db)?;
+        take(backlog.import(&mut self.db, &self.data, &informed, &settings.transcript_dirs, indexed))?;
+        take(crate::rollup::seal(&mut self.db))?;
         unreadable.filter(|_| !more).map_or(Ok(more), Err)
     }
 }

@@ -11,7 +11,7 @@ mod tables;
 
 use std::collections::BTreeSet;
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior};
+use rusqlite::{Connection, OptionalExtension};
 use scry_home::{DataDir, Settings};
 use scry_wire::{RULES_VERSION, Redactor};
 use serde::{Deserialize, Serialize};
@@ -23,7 +23,9 @@ use rows::{Logs, Masker};
 use tables::TABLES;
 
 /// The work of one transaction, which bounds the time under the index lock: bytes of text, and what a row adds.
-const BATCH_BYTES: usize = 16 << 20;
+/// On a nearly full disk it has fewer parts.
+const BATCH_PARTS: usize = 64;
+const PART_BYTES: usize = 256 << 10;
 const ROW_BYTES: usize = 1024;
 
 /// What the stored text should be under.
@@ -65,7 +67,9 @@ impl State {
     fn load(db: &Connection, rules: &Rules) -> rusqlite::Result<Self> {
         let saved =
             db.prepare_cached("SELECT state FROM masking")?.query_row([], |row| row.get(0)).optional()?;
-        let saved: Self = saved.map(|AsJson(state)| state).unwrap_or_default();
+        // A state that cannot be read only has the work done again.
+        let saved: Self =
+            saved.and_then(|state: String| serde_json::from_str(&state).ok()).unwrap_or_default();
         Ok(if saved.rules == rules.digest {
             saved
         } else {
@@ -99,7 +103,7 @@ impl State {
         Ok(done as f64 / all as f64)
     }
 
-    fn advance(&mut self, db: &Connection, rules: &Rules) -> rusqlite::Result<()> {
+    fn advance(&mut self, db: &Connection, rules: &Rules, most_bytes: usize) -> rusqlite::Result<()> {
         let mut masker = Masker {
             db,
             redactor: &rules.redactor,
@@ -108,7 +112,7 @@ impl State {
             changed_calls: BTreeSet::new(),
         };
         let mut bytes = 0;
-        while bytes < BATCH_BYTES && !self.is_done() {
+        while bytes < most_bytes && !self.is_done() {
             let next = match TABLES.get(self.stage) {
                 Some(table) => masker.mask_next(table, self.last_row)?,
                 None => index_next(db, self.last_row)?,
@@ -142,24 +146,26 @@ impl Traces {
         if State::load(&self.db, &Rules::load(&self.data))?.is_done() {
             return Ok(());
         }
+        let mut parts = BATCH_PARTS;
         loop {
             let lock = index::lock(&self.data)?;
             self.reconnect()?;
-            let Some(share) = self.apply_rules_batch()? else { return Ok(()) };
+            let Some(share) = self.apply_rules_batch(&mut parts)? else { return Ok(()) };
             drop(lock);
             report(share);
         }
     }
 
     /// The share that is done, unless all is. The caller holds the index lock.
-    fn apply_rules_batch(&mut self) -> Result<Option<f64>, Error> {
-        let rules = Rules::load(&self.data);
-        let transaction = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let mut state = State::load(&transaction, &rules)?;
-        if !state.is_done() {
-            state.advance(&transaction, &rules)?;
-        }
-        transaction.commit()?;
+    fn apply_rules_batch(&mut self, parts: &mut usize) -> Result<Option<f64>, Error> {
+        let (rules, mut state) = (Rules::load(&self.data), State::default());
+        self.shrinking(parts, &mut |db, parts| {
+            state = State::load(db, &rules)?;
+            if !state.is_done() {
+                state.advance(db, &rules, parts * PART_BYTES)?;
+            }
+            Ok(parts)
+        })?;
         Ok((!state.is_done()).then(|| state.share_done(&self.db)).transpose()?)
     }
 

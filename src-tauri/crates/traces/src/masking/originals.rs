@@ -108,8 +108,11 @@ impl Traces {
         if self.hidden()? != shown {
             return Err(Error::HiddenChanged);
         }
-        let sql = "DELETE FROM originals WHERE id IN (SELECT id FROM originals LIMIT 2000)";
-        while self.locked(|db| db.execute(sql, []))? > 0 {}
-        self.compact(true)
+        let sql = "DELETE FROM originals WHERE id IN (SELECT id FROM originals LIMIT ?)";
+        let _lock = self.wait_to_delete()?;
+        self.in_batches(2000, |db, most| {
+            crate::erase::owe_erasure(db).and_then(|()| db.execute(sql, [most as i64]))
+        })?;
+        self.erase_deleted_bytes()
     }
 }

@@ -82,7 +82,7 @@ mod tests {
     #[rustfmt::skip]
     const OTHER_TABLES: &[&str] = &[
         "callers", "subjects", "outcomes", "masking", "originals", "outbox", "transcripts", "transcript_problems",
-        "upgrades",
+        "upgrades", "deletions", "retention_notices",
     ];
 
     #[test]

@@ -181,8 +181,10 @@ impl Traces {
         Ok(Counts { matching, total, last_call: self.last_call()? })
     }
 
+    /// A deletion does not lower it.
     pub(crate) fn last_call(&self) -> Result<i64, Error> {
-        Ok(self.db.query_row("SELECT coalesce(max(id), 0) FROM calls", [], |row| row.get(0))?)
+        let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'calls'), 0)";
+        Ok(self.db.query_row(sql, [], |row| row.get(0))?)
     }
 
     pub(super) fn calls_where(&self, clause: &Where, page: Page) -> Result<Vec<Call>, Error> {

@@ -11,7 +11,7 @@ use crate::{
 };
 
 /// Stderr is a pipe of its own, so a line about a call can arrive a little before or after it.
-const STDERR_MARGIN_US: i64 = 500_000;
+pub(crate) const STDERR_MARGIN_US: i64 = 500_000;
 const STDERR_LINES: usize = 200;
 const SAME_ARGUMENTS: u32 = 8;
 pub const PROGRESS_UPDATES: u32 = 500;

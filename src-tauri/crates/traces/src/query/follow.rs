@@ -14,7 +14,7 @@ impl Follower {
         let _snapshot = traces.db.unchecked_transaction()?;
         let last = traces.last_call()?;
         if last < self.last {
-            // The store was cleared, and its ids have started again.
+            // The whole data directory was cleared, and the ids have started again.
             *self = Self::default();
         }
         let unseen = format!(

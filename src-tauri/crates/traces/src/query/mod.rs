@@ -37,6 +37,7 @@ pub use causes::FailureCause;
 pub use connections::{Connection, ConnectionDetail, ConnectionState, Recording};
 pub use cost::{AgentCost, Cost, ToolCost, ToolShare};
 pub use definitions::{Drift, Part};
+pub(crate) use detail::STDERR_MARGIN_US;
 pub use detail::{CallDetail, PROGRESS_UPDATES, ProgressUpdate};
 pub use diagnosis::{Cause, Diagnosis};
 pub use exported::{ExportedAgent, ExportedCall, ExportedTurn};

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use super::{Cause, Connection, ConnectionState, Selection, findings::of_server, runs::still_failing};
 use crate::{
-    Error, Traces,
+    Error, RetentionNotice, Traces,
     columns::{self, time},
 };
 
@@ -36,6 +36,8 @@ pub enum NoticeId {
     Findings(i64),
     /// The unused tools of every list so far.
     Waste,
+    Retention(RetentionNotice),
+    LibraryRepair,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
@@ -65,6 +67,10 @@ pub enum NoticeKind {
     ToolsChanged,
     InstructionsChanged,
     UnusedTools,
+    NearSizeLimit,
+    /// A limit on age or size has taken something.
+    Pruned,
+    LibraryRepaired,
 }
 
 impl Notice {
@@ -104,6 +110,7 @@ impl Traces {
             notices.extend(self.notice_of(run)?);
         }
         notices.extend(self.attention(selection)?);
+        notices.extend(self.keeping_notices()?);
         notices.sort_by_key(|notice| std::cmp::Reverse(notice.at));
         notices.extend(self.waste(selection)?);
         Ok(notices)
@@ -167,6 +174,8 @@ impl Traces {
                 [id],
             )?,
             NoticeId::Waste => self.edit("UPDATE definitions SET waste_dismissed = TRUE", [])?,
+            NoticeId::Retention(about) => self.dismiss_retention_notice(about)?,
+            NoticeId::LibraryRepair => return Ok(scry_store::dismiss_library_repair(&self.data)?),
         };
         Ok(())
     }

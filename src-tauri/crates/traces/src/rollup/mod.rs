@@ -121,3 +121,10 @@ pub(crate) fn sweep(db: &Connection) -> rusqlite::Result<()> {
     }
     Ok(())
 }
+
+/// Fails as a corrupt database does if a block cannot be unpacked.
+pub(crate) fn verify(db: &Connection) -> rusqlite::Result<()> {
+    let mut points = Vec::new();
+    let unpack = |row: &Row| packing::unpack(row.get_ref(0)?.as_blob()?, &mut points);
+    columns::all(db, "SELECT packed FROM blocks", [], unpack).map(drop)
+}

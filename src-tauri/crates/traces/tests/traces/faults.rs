@@ -68,7 +68,7 @@ fn an_indexer_that_dies_between_commit_and_deletion_doubles_nothing() {
 }
 
 #[test]
-fn a_corrupt_database_is_set_aside_and_waiting_traffic_still_lands() {
+fn a_database_of_which_nothing_is_left_is_set_aside_and_waiting_traffic_still_lands() {
     for keep in [0, 4096] {
         let store = Store::new();
         store.record("old").call("earlier", json!({}), 1, text("fine"));

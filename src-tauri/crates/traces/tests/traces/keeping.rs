@@ -1,13 +1,13 @@
-//! Retention, pins and deletion.
+//! Retention and pins.
 
 use std::{fs, num::NonZeroU32};
 
 use scry_home::{Retention, Settings};
 use scry_relay::journal::{Event, Header, Stream, wall_us};
-use scry_traces::{Deletion, Selection, Traces};
+use scry_traces::{NoticeId, NoticeKind, RetentionNotice, Selection, Traces};
 use serde_json::json;
 
-use crate::recorder::{Recorder, Store, failure, request, text};
+use crate::recorder::{Recorder, Store, noise, request, text};
 
 const DAY_US: i64 = 86_400_000_000;
 
@@ -35,9 +35,14 @@ fn file_size(store: &Store) -> u64 {
     fs::metadata(store.data.traces_db()).unwrap().len()
 }
 
-/// Does not compress.
-fn noise(random: &mut fastrand::Rng, bytes: usize) -> String {
-    (0..bytes).map(|at| if at % 9 == 8 { ' ' } else { random.lowercase() }).collect()
+fn told(store: &Store) -> Vec<(NoticeKind, String)> {
+    store
+        .indexed()
+        .keeping_notices()
+        .unwrap()
+        .into_iter()
+        .map(|notice| (notice.kind, notice.message))
+        .collect()
 }
 
 #[test]
@@ -52,7 +57,7 @@ fn age_takes_old_calls_and_their_runs_but_not_the_pinned_or_the_running() {
     }
     let mut live = run(&store, "slow", 35);
     live.client(request(1, "running", json!({})));
-    assert_eq!(tools(&store).len(), 5, "the defaults spare what is imported into a new store");
+    assert_eq!(tools(&store).len(), 5);
 
     store.indexed().set_pinned(&[store.calls("tool:pinned")[0].id], true).unwrap();
     limit(&store, 30, 0);
@@ -99,50 +104,81 @@ fn a_flood_on_stderr_is_trimmed_without_the_later_calls() {
 }
 
 #[test]
-fn what_is_deleted_leaves_no_word_in_the_files() {
+fn by_default_no_age_is_too_old() {
     let store = Store::new();
-    for (server, word) in [("shop", "quagga"), ("mail", "xylograph"), ("shop", "zeugma")] {
-        let mut run = run(&store, server, 0);
-        run.bytes(Stream::Stderr, format!("starting{word}\n"));
-        run.call("find", json!({"word": word}), 1, failure(word));
-        (0..520).for_each(|_| run.call("fill", json!({}), 1, text("fine")));
-        end(run);
-    }
-    fs::write(store.data.root().join("traces.db.corrupt-1"), "zeugma").unwrap();
-    let one = Deletion::Calls(vec![store.calls("quagga")[0].id]);
-    // The search index stores words without the letters that they share with the one before.
-    let holds = |word: &str| store.bytes().replace(&format!("starting{word}"), "").contains(&word[1..]);
-    for (deletion, word, calls) in [
-        (one, "quagga", 1),
-        (Deletion::Server("mail".into()), "xylograph", 521),
-        (Deletion::Everything, "zeugma", 1041),
-    ] {
-        let mut traces = store.indexed();
-        assert!(holds(word));
-        assert_eq!(
-            (traces.count_doomed(&deletion).unwrap(), traces.delete(&deletion).unwrap().calls),
-            (calls, calls)
-        );
-        drop(traces);
-        assert!(!holds(word) && store.calls(word).is_empty(), "{word}");
-    }
-    assert!(!store.bytes().contains("starting"));
-    let traces = store.indexed();
-    assert_eq!((traces.recording().unwrap().connections, traces.servers().unwrap().len()), (0, 0));
+    let mut old = run(&store, "shop", 4000);
+    old.call("ancient", json!({}), 1, text("fine"));
+    end(old);
+    store.indexed();
+    store.execute("UPDATE retention SET defaults_since = 1");
+    assert_eq!((tools(&store), told(&store)), (vec!["ancient".to_owned()], vec![]));
+
+    limit(&store, 365, 0);
+    let [(NoticeKind::Pruned, message)] = &told(&store)[..] else { panic!() };
+    assert!(message.contains("age limit of 365 days, Scry deleted the oldest 1 call."), "{message}");
 }
 
 #[test]
-fn recording_goes_on_after_everything_is_deleted_in_mid_call() {
-    let store = Store::new();
-    let mut run = store.record("shop");
-    run.client(request(1, "slow", json!({})));
-    store.indexed().delete(&Deletion::Everything).unwrap();
-    run.server(json!({"jsonrpc": "2.0", "id": 1, "result": text("afterthought")}));
-    run.call("next", json!({}), 1, text("fine"));
-    assert_eq!(tools(&store), ["next"]);
-    let traces = Traces::open(&store.data).unwrap();
-    assert_eq!(traces.frames(1).unwrap(), []);
-    assert_eq!(traces.overview(&Selection::of("").unwrap()).unwrap().totals.calls, 1);
+fn the_size_limit_warns_then_cuts_large_payloads_before_any_call_and_says_so() {
+    let (store, mut random) = (Store::new(), fastrand::Rng::with_seed(5));
+    let mut shop = run(&store, "shop", 1);
+    shop.call("small", json!({}), 1, text("fine"));
+    let mut large = |shop: &mut Recorder, tool: &str| {
+        let payload = format!("head{tool} {} tail{tool}", noise(&mut random, 300_000));
+        match tool {
+            "upload" => shop.call(tool, json!({"file": payload}), 1, text("fine")),
+            _ => shop.call(tool, json!({}), 1, text(&payload)),
+        }
+        shop.pass_ms(1);
+    };
+    ["pinned", "upload", "download", "a", "b", "c", "d", "e"].iter().for_each(|tool| large(&mut shop, tool));
+    store.indexed().set_pinned(&[store.calls("tool:pinned")[0].id], true).unwrap();
+    let megabytes = store.indexed().keeping().unwrap().bytes as u32 / 1_000_000 + 1;
+    limit(&store, 0, megabytes);
+    assert!(matches!(&told(&store)[..], [(NoticeKind::NearSizeLimit, _)]));
+    assert!(store.calls("").iter().all(|call| !call.cut));
+
+    ["f", "g", "h", "i", "newest"].iter().for_each(|tool| large(&mut shop, tool));
+    end(shop);
+    let calls = store.calls("");
+    let cut = Vec::from_iter(calls.iter().filter(|call| call.cut).filter_map(|call| call.tool.as_deref()));
+    assert_eq!((calls.len(), &cut[..2]), (14, &["upload", "download"][..]));
+    assert!(!cut.contains(&"newest") && file_size(&store) <= u64::from(megabytes) * 1_000_000);
+    for tool in ["upload", "download"] {
+        let found = ["head", "tail"].map(|end| store.calls(&format!("{end}{tool}")).len());
+        assert_eq!((found, store.bytes().contains(&format!("ail{tool}"))), ([1, 0], false), "{tool}");
+    }
+    let [(NoticeKind::Pruned, message)] = &told(&store)[..] else { panic!() };
+    assert!(
+        message.contains(&format!("cut the large payloads of {} calls to 32 KiB.", cut.len())),
+        "{message}"
+    );
+    store.indexed().dismiss(NoticeId::Retention(RetentionNotice::Size)).unwrap();
+    assert_eq!(told(&store), []);
+}
+
+#[test]
+fn an_unreadable_journal_transcript_state_or_row_holds_up_neither_limit() {
+    let (store, mut random) = (Store::new(), fastrand::Rng::with_seed(6));
+    for days_ago in [40, 1] {
+        let mut run = run(&store, "shop", days_ago);
+        (0..40).for_each(|_| {
+            run.call(&format!("day{days_ago}"), json!({}), 1, text(&noise(&mut random, 20_000)))
+        });
+        end(run);
+    }
+    store.indexed();
+    store.execute(
+        "UPDATE calls SET status = 'no such status' WHERE id = 1;
+         INSERT INTO transcripts (path, state) VALUES ('/garbled.jsonl', '{\"place');
+         INSERT INTO turns (key, source, started_at, ended_at) VALUES ('old', 'transcript', 1, 1)",
+    );
+    fs::write(store.data.journal().join("newer.000000.seg"), b"SCRYJRNL\xe7\x03\0\0").unwrap();
+    limit(&store, 30, 1);
+    let mut traces = Traces::open(&store.data).unwrap();
+    assert!(traces.index().unwrap_err().to_string().contains("journal format 999"));
+    let count = |query| traces.count(&Selection::of(query).unwrap()).unwrap().matching;
+    assert!(count("tool:day40") == 0 && (1..40).contains(&count("tool:day1")));
 }
 
 #[test]

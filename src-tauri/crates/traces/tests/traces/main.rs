@@ -3,6 +3,8 @@
 mod agreement;
 mod changes;
 mod charts;
+mod damage;
+mod deleting;
 mod faults;
 mod filters;
 mod http;

@@ -44,6 +44,11 @@ impl Store {
             .unwrap()
     }
 
+    /// Changes the database behind Scry's back.
+    pub fn execute(&self, sql: &str) {
+        Connection::open(self.data.traces_db()).unwrap().execute_batch(sql).unwrap();
+    }
+
     pub fn journal_files(&self) -> usize {
         std::fs::read_dir(self.data.journal()).unwrap().count()
     }
@@ -116,4 +121,9 @@ pub fn text(text: &str) -> Value {
 
 pub fn failure(text: &str) -> Value {
     json!({"content": [{"type": "text", "text": text}], "isError": true})
+}
+
+/// Does not compress.
+pub fn noise(random: &mut fastrand::Rng, bytes: usize) -> String {
+    (0..bytes).map(|at| if at % 9 == 8 { ' ' } else { random.lowercase() }).collect()
 }

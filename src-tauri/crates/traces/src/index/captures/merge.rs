@@ -36,6 +36,10 @@ const OUTCOME: &[&str] = &[
 ];
 const ATTRIBUTION: &[&str] = &["session_id", "agent", "agent_id", "evidence", "turn_id"];
 
+/// Each with the column of its time.
+const CALLS: (&str, &str) = ("calls", "started_at");
+const FRAMES: (&str, &str) = ("frames", "at");
+
 /// What the lines so far mean for the next one.
 #[derive(Default)]
 pub(super) struct Place {
@@ -143,7 +147,7 @@ impl Merge<'_> {
             (named, call) => named.and(call),
         };
         let known = match connection {
-            Some(_) => self.recorded("frames", connection, line.number("id"))?,
+            Some(_) => self.recorded(FRAMES, connection, line.number("id"), line.number("at"))?,
             None => self.id(
                 "SELECT id FROM frames WHERE call_id = ? AND role = ?",
                 params![call, line.value("role")],
@@ -189,9 +193,9 @@ impl Merge<'_> {
     }
 
     fn add_finding(&self, line: &Line, connection: Option<i64>) -> rusqlite::Result<()> {
-        let call = self.recorded("calls", connection, line.number("call"))?;
+        let call = self.recorded(CALLS, connection, line.number("call"), None)?;
         // No frame has the id 0, and readers take a missing one as deleted.
-        let frame = self.recorded("frames", connection, line.number("frame"))?.unwrap_or(0);
+        let frame = self.recorded(FRAMES, connection, line.number("frame"), None)?.unwrap_or(0);
         if line.record == Record::Finding {
             let later = replace(["count", "last_at", "call_id", "frame_id"].into_iter())
                 + " WHERE excluded.count > count OR (excluded.count = count AND frame_id = 0)";
@@ -223,7 +227,10 @@ impl Merge<'_> {
         turn: Option<i64>,
     ) -> rusqlite::Result<Option<i64>> {
         match connection {
-            Some(_) => self.recorded("calls", connection, Some(origin)),
+            Some(_) => {
+                let started = (line.record == Record::Call).then(|| line.number("startedAt")).flatten();
+                self.recorded(CALLS, connection, Some(origin), started)
+            }
             None => self.id(
                 "SELECT id FROM calls WHERE turn_id = ? AND tool_use_id = ?",
                 params![turn, line.value("toolUseId")],
@@ -232,17 +239,22 @@ impl Merge<'_> {
     }
 
     /// The call or frame that had the id `origin` where it was recorded, which may be here.
+    ///
+    /// A store that was cleared while its connection ran gives an id twice, and so did older ones after a deletion. Then
+    /// the time `at` tells the two apart, and a line that only refers to one means the later.
     fn recorded(
         &self,
-        table: &str,
+        (table, time): (&str, &str),
         connection: Option<i64>,
         origin: Option<i64>,
+        at: Option<i64>,
     ) -> rusqlite::Result<Option<i64>> {
         let sql = format!(
-            "SELECT id FROM {table} WHERE connection_id = ?1 AND origin_id = ?2
-             UNION ALL SELECT id FROM {table} WHERE id = ?2 AND connection_id = ?1 AND origin_id IS NULL"
+            "SELECT id FROM (SELECT id, {time} AS at FROM {table} WHERE connection_id = ?1 AND origin_id = ?2
+             UNION ALL SELECT id, {time} FROM {table} WHERE id = ?2 AND connection_id = ?1 AND origin_id IS NULL)
+             WHERE ?3 IS NULL OR max(at, 0) = ?3 ORDER BY at DESC"
         );
-        self.id(&sql, [connection, origin])
+        self.id(&sql, [connection, origin, at])
     }
 
     fn id(&self, sql: &str, values: impl Params) -> rusqlite::Result<Option<i64>> {

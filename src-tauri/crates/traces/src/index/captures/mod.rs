@@ -9,7 +9,7 @@ use chrono::{DateTime, Utc};
 use rusqlite::TransactionBehavior;
 use serde::Serialize;
 
-use crate::{BadCapture, Error, Traces, capture::lines::Lines};
+use crate::{BadCapture, Error, Traces, capture::lines::Lines, ids};
 use merge::{Merge, Place};
 
 /// A batch ends after this many lines or bytes, so that live traffic gets its turn at the lock.
@@ -57,11 +57,13 @@ impl Traces {
                 Err(error) => return Err(error),
             }
         }
+        self.finish_deleting()?;
         let (mut lines, mut place) = (Lines::from_start(path, &file)?, Place::default());
         let redactor = self.current_redactor()?;
         while left > 0 {
             let _lock = super::lock(&self.data)?;
             self.reconnect()?;
+            ids::keep_rising(&self.db, &self.data)?;
             let transaction = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
             let mut merge =
                 Merge { db: &transaction, redactor: &redactor, place: &mut place, imported: &mut imported };
@@ -75,9 +77,10 @@ impl Traces {
             }
             merge.index_words()?;
             transaction.commit()?;
+            ids::keep_rising(&self.db, &self.data)?;
             crate::rollup::seal(&mut self.db)?;
         }
-        let cutoff = self.limits_now()?.and_then(|(_, cutoff)| cutoff);
+        let cutoff = self.age_cutoff(self.keeping()?.limits.days)?;
         imported.past_retention =
             imported.first_at.zip(cutoff).is_some_and(|(first, cutoff)| first.timestamp_micros() < cutoff);
         Ok(imported)

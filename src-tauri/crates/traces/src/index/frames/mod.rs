@@ -352,7 +352,7 @@ pub(super) fn store_frame(
 }
 
 /// A cut may fall inside a secret, which then no longer has its shape.
-fn without_last_word(text: &str) -> &str {
+pub(crate) fn without_last_word(text: &str) -> &str {
     let shortest = text.floor_char_boundary(text.len().saturating_sub(1024));
     &text[..text[shortest..].rfind(['"', ' ']).map_or(shortest, |at| shortest + at + 1)]
 }

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use rusqlite::TransactionBehavior;
 use scry_home::{DataDir, Settings};
 use scry_transcripts::layout;
 
@@ -44,10 +43,10 @@ impl Traces {
     /// Stops reading transcripts, and erases all that came from them. Wire calls stay, without their agents.
     pub fn forget_transcripts(&mut self) -> Result<(), Error> {
         self.stop_following_transcripts()?;
-        let _lock = index::lock(&self.data)?;
-        let transaction = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        transaction.execute_batch(
-            "DELETE FROM frames WHERE call_id IN (SELECT id FROM calls WHERE source = 'transcript');
+        let _lock = self.wait_to_delete()?;
+        self.locked(|db| {
+            db.execute_batch(
+                "DELETE FROM frames WHERE call_id IN (SELECT id FROM calls WHERE source = 'transcript');
              DELETE FROM search WHERE rowid IN (SELECT id FROM calls WHERE source = 'transcript');
              DELETE FROM calls WHERE source = 'transcript';
              UPDATE calls SET
@@ -60,12 +59,10 @@ impl Traces {
              DELETE FROM agents;
              DELETE FROM server_names;
              DELETE FROM servers WHERE name NOT IN (SELECT server FROM connections);
-             DELETE FROM transcripts;
-             INSERT INTO search (search) VALUES ('optimize');",
-        )?;
-        crate::rollup::sweep(&transaction)?;
-        transaction.commit()?;
-        // Deleted text would otherwise linger in free pages and in the log.
-        Ok(self.db.execute_batch("VACUUM; PRAGMA wal_checkpoint(TRUNCATE);")?)
+             DELETE FROM transcripts;",
+            )
+            .and_then(|()| crate::erase::owe_erasure(db))
+        })?;
+        self.erase_deleted_bytes()
     }
 }

@@ -13,7 +13,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+use rusqlite::{
+    Connection, OptionalExtension, TransactionBehavior, params,
+    types::{FromSql, FromSqlResult, ValueRef},
+};
 use scry_home::DataDir;
 use scry_relay::journal::wall_us;
 use scry_transcripts::{
@@ -63,6 +66,13 @@ struct FileState {
     unreadable: i64,
 }
 
+/// A file whose state cannot be read is read again from its start, which adds nothing twice.
+impl FromSql for FileState {
+    fn column_result(value: ValueRef) -> FromSqlResult<Self> {
+        Ok(AsJson::column_result(value).map(|AsJson(state)| state).unwrap_or_default())
+    }
+}
+
 impl Backlog {
     /// Looks at names, sizes and times only. A file that has not changed is not opened.
     pub fn list(db: &Connection, dirs: &[PathBuf], changed: &Changed) -> Result<Self, Error> {
@@ -80,7 +90,7 @@ impl Backlog {
             }
             for file in listing.in_order() {
                 let sql = "SELECT size, modified, settled, state FROM transcripts WHERE path = ?";
-                let known: Option<(i64, i64, bool, AsJson<FileState>)> = db
+                let known: Option<(i64, i64, bool, FileState)> = db
                     .prepare_cached(sql)?
                     .query_row([file.path.to_string_lossy()], |row| row.try_into())
                     .optional()?;
@@ -91,7 +101,7 @@ impl Backlog {
                     {
                         continue;
                     }
-                    known => known.map_or(0, |(.., AsJson(state))| state.bookmark.offset),
+                    known => known.map_or(0, |(.., state)| state.bookmark.offset),
                 };
                 let unread = file.size.checked_sub(read).unwrap_or(file.size);
                 backlog.progress.total += unread;
@@ -149,7 +159,7 @@ fn import_file(
     indexed: &mut Indexed,
 ) -> Result<(u64, bool), Error> {
     let sql = "INSERT INTO transcripts (path) VALUES (?) ON CONFLICT DO UPDATE SET settled = FALSE RETURNING id, state";
-    let (id, AsJson(mut state)): (i64, AsJson<FileState>) =
+    let (id, mut state): (i64, FileState) =
         db.prepare_cached(sql)?.query_row([file.path.to_string_lossy()], |row| row.try_into())?;
     let outcome = match &file.kind {
         Kind::AgentMeta(agent) => read_meta(entries, &file.path, agent, &mut state)?,

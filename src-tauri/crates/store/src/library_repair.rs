@@ -1,0 +1,94 @@
+//! Repairing `library.db`, and telling the user of it.
+
+use std::{fs, io, path::PathBuf};
+
+use rusqlite::Connection;
+use scry_home::{DataDir, files};
+
+use crate::{
+    Error, Schema,
+    columns::all,
+    damage::{self, Repair},
+};
+
+/// The tables whose lost rows nothing stands in for.
+const WORDS: &[(&str, &str)] = &[
+    ("items", "items without text"),
+    ("item_versions", "earlier versions"),
+    ("drafts", "drafts"),
+    ("saved_filters", "saved filters"),
+    ("games", "saved games"),
+    ("game_turns", "turns of saved games"),
+    ("game_narrators", "narrators of saved games"),
+    ("conversation_turns", "conversations of `scry serve agent`"),
+];
+
+fn report_file(data: &DataDir) -> PathBuf {
+    data.root().join("library-repair.txt")
+}
+
+/// What the last repair lost, until the user dismisses it.
+pub fn library_repair(data: &DataDir) -> Option<String> {
+    fs::read_to_string(report_file(data)).ok()
+}
+
+pub fn dismiss_library_repair(data: &DataDir) -> Result<(), scry_home::Error> {
+    match fs::remove_file(report_file(data)) {
+        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
+        removed => removed.map_err(scry_home::Error::io("delete", report_file(data))),
+    }
+}
+
+pub(crate) fn repair(data: &DataDir, schema: &Schema) -> Result<(), Error> {
+    let lock = data.lock_file("library-repair");
+    let _lock = files::lock(&lock).map_err(scry_home::Error::io("lock", &lock))?;
+    let mut report = None;
+    let mend = |db: &Connection, repair: Repair| mend(db, &repair).map(|text| report = Some(text));
+    damage::repair(&data.library_db(), schema, |_| Ok(true), mend)?;
+    let Some(report) = report else { return Ok(()) };
+    let path = report_file(data);
+    Ok(files::write_private(&path, report.as_bytes()).map_err(scry_home::Error::io("write", &path))?)
+}
+
+/// Keeps whichever half of an item is left. The playbook fills the emptied tables when it next opens the library.
+fn mend(db: &Connection, repair: &Repair) -> rusqlite::Result<String> {
+    let mut losses = Vec::new();
+    // An opening has 520 characters, unless it is the whole text.
+    let without_text = "FROM items WHERE key NOT IN (SELECT item FROM item_bodies)";
+    let sql = format!(
+        "SELECT '`' || coalesce(nullif(title, ''), label) || '`' {without_text} AND length(opening) >= 520"
+    );
+    let shortened: Vec<String> = all(db, &sql, [], |row| row.get(0))?;
+    if !shortened.is_empty() {
+        losses.push(format!("Only the start is left of {}.", shortened.join(", ")));
+    }
+    db.execute(&format!("INSERT INTO item_bodies SELECT key, opening {without_text}"), [])?;
+    let nameless = db.execute(
+        "INSERT INTO items (
+            key, id, kind, state, label, last_used_at, created_at, updated_at, name, url, title, description, tags,
+            arguments, opening)
+         SELECT item, lower(printf('%s-%s-%s-%s-%s', hex(randomblob(4)), hex(randomblob(2)), hex(randomblob(2)),
+                hex(randomblob(2)), hex(randomblob(6)))),
+            'note', 'active', 'recovered text', now, now, now, '', '', 'Recovered text', '', '[]', '[]', substr(content, 1, 520)
+         FROM item_bodies, (SELECT unixepoch() * 1000 AS now)
+         WHERE content != '' AND item NOT IN (SELECT key FROM items)",
+        [],
+    )?;
+    if nameless > 0 {
+        losses.push(format!(
+            "Items that lost their title and tags are now notes called `Recovered text`: {nameless}."
+        ));
+    }
+    db.execute_batch(
+        "DELETE FROM item_tags; DELETE FROM tag_counts; DELETE FROM tag_pairs; DELETE FROM item_arguments",
+    )?;
+    delete_orphans(db)?;
+    Ok(repair.report("library.db", losses, WORDS))
+}
+
+fn delete_orphans(db: &Connection) -> rusqlite::Result<()> {
+    let sql = "SELECT printf('DELETE FROM \"%w\" WHERE \"%w\" NOT IN (SELECT \"%w\" FROM \"%w\")', child.name, link.\"from\",
+                coalesce(link.\"to\", (SELECT name FROM pragma_table_info(link.\"table\") WHERE pk)), link.\"table\")
+               FROM pragma_table_list child, pragma_foreign_key_list(child.name) link";
+    all(db, sql, [], |row| row.get::<_, String>(0))?.iter().try_for_each(|sql| db.execute_batch(sql))
+}
