@@ -1,6 +1,7 @@
 // `scry tools`, `call`, `replay` and `check` with a remote target.
 import assert from "node:assert/strict";
 import { test } from "node:test";
+import express from "express";
 import { openDesk } from "./harness.mjs";
 import { serve } from "./servers.mjs";
 
@@ -56,6 +57,30 @@ test("a check reports how the server uses HTTP", async (t) => {
   const { findings } = await desk.json("check", "--url", server.url);
   const rules = new Set(findings.map(({ rule }) => rule).filter((rule) => rule.startsWith("http-")));
   assert.deepEqual([...rules], ["http-notification-status"]);
+});
+
+test("a check holds no failure of the bridge's against the server", async (t) => {
+  const answer = (app) => {
+    app.post("/mcp", express.json(), ({ body: { id, method } = {} }, response) => {
+      if (method === "ping") return response.redirect(307, "https://other.example/");
+      const result = {
+        protocolVersion: "2025-11-25",
+        capabilities: {},
+        serverInfo: { name: "s", version: "1" },
+      };
+      const outcome = method === "initialize" ? { result } : { error: { code: -32601, message: "No" } };
+      return id === undefined
+        ? response.status(202).end()
+        : response.json({ jsonrpc: "2.0", id, ...outcome });
+    });
+  };
+  const [desk, server] = [openDesk(t), await serve(t, null, answer)];
+  const { findings } = await desk.json("check", "--url", server.url);
+  const aboutIt = findings.filter(({ rule, message }) => rule === "ping-failed" || /redirects/.test(message));
+  assert.deepEqual(
+    aboutIt.map(({ rule, side }) => [rule, side]),
+    [["start-failed", "client"]],
+  );
 });
 
 test("a server that is down, or at another path, is named as the cause", async (t) => {

@@ -35,7 +35,7 @@ function TrySignIn({ file, row }: { file: string; row: ServerRow }) {
       {trial.isSuccess && <>{name} works through Scry. Any sign-in is kept for when it is wrapped.</>}
       {trial.isError && (
         <>
-          {name} does not work through Scry yet: <Prose text={trial.error.message} />
+          {name} does not work through Scry: <Prose text={trial.error.message} />
         </>
       )}
     </Banner>

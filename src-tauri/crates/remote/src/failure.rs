@@ -14,17 +14,25 @@ const PROXY_VARIABLES: &[&str] =
 pub(crate) type Cause = BridgeCause;
 
 #[derive(Debug, Clone, thiserror::Error)]
-#[error("{message}")]
+#[error("{message}{advice}")]
 pub struct Failure {
     pub(crate) cause: Cause,
     pub(crate) message: String,
+    /// A sentence to end it with, which a diagnosis leaves out as it has its own.
+    pub(crate) advice: String,
     pub(crate) status: Option<StatusCode>,
     pub(crate) sign_in_unsupported: bool,
 }
 
 impl Failure {
     pub(crate) fn new(cause: Cause, message: impl Into<String>) -> Self {
-        Self { cause, message: message.into(), status: None, sign_in_unsupported: false }
+        Self {
+            cause,
+            message: message.into(),
+            advice: String::new(),
+            status: None,
+            sign_in_unsupported: false,
+        }
     }
 
     pub(crate) fn of_request(url: &Url, error: reqwest::Error) -> Self {

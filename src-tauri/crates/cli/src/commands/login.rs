@@ -47,6 +47,11 @@ impl Login {
                     _ => data.secrets().display().to_string(),
                 };
                 terminal::say(format_args!("Signed in to {}. The tokens are in {place}.", account.place()))?;
+                if self.target.server.is_none() {
+                    terminal::say(
+                        "An entry of this URL that is signed in keeps its account. To change that, use --server NAME.",
+                    )?;
+                }
                 Ok(ExitCode::SUCCESS)
             }
             Err(failure) => {

@@ -146,7 +146,7 @@ impl Client {
     pub async fn answer_for_server(&self, sent: &Sent, failure: &Failure, via: Option<Exchange>) {
         let mut exchange = via.unwrap_or_else(|| self.recorder.exchange("POST", false));
         self.give_up(&mut exchange, failure);
-        let error = failure.facts().to_error(&self.secrets.mask_text(&failure.message));
+        let error = failure.facts().to_error(&self.secrets.mask_text(&failure.to_string()));
         self.answer_with(sent, &error, Some(&exchange)).await;
     }
 

@@ -88,10 +88,13 @@ impl Web {
             let need = Need { refused: token, challenge, tried, may_ask: ask.may_sign_in };
             match self.account.renew(need).await {
                 Ok(step) => tried = tried.max(Some(step)),
-                Err(failure) => {
-                    let said = Refusal::read(response).await.summary(self.account.secrets());
-                    let message = format!("{failure}. The server {said}");
-                    return Err(Failure { message, ..failure }.with_status(status));
+                Err(mut failure) => {
+                    let refusal = Refusal::read(response).await;
+                    if !refusal.body.is_empty() {
+                        failure.message +=
+                            &format!(". The server {}", refusal.summary(self.account.secrets()));
+                    }
+                    return Err(failure.with_status(status));
                 }
             }
         }

@@ -368,8 +368,8 @@ impl Account {
         let reason =
             shorten(&mask(&reason), MAX_REASON) + &quoted.map_or(String::new(), |body| gist(&mask(&body)));
         let way_back = self.way_back().filter(|_| is_lasting);
-        let way_back = way_back.map_or(String::new(), |words| format!(". If the server is wrapped, {words}"));
-        let message = format!("cannot sign in to {}: {reason}{way_back}", self.place());
-        Failure { sign_in_unsupported: is_lasting, ..Failure::new(Cause::Unauthorized, message) }
+        let advice = way_back.map_or(String::new(), |words| format!(". If the server is wrapped, {words}"));
+        let message = format!("cannot sign in to {}: {reason}", self.place());
+        Failure { advice, sign_in_unsupported: is_lasting, ..Failure::new(Cause::Unauthorized, message) }
     }
 }

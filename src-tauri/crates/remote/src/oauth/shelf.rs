@@ -125,3 +125,15 @@ impl Shelf {
             .map_err(|cause| failed(&cause))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_entry_looks_last_where_version_0_1_0_kept_its_sign_in() {
+        let shelf = Shelf::new(None, &"http://127.0.0.1:33901/mcp/?team=1".parse().unwrap(), Some("work"));
+        let wider: Vec<_> = shelf.wider().iter().map(Shelf::name).collect();
+        assert_eq!((wider.len(), &*wider[1]), (2, "sign-in-a9da747329039048187d22e15039d126"));
+    }
+}

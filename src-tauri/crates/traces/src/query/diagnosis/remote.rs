@@ -12,6 +12,8 @@ pub(super) fn not_started(evidence: &Evidence) -> Option<Diagnosis> {
 pub(super) fn http_fault(evidence: &Evidence) -> Option<Diagnosis> {
     let (run, cause) = (evidence.run, evidence.run.http_fault?);
     let address = quote(run.command.first().map_or("the server", String::as_str));
+    let said =
+        run.http_error.as_ref().map_or(String::new(), |said| format!(" The error was: {}", quote(said)));
     let (what, fix) = match cause {
         Cause::Unreachable => {
             let why = run.http_error.as_ref().map_or(String::new(), |error| format!(": {}", quote(error)));
@@ -20,13 +22,12 @@ pub(super) fn http_fault(evidence: &Evidence) -> Option<Diagnosis> {
             return found(cause, format!("{address} could not be reached{why}"), fix);
         }
         Cause::SignInUnsupported => {
-            let why = run.http_error.as_ref().map_or(String::new(), |error| format!(": {}", quote(error)));
             let command = scry_wire::unwrap_command(&run.server);
             let fix = format!(
                 "If the server is wrapped, `{command}` leaves the sign-in to your client. To record it, give its \
                 entry a client id that the issuer knows, or a key in a header."
             );
-            return found(cause, format!("{address} does not let Scry sign in{why}"), fix);
+            return found(cause, format!("{address} does not admit the bridge.{said}"), fix);
         }
         Cause::Unauthorized => (
             "wants credentials, or refused the ones that it was given",
@@ -50,7 +51,5 @@ pub(super) fn http_fault(evidence: &Evidence) -> Option<Diagnosis> {
         _ => ("failed", "Read the server's own log, or that of the gateway in front of it."),
     };
     let status = run.http_status.map_or(String::new(), |status| format!(" (HTTP {status})"));
-    let said =
-        run.http_error.as_ref().map_or(String::new(), |said| format!(" The error was: {}", quote(said)));
     found(cause, format!("{address} {what}{status}.{said}"), fix)
 }
