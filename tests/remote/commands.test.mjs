@@ -61,6 +61,8 @@ test("a check reports how the server uses HTTP", async (t) => {
 
 test("a check holds no failure of the bridge's against the server", async (t) => {
   const answer = (app) => {
+    // Or Express would log the malformed line that a check sends.
+    app.set("env", "test");
     app.post("/mcp", express.json(), ({ body: { id, method } = {} }, response) => {
       if (method === "ping") return response.redirect(307, "https://other.example/");
       const result = {
