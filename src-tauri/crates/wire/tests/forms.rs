@@ -268,6 +268,8 @@ fn commands_lose_their_secrets_as_text_and_as_words() {
         "requests.get(url, auth=('dev', '§'))",
         "if password == \"§\":",
         "Password for dev (staging): §",
+        "buildConfigField 'String', 'API_KEY', '\"§\"'",
+        "The password for dev is '§'.",
         "SECRET_KEY = b'§'",
     ];
     assert_masked(SECRET, &scripts);
@@ -327,6 +329,7 @@ fn references_code_and_ordinary_values_stay() {
         "pub fn remove(&self, token: i64, cookie: *mut u32, password: &str)",
         "const LAST_SEARCH_KEY = 'last-search';",
         "find /var/lib/mysql -print; curl 'https://shop.example/?code=US&key=name'",
+        "public key: Ab1Ab1Ab1Ab1Ab1Ab1Ab1Ab1",
         "Basic Responsibilities",
         r#"{"credentials": "include", "token": "{{token}}", "password": "Enter your password", "secret": {"secretName": "shop"}}"#,
     ];

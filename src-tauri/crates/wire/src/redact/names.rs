@@ -172,6 +172,11 @@ impl Names {
         self.kind(name).or(is_secret.then_some(Kind::Query))
     }
 
+    /// Whether `key` on its own may be a secret's name after this word. "Public key" is none.
+    pub fn may_qualify_key(&self, word: &str) -> bool {
+        !self.is_kept("key") && !ORDINARY_KEYS.contains(&fold(word).as_str())
+    }
+
     pub fn is_kept(&self, name: &str) -> bool {
         !self.keep.is_empty() && self.keep.contains(&fold(name))
     }

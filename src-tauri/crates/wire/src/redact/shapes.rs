@@ -9,9 +9,9 @@ use super::{built_in, lines, values};
 /// The tokens of services, grouped by what follows their prefix. Each starts a word.
 const TOKENS: &[&str] = &[
     concat!(
-        r"(?:(?:sk|xai|tvly|pplx|llx|nvapi|xkeysib|xsmtpsib|PMAK|HRKU|BBDC|PMAT|NRAK|NRII|NRAA|GOCSPX|SWMTKN|SWMKEY|dnkey",
+        r"(?:(?:sk|xai|tvly|pplx|llx|nvapi|xkeysib|xsmtpsib|PMAK|HRKU|BBDC|PMAT|NRAK|NRII|NRAA|GOCSPX|SWMTKN|SWMKEY|dnkey|tskey|BBFF",
         r"|CFPAT|fio-u|tk-us|FLWSECK(?:_TEST)?|sq0(?:atp|csp)|AGE-SECRET-KEY|bedrock-api-key|s-s4t2(?:ud|af))-",
-        r"|(?:github_pat|figd|sb_secret|dckr_[op]at|tgp_v1|lsv2_(?:pt|sk)|pcsk|glsa|duffel_(?:test|live))_",
+        r"|(?:github_pat|figd|sb_secret|dckr_[op]at|tgp_v1|lsv2_(?:pt|sk)|pcsk|tkn\.v1|pk_[0-9]{6,}|glsa|duffel_(?:test|live))_",
         r"|GR1348941|sha256~|pypi-Ag[EI]|AIza)[A-Za-z0-9_-]{18,}",
     ),
     concat!(
@@ -22,10 +22,10 @@ const TOKENS: &[&str] = &[
     r"(?:[sr]k_(?:live|test|prod)|sm_[aps]at)_[A-Za-z0-9]{12,}",
     concat!(
         r"(?:gh[pousr]|npm|hf|api_org|gsk|ntn|sbp(?:_v0)?|ghs_[0-9]+|whsec|lin_(?:api|oauth)|do[opr]_v1|shp(?:at|ca|pa|ss)|r8|rubygems",
-        r"|CLOJARS|pnu|rdme|nf[pcoub]|vc[pkiar]|ph[xsar]|sq[apu]|cf(?:at|ut|k)|shippo_(?:live|test)|bkua|rnd|napi",
+        r"|CLOJARS|pnu|rdme|nf[pcoub]|vc[pkiar]|ph[xsar]|sq[apu]|cf(?:at|ut|k)|shippo_(?:live|test)|bkua|odt|rnd|napi",
         r"|CCIPAT_[A-Za-z0-9]+|sgp(?:_[a-f0-9]{16}|_local)?)_[A-Za-z0-9]{20,}",
     ),
-    r"(?:secret_|AKCp|cmVmdGtu|EZ[AT]K|oy2|IGQVJ|sl\.u\.)[A-Za-z0-9]{40}[A-Za-z0-9_-]*",
+    r"(?:secret_|sk_|AKCp|cmVmdGtu|EZ[AT]K|oy2|IGQVJ|sl\.u\.)[A-Za-z0-9]{40}[A-Za-z0-9_-]*",
     r"(?:dapi|pul-|key-|fc-|SK|cosmo_|_gitlab_session=)[0-9a-fA-F]{32,}",
     r"(?:p8e-|ico-|da2-|API-)[A-Za-z0-9]{26,}",
     r"(?:sntry[su]_|glc_|ops_eyJ|eyJrIjoi|fm[12][ar]?_|fo1_|ABSK)[A-Za-z0-9+/][A-Za-z0-9+/_=-]{32,}",
@@ -35,6 +35,8 @@ const TOKENS: &[&str] = &[
     r"(?:SG|sk\.eyJ[A-Za-z0-9_-]*|pat[A-Za-z0-9]{14})\.(?:[A-Za-z0-9_-]{16,}\.)?[A-Za-z0-9_-]{20,}",
     r"eyJ[A-Za-z0-9_=-]{8,}\.[A-Za-z0-9_=-]*(?:\.[A-Za-z0-9_=-]*[A-Za-z0-9_-])+",
     r"eyJ[A-Za-z0-9_-]{8,}\.eyJ[A-Za-z0-9_-]+",
+    r"[a-z0-9]{36}NRAL",
+    r"1000\.[0-9a-f]{32}\.[0-9a-f]{32}",
     r"sl\.[A-Za-z0-9_-]{64,}",
     r"A{21}[A-Za-z0-9]+%[A-Za-z0-9%]{40,}",
     r"1//0[A-Za-z0-9_-]{40,}",
@@ -63,8 +65,9 @@ const SURROUNDED: &[&str] = &[
     r"discord(?:app)?\.com/api/webhooks/([A-Za-z0-9/_-]{20,})",
     r"(?:webhook\.office\.com/webhookb2|outlook\.office\.com/webhook)/([A-Za-z0-9@/_-]{20,})",
     r"api\.telegram\.org/bot([0-9]+:[A-Za-z0-9_-]{20,})",
+    r"00D[A-Za-z0-9]{12,15}!([A-Za-z0-9._]{40,})",
     // The hash of a password, as crypt writes it.
-    r"(\$(?:2[abxy]|argon2(?:id|i|d)|apr1|[156y])\$[A-Za-z0-9./+=,$]{20,})",
+    r"(\$(?:2[abxy]|argon2(?:id|i|d)|apr1|[1568y])\$[A-Za-z0-9./+=,$]{20,})",
     // A line of `.pgpass`: host, port, database, user and password.
     r"(?m)[A-Za-z0-9*]:(?:[0-9]{4,5}|\*):(?:\*|[A-Za-z_][A-Za-z0-9_.-]*):(?:\*|[A-Za-z_][A-Za-z0-9_.@-]*):((?:[^ \t\r\n:\\]|\\.)+)\r?$",
     r#"(?i-u:IDENTIFIED (?:WITH [a-z0-9_']+ )?(?:BY|AS)) +(?:'([^'\n]+)'|"([^"\n]+)")"#,

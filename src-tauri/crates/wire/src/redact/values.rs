@@ -191,9 +191,16 @@ pub(super) fn is_words(value: &str) -> bool {
 
 /// Whether it looks drawn at random, as keys and tokens are.
 pub(super) fn is_generated(value: &str) -> bool {
+    let is_mixed = |part: &str| {
+        let digits = part.bytes().filter(u8::is_ascii_digit).count();
+        part.len() >= 20 && digits >= 5 && part.len() - digits >= 5
+    };
+    let is_uuid = || value.len() == 36 && value.split('-').map(str::len).eq([8, 4, 4, 4, 12]);
+    let is_varied =
+        || changes(value) * if value.contains(|c: char| c.is_ascii_digit()) { 6 } else { 4 } >= value.len();
     value.len() >= 16
         && value.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"+/=_-.~".contains(&byte))
-        && changes(value) * if value.contains(|c: char| c.is_ascii_digit()) { 6 } else { 4 } >= value.len()
+        && (is_varied() || is_uuid() || value.split(['_', '-', '.', '/']).any(is_mixed))
 }
 
 /// Whether a word mixes letters and digits as a password does, and a name, a version or a date does not.

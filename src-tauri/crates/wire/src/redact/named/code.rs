@@ -64,6 +64,8 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
         });
     }
     let value = quoted(after.trim_start_matches(['"', '\'', ' ']).strip_prefix(',')?.trim_start())?;
+    // Gradle quotes the string that it writes into the code.
+    let value = quoted(value).unwrap_or(value);
     // In a list of names, the next is a name too.
     let is_name = !value.contains(char::is_lowercase) && values::is_words(value);
     let opener = ahead.strip_suffix(['"', '\'']);

@@ -112,7 +112,11 @@ fn mention<'a>(names: &Names, text: &'a str, word: Range<usize>) -> Option<Menti
                 .filter(|it| kind.is_none() && *it > Kind::Vague && !names.is_kept(&text[word.clone()]))?;
             Some(Mention { name, kind, before, ahead, after })
         });
-    let alone = (name.eq_ignore_ascii_case("key") && !names.is_kept(name)).then_some(Kind::Possible);
+    let alone = name.eq_ignore_ascii_case("key")
+        && names.may_qualify_key(
+            ahead.trim_end().rsplit(|c: char| !c.is_alphabetic()).next().unwrap_or_default(),
+        );
+    let alone = alone.then_some(Kind::Possible);
     longer
         .or_else(|| Some(Mention { name, kind: kind.or(alone)?, before: &text[..word.start], ahead, after }))
 }

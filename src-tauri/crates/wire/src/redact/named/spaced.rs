@@ -43,9 +43,8 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
     }
     let linked = ["is: ", "is ", "was ", "to ", "- ", "0 "].iter().find_map(|link| rest.strip_prefix(link));
     // "Password for admin: …", "Password (staging): …".
-    let qualified = first_line(glance(rest))
-        .split_once(": ")
-        .filter(|_| rest.starts_with("for ") || rest.starts_with('('));
+    let qualified = (rest.starts_with("for ") || rest.starts_with('(')).then(|| first_line(glance(rest)));
+    let qualified = qualified.and_then(|line| line.split_once(": ").or_else(|| line.split_once(" is ")));
     let linked = linked.or(qualified.map(|(_, value)| value));
     let mut before = unindented(without_prefix(ahead)).trim_end_matches(['"', '\'']).split_whitespace().rev();
     let (last, second_last) = (before.next().unwrap_or_default(), before.next().unwrap_or_default());
@@ -53,10 +52,12 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
         SETTERS.iter().any(|setter| last == *setter || (second_last == *setter && last.starts_with("//")));
     let is_netrc = is_in_netrc(mention);
     if let Some(value) = quoted(linked.unwrap_or(rest)) {
-        let is_sql = name.eq_ignore_ascii_case("password") && rest.starts_with('\'');
+        // As SQL and Gradle write it.
+        let is_stated =
+            name.eq_ignore_ascii_case("password") && (rest.starts_with('\'') || mention.starts_line());
         let is_closed = !value.starts_with([' ', ')', ',', ';', '.']);
         let is_told = kind >= Kind::Password && linked.is_some() && !value.contains(' ');
-        return (is_closed && (is_sql || is_set || is_netrc || is_told || is_secret_beside(kind, value)))
+        return (is_closed && (is_stated || is_set || is_netrc || is_told || is_secret_beside(kind, value)))
             .then_some(value);
     }
     let value = word(mention, linked.unwrap_or(rest));
@@ -97,7 +98,7 @@ fn word<'a>(mention: &Mention, rest: &'a str) -> &'a str {
             && !word[at + 1..].starts_with(char::is_alphanumeric)
     };
     word[..word.char_indices().find(closes).map_or(word.len(), |(at, _)| at)]
-        .trim_end_matches([',', ';', '.', ')'])
+        .trim_end_matches([',', ';', '.', ')', '`'])
 }
 
 fn is_flag_value(value: &str) -> bool {
