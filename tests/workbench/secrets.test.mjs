@@ -1,4 +1,6 @@
 import assert from "node:assert/strict";
+import { mkdirSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { assertNotStored } from "../window/harness/stored.mjs";
 import { openProject, shopServer } from "./shop.mjs";
@@ -24,4 +26,15 @@ test("it is hidden in an answer too, and is no difference in a replay", async (t
   const [{ id }] = await json("calls", "tool:whoami");
   assert.equal((await run(["replay", id, "--yes"], { MYV: "another-madeup" })).code, 0);
   assertNotStored(sandbox, DB_PASS);
+});
+
+test("the user's own rules apply to a server's refusal of a list", async (t) => {
+  const { sandbox, run } = openProject(t, { shop: shopServer("refuses-list") });
+  mkdirSync(sandbox.data, { recursive: true });
+  writeFileSync(
+    join(sandbox.data, "settings.json"),
+    JSON.stringify({ redaction: { patterns: ["acme-77"] } }),
+  );
+  const { stdout, stderr } = await run(["tools", "--server", "shop"]);
+  assert.match(stdout + stderr, /the account \[REDACTED\] is closed/);
 });

@@ -66,6 +66,11 @@ for await (const line of createInterface({ input: process.stdin })) {
     write(JSON.stringify({ jsonrpc: "2.0", id: request.id, error }));
     continue;
   }
+  if (FAULT === "refuses-list" && request.method === "tools/list") {
+    const error = { code: -32603, message: "the account acme-77 is closed" };
+    write(JSON.stringify({ jsonrpc: "2.0", id: request.id, error }));
+    continue;
+  }
   const isKnown = ["initialize", "tools/list"].includes(request.method) || request.params.name in tools;
   const [member, json] = isKnown
     ? ["result", answer(request)]

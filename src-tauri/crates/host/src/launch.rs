@@ -10,7 +10,7 @@ use std::{
 
 use scry_home::DataDir;
 use scry_remote::Remote;
-use scry_wire::{Fingerprints, MASK};
+use scry_wire::{Fingerprints, MASK, Redactor};
 
 use crate::{Environment, Error, Recipe, remote, variables};
 
@@ -21,6 +21,8 @@ pub const CLIENT_NAME: &str = scry_traces::OWN_NAME;
 pub struct Launch {
     /// The name that the run is recorded under.
     pub server: String,
+    /// Where it is recorded, and whose redaction rules apply.
+    pub data: DataDir,
     pub program: PathBuf,
     pub args: Vec<OsString>,
     /// On top of this process's variables.
@@ -36,6 +38,12 @@ impl Launch {
     /// For `Redactor::knowing`, wherever the server's words are shown without passing through the store.
     pub fn secrets(&self) -> Fingerprints {
         scry_relay::environment_secrets(self.env.clone())
+    }
+
+    /// For an error that quotes the server, which is reported whether or not the rules can be read.
+    pub(crate) fn redactor(&self) -> Redactor {
+        let rules = scry_home::redactor(&self.data).unwrap_or_else(|_| Redactor::hiding_everything());
+        rules.knowing(&self.secrets())
     }
 }
 
@@ -112,7 +120,16 @@ impl Recipe {
             None => ["--".to_owned()].into_iter().chain(command).collect(),
         };
         args.extend(server.into_iter().map(OsString::from));
-        Ok(Launch { server: self.name.clone(), program: scry_program()?, args, env, cwd, remote, entry })
+        Ok(Launch {
+            server: self.name.clone(),
+            data: data.clone(),
+            program: scry_program()?,
+            args,
+            env,
+            cwd,
+            remote,
+            entry,
+        })
     }
 }
 

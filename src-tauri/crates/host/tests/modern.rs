@@ -13,6 +13,7 @@ use serde_json::{Map, json};
 async fn a_modern_server_gets_its_roots_and_its_sample_and_its_log_is_heard() {
     let launch = Launch {
         server: "asker".into(),
+        data: scry_home::DataDir::at(Path::new(env!("CARGO_MANIFEST_DIR")).join("no-data")),
         program: "node".into(),
         args: vec!["asking-server.mjs".into()],
         env: Default::default(),

@@ -342,13 +342,17 @@ fn a_header_is_secret_by_its_name_or_its_look() {
     assert_eq!(credentials::in_header("Authorization", "Bearer abc"), ["Bearer abc", "abc"]);
     assert_eq!(credentials::in_header("X-Api-Key", "plainword"), ["plainword"]);
     assert_eq!(credentials::in_header("X-Shop", &generated), [&generated]);
+    assert_eq!(credentials::in_header("X-Shop", "m4de-up-word"), ["m4de-up-word"]);
     assert_eq!(
         credentials::in_header("Cookie", "theme=dark; sid=made9up77"),
         ["theme=dark; sid=made9up77", "sid=made9up77", "made9up77"]
     );
-    for (name, value) in
-        [("X-Tenant", "acme-prod"), ("Api-Version", "2022-06-28"), ("X-Project-Id", &generated)]
-    {
+    for (name, value) in [
+        ("X-Tenant", "acme-prod"),
+        ("X-Stage", "shop-eu1"),
+        ("Api-Version", "2022-06-28"),
+        ("X-Project-Id", &generated),
+    ] {
         assert!(credentials::in_header(name, value).is_empty(), "{name}");
     }
 }

@@ -2,10 +2,7 @@
 
 use std::collections::HashSet;
 
-use scry_wire::{
-    Redactor,
-    json::{Json, Object},
-};
+use scry_wire::json::{Json, Object};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -90,7 +87,7 @@ impl Session {
         let result = reply.outcome(None).result.unwrap_or_default();
         let page = Object::parse(&result).unwrap_or_default();
         let Some(items) = page.get(member) else {
-            let failed = reply.outcome(Some(&Redactor::default()));
+            let failed = reply.outcome(Some(&self.redactor));
             let reason =
                 failed.error.or(failed.message).unwrap_or_else(|| format!("its result has no `{member}`"));
             return Err(Error::Listing { method, reason });

@@ -15,7 +15,7 @@ use std::{sync::Arc, time::Duration};
 
 use rmcp::{RoleClient, service::RunningService};
 use scry_traces::Handshake;
-use scry_wire::Fingerprints;
+use scry_wire::{Fingerprints, Redactor};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::{broadcast, oneshot};
@@ -91,6 +91,8 @@ pub struct Session {
     signs: broadcast::Sender<request::Sign>,
     options: SessionOptions,
     secrets: Arc<Fingerprints>,
+    /// For errors that quote the server.
+    redactor: Redactor,
     sign_in: crate::remote::SignInWatch,
     is_remote: bool,
 }

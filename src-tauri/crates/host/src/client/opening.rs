@@ -12,7 +12,7 @@ use rmcp::{
     model::{ClientConfig, Implementation, ProtocolVersion},
     service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt},
 };
-use scry_wire::{BridgeFailure, Redactor};
+use scry_wire::BridgeFailure;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::{sync::broadcast, time::timeout};
@@ -111,7 +111,6 @@ impl Session {
         // Either way `initialize` gets the whole timeout: after rmcp's wait, or else in a second process.
         let falls_back_in_time = era == Era::Auto && options.timeout() > DISCOVERY_WAIT;
         let limit = options.timeout() + if falls_back_in_time { DISCOVERY_WAIT } else { Duration::ZERO };
-        let secrets = launch.secrets();
         let outcome = {
             let mut opening = pin!(answerer.serve_with_lifecycle(pipes, mode));
             loop {
@@ -124,7 +123,8 @@ impl Session {
         let error = match outcome {
             Ok(Ok(service)) => {
                 let greeting = Greeting::of(&json!(service.peer_info().as_deref()));
-                let (options, secrets) = (options.clone(), secrets.into());
+                let (options, secrets, redactor) =
+                    (options.clone(), launch.secrets().into(), launch.redactor());
                 return Ok(Ok(Self {
                     greeting,
                     service,
@@ -132,6 +132,7 @@ impl Session {
                     signs,
                     options,
                     secrets,
+                    redactor,
                     sign_in,
                     is_remote: launch.remote.is_some(),
                 }));
@@ -168,7 +169,7 @@ impl Session {
                 "it speaks no protocol revision that was asked for".into()
             }
             Some(ClientInitializeError::JsonRpcError(error)) => {
-                let said = Redactor::default().knowing(&secrets).excerpt(&error.message, MAX_QUOTE);
+                let said = launch.redactor().excerpt(&error.message, MAX_QUOTE);
                 format!("it refused the opening request with error {}: {said}", error.code.0)
             }
             Some(ClientInitializeError::ResponseDecode { method, path, .. }) => {

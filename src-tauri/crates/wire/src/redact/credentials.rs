@@ -36,9 +36,10 @@ pub fn in_header<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
             false
         }
         None => {
-            matches!(folded.as_str(), "key" | "xkey" | "authentication" | "xauthentication")
+            values::names_secret(name)
                 || values::without_scheme(value) != value
                 || values::is_generated(credential)
+                || (credential.len() >= MIN_BYTES && !is_name(credential))
         }
     };
     let cookies = value.split(';').filter_map(|cookie| Some(cookie.split_once('=')?.1));
@@ -47,6 +48,14 @@ pub fn in_header<'a>(name: &str, value: &'a str) -> Vec<&'a str> {
     parts.dedup();
     parts.retain(|part| is_secret && !part.is_empty() && !is_common(part));
     parts
+}
+
+/// Words and numbers, as in `acme-prod`, `eu1` and `2022-06-28`.
+fn is_name(value: &str) -> bool {
+    value.split(['-', '_', '.', ',', '/', ':', '@', ' ']).all(|part| {
+        let word = part.trim_end_matches(|c: char| c.is_ascii_digit());
+        word.is_empty() || values::is_words(word)
+    })
 }
 
 pub(super) fn is_common(value: &str) -> bool {

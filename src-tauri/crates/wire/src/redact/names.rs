@@ -92,7 +92,7 @@ const HINTS: &str = concat!(
 pub(super) enum Kind {
     /// Such as `maps_key`: only a value that looks generated is one.
     Possible,
-    /// See [`QUERY_NAMES`]. A word is no secret there, as in `?code=US`.
+    /// See [`QUERY_NAMES`]. A short word is no secret there, as in `?code=US`.
     Query,
     /// See [`VAGUE_NAMES`].
     Vague,
@@ -110,7 +110,7 @@ impl Kind {
             Self::Possible if fold(name).contains("password") => {
                 values::is_password_like(value) && Self::Secret.hides(name, value)
             }
-            Self::Query if value.len() < 6 || values::is_words(value) => false,
+            Self::Query if value.len() < 6 || (name == "code" && values::is_words(value)) => false,
             // An id is often a prefix and a short random part.
             Self::Possible => {
                 let is_long = value.len() >= 32 || value.split(['_', '-', '.']).any(|part| part.len() >= 16);
