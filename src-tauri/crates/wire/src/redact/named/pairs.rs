@@ -68,7 +68,7 @@ pub(super) fn read<'a>(mention: &Mention<'a>) -> Option<&'a str> {
     }
     let is_tag = opener.ends_with('<') && !ahead.ends_with('/') && mention.kind != Kind::Possible;
     let is_cell = opener.ends_with("<td>") && after.starts_with("</");
-    if !is_tag && !is_cell && !(is_named && opener.contains('<')) {
+    if !(is_tag || is_cell || (is_named && opener.contains('<'))) {
         return None;
     }
     let gap = TO_CONTENT.find(near)?;
