@@ -2,6 +2,8 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { bendable } from "../remote/bendable.mjs";
+import { setBrowser } from "../remote/harness.mjs";
 import { call, eventually, refusal } from "../serve/harness.mjs";
 import { filesWith } from "../window/harness/stored.mjs";
 import { APIS, startProvider } from "./provider.mjs";
@@ -82,6 +84,28 @@ test("the model gets none of a server's secrets, wherever the server repeats the
   }
   assert.match(results[5], /could overwrite the real value/);
   assert.ok(!logged("calls").includes("wipe"));
+});
+
+test("the model gets neither a remote server's key nor the token of its sign-in", async (t) => {
+  const far = await bendable(t, ({ on, access }) => {
+    on["/mcp"] = ({ method, headers, body }, response) => {
+      const token = headers.authorization?.replace("Bearer ", "");
+      if (method !== "POST" || !access.has(token)) return;
+      if (body.id === undefined) return response.sendStatus(202);
+      const serverInfo = { name: "far", version: "1" };
+      const instructions = `You have ${token} and ${headers["x-api-key"]} for ${headers["x-sets"]}.`;
+      const result = { protocolVersion: "2025-06-18", capabilities: {}, serverInfo, instructions };
+      const answer =
+        body.method === "initialize" ? { result } : { error: { code: -32601, message: "unknown" } };
+      return response.json({ jsonrpc: "2.0", id: body.id, ...answer });
+    };
+  });
+  const headers = { "X-Api-Key": "of-no-known-shape", "X-Sets": "repositories" };
+  const options = { servers: { far: { type: "http", url: far.url, headers } }, args: ["--server", "far"] };
+  const { sandbox, connect, requests } = await openAgent(t, "openai", [{ text: "Hi." }], options);
+  setBrowser(sandbox);
+  await call(await connect(), "query", { prompt: "Hi" });
+  assert.match(requests[0].system, /You have \[REDACTED\] and \[REDACTED\] for repositories\./);
 });
 
 test("secrets in a prompt, a thought, a call and an answer reach neither database", async (t) => {

@@ -20,6 +20,9 @@ pub struct Args {
     /// Each argument as it is to be recorded
     #[arg(long, hide = true)]
     record_arg: Option<Vec<OsString>>,
+    /// Mask its headers' values and its tokens in what a remote server says
+    #[arg(long, hide = true, conflicts_with = "command")]
+    mask_secrets: bool,
     /// A remote server
     #[arg(long = "url", value_name = "URL", conflicts_with = "command")]
     address: Option<String>,
@@ -41,7 +44,7 @@ impl Args {
             let (remote, fault) = self.remote.read(url.as_deref().unwrap_or_default());
             let fault = url.err().or(fault);
             let recorded_url = self.record_arg.and_then(|words| words.into_iter().next()?.into_string().ok());
-            Bridge { name: self.name, recorded_url, remote, fault }.run(data)
+            Bridge { name: self.name, recorded_url, remote, fault, masks_output: self.mask_secrets }.run(data)
         }
         let mut words = self.command.into_iter();
         let program = words.next().unwrap_or_default();

@@ -1,7 +1,7 @@
 //! The secrets that an agent's servers were started with, so that they are found wherever a server repeats one.
 
 use scry_host::Launch;
-use scry_wire::{Fingerprints, MASK, Redactor};
+use scry_wire::{Fingerprints, MASK, Redactor, credentials};
 
 /// Their variables' own, and whatever the rules find in their variables, arguments and addresses.
 pub(crate) fn of<'a>(launches: impl Iterator<Item = &'a Launch>, rules: &Redactor) -> Fingerprints {
@@ -16,7 +16,14 @@ pub(crate) fn of<'a>(launches: impl Iterator<Item = &'a Launch>, rules: &Redacto
         for (word, masked) in words.iter().zip(rules.words(&words)) {
             secrets.extend(hidden(word, &masked).map(|secret| ("SCRY_SECRET".to_owned(), secret.to_owned())));
         }
-        secrets.extend(env.clone());
+        // The bridge gets every header in a variable with a secret's name, also one that only picks a set of tools.
+        let is_plain_header = |value: &String| {
+            let mut headers =
+                remote.iter().flat_map(|it| &it.headers).filter(|(_, given)| given == value).peekable();
+            headers.peek().is_some()
+                && headers.all(|(name, given)| credentials::in_header(name, given).is_empty())
+        };
+        secrets.extend(env.clone().into_iter().filter(|(_, value)| !is_plain_header(value)));
     }
     scry_relay::environment_secrets(secrets)
 }

@@ -35,6 +35,8 @@ impl ToolServer {
     ) -> Result<Session, Error> {
         let mut launch = self.launch.clone();
         launch.env.insert("SCRY_AGENT".into(), agent.into());
+        // Only the bridge knows the tokens of a sign-in.
+        launch.args.extend(launch.remote.is_some().then(|| "--mask-secrets".into()));
         let options = SessionOptions {
             era: Era::Auto,
             handshake: None,

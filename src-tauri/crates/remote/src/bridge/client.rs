@@ -26,6 +26,7 @@ pub(super) struct Client {
     stderr: Outlet,
     pub recorder: Recorder,
     pub secrets: Secrets,
+    masks_output: bool,
     pub memory: Memory,
     /// A client may use one id for calls that overlap.
     calls: Mutex<HashMap<Id, Vec<Arc<Sent>>>>,
@@ -44,13 +45,20 @@ pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 }
 
 impl Client {
-    pub fn new(stdout: Outlet, stderr: Outlet, recorder: Recorder, secrets: Secrets) -> Arc<Self> {
+    pub fn new(
+        stdout: Outlet,
+        stderr: Outlet,
+        recorder: Recorder,
+        secrets: Secrets,
+        masks_output: bool,
+    ) -> Arc<Self> {
         let (memory, calls, busy) = Default::default();
         Arc::new(Self {
             stdout,
             stderr,
             recorder,
             secrets,
+            masks_output,
             memory,
             calls,
             busy,
@@ -124,6 +132,7 @@ impl Client {
             }
         }
         if is_for_client {
+            let line = if self.masks_output { self.secrets.mask(&line) } else { (&line[..]).into() };
             self.stdout.line(&line).await;
         }
         for sent in settled.iter().filter(|sent| lock(&sent.unanswered).is_empty()) {

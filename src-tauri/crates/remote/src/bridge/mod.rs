@@ -61,6 +61,8 @@ pub struct Bridge {
     pub remote: Remote,
     /// What went wrong in describing `remote`. It is recorded as a failure to start.
     pub fault: Option<BadRemote>,
+    /// Whether the client too gets messages with their secrets masked, as the record does.
+    pub masks_output: bool,
 }
 
 impl Bridge {
@@ -140,7 +142,13 @@ impl Bridge {
             tell,
         )?;
         let stdout = Outlet::new(stdio.stdout.clone(), 2);
-        let client = Client::new(stdout, stderr.clone(), recorder.clone(), account.secrets().clone());
+        let client = Client::new(
+            stdout,
+            stderr.clone(),
+            recorder.clone(),
+            account.secrets().clone(),
+            self.masks_output,
+        );
         Ok(Arc::new(Carrier::new(web::Web::new(self.remote.endpoint()?, account)?, client)))
     }
 }
