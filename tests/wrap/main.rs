@@ -4,10 +4,14 @@
 mod clients;
 mod command_line;
 mod file_system;
+mod following;
 mod formats;
+mod left_alone;
 mod private;
 mod remote;
 mod repair;
 mod secrets;
+mod starting;
 mod toml;
+mod tracked;
 mod world;

@@ -1,6 +1,6 @@
 //! "Only for me": wrapped copies in Claude Code's local scope.
 
-use std::{fs, os::unix::fs::PermissionsExt, path::PathBuf, process::Stdio};
+use std::{fs, os::unix::fs::PermissionsExt, process::Stdio};
 
 use scry_home::{DataDir, files};
 use scry_sandbox::wait_until;
@@ -16,7 +16,7 @@ fn approving_all() -> Value {
 fn team(record: Value) -> World {
     let world = World::new();
     world.commit_all();
-    write(&state(&world), serde_json::to_string_pretty(&state_with(&world, record)).unwrap());
+    write(&world.claude_state(), serde_json::to_string_pretty(&state_with(&world, record)).unwrap());
     world
 }
 
@@ -24,17 +24,8 @@ fn state_with(world: &World, record: Value) -> Value {
     json!({ "numStartups": 3, "projects": { "/elsewhere": {}, world.project.to_str().unwrap(): record } })
 }
 
-fn state(world: &World) -> PathBuf {
-    world.home.join(".claude.json")
-}
-
-fn locals(world: &World) -> Value {
-    let mut state: Value = serde_json::from_str(&read(&state(world))).unwrap();
-    state["projects"][world.project.to_str().unwrap()]["mcpServers"].take()
-}
-
 fn local_names(world: &World) -> Vec<String> {
-    locals(world).as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect()
+    world.locals().as_object().into_iter().flatten().map(|(name, _)| name.clone()).collect()
 }
 
 fn stale(world: &World) -> Vec<(String, bool)> {
@@ -45,13 +36,13 @@ fn stale(world: &World) -> Vec<(String, bool)> {
 #[test]
 fn a_tracked_file_in_a_known_project_is_wrapped_without_touching_it() {
     let world = team(approving_all());
-    let before = read(&state(&world));
+    let before = read(&world.claude_state());
     assert_has(&world.stdout(&["wrap"]), &["+++ ", ".claude.json", "only for you", "Restart Claude Code"]);
     assert_eq!(world.git(&["status", "--porcelain"]), "", "a clone must get no personal path");
-    let args = world.relay_args("github", &["npx", "-y", "github-server", "${TOKEN}"]);
+    let args = world.copy_args("github", &["npx", "-y", "github-server", "${TOKEN}"]);
     let expected = json!({ "command": world.relay(), "args": args, "env": { "HOST": "${HOST}" } });
-    assert_eq!(locals(&world)["github"], expected);
-    let wrapped = read(&state(&world));
+    assert_eq!(world.locals()["github"], expected);
+    let wrapped = read(&world.claude_state());
     assert_eq!(
         wrapped,
         serde_json::to_string_pretty(&serde_json::from_str::<Value>(&wrapped).unwrap()).unwrap()
@@ -62,7 +53,7 @@ fn a_tracked_file_in_a_known_project_is_wrapped_without_touching_it() {
     world.stdout(&["unwrap", "--server", "github"]);
     assert_eq!(local_names(&world), ["echo"]);
     world.stdout(&["unwrap"]);
-    assert_eq!(read(&state(&world)), before);
+    assert_eq!(read(&world.claude_state()), before);
 }
 
 #[test]
@@ -73,14 +64,14 @@ fn claude_json_comes_back_byte_for_byte_even_after_the_data_is_cleared() {
         let value = state_with(&world, record);
         let pretty = serde_json::to_string_pretty(&value).unwrap();
         for text in [value.to_string(), pretty.replace('\n', "\r\n").replace("  ", "\t"), pretty] {
-            write(&state(&world), &text);
+            write(&world.claude_state(), &text);
             world.stdout(&["wrap", "--server", "github", "--server", "echo"]);
             assert!(local_names(&world).ends_with(&["github".into(), "echo".into()]));
             world.clear_data();
             assert!(
                 world.scry(&["unwrap", "--all"]).current_dir(&world.home).output().unwrap().status.success()
             );
-            assert_eq!(read(&state(&world)), text);
+            assert_eq!(read(&world.claude_state()), text);
         }
     }
 }
@@ -93,11 +84,11 @@ fn a_20_mb_claude_json_gets_a_short_diff_and_comes_back_the_same() {
         json!(vec!["a pasted \"prompt\"\n".repeat(500) + "CUT"; 2000]);
     let text = serde_json::to_string_pretty(&value).unwrap().replacen("CUT", "\\ud83d", 1);
     assert!(text.len() > 20_000_000);
-    write(&state(&world), &text);
+    write(&world.claude_state(), &text);
     let printed = world.stdout(&["wrap"]);
     assert!(printed.contains("\"relay\"") && printed.len() < 5000, "{printed}");
     world.stdout(&["unwrap"]);
-    assert!(read(&state(&world)) == text);
+    assert!(read(&world.claude_state()) == text);
 }
 
 #[test]
@@ -105,22 +96,17 @@ fn comments_in_the_shared_entry_do_not_reach_claude_json() {
     let world = team(approving_all());
     replace(&world.config, "\"cat\"", "\"cat\", // the echo");
     world.stdout(&["wrap"]);
-    assert_eq!(locals(&world)["echo"]["args"], world.relay_args("echo", &["cat"]));
+    assert_eq!(world.locals()["echo"]["args"], world.copy_args("echo", &["cat"]));
 }
 
 #[test]
-fn otherwise_the_file_itself_is_edited_with_a_warning_if_it_is_tracked() {
+fn the_file_itself_is_edited_if_it_is_untracked_or_with_a_warning_if_that_is_chosen() {
     let warns = |world: &World, args: &[&str]| {
         let output = world.run(args);
         assert_has(&world.text(), &["\"relay\""]);
         String::from_utf8_lossy(&output.stderr).contains("tracked by git")
     };
     assert!(warns(&team(approving_all()), &["wrap", "--shared"]));
-
-    let unknown = World::new();
-    unknown.commit_all();
-    assert_has(&unknown.refusal(&["wrap", "--private"]), &["Claude Code does not know", "--shared"]);
-    assert!(warns(&unknown, &["wrap"]));
 
     let untracked = team(approving_all());
     untracked.git(&["rm", "--cached", "--quiet", ".mcp.json"]);
@@ -130,7 +116,7 @@ fn otherwise_the_file_itself_is_edited_with_a_warning_if_it_is_tracked() {
 #[test]
 fn a_broken_claude_json_is_reported_rather_than_the_shared_file_edited() {
     let world = team(approving_all());
-    write(&state(&world), "{\"projects\": {");
+    write(&world.claude_state(), "{\"projects\": {");
     assert_has(&world.refusal(&["wrap"]), &[".claude.json:1:14", "--shared"]);
     assert_eq!(world.text(), CONFIG);
     world.stdout(&["wrap", "--shared"]);
@@ -175,7 +161,7 @@ fn a_local_entry_that_the_user_wrote_is_never_replaced_or_removed() {
     assert_has(&world.stdout(&["wrap"]), &["github  shadowed"]);
     assert_has(&world.refusal(&["wrap", "--server", "github"]), &["your own local entry"]);
     world.stdout(&["unwrap"]);
-    assert_eq!(locals(&world), json!({ "github": mine }));
+    assert_eq!(world.locals(), json!({ "github": mine }));
 }
 
 #[test]
@@ -190,13 +176,13 @@ fn a_changed_shared_entry_is_noticed_and_refreshed_only_by_wrap() {
     assert_eq!(stale(&world), []);
 
     replace(&world.config, "github-server", "github-server@2");
-    let before = read(&state(&world));
+    let before = read(&world.claude_state());
     assert_eq!(stale(&world), [("github".into(), false)]);
     assert_eq!(world.states()[0], "github:stale");
-    assert_eq!(read(&state(&world)), before);
+    assert_eq!(read(&world.claude_state()), before);
 
     assert_has(&world.stdout(&["wrap"]), &["github  refreshed"]);
-    assert_eq!(locals(&world)["github"]["args"][8], "github-server@2");
+    assert_eq!(world.locals()["github"]["args"][10], "github-server@2");
     assert_eq!(stale(&world), []);
 }
 
@@ -206,15 +192,15 @@ fn a_server_picked_by_name_has_to_be_picked_again_when_its_command_changes() {
     world.stdout(&["wrap", "--server", "echo"]);
     replace(&world.config, "\"cat\"", "\"something-else\"");
     assert_has(&world.stdout(&["wrap"]), &["echo    stale"]);
-    assert_eq!(locals(&world)["echo"]["args"][6], "cat");
+    assert_eq!(world.locals()["echo"]["args"][8], "cat");
     world.stdout(&["wrap", "--server", "echo"]);
-    assert_eq!(locals(&world)["echo"]["args"][6], "something-else");
+    assert_eq!(world.locals()["echo"]["args"][8], "something-else");
 }
 
 #[test]
 fn the_copy_of_an_entry_that_is_gone_is_noticed_and_removed() {
     let world = team(approving_all());
-    let before = read(&state(&world));
+    let before = read(&world.claude_state());
     world.stdout(&["wrap"]);
     replace(&world.config, "\"echo\"", "\"renamed\"");
     assert_eq!(stale(&world), [("echo".into(), true)]);
@@ -224,29 +210,29 @@ fn the_copy_of_an_entry_that_is_gone_is_noticed_and_removed() {
     fs::remove_file(&world.config).unwrap();
     assert_eq!(stale(&world), [("github".into(), true)]);
     world.stdout(&["unwrap"]);
-    assert_eq!((read(&state(&world)), stale(&world)), (before, vec![]));
+    assert_eq!((read(&world.claude_state()), stale(&world)), (before, vec![]));
 }
 
 #[test]
 fn edits_to_a_private_copy_survive_both_wrap_and_unwrap() {
     let world = team(approving_all());
     world.stdout(&["wrap"]);
-    replace(&state(&world), "${HOST}", "my.host");
+    replace(&world.claude_state(), "${HOST}", "my.host");
     assert_eq!(world.states()[0], "github:private");
     replace(&world.config, "github-server", "github-server@2");
     assert_has(&world.stdout(&["wrap"]), &["github  stale"]);
     assert_has(&world.stdout(&["unwrap"]), &["as your own entry"]);
     let mine = json!({ "command": "npx", "args": ["-y", "github-server", "${TOKEN}"], "env": { "HOST": "my.host" } });
-    assert_eq!(locals(&world), json!({ "github": mine }));
+    assert_eq!(world.locals(), json!({ "github": mine }));
 }
 
 #[test]
 fn switching_to_the_shared_file_removes_the_copies_that_would_hide_it() {
     let world = team(approving_all());
-    let before = read(&state(&world));
+    let before = read(&world.claude_state());
     world.stdout(&["wrap"]);
     world.stdout(&["wrap", "--shared"]);
-    assert_eq!(read(&state(&world)), before);
+    assert_eq!(read(&world.claude_state()), before);
     assert_eq!(world.json(&["wrap"])[0]["written"], false);
     assert_eq!(world.states()[..2], ["github:wrapped", "echo:wrapped"]);
 }
@@ -254,12 +240,12 @@ fn switching_to_the_shared_file_removes_the_copies_that_would_hide_it() {
 #[test]
 fn claude_config_dir_is_followed_and_remembered_for_an_app_that_lacks_it() {
     let world = team(approving_all());
-    let (before, moved) = (read(&state(&world)), world.home.join("work/.claude.json"));
+    let (before, moved) = (read(&world.claude_state()), world.home.join("work/.claude.json"));
     write(&moved, &before);
     let wrap = world.scry(&["wrap"]).env("CLAUDE_CONFIG_DIR", moved.parent().unwrap()).output().unwrap();
     assert!(wrap.status.success());
     assert_has(&read(&moved), &["\"relay\""]);
-    assert_eq!(read(&state(&world)), before);
+    assert_eq!(read(&world.claude_state()), before);
     assert_eq!(world.states()[0], "github:private");
     world.stdout(&["unwrap"]);
     assert_eq!(read(&moved), before);
@@ -272,10 +258,10 @@ fn what_claude_code_saves_meanwhile_is_kept() {
     let lock = files::lock(&world.data.join("configs.lock")).unwrap();
     let wrap = world.scry(&["wrap"]).stdout(Stdio::piped()).spawn().unwrap();
     wait_until("scry has planned", || world.data.join("settings.json").exists());
-    replace(&state(&world), "\"numStartups\": 3", "\"numStartups\": 4");
+    replace(&world.claude_state(), "\"numStartups\": 3", "\"numStartups\": 4");
     lock.unlock().unwrap();
     assert!(wrap.wait_with_output().unwrap().status.success());
-    assert_has(&read(&state(&world)), &["\"numStartups\": 4", "\"relay\""]);
+    assert_has(&read(&world.claude_state()), &["\"numStartups\": 4", "\"relay\""]);
 }
 
 #[test]
@@ -299,7 +285,7 @@ fn a_copy_of_a_server_that_was_turned_off_since_is_pointed_out() {
     let world = team(approving_all());
     world.stdout(&["wrap"]);
     write(&world.project.join(".claude/settings.local.json"), r#"{"disabledMcpjsonServers": ["echo"]}"#);
-    assert_has(&world.stdout(&["wrap"]), &["turned off in Claude Code", "unwrap it"]);
+    assert_has(&world.stdout(&["wrap"]), &["turned off in Claude Code", "starts no server"]);
 }
 
 #[test]
@@ -307,7 +293,7 @@ fn a_project_that_was_deleted_and_that_claude_code_forgot_is_forgotten_too() {
     let world = team(approving_all());
     world.stdout(&["wrap"]);
     fs::remove_file(&world.config).unwrap();
-    write(&state(&world), "{}");
+    write(&world.claude_state(), "{}");
     world.stdout(&["unwrap", "--all"]);
     assert_eq!(world.json(&["unwrap", "--all"]), json!([]));
 }

@@ -62,6 +62,19 @@ fn the_relay_is_replaced_under_a_running_server_without_stopping_it() {
 }
 
 #[test]
+fn reading_replaces_a_relay_that_works_only_from_a_release_build() {
+    let world = World::new();
+    world.stdout(&["wrap"]);
+    let other = "#!/bin/sh\n";
+    write(&world.relay(), other);
+    world.stdout(&["calls"]);
+    assert_eq!(fs::read(world.relay()).unwrap() == other.as_bytes(), cfg!(debug_assertions));
+    write(&world.relay(), "");
+    world.stdout(&["calls"]);
+    assert_starts(&world, "echo");
+}
+
+#[test]
 fn a_deleted_relay_is_put_back_although_the_file_needs_no_change() {
     let world = World::new();
     world.stdout(&["wrap"]);

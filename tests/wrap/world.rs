@@ -72,6 +72,30 @@ impl World {
         json!([&["relay", "--name", name, "--data-dir", self.data.to_str().unwrap(), "--"], words].concat())
     }
 
+    /// The same for a private copy of the project's entry.
+    pub fn copy_args(&self, name: &str, words: &[&str]) -> Value {
+        let mut args = self.relay_args(name, words);
+        args.as_array_mut().unwrap().splice(5..5, [json!("--copy-of"), json!(self.config)]);
+        args
+    }
+
+    pub fn claude_state(&self) -> PathBuf {
+        self.home.join(".claude.json")
+    }
+
+    /// The project's local scope in Claude Code.
+    pub fn locals(&self) -> Value {
+        let mut state: Value = serde_json::from_str(&read(&self.claude_state())).unwrap();
+        state["projects"][self.project.to_str().unwrap()]["mcpServers"].take()
+    }
+
+    /// The stdout of a command that must succeed in `folder`.
+    pub fn stdout_in(&self, folder: &Path, args: &[&str]) -> String {
+        let output = self.scry(args).current_dir(folder).output().unwrap();
+        assert!(output.status.success(), "scry {args:?}: {}", String::from_utf8_lossy(&output.stderr));
+        String::from_utf8(output.stdout).unwrap()
+    }
+
     /// The stderr of a command that must exit with 2.
     pub fn refusal(&self, args: &[&str]) -> String {
         let output = self.run(args);

@@ -71,7 +71,8 @@ export function ChangePane({ setup, home }: { setup: Setup; home: string | null 
   }
 
   const withChoice = plans.filter((plan) => {
-    const shared = plan.preview && (plan.preview.tracked || plan.preview.mode === "private");
+    const { preview } = plan;
+    const shared = preview?.mode === "private" ? preview.canBePrivate : preview?.tracked;
     const inPlay = plan.request.servers?.length !== 0 || plan === plans[0];
     return action === "wrap" && shared && inPlay && plan.preview?.servers.length;
   });

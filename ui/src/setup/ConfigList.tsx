@@ -110,6 +110,7 @@ function Config({ plan, setup, changes, home }: ListProps & { plan: FilePlan }) 
       </label>
       {problem && <p className="config-note">{summary(problem)}</p>}
       {preview && rows.length === 0 && <p className="config-note">It lists no servers yet.</p>}
+      {preview?.tracked && <Tracked plan={plan} setup={setup} />}
       {rows.map((row, at) => (
         <Fragment key={row.id}>
           {row.project && !request.project && row.project !== rows[at - 1]?.project && (
@@ -127,6 +128,27 @@ function Config({ plan, setup, changes, home }: ListProps & { plan: FilePlan }) 
         </Fragment>
       ))}
     </section>
+  );
+}
+
+/** The choice to edit a file that git tracks, where no private copy can take its place. */
+function Tracked({ plan, setup }: { plan: FilePlan; setup: Setup }) {
+  const isChosen = plan.request.mode === "shared";
+  const hasOwnChoice = setup.action === "wrap" && plan.preview?.canBePrivate;
+  if (hasOwnChoice || !(isChosen || plan.preview?.servers.some((row) => row.needsShared))) return null;
+  return (
+    <p className="config-note">
+      {isChosen
+        ? "Git tracks this file, and you chose to edit it."
+        : "Git tracks this file, so it is left alone."}{" "}
+      <Button
+        variant="link"
+        disabled={setup.busy}
+        onClick={() => setup.setMode(plan, isChosen ? undefined : "shared")}
+      >
+        {isChosen ? "Leave it alone" : "Edit it anyway"}
+      </Button>
+    </p>
   );
 }
 

@@ -41,7 +41,7 @@ export function ModeChoice({ preview, mode, subject, onChange }: ModeChoiceProps
           <Option value="private" title="Only for me" disabled={!preview.canBePrivate}>
             {preview.canBePrivate
               ? "Goes in Claude Code’s local scope, out of git’s sight"
-              : "Start Claude Code in this folder once to use this"}
+              : "Claude Code’s .claude.json is broken, or tracked too"}
           </Option>
         </RadioGroup.Root>
       )}

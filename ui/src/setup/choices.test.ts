@@ -16,6 +16,8 @@ function plan(...rows: Partial<ServerRow>[]): FilePlan[] {
     note: null,
     offer: null,
     picked: false,
+    risky: false,
+    needsShared: false,
   };
   return [
     { request: { file: "f" }, preview: { servers: rows.map((own) => ({ ...row, ...own })) } } as FilePlan,

@@ -31,8 +31,8 @@ export function requestFor(action: WrapAction, config: ListedConfig, choice: Cho
     file,
     scope,
     project,
-    servers: choice[action] ?? (chosen ? null : []),
-    mode: action === "wrap" ? (choice.mode ?? null) : null,
+    servers: choice[action] ?? (chosen || choice.mode ? null : []),
+    mode: choice.mode ?? null,
     // A remote server is in the list only if it was ticked itself.
     remote: choice[action] !== undefined,
     everything: false,
@@ -53,7 +53,7 @@ export function choicesFor(changes: ConfigChange[], plans: FilePlan[]): Record<s
 
 /** Whether a tick for its whole config may take the server along. */
 export function isPlain(row: ServerRow): boolean {
-  return row.state !== "remote";
+  return row.state !== "remote" && !row.risky;
 }
 
 /** Equal for two sets of plans that write the same. */

@@ -42,8 +42,8 @@ export async function readPlans(
   if (everything) {
     const all = await once(memo, "everything", () => dataOf(commands.planUnwrappingAll(project)));
     const narrow = (whole: FilePlan) => {
-      const servers = choices[keyOf(whole.request)]?.unwrap;
-      return servers ? plan({ ...whole.request, servers }) : whole;
+      const { unwrap: servers = null, mode = null } = choices[keyOf(whole.request)] ?? {};
+      return servers || mode ? plan({ ...whole.request, servers, mode }) : whole;
     };
     return { wrap: [], unwrap: await Promise.all(all.map(narrow)), missing: [], clients: {} };
   }

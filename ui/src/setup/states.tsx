@@ -1,4 +1,12 @@
-import { CircleAlert, CircleCheck, FileSearch, FolderOpen, ListChecks, Swords } from "lucide-react";
+import {
+  CircleAlert,
+  CircleCheck,
+  FileSearch,
+  FolderOpen,
+  GitBranch,
+  ListChecks,
+  Swords,
+} from "lucide-react";
 import type { ReactNode } from "react";
 import { useActions } from "../actions/registry";
 import type { FilePlan } from "../bindings";
@@ -94,6 +102,14 @@ export function NoChange({ setup, home }: { setup: Setup; home: string | null })
     return (
       <EmptyState icon={ListChecks} title="No server is selected">
         Tick the servers to {setup.action}, and the change appears here.
+      </EmptyState>
+    );
+  }
+  if (rows.some((row) => row.needsShared)) {
+    return (
+      <EmptyState icon={GitBranch} title="Git tracks what is left">
+        An edit would reach your teammates with your next commit. Choose “Edit it anyway” on a file to see the
+        change.
       </EmptyState>
     );
   }

@@ -122,7 +122,7 @@ export function useSetup(project: string | null, added: string[]) {
       choose(plan, (choice) => ({ ...choice, [action]: on ? [...rest, ...ids] : rest }));
     },
     // A tick approves a server in private mode, so ticks made for the shared file do not carry over.
-    setMode: (plan: FilePlan, mode: WrapMode) => choose(plan, () => ({ mode })),
+    setMode: (plan: FilePlan, mode: WrapMode | undefined) => choose(plan, () => ({ mode })),
     switchAction: () => turnTo(other, false),
     unwrapEverything: () => turnTo("unwrap", true),
     /** Shows the wrapping of exactly these servers, by the key of their config. */

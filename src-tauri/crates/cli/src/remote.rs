@@ -13,6 +13,9 @@ pub struct RemoteArgs {
     /// Send this header with the value of that variable; may be repeated
     #[arg(long, value_name = "HEADER=VARIABLE", requires = "url")]
     header_env: Vec<String>,
+    /// The same, but leave the header out if the variable is not set or blank
+    #[arg(long, value_name = "HEADER=VARIABLE", requires = "url")]
+    optional_header_env: Vec<String>,
     /// Send the value of this variable as a bearer token
     #[arg(long, value_name = "VARIABLE", requires = "url")]
     bearer_env: Option<String>,
@@ -49,6 +52,13 @@ impl RemoteArgs {
         for pair in &self.header_env {
             let (name, variable) = pair.split_once('=').ok_or(BadRemote::HeaderVariable)?;
             remote.headers.push((name.into(), value_of(variable, format!("the header `{name}`"))?));
+        }
+        for pair in &self.optional_header_env {
+            let (name, variable) = pair.split_once('=').ok_or(BadRemote::HeaderVariable)?;
+            if let Some(value) = std::env::var(variable).ok().filter(|value| !value.trim().is_empty()) {
+                remote.headers.retain(|(fixed, _)| !fixed.eq_ignore_ascii_case(name));
+                remote.headers.push((name.into(), value));
+            }
         }
         if let Some(variable) = &self.bearer_env {
             let token = value_of(variable, "the bearer token".into())?;

@@ -45,6 +45,9 @@ impl Plan {
     /// Writes what the preview shows, or fails with [`Error::ChangedMeanwhile`].
     pub fn apply(&self, data: &DataDir) -> Result<Applied, Error> {
         let (mut applied, file) = (Applied::default(), &self.source.path);
+        if self.needs_shared {
+            return Err(Error::Tracked { path: file.clone() });
+        }
         // A full or broken data directory must never hold a user's servers hostage.
         let mut tolerate = |outcome: Result<(), Error>| match outcome {
             Err(error) if self.action == WrapAction::Unwrap => {
@@ -109,7 +112,10 @@ impl Plan {
     fn record(&self, settings: &mut Settings) {
         settings.wrapped_files.retain(|file| self.names_scry || *file != self.source.path);
         if let Some(copies) = &self.private_copies {
-            settings.private_copies.retain(|copy| copy.file != self.source.path);
+            settings.private_copies.retain(|copy| {
+                copy.file != self.source.path
+                    && !self.displaced.contains(&(copy.file.clone(), copy.server.clone()))
+            });
             settings.private_copies.extend(copies.iter().cloned());
         }
     }

@@ -7,13 +7,13 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Applied, ConfigScope, Error, Machine, Plan, ServerRow, ServerState, Step, WrapAction,
+    Applied, ConfigScope, Error, Machine, Plan, ServerRow, ServerState, Step, WrapAction, claude_code,
     clients::{ANY, Dialect, EACH_PROJECT, Table},
     config_path, edit,
     file::ConfigFile,
     format::Format,
     json::{self, Object},
-    known::{is_folder, resolve, sources},
+    known::{resolve, sources},
     source::Source,
     tables,
 };
@@ -26,6 +26,8 @@ pub struct Addition {
     pub file: PathBuf,
     /// With `.claude.json`, the project whose local scope takes the entry. Without it, the user scope does.
     pub project: Option<PathBuf>,
+    /// Whether the user has chosen to edit the file although git tracks it.
+    pub shared: bool,
 }
 
 /// A config that can take a built-in server.
@@ -67,12 +69,7 @@ pub fn addition_targets(machine: &Machine, project: Option<&Path>) -> Vec<Additi
         if targets.iter().any(is_covered) {
             continue;
         }
-        let knows_project = |project: &&PathBuf| {
-            let read =
-                || Some(project_key(&ConfigFile::read(&source.path).ok()?.parse().ok()?, project).is_some());
-            source.place.holds_state() && read() == Some(true)
-        };
-        if let Some(project) = project.as_ref().filter(knows_project) {
+        if let Some(project) = project.as_ref().filter(|_| source.place.holds_state()) {
             targets.push(AdditionTarget {
                 scope: ConfigScope::Local,
                 project: Some(project.clone()),
@@ -103,7 +100,7 @@ impl Plan {
             _ => file.text.clone(),
         };
         let root = format.parse(&start).map_err(Error::broken(&path))?;
-        let (table, keys) = choose_table(&source, &root, addition.project.as_deref())?;
+        let (table, keys) = choose_table(&source, &root, addition.project.as_deref());
 
         let relay = machine.relay()?;
         let name = format!("scry-{}", addition.server);
@@ -132,6 +129,7 @@ impl Plan {
         (row.offer, row.picked, row.built_in) = (offer, offer.is_some(), true);
         plan.preview.servers.push(row);
         plan.names_scry = true;
+        plan.needs_shared = plan.preview.tracked && offer.is_some() && !addition.shared;
         Ok(plan)
     }
 
@@ -150,11 +148,7 @@ fn blank(source: &Source, format: Format) -> String {
 }
 
 /// The table that takes the entry, and the keys that lead to it.
-fn choose_table(
-    source: &Source,
-    root: &Object,
-    project: Option<&Path>,
-) -> Result<(&'static Table, Vec<String>), Error> {
+fn choose_table(source: &Source, root: &Object, project: Option<&Path>) -> (&'static Table, Vec<String>) {
     let tables = source.place.tables;
     let owned = |table: &Table, project: &str| {
         table.keys.iter().map(|key| if *key == EACH_PROJECT { project } else { key }.to_owned()).collect()
@@ -162,20 +156,14 @@ fn choose_table(
     if let Some((table, project)) =
         tables.iter().find(|table| table.keys.contains(&EACH_PROJECT)).zip(project)
     {
-        let unknown = || Error::UnknownProject { project: project.into(), state: source.path.clone() };
-        return Ok((table, owned(table, &project_key(root, &resolve(project)).ok_or_else(unknown)?)));
+        return (table, owned(table, &claude_code::project_key(root, &resolve(project))));
     }
     let present = tables.iter().filter(|table| json::descend(root, table.keys).is_some());
     let is_unplaced_toml = source.client.name == ANY.name && Format::of(&source.path) == Format::Toml;
     let usual = tables.iter().find(|table| table.dialect.by_variable.is_some() && is_unplaced_toml);
     let table =
         present.min_by_key(|table| std::cmp::Reverse(table.keys.len())).or(usual).unwrap_or(&tables[0]);
-    Ok((table, owned(table, "")))
-}
-
-fn project_key(root: &Object, project: &Path) -> Option<String> {
-    let keys = json::descend(root, &["projects"])?.properties.iter().map(|member| member.name.as_str());
-    keys.rev().find(|key| is_folder(key.as_ref(), project)).map(String::from)
+    (table, owned(table, ""))
 }
 
 fn entry(dialect: &Dialect, words: &[String]) -> Value {
@@ -231,8 +219,12 @@ mod tests {
             let file = machine.home.join("shop").join(name);
             fs::create_dir_all(file.parent().unwrap()).unwrap();
             fs::write(&file, text).unwrap();
-            let addition =
-                Addition { server: "game".into(), file: file.clone(), project: Some(machine.home.clone()) };
+            let addition = Addition {
+                server: "game".into(),
+                file: file.clone(),
+                project: Some(machine.home.clone()),
+                shared: false,
+            };
             write(&Plan::add(&machine, &addition).unwrap());
             let added = fs::read_to_string(&file).unwrap();
             assert!(added.contains(expected), "{added}");
@@ -249,7 +241,7 @@ mod tests {
     fn a_missing_or_empty_config_is_started_and_another_server_of_that_name_is_kept() {
         let (_dir, machine) = scratch();
         let file = machine.home.join("shop/.vscode/mcp.json");
-        let addition = Addition { server: "traces".into(), file: file.clone(), project: None };
+        let addition = Addition { server: "traces".into(), file: file.clone(), project: None, shared: false };
         for _ in ["missing", "empty"] {
             write(&Plan::add(&machine, &addition).unwrap());
             let saved: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();

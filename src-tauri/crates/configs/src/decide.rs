@@ -1,10 +1,13 @@
 //! What state one server is in, and what wrapping or unwrapping does to it. No I/O.
 
+use std::path::Path;
+
 use crate::{
     ServerState as State, Step, WrapMode,
     claude_code::Approval,
     entry::{Entry, Kind},
-    launch::Relay,
+    launch::{Launch, Relay},
+    policy::Policy,
 };
 
 /// Everything known about one server name.
@@ -13,8 +16,13 @@ pub struct Facts<'a> {
     pub local: Option<&'a Entry>,
     /// The fingerprint of the shared entry when Scry copied it, unless the data was cleared since.
     pub copied: Option<&'a str>,
+    /// Whether the local entry was copied from another worktree or folder of the repository.
+    pub is_borrowed: bool,
     pub approval: Approval,
+    pub policy: &'a Policy,
     pub relay: &'a Relay,
+    /// The shared file.
+    pub file: &'a Path,
 }
 
 pub struct Verdict {
@@ -27,6 +35,8 @@ pub struct Offer {
     pub step: Step,
     /// Whether it takes the user's word, as it runs something unapproved or drops their edits.
     pub only_by_name: bool,
+    /// Whether that is because it may stop the server from working.
+    pub is_risky: bool,
     /// The shared entry as it becomes.
     pub shared: Option<Entry>,
     pub local: Option<LocalEdit>,
@@ -52,11 +62,18 @@ impl Verdict {
     }
 
     fn offer(self, step: Step, shared: Option<Entry>, local: Option<LocalEdit>) -> Self {
-        Self { offer: Some(Offer { step, only_by_name: false, shared, local }), ..self }
+        Self { offer: Some(Offer { step, only_by_name: false, is_risky: false, shared, local }), ..self }
     }
 
     fn only_by_name(self, only_by_name: bool) -> Self {
         Self { offer: self.offer.map(|offer| Offer { only_by_name, ..offer }), ..self }
+    }
+
+    fn caution(self, caution: Option<String>) -> Self {
+        let Some(caution) = caution else { return self };
+        let offer = self.offer.map(|offer| Offer { only_by_name: true, is_risky: true, ..offer });
+        let note = self.note.map_or(caution.clone(), |note| format!("{note}. {caution}"));
+        Self { note: Some(note), offer, ..self }
     }
 }
 
@@ -67,7 +84,9 @@ impl<'a> Facts<'a> {
     /// The local entry, if Scry wrote it.
     pub fn private_copy(&self) -> Option<&'a Entry> {
         let local = self.local.filter(|local| local.may_be_copy())?;
-        (self.copied.is_some() || local.launch()?.command == self.relay.program).then_some(local)
+        let launch = local.launch()?;
+        (self.copied.is_some() || launch.copy_of().is_some() || launch.command == self.relay.program)
+            .then_some(local)
     }
 
     /// What the private copy was made from, as far as anything tells.
@@ -78,6 +97,14 @@ impl<'a> Facts<'a> {
 
     pub fn wrap(&self, mode: WrapMode) -> Verdict {
         let copy = self.private_copy();
+        if let Some(objection) = self.objection(mode) {
+            let is_wrapped = copy.is_some() || self.shared.is_some_and(Entry::is_wrapped);
+            return self.describe().note(if is_wrapped {
+                format!("{objection}. Unwrap it")
+            } else {
+                objection
+            });
+        }
         match (self.shared.filter(|_| self.has_original()), copy, mode) {
             (None, Some(_), _) => self
                 .describe()
@@ -112,6 +139,21 @@ impl<'a> Facts<'a> {
         }
     }
 
+    /// Why the client's allow or deny list stands in the way.
+    fn objection(&self, mode: WrapMode) -> Option<String> {
+        let shared = self.shared.filter(|_| !self.policy.is_empty())?;
+        let wrapped = match mode {
+            WrapMode::Shared if shared.is_wrapped() => shared.clone(),
+            WrapMode::Shared => shared.wrapped(self.relay)?,
+            WrapMode::Private => self.copy_from(shared)?,
+        };
+        self.policy.objection(&shared.unwrapped(), wrapped.launch()?)
+    }
+
+    fn copy_from(&self, entry: &Entry) -> Option<Entry> {
+        entry.wrapped(&self.relay.for_copy_of(self.file))
+    }
+
     /// Whether there is a shared entry to wrap. Nobody chose the bridge for one that has turned remote.
     fn has_original(&self) -> bool {
         self.shared.is_some_and(|shared| match &shared.kind {
@@ -129,6 +171,9 @@ impl<'a> Facts<'a> {
         match (kind, self.private_copy().and_then(Entry::launch)) {
             (Some(_), Some(_)) if !self.has_original() => Verdict::is(State::Orphaned)
                 .note("The shared entry that you copied is no longer that kind of server"),
+            (Some(_), Some(copy)) if self.is_borrowed && self.is_followed(copy) => {
+                Verdict::is(State::Private)
+            }
             (Some(_), Some(_)) if self.origin() != self.shared_fingerprint() => Verdict::is(State::Stale)
                 .note(match self.is_edited() {
                     true => {
@@ -151,7 +196,7 @@ impl<'a> Facts<'a> {
 
     fn wrap_shared(&self, shared: &Entry) -> Verdict {
         // A private copy would hide the entry that is being wrapped.
-        let replaces_copy = self.private_copy().is_some() && !self.is_edited();
+        let replaces_copy = self.private_copy().is_some() && !self.is_edited() && !self.is_borrowed;
         let local = replaces_copy.then_some(LocalEdit::Remove);
         let verdict = self.describe();
         let verdict = if self.local.is_some() && !replaces_copy { verdict.note(SHADOWED) } else { verdict };
@@ -161,10 +206,9 @@ impl<'a> Facts<'a> {
             Some(_) if replaces_copy => return verdict.offer(Step::Remove, None, local),
             Some(_) => return verdict,
         };
-        match (new, shared.caution()) {
-            (None, _) => verdict.note(UNUSUAL),
-            (new, Some(caution)) => verdict.note(caution).offer(step, new, local).only_by_name(true),
-            (new, None) => verdict.offer(step, new, local),
+        match new {
+            None => verdict.note(UNUSUAL),
+            new => verdict.offer(step, new, local).caution(shared.caution()),
         }
     }
 
@@ -177,7 +221,7 @@ impl<'a> Facts<'a> {
                     .note("Claude Code reads only \"mcpServers\", so a private copy would add a server");
             }
             (_, approval) if shared.disabled || approval == Approval::Refused => {
-                Verdict::is(State::Disabled).note("It is turned off, and a private copy may start it")
+                Verdict::is(State::Disabled).note("It is turned off")
             }
             (_, Approval::Missing) => Verdict::is(State::Unapproved)
                 .note("You have not approved it in Claude Code, and a private copy starts without asking"),
@@ -189,9 +233,10 @@ impl<'a> Facts<'a> {
             Kind::Remote(_) => Verdict { state: State::Remote, ..verdict },
             _ => verdict,
         };
-        match shared.wrapped(self.relay) {
+        match self.copy_from(shared) {
             Some(copy) => {
-                verdict.offer(Step::Wrap, None, Some(LocalEdit::Copy(copy.text))).only_by_name(needs_consent)
+                let verdict = verdict.offer(Step::Wrap, None, Some(LocalEdit::Copy(copy.text)));
+                verdict.only_by_name(needs_consent).caution(shared.caution())
             }
             None => verdict.note(UNUSUAL),
         }
@@ -199,17 +244,33 @@ impl<'a> Facts<'a> {
 
     fn renew(&self, shared: &Entry, copy: &Entry) -> Verdict {
         let verdict = self.describe();
-        match (verdict.state, shared.wrapped(self.relay), copy.repointed(self.relay)) {
+        let knows_its_file = self.is_borrowed || copy.launch().and_then(Launch::copy_of) == Some(self.file);
+        let repair = |verdict: Verdict, repaired: Entry| {
+            verdict.offer(Step::Repair, None, Some(LocalEdit::Repoint(repaired.text)))
+        };
+        match (verdict.state, self.copy_from(shared), self.copy_from(copy)) {
             (State::Stale, Some(fresh), _) => verdict
                 .offer(Step::Refresh, None, Some(LocalEdit::Copy(fresh.text)))
-                .only_by_name(self.is_edited() || self.approval != Approval::Given),
-            (State::Misdirected, _, Some(repaired)) => {
-                verdict.offer(Step::Repair, None, Some(LocalEdit::Repoint(repaired.text)))
+                .only_by_name(self.is_edited() || self.is_borrowed || self.approval != Approval::Given)
+                .caution(shared.caution()),
+            (State::Misdirected, _, Some(repaired)) => repair(verdict, repaired),
+            (State::Private, _, Some(repaired)) if !knows_its_file => repair(
+                verdict.note("The private copy does not follow this file until it is repaired"),
+                repaired,
+            ),
+            _ if self.approval == Approval::Refused => {
+                verdict.note("It is turned off in Claude Code, so its private copy starts no server")
             }
-            _ if self.approval == Approval::Refused => verdict
-                .note("It is turned off in Claude Code, but the private copy may still start; unwrap it"),
             _ => verdict,
         }
+    }
+
+    /// Whether `copy` starts this folder's entry here, whatever it was made from.
+    fn is_followed(&self, copy: &Launch) -> bool {
+        copy.copy_of().is_some()
+            && self.relay.accepts(copy)
+            && self.approval == Approval::Given
+            && !self.is_edited()
     }
 
     fn shared_fingerprint(&self) -> Option<String> {

@@ -1,6 +1,9 @@
 //! Going through a config's entries, and collecting what is decided for each.
 
-use std::collections::BTreeSet;
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
 
 use scry_home::PrivateCopy;
 
@@ -15,6 +18,7 @@ use crate::{
     format::{Format, Notation},
     launch::Relay,
     mask,
+    policy::Policy,
     source::Source,
     tables,
 };
@@ -30,6 +34,9 @@ pub struct Inputs<'a> {
     pub mode: WrapMode,
     pub relay: &'a Relay,
     pub approvals: &'a Approvals,
+    pub policy: &'a Policy,
+    /// Whether git tracks the file, and the user has not chosen to edit it.
+    pub is_protected: bool,
 }
 
 #[derive(Default)]
@@ -41,31 +48,46 @@ pub struct Draft {
     /// Whether any entry of the file names Scry afterwards.
     pub names_scry: bool,
     pub copies: Vec<PrivateCopy>,
+    /// The copies from other files that are replaced or removed, each by its file and its server.
+    pub displaced: Vec<(PathBuf, String)>,
+    /// The names of the entries that change in the file itself.
+    pub edited: Vec<String>,
     /// By entry, what to keep of a remote one, or `None` when that is no longer needed.
     pub originals: Vec<(String, Option<Original>)>,
 }
 
 impl Draft {
     /// Decides on each shared entry, and on each private copy that has none.
-    pub fn cover(&mut self, inputs: Inputs, entries: &[Entry], mut scope: Option<&mut LocalScope>) {
-        let Inputs { machine, request, source, mode, relay, approvals } = inputs;
-        let state = scope.as_ref().map(|scope| scope.file.path.clone()).unwrap_or_default();
-        let locals = scope.as_ref().map(|scope| scope.entries.clone()).unwrap_or_default();
+    /// `local` is a local scope, with the `.claude.json` that it is in.
+    pub fn cover(&mut self, inputs: Inputs, entries: &[Entry], local: Option<(&Path, &mut LocalScope)>) {
+        let Inputs { machine, request, source, mode, relay, approvals, policy, .. } = inputs;
+        let (state, mut scope) = local.map_or((Path::new(""), None), |(state, scope)| (state, Some(scope)));
+        let with_origin = |scope: &LocalScope| -> Vec<(Entry, PathBuf)> {
+            scope.entries.iter().map(|local| (local.clone(), scope.origin_of(local))).collect()
+        };
+        let mut locals = scope.as_deref().map(with_origin).unwrap_or_default();
+        // The plan for its own file takes such a copy out.
+        locals.retain(|(_, origin)| !request.everything || *origin == source.path);
 
-        let lone = locals.iter().filter(|local| entries.iter().all(|shared| shared.name != local.name));
+        let lone = locals.iter().filter(|(local, origin)| {
+            *origin == source.path && entries.iter().all(|shared| shared.name != local.name)
+        });
         for (shared, subject) in
-            entries.iter().map(|entry| (Some(entry), entry)).chain(lone.map(|l| (None, l)))
+            entries.iter().map(|entry| (Some(entry), entry)).chain(lone.map(|(local, _)| (None, local)))
         {
             let (name, shared) = (&subject.name, shared.map(|shared| self.up_to_date(shared)));
-            let record = machine
-                .private_copies(&source.path)
-                .find(|copy| copy.kept_in == state && copy.server == *name);
+            let own = locals.iter().find(|(local, _)| local.name == *name);
+            let copied_from = own.map_or(&source.path, |(_, origin)| origin);
             let facts = Facts {
                 shared: shared.as_ref(),
-                local: locals.iter().find(|local| local.name == *name),
-                copied: record.map(|record| record.fingerprint.as_str()),
+                local: own.map(|(local, _)| local),
+                copied: machine.copied(copied_from, state, name),
+                // The copy from a worktree that was deleted passes to whichever checkout is wrapped next.
+                is_borrowed: *copied_from != source.path && copied_from.exists(),
                 approval: approvals.of(name),
+                policy,
                 relay,
+                file: &source.path,
             };
             if shared.is_none() && facts.private_copy().is_none() {
                 continue;
@@ -94,6 +116,12 @@ impl Draft {
                 Some(LocalEdit::Remove) => scope.remove(name),
                 None => {}
             }
+            if *copied_from != source.path {
+                match local {
+                    Some(_) => self.displaced.push((copied_from.clone(), name.clone())),
+                    None => continue,
+                }
+            }
             let origin = match local {
                 Some(LocalEdit::Copy(_)) => shared.as_ref().and_then(Entry::fingerprint),
                 Some(LocalEdit::Remove | LocalEdit::Release(_)) => None,
@@ -105,7 +133,7 @@ impl Draft {
             self.copies.extend(origin.map(|fingerprint| PrivateCopy {
                 file: source.path.clone(),
                 server: name.clone(),
-                kept_in: state.clone(),
+                kept_in: state.into(),
                 fingerprint,
             }));
         }
@@ -153,6 +181,7 @@ impl Draft {
             return None;
         }
         let Some(new) = &offer.shared else { return Some(entry.clone()) };
+        self.edited.push(entry.name.clone());
         let mut text = new.text.clone();
         match (&entry.kind, &new.kind) {
             (Kind::Remote(_), _) => self.originals.push((entry.id.clone(), Original::new(entry, new))),
@@ -180,11 +209,20 @@ impl Draft {
 
 /// Shows the offer in `row`, and returns it if the request takes it.
 fn choose(inputs: Inputs, row: &mut ServerRow, entry: &Entry, offer: Option<Offer>) -> Option<Offer> {
-    let (Inputs { machine, request, source, .. }, offer) = (inputs, offer?);
+    let (Inputs { machine, request, source, relay, is_protected, .. }, mut offer) = (inputs, offer?);
     if source.lock().is_some() {
         row.snippet = Snippet::between(entry, &offer.shared?, Format::of(&source.path), &machine.redactor);
         return None;
     }
+    // An entry that names this user's relay is their own edit, and taking it back needs no second choice.
+    let is_own = request.action == WrapAction::Unwrap
+        && entry.launch().is_some_and(|launch| launch.command == relay.program);
+    if is_protected && !is_own && (offer.shared.is_some() || offer.step == Step::Delete) {
+        row.needs_shared = true;
+        offer = Offer { step: Step::Unwrap, shared: None, ..offer };
+        offer.local.as_ref().filter(|_| request.action == WrapAction::Unwrap)?;
+    }
+    row.risky = offer.is_risky;
     let starts_bridging = offer.step == Step::Wrap && matches!(entry.kind, Kind::Remote(_));
     row.offer = Some(offer.step);
     row.picked = (request.remote || !starts_bridging)

@@ -11,7 +11,7 @@ use crate::{
     encoding,
     format::Notation,
     json::{self, Object, ObjectProp, Value},
-    launch::{Launch, Relay},
+    launch::{Launch, MAX_RELAYS, Relay},
     remote::Remote,
     rewrite,
 };
@@ -57,13 +57,9 @@ pub enum Flaw {
     BadArgs,
     #[error("Its name holds a NUL character, which no command line can")]
     BadName,
+    #[error("It stacks more than {MAX_RELAYS} relays")]
+    TooManyRelays,
 }
-
-/// Flags with which the client may start the server where the relay cannot work.
-const CAUTIONS: [(&str, &str); 2] = [
-    ("sandboxEnabled", "It runs in a sandbox, where the relay may not be allowed to record"),
-    ("remote", "It may start on a remote host, where the relay does not exist"),
-];
 
 impl Entry {
     /// The entries of `servers`, an object within the JSON `text`.
@@ -128,10 +124,6 @@ impl Entry {
         self.launch().is_some_and(Launch::is_built_in)
     }
 
-    pub fn caution(&self) -> Option<&'static str> {
-        CAUTIONS.iter().find(|(key, _)| self.value[key] == true).map(|(_, caution)| *caution)
-    }
-
     /// The object that says how to reach the server.
     pub fn body(&self) -> &Json {
         body(&self.value)
@@ -175,9 +167,7 @@ impl Entry {
         let plain = match self.kind {
             Kind::Stdio(_) => self.unwrapped(),
             // There and back, so that it is spelled as its private copy unwraps.
-            Kind::Remote(_) => {
-                self.wrapped(&Relay { program: "scry".into(), data_dir: "data".into() })?.unwrapped()
-            }
+            Kind::Remote(_) => self.wrapped(&Relay::new("scry", "data"))?.unwrapped(),
             Kind::Invalid(_) => return None,
         };
         let mut value =
@@ -235,6 +225,9 @@ fn kind(name: &str, entry: &Json, dialect: &Dialect) -> Result<Kind, Flaw> {
     let launch = Launch { command, args };
     if launch.command.trim().is_empty() {
         return Err(Flaw::BadCommand);
+    }
+    if launch.layers().nth(MAX_RELAYS + 1).is_some() {
+        return Err(Flaw::TooManyRelays);
     }
     if !launch.is_wrapped() && is_command_line(&launch.command) {
         return Err(Flaw::CommandLine);

@@ -30,9 +30,8 @@ pub enum Error {
     #[error("only a project's .mcp.json can be wrapped privately, and {} is none. Edit the file itself \
         (--shared)", path.display())]
     PrivateNeedsProject { path: PathBuf },
-    #[error("Claude Code does not know {}: it is not in {}. Start Claude Code there once, or edit the file \
-        itself (--shared)", project.display(), state.display())]
-    UnknownProject { project: PathBuf, state: PathBuf },
+    #[error("git tracks {}, so it was left alone", path.display())]
+    Tracked { path: PathBuf },
     #[error("cannot use Claude Code's local scope: {0}. Or edit the shared file itself (--shared)")]
     LocalScope(Box<Error>),
     #[error("{} is not valid Unicode, so a config cannot name it. Choose another folder", path.display())]
@@ -90,10 +89,9 @@ impl From<&Error> for ConfigProblem {
             Error::NoServers { .. } => Code::NoServers,
             Error::ReadOnly { .. } => Code::ReadOnly,
             Error::ChangedMeanwhile { .. } => Code::Changed,
-            Error::PrivateNeedsProject { .. } | Error::UnknownProject { .. } | Error::LocalScope(_) => {
-                Code::NoLocalScope
-            }
+            Error::PrivateNeedsProject { .. } | Error::LocalScope(_) => Code::NoLocalScope,
             Error::NotEditable { .. }
+            | Error::Tracked { .. }
             | Error::UnusualLayout { .. }
             | Error::NameTaken { .. }
             | Error::Watch(_)

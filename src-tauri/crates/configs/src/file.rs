@@ -6,7 +6,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use crate::{Error, encoding::Encoding, format::Format, json::Object};
+use crate::{
+    Error,
+    encoding::Encoding,
+    format::Format,
+    json::{Object, Value},
+};
 
 const MAX_MIB: u64 = 256;
 
@@ -46,6 +51,12 @@ impl ConfigFile {
             .map_err(failed)?;
         let (encoding, text) = Encoding::decode(&bytes).map_err(Error::broken(path))?;
         Ok(Self { path: path.into(), bytes, text, target, encoding, is_new: false })
+    }
+
+    /// A file that Scry only reads, such as a client's settings.
+    pub(crate) fn value_of(path: &Path) -> Result<serde_json::Value, Error> {
+        let file = Self::read(path)?;
+        Ok(Value::Object(file.parse()?).into())
     }
 
     pub fn parse(&self) -> Result<Object<'_>, Error> {

@@ -76,7 +76,8 @@ pub(crate) fn read_all(sources: Vec<Source>) -> Vec<(Source, Result<Vec<Entry>, 
 /// that Scry has edited.
 fn known_files(machine: &Machine, folder: Option<&Path>, action: WrapAction) -> Vec<PathBuf> {
     let settings = &machine.settings;
-    let projects: Vec<_> = folder.map(PathBuf::from).into_iter().chain(settings.projects.clone()).collect();
+    let here = folder.into_iter().flat_map(|folder| claude_code::folders_up(&resolve(folder)));
+    let projects: Vec<_> = here.chain(settings.projects.clone()).collect();
     let mut edited = settings.wrapped_files.clone();
     let mut private: Vec<_> = settings.private_copies.iter().map(|copy| copy.file.clone()).collect();
     if action == WrapAction::Unwrap {
@@ -99,9 +100,10 @@ pub fn requests_for_all(machine: &Machine, folder: Option<&Path>, action: WrapAc
 
 /// What a file or folder on the command line means.
 ///
-/// A folder means its `.mcp.json`. Without one it means its other configs and its local scope.
+/// A folder means its `.mcp.json`. Without one it means its other configs, its local scope, and the nearest
+/// `.mcp.json` above it in its checkout.
 pub fn requests_for(machine: &Machine, given: &Path, action: WrapAction) -> Vec<Request> {
-    let file = config_path(given);
+    let mut file = config_path(given);
     let whole = |file: &PathBuf| Request::new(action, file.clone());
     let mut requests = Vec::new();
     if given.is_dir() && !file.exists() {
@@ -120,6 +122,13 @@ pub fn requests_for(machine: &Machine, given: &Path, action: WrapAction) -> Vec<
             project: config.project.clone(),
             ..whole(&config.file)
         }));
+        // In a subfolder, Claude Code starts the servers of the folders above.
+        let above = claude_code::project_file(&project);
+        if above != file && machine.private_copies(&file).next().is_none() {
+            file = above;
+            requests.insert(0, whole(&file));
+            return requests;
+        }
     }
     if requests.is_empty() || machine.private_copies(&file).next().is_some() {
         requests.insert(0, whole(&file));
@@ -128,6 +137,16 @@ pub fn requests_for(machine: &Machine, given: &Path, action: WrapAction) -> Vec<
         requests.extend(claude_code::files_with_copies(machine, &file).iter().map(whole));
     }
     requests
+}
+
+/// Every config that a client started in `folder` reads: the folder's, and the user's own.
+pub fn requests_in_reach(machine: &Machine, folder: &Path, action: WrapAction) -> Vec<Request> {
+    let folder = resolve(folder);
+    let request = |source: Source| Request {
+        project: Some(claude_code::scope_folder(&folder)),
+        ..Request::new(action, source.path)
+    };
+    sources(machine, &claude_code::folders_up(&folder)).into_iter().map(request).collect()
 }
 
 /// A config, or the part of one that a [`crate::Request`] with these fields covers.
@@ -164,7 +183,8 @@ pub fn list_configs(machine: &Machine, project: Option<&Path>, added: &[PathBuf]
     let is_shown = |file: &Path| project.as_deref().is_none_or(|project| file.parent() == Some(project));
     let copied = machine.settings.private_copies.iter().map(|copy| &copy.file).filter(|file| is_shown(file));
     let mut configs: Vec<_> = copied.chain(added).map(|file| whole(file, true)).collect();
-    configs.extend(project.iter().map(|project| whole(&project.join(PROJECT_FILE), true)));
+    configs.extend(project.iter().map(|project| whole(&claude_code::project_file(project), true)));
+    let scope = project.as_deref().map(claude_code::scope_folder);
 
     let mut locked = Vec::new();
     for (source, entries) in read_all(sources(machine, &projects)) {
@@ -181,13 +201,12 @@ pub fn list_configs(machine: &Machine, project: Option<&Path>, added: &[PathBuf]
                     ..ListedConfig::whole(&source, chosen)
                 };
                 let is_local = |entry: &Entry| {
-                    let is_here = |key: &String| {
-                        project.as_deref().is_none_or(|project| is_folder(key.as_ref(), project))
-                    };
+                    let is_here =
+                        |key: &String| scope.as_deref().is_none_or(|scope| is_folder(key.as_ref(), scope));
                     entry.project.as_ref().is_some_and(is_here) && machine.copied_from(entry).is_none()
                 };
                 if entries.iter().any(is_local) {
-                    configs.push(part(ConfigScope::Local, project.clone(), project.is_some()));
+                    configs.push(part(ConfigScope::Local, scope.clone(), project.is_some()));
                 }
                 if entries.iter().any(|entry| entry.project.is_none()) {
                     configs.push(part(ConfigScope::User, None, false));

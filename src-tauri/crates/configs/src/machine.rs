@@ -44,7 +44,7 @@ impl Machine {
         let word = |path: &Path| {
             path.to_str().map(String::from).ok_or_else(|| Error::NotUnicode { path: path.into() })
         };
-        Ok(Relay { program: word(&stable_copy::path()?)?, data_dir: word(self.data.root())? })
+        Ok(Relay::new(word(&stable_copy::path()?)?, word(self.data.root())?))
     }
 
     /// Where the user's own configs would be. Not all exist.
@@ -54,6 +54,12 @@ impl Machine {
 
     pub(crate) fn private_copies<'a>(&'a self, file: &'a Path) -> impl Iterator<Item = &'a PrivateCopy> {
         self.settings.private_copies.iter().filter(move |copy| copy.file == file)
+    }
+
+    /// What the shared entry was when it was copied from `file` into `state`, unless the data was cleared since.
+    pub(crate) fn copied(&self, file: &Path, state: &Path, server: &str) -> Option<&str> {
+        let is_it = |copy: &&PrivateCopy| copy.file == file && copy.kept_in == state && copy.server == server;
+        self.settings.private_copies.iter().find(is_it).map(|copy| copy.fingerprint.as_str())
     }
 
     /// The `.claude.json` that the environment names.

@@ -7,7 +7,7 @@ use scry_home::PrivateCopy;
 use crate::{
     Diff, Error, Machine, Preview, Request, WrapAction, WrapMode,
     bridge::Original,
-    claude_code::{Approvals, LocalScope},
+    claude_code::{Approvals, LocalScope, State},
     config_path,
     digest::Digest,
     draft::{Draft, Inputs},
@@ -16,7 +16,8 @@ use crate::{
     file::ConfigFile,
     git,
     known::{is_folder, resolve},
-    project_of,
+    policy::Policy,
+    project_of, qwen,
     source::Source,
 };
 
@@ -29,6 +30,10 @@ pub struct Plan {
     pub(crate) names_scry: bool,
     /// `None` leaves the records of the file's private copies as they are.
     pub(crate) private_copies: Option<Vec<PrivateCopy>>,
+    /// The records of other files' copies that go, each by its file and its server.
+    pub(crate) displaced: Vec<(PathBuf, String)>,
+    /// Whether it may not be applied, because git tracks the file and the user has not chosen to edit it.
+    pub(crate) needs_shared: bool,
     pub(crate) originals: Vec<(String, Option<Original>)>,
 }
 
@@ -43,11 +48,15 @@ impl Plan {
         let source = Source::of(machine, &path);
         let mut plan = Self::empty(&source, request.action);
         let project = project_of(&path).filter(|_| source.lock().is_none());
-        let Scopes { found: mut scopes, unreadable, visited } =
-            Scopes::read(machine, &path, project, request.action);
+        let States { found: mut states, mut unreadable } = match project {
+            Some(_) => States::read(machine, &path, request.action),
+            None => States::default(),
+        };
         let was_private = machine.private_copies(&path).next().is_some();
-        let has_copies =
-            was_private || scopes.iter().flat_map(|scope| &scope.entries).any(Entry::may_be_copy);
+        let is_from_here = |scope: &LocalScope| {
+            scope.entries.iter().any(|entry| entry.may_be_copy() && scope.origin_of(entry) == path)
+        };
+        let has_copies = was_private || states.iter().flat_map(|state| &state.scopes).any(is_from_here);
         let (file, mut entries) = match source.read() {
             // Private copies outlive the file that they came from.
             Err(Error::NotFound { .. } | Error::NoServers { .. }) if has_copies => (None, Vec::new()),
@@ -57,63 +66,80 @@ impl Plan {
         entries.retain(|entry| machine.copied_from(entry).is_none());
         let (entries, others): (Vec<_>, Vec<_>) =
             entries.into_iter().partition(|entry| covers(request, &source, entry));
-        let tracked = plan.preview.tracked;
+        let is_wrap = request.action == WrapAction::Wrap;
+        let is_protected = plan.preview.tracked && request.mode != Some(WrapMode::Shared);
+        let usual = if is_protected || was_private { WrapMode::Private } else { WrapMode::Shared };
+        let shown_mode = request.mode.filter(|_| source.lock().is_none()).unwrap_or(usual);
+        if is_wrap && project.is_none() && request.mode == Some(WrapMode::Private) && source.lock().is_none()
+        {
+            return Err(Error::PrivateNeedsProject { path });
+        }
+        // Only a `.mcp.json` has another place for its servers.
+        let mode = if project.is_some() { shown_mode } else { WrapMode::Shared };
 
-        let mode = request.mode.filter(|_| source.lock().is_none()).unwrap_or(
-            match (tracked || was_private) && !scopes.is_empty() {
-                true => WrapMode::Private,
-                false => WrapMode::Shared,
-            },
-        );
-
-        // Going on without the local scope would leave copies behind, or edit a shared file unasked.
-        let needs_scope = match (request.action, request.mode) {
-            (WrapAction::Wrap, None) => tracked || was_private,
-            (WrapAction::Wrap, Some(mode)) => mode == WrapMode::Private,
-            (WrapAction::Unwrap, _) => was_private,
-        };
-        match (unreadable, request.action) {
-            (Some(error), WrapAction::Wrap) if needs_scope => return Err(Error::LocalScope(error.into())),
-            (Some(error), WrapAction::Unwrap) if needs_scope => return Err(error),
+        // A `.claude.json` can be a link into a repository of dotfiles.
+        if let Some(state) = states.first().filter(|state| is_wrap && git::tracks(&state.file.path)) {
+            unreadable = Some(Error::Tracked { path: state.file.path.clone() });
+        }
+        plan.preview.can_be_private = project.is_some() && unreadable.is_none();
+        match unreadable {
+            Some(error) if is_wrap && mode == WrapMode::Private => {
+                return Err(Error::LocalScope(error.into()));
+            }
+            // Going on without the local scope would leave copies behind.
+            Some(error) if !is_wrap && was_private => return Err(error),
             _ => {}
         }
-        let approvals = match (request.action, mode, project, scopes.first()) {
-            (WrapAction::Unwrap, ..) | (_, WrapMode::Shared, ..) => Approvals::default(),
-            (_, _, None, _) => return Err(Error::PrivateNeedsProject { path }),
-            (_, _, Some(project), None) => {
-                return Err(Error::UnknownProject { project: project.into(), state: machine.claude_state() });
+        let approvals = match project.zip(states.first()) {
+            Some((project, state)) if is_wrap && mode == WrapMode::Private => {
+                state.approvals.clone().with_settings(&machine.claude_settings(&state.file.path), project)
             }
-            (_, _, Some(project), Some(scope)) => {
-                scope.approvals.clone().with_settings(&machine.claude_settings(&scope.file.path), project)
-            }
+            _ => Approvals::default(),
         };
+        let policy = if is_wrap { Policy::read(machine, &source, &entries, mode) } else { Policy::default() };
 
         let relay = machine.relay()?;
-        let inputs = Inputs { machine, request, source: &source, mode, relay: &relay, approvals: &approvals };
+        let inputs = Inputs {
+            machine,
+            request,
+            source: &source,
+            mode,
+            relay: &relay,
+            approvals: &approvals,
+            policy: &policy,
+            is_protected,
+        };
         let mut draft = Draft::default();
         // Copies in a `.claude.json` that this plan does not look into are still there.
-        let unseen = |copy: &&PrivateCopy| copy.kept_in.exists() && !visited.contains(&copy.kept_in);
+        let unseen = |copy: &&PrivateCopy| {
+            copy.kept_in.exists() && states.iter().all(|state| state.file.path != copy.kept_in)
+        };
         draft.copies.extend(machine.private_copies(&path).filter(unseen).cloned());
-        if scopes.is_empty() {
+        if states.is_empty() {
             draft.cover(inputs, &entries, None);
         }
-        for scope in &mut scopes {
-            draft.cover(inputs, &entries, Some(scope));
+        for State { file, scopes, .. } in &mut states {
+            for scope in scopes.iter_mut().take(if is_wrap { 1 } else { usize::MAX }) {
+                draft.cover(inputs, &entries, Some((&file.path, scope)));
+            }
         }
 
-        plan.preview.can_be_private = !scopes.is_empty();
         if let Some(file) = file {
             let edits = draft.edits(&source, &file.text)?;
             plan.push_change(machine, file, &edits, source.place.holds_state())?;
         }
-        for scope in scopes {
-            let edits = scope.edits();
-            plan.push_change(machine, scope.file, &edits, true)?;
+        for state in states {
+            let (edits, meaning) = (state.edits()?, state.meaning());
+            plan.push_meaning(machine, state.file, &edits, &meaning)?;
+        }
+        if let Some(restart) = qwen::restart(machine, &source, &draft.edited) {
+            plan.preview.restart = restart;
         }
         let elsewhere = others.iter().any(|entry| entry.is_wrapped() || entry.is_built_in());
         plan.names_scry = draft.names_scry || elsewhere || !draft.copies.is_empty();
         (plan.private_copies, plan.originals) = (Some(draft.copies), draft.originals);
-        (plan.preview.mode, plan.preview.servers) = (mode, draft.rows);
+        plan.displaced = draft.displaced;
+        (plan.preview.mode, plan.preview.servers) = (shown_mode, draft.rows);
         plan.preview.scope = request.scope.unwrap_or(source.place.scope);
         Ok(plan)
     }
@@ -124,9 +150,12 @@ impl Plan {
         let is_known = machine.settings.wrapped_files.contains(&self.source.path)
             || (project_of(&self.source.path).is_some() && self.source.lock().is_none());
         is_known
-            || rows
-                .iter()
-                .any(|row| self.action == WrapAction::Wrap || row.offer.is_some() || row.snippet.is_some())
+            || rows.iter().any(|row| {
+                self.action == WrapAction::Wrap
+                    || row.offer.is_some()
+                    || row.snippet.is_some()
+                    || row.needs_shared
+            })
     }
 
     /// The bytes that [`Self::apply`] would write to each file that changes. Secrets are not masked.
@@ -156,6 +185,8 @@ impl Plan {
             changes: Vec::new(),
             names_scry: false,
             private_copies: None,
+            displaced: Vec::new(),
+            needs_shared: false,
             originals: Vec::new(),
         }
     }
@@ -168,16 +199,27 @@ impl Plan {
         edits: &[Edit],
         holds_state: bool,
     ) -> Result<(), Error> {
+        let whole = if holds_state { String::new() } else { Digest::of(&file.bytes) };
+        let parts =
+            edits.iter().flat_map(|edit| [file.text[edit.range.clone()].to_owned(), edit.text.clone()]);
+        let meaning = Vec::from_iter(parts.chain([whole]));
+        self.push_meaning(machine, file, edits, &meaning)
+    }
+
+    /// Two plans whose edits have the same `meaning` count as the same.
+    fn push_meaning(
+        &mut self,
+        machine: &Machine,
+        file: ConfigFile,
+        edits: &[Edit],
+        meaning: &[String],
+    ) -> Result<(), Error> {
         if edits.is_empty() {
             return Ok(());
         }
         let mut digest = Digest::default();
         digest.add(&self.preview.fingerprint);
-        digest.add(if holds_state { &[][..] } else { &file.bytes });
-        for edit in edits {
-            digest.add(&file.text[edit.range.clone()]);
-            digest.add(&edit.text);
-        }
+        meaning.iter().for_each(|part| digest.add(part));
         self.preview.fingerprint = digest.finish();
         let text = edit::apply(&file.text, edits);
         // Parsing the result for the diff also proves that the edits left it valid.
@@ -193,29 +235,23 @@ fn covers(request: &Request, source: &Source, entry: &Entry) -> bool {
         && projects.is_none_or(|(own, wanted)| is_folder(own.as_ref(), &resolve(wanted)))
 }
 
-/// The project's local scopes. There are several only when `CLAUDE_CONFIG_DIR` has changed.
+/// Each `.claude.json` that concerns a file. There are several only when `CLAUDE_CONFIG_DIR` has changed.
 #[derive(Default)]
-struct Scopes {
-    found: Vec<LocalScope>,
+struct States {
+    found: Vec<State>,
     unreadable: Option<Error>,
-    /// Each `.claude.json` that was read, whether it knows the project or not.
-    visited: Vec<PathBuf>,
 }
 
-impl Scopes {
-    fn read(machine: &Machine, file: &Path, project: Option<&Path>, action: WrapAction) -> Self {
-        let mut scopes = Self::default();
-        let Some(project) = project else { return scopes };
+impl States {
+    fn read(machine: &Machine, file: &Path, action: WrapAction) -> Self {
+        let mut states = Self::default();
         let wanted = if action == WrapAction::Wrap { 1 } else { usize::MAX };
-        for state in machine.claude_states(file).iter().take(wanted) {
-            match LocalScope::read(state, project) {
-                Ok(scope) => {
-                    scopes.found.extend(scope);
-                    scopes.visited.push(state.clone());
-                }
-                Err(error) => scopes.unreadable = Some(error),
+        for path in machine.claude_states(file).iter().take(wanted) {
+            match State::read(path, file) {
+                Ok(state) => states.found.push(state),
+                Err(error) => states.unreadable = Some(error),
             }
         }
-        scopes
+        states
     }
 }

@@ -13,7 +13,7 @@ pub struct Request {
     pub file: PathBuf,
     /// The servers that the user picked, by name or id. Without a list Scry takes those it safely can.
     pub servers: Option<Vec<String>>,
-    /// Without one, private if git tracks the file and Claude Code knows the project.
+    /// Only with [`WrapMode::Shared`] does a file that git tracks change, unless to undo this user's own edit.
     pub mode: Option<WrapMode>,
     /// Whether the user has chosen to put remote servers behind the bridge.
     pub remote: bool,
@@ -53,7 +53,7 @@ pub enum WrapAction {
 pub enum WrapMode {
     /// Edit the file itself.
     Shared,
-    /// Keep a wrapped copy in Claude Code's local scope, and leave the file alone.
+    /// Leave the file alone. For a `.mcp.json`, keep wrapped copies in Claude Code's local scope.
     Private,
 }
 
@@ -67,7 +67,7 @@ pub struct Preview {
     pub locked: Option<String>,
     pub tracked: bool,
     pub mode: WrapMode,
-    /// Whether Claude Code knows the project, so that private mode is possible.
+    /// Whether its servers can be wrapped through private copies.
     pub can_be_private: bool,
     pub servers: Vec<ServerRow>,
     /// One for each file that would be written.
@@ -99,6 +99,10 @@ pub struct ServerRow {
     pub offer: Option<Step>,
     /// Whether this plan does it.
     pub picked: bool,
+    /// Whether wrapping may stop it from working, so that it has to be picked by itself.
+    pub risky: bool,
+    /// Whether it is left only because git tracks its file.
+    pub needs_shared: bool,
     pub snippet: Option<Snippet>,
 }
 
@@ -116,6 +120,8 @@ impl ServerRow {
             note: None,
             offer: None,
             picked: false,
+            risky: false,
+            needs_shared: false,
             snippet: None,
         }
     }

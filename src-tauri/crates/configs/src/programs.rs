@@ -1,4 +1,4 @@
-//! Finding a program without ever picking one out of the project.
+//! Finding a program without ever picking one out of the project, and writing a command for the user.
 
 use std::{env, path::PathBuf};
 
@@ -9,4 +9,10 @@ pub fn find(name: &str) -> Option<PathBuf> {
         .filter(|dir| dir.is_absolute())
         .map(|dir| dir.join(&file))
         .find(|program| program.is_file())
+}
+
+/// `word` as it is safe to paste into a shell. A server's name comes from whoever wrote the config.
+pub fn shell_word(word: &str) -> String {
+    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:@".contains(c));
+    if is_plain { word.into() } else { format!("'{}'", crate::readable(word).replace('\'', r"'\''")) }
 }

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::clients::Dialect;
+use crate::{clients::Dialect, encoding::readable, json::quote};
 
 /// It holds the entry's secrets, so it can be neither printed nor serialised.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -24,6 +24,18 @@ pub struct OAuthSettings {
 }
 
 impl RemoteServer {
+    /// In lower case, without a login, a port or a dot at its end.
+    pub(crate) fn host(&self) -> String {
+        let authority = self.url.split_once("://").and_then(|(_, rest)| rest.split(['/', '?', '#']).next());
+        let host = authority.and_then(|authority| authority.rsplit('@').next()?.split(':').next());
+        host.unwrap_or_default().trim_end_matches('.').to_lowercase()
+    }
+
+    /// Whether it brings its own token, so that nobody signs in.
+    pub(crate) fn has_authorization(&self) -> bool {
+        self.headers.iter().any(|(name, _)| name.eq_ignore_ascii_case("authorization"))
+    }
+
     /// The same server, with `expand` applied to each text that may hold a variable.
     pub fn expanded(&self, mut expand: impl FnMut(&str) -> String) -> Self {
         Self {
@@ -43,17 +55,15 @@ impl RemoteServer {
 pub const TRANSPORTS: [&str; 3] = ["http", "sse", "ws"];
 pub const URL_KEYS: [&str; 4] = ["httpUrl", "url", "serverUrl", "endpoint"];
 
-/// Settings that only the client can act on.
-const CLIENT_ONLY: [&str; 9] = [
-    "command",
-    "headersHelper",
-    "authProviderType",
-    "targetServiceAccount",
-    "oauth_resource",
-    "bearer_token",
-    "requestOptions",
-    "apiKey",
-    "auth",
+/// Settings that mean the same once the entry starts a command. Any other may be about the connection, which
+/// the client no longer makes, and Codex refuses its whole config over one.
+#[rustfmt::skip]
+const FOR_ANY_TRANSPORT: [&str; 33] = [
+    "type", "transport", "transportType", "args", "name", "description", "comment", "note", "source", "settings",
+    "gallery", "version", "enabled", "disabled", "required", "trust", "timeout", "discoveryTimeoutMs",
+    "startup_timeout_sec", "startup_timeout_ms", "tool_timeout_sec", "tools", "includeTools", "excludeTools",
+    "disabledTools", "enabled_tools", "disabled_tools", "autoApprove", "alwaysAllow", "default_tools_approval_mode",
+    "supports_parallel_tool_calls", "alwaysLoad", "alwaysLoadTools",
 ];
 
 /// A remote entry as it is written.
@@ -154,14 +164,27 @@ fn obstacle(body: &Value, dialect: &Dialect, server: &RemoteServer) -> Option<St
     let keys = &dialect.oauth;
     let is_set =
         |value: &Value| !value.is_null() && value.as_object().is_none_or(|members| !members.is_empty());
-    let is_taken_over = |key| key == keys.object || (key == "auth" && bearer_token(body, dialect).is_some());
-    let foreign =
-        CLIENT_ONLY.into_iter().chain(["oauth"]).find(|key| is_set(&body[key]) && !is_taken_over(*key));
+    let is_taken_over = |key: &str| {
+        URL_KEYS.contains(&key)
+            || [dialect.headers, dialect.env, keys.object].contains(&key)
+            || keys.scopes == [key]
+            || dialect.by_variable.as_ref().is_some_and(|named| [named.headers, named.bearer].contains(&key))
+            || (key == "auth" && bearer_token(body, dialect).is_some())
+    };
+    // JSON has no comments, so people write them as members.
+    let is_kept = |key: &str| FOR_ANY_TRANSPORT.contains(&key) || key.starts_with(['_', '$', '/', '#']);
+    let set = body.as_object().into_iter().flatten().filter(|(_, value)| is_set(value));
+    let foreign = set.map(|(key, _)| key.as_str()).find(|key| !is_taken_over(key) && !is_kept(key));
     let known = [keys.client_id, keys.client_secret, keys.callback_port, "enabled"];
     let mut oauth_keys = body[keys.object].as_object().into_iter().flatten().map(|(key, _)| key.as_str());
     let foreign_oauth = oauth_keys.find(|key| !known.contains(key) && keys.scopes != [keys.object, *key]);
     if let Some(key) = foreign.or(foreign_oauth) {
-        return Some(format!("The bridge cannot take over its \"{key}\""));
+        return Some(format!("The bridge cannot take over its {}", quote(&readable(key))));
+    }
+    let host = server.host();
+    let is_closed = host == "mcp.figma.com" || host.ends_with(".mcp.claude.com");
+    if is_closed && server.oauth.client_id.is_none() && !server.has_authorization() {
+        return Some(format!("{host} signs in only the clients that it lists, and the bridge is not one"));
     }
 
     let written = &body[dialect.headers];

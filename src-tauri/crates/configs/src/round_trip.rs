@@ -14,10 +14,7 @@ use crate::{
 };
 
 fn relay(user: &str) -> Relay {
-    Relay {
-        program: format!("/home/{user}/.local/lib/scry/scry"),
-        data_dir: format!("C:\\Users\\{user} \"é\""),
-    }
+    Relay::new(format!("/home/{user}/.local/lib/scry/scry"), format!("C:\\Users\\{user} \"é\""))
 }
 
 fn gap() -> impl Strategy<Value = &'static str> {

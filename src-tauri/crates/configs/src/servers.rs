@@ -6,16 +6,13 @@ use std::{
 };
 
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
 
 use crate::{
-    Error, Machine, RemoteServer, bridge,
-    clients::PROJECT_FILE,
-    encoding::readable,
-    entry::{Entry, Kind},
+    Definition, Error, Machine, claude_code,
+    clients::{CLAUDE_CODE_NAME, PROJECT_FILE},
+    entry::Entry,
     known::{is_folder, read_all, resolve, sources},
     mask,
-    source::Source,
 };
 
 /// It holds the entry's secrets, so it can be neither printed nor serialised.
@@ -48,15 +45,6 @@ pub enum ConfigScope {
     Managed,
 }
 
-/// The server itself, without any relay or bridge. However its client spells a variable of the
-/// environment, here it is `${NAME}` or `${NAME:-default}`, and not yet expanded.
-#[derive(Clone)]
-pub enum Definition {
-    Stdio { command: Vec<String>, env: Vec<(String, String)>, cwd: Option<String> },
-    Remote(RemoteServer),
-    Invalid { reason: String },
-}
-
 #[derive(Default)]
 pub struct ConfiguredServers {
     pub servers: Vec<ConfiguredServer>,
@@ -67,14 +55,21 @@ pub struct ConfiguredServers {
 /// One server per name: by Claude Code's order of precedence (local, project, user), then the other clients'.
 pub fn configured_servers(machine: &Machine, project: Option<&Path>) -> ConfiguredServers {
     let project = project.map(resolve);
-    let mut found = all_servers(machine, project.as_slice());
-    found.servers.retain(|server| match (&server.project, &project) {
-        (Some(own), Some(project)) => is_folder(own, project),
-        (own, _) => own.is_none(),
+    // Claude Code also reads the `.mcp.json` of each folder above, and has one local scope for a repository.
+    let folders = Vec::from_iter(project.iter().flat_map(|project| claude_code::folders_up(project)));
+    let scope = project.as_deref().map(claude_code::scope_folder);
+    let mut found = all_servers(machine, &folders);
+    found.servers.retain(|server| {
+        let Some(own) = &server.project else { return true };
+        let is_local = server.scope == ConfigScope::Local;
+        let is_above = (is_local || server.file.ends_with(PROJECT_FILE)) && folders.contains(own);
+        is_above
+            || project.iter().chain(scope.iter().filter(|_| is_local)).any(|folder| is_folder(own, folder))
     });
     found.servers.sort_by_key(|server| {
-        let is_claudes = server.client == Some("Claude Code");
-        (!server.editable, !is_claudes, server.disabled && !is_claudes, server.scope as u8)
+        let is_claudes = server.client == Some(CLAUDE_CODE_NAME);
+        let is_off = server.disabled && !(is_claudes && server.editable);
+        (!server.editable, !is_claudes, is_off, server.scope as u8)
     });
     let mut seen = HashSet::new();
     found.servers.retain(|server| seen.insert(server.name.clone()));
@@ -86,54 +81,29 @@ pub fn all_servers(machine: &Machine, projects: &[PathBuf]) -> ConfiguredServers
     let (mut found, mut copied) = (ConfiguredServers::default(), HashSet::new());
     for (source, entries) in read_all(sources(machine, projects)) {
         for entry in entries.map_err(|error| found.problems.push(error)).unwrap_or_default() {
-            copied.extend(machine.copied_from(&entry).map(|file| (file, entry.name.clone())));
+            let mut project = entry.project.as_ref().map(PathBuf::from).or(source.project.clone());
+            if let Some(file) = machine.copied_from(&entry) {
+                if claude_code::is_outdated(machine, &entry, &file, &source.path) {
+                    continue;
+                }
+                project = file.parent().map(PathBuf::from);
+                copied.insert((file, entry.name.clone()));
+            }
             found.servers.push(ConfiguredServer {
                 name: entry.name.clone(),
                 file: source.path.clone(),
                 scope: source.scope_of(&entry),
-                project: entry.project.as_ref().map(PathBuf::from).or(source.project.clone()),
+                project,
                 client: source.client.name,
                 wrapped: entry.is_wrapped(),
                 disabled: entry.disabled,
                 editable: source.lock().is_none(),
-                definition: definition(&source, &entry),
+                definition: Definition::of(&source, &entry),
             });
         }
     }
     found.servers.retain(|server| !copied.contains(&(server.file.clone(), server.name.clone())));
     found
-}
-
-fn definition(source: &Source, entry: &Entry) -> Definition {
-    // A plugin's variables stand for its own folder.
-    let root = source.path.ancestors().skip(1).find(|folder| !folder.ends_with(".claude-plugin"));
-    let root =
-        root.filter(|_| source.place.scope == ConfigScope::Plugin).map(|root| root.display().to_string());
-    let standard = |text: &str| {
-        let text = entry.dialect.placeholders.standardize(&readable(text));
-        match &root {
-            Some(root) => text.replace("${CLAUDE_PLUGIN_ROOT}", root).replace("${extensionPath}", root),
-            None => text,
-        }
-    };
-    match (&entry.kind, bridge::server(entry)) {
-        (_, Some(server)) => Definition::Remote(server.expanded(standard)),
-        (Kind::Remote(remote), _) => Definition::Remote(remote.server.expanded(standard)),
-        (Kind::Stdio(launch), _) => {
-            let variable = |(name, value): (&String, &Value)| match value {
-                Value::String(text) => Some((name.clone(), standard(text))),
-                Value::Number(_) | Value::Bool(_) => Some((name.clone(), value.to_string())),
-                _ => None,
-            };
-            let body = entry.body();
-            Definition::Stdio {
-                command: launch.server_words().iter().map(|word| standard(word)).collect(),
-                env: body[entry.dialect.env].as_object().into_iter().flatten().filter_map(variable).collect(),
-                cwd: body["cwd"].as_str().map(standard),
-            }
-        }
-        (Kind::Invalid(flaw), _) => Definition::Invalid { reason: flaw.to_string() },
-    }
 }
 
 impl Machine {
@@ -150,7 +120,11 @@ impl Machine {
     /// For a private copy in Claude Code's local scope, the `.mcp.json` that it was made from.
     pub(crate) fn copied_from(&self, entry: &Entry) -> Option<PathBuf> {
         let launch = entry.launch().filter(|_| entry.may_be_copy())?;
-        let file = crate::config_path(&Path::new(entry.project.as_ref()?).join(PROJECT_FILE));
+        let project = entry.project.as_ref()?;
+        if let Some(file) = launch.copy_of() {
+            return Some(file.into());
+        }
+        let file = crate::config_path(&Path::new(project).join(PROJECT_FILE));
         let is_recorded = self.private_copies(&file).any(|copy| copy.server == entry.name);
         (is_recorded || self.relay().is_ok_and(|relay| relay.program == launch.command)).then_some(file)
     }

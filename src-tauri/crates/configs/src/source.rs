@@ -11,7 +11,7 @@ use crate::{
     file::ConfigFile,
     format::{Format, Notation},
     json::{self, Object, Syntax},
-    limits, yaml,
+    limits, plugins, yaml,
 };
 
 #[derive(Clone)]
@@ -40,7 +40,7 @@ impl Source {
                 project: project.map(Into::into),
             })
         };
-        places().flat_map(at).collect()
+        places().flat_map(at).filter(|source| !plugins::is_left_over(source)).collect()
     }
 
     /// `path` is as [`config_path`] gives it. Outside the user's own places, its ending tells whose it is.
@@ -97,7 +97,9 @@ impl Source {
         for table in tables {
             add_entries(text, format, &root, table, &mut listed).map_err(broken())?;
         }
+        let is_turned_off = plugins::is_turned_off(self);
         for mut entry in listed {
+            entry.disabled |= is_turned_off;
             if let Some(project) = &entry.project {
                 entry.id = format!("{} ({project})", entry.id);
             } else if entries.iter().any(|earlier| earlier.id == entry.id) {
@@ -146,6 +148,10 @@ fn add_entries(
                 _ => Notation::Json,
             };
             let mut entry = Entry::read(text, member, notation, dialect);
+            if let Some(name) = dialect.named_by.and_then(|key| json::get(root, key)?.as_string_lit()) {
+                entry.name = name.value.to_string();
+                entry.id = readable(&entry.name);
+            }
             entry.disabled |= excluded.iter().flatten().any(|name| *name == entry.name);
             entry.project = project_at.map(|at| readable(&keys[at]));
             entry.table = keys.clone();

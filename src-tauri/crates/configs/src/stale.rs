@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fmt, path::Path};
 
 use scry_home::{DataDir, PrivateCopy, Settings};
 
-use crate::{Error, Machine, claude_code::LocalScope, encoding::readable, entry::Entry, source::Source};
+use crate::{Error, Machine, claude_code::State, encoding::readable, entry::Entry, source::Source};
 
 /// A private copy that no longer matches the shared entry which it hides.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, specta::Type)]
@@ -19,7 +19,7 @@ impl fmt::Display for StaleEntry {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
         let Self { file, server, gone } = self;
         let what = if *gone { "is gone from" } else { "has changed in" };
-        write!(f, "`{server}` {what} {file}, but Claude Code still starts your private copy. ")?;
+        write!(f, "`{server}` {what} {file} since your private copy was made. ")?;
         write!(f, "Review it with: scry wrap {file:?} --dry-run")
     }
 }
@@ -47,7 +47,7 @@ fn stale_in(
     mut copies: Vec<&PrivateCopy>,
 ) -> Option<Vec<StaleEntry>> {
     // Nothing starts in a project that was deleted, and a file in mid-edit proves nothing.
-    let project = file.parent().filter(|project| project.is_dir())?;
+    file.parent().filter(|project| project.is_dir())?;
     let shared = match Source::of(machine, file).read() {
         Err(Error::NotFound { .. } | Error::NoServers { .. }) => Vec::new(),
         read => read.ok()?.1,
@@ -56,10 +56,13 @@ fn stale_in(
     copies.retain(|copy| now(copy).as_ref() != Some(&copy.fingerprint));
     copies.first()?;
 
-    let scope = LocalScope::read(state, project).ok()??;
+    let scopes = State::read(state, file).ok()?.scopes;
     let still_differs = |copy: &&PrivateCopy| {
         let differs = |local: &Entry| local.may_be_copy() && local.fingerprint() != now(copy);
-        scope.entries.iter().any(|local| local.name == copy.server && differs(local))
+        scopes
+            .iter()
+            .flat_map(|scope| &scope.entries)
+            .any(|local| local.name == copy.server && differs(local))
     };
     let describe = |copy: &PrivateCopy| StaleEntry {
         file: file.display().to_string(),

@@ -19,13 +19,20 @@ pub fn add(text: &str, format: Format, keys: &[String], name: &str, entry: &Valu
     if format == Format::Toml {
         return add_toml(text, &[keys, &[name.to_owned()]].concat(), entry);
     }
+    add_members(text, keys, |layout| {
+        format!("{}{}{}", quote(name), layout.colon(), layout.render(entry, keys.len() + 1))
+    })
+}
+
+/// The same in JSON, for `members` that are written out in the file's layout.
+pub fn add_members(text: &str, keys: &[String], members: impl Fn(&Layout) -> String) -> Option<Edit> {
     let root = json::parse(text).ok()?;
     let layout = Layout::of(text, &root);
     let (mut object, mut depth) = (&root, 0);
     while let Some(inner) = keys.get(depth).and_then(|key| json::get(object, key)) {
         (object, depth) = (inner.as_object()?, depth + 1);
     }
-    let mut member = format!("{}{}{}", quote(name), layout.colon(), layout.render(entry, keys.len() + 1));
+    let mut member = members(&layout);
     for (at, key) in keys.iter().enumerate().skip(depth).rev() {
         member =
             format!("{}{ADDED} {{{}{member}{}}}", quote(key), layout.indent(at + 2), layout.indent(at + 1));
@@ -50,6 +57,16 @@ pub fn remove(text: &str, format: Format, keys: &[String], name: &str) -> Option
         editor.remove(&[name]);
         return Some(editor.text);
     }
+    Some(edit::apply(text, &removal(text, keys, name)?))
+}
+
+/// Whether Scry added the key of the JSON value that follows `before`.
+pub fn was_added(before: &str) -> bool {
+    before.trim_end().ends_with(ADDED)
+}
+
+/// What takes a member out of JSON, along with the keys that were added only to hold it.
+pub fn removal(text: &str, keys: &[String], name: &str) -> Option<Vec<Edit>> {
     let root = json::parse(text).ok()?;
     let layout = Layout::of(text, &root);
     let (mut keys, mut name) = (keys, name);
@@ -66,7 +83,7 @@ pub fn remove(text: &str, format: Format, keys: &[String], name: &str) -> Option
         };
         match keys.split_last().filter(was_added) {
             Some((key, above)) => (keys, name) = (above, key.as_str()),
-            None => return Some(edit::apply(text, &edits)),
+            None => return Some(edits),
         }
     }
 }

@@ -27,11 +27,15 @@ pub fn install() -> Result<(), Error> {
     copy(&if is_named(&running, "scry-app") { scry_beside(&running) } else { running }, &path()?, VERSION)
 }
 
-/// As [`install`], but only where a copy exists or wrapped files need one.
+/// As [`install`], but only where a copy exists or wrapped files need one. A debug build is slow and may be
+/// half done, so unasked it only takes the place of a copy that could not start at all.
 pub fn refresh() -> Result<(), Error> {
     let (Ok(target), Ok(running)) = (path(), running()) else { return Ok(()) };
     // Other programs link this crate too, and must never become the user's relay.
     if !is_named(&running, "scry") && !is_named(&running, "scry-app") {
+        return Ok(());
+    }
+    if cfg!(debug_assertions) && fs::metadata(&target).is_ok_and(|file| can_start(&file)) {
         return Ok(());
     }
     let wrapped_files = || {
@@ -123,11 +127,15 @@ fn is_current(target: &Path, ours: &Stamp) -> bool {
     let stamp =
         fs::read(stamp_path(target)).ok().and_then(|json| serde_json::from_slice::<Stamp>(&json).ok());
     let (Some(theirs), Ok(file)) = (stamp, fs::metadata(target)) else { return false };
+    can_start(&file) && file.len() == theirs.bytes && (theirs == *ours || theirs.version > ours.version)
+}
+
+fn can_start(file: &fs::Metadata) -> bool {
     #[cfg(unix)]
-    if std::os::unix::fs::MetadataExt::mode(&file) & 0o100 == 0 {
+    if std::os::unix::fs::MetadataExt::mode(file) & 0o100 == 0 {
         return false;
     }
-    file.len() == theirs.bytes && (theirs == *ours || theirs.version > ours.version)
+    file.len() > 0
 }
 
 /// A copy that cannot run, as on a home mounted `noexec`, would stop every wrapped server.

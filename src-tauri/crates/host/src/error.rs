@@ -14,6 +14,8 @@ pub enum Error {
     Unresolved { server: String, names: Vec<String> },
     #[error("the working directory {} does not exist. Create it or choose another", path.display())]
     NoDirectory { path: PathBuf },
+    #[error("`{server}` needs the variables of its envFile: {cause}")]
+    EnvFile { server: String, cause: String },
     #[error("the command has a quote that is never closed")]
     OpenQuote,
     #[error("line {line} of the variables is not NAME=value")]

@@ -4,15 +4,16 @@ use std::{
     collections::BTreeMap,
     env,
     ffi::OsString,
-    path::PathBuf,
+    path::{Path, PathBuf},
     process::{Command, Stdio},
 };
 
+use scry_configs::ConfigFile;
 use scry_home::DataDir;
 use scry_remote::Remote;
 use scry_wire::{Fingerprints, MASK, Redactor};
 
-use crate::{Environment, Error, Recipe, remote, variables};
+use crate::{Environment, Error, Recipe, env_file, remote, variables};
 
 pub const CLIENT_NAME: &str = scry_traces::OWN_NAME;
 
@@ -70,7 +71,9 @@ impl Recipe {
         let base = self.project.clone().map_or_else(scry_home::user_home, Ok)?;
         let project = base.display().to_string();
         let place = |name: &str| match name {
-            "CLAUDE_PROJECT_DIR" | "workspaceFolder" => Some(project.clone()),
+            "CLAUDE_PROJECT_DIR" | "workspaceFolder" | "workspaceRoot" | "workspacePath" => {
+                Some(project.clone())
+            }
             "workspaceFolderBasename" => Some(base.file_name()?.display().to_string()),
             "userHome" => Some(scry_home::user_home().ok()?.display().to_string()),
             "pathSeparator" | "/" => Some(std::path::MAIN_SEPARATOR.into()),
@@ -83,11 +86,12 @@ impl Recipe {
             true => variables::expand(text, &lookup, &mut missing),
             false => text.clone(),
         };
-        let command: Vec<_> = self.command.iter().map(&mut expand).collect();
+        let path = |text: &String| if self.expands_home { variables::from_home(text) } else { text.clone() };
+        let command: Vec<_> = self.command.iter().map(|word| expand(&path(word))).collect();
         let remote = self.remote.as_ref().map(|remote| remote::expanded(remote, &mut expand));
-        let mut env = environment.added();
-        env.extend(self.env.iter().map(|(name, value)| (name.clone(), expand(value))));
-        let cwd = self.cwd.as_ref().map_or_else(|| base.clone(), |cwd| base.join(expand(cwd)));
+        let own: Vec<_> = self.env.iter().map(|(name, value)| (name.clone(), expand(value))).collect();
+        let env_file = self.env_file.as_ref().map(|file| base.join(expand(&path(file))));
+        let cwd = self.cwd.as_ref().map_or_else(|| base.clone(), |cwd| base.join(expand(&path(cwd))));
         if !missing.is_empty() {
             return Err(Error::Unresolved { server: self.name.clone(), names: missing });
         }
@@ -96,6 +100,11 @@ impl Recipe {
             return Err(Error::NoDirectory { path: cwd });
         }
 
+        let mut env = environment.added();
+        if let Some(file) = env_file {
+            env.extend(self.variables_in(&file)?);
+        }
+        env.extend(own);
         env.insert("SCRY_AGENT".into(), CLIENT_NAME.into());
         env.insert("CLAUDE_PROJECT_DIR".into(), project.clone());
         // Run from an agent's shell, Scry's calls are still no part of that agent's session.
@@ -130,6 +139,15 @@ impl Recipe {
             remote,
             entry,
         })
+    }
+
+    fn variables_in(&self, file: &Path) -> Result<Vec<(String, String)>, Error> {
+        let cause = match ConfigFile::read(file) {
+            Ok(file) => return Ok(env_file::parse(file.text.trim_start_matches('\u{feff}'))),
+            Err(scry_configs::Error::NotFound { .. }) => format!("{} does not exist", file.display()),
+            Err(error) => error.to_string(),
+        };
+        Err(Error::EnvFile { server: self.name.clone(), cause })
     }
 }
 

@@ -9,6 +9,7 @@
 
 mod client;
 mod compare;
+mod env_file;
 mod environment;
 mod error;
 mod launch;
@@ -33,6 +34,7 @@ pub use probe::Probe;
 pub use replay::Recorded;
 pub use target::{CommandTarget, Recipe, Target};
 pub use validation::{InputFault, validate};
+pub use variables::expand;
 pub use workbench::{
     Bench, BenchView, LogLine, NewServer, ServerKey, ServerListing, Workbench, list_servers,
 };

@@ -23,6 +23,8 @@ pub(crate) fn configured(server: RemoteServer) -> Remote {
 pub(crate) fn expanded(remote: &Remote, mut expand: impl FnMut(&String) -> String) -> Remote {
     let mut remote = remote.clone();
     let Remote { url, headers, oauth, .. } = &mut remote;
+    let is_optional = |value: &String| value.starts_with("${") && value.ends_with(":-}");
+    headers.retain(|(_, value)| !is_optional(value) || !expand(value).trim().is_empty());
     let texts = headers.iter_mut().map(|(_, value)| value).chain(&mut oauth.scopes);
     for text in [url].into_iter().chain(texts).chain(&mut oauth.client_id).chain(&mut oauth.client_secret) {
         *text = expand(text);

@@ -38,11 +38,15 @@ pub struct Recipe {
     pub command: Vec<String>,
     pub remote: Option<Remote>,
     pub env: Vec<(String, String)>,
+    /// Relative to the project, like `cwd`.
+    pub env_file: Option<String>,
     /// Relative to the project.
     pub cwd: Option<String>,
     pub project: Option<PathBuf>,
     /// False for words that a shell has expanded already.
     pub has_placeholders: bool,
+    /// Whether a word or a path that starts with `~` starts with the home folder.
+    pub expands_home: bool,
 }
 
 impl Target {
@@ -83,8 +87,10 @@ impl CommandTarget {
             command: self.command.clone(),
             remote: None,
             env: self.env.clone(),
+            env_file: None,
             cwd: None,
             project: self.cwd.clone(),
+            expands_home: false,
             has_placeholders: false,
         })
     }
@@ -94,9 +100,17 @@ impl Recipe {
     pub fn of(server: &ConfiguredServer, project: Option<&Path>) -> Result<Self, Error> {
         let (name, project) = (server.name.clone(), project.map(Into::into));
         match server.definition.clone() {
-            Definition::Stdio { command, env, cwd } => {
-                Ok(Self { name, command, remote: None, env, cwd, project, has_placeholders: true })
-            }
+            Definition::Stdio { command, env, env_file, cwd, has_placeholders, expands_home } => Ok(Self {
+                name,
+                command,
+                remote: None,
+                env,
+                env_file,
+                cwd,
+                project,
+                has_placeholders,
+                expands_home,
+            }),
             Definition::Remote(server) => Ok(Self {
                 name,
                 has_placeholders: true,
@@ -115,8 +129,10 @@ impl Recipe {
             command: vec![remote.url.clone()],
             remote: Some(remote),
             env: Vec::new(),
+            env_file: None,
             cwd: None,
             project,
+            expands_home: false,
             has_placeholders: false,
         }
     }

@@ -24,10 +24,20 @@ pub fn expand(text: &str, lookup: &dyn Fn(&str) -> Option<String>, missing: &mut
     expanded + rest
 }
 
+/// `text` with a `~` at its start, alone or before a separator, written as the home folder's placeholder.
+pub fn from_home(text: &str) -> String {
+    match text.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with(std::path::is_separator)) {
+        Some(rest) => format!("${{userHome}}{rest}"),
+        None => text.into(),
+    }
+}
+
 /// Anything else, such as `${1}` or `${file%.*}`, belongs to a shell script in the arguments.
 fn is_name(name: &str) -> bool {
-    name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
-        && name.chars().all(|c| c.is_ascii_alphanumeric() || "_:.-".contains(c))
+    // Scry reads no file that a config names this way, so the user is asked for its text.
+    name.starts_with("file:")
+        || (name.starts_with(|c: char| c.is_ascii_alphabetic() || c == '_')
+            && name.chars().all(|c| c.is_ascii_alphanumeric() || "_:.-".contains(c)))
 }
 
 #[cfg(test)]
@@ -52,7 +62,7 @@ mod tests {
 
     #[test]
     fn each_unset_name_is_reported_once() {
-        assert_eq!(expanded("${X} ${input:key} ${X}").1, ["X", "input:key"]);
+        assert_eq!(expanded("${X} ${input:key} ${X} ${file:~/key}").1, ["X", "input:key", "file:~/key"]);
     }
 
     #[test]

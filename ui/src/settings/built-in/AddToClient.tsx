@@ -1,10 +1,11 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Check } from "lucide-react";
-import { useState } from "react";
+import { useId, useState } from "react";
 import { useActions } from "../../actions/registry";
 import { type Addition, commands } from "../../bindings";
 import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
+import { Checkbox } from "../../components/Checkbox";
 import { Segmented } from "../../components/Segmented";
 import { refresh } from "../../data/client";
 import { dataOf } from "../../data/ipc";
@@ -18,7 +19,7 @@ export function AddToClient({ names, first }: { names: string[]; first: string }
   const [chosen, setChosen] = useState<{ target: Target; project: string | null }>();
   const targets = useTargets(project);
   const target = chosen?.project === project ? chosen.target : targets.data?.[0];
-  const addition = target && { server, file: target.file, project: target.project };
+  const addition = target && { server, file: target.file, project: target.project, shared: false };
 
   return (
     <div className="addition">
@@ -53,8 +54,10 @@ function Change({ addition }: { addition: Addition }) {
     staleTime: "static",
     gcTime: 0,
   });
+  const [shared, setShared] = useState(false);
+  const id = useId();
   const add = useMutation({
-    mutationFn: (fingerprint: string) => dataOf(commands.applyAddition(addition, fingerprint)),
+    mutationFn: (fingerprint: string) => dataOf(commands.applyAddition({ ...addition, shared }, fingerprint)),
     onSettled: () => {
       refresh();
       return plan.refetch();
@@ -63,7 +66,7 @@ function Change({ addition }: { addition: Addition }) {
   const name = `scry-${addition.server}`;
   const preview = plan.error ? undefined : plan.data;
   const diff = preview?.diffs[0];
-  const disabled = !diff || add.isPending;
+  const disabled = !diff || add.isPending || (preview?.tracked && !shared);
   const run = () => preview && add.mutate(preview.fingerprint);
   useActions("Built-in servers", [{ label: `Add ${name} as shown`, run, disabled }]);
 
@@ -91,6 +94,12 @@ function Change({ addition }: { addition: Addition }) {
       )}
       <DiffView diff={diff} />
       <div className="addition-row">
+        {preview.tracked && (
+          <>
+            <Checkbox id={id} checked={shared} onChange={setShared} />
+            <label htmlFor={id}>Edit it anyway</label>
+          </>
+        )}
         <Button disabled={disabled} onClick={run}>
           Add {name}
         </Button>

@@ -1,4 +1,6 @@
-use std::ffi::OsString;
+mod private_copy;
+
+use std::{ffi::OsString, path::PathBuf};
 
 use scry_home::DataDir;
 use scry_relay::Relay;
@@ -23,6 +25,9 @@ pub struct Args {
     /// Mask its headers' values and its tokens in what a remote server says
     #[arg(long, hide = true, conflicts_with = "command")]
     mask_secrets: bool,
+    /// The .mcp.json of which this entry is a private copy
+    #[arg(long, hide = true, requires = "name")]
+    copy_of: Option<PathBuf>,
     /// A remote server
     #[arg(long = "url", value_name = "URL", conflicts_with = "command")]
     address: Option<String>,
@@ -39,6 +44,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: Result<DataDir, scry_home::Error>) -> ! {
+        if let (Some(origin), Some(name), Ok(data)) = (&self.copy_of, &self.name, &data) {
+            private_copy::follow(data, name, origin);
+        }
         let from_variable = self.url_env.map(|variable| value_of(&variable, "the server's URL".into()));
         if let Some(url) = self.address.map(Ok).or(from_variable) {
             let (remote, fault) = self.remote.read(url.as_deref().unwrap_or_default());

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use scry_configs::WrapAction;
+use scry_configs::{WrapAction, WrapMode};
 use scry_home::DataDir;
 
 use super::wrap::selection::Selection;
@@ -14,10 +14,13 @@ use super::wrap::selection::Selection;
 pub struct Args {
     #[command(flatten)]
     selection: Selection,
+    /// In a file that git tracks, also the entries that somebody else has wrapped
+    #[arg(long)]
+    shared: bool,
 }
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        self.selection.run(data, WrapAction::Unwrap, None, false)
+        self.selection.run(data, WrapAction::Unwrap, self.shared.then_some(WrapMode::Shared), false)
     }
 }

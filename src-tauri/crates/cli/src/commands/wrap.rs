@@ -8,8 +8,8 @@ use scry_home::DataDir;
 
 /// Put the recording relay in front of a config's servers
 ///
-/// Prints the diff, keeps a backup, and changes only how each entry is started. When git tracks a
-/// .mcp.json and Claude Code knows the project, the default is --private.
+/// Prints the diff, keeps a backup, and changes only how each entry is started. A file that git tracks
+/// changes only with --shared; for a tracked .mcp.json the default is --private.
 #[derive(clap::Args)]
 #[command(
     after_help = "Examples:\n  scry wrap --dry-run\n  scry wrap ~/code/shop --server github\n  scry wrap --all --remote"

@@ -60,7 +60,7 @@ pub fn wrap(entry: &Entry, remote: &Remote, relay: &str, relay_options: &[String
     let mut forwarded = Vec::new();
     if let Some(keys) = &dialect.by_variable {
         let named = || pairs(&body[keys.headers]);
-        options.headers.extend(named().map(|(name, variable)| (name.into(), variable.into())));
+        options.optional_headers.extend(named().map(|(name, variable)| (name.into(), variable.into())));
         options.bearer_variable = body[keys.bearer].as_str().map(String::from);
         forwarded.extend(named().map(|(_, variable)| variable).chain(body[keys.bearer].as_str()).map(quote));
         [keys.headers, keys.bearer, keys.forwarded].iter().for_each(|key| editor.remove(&[key]));
@@ -97,13 +97,14 @@ pub fn server(entry: &Entry) -> Option<RemoteServer> {
         Some(value) => value.to_owned(),
         None => entry.dialect.placeholders.of(variable),
     };
-    let url = options.url.or(options.url_variable.as_deref().map(value))?;
-    let headers = options.headers.iter().map(|(name, variable)| (name.clone(), value(variable)));
-    let bearer = options.bearer_variable.map(|variable| remote::bearer_header(&value(&variable)));
+    let url = options.url.clone().or(options.url_variable.as_deref().map(value))?;
+    let headers = options.all_headers().map(|(name, variable)| (name.clone(), value(variable)));
+    let bearer = options.bearer_variable.as_deref().map(|variable| remote::bearer_header(&value(variable)));
+    let headers = headers.chain(bearer).collect();
     Some(RemoteServer {
         transport: options.transport.unwrap_or(if url.starts_with("ws") { "ws" } else { "http" }),
         url,
-        headers: headers.chain(bearer).collect(),
+        headers,
         oauth: OAuthSettings {
             client_id: options.client_id,
             client_secret: options.secret_variable.as_deref().map(value),

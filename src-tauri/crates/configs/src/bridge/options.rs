@@ -10,6 +10,8 @@ pub struct Options {
     pub transport: Option<&'static str>,
     /// Each header's name, and its variable.
     pub headers: Vec<(String, String)>,
+    /// The same for those that are left out when their variable is not set.
+    pub optional_headers: Vec<(String, String)>,
     pub bearer_variable: Option<String>,
     pub client_id: Option<String>,
     pub secret_variable: Option<String>,
@@ -28,15 +30,13 @@ impl Options {
             let Some((flag, value)) = word.split_once('=').or_else(|| Some((word, words.next()?))) else {
                 break;
             };
+            let header = value.split_once('=').map(|(name, variable)| (name.to_owned(), variable.to_owned()));
             match flag {
                 "--url" => options.url = Some(value.into()),
                 "--url-env" => options.url_variable = Some(value.into()),
                 "--transport" => options.transport = transport_named(value),
-                "--header-env" => {
-                    options
-                        .headers
-                        .extend(value.split_once('=').map(|(name, variable)| (name.into(), variable.into())));
-                }
+                "--header-env" => options.headers.extend(header),
+                "--optional-header-env" => options.optional_headers.extend(header),
                 "--bearer-env" => options.bearer_variable = Some(value.into()),
                 "--oauth-client-id" => options.client_id = Some(value.into()),
                 "--oauth-client-secret-env" => options.secret_variable = Some(value.into()),
@@ -48,13 +48,18 @@ impl Options {
         options
     }
 
+    pub fn all_headers(&self) -> impl Iterator<Item = &(String, String)> {
+        self.headers.iter().chain(&self.optional_headers)
+    }
+
     pub fn words(&self) -> Vec<String> {
-        let headers = self.headers.iter().map(|(name, variable)| format!("{name}={variable}"));
-        let flags: [(&str, Vec<String>); 9] = [
+        let header = |(name, variable): &(String, String)| format!("{name}={variable}");
+        let flags: [(&str, Vec<String>); 10] = [
             ("--url", Vec::from_iter(self.url.clone())),
             ("--url-env", Vec::from_iter(self.url_variable.clone())),
             ("--transport", Vec::from_iter(self.transport.map(String::from))),
-            ("--header-env", headers.collect()),
+            ("--header-env", self.headers.iter().map(header).collect()),
+            ("--optional-header-env", self.optional_headers.iter().map(header).collect()),
             ("--bearer-env", Vec::from_iter(self.bearer_variable.clone())),
             ("--oauth-client-id", Vec::from_iter(self.client_id.clone())),
             ("--oauth-client-secret-env", Vec::from_iter(self.secret_variable.clone())),

@@ -92,7 +92,7 @@ fn holes(wrapped: &Entry) -> Vec<(String, String)> {
 }
 
 fn meaning(wrapped: &Entry) -> Option<String> {
-    let anyones = Relay { program: "scry".into(), data_dir: String::new() };
+    let anyones = Relay::new("scry", "");
     let mut value = wrapped.repointed(&anyones)?.value;
     let base = crate::entry::nesting(&value).0;
     let env = base.iter().chain([&wrapped.dialect.env]).try_fold(&mut value, |outer, key| outer.get_mut(key));

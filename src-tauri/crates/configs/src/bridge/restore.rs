@@ -102,7 +102,7 @@ fn restore_headers(entry: &Entry, editor: &mut Editor, options: &Options, anchor
     }
 
     let (own, inherited): (Vec<_>, Vec<_>) =
-        options.headers.iter().partition(|(_, variable)| value_of(variable).is_some());
+        options.all_headers().partition(|(_, variable)| value_of(variable).is_some());
     let is_all_of_env = editor.keys(&[env]).iter().eq(own.iter().map(|(_, variable)| variable));
     if is_all_of_env && !own.is_empty() && editor.can_rename(&[env]) && !editor.has(&[dialect.headers]) {
         own.iter().try_for_each(|(name, variable)| editor.rename(&[env, variable], name))?;

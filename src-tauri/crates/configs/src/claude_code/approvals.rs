@@ -4,6 +4,7 @@
 
 use std::path::Path;
 
+use super::scope_folder;
 use crate::{
     file::ConfigFile,
     git,
@@ -22,6 +23,10 @@ pub struct Approvals {
     all: Option<bool>,
     enabled: Vec<String>,
     disabled: Vec<String>,
+    /// Whether the user has accepted Claude Code's question about the folder.
+    is_trusted: bool,
+    /// What the settings that came with the repository approve.
+    committed: Vec<Approvals>,
 }
 
 impl Approvals {
@@ -35,25 +40,47 @@ impl Approvals {
             all: json::boolean(source, "enableAllProjectMcpServers"),
             enabled: names("enabledMcpjsonServers").collect(),
             disabled: names("disabledMcpjsonServers").chain(names("disabledMcpServers")).collect(),
+            is_trusted: json::boolean(source, "hasTrustDialogAccepted") == Some(true),
+            committed: Vec::new(),
         }
+    }
+
+    /// Adds what the user has said in another place, which has the last word.
+    pub fn add(&mut self, more: Self) {
+        self.all = more.all.or(self.all);
+        self.enabled.extend(more.enabled);
+        self.disabled.extend(more.disabled);
     }
 
     /// Adds the settings files, the most specific last. Any of them may refuse a server, but one
     /// that came with the repository speaks for its author, and cannot approve for this user.
     pub fn with_settings(mut self, user_settings: &Path, project: &Path) -> Self {
-        let (shared, local) =
-            (project.join(".claude/settings.json"), project.join(".claude/settings.local.json"));
-        for (path, is_the_users) in [(user_settings, true), (&shared, false), (&local, !git::tracks(&local))]
-        {
-            let Ok(file) = ConfigFile::read(path) else { continue };
-            let Ok(more) = file.parse().map(|root| Self::read(&root)) else { continue };
-            self.disabled.extend(more.disabled);
-            if is_the_users {
-                self.all = more.all.or(self.all);
-                self.enabled.extend(more.enabled);
+        let read = |path: &Path| Some(Self::read(&ConfigFile::read(path).ok()?.parse().ok()?));
+        self.add(read(user_settings).unwrap_or_default());
+        let mut locals = vec![project.to_owned(), scope_folder(project)];
+        locals.dedup();
+        let locals = locals.into_iter().map(|folder| (folder.join(".claude/settings.local.json"), true));
+        for (path, is_local) in [(project.join(".claude/settings.json"), false)].into_iter().chain(locals) {
+            match read(&path) {
+                Some(more) if is_local && !git::tracks(&path) => self.add(more),
+                Some(more) => {
+                    self.disabled.extend(more.disabled.clone());
+                    self.committed.push(more);
+                }
+                None => {}
             }
         }
         self
+    }
+
+    /// Whether Claude Code would start the shared entry without asking, whatever it holds by now.
+    pub fn starts_unasked(&self, server: &str) -> bool {
+        match self.of(server) {
+            Approval::Missing => {
+                self.is_trusted && self.committed.iter().any(|file| file.of(server) == Approval::Given)
+            }
+            approval => approval == Approval::Given,
+        }
     }
 
     pub fn of(&self, server: &str) -> Approval {

@@ -5,10 +5,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use super::Approvals;
+use super::{Approvals, scope_folder};
 use crate::{
     Error, Machine,
-    clients::STANDARD,
+    clients::{CLAUDE_CODE, PROJECT_FILE},
     config_path,
     edit::{self, Edit, Layout},
     encoding,
@@ -16,50 +16,116 @@ use crate::{
     file::ConfigFile,
     json::{self, Object, ObjectProp, Syntax, Value, quote, span},
     known::is_folder,
+    launch::Launch,
     source::Source,
+    tables,
 };
 
+const PROJECTS: &str = "projects";
 const SERVERS: &str = "mcpServers";
-/// How the key is written when Scry has to add it. The space tells unwrapping to take it out again.
-const ADDED_SERVERS: &str = "\"mcpServers\" :";
-/// The depths of a project's members and of its servers.
-const IN_PROJECT: usize = 3;
+/// The depth of a project's servers.
 const IN_SERVERS: usize = 4;
+
+/// One `.claude.json`, as far as it concerns one `.mcp.json`.
+pub struct State {
+    pub file: ConfigFile,
+    /// First the scope that Claude Code reads for that file, then any other that holds copies from it.
+    pub scopes: Vec<LocalScope>,
+    pub approvals: Approvals,
+}
 
 /// One project's local servers, and the edits planned to them.
 pub struct LocalScope {
-    pub file: ConfigFile,
     /// The entries as they were read.
     pub entries: Vec<Entry>,
-    pub approvals: Approvals,
-    project: Range<usize>,
+    key: String,
+    /// `None` while the file has no object for them.
+    range: Option<Range<usize>>,
     layout: Layout,
     original: String,
     servers: String,
 }
 
-impl LocalScope {
-    /// `None` if Claude Code does not know the project.
-    pub fn read(state: &Path, project: &Path) -> Result<Option<Self>, Error> {
-        let file = match ConfigFile::read(state) {
-            Err(Error::NotFound { .. }) => return Ok(None),
+impl State {
+    /// Neither the file nor the project's record in it has to exist yet.
+    pub fn read(path: &Path, shared: &Path) -> Result<Self, Error> {
+        let file = match ConfigFile::read(path) {
+            Err(Error::NotFound { .. }) => ConfigFile::blank(path, "{}\n")?,
             file => file?,
         };
         let root = file.parse()?;
-        let Some(record) = find_project(&root, project) else { return Ok(None) };
-        let (entries, servers) = match json::get(record, SERVERS) {
-            None => (Vec::new(), "{}".to_owned()),
+        let folder = shared.parent().unwrap_or(shared);
+        let (key, layout) = (project_key(&root, folder), Layout::of(&file.text, &root));
+        let record = json::descend(&root, &[PROJECTS, key.as_str()]);
+        let mut scopes = vec![LocalScope::read(&file, &key, record, &layout)?];
+        let mut approvals = record.map(Approvals::read).unwrap_or_default();
+        for other in projects(&root).into_iter().filter(|other| other.name.as_str() != key) {
+            let (name, record) = (other.name.as_str(), other.value.as_object());
+            // Earlier versions of Claude Code kept a record for each worktree and subfolder.
+            if is_folder(name.as_ref(), folder) {
+                approvals.add(record.map(Approvals::read).unwrap_or_default());
+            }
+            let holds_copy = |scope: &LocalScope| {
+                scope.entries.iter().any(|entry| entry.may_be_copy() && scope.origin_of(entry) == shared)
+            };
+            scopes.extend(LocalScope::read(&file, name, record, &layout).ok().filter(holds_copy));
+        }
+        Ok(Self { file, scopes, approvals })
+    }
+
+    /// What has been planned, as edits to the file.
+    pub fn edits(&self) -> Result<Vec<Edit>, Error> {
+        let mut changed = self.scopes.iter().filter(|scope| scope.servers != scope.original);
+        let (text, unusual) = (&self.file.text, || Error::UnusualLayout { path: self.file.path.clone() });
+        let Some(first) = changed.next() else { return Ok(Vec::new()) };
+        let mut edits = first.edits(text, first.range.clone()).ok_or_else(unusual)?;
+        // Two records that go may share a comma, so each further one is taken out of the result.
+        for scope in changed {
+            let after = edit::apply(text, &edits);
+            let range = json::descend(&json::reparse(&after), &scope.keys()).map(span);
+            let after = edit::apply(&after, &scope.edits(&after, range).ok_or_else(unusual)?);
+            edits = vec![edit::between(text, &after)];
+        }
+        Ok(edits)
+    }
+
+    /// What the edits come to, whatever else is saved to the file meanwhile.
+    pub fn meaning(&self) -> Vec<String> {
+        let between = |scope: &LocalScope| {
+            let edit = edit::between(&scope.original, &scope.servers);
+            [scope.key.clone(), scope.original[edit.range].to_owned(), edit.text]
+        };
+        self.scopes.iter().flat_map(between).collect()
+    }
+}
+
+impl LocalScope {
+    fn read(file: &ConfigFile, key: &str, record: Option<&Object>, layout: &Layout) -> Result<Self, Error> {
+        let (entries, range) = match record.and_then(|record| json::get(record, SERVERS)) {
+            None => (Vec::new(), None),
             Some(Value::Object(servers)) => {
-                (Entry::all(&file.text, servers, &STANDARD), file.text[span(servers)].into())
+                (Entry::all(&file.text, servers, &CLAUDE_CODE), Some(span(servers)))
             }
             Some(other) => {
                 let syntax = Syntax::at(&file.text, span(other).start, "expected an object, { … }");
-                return Err(Error::broken(state)(syntax));
+                return Err(Error::broken(&file.path)(syntax));
             }
         };
-        let (approvals, project, layout) =
-            (Approvals::read(record), span(record), Layout::of(&file.text, &root));
-        Ok(Some(Self { file, entries, approvals, project, layout, original: servers.clone(), servers }))
+        let servers = range.clone().map_or("{}", |range| &file.text[range]).to_owned();
+        Ok(Self {
+            entries,
+            key: key.into(),
+            range,
+            layout: layout.clone(),
+            original: servers.clone(),
+            servers,
+        })
+    }
+
+    /// The file that `entry` was made from, if it is a private copy.
+    pub fn origin_of(&self, entry: &Entry) -> PathBuf {
+        let named = entry.launch().and_then(Launch::copy_of).map(PathBuf::from);
+        named.unwrap_or_else(|| config_path(&Path::new(&self.key).join(PROJECT_FILE)))
     }
 
     /// Adds or replaces an entry with one from another file, as plain JSON in this file's layout.
@@ -86,26 +152,22 @@ impl LocalScope {
         self.servers = edit::apply(&self.servers, &edits);
     }
 
-    /// What has been planned, as edits to the file.
-    pub fn edits(&self) -> Vec<Edit> {
-        if self.servers == self.original {
-            return Vec::new();
-        }
-        let text = &self.file.text[self.project.clone()];
-        let record = json::reparse(text);
-        let edits = match json::member(&record, SERVERS) {
-            Some(member) if self.servers == "{}" && text[span(member)].starts_with(ADDED_SERVERS) => {
-                self.layout.remove(text, &record, member, IN_PROJECT)
-            }
-            // Only what differs, so that a plan for the user's own local entries does not outdate this one.
-            Some(member) => {
-                vec![edit::between(&self.original, &self.servers).shifted(span(&member.value).start)]
-            }
-            None => {
-                vec![self.layout.append(&record, &format!("{ADDED_SERVERS} {}", self.servers), IN_PROJECT)]
-            }
+    fn keys(&self) -> [String; 3] {
+        [PROJECTS, self.key.as_str(), SERVERS].map(String::from)
+    }
+
+    /// The keys that Scry has to add are marked, and go again with the last copy.
+    fn edits(&self, text: &str, range: Option<Range<usize>>) -> Option<Vec<Edit>> {
+        let keys = self.keys();
+        let Some(range) = range else {
+            let members = self.servers[1..self.servers.len() - 1].trim();
+            return Some(vec![tables::add_members(text, &keys, |_| members.into())?]);
         };
-        edits.into_iter().map(|edit| edit.shifted(self.project.start)).collect()
+        if self.servers == "{}" && tables::was_added(&text[..range.start]) {
+            return tables::removal(text, &keys[..2], SERVERS);
+        }
+        // Only what differs, so that a plan for the user's own local entries does not outdate this one.
+        Some(vec![edit::between(&self.original, &self.servers).shifted(range.start)])
     }
 }
 
@@ -117,17 +179,17 @@ pub fn files_with_copies(machine: &Machine, state: &Path) -> Vec<PathBuf> {
     entries.iter().flatten().filter_map(|entry| machine.copied_from(entry)).collect()
 }
 
-fn projects<'o, 't>(root: &'o Object<'t>) -> Vec<&'o ObjectProp<'t>> {
-    json::get(root, "projects").and_then(Value::as_object).map(json::members).unwrap_or_default()
+/// The key of the local scope that Claude Code reads in `folder`, whether `root` has it yet or not.
+pub fn project_key(root: &Object, folder: &Path) -> String {
+    let (folder, projects) = (scope_folder(folder), projects(root));
+    // Claude Code writes forward slashes on Windows too, and may have left both spellings.
+    let spelled = folder.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
+    let keys = || projects.iter().map(|project| project.name.as_str());
+    let known =
+        keys().find(|key| *key == spelled).or_else(|| keys().find(|key| is_folder(key.as_ref(), &folder)));
+    known.map_or(spelled, String::from)
 }
 
-fn find_project<'o, 't>(root: &'o Object<'t>, project: &Path) -> Option<&'o Object<'t>> {
-    let projects = projects(root);
-    // Claude Code writes forward slashes on Windows too, and may have left both spellings.
-    let spelled = project.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-    let exact = projects.iter().find(|key| key.name.as_str() == spelled);
-    exact
-        .or_else(|| projects.iter().find(|key| is_folder(key.name.as_str().as_ref(), project)))?
-        .value
-        .as_object()
+fn projects<'o, 't>(root: &'o Object<'t>) -> Vec<&'o ObjectProp<'t>> {
+    json::get(root, PROJECTS).and_then(Value::as_object).map(json::members).unwrap_or_default()
 }

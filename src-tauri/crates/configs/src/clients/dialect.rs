@@ -23,7 +23,15 @@ pub struct Dialect {
     pub by_variable: Option<VariableKeys>,
     /// Whether `auth` may hold `{"type": "bearer", "token": …}`.
     pub bearer_auth: bool,
+    /// Whether the client keeps an OAuth client's secret in its keychain rather than in the entry.
+    pub keeps_client_secret: bool,
     pub placeholders: Placeholders,
+    /// Whether `${…}` in a command's words and variables is only text to the client.
+    pub is_literal: bool,
+    /// Whether a word that starts with `~` starts with the home folder.
+    pub expands_home: bool,
+    /// For a file that defines one server, the key at its top that holds the name.
+    pub named_by: Option<&'static str>,
     /// Whether the table also holds settings for servers that come with the client or an extension.
     pub has_builtins: bool,
     /// The keys that lead from the file's top to a list of servers that are turned off.
@@ -96,13 +104,21 @@ pub const STANDARD: Dialect = Dialect {
     oauth: OAUTH,
     by_variable: None,
     bearer_auth: false,
+    keeps_client_secret: false,
     placeholders: Placeholders::Braced,
+    is_literal: false,
+    expands_home: false,
+    named_by: None,
     has_builtins: false,
     excluded: &[],
 };
 
-pub const CLAUDE_CODE: Dialect =
-    Dialect { typed: true, oauth: OAuthKeys { joins_scopes: true, ..OAUTH }, ..STANDARD };
+pub const CLAUDE_CODE: Dialect = Dialect {
+    typed: true,
+    keeps_client_secret: true,
+    oauth: OAuthKeys { joins_scopes: true, ..OAUTH },
+    ..STANDARD
+};
 
 pub const CURSOR: Dialect = Dialect {
     oauth: OAuthKeys {
@@ -113,17 +129,31 @@ pub const CURSOR: Dialect = Dialect {
         ..OAUTH
     },
     placeholders: Placeholders::Prefixed,
+    expands_home: true,
     ..STANDARD
 };
 
-pub const VS_CODE: Dialect = Dialect { typed: true, placeholders: Placeholders::Prefixed, ..STANDARD };
+pub const VS_CODE: Dialect = Dialect {
+    typed: true,
+    keeps_client_secret: true,
+    expands_home: true,
+    placeholders: Placeholders::Prefixed,
+    ..STANDARD
+};
 
 pub const WINDSURF: Dialect = Dialect { url: "serverUrl", placeholders: Placeholders::Prefixed, ..STANDARD };
 
-pub const ZED: Dialect = Dialect { oauth: SNAKE_OAUTH, has_builtins: true, ..STANDARD };
+pub const ZED: Dialect = Dialect {
+    oauth: SNAKE_OAUTH,
+    keeps_client_secret: true,
+    is_literal: true,
+    has_builtins: true,
+    ..STANDARD
+};
 
 pub const CODEX: Dialect = Dialect {
     headers: "http_headers",
+    is_literal: true,
     oauth: OAuthKeys { scopes: &["scopes"], ..SNAKE_OAUTH },
     by_variable: Some(VariableKeys {
         headers: "env_http_headers",
@@ -184,6 +214,9 @@ pub const ENDPOINTS: Dialect = Dialect {
 /// The top of a plugin's `.mcp.json`, which may also hold other things than entries.
 pub const LOOSE: Dialect = Dialect { has_builtins: true, ..CLAUDE_CODE };
 
+/// The `server` of a Claude Desktop extension's manifest, whose `mcp_config` is the entry.
+pub const MANIFEST: Dialect = Dialect { named_by: Some("name"), has_builtins: true, ..STANDARD };
+
 impl Placeholders {
     /// How the client refers to a variable of its environment.
     pub fn of(self, variable: &str) -> String {
@@ -197,7 +230,8 @@ impl Placeholders {
 
     /// `text` with each variable spelled `${NAME}`. Other spellings that start with `${` stay.
     pub fn standardize(self, text: &str) -> String {
-        let (mut standard, mut rest) = (String::new(), text);
+        let text = if self == Self::Bare { text.replace("{file:", "${file:") } else { text.into() };
+        let (mut standard, mut rest) = (String::new(), text.as_str());
         while let Some(first) = rest.chars().next() {
             match self.variable_at(rest).filter(|_| !standard.ends_with('$')) {
                 Some((name, after)) => {
@@ -243,7 +277,7 @@ mod tests {
             (Braced, "$A ${B:-c}", "$A ${B:-c}"),
             (Prefixed, "Bearer ${env:A} ${input:key}", "Bearer ${A} ${input:key}"),
             (Shell, "$A_1/é ${B:-c} $1 $", "${A_1}/é ${B:-c} $1 $"),
-            (Bare, "{env:A}{env:B} {file:x} {env:", "${A}${B} {file:x} {env:"),
+            (Bare, "{env:A}{env:B} {file:x} {env:", "${A}${B} ${file:x} {env:"),
             (Doubled, "${{ secrets.A }}", "${A}"),
         ];
         for (style, text, expected) in cases {

@@ -2,11 +2,12 @@
 
 mod dialect;
 mod locate;
+pub mod settings;
 mod table;
 
-pub use dialect::{Dialect, Placeholders, STANDARD};
+pub use dialect::{CLAUDE_CODE, Dialect, Placeholders, STANDARD};
 pub use locate::{Os, matches};
-pub use table::{ANY, CLIENTS};
+pub use table::{ANY, CLAUDE_CODE_NAME, CLIENTS, CODEX_NAME, QWEN_NAME, VS_CODE_NAME};
 
 use crate::ConfigScope;
 

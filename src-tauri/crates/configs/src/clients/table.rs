@@ -10,10 +10,10 @@ use super::{
 };
 use crate::ConfigScope::{self, Agent, Managed, Plugin, User};
 
-const ALL: &[Os] = &[Linux, Mac, Windows];
-const UNIX: &[Os] = &[Linux, Mac];
+pub(super) const ALL: &[Os] = &[Linux, Mac, Windows];
+pub(super) const UNIX: &[Os] = &[Linux, Mac];
 
-const fn at(
+pub(super) const fn at(
     scope: ConfigScope,
     systems: &'static [Os],
     root: Root,
@@ -43,6 +43,7 @@ const IN_CLAUDE_PROJECT: &[Table] = &[under(MCP_SERVERS, &CLAUDE_CODE), under(&[
 const IN_CLAUDE_STATE: &[Table] =
     &[under(MCP_SERVERS, &CLAUDE_CODE), under(&["projects", EACH_PROJECT, "mcpServers"], &CLAUDE_CODE)];
 const IN_PLUGIN: &[Table] = &[under(MCP_SERVERS, &CLAUDE_CODE), under(&[], &LOOSE)];
+const IN_MANIFEST: &[Table] = &[under(&["server"], &MANIFEST)];
 const IN_CURSOR: &[Table] = &[under(MCP_SERVERS, &CURSOR)];
 const IN_CODE: &[Table] = &[under(&["servers"], &VS_CODE)];
 const IN_CODE_SETTINGS: &[Table] = &[under(&["mcp", "servers"], &VS_CODE)];
@@ -56,8 +57,15 @@ const IN_GOOSE: &[Table] = &[under(&["extensions"], &GOOSE)];
 const IN_CONTINUE: &[Table] = &[under(MCP_SERVERS, &CONTINUE)];
 
 pub(super) const XDG: Root = Variable("XDG_CONFIG_HOME", &Home, ".config");
-const CLAUDE_DIR: Root = Variable("CLAUDE_CONFIG_DIR", &Home, ".claude");
+pub(super) const CLAUDE_DIR: Root = Variable("CLAUDE_CONFIG_DIR", &Home, ".claude");
 const GEMINI_HOME: Root = Variable("GEMINI_CLI_HOME", &Home, "");
+pub(super) const QWEN_HOME: Root = Variable("QWEN_HOME", &Home, ".qwen");
+const LOCAL_APPS: Root = Variable("LOCALAPPDATA", &Home, "AppData/Local");
+
+pub const CLAUDE_CODE_NAME: &str = "Claude Code";
+pub const VS_CODE_NAME: &str = "VS Code";
+pub const CODEX_NAME: &str = "Codex";
+pub const QWEN_NAME: &str = "Qwen Code";
 
 /// For a file in no known place. Its content tells its shape.
 pub const ANY: Client = Client {
@@ -80,7 +88,7 @@ pub const ANY: Client = Client {
 
 #[rustfmt::skip]
 pub const CLIENTS: &[Client] = &[
-    Client { name: Some("Claude Code"), restart: "Restart Claude Code", places: &[
+    Client { name: Some(CLAUDE_CODE_NAME), restart: "Restart Claude Code", places: &[
         project(PROJECT_FILE, IN_CLAUDE_PROJECT),
         user(Variable("CLAUDE_CONFIG_DIR", &Home, ""), ".claude.json", IN_CLAUDE_STATE),
         at(Plugin, ALL, CLAUDE_DIR, "plugins/cache/*/.mcp.json", IN_PLUGIN),
@@ -96,15 +104,18 @@ pub const CLIENTS: &[Client] = &[
         at(Managed, &[Windows], System, "Program Files/ClaudeCode/managed-mcp.json", IN_CLAUDE),
     ] },
     Client { name: Some("Claude Desktop"), restart: "Quit Claude Desktop fully and start it again", places: &[
-        at(User, &[Windows], Variable("LOCALAPPDATA", &Home, "AppData/Local"),
+        at(User, &[Windows], LOCAL_APPS,
             "Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json", PLAIN),
         user(Below(&Apps, "Claude"), "claude_desktop_config.json", PLAIN),
+        at(Plugin, ALL, Apps, "Claude/Claude Extensions/*/manifest.json", IN_MANIFEST),
+        at(Plugin, &[Windows], LOCAL_APPS,
+            "Packages/Claude_*/LocalCache/Roaming/Claude/Claude Extensions/*/manifest.json", IN_MANIFEST),
     ] },
     Client { name: Some("Cursor"), restart: "Restart Cursor", places: &[
         project(".cursor/mcp.json", IN_CURSOR),
         user(Home, ".cursor/mcp.json", IN_CURSOR),
     ] },
-    Client { name: Some("VS Code"), restart: "Restart the servers in VS Code, and trust them again", places: &[
+    Client { name: Some(VS_CODE_NAME), restart: "Restart the servers in VS Code, and trust them again", places: &[
         project(".vscode/mcp.json", IN_CODE),
         project(".vscode/settings.json", IN_CODE_SETTINGS),
         user(Apps, "Code|Code - Insiders|VSCodium/User/mcp.json", IN_CODE),
@@ -124,7 +135,7 @@ pub const CLIENTS: &[Client] = &[
         at(User, &[Mac], Home, ".config/zed/settings.json", IN_ZED),
         at(User, &[Windows], Apps, "Zed/settings.json", IN_ZED),
     ] },
-    Client { name: Some("Codex"), restart: "Restart Codex", places: &[
+    Client { name: Some(CODEX_NAME), restart: "Restart Codex", places: &[
         project(".codex/config.toml", IN_CODEX),
         user(Variable("CODEX_HOME", &Home, ".codex"), "config.toml", IN_CODEX),
         at(Managed, UNIX, System, "etc/codex/config.toml|managed_config.toml", IN_CODEX),
@@ -136,6 +147,10 @@ pub const CLIENTS: &[Client] = &[
         at(Managed, &[Linux], System, "etc/gemini-cli/settings.json", IN_GEMINI),
         at(Managed, &[Mac], System, "Library/Application Support/GeminiCli/settings.json", IN_GEMINI),
         at(Managed, &[Windows], System, "ProgramData/gemini-cli/settings.json", IN_GEMINI),
+    ] },
+    Client { name: Some(QWEN_NAME), restart: "Restart Qwen Code", places: &[
+        project(".qwen/settings.json", IN_GEMINI),
+        user(QWEN_HOME, "settings.json", IN_GEMINI),
     ] },
     Client { name: Some("Cline"), restart: "Restart the servers in Cline", places: &[
         user(Variable("CLINE_MCP_SETTINGS_PATH", &Home, ".cline/data/settings/cline_mcp_settings.json"), "", IN_CLINE),

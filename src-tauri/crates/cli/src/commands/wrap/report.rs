@@ -11,6 +11,8 @@ use crate::terminal::{self, say};
 
 pub const NEEDS_REMOTE: &str = "A remote server is wrapped only with --remote, because the bridge then takes sign-in over from the client";
 
+pub const NEEDS_SHARED: &str = "Git tracks it, so it changes only with --shared";
+
 pub fn json(request: &Request, outcome: &Outcome) -> serde_json::Result<serde_json::Value> {
     let mut object = match &outcome.preview {
         Some(preview) => serde_json::to_value(preview)?,
@@ -28,7 +30,8 @@ pub fn json(request: &Request, outcome: &Outcome) -> serde_json::Result<serde_js
 
 pub fn summary(action: WrapAction, outcome: &Outcome) -> io::Result<()> {
     let Some(preview) = &outcome.preview else { return Ok(()) };
-    let is_private = action == WrapAction::Wrap && preview.mode == WrapMode::Private;
+    let is_private =
+        action == WrapAction::Wrap && preview.mode == WrapMode::Private && preview.can_be_private;
     say(format_args!(
         "{}{}",
         preview.file,
@@ -49,8 +52,12 @@ pub fn summary(action: WrapAction, outcome: &Outcome) -> io::Result<()> {
             row.name
         ))?;
     }
+    if preview.servers.iter().any(|row| row.needs_shared) {
+        say(format_args!("This file is left alone. {NEEDS_SHARED}."))?;
+    }
     match &outcome.applied {
         _ if preview.servers.is_empty() => say("It lists no servers."),
+        _ if preview.diffs.is_empty() && preview.servers.iter().any(|row| row.needs_shared) => Ok(()),
         _ if preview.diffs.is_empty() => say("Nothing to change."),
         None => say("Dry run: nothing was written."),
         Some(applied) => {

@@ -60,14 +60,12 @@ impl Selection {
             let mut plan = Plan::new(&machine, &request);
             if is_personal && matches!(plan, Err(Error::PrivateNeedsProject { .. })) {
                 request.mode = None;
-                plan = match Plan::new(&machine, &request) {
-                    Ok(shared) if shared.preview.tracked => plan,
-                    shared => shared,
-                };
+                plan = Plan::new(&machine, &request);
             }
             match plan {
                 Err(error) if !named && error.means_no_servers() => {}
-                Ok(plan) if !named && !plan.is_of_interest(&machine) => {}
+                Ok(plan) if !named && !plan.is_of_interest(&machine) && !self.names_one_of(&plan.preview) => {
+                }
                 plan => previews.push((plan.map(|plan| plan.preview), request)),
             }
         }
@@ -120,9 +118,29 @@ impl Selection {
             let all = scry_configs::requests_for_all(machine, Some(&here[0]), action);
             requests.extend(all.into_iter().map(|request| (request, false)));
         }
+        if action == WrapAction::Unwrap
+            && self.files.is_empty()
+            && !self.all
+            && !self.is_wrapped_in(machine, &requests)
+        {
+            let in_reach = scry_configs::requests_in_reach(machine, &here[0], action);
+            requests = in_reach.into_iter().map(|request| (request, false)).collect();
+        }
         let mut seen = BTreeSet::new();
         requests.retain(|(request, _)| seen.insert((request.file.clone(), request.project.clone())));
         requests
+    }
+
+    /// Whether `requests` can unwrap each named server. An error that names a server does not know its file.
+    fn is_wrapped_in(&self, machine: &Machine, requests: &[(Request, bool)]) -> bool {
+        self.servers.iter().all(|name| {
+            let mut plans = requests.iter().filter_map(|(request, _)| Plan::new(machine, request).ok());
+            plans.any(|plan| plan.preview.servers.iter().any(|row| row.name == *name && row.offer.is_some()))
+        })
+    }
+
+    fn names_one_of(&self, preview: &Preview) -> bool {
+        preview.servers.iter().any(|row| self.servers.contains(&row.name))
     }
 
     fn check_names<'a>(&self, previews: impl Iterator<Item = &'a Preview>) -> anyhow::Result<()> {
@@ -172,7 +190,7 @@ impl Selection {
         let mut refused = false;
         for row in rows.filter(|row| request.action == WrapAction::Wrap && self.servers.contains(&row.name)) {
             let reason = match (row.state, &row.note) {
-                _ if row.picked || row.snippet.is_some() => continue,
+                _ if row.picked || row.snippet.is_some() || row.needs_shared => continue,
                 (ServerState::Remote, _) if row.offer.is_some() => report::NEEDS_REMOTE,
                 (ServerState::Wrapped | ServerState::Private, _) | (_, None) => continue,
                 (_, Some(note)) => note,
@@ -190,13 +208,25 @@ impl Selection {
         let is_left = preview.servers.iter().filter(is_meant).any(|row| match request.action {
             WrapAction::Wrap => row.snippet.is_some() && !(self.all && self.servers.is_empty()),
             WrapAction::Unwrap => {
-                row.offer.is_none() && matches!(row.state, ServerState::Wrapped | ServerState::Misdirected)
+                let is_wrapped = matches!(row.state, ServerState::Wrapped | ServerState::Misdirected);
+                is_wrapped && row.offer.is_none() && !row.needs_shared
             }
         });
         if is_left {
             let reason = preview.locked.as_deref().unwrap_or("Scry cannot edit one of its entries");
             terminal::warn(format_args!("{} has to be edited by hand. {reason}", preview.file));
         }
-        is_left
+        // Of a whole folder, it is usual that some files are tracked.
+        let is_named = !self.servers.is_empty()
+            || self
+                .files
+                .iter()
+                .any(|file| file.is_file() && scry_configs::config_path(file) == request.file);
+        let is_refused =
+            is_named && preview.servers.iter().filter(is_meant).any(|row| row.needs_shared && !row.picked);
+        if is_refused {
+            terminal::warn(format_args!("{} was left alone. {}", preview.file, report::NEEDS_SHARED));
+        }
+        is_left || is_refused
     }
 }
