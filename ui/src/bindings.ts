@@ -213,6 +213,8 @@ export type Addition = {
 	file: string,
 	/**  With `.claude.json`, the project whose local scope takes the entry. Without it, the user scope does. */
 	project: string | null,
+	/**  Whether the user has chosen to edit the file although git tracks it. */
+	shared: boolean,
 };
 
 /**  A config that can take a built-in server. */
@@ -1408,7 +1410,7 @@ export type Preview = {
 	locked: string | null,
 	tracked: boolean,
 	mode: WrapMode,
-	/**  Whether Claude Code knows the project, so that private mode is possible. */
+	/**  Whether its servers can be wrapped through private copies. */
 	canBePrivate: boolean,
 	servers: ServerRow[],
 	/**  One for each file that would be written. */
@@ -1556,7 +1558,7 @@ export type Request = {
 	file: string,
 	/**  The servers that the user picked, by name or id. Without a list Scry takes those it safely can. */
 	servers: string[] | null,
-	/**  Without one, private if git tracks the file and Claude Code knows the project. */
+	/**  Only with [`WrapMode::Shared`] does a file that git tracks change, unless to undo this user's own edit. */
 	mode: WrapMode | null,
 	/**  Whether the user has chosen to put remote servers behind the bridge. */
 	remote: boolean,
@@ -1696,6 +1698,10 @@ export type ServerRow = {
 	offer: Step | null,
 	/**  Whether this plan does it. */
 	picked: boolean,
+	/**  Whether wrapping may stop it from working, so that it has to be picked by itself. */
+	risky: boolean,
+	/**  Whether it is left only because git tracks its file. */
+	needsShared: boolean,
 	snippet: Snippet | null,
 };
 
@@ -2176,7 +2182,7 @@ export type WrapAction = "wrap" | "unwrap";
 export type WrapMode = 
 /**  Edit the file itself. */
 "shared" | 
-/**  Keep a wrapped copy in Claude Code's local scope, and leave the file alone. */
+/**  Leave the file alone. For a `.mcp.json`, keep wrapped copies in Claude Code's local scope. */
 "private";
 
 /* Tauri Specta runtime */
