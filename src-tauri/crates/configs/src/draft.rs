@@ -211,7 +211,7 @@ impl Draft {
 fn choose(inputs: Inputs, row: &mut ServerRow, entry: &Entry, offer: Option<Offer>) -> Option<Offer> {
     let (Inputs { machine, request, source, relay, is_protected, .. }, mut offer) = (inputs, offer?);
     if source.lock().is_some() {
-        row.snippet = Snippet::between(entry, &offer.shared?, Format::of(&source.path), &machine.redactor);
+        row.snippet = Snippet::between(entry, &offer.shared?, Format::of(&source.path), machine.redactor());
         return None;
     }
     // An entry that names this user's relay is their own edit, and taking it back needs no second choice.
@@ -241,7 +241,7 @@ fn describe(machine: &Machine, entry: &Entry, state: crate::ServerState) -> Serv
     let launch = match (&entry.kind, bridge::server(entry)) {
         (_, Some(server)) => machine.mask_url(&server.url),
         (Kind::Remote(remote), _) => machine.mask_url(&remote.server.url),
-        (Kind::Stdio(launch), _) => mask::words(&machine.redactor, &launch.server_words()).join(" "),
+        (Kind::Stdio(launch), _) => mask::words(machine.redactor(), &launch.server_words()).join(" "),
         (Kind::Invalid(_), _) => String::new(),
     };
     ServerRow {

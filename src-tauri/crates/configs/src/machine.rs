@@ -12,7 +12,7 @@ use crate::{Error, launch::Relay, source::Source};
 pub struct Machine {
     pub(crate) data: DataDir,
     pub(crate) settings: Settings,
-    pub(crate) redactor: Redactor,
+    redactor: OnceLock<Redactor>,
     pub(crate) home: PathBuf,
     user_sources: OnceLock<Vec<Source>>,
     claude_config_dir: Option<PathBuf>,
@@ -26,12 +26,18 @@ impl Machine {
         let claude_config_dir = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|dir| !dir.is_empty());
         Ok(Self {
             data: data.clone(),
-            redactor: scry_home::redactor(data).unwrap_or_else(|_| Redactor::hiding_everything()),
+            redactor: OnceLock::new(),
             settings,
             user_sources: OnceLock::new(),
             home: scry_home::user_home()?,
             claude_config_dir: claude_config_dir.and_then(|dir| std::path::absolute(dir).ok()),
         })
+    }
+
+    /// Built on first use, since a private copy that starts has nothing to show.
+    pub(crate) fn redactor(&self) -> &Redactor {
+        self.redactor
+            .get_or_init(|| scry_home::redactor(&self.data).unwrap_or_else(|_| Redactor::hiding_everything()))
     }
 
     /// Counts `project` among the known ones, without saving that.

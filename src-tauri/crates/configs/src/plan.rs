@@ -223,7 +223,7 @@ impl Plan {
         self.preview.fingerprint = digest.finish();
         let text = edit::apply(&file.text, edits);
         // Parsing the result for the diff also proves that the edits left it valid.
-        self.preview.diffs.push(Diff::new(&file, &text, edits, &machine.redactor)?);
+        self.preview.diffs.push(Diff::new(&file, &text, edits, machine.redactor())?);
         self.changes.push(Change { file, text });
         Ok(())
     }

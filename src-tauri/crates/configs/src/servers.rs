@@ -109,12 +109,12 @@ pub fn all_servers(machine: &Machine, projects: &[PathBuf]) -> ConfiguredServers
 impl Machine {
     /// A command line as it may be shown.
     pub fn mask_command(&self, words: &[String]) -> Vec<String> {
-        mask::words(&self.redactor, words)
+        mask::words(self.redactor(), words)
     }
 
     /// A URL as it may be shown.
     pub fn mask_url(&self, url: &str) -> String {
-        self.redactor.url(url)
+        self.redactor().url(url)
     }
 
     /// For a private copy in Claude Code's local scope, the `.mcp.json` that it was made from.
