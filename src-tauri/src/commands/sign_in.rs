@@ -62,9 +62,9 @@ pub async fn plan_unwrapping_server(
         let plan = |entry: ConfiguredServer| {
             let request = Request {
                 servers: Some(vec![entry.name]),
-                scope: Some(entry.scope),
+                scope: Some(entry.scope).filter(|_| entry.copy_of.is_none()),
                 project: entry.project.filter(|_| entry.scope == ConfigScope::Local),
-                ..Request::new(WrapAction::Unwrap, entry.file)
+                ..Request::new(WrapAction::Unwrap, entry.copy_of.unwrap_or(entry.file))
             };
             let plan = Plan::new(&machine, &request);
             FilePlan::new(request, plan)

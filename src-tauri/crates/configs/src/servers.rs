@@ -20,6 +20,8 @@ use crate::{
 pub struct ConfiguredServer {
     pub name: String,
     pub file: PathBuf,
+    /// For a private copy, the file that it was made from, and through which it is unwrapped.
+    pub copy_of: Option<PathBuf>,
     pub scope: ConfigScope,
     /// The project that it is limited to.
     pub project: Option<PathBuf>,
@@ -82,7 +84,8 @@ pub fn all_servers(machine: &Machine, projects: &[PathBuf]) -> ConfiguredServers
     for (source, entries) in read_all(sources(machine, projects)) {
         for entry in entries.map_err(|error| found.problems.push(error)).unwrap_or_default() {
             let mut project = entry.project.as_ref().map(PathBuf::from).or(source.project.clone());
-            if let Some(file) = machine.copied_from(&entry) {
+            let copy_of = machine.copied_from(&entry);
+            if let Some(file) = copy_of.clone() {
                 if claude_code::is_outdated(machine, &entry, &file, &source.path) {
                     continue;
                 }
@@ -92,6 +95,7 @@ pub fn all_servers(machine: &Machine, projects: &[PathBuf]) -> ConfiguredServers
             found.servers.push(ConfiguredServer {
                 name: entry.name.clone(),
                 file: source.path.clone(),
+                copy_of,
                 scope: source.scope_of(&entry),
                 project,
                 client: source.client.name,
