@@ -61,7 +61,8 @@ test("Pin, Replay and Delete mean the selected call while the pane still shows t
   await window.find(".pane-title h2", "say");
 
   let release = await window.holdReplies("get_call");
-  await window.type("j", "P", "r");
+  await window.type("j", "r");
+  await window.click('[aria-label^="Pin the call"]');
   await window.find(".pane .loading-state");
   await release();
   await window.find(".pane-title h2", "order");
