@@ -36,7 +36,7 @@ export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   tools_changed: { title: "Tool definitions changed", tone: "warn", serverTab: CHANGES, timed: true },
   instructions_changed: { title: "Instructions changed", tone: "warn", serverTab: CHANGES, timed: true },
   near_size_limit: { title: "Size limit is near", tone: "warn", leadsTo: "settings" },
-  pruned: { title: "Old traces removed", tone: "info", leadsTo: "settings" },
+  pruned: { title: "Traces pruned", tone: "info", leadsTo: "settings" },
   library_repaired: { title: "Library repaired", tone: "warn" },
   unused_tools: { title: "Unused tools", tone: "info", serverTab: { title: "Cost", label: "Review tools" } },
 };

@@ -2,6 +2,7 @@
 
 use std::{fs, io, path::PathBuf};
 
+use chrono::{DateTime, Utc};
 use rusqlite::Connection;
 use scry_home::{DataDir, files};
 
@@ -15,7 +16,7 @@ use crate::{
 const WORDS: &[(&str, &str)] = &[
     ("items", "items without text"),
     ("item_versions", "earlier versions"),
-    ("drafts", "drafts"),
+    ("unsaved_edits", "drafts"),
     ("saved_filters", "saved filters"),
     ("games", "saved games"),
     ("game_turns", "turns of saved games"),
@@ -27,9 +28,10 @@ fn report_file(data: &DataDir) -> PathBuf {
     data.root().join("library-repair.txt")
 }
 
-/// What the last repair lost, until the user dismisses it.
-pub fn library_repair(data: &DataDir) -> Option<String> {
-    fs::read_to_string(report_file(data)).ok()
+/// What the last repair lost, and when, until the user dismisses it.
+pub fn library_repair(data: &DataDir) -> Option<(String, DateTime<Utc>)> {
+    let path = report_file(data);
+    Some((fs::read_to_string(&path).ok()?, path.metadata().ok()?.modified().ok()?.into()))
 }
 
 pub fn dismiss_library_repair(data: &DataDir) -> Result<(), scry_home::Error> {

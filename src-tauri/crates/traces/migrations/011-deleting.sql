@@ -33,3 +33,16 @@ CREATE TABLE retention_notices (
     shortened_calls INTEGER NOT NULL DEFAULT 0,
     dismissed INTEGER NOT NULL DEFAULT 0
 ) STRICT;
+
+-- A transcript lags the wire, so it can tell of a call, and repeat it, after the user has deleted it.
+CREATE TABLE deleted_tool_uses (tool_use_id TEXT PRIMARY KEY) STRICT;
+ALTER TABLE turns ADD COLUMN text_deleted INTEGER NOT NULL DEFAULT 0;
+CREATE TRIGGER later_step_keeps_no_text AFTER INSERT ON steps
+WHEN new.text IS NOT NULL AND (SELECT text_deleted FROM turns WHERE id = new.turn_id)
+BEGIN UPDATE steps SET text = NULL WHERE id = new.id; END;
+CREATE TRIGGER later_tool_use_keeps_no_text AFTER INSERT ON tool_uses
+WHEN (SELECT text_deleted FROM turns WHERE id = new.turn_id)
+BEGIN UPDATE tool_uses SET preview = NULL, error = NULL WHERE id = new.id; END;
+CREATE TRIGGER later_error_keeps_no_text AFTER UPDATE OF error ON tool_uses
+WHEN new.error IS NOT NULL AND (SELECT text_deleted FROM turns WHERE id = new.turn_id)
+BEGIN UPDATE tool_uses SET error = NULL WHERE id = new.id; END;

@@ -36,7 +36,7 @@ impl Library {
 
     /// What the last repair of the file lost, until the user dismisses it.
     pub fn last_repair(&self) -> Option<String> {
-        scry_store::library_repair(&self.data)
+        scry_store::library_repair(&self.data).map(|(report, _)| report)
     }
 
     /// A repair leaves the search index and the counts empty.

@@ -80,11 +80,11 @@ fn collect(value: &Value, found: &mut Vec<String>) {
     found.extend(telling.take(MOST_VALUES - found.len()).map(str::to_owned));
 }
 
-/// What was asked, thought and answered in these turns. Their figures and their other calls stay.
+/// What was asked, thought and answered in these turns, now and later. Their figures and their other calls stay.
 pub(super) fn delete_conversation(db: &Connection, turns: &[i64]) -> rusqlite::Result<()> {
     let among = "IN (SELECT value FROM json_each(?))";
     for sql in [
-        format!("UPDATE turns SET prompt = NULL WHERE id {among}"),
+        format!("UPDATE turns SET prompt = NULL, text_deleted = TRUE WHERE id {among}"),
         format!("UPDATE steps SET text = NULL WHERE text IS NOT NULL AND turn_id {among}"),
         format!("UPDATE tool_uses SET preview = NULL, error = NULL WHERE turn_id {among}"),
         format!(
@@ -94,4 +94,22 @@ pub(super) fn delete_conversation(db: &Connection, turns: &[i64]) -> rusqlite::R
         db.prepare_cached(&sql)?.execute([AsJson(turns)])?;
     }
     Ok(())
+}
+
+/// For calls that are being deleted, and that no transcript has told of yet.
+pub(super) fn remember_tool_uses(db: &Connection, calls: &[i64]) -> rusqlite::Result<()> {
+    let sql = "INSERT OR IGNORE INTO deleted_tool_uses SELECT tool_use_id FROM calls
+               WHERE id IN (SELECT value FROM json_each(?)) AND tool_use_id IS NOT NULL AND turn_id IS NULL";
+    db.execute(sql, [AsJson(calls)]).map(drop)
+}
+
+/// Whether the user has deleted the call that a transcript now tells of. If so, the text of its turn goes too.
+pub(crate) fn was_deleted(db: &Connection, tool_use_id: &str, turn: i64) -> rusqlite::Result<bool> {
+    let sql = "DELETE FROM deleted_tool_uses WHERE tool_use_id = ?";
+    let was_deleted = db.prepare_cached(sql)?.execute([tool_use_id])? > 0;
+    if was_deleted {
+        delete_conversation(db, &[turn])?;
+        super::owe_erasure(db)?;
+    }
+    Ok(was_deleted)
 }

@@ -12,6 +12,7 @@ mod rows;
 mod space;
 
 use chrono::{DateTime, Utc};
+pub(crate) use echoes::was_deleted;
 pub use notices::RetentionNotice;
 pub use retention::Keeping;
 pub(crate) use rows::delete_calls;

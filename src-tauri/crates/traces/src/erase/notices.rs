@@ -37,7 +37,8 @@ impl Traces {
             let notice = Notice::standing(kind, None, message(about, bound, size, calls, shortened));
             Ok(Notice { id: Some(NoticeId::Retention(about)), at: time(at), ..notice })
         })?;
-        notices.extend(scry_store::library_repair(&self.data).map(|report| Notice {
+        notices.extend(scry_store::library_repair(&self.data).map(|(report, at)| Notice {
+            at,
             id: Some(NoticeId::LibraryRepair),
             ..Notice::standing(NoticeKind::LibraryRepaired, None, report)
         }));

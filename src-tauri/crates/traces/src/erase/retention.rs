@@ -60,12 +60,19 @@ impl Traces {
     /// or running.
     pub fn shrink_to(&mut self, bytes: u64) -> Result<Deleted, Error> {
         let (_lock, size) = (self.wait_to_delete()?, self.file_size()?);
-        // A search index that has yet to be filled counts towards the size too.
-        match self.apply_rules(|_| {}) {
-            Err(Error::Database(cause)) if is_no_room(&cause) => {}
-            applied => applied?,
+        let mut deleted = Deleted::default();
+        // A search index that has yet to be filled counts towards the size too. Each round makes room for more of it.
+        loop {
+            let is_filled = match self.apply_rules(|_| {}) {
+                Err(Error::Database(cause)) if is_no_room(&cause) => false,
+                applied => applied.map(|()| true)?,
+            };
+            let taken = self.trim(bytes, 1.0, |_, _| Ok(()))?;
+            deleted += taken;
+            if is_filled || taken == Deleted::default() {
+                break;
+            }
         }
-        let deleted = self.trim(bytes, 1.0, |_, _| Ok(()))?;
         if self.file_size()? > self.size()? {
             self.erase_deleted_bytes()?;
         }

@@ -57,6 +57,7 @@ pub(super) fn delete_some_calls(
     // By age, and with everything, output and turns go in their own time.
     if let Deletion::Calls(_) = deletion {
         ids.iter().try_for_each(|id| echoes::delete_output(db, *id))?;
+        echoes::remember_tool_uses(db, &ids)?;
     }
     if let Deletion::Calls(_) | Deletion::Server(_) = deletion {
         echoes::delete_conversation(db, &turns)?;

@@ -93,13 +93,14 @@ fn a_call_takes_its_stderr_and_leaves_that_of_its_neighbours() {
     assert!(!store.bytes().contains("uagga") && !store.bytes().contains("ylograph"));
 }
 
-#[test]
-fn a_call_takes_the_text_of_its_turn_and_of_no_other() {
-    let (store, transcripts) = (Store::new(), tempfile::tempdir().unwrap());
-    let mut lines = String::new();
-    for word in ["quagga", "zeugma"] {
-        let using = json!({"type": "tool_use", "id": format!("use-{}", word.as_bytes()[0]), "name": "mcp__shop__find", "input": {"q": word}});
-        let writing = json!({"type": "tool_use", "id": "bash", "name": "Bash", "input": {"command": format!("echo {word}")}});
+/// Follows a transcript with a turn for each word, which the turn repeats wherever it can.
+fn follow_transcript(store: &Store, words: &[&str]) -> tempfile::TempDir {
+    let (transcripts, mut lines) = (tempfile::tempdir().unwrap(), String::new());
+    for word in words {
+        let id = format!("use-{}", word.as_bytes()[0]);
+        let using = json!({"type": "tool_use", "id": id, "name": "mcp__shop__find", "input": {"q": word}});
+        let input = json!({"command": format!("echo {word}")});
+        let writing = json!({"type": "tool_use", "id": "bash", "name": "Bash", "input": input});
         let said = json!({"type": "text", "text": format!("I found {word}")});
         for (role, content) in
             [("user", json!(format!("Find {word}"))), ("assistant", json!([using, writing, said]))]
@@ -114,12 +115,28 @@ fn a_call_takes_the_text_of_its_turn_and_of_no_other() {
     Settings::update(&store.data, |settings| settings.transcript_dirs = vec![transcripts.path().into()])
         .unwrap();
     store.indexed();
-    assert!(store.bytes().contains("I found quagga"));
+    transcripts
+}
 
-    delete(&store, "quagga");
-    let left = store.bytes();
-    assert!(!left.contains("uagga"));
-    assert!(["Find zeugma", "echo zeugma", "I found zeugma"].iter().all(|text| left.contains(text)));
+#[test]
+fn a_call_takes_the_text_of_its_turn_and_of_no_other_even_if_the_transcript_comes_later() {
+    for is_later in [false, true] {
+        let (store, mut asked) = (Store::new(), request(1, "find", json!({"q": "quagga"})));
+        asked["params"]["_meta"] = json!({"claudecode/toolUseId": format!("use-{}", b'q')});
+        store.record("shop").client(asked);
+        if is_later {
+            delete(&store, "quagga");
+        }
+        let _transcripts = follow_transcript(&store, &["quagga", "zeugma"]);
+        if !is_later {
+            assert!(store.bytes().contains("I found quagga"));
+            delete(&store, "quagga");
+        }
+        assert_eq!(store.calls("").len(), 1);
+        let left = store.bytes();
+        assert!(!left.contains("uagga"));
+        assert!(["Find zeugma", "echo zeugma", "I found zeugma"].iter().all(|text| left.contains(text)));
+    }
 }
 
 #[test]

@@ -90,6 +90,9 @@ impl<'a> Tools<'a> {
 
     pub fn start(&mut self, author: &Author, id: &str, name: &str, input: Option<Json>) -> Result<(), Error> {
         let is_mcp = self.names.split(name).is_some();
+        if is_mcp && crate::erase::was_deleted(self.db, id, author.turn.id)? {
+            return Ok(());
+        }
         let arguments = input.filter(|_| !is_mcp).map(Json::object).unwrap_or_default();
         let telling = TELLING_ARGUMENTS.iter().find_map(|key| arguments.string(key));
         let preview =
