@@ -70,7 +70,12 @@ impl From<scry_wire::BadPattern> for Problem {
 
 impl From<scry_playbook::Error> for Problem {
     fn from(error: scry_playbook::Error) -> Self {
-        Self::new(if error.is_storage() { ProblemCode::Storage } else { ProblemCode::Refused }, error)
+        let code = match &error {
+            scry_playbook::Error::NotFound { .. } => ProblemCode::NotFound,
+            error if error.is_storage() => ProblemCode::Storage,
+            _ => ProblemCode::Refused,
+        };
+        Self::new(code, error)
     }
 }
 

@@ -11,7 +11,7 @@ import {
 } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { sandboxFor, scry } from "./harness.mjs";
+import { call, sandboxFor, scry } from "./harness.mjs";
 
 const [START, END] = ["<!-- scry:start -->", "<!-- scry:end -->"];
 
@@ -74,16 +74,25 @@ test("a file that cannot safely take the block is left alone, with the reason", 
   }
 });
 
-test("the library's playbooks take the same one block", (t) => {
+test("each playbook has its own block, and the library's hold no item", async (t) => {
   const sandbox = sandboxFor(t);
-  for (const [subject, list] of [
-    ["content", "recent_items"],
-    ["prompts", "recently_used"],
-  ]) {
+  const fields = {
+    title: "Private title",
+    description: "Private aim",
+    content: "Private text",
+    tags: ["ops"],
+  };
+  await call(await sandbox.connect(["content"]), "create_note", fields);
+  await call(await sandbox.connect(["prompts"]), "create_prompt", { name: "private-name", ...fields });
+  const read = () => readFileSync(join(sandbox.project, "CLAUDE.md"), "utf8");
+  sandbox.scry("playbook", "tools", "--write", "CLAUDE.md");
+  for (const subject of ["content", "prompts"]) {
+    const before = read();
     sandbox.scry("playbook", subject, "--write", "CLAUDE.md");
-    const written = readFileSync(join(sandbox.project, "CLAUDE.md"), "utf8");
-    assert.equal(written, `${START}\n${sandbox.scry("playbook", subject)}${END}\n`);
-    assert.deepEqual(JSON.parse(sandbox.scry("playbook", subject, "--json"))[list], []);
+    assert.ok(read().startsWith(`${before}\n<!-- scry:start ${subject} -->\n`), read());
+    assert.match(read().slice(before.length), /ops \(1/);
+    assert.doesNotMatch(read(), /private/i);
+    assert.match(sandbox.scry("playbook", subject), /Private text/);
     assert.throws(() => sandbox.scry("playbook", subject, "--tag-limit", "-1"), /from 1 to 100/);
   }
 });

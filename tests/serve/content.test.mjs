@@ -157,3 +157,24 @@ test("the recall prompt lists the items about a topic", async (t) => {
   assert.match(messages[0].content.text, /these words: 1\.\n- Gamma \(bookmark [-\da-f]{36}\)$/);
   await assert.rejects(client.getPrompt({ name }), /`topic` is required/);
 });
+
+test("an empty value loses nothing, `clear` empties, and the command line restores a version", async (t) => {
+  const sandbox = sandboxFor(t);
+  const client = await sandbox.connect(["content"]);
+  const fields = { title: "Leaves", description: "A guide", content: "Steep it.", tags: ["tea"] };
+  const { id } = (await call(client, "create_bookmark", { url: "https://example.com/", ...fields })).data;
+  const stored = async () => {
+    const { title, description, content, tags } = (await call(client, "get_item", { id })).data;
+    return { title, description, content, tags };
+  };
+  const empty = { url: "", title: "", description: " ", content: "", tags: [], expected_updated_at: "" };
+  await call(client, "update_item", { id, type: "", clear: [], ...empty });
+  assert.deepEqual(await stored(), fields);
+  await call(client, "update_item", { id, clear: ["content", "tags"] });
+  assert.deepEqual(await stored(), { ...fields, content: "", tags: [] });
+
+  assert.match(sandbox.scry("library", "versions", "leaves"), /^VERSION.*\n +1 .*Leaves\n +2 .*Leaves\n$/);
+  assert.match(sandbox.scry("library", "versions", id, "1"), /Tags: tea\n\nSteep it\./);
+  sandbox.scry("library", "restore", "https://example.com/", "1");
+  assert.deepEqual(await stored(), fields);
+});

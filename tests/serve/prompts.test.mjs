@@ -92,3 +92,13 @@ test("a template that runs away is stopped, and the server goes on", async (t) =
   await assert.rejects(client.getPrompt({ name: "endless" }), /too much work/);
   assert.equal((await call(client, "get_context")).data.counts.active, 1);
 });
+
+test("empty values keep a prompt's arguments, which go with its last variable", async (t) => {
+  const client = await sandboxFor(t).connect(["prompts"]);
+  const who = { name: "who", description: "A friend", required: true };
+  await call(client, "create_prompt", { name: "greet", content: "Hi {{ who }}", arguments: [who] });
+  const update = async (fields) => (await call(client, "update_prompt", { name: "greet", ...fields })).data;
+  assert.deepEqual((await update({ new_name: "", content: "", arguments: [] })).arguments, [who]);
+  assert.deepEqual((await update({ arguments: [{ ...who, description: "" }] })).arguments, [who]);
+  assert.equal((await update({ content: "Hi all", arguments: [] })).arguments, undefined);
+});

@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync } from "node:fs";
+import { mkdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { call, findings, refusal, sandboxFor, testEachWay } from "./harness.mjs";
@@ -88,6 +88,20 @@ test("the user can attach the playbook, and ask why a tool failed", async (t) =>
   assert.deepEqual((await client.complete(typed)).completion.values, ["search"]);
   const { messages } = await client.getPrompt({ name, arguments: { tool: "search" } });
   assert.match(messages[0].content.text, /`status:error tool:"search"`/);
+});
+
+test("while indexing fails, every answer says that it is stale", async (t) => {
+  const sandbox = sandboxFor(t);
+  await record(sandbox, LEARNING);
+  const client = await sandbox.connect(["traces"]);
+  assert.doesNotMatch((await call(client, "get_context")).text, /stale/i);
+  writeFileSync(join(sandbox.data, "settings.json"), "{");
+  await record(sandbox, [["late"]]);
+  for (const tool of ["get_context", "search_calls"]) {
+    const { text, data } = await call(client, tool);
+    assert.match(text, /Stale: indexing fails/);
+    assert.equal(data.stale, true);
+  }
 });
 
 test("scry check finds nothing", async (t) => {

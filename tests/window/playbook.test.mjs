@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { connect } from "./harness/clients.mjs";
@@ -91,6 +91,84 @@ test("a stale edit is refused with the current version, and the trash gives back
   await window.find(".pick-row", "Notes 1");
 });
 
+test("typing goes on through a save, a draft outlives the app, and a version is restored", async (t) => {
+  const scene = createScene(t);
+  const { window: first, ask } = await openPlaybook(scene, "Library", "content");
+  const content = (window) => window.evaluate(() => document.querySelector("[name=content]")?.value);
+  await first.click(".empty-state button", "New note");
+  await retype(first, "[name=content]", "Plan");
+  await first.shortcut("s");
+  await first.find(".pick-row", "Notes 1");
+  await first.type(" the release");
+  assert.equal(await content(first), "Plan the release");
+  await first.close();
+
+  const window = await scene.launch();
+  await window.goTo("Playbook");
+  await window.click(TAB, "Library");
+  await eventually(async () => assert.equal(await content(window), "Plan the release"));
+  await window.click("button", "Save");
+  await window.shows(".footer-announcement", ["Saved"]);
+  const [{ id }] = (await ask("search_items")).structuredContent.items;
+  await ask("update_item", { id, content: "An agent's" });
+  await eventually(async () => assert.equal(await content(window), "An agent's"));
+  await window.click("[aria-label=Versions]");
+  await window.shows(".diff-line:not([data-side=both]) code", ["An agent's", "Plan the release"]);
+  await window.click("button", "Restore version 2");
+  await eventually(async () => assert.equal(await content(window), "Plan the release"));
+});
+
+test("an item that cannot be read is not taken for deleted, and the trash names all that it holds", async (t) => {
+  const scene = createScene(t);
+  const { window, ask } = await openPlaybook(scene, "Library", "content");
+  for (const title of ["One", "Two"]) await ask("create_note", { title, content: "old" });
+  await window.click(".item-row", "One");
+  await retype(window, "[name=content]", "new");
+  const db = join(scene.sandbox.data, "library.db");
+  renameSync(db, `${db}.away`);
+  mkdirSync(db);
+  await window.evaluate(() => window.dispatchEvent(new Event("focus")));
+  await window.find(".library-detail .banner", "Could not read this note");
+  rmdirSync(db);
+  renameSync(`${db}.away`, db);
+  await window.shortcut("s");
+  await window.shows(".item-detail", ["new", "old"]);
+
+  for (const [title, trashed] of [
+    ["One", "Trash 1"],
+    ["Two", "Trash 2"],
+  ]) {
+    await window.click(".item-row", title);
+    await window.click('[aria-label="Move to the trash"]');
+    await window.find(".pick-row", trashed);
+  }
+  await window.click(".pick-row", "Trash 2");
+  await retype(window, '[aria-label="Search the library"]', "two");
+  await window.find(".library-items footer", "1 of 2 items");
+  await window.click("button", "Empty the trash");
+  await window.click("button", "Delete 2 items for good?");
+  await window.find(".pick-row", "Trash 0");
+});
+
+test("a second click or keystroke does not write a diff unseen, and no note is written", async (t) => {
+  const scene = createScene(t);
+  const { window, ask } = await openPlaybook(scene, "Content", "content");
+  await ask("create_note", { title: "Private title", content: "Private text", tags: ["ops"] });
+  await window.find(".playbook-line", /Private text/);
+  const file = join(scene.sandbox.project, "AGENTS.md");
+  const keys = window.driver.actions().keyDown(Key.CONTROL).sendKeys(Key.ENTER, Key.ENTER).keyUp(Key.CONTROL);
+  await keys.perform();
+  await window.click("button", "Back");
+  const opener = await window.find("button", "Write to AGENTS.md");
+  await window.driver.actions().doubleClick(opener).perform();
+  await window.find("button:enabled", "Write AGENTS.md");
+  assert.ok(!existsSync(file));
+  await window.click("button", "Write AGENTS.md");
+  await window.shows(".file-state", ["Up to date"]);
+  assert.match(readFileSync(file, "utf8"), /ops \(1/);
+  assert.doesNotMatch(readFileSync(file, "utf8"), /Private/);
+});
+
 test("filters pick by tag groups, and agents get them in the order set by key or by dragging", async (t) => {
   const { window, ask } = await openPlaybook(createScene(t), "Library", "content");
   for (const tags of [["a", "b"], ["a"], ["c"]]) await ask("create_note", { title: tags.join("+"), tags });
@@ -146,13 +224,13 @@ test("the tools playbook links to its calls, and a file gets server text only wh
   const { call } = await scene.serve("shop");
   for (const words of ["one", "two", "three"]) {
     await call("say", { words });
-    await call("fail", { reason: "Out of stock" });
+    await assert.rejects(call("refuse", { words }));
   }
   const file = join(scene.sandbox.project, "AGENTS.md");
   writeFileSync(file, "# Ours\r\n\r\nKeep this.\r\n");
   const { window, ask } = await openPlaybook(scene, "Tools", "traces");
   const answer = await ask("get_context");
-  assert.match(answer.content[0].text, /Out of stock/);
+  assert.match(answer.content[0].text, /pool is exhausted/);
   await showsAnswer(window, answer);
 
   await window.shortcut(Key.ENTER);
@@ -160,11 +238,11 @@ test("the tools playbook links to its calls, and a file gets server text only wh
   await window.click("button", "Write AGENTS.md");
   await window.shows(".file-state", ["Up to date"]);
   assert.match(readFileSync(file, "utf8"), /^# Ours\r\n\r\nKeep this\.\r\n[\s\S]*say/);
-  assert.doesNotMatch(readFileSync(file, "utf8"), /Out of stock/);
+  assert.doesNotMatch(readFileSync(file, "utf8"), /pool is exhausted/);
 
   await window.click("button", "Write to AGENTS.md");
   await window.click("label", "Also what servers said");
-  await window.find(".diff-line[data-side=added]", /Out of stock/);
+  await window.find(".diff-line[data-side=added]", /pool is exhausted/);
   await window.type(Key.ESCAPE);
 
   await window.click(".playbook-line .button", "3 calls");

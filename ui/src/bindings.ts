@@ -145,8 +145,16 @@ export const commands = {
 	getItem: (id: string) => typedError<LibraryItem, Problem>(__TAURI_INVOKE("get_item", { id })),
 	/**  Without a base, creates the item. */
 	saveItem: (kind: ContentType, base: EditBase | null, draft: ItemDraft) => typedError<ItemSave, Problem>(__TAURI_INVOKE("save_item", { kind, base, draft })),
+	unsavedEdits: () => typedError<([string, UnsavedEdit])[], Problem>(__TAURI_INVOKE("unsaved_edits")),
+	/**  By key. `None` forgets an edit. */
+	setUnsavedEdits: (edits: { [key in string]: UnsavedEdit | null }) => typedError<null, Problem>(__TAURI_INVOKE("set_unsaved_edits", { edits })),
+	itemVersions: (id: string) => typedError<ItemVersion[], Problem>(__TAURI_INVOKE("item_versions", { id })),
+	/**  From the current version to this one. */
+	diffVersion: (id: string, number: number) => typedError<Diff, Problem>(__TAURI_INVOKE("diff_version", { id, number })),
+	restoreVersion: (id: string, number: number) => typedError<LibraryItem, Problem>(__TAURI_INVOKE("restore_version", { id, number })),
 	actOnItem: (id: string, action: ItemAction) => typedError<null, Problem>(__TAURI_INVOKE("act_on_item", { id, action })),
-	emptyTrash: () => typedError<number, Problem>(__TAURI_INVOKE("empty_trash")),
+	/**  Gives the ids of what was deleted. */
+	emptyTrash: (expected: number) => typedError<string[], Problem>(__TAURI_INVOKE("empty_trash", { expected })),
 	/**  Opens a stored web address in the user's browser. Other schemes could start programs. */
 	openBookmark: (id: string) => typedError<null, Problem>(__TAURI_INVOKE("open_bookmark", { id })),
 	previewPrompt: (source: string, declared: PromptArgument[], values: { [key in string]: string }) => typedError<PromptPreview, Problem>(__TAURI_INVOKE("preview_prompt", { source, declared, values })),
@@ -340,6 +348,7 @@ export type BlockPreview = {
 export type BlockRequest = {
 	project: string,
 	file: AgentFile,
+	playbook: Playbook,
 	markdown: string,
 };
 
@@ -1077,6 +1086,16 @@ export type ItemSummary = {
 	arguments: PromptArgument[],
 } & ItemHead;
 
+export type ItemVersion = {
+	/**  From 1. The highest is the item as it is now. */
+	number: number,
+	updatedAt: string,
+	/**  The title, else the name or URL. */
+	label: string,
+	/**  Of the content. */
+	bytes: number,
+};
+
 /**  What the store holds, and the limits that apply to it. */
 export type Keeping = {
 	limits: Retention,
@@ -1123,6 +1142,8 @@ export type LibraryChanged = null;
 
 export type LibraryContext = {
 	markdown: string,
+	/**  What a file gets instead. */
+	fileMarkdown: string,
 	json: string,
 	tokens: number,
 	jsonTokens: number,
@@ -1366,6 +1387,8 @@ export type PickedServer = {
 	/**  Its command as the user saw it. It starts only if that is still its command. */
 	shown: string,
 };
+
+export type Playbook = "tools" | "content" | "prompts";
 
 export type PlaybookAgent = {
 	name: string,
@@ -2175,6 +2198,14 @@ export type TurnSummary = {
 	model: string | null,
 	/**  Why its answer is incomplete. */
 	shortfall: string | null,
+};
+
+export type UnsavedEdit = {
+	kind: ContentType,
+	/**  `None` for a new item. */
+	base: EditBase | null,
+	/**  As typed, and so perhaps not valid. */
+	draft: ItemDraft,
 };
 
 export type WrapAction = "wrap" | "unwrap";

@@ -1,12 +1,12 @@
 //! Notes, bookmarks, prompts and saved filters.
 
-use std::path::PathBuf;
+use std::{collections::BTreeMap, path::PathBuf};
 
-use chrono::{DateTime, Utc};
 use scry_configs::Diff;
 use scry_playbook::{
-    ContentType, Error, FilterDraft, ItemCount, ItemDraft, ItemList, ItemQuery, ItemState, Library,
-    LibraryExport, LibraryImport, LibraryItem, PromptArgument, SavedFilter, TagCount,
+    ContentType, EditBase, Error, FilterDraft, ItemCount, ItemDraft, ItemList, ItemQuery, ItemState,
+    ItemVersion, Library, LibraryExport, LibraryImport, LibraryItem, PromptArgument, SavedFilter, TagCount,
+    UnsavedEdit,
     template::{self, PromptPreview, Values},
 };
 use serde::{Deserialize, Serialize};
@@ -26,13 +26,6 @@ pub struct LibraryOutline {
     counts: Vec<ItemCount>,
     filters: Vec<SavedFilter>,
     tags: Vec<TagCount>,
-}
-
-/// The stored version that an edit started from.
-#[derive(Deserialize, specta::Type)]
-pub struct EditBase {
-    id: String,
-    updated_at: DateTime<Utc>,
 }
 
 #[derive(Serialize, specta::Type)]
@@ -122,7 +115,7 @@ pub async fn save_item(
         };
         match saved {
             Err(Error::Stale(current)) => {
-                let diff = Diff::between("item.md", &as_text(&current.fields), &as_text(&draft));
+                let diff = diff(&current.fields, &draft);
                 Ok(ItemSave::Stale { current: *current, diff })
             }
             saved => Ok(ItemSave::Saved { item: saved? }),
@@ -131,22 +124,44 @@ pub async fn save_item(
     .await
 }
 
-fn as_text(draft: &ItemDraft) -> String {
-    let argument = |argument: &PromptArgument| {
-        let (optional, about) = (if argument.required { "" } else { "?" }, argument.description.as_deref());
-        ("Argument", format!("{}{optional} {}", argument.name, about.unwrap_or_default()))
-    };
-    let fields = [
-        ("Name", draft.name.clone()),
-        ("URL", draft.url.clone()),
-        ("Title", draft.title.clone()),
-        ("Description", draft.description.clone()),
-        ("Tags", draft.tags.join(", ")),
-    ];
-    let filled =
-        fields.into_iter().filter(|(_, value)| !value.is_empty()).chain(draft.arguments.iter().map(argument));
-    let head: String = filled.map(|(label, value)| format!("{label}: {value}\n")).collect();
-    format!("{head}\n{}\n", draft.content)
+#[tauri::command]
+#[specta::specta]
+pub async fn unsaved_edits(app: State<'_, App>) -> Result<Vec<(String, UnsavedEdit)>, Problem> {
+    with_library(&app, Library::unsaved_edits).await
+}
+
+/// By key. `None` forgets an edit.
+#[tauri::command]
+#[specta::specta]
+pub async fn set_unsaved_edits(
+    app: State<'_, App>,
+    edits: BTreeMap<String, Option<UnsavedEdit>>,
+) -> Result<(), Problem> {
+    with_library(&app, move |library| library.set_unsaved_edits(&edits)).await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn item_versions(app: State<'_, App>, id: String) -> Result<Vec<ItemVersion>, Problem> {
+    with_library(&app, move |library| library.versions(&id)).await
+}
+
+/// From the current version to this one.
+#[tauri::command]
+#[specta::specta]
+pub async fn diff_version(app: State<'_, App>, id: String, number: u32) -> Result<Diff, Problem> {
+    with_library(&app, move |library| Ok(diff(&library.get(&id)?.fields, &library.version(&id, number)?)))
+        .await
+}
+
+#[tauri::command]
+#[specta::specta]
+pub async fn restore_version(app: State<'_, App>, id: String, number: u32) -> Result<LibraryItem, Problem> {
+    with_library(&app, move |library| library.restore_version(&id, number)).await
+}
+
+fn diff(from: &ItemDraft, to: &ItemDraft) -> Diff {
+    Diff::between("item.md", &from.as_text(), &to.as_text())
 }
 
 #[tauri::command]
@@ -163,10 +178,11 @@ pub async fn act_on_item(app: State<'_, App>, id: String, action: ItemAction) ->
     .await
 }
 
+/// Gives the ids of what was deleted.
 #[tauri::command]
 #[specta::specta]
-pub async fn empty_trash(app: State<'_, App>) -> Result<u32, Problem> {
-    with_library(&app, |library| library.empty_trash(&ContentType::ALL)).await
+pub async fn empty_trash(app: State<'_, App>, expected: u32) -> Result<Vec<String>, Problem> {
+    with_library(&app, move |library| library.empty_trash(expected)).await
 }
 
 /// Opens a stored web address in the user's browser. Other schemes could start programs.

@@ -6,7 +6,7 @@ use chrono::Local;
 use scry_checks::tokens;
 use scry_playbook::{
     ContextLimits, ContextSubject, Library,
-    block::{BlockPlan, BlockPreview},
+    block::{BlockPlan, BlockPreview, Playbook},
     tools::{self, ToolsOptions, ToolsPlaybook, ToolsRange, ToolsRanges},
 };
 use scry_traces::Traces;
@@ -29,6 +29,8 @@ pub struct PlaybookDefaults {
 #[serde(rename_all = "camelCase")]
 pub struct LibraryContext {
     markdown: String,
+    /// What a file gets instead.
+    file_markdown: String,
     json: String,
     tokens: u32,
     json_tokens: u32,
@@ -49,6 +51,7 @@ pub enum AgentFile {
 pub struct BlockRequest {
     project: PathBuf,
     file: AgentFile,
+    playbook: Playbook,
     markdown: String,
 }
 
@@ -58,7 +61,13 @@ impl BlockRequest {
             AgentFile::Agents => "AGENTS.md",
             AgentFile::Claude => "CLAUDE.md",
         };
-        Ok(BlockPlan::new(&self.project.join(name), &self.markdown)?)
+        // The user opened this folder, by whatever link.
+        let project = if self.project.is_symlink() {
+            self.project.canonicalize().map_err(Problem::refused)?
+        } else {
+            self.project.clone()
+        };
+        Ok(BlockPlan::new(&project.join(name), self.playbook, &self.markdown)?)
     }
 }
 
@@ -100,7 +109,9 @@ pub async fn library_context(
     limits: ContextLimits,
 ) -> Result<LibraryContext, Problem> {
     app.blocking(move |data| {
-        let context = Library::open(data)?.context(subject, limits)?;
+        let library = Library::open(data)?;
+        let (context, file_markdown) =
+            (library.context(subject, limits)?, library.context_for_file(subject, limits)?);
         let (markdown, json) = (context.markdown, format!("{:#}", context.object));
         let count = |text: &str| tokens::count(text) as u32;
         let (mut sections, mut length, mut counted) = (Vec::new(), 0, 0);
@@ -111,7 +122,14 @@ pub async fn library_context(
             let before = std::mem::replace(&mut counted, count(&markdown[..length]));
             sections.push((heading.to_owned(), counted.saturating_sub(before)));
         }
-        Ok(LibraryContext { tokens: counted, json_tokens: count(&json), markdown, json, sections })
+        Ok(LibraryContext {
+            tokens: counted,
+            json_tokens: count(&json),
+            markdown,
+            file_markdown,
+            json,
+            sections,
+        })
     })
     .await
 }

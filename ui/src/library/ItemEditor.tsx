@@ -1,7 +1,8 @@
 import { useMutation } from "@tanstack/react-query";
-import { Archive, ArchiveRestore, ExternalLink, Trash2 } from "lucide-react";
+import { Archive, ArchiveRestore, ExternalLink, History, Trash2 } from "lucide-react";
+import { useState } from "react";
 import { useActions } from "../actions/registry";
-import { commands, type ItemAction, type LibraryItem } from "../bindings";
+import { commands, type ItemAction, type ItemDraft, type LibraryItem, type UnsavedEdit } from "../bindings";
 import { announce, announceFailure } from "../components/announce";
 import { Banner } from "../components/Banner";
 import { Button, IconButton } from "../components/Button";
@@ -9,18 +10,19 @@ import { Confirming } from "../components/Confirming";
 import { ErrorState, LoadingState } from "../components/EmptyState";
 import { SectionHead } from "../components/SectionHead";
 import { queryClient } from "../data/client";
-import { dataOf } from "../data/ipc";
+import { CommandError, dataOf } from "../data/ipc";
 import { formatMoment } from "../format/times";
 import { DiffView } from "../setup/DiffView";
 import { ItemFields } from "./ItemFields";
 import { actOn, itemKey, refreshLibrary, useItem } from "./queries";
-import { type Edit, editOf, isNew, selectItem, setEdit, useLibraryView } from "./view";
+import { Versions } from "./Versions";
+import { editOf, isNew, selectItem, setEdit, useLibraryView } from "./view";
 
 const TITLES = { note: "Note", bookmark: "Bookmark", prompt: "Prompt" };
 
 function useSave(key: string) {
   return useMutation({
-    mutationFn: ({ kind, base, draft }: Edit) => dataOf(commands.saveItem(kind, base, draft)),
+    mutationFn: ({ kind, base, draft }: UnsavedEdit) => dataOf(commands.saveItem(kind, base, draft)),
     onSuccess(saved, sent) {
       if (saved.outcome === "stale") return;
       const { edits, selected } = useLibraryView.getState();
@@ -30,11 +32,18 @@ function useSave(key: string) {
       // What was typed while it was being saved is an edit of the new version.
       if (latest && latest.draft !== sent.draft)
         setEdit(saved.item.id, { ...editOf(saved.item), draft: latest.draft });
-      if (selected === key) selectItem(saved.item.id);
+      if (selected === key) useLibraryView.setState({ selected: saved.item.id });
       announce("Saved");
     },
     onSettled: refreshLibrary,
   });
+}
+
+/** Saving trims a line, which would join the next word to the last if the user is still typing in it. */
+function asTyped(saved: UnsavedEdit, typed: ItemDraft | undefined): UnsavedEdit {
+  const line = (field: "title" | "description") =>
+    typed?.[field].trim() === saved.draft[field] ? typed[field] : saved.draft[field];
+  return { ...saved, draft: { ...saved.draft, title: line("title"), description: line("description") } };
 }
 
 function ItemActions({ item }: { item: LibraryItem }) {
@@ -85,32 +94,51 @@ function ItemActions({ item }: { item: LibraryItem }) {
 /** `id` is an item's, or the key of a new one. */
 export function ItemEditor({ id, known }: { id: string; known: string[] }) {
   const stored = useItem(isNew(id) ? null : id);
-  const item = stored.error ? null : stored.data;
+  const isDeleted = stored.error instanceof CommandError && stored.error.code === "not_found";
+  const item = isDeleted ? null : stored.data;
+  const [showsVersions, setShowsVersions] = useState(false);
+  const toggleVersions = () => setShowsVersions(!showsVersions);
   const unsaved = useLibraryView((view) => view.edits[id]);
-  const edit = unsaved ?? (item && editOf(item));
   const save = useSave(id);
+  const edit = unsaved ?? (item && asTyped(editOf(item), save.variables?.draft));
   const trashed = item?.state === "trashed";
   // An item that was deleted meanwhile is saved as a new one.
   const submit = () =>
-    unsaved && !save.isPending && save.mutate(stored.error ? { ...unsaved, base: null } : unsaved);
+    unsaved && !save.isPending && save.mutate(isDeleted ? { ...unsaved, base: null } : unsaved);
   useActions("Editor", [
     { label: "Save", keys: ["mod+s"], hint: "Save", run: submit, disabled: !unsaved || trashed },
+    { label: "Show the versions", keys: ["v"], hint: "Versions", run: toggleVersions, disabled: !item },
   ]);
   function discard() {
     setEdit(id, null);
     save.reset();
-    if (!item) selectItem(null);
+    if (isNew(id) || isDeleted) selectItem(null);
   }
 
-  if (!edit && stored.error) return <ErrorState title="Could not open the item" error={stored.error} />;
+  if (!edit && stored.error)
+    return <ErrorState title="Could not open the item" error={stored.error} onRetry={stored.refetch} />;
   if (!edit) return <LoadingState>Opening…</LoadingState>;
   const stale = save.data?.outcome === "stale" ? save.data : null;
+  const obstacle = trashed
+    ? "Take it out of the trash to restore a version."
+    : unsaved
+      ? "Save or discard your changes to restore a version."
+      : null;
   return (
     <section className="library-detail" aria-label={TITLES[edit.kind]}>
       <SectionHead
-        title={TITLES[edit.kind]}
+        title={item && showsVersions ? "Versions" : TITLES[edit.kind]}
         note={item && { active: "", archived: "archived", trashed: "in the trash" }[item.state]}
       >
+        {item && (
+          <IconButton
+            icon={History}
+            label="Versions"
+            chord="v"
+            aria-pressed={showsVersions}
+            onClick={toggleVersions}
+          />
+        )}
         {item && <ItemActions item={item} />}
         {unsaved && <Confirming label="Discard" question="Lose the changes?" run={discard} />}
         {!trashed && (
@@ -119,7 +147,12 @@ export function ItemEditor({ id, known }: { id: string; known: string[] }) {
           </Button>
         )}
       </SectionHead>
-      {stored.error && <Banner tone="warn">{`${stored.error.message}. Saving makes a new item.`}</Banner>}
+      {isDeleted && <Banner tone="warn">{`This ${edit.kind} was deleted. Saving makes a new one.`}</Banner>}
+      {stored.error && !isDeleted && (
+        <Banner tone="error" action={<Button onClick={() => stored.refetch()}>Try again</Button>}>
+          {`Could not read this ${edit.kind}: ${stored.error.message}`}
+        </Banner>
+      )}
       {save.error && <Banner tone="error">{save.error.message}</Banner>}
       {stale && (
         <div className="item-conflict">
@@ -135,12 +168,16 @@ export function ItemEditor({ id, known }: { id: string; known: string[] }) {
           </div>
         </div>
       )}
-      <ItemFields
-        edit={edit}
-        known={known}
-        readOnly={trashed}
-        onChange={(changes) => setEdit(id, { ...edit, draft: { ...edit.draft, ...changes } })}
-      />
+      {item && showsVersions ? (
+        <Versions item={item} obstacle={obstacle} onClose={toggleVersions} />
+      ) : (
+        <ItemFields
+          edit={edit}
+          known={known}
+          readOnly={trashed}
+          onChange={(changes) => setEdit(id, { ...edit, draft: { ...edit.draft, ...changes } })}
+        />
+      )}
       {item && (
         <footer className="muted truncate">
           {`Created ${formatMoment(item.created_at, "minutes")} · edited ${formatMoment(item.updated_at, "minutes")} · last used ${formatMoment(item.last_used_at, "minutes")}`}

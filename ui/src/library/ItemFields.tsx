@@ -1,9 +1,8 @@
-import type { ItemDraft } from "../bindings";
+import type { ItemDraft, UnsavedEdit } from "../bindings";
 import { Labelled } from "../forms/TextInput";
 import { LineInput } from "./LineInput";
 import { PromptFields } from "./PromptFields";
 import { TagInput } from "./TagInput";
-import type { Edit } from "./view";
 
 const LINES = {
   note: ["title", "description"],
@@ -15,7 +14,7 @@ const EXAMPLES = { name: "code-review", url: "https://", title: undefined, descr
 const CONTENT_LABELS = { note: "Text", bookmark: "Notes", prompt: "Template" };
 
 interface ItemFieldsProps {
-  edit: Edit;
+  edit: UnsavedEdit;
   known: string[];
   readOnly: boolean;
   onChange: (changes: Partial<ItemDraft>) => void;

@@ -9,10 +9,10 @@ import { IconButton } from "../components/Button";
 import { Confirming } from "../components/Confirming";
 import { Menu, MenuItem } from "../components/Menu";
 import { dataOf } from "../data/ipc";
-import { countOf } from "../format/quantities";
+import { countOf, formatCount } from "../format/quantities";
 import { LineInput } from "./LineInput";
 import { actOn, refreshLibrary, useItems } from "./queries";
-import { isNew, queryOf, SORTS, selectItem, useLibraryView } from "./view";
+import { isNew, queryOf, SORTS, selectItem, setEdit, useLibraryView } from "./view";
 
 const ICONS = { note: FileText, bookmark: Bookmark, prompt: Braces };
 const ROW_HEIGHT = 48;
@@ -45,17 +45,19 @@ function Row({ id, kind, label, detail, top }: RowProps) {
   );
 }
 
-function emptyTrash() {
-  dataOf(commands.emptyTrash())
-    .then((count) => {
+function emptyTrash(expected: number) {
+  dataOf(commands.emptyTrash(expected))
+    .then((ids) => {
       selectItem(null);
-      announce(`Deleted ${countOf(count, "item")} for good`);
-      refreshLibrary();
+      for (const id of ids) setEdit(id, null);
+      announce(`Deleted ${countOf(ids.length, "item")} for good`);
     })
-    .catch(announceFailure("empty the trash"));
+    .catch(announceFailure("empty the trash"))
+    .finally(refreshLibrary);
 }
 
-export function ItemList() {
+/** `trashed` counts the whole trash, whatever a search shows of it. */
+export function ItemList({ trashed }: { trashed: number }) {
   const view = useLibraryView();
   const scroller = useRef<HTMLDivElement>(null);
   const search = useRef<HTMLInputElement>(null);
@@ -70,6 +72,7 @@ export function ItemList() {
     overscan: 5,
     onChange: ({ range }) => setPage(Math.floor((range?.startIndex ?? 0) / PAGE)),
   });
+  const isTrash = view.shelf.state === "trashed";
   const listing = JSON.stringify([view.shelf, view.text, view.sort]);
   useEffect(() => {
     if (listing) scroller.current?.scrollTo(0, 0);
@@ -155,9 +158,18 @@ export function ItemList() {
         )}
       </div>
       <footer>
-        <span className="muted">{countOf(total, "item")}</span>
-        {view.shelf.state === "trashed" && total > 0 && (
-          <Confirming label="Empty the trash" question="Delete all for good?" run={emptyTrash} />
+        <span className="muted truncate">
+          {isTrash && total < trashed
+            ? `${formatCount(total)} of ${countOf(trashed, "item")}`
+            : countOf(total, "item")}
+        </span>
+        {isTrash && trashed > 0 && (
+          <Confirming
+            key={trashed}
+            label="Empty the trash"
+            question={`Delete ${countOf(trashed, "item")} for good?`}
+            run={() => emptyTrash(trashed)}
+          />
         )}
       </footer>
     </section>

@@ -1,5 +1,6 @@
 import { ChevronDown, NotebookText, Plus } from "lucide-react";
 import { useActions } from "../actions/registry";
+import { Banner } from "../components/Banner";
 import { Button } from "../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../components/EmptyState";
 import { Menu, MenuItem } from "../components/Menu";
@@ -9,6 +10,7 @@ import { ItemList } from "./ItemList";
 import { useOutline } from "./queries";
 import { Sidebar } from "./Sidebar";
 import { useTransfer } from "./Transfer";
+import { useUnsavedEdits } from "./unsaved";
 import { KINDS, startItem, useLibraryView } from "./view";
 import "./LibraryTab.css";
 
@@ -16,8 +18,10 @@ const NEW_KEYS = { note: "n", bookmark: "b", prompt: "p" };
 
 export function LibraryTab() {
   const selected = useLibraryView((view) => view.selected);
+  const editor = useLibraryView((view) => view.editor);
   const filterForm = useLibraryView((view) => view.filterForm);
   const { data: outline, error, refetch } = useOutline();
+  const unsaved = useUnsavedEdits();
   const transfer = useTransfer();
   useActions(
     "Library",
@@ -28,8 +32,18 @@ export function LibraryTab() {
       run: () => startItem(kind),
     })),
   );
-  if (error) return <ErrorState title="Could not read the library" error={error} onRetry={refetch} />;
-  if (!outline) return <LoadingState>Reading the library…</LoadingState>;
+  // Once it is open, a failed read must not take the editor away from under the keys.
+  if (!outline || !unsaved.data) {
+    const failure = error ?? unsaved.error;
+    if (!failure) return <LoadingState>Reading the library…</LoadingState>;
+    return (
+      <ErrorState
+        title="Could not read the library"
+        error={failure}
+        onRetry={error ? refetch : unsaved.refetch}
+      />
+    );
+  }
 
   function detail(filters: NonNullable<typeof outline>["filters"], tags: string[]) {
     if (filterForm !== undefined) {
@@ -37,7 +51,7 @@ export function LibraryTab() {
         <FilterForm key={filterForm} filter={filters.find(({ id }) => id === filterForm)} known={tags} />
       );
     }
-    if (selected) return <ItemEditor key={selected} id={selected} known={tags} />;
+    if (selected) return <ItemEditor key={editor} id={selected} known={tags} />;
     const start = (
       <Button icon={Plus} chord="n" onClick={() => startItem("note")}>
         New note
@@ -69,9 +83,10 @@ export function LibraryTab() {
       </div>
       <div className="library">
         {transfer.report}
+        {error && <Banner tone="error">{error.message}</Banner>}
         <div className="library-columns">
           <Sidebar outline={outline} />
-          <ItemList />
+          <ItemList trashed={outline.counts.reduce((sum, count) => sum + count.trashed, 0)} />
           {detail(
             outline.filters,
             outline.tags.map((tag) => tag.name),

@@ -1,13 +1,5 @@
 import { create } from "zustand";
-import type {
-  ContentType,
-  EditBase,
-  ItemDraft,
-  ItemQuery,
-  ItemState,
-  LibraryItem,
-  SortBy,
-} from "../bindings";
+import type { ContentType, ItemQuery, ItemState, LibraryItem, SortBy, UnsavedEdit } from "../bindings";
 
 /** A row of the sidebar. */
 export interface Shelf {
@@ -17,21 +9,16 @@ export interface Shelf {
   filter?: string;
 }
 
-/** Typing that is not saved yet. It outlives the selection and the screen. */
-export interface Edit {
-  kind: ContentType;
-  /** Null for a new item. */
-  base: EditBase | null;
-  draft: ItemDraft;
-}
-
 interface LibraryView {
   shelf: Shelf;
   text: string;
   sort: SortBy | null;
   /** An item's id, or the key of a new one. */
   selected: string | null;
-  edits: Record<string, Edit>;
+  /** The selection as it was made. Saving a new item changes `selected` but not this, so its editor stays. */
+  editor: string | null;
+  /** Typing that is not saved yet. It outlives the selection, the screen and the app. */
+  edits: Record<string, UnsavedEdit>;
   /** The filter whose form is open: its id, or null for a new one. */
   filterForm?: string | null;
 }
@@ -55,16 +42,21 @@ export const useLibraryView = create<LibraryView>(() => ({
   text: "",
   sort: null,
   selected: null,
+  editor: null,
   edits: {},
 }));
 
 export const isNew = (key: string) => key.startsWith("new:");
 export const showShelf = (shelf: Shelf) => useLibraryView.setState({ shelf, filterForm: undefined });
 export const selectItem = (selected: string | null) =>
-  useLibraryView.setState({ selected, filterForm: undefined });
+  useLibraryView.setState((view) => ({
+    selected,
+    editor: selected === view.selected ? view.editor : selected,
+    filterForm: undefined,
+  }));
 export const showFilterForm = (filterForm?: string | null) => useLibraryView.setState({ filterForm });
 
-export function setEdit(key: string, edit: Edit | null) {
+export function setEdit(key: string, edit: UnsavedEdit | null) {
   useLibraryView.setState(({ edits: { [key]: _before, ...others }, edits }) => ({
     edits: edit ? { ...edits, [key]: edit } : others,
   }));
@@ -76,13 +68,13 @@ export function startItem(kind: ContentType) {
   const { shelf } = useLibraryView.getState();
   const tags = shelf.tag ? [shelf.tag] : [];
   const draft = { name: "", url: "", title: "", description: "", content: "", tags, arguments: [] };
-  const key = `new:${++started}`;
+  const key = `new:${Date.now()}-${++started}`;
   setEdit(key, { kind, base: null, draft });
   if (shelf.state !== "active" || (shelf.kind ?? kind) !== kind) showShelf(ALL);
   selectItem(key);
 }
 
-export function editOf(item: LibraryItem): Edit {
+export function editOf(item: LibraryItem): UnsavedEdit {
   const { id, updated_at, name, url, title, description, content, tags } = item;
   const draft = { name, url, title, description, content, tags, arguments: item.arguments };
   return { kind: item.type, base: { id, updated_at }, draft };

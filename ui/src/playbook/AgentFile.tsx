@@ -2,9 +2,9 @@
 
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { Check, FilePen, FolderOpen, TriangleAlert } from "lucide-react";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useState } from "react";
 import { useActions } from "../actions/registry";
-import { type BlockRequest, type BlockState, commands } from "../bindings";
+import { type BlockRequest, type BlockState, commands, type Playbook } from "../bindings";
 import { announce } from "../components/announce";
 import { Banner } from "../components/Banner";
 import { Button } from "../components/Button";
@@ -25,10 +25,28 @@ const STATES: Record<BlockState, string> = {
   up_to_date: "Up to date",
 };
 
-function useBlock(markdown: string | undefined) {
+/** Longer than the gap between the presses of a double click or a double keystroke. */
+const READING_MS = 600;
+
+interface Block {
+  playbook: Playbook;
+  markdown: string | undefined;
+}
+
+/** Whether the diff with this fingerprint has been on screen long enough to be seen. */
+function useSeen(fingerprint: string | undefined) {
+  const [seen, setSeen] = useState<string>();
+  useEffect(() => {
+    const timer = setTimeout(() => setSeen(fingerprint), READING_MS);
+    return () => clearTimeout(timer);
+  }, [fingerprint]);
+  return seen === fingerprint;
+}
+
+function useBlock({ playbook, markdown }: Block) {
   const project = useWorkspace((workspace) => workspace.project);
   const file = usePlaybookView((view) => view.file);
-  const request = project && markdown !== undefined ? { project, file, markdown } : null;
+  const request = project && markdown !== undefined ? { project, file, playbook, markdown } : null;
   const plan = useQuery({
     queryKey: ["summaries", "block", request],
     queryFn: () => request && dataOf(commands.planBlock(request)),
@@ -37,8 +55,8 @@ function useBlock(markdown: string | undefined) {
   return { project, file, request, plan };
 }
 
-export function FileStatus({ markdown }: { markdown: string | undefined }) {
-  const { project, file, plan } = useBlock(markdown);
+export function FileStatus(block: Block) {
+  const { project, file, plan } = useBlock(block);
   const state = plan.error ? undefined : plan.data?.state;
   return (
     <section className="file-status" aria-label={file}>
@@ -54,21 +72,20 @@ export function FileStatus({ markdown }: { markdown: string | undefined }) {
       {plan.error && <p className="playbook-note tone-error">{plan.error.message}</p>}
       <p className="playbook-note">
         {project
-          ? "Writing replaces only Scry's marked block. You see the diff first."
+          ? "Writing replaces only this playbook's marked block. You see the diff first."
           : "Choose a project to write this to its file."}
       </p>
     </section>
   );
 }
 
-interface WritePaneProps {
-  markdown: string | undefined;
+interface WritePaneProps extends Block {
   /** What the file will hold, and the ticks that add to it. */
   children: ReactNode;
 }
 
-export function WritePane({ markdown, children }: WritePaneProps) {
-  const { project, file, request, plan } = useBlock(markdown);
+export function WritePane({ children, ...block }: WritePaneProps) {
+  const { project, file, request, plan } = useBlock(block);
   const close = () => setWriting(false);
   const write = useMutation({
     mutationFn: (shown: { request: BlockRequest; fingerprint: string }) =>
@@ -80,7 +97,8 @@ export function WritePane({ markdown, children }: WritePaneProps) {
     onSettled: refresh,
   });
   const shown = plan.isPlaceholderData || plan.error ? null : plan.data;
-  const ready = request && shown && shown.state !== "up_to_date" && !write.isPending;
+  const isSeen = useSeen(shown?.fingerprint);
+  const ready = request && shown && isSeen && shown.state !== "up_to_date" && !write.isPending;
   const apply = () => ready && write.mutate({ request, fingerprint: shown.fingerprint });
   useActions("Write", [
     { label: `Write ${file}`, keys: ["mod+enter"], hint: "Write", run: apply, disabled: !ready },
@@ -104,10 +122,10 @@ export function WritePane({ markdown, children }: WritePaneProps) {
   return (
     <>
       <div className="playbook-actions">
-        <Button chord="esc" onClick={close}>
+        <Button once chord="esc" onClick={close}>
           Back
         </Button>
-        <Button variant="filled" icon={FilePen} chord="mod+enter" disabled={!ready} onClick={apply}>
+        <Button once variant="filled" icon={FilePen} chord="mod+enter" disabled={!ready} onClick={apply}>
           Write {file}
         </Button>
       </div>

@@ -44,8 +44,8 @@ export function ContextTab({ subject, defaults }: { subject: ContextSubject; def
     if (!context) return <LoadingState>Reading the library…</LoadingState>;
     if (!writing) return <Preview texts={context} />;
     return (
-      <WritePane markdown={context.markdown}>
-        <p>This holds titles, tags and previews from your library. Read it before you commit it.</p>
+      <WritePane playbook={subject} markdown={context.fileMarkdown}>
+        <p>Teams commit this file and your library is private, so it holds only counts, tags and filters.</p>
       </WritePane>
     );
   }
@@ -101,7 +101,7 @@ export function ContextTab({ subject, defaults }: { subject: ContextSubject; def
                 colour: seriesColour(at - 1),
               }))}
             />
-            <FileStatus markdown={context.markdown} />
+            <FileStatus playbook={subject} markdown={context.fileMarkdown} />
           </>
         )}
       </aside>

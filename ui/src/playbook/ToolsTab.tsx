@@ -49,7 +49,7 @@ export function ToolsTab({ defaults }: { defaults: PlaybookDefaults }) {
       );
     }
     return (
-      <WritePane markdown={filed.isPlaceholderData ? undefined : filed.data?.markdown}>
+      <WritePane playbook="tools" markdown={filed.isPlaceholderData ? undefined : filed.data?.markdown}>
         <p>Agents trust this file and teams commit it, so it holds only names, argument shapes and counts.</p>
         <Tick checked={forFile.errorText} onChange={(errorText) => setForFile({ ...forFile, errorText })}>
           Also what servers said in errors
@@ -77,7 +77,7 @@ export function ToolsTab({ defaults }: { defaults: PlaybookDefaults }) {
               }))}
             />
             <LeftOutList leftOut={playbook.leftOut} options={options} />
-            <FileStatus markdown={filed.data?.markdown} />
+            <FileStatus playbook="tools" markdown={filed.data?.markdown} />
           </>
         )}
       </aside>

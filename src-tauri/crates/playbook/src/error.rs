@@ -12,6 +12,10 @@ pub enum Error {
     Trashed(ContentType),
     #[error("only an item in the trash can be deleted for good")]
     NotTrashed,
+    #[error("the trash has changed, and now holds {0}. Nothing was deleted")]
+    TrashChanged(u32),
+    #[error("several items are called `{name:.120}`. Give the id of one: {}", ids.join(", "))]
+    Ambiguous { name: String, ids: Vec<String> },
     /// Another prompt has the name, or another bookmark the URL.
     #[error("the {} {} `{:.200}` already exists (id {})", .0.head.state, .0.head.kind, .0.fields.address(), .0.head.id)]
     Duplicate(Box<LibraryItem>),
@@ -22,6 +26,8 @@ pub enum Error {
     StaleFilter(Box<SavedFilter>),
     #[error("{} holds an item or an edit that the library lacks, so nothing was exported. Import the folder first, or choose another", file.display())]
     WouldLose { file: std::path::PathBuf },
+    #[error(transparent)]
+    Link(#[from] crate::OutsideLink),
     #[error(transparent)]
     Serve(#[from] scry_serve::Error),
     #[error("cannot use library.db: {0}")]

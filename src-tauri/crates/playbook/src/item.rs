@@ -168,6 +168,28 @@ impl ItemDraft {
         if self.title.is_empty() { self.address() } else { &self.title }
     }
 
+    /// Every field, for a person to read or compare.
+    pub fn as_text(&self) -> String {
+        let argument = |argument: &PromptArgument| {
+            let (optional, about) =
+                (if argument.required { "" } else { "?" }, argument.description.as_deref());
+            ("Argument", format!("{}{optional} {}", argument.name, about.unwrap_or_default()))
+        };
+        let fields = [
+            ("Name", self.name.clone()),
+            ("URL", self.url.clone()),
+            ("Title", self.title.clone()),
+            ("Description", self.description.clone()),
+            ("Tags", self.tags.join(", ")),
+        ];
+        let filled = fields
+            .into_iter()
+            .filter(|(_, value)| !value.is_empty())
+            .chain(self.arguments.iter().map(argument));
+        let head: String = filled.map(|(label, value)| format!("{label}: {value}\n")).collect();
+        format!("{head}\n{}\n", self.content)
+    }
+
     /// What no two items of a type may share, outside the trash.
     pub(crate) fn handle(&self, kind: ContentType) -> Option<String> {
         match kind {

@@ -11,6 +11,7 @@ mod error;
 mod files;
 mod item;
 mod library;
+mod links;
 mod servers;
 pub mod template;
 mod text;
@@ -21,6 +22,8 @@ pub use error::Error;
 pub use files::{FileRemark, LibraryExport, LibraryImport};
 pub use item::{ContentType, ItemDraft, ItemHead, ItemState, ItemSummary, LibraryItem, PromptArgument};
 pub use library::{
-    FilterDraft, ItemCount, ItemList, ItemQuery, Library, SavedFilter, SortBy, SortOrder, TagCount, TagMatch,
+    EditBase, FilterDraft, ItemCount, ItemList, ItemQuery, ItemVersion, Library, SavedFilter, SortBy,
+    SortOrder, TagCount, TagMatch, UnsavedEdit,
 };
+pub use links::OutsideLink;
 pub use servers::LibraryServer;

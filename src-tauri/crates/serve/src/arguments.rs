@@ -60,7 +60,13 @@ impl<T: DeserializeOwned + JsonSchema> Arguments<T> {
         self.schema.as_object().cloned().unwrap_or_default()
     }
 
-    pub fn parse(&self, arguments: JsonObject) -> Result<T, Failure> {
+    /// Models often send an empty value for an optional argument that they mean to leave out, so it counts as that.
+    pub fn parse(&self, mut arguments: JsonObject) -> Result<T, Failure> {
+        let required = self.schema["required"].as_array().map_or(&[][..], Vec::as_slice);
+        let is_optional = |name: &str| {
+            self.schema["properties"].get(name).is_some() && !required.iter().any(|it| it == name)
+        };
+        arguments.retain(|name, value| !(is_empty(value) && is_optional(name)));
         let arguments = Value::Object(arguments);
         let validator = self
             .validator
@@ -114,6 +120,16 @@ impl<T: DeserializeOwned + JsonSchema> Arguments<T> {
             }
             _ => format!("{}.", fault.masked_with(format!("`{name}`"))),
         }
+    }
+}
+
+fn is_empty(value: &Value) -> bool {
+    match value {
+        Value::Null => true,
+        Value::String(text) => text.trim().is_empty(),
+        Value::Array(values) => values.iter().all(is_empty),
+        Value::Object(members) => members.is_empty(),
+        Value::Bool(_) | Value::Number(_) => false,
     }
 }
 
@@ -198,6 +214,18 @@ mod tests {
             ),
         ] {
             assert_eq!(parse::<Search>(arguments), Err(expected.to_owned()));
+        }
+    }
+
+    #[test]
+    fn an_empty_value_leaves_an_optional_argument_out() {
+        for empty in [json!(null), json!(""), json!(" \n"), json!([]), json!([""]), json!({})] {
+            let search = parse(json!({"query": "a", "limit": empty, "order": empty, "tags": empty}));
+            assert_eq!(
+                search,
+                Ok(Search { query: "a".into(), limit: None, order: None, tags: vec![] }),
+                "{empty}"
+            );
         }
     }
 

@@ -12,6 +12,7 @@ const SCHEMA: Schema = Schema {
         include_str!("../migrations/001-items.sql"),
         include_str!("../migrations/002-games.sql"),
         include_str!("../migrations/003-conversations.sql"),
+        include_str!("../migrations/004-versions.sql"),
     ],
 };
 

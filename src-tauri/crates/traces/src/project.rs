@@ -25,14 +25,24 @@ pub fn current() -> io::Result<PathBuf> {
 
 /// The nearest root at or above `folder`, or else `folder` itself.
 fn around(folder: &Path) -> &Path {
-    folder.ancestors().find(|folder| is_root(folder)).unwrap_or(folder)
+    root(folder).unwrap_or(folder)
+}
+
+/// The nearest root at or above `folder`.
+pub fn root(folder: &Path) -> Option<&Path> {
+    folder.ancestors().find(|folder| is_root(folder))
+}
+
+/// Whether it is the home folder, or above it.
+pub fn holds_home(folder: &Path) -> bool {
+    env::home_dir().is_some_and(|home| real(&home).starts_with(real(folder)))
 }
 
 /// Whether it has a `.git` or a `.mcp.json`, and is neither the home folder nor above it.
 fn is_root(folder: &Path) -> bool {
     folder.has_root()
         && [".git", ".mcp.json"].iter().any(|sign| folder.join(sign).exists())
-        && !env::home_dir().is_some_and(|home| real(&home).starts_with(folder))
+        && !holds_home(folder)
 }
 
 /// Without links, as far as the path still exists. One from another system stays as it is.

@@ -1,3 +1,5 @@
+mod versions;
+
 use std::{path::PathBuf, process::ExitCode};
 
 use scry_home::DataDir;
@@ -5,7 +7,7 @@ use scry_playbook::{FileRemark, Library, LibraryExport, LibraryImport};
 
 use crate::{terminal, units};
 
-/// Import and export notes, bookmarks and prompts
+/// Import and export notes, bookmarks and prompts, and restore their versions
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  scry library import ~/notes\n  scry library export ~/backup/library")]
 pub struct Args {
@@ -32,6 +34,8 @@ enum Action {
         /// A new folder, or that of an earlier export
         dir: PathBuf,
     },
+    Versions(versions::Versions),
+    Restore(versions::Restore),
 }
 
 impl Args {
@@ -55,6 +59,8 @@ impl Args {
                 if self.json { terminal::json(&report) } else { terminal::say(summary) }?;
                 Ok(ExitCode::SUCCESS)
             }
+            Action::Versions(args) => args.run(&library, self.json).map(|()| ExitCode::SUCCESS),
+            Action::Restore(args) => args.run(&library, self.json).map(|()| ExitCode::SUCCESS),
         }
     }
 }

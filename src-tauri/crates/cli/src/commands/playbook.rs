@@ -5,7 +5,7 @@ use std::{path::PathBuf, process::ExitCode};
 use scry_home::DataDir;
 use scry_playbook::{
     ContextLimits, ContextSubject, Library,
-    block::{BlockPlan, BlockState},
+    block::{BlockPlan, BlockState, Playbook as Block},
 };
 
 use crate::terminal;
@@ -54,7 +54,7 @@ struct Output {
     /// Print JSON
     #[arg(long)]
     json: bool,
-    /// Keep it in one marked block of this file, and leave the rest of the file as it is
+    /// Keep it in its own marked block of this file, and leave the rest as it is. No library item is written
     #[arg(long, value_name = "FILE")]
     write: Option<PathBuf>,
     /// With --write: show the diff and write nothing
@@ -77,14 +77,26 @@ impl OfLibrary {
     fn run(self, subject: ContextSubject, data: &DataDir) -> anyhow::Result<()> {
         let Self { tag_limit, recent_limit, preview_length, output } = self;
         let limits = ContextLimits { tag_limit, recent_limit, preview_length };
-        let context = Library::open(data)?.context(subject, limits)?;
-        output.deliver(data, &context.markdown, &context.object)
+        let library = Library::open(data)?;
+        let context = library.context(subject, limits)?;
+        let markdown = if output.write.is_some() {
+            library.context_for_file(subject, limits)?
+        } else {
+            context.markdown
+        };
+        output.deliver(data, subject.into(), &markdown, &context.object)
     }
 }
 
 impl Output {
-    fn deliver(&self, data: &DataDir, markdown: &str, object: &impl serde::Serialize) -> anyhow::Result<()> {
-        let plan = self.write.as_ref().map(|file| BlockPlan::new(file, markdown)).transpose()?;
+    fn deliver(
+        &self,
+        data: &DataDir,
+        block: Block,
+        markdown: &str,
+        object: &impl serde::Serialize,
+    ) -> anyhow::Result<()> {
+        let plan = self.write.as_ref().map(|file| BlockPlan::new(file, block, markdown)).transpose()?;
         if let Some(plan) = plan.as_ref().filter(|_| !self.dry_run) {
             plan.apply(data)?;
         }

@@ -1,4 +1,4 @@
-//! The one marked block that Scry keeps in AGENTS.md or CLAUDE.md.
+//! The marked blocks that Scry keeps in AGENTS.md or CLAUDE.md, one for each playbook.
 //!
 //! [`BlockPlan::new`] reads the file and writes nothing. [`BlockPlan::apply`] then writes what the plan's
 //! [`BlockPreview`] showed, and every byte outside the block stays as it was.
@@ -12,10 +12,12 @@ use std::{
 };
 
 use chrono::{DateTime, Utc};
-pub use markers::{END, MarkerFault, START};
+pub use markers::{MarkerFault, Playbook};
 use scry_configs::{ConfigFile, Diff, Digest, Error as FileError, portable, readable};
 use scry_home::DataDir;
 use serde::Serialize;
+
+use crate::links::{self, OutsideLink, Written};
 
 /// Files that a comment in Markdown would break.
 const NOT_MARKDOWN: &[&str] = &["json", "jsonc", "toml", "yaml", "yml"];
@@ -30,6 +32,8 @@ pub enum BlockError {
     BrokenLink(PathBuf),
     #[error("cannot create {}: {cause}", path.display())]
     Create { path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Link(#[from] OutsideLink),
     #[error(transparent)]
     File(#[from] FileError),
 }
@@ -67,11 +71,13 @@ pub struct BlockPlan {
 }
 
 impl BlockPlan {
-    pub fn new(path: &Path, markdown: &str) -> Result<Self, BlockError> {
+    pub fn new(path: &Path, playbook: Playbook, markdown: &str) -> Result<Self, BlockError> {
+        links::check(path, Written::File)?;
         let file = read(path)?;
         let old = file.as_ref().map_or("", |file| &file.text);
-        let block = markers::find(old).map_err(|fault| BlockError::Markers { path: path.into(), fault })?;
-        let text = markers::place(old, block.clone(), &portable(markdown));
+        let block =
+            markers::find(old, playbook).map_err(|fault| BlockError::Markers { path: path.into(), fault })?;
+        let text = markers::place(old, block.clone(), playbook, &portable(markdown));
         let state = match (&file, block) {
             (None, _) => BlockState::NoFile,
             (_, None) => BlockState::NoBlock,
@@ -154,9 +160,10 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let (path, data) = (dir.path().join("AGENTS.md"), DataDir::at(dir.path().join("data")));
         for edit in ["created meanwhile", "edited meanwhile"] {
-            let plan = BlockPlan::new(&path, "new").unwrap();
+            let plan = BlockPlan::new(&path, Playbook::Tools, "new").unwrap();
             fs::write(&path, edit).unwrap();
-            let planned_again = BlockPlan::new(&path, "new").unwrap().shown_as(&plan.preview.fingerprint);
+            let planned_again =
+                BlockPlan::new(&path, Playbook::Tools, "new").unwrap().shown_as(&plan.preview.fingerprint);
             for refused in [plan.apply(&data), planned_again.map(drop)] {
                 assert!(matches!(refused, Err(BlockError::File(FileError::ChangedMeanwhile { .. }))));
             }

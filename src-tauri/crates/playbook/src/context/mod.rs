@@ -103,6 +103,23 @@ impl Library {
         Ok(AgentContext { markdown, object })
     }
 
+    /// The text for a file such as AGENTS.md. Such a file is committed and the library is private, so it has the
+    /// counts, tags and filters, and no item.
+    pub fn context_for_file(&self, subject: ContextSubject, limits: ContextLimits) -> Result<String, Error> {
+        limits.check()?;
+        let limits = ContextLimits { recent_limit: 0, ..limits };
+        let summary = self.read(|| {
+            Ok(match subject {
+                ContextSubject::Content => markdown::content(&self.content_context(limits)?),
+                ContextSubject::Prompts => markdown::prompts(&self.prompt_context(limits)?),
+            })
+        })?;
+        Ok(format!(
+            "{summary}\nFor the items, call `get_context` of the MCP server `scry serve {}`.\n",
+            subject.name()
+        ))
+    }
+
     fn content_context(&self, limits: ContextLimits) -> Result<ContentContext, Error> {
         let subject = ContextSubject::Content;
         let sql = "SELECT first, second, items FROM tag_pairs ORDER BY items DESC, first, second LIMIT ?";

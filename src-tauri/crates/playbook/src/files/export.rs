@@ -14,7 +14,12 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use super::{Incoming, Origin, digest, markdown, merge, sources};
-use crate::{ContentType, Error, FilterDraft, Library, LibraryItem, SavedFilter, library::rows, text};
+use crate::{
+    ContentType, Error, FilterDraft, Library, LibraryItem, SavedFilter,
+    library::rows,
+    links::{self, Written},
+    text,
+};
 
 pub const FILTERS_FILE: &str = "scry-filters.json";
 /// How each item's file starts. The value is a digest of the fields, which shows whether the file was edited.
@@ -52,6 +57,10 @@ impl Library {
     /// Writes every item, the archive and the trash too. An earlier export in `dir` is brought up to date,
     /// unless that would lose something that only it holds. Other files are left alone.
     pub fn export(&self, dir: &Path) -> Result<LibraryExport, Error> {
+        links::check(dir, Written::Folder)?;
+        ContentType::ALL
+            .iter()
+            .try_for_each(|kind| links::check_within(dir, &dir.join(format!("{kind}s"))))?;
         self.read(|| {
             let mut outdated = self.earlier_export(dir)?;
             let (mut report, mut written) = (LibraryExport::default(), BTreeSet::new());
@@ -166,8 +175,10 @@ fn write(file: &Path, text: &str) -> Result<(), scry_home::Error> {
         return Ok(());
     }
     let partial = file.with_extension("partial");
+    // Whatever has that name may be a link, which opening would follow. If it stays, creating fails.
+    let _ = fs::remove_file(&partial);
     files::create_private_dir(file.parent().unwrap_or(file))
-        .and_then(|()| files::private_options().write(true).create(true).truncate(true).open(&partial))
+        .and_then(|()| files::private_options().write(true).create_new(true).open(&partial))
         .and_then(|mut opened| opened.write_all(text.as_bytes()))
         .and_then(|()| fs::rename(&partial, file))
         .map_err(scry_home::Error::io("write", file))

@@ -3,6 +3,8 @@
 mod filters;
 mod list;
 pub(crate) mod rows;
+mod unsaved;
+mod versions;
 
 use chrono::{DateTime, Utc};
 pub use filters::{FilterDraft, SavedFilter};
@@ -10,6 +12,8 @@ pub use list::{ItemCount, ItemList, ItemQuery, SortBy, SortOrder, TagCount, TagM
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use scry_home::DataDir;
 use scry_store::{Topic, Watch, columns::all};
+pub use unsaved::{EditBase, UnsavedEdit};
+pub use versions::ItemVersion;
 
 use crate::{
     ContentType, Error, ItemDraft, ItemHead, ItemState, LibraryItem,
@@ -74,6 +78,21 @@ impl Library {
     pub fn prompt(&self, name: &str) -> Result<LibraryItem, Error> {
         rows::by_handle(&self.db, ContentType::Prompt, &text::lowercase(name.trim()))?
             .ok_or_else(|| Error::NotFound { what: "prompt", key: name.to_owned() })
+    }
+
+    /// The item with this id, or else the only one with this title, name or URL.
+    pub fn named(&self, name: &str) -> Result<LibraryItem, Error> {
+        let sql =
+            "SELECT id FROM items WHERE id = ?1 OR label = ?2 OR handle = ?3 OR (url = ?1 AND url != '')";
+        let params = (name, text::sort_key(name), text::lowercase(name));
+        let ids: Vec<String> = all(&self.db, sql, params, |row| row.get(0))?;
+        match ids.as_slice() {
+            [only] => self.get(only),
+            [_, _, ..] if !ids.iter().any(|id| id == name) => {
+                Err(Error::Ambiguous { name: name.to_owned(), ids })
+            }
+            _ => self.get(name),
+        }
     }
 
     pub fn create(&self, kind: ContentType, draft: ItemDraft) -> Result<LibraryItem, Error> {
@@ -149,14 +168,16 @@ impl Library {
         })
     }
 
-    /// Deletes the trash's items of these types for good, and returns how many there were.
-    pub fn empty_trash(&self, kinds: &[ContentType]) -> Result<u32, Error> {
+    /// Deletes the trash's items for good, if they are as many as the user was told, and returns their ids.
+    pub fn empty_trash(&self, expected: u32) -> Result<Vec<String>, Error> {
         self.write(|db| {
-            let sql =
-                "SELECT id FROM items WHERE state = 'trashed' AND kind IN (SELECT value FROM json_each(?))";
-            let ids: Vec<String> = all(db, sql, [scry_store::columns::AsJson(kinds)], |row| row.get(0))?;
+            let ids: Vec<String> =
+                all(db, "SELECT id FROM items WHERE state = 'trashed'", [], |row| row.get(0))?;
+            if ids.len() != expected as usize {
+                return Err(Error::TrashChanged(ids.len() as u32));
+            }
             ids.iter().try_for_each(|id| rows::delete(db, id))?;
-            Ok(ids.len() as u32)
+            Ok(ids)
         })
     }
 

@@ -4,6 +4,7 @@ use chrono::{DateTime, Utc};
 use rusqlite::{Connection, OptionalExtension, Params, Row, params};
 use scry_store::columns::{AsJson, Word};
 
+use super::versions;
 use crate::{
     ContentType, Error, ItemDraft, ItemHead, ItemState, ItemSummary, LibraryItem,
     text::{self, words},
@@ -64,7 +65,8 @@ pub fn summary(db: &Connection, key: i64, preview_length: usize) -> rusqlite::Re
     Ok(ItemSummary { head, label, name, url, title, description, preview, truncated, tags, arguments })
 }
 
-/// Inserts the item, or replaces the one with its id. A duplicate is refused before anything is written.
+/// Inserts the item, or replaces the one with its id, which is kept as a version. A duplicate is refused before
+/// anything is written.
 pub fn save(db: &Connection, item: &LibraryItem) -> Result<(), Error> {
     let LibraryItem { head, fields } = item;
     let handle = fields.handle(head.kind);
@@ -73,9 +75,14 @@ pub fn save(db: &Connection, item: &LibraryItem) -> Result<(), Error> {
     {
         return Err(Error::Duplicate(other.into()));
     }
+    if let Some(before) = by_id(db, &head.id)?.filter(|before| before.fields != *fields) {
+        versions::keep(db, &before)?;
+    }
+    // Revisions only rise, so a deleted item's key is never given again.
     let sql = format!(
-        "INSERT INTO items ({COLUMNS}, handle, label, opening)
-         VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
+        "INSERT INTO items (key, {COLUMNS}, handle, label, opening)
+         VALUES (1 + max((SELECT coalesce(max(revision), 0) FROM item_changes), (SELECT coalesce(max(key), 0) FROM items)),
+                 ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
          ON CONFLICT (id) DO UPDATE SET ({COLUMNS}, handle, label, opening)
              = (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12, ?13, ?14, ?15, ?16, ?17)
          RETURNING key"
@@ -140,6 +147,7 @@ fn save_parts(db: &Connection, key: i64, LibraryItem { head, fields }: &LibraryI
 pub fn delete(db: &Connection, id: &str) -> rusqlite::Result<()> {
     note_change(db, id)?;
     run(db, "DELETE FROM item_words WHERE rowid = (SELECT key FROM items WHERE id = ?)", [id])?;
+    run(db, "DELETE FROM unsaved_edits WHERE key = ?", [id])?;
     run(db, "DELETE FROM items WHERE id = ?", [id])
 }
 

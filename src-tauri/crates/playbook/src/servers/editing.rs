@@ -9,12 +9,12 @@ use super::{
     Desk,
     lookup::{Lines, with_lines},
 };
-use crate::{ContentType, Error, ItemDraft, LibraryItem, PromptArgument};
+use crate::{ContentType, Error, ItemDraft, LibraryItem, PromptArgument, template};
 
 /// How many places of an ambiguous match an error lists.
 const PLACES: usize = 10;
 
-/// The fields that every type of item has. One that is left out stays as it is.
+/// The fields that every type of item has. One that is left out, or empty, stays as it is.
 #[derive(Deserialize, JsonSchema)]
 pub struct Labels {
     /// One line.
@@ -31,10 +31,21 @@ pub struct Update {
     labels: Labels,
     /// Replaces all of the content.
     content: Option<String>,
+    /// Fields to make empty. An empty value for a field changes nothing.
+    clear: Option<Vec<Clearable>>,
     /// Moves it into the archive, or out.
     archived: Option<bool>,
     /// The `updated_at` that you read. If it has changed since, nothing is saved and you get the current version.
     expected_updated_at: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Clearable {
+    Title,
+    Description,
+    Tags,
+    Content,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -50,6 +61,24 @@ pub fn set<T>(field: &mut T, given: Option<T>) {
     if let Some(given) = given {
         *field = given;
     }
+}
+
+/// Sets a prompt's arguments once its template has been edited. One without a description keeps the one it had.
+pub fn declare(draft: &mut ItemDraft, given: Option<Vec<PromptArgument>>) {
+    let Some(mut given) = given else {
+        // An empty list counts as none given, so a template without variables drops the arguments by itself.
+        if !draft.arguments.is_empty() && template::check(&draft.content, &[]).is_ok() {
+            draft.arguments.clear();
+        }
+        return;
+    };
+    for argument in &mut given {
+        if argument.description.as_deref().is_none_or(|text| text.trim().is_empty()) {
+            let before = draft.arguments.iter().find(|before| before.name == argument.name.trim());
+            argument.description = before.and_then(|before| before.description.clone());
+        }
+    }
+    draft.arguments = given;
 }
 
 impl Labels {
@@ -103,7 +132,16 @@ impl Desk {
             if based_on.is_some_and(|version| version != item.head.updated_at) {
                 return Err(Error::Stale(item.clone().into()));
             }
-            let mut draft = update.labels.onto(item.fields.clone());
+            let mut draft = item.fields.clone();
+            for field in update.clear.iter().flatten() {
+                match field {
+                    Clearable::Title => draft.title.clear(),
+                    Clearable::Description => draft.description.clear(),
+                    Clearable::Tags => draft.tags.clear(),
+                    Clearable::Content => draft.content.clear(),
+                }
+            }
+            let mut draft = update.labels.onto(draft);
             set(&mut draft.content, update.content);
             own(&mut draft);
             Ok(draft)
@@ -137,7 +175,7 @@ impl Desk {
             was_known = self.versions.get(id) == Some(&item.head.updated_at);
             let mut draft =
                 ItemDraft { content: replacement.within(&item.fields.content)?, ..item.fields.clone() };
-            set(&mut draft.arguments, arguments);
+            declare(&mut draft, arguments);
             Ok(draft)
         })?;
         // A client that has not seen another's edit still has not.

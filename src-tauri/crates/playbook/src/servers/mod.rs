@@ -74,7 +74,7 @@ impl LibraryServer {
 }
 
 impl ContextSubject {
-    fn name(self) -> &'static str {
+    pub(crate) fn name(self) -> &'static str {
         match self {
             Self::Content => "content",
             Self::Prompts => "prompts",

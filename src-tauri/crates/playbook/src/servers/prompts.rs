@@ -6,7 +6,7 @@ use serde::Deserialize;
 
 use super::{
     LibraryServer,
-    editing::{Labels, Replacement, Update, set},
+    editing::{Labels, Replacement, Update, declare, set},
     lookup::{Lines, Search},
 };
 use crate::{ContentType, ItemDraft, PromptArgument, context::PromptContext};
@@ -125,6 +125,6 @@ fn update_prompt(server: &LibraryServer, given: UpdatePrompt) -> Result<Answer, 
     let id = desk.library.prompt(&given.prompt.name)?.head.id;
     desk.update(&id, given.update, |draft| {
         set(&mut draft.name, given.new_name);
-        set(&mut draft.arguments, given.declared.arguments);
+        declare(draft, given.declared.arguments);
     })
 }

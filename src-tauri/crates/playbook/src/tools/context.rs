@@ -13,6 +13,9 @@ pub struct ToolsContext {
     pub(super) calls: u32,
     /// The period has more calls than were read.
     pub(super) latest_only: bool,
+    /// Indexing fails, so the latest calls are missing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub(super) stale: bool,
     pub(super) notice: &'static str,
     /// The most used first.
     pub(super) tools: Vec<ToolFacts>,

@@ -2,7 +2,7 @@
 
 use std::{
     cmp::Reverse,
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, HashMap, HashSet},
 };
 
 use scry_traces::{Error, ToolCall, Traces, filter};
@@ -11,6 +11,7 @@ use scry_wire::{Status, json::Object};
 use super::{
     ToolsOptions,
     context::{About, Fact, ToolFacts},
+    echo::{self, Asked},
     retries, untrusted,
 };
 
@@ -18,6 +19,8 @@ const FAILURES: usize = 3;
 const SEQUENCES: usize = 2;
 const NAMED_ARGUMENTS: usize = 12;
 const ERROR_CHARS: usize = 140;
+/// Of each kind of call that an error's text is compared with, this many of the latest are read.
+const COMPARED: usize = 20;
 const EXAMPLE_CHARS: usize = 160;
 /// A tool is slow if a fifth of its calls take longer.
 const SLOW_MS: u64 = 1000;
@@ -170,7 +173,7 @@ impl<'a> Traffic<'a> {
         let describe = |(cause, calls): (String, Vec<&ToolCall>)| {
             let latest = self.traces.call(calls[calls.len() - 1].id)?;
             let timed_out = latest.timed_out();
-            let text = latest.error_message.filter(|_| self.options.include.error_text);
+            let text = if self.options.include.error_text { self.own_words(subject, &calls)? } else { None };
             let (compared, fixes) = retries::compare(self, &calls)?;
             let about = About::Failure {
                 status: latest.status,
@@ -183,6 +186,30 @@ impl<'a> Traffic<'a> {
             Ok(self.fact(subject, about, calls.len(), &term("cause", &cause)))
         };
         causes.into_iter().take(FAILURES).map(describe).collect()
+    }
+
+    /// What the server itself said in `failures`, which have one cause.
+    fn own_words(&self, subject: &Subject, failures: &[&ToolCall]) -> Result<Option<String>, Error> {
+        let asked = |call: &ToolCall| {
+            Ok::<_, Error>(self.traces.arguments(call.id)?.as_deref().and_then(Asked::parse))
+        };
+        let read = |call: &ToolCall| {
+            let stored = self.traces.call(call.id)?;
+            let code = stored.error_type.and_then(|code| code.parse().ok());
+            Ok(stored.error_message.zip(asked(call)?).map(|(message, asked)| echo::Failure {
+                message,
+                code,
+                asked,
+            }))
+        };
+        let ids: HashSet<_> = failures.iter().map(|call| call.id).collect();
+        let is_other = |call: &&ToolCall| call.cause.is_some() && !ids.contains(&call.id);
+        let mut others = latest(subject.calls.iter().copied().filter(is_other), read)?;
+        let of_other_tools =
+            self.calls.iter().filter(|call| call.server == subject.server && call.tool != subject.tool);
+        others.extend(latest(of_other_tools.filter(is_other), read)?);
+        let worked = latest(subject.calls.iter().copied().filter(|call| call.status == Status::Ok), asked)?;
+        Ok(echo::own_words(&latest(failures.iter().copied(), read)?, &others, &worked))
     }
 
     fn slow(&self, subject: &Subject) -> Option<Fact> {
@@ -224,6 +251,14 @@ impl<'a> Traffic<'a> {
             })
             .collect()
     }
+}
+
+/// What `read` makes of the latest of `calls`, the latest first.
+fn latest<'a, T>(
+    calls: impl DoubleEndedIterator<Item = &'a ToolCall>,
+    read: impl Fn(&ToolCall) -> Result<Option<T>, Error>,
+) -> Result<Vec<T>, Error> {
+    calls.rev().take(COMPARED).filter_map(|call| read(call).transpose()).collect()
 }
 
 fn millis(micros: i64) -> u64 {

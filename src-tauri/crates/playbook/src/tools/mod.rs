@@ -1,10 +1,12 @@
 //! The tools playbook: how a project's tools really behave, worked out from its recorded calls.
 //!
 //! [`tools_playbook`] groups the calls by tool, `examine` finds each tool's facts, `fit` chooses those that the
-//! budget allows, and `wording` writes them. Whatever a server may have written passes through `untrusted`.
+//! budget allows, and `wording` writes them. Whatever a server may have written passes through `untrusted`,
+//! and an error's text through `echo`.
 //! [`server`] offers the playbook and the calls to an agent, within one project.
 
 mod context;
+mod echo;
 mod examine;
 mod fit;
 mod options;
@@ -16,7 +18,11 @@ mod tests;
 mod untrusted;
 mod wording;
 
-use std::{cmp::Reverse, collections::BTreeMap, path::Path};
+use std::{
+    cmp::Reverse,
+    collections::{BTreeMap, BTreeSet},
+    path::Path,
+};
 
 use chrono::{DateTime, Local, SecondsFormat};
 pub use context::ToolsContext;
@@ -66,13 +72,14 @@ pub fn tools_playbook(
         project: folder.and_then(untrusted::label).map(str::to_owned),
         agent: options.agent.as_deref().map(|agent| untrusted::label(agent).unwrap_or("…").to_owned()),
         days: options.days,
-        calls: habits.calls.len() as u32,
+        calls: habits.calls.iter().filter(|call| options.has_server(&call.server)).count() as u32,
         latest_only: habits.cut,
+        stale: options.stale,
         notice: wording::NOTICE,
         tools: Vec::new(),
         tools_left_out: 0,
         facts_left_out: 0,
-        query: format!("method:tools/call {}", traffic.period),
+        query: format!("method:tools/call {}{}", traffic.period, server_terms(options, &subjects)),
     };
     let (eligible, mut left_out) = shortlist(&traffic, &subjects);
     context.tools_left_out = left_out.len() as u32;
@@ -84,6 +91,18 @@ pub fn tools_playbook(
 /// The calls that match `query` in `project`, or in every project. No term of a query can widen this.
 fn select(query: &str, project: Option<&str>, now: DateTime<Local>) -> Result<Selection, scry_traces::Error> {
     Selection::new(query, Scope { project: project.map(str::to_owned), ..Scope::default() }, now)
+}
+
+/// The terms that narrow a filter to the chosen servers, each after a space.
+fn server_terms(options: &ToolsOptions, subjects: &[Subject]) -> String {
+    if let Some([only]) = options.servers.as_deref() {
+        return format!(" {}", filter::term("server", only));
+    }
+    let others = subjects.iter().map(|subject| subject.server).filter(|server| !options.has_server(server));
+    BTreeSet::from_iter(others)
+        .into_iter()
+        .map(|server| format!(" -{}", filter::term("server", server)))
+        .collect()
 }
 
 /// The tools that the options allow, the most used first, and the others with the reason.

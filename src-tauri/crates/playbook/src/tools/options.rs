@@ -21,6 +21,9 @@ pub struct ToolsOptions {
     /// Without a list, every server.
     pub servers: Option<Vec<String>>,
     pub include: ToolsInclude,
+    /// Has the playbook say that the latest calls could not be indexed.
+    #[serde(skip)]
+    pub stale: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
@@ -77,6 +80,7 @@ impl Default for ToolsOptions {
                 error_text: true,
                 values: false,
             },
+            stale: false,
         }
     }
 }

@@ -87,3 +87,33 @@ fn calls_before_the_period_do_not_count() {
     };
     assert_eq!([calls(1), calls(2)], [0, 1]);
 }
+
+#[test]
+fn the_count_is_that_of_the_chosen_servers() {
+    let store = Store::new();
+    for server in ["a", "b", "b", "c"] {
+        store.record(server).call("read", json!({}), 1, text(""));
+    }
+    for (servers, calls) in [(&["b"][..], 2), (&["a", "b"], 3)] {
+        let servers = Some(servers.iter().map(|name| name.to_string()).collect());
+        let intro = playbook(&store, ToolsOptions { servers, ..Default::default() }).sections[0].statements
+            [0]
+        .clone();
+        assert_eq!((intro.calls, store.calls(&intro.query).len() as u32), (calls, calls));
+    }
+}
+
+#[test]
+fn a_recurring_message_is_quoted_and_an_echoed_page_is_not() {
+    let store = Store::new();
+    let mut run = store.record("web");
+    for (page, error) in
+        [("a", "Buy more tea"), ("a", "Buy more tea"), ("b", "No page b here"), ("c", "No page c here")]
+    {
+        run.call("fetch", json!({"page": page}), 1, failure(error));
+    }
+    let playbook = playbook(&store, ToolsOptions::default());
+    for text in [playbook.markdown, playbook.json] {
+        assert!(text.contains("No page … here") && !text.contains("tea"), "{text}");
+    }
+}

@@ -49,11 +49,10 @@ fn the_trash_restores_to_where_an_item_was_and_alone_deletes() {
     assert_eq!(shelf.set_trashed(&id, false).unwrap().head.state, ItemState::Archived);
 
     shelf.set_trashed(&id, true).unwrap();
-    assert_eq!(shelf.empty_trash(&[ContentType::Prompt]).unwrap(), 0);
-    assert_eq!(shelf.empty_trash(&[ContentType::Note]).unwrap(), 1);
+    assert!(matches!(shelf.empty_trash(0), Err(Error::TrashChanged(1))));
+    assert_eq!(shelf.empty_trash(1).unwrap(), [id.as_str()]);
     assert!(matches!(shelf.get(&id), Err(Error::NotFound { .. })));
     assert_eq!(shelf.tags(&[], ItemState::Trashed, 10).unwrap(), []);
-    // The next item gets the same row.
     shelf.note("New", "", &[]);
     assert_eq!(shelf.search("words"), [""; 0]);
 }

@@ -5,8 +5,11 @@ mod damage;
 mod exports;
 mod imports;
 mod items;
+#[cfg(unix)]
+mod links;
 mod listing;
 mod prompts;
+mod versions;
 
 use scry_home::DataDir;
 use scry_playbook::*;

@@ -2,7 +2,7 @@ use chrono::Local;
 use scry_home::DataDir;
 use scry_playbook::tools::{ToolsInclude, ToolsOptions, ToolsRanges, tools_playbook};
 
-use super::Output;
+use super::{Block, Output};
 use crate::{project::Project, reading, terminal};
 
 const RANGES: ToolsRanges = ToolsOptions::RANGES;
@@ -82,6 +82,7 @@ impl Args {
                 error_text: error_text && has(Part::ErrorText),
                 values: self.include.contains(&Detail::Values),
             },
+            stale: false,
         };
         let playbook = tools_playbook(&traces, &options, Local::now())?;
         if playbook.servers.iter().all(|server| server.calls == 0) {
@@ -90,6 +91,6 @@ impl Args {
                 "no agent's tool calls match{place}. `scry wrap` starts recording, and Scry's own calls do not count"
             ));
         }
-        self.output.deliver(data, &playbook.markdown, &playbook.context)
+        self.output.deliver(data, Block::Tools, &playbook.markdown, &playbook.context)
     }
 }

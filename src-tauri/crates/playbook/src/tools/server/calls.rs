@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::TracesServer;
 use crate::tools::{
     untrusted::{self, code, cut, quote},
-    wording::{NOTICE, count, duration},
+    wording::{NOTICE, STALE, count, duration},
 };
 
 const NAME_CHARS: usize = 80;
@@ -72,6 +72,9 @@ struct Summary {
 #[derive(Serialize)]
 struct Found {
     notice: &'static str,
+    /// Indexing fails, so the latest calls are missing.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    stale: bool,
     total: i64,
     calls: Vec<Summary>,
 }
@@ -90,7 +93,7 @@ struct Detail {
 }
 
 pub(super) fn search(server: &TracesServer, asked: Search) -> Result<Answer, Failure> {
-    let (selection, traces) = (server.select(&asked.query.unwrap_or_default())?, server.open()?);
+    let (selection, (traces, stale)) = (server.select(&asked.query.unwrap_or_default())?, server.open()?);
     let sort = match asked.sort.unwrap_or(Order::Time) {
         Order::Time => Sort::Time,
         Order::Duration => Sort::Duration,
@@ -102,6 +105,7 @@ pub(super) fn search(server: &TracesServer, asked: Search) -> Result<Answer, Fai
 
     let place = if server.project.is_some() { "this project" } else { "all projects" };
     let mut lines = vec![format!("Found {} in {place}. {NOTICE}", count(total as u64, "call"))];
+    lines.extend(stale.then(|| STALE.to_owned()));
     for call in &calls {
         let arguments = Some(&call.preview).filter(|preview| !preview.is_empty());
         let arguments = arguments.map(|preview| format!(". Arguments: {}", code(preview)));
@@ -111,14 +115,15 @@ pub(super) fn search(server: &TracesServer, asked: Search) -> Result<Answer, Fai
     }
     let next = i64::from(page.offset) + calls.len() as i64;
     lines.extend((next < total).then(|| format!("For the other {}, set `offset` to {next}.", total - next)));
-    Answer::structured(lines.join("\n"), &Found { notice: NOTICE, total, calls })
+    Answer::structured(lines.join("\n"), &Found { notice: NOTICE, stale, total, calls })
 }
 
 pub(super) fn get(server: &TracesServer, Get { id, max_chars }: Get) -> Result<Answer, Failure> {
-    let traces = server.open()?;
+    let (traces, stale) = server.open()?;
     // Another project's call gets the same answer as one that does not exist.
     if traces.calls(&server.select(&format!("id:{id}"))?, Page::newest(1))?.is_empty() {
-        return Err(Failure::new(format_args!("There is no call {id} here. search_calls lists the ids.")));
+        let hint = if stale { STALE } else { "search_calls lists the ids." };
+        return Err(Failure::new(format_args!("There is no call {id} here. {hint}")));
     }
     let found = traces.call_detail(id)?;
     let mut was_cut = found.call.cut;

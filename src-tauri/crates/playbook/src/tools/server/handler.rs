@@ -86,7 +86,7 @@ impl ServerHandler for TracesServer {
         _: Context,
     ) -> Result<CompleteResult, ErrorData> {
         let failed =
-            self.blocking(|server| Ok(server.open()?.performance(&server.select("status:error")?)?));
+            self.blocking(|server| Ok(server.open()?.0.performance(&server.select("status:error")?)?));
         let tools: BTreeSet<_> = failed.await?.into_iter().filter_map(|row| row.tool).collect();
         let (is_tool, typed) = (request.argument.name == "tool", request.argument.value.to_lowercase());
         let fits = |tool: &String| {

@@ -73,12 +73,12 @@ impl TracesServer {
     }
 
     fn playbook(&self, asked: GetContext) -> Result<ToolsPlaybook, Failure> {
-        let usual = ToolsOptions::default();
+        let (usual, (traces, stale)) = (ToolsOptions::default(), self.open()?);
         let options = ToolsOptions {
             project: self.project.clone(),
-            // Models often send an empty value for an argument that they mean to leave out.
-            agent: asked.agent.filter(|agent| !agent.is_empty()),
-            servers: asked.servers.filter(|servers| !servers.is_empty()),
+            agent: asked.agent,
+            servers: asked.servers,
+            stale,
             days: asked.days.unwrap_or(usual.days),
             budget: asked.budget.unwrap_or(usual.budget),
             max_tools: asked.max_tools.unwrap_or(usual.max_tools),
@@ -86,16 +86,17 @@ impl TracesServer {
             include: ToolsInclude { values: asked.values.unwrap_or(usual.include.values), ..usual.include },
             ..usual
         };
-        Ok(tools_playbook(&self.open()?, &options, Local::now())?)
+        Ok(tools_playbook(&traces, &options, Local::now())?)
     }
 
-    /// The store, with the call that failed a moment ago. If indexing fails, what was there is still read.
-    fn open(&self) -> Result<Traces, Failure> {
+    /// The store, with the call that failed a moment ago, and whether it is stale: if indexing fails, what was
+    /// there is still read.
+    fn open(&self) -> Result<(Traces, bool), Failure> {
         let mut traces = Traces::open(&self.data)?;
-        if let Err(error) = traces.index() {
+        let indexed = traces.index().inspect_err(|error| {
             let _ = writeln!(io::stderr(), "scry: the latest calls are missing: {error}");
-        }
-        Ok(traces)
+        });
+        Ok((traces, indexed.is_err()))
     }
 
     fn select(&self, query: &str) -> Result<Selection, Failure> {
