@@ -48,10 +48,11 @@ pub fn write(
     out: &mut dyn Write,
 ) -> Result<u64, Error> {
     let columns = [COLUMNS, if payloads { PAYLOADS } else { &[] }].concat();
-    let (redactor, mut count) = (traces.current_redactor()?, 0);
+    traces.require_valid_rules()?;
+    let mut count = 0;
     write!(out, "{}\r\n", columns.join(",")).map_err(Error::Output)?;
     traces.each_call(selection, |id| {
-        let exported = traces.exported_call(id, &redactor, payloads)?;
+        let exported = traces.exported_call(id, payloads)?;
         let mut row = json!(exported.call);
         if payloads {
             (row["arguments"], row["result"]) = (json!(exported.arguments()), json!(exported.result()));

@@ -13,12 +13,13 @@ use crate::{Error, word};
 const JSON: &str = "application/json";
 
 pub fn write(traces: &Traces, selection: &Selection, out: &mut dyn Write) -> Result<u64, Error> {
-    let (redactor, mut count) = (traces.current_redactor()?, 0);
+    traces.require_valid_rules()?;
+    let mut count = 0;
     let creator = json!({"name": "Scry", "version": env!("CARGO_PKG_VERSION")});
     write!(out, r#"{{"log":{{"version":"1.2","creator":{creator},"pages":[],"entries":["#)
         .map_err(Error::Output)?;
     traces.each_call(selection, |id| {
-        let entry = entry(&traces.exported_call(id, &redactor, true)?);
+        let entry = entry(&traces.exported_call(id, true)?);
         count += 1;
         write!(out, "{}\n{entry}", if count > 1 { "," } else { "" }).map_err(Error::Output)
     })?;

@@ -21,8 +21,11 @@ mod query;
 mod rollup;
 mod search;
 
+use std::cell::OnceCell;
+
 use scry_home::DataDir;
 use scry_store::Schema;
+use scry_wire::Redactor;
 
 pub use capture::{BadCapture, Captured};
 pub use changes::{Changed, Changes};
@@ -53,6 +56,8 @@ const SCHEMA: Schema = Schema {
 pub struct Traces {
     db: rusqlite::Connection,
     data: DataDir,
+    /// For [`Self::mask_keys`], if the user has any.
+    patterns: OnceCell<Option<Redactor>>,
 }
 
 impl Traces {
@@ -91,7 +96,7 @@ impl Traces {
         query::habits::register(&db)?;
         query::sequences::register(&db)?;
         project::register(&db)?;
-        Ok(Self { db, data: data.clone() })
+        Ok(Self { db, data: data.clone(), patterns: OnceCell::new() })
     }
 
     /// Lets another thread stop the query that is under way, which then fails with [`Error::Cancelled`].

@@ -11,7 +11,7 @@ const DAY_US: i64 = 24 * 3600 * 1_000_000;
 /// The model gets the latest turns that fit in this, and always the last.
 pub(super) const RECALLED_BYTES: usize = 200_000;
 
-/// Puts the earlier turns of the conversation with this id into a new one.
+/// Puts the earlier turns of the conversation with this id into a new one, under today's redaction rules.
 pub(super) fn recall(data: &DataDir, id: String, conversation: &mut Conversation) -> Result<(), Error> {
     let db = open_library(data)?;
     let mut find =
@@ -28,7 +28,10 @@ pub(super) fn recall(data: &DataDir, id: String, conversation: &mut Conversation
     if turns.is_empty() {
         return Err(Error::UnknownSession);
     }
-    turns.iter().rev().for_each(|(prompt, answer)| conversation.recall(prompt, answer));
+    let redactor = scry_home::redactor(data)?;
+    for (prompt, answer) in turns.iter().rev() {
+        conversation.recall(&redactor.text(prompt), &redactor.text(answer));
+    }
     conversation.id = id;
     Ok(())
 }

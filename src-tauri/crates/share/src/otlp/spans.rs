@@ -9,7 +9,7 @@ use opentelemetry_proto::tonic::trace::v1::{
     status::StatusCode,
 };
 use scry_traces::{Call, ExportedCall, ExportedTurn, Traces};
-use scry_wire::{Message, Redactor, describe::Request};
+use scry_wire::{Message, describe::Request};
 use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
 
@@ -18,7 +18,6 @@ use crate::{Error, word};
 
 pub struct Spans<'a> {
     traces: &'a Traces,
-    redactor: Redactor,
     payloads: bool,
 }
 
@@ -30,12 +29,13 @@ struct Parent {
 
 impl<'a> Spans<'a> {
     pub fn new(traces: &'a Traces, payloads: bool) -> Result<Self, Error> {
-        Ok(Self { traces, redactor: traces.current_redactor()?, payloads })
+        traces.require_valid_rules()?;
+        Ok(Self { traces, payloads })
     }
 
     /// The call's span, and the turn that it is under.
     pub fn of_call(&self, id: i64) -> Result<(Span, Option<i64>), Error> {
-        let exported = self.traces.exported_call(id, &self.redactor, self.payloads)?;
+        let exported = self.traces.exported_call(id, self.payloads)?;
         let (call, message) = (&exported.call, Message::parse(&exported.request));
         let (turn, propagated) = (in_turn(&exported), propagated(message.as_ref()));
         let links =
@@ -85,7 +85,7 @@ impl<'a> Spans<'a> {
 
     /// For a call that went without its turn: the agent's use of the tool, with a link to that earlier span.
     pub fn of_attribution(&self, id: i64) -> Result<(Option<Span>, Option<i64>), Error> {
-        let exported = self.traces.exported_call(id, &self.redactor, false)?;
+        let exported = self.traces.exported_call(id, false)?;
         let (call, key) = (&exported.call, &exported.key);
         let earlier = propagated(Message::parse(&exported.request).as_ref()).unwrap_or_else(|| root(key));
         let name = format!("execute_tool {}", call.tool.as_ref().unwrap_or(&call.method));
@@ -99,7 +99,7 @@ impl<'a> Spans<'a> {
 
     /// The turn's own span, and one for each of its agents.
     pub fn of_turn(&self, id: i64) -> Result<Vec<Span>, Error> {
-        let ExportedTurn { summary: turn, key, agents } = self.traces.exported_turn(id, &self.redactor)?;
+        let ExportedTurn { summary: turn, key, agents } = self.traces.exported_turn(id)?;
         let of_session = || Attributes::default().text("gen_ai.conversation.id", turn.session_id.as_ref());
         let attributes = of_session()
             .text("session.id", turn.session_id.as_ref())

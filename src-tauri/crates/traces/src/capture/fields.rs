@@ -32,6 +32,8 @@ pub(crate) struct Field {
 pub(crate) enum Kind {
     /// An identifier that rows are matched by, so it is kept exactly.
     Key,
+    /// A key that spells out its client and session.
+    TurnKey,
     Name,
     Path,
     Text,
@@ -84,6 +86,10 @@ impl Kind {
             }
             Self::Number(least, most) => json!(value.as_i64()?.clamp(least, most)),
             Self::Hash => json!(format!("{:016x}", value.as_i64()?)),
+            // Masks would make two turns one.
+            Self::TurnKey if redactor.text(value.as_str()?) != value.as_str()? => {
+                json!(format!("{:032x}", xxhash_rust::xxh3::xxh3_128(value.as_bytes()?)))
+            }
             Self::Flag => json!(value.as_i64()? != 0),
             Self::Command | Self::Object | Self::Types | Self::Progress => {
                 let text = value.as_str()?;
@@ -103,7 +109,7 @@ impl Kind {
             (json.text().len() <= MAX_JSON && is_fit(json.text())).then(|| json.text().to_owned().into())
         };
         let value = match self {
-            Self::Key => text(MAX_TEXT).map(|text| text.into_owned().into()),
+            Self::Key | Self::TurnKey => text(MAX_TEXT).map(|text| text.into_owned().into()),
             Self::Word(is_known) => {
                 text(64).filter(|text| is_known(text)).map(|text| text.into_owned().into())
             }
@@ -126,7 +132,7 @@ impl Kind {
             _ => text(usize::MAX).map(|text| text.into_owned().into()),
         };
         value.ok_or_else(|| match self {
-            Self::Key => "text of at most 64 KiB".to_owned(),
+            Self::Key | Self::TurnKey => "text of at most 64 KiB".to_owned(),
             Self::Word(_) => "a word that this Scry knows".to_owned(),
             Self::Time => "a time such as \"2026-01-31T09:30:00Z\"".to_owned(),
             Self::Number(least, most) => format!("a whole number from {least} to {most}"),

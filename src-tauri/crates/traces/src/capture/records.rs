@@ -63,7 +63,7 @@ const HTTP_STATUS: Kind = Number(0, 999);
 // The row that is being written is `it`.
 const OF_CONNECTION: Field =
     Field::link("connection", "(SELECT journal_id FROM connections WHERE id = it.connection_id)", Key);
-const OF_TURN: Field = Field::link("turn", "(SELECT key FROM turns WHERE id = it.turn_id)", Key);
+const OF_TURN: Field = Field::link("turn", "(SELECT key FROM turns WHERE id = it.turn_id)", TurnKey);
 const OF_CALL: Field = Field::link(
     "call",
     "(SELECT coalesce(origin_id, id) FROM calls WHERE id = it.call_id AND it.call_id IN picked_calls)",
@@ -109,7 +109,7 @@ const GAP: &[Field] = &[
 ];
 
 const TURN: &[Field] = &[
-    Field::new("key", "key", Key).needed(),
+    Field::new("key", "key", TurnKey).needed(),
     Field::new("source", "source", Word(is_word::<TurnSource>)).needed(),
     Field::new("sessionId", "session_id", Name),
     Field::new("client", "client", Name),

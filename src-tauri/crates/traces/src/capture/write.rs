@@ -4,15 +4,11 @@ use std::io::Write;
 
 use chrono::Utc;
 use rusqlite::{Connection, Params, types::ValueRef};
-use scry_wire::{Message, Redactor, Role, describe::Request};
+use scry_wire::Redactor;
 use serde_json::json;
 
 use super::{VERSION, fields::Kind, records::Record};
-use crate::{
-    Error, Selection, Traces,
-    body::{Body, FRAME_TEXT},
-    columns::{self, Word},
-};
+use crate::{Error, Selection, Traces};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Captured {
@@ -69,7 +65,7 @@ impl Traces {
         writer.rows(Record::Finding, findings, [])?;
         let links = "(SELECT link.*, connection_id, rule, side, message FROM call_findings link
                       JOIN findings ON id = finding_id) it WHERE call_id IN picked_calls";
-        writer.select(Record::CallFinding, links, [], None)?;
+        writer.select(Record::CallFinding, links, [])?;
         writer.line(json!({"type": "end", "lines": writer.lines + 1}))?;
         let sql = "SELECT count(DISTINCT turn_id) FROM steps WHERE ? AND turn_id IN picked_turns AND text IS NOT NULL";
         let conversations = db.query_row(sql, [conversation], |row| row.get::<_, u32>(0))?.into();
@@ -112,46 +108,25 @@ impl Writer<'_> {
         let mut count = 0;
         for id in picked.query_map([], |row| row.get::<_, i64>(0))? {
             let id = id?;
-            let preview = self.changed_preview(id)?;
-            self.select(Record::Call, "calls it WHERE id = ?", [id], preview.as_deref())?;
+            self.rows(Record::Call, "id = ?", [id])?;
             self.rows(Record::Frame, "call_id = ?", [id])?;
             count += 1;
         }
         Ok(count)
     }
 
-    /// A rule that is newer than the call may match its request, and miss the preview, which is cut short.
-    fn changed_preview(&self, call: i64) -> rusqlite::Result<Option<String>> {
-        let sql = format!("SELECT {FRAME_TEXT} FROM frames WHERE call_id = ? AND role = ? LIMIT 1");
-        let requests: Vec<Body<String>> =
-            columns::all(self.db, &sql, (call, Word(Role::Request)), |row| row.get(0))?;
-        Ok(requests.first().and_then(|Body(stored)| {
-            let redacted = self.redactor.frame(stored);
-            Some(Request::of(&Message::parse(&redacted).filter(|_| redacted != *stored)?)?.preview())
-        }))
-    }
-
     fn rows(&mut self, record: Record, condition: &str, values: impl Params) -> Result<(), Error> {
-        self.select(record, &format!("{} it WHERE {condition} ORDER BY id", record.table()), values, None)
+        self.select(record, &format!("{} it WHERE {condition} ORDER BY id", record.table()), values)
     }
 
-    fn select(
-        &mut self,
-        record: Record,
-        from: &str,
-        values: impl Params,
-        preview: Option<&str>,
-    ) -> Result<(), Error> {
+    fn select(&mut self, record: Record, from: &str, values: impl Params) -> Result<(), Error> {
         let columns: Vec<_> = record.fields().iter().map(|field| field.sql).collect();
         let mut query = self.db.prepare_cached(&format!("SELECT {} FROM {from}", columns.join(", ")))?;
         let mut rows = query.query(values)?;
         while let Some(row) = rows.next()? {
             let mut line = format!(r#"{{"type":"{}""#, record.name());
             for (at, field) in record.fields().iter().enumerate() {
-                let value = match preview.filter(|_| field.name == "preview") {
-                    Some(preview) => preview.into(),
-                    None => row.get_ref(at)?,
-                };
+                let value = row.get_ref(at)?;
                 let is_left_out = matches!(field.kind, Kind::Conversation) && !self.conversation;
                 if value != ValueRef::Null && !is_left_out {
                     let json = field.kind.write(value, &self.redactor).map_err(rusqlite::Error::from)?;

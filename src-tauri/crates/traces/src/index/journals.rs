@@ -135,7 +135,7 @@ fn find_or_add(
             header.cwd,
             header.project,
             header.session_hint,
-            header.agent,
+            header.agent.as_ref().map(|agent| redactor.text(agent)),
             header.started_at,
         ],
     )?;

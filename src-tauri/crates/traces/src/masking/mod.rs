@@ -169,6 +169,19 @@ impl Traces {
         Ok((!state.is_done()).then(|| state.share_done(&self.db)).transpose()?)
     }
 
+    /// Folders and sessions are stored as they are, since rows are chosen by them. The user's patterns hide them
+    /// on their way out.
+    pub(crate) fn mask_keys<const N: usize>(&self, keys: [&mut Option<String>; N]) {
+        let redactor = self.patterns.get_or_init(|| {
+            let rules = Settings::load(&self.data).ok()?.redaction;
+            (!rules.patterns.is_empty()).then(|| Redactor::of_valid(&[], &rules.patterns, &[]).0)
+        });
+        let Some(redactor) = redactor else { return };
+        for key in keys.into_iter().flatten() {
+            *key = redactor.text(key).into_owned();
+        }
+    }
+
     /// How much of the stored text is under the current rules, from 0 to 1, unless all of it is.
     pub fn masking_progress(data: &DataDir) -> Result<Option<f64>, Error> {
         let traces = Self::open_to_delete(data)?;

@@ -165,7 +165,10 @@ impl Traces {
 
     fn calls_among(&self, ids: Vec<i64>) -> Result<Vec<Call>, Error> {
         let mut find = self.db.prepare_cached(&format!("SELECT {COLUMNS} FROM calls WHERE id = ?"))?;
-        Ok(ids.into_iter().map(|id| find.query_row([id], read)).collect::<Result<_, _>>()?)
+        Ok(ids
+            .into_iter()
+            .map(|id| find.query_row([id], |row| self.read_call(row)))
+            .collect::<Result<_, _>>()?)
     }
 
     pub fn call(&self, id: i64) -> Result<Call, Error> {
@@ -189,7 +192,13 @@ impl Traces {
 
     pub(super) fn calls_where(&self, clause: &Where, page: Page) -> Result<Vec<Call>, Error> {
         let sql = format!("SELECT {COLUMNS} FROM calls WHERE {} {}", clause.sql(), page.sql());
-        Ok(columns::all(&self.db, &sql, clause.params(), read)?)
+        Ok(columns::all(&self.db, &sql, clause.params(), |row| self.read_call(row))?)
+    }
+
+    fn read_call(&self, row: &Row) -> rusqlite::Result<Call> {
+        let mut call = read(row)?;
+        self.mask_keys([&mut call.project, &mut call.session_id]);
+        Ok(call)
     }
 }
 

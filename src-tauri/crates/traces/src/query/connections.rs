@@ -133,6 +133,7 @@ impl Traces {
         );
         let mut connections = columns::all(&self.db, &sql, clause.params(), read)?;
         for connection in &mut connections {
+            self.mask_keys([&mut connection.project, &mut connection.cwd]);
             let lines =
                 self.output(connection.id, frames::stderr(), TAIL_LINES)?.into_iter().map(|line| line.text);
             connection.stderr_tail =

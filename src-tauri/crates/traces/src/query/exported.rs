@@ -1,16 +1,13 @@
-//! Calls and turns as exports need them: one at a time, under today's redaction rules, with lasting names.
-
-use std::borrow::Cow;
+//! Calls and turns as exports need them: one at a time, with lasting names.
 
 use chrono::{DateTime, Utc};
 use rusqlite::OptionalExtension;
-use scry_wire::{Message, Redactor, describe::Request};
+use scry_wire::Redactor;
 
 use super::{Call, Selection, TokenUsage, TurnSource, TurnSummary, exchange};
 use crate::{
     Error, Traces,
     body::{Body, FRAME_TEXT},
-    capture::fields,
     columns::{self, AsJson, time},
 };
 
@@ -56,7 +53,12 @@ impl ExportedCall {
 }
 
 impl Traces {
-    pub fn current_redactor(&self) -> Result<Redactor, Error> {
+    /// Nothing may be exported while a rule cannot be read, since what it should hide is unknown.
+    pub fn require_valid_rules(&self) -> Result<(), Error> {
+        self.current_redactor().map(drop)
+    }
+
+    pub(crate) fn current_redactor(&self) -> Result<Redactor, Error> {
         Ok(scry_home::redactor(&self.data)?)
     }
 
@@ -91,14 +93,9 @@ impl Traces {
     }
 
     /// The response is read only `with_response`.
-    pub fn exported_call(
-        &self,
-        id: i64,
-        redactor: &Redactor,
-        with_response: bool,
-    ) -> Result<ExportedCall, Error> {
+    pub fn exported_call(&self, id: i64, with_response: bool) -> Result<ExportedCall, Error> {
         let _snapshot = columns::snapshot(&self.db)?;
-        let mut call = self.call(id)?;
+        let call = self.call(id)?;
         let sql = "SELECT coalesce(journal_id || ' ' || coalesce(origin_id, calls.id), key || ' ' || tool_use_id, 'call ' || calls.id),
                           journal_id, key, protocol_version, iif(run.transport != 'stdio', command, NULL)
                    FROM calls LEFT JOIN connections run ON run.id = connection_id LEFT JOIN turns ON turns.id = turn_id
@@ -117,42 +114,16 @@ impl Traces {
             let stored = self.db.prepare_cached(&sql)?.query_row([id], |row| row.get(0)).optional()?;
             Ok::<Option<String>, Error>(stored.map(|Body(text)| text))
         };
-        let stored = frame("'request'")?.unwrap_or_default();
-        let request = fields::frame(&stored, redactor);
-        if request != stored {
-            let preview = Message::parse(&request).as_ref().and_then(Request::of).map(|it| it.preview());
-            call.preview = preview.unwrap_or(call.preview);
-        }
-        let texts = [
-            Some(&mut call.preview),
-            call.target.as_mut(),
-            call.error_message.as_mut(),
-            call.project.as_mut(),
-        ];
-        for text in texts.into_iter().flatten() {
-            if let Cow::Owned(redacted) = redactor.text(text) {
-                *text = redacted;
-            }
-        }
+        let request = frame("'request'")?.unwrap_or_default();
         let response = with_response.then(|| frame("'response', 'late'")).transpose()?.flatten();
         let url = command.and_then(|AsJson(words)| words.into_iter().find(|word| word.contains("://")));
-        Ok(ExportedCall {
-            call,
-            key,
-            connection_key,
-            turn_key,
-            protocol_version,
-            url: url.map(|url| redactor.url(&url)),
-            request,
-            response: response.map(|text| fields::frame(&text, redactor)),
-        })
+        Ok(ExportedCall { call, key, connection_key, turn_key, protocol_version, url, request, response })
     }
 
     /// Every agent that one of its calls names is among its agents.
-    pub fn exported_turn(&self, id: i64, redactor: &Redactor) -> Result<ExportedTurn, Error> {
+    pub fn exported_turn(&self, id: i64) -> Result<ExportedTurn, Error> {
         let _snapshot = columns::snapshot(&self.db)?;
-        let mut summary = self.turn_summary(id)?;
-        summary.project = summary.project.map(|project| redactor.text(&project).into_owned());
+        let summary = self.turn_summary(id)?;
         let key = self
             .db
             .prepare_cached("SELECT key FROM turns WHERE id = ?")?

@@ -119,12 +119,14 @@ impl Traces {
         );
         Ok(columns::all(&self.db, &sql, clause.params(), |row| {
             let (id, started_at): (i64, i64) = (row.get(0)?, row.get(7)?);
+            let (mut session_id, mut project) = (row.get(2)?, row.get(4)?);
+            self.mask_keys([&mut session_id, &mut project]);
             Ok(TurnSummary {
                 id,
                 source: row.get::<_, Word<_>>(1)?.0,
-                session_id: row.get(2)?,
+                session_id,
                 client: row.get(3)?,
-                project: row.get(4)?,
+                project,
                 prompt: row.get(5)?,
                 origin: row.get(6)?,
                 started_at: time(started_at),

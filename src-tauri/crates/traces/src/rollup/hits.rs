@@ -5,7 +5,7 @@ use rusqlite::{Connection, OptionalExtension, params};
 use crate::filter::Search;
 
 /// A word that begins more words than this is left to the index.
-const MAX_SPELLINGS: usize = 12;
+const MAX_SPELLINGS: usize = 100;
 const FIRST_STRIDE: i64 = 8192;
 
 pub(super) struct Hits {
@@ -58,26 +58,30 @@ impl Hits {
     }
 }
 
-/// A query for the whole words that the search's one word begins, if they are few. The index can read those in part.
+/// A query for the whole words that the search's last word begins, if they are few. The index can read those in part.
 fn spellings(db: &Connection, search: &Search) -> rusqlite::Result<Option<String>> {
     if !search.prefix {
         return Ok(Some(search.query()));
     }
     // Only here is it plain how the index folds and splits the text.
-    if !search.text.bytes().all(|byte| byte.is_ascii_alphanumeric()) {
+    let text = search.text.to_ascii_lowercase();
+    if !text.is_ascii() {
         return Ok(None);
     }
-    let start = search.text.to_ascii_lowercase();
+    let mut before =
+        Vec::from_iter(text.split(|c: char| !c.is_ascii_alphanumeric()).filter(|word| !word.is_empty()));
+    let Some(start) = before.pop() else { return Ok(None) };
+    let phrase = |last: &str| format!("\"{} {last}\"", before.join(" "));
     let mut next = db.prepare_cached("SELECT term FROM search_words WHERE term >= ? LIMIT 1")?;
-    let (mut words, mut from) = (vec![format!("\"{start}\"")], format!("{start}\u{1}"));
+    let (mut words, mut from) = (vec![phrase(start)], format!("{start}\u{1}"));
     while let Some(word) = next.query_row([&from], |row| row.get::<_, String>(0)).optional()? {
-        if !word.starts_with(&start) {
+        if !word.starts_with(start) {
             break;
         }
         if words.len() > MAX_SPELLINGS {
             return Ok(None);
         }
-        words.push(format!("\"{word}\""));
+        words.push(phrase(&word));
         from = word + "\u{1}";
     }
     Ok(Some(words.join(" OR ")))

@@ -22,7 +22,13 @@ fn set_rules(store: &Store, keys: &[&str], patterns: &[&str]) {
 fn store_with_value_everywhere() -> Store {
     let store = Store::new();
     let command = vec!["shop".to_owned(), format!("--for={VALUE}")];
-    let mut run = store.record_with(Header { command, ..Header::new(format!("shop-{VALUE}")) });
+    let folder = Some(format!("/code/{VALUE}"));
+    let mut run = store.record_with(Header {
+        command,
+        cwd: folder.clone(),
+        project: folder,
+        ..Header::new(format!("shop-{VALUE}"))
+    });
     let info = json!({"name": format!("of {VALUE}"), "version": VALUE});
     let params = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": info});
     run.client(json!({"jsonrpc": "2.0", "id": 1, "method": "initialize", "params": params}));
@@ -35,7 +41,7 @@ fn store_with_value_everywhere() -> Store {
         [VALUE, "acct27182818"].map(|name| json!({"name": format!("get {name}"), "description": name}));
     run.server(json!({"jsonrpc": "2.0", "id": 2, "result": {"tools": tools}}));
     let mut asked = request(3, &format!("get {VALUE}"), json!({VALUE: 1, "for": VALUE}));
-    asked["params"]["_meta"] = json!({"progressToken": 3, "scry/agent": VALUE});
+    asked["params"]["_meta"] = json!({"progressToken": 3, "scry/agent": VALUE, "scry/session": VALUE});
     run.client(asked);
     let progress = json!({"progressToken": 3, "progress": 1, "message": VALUE});
     run.server(json!({"jsonrpc": "2.0", "method": "notifications/progress", "params": progress}));

@@ -66,9 +66,8 @@ impl<'a> Tools<'a> {
     }
 
     pub fn learn_server(&mut self, name: &str) {
-        if self.new_names.insert(name.to_owned()) {
-            self.names.learn(name);
-        }
+        self.new_names.insert(self.redactor.text(name).into_owned());
+        self.names.learn(name);
     }
 
     /// Adds to what is known of a sub-agent, whose facts come from several files in any order.
@@ -77,7 +76,7 @@ impl<'a> Tools<'a> {
         let sql = "INSERT INTO agents VALUES (?1, ?2, ?3, ?4, ?5) ON CONFLICT DO UPDATE SET
             type = coalesce(type, ?2), description = coalesce(description, ?3),
             parent_id = coalesce(parent_id, ?4), spawned_by = coalesce(spawned_by, ?5)";
-        let kind = facts.agent_type.as_ref().map(|kind| shorten(kind, PREVIEW_CHARS));
+        let kind = facts.agent_type.as_ref().map(|kind| shorten(&self.redactor.text(kind), PREVIEW_CHARS));
         self.db.prepare_cached(sql)?.execute(params![
             id,
             kind,
@@ -105,7 +104,7 @@ impl<'a> Tools<'a> {
             turn.id,
             transcript,
             entry.agent,
-            name,
+            self.redactor.text(name),
             entry.at,
             preview
         ])?;
@@ -207,6 +206,7 @@ impl<'a> Tools<'a> {
         let Author { turn, entry, .. } = author;
         self.look_up_server(name, &turn.project)?;
         let (server, tool) = self.names.split(name).unwrap_or(("unknown", name));
+        let server = &*self.redactor.text(server);
         let arguments = input.map_or("{}", Json::text);
         // Stored in the wire's shape, so that search, the detail pane and replay need no second one.
         let sent = format!(
