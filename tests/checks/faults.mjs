@@ -48,6 +48,11 @@ export const FAULTS = {
     process.stdout.write(`${JSON.stringify(reply).replace("review", "r\u00e9view")}\n`, "latin1");
     return null;
   }),
+  "byte-order-mark": { start: () => process.stdout.write("\ufeff") },
+  "surrogate-unpaired": on("prompts/get", set({ description: "cut short \ud83d" })),
+  "member-format": on("resources/read", set({ contents: [{ uri: "readme", text: "Hello" }] })),
+  "member-unknown": on("prompts/list", ({ reply }) => ({ ...reply, elapsed: 3 })),
+  "method-misused": on("prompts/list", say("tools/list")),
   "member-type": on("prompts/list", set({ nextCursor: null })),
   "member-type/capability": { start: ({ capabilities }) => Object.assign(capabilities, { tools: true }) },
   "member-type/hint": tool({ annotations: { readOnlyHint: "yes" } }),
@@ -111,6 +116,7 @@ export const FAULTS = {
     "prompts/list",
     ({ write }) => void write({ jsonrpc: "2.0", id: 9, method: "roots/list" }),
   ),
+  "notification-undeclared": legacy("prompts/list", say("notifications/prompts/list_changed")),
   "feature-absent": { start: ({ capabilities }) => delete capabilities.logging, probeOnly },
   "ping-failed": on("ping", set({ pong: true })),
   "log-level-refused": on("logging/setLevel", error(-32603)),
@@ -169,6 +175,19 @@ export const FAULTS = {
   "prompt-arguments-unchecked": on("prompts/get", succeed({ messages: [] }), { probeOnly }),
   "completion-invalid": on("completion/complete", set({ completion: { values: Array(101).fill("a") } })),
 
+  "sampling-invalid": legacy(
+    "prompts/list",
+    ({ write }) => {
+      const content = { type: "tool_result", toolUseId: "1", content: [] };
+      const params = { messages: [{ role: "user", content }], maxTokens: 1 };
+      write({ jsonrpc: "2.0", id: 9, method: "sampling/createMessage", params });
+    },
+    { also: ["capability-ignored"] },
+  ),
+
+  "cancellation-invalid": modern("prompts/list", ({ request, notify }) => {
+    notify("notifications/cancelled", { requestId: request.id });
+  }),
   "progress-token": adding(({ request, reply, write }) => {
     write(reply);
     const params = { progressToken: request.params._meta.progressToken, progress: 3 };

@@ -47,7 +47,9 @@ export function talkTo(sandbox, name, command, { modern = false, client = "test-
   const relay = spawn(binary("scry"), ["relay", "--name", name, "--", ...command], options);
   const ended = once(relay, "close");
   const waiting = new Map();
-  createInterface({ input: relay.stdout }).on("line", (line) => {
+  createInterface({ input: relay.stdout }).on("line", (sent) => {
+    // This takes off a byte order mark too.
+    const line = sent.trim();
     for (const message of /^[[{]/.test(line) ? [JSON.parse(line)].flat() : []) {
       const id = message.method ? message.params?._meta?.[`${META}subscriptionId`] : message.id;
       waiting.get(id)?.(message.result);

@@ -13,6 +13,7 @@ const CALLS = [
   "--call",
   'echo={"text":"hi"}',
 ];
+const argument = { name: "file", value: "" };
 const ruleOf = (name) => name.split("/")[0];
 /** Both paths send one call with bad arguments, to see what the server does with it. */
 const besidesBadCall = (report) => rulesOf(report).filter((rule) => rule !== "arguments-invalid");
@@ -26,6 +27,13 @@ const CLIENT_FAULTS = {
       await client.askAgain("prompts/list");
     },
   },
+  "id-repeated": {
+    async talk(client) {
+      await client.ask("ping");
+      await client.askAgain("ping");
+    },
+  },
+  "member-missing": { talk: (client) => client.ask("prompts/get") },
   "handshake-skipped": { skipsOpening: true, talk: (client) => client.ask("prompts/list") },
   "meta-missing": {
     modern: true,
@@ -41,7 +49,7 @@ const CLIENT_FAULTS = {
     },
   },
   "completion-reference": {
-    talk: (client) => client.ask("completion/complete", { ref: { type: "prompt" } }),
+    talk: (client) => client.ask("completion/complete", { ref: { type: "prompt" }, argument }),
   },
 };
 
@@ -56,7 +64,7 @@ async function useEverything(client, modern) {
   await client.ask("resources/read", { uri: "note://readme" });
   await client.ask("resources/read", { uri: "note://gone" });
   await client.ask("prompts/get", { name: "greet" });
-  await client.ask("completion/complete", { ref: { type: "ref/prompt", name: "review" } });
+  await client.ask("completion/complete", { ref: { type: "ref/prompt", name: "review" }, argument });
 }
 
 async function record(sandbox, name, modern) {

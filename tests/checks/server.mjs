@@ -30,8 +30,8 @@ const tools = [
 ];
 const prompts = [{ name: "greet" }, { name: "review", arguments: [{ name: "file", required: true }] }];
 const text = (text) => ({ type: "text", text });
-const refuse = (code, message) => {
-  throw Object.assign(new Error(message), { code });
+const refuse = (code, message, data) => {
+  throw Object.assign(new Error(message), { code, data });
 };
 
 const write = (line) => process.stdout.write(`${typeof line === "string" ? line : JSON.stringify(line)}\n`);
@@ -75,7 +75,8 @@ const MODERN_ONLY = { "server/discover": () => ({ supportedVersions: [MODERN], c
 
 function answer({ id, method, params = {} }) {
   const version = params._meta?.[`${META}protocolVersion`];
-  if (version && version !== MODERN) refuse(-32022, "Unsupported version");
+  if (version && version !== MODERN)
+    refuse(-32022, "Unsupported version", { supported: [MODERN], requested: version });
   if (version && !params._meta[`${META}clientCapabilities`]) refuse(-32602, "No capabilities");
   if (version && method === "subscriptions/listen") {
     const acknowledgement = { notifications: params.notifications, _meta: { [`${META}subscriptionId`]: id } };
@@ -93,8 +94,8 @@ function receive(line) {
   try {
     request = JSON.parse(line);
     reply = request.id === undefined || !request.method ? undefined : answer(request);
-  } catch ({ code = -32700, message }) {
-    reply = { id: request.id, error: { code, message } };
+  } catch ({ code = -32700, message, data }) {
+    reply = { id: request.id, error: { code, message, data } };
   }
   reply &&= { jsonrpc: "2.0", ...reply };
   const modern = Boolean(request.params?._meta?.[`${META}protocolVersion`]);

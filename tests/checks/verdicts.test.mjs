@@ -46,7 +46,7 @@ const NOT_BASE64 = "server: The result of `echo` has an `image` block whose `dat
 /** Each is the server's replies, then its findings. `echo` is called if `tools/call` has a reply. */
 const CASES = {
   "a tool's members": [
-    listing({ title: 3, outputSchema: null, icons: [{ src: "a", sizes: "any" }], unheardOf: null }),
+    listing({ title: 3, outputSchema: null, icons: [{ src: "a:b", sizes: "any" }], unheardOf: null }),
     "server: In the definition of `echo`, `/icons/*/sizes` is not an array",
     "server: In the definition of `echo`, `/outputSchema` is null, not an object",
     "server: In the definition of `echo`, `/title` is not a string",

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use scry_wire::{Body, Direction, Message, json::Json};
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Revision, finding::Notes, rules::*};
+use crate::{Finding, Revision, finding::Notes, inspector::is_of_newer_era, rules::*};
 
 /// By their names in lower case. Of `mcp-name` and `mcp-session-id`, only the presence counts.
 pub type Headers = BTreeMap<String, String>;
@@ -21,6 +21,9 @@ pub struct HttpExchange {
     method: String,
     headers: Headers,
     revision: Option<Revision>,
+    /// The request is of the newer era, and nothing has shown yet that the server is.
+    is_attempt: bool,
+    sets_session: bool,
     /// What the body held.
     requests: u32,
     others: u32,
@@ -51,7 +54,9 @@ impl HttpExchange {
             Some(version) => Revision::parse(version),
             None => agreed,
         };
-        let mut notes = self.notes();
+        let is_modern = |revision: Option<Revision>| revision.is_some_and(Revision::is_modern);
+        self.is_attempt = is_modern(self.revision) && !is_modern(agreed);
+        let mut notes = Notes::new(Direction::ClientToServer, self.revision, None);
         let header = |name: &str| self.headers.get(name).map(String::as_str);
         let accept = header("accept").unwrap_or_default().to_ascii_lowercase();
         if let Some(missing) = [JSON, EVENTS].iter().find(|kind| !accept.contains(**kind)) {
@@ -101,17 +106,21 @@ impl HttpExchange {
             }
             _ => {}
         }
-        if headers.contains_key("mcp-session-id") {
-            notes.add(&HTTP_SESSION_REMOVED, "A response sets `Mcp-Session-Id`");
-        }
+        self.sets_session = headers.contains_key("mcp-session-id");
+        self.check_session(&mut notes);
         notes.findings
     }
 
     /// A message in the response's body.
     pub fn received(&mut self, message: &Message) -> Vec<Finding> {
+        let shows_era = self.is_attempt && is_of_newer_era(message);
+        self.is_attempt &= !shows_era;
         let mut notes = self.notes();
+        if shows_era {
+            self.check_session(&mut notes);
+        }
         match &message.body {
-            Body::Request { .. } => return Vec::new(),
+            Body::Request { .. } => return notes.findings,
             Body::Result(_) if self.mislabelled => {
                 notes.add(&HTTP_HEADERS_UNCHECKED, "A request whose headers differ from its body succeeded");
             }
@@ -145,7 +154,14 @@ impl HttpExchange {
         notes.findings
     }
 
+    fn check_session(&self, notes: &mut Notes) {
+        if self.sets_session {
+            notes.add(&HTTP_SESSION_REMOVED, "A response sets `Mcp-Session-Id`");
+        }
+    }
+
+    /// An older server is not held to the revision that a client has tried on it.
     fn notes(&self) -> Notes<'static> {
-        Notes::new(Direction::ServerToClient, self.revision, None)
+        Notes::new(Direction::ServerToClient, self.revision.filter(|_| !self.is_attempt), None)
     }
 }

@@ -24,3 +24,4 @@ pub use inspector::{Carrier, Inspector, MAX_PAGES, Observed, ToolsPage, Verdict}
 pub use report::{Excerpts, Report, Reported};
 pub use revision::Revision;
 pub use rules::{Rule, Severity, Side};
+pub use schema::{InputFault, input_faults};

@@ -57,6 +57,8 @@ impl List {
 pub(super) struct Listing {
     cursors: Vec<u64>,
     names: BTreeSet<u64>,
+    #[serde(default)]
+    cache_scope: Option<u64>,
 }
 
 impl Inspector {
@@ -76,12 +78,26 @@ impl Inspector {
         let unbroken = first || earlier.is_some();
         let mut listing = earlier.unwrap_or_default();
         let is_tools = list.key == "tools" && is_a(result.get("tools"), "array");
-        if is_tools {
+        let next = result.string("nextCursor").map(|cursor| hash(&cursor));
+        // A page that has come round again does not list its tools twice.
+        let is_known =
+            |tool: &Object| tool.string("name").is_some_and(|name| listing.names.contains(&hash(&name)));
+        let is_repeat =
+            next.is_some_and(|next| listing.cursors.contains(&next)) && items.iter().all(is_known);
+        if is_tools && !is_repeat {
             for tool in items.iter().take(MAX_TOOLS - listing.names.len()) {
                 tools::definition(tool, &mut listing.names, notes);
             }
         }
-        let next = result.string("nextCursor").map(|cursor| hash(&cursor));
+        let scope = result.string("cacheScope").map(|scope| hash(&scope));
+        if std::mem::replace(&mut listing.cache_scope, scope)
+            .zip(scope)
+            .is_some_and(|(before, now)| before != now)
+        {
+            notes.add(&CACHE_HINTS_MISSING, format!("The pages of `{method}` differ in `cacheScope`"));
+        }
+        // The only page was given again, so it is the whole list.
+        let is_whole = is_repeat && listing.cursors.len() == 1 && listing.names.len() == items.len();
         match next {
             Some(next) if listing.cursors.contains(&next) => {
                 notes.add(&PAGINATION_LOOP, format!("`{method}` gave a cursor that it had given before"));
@@ -95,7 +111,8 @@ impl Inspector {
             }
             _ => {}
         }
-        let page = (is_tools && unbroken).then_some(ToolsPage { first, last: next.is_none() })?;
+        let page = (is_tools && unbroken)
+            .then_some(ToolsPage { first: first || is_whole, last: next.is_none() || is_whole })?;
         self.knows_tools = page.last;
         Some(page)
     }

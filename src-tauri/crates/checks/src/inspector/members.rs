@@ -1,199 +1,208 @@
-//! The types of the optional members of what a server sends.
+//! Holds a message's members against their types, which [`super::shapes`] gives.
 //!
 //! The official clients check each member that they know, and reject the whole message over one, even a
-//! null. Members that are not listed here are ignored, as they are there. Required ones have rules of their own.
+//! null. Members that a shape does not list are ignored, as they are there.
+
+use std::fmt::Arguments;
 
 use scry_wire::json::{Json, Object};
 
-use super::is_integer;
-use crate::{finding::Notes, rules::*};
-use Type::{Array, Block, Boolean, Fraction, Integer, Map, Number, OneOf, Shaped, Text};
+use super::{content, is_integer};
+use crate::{Revision, Rule, finding::Notes, rules::*};
+use Type::*;
 
-type Shape = &'static [(&'static str, Type)];
+pub(super) type Shape = &'static [(&'static str, Type)];
 
 #[derive(Clone, Copy)]
-enum Type {
+pub(super) enum Type {
     Text,
     Boolean,
     Number,
     Integer,
     /// From 0 to 1.
     Fraction,
+    /// A string or an integer.
+    Id,
     OneOf(&'static [&'static str]),
+    /// A string that passes a test, with the name for such strings.
+    Formatted(&'static str, fn(&str) -> bool),
     Shaped(Shape),
-    /// A content block, whose shape depends on its `type`.
-    Block,
+    /// An object whose shape depends on one member. The shape under `""` is for an object without it.
+    Tagged(&'static str, &'static [(&'static str, Type)]),
+    /// As that, but any other value of the member is for another rule to judge, and gets the last shape.
+    Switch(&'static str, &'static [(&'static str, Type)], &'static Type),
     Array(&'static Type),
     /// An object with keys of the sender's choosing.
     Map(&'static Type),
-}
-
-const OBJECT: Type = Shaped(&[]);
-const META: (&str, Type) = ("_meta", OBJECT);
-const TITLE: (&str, Type) = ("title", Text);
-const DESCRIPTION: (&str, Type) = ("description", Text);
-const MIME_TYPE: (&str, Type) = ("mimeType", Text);
-const CURSOR: (&str, Type) = ("nextCursor", Text);
-const LIST_CHANGED: (&str, Type) = ("listChanged", Boolean);
-const ICON: Shape =
-    &[("src", Text), MIME_TYPE, ("sizes", Array(&Text)), ("theme", OneOf(&["light", "dark"]))];
-const ICONS: (&str, Type) = ("icons", Array(&Shaped(ICON)));
-const ANNOTATIONS: (&str, Type) = (
-    "annotations",
-    Shaped(&[
-        ("audience", Array(&OneOf(&["user", "assistant"]))),
-        ("priority", Fraction),
-        ("lastModified", Text),
-    ]),
-);
-
-const TASKS: Shape =
-    &[("list", OBJECT), ("cancel", OBJECT), ("requests", Shaped(&[("tools", Shaped(&[("call", OBJECT)]))]))];
-const CAPABILITIES: Shape = &[
-    ("tools", Shaped(&[LIST_CHANGED])),
-    ("prompts", Shaped(&[LIST_CHANGED])),
-    ("resources", Shaped(&[LIST_CHANGED, ("subscribe", Boolean)])),
-    ("logging", OBJECT),
-    ("completions", OBJECT),
-    ("tasks", Shaped(TASKS)),
-    ("experimental", Map(&OBJECT)),
-    ("extensions", Map(&OBJECT)),
-];
-const GREETING: Shape = &[
-    META,
-    ("capabilities", Shaped(CAPABILITIES)),
-    ("serverInfo", Shaped(&[TITLE, DESCRIPTION, ICONS, ("websiteUrl", Text)])),
-    ("supportedVersions", Array(&Text)),
-    ("instructions", Text),
-];
-const HINTS: Shape = &[
-    TITLE,
-    ("readOnlyHint", Boolean),
-    ("destructiveHint", Boolean),
-    ("idempotentHint", Boolean),
-    ("openWorldHint", Boolean),
-];
-const TOOL: Shape = &[
-    META,
-    TITLE,
-    DESCRIPTION,
-    ICONS,
-    ("outputSchema", OBJECT),
-    ("annotations", Shaped(HINTS)),
-    ("execution", Shaped(&[("taskSupport", OneOf(&["forbidden", "optional", "required"]))])),
-];
-const ARGUMENT: Shape = &[("name", Text), DESCRIPTION, ("required", Boolean)];
-const PROMPT: Shape = &[META, TITLE, DESCRIPTION, ICONS, ("arguments", Array(&Shaped(ARGUMENT)))];
-const RESOURCE: Shape = &[META, TITLE, DESCRIPTION, ICONS, MIME_TYPE, ANNOTATIONS, ("size", Number)];
-const TEMPLATE: Shape = &[META, TITLE, DESCRIPTION, ICONS, MIME_TYPE, ANNOTATIONS];
-const CONTENTS: Type = Shaped(&[META, MIME_TYPE]);
-
-/// A result, whose tools are judged one by one so that a finding can name them.
-pub(super) fn result(method: &str, result: &Object, notes: &mut Notes) {
-    let shape: Shape = match method {
-        "initialize" | "server/discover" => GREETING,
-        "tools/list" => &[META, CURSOR],
-        "prompts/list" => &[META, CURSOR, ("prompts", Array(&Shaped(PROMPT)))],
-        "resources/list" => &[META, CURSOR, ("resources", Array(&Shaped(RESOURCE)))],
-        "resources/templates/list" => &[META, CURSOR, ("resourceTemplates", Array(&Shaped(TEMPLATE)))],
-        "resources/read" => &[META, ("contents", Array(&CONTENTS))],
-        "prompts/get" => &[META, DESCRIPTION, ("messages", Array(&Shaped(&[("content", Block)])))],
-        "completion/complete" => &[META, ("completion", Shaped(&[("total", Integer), ("hasMore", Boolean)]))],
-        "tools/call" => &[META, ("isError", Boolean)],
-        _ => &[META],
-    };
-    report(format_args!("the result of `{method}`"), of_object(result, shape), notes);
-}
-
-pub(super) fn notification(method: &str, params: &Object, notes: &mut Notes) {
-    let shape: Shape = match method {
-        "notifications/progress" => &[META, ("total", Number), ("message", Text)],
-        "notifications/message" => &[META, ("logger", Text)],
-        _ => return,
-    };
-    report(format_args!("`{method}`"), of_object(params, shape), notes);
-}
-
-/// `name` is quoted.
-pub(super) fn tool(name: &str, tool: &Object, notes: &mut Notes) {
-    report(format_args!("the definition of {name}"), of_object(tool, TOOL), notes);
-}
-
-pub(super) fn tool_result(tool: &str, result: &Object, blocks: &[Object], notes: &mut Notes) {
-    let mut faults = under("content/*", first(blocks.iter().map(of_block)));
-    // Any other value that is no object breaks the rule about structured content.
-    if notes.revision.is_some_and(|revision| !revision.is_modern())
-        && result.get("structuredContent").is_none()
-    {
-        faults.extend(of_object(result, &[("structuredContent", OBJECT)]));
-    }
-    report(format_args!("the result of `{tool}`"), faults, notes);
+    /// Any of these, with the name for them all.
+    Either(&'static str, &'static [Type]),
+    /// An object of each of these shapes.
+    All(&'static [Shape]),
+    /// This, or from 2025-11-25 on an array of it.
+    OneOrMany(&'static Type),
+    /// A content block, with all that its `type` requires.
+    Block,
+    Required(&'static Type),
+    Nullable(&'static Type),
+    /// Older revisions do not allow it.
+    Since(Revision, &'static Type),
+    /// Only the revisions with a handshake know this member.
+    Legacy(&'static Type),
+    /// Only those without one do.
+    Modern(&'static Type),
 }
 
 /// It holds nothing that was sent, so it needs no redaction.
 struct Fault {
+    rule: &'static Rule,
     pointer: String,
     problem: String,
 }
 
-fn report(subject: std::fmt::Arguments, faults: Vec<Fault>, notes: &mut Notes) {
-    for Fault { pointer, problem } in faults {
-        notes.add(&MEMBER_TYPE, format!("In {subject}, `{pointer}` {problem}"));
+/// Says whether a receiver could take `object`. `subject` follows "In".
+pub(super) fn check(subject: Arguments, object: &Object, wanted: Type, notes: &mut Notes) -> bool {
+    let faults = of_object(object, wanted, notes);
+    let is_sound = is_sound(&faults);
+    for Fault { rule, pointer, problem } in faults {
+        notes.add(rule, format!("In {subject}, `{pointer}` {problem}"));
+    }
+    is_sound
+}
+
+fn is_sound(faults: &[Fault]) -> bool {
+    faults.iter().all(|fault| fault.rule.id == MEMBER_FORMAT.id)
+}
+
+fn of_object(object: &Object, wanted: Type, notes: &Notes) -> Vec<Fault> {
+    // Unlike `Object::get`, this sees a null.
+    let member = |key| object.members().filter(|(name, _)| *name == key).last().map(|(_, value)| value);
+    match wanted {
+        Shaped(shape) => shape
+            .iter()
+            .flat_map(|(key, wanted)| under(key, of_member(member(*key), *wanted, notes)))
+            .collect(),
+        All(shapes) => shapes.iter().flat_map(|shape| of_object(object, Shaped(shape), notes)).collect(),
+        Map(item) => under("*", first(object.members().map(|(_, value)| of_value(value, *item, notes)))),
+        Tagged(key, variants) => {
+            let tag = member(key).map(Json::string);
+            let is_tagged = |name: &str| match &tag {
+                Some(tag) => !name.is_empty() && tag.as_deref() == Some(name),
+                None => name.is_empty(),
+            };
+            match variants.iter().find(|(name, _)| is_tagged(name)) {
+                Some((_, Since(since, _))) if predates(notes, *since) => under(key, too_new(notes)),
+                Some((_, Since(_, variant))) => of_object(object, **variant, notes),
+                Some((_, variant)) => of_object(object, *variant, notes),
+                None if tag.is_none() => under(key, fault(&MEMBER_MISSING, "is missing".into())),
+                None => {
+                    let names: Vec<_> =
+                        variants.iter().map(|(name, _)| *name).filter(|it| !it.is_empty()).collect();
+                    under(key, fault(&MEMBER_TYPE, format!("is not {}", one_of(&names))))
+                }
+            }
+        }
+        Switch(key, variants, other) => {
+            let tag = object.string(key).unwrap_or_default();
+            let variant =
+                variants.iter().find(|(name, _)| *name == tag).map_or(other, |(_, variant)| variant);
+            of_object(object, *variant, notes)
+        }
+        Block => content::block_fault(object, notes).map_or_else(
+            || of_object(object, super::shapes::BLOCK_OPTIONS, notes),
+            |found| fault(&MEMBER_TYPE, format!("is {found}")),
+        ),
+        _ => Vec::new(),
     }
 }
 
-fn of_object(object: &Object, shape: Shape) -> Vec<Fault> {
-    let of_member = |(key, wanted): &(&str, Type)| {
-        // Unlike `Object::get`, this sees a null.
-        let (_, value) = object.members().filter(|(name, _)| name == key).last()?;
-        Some(under(key, of_value(value, *wanted)))
-    };
-    shape.iter().filter_map(of_member).flatten().collect()
-}
-
-fn of_block(block: &Object) -> Vec<Fault> {
-    let shape: Shape = match block.string("type").as_deref() {
-        Some("resource_link") => RESOURCE,
-        Some("resource") => &[META, ANNOTATIONS, ("resource", CONTENTS)],
-        _ => &[META, ANNOTATIONS],
-    };
-    of_object(block, shape)
-}
-
-fn of_value(value: Json, wanted: Type) -> Vec<Fault> {
-    let expected = match (wanted, value.type_name()) {
-        (Text, "string") | (Boolean, "boolean") | (Number, "number") | (Shaped([]), "object") => {
-            return Vec::new();
+fn of_member(value: Option<Json>, wanted: Type, notes: &Notes) -> Vec<Fault> {
+    match (wanted, value) {
+        (Legacy(inner), _) if notes.revision.is_some() && !notes.is_modern() => {
+            of_member(value, *inner, notes)
         }
-        (Integer, _) if is_integer(value) => return Vec::new(),
+        (Modern(inner), _) if notes.is_modern() => of_member(value, *inner, notes),
+        (Required(_), None) => fault(&MEMBER_MISSING, "is missing".into()),
+        (Legacy(_) | Modern(_), _) | (_, None) => Vec::new(),
+        (_, Some(value)) => of_value(value, wanted, notes),
+    }
+}
+
+fn of_value(value: Json, wanted: Type, notes: &Notes) -> Vec<Fault> {
+    let expected = match (wanted, value.type_name()) {
+        (Nullable(_), "null") | (Shaped([]), "object") => return Vec::new(),
+        (Text | Id, "string") | (Boolean, "boolean") | (Number, "number") => return Vec::new(),
+        (Integer | Id, _) if is_integer(value) => return Vec::new(),
         (Fraction, _) if value.number().is_some_and(|number| (0.0..=1.0).contains(&number)) => {
             return Vec::new();
         }
         (OneOf(words), _) if value.string().is_some_and(|word| words.contains(&&*word)) => return Vec::new(),
-        (Shaped(shape), "object") => return of_object(&value.object(), shape),
-        (Block, "object") => return of_block(&value.object()),
-        (Array(item), "array") => {
-            return under("*", first(value.items().into_iter().map(|value| of_value(value, *item))));
+        (Formatted(_, passes), "string") if value.string().is_some_and(|text| passes(&text)) => {
+            return Vec::new();
         }
-        (Map(item), "object") => {
-            return under("*", first(value.object().members().map(|(_, value)| of_value(value, *item))));
+        (Formatted(name, _), "string") => return fault(&MEMBER_FORMAT, format!("is not {name}")),
+        (Either(_, types), _) if types.iter().any(|one| is_sound(&of_value(value, *one, notes))) => {
+            return Vec::new();
         }
-        (Text, _) => "a string".to_owned(),
+        (Since(since, _), _) if predates(notes, since) => return too_new(notes),
+        (OneOrMany(_), "array") if predates(notes, Revision::Nov2025) => "an object".to_owned(),
+        (Array(item) | OneOrMany(item), "array") => {
+            return under("*", first(value.items().into_iter().map(|value| of_value(value, *item, notes))));
+        }
+        (
+            Required(inner)
+            | Nullable(inner)
+            | OneOrMany(inner)
+            | Since(_, inner)
+            | Legacy(inner)
+            | Modern(inner),
+            _,
+        ) => {
+            return of_value(value, *inner, notes);
+        }
+        (Shaped(_) | All(_) | Tagged(..) | Switch(..) | Map(_) | Block, "object") => {
+            return of_object(&value.object(), wanted, notes);
+        }
+        (Shaped(_) | All(_) | Tagged(..) | Switch(..) | Map(_) | Block, _) => "an object".to_owned(),
+        (Text | Formatted(..), _) => "a string".to_owned(),
         (Boolean, _) => "a boolean".to_owned(),
         (Number, _) => "a number".to_owned(),
         (Integer, _) => "an integer".to_owned(),
+        (Id, _) => "a string or an integer".to_owned(),
         (Fraction, _) => "a number from 0 to 1".to_owned(),
-        (OneOf(words), _) => format!("one of `{}`", words.join("`, `")),
+        (OneOf(words), _) => one_of(words),
+        (Either(name, _), _) => name.to_owned(),
         (Array(_), _) => "an array".to_owned(),
-        (Shaped(_) | Block | Map(_), _) => "an object".to_owned(),
     };
     let null = if value.type_name() == "null" { "null, " } else { "" };
-    vec![Fault { pointer: String::new(), problem: format!("is {null}not {expected}") }]
+    fault(&MEMBER_TYPE, format!("is {null}not {expected}"))
 }
 
-/// Items tend to share their faults, so the first that has any stands for the rest.
-fn first(mut items: impl Iterator<Item = Vec<Fault>>) -> Vec<Fault> {
-    items.find(|faults| !faults.is_empty()).unwrap_or_default()
+fn predates(notes: &Notes, since: Revision) -> bool {
+    notes.revision.is_some_and(|revision| revision < since)
+}
+
+fn too_new(notes: &Notes) -> Vec<Fault> {
+    let revision = notes.revision.map_or("", Revision::name);
+    fault(&MEMBER_TYPE, format!("is of a kind that revision {revision} does not have"))
+}
+
+fn one_of(words: &[&str]) -> String {
+    format!("{}`{}`", if words.len() > 1 { "one of " } else { "" }, words.join("`, `"))
+}
+
+fn fault(rule: &'static Rule, problem: String) -> Vec<Fault> {
+    vec![Fault { rule, pointer: String::new(), problem }]
+}
+
+/// Items tend to share their faults, so the first that has each stands for the rest.
+fn first(items: impl Iterator<Item = Vec<Fault>>) -> Vec<Fault> {
+    let mut kept: Vec<Fault> = Vec::new();
+    for fault in items.flatten() {
+        if !kept.iter().any(|known| known.pointer == fault.pointer && known.rule.id == fault.rule.id) {
+            kept.push(fault);
+        }
+    }
+    kept
 }
 
 fn under(step: &str, mut faults: Vec<Fault>) -> Vec<Fault> {

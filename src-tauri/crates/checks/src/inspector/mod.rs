@@ -8,24 +8,29 @@ mod envelope;
 mod features;
 mod lists;
 mod members;
+mod methods;
 mod notifications;
 mod opening;
 mod replies;
 mod requests;
+mod sampling;
+mod shapes;
 mod tools;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, VecDeque};
 
-use scry_wire::{Body, CallId, Direction, Link, Message, Role, json::Json};
+use scry_wire::{Body, CallId, Direction, Id, Link, Message, Role, json::Json};
 use serde::{Deserialize, Serialize};
 
 use crate::{Catalog, Finding, Revision, finding::Notes, rules::*};
-use features::Features;
+use features::{Features, Lacks};
 pub use lists::MAX_PAGES;
 pub(crate) use tools::is_plain_name;
 
 /// Beyond this many open requests the oldest goes unchecked, which keeps the state small.
 const MAX_OPEN: usize = 1024;
+/// How many ids of answered requests are remembered.
+const MAX_ANSWERED: usize = 8;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
@@ -33,12 +38,21 @@ pub struct Inspector {
     revision: Option<Revision>,
     /// The client has tried a handshake, or has been told off for skipping it.
     greeted: bool,
+    /// The client has sent `initialize`, and has not yet said that it is done with the handshake.
+    owes_initialized: bool,
     discovery_refused: bool,
+    speaks: Speaks,
+    /// For each direction: what its sender has not declared.
+    lacks: [Lacks; 2],
     server: Option<Features>,
     client: Option<Features>,
     open: BTreeMap<CallId, Open>,
     /// Hashes of the ids of the open requests.
     ids: BTreeSet<u64>,
+    /// And of the latest that got a result.
+    answered: VecDeque<u64>,
+    /// The methods of the open requests about a task, by the hashes of their ids.
+    polls: BTreeMap<u64, String>,
     /// The lists that are being paged through, by method.
     listings: BTreeMap<String, lists::Listing>,
     /// The last list of tools was whole, and the server has not announced a change since.
@@ -51,6 +65,15 @@ pub struct Inspector {
     garbled: [bool; 2],
     /// For each direction: the next line may be only the end of one, because recording has just resumed.
     torn: [bool; 2],
+}
+
+/// The era that the server has shown itself to be of. A client may try the newer one on any server.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+enum Speaks {
+    #[default]
+    Unknown,
+    Older,
+    Newer,
 }
 
 /// What is remembered of a request until its reply.
@@ -66,6 +89,9 @@ struct Open {
     /// A hash of the cursor that it sent.
     cursor: Option<u64>,
     wants_logs: bool,
+    as_task: bool,
+    /// A hash of its progress token.
+    token: Option<u64>,
     progress: Option<f64>,
     subscription: Option<notifications::Subscription>,
 }
@@ -84,6 +110,8 @@ pub struct Observed<'a> {
     pub batched: bool,
     /// Its bytes were not UTF-8, so its text has replacement characters.
     pub misencoded: bool,
+    /// Its line began with a byte order mark.
+    pub bom: bool,
     pub carrier: Carrier,
 }
 
@@ -116,6 +144,11 @@ impl Inspector {
         self.revision
     }
 
+    /// The revision, unless it is the newer one and only the client has spoken it so far.
+    pub fn agreed(&self) -> Option<Revision> {
+        self.revision.filter(|revision| !revision.is_modern() || self.speaks == Speaks::Newer)
+    }
+
     /// Equal for clients that declare the same capabilities.
     pub fn client_features(&self) -> u16 {
         self.client.map_or(0, Features::bits)
@@ -129,6 +162,10 @@ impl Inspector {
     pub fn message(&mut self, seen: &Observed, catalog: &mut Catalog) -> Verdict {
         let redacted = Some(seen.redacted).filter(|redacted| *redacted != seen.message.text);
         let mut notes = Notes::new(seen.from, self.revision, redacted);
+        if seen.from == Direction::ServerToClient {
+            self.learn_era(seen);
+            notes.revision = self.binding_the_server(self.revision);
+        }
         let mut verdict = Verdict::default();
         self.torn[seen.from as usize] = false;
         match (&seen.message.body, seen.message.id) {
@@ -182,10 +219,29 @@ impl Inspector {
         *self = Self {
             revision: self.revision,
             server: self.server,
+            speaks: self.speaks,
             blind: true,
             torn: [true; 2],
             ..Self::default()
         };
+    }
+
+    fn learn_era(&mut self, seen: &Observed) {
+        let asked = seen.link.call.and_then(|call| self.open.get(&call));
+        let Some(open) = asked.filter(|open| open.revision.is_some_and(Revision::is_modern)) else { return };
+        if is_of_newer_era(seen.message) {
+            self.speaks = Speaks::Newer;
+        } else if self.speaks == Speaks::Unknown
+            && seen.message.method().is_none()
+            && (open.method == "server/discover" || seen.carrier.refused)
+        {
+            self.speaks = Speaks::Older;
+        }
+    }
+
+    /// An older server is not held to the revision that a client has tried on it.
+    fn binding_the_server(&self, revision: Option<Revision>) -> Option<Revision> {
+        revision.filter(|revision| !revision.is_modern() || self.speaks != Speaks::Older)
     }
 
     fn remember(&mut self, call: CallId, open: Open) {
@@ -215,6 +271,22 @@ impl Inspector {
         }
         Some(open)
     }
+}
+
+/// Whether only a server of revision 2026-07-28 or later would answer so.
+pub(crate) fn is_of_newer_era(message: &Message) -> bool {
+    match &message.body {
+        Body::Result(result) => result.has("resultType") || result.has("supportedVersions"),
+        Body::Error(error) => {
+            error.get("code").and_then(Json::number).is_some_and(|code| (-32022.0..=-32020.0).contains(&code))
+        }
+        Body::Request { method, .. } => method == "notifications/subscriptions/acknowledged",
+    }
+}
+
+/// Tells the ids and tokens of the two sides apart, and those of different scopes.
+fn key(id: Json, owner: Direction, carrier: Carrier) -> u64 {
+    Id::of(id).digest(owner) ^ (carrier.scope << 1)
 }
 
 fn hash(text: &str) -> u64 {

@@ -6,11 +6,8 @@ use scry_wire::{
 };
 use serde::{Deserialize, Serialize};
 
-use super::{Inspector, Observed, members};
+use super::{Inspector, Observed, key, methods, shapes::LOG_LEVELS};
 use crate::{finding::Notes, rules::*};
-
-pub(super) const LOG_LEVELS: &[&str] =
-    &["debug", "info", "notice", "warning", "error", "critical", "alert", "emergency"];
 
 /// Each change notification, with the key that asks for it in a subscription's filter.
 const CHANGES: [(&str, &str); 4] = [
@@ -36,19 +33,39 @@ impl Subscription {
 
 impl Inspector {
     pub(super) fn notification(&mut self, seen: &Observed, method: &str, params: &Object, notes: &mut Notes) {
-        if seen.from == Direction::ServerToClient {
-            members::notification(method, params, notes);
+        // A request whose id is null breaks a rule of the envelope.
+        let is_request = Object::parse(seen.message.text).is_some_and(|envelope| envelope.has("id"));
+        let is_sound = !is_request && methods::check_call(seen.from, method, false, params, notes);
+        if is_sound
+            && let Some(name) = self.lacks[seen.from as usize].needed_by(method, params, self.revision)
+        {
+            notes.add(&NOTIFICATION_UNDECLARED, format!("`{method}` was sent, but `{name}` is not declared"));
         }
         match method {
-            "notifications/progress" => self.progress(seen, params, notes),
-            "notifications/cancelled" => {
-                // The id is free again, and whatever was already under way may still arrive.
-                let cancelled = seen.link.call.and_then(|call| self.forget(call));
-                self.logs_in_flight |= cancelled.is_some_and(|open| open.wants_logs);
-            }
+            "notifications/initialized" => self.owes_initialized = false,
+            "notifications/progress" if is_sound => self.progress(seen, params, notes),
+            "notifications/progress" => {}
+            "notifications/cancelled" => self.cancelled(seen, params, notes),
             _ if seen.from == Direction::ClientToServer => {}
             "notifications/message" => self.log(params, notes),
             _ => self.change(seen, method, notes),
+        }
+    }
+
+    fn cancelled(&mut self, seen: &Observed, params: &Object, notes: &mut Notes) {
+        if seen.from == Direction::ServerToClient && notes.is_modern() {
+            let named = params.get("requestId").map(|id| key(id, Direction::ClientToServer, seen.carrier));
+            if named.is_some()
+                && self.open.values().any(|open| open.id == named && open.subscription.is_none())
+            {
+                notes.add(&CANCELLATION_INVALID, "The server cancelled a request that is no subscription");
+            }
+        }
+        // The id is free again, and whatever was already under way may still arrive.
+        let Some(open) = seen.link.call.and_then(|call| self.forget(call)) else { return };
+        self.logs_in_flight |= open.wants_logs;
+        if open.method == "initialize" {
+            notes.add(&CANCELLATION_INVALID, "`initialize` was cancelled");
         }
     }
 

@@ -1,8 +1,11 @@
 //! The results of the handshake and of discovery.
 
-use scry_wire::json::{Json, Object};
+use scry_wire::{
+    Direction,
+    json::{Json, Object},
+};
 
-use super::{Features, Inspector, Open, is_a};
+use super::{Features, Inspector, Lacks, Open, is_a};
 use crate::{Revision, finding::Notes, rules::*};
 
 impl Inspector {
@@ -23,6 +26,8 @@ impl Inspector {
             }
         }
         self.server = capabilities.map(|capabilities| Features::of(&capabilities.object()));
+        self.lacks[Direction::ServerToClient as usize] =
+            capabilities.map(|capabilities| Lacks::of(&capabilities.object())).unwrap_or_default();
         true
     }
 

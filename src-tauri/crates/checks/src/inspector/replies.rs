@@ -3,8 +3,11 @@ use scry_wire::{
     json::{Json, Object},
 };
 
-use super::{Features, Inspector, Observed, Open, Verdict, content, is_a, lists, members};
-use crate::{Catalog, finding::Notes, rules::*};
+use super::{
+    Features, Inspector, MAX_ANSWERED, Observed, Open, Verdict, content, is_integer, key, lists, members,
+    methods, sampling, shapes,
+};
+use crate::{Catalog, Revision, finding::Notes, rules::*};
 
 const METHOD_NOT_FOUND: i64 = -32601;
 const INVALID_PARAMS: i64 = -32602;
@@ -24,21 +27,39 @@ impl Inspector {
         if seen.carrier.refused && seen.message.id.is_none() {
             return;
         }
-        let Some(open) = self.answered(seen.link) else { return };
-        if seen.from == Direction::ClientToServer {
-            return;
-        }
+        let id = seen.message.id.map(|id| key(id, seen.from.reversed(), seen.carrier));
+        let (poll, open) = (id.and_then(|id| self.polls.remove(&id)), self.answered(seen.link));
         if seen.cut {
-            self.knows_tools &= open.method != "tools/list";
+            self.knows_tools &= open.is_none_or(|open| open.method != "tools/list");
             return;
         }
-        notes.revision = open.revision;
-        match &seen.message.body {
-            Body::Error(error) => self.error(&open, error, seen.carrier.refused, notes),
-            // A task's replies have shapes of their own.
-            Body::Result(result) if open.id.is_none() || result.has("task") || result.has("taskId") => {}
-            Body::Result(result) => self.result(&open, result, catalog, notes, verdict),
-            Body::Request { .. } => {}
+        if let (Some(poll), Body::Result(result)) = (&poll, &seen.message.body) {
+            methods::check_result(poll, result, notes);
+        }
+        let is_servers = seen.from == Direction::ServerToClient;
+        // A client may make what it likes of a request that it should not have been sent.
+        let Some(open) = open.filter(|open| is_servers || !open.faulty) else { return };
+        notes.revision = if is_servers { self.binding_the_server(open.revision) } else { open.revision };
+        match (&seen.message.body, poll.as_deref()) {
+            (Body::Error(error), None) if open.id.is_some() => self.error(&open, error, seen, notes),
+            (Body::Result(result), None) if open.id.is_some() => {
+                if !notes.is_modern() {
+                    self.answered.extend(open.id);
+                    self.answered.drain(..self.answered.len().saturating_sub(MAX_ANSWERED));
+                }
+                match open.as_task && result.has("task") && !notes.is_modern() {
+                    true => methods::check_result_as(&open.method, result, shapes::TASK_CREATED, notes),
+                    false => self.result(&open, result, catalog, notes, verdict),
+                }
+            }
+            (Body::Result(result), Some("tasks/result")) => {
+                self.result(&open, result, catalog, notes, verdict)
+            }
+            // In the newer era, a task's last state holds its result.
+            (Body::Result(task), Some(_)) if open.tool.is_some() && task.get("result").is_some() => {
+                self.tool_result(&open, &task.object("result"), catalog, notes);
+            }
+            _ => {}
         }
     }
 
@@ -54,9 +75,19 @@ impl Inspector {
         }
     }
 
-    fn error(&mut self, open: &Open, error: &Object, refused: bool, notes: &mut Notes) {
+    fn error(&mut self, open: &Open, error: &Object, seen: &Observed, notes: &mut Notes) {
         let Some(code) = error.get("code").and_then(Json::number).map(|code| code as i64) else { return };
-        let method = open.method.as_str();
+        let (method, refused) = (open.method.as_str(), seen.carrier.refused);
+        let data = match code {
+            -32021 if notes.is_modern() => shapes::CAPABILITY_NEEDED,
+            // The revision that it refuses may be one that nobody knows.
+            -32022 if method != "initialize" && notes.revision.is_none_or(Revision::is_modern) => {
+                shapes::VERSION_REFUSED
+            }
+            -32042 if notes.revision == Some(Revision::Nov2025) => shapes::VISIT_NEEDED,
+            _ => shapes::NOTHING,
+        };
+        members::check(format_args!("the error {code}"), error, data, notes);
         if method == "server/discover" {
             self.discovery_refused = code == METHOD_NOT_FOUND;
             return;
@@ -76,7 +107,8 @@ impl Inspector {
         }
         // Some servers say this of an unknown tool or prompt, and templates need not be offered at all.
         let ambiguous = matches!(method, "tools/call" | "prompts/get" | "resources/templates/list");
-        match self.server.and_then(|server| server.offering(method)) {
+        let declared = if seen.from == Direction::ServerToClient { self.server } else { self.client };
+        match declared.and_then(|declared| declared.offering(method)) {
             Some(name) if code == METHOD_NOT_FOUND && !ambiguous => {
                 notes.add(
                     &CAPABILITY_UNANSWERED,
@@ -108,12 +140,15 @@ impl Inspector {
         }
         match result.string("resultType").as_deref() {
             None => notes.add(&RESULT_TYPE_MISSING, format!("The result of `{method}` has no `resultType`")),
-            Some("input_required") => return self.input_required(method, result, notes),
+            Some("input_required") if notes.revision.is_none_or(Revision::is_modern) => {
+                return self.input_required(method, result, notes);
+            }
             Some("complete") if notes.is_modern() && std::mem::take(&mut self.discovery_refused) => {
                 notes
                     .add(&DISCOVERY_INVALID, "The server speaks this revision, but has no `server/discover`");
             }
             Some("complete") => {}
+            Some(_) if notes.revision.is_some() && !notes.is_modern() => {}
             // An extension's result has a shape of its own.
             Some(_) if [self.server, self.client].into_iter().flatten().any(Features::has_extensions) => {
                 return;
@@ -123,13 +158,14 @@ impl Inspector {
                 notes.add(&RESULT_TYPE_UNKNOWN, message);
             }
         }
-        members::result(method, result, notes);
+        methods::check_result(method, result, notes);
         let list = lists::kind(method);
         if list.is_some() || matches!(method, "server/discover" | "resources/read") {
             cache_hints(method, result, notes);
         }
         let is_empty = list.is_some_and(|list| list.items(result).is_empty());
         if let Some(name) = self.server.and_then(|server| server.lacking(method, self.revision))
+            && !matches!(method, "sampling/createMessage" | "elicitation/create" | "roots/list")
             && !is_empty
             && !result.is_true("isError")
             && method != "logging/setLevel"
@@ -156,9 +192,13 @@ impl Inspector {
         if result.get("inputRequests").or(result.get("requestState")).is_none() {
             notes.add(&INPUT_REQUIRED_INVALID, "A result has neither `inputRequests` nor `requestState`");
         }
-        for (_, request) in result.object("inputRequests").members() {
-            let asked = request.object().string("method").unwrap_or_default();
-            if let Some(name) = self.client.and_then(|client| client.lacking(&asked, self.revision)) {
+        methods::check_result_as(method, result, shapes::INPUT_REQUIRED, notes);
+        for request in result.object("inputRequests").members().map(|(_, request)| request.object()) {
+            let (asked, params) = (request.string("method").unwrap_or_default(), request.object("params"));
+            if asked == "sampling/createMessage" {
+                sampling::check(&params, notes);
+            }
+            if let Some(name) = self.undeclared(Direction::ClientToServer, &asked, &params) {
                 notes.add(
                     &INPUT_REQUIRED_INVALID,
                     format!("`{asked}` was asked of a client without `{name}`"),
@@ -170,7 +210,7 @@ impl Inspector {
 
 fn cache_hints(method: &str, result: &Object, notes: &mut Notes) {
     let ttl = result.get("ttlMs");
-    if !is_a(ttl, "number") || ttl.and_then(Json::number) < Some(0.0) {
+    if !ttl.is_some_and(is_integer) || ttl.and_then(Json::number) < Some(0.0) {
         notes.add(&CACHE_HINTS_MISSING, format!("The result of `{method}` has no valid `ttlMs`"));
     } else if !matches!(result.string("cacheScope").as_deref(), Some("public" | "private")) {
         notes.add(&CACHE_HINTS_MISSING, format!("The result of `{method}` has no valid `cacheScope`"));

@@ -4,12 +4,10 @@ use scry_wire::{
 };
 
 use super::{
-    Features, Inspector, Observed, Open, hash,
-    notifications::{LOG_LEVELS, Subscription},
+    Features, Inspector, Lacks, MAX_OPEN, Observed, Open, hash, key, methods, notifications::Subscription,
+    sampling,
 };
-use crate::{Catalog, Revision, finding::Notes, rules::*};
-
-const REMOVED: &[&str] = &["ping", "logging/setLevel", "resources/subscribe", "resources/unsubscribe"];
+use crate::{Catalog, Revision, Side, finding::Notes, rules::*};
 
 impl Inspector {
     pub(super) fn request(
@@ -21,19 +19,43 @@ impl Inspector {
         catalog: &mut Catalog,
         notes: &mut Notes,
     ) {
-        let Some(call) = seen.link.call.filter(|_| seen.link.role != Role::Poll) else { return };
+        let Some(call) = seen.link.call else { return };
+        let id = key(id, seen.from, seen.carrier);
         let mut open = Open { method: notes.safe(method), revision: self.revision, ..Open::default() };
         if seen.cut {
             open.faulty = true;
-        } else if seen.from == Direction::ClientToServer {
-            self.introduce_client(method, params, &mut open, notes);
-            self.client_request(method, params, &mut open, catalog, notes);
-        } else if notes.is_modern() {
-            notes.add(&METHOD_REMOVED, format!("The server sent the request {}", notes.quote(method)));
-        } else if let Some(name) = self.client.and_then(|client| client.lacking(method, self.revision)) {
-            notes.add(&CAPABILITY_IGNORED, format!("`{method}` was sent to a client without `{name}`"));
+        } else {
+            if seen.from == Direction::ClientToServer {
+                self.introduce_client(method, params, &mut open, notes);
+            }
+            open.faulty |= !methods::check_call(seen.from, method, true, params, notes);
+            if !open.faulty
+                && let Some(name) = self.undeclared(seen.from.reversed(), method, params)
+            {
+                let receiver = Side::sending(seen.from.reversed()).word();
+                notes.add(
+                    &CAPABILITY_IGNORED,
+                    format!("`{method}` was sent to a {receiver} without `{name}`"),
+                );
+            }
+            self.read_params(method, params, &mut open, catalog, notes);
         }
-        let id = hash(id.text()) ^ seen.from as u64 ^ (seen.carrier.scope << 1);
+        if seen.link.role == Role::Poll {
+            if self.polls.len() < MAX_OPEN {
+                self.polls.insert(id, open.method);
+            }
+            return;
+        }
+        if self.answered.contains(&id) {
+            notes.add(&ID_REPEATED, "A request has the id of an earlier one");
+        }
+        open.token =
+            params.object("_meta").get("progressToken").map(|token| key(token, seen.from, seen.carrier));
+        if open.token.is_some()
+            && self.open.values().any(|other| other.token == open.token && other.id.is_some())
+        {
+            notes.add(&ID_REUSED, "A request has the progress token of one that is still open");
+        }
         if self.ids.insert(id) {
             open.id = Some(id);
         } else {
@@ -46,12 +68,32 @@ impl Inspector {
         self.remember(call, open);
     }
 
+    /// The capability that `receiver` would have had to declare to be asked this.
+    pub(super) fn undeclared(
+        &self,
+        receiver: Direction,
+        method: &str,
+        params: &Object,
+    ) -> Option<&'static str> {
+        let features = if receiver == Direction::ClientToServer { self.client } else { self.server };
+        let whole = features.and_then(|features| features.lacking(method, self.revision));
+        whole.or_else(|| self.lacks[receiver as usize].needed_by(method, params, self.revision))
+    }
+
+    fn declare_client(&mut self, capabilities: Option<Object>) {
+        self.client = capabilities.as_ref().map(Features::of);
+        self.lacks[Direction::ClientToServer as usize] =
+            capabilities.as_ref().map(Lacks::of).unwrap_or_default();
+    }
+
     fn introduce_client(&mut self, method: &str, params: &Object, open: &mut Open, notes: &mut Notes) {
         let meta = params.object("_meta");
         let version = meta.string("io.modelcontextprotocol/protocolVersion");
         if method == "initialize" {
             (self.revision, open.revision) = (None, None);
-            self.client = Some(Features::of(&params.object("capabilities")));
+            self.declare_client(Some(params.object("capabilities")));
+            self.owes_initialized = true;
+            self.answered.clear();
         } else if let Some(version) = &version {
             open.revision = Revision::parse(version);
             // A client may try discovery on any server, so that settles nothing until it is answered.
@@ -60,12 +102,16 @@ impl Inspector {
             }
         } else if !self.greeted && !self.blind && !matches!(method, "ping" | "server/discover") {
             notes.add(&HANDSHAKE_SKIPPED, format!("{} came before `initialize`", notes.quote(method)));
+        } else if method != "ping" && self.revision.is_some() && std::mem::take(&mut self.owes_initialized) {
+            let message = format!("{} came before `notifications/initialized`", notes.quote(method));
+            notes.add(&HANDSHAKE_SKIPPED, message);
         }
         self.greeted |= method != "ping";
         notes.revision = open.revision;
         if notes.is_modern() {
             let capabilities = meta.get("io.modelcontextprotocol/clientCapabilities");
-            self.client = capabilities.map(|capabilities| Features::of(&capabilities.object()));
+            self.declare_client(capabilities.map(Json::object));
+            self.owes_initialized = false;
             open.wants_logs = meta.has("io.modelcontextprotocol/logLevel");
             if version.is_none() || capabilities.is_none() {
                 let missing = if version.is_none() { "protocolVersion" } else { "clientCapabilities" };
@@ -75,27 +121,20 @@ impl Inspector {
         }
     }
 
-    fn client_request(
-        &mut self,
+    fn read_params(
+        &self,
         method: &str,
         params: &Object,
         open: &mut Open,
         catalog: &mut Catalog,
         notes: &mut Notes,
     ) {
-        if notes.is_modern() && REMOVED.contains(&method) {
-            notes.add(&METHOD_REMOVED, format!("The client sent `{method}`"));
-            open.faulty = true;
-        } else if let Some(name) = self.server.and_then(|server| server.lacking(method, self.revision)) {
-            notes.add(&CAPABILITY_IGNORED, format!("`{method}` was sent to a server without `{name}`"));
-        }
+        open.as_task = params.get("task").is_some();
         open.cursor = params.string("cursor").map(|cursor| hash(&cursor));
         match method {
             "tools/call" => self.tool_call(params, open, catalog, notes),
             "subscriptions/listen" => open.subscription = Some(Subscription::of(params)),
-            "logging/setLevel" => {
-                open.faulty |= !params.string("level").is_some_and(|level| LOG_LEVELS.contains(&&*level));
-            }
+            "sampling/createMessage" if !open.faulty => sampling::check(params, notes),
             "completion/complete" => {
                 let kind = params.object("ref").string("type").unwrap_or_default();
                 if !matches!(&*kind, "ref/prompt" | "ref/resource") {

@@ -4,7 +4,11 @@ use std::collections::BTreeSet;
 
 use scry_wire::json::{Json, Object};
 
-use super::{Inspector, Open, content, hash, is_a, members};
+use super::{
+    Inspector, Open, content, hash, is_a,
+    members::{self, Type},
+    shapes,
+};
 use crate::{
     Catalog,
     finding::Notes,
@@ -35,7 +39,7 @@ pub(crate) fn is_plain_name(name: &str, longest: usize) -> bool {
 pub(super) fn definition(tool: &Object, names: &mut BTreeSet<u64>, notes: &mut Notes) {
     let Some(name) = tool.string("name") else { return };
     let quoted = notes.quote(&name);
-    members::tool(&quoted, tool, notes);
+    members::check(format_args!("the definition of {quoted}"), tool, Type::Shaped(shapes::TOOL), notes);
     if !is_plain_name(&name, 128) {
         let odd = name.chars().any(|c| !is_plain_name(c.encode_utf8(&mut [0; 4]), 1));
         let fault = if odd { "has a character that is not allowed" } else { "is empty or too long" };
@@ -76,7 +80,7 @@ impl Inspector {
     }
 
     pub(super) fn tool_result(&self, open: &Open, result: &Object, catalog: &mut Catalog, notes: &mut Notes) {
-        let Some(tool) = &open.tool else { return };
+        let tool = open.tool.as_ref().unwrap_or(&open.method);
         let blocks: Vec<_> = result
             .get("content")
             .map(Json::items)
@@ -84,7 +88,12 @@ impl Inspector {
             .into_iter()
             .map(Json::object)
             .collect();
-        members::tool_result(tool, result, &blocks, notes);
+        let subject = format_args!("the result of `{tool}`");
+        members::check(subject, result, shapes::TOOL_OUTPUT, notes);
+        // In a success, any other value that is no object breaks the rule about structured content.
+        if result.get("structuredContent").is_none() || result.is_true("isError") {
+            members::check(subject, result, shapes::STRUCTURED_OUTPUT, notes);
+        }
         let fault = if !is_a(result.get("content"), "array") {
             Some("no array `content`".to_owned())
         } else {
@@ -101,7 +110,7 @@ impl Inspector {
                 &FAILURE_UNFLAGGED,
                 format!("The result of `{tool}` reads as a failure, but has no `isError`"),
             );
-        } else if open.faulty {
+        } else if open.faulty && open.tool.is_some() {
             notes.add(
                 &ARGUMENTS_UNCHECKED,
                 format!("`{tool}` succeeded with arguments that break its schema"),

@@ -29,9 +29,27 @@ rules! {
     ENCODING_INVALID: "encoding-invalid", Error, Sender, ALL, "2026-07-28/basic/transports",
         "A message is not UTF-8",
         "Write UTF-8 whatever the system's locale is, or escape all but ASCII.";
-    MEMBER_TYPE: "member-type", Error, Server, ALL, "2026-07-28/schema",
-        "An optional member is null or has the wrong type",
-        "Give it the type that the specification names, or leave it out. Clients reject the whole message, even for a null.";
+    BYTE_ORDER_MARK: "byte-order-mark", Error, Sender, ALL, "2026-07-28/basic/transports/stdio#receiving-messages",
+        "A byte order mark before a message",
+        "Write UTF-8 without one, as with `new UTF8Encoding(false)` in .NET. The TypeScript SDK drops the message.";
+    SURROGATE_UNPAIRED: "surrogate-unpaired", Warning, Sender, ALL, "2026-07-28/basic/transports",
+        "A string has half of a surrogate pair",
+        "Cut text between characters, not between UTF-16 units. Strict JSON parsers and model APIs refuse the half.";
+    MEMBER_TYPE: "member-type", Error, Sender, ALL, "2026-07-28/schema",
+        "A member is null or has the wrong type",
+        "Give it the type that the specification names, or leave it out if it is optional. Receivers reject the whole message, even for a null.";
+    MEMBER_MISSING: "member-missing", Error, Sender, ALL, "2026-07-28/schema",
+        "A required member is missing",
+        "Send every member that the specification requires of this message.";
+    MEMBER_FORMAT: "member-format", Warning, Sender, ALL, "2026-07-28/schema",
+        "A URI or a time is malformed",
+        "Give a URI its scheme, a root `file://`, and a time the form `2026-07-28T09:30:00Z`.";
+    MEMBER_UNKNOWN: "member-unknown", Warning, Sender, ALL, "2026-07-28/basic#messages",
+        "A message has a member that JSON-RPC does not",
+        "Move it into `_meta`. The TypeScript SDK drops the whole message.";
+    METHOD_MISUSED: "method-misused", Error, Sender, ALL, "2026-07-28/basic#messages",
+        "A method came from the wrong side, or as the wrong kind of message",
+        "Give a request an id and a notification none, and send only the methods of your own side.";
     MESSAGE_TOO_LARGE: "message-too-large", Warning, Sender, ALL, "2026-07-28/basic/transports/stdio#receiving-messages",
         "A message is larger than clients accept",
         "Keep messages under 10 MiB: page the result, or return a resource link.";
@@ -40,7 +58,10 @@ rules! {
         "Send each message on a line of its own.";
     ID_REUSED: "id-reused", Error, Sender, ALL, "2026-07-28/basic#requests",
         "Two open requests have the same id",
-        "Give each request an id of its own, such as a counter.";
+        "Give each request an id and a progress token of its own, such as a counter.";
+    ID_REPEATED: "id-repeated", Warning, Sender, LEGACY, "2025-11-25/basic#requests",
+        "A request has the id of an earlier one",
+        "Use no id twice in one session, even after its answer has come.";
     REPLY_UNMATCHED: "reply-unmatched", Error, Sender, ALL, "2026-07-28/basic#responses",
         "A reply matches no request",
         "Answer each request once, with its id unchanged: 1 is not \"1\".";
@@ -76,8 +97,8 @@ rules! {
         "The handshake's result is incomplete",
         "Return `protocolVersion`, `capabilities`, and `serverInfo` with a name and a version.";
     HANDSHAKE_SKIPPED: "handshake-skipped", Warning, Client, ALL, "2025-11-25/basic/lifecycle#initialization",
-        "A request came before any handshake",
-        "Send `initialize` first, or name the protocol version in each request's `_meta`.";
+        "A request came before the handshake was made",
+        "Send `initialize` and `notifications/initialized` first, or name the protocol version in each request's `_meta`.";
     VERSION_UNKNOWN: "version-unknown", Warning, Server, ALL, "2025-11-25/basic/lifecycle#version-negotiation",
         "The server chose an unknown protocol version",
         "Answer with the client's version if it is supported, and otherwise with the latest published one that is.";
@@ -94,7 +115,7 @@ rules! {
         "A request without required metadata was not refused",
         "Refuse a request that lacks the client's capabilities with -32602.";
     METHOD_REMOVED: "method-removed", Error, Sender, MODERN, "2026-07-28/changelog",
-        "A request that this revision does not have",
+        "A method that this revision does not have",
         "Use `subscriptions/listen` and `_meta` instead. A server asks for input with an `input_required` result.";
     METHOD_UNKNOWN_CODE: "method-unknown-code", Warning, Server, ALL, "2026-07-28/basic#error-codes",
         "An unknown method was not refused with -32601",
@@ -110,13 +131,13 @@ rules! {
         "Use `complete` or `input_required`. Any other type needs an extension in `capabilities.extensions`.";
     CACHE_HINTS_MISSING: "cache-hints-missing", Error, Server, MODERN, "2026-07-28/server/utilities/caching#cacheable-results",
         "A result lacks its caching hints",
-        "Add `ttlMs` (0 or more) and `cacheScope` (`public` or `private`).";
+        "Add `ttlMs` (0 or more) and `cacheScope` (`public` or `private`, the same on every page).";
     INPUT_REQUIRED_INVALID: "input-required-invalid", Error, Server, MODERN, "2026-07-28/basic/patterns/mrtr#server-requirements-basic-workflow",
         "A request for input is not allowed as sent",
         "Ask only in `tools/call`, `prompts/get` or `resources/read`, with `inputRequests` or `requestState`, and only for what the client declared.";
 
     // Capabilities
-    CAPABILITY_UNANSWERED: "capability-unanswered", Error, Server, ALL, "2025-11-25/basic/lifecycle#capability-negotiation",
+    CAPABILITY_UNANSWERED: "capability-unanswered", Error, Sender, ALL, "2025-11-25/basic/lifecycle#capability-negotiation",
         "A declared capability does not work",
         "Implement the method, or stop declaring the capability.";
     CAPABILITY_UNDECLARED: "capability-undeclared", Error, Server, ALL, "2025-11-25/basic/lifecycle#capability-negotiation",
@@ -125,10 +146,13 @@ rules! {
     CAPABILITY_IGNORED: "capability-ignored", Warning, Sender, ALL, "2025-11-25/basic/lifecycle#operation",
         "A request needs a capability that the other side lacks",
         "Read the other side's capabilities, and ask only for those.";
+    NOTIFICATION_UNDECLARED: "notification-undeclared", Warning, Sender, LEGACY, "2025-11-25/basic/lifecycle#capability-negotiation",
+        "A change notification that was not declared",
+        "Declare `listChanged` or `subscribe` in the capability. The other side may not listen otherwise.";
     FEATURE_ABSENT: "feature-absent", Info, Server, ALL, "2026-07-28/server",
         "Optional features are not offered",
         "Nothing needs fixing: each of these is optional.";
-    PING_FAILED: "ping-failed", Error, Server, LEGACY, "2025-11-25/basic/utilities/ping#behavior-requirements",
+    PING_FAILED: "ping-failed", Error, Sender, LEGACY, "2025-11-25/basic/utilities/ping#behavior-requirements",
         "A ping did not get an empty result",
         "Answer `ping` with `{}`.";
     LOG_LEVEL_REFUSED: "log-level-refused", Error, Server, LEGACY, "2025-11-25/server/utilities/logging#setting-log-level",
@@ -173,7 +197,7 @@ rules! {
         "Correct the keyword, or name the dialect that it belongs to in `$schema`.";
     SCHEMA_UNPORTABLE: "schema-unportable", Warning, Server, ALL, "2026-07-28/basic#json-schema-usage",
         "A schema that some clients refuse",
-        "Use JSON Schema 2020-12, plain property names with an object as each schema, `items` on each array, and no `anyOf`, `oneOf` or `allOf` at the root.";
+        "Use JSON Schema 2020-12, plain property names with an object as each schema, an object as `items` on each array, and no `anyOf`, `oneOf` or `allOf` at the root.";
     SCHEMA_EXTERNAL_REF: "schema-external-ref", Warning, Server, ALL, "2026-07-28/basic#ref-resolution",
         "A schema refers to another document",
         "Move the definition into `$defs`. Clients do not fetch references, and neither does Scry.";
@@ -257,7 +281,15 @@ rules! {
         "A completion names an unknown kind of reference",
         "Use `ref/prompt` or `ref/resource` as the reference's type.";
 
-    // Progress
+    // Sampling
+    SAMPLING_INVALID: "sampling-invalid", Error, Server, Revision::Nov2025..=LATEST, "2025-11-25/client/sampling#message-content-constraints",
+        "Tool uses and their results do not pair up",
+        "Follow each message that uses tools with one that holds a result for each of them, and nothing else.";
+
+    // Progress and cancellation
+    CANCELLATION_INVALID: "cancellation-invalid", Warning, Sender, ALL, "2026-07-28/basic/patterns/cancellation#behavior-requirements",
+        "A request was cancelled that may not be",
+        "Never cancel `initialize`. From revision 2026-07-28 on, a server cancels only subscriptions.";
     PROGRESS_TOKEN: "progress-token", Error, Sender, ALL, "2026-07-28/basic/patterns/progress#behavior-requirements",
         "Progress for no open request",
         "Use the request's own `progressToken`, and stop before sending the result.";

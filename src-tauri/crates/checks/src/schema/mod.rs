@@ -11,6 +11,7 @@ use jsonschema::Draft;
 use serde_json::Value;
 
 pub(crate) use review::{Purpose, review};
+pub use validator::{InputFault, input_faults};
 pub(crate) use validator::{Mismatch, Validator};
 
 const MAX_BYTES: usize = 256 << 10;

@@ -85,12 +85,22 @@ fn portability(it: &str, schema: &Value, shape: &Shape, notes: &mut Notes) {
     if let Some(name) = names.find(|name| !crate::inspector::is_plain_name(name, 64)) {
         notes.add(&SCHEMA_UNPORTABLE, format!("{it} has a property named {}", notes.quote(name)));
     }
-    let lacks_items = shape.nodes.iter().map(|node| node.keywords).any(|keywords| {
-        keywords.get("type").is_some_and(|kind| kind == "array")
-            && !["items", "prefixItems", "$ref"].iter().any(|key| keywords.contains_key(*key))
-    });
-    if lacks_items {
-        notes.add(&SCHEMA_UNPORTABLE, format!("{it} has an array without `items`"));
+    for keywords in shape.nodes.iter().map(|node| node.keywords) {
+        let names_array = |kind: &Value| {
+            kind == "array" || kind.as_array().is_some_and(|all| all.contains(&"array".into()))
+        };
+        if !keywords.get("type").is_some_and(names_array)
+            || ["prefixItems", "$ref"].iter().any(|key| keywords.contains_key(*key))
+        {
+            continue;
+        }
+        match keywords.get("items") {
+            None => notes.add(&SCHEMA_UNPORTABLE, format!("{it} has an array without `items`")),
+            Some(Value::Bool(_)) => {
+                notes.add(&SCHEMA_UNPORTABLE, format!("{it} has `true` or `false` as an array's `items`"))
+            }
+            Some(_) => {}
+        }
     }
 }
 

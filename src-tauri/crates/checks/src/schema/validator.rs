@@ -1,5 +1,6 @@
-use jsonschema::{PatternOptions, error::ValidationErrorKind};
+use jsonschema::{PatternOptions, ValidationError, error::ValidationErrorKind};
 use scry_wire::MASK;
+use serde::Serialize;
 use serde_json::Value;
 
 use super::shape::Shape;
@@ -8,6 +9,7 @@ use crate::{finding::Notes, numbers};
 /// A value is validated only if its bytes times the schema's weight stay below this.
 const MAX_WORK: usize = 8_000_000;
 const MAX_PATTERN_BYTES: usize = 256 << 10;
+const MAX_FAULTS: usize = 20;
 /// Keywords that say nothing about which values are valid.
 const ANNOTATIONS: &[&str] = &["default", "description", "examples", "title", "$comment"];
 
@@ -20,6 +22,39 @@ pub(crate) struct Validator {
 pub(crate) struct Mismatch {
     pointer: String,
     problem: String,
+}
+
+/// A fault in arguments that are about to be sent. It never holds their values.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
+pub struct InputFault {
+    /// The top-level member at fault, if it is one.
+    pub field: Option<String>,
+    pub message: String,
+}
+
+/// Finds none if `instance` cannot be validated against `schema` in bounded time.
+pub fn input_faults(schema: &str, instance: &str) -> Vec<InputFault> {
+    let faults = Validator::compile(schema).and_then(|validator| {
+        let value = validator.affordable(instance)?;
+        super::contained(|| {
+            validator.compiled.iter_errors(&value).take(MAX_FAULTS).map(InputFault::of).collect()
+        })
+    });
+    faults.unwrap_or_default()
+}
+
+impl InputFault {
+    fn of(error: ValidationError) -> Self {
+        let pointer = error.instance_path().to_string();
+        let mut steps = pointer.splitn(3, '/').skip(1);
+        let field = match (steps.next(), error.kind()) {
+            (Some(step), _) => Some(step.replace("~1", "/").replace("~0", "~")),
+            (None, ValidationErrorKind::Required { property }) => property.as_str().map(Into::into),
+            _ => None,
+        };
+        let inside = steps.next().map_or(String::new(), |rest| format!("at /{rest}, "));
+        Self { field, message: format!("{inside}{}", error.masked_with("the value")) }
+    }
 }
 
 impl Validator {
@@ -42,11 +77,13 @@ impl Validator {
         })
     }
 
+    fn affordable(&self, instance: &str) -> Option<Value> {
+        (instance.len().saturating_mul(self.weight) <= MAX_WORK)
+            .then(|| serde_json::from_str(instance).ok())?
+    }
+
     pub fn mismatch(&self, instance: &str) -> Option<Mismatch> {
-        if instance.len().saturating_mul(self.weight) > MAX_WORK {
-            return None;
-        }
-        let value: Value = serde_json::from_str(instance).ok()?;
+        let value = self.affordable(instance)?;
         let error = super::contained(|| self.compiled.validate(&value))?.err()?;
         // What failed may not be what was sent.
         if numbers::any_rounded(instance) {

@@ -109,6 +109,7 @@ struct Framing {
     cut: bool,
     batched: bool,
     misencoded: bool,
+    bom: bool,
 }
 
 pub(super) struct Exchange<'a> {
@@ -357,10 +358,11 @@ impl<'a> Exchange<'a> {
                 self.heard.1 += bytes.len() as u64;
                 let text = lossy(&bytes);
                 let misencoded = text.as_bytes() != &bytes[..];
+                let bom = text.starts_with('\u{feff}');
                 self.line(
                     from,
                     &text,
-                    Framing { size: bytes.len() as u64, misencoded, ..Framing::default() },
+                    Framing { size: bytes.len() as u64, misencoded, bom, ..Framing::default() },
                 );
             }
             Piece::Tail { size, messages } => {
@@ -379,32 +381,44 @@ impl<'a> Exchange<'a> {
         match Frame::parse(text) {
             Frame::Single(message) => self.message(from, &message, framing),
             Frame::Batch(items) => {
-                for message in items.iter().filter_map(|item| Message::parse(item.text())) {
-                    self.message(
-                        from,
-                        &message,
-                        Framing { size: message.text.len() as u64, batched: true, ..framing },
-                    );
+                for item in items {
+                    let framing = Framing { size: item.text().len() as u64, batched: true, ..framing };
+                    match Message::parse(item.text()) {
+                        Some(message) => self.message(from, &message, framing),
+                        None => self.noise(from, item.text()),
+                    }
                 }
             }
             Frame::Noise if text.trim().is_empty() => {}
-            Frame::Noise => {
-                let shown = self.redactor.line(&mut self.noise, text);
-                let findings = self.inspector.noise(from);
-                self.keep(findings, Some(&shown));
-            }
+            Frame::Noise => self.noise(from, text),
         }
     }
 
+    fn noise(&mut self, from: Direction, text: &str) {
+        let shown = self.redactor.line(&mut self.noise, text);
+        let findings = self.inspector.noise(from);
+        self.keep(findings, Some(&shown));
+    }
+
     fn message(&mut self, from: Direction, message: &Message, framing: Framing) {
-        let Framing { size, cut, batched, misencoded } = framing;
+        let Framing { size, cut, batched, misencoded, bom } = framing;
         let redacted = self.redactor.frame(message.text);
         let link = self.pairing.observe(from, message, 0, 0, self.last_call + 1);
         self.pairing.take_outcomes();
         self.last_call += CallId::from(link.role == Role::Request);
         let carrier = Default::default();
-        let observed =
-            Observed { from, message, redacted: &redacted, link, size, cut, batched, misencoded, carrier };
+        let observed = Observed {
+            from,
+            message,
+            redacted: &redacted,
+            link,
+            size,
+            cut,
+            batched,
+            misencoded,
+            bom,
+            carrier,
+        };
         let is_bridges = matches!(message.body, Body::Error(_))
             && self.is_remote()
             && Reply(message.text.to_owned()).out_of_reach().is_some();

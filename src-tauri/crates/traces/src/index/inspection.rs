@@ -69,9 +69,9 @@ impl<'a> Inspection<'a> {
             Some(catalog) => catalog,
             unloaded => unloaded.insert(self.state.versions.catalog(self.db)?),
         };
-        let Seen { direction: from, size, cut, batched, misencoded, .. } = seen;
+        let Seen { direction: from, size, cut, batched, misencoded, bom, .. } = seen;
         let observed =
-            Observed { from, message: sent, redacted, link, size, cut, batched, misencoded, carrier };
+            Observed { from, message: sent, redacted, link, size, cut, batched, misencoded, bom, carrier };
         let Inspected { inspector, versions, .. } = &mut self.state;
         let verdict = inspector.message(&observed, catalog);
         let source = super::versions::Source {
@@ -97,7 +97,7 @@ impl<'a> Inspection<'a> {
     }
 
     pub fn revision(&self) -> Option<Revision> {
-        self.state.inspector.revision()
+        self.state.inspector.agreed()
     }
 
     pub fn assume_handshake(&mut self) {

@@ -169,6 +169,7 @@ impl Merge<'_> {
             cut: line.number("cut") == Some(1),
             batched: line.number("batched") == Some(1),
             misencoded: false,
+            bom: false,
         };
         store_frame(self.db, connection, Link { call, role }, seen, &text)?;
         let sql = "UPDATE frames SET origin_id = ? WHERE id = ?";

@@ -63,6 +63,7 @@ pub(super) struct Seen {
     pub cut: bool,
     pub batched: bool,
     pub misencoded: bool,
+    pub bom: bool,
 }
 
 impl<'a> Frames<'a> {
@@ -96,7 +97,8 @@ impl<'a> Frames<'a> {
     pub fn add(&mut self, stream: Stream, at: Moment, line: Line, piece: Piece) -> Result<(), Error> {
         let direction =
             if stream == Stream::Client { Direction::ClientToServer } else { Direction::ServerToClient };
-        let seen = |size, cut| Seen { direction, at, size, cut, batched: false, misencoded: false };
+        let seen =
+            |size, cut| Seen { direction, at, size, cut, batched: false, misencoded: false, bom: false };
         let may_be_message = stream != Stream::Stderr && matches!(line, Line::Whole | Line::Doubtful);
         let ends_line = !matches!(piece, Piece::Head(_));
         match piece {
@@ -104,8 +106,11 @@ impl<'a> Frames<'a> {
             Piece::Head(_) if line == Line::Doubtful => {}
             Piece::Frame(bytes) => {
                 let text = json::lossy(&bytes);
-                let seen =
-                    Seen { misencoded: text.as_bytes() != &bytes[..], ..seen(bytes.len() as u64, false) };
+                let seen = Seen {
+                    misencoded: text.as_bytes() != &bytes[..],
+                    bom: text.starts_with('\u{feff}'),
+                    ..seen(bytes.len() as u64, false)
+                };
                 let text = text.trim_end_matches('\r');
                 match if may_be_message { Frame::parse(text) } else { Frame::Noise } {
                     Frame::Single(message) => self.message(&message, seen)?,

@@ -341,5 +341,6 @@ fn seen(direction: Direction, wall_us: i64, size: usize) -> Seen {
         cut: false,
         batched: false,
         misencoded: false,
+        bom: false,
     }
 }

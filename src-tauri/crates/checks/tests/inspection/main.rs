@@ -1,0 +1,4 @@
+mod conversation;
+mod eras;
+mod messages;
+mod schemas;
