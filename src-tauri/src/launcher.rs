@@ -6,6 +6,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+use scry_configs::Machine;
 use scry_home::DataDir;
 use scry_host::{Environment, Launch, Launcher, Recipe, ServerKey, Target};
 use tauri::AppHandle;
@@ -79,5 +80,26 @@ impl App {
     pub async fn launch(&self, target: Target) -> Result<Launch, Problem> {
         let (added, answers) = (self.added.clone(), self.answers.clone());
         self.blocking(move |data| Ok(answers.launch(data, &added.find(data, target)?)?)).await
+    }
+
+    /// As [`Self::launch`], but only if the command is still the one that the user was `shown`.
+    pub async fn launch_as_shown(
+        &self,
+        key: ServerKey,
+        shown: String,
+        values: Option<Values>,
+    ) -> Result<Result<Launch, scry_host::Error>, Problem> {
+        let (added, answers) = (self.added.clone(), self.answers.clone());
+        self.blocking(move |data| {
+            let recipe = added.find(data, key.into())?;
+            if recipe.shown(&Machine::current(data)?) != shown {
+                return Err(scry_host::Error::CommandChanged { server: recipe.name }.into());
+            }
+            if let Some(values) = values {
+                answers.give(recipe.clone(), values);
+            }
+            Ok(answers.launch(data, &recipe))
+        })
+        .await
     }
 }

@@ -162,6 +162,49 @@ test("one key, or an edit to its code, restarts a server, repeats the call and s
   );
 });
 
+test("a tool that writes is repeated only with consent, once, and as its form shows it", async (t) => {
+  const { window, write, logged } = await openServers(t, { shop: shopServer() });
+  const orders = () => logged("orders").map(({ item }) => item);
+  await window.click(".server-controls button", "Start");
+  await choose(window, "order");
+  await fill(window, "textarea[name=item]", "tea");
+  await send(window);
+  await window.shows(RESULT, ["ordered"]);
+  await fill(window, "textarea[name=item]", "mug");
+  await window.click(".server-controls label", "Watch files");
+  await window.find(".server-controls [role=checkbox][aria-checked=true]");
+  write("prices.js", "tea = 4");
+  await window.find(".call-form .banner", /order is not marked read-only/);
+  assert.deepEqual([orders(), logged("starts").length], [["tea"], 2]);
+  await window.click(".call-form button", "Send anyway");
+  await window.find(".call-outcome .block-head", /no differences/);
+  await window.click(".server-controls button", "Restart and repeat");
+  await window.find(".call-form .banner", /order is not marked read-only/);
+  assert.deepEqual(orders(), ["tea", "mug"]);
+});
+
+test("a replay leaves the workbench's call running, and says when the server crashed", async (t) => {
+  const { sandbox, launch, serve } = createScene(t);
+  const { configure } = furnish(sandbox, { shop: shopServer() });
+  await (await serve("shop", shopServer())).call("price", { item: "tea" });
+  const window = await launch();
+  await window.goTo("Servers");
+  await window.click(".server-controls button", "Start");
+  await window.click(".item-list button", "Load the next page");
+  await choose(window, "wait");
+  await send(window);
+  await window.find(".call-outcome", /1 of 4/);
+
+  configure({ shop: shopServer("dies-after-call") });
+  await window.goTo("Traffic");
+  await window.click(".call-row", /price/);
+  await window.click(".call-buttons button", "Replay");
+  await window.click("[aria-label=Replay] button", "Send");
+  await window.find("[aria-label=Replay] .banner", /The replay failed.*exited with code 5/);
+  await window.goTo("Servers");
+  await window.find(".call-outcome", /1 of 4/);
+});
+
 test("the Connection tab sets the handshake, roots, _meta and timeout", async (t) => {
   const { sandbox, launch, serve } = createScene(t);
   const { json } = furnish(sandbox, { shop: shopServer() });
@@ -205,6 +248,9 @@ test("a replay asks before it writes, and for what was redacted", async (t) => {
   await window.click(".pane button", "Send anyway");
   await window.find(".pane .block-head", "Against the original no differences");
   assert.equal(logged("orders")[1].password, "hunter3");
+  await window.shortcut(Key.ENTER);
+  await window.find(".pane .banner", /order is not marked read-only/);
+  assert.equal(logged("orders").length, 2);
 });
 
 test("a missing command is diagnosed, and a missing variable is asked for", async (t) => {

@@ -60,14 +60,20 @@ test("a tool's own failure exits 1, and roots reach the server", async (t) => {
 });
 
 test("every page of tools is listed, and pages without end are an error", async (t) => {
-  const { run, json } = openProject(t, { shop: shopServer(), endless: shopServer("pages-forever") });
+  const { run, json } = openProject(t, {
+    shop: shopServer(),
+    single: shopServer("one-page"),
+    endless: shopServer("pages-forever"),
+  });
   const tools = await json("tools", "--server", "shop");
   assert.deepEqual(
     tools.map(({ name }) => name),
     ["ledger", "order", "price", "wait"],
   );
+  const single = await run(["tools", "--json", "--server", "single"]);
+  assert.deepEqual([single.code, JSON.parse(single.stdout).length], [0, 2]);
   const endless = await run(["tools", "--server", "endless"]);
-  assert.equal(endless.code, 1);
+  assert.deepEqual([endless.code, endless.stdout.match(/ledger/g).length], [1, 1]);
   assert.match(endless.stderr, /pages never end/);
 });
 

@@ -87,6 +87,27 @@ test("a query is a regression test in which one crash is one failure and replays
   assert.equal((await run(["replay", "--query", "tool:none"])).code, 2);
 });
 
+test("a replay fails if the server dies after its answer, does not start, or gives no answer again", async (t) => {
+  const { run, json, ids } = await record(t, ["price", { item: "tea" }]);
+  const { command, args } = shopServer();
+  const target = ["--", command, ...args];
+  const fails = async (id, FAULT, ...flags) => {
+    const replayed = await run(["replay", id, "--json", ...flags, ...target], { FAULT });
+    assert.deepEqual([replayed.code, verdicts(replayed)], [1, ["failed"]], FAULT);
+  };
+  await fails(ids[0], "dies-after-call");
+  await fails(ids[0], "crashes");
+  await run(["call", "price", "--args", '{"item":"mug"}', ...target], { FAULT: "dies-on-mug" });
+  await fails((await json("calls", "tool:price status:lost"))[0].id, "dies-on-mug");
+});
+
+test("a query passes only if it compared every call", async (t) => {
+  const { run, ids } = await record(t, ["price", { item: "tea" }], ["price", { password: "hunter2" }]);
+  const all = await run(["replay", "--json", "--query", "tool:price"]);
+  assert.deepEqual([all.code, verdicts(all)], [2, ["skipped", "same"]]);
+  assert.equal((await run(["replay", "--query", `tool:price -id:${ids[1]}`])).code, 0);
+});
+
 test("a modern call is replayed in the modern era", async (t) => {
   const { run, json } = openProject(t, { deployer: modernServer });
   await run(["call", "deploy", "--server", "deployer"]);

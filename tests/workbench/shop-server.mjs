@@ -42,8 +42,9 @@ const tools = {
 function answer({ method, params }) {
   if (method === "tools/call") return tools[params.name](params.arguments, params._meta);
   if (method === "tools/list") {
-    const isFirst = params?.cursor === undefined || FAULT === "pages-forever";
-    return JSON.stringify(isFirst ? { tools: PAGES[0], nextCursor: "" } : { tools: PAGES[1] });
+    const isFirst = params?.cursor === undefined || ["pages-forever", "one-page"].includes(FAULT);
+    const nextCursor = FAULT === "pages-forever" ? "more" : "";
+    return JSON.stringify(isFirst ? { tools: PAGES[0], nextCursor } : { tools: PAGES[1] });
   }
   const protocolVersion = FAULT === "old" ? "2023-01-01" : params.protocolVersion;
   const serverInfo = { name: "shop", version: `${price}` };
@@ -76,4 +77,5 @@ for await (const line of createInterface({ input: process.stdin })) {
     ? ["result", answer(request)]
     : ["error", '{"code":-32601,"message":"unknown"}'];
   if (json) write(`{"jsonrpc":"2.0","id":${request.id},"${member}":${json}}`);
+  if (FAULT === "dies-after-call" && request.method === "tools/call") setTimeout(() => process.exit(5));
 }

@@ -97,15 +97,20 @@ export const commands = {
 	benchLog: (key: ServerKey) => __TAURI_INVOKE<LogLine[]>("bench_log", { key }),
 	/**  Starts or restarts a server, but only if its command is still the one that the user was `shown`. */
 	startServer: (key: ServerKey, shown: string, options: SessionOptions, values: { [key in string]: string } | null) => typedError<StartResult, Problem>(__TAURI_INVOKE("start_server", { key, shown, options, values })),
-	stopServer: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("stop_server", { key })),
+	stopServer: (key: BenchKey) => typedError<null, Problem>(__TAURI_INVOKE("stop_server", { key })),
 	/**  Forgets what was typed for a server's variables, so that the next start asks again. */
 	forgetValues: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("forget_values", { key })),
 	watchServer: (key: ServerKey, on: boolean) => typedError<null, Problem>(__TAURI_INVOKE("watch_server", { key, on })),
-	listItems: (key: ServerKey, kind: ItemKind, cursor: string | null) => typedError<ItemPage, Problem>(__TAURI_INVOKE("list_items", { key, kind, cursor })),
+	listItems: (key: ServerKey, kind: ItemKind, at: Paging | null) => typedError<ItemPage, Problem>(__TAURI_INVOKE("list_items", { key, kind, at })),
+	/**  The item as the running server lists it now, on whichever page. */
+	findItem: (key: ServerKey, kind: ItemKind, id: string) => typedError<Item | null, Problem>(__TAURI_INVOKE("find_item", { key, kind, id })),
+	/**  For a call that the user has just asked for. */
 	sendCall: (key: ServerKey, call: HandCall) => typedError<Outcome, Problem>(__TAURI_INVOKE("send_call", { key, call })),
+	/**  For a call after a restart. `None` if its tool is not marked read-only, and then nothing was sent. */
+	repeatCall: (key: ServerKey, call: HandCall) => typedError<Outcome | null, Problem>(__TAURI_INVOKE("repeat_call", { key, call })),
 	cancelCall: (key: ServerKey) => __TAURI_INVOKE<void>("cancel_call", { key }),
 	/**  `answer` is the result as JSON text, or `None` to decline. */
-	answerQuestion: (key: ServerKey, id: number, answer: string | null) => typedError<null, Problem>(__TAURI_INVOKE("answer_question", { key, id, answer })),
+	answerQuestion: (key: BenchKey, id: number, answer: string | null) => typedError<null, Problem>(__TAURI_INVOKE("answer_question", { key, id, answer })),
 	validateInput: (schema: string, text: string) => typedError<InputFault[], Problem>(__TAURI_INVOKE("validate_input", { schema, text })),
 	compareOutcomes: (before: Outcome, after: Outcome) => typedError<Comparison, Problem>(__TAURI_INVOKE("compare_outcomes", { before, after })),
 	askView: () => __TAURI_INVOKE<AskView>("ask_view"),
@@ -164,9 +169,10 @@ export const commands = {
 	reorderFilters: (ids: string[]) => typedError<null, Problem>(__TAURI_INVOKE("reorder_filters", { ids })),
 	importLibrary: (path: string) => typedError<LibraryImport, Problem>(__TAURI_INVOKE("import_library", { path })),
 	exportLibrary: (dir: string) => typedError<LibraryExport, Problem>(__TAURI_INVOKE("export_library", { dir })),
-	planReplay: (id: number) => typedError<ReplayPlan, Problem>(__TAURI_INVOKE("plan_replay", { id })),
-	/**  Sends call `id` with the `edited` arguments to a server that runs on the workbench. */
-	replayCall: (id: number, key: ServerKey, edited: string, consent: boolean) => typedError<Replayed, Problem>(__TAURI_INVOKE("replay_call", { id, key, edited, consent })),
+	/**  Reads the configs, and starts nothing. */
+	planReplay: (id: number, here: string | null) => typedError<ReplayPlan, Problem>(__TAURI_INVOKE("plan_replay", { id, here })),
+	/**  Sends a call again, to a process that is started for it alone. */
+	replayCall: (order: ReplayOrder) => typedError<ReplayResult, Problem>(__TAURI_INVOKE("replay_call", { order })),
 	diffCalls: (before: number, after: number) => typedError<CallDiff, Problem>(__TAURI_INVOKE("diff_calls", { before, after })),
 	/**  Asks where to save, so that the page never names a file to write. `None` if the user cancels. */
 	exportCalls: (query: string, scope: Scope, options: Export) => typedError<SavedExport | null, Problem>(__TAURI_INVOKE("export_calls", { query, scope, options })),
@@ -315,8 +321,15 @@ export type AskView = {
 /**  What `bench_views` returns has changed. */
 export type BenchChanged = null;
 
+/**  A server's replays have a process of their own, so that they disturb nothing that is done by hand. */
+export type BenchKey = {
+	name: string,
+	project: string | null,
+	replays?: boolean,
+};
+
 export type BenchView = {
-	key: ServerKey,
+	key: BenchKey,
 	phase: Phase,
 	/**  What was shown when it was last started. */
 	command: string,
@@ -976,6 +989,7 @@ export type Imported = {
 	stoppedAt: string | null,
 };
 
+/**  A fault in arguments that are about to be sent. It never holds their values. */
 export type InputFault = {
 	/**  The top-level member at fault, if it is one. */
 	field: string | null,
@@ -1041,8 +1055,9 @@ export type ItemList = {
 };
 
 export type ItemPage = {
+	/**  Without those of earlier pages. */
 	items: Item[],
-	next: string | null,
+	next: Paging | null,
 };
 
 /**  Which items to list. Its conditions must all hold. */
@@ -1094,6 +1109,12 @@ export type ItemVersion = {
 	label: string,
 	/**  Of the content. */
 	bytes: number,
+};
+
+export type Judged = {
+	verdict: Verdict,
+	reason: string | null,
+	comparison: Comparison,
 };
 
 /**  What the store holds, and the limits that apply to it. */
@@ -1357,6 +1378,15 @@ export type Page = {
 	limit: number,
 };
 
+/**  The place of a list's next page, with what the pages before it held. */
+export type Paging = {
+	/**  Absent for the first page. */
+	cursor: string | null,
+	pages: number,
+	cursors: string[],
+	ids: string[],
+};
+
 export type Part = "tools" | "instructions";
 
 export type PastChoice = {
@@ -1533,15 +1563,34 @@ export type RedactionRules = {
 	keep?: string[],
 };
 
+export type ReplayOrder = {
+	id: number,
+	/**  The project that the window shows. */
+	here: string | null,
+	/**  The command, as the user saw it. */
+	shown: string,
+	arguments: string,
+	options: SessionOptions,
+	values: { [key in string]: string } | null,
+	/**  From `NeedsConsent`, once the user has agreed. */
+	ticket: number | null,
+};
+
 export type ReplayPlan = {
+	server: BenchKey,
+	/**  Masked. `None` if the server cannot be started, and then `unstartable` says why unless no config has it. */
+	command: string | null,
+	unstartable: string | null,
 	handshake: Handshake | null,
 	/**  Why this call cannot be sent again. */
 	obstacle: string | null,
 };
 
-export type Replayed = 
+export type ReplayResult = { is: "needs_values"; names: string[] } | 
+/**  The server's view says why. */
+{ is: "not_running" } | 
 /**  Nothing was sent: the tool is not marked read-only. */
-{ is: "needs_consent" } | { is: "sent"; outcome: Outcome; diff: CallDiff };
+{ is: "needs_consent"; ticket: number } | { is: "sent"; outcome: Outcome; arguments: Comparison; judged: Judged };
 
 /**  The field names are a public contract. */
 export type Report = {
@@ -2207,6 +2256,14 @@ export type UnsavedEdit = {
 	/**  As typed, and so perhaps not valid. */
 	draft: ItemDraft,
 };
+
+export type Verdict = "same" | "changed" | 
+/**  The server did not start, crashed, or gave no answer either time. */
+"failed" | 
+/**  It was answered, but the recording has no whole answer. */
+"uncompared" | "skipped" | 
+/**  Not sent, for want of consent. */
+"unapproved";
 
 export type WrapAction = "wrap" | "unwrap";
 

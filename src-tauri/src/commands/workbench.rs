@@ -2,10 +2,9 @@
 
 use std::collections::HashMap;
 
-use scry_configs::Machine;
 use scry_host::{
-    BenchView, Comparison, Error, InputFault, ItemKind, ItemPage, LogLine, Outcome, Request, ServerKey,
-    SessionOptions, parse_object,
+    BenchKey, BenchView, Comparison, Error, InputFault, Item, ItemKind, ItemPage, LogLine, Outcome, Paging,
+    Request, ServerKey, SessionOptions, parse_object,
 };
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager, State};
@@ -52,6 +51,19 @@ pub struct HandCall {
     reveal: bool,
 }
 
+impl HandCall {
+    fn request(&self) -> Result<Request, Error> {
+        let arguments = parse_object("the arguments", &self.arguments)?;
+        let request = match self.kind {
+            ItemKind::Tool => Request::call(&self.subject, arguments, self.as_task),
+            ItemKind::Prompt => Request::prompt(&self.subject, arguments),
+            ItemKind::Resource | ItemKind::Template => Request::read(&self.subject),
+        };
+        let (meta, timeout_seconds) = (parse_object("`_meta`", &self.meta)?, Some(self.timeout_seconds));
+        Ok(Request { meta, timeout_seconds, ..request })
+    }
+}
+
 #[tauri::command]
 #[specta::specta]
 pub fn bench_views(app: State<App>) -> Vec<BenchView> {
@@ -75,19 +87,7 @@ pub async fn start_server(
     options: SessionOptions,
     values: Option<HashMap<String, String>>,
 ) -> Result<StartResult, Problem> {
-    let (added, answers) = (app.added.clone(), app.answers.clone());
-    let (target, expected) = (key.clone().into(), shown.clone());
-    let launch = app.blocking(move |data| {
-        let recipe = added.find(data, target)?;
-        if recipe.shown(&Machine::current(data)?) != expected {
-            return Err(Error::CommandChanged { server: recipe.name }.into());
-        }
-        if let Some(values) = values {
-            answers.give(recipe.clone(), values);
-        }
-        Ok(answers.launch(data, &recipe))
-    });
-    let launch = match launch.await? {
+    let launch = match app.launch_as_shown(key.clone(), shown.clone(), values).await? {
         Err(Error::Unresolved { names, .. }) => return Ok(StartResult::NeedsValues { names }),
         launch => launch?,
     };
@@ -98,8 +98,8 @@ pub async fn start_server(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn stop_server(app: State<'_, App>, key: ServerKey) -> Result<(), Problem> {
-    app.workbench.bench(&key).stop().await;
+pub async fn stop_server(app: State<'_, App>, key: BenchKey) -> Result<(), Problem> {
+    app.workbench.bench_at(&key).stop().await;
     Ok(())
 }
 
@@ -129,25 +129,50 @@ pub async fn list_items(
     app: State<'_, App>,
     key: ServerKey,
     kind: ItemKind,
-    cursor: Option<String>,
+    at: Option<Paging>,
 ) -> Result<ItemPage, Problem> {
-    Ok(app.workbench.bench(&key).session()?.page(kind, cursor).await?)
+    Ok(app.workbench.bench(&key).session()?.page(kind, at.unwrap_or_default()).await?)
 }
 
+/// The item as the running server lists it now, on whichever page.
+#[tauri::command]
+#[specta::specta]
+pub async fn find_item(
+    app: State<'_, App>,
+    key: ServerKey,
+    kind: ItemKind,
+    id: String,
+) -> Result<Option<Item>, Problem> {
+    let (items, failure) = app.workbench.bench(&key).session()?.list_as_far_as_possible(kind).await;
+    match (items.into_iter().find(|item| item.id == id), failure) {
+        (None, Some(failure)) => Err(failure.into()),
+        (found, _) => Ok(found),
+    }
+}
+
+/// For a call that the user has just asked for.
 #[tauri::command]
 #[specta::specta]
 pub async fn send_call(app: State<'_, App>, key: ServerKey, call: HandCall) -> Result<Outcome, Problem> {
-    let arguments = parse_object("the arguments", &call.arguments)?;
-    let mut request = match call.kind {
-        ItemKind::Tool => Request::call(&call.subject, arguments, call.as_task),
-        ItemKind::Prompt => Request::prompt(&call.subject, arguments),
-        ItemKind::Resource | ItemKind::Template => Request::read(&call.subject),
-    };
-    request.meta = parse_object("`_meta`", &call.meta)?;
-    request.timeout_seconds = Some(call.timeout_seconds);
     let redactor = Some(app.redactor().await?).filter(|_| !call.reveal);
-    let reply = app.workbench.bench(&key).send(request).await?;
+    let reply = app.workbench.bench(&key).send(call.request()?).await?;
     app.blocking(move |_| Ok(reply.outcome(redactor.as_ref()))).await
+}
+
+/// For a call after a restart. `None` if its tool is not marked read-only, and then nothing was sent.
+#[tauri::command]
+#[specta::specta]
+pub async fn repeat_call(
+    app: State<'_, App>,
+    key: ServerKey,
+    call: HandCall,
+) -> Result<Option<Outcome>, Problem> {
+    let redactor = Some(app.redactor().await?).filter(|_| !call.reveal);
+    let reply = match app.workbench.bench(&key).repeat(call.request()?).await {
+        Err(Error::NotReadOnly { .. }) => return Ok(None),
+        reply => reply?,
+    };
+    app.blocking(move |_| Ok(Some(reply.outcome(redactor.as_ref())))).await
 }
 
 #[tauri::command]
@@ -161,12 +186,12 @@ pub fn cancel_call(app: State<App>, key: ServerKey) {
 #[specta::specta]
 pub fn answer_question(
     app: State<App>,
-    key: ServerKey,
+    key: BenchKey,
     id: u32,
     answer: Option<String>,
 ) -> Result<(), Problem> {
     let answer = answer.map(|text| parse_object("the answer", &text)).transpose()?;
-    app.workbench.bench(&key).answer(id, answer.map(Into::into));
+    app.workbench.bench_at(&key).answer(id, answer.map(Into::into));
     Ok(())
 }
 

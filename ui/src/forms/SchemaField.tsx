@@ -11,6 +11,7 @@ import { encode, withMember } from "./values";
 /** A schema may contain itself, so deeper values are edited as JSON. */
 const MAX_DEPTH = 4;
 const MAX_FIELDS = 200;
+const UNLISTED = { description: "The schema does not name this. Empty it to leave it out." };
 
 interface ValueProps {
   /** JSON text, or nothing if it is left out. */
@@ -50,7 +51,9 @@ function TypedValue(props: ControlProps & { isString: boolean }) {
 }
 
 function ChosenValue({ id, name, required, value, onChange, choices }: ControlProps & { choices: Choice[] }) {
-  const all = required ? choices : [{ json: "", label: "not set" }, ...choices];
+  const all = required ? [...choices] : [{ json: "", label: "not set" }, ...choices];
+  // A value that is no longer among the choices would still be sent.
+  if (value && !all.some(({ json }) => json === value)) all.push({ json: value, label: value });
   const choose = (json: string) => onChange(json || undefined);
   if (all.length <= 4 && all.map(({ label }) => label).join("").length <= 26) {
     const options = all.map(({ json, label }) => ({ value: json, label }));
@@ -157,20 +160,23 @@ interface FieldsProps extends ValueProps {
   faultOf?: (name: string) => string | undefined;
 }
 
-/** A field for each property of an object. Members that the schema does not name are kept. */
+/** A field for each property of an object, and for any other member of the value, since that is sent too. */
 export function Fields({ properties, root, depth, value, onChange, faultOf }: FieldsProps) {
   const values = members(value);
-  return properties
+  const listed = properties.filter(({ name }, at) => at < MAX_FIELDS || values.has(name));
+  const others = [...values.keys()]
+    .filter((name) => !properties.some((property) => property.name === name))
     .slice(0, MAX_FIELDS)
-    .map((property) => (
-      <Field
-        key={property.name}
-        {...property}
-        root={root}
-        depth={depth}
-        fault={faultOf?.(property.name)}
-        value={values.get(property.name)}
-        onChange={(next) => onChange(withMember(value, property.name, next))}
-      />
-    ));
+    .map((name) => ({ name, schema: UNLISTED, required: false }));
+  return [...listed, ...others].map((property) => (
+    <Field
+      key={property.name}
+      {...property}
+      root={root}
+      depth={depth}
+      fault={faultOf?.(property.name)}
+      value={values.get(property.name)}
+      onChange={(next) => onChange(withMember(value, property.name, next))}
+    />
+  ));
 }

@@ -38,7 +38,9 @@ export function SchemaForm({ label, schema, value, onChange, raw, tried }: Schem
   const faults = (useQuery(faultsQuery(schema, value)).data ?? []).filter(
     ({ field }) => tried || asJson || (field !== null && given.has(field)),
   );
-  const unplaced = faults.filter(({ field }) => asJson || !properties.some(({ name }) => name === field));
+  const unplaced = faults.filter(
+    ({ field }) => asJson || !(given.has(field ?? "") || properties.some(({ name }) => name === field)),
+  );
   return (
     <div className="form">
       {asJson ? (

@@ -2,83 +2,127 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { Play, Square } from "lucide-react";
 import { useState } from "react";
 import { useActions } from "../actions/registry";
-import { type CallDetail, commands, type Handshake, type ServerKey } from "../bindings";
+import {
+  type BenchKey,
+  type CallDetail,
+  commands,
+  type Handshake,
+  type Judged,
+  type ServerKey,
+} from "../bindings";
 import { Banner } from "../components/Banner";
 import { Button } from "../components/Button";
 import { ErrorState, LoadingState } from "../components/EmptyState";
 import { Prose } from "../components/Prose";
 import { SectionHead } from "../components/SectionHead";
+import { queryClient } from "../data/client";
 import { dataOf } from "../data/ipc";
 import { Labelled, TextInput } from "../forms/TextInput";
 import { isObjectText } from "../forms/values";
 import { indent } from "../payload/json-text";
-import { startServer, stopServer, useBench } from "../servers/bench";
-import { showServer, useServersView } from "../servers/desk";
-import { listingQuery, useRuns } from "../servers/queries";
+import { optionsOf, stopServer, useBench } from "../servers/bench";
+import { showServer, updateDesk, useServersView } from "../servers/desk";
+import { useRuns } from "../servers/queries";
 import { StartProblems } from "../servers/StartProblems";
 import { Questions } from "../servers/workbench/Questions";
 import { Waiting } from "../servers/workbench/ResultPanel";
+import { useWorkspace } from "../shell/workspace";
 import { OutcomeView } from "./OutcomeView";
 
 const MASK = "[REDACTED]";
 
 interface ReplayFormProps {
   detail: CallDetail;
-  server: ServerKey;
+  server: BenchKey;
   command: string;
   recorded: Handshake | null;
+  here: string | null;
 }
 
-function ReplayForm({ detail: { call, arguments: original }, server, command, recorded }: ReplayFormProps) {
+interface Attempt {
+  /** The user's consent to this one sending. */
+  ticket?: number;
+  values?: Record<string, string>;
+}
+
+/** Says why a replay did not pass, unless its differences or its outcome do. */
+function Verdict({ judged: { verdict, reason }, told }: { judged: Judged; told: string | null }) {
+  if (!reason || reason === told || verdict === "same") return null;
+  return (
+    <Banner tone={verdict === "uncompared" ? "warn" : "error"}>
+      <strong>{verdict === "uncompared" ? "Not compared." : "The replay failed."}</strong>{" "}
+      {reason.replace(told ?? "", "")}
+    </Banner>
+  );
+}
+
+function ReplayForm({
+  detail: { call, arguments: original },
+  server,
+  command,
+  recorded,
+  here,
+}: ReplayFormProps) {
   const [text, setText] = useState(() => indent(original ?? "{}"));
-  const [consented, setConsented] = useState(false);
-  const bench = useBench(server);
+  const { phase, signIn } = useBench(server) ?? {};
   const lastRun = useRuns(server, 1).data?.[0];
-  const isRunning = bench?.phase.is === "running";
   const replay = useMutation({
-    async mutationFn({
-      consent = consented,
-      values,
-    }: {
-      consent?: boolean;
-      values?: Record<string, string>;
-    }) {
-      setConsented(consent);
-      if (!isRunning && !(await startServer(server, command, { values, recorded }))) return null;
-      return dataOf(commands.replayCall(call.id, server, text, consent));
+    async mutationFn({ ticket, values }: Attempt) {
+      const options = optionsOf({ name: server.name, project: server.project });
+      options.handshake ??= options.era === "auto" ? recorded : null;
+      updateDesk(server, { missing: [] });
+      const order = { id: call.id, here, shown: command, arguments: text, options };
+      const result = await dataOf(
+        commands.replayCall({ ...order, values: values ?? null, ticket: ticket ?? null }),
+      );
+      if (result.is === "needs_values") updateDesk(server, { missing: result.names });
+      return result;
     },
+    // The command may have changed, and must then be shown.
+    onError: () => queryClient.invalidateQueries({ queryKey: ["replayPlan"] }),
     gcTime: 0,
   });
+  // A replay goes on when its panel closes.
+  const isBusy = replay.isPending || phase?.is === "starting" || phase?.is === "running";
   const fault =
     (!isObjectText(text) && "This is not a JSON object.") ||
     (text.includes(MASK) && `Scry stored no secret. Put the real value in place of each ${MASK}.`);
-  const asks = replay.data?.is === "needs_consent";
-  const ready = !fault && !replay.isPending;
+  const asks = replay.data?.is === "needs_consent" ? replay.data : null;
+  function edit(text: string) {
+    setText(text);
+    if (asks) replay.reset();
+  }
+  const ready = !fault && !isBusy;
   const send = () => replay.mutate({});
-  const cancel = () => (isRunning ? void commands.cancelCall(server) : stopServer(server));
+  const cancel = () => stopServer(server);
   useActions("Replay", [
-    { label: "Send the replay", keys: ["mod+enter"], hint: "Send", run: send, disabled: !ready || asks },
-    { label: "Cancel the replay", keys: ["mod+."], hint: "Cancel", run: cancel, disabled: !replay.isPending },
+    { label: "Send the replay", keys: ["mod+enter"], hint: "Send", run: send, disabled: !ready || !!asks },
+    { label: "Cancel the replay", keys: ["mod+."], hint: "Cancel", run: cancel, disabled: !isBusy },
   ]);
 
+  const isUnstarted = replay.data?.is === "needs_values" || replay.data?.is === "not_running";
   const sent = replay.data?.is === "sent" ? replay.data : null;
   return (
     <>
       <div className="form">
         <Labelled label="Arguments" fault={fault}>
-          {(id) => <TextInput id={id} name="arguments" value={text} onChange={setText} />}
+          {(id) => <TextInput id={id} name="arguments" value={text} onChange={edit} />}
         </Labelled>
         <p className="field-note">
-          {isRunning
-            ? "Goes to the server that runs on the workbench: "
-            : "Starts the server as it is set up today: "}
-          <code>{isRunning ? bench.command : command}</code>
+          Starts the server for this call, as it is set up today: <code>{command}</code>
         </p>
         <div className="form-row">
-          <Button variant="filled" icon={Play} chord="mod+enter" disabled={!ready || asks} onClick={send}>
+          <Button
+            once
+            variant="filled"
+            icon={Play}
+            chord="mod+enter"
+            disabled={!ready || !!asks}
+            onClick={send}
+          >
             Send
           </Button>
-          {replay.isPending && (
+          {isBusy && (
             <Button icon={Square} chord="mod+." onClick={cancel}>
               Cancel
             </Button>
@@ -91,7 +135,7 @@ function ReplayForm({ detail: { call, arguments: original }, server, command, re
             <code>{call.tool}</code> is not marked read-only, so calling it again may change something.
           </p>
           <div className="form-row replay-consent">
-            <Button disabled={!ready} onClick={() => replay.mutate({ consent: true })}>
+            <Button once disabled={!ready} onClick={() => replay.mutate({ ticket: asks.ticket })}>
               Send anyway
             </Button>
             <Button variant="ghost" onClick={replay.reset}>
@@ -105,18 +149,21 @@ function ReplayForm({ detail: { call, arguments: original }, server, command, re
           <Prose text={replay.error.message} />
         </Banner>
       )}
-      {replay.data === null && (
+      {(isUnstarted || signIn) && (
         <StartProblems server={server} lastRun={lastRun} onValues={(values) => replay.mutate({ values })} />
       )}
       <Questions server={server} />
-      {replay.isPending && <Waiting server={server} />}
+      {isBusy && <Waiting server={server} />}
+      {sent && <Verdict judged={sent.judged} told={sent.outcome.message} />}
       {sent && (
         <section className="pane-section" aria-label="Result of the replay">
           <OutcomeView
             outcome={sent.outcome}
             diffs={{
-              ...(sent.diff.arguments.changes.length > 0 && { Arguments: sent.diff.arguments }),
-              "Against the original": sent.diff.answer,
+              ...(sent.arguments.changes.length > 0 && { Arguments: sent.arguments }),
+              ...((sent.judged.verdict === "same" || sent.judged.comparison.changes.length > 0) && {
+                "Against the original": sent.judged.comparison,
+              }),
             }}
           />
         </section>
@@ -125,7 +172,7 @@ function ReplayForm({ detail: { call, arguments: original }, server, command, re
   );
 }
 
-function Unstartable({ server, reason }: { server: ServerKey; reason: string | null | undefined }) {
+function Unstartable({ server, reason }: { server: ServerKey; reason: string | null }) {
   function add() {
     showServer(server);
     useServersView.setState({ adding: true });
@@ -144,26 +191,26 @@ function Unstartable({ server, reason }: { server: ServerKey; reason: string | n
 }
 
 export function ReplayPanel({ detail }: { detail: CallDetail }) {
-  const { id, server: name, project } = detail.call;
-  const listing = useQuery(listingQuery(project));
-  const plan = useQuery({ queryKey: ["replayPlan", id], queryFn: () => dataOf(commands.planReplay(id)) });
-  const error = listing.error ?? plan.error;
-  if (error) return <ErrorState title="Could not prepare the replay" error={error} />;
-  if (!listing.data || !plan.data) return <LoadingState>Finding the server…</LoadingState>;
+  const { id } = detail.call;
+  const here = useWorkspace((workspace) => workspace.project);
+  const plan = useQuery({
+    queryKey: ["replayPlan", id, here],
+    queryFn: () => dataOf(commands.planReplay(id, here)),
+    staleTime: 0,
+  });
+  if (plan.error) return <ErrorState title="Could not prepare the replay" error={plan.error} />;
+  if (!plan.data) return <LoadingState>Finding the server…</LoadingState>;
 
-  // The same name in another project may be another server, unless the user added it by hand.
-  const named = listing.data.servers.filter(({ key }) => key.name === name);
-  const entry = named.find(({ key }) => key.project === project) ?? named.find(({ config }) => !config);
-  const { obstacle, handshake } = plan.data;
+  const { server, command, unstartable, obstacle, handshake } = plan.data;
   return (
     <section className="pane-body call-tool" aria-label="Replay">
       <SectionHead title="Replay" note="as it was, or edited" />
       {obstacle ? (
         <Banner tone="info">{obstacle.replace(/^c/, "C")}.</Banner>
-      ) : entry?.command ? (
-        <ReplayForm detail={detail} server={entry.key} command={entry.command} recorded={handshake} />
+      ) : command ? (
+        <ReplayForm detail={detail} server={server} command={command} recorded={handshake} here={here} />
       ) : (
-        <Unstartable server={{ name, project }} reason={entry?.obstacle} />
+        <Unstartable server={server} reason={unstartable} />
       )}
     </section>
   );

@@ -41,7 +41,7 @@ function Controls({ row: { key, entry }, command }: { row: ServerRow; command: s
   const askAgain = () => void askForValuesAgain(key, command);
   const remove = () =>
     dataOf(commands.removeServer(key)).then(refreshListing, announceFailure(`remove ${key.name}`));
-  const restart = last ? "Restart and repeat" : "Restart";
+  const restart = () => void startServer(key, command);
   useActions("Server", [
     {
       label: `${isUp ? "Stop" : "Start"} ${key.name}`,
@@ -49,7 +49,20 @@ function Controls({ row: { key, entry }, command }: { row: ServerRow; command: s
       hint: isUp ? "Stop" : "Start",
       run: toggle,
     },
-    { label: restart, keys: ["mod+r"], hint: restart, run: repeat, disabled: phase === "stopped" && !last },
+    {
+      label: "Restart",
+      keys: last ? ["shift+r"] : ["mod+r", "shift+r"],
+      hint: last ? undefined : "Restart",
+      run: restart,
+      disabled: phase === "stopped",
+    },
+    {
+      label: "Restart and repeat",
+      keys: ["mod+r"],
+      hint: "Restart and repeat",
+      run: repeat,
+      disabled: !last,
+    },
     {
       label: watching ? "Stop watching files" : "Restart and repeat when files change",
       keys: ["w"],
@@ -66,18 +79,23 @@ function Controls({ row: { key, entry }, command }: { row: ServerRow; command: s
       {phase !== "stopped" && !isRemote && (
         <span
           className="form-row"
-          title="Restart and repeat the last call whenever the server’s code changes (W)"
+          title="Restart whenever the server’s code changes, and repeat the last call if it is read-only (W)"
         >
           <Checkbox id={watchId} checked={watching} onChange={(on) => watchFiles(key, on)} />
           <label htmlFor={watchId}>Watch files</label>
         </span>
       )}
-      {(isUp || last) && (
-        <Button icon={RotateCw} chord="mod+r" onClick={repeat}>
-          {restart}
+      {isUp && (
+        <Button once icon={RotateCw} chord={last ? undefined : "mod+r"} onClick={restart}>
+          Restart
         </Button>
       )}
-      <Button icon={isUp ? Square : Play} chord="s" onClick={toggle}>
+      {last && (
+        <Button once chord="mod+r" onClick={repeat}>
+          Restart and repeat
+        </Button>
+      )}
+      <Button once icon={isUp ? Square : Play} chord="s" onClick={toggle}>
         {isUp ? "Stop" : "Start"}
       </Button>
       {isAdded && <IconButton icon={Trash2} label="Remove from the list" onClick={remove} />}

@@ -1,5 +1,5 @@
 import { type FormEvent, useState } from "react";
-import type { Run, ServerKey, SignInWait } from "../bindings";
+import type { BenchKey, Run, SignInWait } from "../bindings";
 import { Banner } from "../components/Banner";
 import { Button } from "../components/Button";
 import { copyText } from "../components/clipboard";
@@ -11,7 +11,7 @@ import { showServer, updateDesk, useDesk, useServersView } from "./desk";
 
 type OnValues = (values: Record<string, string>) => void;
 
-function AskValues({ server, names, onValues }: { server: ServerKey; names: string[]; onValues: OnValues }) {
+function AskValues({ server, names, onValues }: { server: BenchKey; names: string[]; onValues: OnValues }) {
   const [values, setValues] = useState(Object.fromEntries(names.map((name) => [name, ""])));
   function submit(event: FormEvent) {
     event.preventDefault();
@@ -66,7 +66,7 @@ function SignIn({ page }: SignInWait) {
 }
 
 interface StartProblemsProps {
-  server: ServerKey;
+  server: BenchKey;
   lastRun: Run | undefined;
   failedRun?: Run;
   onValues: OnValues;

@@ -1,18 +1,29 @@
 // Starting, calling and repeating. It lives outside the screen, so that a file watch works from any screen.
 
 import { create } from "zustand";
-import { type BenchView, commands, events, type HandCall, type Handshake, type ServerKey } from "../bindings";
+import {
+  type BenchKey,
+  type BenchView,
+  commands,
+  events,
+  type Item,
+  type ItemKind,
+  type ServerKey,
+  type SessionOptions,
+} from "../bindings";
 import { announceFailure } from "../components/announce";
 import { queryClient } from "../data/client";
 import { coalesce } from "../data/coalesce";
 import { dataOf } from "../data/ipc";
-import { deskOf, idOf, timeoutOf, updateDesk } from "./desk";
+import { shownValue } from "../forms/draft";
+import { deskOf, idOf, slotOf, timeoutOf, updateDesk } from "./desk";
+import { KINDS, schemaOf, subjectOf } from "./workbench/kinds";
 
 /** An edit during a call, or this soon after it, may be the tool's own doing. */
 const OWN_EDITS_MS = 700;
 
 export const useBenches = create<Record<string, BenchView>>(() => ({}));
-export const useBench = (key: ServerKey) => useBenches((benches) => benches[idOf(key)]);
+export const useBench = (key: BenchKey) => useBenches((benches) => benches[idOf(key)]);
 
 const suspectUntil = new Map<string, number>();
 const lastEditWasSuspect = new Set<string>();
@@ -54,31 +65,36 @@ export async function followBenches() {
   await events.benchChanged.listen(coalesce(readViews, () => 0));
 }
 
-interface StartExtras {
-  values?: Record<string, string>;
-  /** Used unless the user has chosen an era or a handshake. */
-  recorded?: Handshake | null;
-}
-
-/** `shown` is the command as the user saw it. Returns whether the server runs. */
-export async function startServer(key: ServerKey, shown: string, { values, recorded }: StartExtras = {}) {
-  const { settings, hasValues } = deskOf(key);
-  const options = {
+/** As the Connection tab has them. */
+export function optionsOf(key: ServerKey): SessionOptions {
+  const { settings } = deskOf(key);
+  return {
     era: settings.era,
-    handshake: settings.handshake ?? (settings.era === "auto" ? (recorded ?? null) : null),
+    handshake: settings.handshake,
     roots: settings.roots.split("\n").flatMap((line) => line.trim() || []),
     timeoutSeconds: timeoutOf(settings) ?? 60,
     attended: true,
   };
-  updateDesk(key, { missing: [], hasValues: hasValues || values !== undefined });
+}
+
+/** Starts or restarts. `shown` is the command as the user saw it. Returns whether the server runs. */
+export async function startServer(
+  key: ServerKey,
+  shown: string,
+  { values }: { values?: Record<string, string> } = {},
+) {
+  // A restart cancels a call under way, and that must not become the result to compare with.
+  const hasValues = deskOf(key).hasValues || values !== undefined;
+  updateDesk(key, { missing: [], hasValues, calling: null, unrepeated: null });
+  suspectUntil.delete(idOf(key));
   const result = await onBehalfOf(key, () =>
-    dataOf(commands.startServer(key, shown, options, values ?? null)),
+    dataOf(commands.startServer(key, shown, optionsOf(key), values ?? null)),
   );
   if (result?.is === "needs_values") updateDesk(key, { missing: result.names });
   return result?.is === "running";
 }
 
-export function stopServer(key: ServerKey) {
+export function stopServer(key: BenchKey) {
   dataOf(commands.stopServer(key)).catch(announceFailure(`stop ${key.name}`));
 }
 
@@ -91,35 +107,72 @@ export function watchFiles(key: ServerKey, on: boolean) {
   void onBehalfOf(key, () => dataOf(commands.watchServer(key, on)));
 }
 
-export type Draft = Pick<HandCall, "kind" | "subject" | "arguments" | "asTask">;
+interface Sending {
+  compare?: boolean;
+  /** The user did not ask for this very call, so it is held back unless its tool is read-only. */
+  isRepeat?: boolean;
+}
 
-export async function sendCall(key: ServerKey, slot: string, draft: Draft, { compare = false } = {}) {
-  const { settings, results } = deskOf(key);
-  const { meta, reveal } = settings;
-  const call = { ...draft, meta, reveal, timeoutSeconds: timeoutOf(settings) ?? 60 };
+/** Sends what the form of `item` shows. */
+export async function sendCall(
+  key: ServerKey,
+  kind: ItemKind,
+  item: Item,
+  { compare, isRepeat }: Sending = {},
+) {
+  const { settings, results, drafts, chosen, calling: busy } = deskOf(key);
+  if (busy) return;
+  const slot = slotOf(kind, item.id);
+  const value = shownValue(drafts[slot], schemaOf(kind, item));
+  const call = {
+    kind,
+    subject: subjectOf(kind, item, value),
+    arguments: value,
+    asTask: item.needsTask,
+    meta: settings.meta,
+    reveal: settings.reveal,
+    timeoutSeconds: timeoutOf(settings) ?? 60,
+  };
   const calling = { slot, loggedBefore: useBenches.getState()[idOf(key)]?.logged ?? 0 };
   const before = compare ? results[slot]?.outcome : undefined;
-  updateDesk(key, { calling, last: { slot, call } });
+  updateDesk(key, {
+    calling,
+    kind,
+    chosen: { ...chosen, [kind]: item.id },
+    last: { kind, id: item.id },
+    unrepeated: null,
+  });
   suspectUntil.set(idOf(key), Number.POSITIVE_INFINITY);
   const result = await onBehalfOf(key, async () => {
-    const outcome = await dataOf(commands.sendCall(key, call));
+    const outcome = await dataOf((isRepeat ? commands.repeatCall : commands.sendCall)(key, call));
+    if (!outcome) return null;
     const diff = before && (await dataOf(commands.compareOutcomes(before, outcome)));
     return { outcome, diff, loggedBefore: calling.loggedBefore };
   });
-  // A later call has taken this one's place.
+  // A restart has ended this call.
   if (deskOf(key).calling !== calling) return;
-  suspectUntil.set(idOf(key), Date.now() + OWN_EDITS_MS);
-  updateDesk(key, { calling: null, results: { ...deskOf(key).results, ...(result && { [slot]: result }) } });
+  suspectUntil.set(idOf(key), result ? Date.now() + OWN_EDITS_MS : 0);
+  updateDesk(key, {
+    calling: null,
+    unrepeated: result === null ? slot : null,
+    results: { ...deskOf(key).results, ...(result && { [slot]: result }) },
+  });
+}
+
+/** A call that the user has cancelled is not repeated. */
+export function cancelCall(key: ServerKey) {
+  updateDesk(key, { last: null });
+  void commands.cancelCall(key);
 }
 
 export async function restartAndRepeat(key: ServerKey, shown: string) {
-  // The restart cancels a call under way, and that must not become the result to compare with.
-  updateDesk(key, { calling: null });
-  suspectUntil.delete(idOf(key));
   const runs = await startServer(key, shown);
-  const { last, chosen } = deskOf(key);
+  const { last } = deskOf(key);
   if (!runs || !last) return;
-  const { kind } = last.call;
-  updateDesk(key, { kind, chosen: { ...chosen, [kind]: last.slot.slice(kind.length + 1) } });
-  await sendCall(key, last.slot, last.call, { compare: true });
+  const item = await onBehalfOf(key, () => dataOf(commands.findItem(key, last.kind, last.id)));
+  if (item) await sendCall(key, last.kind, item, { compare: true, isRepeat: true });
+  if (item === null) {
+    const problem = `The server no longer lists the ${KINDS[last.kind].noun} \`${last.id}\`, so nothing was repeated.`;
+    updateDesk(key, { last: null, problem });
+  }
 }

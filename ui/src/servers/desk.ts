@@ -1,7 +1,8 @@
 // What the user has chosen and typed for each server. It outlives the screen, and is never saved.
 
 import { create } from "zustand";
-import type { Comparison, Era, HandCall, Handshake, ItemKind, Outcome, ServerKey } from "../bindings";
+import type { BenchKey, Comparison, Era, Handshake, ItemKind, Outcome, ServerKey } from "../bindings";
+import type { Draft } from "../forms/draft";
 import { goTo } from "../shell/workspace";
 
 export interface Settings {
@@ -31,11 +32,14 @@ export interface Desk {
   problem: string | null;
   kind: ItemKind;
   chosen: Partial<Record<ItemKind, string>>;
-  /** These three are by `slotOf`. */
-  drafts: Record<string, string>;
+  /** These two are by `slotOf`. */
+  drafts: Record<string, Draft>;
   results: Record<string, CallResult>;
   calling: { slot: string; loggedBefore: number } | null;
-  last: { slot: string; call: HandCall } | null;
+  /** What a restart repeats, with the arguments that its form shows then. */
+  last: { kind: ItemKind; id: string } | null;
+  /** The slot whose repeat was held back, because its tool may write. */
+  unrepeated: string | null;
 }
 
 const NEW_DESK: Desk = {
@@ -49,17 +53,19 @@ const NEW_DESK: Desk = {
   results: {},
   calling: null,
   last: null,
+  unrepeated: null,
 };
 
-export const idOf = ({ name, project }: ServerKey) => JSON.stringify([name, project]);
+export const idOf = ({ name, project, replays = false }: BenchKey) =>
+  JSON.stringify([name, project, replays]);
 export const slotOf = (kind: ItemKind, id: string) => `${kind} ${id}`;
 
 const useDesks = create<Record<string, Desk>>(() => ({}));
 
-export const deskOf = (key: ServerKey) => useDesks.getState()[idOf(key)] ?? NEW_DESK;
-export const useDesk = (key: ServerKey) => useDesks((desks) => desks[idOf(key)] ?? NEW_DESK);
+export const deskOf = (key: BenchKey) => useDesks.getState()[idOf(key)] ?? NEW_DESK;
+export const useDesk = (key: BenchKey) => useDesks((desks) => desks[idOf(key)] ?? NEW_DESK);
 
-export function updateDesk(key: ServerKey, change: Partial<Desk>) {
+export function updateDesk(key: BenchKey, change: Partial<Desk>) {
   useDesks.setState({ [idOf(key)]: { ...deskOf(key), ...change } });
 }
 
@@ -82,8 +88,8 @@ export const useServersView = create<ServersView>(() => ({
   asking: false,
 }));
 
-export const selectServer = (selected: ServerKey) =>
-  useServersView.setState({ selected, adding: false, asking: false });
+export const selectServer = ({ name, project }: ServerKey) =>
+  useServersView.setState({ selected: { name, project }, adding: false, asking: false });
 export const showTab = (tab: string) => useServersView.setState({ tab });
 
 /** Opens Servers on one server's tab, from any screen. */

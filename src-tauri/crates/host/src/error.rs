@@ -26,6 +26,8 @@ pub enum Error {
     Opening { server: String, reason: String },
     #[error("`{server}` is not running. Start it first")]
     NotRunning { server: String },
+    #[error("`{server}` is still busy with the call before. Wait for it, or cancel it")]
+    Busy { server: String },
     #[error("`{method}` failed: {reason}")]
     Listing { method: &'static str, reason: String },
     #[error("{what} must be a JSON object: {}", json_fault(cause))]

@@ -9,6 +9,7 @@
 
 mod client;
 mod compare;
+mod consent;
 mod env_file;
 mod environment;
 mod error;
@@ -23,18 +24,19 @@ mod variables;
 mod workbench;
 
 pub use client::{
-    Era, Event, Greeting, Item, ItemKind, ItemPage, Listener, Outcome, OutputSource, Reply, Request, Session,
-    SessionOptions, parse_object,
+    Era, Event, Greeting, Item, ItemKind, ItemPage, Listener, Outcome, OutputSource, Paging, Reply, Request,
+    Session, SessionOptions, parse_object,
 };
 pub use compare::{Comparison, DifferenceKind};
 pub use environment::Environment;
 pub use error::Error;
 pub use launch::{CLIENT_NAME, Direct, Launch, Launcher, scry_program};
 pub use probe::Probe;
-pub use replay::Recorded;
+pub use replay::{Judged, Recorded, Verdict};
 pub use target::{CommandTarget, Recipe, Target};
 pub use validation::{InputFault, validate};
 pub use variables::expand;
 pub use workbench::{
-    Bench, BenchView, LogLine, NewServer, ServerKey, ServerListing, Workbench, list_servers,
+    Bench, BenchKey, BenchView, LogLine, NewServer, Replayed, ServerKey, ServerListing, Workbench,
+    list_servers,
 };

@@ -1,17 +1,18 @@
 import { Play, Square } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
 import { useActions } from "../../actions/registry";
-import { commands, type Item, type ItemKind, type ServerKey } from "../../bindings";
+import type { Item, ItemKind, ServerKey } from "../../bindings";
+import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
 import { Segmented } from "../../components/Segmented";
 import { queryClient } from "../../data/client";
+import { shownValue } from "../../forms/draft";
 import { faultsQuery, SchemaForm } from "../../forms/SchemaForm";
-import { asSchema, defaultsOf } from "../../forms/schema";
-import { isObjectText, parsed } from "../../forms/values";
+import { isObjectText } from "../../forms/values";
 import { TextBlock } from "../../payload/TextBlock";
-import { sendCall } from "../bench";
+import { cancelCall, sendCall } from "../bench";
 import { deskOf, slotOf, updateDesk, useDesk } from "../desk";
-import { KINDS, subjectOf } from "./kinds";
+import { KINDS, schemaOf } from "./kinds";
 
 const VIEWS = [
   { value: "form", label: "Form" },
@@ -28,16 +29,13 @@ interface CallFormProps {
 
 export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
   const slot = slotOf(kind, item.id);
-  const { drafts, calling } = useDesk(server);
+  const { drafts, calling, unrepeated } = useDesk(server);
   const [view, setView] = useState<(typeof VIEWS)[number]["value"]>("form");
   // The text that validation last stopped. Sending it unchanged is a test of bad input.
   const [stopped, setStopped] = useState<string>();
   const body = useRef<HTMLDivElement>(null);
-  const schema = useMemo(
-    () => KINDS[kind].schema(asSchema(parsed(item.definition))),
-    [kind, item.definition],
-  );
-  const value = drafts[slot] ?? defaultsOf(schema ?? {});
+  const schema = useMemo(() => schemaOf(kind, item), [kind, item]);
+  const value = shownValue(drafts[slot], schema);
   const insists = stopped === value && isObjectText(value);
   const { verb, noun } = KINDS[kind];
 
@@ -45,10 +43,9 @@ export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
     const faults =
       schema && !insists ? await queryClient.fetchQuery(faultsQuery(schema, value)).catch(() => []) : [];
     if (faults.length > 0) return setStopped(value);
-    const subject = subjectOf(kind, item, value);
-    await sendCall(server, slot, { kind, subject, arguments: value, asTask: item.needsTask });
+    await sendCall(server, kind, item);
   }
-  const cancel = () => void commands.cancelCall(server);
+  const cancel = () => cancelCall(server);
   useActions("Workbench", [
     {
       label: `${verb} the ${noun}`,
@@ -80,6 +77,22 @@ export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
         {kind === "tool" && item.readOnly && <span className="tag">read-only</span>}
       </header>
       <div ref={body} className="half-body">
+        {unrepeated === slot && isRunning && (
+          <Banner tone="warn">
+            <p>
+              The server has restarted. <code>{item.id}</code> is not marked read-only, so calling it again
+              may change something.
+            </p>
+            <div className="form-row replay-consent">
+              <Button once onClick={() => sendCall(server, kind, item, { compare: true })}>
+                Send anyway
+              </Button>
+              <Button variant="ghost" onClick={() => updateDesk(server, { unrepeated: null })}>
+                Don’t send
+              </Button>
+            </div>
+          </Banner>
+        )}
         {item.description && <p className="item-about">{item.description}</p>}
         <div className="call-views">
           <Segmented compact label="Show as" value={view} options={VIEWS} onChange={setView} />
@@ -95,11 +108,14 @@ export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
             value={value}
             raw={view === "json"}
             tried={stopped !== undefined}
-            onChange={(text) => updateDesk(server, { drafts: { ...deskOf(server).drafts, [slot]: text } })}
+            onChange={(text) =>
+              updateDesk(server, { drafts: { ...deskOf(server).drafts, [slot]: { text, schema } } })
+            }
           />
         )}
         <div className="call-send form-row">
           <Button
+            once
             variant="filled"
             icon={Play}
             chord="mod+enter"

@@ -1,5 +1,5 @@
 import { useMemo, useState } from "react";
-import { commands, type Question, type ServerKey } from "../../bindings";
+import { type BenchKey, commands, type Question } from "../../bindings";
 import { announceFailure } from "../../components/announce";
 import { Button } from "../../components/Button";
 import { copyText } from "../../components/clipboard";
@@ -54,9 +54,13 @@ function Elicitation({ params, onAnswer }: AskProps) {
         />
       )}
       <div className="call-send form-row">
-        <Button onClick={accept}>Accept</Button>
-        <Button onClick={() => onAnswer(null)}>Decline</Button>
-        <Button variant="ghost" onClick={() => onAnswer('{"action":"cancel"}')}>
+        <Button once onClick={accept}>
+          Accept
+        </Button>
+        <Button once onClick={() => onAnswer(null)}>
+          Decline
+        </Button>
+        <Button once variant="ghost" onClick={() => onAnswer('{"action":"cancel"}')}>
           Dismiss
         </Button>
       </div>
@@ -83,14 +87,18 @@ function Sampling({ question, params, onAnswer }: AskProps) {
         </Labelled>
       </div>
       <div className="call-send form-row">
-        <Button onClick={() => onAnswer(JSON.stringify(reply))}>Send the reply</Button>
-        <Button onClick={() => onAnswer(null)}>Decline</Button>
+        <Button once onClick={() => onAnswer(JSON.stringify(reply))}>
+          Send the reply
+        </Button>
+        <Button once onClick={() => onAnswer(null)}>
+          Decline
+        </Button>
       </div>
     </>
   );
 }
 
-function Ask({ server, question, waiting }: { server: ServerKey; question: Question; waiting: number }) {
+function Ask({ server, question, waiting }: { server: BenchKey; question: Question; waiting: number }) {
   const params = useMemo(() => asSchema(parsed(question.params)), [question.params]);
   const isSampling = question.method === "sampling/createMessage";
   const Form = isSampling ? Sampling : Elicitation;
@@ -108,7 +116,7 @@ function Ask({ server, question, waiting }: { server: ServerKey; question: Quest
 }
 
 /** The oldest question that a server is waiting on, if there is one. */
-export function Questions({ server }: { server: ServerKey }) {
+export function Questions({ server }: { server: BenchKey }) {
   const [first, ...others] = useBench(server)?.questions ?? [];
   return first && <Ask key={first.id} server={server} question={first} waiting={others.length} />;
 }

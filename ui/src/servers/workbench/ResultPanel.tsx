@@ -1,5 +1,5 @@
 import { useEffect, useRef } from "react";
-import type { ServerKey } from "../../bindings";
+import type { BenchKey, ServerKey } from "../../bindings";
 import { OutcomeView } from "../../replay/OutcomeView";
 import { useBench } from "../bench";
 import { useDesk } from "../desk";
@@ -7,7 +7,7 @@ import { LogBlock } from "../Log";
 import { useLog } from "../queries";
 
 /** The call that is under way on a server, with its latest progress. */
-export function Waiting({ server }: { server: ServerKey }) {
+export function Waiting({ server }: { server: BenchKey }) {
   const bench = useBench(server);
   const { progress, total, message } = bench?.progress ?? {};
   const count = progress != null && (total ? `${progress} of ${total}` : `${progress}`);

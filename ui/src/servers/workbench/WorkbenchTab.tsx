@@ -1,7 +1,7 @@
 import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
 import { CircleDashed, PackageOpen, Play, Plus, Unplug } from "lucide-react";
 import { useEffect } from "react";
-import { commands, type ItemKind, type ServerKey } from "../../bindings";
+import { commands, type ItemKind, type Paging, type ServerKey } from "../../bindings";
 import { Button } from "../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
 import { dataOf } from "../../data/ipc";
@@ -30,7 +30,7 @@ function useItems(key: ServerKey, kind: ItemKind) {
       greeting?.offers.includes(kind)
         ? dataOf(commands.listItems(key, kind, pageParam))
         : { items: [], next: null },
-    initialPageParam: null as string | null,
+    initialPageParam: null as Paging | null,
     getNextPageParam: (page) => page.next,
     placeholderData: (before, query) => (query?.queryKey[2] === kind ? before : undefined),
     enabled: greeting !== null,
@@ -103,7 +103,8 @@ export function WorkbenchTab({ server, project }: ServerTabProps) {
   if (!bench || bench.phase.is === "stopped" || (!isRunning && items.length === 0))
     return <NotRunning server={key} />;
 
-  const item = items.find(({ id }) => id === chosen[kind]) ?? items[0];
+  // No other item takes the place of one that has gone, or the key that was meant for that would call it.
+  const item = items.find(({ id }) => id === (chosen[kind] ?? id));
   const slot = slotOf(kind, item?.id ?? "");
   const { noun } = KINDS[kind];
   return (
@@ -120,7 +121,12 @@ export function WorkbenchTab({ server, project }: ServerTabProps) {
           <ErrorState title={`Could not list the ${noun}s`} error={list.error} onRetry={list.refetch} />
         )}
         {list.isPending && <LoadingState>Listing the {noun}s…</LoadingState>}
-        {list.isSuccess && !item && (
+        {list.isSuccess && !item && items.length > 0 && !list.isFetching && (
+          <EmptyState icon={PackageOpen} title={`No ${noun} is chosen`}>
+            The server no longer lists <code>{chosen[kind]}</code>. Choose another on the left.
+          </EmptyState>
+        )}
+        {list.isSuccess && items.length === 0 && !list.hasNextPage && (
           <EmptyState icon={PackageOpen} title={`No ${noun}s`}>
             This server offers none. Its other lists are in the menu on the left.
           </EmptyState>

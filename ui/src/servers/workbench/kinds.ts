@@ -39,6 +39,8 @@ export const KINDS: Record<ItemKind, Kind> = {
   },
 };
 
+export const schemaOf = (kind: ItemKind, item: Item) => KINDS[kind].schema(asSchema(parsed(item.definition)));
+
 /** What a request for `item` names: a template's URI is filled in from the form. */
 export function subjectOf(kind: ItemKind, item: Item, values: string): string {
   return kind === "template" ? expandTemplate(item.id, asSchema(parsed(values))) : item.id;

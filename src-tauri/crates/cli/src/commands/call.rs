@@ -55,7 +55,7 @@ impl Args {
             let runs_tasks =
                 Object::parse(&session.greeting.capabilities).is_some_and(|declared| declared.has("tasks"));
             let tools =
-                if runs_tasks { session.list(ItemKind::Tool).await.unwrap_or_default() } else { Vec::new() };
+                if runs_tasks { session.list_as_far_as_possible(ItemKind::Tool).await.0 } else { Vec::new() };
             let as_task = tools.iter().any(|tool| tool.id == self.tool && tool.needs_task);
             let request = Request { meta, ..Request::call(&self.tool, arguments, as_task) };
             let outcome = session.request(request).await.outcome(redactor.as_ref());

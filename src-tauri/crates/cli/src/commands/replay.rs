@@ -1,13 +1,13 @@
 mod report;
 
-use std::{collections::BTreeMap, process::ExitCode};
+use std::{collections::BTreeMap, path::PathBuf, process::ExitCode};
 
 use anyhow::{Context, bail};
 use scry_configs::Machine;
 use scry_home::DataDir;
-use scry_host::{Environment, Error, Item, ItemKind, Recipe, Recorded, Request, Session, Target};
+use scry_host::{Environment, Error, ItemKind, Launch, Recipe, Recorded, ServerKey, Target, Verdict};
 use scry_traces::{Page, Selection, Traces};
-use scry_wire::{Redactor, Status};
+use scry_wire::Redactor;
 
 use self::report::{Entry, Report};
 use super::call::given_or_stdin;
@@ -18,7 +18,7 @@ use crate::{
     terminal,
 };
 
-/// Send recorded calls again and show what changed; exits 1 if anything did
+/// Send recorded calls again and show what changed; exits 0 only if every one is the same
 #[derive(clap::Args)]
 #[command(
     group = clap::ArgGroup::new("calls").required(true),
@@ -52,7 +52,7 @@ pub struct Args {
 }
 
 /// The calls to send to one server, by the server's name and project.
-type Batches = BTreeMap<(String, Option<String>), Vec<i64>>;
+type Batches = BTreeMap<(String, Option<PathBuf>), Vec<i64>>;
 
 impl Args {
     pub fn run(mut self, data: &DataDir) -> anyhow::Result<ExitCode> {
@@ -62,9 +62,9 @@ impl Args {
         let mut report = Report::new(self.json);
         let batches = self.choose(&traces, &selection, self.target.is_given(), &mut report)?;
         // Every server is found before any is started, so that a mistake sends nothing.
-        let find = |(server, project): &(String, Option<String>)| match self.target.is_given() {
+        let find = |(server, project): &(String, Option<PathBuf>)| match self.target.is_given() {
             true => self.target.find(data),
-            false => todays_entry(data, server, project.as_deref()),
+            false => todays_entry(data, server, project.clone()),
         };
         let recipes = batches.keys().map(find).collect::<anyhow::Result<Vec<_>>>()?;
         let replayer = Replayer { args: &self, data, traces: &traces, redactor: attending::redactor(data)? };
@@ -90,24 +90,24 @@ impl Args {
             }
             None => traces.calls(selection, Page { descending: false, ..Page::newest(0) })?,
         };
-        let mut batches = Batches::new();
+        let (mut batches, here) = (Batches::new(), std::env::current_dir().ok());
         for call in calls.into_iter().filter(|call| self.call_id.is_some() || Recorded::is_work(call)) {
             let recorded = Recorded::load(traces, call.id)?;
             match recorded.request(self.args.as_deref()) {
                 Err(error) if self.call_id.is_some() => return Err(advise(error)),
                 // Otherwise each run would replay the runs before it too, and what a check sent to provoke.
                 _ if self.query.is_some() && recorded.is_synthetic => {}
-                Err(error) => report.add(Entry::skipped(&call, error))?,
+                Err(error) => report.add(Entry::unsent(&call, Verdict::Skipped, error))?,
                 Ok(_) if self.query.is_some() && !recorded.is_comparable() => {
-                    report.add(Entry::skipped(&call, "it has no whole answer to compare with"))?;
+                    report.add(Entry::unsent(
+                        &call,
+                        Verdict::Skipped,
+                        "it has no whole answer to compare with",
+                    ))?;
                 }
                 Ok(_) => {
-                    // A capture must not choose the folder whose config is run.
-                    let project = match traces.is_imported(call.id)? {
-                        true => Some(std::env::current_dir()?.display().to_string()),
-                        false => call.project,
-                    };
-                    batches.entry((call.server, project.filter(|_| !one_target))).or_default().push(call.id);
+                    let ServerKey { name, project } = recorded.server(here.as_deref());
+                    batches.entry((name, project.filter(|_| !one_target))).or_default().push(call.id);
                 }
             }
         }
@@ -122,9 +122,7 @@ impl Args {
     }
 }
 
-/// In the call's own project, since the same name elsewhere may be another server.
-fn todays_entry(data: &DataDir, server: &str, project: Option<&str>) -> anyhow::Result<Recipe> {
-    let project = project.map(std::path::PathBuf::from).filter(|folder| folder.is_dir());
+fn todays_entry(data: &DataDir, server: &str, project: Option<PathBuf>) -> anyhow::Result<Recipe> {
     Target::Configured { name: server.into(), project }.find(data).map_err(|error| match error {
         Error::UnknownServer { .. } => anyhow::anyhow!(
             "no config of the call's project defines `{server}` today, and Scry never runs a command from a \
@@ -159,48 +157,57 @@ impl Replayer<'_> {
             recipe.name,
             recipe.shown(&Machine::current(self.data)?)
         ));
-        let mut running: Option<(Session, Vec<Item>)> = None;
-        let mut handshake = None;
-        for id in calls {
-            let recorded = Recorded::load(self.traces, *id)?;
-            // A server may offer other tools to another client.
-            let options = self.args.session.options(self.data, recorded.handshake.clone())?;
-            if let Some((session, _)) = running.take_if(|_| handshake != options.handshake) {
-                session.stop().await;
-            }
-            handshake = options.handshake.clone();
-            let (session, tools) = match &mut running {
-                Some(running) => running,
-                None => match attending::start(self.data, &launch, options).await? {
-                    Ok(session) => {
-                        let tools = session.list(ItemKind::Tool).await.unwrap_or_default();
-                        running.insert((session, tools))
-                    }
-                    Err(_) => {
-                        report.note_failed_start();
-                        return Ok(());
-                    }
-                },
-            };
-            let request = recorded.request(self.args.args.as_deref())?;
-            let entry = match recorded.approve(request, tools, self.args.yes) {
-                Ok(request) => self.send(session, &recorded, request).await?,
-                Err(error) => Entry::unapproved(&recorded.call, advise(error)),
-            };
-            // One crash is one difference, not a failure of every call after it.
-            if let Some((session, _)) = running.take_if(|_| entry.status == Some(Status::Lost)) {
-                session.stop().await;
-            }
-            report.add(entry)?;
-        }
-        if let Some((session, _)) = running {
-            session.stop().await;
+        let mut left = calls;
+        while !left.is_empty() {
+            left = &left[self.run_once(&launch, left, report).await?..];
         }
         Ok(())
     }
 
-    async fn send(&self, session: &Session, recorded: &Recorded, request: Request) -> std::io::Result<Entry> {
-        let outcome = session.request(request).await.outcome(Some(&self.redactor));
-        Entry::sent(&recorded.call, recorded.compare(&outcome, &self.redactor, &self.args.ignore), outcome)
+    /// Starts the server and sends it the first of `calls`, and as many more as it can. Returns how many that was.
+    async fn run_once(&self, launch: &Launch, calls: &[i64], report: &mut Report) -> anyhow::Result<usize> {
+        let load = |id: &i64| -> anyhow::Result<_> {
+            let recorded = Recorded::load(self.traces, *id)?;
+            Ok((self.args.session.options(self.data, recorded.handshake.clone())?, recorded))
+        };
+        let (options, mut recorded) = load(&calls[0])?;
+        let session = match attending::start(self.data, launch, options.clone()).await? {
+            Ok(session) => session,
+            Err(_) => {
+                for id in calls {
+                    report.add(Entry::unsent(
+                        &self.traces.call(*id)?,
+                        Verdict::Failed,
+                        "the server did not start",
+                    ))?;
+                }
+                return Ok(calls.len());
+            }
+        };
+        let (tools, _) = session.list_as_far_as_possible(ItemKind::Tool).await;
+        let mut done = 0;
+        loop {
+            let (entry, goes_on) =
+                match recorded.request(self.args.args.as_deref())?.approved(&tools, self.args.yes) {
+                    Ok(request) => {
+                        let outcome = session.request(request).await.outcome(Some(&self.redactor));
+                        let judged = recorded.judge(&outcome, &self.redactor, &self.args.ignore);
+                        // One crash is one failure, not a failure of every call after it.
+                        let goes_on = outcome.is_answered();
+                        (Entry::sent(&recorded.call, judged, outcome)?, goes_on)
+                    }
+                    Err(error) => (Entry::unsent(&recorded.call, Verdict::Unapproved, advise(error)), true),
+                };
+            done += 1;
+            match calls.get(done).filter(|_| goes_on).map(load).transpose()? {
+                // A server may offer other tools to another client.
+                Some((wanted, next)) if wanted == options => recorded = next,
+                _ => {
+                    report.add(entry.ending_in(session.finish().await))?;
+                    return Ok(done);
+                }
+            }
+            report.add(entry)?;
+        }
     }
 }

@@ -31,13 +31,20 @@ impl Args {
         let listed = attending::block_on(async {
             let Ok(session) = attending::start(data, &launch, options).await? else { return Ok(None) };
             let listed = match session.greeting.offers.contains(&ItemKind::Tool) {
-                true => session.list(ItemKind::Tool).await,
-                false => Ok(Vec::new()),
+                true => session.list_as_far_as_possible(ItemKind::Tool).await,
+                false => (Vec::new(), None),
             };
             session.stop().await;
-            Ok(listed.inspect_err(|error| terminal::warn(error)).ok())
+            Ok(Some(listed))
         })?;
-        let Some(tools) = listed else { return Ok(ExitCode::FAILURE) };
+        let Some((tools, failure)) = listed else { return Ok(ExitCode::FAILURE) };
+        if let Some(failure) = &failure {
+            terminal::warn(failure);
+            if tools.is_empty() {
+                return Ok(ExitCode::FAILURE);
+            }
+            terminal::warn("the list may be incomplete");
+        }
         if self.json {
             let definitions: Vec<_> = tools.iter().map(|tool| tool.definition.as_str()).collect();
             let frame = format!(r#"{{"result":{{"tools":[{}]}}}}"#, definitions.join(","));
@@ -54,7 +61,7 @@ impl Args {
             let columns = [Left("TOOL"), Left("READ-ONLY"), Left("ARGUMENTS"), Left("DESCRIPTION")];
             Table::new(columns).print(tools.iter().map(row))?;
         }
-        Ok(ExitCode::SUCCESS)
+        Ok(if failure.is_some() { ExitCode::FAILURE } else { ExitCode::SUCCESS })
     }
 }
 

@@ -1,15 +1,15 @@
 //! A server's tools, resources, templates and prompts, a page at a time.
 
-use std::collections::HashSet;
-
-use scry_wire::json::{Json, Object};
+use scry_wire::{
+    Status,
+    json::{Json, Object},
+};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use super::{Request, Session};
+use super::{ItemPage, Paging, Request, Session};
 use crate::Error;
 
-const MAX_PAGES: usize = 1000;
 const MAX_LIST_BYTES: usize = 64 << 20;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
@@ -34,12 +34,6 @@ pub struct Item {
     pub needs_task: bool,
     /// All that the server said, as JSON text.
     pub definition: String,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
-pub struct ItemPage {
-    pub items: Vec<Item>,
-    pub next: Option<String>,
 }
 
 impl ItemKind {
@@ -80,11 +74,15 @@ impl Item {
 }
 
 impl Session {
-    pub async fn page(&self, kind: ItemKind, cursor: Option<String>) -> Result<ItemPage, Error> {
+    pub async fn page(&self, kind: ItemKind, at: Paging) -> Result<ItemPage, Error> {
         let (method, member, _) = kind.listing();
-        let params = cursor.map_or(json!({}), |cursor| json!({ "cursor": cursor }));
+        let params = at.cursor.as_ref().map_or(json!({}), |cursor| json!({ "cursor": cursor }));
         let reply = self.request(Request::new(method, params)).await;
-        let result = reply.outcome(None).result.unwrap_or_default();
+        let outcome = reply.outcome(None);
+        if at.may_be_past_the_end() && outcome.status == Status::RpcError {
+            return Ok(ItemPage::default());
+        }
+        let result = outcome.result.unwrap_or_default();
         let page = Object::parse(&result).unwrap_or_default();
         let Some(items) = page.get(member) else {
             let failed = reply.outcome(Some(&self.redactor));
@@ -92,25 +90,33 @@ impl Session {
                 failed.error.or(failed.message).unwrap_or_else(|| format!("its result has no `{member}`"));
             return Err(Error::Listing { method, reason });
         };
-        Ok(ItemPage {
-            items: items.items().into_iter().filter_map(|item| Item::read(kind, item)).collect(),
-            next: page.string("nextCursor").map(String::from),
-        })
+        let items = items.items().into_iter().filter_map(|item| Item::read(kind, item)).collect();
+        at.turn(items, page.string("nextCursor").map(String::from))
+            .map_err(|reason| Error::Listing { method, reason: reason.into() })
     }
 
     pub async fn list(&self, kind: ItemKind) -> Result<Vec<Item>, Error> {
-        let (mut items, mut cursor, mut seen, mut bytes) = (Vec::new(), None, HashSet::new(), 0);
-        loop {
-            let page = self.page(kind, cursor).await?;
+        let (items, failure) = self.list_as_far_as_possible(kind).await;
+        failure.map_or(Ok(items), Err)
+    }
+
+    /// With the reason why the list was cut, if it was.
+    pub async fn list_as_far_as_possible(&self, kind: ItemKind) -> (Vec<Item>, Option<Error>) {
+        let (mut items, mut next, mut bytes) = (Vec::new(), Some(Paging::default()), 0);
+        while let Some(at) = next {
+            bytes += at.cursor.as_ref().map_or(0, String::len);
+            if bytes > MAX_LIST_BYTES {
+                let reason = format!("its pages had not ended after {} MiB", MAX_LIST_BYTES >> 20);
+                return (items, Some(Error::Listing { method: kind.listing().0, reason }));
+            }
+            let page = match self.page(kind, at).await {
+                Ok(page) => page,
+                Err(error) => return (items, Some(error)),
+            };
             bytes += page.items.iter().map(|item| item.definition.len()).sum::<usize>();
             items.extend(page.items);
-            let Some(next) = page.next else { return Ok(items) };
-            bytes += next.len();
-            if !seen.insert(next.clone()) || seen.len() >= MAX_PAGES || bytes > MAX_LIST_BYTES {
-                let reason = "its pages never end. The last page must have no `nextCursor`".into();
-                return Err(Error::Listing { method: kind.listing().0, reason });
-            }
-            cursor = Some(next);
+            next = page.next;
         }
+        (items, None)
     }
 }

@@ -5,6 +5,7 @@
 
 mod listing;
 mod opening;
+mod paging;
 mod pipes;
 mod process;
 mod questions;
@@ -20,8 +21,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::sync::{broadcast, oneshot};
 
-pub use listing::{Item, ItemKind, ItemPage};
+pub use listing::{Item, ItemKind};
 pub use opening::Greeting;
+pub use paging::{ItemPage, Paging};
 pub use reply::{Outcome, Reply};
 pub use request::{Request, parse_object};
 
@@ -102,6 +104,13 @@ impl Session {
     pub async fn stop(&self) {
         self.service.cancellation_token().cancel();
         self.process.stop().await;
+    }
+
+    /// As [`Self::stop`]. If the server failed of its own accord, before or on its way out, this says how.
+    pub async fn finish(&self) -> Option<String> {
+        self.stop().await;
+        let ending = self.process.ended().await;
+        ending.is_crash().then(|| ending.to_string())
     }
 
     /// Waits for the process to end, and says how: "exited with code 3".

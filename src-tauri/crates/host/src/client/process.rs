@@ -19,8 +19,12 @@ pub(super) struct Process {
     ending: watch::Receiver<Option<Ending>>,
 }
 
-#[derive(Debug, Clone, Copy)]
-pub(super) struct Ending(Option<ExitStatus>);
+#[derive(Debug, Clone, Copy, Default)]
+pub(super) struct Ending {
+    status: Option<ExitStatus>,
+    /// It did not end until Scry sent it a signal.
+    forced: bool,
+}
 
 impl Process {
     pub fn start(
@@ -36,11 +40,14 @@ impl Process {
         };
         let ((stop, mut stopping), (ended, ending)) = (mpsc::channel(1), watch::channel(None));
         tokio::spawn(async move {
-            let status = tokio::select! {
-                status = child.wait() => status,
-                _ = stopping.recv() => shut_down(&mut child).await,
+            let ending = tokio::select! {
+                status = child.wait() => Ending { status: status.ok(), forced: false },
+                _ = stopping.recv() => match timeout(GRACE, child.wait()).await {
+                    Ok(status) => Ending { status: status.ok(), forced: false },
+                    Err(_) => Ending { status: force(&mut child).await.ok(), forced: true },
+                },
             };
-            ended.send_replace(Some(Ending(status.ok())));
+            ended.send_replace(Some(ending));
         });
         Ok((Self { stop, ending }, stdin, stdout, stderr))
     }
@@ -53,15 +60,12 @@ impl Process {
 
     pub async fn ended(&self) -> Ending {
         let mut ending = self.ending.clone();
-        ending.wait_for(Option::is_some).await.ok().and_then(|ending| *ending).unwrap_or(Ending(None))
+        ending.wait_for(Option::is_some).await.ok().and_then(|ending| *ending).unwrap_or_default()
     }
 }
 
 /// Killing the relay is enough: its watchdog ends the server's whole tree.
-async fn shut_down(child: &mut Child) -> std::io::Result<ExitStatus> {
-    if let Ok(status) = timeout(GRACE, child.wait()).await {
-        return status;
-    }
+async fn force(child: &mut Child) -> std::io::Result<ExitStatus> {
     #[cfg(unix)]
     if let Some(id) = child.id() {
         // SAFETY: the child has not been reaped, so the id is still its own.
@@ -75,15 +79,19 @@ async fn shut_down(child: &mut Child) -> std::io::Result<ExitStatus> {
 }
 
 impl Ending {
+    pub fn is_crash(self) -> bool {
+        !self.forced && self.status.is_some_and(|status| !status.success())
+    }
+
     /// The relay exits as a shell would when it cannot run the command.
     pub fn never_ran(self) -> bool {
-        matches!(self.0.and_then(|status| status.code()), Some(126 | 127))
+        matches!(self.status.and_then(|status| status.code()), Some(126 | 127))
     }
 }
 
 impl fmt::Display for Ending {
     fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        match self.0.map(|status| (status.code(), status)) {
+        match self.status.map(|status| (status.code(), status)) {
             Some((Some(code), _)) => write!(out, "exited with code {code}"),
             Some((None, status)) => write!(out, "was ended by {status}"),
             None => write!(out, "ended"),

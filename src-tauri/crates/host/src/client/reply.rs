@@ -73,6 +73,11 @@ impl Reply {
 }
 
 impl Outcome {
+    /// Whether the server itself gave a result or an error, and not the bridge in its place.
+    pub fn is_answered(&self) -> bool {
+        self.status != Status::Lost && (self.result.is_some() || self.error.is_some())
+    }
+
     /// The same under today's rules, which may hide more than those that it was stored under.
     pub fn redacted(self, redactor: &Redactor) -> Self {
         let redact = |key: &str, text: String| {

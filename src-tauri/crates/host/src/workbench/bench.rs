@@ -12,9 +12,10 @@ use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::{Notify, oneshot};
 
-use super::{ServerKey, lock, watch::Watch};
+use super::{BenchKey, lock, watch::Watch};
 use crate::{
     Error, Event, Greeting, Launch, Launcher, OutputSource, Reply, Request, Session, SessionOptions,
+    consent::Consent,
 };
 
 const LOG_LINES: usize = 1000;
@@ -23,9 +24,20 @@ const MAX_LINE: usize = 4000;
 const MAX_QUESTIONS: usize = 16;
 
 pub struct Bench {
-    key: ServerKey,
+    key: BenchKey,
     state: Mutex<State>,
     changed: Arc<Notify>,
+    /// Held from a replay's start to its end.
+    replaying: tokio::sync::Mutex<Consent>,
+}
+
+pub enum Replayed {
+    /// The bench's view says why.
+    NotStarted,
+    /// Nothing was sent. The same replay with this ticket sends it, once.
+    NeedsConsent { ticket: u32 },
+    /// With how the server crashed, if it did.
+    Sent(Reply, Option<String>),
 }
 
 #[derive(Default)]
@@ -88,7 +100,7 @@ pub struct LogLine {
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct BenchView {
-    pub key: ServerKey,
+    pub key: BenchKey,
     pub phase: Phase,
     /// What was shown when it was last started.
     pub command: String,
@@ -104,8 +116,8 @@ pub struct BenchView {
 }
 
 impl Bench {
-    pub(super) fn new(key: ServerKey, changed: Arc<Notify>) -> Self {
-        Self { key, state: Mutex::default(), changed }
+    pub(super) fn new(key: BenchKey, changed: Arc<Notify>) -> Self {
+        Self { key, state: Mutex::default(), changed, replaying: Default::default() }
     }
 
     pub(super) fn view(&self) -> BenchView {
@@ -197,11 +209,58 @@ impl Bench {
         }
     }
 
-    /// One call at a time: a second cancels the first.
+    /// Starts the server, sends `request` if it only reads or `ticket` is the consent to it, and ends the server.
+    pub async fn replay(
+        self: &Arc<Self>,
+        launcher: &dyn Launcher,
+        (launch, command): (&Launch, String),
+        options: SessionOptions,
+        redactor: Redactor,
+        (request, ticket): (Request, Option<u32>),
+    ) -> Result<Replayed, Error> {
+        let mut consent = self.replaying.try_lock().map_err(|_| self.busy())?;
+        if !self.clone().start(launcher, (launch, command.clone()), options, redactor).await {
+            return Ok(Replayed::NotStarted);
+        }
+        let Ok(session) = self.session() else { return Ok(Replayed::NotStarted) };
+        let reply = match session.approve(request.clone(), consent.redeem(ticket, &command, &request)).await {
+            Ok(request) => self.send(request).await,
+            Err(error) => Err(error),
+        };
+        self.stop().await;
+        match reply {
+            Err(Error::NotReadOnly { .. }) => {
+                Ok(Replayed::NeedsConsent { ticket: consent.ask(&command, &request) })
+            }
+            reply => Ok(Replayed::Sent(reply?, session.finish().await)),
+        }
+    }
+
+    /// Sends what the user did not send just now, as after a restart. It refuses whatever may write.
+    pub async fn repeat(&self, request: Request) -> Result<Reply, Error> {
+        let session = self.session()?;
+        let request = session.approve(request, false).await?;
+        self.send_in(&session, request).await
+    }
+
     pub async fn send(&self, request: Request) -> Result<Reply, Error> {
         let session = self.session()?;
+        self.send_in(&session, request).await
+    }
+
+    /// One call at a time: a second is refused.
+    async fn send_in(&self, session: &Arc<Session>, request: Request) -> Result<Reply, Error> {
         let (calling, cancelled) = oneshot::channel();
-        self.change(|state| (state.calling, state.progress) = (Some(calling), None));
+        self.change(|state| {
+            if !state.session.as_ref().is_some_and(|running| Arc::ptr_eq(running, session)) {
+                return Err(Error::NotRunning { server: self.key.name.clone() });
+            }
+            if state.calling.as_ref().is_some_and(|call| !call.is_closed()) {
+                return Err(self.busy());
+            }
+            (state.calling, state.progress) = (Some(calling), None);
+            Ok(())
+        })?;
         let on_progress = |progress| self.change(|state| state.progress = Some(progress));
         let reply = session.send(request, &on_progress, async { _ = cancelled.await }).await;
         self.change(|state| state.progress = None);
@@ -232,6 +291,10 @@ impl Bench {
         let watch = launch.map(|launch| Watch::start(launch, count)).transpose()?;
         self.change(|state| state.watch = watch);
         Ok(())
+    }
+
+    fn busy(&self) -> Error {
+        Error::Busy { server: self.key.name.clone() }
     }
 
     fn change<T>(&self, change: impl FnOnce(&mut State) -> T) -> T {

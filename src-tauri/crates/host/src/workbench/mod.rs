@@ -14,7 +14,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 use tokio::{sync::Notify, task::JoinSet};
 
-pub use bench::{Bench, BenchView, LogLine};
+pub use bench::{Bench, BenchView, LogLine, Replayed};
 pub use catalog::{NewServer, ServerListing, list_servers};
 
 /// However much a server prints, the window hears of it at most this often.
@@ -27,14 +27,34 @@ pub struct ServerKey {
     pub project: Option<PathBuf>,
 }
 
+/// A server's replays have a process of their own, so that they disturb nothing that is done by hand.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, specta::Type)]
+pub struct BenchKey {
+    pub name: String,
+    pub project: Option<PathBuf>,
+    #[serde(default)]
+    pub replays: bool,
+}
+
+impl ServerKey {
+    pub fn for_replays(self) -> BenchKey {
+        BenchKey { name: self.name, project: self.project, replays: true }
+    }
+}
+
 #[derive(Default)]
 pub struct Workbench {
-    benches: Mutex<HashMap<ServerKey, Arc<Bench>>>,
+    benches: Mutex<HashMap<BenchKey, Arc<Bench>>>,
     changed: Arc<Notify>,
 }
 
 impl Workbench {
+    /// The one that is used by hand.
     pub fn bench(&self, key: &ServerKey) -> Arc<Bench> {
+        self.bench_at(&BenchKey { name: key.name.clone(), project: key.project.clone(), replays: false })
+    }
+
+    pub fn bench_at(&self, key: &BenchKey) -> Arc<Bench> {
         let new = || Arc::new(Bench::new(key.clone(), self.changed.clone()));
         lock(&self.benches).entry(key.clone()).or_insert_with(new).clone()
     }

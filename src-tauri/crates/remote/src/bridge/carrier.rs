@@ -270,10 +270,13 @@ impl Carrier {
         let mut meta: Map<String, Value> = meta.unwrap_or_default();
         meta.retain(|key, _| key == VERSION_KEY || key.starts_with("io.modelcontextprotocol/client"));
         let mut params = json!({ "_meta": meta });
+        let mut seen = std::collections::HashSet::new();
         for _ in 0..MAX_TOOL_PAGES {
             let Ok(page) = self.ask(link, Sent::own("tools/list", &params.to_string())).await else { return };
             let result = Object::parse(&page).unwrap_or_default().object("result");
-            let Some(cursor) = result.string("nextCursor") else { return };
+            let Some(cursor) = result.string("nextCursor").filter(|it| seen.insert(it.to_string())) else {
+                return;
+            };
             params["cursor"] = cursor.into();
         }
     }

@@ -3,22 +3,11 @@
 use std::{fmt::Display, io, process::ExitCode};
 
 use anyhow::bail;
-use scry_host::{Comparison, DifferenceKind, Outcome};
+use scry_host::{Comparison, DifferenceKind, Judged, Outcome, Verdict};
 use scry_traces::Call;
-use scry_wire::Status;
 use serde::Serialize;
 
 use crate::{attending::ShownOutcome, commands::calls, terminal, units};
-
-#[derive(Clone, Copy, PartialEq, Serialize)]
-#[serde(rename_all = "snake_case")]
-enum Verdict {
-    Same,
-    Changed,
-    Skipped,
-    /// Not sent, for want of `--yes`.
-    Unapproved,
-}
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -27,45 +16,37 @@ pub struct Entry {
     server: String,
     tool: Option<String>,
     verdict: Verdict,
-    /// Why it was not sent, or got no answer.
+    /// Why it was not sent, got no answer, or was not compared in full.
     reason: Option<String>,
     #[serde(flatten)]
     comparison: Comparison,
     replay: Option<ShownOutcome>,
     #[serde(skip)]
     title: String,
-    #[serde(skip)]
-    pub status: Option<Status>,
 }
 
 impl Entry {
-    pub fn skipped(call: &Call, reason: impl Display) -> Self {
-        Self {
-            call_id: call.id,
-            server: call.server.clone(),
-            tool: call.tool.clone(),
-            verdict: Verdict::Skipped,
-            reason: Some(reason.to_string()),
-            comparison: Comparison::default(),
-            replay: None,
-            title: calls::title(call),
-            status: None,
-        }
+    pub fn unsent(call: &Call, verdict: Verdict, reason: impl Display) -> Self {
+        Self::new(call, Judged::without_comparison(verdict, reason), None)
     }
 
-    pub fn unapproved(call: &Call, reason: impl Display) -> Self {
-        Self { verdict: Verdict::Unapproved, ..Self::skipped(call, reason) }
+    pub fn sent(call: &Call, judged: Judged, outcome: Outcome) -> io::Result<Self> {
+        Ok(Self::new(call, judged, Some(ShownOutcome::of(outcome)?)))
     }
 
-    pub fn sent(call: &Call, comparison: Comparison, outcome: Outcome) -> io::Result<Self> {
-        Ok(Self {
-            verdict: if comparison.changes.is_empty() { Verdict::Same } else { Verdict::Changed },
-            reason: outcome.message.clone(),
-            status: Some(outcome.status),
-            comparison,
-            replay: Some(ShownOutcome::of(outcome)?),
-            ..Self::skipped(call, "")
-        })
+    pub fn ending_in(self, crash: Option<String>) -> Self {
+        let judged = Judged { verdict: self.verdict, reason: self.reason, comparison: self.comparison };
+        let Judged { verdict, reason, comparison } = judged.ending_in(crash);
+        Self { verdict, reason, comparison, ..self }
+    }
+
+    fn new(
+        call: &Call,
+        Judged { verdict, reason, comparison }: Judged,
+        replay: Option<ShownOutcome>,
+    ) -> Self {
+        let (server, tool, title) = (call.server.clone(), call.tool.clone(), calls::title(call));
+        Self { call_id: call.id, server, tool, verdict, reason, comparison, replay, title }
     }
 
     fn print(&self) -> io::Result<()> {
@@ -96,7 +77,6 @@ pub struct Report {
     /// Kept for the end with `--json`. Otherwise each is printed as it comes.
     entries: Option<Vec<Entry>>,
     verdicts: Vec<Verdict>,
-    failed_start: bool,
 }
 
 impl Report {
@@ -113,31 +93,32 @@ impl Report {
         Ok(())
     }
 
-    pub fn note_failed_start(&mut self) {
-        self.failed_start = true;
-    }
-
     pub fn finish(self) -> anyhow::Result<ExitCode> {
-        let count = |verdict| self.verdicts.iter().filter(|known| **known == verdict).count();
-        let [same, changed, skipped, unapproved] =
-            [Verdict::Same, Verdict::Changed, Verdict::Skipped, Verdict::Unapproved].map(count);
+        use Verdict::*;
+        let count = |verdict| self.verdicts.iter().filter(|known| **known == verdict).count() as u64;
+        let [same, changed, failed, uncompared, skipped, unapproved] =
+            [Same, Changed, Failed, Uncompared, Skipped, Unapproved].map(count);
         match &self.entries {
             Some(entries) => terminal::json(entries)?,
             None if self.verdicts.len() > 1 => {
+                let others = uncompared + skipped + unapproved;
                 terminal::say(format_args!(
-                    "\n{same} same, {changed} changed, {} not sent",
-                    skipped + unapproved
+                    "\n{same} same, {changed} changed, {failed} failed, {others} not compared"
                 ))?;
             }
             None => {}
         }
-        if changed > 0 || self.failed_start {
+        if changed + failed > 0 {
             return Ok(ExitCode::FAILURE);
         }
-        // A regression test must not pass by sending nothing.
+        // A regression test must not pass on calls that it did not compare.
         if unapproved > 0 {
-            let calls = units::count(unapproved as u64, "call");
+            let calls = units::count(unapproved, "call");
             bail!("{calls} not sent, because the tool is not marked read-only. Add --yes to send anyway");
+        }
+        if skipped + uncompared > 0 {
+            let calls = units::count(skipped + uncompared, "call");
+            bail!("{calls} could not be compared. To leave one out of a query, add `-id:ID` to it");
         }
         if same == 0 {
             bail!("the query finds no call that can be replayed. `scry calls QUERY` shows what it finds");

@@ -1,10 +1,15 @@
 //! A recorded call, made ready to be sent again. Nothing here says how to start its server.
 
-use scry_traces::{Call, CallDetail, Handshake, Traces};
+mod verdict;
+
+use std::path::{Path, PathBuf};
+
+use scry_traces::{Call, CallDetail, Handshake, Source, Traces};
 use scry_wire::{Direction, MASK, Message, Redactor, Role, Status};
 use serde_json::Value;
 
-use crate::{Comparison, Error, Item, Outcome, Request, compare::member_path, numbers, parse_object};
+use crate::{Comparison, Error, Outcome, Request, ServerKey, compare::member_path, numbers, parse_object};
+pub use verdict::{Judged, Verdict};
 
 /// In a replay's `_meta`, the id of the original.
 const REPLAY_OF: &str = "dev.scry/replayOf";
@@ -30,11 +35,14 @@ pub struct Recorded {
     /// `None` if the request was not stored whole.
     params: Option<Value>,
     answer_is_cut: bool,
+    /// It comes from a capture or a transcript, which anyone may have written.
+    is_imported: bool,
 }
 
 impl Recorded {
     pub fn load(traces: &Traces, id: i64) -> Result<Self, Error> {
-        let CallDetail { call, arguments, result, error, frames, .. } = traces.call_detail(id)?;
+        let CallDetail { call, arguments, result, error, .. } = traces.call_detail(id)?;
+        let (frames, is_from_transcript) = (traces.frames(id)?, call.source != Source::Wire);
         let request = frames.iter().find(|frame| frame.role == Role::Request && !frame.cut);
         let request = request.map(|frame| traces.frame_text(frame.id)).transpose()?;
         let is_probe = request.as_deref().and_then(Message::parse).is_some_and(|sent| sent.is_probing());
@@ -61,9 +69,10 @@ impl Recorded {
             },
             is_synthetic: is_probe || meta.is_some_and(|meta| meta.get(REPLAY_OF).is_some()),
             params: params.map(Value::from),
-            answer_is_cut: frames
-                .iter()
-                .any(|frame| frame.cut && matches!(frame.role, Role::Response | Role::Late)),
+            is_imported: is_from_transcript || traces.is_imported(id)?,
+            // A transcript has only what the model was shown of an answer.
+            answer_is_cut: is_from_transcript
+                || frames.iter().any(|frame| frame.cut && matches!(frame.role, Role::Response | Role::Late)),
             call,
         })
     }
@@ -75,7 +84,15 @@ impl Recorded {
 
     /// Whether there is a whole answer to compare a new one with.
     pub fn is_comparable(&self) -> bool {
-        !self.answer_is_cut && (self.outcome.result.is_some() || self.outcome.error.is_some())
+        !self.answer_is_cut && self.outcome.is_answered()
+    }
+
+    /// The server to send it to. That is in the call's own project, since the same name elsewhere may be another
+    /// server. But an import never chooses the folder whose config is run: for that it is `here`, where the user is.
+    pub fn server(&self, here: Option<&Path>) -> ServerKey {
+        let own = || self.call.project.as_ref().map(PathBuf::from).filter(|folder| folder.is_dir());
+        let project = if self.is_imported { here.map(Into::into) } else { own() };
+        ServerKey { name: self.call.server.clone(), project }
     }
 
     /// The request as it was, or with `edited` in place of its arguments. It never holds a mask.
@@ -104,21 +121,6 @@ impl Recorded {
         }
         let mut request = Request::new(method, params);
         request.meta.insert(REPLAY_OF.into(), id.into());
-        Ok(request)
-    }
-
-    /// Fits `request` to the tools that the server lists today. One not marked read-only needs consent.
-    pub fn approve(&self, mut request: Request, tools: &[Item], consent: bool) -> Result<Request, Error> {
-        let Some(name) = request.params["name"].as_str().filter(|_| request.method == "tools/call") else {
-            return Ok(request);
-        };
-        let tool = tools.iter().find(|tool| tool.id == name);
-        if !consent && !tool.is_some_and(|tool| tool.read_only) {
-            return Err(Error::NotReadOnly { tool: name.into() });
-        }
-        if tool.is_some_and(|tool| tool.needs_task) {
-            request.params["task"] = serde_json::json!({});
-        }
         Ok(request)
     }
 
