@@ -38,6 +38,7 @@ pub fn send(data: &DataDir, urgency: Urgency) -> Result<bool, Error> {
         return Ok(false);
     }
     let mut connected: Option<(Collector, Endpoint)> = None;
+    let mut met_damage = false;
     loop {
         let path = data.lock_file("collector");
         let _lock = files::lock(&path).map_err(scry_home::Error::io("lock", &path))?;
@@ -66,6 +67,8 @@ pub fn send(data: &DataDir, urgency: Urgency) -> Result<bool, Error> {
         };
         match attempt() {
             Ok(endpoint) => connected = Some((collector, endpoint)),
+            // Opening the store again repairs it.
+            Err(Error::Traces(scry_traces::Error::Corrupt)) if !met_damage => met_damage = true,
             Err(error) => {
                 outbox.settle(&[], &after_failure(outbox.delivery()?, &error))?;
                 return Err(error);
