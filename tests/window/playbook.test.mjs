@@ -1,5 +1,13 @@
 import assert from "node:assert/strict";
-import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, writeFileSync } from "node:fs";
+import {
+  existsSync,
+  linkSync,
+  mkdirSync,
+  readFileSync,
+  renameSync,
+  symlinkSync,
+  writeFileSync,
+} from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { connect } from "./harness/clients.mjs";
@@ -125,11 +133,12 @@ test("an item that cannot be read is not taken for deleted, and the trash names 
   await window.click(".item-row", "One");
   await retype(window, "[name=content]", "new");
   const db = join(scene.sandbox.data, "library.db");
-  renameSync(db, `${db}.away`);
-  mkdirSync(db);
+  // Swapped in one step, or the app would create a new library in between.
+  linkSync(db, `${db}.away`);
+  symlinkSync(scene.sandbox.project, `${db}.folder`);
+  renameSync(`${db}.folder`, db);
   await window.evaluate(() => window.dispatchEvent(new Event("focus")));
   await window.find(".library-detail .banner", "Could not read this note");
-  rmdirSync(db);
   renameSync(`${db}.away`, db);
   await window.shortcut("s");
   await window.shows(".item-detail", ["new", "old"]);

@@ -4,6 +4,7 @@ import { test } from "node:test";
 import { createDesk, jsonLines } from "../sharing/desk.mjs";
 import { startReceiver } from "../sharing/receiver.mjs";
 import { answerDialog } from "./harness/dialog.mjs";
+import { eventually } from "./harness/eventually.mjs";
 import { filterBy, runCommand, TOOLS } from "./harness/scene.mjs";
 
 test("Traffic's filter is exported, and a teammate's capture imported", async (t) => {
@@ -78,4 +79,24 @@ test("the collector is set in Settings, which shows how sending goes", async (t)
   await window.click(".collector button", "Stop sending");
   await window.find(".collector-state", "Off.");
   assert.equal((await desk.json("collector")).collector, null);
+});
+
+test("the collector's form keeps what the command line changed meanwhile, and unknown keys", async (t) => {
+  const [desk, receiver] = [createDesk(t), await startReceiver(t)];
+  await desk.text("collector", "on", receiver.url, "--payloads");
+  const file = desk.file("data/settings.json");
+  const stored = () => JSON.parse(readFileSync(file, "utf8")).collector;
+  writeFileSync(file, JSON.stringify({ collector: { ...stored(), future: 1 } }));
+  const window = await desk.launch();
+  await window.goTo("Settings");
+  await window.click(".collector button", "Add a header");
+  await window.click('[aria-label="Header name"]');
+  await window.type("X-Mine\tone");
+  await desk.text("collector", "on", receiver.url, "--header", "X-Theirs=two");
+  await window.click(".collector button", "Save changes");
+  await window.find(".collector button:disabled", "Save changes");
+  await eventually(() => {
+    const { headers, payloads, future } = stored();
+    assert.deepEqual([headers.sort(), payloads, future], [["X-Mine", "X-Theirs"], false, 1]);
+  });
 });
