@@ -179,7 +179,7 @@ test("a new user goes from Setup to charts of older history, and the wire then r
   const window = await launch();
   await window.onScreen("Setup");
   await window.click(".import-row button", "Import");
-  await window.find(".headline", /^7 calls 1 error, 14\.3% ≤ /);
+  await window.find(".headline", /^7 calls 1 error 14\.3% of tool calls failed ≤ /);
   await window.shows(".range-menu", ["Last 30 days"]);
   await window.find(".overview-note", /can include a wait for permission/);
 

@@ -46,7 +46,7 @@ test("wrap, use the servers, see and count their calls, unwrap", async (t) => {
   await window.shows(".pane .cm-content", ['{ "path": "page.html" }']);
 
   await window.goTo("Overview");
-  await window.find(".headline", /^5 calls 1 error, 20\.0%/);
+  await window.find(".headline", /^5 calls 1 error 33\.3% of tool calls failed/);
   await window.shows(".legend button", ["files 3", "everything 2", "errors, below axis"]);
   await eventually(async () => {
     const labels = await window.evaluate(() =>

@@ -55,7 +55,12 @@ export function Headline({ overview, children }: { overview: Overview; children:
             title={`${formatCount(rate.errors)} of the ${countOf(rate.calls, "tool call")} by agents that succeeded or failed`}
             onClick={() => showCalls(`${rate.query} status:error`)}
           >
-            <strong>{formatShare(rate.errors, rate.calls)}</strong> of tool calls
+            <strong>{formatShare(rate.errors, rate.calls)}</strong> of tool calls failed
+            <Change
+              now={rate.errors / rate.calls}
+              before={previous?.rate.calls ? previous.rate.errors / previous.rate.calls : null}
+              format={(share) => formatShare(share, 1)}
+            />
           </button>
         )}
         {latency &&

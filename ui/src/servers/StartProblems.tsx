@@ -84,11 +84,12 @@ export function StartProblems({ server, lastRun, failedRun, onValues }: StartPro
   const isStale = phase?.is === "starting" || (phase?.is === "running" && lastRun?.state !== "running");
   const diagnosis = isStale ? null : lastRun?.diagnosis;
   const message = problem ?? (phase?.is === "failed" && !diagnosis ? phase.message : null);
-  const action = !showsRuns && (
-    <Button variant="link" onClick={() => showServer(server, "Runs")}>
-      Show the run
-    </Button>
-  );
+  const showRuns = (label: string) =>
+    !showsRuns && (
+      <Button variant="link" onClick={() => showServer(server, "Runs")}>
+        {label}
+      </Button>
+    );
   return (
     <>
       {message && (
@@ -96,10 +97,12 @@ export function StartProblems({ server, lastRun, failedRun, onValues }: StartPro
           <Prose text={message} />
         </Banner>
       )}
-      {diagnosis && lastRun && <DiagnosisBanner diagnosis={diagnosis} run={lastRun} action={action} />}
+      {diagnosis && lastRun && (
+        <DiagnosisBanner diagnosis={diagnosis} run={lastRun} action={showRuns("Show the run")} />
+      )}
       {failedRun?.diagnosis && failedRun.diagnosis !== diagnosis && (
-        <Banner tone="error" action={action}>
-          <strong>{failedRun.client ?? "A client"} has lost this server, until it reconnects.</strong>{" "}
+        <Banner tone="error" action={showRuns("Show the runs")}>
+          <strong>{failedRun.client ?? "A client"} has lost this server, and has not reconnected.</strong>{" "}
           <Prose text={failedRun.diagnosis.message} />
         </Banner>
       )}

@@ -49,8 +49,10 @@ export interface ServerRow {
   failedRun?: Run;
 }
 
-function leftItsClientWithout({ own, diagnosis }: Run): boolean {
-  return !own && diagnosis !== null && CAUSES[diagnosis.cause].tone === "error";
+/** One call that timed out leaves a client its server. An opening that got no answer does not. */
+function leftItsClientWithout({ own, diagnosis, protocolVersion }: Run): boolean {
+  if (own || diagnosis === null) return false;
+  return CAUSES[diagnosis.cause].tone === "error" || (diagnosis.cause === "no_answer" && !protocolVersion);
 }
 
 /** Every server that can be started, then those that are only known from their runs. */

@@ -34,7 +34,7 @@ fn entry(exported: &ExportedCall) -> Value {
     let query: Vec<_> =
         url.query_pairs().map(|(name, value)| json!({"name": name, "value": value})).collect();
     // Viewers mark failures by this alone.
-    let status = call.http_status.unwrap_or(match call.status {
+    let status = call.http_status.filter(|_| !call.timed_out()).unwrap_or(match call.status {
         Status::Ok | Status::Closed => 200,
         Status::ToolError | Status::RpcError => 500,
         Status::Cancelled | Status::Pending | Status::Lost => 0,

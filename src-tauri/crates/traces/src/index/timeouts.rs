@@ -47,10 +47,16 @@ pub(super) fn upgrade(db: &mut Connection) -> Result<(), Error> {
     let sql = "SELECT id, call_id, error FROM tool_uses
                WHERE status = 'tool_error' AND call_id IS NOT NULL AND error IS NOT NULL";
     for (tool_use, call, error) in columns::all(&db, sql, [], |row| <(i64, CallId, String)>::try_from(row))? {
-        if scry_transcripts::status_of_error(&error) == Status::Lost {
-            db.execute("UPDATE tool_uses SET status = 'lost' WHERE id = ?", [tool_use])?;
-            take_from_transcript(&db, call)?;
+        let status = scry_transcripts::status_of_error(&error);
+        if status == Status::ToolError {
+            continue;
         }
+        db.execute("UPDATE tool_uses SET status = ? WHERE id = ?", (status.word(), tool_use))?;
+        if status == Status::Cancelled {
+            let sql = "UPDATE calls SET status = 'cancelled', error_type = NULL WHERE id = ? AND source = 'transcript'";
+            db.execute(sql, [call])?;
+        }
+        take_from_transcript(&db, call)?;
     }
     db.execute("DELETE FROM upgrades WHERE step = 'timeouts'", [])?;
     Ok(db.commit()?)

@@ -112,6 +112,11 @@ fn a_transcript_tells_a_timeout_from_a_refusal_and_from_a_tools_own_error() {
         tell(&store, error);
         let [call]: [Call; 1] = store.calls("").try_into().unwrap();
         assert_eq!((call.status, call.timed_out()), (status, status == Status::Lost), "{error}");
+        let earlier = "UPDATE calls SET status = 'tool_error', error_type = 'tool_error';
+                       UPDATE tool_uses SET status = 'tool_error'; INSERT INTO upgrades VALUES ('timeouts')";
+        Connection::open(store.data.traces_db()).unwrap().execute_batch(earlier).unwrap();
+        let upgraded = store.calls("").remove(0);
+        assert_eq!((upgraded.status, upgraded.error_type), (call.status, call.error_type), "{error}");
         let cost = store.indexed().cost("shop", &Selection::of("").unwrap()).unwrap();
         assert_eq!(cost.tools.iter().any(|tool| tool.last_used.is_some()), is_use, "{error}");
     }
