@@ -41,7 +41,7 @@ fn wherever_the_room_ends_the_journal_waits_and_each_call_lands_once() {
     }
     assert!(room > 200_000, "the limit had no effect");
     assert_eq!(stored(&sandbox, "status:ok"), calls_of(runs));
-    assert_eq!(stderr(&sandbox.run(&["calls"])), "");
+    assert_eq!(stderr(&sandbox.run(&["calls", "--limit", "0"])), "");
     assert_sound(&sandbox);
 }
 
