@@ -116,7 +116,7 @@ test("an outage in the search for a bad span repeats nothing, and an unreadable 
   const [{ id }] = await desk.json("calls", "tool:fail");
   const script = "import sqlite3, sys; sqlite3.connect(sys.argv[1], timeout=60).executescript(sys.argv[2])";
   // A damaged message is repaired, and its call is sent without it. No repair can tell that a row makes no sense.
-  const damage = `UPDATE calls SET progress = '{' WHERE id = ${id};
+  const damage = `UPDATE calls SET direction = 'sideways' WHERE id = ${id};
     UPDATE frames SET own = x'00' WHERE call_id = (SELECT min(id) FROM calls WHERE tool = 'say')`;
   execFileSync("python3", ["-c", script, join(desk.sandbox.data, "traces.db"), damage]);
 
