@@ -3,6 +3,7 @@ import assert from "node:assert/strict";
 import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
+import { binary } from "../window/harness/sandbox.mjs";
 import { accountAt, answering, bendable, RESOURCE } from "./bendable.mjs";
 import { openDesk } from "./harness.mjs";
 
@@ -30,6 +31,22 @@ test("each entry has its own sign-in, which `login` and `logout` change alone", 
   assert.deepEqual(await accounts(), ["account 0", "account 4", "account 2"]);
   await desk.run(["logout", "--url", world.url]);
   assert.deepEqual(desk.filesWith(...world.access.keys()), []);
+});
+
+test("`login --server` signs in under the name that the entry's bridge has", async (t) => {
+  const world = await bendable(t);
+  const bridge = (...flags) => ({ command: binary("scry"), args: ["relay", ...flags, "--url", world.url] });
+  const desk = openDesk(t, { renamed: bridge("--name", "before"), nameless: bridge() });
+  for (const name of ["renamed", "nameless"]) {
+    world.account = name;
+    await desk.run(["login", "--server", name]);
+  }
+  world.account = "another";
+  const accounts = [
+    await accountAt(desk, world.url, { name: "before" }),
+    await accountAt(desk, world.url, { name: null }),
+  ];
+  assert.deepEqual(accounts, ["renamed", "nameless"]);
 });
 
 test("`login --url` finds metadata that only a POST is told of, and serves the first entry that needs it", async (t) => {

@@ -1,5 +1,7 @@
 // Issuers that the official SDK's client signs in to, and those that no sign-in by Scry can work with.
 import assert from "node:assert/strict";
+import { readFileSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { accountAt, answering, bendable, METADATA, RESOURCE } from "./bendable.mjs";
@@ -183,6 +185,19 @@ test("a sign-in that can never work names its cause and the way back", async (t)
     assert.match(diagnosis.fix, /`scry unwrap --server kitchen`/);
   }
   assert.equal((await desk.json("calls", "status:lost error:unauthorized")).length, HOPELESS.length);
+});
+
+test("the command that the error names unwraps an entry of the user's own", async (t) => {
+  const desk = openDesk(t);
+  const file = join(desk.sandbox.home, ".claude.json");
+  const original = JSON.stringify({
+    mcpServers: { kitchen: { type: "http", url: "https://kitchen.example/mcp" } },
+  });
+  writeFileSync(file, original);
+  await desk.run(["wrap", file, "--remote"]);
+  assert.match(readFileSync(file, "utf8"), /"relay"/);
+  await desk.run(["unwrap", "--server", "kitchen"]);
+  assert.equal(readFileSync(file, "utf8"), original);
 });
 
 test("a sign-in that may work later names the first thing that failed, and no way back", async (t) => {

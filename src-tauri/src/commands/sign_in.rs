@@ -1,6 +1,7 @@
 //! Trying a remote server's sign-in before it is wrapped, and unwrapping one that Scry cannot sign in to.
 
 use std::{
+    collections::HashSet,
     path::{Path, PathBuf},
     sync::Arc,
 };
@@ -26,8 +27,19 @@ pub async fn try_sign_in(
 ) -> Result<(), Problem> {
     let launch = app.blocking(move |data| {
         let project = scry_configs::project_of(&file).map(PathBuf::from).or(project);
-        let entries = remote_entries(&Machine::current(data)?, &name, project.as_deref());
-        let entry = entries.iter().find(|entry| is_same_path(&entry.file, &file)).ok_or_else(|| {
+        let entries = scry_configs::all_servers(&Machine::current(data)?, project.as_slice()).servers;
+        let is_meant = |entry: &&ConfiguredServer| {
+            // One file holds the local scopes of all projects.
+            let is_here = entry.scope != ConfigScope::Local
+                || entry
+                    .project
+                    .as_ref()
+                    .zip(project.as_ref())
+                    .is_some_and(|(own, it)| is_same_path(own, it));
+            let is_remote = matches!(entry.definition, Definition::Remote(_));
+            entry.name == name && is_remote && is_here && is_same_path(&entry.file, &file)
+        };
+        let entry = entries.iter().find(is_meant).ok_or_else(|| {
             Problem::refused("no client is known to read this file. Try it with `scry tools --url URL`")
         })?;
         Ok(Recipe::of(entry, project.as_deref())?.launch(data, &Environment::of_login_shell())?)
@@ -59,31 +71,21 @@ pub async fn plan_unwrapping_server(
 ) -> Result<Vec<FilePlan>, Problem> {
     app.blocking(move |data| {
         let machine = Machine::current(data)?;
-        let plan = |entry: ConfiguredServer| {
-            let request = Request {
-                servers: Some(vec![entry.name]),
-                scope: Some(entry.scope).filter(|_| entry.copy_of.is_none()),
-                project: entry.project.filter(|_| entry.scope == ConfigScope::Local),
-                ..Request::new(WrapAction::Unwrap, entry.copy_of.unwrap_or(entry.file))
-            };
-            let plan = Plan::new(&machine, &request);
-            FilePlan::new(request, plan)
-        };
-        let entries = remote_entries(&machine, &name, project.as_deref());
-        Ok(entries.into_iter().filter(|entry| entry.wrapped).map(plan).collect())
+        let folder = project.map_or_else(scry_home::user_home, Ok)?;
+        let (mut plans, mut written) = (Vec::new(), HashSet::new());
+        for request in scry_configs::requests_in_reach(&machine, &folder, WrapAction::Unwrap) {
+            let request = Request { servers: Some(vec![name.clone()]), ..request };
+            let Ok(plan) = Plan::new(&machine, &request) else { continue };
+            // A private copy is reached both through its shared file and through the file that holds it.
+            let is_new = plan.preview.diffs.iter().any(|diff| !written.contains(&diff.file));
+            if is_new && plan.preview.servers.iter().any(|row| row.picked && row.remote) {
+                written.extend(plan.preview.diffs.iter().map(|diff| diff.file.clone()));
+                plans.push(FilePlan::new(request, Ok(plan)));
+            }
+        }
+        Ok(plans)
     })
     .await
-}
-
-/// The user's own, and those of `project`.
-fn remote_entries(machine: &Machine, name: &str, project: Option<&Path>) -> Vec<ConfiguredServer> {
-    let mut entries = scry_configs::all_servers(machine, project.map(PathBuf::from).as_slice()).servers;
-    entries.retain(|entry| {
-        let is_used =
-            entry.project.as_ref().is_none_or(|own| project.is_some_and(|it| is_same_path(own, it)));
-        entry.name == name && is_used && matches!(entry.definition, Definition::Remote(_))
-    });
-    entries
 }
 
 fn is_same_path(one: &Path, other: &Path) -> bool {

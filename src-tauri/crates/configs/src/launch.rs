@@ -90,6 +90,11 @@ impl Launch {
         self.option(COPY_OF).filter(|_| self.is_wrapped()).map(|(_, file)| Path::new(file))
     }
 
+    /// What the relay is told to call its server.
+    pub fn name(&self) -> Option<&str> {
+        self.option("--name").map(|(_, name)| name).filter(|name| !name.is_empty())
+    }
+
     fn option(&self, flag: &str) -> Option<(usize, &str)> {
         let options = &self.args[..self.relayed_at().map_or(self.args.len(), |at| at - 1)];
         options.iter().enumerate().find_map(|(at, word)| match word.strip_prefix(flag)? {

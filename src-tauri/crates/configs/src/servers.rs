@@ -20,8 +20,6 @@ use crate::{
 pub struct ConfiguredServer {
     pub name: String,
     pub file: PathBuf,
-    /// For a private copy, the file that it was made from, and through which it is unwrapped.
-    pub copy_of: Option<PathBuf>,
     pub scope: ConfigScope,
     /// The project that it is limited to.
     pub project: Option<PathBuf>,
@@ -31,6 +29,8 @@ pub struct ConfiguredServer {
     /// Whether Scry edits its file.
     pub editable: bool,
     pub definition: Definition,
+    /// The name that its bridge signs in under. It is not `name` if the entry was renamed, or written by hand.
+    pub sign_in_name: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, specta::Type)]
@@ -84,8 +84,7 @@ pub fn all_servers(machine: &Machine, projects: &[PathBuf]) -> ConfiguredServers
     for (source, entries) in read_all(sources(machine, projects)) {
         for entry in entries.map_err(|error| found.problems.push(error)).unwrap_or_default() {
             let mut project = entry.project.as_ref().map(PathBuf::from).or(source.project.clone());
-            let copy_of = machine.copied_from(&entry);
-            if let Some(file) = copy_of.clone() {
+            if let Some(file) = machine.copied_from(&entry) {
                 if claude_code::is_outdated(machine, &entry, &file, &source.path) {
                     continue;
                 }
@@ -95,7 +94,6 @@ pub fn all_servers(machine: &Machine, projects: &[PathBuf]) -> ConfiguredServers
             found.servers.push(ConfiguredServer {
                 name: entry.name.clone(),
                 file: source.path.clone(),
-                copy_of,
                 scope: source.scope_of(&entry),
                 project,
                 client: source.client.name,
@@ -103,6 +101,10 @@ pub fn all_servers(machine: &Machine, projects: &[PathBuf]) -> ConfiguredServers
                 disabled: entry.disabled,
                 editable: source.lock().is_none(),
                 definition: Definition::of(&source, &entry),
+                sign_in_name: match entry.launch().filter(|launch| launch.is_bridge()) {
+                    Some(bridge) => bridge.name().map(String::from),
+                    None => Some(entry.name.clone()),
+                },
             });
         }
     }

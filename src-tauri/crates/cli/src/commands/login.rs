@@ -1,6 +1,7 @@
 use std::process::ExitCode;
 
 use anyhow::Context;
+use scry_configs::Machine;
 use scry_home::DataDir;
 use scry_remote::Account;
 use scry_vault::Place;
@@ -78,5 +79,13 @@ fn account(target: &TargetArgs, data: &DataDir) -> anyhow::Result<Account> {
     let remote = launch
         .remote
         .with_context(|| format!("`{}` is a stdio server, and has no sign-in", launch.server))?;
-    Ok(Account::new(&remote, launch.entry.as_deref(), Some(data), tell_of_sign_in)?)
+    let here = std::env::current_dir().context("cannot tell which folder this is")?;
+    let entry = match &target.server {
+        Some(name) => {
+            let servers = scry_configs::configured_servers(&Machine::current(data)?, Some(&here)).servers;
+            servers.into_iter().find(|server| server.name == *name).and_then(|server| server.sign_in_name)
+        }
+        None => None,
+    };
+    Ok(Account::new(&remote, entry.as_deref(), Some(data), tell_of_sign_in)?)
 }
