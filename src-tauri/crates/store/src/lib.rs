@@ -101,6 +101,8 @@ fn migrate(db: &mut Connection, schema: &Schema, from: u32) -> rusqlite::Result<
         db.execute_batch("PRAGMA auto_vacuum = INCREMENTAL")?;
     }
     db.pragma_update(None, "journal_mode", "WAL")?;
+    // A new table's root takes the place of a page in use, and would keep a copy of rows that are deleted later.
+    db.pragma_update(None, "secure_delete", "FAST")?;
     let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
     schema.migrations[from as usize..].iter().try_for_each(|sql| transaction.execute_batch(sql))?;
     transaction.pragma_update(None, "user_version", schema.migrations.len() as u32)?;
@@ -144,6 +146,22 @@ mod tests {
         let db = open(&path, &V2, || Ok(())).unwrap();
         assert_eq!(notes(&db), ["kept"]);
         db.execute("UPDATE notes SET tag = 1", []).unwrap();
+    }
+
+    #[test]
+    fn an_upgrade_leaves_no_copy_of_a_row_that_is_deleted_later() {
+        const MORE: Schema = Schema { migrations: &[V1.migrations[0], "CREATE TABLE tags (name)"] };
+        let dir = tempfile::tempdir().unwrap();
+        let path = dir.path().join("a.db");
+        let fill = "PRAGMA secure_delete = ON;
+                    WITH RECURSIVE n (i) AS (SELECT 1 UNION ALL SELECT i + 1 FROM n WHERE i < 900)
+                    INSERT INTO notes SELECT 'albatross ' || i FROM n";
+        open(&path, &V1, || Ok(())).unwrap().execute_batch(fill).unwrap();
+        let is_in_file = || String::from_utf8_lossy(&fs::read(&path).unwrap()).contains("albatross");
+        assert!(is_in_file());
+        let delete = "PRAGMA secure_delete = ON; DELETE FROM notes";
+        open(&path, &MORE, || Ok(())).unwrap().execute_batch(delete).unwrap();
+        assert!(!is_in_file());
     }
 
     #[test]
