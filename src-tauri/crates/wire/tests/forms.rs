@@ -242,6 +242,7 @@ fn commands_lose_their_secrets_as_text_and_as_words() {
         "htpasswd -b users dev §",
         "rabbitmqctl add_user dev §",
         "gh secret set DEPLOY --body §",
+        "kubectl create secret generic shop --from-literal=db=§",
         "aws configure set aws_secret_access_key §",
         "server --db-password § --port 80",
     ];
@@ -254,6 +255,10 @@ fn commands_lose_their_secrets_as_text_and_as_words() {
         "docker login \\\n  -u dev \\\n  -p '§'",
         "echo \"§\" | docker login -u dev --password-stdin",
         "npm config set //registry.example/:_authToken §",
+        "docker exec db sh -c \"mysql -uroot -p§ shop\"",
+        "kubectl exec cache -- bash -c 'redis-cli -a §'",
+        "curl https://shop.example -d \"$(curl -u dev:§ https://api.example)\"",
+        "run(['docker', 'exec', 'db', 'sh', '-c', 'mysql -p§ shop'])",
         "setx API_TOKEN \"§\"",
         "ALTER USER app IDENTIFIED BY \"§\";",
         "CREATE USER app IDENTIFIED WITH caching_sha2_password BY '§';",

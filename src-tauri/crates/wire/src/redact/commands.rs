@@ -10,6 +10,9 @@ use super::{
     values,
 };
 
+/// How deep commands are read inside each other's quotes, which keeps the time linear.
+const MAX_DEPTH: u8 = 4;
+
 /// How a program takes its secret.
 #[derive(Clone, Copy, PartialEq)]
 enum Takes {
@@ -43,6 +46,7 @@ const PROGRAMS: &[(&[&str], &str, Takes)] = &[
     (&["openssl"], "", Takes::Login(&["-pass", "-passin", "-passout", "-password"], ':')),
     (&["openssl"], "enc", Takes::Flag(&["-k"])),
     (&["gh"], "secret", Takes::Flag(&["-b", "--body"])),
+    (&["kubectl", "oc"], "secret", Takes::Login(&["--from-literal"], '=')),
     (&["az"], "secret", Takes::Flag(&["--value"])),
     (&["az"], "server", Takes::Flag(&["-p"])),
     (&["aws"], "put-parameter", Takes::Flag(&["--value"])),
@@ -191,6 +195,14 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
     if !text.contains(' ') {
         return;
     }
+    find_in_script(text, 0, &mut |secret| secrets.push(lines::range_in(text, secret)));
+    if text.contains('|') && (text.contains("echo ") || text.contains("printf ")) {
+        secrets.extend(super::shapes::matches(&PIPED, text));
+    }
+}
+
+/// `depth` is how many quoted words lie around `text`.
+fn find_in_script(text: &str, depth: u8, found: &mut dyn FnMut(&str)) {
     let mut done = 0;
     for program in PROGRAM.find_iter(text) {
         // A folder may be called after a program: `find /var/lib/mysql -print`.
@@ -211,14 +223,15 @@ pub(super) fn find(text: &str, secrets: &mut Vec<Range<usize>>) {
                     && secret.chars().all(|c| c.is_ascii_digit() || ":.".contains(c))
             };
             let secret = command.read_own(if is_list { unquoted(word) } else { word });
-            secrets.extend(
-                secret.filter(|secret| !is_ports(secret)).map(|secret| lines::range_in(text, secret)),
-            );
+            if let Some(secret) = secret.filter(|secret| !is_ports(secret)) {
+                found(secret);
+            }
+            // A quoted word may be a command of its own: `docker exec db sh -c "mysql -p…"`.
+            if depth < MAX_DEPTH && word.contains(' ') {
+                find_in_script(word, depth + 1, found);
+            }
         }
         done = text.len() - rest.len();
-    }
-    if text.contains('|') && (text.contains("echo ") || text.contains("printf ")) {
-        secrets.extend(super::shapes::matches(&PIPED, text));
     }
 }
 
