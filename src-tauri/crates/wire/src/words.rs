@@ -92,6 +92,18 @@ fn text(text: &str, nesting: u8, words: &mut String) {
         decoded(text, nesting, words);
     } else if !json::is_binary(text) {
         plain(text, words);
+        if text.contains('\\') {
+            behind_escapes(text, words);
+        }
+    }
+}
+
+/// In code, and in JSON among other text, `\n` is an escape. In a path it is none, so both readings are kept.
+fn behind_escapes(text: &str, words: &mut String) {
+    for piece in text.split(|c: char| !c.is_alphanumeric() && c != '\\') {
+        if ["\\n", "\\r", "\\t", "\\u"].iter().any(|escape| piece.contains(escape)) {
+            plain(&json::unescape(piece), words);
+        }
     }
 }
 

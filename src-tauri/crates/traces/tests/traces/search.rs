@@ -36,6 +36,16 @@ fn a_word_is_found_in_every_part_of_a_call_whenever_its_frames_are_indexed() {
 }
 
 #[test]
+fn a_word_behind_a_backslash_is_found_whether_or_not_that_is_an_escape() {
+    let store = Store::new();
+    let result = r#"Read C:\temp\notes: {"log": "one\nplatypus", "at": "caf\u00e9s"}"#;
+    store.record("shop").call("read", json!({}), 1, text(result));
+    for word in ["notes", "platypus", "cafés"] {
+        assert_eq!(tools(&store, word), "read", "{word}");
+    }
+}
+
+#[test]
 fn a_store_whose_index_has_only_the_start_of_each_call_is_indexed_again() {
     let store = Store::new();
     store.record("shop").call("long", json!({}), 1, text(&format!("{} zeppelin", "line ".repeat(5000))));
