@@ -98,10 +98,12 @@ impl Asked {
         self.texts.is_empty() && self.numbers.is_empty()
     }
 
-    /// Whether the two calls cannot have read the same thing. They may share an address that has also worked,
-    /// such as the repository that every call names.
+    /// Whether the two calls cannot have read the same thing. They may share an address that every success
+    /// names too, such as a repository. A page that has worked once may have changed since.
     fn differs_from(&self, other: &Self, worked: &[Self]) -> bool {
-        let has_worked = |address: &String| worked.iter().any(|call| call.addresses.contains(address));
+        let has_worked = |address: &String| {
+            !worked.is_empty() && worked.iter().all(|call| call.addresses.contains(address))
+        };
         let (ours, theirs) = match self.texts.is_empty() && other.texts.is_empty() {
             true => (&self.numbers, &other.numbers),
             false => (&self.texts, &other.texts),
@@ -223,6 +225,14 @@ mod tests {
         ] {
             assert_eq!(served(&[(first.clone(), text), (second, text)]), None, "{first}");
         }
+    }
+
+    #[test]
+    fn a_page_that_has_worked_once_still_counts_as_one_page() {
+        let calls =
+            ["html", "plain"].map(|form| failure(&(json!({"page": "a", "as": form}), "Buy more tea")));
+        let worked = [r#"{"page": "a"}"#, r#"{"page": "b"}"#].map(|call| Asked::parse(call).unwrap());
+        assert_eq!(own_words(&calls, &[], &worked), None);
     }
 
     #[test]
