@@ -68,6 +68,33 @@ fn a_change_to_an_approved_server_is_followed_and_told() {
 }
 
 #[test]
+fn a_variable_that_a_change_leaves_alone_keeps_the_value_that_the_client_gave_it() {
+    let world = team(true);
+    replace(&world.config, "\"one\"", "\"${ONE}-more\"");
+    world.stdout(&["wrap"]);
+    let before = start(&world, "shop", &world.project).0;
+    replace(&world.config, "first", "second");
+    assert_eq!(start(&world, "shop", &world.project).0, before.replace("first", "second"));
+}
+
+#[test]
+fn copies_that_start_together_all_follow_their_removal() {
+    let (world, names) = (team(true), ["shop", "till", "stock", "post"]);
+    let before = read(&world.claude_state());
+    let servers = Value::from_iter(names.map(|name| (name, entry(name))));
+    write(&world.config, json!({ "mcpServers": servers }).to_string());
+    world.stdout(&["wrap"]);
+    write(&world.config, config("other", entry("other")));
+    std::thread::scope(|scope| {
+        for name in names {
+            let world = &world;
+            scope.spawn(move || assert_has(&start(world, name, &world.project).1, &["was removed"]));
+        }
+    });
+    assert_eq!(read(&world.claude_state()), before);
+}
+
+#[test]
 fn a_change_to_a_server_that_was_only_named_starts_nothing_and_the_client_is_told_why() {
     let world = team(false);
     world.stdout(&["wrap", "--server", "shop"]);

@@ -5,7 +5,7 @@
 
 use std::path::{Path, PathBuf};
 
-use scry_home::DataDir;
+use scry_home::{DataDir, files};
 
 use super::{Approval, State, scope_folder};
 use crate::{
@@ -64,7 +64,7 @@ fn decide(data: &DataDir, name: &str, origin: &Path, folder: &Path) -> Result<Co
             true => format!(
                 "`{shown}` is gone from {}, so {}",
                 origin.display(),
-                remove(&machine, name, origin, is_edited)
+                remove(data, name, origin, is_edited)
             ),
             false => {
                 format!("`{shown}` belongs to {}, so it is not started in this folder", origin.display())
@@ -160,7 +160,7 @@ fn instead(
         && (plain.caution().is_none() || plain.caution() == copy.unwrapped().caution());
     let wrapped =
         entry.wrapped(&machine.relay()?).filter(|_| is_alike && denial(machine, file, &plain).is_none());
-    let Some((launch, env)) =
+    let Some((launch, mut env)) =
         wrapped.as_ref().and_then(|wrapped| Some((wrapped.launch()?, variables(wrapped))))
     else {
         let (name, file) = (&entry.name, file.display());
@@ -171,17 +171,23 @@ fn instead(
         );
         return Ok(CopyStart::Refused { reason });
     };
+    // Claude Code has set these already. Expanded again, a value that names its own variable would grow.
+    let (same, own): (Vec<_>, Vec<_>) = variables(copy).into_iter().partition(|it| env.contains(it));
+    env.retain(|it| !same.contains(it));
     // A value with a variable in it may only repeat what the server would inherit anyway.
-    let own = variables(copy).into_iter().filter(|(name, value)| !value.contains(&format!("${{{name}")));
+    let own = own.into_iter().filter(|(name, value)| !value.contains(&format!("${{{name}")));
     let unset = own.map(|(name, _)| name).filter(|name| !matches!(name.as_str(), "PATH" | "HOME")).collect();
     Ok(CopyStart::Instead { command: launch.words(), env, unset, notice })
 }
 
 /// Says what became of the copy.
-fn remove(machine: &Machine, name: &str, origin: &Path, is_edited: bool) -> String {
+fn remove(data: &DataDir, name: &str, origin: &Path, is_edited: bool) -> String {
     let request =
         Request { servers: Some(vec![name.into()]), ..Request::new(WrapAction::Unwrap, origin.into()) };
-    if !is_edited && Plan::new(machine, &request).and_then(|plan| plan.apply(&machine.data)).is_ok() {
+    // Claude Code starts all its servers at once, and one copy's removal would outdate the plan for another's.
+    let _turn = files::lock(&data.lock_file("private-copies"));
+    let unwrap = || Plan::new(&Machine::current(data)?, &request)?.apply(data);
+    if !is_edited && unwrap().is_ok() {
         return "your private copy was removed".into();
     }
     let command =
