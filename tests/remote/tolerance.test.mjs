@@ -57,6 +57,19 @@ test("an answer is read in every encoding, and one that cannot be is named", asy
   }
 });
 
+test("an array is split into its messages, unless the client sent a batch", async (t) => {
+  const log = JSON.stringify({ jsonrpc: "2.0", method: "notifications/tools/list_changed" });
+  const server = await greeting(t, ({ body }, response) =>
+    response.type("json").end(Array.isArray(body) ? `[${reply(body[0].id)}]` : `[${log}, ${reply(body.id)}]`),
+  );
+  const { ask, lines, child, exited } = openDesk(t).pipe(server.url);
+  await ask('[{"jsonrpc":"2.0","id":1,"method":"ping"}]');
+  await ask({ id: 2, method: "ping" });
+  child.stdin.end();
+  await exited;
+  assert.deepEqual(lines, [`[${reply(1)}]`, log, reply(2)]);
+});
+
 test("a call's stream is polled until its answer, through empty polls and a failed one", async (t) => {
   let polls = 0;
   const server = await greeting(t, ({ method, headers }, response) => {

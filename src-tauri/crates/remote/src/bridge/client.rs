@@ -116,11 +116,13 @@ impl Client {
             None => self.recorder.line(Stream::Server, &self.secrets.mask(&line)),
         }
         let text = json::lossy(&line);
-        let (mut settled, mut is_for_client) = (Vec::new(), false);
+        let (mut settled, mut for_client) = (Vec::new(), Vec::new());
         for message in messages(&text) {
             let key = message.id.filter(|_| message.method().is_none()).map(Id::of);
             let is_own = key.as_ref().is_some_and(sent::is_own);
-            is_for_client |= !is_own;
+            if !is_own {
+                for_client.push(message.text.as_bytes());
+            }
             if let Some(sent) =
                 key.and_then(|key| self.settle(&key, about).or_else(|| self.settle(&key.as_number()?, about)))
             {
@@ -131,8 +133,13 @@ impl Client {
                 settled.push(sent);
             }
         }
-        if is_for_client {
-            let line = if self.masks_output { self.secrets.mask(&line) } else { (&line[..]).into() };
+        // The SDK reads an array over HTTP but not over stdio, so only a client that sent a batch gets one.
+        let is_split = line.starts_with(b"[") && !settled.iter().any(|sent| sent.body.starts_with(b"["));
+        if !is_split && !for_client.is_empty() {
+            for_client = vec![&line[..]];
+        }
+        for line in for_client {
+            let line = if self.masks_output { self.secrets.mask(line) } else { line.into() };
             self.stdout.line(&line).await;
         }
         for sent in settled.iter().filter(|sent| lock(&sent.unanswered).is_empty()) {
