@@ -41,7 +41,9 @@ impl Paging {
         mut items: Vec<Item>,
         next: Option<String>,
     ) -> Result<ItemPage, &'static str> {
-        items.retain(|item| !self.ids.contains(&item.id));
+        // A tool's twin that may write is no repeat, or it would run unasked as the one that only reads.
+        let key = |item: &Item| format!("{} {}", item.read_only, item.id);
+        items.retain(|item| !self.ids.contains(&key(item)));
         let Some(next) = next else { return Ok(ItemPage { items, next: None }) };
         // A server that keeps its own place may give the same cursor each time, with new items.
         let is_circle = !self.cursors.insert(next.clone()) && items.is_empty();
@@ -52,7 +54,7 @@ impl Paging {
         if is_circle || self.pages >= MAX_PAGES {
             return Err(ENDLESS);
         }
-        self.ids.extend(items.iter().map(|item| item.id.clone()));
+        self.ids.extend(items.iter().map(key));
         Ok(ItemPage { items, next: Some(Self { cursor: Some(next), ..self }) })
     }
 }
@@ -62,12 +64,13 @@ mod tests {
     use super::*;
 
     /// Each page is its items' names, a letter each, and its `nextCursor`. All of them must be asked for.
+    /// A capital is the read-only item of that name.
     fn listed(pages: &[(&str, Option<&str>)]) -> Result<String, &'static str> {
         let item = |id: char| Item {
-            id: id.into(),
+            id: id.to_ascii_lowercase().into(),
             title: None,
             description: None,
-            read_only: false,
+            read_only: id.is_ascii_uppercase(),
             needs_task: false,
             definition: String::new(),
         };
@@ -92,6 +95,12 @@ mod tests {
     fn a_repeated_cursor_is_followed_only_while_it_brings_new_items() {
         assert_eq!(listed(&[("a", Some("on")), ("b", Some("on")), ("c", None)]).unwrap(), "abc");
         assert_eq!(listed(&[("a", Some("on")), ("a", Some("on"))]), Err(ENDLESS));
+    }
+
+    #[test]
+    fn a_twin_that_may_write_is_kept_on_a_later_page() {
+        assert_eq!(listed(&[("A", Some("2")), ("a", None)]).unwrap(), "aa");
+        assert_eq!(listed(&[("A", Some("2")), ("A", None)]).unwrap(), "a");
     }
 
     #[test]
