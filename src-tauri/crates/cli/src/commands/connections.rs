@@ -33,10 +33,14 @@ impl Args {
             terminal::json(&runs)?;
             return Ok(ExitCode::SUCCESS);
         }
-        if runs.is_empty() {
-            terminal::say(
+        match &server {
+            _ if !runs.is_empty() => {}
+            Some(name) => terminal::say(format_args!(
+                "No runs of `{name}` recorded. `scry connections` lists those of every server."
+            ))?,
+            None => terminal::say(
                 "No server runs recorded. Run `scry wrap` in a project, then restart its MCP client.",
-            )?;
+            )?,
         }
         let columns = [
             Right("ID"),
