@@ -6,13 +6,14 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+use scry_api::Error;
 use scry_configs::Machine;
 use scry_home::DataDir;
 use scry_host::{Environment, Launch, Launcher, Recipe, ServerKey, Target};
 use tauri::AppHandle;
 use tauri_plugin_shell::ShellExt;
 
-use crate::{problem::Problem, state::App};
+use crate::state::App;
 
 /// The shell plugin, which only Rust may use. Its own child handle cannot close stdin and then wait, as
 /// MCP's shutdown asks, so the command is taken out of it.
@@ -77,7 +78,7 @@ impl Added {
 
 impl App {
     /// How `target` starts today. Hand it to a [`Shell`].
-    pub async fn launch(&self, target: Target) -> Result<Launch, Problem> {
+    pub async fn launch(&self, target: Target) -> Result<Launch, Error> {
         let (added, answers) = (self.added.clone(), self.answers.clone());
         self.blocking(move |data| Ok(answers.launch(data, &added.find(data, target)?)?)).await
     }
@@ -88,7 +89,7 @@ impl App {
         key: ServerKey,
         shown: String,
         values: Option<Values>,
-    ) -> Result<Result<Launch, scry_host::Error>, Problem> {
+    ) -> Result<Result<Launch, scry_host::Error>, Error> {
         let (added, answers) = (self.added.clone(), self.answers.clone());
         self.blocking(move |data| {
             let recipe = added.find(data, key.into())?;

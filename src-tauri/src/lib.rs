@@ -6,7 +6,6 @@ mod config_watch;
 mod indexer;
 mod launcher;
 mod opening;
-mod problem;
 mod running;
 mod sender;
 mod state;

@@ -5,31 +5,32 @@ use std::{
     sync::{Arc, Mutex, MutexGuard, PoisonError},
 };
 
-use scry_traces::{InterruptHandle, Traces};
+use scry_api::{Cancel, Context};
+use scry_home::DataDir;
 
 /// The page's own number for a query.
 pub type Ticket = u64;
 
 #[derive(Clone, Default)]
-pub struct Running(Arc<Mutex<HashMap<Ticket, InterruptHandle>>>);
+pub struct Running(Arc<Mutex<HashMap<Ticket, Cancel>>>);
 
 impl Running {
-    pub fn under<T>(&self, ticket: Option<Ticket>, traces: &Traces, ask: impl FnOnce(&Traces) -> T) -> T {
-        let Some(ticket) = ticket else { return ask(traces) };
-        self.all().insert(ticket, traces.interrupter());
-        let answer = ask(traces);
+    pub fn under<T>(&self, ticket: Option<Ticket>, data: &DataDir, ask: impl FnOnce(&Context) -> T) -> T {
+        let Some(ticket) = ticket else { return ask(&Context::new(data)) };
+        let cancel = Cancel::default();
+        self.all().insert(ticket, cancel.clone());
+        let answer = ask(&Context::cancellable(data, cancel));
         self.all().remove(&ticket);
         answer
     }
 
-    /// SQLite forgets an interrupt that finds no statement running, so the page repeats this until it has its answer.
     pub fn interrupt(&self, ticket: Ticket) {
         if let Some(query) = self.all().get(&ticket) {
-            query.interrupt();
+            query.cancel();
         }
     }
 
-    fn all(&self) -> MutexGuard<'_, HashMap<Ticket, InterruptHandle>> {
+    fn all(&self) -> MutexGuard<'_, HashMap<Ticket, Cancel>> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

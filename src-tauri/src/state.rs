@@ -1,5 +1,6 @@
 use std::{path::PathBuf, sync::Mutex};
 
+use scry_api::{Context, Error};
 use scry_home::DataDir;
 use scry_host::Workbench;
 use scry_traces::{ImportProgress, Traces};
@@ -8,7 +9,6 @@ use scry_wire::Redactor;
 use crate::{
     launcher::{Added, Answers},
     opening::Openings,
-    problem::Problem,
     running::{Running, Ticket},
 };
 
@@ -61,14 +61,16 @@ impl App {
     /// Runs `work` off the async threads, where it may block on files and locks.
     pub async fn blocking<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&DataDir) -> Result<T, Problem> + Send + 'static,
-    ) -> Result<T, Problem> {
+        work: impl FnOnce(&DataDir) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
         let data = self.data.clone();
-        tauri::async_runtime::spawn_blocking(move || work(&data).inspect_err(Problem::log)).await?
+        tauri::async_runtime::spawn_blocking(move || work(&data).inspect_err(Error::log))
+            .await
+            .map_err(Error::internal)?
     }
 
     /// With today's rules.
-    pub async fn redactor(&self) -> Result<Redactor, Problem> {
+    pub async fn redactor(&self) -> Result<Redactor, Error> {
         self.blocking(|data| Ok(scry_home::redactor(data)?)).await
     }
 
@@ -76,7 +78,7 @@ impl App {
     pub async fn query<T: Send + 'static>(
         &self,
         ask: impl FnOnce(&Traces) -> Result<T, scry_traces::Error> + Send + 'static,
-    ) -> Result<T, Problem> {
+    ) -> Result<T, Error> {
         self.stoppable(None, ask).await
     }
 
@@ -85,8 +87,25 @@ impl App {
         &self,
         ticket: Option<Ticket>,
         ask: impl FnOnce(&Traces) -> Result<T, scry_traces::Error> + Send + 'static,
-    ) -> Result<T, Problem> {
+    ) -> Result<T, Error> {
+        self.cancellable(ticket, |context| Ok(ask(context.traces()?)?)).await
+    }
+
+    /// Calls the API off the async threads.
+    pub async fn call<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Context) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
+        self.cancellable(None, work).await
+    }
+
+    /// As [`Self::call`], for a query that the page may stop by its `ticket`.
+    pub async fn cancellable<T: Send + 'static>(
+        &self,
+        ticket: Option<Ticket>,
+        work: impl FnOnce(&Context) -> Result<T, Error> + Send + 'static,
+    ) -> Result<T, Error> {
         let running = self.running.clone();
-        self.blocking(move |data| Ok(running.under(ticket, &Traces::open(data)?, ask)?)).await
+        self.blocking(move |data| running.under(ticket, data, work)).await
     }
 }

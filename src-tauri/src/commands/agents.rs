@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
 use chrono::Local;
+use scry_api::Error;
 use scry_traces::{ImportProgress, ImportStatus, Scope, Selection, Traces, TurnDetail, TurnSummary};
 use serde::Serialize;
 use tauri::{AppHandle, State};
 use tauri_specta::Event;
 
-use crate::{indexer::StoreChanged, problem::Problem, running::Ticket, state::App};
+use crate::{indexer::StoreChanged, running::Ticket, state::App};
 
 #[derive(Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
@@ -26,7 +27,7 @@ pub async fn list_turns(
     text: String,
     limit: u32,
     ticket: Option<Ticket>,
-) -> Result<Vec<TurnSummary>, Problem> {
+) -> Result<Vec<TurnSummary>, Error> {
     app.stoppable(ticket, move |traces| {
         traces.turns(&Selection::new("", scope, Local::now())?, None, &text, limit)
     })
@@ -35,13 +36,13 @@ pub async fn list_turns(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn get_turn(app: State<'_, App>, id: i64) -> Result<TurnDetail, Problem> {
+pub async fn get_turn(app: State<'_, App>, id: i64) -> Result<TurnDetail, Error> {
     app.query(move |traces| traces.turn(id)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn import_state(app: State<'_, App>) -> Result<ImportState, Problem> {
+pub async fn import_state(app: State<'_, App>) -> Result<ImportState, Error> {
     let default_dir = scry_traces::default_transcript_dir().ok().map(|dir| dir.display().to_string());
     app.query(|traces| Ok(ImportState { status: traces.import_status()?, default_dir })).await
 }
@@ -56,7 +57,7 @@ pub fn import_progress(app: State<App>) -> Option<ImportProgress> {
 /// Returns at once. The indexer notices the new setting and imports in the background.
 #[tauri::command]
 #[specta::specta]
-pub async fn start_import(app: State<'_, App>, dir: Option<String>) -> Result<(), Problem> {
+pub async fn start_import(app: State<'_, App>, dir: Option<String>) -> Result<(), Error> {
     app.blocking(|data| {
         let dir = dir.map(PathBuf::from).map_or_else(scry_traces::default_transcript_dir, Ok)?;
         Ok(scry_traces::follow_transcripts(data, &dir)?)
@@ -67,7 +68,7 @@ pub async fn start_import(app: State<'_, App>, dir: Option<String>) -> Result<()
 /// With `forget`, also erases all that was imported.
 #[tauri::command]
 #[specta::specta]
-pub async fn stop_import(app: State<'_, App>, handle: AppHandle, forget: bool) -> Result<(), Problem> {
+pub async fn stop_import(app: State<'_, App>, handle: AppHandle, forget: bool) -> Result<(), Error> {
     app.blocking(move |data| {
         let mut traces = Traces::open(data)?;
         Ok(if forget { traces.forget_transcripts() } else { traces.stop_following_transcripts() }?)

@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use scry_api::Error;
 use scry_configs::Machine;
 use scry_host::{Error, ServerKey};
 use scry_model::{AskView, ToolServer};
@@ -9,7 +10,7 @@ use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager, State};
 use tauri_specta::Event;
 
-use crate::{launcher::Shell, problem::Problem, state::App};
+use crate::{launcher::Shell, state::App};
 
 /// What `ask_view` returns has changed.
 #[derive(Debug, Clone, Serialize, specta::Type, Event)]
@@ -48,7 +49,7 @@ pub async fn ask_model(
     prompt: Option<String>,
     picked: Vec<PickedServer>,
     project: Option<PathBuf>,
-) -> Result<(), Problem> {
+) -> Result<(), Error> {
     let model = app.model().await?;
     let (added, answers) = (app.added.clone(), app.answers.clone());
     let servers = app.blocking(move |data| {
@@ -80,7 +81,7 @@ pub fn cancel_ask(app: State<App>) {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn clear_ask(app: State<'_, App>) -> Result<(), Problem> {
+pub async fn clear_ask(app: State<'_, App>) -> Result<(), Error> {
     app.ask.clear().await;
     Ok(())
 }

@@ -1,12 +1,13 @@
 use std::path::PathBuf;
 
+use scry_api::Error;
 use scry_configs::{Addition, AdditionTarget, Applied, Machine, Plan, Preview};
 use scry_playbook::{ContextSubject, LibraryServer, tools::server::TracesServer};
 use scry_serve::ToolSummary;
 use serde::Serialize;
 use tauri::State;
 
-use crate::{problem::Problem, state::App};
+use crate::state::App;
 
 #[derive(Serialize, specta::Type)]
 pub struct BuiltInServer {
@@ -41,7 +42,7 @@ pub async fn built_in_servers() -> Vec<BuiltInServer> {
 pub async fn addition_targets(
     app: State<'_, App>,
     project: Option<PathBuf>,
-) -> Result<Vec<AdditionTarget>, Problem> {
+) -> Result<Vec<AdditionTarget>, Error> {
     app.blocking(move |data| Ok(scry_configs::addition_targets(&Machine::current(data)?, project.as_deref())))
         .await
 }
@@ -49,7 +50,7 @@ pub async fn addition_targets(
 /// Writes nothing.
 #[tauri::command]
 #[specta::specta]
-pub async fn plan_addition(app: State<'_, App>, addition: Addition) -> Result<Preview, Problem> {
+pub async fn plan_addition(app: State<'_, App>, addition: Addition) -> Result<Preview, Error> {
     app.blocking(move |data| Ok(Plan::add(&Machine::current(data)?, &addition)?.preview)).await
 }
 
@@ -60,6 +61,6 @@ pub async fn apply_addition(
     app: State<'_, App>,
     addition: Addition,
     fingerprint: String,
-) -> Result<Applied, Problem> {
+) -> Result<Applied, Error> {
     app.blocking(move |data| Ok(Plan::add_previewed(data, &addition, &fingerprint)?)).await
 }

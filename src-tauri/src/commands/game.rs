@@ -5,6 +5,7 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+use scry_api::Error;
 use scry_game::{
     SavedGame,
     narrators::{GameSoFar, Narrator, NarratorNews, PlayError, Seat, Table, client_entry},
@@ -14,7 +15,7 @@ use serde::Serialize;
 use tauri::{AppHandle, Manager, State};
 use tauri_specta::Event;
 
-use crate::{launcher::Shell, problem::Problem, state::App};
+use crate::{launcher::Shell, state::App};
 
 /// Some process has changed a saved game.
 #[derive(Debug, Clone, Serialize, specta::Type, Event)]
@@ -43,7 +44,7 @@ type WatchedTable = (Arc<Table>, Box<dyn Send>);
 async fn at_table<T: Send + 'static>(
     handle: &AppHandle,
     work: impl FnOnce(Arc<Table>) -> Result<T, PlayError> + Send + 'static,
-) -> Result<T, Problem> {
+) -> Result<T, Error> {
     let window = handle.clone();
     let open = move |data: &_| -> Result<_, PlayError> {
         let games = window.state::<Games>();
@@ -60,25 +61,25 @@ async fn at_table<T: Send + 'static>(
     handle.state::<App>().blocking(move |data| Ok(work(open(data)?)?)).await
 }
 
-async fn sit(handle: &AppHandle, project: Option<PathBuf>) -> Result<(Arc<Table>, Seat<Shell>), Problem> {
+async fn sit(handle: &AppHandle, project: Option<PathBuf>) -> Result<(Arc<Table>, Seat<Shell>), Error> {
     Ok((at_table(handle, Ok).await?, Seat { project, launcher: Shell(handle.clone()) }))
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn list_games(handle: AppHandle) -> Result<Vec<SavedGame>, Problem> {
+pub async fn list_games(handle: AppHandle) -> Result<Vec<SavedGame>, Error> {
     at_table(&handle, |table| Ok(table.saves.list()?)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn watch_game(handle: AppHandle, id: String) -> Result<GameSoFar, Problem> {
+pub async fn watch_game(handle: AppHandle, id: String) -> Result<GameSoFar, Error> {
     at_table(&handle, move |table| table.watch(&id)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn delete_game(handle: AppHandle, id: String) -> Result<(), Problem> {
+pub async fn delete_game(handle: AppHandle, id: String) -> Result<(), Error> {
     at_table(&handle, move |table| Ok(table.delete(&id)?)).await
 }
 
@@ -88,7 +89,7 @@ pub async fn begin_game(
     handle: AppHandle,
     project: Option<PathBuf>,
     narrator: Narrator,
-) -> Result<GameSoFar, Problem> {
+) -> Result<GameSoFar, Error> {
     let (table, seat) = sit(&handle, project).await?;
     Ok(table.begin(&seat, narrator).await?)
 }
@@ -99,7 +100,7 @@ pub async fn resume_game(
     handle: AppHandle,
     project: Option<PathBuf>,
     id: String,
-) -> Result<GameSoFar, Problem> {
+) -> Result<GameSoFar, Error> {
     let (table, seat) = sit(&handle, project).await?;
     Ok(table.resume(&seat, &id).await?)
 }
@@ -110,7 +111,7 @@ pub async fn restart_game(
     handle: AppHandle,
     project: Option<PathBuf>,
     id: String,
-) -> Result<GameSoFar, Problem> {
+) -> Result<GameSoFar, Error> {
     let (table, seat) = sit(&handle, project).await?;
     Ok(table.restart(&seat, &id).await?)
 }
@@ -124,7 +125,7 @@ pub async fn choose_option(
     turn: u32,
     index: u32,
     option: String,
-) -> Result<GameSoFar, Problem> {
+) -> Result<GameSoFar, Error> {
     let (table, seat) = sit(&handle, project).await?;
     Ok(table.choose(&seat, &id, turn, (index, &option)).await?)
 }
@@ -135,26 +136,26 @@ pub async fn narrate_turn(
     handle: AppHandle,
     project: Option<PathBuf>,
     id: String,
-) -> Result<GameSoFar, Problem> {
+) -> Result<GameSoFar, Error> {
     let (table, seat) = sit(&handle, project).await?;
     Ok(table.narrate(&seat, &id, |news| _ = NarratorWorking { id: id.clone(), news }.emit(&handle)).await?)
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn interrupt_narrator(handle: AppHandle, id: String) -> Result<(), Problem> {
+pub async fn interrupt_narrator(handle: AppHandle, id: String) -> Result<(), Error> {
     at_table(&handle, Ok).await.map(|table| table.interrupt(&id))
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn list_stories(handle: AppHandle) -> Result<Vec<ShelvedStory>, Problem> {
+pub async fn list_stories(handle: AppHandle) -> Result<Vec<ShelvedStory>, Error> {
     at_table(&handle, |table| Ok(table.shelf.list())).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn load_story(handle: AppHandle, path: PathBuf) -> Result<LoadedStory, Problem> {
+pub async fn load_story(handle: AppHandle, path: PathBuf) -> Result<LoadedStory, Error> {
     at_table(&handle, move |table| match table.shelf.load(&path) {
         Ok((story, report)) => Ok(LoadedStory::Shelved { story, report }),
         Err(ShelfError::Faults(StoryFaults(faults))) => Ok(LoadedStory::Faulty { faults }),
@@ -165,12 +166,12 @@ pub async fn load_story(handle: AppHandle, path: PathBuf) -> Result<LoadedStory,
 
 #[tauri::command]
 #[specta::specta]
-pub async fn remove_story(handle: AppHandle, title: String) -> Result<(), Problem> {
+pub async fn remove_story(handle: AppHandle, title: String) -> Result<(), Error> {
     at_table(&handle, move |table| Ok(table.shelf.remove(&title)?)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn game_client_entry(app: State<'_, App>) -> Result<String, Problem> {
+pub async fn game_client_entry(app: State<'_, App>) -> Result<String, Error> {
     app.blocking(|data| Ok(client_entry(data)?)).await
 }

@@ -2,6 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
+use scry_api::Error;
 use scry_configs::Diff;
 use scry_playbook::{
     ContentType, EditBase, Error, FilterDraft, ItemCount, ItemDraft, ItemList, ItemQuery, ItemState,
@@ -13,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager, State};
 use tauri_specta::Event;
 
-use crate::{problem::Problem, state::App};
+use crate::state::App;
 
 const SIDEBAR_TAGS: u32 = 200;
 
@@ -73,13 +74,13 @@ struct Watching<W>(W);
 async fn with_library<T: Send + 'static>(
     app: &App,
     work: impl FnOnce(&Library) -> Result<T, Error> + Send + 'static,
-) -> Result<T, Problem> {
+) -> Result<T, Error> {
     app.blocking(|data| Ok(work(&Library::open(data)?)?)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn library_outline(app: State<'_, App>) -> Result<LibraryOutline, Problem> {
+pub async fn library_outline(app: State<'_, App>) -> Result<LibraryOutline, Error> {
     with_library(&app, |library| {
         let tags = library.tags(&[], ItemState::Active, SIDEBAR_TAGS)?;
         Ok(LibraryOutline { counts: library.counts()?, filters: library.filters()?, tags })
@@ -89,13 +90,13 @@ pub async fn library_outline(app: State<'_, App>) -> Result<LibraryOutline, Prob
 
 #[tauri::command]
 #[specta::specta]
-pub async fn search_library(app: State<'_, App>, query: ItemQuery) -> Result<ItemList, Problem> {
+pub async fn search_library(app: State<'_, App>, query: ItemQuery) -> Result<ItemList, Error> {
     with_library(&app, move |library| library.list(&query)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn get_item(app: State<'_, App>, id: String) -> Result<LibraryItem, Problem> {
+pub async fn get_item(app: State<'_, App>, id: String) -> Result<LibraryItem, Error> {
     with_library(&app, move |library| library.get(&id)).await
 }
 
@@ -107,7 +108,7 @@ pub async fn save_item(
     kind: ContentType,
     base: Option<EditBase>,
     draft: ItemDraft,
-) -> Result<ItemSave, Problem> {
+) -> Result<ItemSave, Error> {
     with_library(&app, move |library| {
         let saved = match base {
             Some(base) => library.update(&base.id, base.updated_at, draft.clone()),
@@ -126,7 +127,7 @@ pub async fn save_item(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn unsaved_edits(app: State<'_, App>) -> Result<Vec<(String, UnsavedEdit)>, Problem> {
+pub async fn unsaved_edits(app: State<'_, App>) -> Result<Vec<(String, UnsavedEdit)>, Error> {
     with_library(&app, Library::unsaved_edits).await
 }
 
@@ -136,27 +137,27 @@ pub async fn unsaved_edits(app: State<'_, App>) -> Result<Vec<(String, UnsavedEd
 pub async fn set_unsaved_edits(
     app: State<'_, App>,
     edits: BTreeMap<String, Option<UnsavedEdit>>,
-) -> Result<(), Problem> {
+) -> Result<(), Error> {
     with_library(&app, move |library| library.set_unsaved_edits(&edits)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn item_versions(app: State<'_, App>, id: String) -> Result<Vec<ItemVersion>, Problem> {
+pub async fn item_versions(app: State<'_, App>, id: String) -> Result<Vec<ItemVersion>, Error> {
     with_library(&app, move |library| library.versions(&id)).await
 }
 
 /// From the current version to this one.
 #[tauri::command]
 #[specta::specta]
-pub async fn diff_version(app: State<'_, App>, id: String, number: u32) -> Result<Diff, Problem> {
+pub async fn diff_version(app: State<'_, App>, id: String, number: u32) -> Result<Diff, Error> {
     with_library(&app, move |library| Ok(diff(&library.get(&id)?.fields, &library.version(&id, number)?)))
         .await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn restore_version(app: State<'_, App>, id: String, number: u32) -> Result<LibraryItem, Problem> {
+pub async fn restore_version(app: State<'_, App>, id: String, number: u32) -> Result<LibraryItem, Error> {
     with_library(&app, move |library| library.restore_version(&id, number)).await
 }
 
@@ -166,7 +167,7 @@ fn diff(from: &ItemDraft, to: &ItemDraft) -> Diff {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn act_on_item(app: State<'_, App>, id: String, action: ItemAction) -> Result<(), Problem> {
+pub async fn act_on_item(app: State<'_, App>, id: String, action: ItemAction) -> Result<(), Error> {
     with_library(&app, move |library| match action {
         ItemAction::Use => library.mark_used(&id),
         ItemAction::Archive => library.set_archived(&id, true).map(drop),
@@ -181,19 +182,19 @@ pub async fn act_on_item(app: State<'_, App>, id: String, action: ItemAction) ->
 /// Gives the ids of what was deleted.
 #[tauri::command]
 #[specta::specta]
-pub async fn empty_trash(app: State<'_, App>, expected: u32) -> Result<Vec<String>, Problem> {
+pub async fn empty_trash(app: State<'_, App>, expected: u32) -> Result<Vec<String>, Error> {
     with_library(&app, move |library| library.empty_trash(expected)).await
 }
 
 /// Opens a stored web address in the user's browser. Other schemes could start programs.
 #[tauri::command]
 #[specta::specta]
-pub async fn open_bookmark(app: State<'_, App>, id: String) -> Result<(), Problem> {
+pub async fn open_bookmark(app: State<'_, App>, id: String) -> Result<(), Error> {
     let url =
         with_library(&app, move |library| library.mark_used(&id).and(library.get(&id))).await?.fields.url;
     let web = tauri::Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let web = web.ok_or_else(|| Problem::refused("only http and https links are opened"))?;
-    open::that_detached(web.as_str()).map_err(Problem::refused)
+    let web = web.ok_or_else(|| Error::refused("only http and https links are opened"))?;
+    open::that_detached(web.as_str()).map_err(Error::refused)
 }
 
 #[tauri::command]
@@ -203,7 +204,7 @@ pub async fn preview_prompt(
     source: String,
     declared: Vec<PromptArgument>,
     values: Values,
-) -> Result<PromptPreview, Problem> {
+) -> Result<PromptPreview, Error> {
     app.blocking(move |_| Ok(template::preview(&source, &declared, &values))).await
 }
 
@@ -214,7 +215,7 @@ pub async fn save_filter(
     app: State<'_, App>,
     base: Option<EditBase>,
     draft: FilterDraft,
-) -> Result<FilterSave, Problem> {
+) -> Result<FilterSave, Error> {
     with_library(&app, move |library| {
         let saved = match base {
             Some(base) => library.update_filter(&base.id, base.updated_at, draft),
@@ -230,24 +231,24 @@ pub async fn save_filter(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn delete_filter(app: State<'_, App>, id: String) -> Result<(), Problem> {
+pub async fn delete_filter(app: State<'_, App>, id: String) -> Result<(), Error> {
     with_library(&app, move |library| library.delete_filter(&id)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn reorder_filters(app: State<'_, App>, ids: Vec<String>) -> Result<(), Problem> {
+pub async fn reorder_filters(app: State<'_, App>, ids: Vec<String>) -> Result<(), Error> {
     with_library(&app, move |library| library.reorder_filters(&ids).map(drop)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn import_library(app: State<'_, App>, path: PathBuf) -> Result<LibraryImport, Problem> {
+pub async fn import_library(app: State<'_, App>, path: PathBuf) -> Result<LibraryImport, Error> {
     with_library(&app, move |library| library.import(&path)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn export_library(app: State<'_, App>, dir: PathBuf) -> Result<LibraryExport, Problem> {
+pub async fn export_library(app: State<'_, App>, dir: PathBuf) -> Result<LibraryExport, Error> {
     with_library(&app, move |library| library.export(&dir)).await
 }

@@ -1,11 +1,12 @@
 //! The model's settings and its key. The key goes in, and never comes back to the page.
 
+use scry_api::Error;
 use scry_host::Environment;
 use scry_model::{KeySource, Model, ModelSettings, key_source};
 use serde::Serialize;
 use tauri::State;
 
-use crate::{problem::Problem, state::App};
+use crate::state::App;
 
 #[derive(Serialize, specta::Type)]
 pub struct ModelState {
@@ -17,7 +18,7 @@ pub struct ModelState {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn model_state(app: State<'_, App>) -> Result<ModelState, Problem> {
+pub async fn model_state(app: State<'_, App>) -> Result<ModelState, Error> {
     app.blocking(|data| {
         let mut state = ModelState { settings: None, key: None, problem: None };
         let key = ModelSettings::load(data).and_then(|settings| {
@@ -42,13 +43,13 @@ pub async fn save_model(
     app: State<'_, App>,
     shown: Option<ModelSettings>,
     settings: ModelSettings,
-) -> Result<(), Problem> {
+) -> Result<(), Error> {
     app.blocking(move |data| Ok(settings.save(data, shown.as_ref())?)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn remove_model(app: State<'_, App>) -> Result<(), Problem> {
+pub async fn remove_model(app: State<'_, App>) -> Result<(), Error> {
     app.blocking(|data| Ok(ModelSettings::remove(data)?)).await
 }
 
@@ -59,7 +60,7 @@ pub async fn set_model_key(
     app: State<'_, App>,
     settings: ModelSettings,
     key: Option<String>,
-) -> Result<(), Problem> {
+) -> Result<(), Error> {
     app.blocking(move |data| match key {
         Some(key) => Ok(scry_model::save_key(data, &settings, &key)?),
         None => Ok(scry_model::remove_key(data, &settings)?),
@@ -70,7 +71,7 @@ pub async fn set_model_key(
 /// Whether the model called the tool that it was offered.
 #[tauri::command]
 #[specta::specta]
-pub async fn test_model(app: State<'_, App>) -> Result<bool, Problem> {
+pub async fn test_model(app: State<'_, App>) -> Result<bool, Error> {
     Ok(app.model().await?.test().await?)
 }
 
@@ -81,7 +82,7 @@ pub async fn list_models(
     app: State<'_, App>,
     settings: ModelSettings,
     key: Option<String>,
-) -> Result<Vec<String>, Problem> {
+) -> Result<Vec<String>, Error> {
     let settings = ModelSettings { name: "any".into(), ..settings };
     let model = app.blocking(move |data| match key {
         Some(key) => Ok(Model::with_key(data, settings, &key)?),
@@ -92,7 +93,7 @@ pub async fn list_models(
 
 impl App {
     /// The model of today's settings, whose key may be in the login shell.
-    pub async fn model(&self) -> Result<Model, Problem> {
+    pub async fn model(&self) -> Result<Model, Error> {
         self.blocking(|data| Ok(Model::load(data, &Environment::of_login_shell())?)).await
     }
 }

@@ -1,8 +1,9 @@
 use chrono::{DateTime, Local, Utc};
-use scry_traces::{Notice, NoticeId, NoticeKind, Overview, Scope, Selection, Timeline, Traces};
+use scry_api::Error;
+use scry_traces::{Notice, NoticeId, NoticeKind, Overview, Scope, Selection, Timeline};
 use tauri::State;
 
-use crate::{config_watch::Reviewed, problem::Problem, running::Ticket, state::App};
+use crate::{config_watch::Reviewed, running::Ticket, state::App};
 
 #[tauri::command]
 #[specta::specta]
@@ -11,7 +12,7 @@ pub async fn timeline(
     query: String,
     scope: Scope,
     ticket: Option<Ticket>,
-) -> Result<Timeline, Problem> {
+) -> Result<Timeline, Error> {
     app.stoppable(ticket, move |traces| traces.timeline(&Selection::new(&query, scope, Local::now())?)).await
 }
 
@@ -22,14 +23,14 @@ pub async fn overview(
     query: String,
     scope: Scope,
     ticket: Option<Ticket>,
-) -> Result<Overview, Problem> {
+) -> Result<Overview, Error> {
     app.stoppable(ticket, move |traces| traces.overview(&Selection::new(&query, scope, Local::now())?)).await
 }
 
 /// When time alone will next change what the screens show.
 #[tauri::command]
 #[specta::specta]
-pub async fn next_change(app: State<'_, App>, scope: Scope) -> Result<Option<DateTime<Utc>>, Problem> {
+pub async fn next_change(app: State<'_, App>, scope: Scope) -> Result<Option<DateTime<Utc>>, Error> {
     app.query(move |traces| traces.next_change(&Selection::new("", scope, Local::now())?)).await
 }
 
@@ -41,19 +42,18 @@ pub async fn list_notices(
     reviewed: State<'_, Reviewed>,
     scope: Scope,
     ticket: Option<Ticket>,
-) -> Result<Vec<Notice>, Problem> {
+) -> Result<Vec<Notice>, Error> {
     let in_configs = reviewed.notices(scope.project.as_ref().map(AsRef::as_ref));
     let failure = app.index_failure.lock().ok().and_then(|failure| failure.clone());
-    let running = app.running.clone();
-    app.blocking(move |data| {
+    app.cancellable(ticket, move |context| {
+        let data = context.data();
         let selection = Selection::new("", scope, Local::now())?;
-        let stored = Traces::open(data).and_then(|traces| {
+        let stored = context.traces().and_then(|traces| {
             let unread = traces
                 .import_problems()?
                 .into_iter()
                 .map(|problem| Notice::standing(NoticeKind::ImportFailed, None, problem));
-            Ok([running.under(ticket, &traces, |traces| traces.notices(&selection))?, unread.collect()]
-                .concat())
+            Ok([traces.notices(&selection)?, unread.collect()].concat())
         });
         let failure = failure.or(stored.as_ref().err().map(ToString::to_string));
         let stale = scry_configs::stale_private_entries(data).into_iter();
@@ -73,6 +73,6 @@ pub async fn list_notices(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn dismiss_notice(app: State<'_, App>, id: NoticeId) -> Result<(), Problem> {
+pub async fn dismiss_notice(app: State<'_, App>, id: NoticeId) -> Result<(), Error> {
     app.query(move |traces| traces.dismiss(id)).await
 }

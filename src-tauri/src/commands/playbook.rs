@@ -3,17 +3,17 @@
 use std::{ops::RangeInclusive, path::PathBuf};
 
 use chrono::Local;
+use scry_api::Error;
 use scry_checks::tokens;
 use scry_playbook::{
     ContextLimits, ContextSubject, Library,
     block::{BlockPlan, BlockPreview, Playbook},
     tools::{self, ToolsOptions, ToolsPlaybook, ToolsRange, ToolsRanges},
 };
-use scry_traces::Traces;
 use serde::{Deserialize, Serialize};
 use tauri::State;
 
-use crate::{problem::Problem, running::Ticket, state::App};
+use crate::{running::Ticket, state::App};
 
 #[derive(Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
@@ -56,14 +56,14 @@ pub struct BlockRequest {
 }
 
 impl BlockRequest {
-    fn plan(&self) -> Result<BlockPlan, Problem> {
+    fn plan(&self) -> Result<BlockPlan, Error> {
         let name = match self.file {
             AgentFile::Agents => "AGENTS.md",
             AgentFile::Claude => "CLAUDE.md",
         };
         // The user opened this folder, by whatever link.
         let project = if self.project.is_symlink() {
-            self.project.canonicalize().map_err(Problem::refused)?
+            self.project.canonicalize().map_err(Error::refused)?
         } else {
             self.project.clone()
         };
@@ -95,10 +95,11 @@ pub async fn tools_playbook(
     app: State<'_, App>,
     options: ToolsOptions,
     ticket: Option<Ticket>,
-) -> Result<ToolsPlaybook, Problem> {
-    let running = app.running.clone();
-    let work_out = move |traces: &Traces| tools::tools_playbook(traces, &options, Local::now());
-    app.blocking(move |data| Ok(running.under(ticket, &Traces::open(data)?, work_out)?)).await
+) -> Result<ToolsPlaybook, Error> {
+    app.cancellable(ticket, move |context| {
+        Ok(tools::tools_playbook(context.traces()?, &options, Local::now())?)
+    })
+    .await
 }
 
 #[tauri::command]
@@ -107,7 +108,7 @@ pub async fn library_context(
     app: State<'_, App>,
     subject: ContextSubject,
     limits: ContextLimits,
-) -> Result<LibraryContext, Problem> {
+) -> Result<LibraryContext, Error> {
     app.blocking(move |data| {
         let library = Library::open(data)?;
         let (context, file_markdown) =
@@ -137,7 +138,7 @@ pub async fn library_context(
 /// Writes nothing.
 #[tauri::command]
 #[specta::specta]
-pub async fn plan_block(app: State<'_, App>, request: BlockRequest) -> Result<BlockPreview, Problem> {
+pub async fn plan_block(app: State<'_, App>, request: BlockRequest) -> Result<BlockPreview, Error> {
     app.blocking(move |_| Ok(request.plan()?.preview)).await
 }
 
@@ -148,6 +149,6 @@ pub async fn write_block(
     app: State<'_, App>,
     request: BlockRequest,
     fingerprint: String,
-) -> Result<(), Problem> {
+) -> Result<(), Error> {
     app.blocking(move |data| Ok(request.plan()?.shown_as(&fingerprint)?.apply(data)?)).await
 }

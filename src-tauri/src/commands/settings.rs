@@ -1,8 +1,9 @@
+use scry_api::Error;
 use scry_home::{RedactionRules, Settings, Theme, merge};
 use serde::Serialize;
 use tauri::State;
 
-use crate::{problem::Problem, state::App};
+use crate::state::App;
 
 /// The part of the settings that the user edits.
 #[derive(Serialize, specta::Type)]
@@ -19,13 +20,13 @@ impl From<Settings> for Preferences {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn get_settings(app: State<'_, App>) -> Result<Preferences, Problem> {
+pub async fn get_settings(app: State<'_, App>) -> Result<Preferences, Error> {
     app.blocking(|data| Ok(Settings::load(data)?.into())).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn set_theme(app: State<'_, App>, theme: Theme) -> Result<Preferences, Problem> {
+pub async fn set_theme(app: State<'_, App>, theme: Theme) -> Result<Preferences, Error> {
     app.blocking(move |data| Ok(Settings::update(data, |settings| settings.theme = theme)?.into())).await
 }
 
@@ -36,7 +37,7 @@ pub async fn set_redaction(
     app: State<'_, App>,
     shown: RedactionRules,
     rules: RedactionRules,
-) -> Result<Preferences, Problem> {
+) -> Result<Preferences, Error> {
     app.blocking(move |data| {
         rules.compile()?;
         let save = |settings: &mut Settings| settings.redaction = merge(&shown, rules, &settings.redaction);
@@ -48,6 +49,6 @@ pub async fn set_redaction(
 /// `sample` as it would be stored under `rules`.
 #[tauri::command]
 #[specta::specta]
-pub async fn preview_redaction(rules: RedactionRules, sample: String) -> Result<String, Problem> {
+pub async fn preview_redaction(rules: RedactionRules, sample: String) -> Result<String, Error> {
     Ok(rules.compile()?.text(&sample).into_owned())
 }

@@ -3,6 +3,7 @@
 use std::path::PathBuf;
 
 use chrono::Local;
+use scry_api::Error;
 use scry_share::{
     Export, Exported,
     collector::{self, CollectorChange, Urgency},
@@ -11,7 +12,7 @@ use scry_traces::{Imported, Scope, Selection, Traces};
 use serde::Serialize;
 use tauri::{State, WebviewWindow};
 
-use crate::{problem::Problem, state::App};
+use crate::state::App;
 
 #[derive(Serialize, specta::Type)]
 pub struct SavedExport {
@@ -28,7 +29,7 @@ pub async fn export_calls(
     query: String,
     scope: Scope,
     options: Export,
-) -> Result<Option<SavedExport>, Problem> {
+) -> Result<Option<SavedExport>, Error> {
     app.blocking(move |data| {
         let selection = Selection::new(&query, scope, Local::now())?;
         let name = format!("scry-{}.{}", Local::now().format("%Y-%m-%d-%H%M"), options.format.extension());
@@ -43,13 +44,13 @@ pub async fn export_calls(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn import_capture(app: State<'_, App>, path: PathBuf) -> Result<Imported, Problem> {
+pub async fn import_capture(app: State<'_, App>, path: PathBuf) -> Result<Imported, Error> {
     app.blocking(move |data| Ok(Traces::open(data)?.import_capture(&path, false)?)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn collector_state(app: State<'_, App>) -> Result<collector::CollectorState, Problem> {
+pub async fn collector_state(app: State<'_, App>) -> Result<collector::CollectorState, Error> {
     app.blocking(|data| Ok(collector::state(data)?)).await
 }
 
@@ -60,7 +61,7 @@ pub async fn set_collector(
     app: State<'_, App>,
     shown: Option<collector::Collector>,
     change: Option<CollectorChange>,
-) -> Result<(), Problem> {
+) -> Result<(), Error> {
     app.blocking(move |data| {
         Ok(change
             .map_or_else(|| collector::turn_off(data), |it| collector::save_form(data, shown.as_ref(), it))?)
@@ -71,7 +72,7 @@ pub async fn set_collector(
 /// A collector's refusal is no error here: it shows in the state.
 #[tauri::command]
 #[specta::specta]
-pub async fn send_to_collector(app: State<'_, App>) -> Result<(), Problem> {
+pub async fn send_to_collector(app: State<'_, App>) -> Result<(), Error> {
     app.blocking(|data| match collector::send(data, Urgency::Everything) {
         Ok(_) | Err(scry_share::Error::Send { .. }) => Ok(()),
         Err(error) => Err(error.into()),

@@ -2,13 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
+use scry_api::Error;
 use scry_home::Settings;
 use scry_traces::{Recording, Traces};
 use serde::Serialize;
 use tauri::{State, WebviewWindow, Wry};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
 
-use crate::{opening::Opening, problem::Problem, running::Ticket, state::App};
+use crate::{opening::Opening, running::Ticket, state::App};
 
 #[derive(Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
@@ -62,7 +63,7 @@ pub fn stop_query(app: State<App>, ticket: Ticket) {
 /// The folders that were opened, wrapped or recorded.
 #[tauri::command]
 #[specta::specta]
-pub async fn list_projects(app: State<'_, App>) -> Result<Vec<Project>, Problem> {
+pub async fn list_projects(app: State<'_, App>) -> Result<Vec<Project>, Error> {
     let launched = app.launch_project.clone();
     app.blocking(move |data| {
         // Broken settings or a broken store have their own notices, and should not empty this list.
@@ -87,13 +88,13 @@ pub async fn list_projects(app: State<'_, App>) -> Result<Vec<Project>, Problem>
 /// In order of first sight, so that a server keeps its colour.
 #[tauri::command]
 #[specta::specta]
-pub async fn list_servers(app: State<'_, App>) -> Result<Vec<String>, Problem> {
+pub async fn list_servers(app: State<'_, App>) -> Result<Vec<String>, Error> {
     app.query(Traces::servers).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn recording_state(app: State<'_, App>) -> Result<RecordingState, Problem> {
+pub async fn recording_state(app: State<'_, App>) -> Result<RecordingState, Error> {
     app.blocking(|data| {
         let wrapped = Settings::load(data).is_ok_and(|settings| !settings.wrapped_files.is_empty());
         Ok(RecordingState { store: Traces::open(data)?.recording()?, wrapped })
@@ -108,7 +109,7 @@ pub async fn choose_folder(
     app: State<'_, App>,
     window: WebviewWindow,
     title: String,
-) -> Result<Option<String>, Problem> {
+) -> Result<Option<String>, Error> {
     app.blocking(move |_| Ok(picker(&window, title).blocking_pick_folder().map(|path| path.to_string())))
         .await
 }
@@ -119,7 +120,7 @@ pub async fn choose_files(
     app: State<'_, App>,
     window: WebviewWindow,
     title: String,
-) -> Result<Vec<String>, Problem> {
+) -> Result<Vec<String>, Error> {
     app.blocking(move |_| {
         Ok(picker(&window, title).blocking_pick_files().iter().flatten().map(ToString::to_string).collect())
     })

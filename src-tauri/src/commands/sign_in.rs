@@ -11,7 +11,9 @@ use scry_host::{Environment, Era, Recipe, Session, SessionOptions};
 use tauri::{AppHandle, State};
 
 use super::setup::FilePlan;
-use crate::{launcher::Shell, problem::Problem, state::App};
+use scry_api::Error;
+
+use crate::{launcher::Shell, state::App};
 
 const TIMEOUT_SECONDS: u32 = 30;
 
@@ -24,7 +26,7 @@ pub async fn try_sign_in(
     file: PathBuf,
     name: String,
     project: Option<PathBuf>,
-) -> Result<(), Problem> {
+) -> Result<(), Error> {
     let launch = app.blocking(move |data| {
         let project = scry_configs::project_of(&file).map(PathBuf::from).or(project);
         let entries = scry_configs::all_servers(&Machine::current(data)?, project.as_slice()).servers;
@@ -40,7 +42,7 @@ pub async fn try_sign_in(
             entry.name == name && is_remote && is_here && is_same_path(&entry.file, &file)
         };
         let entry = entries.iter().find(is_meant).ok_or_else(|| {
-            Problem::refused("no client is known to read this file. Try it with `scry tools --url URL`")
+            Error::refused("no client is known to read this file. Try it with `scry tools --url URL`")
         })?;
         Ok(Recipe::of(entry, project.as_deref())?.launch(data, &Environment::of_login_shell())?)
     });
@@ -56,7 +58,7 @@ pub async fn try_sign_in(
             session.stop().await;
             Ok(())
         }
-        Err(scry_host::Error::Opening { reason, .. }) => Err(Problem::refused(reason)),
+        Err(scry_host::Error::Opening { reason, .. }) => Err(Error::refused(reason)),
         Err(error) => Err(error.into()),
     }
 }
@@ -68,7 +70,7 @@ pub async fn plan_unwrapping_server(
     app: State<'_, App>,
     name: String,
     project: Option<PathBuf>,
-) -> Result<Vec<FilePlan>, Problem> {
+) -> Result<Vec<FilePlan>, Error> {
     app.blocking(move |data| {
         let machine = Machine::current(data)?;
         let folder = project.map_or_else(scry_home::user_home, Ok)?;

@@ -1,11 +1,12 @@
 use chrono::Local;
+use scry_api::Error;
 use scry_traces::{
     Call, CallDetail, ConnectionDetail, Counts, Page, ProgressUpdate, Scope, Selection,
     filter::{Completions, Filter, Term},
 };
 use tauri::State;
 
-use crate::{problem::Problem, running::Ticket, state::App};
+use crate::{running::Ticket, state::App};
 
 #[tauri::command]
 #[specta::specta]
@@ -15,7 +16,7 @@ pub async fn list_calls(
     scope: Scope,
     page: Page,
     ticket: Option<Ticket>,
-) -> Result<Vec<Call>, Problem> {
+) -> Result<Vec<Call>, Error> {
     app.stoppable(ticket, move |traces| traces.calls(&Selection::new(&query, scope, Local::now())?, page))
         .await
 }
@@ -27,38 +28,38 @@ pub async fn count_calls(
     query: String,
     scope: Scope,
     ticket: Option<Ticket>,
-) -> Result<Counts, Problem> {
+) -> Result<Counts, Error> {
     app.stoppable(ticket, move |traces| traces.count(&Selection::new(&query, scope, Local::now())?)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn list_progress(app: State<'_, App>, call: i64) -> Result<Vec<ProgressUpdate>, Problem> {
+pub async fn list_progress(app: State<'_, App>, call: i64) -> Result<Vec<ProgressUpdate>, Error> {
     app.query(move |traces| traces.progress(call)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn get_call(app: State<'_, App>, id: i64) -> Result<CallDetail, Problem> {
+pub async fn get_call(app: State<'_, App>, id: i64) -> Result<CallDetail, Error> {
     app.query(move |traces| traces.call_detail(id)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn get_frame(app: State<'_, App>, id: i64) -> Result<String, Problem> {
+pub async fn get_frame(app: State<'_, App>, id: i64) -> Result<String, Error> {
     app.query(move |traces| traces.frame_text(id)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn get_connection(app: State<'_, App>, id: i64) -> Result<ConnectionDetail, Problem> {
+pub async fn get_connection(app: State<'_, App>, id: i64) -> Result<ConnectionDetail, Error> {
     app.query(move |traces| traces.connection_detail(id)).await
 }
 
 /// Spans are in UTF-16 units.
 #[tauri::command]
 #[specta::specta]
-pub fn parse_filter(text: String) -> Result<Vec<Term>, Problem> {
+pub fn parse_filter(text: String) -> Result<Vec<Term>, Error> {
     let terms = Filter::terms(&text, &Local::now()).map_err(scry_traces::Error::from)?;
     Ok(terms.into_iter().map(|term| Term { span: term.span.to_utf16(&text), ..term }).collect())
 }
@@ -66,11 +67,7 @@ pub fn parse_filter(text: String) -> Result<Vec<Term>, Problem> {
 /// The cursor and the span are in UTF-16 units.
 #[tauri::command]
 #[specta::specta]
-pub async fn complete_filter(
-    app: State<'_, App>,
-    text: String,
-    cursor: usize,
-) -> Result<Completions, Problem> {
+pub async fn complete_filter(app: State<'_, App>, text: String, cursor: usize) -> Result<Completions, Error> {
     app.query(move |traces| {
         let before: Vec<u16> = text.encode_utf16().take(cursor).collect();
         let found = traces.complete(&text, String::from_utf16_lossy(&before).len())?;

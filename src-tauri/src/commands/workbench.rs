@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 
+use scry_api::Error;
 use scry_host::{
     BenchKey, BenchView, Comparison, Error, InputFault, Item, ItemKind, ItemPage, LogLine, Outcome, Paging,
     Request, ServerKey, SessionOptions, parse_object,
@@ -10,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager, State};
 use tauri_specta::Event;
 
-use crate::{launcher::Shell, problem::Problem, state::App};
+use crate::{launcher::Shell, state::App};
 
 /// What `bench_views` returns has changed.
 #[derive(Debug, Clone, Serialize, specta::Type, Event)]
@@ -86,7 +87,7 @@ pub async fn start_server(
     shown: String,
     options: SessionOptions,
     values: Option<HashMap<String, String>>,
-) -> Result<StartResult, Problem> {
+) -> Result<StartResult, Error> {
     let launch = match app.launch_as_shown(key.clone(), shown.clone(), values).await? {
         Err(Error::Unresolved { names, .. }) => return Ok(StartResult::NeedsValues { names }),
         launch => launch?,
@@ -98,7 +99,7 @@ pub async fn start_server(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn stop_server(app: State<'_, App>, key: BenchKey) -> Result<(), Problem> {
+pub async fn stop_server(app: State<'_, App>, key: BenchKey) -> Result<(), Error> {
     app.workbench.bench_at(&key).stop().await;
     Ok(())
 }
@@ -106,7 +107,7 @@ pub async fn stop_server(app: State<'_, App>, key: BenchKey) -> Result<(), Probl
 /// Forgets what was typed for a server's variables, so that the next start asks again.
 #[tauri::command]
 #[specta::specta]
-pub async fn forget_values(app: State<'_, App>, key: ServerKey) -> Result<(), Problem> {
+pub async fn forget_values(app: State<'_, App>, key: ServerKey) -> Result<(), Error> {
     let (added, answers) = (app.added.clone(), app.answers.clone());
     app.blocking(move |data| {
         answers.give(added.find(data, key.into())?, HashMap::new());
@@ -117,7 +118,7 @@ pub async fn forget_values(app: State<'_, App>, key: ServerKey) -> Result<(), Pr
 
 #[tauri::command]
 #[specta::specta]
-pub async fn watch_server(app: State<'_, App>, key: ServerKey, on: bool) -> Result<(), Problem> {
+pub async fn watch_server(app: State<'_, App>, key: ServerKey, on: bool) -> Result<(), Error> {
     let bench = app.workbench.bench(&key);
     let launch = if on { Some(app.launch(key.into()).await?) } else { None };
     app.blocking(move |_| Ok(bench.watch(launch.as_ref())?)).await
@@ -130,7 +131,7 @@ pub async fn list_items(
     key: ServerKey,
     kind: ItemKind,
     at: Option<Paging>,
-) -> Result<ItemPage, Problem> {
+) -> Result<ItemPage, Error> {
     Ok(app.workbench.bench(&key).session()?.page(kind, at.unwrap_or_default()).await?)
 }
 
@@ -142,7 +143,7 @@ pub async fn find_item(
     key: ServerKey,
     kind: ItemKind,
     id: String,
-) -> Result<Option<Item>, Problem> {
+) -> Result<Option<Item>, Error> {
     let (items, failure) = app.workbench.bench(&key).session()?.list_as_far_as_possible(kind).await;
     match (items.into_iter().find(|item| item.id == id), failure) {
         (None, Some(failure)) => Err(failure.into()),
@@ -153,7 +154,7 @@ pub async fn find_item(
 /// For a call that the user has just asked for.
 #[tauri::command]
 #[specta::specta]
-pub async fn send_call(app: State<'_, App>, key: ServerKey, call: HandCall) -> Result<Outcome, Problem> {
+pub async fn send_call(app: State<'_, App>, key: ServerKey, call: HandCall) -> Result<Outcome, Error> {
     let redactor = Some(app.redactor().await?).filter(|_| !call.reveal);
     let reply = app.workbench.bench(&key).send(call.request()?).await?;
     app.blocking(move |_| Ok(reply.outcome(redactor.as_ref()))).await
@@ -166,7 +167,7 @@ pub async fn repeat_call(
     app: State<'_, App>,
     key: ServerKey,
     call: HandCall,
-) -> Result<Option<Outcome>, Problem> {
+) -> Result<Option<Outcome>, Error> {
     let redactor = Some(app.redactor().await?).filter(|_| !call.reveal);
     let reply = match app.workbench.bench(&key).repeat(call.request()?).await {
         Err(Error::NotReadOnly { .. }) => return Ok(None),
@@ -184,12 +185,7 @@ pub fn cancel_call(app: State<App>, key: ServerKey) {
 /// `answer` is the result as JSON text, or `None` to decline.
 #[tauri::command]
 #[specta::specta]
-pub fn answer_question(
-    app: State<App>,
-    key: BenchKey,
-    id: u32,
-    answer: Option<String>,
-) -> Result<(), Problem> {
+pub fn answer_question(app: State<App>, key: BenchKey, id: u32, answer: Option<String>) -> Result<(), Error> {
     let answer = answer.map(|text| parse_object("the answer", &text)).transpose()?;
     app.workbench.bench_at(&key).answer(id, answer.map(Into::into));
     Ok(())
@@ -201,7 +197,7 @@ pub async fn validate_input(
     app: State<'_, App>,
     schema: String,
     text: String,
-) -> Result<Vec<InputFault>, Problem> {
+) -> Result<Vec<InputFault>, Error> {
     app.blocking(move |_| Ok(scry_host::validate(&schema, &text))).await
 }
 
@@ -211,6 +207,6 @@ pub async fn compare_outcomes(
     app: State<'_, App>,
     before: Outcome,
     after: Outcome,
-) -> Result<Comparison, Problem> {
+) -> Result<Comparison, Error> {
     app.blocking(move |_| Ok(Comparison::of_outcomes(&before, &after, &[]))).await
 }

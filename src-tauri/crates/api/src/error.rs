@@ -1,0 +1,152 @@
+use scry_traces::filter::Span;
+use serde::Serialize;
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Why something could not be done: a sentence for people, and a code for programs.
+#[derive(Debug, Serialize, specta::Type)]
+#[serde(rename = "Problem")]
+pub struct Error {
+    pub code: ErrorCode,
+    pub message: String,
+    /// The term at fault in a bad filter, in UTF-16 units.
+    pub span: Option<Span>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
+#[serde(rename = "ProblemCode", rename_all = "snake_case")]
+pub enum ErrorCode {
+    BadFilter,
+    BadPattern,
+    NotFound,
+    /// What was asked for is not allowed, and the message says why.
+    Refused,
+    Cancelled,
+    /// The data directory, the settings or the database cannot be used.
+    Storage,
+    /// A client's config cannot be edited as asked.
+    Config,
+    /// A server cannot be started, or has stopped answering.
+    Server,
+    /// The model is not set up, or its endpoint failed.
+    Model,
+    Internal,
+}
+
+impl std::fmt::Display for Error {
+    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+impl Error {
+    pub fn new(code: ErrorCode, error: impl ToString) -> Self {
+        Self { code, message: error.to_string(), span: None }
+    }
+
+    pub fn refused(why: impl ToString) -> Self {
+        Self::new(ErrorCode::Refused, why)
+    }
+
+    pub fn internal(cause: impl ToString) -> Self {
+        Self::new(ErrorCode::Internal, cause)
+    }
+
+    /// Only Scry's own faults, since the others can repeat what a server, a config or a model said.
+    pub fn log(&self) {
+        if matches!(self.code, ErrorCode::Storage | ErrorCode::Internal) {
+            scry_home::log::record(&self.message);
+        }
+    }
+}
+
+impl From<scry_traces::Error> for Error {
+    fn from(error: scry_traces::Error) -> Self {
+        use scry_traces::Error as Traces;
+        match &error {
+            Traces::Filter(bad) => Self {
+                span: Some(bad.span.to_utf16(&bad.filter)),
+                ..Self::new(ErrorCode::BadFilter, &bad.problem)
+            },
+            Traces::Cancelled => Self::new(ErrorCode::Cancelled, error),
+            Traces::NotFound { .. } | Traces::NoTranscripts(_) => Self::new(ErrorCode::NotFound, error),
+            _ => Self::new(ErrorCode::Storage, error),
+        }
+    }
+}
+
+impl From<scry_wire::BadPattern> for Error {
+    fn from(error: scry_wire::BadPattern) -> Self {
+        Self::new(ErrorCode::BadPattern, error)
+    }
+}
+
+impl From<scry_playbook::Error> for Error {
+    fn from(error: scry_playbook::Error) -> Self {
+        let code = match &error {
+            scry_playbook::Error::NotFound { .. } => ErrorCode::NotFound,
+            error if error.is_storage() => ErrorCode::Storage,
+            _ => ErrorCode::Refused,
+        };
+        Self::new(code, error)
+    }
+}
+
+impl From<scry_playbook::tools::ToolsError> for Error {
+    fn from(error: scry_playbook::tools::ToolsError) -> Self {
+        match error {
+            scry_playbook::tools::ToolsError::Traces(error) => error.into(),
+            error => Self::refused(error),
+        }
+    }
+}
+
+impl From<scry_playbook::block::BlockError> for Error {
+    fn from(error: scry_playbook::block::BlockError) -> Self {
+        Self::refused(error)
+    }
+}
+
+impl From<scry_home::Error> for Error {
+    fn from(error: scry_home::Error) -> Self {
+        Self::new(ErrorCode::Storage, error)
+    }
+}
+
+impl From<scry_game::narrators::PlayError> for Error {
+    fn from(error: scry_game::narrators::PlayError) -> Self {
+        use scry_game::{SaveError, narrators::PlayError};
+        let code = match &error {
+            PlayError::Saves(SaveError::Unknown(_)) => ErrorCode::NotFound,
+            PlayError::Saves(_) | PlayError::Shelf(_) => ErrorCode::Storage,
+            _ => ErrorCode::Server,
+        };
+        Self::new(code, error)
+    }
+}
+
+impl From<scry_configs::Error> for Error {
+    fn from(error: scry_configs::Error) -> Self {
+        Self::new(ErrorCode::Config, error)
+    }
+}
+
+impl From<scry_host::Error> for Error {
+    fn from(error: scry_host::Error) -> Self {
+        Self::new(ErrorCode::Server, error)
+    }
+}
+
+impl From<scry_model::Error> for Error {
+    fn from(error: scry_model::Error) -> Self {
+        Self::new(ErrorCode::Model, error)
+    }
+}
+
+impl From<scry_share::Error> for Error {
+    fn from(error: scry_share::Error) -> Self {
+        Self::new(ErrorCode::Storage, error)
+    }
+}
