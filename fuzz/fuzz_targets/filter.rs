@@ -4,7 +4,7 @@
 use std::sync::{LazyLock, Mutex};
 
 use scry_home::DataDir;
-use scry_relay::journal::{Header, Stream, Writer};
+use scry_journal::{Header, Stream, Writer};
 use scry_traces::{Error, Selection, Traces, filter};
 use scry_wire::describe::shorten;
 

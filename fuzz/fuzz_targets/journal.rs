@@ -6,7 +6,7 @@
 use std::fs;
 
 use scry_home::DataDir;
-use scry_relay::journal::{self, Event, Position, ReadError};
+use scry_journal::{self as journal, Event, Position, ReadError};
 
 const SEAL: u8 = 2;
 

@@ -3,7 +3,8 @@
 
 use std::sync::LazyLock;
 
-use scry_wire::{Frame, Piece, Redactor, Splitter};
+use scry_redact::Redactor;
+use scry_wire::{Frame, Piece, Splitter};
 use serde_json::Value;
 
 static REDACTOR: LazyLock<Redactor> = LazyLock::new(Redactor::default);

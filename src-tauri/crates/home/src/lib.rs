@@ -30,7 +30,7 @@ pub enum Error {
     #[error("{} is not valid: {cause}. Correct it, or delete it to return to the defaults", path.display())]
     BadSettings { path: PathBuf, cause: serde_json::Error },
     #[error("{cause}\nCorrect it in {}", path.display())]
-    BadPattern { path: PathBuf, cause: scry_wire::BadPattern },
+    BadPattern { path: PathBuf, cause: scry_redact::BadPattern },
     #[error("{} is missing, and wrapped servers start through it. Install Scry again", path.display())]
     NoScry { path: PathBuf },
     #[error("a window is already open on {}, and does not answer ({cause}). Close it first", path.display())]

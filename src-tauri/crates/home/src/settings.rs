@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use scry_wire::{BadPattern, Redactor};
+use scry_redact::{BadPattern, Redactor};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 

@@ -2,7 +2,9 @@
 
 use std::{fs::File, io, sync::Arc};
 
-use crate::{Recorder, journal::Stream, os, pump};
+use scry_journal::{Recorder, Stream};
+
+use crate::{os, pump};
 
 /// One of this process's standard streams, blocking or not.
 #[derive(Clone)]

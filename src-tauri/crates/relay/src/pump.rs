@@ -6,7 +6,9 @@ use std::{
     sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
-use crate::{Recorder, journal::Stream, os};
+use scry_journal::{Recorder, Stream};
+
+use crate::os;
 
 const CHUNK: usize = 64 << 10;
 

@@ -9,11 +9,11 @@ use std::{
 };
 
 use scry_home::DataDir;
+use scry_journal::{Event, Header, Recorder};
+use scry_redact::Fingerprints;
 
 use crate::{
-    Recorder,
     helpers::{Helpers, Watchdog},
-    journal::{Event, Header},
     name::name_for,
     os,
     start_error::StartError,
@@ -101,7 +101,7 @@ impl Relay {
         let args = self.recorded_args.as_ref().unwrap_or(&self.args);
         let command: Vec<_> = [&self.program].into_iter().chain(args).map(text).collect();
         let name = self.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| name_for(&command));
-        Header { command, secrets: crate::environment_secrets([]), ..Header::started_by_client(name) }
+        Header { command, secrets: Fingerprints::of_environment([]), ..Header::started_by_client(name) }
     }
 
     fn start(

@@ -8,9 +8,9 @@ use std::{
     time::Duration,
 };
 
+use scry_journal::{Event, Recorder, Stream};
+
 use crate::{
-    Recorder,
-    journal::{Event, Stream},
     os,
     pump::{self, End, Flow},
     stderr::Stderr,

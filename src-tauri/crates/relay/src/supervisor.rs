@@ -6,9 +6,9 @@ use std::{
     time::{Duration, Instant},
 };
 
+use scry_journal::{Event, Recorder};
+
 use crate::{
-    Recorder,
-    journal::Event,
     os::{self, Server},
     streams::Streams,
 };

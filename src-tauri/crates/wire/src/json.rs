@@ -182,7 +182,7 @@ pub fn one_line(bytes: &[u8]) -> Cow<'_, [u8]> {
 }
 
 /// Where the string whose content starts at `from` ends: the index of its closing quote, if it has one.
-pub(crate) fn closing_quote(bytes: &[u8], mut from: usize) -> Option<usize> {
+pub fn closing_quote(bytes: &[u8], mut from: usize) -> Option<usize> {
     loop {
         let at = from + memchr::memchr2(b'"', b'\\', bytes.get(from..)?)?;
         if bytes[at] == b'"' {
@@ -193,7 +193,7 @@ pub(crate) fn closing_quote(bytes: &[u8], mut from: usize) -> Option<usize> {
 }
 
 /// Decodes a string's content. Unlike serde it takes lone surrogates and cut-off escapes.
-pub(crate) fn unescape(content: &str) -> Cow<'_, str> {
+pub fn unescape(content: &str) -> Cow<'_, str> {
     if !content.contains('\\') {
         return Cow::Borrowed(content);
     }

@@ -2,7 +2,7 @@
 //!
 //! A [`Splitter`] cuts a stream into frames, [`Frame::parse`] finds the JSON-RPC [`Message`]s in one, and
 //! [`Pairing`] joins messages into calls in both protocol eras. [`describe`] reads the facts that lists
-//! show, and the [`Redactor`] removes secrets from anything that will be stored or printed.
+//! show.
 
 mod bridge;
 mod caller;
@@ -12,7 +12,6 @@ pub mod json;
 mod message;
 mod outline;
 mod pairing;
-mod redact;
 mod split;
 pub mod words;
 
@@ -21,5 +20,5 @@ pub use caller::Caller;
 pub use id::Id;
 pub use message::{Body, Direction, Frame, Message, PROBE_ID_PREFIX};
 pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status, TIMEOUT, is_timeout};
-pub use redact::{BadPattern, Fingerprints, Lines, MASK, RULES_VERSION, Redactor, credentials};
+pub use scry_redact::{BadPattern, Fingerprints, Lines, MASK, RULES_VERSION, Redactor, credentials};
 pub use split::{MAX_FRAME, Oversize, Piece, Splitter};

@@ -6,11 +6,9 @@ use std::{
     fs::File,
     io,
     os::windows::{
-        ffi::OsStrExt,
         io::{AsRawHandle, FromRawHandle, OwnedHandle},
         process::{CommandExt, ExitStatusExt},
     },
-    path::Path,
     process::{self, Child, ChildStdin, Command, ExitStatus},
     ptr,
     sync::OnceLock,
@@ -23,7 +21,6 @@ use windows_sys::Win32::{
         ERROR_OPERATION_ABORTED, HANDLE, HANDLE_FLAG_INHERIT, INVALID_HANDLE_VALUE, SetHandleInformation,
         WAIT_OBJECT_0,
     },
-    Storage::FileSystem::GetDiskFreeSpaceExW,
     System::{
         Console::{
             GetConsoleWindow, GetStdHandle, STD_ERROR_HANDLE, STD_INPUT_HANDLE, STD_OUTPUT_HANDLE,
@@ -249,15 +246,6 @@ pub use wait_readable as wait_writable;
 pub fn hangs_up_before_writable(_source: &File, sink: &File) -> bool {
     wait_writable(sink);
     false
-}
-
-/// The bytes free for this user, and the size, of the disk that holds `dir`.
-pub fn disk_space(dir: &Path) -> Option<(u64, u64)> {
-    let dir: Vec<u16> = dir.as_os_str().encode_wide().chain([0]).collect();
-    let (mut free, mut total) = (0, 0);
-    // SAFETY: the path ends in a zero, and the other pointers are null or to live locals.
-    let known = unsafe { GetDiskFreeSpaceExW(dir.as_ptr(), &mut free, &mut total, ptr::null_mut()) } != 0;
-    known.then_some((free, total))
 }
 
 /// # Safety

@@ -1,10 +1,8 @@
-mod disk;
 mod pipes;
 mod process;
 mod session;
 mod signals;
 
-pub use disk::disk_space;
 pub use pipes::*;
 pub use process::*;
 pub use session::sweep;
