@@ -31,21 +31,20 @@ pub fn run() -> ExitCode {
             return ExitCode::from(2);
         }
     };
-    log::start(&data, "scry-app");
     let instance = match instance::start(&data, &request) {
         Ok(Start::First(instance)) => Some(instance),
         Ok(Start::HandedOver) => return ExitCode::SUCCESS,
         Err(error @ scry_home::Error::WindowSilent { .. }) => return fail(error),
         // The window is the best place to say what is wrong with the data directory.
         Err(error) => {
-            log::record(error);
+            tracing::error!("{error}");
             None
         }
     };
     if !window::has_display() {
         return fail("cannot open the window: there is no display. The scry commands work without one");
     }
-    log::record(format_args!("started on {} {}", std::env::consts::OS, std::env::consts::ARCH));
+    tracing::info!(target: log::ALWAYS, "started on {} {}", std::env::consts::OS, std::env::consts::ARCH);
     let app = App::new(data.clone(), request.project.clone());
     app.open(request);
     let bindings = commands::bindings();
@@ -87,7 +86,7 @@ fn give_large_blocks_back() {
 
 fn fail(error: impl Display) -> ExitCode {
     eprintln!("scry-app: {error}");
-    log::record(error);
+    tracing::error!("{error}");
     ExitCode::FAILURE
 }
 

@@ -28,6 +28,9 @@ struct Args {
     /// Where Scry keeps its data [default: $SCRY_DATA_DIR, else the platform's data folder]
     #[arg(long, value_name = "DIR")]
     data_dir: Option<PathBuf>,
+    /// Log Scry's own steps, redacted, on stderr and in scry.log. $SCRY_LOG chooses levels and targets
+    #[arg(long)]
+    verbose: bool,
     /// A server to start on the workbench
     #[arg(last = true, value_name = "COMMAND")]
     command: Vec<String>,
@@ -58,6 +61,7 @@ pub struct Openings {
     closed: AtomicBool,
 }
 
+/// Also starts the log.
 pub fn from_command_line() -> Result<(DataDir, Request), scry_host::Error> {
     let args = Args::parse();
     let resolve =
@@ -72,7 +76,9 @@ pub fn from_command_line() -> Result<(DataDir, Request), scry_host::Error> {
         cwd: project.clone().or_else(|| env::current_dir().ok()),
     });
     server.as_ref().map(CommandTarget::recipe).transpose()?;
-    Ok((DataDir::locate(args.data_dir)?, Request { project, server }))
+    let data = DataDir::locate(args.data_dir)?;
+    log::start(Some(&data), "scry-app", args.verbose, true);
+    Ok((data, Request { project, server }))
 }
 
 impl Openings {
@@ -108,10 +114,12 @@ pub fn follow(handle: AppHandle, instance: Instance) {
             let is_open = !app.openings.closed.load(Ordering::Relaxed) && window::raise(&handle);
             if is_open {
                 app.open(request);
-                let _ = OpeningWaits.emit(&handle);
+                if let Err(cause) = OpeningWaits.emit(&handle) {
+                    tracing::error!("cannot tell the page what to open: {cause}");
+                }
             }
             is_open
         });
-        log::record(format_args!("cannot listen for later starts: {failure}"));
+        tracing::error!("cannot listen for later starts: {failure}");
     });
 }

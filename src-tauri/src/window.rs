@@ -5,7 +5,7 @@ use std::{
     time::Duration,
 };
 
-use scry_home::{DataDir, files, log};
+use scry_home::{DataDir, files};
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, LogicalSize, Manager, Webview, WebviewWindow, WebviewWindowBuilder, WindowEvent};
 
@@ -71,7 +71,7 @@ fn remember(window: WebviewWindow, data: DataDir, opened: Shape) {
         *last.lock().unwrap_or_else(PoisonError::into_inner) = shape;
         let json = serde_json::to_vec(&shape).unwrap_or_default();
         if let Err(cause) = files::write_private(&data.window(), &json) {
-            log::record(format_args!("cannot save the window's size: {cause}"));
+            tracing::error!("cannot save the window's size: {cause}");
         }
     });
     let ((resized, resizes), save_now) = (channel(), Arc::clone(&save));

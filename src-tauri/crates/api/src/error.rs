@@ -57,7 +57,7 @@ impl Error {
     /// Only Scry's own faults, since the others can repeat what a server, a config or a model said.
     pub fn log(&self) {
         if matches!(self.code, ErrorCode::Storage | ErrorCode::Internal) {
-            scry_home::log::record(&self.message);
+            tracing::error!("{}", self.message);
         }
     }
 }

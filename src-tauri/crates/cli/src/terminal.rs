@@ -5,19 +5,7 @@ use std::{
     io::{self, Write},
 };
 
-/// `text` with control characters spelled out, except line ends and tabs.
-pub fn inert(text: &str) -> String {
-    let reorders_text = |c| matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}');
-    let mut safe = String::with_capacity(text.len());
-    for c in text.replace("\r\n", "\n").chars() {
-        if (c.is_control() && c != '\n' && c != '\t') || reorders_text(c) {
-            safe.push_str(&format!("\\u{:04x}", u32::from(c)));
-        } else {
-            safe.push(c);
-        }
-    }
-    safe
-}
+pub use scry_home::text::inert;
 
 /// As [`inert`], with spaces for line ends and tabs, so that its width on screen is known.
 pub fn one_line(text: &str) -> String {

@@ -1,10 +1,13 @@
 //! Owner-only files and directories, locks, and writes that are all or nothing.
 
 use std::{
-    fs::{DirBuilder, File, OpenOptions},
+    env::consts::EXE_SUFFIX,
+    fs::{self, DirBuilder, File, OpenOptions},
     io::{self, Write},
-    path::Path,
+    path::{Path, PathBuf},
 };
+
+use tempfile::{NamedTempFile, TempPath};
 
 /// Creates `dir` and its missing parents, each for the owner only.
 pub fn create_private_dir(dir: &Path) -> io::Result<()> {
@@ -36,13 +39,118 @@ pub fn lock(path: &Path) -> io::Result<File> {
     Ok(file)
 }
 
-/// Replaces `path` with an owner-only file. A reader sees the old bytes or the new, never a mix.
+/// Where `path` leads, through any links, even if nothing is there yet.
+pub fn resolve(path: &Path) -> PathBuf {
+    const MAX_LINKS: usize = 40;
+    let mut path = path.to_owned();
+    for _ in 0..MAX_LINKS {
+        if let Ok(real) = dunce::canonicalize(&path) {
+            return real;
+        }
+        let Ok(link) = fs::read_link(&path) else { break };
+        path = folder_of(&path).join(link);
+    }
+    path
+}
+
+/// Replaces `path` with an owner-only file, and makes its folder if need be.
 pub fn write_private(path: &Path, bytes: &[u8]) -> io::Result<()> {
-    let dir = path.parent().unwrap_or(Path::new("."));
-    create_private_dir(dir)?;
-    let mut file = tempfile::NamedTempFile::new_in(dir)?;
+    create_private_dir(folder_of(path))?;
+    let mut file = AtomicFile::new(path)?;
     file.write_all(bytes)?;
-    file.as_file().sync_all()?;
-    file.persist(path)?;
-    Ok(())
+    file.finish()?.replace()
+}
+
+/// A file that is written beside its place and then takes it, so that a reader sees the old bytes or the new, never
+/// a mix. It is for the owner only until told otherwise. Dropped early, it leaves nothing behind.
+pub struct AtomicFile {
+    file: NamedTempFile,
+    target: PathBuf,
+}
+
+/// An [`AtomicFile`] that is whole and closed, and has yet to take its place.
+pub struct Finished {
+    path: TempPath,
+    target: PathBuf,
+}
+
+impl AtomicFile {
+    /// A link at `target` is replaced. To write through it, give [`resolve`]'s path.
+    pub fn new(target: &Path) -> io::Result<Self> {
+        let folder = folder_of(target);
+        // Its error, unlike the next, does not name a file that the user has never heard of.
+        folder.metadata()?;
+        // Windows runs a program only under its suffix.
+        let file = tempfile::Builder::new().prefix(".scry-").suffix(EXE_SUFFIX).tempfile_in(folder)?;
+        Ok(Self { file, target: target.into() })
+    }
+
+    pub fn as_file(&self) -> &File {
+        self.file.as_file()
+    }
+
+    /// Takes on the owner, mode and extended attributes of the file that it replaces, among them its access list.
+    /// Says whether it could. A hard link cannot be passed on: the other names would keep the old content.
+    pub fn keep_identity(&self) -> bool {
+        let (file, Ok(original)) = (self.as_file(), fs::metadata(&self.target)) else { return false };
+        #[cfg(unix)]
+        {
+            use std::os::unix::fs::{MetadataExt, fchown};
+
+            use xattr::FileExt;
+
+            let copy_attribute = |name: std::ffi::OsString| match xattr::get(&self.target, &name) {
+                Ok(value) if file.get_xattr(&name).is_ok_and(|ours| ours == value) => true,
+                Ok(Some(value)) => file.set_xattr(&name, &value).is_ok(),
+                _ => false,
+            };
+            original.nlink() == 1
+                && fchown(file, Some(original.uid()), Some(original.gid())).is_ok()
+                && file.set_permissions(original.permissions()).is_ok()
+                && xattr::list(&self.target).into_iter().flatten().all(copy_attribute)
+        }
+        #[cfg(not(unix))]
+        file.set_permissions(original.permissions()).is_ok()
+    }
+
+    /// Waits for the disk, so that a power cut too leaves the old bytes or the new.
+    pub fn finish(self) -> io::Result<Finished> {
+        self.as_file().sync_all()?;
+        Ok(self.finish_unsynced())
+    }
+
+    /// For what can be written again, where waiting for the disk would cost too much.
+    pub fn finish_unsynced(self) -> Finished {
+        Finished { path: self.file.into_temp_path(), target: self.target }
+    }
+}
+
+impl Write for AtomicFile {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.file.as_file_mut().write(bytes)
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}
+
+impl Finished {
+    /// Where it is meanwhile.
+    pub fn path(&self) -> &Path {
+        &self.path
+    }
+
+    pub fn replace(self) -> io::Result<()> {
+        Ok(self.path.persist(self.target)?)
+    }
+
+    /// Fails with [`io::ErrorKind::AlreadyExists`] if there is a file to replace.
+    pub fn create_new(self) -> io::Result<()> {
+        Ok(self.path.persist_noclobber(self.target)?)
+    }
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
 }

@@ -72,7 +72,9 @@ impl Instance {
             Err(cause) => return cause,
         };
         loop {
-            if listener.accept().and_then(|(stream, _)| receive(stream, &mut take)).is_err() {
+            if let Err(cause) = listener.accept().and_then(|(stream, _)| receive(stream, &mut take)) {
+                // Only its kind, since a parser's message may quote the request.
+                tracing::warn!("cannot take a later start's request: {}", cause.kind());
                 thread::sleep(RETRY);
             }
         }

@@ -1,21 +1,27 @@
 //! Where Scry keeps its files, and the settings among them.
 //!
-//! [`DataDir`] names every path inside the data directory, [`Settings`] is `settings.json`, and
-//! [`files`] creates what only its owner may read. The relay links this crate, so it has no C code.
+//! [`DataDir`] names every path inside the data directory, and [`Settings`] is `settings.json`. Every crate writes
+//! with [`files`], reads with [`text`], waits with [`watch`] and reports through [`log`].
 
 mod data_dir;
+mod digest;
 pub mod files;
 pub mod instance;
 pub mod log;
 mod merge;
 mod settings;
 pub mod stable_copy;
+pub mod text;
+mod text_file;
+pub mod watch;
 
 use std::{io, path::PathBuf};
 
 pub use data_dir::DataDir;
+pub use digest::Digest;
 pub use merge::{merge, merge_json};
 pub use settings::{PrivateCopy, RedactionRules, Retention, Settings, Theme, redactor};
+pub use text_file::{FileError, TextFile};
 
 /// The process flag without which a console program started by the app flashes a window.
 #[cfg(windows)]
@@ -29,6 +35,8 @@ pub enum Error {
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} is not valid: {cause}. Correct it, or delete it to return to the defaults", path.display())]
     BadSettings { path: PathBuf, cause: serde_json::Error },
+    #[error("cannot read {}: {cause}", path.display())]
+    NotText { path: PathBuf, cause: text::NotText },
     #[error("{cause}\nCorrect it in {}", path.display())]
     BadPattern { path: PathBuf, cause: scry_redact::BadPattern },
     #[error("{} is missing, and wrapped servers start through it. Install Scry again", path.display())]

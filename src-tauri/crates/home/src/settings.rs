@@ -9,7 +9,7 @@ use scry_redact::{BadPattern, Redactor};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use serde_json::Value;
 
-use crate::{DataDir, Error, files, merge_json};
+use crate::{DataDir, Error, files, merge_json, text};
 
 /// `settings.json`. Every field is optional in the file.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -133,7 +133,7 @@ impl Settings {
         change(&mut settings)?;
         if settings != before {
             // People keep their settings with their dotfiles, behind a link.
-            let target = fs::canonicalize(&path).unwrap_or_else(|_| path.clone());
+            let target = files::resolve(&path);
             let stored: Value = parse(&path, &bytes)?;
             let write = || {
                 let (before, after) = (serde_json::to_value(&before)?, serde_json::to_value(&settings)?);
@@ -164,9 +164,9 @@ fn read(path: &Path) -> Result<Vec<u8>, Error> {
 }
 
 fn parse<T: DeserializeOwned + Default>(path: &Path, bytes: &[u8]) -> Result<T, Error> {
-    match bytes.strip_prefix(b"\xEF\xBB\xBF").unwrap_or(bytes).trim_ascii_end() {
-        [] => Ok(T::default()),
-        text => serde_json::from_slice(text).map_err(|cause| Error::BadSettings { path: path.into(), cause }),
+    match text::decode(bytes).map_err(|cause| Error::NotText { path: path.into(), cause })?.trim_ascii_end() {
+        "" => Ok(T::default()),
+        text => serde_json::from_str(text).map_err(|cause| Error::BadSettings { path: path.into(), cause }),
     }
 }
 

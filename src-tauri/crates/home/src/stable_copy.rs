@@ -14,7 +14,11 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
-use crate::{DataDir, Error, Settings, files, user_home};
+use crate::{
+    DataDir, Error, Settings,
+    files::{self, AtomicFile, Finished},
+    user_home,
+};
 
 /// Where the copy belongs. Clients drop `XDG_*` from a server's environment, so only `HOME` counts.
 pub fn path() -> Result<PathBuf, Error> {
@@ -108,14 +112,14 @@ fn copy(source: &Path, target: &Path, version: &str) -> Result<(), Error> {
         if is_current(target, &ours) {
             return Ok(());
         }
-        let mut fresh = tempfile::Builder::new().prefix(".new-").suffix(EXE_SUFFIX).tempfile_in(dir)?;
-        io::copy(&mut File::open(source)?, fresh.as_file_mut())?;
+        let fresh = AtomicFile::new(target)?;
+        io::copy(&mut File::open(source)?, &mut fresh.as_file())?;
         #[cfg(unix)]
         fresh.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
-        fresh.as_file().sync_all()?;
-        let fresh = fresh.into_temp_path();
-        check_starts(&fresh)?;
+        let fresh = fresh.finish()?;
+        check_starts(fresh.path())?;
         swap(fresh, target)?;
+        tracing::info!("installed {} as the relay", source.display());
         files::write_private(&stamp_path(target), &serde_json::to_vec(&ours)?)
     };
     replace().map_err(Error::io("install the relay at", target))
@@ -157,19 +161,19 @@ fn check_starts(program: &Path) -> io::Result<()> {
     }
 }
 
-fn swap(fresh: tempfile::TempPath, target: &Path) -> io::Result<()> {
-    if cfg!(windows) && target.exists() { swap_aside(fresh, target) } else { Ok(fresh.persist(target)?) }
+fn swap(fresh: Finished, target: &Path) -> io::Result<()> {
+    if cfg!(windows) && target.exists() { swap_aside(fresh, target) } else { fresh.replace() }
 }
 
 /// Windows refuses to replace a running program, but lets it be renamed.
-fn swap_aside(fresh: tempfile::TempPath, target: &Path) -> io::Result<()> {
+fn swap_aside(fresh: Finished, target: &Path) -> io::Result<()> {
     const ASIDE: &str = ".old-";
     let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     let aside = target.with_file_name(format!("{ASIDE}{}", now.as_nanos()));
     fs::rename(target, &aside)?;
-    if let Err(failure) = fresh.persist(target) {
+    if let Err(failure) = fresh.replace() {
         fs::rename(&aside, target)?;
-        return Err(failure.error);
+        return Err(failure);
     }
     // Those still running cannot be removed yet; a later update collects them.
     for old in target.parent().into_iter().flat_map(fs::read_dir).flatten().flatten() {
@@ -269,8 +273,8 @@ mod tests {
         let scratch = Scratch::new();
         scratch.install("# old", "1.0.0", 1).unwrap();
         let in_use = File::open(scratch.target()).unwrap();
-        let fresh = tempfile::NamedTempFile::new_in(scratch.0.path()).unwrap().into_temp_path();
-        fs::write(&fresh, "# new").unwrap();
+        let fresh = AtomicFile::new(&scratch.target()).unwrap().finish_unsynced();
+        fs::write(fresh.path(), "# new").unwrap();
         swap_aside(fresh, &scratch.target()).unwrap();
         assert_eq!(scratch.installed(), "# new");
         assert!(io::read_to_string(in_use).unwrap().ends_with("# old"));

@@ -62,8 +62,11 @@ impl Recorder {
     ) -> Self {
         let recorder = Self::with(Some(Recording::begin(data, header, Box::new(on_gap))));
         let sealer = recorder.clone();
-        // Without this thread, segments are still sealed by size and at the end.
-        let _ = thread::Builder::new().name("sealer".into()).spawn(move || sealer.seal_when_due(on_seal));
+        if let Err(cause) =
+            thread::Builder::new().name("sealer".into()).spawn(move || sealer.seal_when_due(on_seal))
+        {
+            tracing::error!("segments are sealed only by size and at the end: {cause}");
+        }
         recorder
     }
 
@@ -127,7 +130,7 @@ impl Recorder {
         recording.seal();
         if let Some(note) = recording.gap.as_mut().and_then(|gap| gap.note.as_mut()) {
             note.until = Some(wall_us());
-            let _ = note.save();
+            note.save().unwrap_or_else(report_note);
         }
     }
 
@@ -191,6 +194,8 @@ impl Recording {
         };
         // The connection shows before its first byte.
         recording.record(0, |writer, _| writer.begin());
+        let Header { connection, server, transport, .. } = recording.writer.header();
+        tracing::info!(connection, server, transport, "recording");
         recording
     }
 
@@ -225,7 +230,7 @@ impl Recording {
             Event::Gap { since: gap.since, cause: gap.cause.clone(), lost_bytes: gap.lost_bytes, mid_line };
         self.writer.append_at(at, &event)?;
         if let Some(note) = self.gap.take().and_then(|gap| gap.note) {
-            let _ = note.remove();
+            note.remove().unwrap_or_else(report_note);
         }
         Ok(())
     }
@@ -238,9 +243,10 @@ impl Recording {
         gap.told = true;
         if let (None, Ok(home)) = (&gap.note, scry_home::user_home()) {
             let note = Missed::new(&home, &self.data, self.writer.header(), gap.since, gap.cause.clone());
-            let _ = gap.note.insert(note).save();
+            gap.note.insert(note).save().unwrap_or_else(report_note);
         }
         if !told {
+            tracing::warn!("recording has stopped: {error}");
             (self.on_gap)(error);
         }
         self.wants_index |= matches!(error, WriteError::Full { .. } | WriteError::LowSpace { .. });
@@ -256,6 +262,7 @@ impl Recording {
     fn seal(&mut self) {
         // A seal that could not be written loses nothing, though a reader cannot tell and reports damage.
         if let Err(error) = self.writer.seal() {
+            tracing::warn!("cannot seal a segment: {error}");
             self.note_deletion(&error);
         }
         self.wants_index = true;
@@ -271,6 +278,10 @@ impl Recording {
         };
         Some(due.saturating_sub(Duration::from_nanos(self.writer.now().mono_ns)))
     }
+}
+
+fn report_note(cause: std::io::Error) {
+    tracing::warn!("cannot update the note about a gap: {cause}");
 }
 
 impl Gap {

@@ -1,6 +1,9 @@
 //! Secrets that Scry itself sends or holds, and so can look for as they are, wherever a server repeats them.
 
-use std::borrow::Cow;
+use std::{
+    borrow::Cow,
+    sync::{Arc, PoisonError, RwLock},
+};
 
 use memchr::memmem;
 
@@ -23,6 +26,58 @@ const NAMING_HEADERS: &[&str] = &[
     "id", "version", "tenant", "project", "org", "organization", "workspace", "account", "region", "beta", "agent",
     "type", "accept", "traceparent",
 ];
+
+/// A bridge lives for days, and its oldest tokens have long expired.
+const MAX_TOKENS: usize = 16;
+
+/// What Scry sends to one server to be let in, in every spelling. Clones share their tokens.
+#[derive(Clone, Default)]
+pub struct Credentials {
+    given: Arc<[String]>,
+    short: Arc<[String]>,
+    tokens: Arc<RwLock<Vec<String>>>,
+}
+
+impl Credentials {
+    /// Those in `headers`, and the OAuth client's secret.
+    pub fn new<'a>(
+        headers: impl IntoIterator<Item = (&'a str, &'a str)>,
+        client_secret: Option<&'a str>,
+    ) -> Self {
+        let values =
+            headers.into_iter().flat_map(|(name, value)| in_header(name, value)).chain(client_secret);
+        let (given, short): (Vec<_>, _) = values.partition(|value| value.len() >= MIN_BYTES);
+        let spelled = |values: Vec<&str>| values.into_iter().flat_map(spellings).collect();
+        Self { given: spelled(given), short: spelled(short), tokens: Arc::default() }
+    }
+
+    pub fn add_token(&self, token: &str) {
+        let mut tokens = self.tokens.write().unwrap_or_else(PoisonError::into_inner);
+        for form in spellings(token).into_iter().filter(|_| token.len() >= MIN_BYTES) {
+            tokens.retain(|known| *known != form);
+            tokens.insert(0, form);
+        }
+        tokens.truncate(MAX_TOKENS);
+    }
+
+    pub fn mask<'a>(&self, bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        self.mask_with(&[], bytes)
+    }
+
+    pub fn mask_text(&self, text: &str) -> String {
+        String::from_utf8_lossy(&self.mask(text.as_bytes())).into_owned()
+    }
+
+    /// A refusal may repeat the key that it refuses, so there even one that is too short to seek in traffic is masked.
+    pub fn mask_refusal(&self, text: &str) -> String {
+        String::from_utf8_lossy(&self.mask_with(&self.short, text.as_bytes())).into_owned()
+    }
+
+    fn mask_with<'a>(&self, more: &[String], bytes: &'a [u8]) -> Cow<'a, [u8]> {
+        let tokens = self.tokens.read().unwrap_or_else(PoisonError::into_inner);
+        mask(bytes, tokens.iter().chain(self.given.iter()).chain(more))
+    }
+}
 
 /// What is secret in a header, if anything: its value, and the credentials in that.
 pub fn in_header<'a>(name: &str, value: &'a str) -> Vec<&'a str> {

@@ -5,7 +5,7 @@
 //! | The name that it stands under ([`names`]), if it can be one ([`values`]) | [`structured`] for JSON, [`named`] for text |
 //! | Its look | [`shapes`], [`private_keys`] |
 //! | Its place | [`addresses`], [`commands`] |
-//! | Having been given to the server | [`known`], [`credentials`] |
+//! | Having been given to the server | [`known`], [`credentials`], [`launch`] |
 //!
 //! Every rule reads the text as it came and only reports [`hits`], which are replaced together at the end. So no
 //! rule can keep another from matching, and all but the secrets keeps its exact bytes.
@@ -18,6 +18,7 @@ mod hits;
 #[path = "../../wire/src/json.rs"]
 mod json;
 mod known;
+mod launch;
 mod lines;
 mod named;
 mod names;
@@ -33,8 +34,10 @@ use regex::Regex;
 
 use crate::json::Json;
 use commands::Command;
+pub use credentials::Credentials;
 use hits::{Decoded, Hit};
 pub use known::Fingerprints;
+pub use launch::SECRET_MAPS;
 use names::Names;
 pub use private_keys::Lines;
 use structured::Root;
@@ -103,6 +106,11 @@ impl Redactor {
     /// Whether `value` is a secret for standing under `name`, such as a member of a config.
     pub fn hides(&self, name: &str, value: &str) -> bool {
         self.names.hides(name, value)
+    }
+
+    /// Whether there is a secret anywhere in `text`.
+    pub fn finds_secret(&self, text: &str) -> bool {
+        self.text(text) != text
     }
 
     /// At most `limit` bytes of the start of `text`. It is cut after redaction, so no secret is cut out of shape.

@@ -4,8 +4,8 @@
 //! goes first to a [`scry_journal::Recorder`], which appends it to the journal and turns any failure into a
 //! gap. A second process, [`watch_over_relay`], ends whatever the server leaves behind.
 
+mod background;
 mod client;
-mod helpers;
 mod name;
 mod os;
 mod pump;
@@ -15,8 +15,9 @@ mod stdio;
 mod streams;
 mod supervisor;
 
+pub type Helpers = BackgroundJobs;
+pub use background::{BackgroundJobs, WATCHDOG_COMMAND, Watchdog, watch_over_relay};
 pub use client::{ClientStdio, Pipe};
-pub use helpers::{Helpers, WATCHDOG_COMMAND, Watchdog, watch_over_relay};
 pub use name::name_for;
 pub use scry_journal::{self as journal, Exchange, Recorder};
 pub use stdio::Relay;

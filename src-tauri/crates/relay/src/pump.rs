@@ -51,11 +51,15 @@ pub fn copy(
                 os::wait_readable(source);
                 continue;
             }
-            Err(_) => return End::SourceEnded,
+            Err(cause) => {
+                tracing::warn!(?stream, "cannot read: {cause}");
+                return End::SourceEnded;
+            }
         };
         // Recorded first, so that the journal's order is causal and a kill loses nothing that was sent.
         recorder.data(stream, chunk);
-        if deliver(chunk).is_err() {
+        if let Err(cause) = deliver(chunk) {
+            tracing::debug!(?stream, "cannot pass on: {cause}");
             return End::SinkClosed;
         }
         flow.chunks.fetch_add(1, Relaxed);

@@ -13,7 +13,7 @@ use scry_journal::{Event, Header, Recorder};
 use scry_redact::Fingerprints;
 
 use crate::{
-    helpers::{Helpers, Watchdog},
+    background::{BackgroundJobs, Watchdog},
     name::name_for,
     os,
     start_error::StartError,
@@ -41,13 +41,14 @@ impl Relay {
         let (signals, parent) = (os::Signals::take_over(), os::Parent::find());
         let (stdin, stdout, stderr) = os::take_stdio();
         let stderr = Stderr::new(stderr);
-        let helpers = Helpers::new(data.as_ref().ok().cloned());
+        let jobs = BackgroundJobs::new(data.as_ref().ok().cloned());
         // Before the server, so that there is no moment at which a kill would leave it behind.
-        let mut watchdog = helpers.start_watchdog();
-        let recorder = self.record(data, helpers, &stderr);
+        let mut watchdog = jobs.start_watchdog();
+        let recorder = self.record(data, jobs, &stderr);
 
         let supervise = || -> Result<_, StartError> {
             let (server, pipes) = self.start(&signals, watchdog.as_ref())?;
+            tracing::info!(program = %self.program.display(), pid = server.id(), "started the server");
             let (sender, changes) = mpsc::channel();
             let client = (stdin, stdout, stderr.clone());
             let streams = Streams::start(client, pipes, &recorder, &sender)
@@ -58,6 +59,7 @@ impl Relay {
         match supervise() {
             Ok((status, server)) => {
                 recorder.finish(&exit_event(status));
+                tracing::info!("the server ended with {status}");
                 stderr.flush();
                 server.reap();
                 if !watchdog.as_mut().is_some_and(Watchdog::is_alive) {
@@ -68,6 +70,7 @@ impl Relay {
             Err(error) => {
                 let exit_code = error.exit_code();
                 recorder.finish(&Event::StartFailed { message: error.to_string(), exit_code });
+                tracing::warn!("{error}");
                 stderr.notify(error);
                 stderr.flush();
                 std::process::exit(exit_code)
@@ -78,7 +81,7 @@ impl Relay {
     fn record(
         &self,
         data: Result<DataDir, scry_home::Error>,
-        helpers: Helpers,
+        jobs: BackgroundJobs,
         stderr: &Arc<Stderr>,
     ) -> Recorder {
         let stderr = stderr.clone();
@@ -86,9 +89,7 @@ impl Relay {
             stderr.notify(format_args!("there is a gap in the recording (the server goes on): {cause}"));
         };
         match data {
-            Ok(data) => {
-                Recorder::start(&data, self.header(), move |cause| tell(cause), move || helpers.index())
-            }
+            Ok(data) => Recorder::start(&data, self.header(), move |cause| tell(cause), move || jobs.index()),
             Err(cause) => {
                 tell(&cause);
                 Recorder::off()

@@ -57,7 +57,10 @@ impl Supervisor<'_> {
             match self.changes.recv_timeout(timeout) {
                 Ok(Change::Exited(status)) => break status,
                 Ok(Change::Signal(signal)) => stopping |= self.forward(signal, true),
-                Ok(Change::InputEnded) => input_ended = true,
+                Ok(Change::InputEnded) => {
+                    tracing::debug!("the server's input has ended");
+                    input_ended = true;
+                }
                 Ok(Change::OutputEnded) => {}
                 Err(_) => abandoned = self.end_if_abandoned(abandoned),
             }
@@ -70,6 +73,7 @@ impl Supervisor<'_> {
     /// Says whether the signal asks the server to stop.
     fn forward(&self, signal: i32, running: bool) -> bool {
         self.server.signal(signal);
+        tracing::debug!(signal, "passed a signal on");
         let stops = os::asks_to_stop(signal);
         if stops && running {
             self.recorder.event(&Event::StopRequested { signal: Some(signal) });
@@ -86,6 +90,7 @@ impl Supervisor<'_> {
             Abandoned::Since(start) if start.elapsed() >= grace() => {
                 self.recorder.event(&Event::StopRequested { signal: None });
                 self.server.terminate();
+                tracing::info!("asked the server to end, as its client has gone");
                 Abandoned::Terminated(Instant::now())
             }
             Abandoned::Terminated(start) if start.elapsed() >= TERM_TO_KILL => {

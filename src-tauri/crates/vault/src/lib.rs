@@ -64,8 +64,12 @@ impl Vault {
     /// A secret that is in the file stays there: whoever put it there may have no way to the keyring.
     pub fn set(&self, name: &str, secret: &str) -> Result<Place, Error> {
         let in_file = self.read_file()?.contains_key(name);
-        if !in_file && self.entry(name).is_some_and(|entry| entry.set_password(secret).is_ok()) {
-            return Ok(Place::Keyring);
+        match (!in_file).then(|| self.entry(name)).flatten().map(|entry| entry.set_password(secret)) {
+            Some(Ok(())) => return Ok(Place::Keyring),
+            Some(Err(cause)) => {
+                tracing::warn!("the keyring refuses a secret, which goes to the file: {cause}")
+            }
+            None => {}
         }
         self.change_file(|secrets| secrets.insert(name.into(), secret.into()))?;
         Ok(Place::File)
@@ -83,7 +87,8 @@ impl Vault {
 
     fn entry(&self, name: &str) -> Option<keyring::Entry> {
         let account = format!("{name} for {}", self.data.root().display());
-        self.has_keyring.then(|| keyring::Entry::new("scry", &account).ok()).flatten()
+        let entry = self.has_keyring.then(|| keyring::Entry::new("scry", &account))?;
+        entry.inspect_err(|cause| tracing::info!("there is no keyring: {cause}")).ok()
     }
 
     fn read_file(&self) -> Result<Secrets, Error> {

@@ -16,7 +16,7 @@ pub struct Args {
 impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
         // The generator would offer hidden commands, and panics if its reader leaves.
-        let all = crate::Cli::command();
+        let all = <crate::Cli>::command();
         let mut shown = clap::Command::new("scry")
             .version(env!("CARGO_PKG_VERSION"))
             .args(all.get_arguments())

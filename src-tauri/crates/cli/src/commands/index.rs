@@ -24,7 +24,6 @@ pub struct Args {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         if self.background {
-            log::start(data, "scry index");
             let indexed =
                 in_background(data).inspect_err(|error| log::record(format_args!("cannot index: {error}")));
             // Its locks are gone by now, so a slow collector holds up no indexing.

@@ -31,7 +31,7 @@ mod unwrap;
 mod watchdog;
 mod wrap;
 
-use std::{path::PathBuf, process::ExitCode};
+use std::process::ExitCode;
 
 use scry_home::DataDir;
 
@@ -73,9 +73,25 @@ pub enum Command {
     Watchdog(watchdog::Args),
 }
 
+/// The commands that run all day, once for each server.
+#[derive(clap::Subcommand)]
+pub enum Resident {
+    Relay(Box<relay::Args>),
+    #[command(name = scry_relay::WATCHDOG_COMMAND)]
+    Watchdog(watchdog::Args),
+}
+
+impl Resident {
+    pub fn run(self, data: Result<DataDir, scry_home::Error>) -> anyhow::Result<ExitCode> {
+        match self {
+            Self::Relay(args) => args.run(data),
+            Self::Watchdog(args) => args.run(data.ok()),
+        }
+    }
+}
+
 impl Command {
-    pub fn run(self, data_dir: Option<PathBuf>) -> anyhow::Result<ExitCode> {
-        let data = DataDir::locate(data_dir);
+    pub fn run(self, data: Result<DataDir, scry_home::Error>) -> anyhow::Result<ExitCode> {
         match self {
             // The server must start even when there is nowhere to record.
             Self::Relay(args) => args.run(data),

@@ -8,7 +8,7 @@ use std::{
 };
 
 use anyhow::{Context, bail};
-use scry_home::DataDir;
+use scry_home::{DataDir, log};
 
 /// A window that cannot open, as without a display, has failed by then. One that found another open has left.
 const EARLY: Duration = Duration::from_millis(700);
@@ -44,6 +44,7 @@ impl Args {
             .arg(std::path::absolute(&self.dir)?)
             .arg("--")
             .args(&self.command);
+        app.envs(log::asked().map(|asked| (log::VARIABLE, asked)));
         app.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
         // Ctrl+C in this terminal is no longer meant for the window.
         #[cfg(unix)]

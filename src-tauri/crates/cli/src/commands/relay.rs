@@ -28,6 +28,9 @@ pub struct Args {
     /// The .mcp.json of which this entry is a private copy
     #[arg(long, hide = true, requires = "name")]
     copy_of: Option<PathBuf>,
+    /// Marks the user's own entry in Claude Code's local scope, which unwrapping keeps
+    #[arg(long, hide = true, value_parser = ["local"])]
+    scope: Option<String>,
     /// A remote server
     #[arg(long = "url", value_name = "URL", conflicts_with = "command")]
     address: Option<String>,

@@ -1,4 +1,4 @@
-//! Starting the server and the helpers, and telling whether the client is still there.
+//! Starting the server and the background jobs, and telling whether the client is still there.
 
 use std::{
     ffi::OsStr,

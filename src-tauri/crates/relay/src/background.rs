@@ -11,7 +11,7 @@ use std::{
     thread,
 };
 
-use scry_home::DataDir;
+use scry_home::{DataDir, log};
 
 use crate::os;
 
@@ -25,7 +25,7 @@ const KEPT_VARIABLES: &[&str] = if cfg!(windows) {
 };
 
 /// Starts them. The running program must be `scry`.
-pub struct Helpers {
+pub struct BackgroundJobs {
     /// Where `scry` was when this process began. An update puts a newer one there, and it is that
     /// one which must index, since it may have migrated the database.
     scry: Option<PathBuf>,
@@ -35,7 +35,7 @@ pub struct Helpers {
 /// Ends what is left of the server's session when the relay ends, however it does.
 pub struct Watchdog(Child);
 
-impl Helpers {
+impl BackgroundJobs {
     pub fn new(data: Option<DataDir>) -> Self {
         // Linux marks the path like this when an update has already replaced the file.
         let unmarked = |path: PathBuf| {
@@ -58,8 +58,11 @@ impl Helpers {
         }
         let indexer = self.spawn(|command| os::detach_indexer(command.args(["index", "--background"])));
         if let Some(mut indexer) = indexer {
+            tracing::debug!(pid = indexer.id(), "started the indexer");
             // A relay lives for days, and must not collect zombies.
-            let _ = thread::Builder::new().name("reaper".into()).spawn(move || indexer.wait());
+            if let Err(cause) = thread::Builder::new().name("reaper".into()).spawn(move || indexer.wait()) {
+                tracing::warn!("cannot wait for the indexer: {cause}");
+            }
         }
     }
 
@@ -71,11 +74,15 @@ impl Helpers {
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
             command.current_dir(scry.ancestors().last()?).env_clear();
             command.envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+            command.envs(log::asked().map(|asked| (log::VARIABLE, asked)));
             configure(&mut command);
             if let Some(data) = &self.data {
                 command.arg("--data-dir").arg(data.root());
             }
-            command.spawn().ok()
+            command
+                .spawn()
+                .inspect_err(|cause| tracing::error!("cannot start {}: {cause}", scry.display()))
+                .ok()
         })
     }
 }
@@ -93,11 +100,14 @@ impl Watchdog {
 
 /// The watchdog's life: waits for stdin to close, ends the session named there, and indexes.
 pub fn watch_over_relay(data: Option<DataDir>) {
-    let helpers = Helpers::new(data);
+    let jobs = BackgroundJobs::new(data);
     let mut message = Vec::new();
-    let _ = io::stdin().read_to_end(&mut message);
+    if let Err(cause) = io::stdin().read_to_end(&mut message) {
+        tracing::error!("cannot wait for the relay: {cause}");
+    }
     if let Ok(session) = message.try_into().map(u32::from_ne_bytes) {
         os::sweep(session);
+        tracing::debug!(pid = session, "ended what was left of the server");
     }
-    helpers.index();
+    jobs.index();
 }

@@ -1,0 +1,4 @@
+mod files;
+mod text;
+mod text_file;
+mod watch;
