@@ -1,10 +1,12 @@
 //! What the relay costs, beside a bare byte copy in the same run.
 //!
-//! `cargo bench --no-default-features --bench relay`. This program is also the server and the copy.
+//! `cargo bench --no-default-features --bench relay`. With `-- weight` it measures only size and memory, and with
+//! `SCRY_BENCH_BINARY` another `scry` than this build's. This program is also the server and the copy.
 
 use std::{
     env, fs,
     io::{self, BufRead, BufReader, Read, Write},
+    path::PathBuf,
     process::{Child, ChildStdin, ChildStdout, Command, ExitCode, Stdio},
     thread,
     time::{Duration, Instant},
@@ -31,6 +33,9 @@ const STARTS: usize = 15;
 const TURNS: usize = 30;
 const MEMORY_LIMIT_KIB: u64 = 8 << 10;
 const BURST: usize = 100_000;
+const SIZE_LIMIT_MB: f64 = 35.0;
+const RELAYS: usize = 40;
+const PSS_LIMIT_MB: f64 = 2.0;
 
 fn main() -> io::Result<ExitCode> {
     match env::args().nth(1).as_deref() {
@@ -43,6 +48,11 @@ fn main() -> io::Result<ExitCode> {
     Ok(ExitCode::SUCCESS)
 }
 
+fn scry() -> PathBuf {
+    let other = env::var_os("SCRY_BENCH_BINARY").and_then(|path| std::path::absolute(path).ok());
+    other.unwrap_or(env!("CARGO_BIN_EXE_scry").into())
+}
+
 /// Prints the tables, and says whether every target was met.
 fn report() -> io::Result<bool> {
     let mut met = true;
@@ -50,8 +60,21 @@ fn report() -> io::Result<bool> {
         met &= holds;
         if holds { "" } else { " (missed)" }
     };
+    println!("| Weight | Measured | Target |\n|---|--:|--:|");
+    let size = fs::metadata(scry())?.len() as f64 / 1e6;
+    println!("| The `scry` program | {size:.1} MB{} | {SIZE_LIMIT_MB} MB |", verdict(size <= SIZE_LIMIT_MB));
+    if cfg!(target_os = "linux") {
+        let pss = pss_of_a_relay_mb()?;
+        println!(
+            "| A relay and its watchdog, PSS, with {RELAYS} running | {pss:.2} MB{} | {PSS_LIMIT_MB} MB |",
+            verdict(pss <= PSS_LIMIT_MB)
+        );
+    }
+    if env::args().any(|arg| arg == "weight") {
+        return Ok(met);
+    }
     println!(
-        "| Message | Direct | Bare copy | Scry | Scry / copy | Target | Range over {STARTS} starts | Peak memory |"
+        "\n| Message | Direct | Bare copy | Scry | Scry / copy | Target | Range over {STARTS} starts | Peak memory |"
     );
     println!("|---|--:|--:|--:|--:|--:|--:|--:|");
     for case in CASES {
@@ -88,6 +111,42 @@ fn report() -> io::Result<bool> {
     Ok(met)
 }
 
+/// The mean over relays that have each passed a few calls and had them indexed.
+fn pss_of_a_relay_mb() -> io::Result<f64> {
+    let (sandbox, text) = (Sandbox::new(scry()), filler(CASES[1].bytes));
+    let mut clients = (0..RELAYS).map(|_| Client::through_scry(&sandbox)).collect::<io::Result<Vec<_>>>()?;
+    for client in &mut clients {
+        (0..3).try_for_each(|id| client.call(&request(id, &text)).map(drop))?;
+    }
+    // By then each has sealed its segment and started an indexer, which would share the program's pages.
+    thread::sleep(Duration::from_secs(2));
+    let relays: Vec<_> = clients.iter().map(|client| u64::from(client.child.id())).collect();
+    let mut watchdogs = Vec::new();
+    scry_sandbox::wait_until("the indexers end", || {
+        watchdogs = scry_children(&relays);
+        watchdogs.len() == RELAYS
+    });
+    let pss = relays.iter().chain(&watchdogs).map(|pid| process_fact(*pid, "smaps_rollup", "Pss:"));
+    let kib: u64 = pss.sum::<Option<_>>().expect("every relay and watchdog runs");
+    clients.into_iter().try_for_each(Client::finish)?;
+    assert_eq!(stored_calls(&sandbox), 3 * RELAYS);
+    Ok((kib << 10) as f64 / 1e6 / RELAYS as f64)
+}
+
+/// The children of `parents` that are not servers.
+fn scry_children(parents: &[u64]) -> Vec<u64> {
+    let entries = fs::read_dir("/proc").into_iter().flatten().flatten();
+    let pids = entries.filter_map(|entry| entry.file_name().to_str()?.parse().ok());
+    pids.filter(|pid| process_fact(*pid, "status", "PPid:").is_some_and(|parent| parents.contains(&parent)))
+        .filter(|pid| fs::read_link(format!("/proc/{pid}/exe")).ok() != env::current_exe().ok())
+        .collect()
+}
+
+fn process_fact(pid: u64, file: &str, label: &str) -> Option<u64> {
+    let text = fs::read_to_string(format!("/proc/{pid}/{file}")).ok()?;
+    text.lines().find_map(|line| line.strip_prefix(label))?.split_whitespace().next()?.parse().ok()
+}
+
 /// One start's median round trips, in microseconds.
 struct Medians {
     direct: f64,
@@ -104,7 +163,7 @@ impl Medians {
 
 /// A direct connection, the copy and Scry take turns.
 fn round_trips(case: &Case) -> io::Result<Medians> {
-    let (sandbox, this) = (Sandbox::new(env!("CARGO_BIN_EXE_scry")), env::current_exe()?);
+    let (sandbox, this) = (Sandbox::new(scry()), env::current_exe()?);
     let mut clients = [
         Client::start(sandbox.command(&this).arg("server"))?,
         Client::start(sandbox.command(&this).arg("copy"))?,
@@ -130,7 +189,7 @@ fn round_trips(case: &Case) -> io::Result<Medians> {
 
 /// Sends every request without waiting for a reply.
 fn burst(calls: usize, bytes: usize) -> io::Result<(Duration, usize, Option<u64>)> {
-    let sandbox = Sandbox::new(env!("CARGO_BIN_EXE_scry"));
+    let sandbox = Sandbox::new(scry());
     let mut client = Client::through_scry(&sandbox)?;
     let text = filler(bytes);
     let requests: Vec<_> = (0..calls).map(|id| request(id, &text)).collect();
