@@ -9,7 +9,7 @@ use std::{
 };
 
 use proptest::{collection::vec, prelude::*, test_runner::RngSeed};
-use scry_relay::journal::{Event, Stream};
+use scry_journal::{Event, Stream};
 
 use crate::rig::*;
 

@@ -5,7 +5,7 @@ use std::{
     os::unix::process::ExitStatusExt,
 };
 
-use scry_relay::journal::{Event, Stream};
+use scry_journal::{Event, Stream};
 use scry_sandbox::wait_until;
 
 use crate::rig::*;

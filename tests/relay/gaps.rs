@@ -2,7 +2,7 @@
 
 use std::fs::{self, File};
 
-use scry_relay::journal::{Event, MAX_JOURNAL_BYTES, Stream};
+use scry_journal::{Event, MAX_JOURNAL_BYTES, Stream};
 use scry_sandbox::wait_until;
 
 use crate::rig::*;

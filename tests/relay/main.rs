@@ -6,6 +6,7 @@
 mod bytes;
 mod closing;
 mod gaps;
+mod log;
 mod processes;
 mod recording;
 mod rig;

@@ -2,7 +2,7 @@
 
 use std::{fs, path::PathBuf, process::Stdio, thread, time::Duration};
 
-use scry_relay::journal::{self, Header, Position, Stream};
+use scry_journal::{self as journal, Header, Position, Stream};
 use scry_sandbox::wait_until;
 
 use crate::rig::*;

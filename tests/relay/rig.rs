@@ -10,7 +10,7 @@ use std::{
 };
 
 use scry_home::{DataDir, files};
-use scry_relay::journal::{self, ConnectionFiles, Event, Position, Stream, missed};
+use scry_journal::{self as journal, ConnectionFiles, Event, Position, Stream, missed};
 use scry_sandbox::{Sandbox, wait_until};
 
 pub struct Rig {

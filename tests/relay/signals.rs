@@ -3,7 +3,7 @@
 use std::os::unix::process::ExitStatusExt;
 
 use libc::{SIGHUP, SIGINT, SIGKILL, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
-use scry_relay::journal::{Event, Stream};
+use scry_journal::{Event, Stream};
 
 use crate::rig::*;
 

@@ -2,7 +2,7 @@
 
 use std::{ffi::OsStr, fs, os::unix::ffi::OsStrExt, process::Command};
 
-use scry_relay::journal::Event;
+use scry_journal::Event;
 
 use crate::rig::*;
 

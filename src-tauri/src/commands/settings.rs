@@ -1,33 +1,21 @@
-use scry_api::Error;
-use scry_home::{RedactionRules, Settings, Theme, merge};
-use serde::Serialize;
+use scry_api::{
+    Error,
+    settings::{self, Preferences, RedactionRules, Theme},
+};
 use tauri::State;
 
 use crate::state::App;
 
-/// The part of the settings that the user edits.
-#[derive(Serialize, specta::Type)]
-pub struct Preferences {
-    theme: Theme,
-    redaction: RedactionRules,
-}
-
-impl From<Settings> for Preferences {
-    fn from(Settings { theme, redaction, .. }: Settings) -> Self {
-        Self { theme, redaction }
-    }
-}
-
 #[tauri::command]
 #[specta::specta]
 pub async fn get_settings(app: State<'_, App>) -> Result<Preferences, Error> {
-    app.blocking(|data| Ok(Settings::load(data)?.into())).await
+    app.call(settings::get).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn set_theme(app: State<'_, App>, theme: Theme) -> Result<Preferences, Error> {
-    app.blocking(move |data| Ok(Settings::update(data, |settings| settings.theme = theme)?.into())).await
+    app.call(move |context| settings::set_theme(context, theme)).await
 }
 
 /// Adds and removes the rules in which `rules` differs from `shown`. An invalid pattern is refused.
@@ -38,17 +26,12 @@ pub async fn set_redaction(
     shown: RedactionRules,
     rules: RedactionRules,
 ) -> Result<Preferences, Error> {
-    app.blocking(move |data| {
-        rules.compile()?;
-        let save = |settings: &mut Settings| settings.redaction = merge(&shown, rules, &settings.redaction);
-        Ok(Settings::update(data, save)?.into())
-    })
-    .await
+    app.call(move |context| settings::set_redaction(context, &shown, rules)).await
 }
 
 /// `sample` as it would be stored under `rules`.
 #[tauri::command]
 #[specta::specta]
 pub async fn preview_redaction(rules: RedactionRules, sample: String) -> Result<String, Error> {
-    Ok(rules.compile()?.text(&sample).into_owned())
+    settings::preview_redaction(&rules, &sample)
 }

@@ -5,6 +5,7 @@
 
 mod context;
 mod error;
+pub mod settings;
 
 pub use context::{Cancel, Context};
 pub use error::{Error, ErrorCode, Result};
