@@ -4,6 +4,7 @@
 //! the indexer and the probe alike, and gives [`Finding`]s. A [`Report`] gathers those for a reader.
 //! An [`HttpExchange`] applies the rules of that transport to one request and its response.
 //! [`drift`] compares two versions of a server's tools, and [`tokens`] estimates the size of a text.
+//! A [`Validator`] checks a value against a JSON Schema in bounded time.
 
 mod catalog;
 pub mod drift;
@@ -21,7 +22,8 @@ pub use catalog::Catalog;
 pub use finding::Finding;
 pub use http::{Headers, HttpExchange};
 pub use inspector::{Carrier, Inspector, MAX_PAGES, Observed, ToolsPage, Verdict};
+pub use jsonschema::{ValidationError, error::ValidationErrorKind};
 pub use report::{Excerpts, Report, Reported};
 pub use revision::Revision;
 pub use rules::{Rule, Severity, Side};
-pub use schema::{InputFault, input_faults};
+pub use schema::{InputFault, Validator, input_faults};

@@ -4,11 +4,12 @@ use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
 use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
 use scry_home::DataDir;
+use scry_http::sse;
 use scry_wire::{Message, json};
 use tokio::runtime::Runtime;
 
 use crate::{
-    Account, Remote, Transport, body::Body, http_client::server_client, redirect, remote::Endpoint, sse,
+    Account, Remote, Transport, body::Body, redirect::{self, server_client}, remote::Endpoint,
 };
 
 const MAX_BODY: usize = 4 << 20;
@@ -45,7 +46,7 @@ impl Bare {
     }
 
     pub fn is_on_loopback(&self) -> bool {
-        self.endpoint.url.host_str().is_some_and(scry_serve::is_loopback)
+        self.endpoint.url.host_str().is_some_and(scry_http::guard::is_loopback)
     }
 
     /// `None` if no response came.

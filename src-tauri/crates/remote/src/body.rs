@@ -2,11 +2,12 @@
 
 use bytes::Bytes;
 use reqwest::Response;
+use scry_http::root_cause;
 
 use crate::{
     Failure,
     decode::{Decoder, encodings},
-    failure::{Cause, root_cause},
+    failure::Cause,
     remote::place,
 };
 

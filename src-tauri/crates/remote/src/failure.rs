@@ -1,12 +1,11 @@
 //! Why a message got no answer from its server.
 
-use std::{error::Error, io};
-
 use http::StatusCode;
+use scry_http::root_cause;
 use scry_wire::{BridgeCause, BridgeFailure};
 use url::Url;
 
-use crate::{remote::place, tls};
+use crate::remote::place;
 
 const PROXY_VARIABLES: &[&str] =
     &["HTTPS_PROXY", "https_proxy", "HTTP_PROXY", "http_proxy", "ALL_PROXY", "all_proxy"];
@@ -69,19 +68,3 @@ impl Failure {
     }
 }
 
-/// The outer errors only say which layer they passed through.
-pub(crate) fn root_cause(error: &(dyn Error + 'static)) -> String {
-    // An `io::Error` skips the error that it wraps when it is asked for its source.
-    let wrapped = error.downcast_ref::<io::Error>().and_then(io::Error::get_ref);
-    if let Some(inner) = wrapped.map(|it| it as &(dyn Error + 'static)).or(error.source()) {
-        return root_cause(inner);
-    }
-    if let Some(words) = error.downcast_ref().and_then(tls::explain) {
-        return words;
-    }
-    let text = error.to_string();
-    match text.split(" (os error ").next().unwrap_or_default() {
-        words if words.contains("unexpected EOF during chunk") => "its stream broke off".into(),
-        words => words.into(),
-    }
-}

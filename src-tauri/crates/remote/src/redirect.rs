@@ -1,6 +1,6 @@
 //! Which redirects are followed. Credentials are for one origin, so none that leaves it.
 
-use http::{Method, header};
+use http::{HeaderMap, HeaderValue, Method, header};
 use reqwest::{Client, Request, Response};
 use scry_wire::json;
 use url::Url;
@@ -8,6 +8,13 @@ use url::Url;
 use crate::{Failure, failure::Cause, remote::place};
 
 pub(crate) const MAX_REDIRECTS: usize = 5;
+
+/// For a server and its issuer. It leaves redirects to this module, and encodings to [`crate::body`].
+pub(crate) fn server_client(upgrades: bool) -> reqwest::ClientBuilder {
+    let builder = if upgrades { scry_http::http1_client() } else { scry_http::client() };
+    let encodings = HeaderMap::from_iter([(header::ACCEPT_ENCODING, HeaderValue::from_static("gzip"))]);
+    builder.redirect(reqwest::redirect::Policy::none()).no_gzip().default_headers(encodings)
+}
 
 /// The same origin, or the same host with TLS added.
 pub(crate) fn is_within_origin(from: &Url, to: &Url) -> bool {

@@ -11,8 +11,8 @@ use jsonschema::Draft;
 use serde_json::Value;
 
 pub(crate) use review::{Purpose, review};
-pub use validator::{InputFault, input_faults};
-pub(crate) use validator::{Mismatch, Validator};
+pub(crate) use validator::Mismatch;
+pub use validator::{InputFault, Validator, input_faults};
 
 const MAX_BYTES: usize = 256 << 10;
 

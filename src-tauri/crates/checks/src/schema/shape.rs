@@ -40,6 +40,7 @@ pub(super) struct Shape<'a> {
     pub nodes: Vec<Node<'a>>,
     /// What validating one part of a value may cost, counting each use of a reference again.
     pub weight: usize,
+    pub has_patterns: bool,
     pub too_complex: bool,
     pub recursive: bool,
     pub external: Option<&'a str>,
@@ -93,6 +94,7 @@ impl<'a> Shape<'a> {
 
     fn keyword(&mut self, root: &'a Value, keyword: &str, value: &'a Value, plain: bool) {
         self.opaque |= UNBOUNDED.contains(&keyword);
+        self.has_patterns |= matches!(keyword, "pattern" | "patternProperties");
         self.weight += match (keyword, value) {
             ("pattern", _) => PATTERN_WEIGHT,
             ("patternProperties", Value::Object(patterns)) => PATTERN_WEIGHT * patterns.len(),

@@ -6,16 +6,20 @@ use serde_json::Value;
 use super::shape::Shape;
 use crate::{finding::Notes, numbers};
 
-/// A value is validated only if its bytes times the schema's weight stay below this.
+/// A value is validated only if its size times the schema's weight stays below this.
 const MAX_WORK: usize = 8_000_000;
+/// Where no pattern reads a string, this many of its bytes cost what one part of a value does.
+const BYTES_PER_PART: usize = 256;
 const MAX_PATTERN_BYTES: usize = 256 << 10;
 const MAX_FAULTS: usize = 20;
 /// Keywords that say nothing about which values are valid.
 const ANNOTATIONS: &[&str] = &["default", "description", "examples", "title", "$comment"];
 
-pub(crate) struct Validator {
+/// The one way that Scry checks a value against a schema. It fetches nothing, never panics, and takes bounded time.
+pub struct Validator {
     compiled: jsonschema::Validator,
     weight: usize,
+    has_patterns: bool,
 }
 
 /// Where a value first departs from its schema. It holds no part of the value but keys.
@@ -34,17 +38,12 @@ pub struct InputFault {
 
 /// Finds none if `instance` cannot be validated against `schema` in bounded time.
 pub fn input_faults(schema: &str, instance: &str) -> Vec<InputFault> {
-    let faults = Validator::compile(schema).and_then(|validator| {
-        let value = validator.affordable(instance)?;
-        super::contained(|| {
-            validator.compiled.iter_errors(&value).take(MAX_FAULTS).map(InputFault::of).collect()
-        })
-    });
-    faults.unwrap_or_default()
+    let faults = || Validator::compile(schema)?.faults(&serde_json::from_str(instance).ok()?, InputFault::of);
+    faults().unwrap_or_default()
 }
 
 impl InputFault {
-    fn of(error: ValidationError) -> Self {
+    fn of(error: &ValidationError) -> Self {
         let pointer = error.instance_path().to_string();
         let mut steps = pointer.splitn(3, '/').skip(1);
         let field = match (steps.next(), error.kind()) {
@@ -58,15 +57,11 @@ impl InputFault {
 }
 
 impl Validator {
-    /// `text` has been redacted. `None` if no verdict from it could be trusted, or had in bounded time.
-    pub fn compile(text: &str) -> Option<Self> {
-        let mut schema = super::parse(text)?;
-        let draft = super::dialect(&schema)?;
+    /// `None` if `schema` is broken, or if validating against it might take unbounded time.
+    pub fn new(schema: &Value) -> Option<Self> {
+        let (mut schema, draft) = (schema.clone(), super::dialect(schema)?);
         schema.as_object_mut()?.remove("$schema");
-        let shape = Shape::of(&schema, text.len());
-        if !shape.is_bounded() || (text.contains(MASK) && has_masked_constraint(&schema)) {
-            return None;
-        }
+        let shape = Some(Shape::of(&schema, schema.to_string().len())).filter(Shape::is_bounded)?;
         // This engine never backtracks. A pattern that needs to does not compile, and nothing is validated.
         let patterns =
             PatternOptions::regex().size_limit(MAX_PATTERN_BYTES).dfa_size_limit(MAX_PATTERN_BYTES);
@@ -74,16 +69,38 @@ impl Validator {
         Some(Self {
             compiled: super::contained(|| options.with_pattern_options(patterns).build(&schema))?.ok()?,
             weight: shape.weight,
+            has_patterns: shape.has_patterns,
         })
     }
 
-    fn affordable(&self, instance: &str) -> Option<Value> {
-        (instance.len().saturating_mul(self.weight) <= MAX_WORK)
-            .then(|| serde_json::from_str(instance).ok())?
+    /// `text` has been redacted. `None` too if that has changed what it allows.
+    pub(crate) fn compile(text: &str) -> Option<Self> {
+        Self::new(&super::parse(text).filter(|schema| !(text.contains(MASK) && has_masked_constraint(schema)))?)
     }
 
-    pub fn mismatch(&self, instance: &str) -> Option<Mismatch> {
-        let value = self.affordable(instance)?;
+    /// The first faults of `value`, each as `explain` puts it. `None` if it is too large to be validated.
+    pub fn faults<T>(&self, value: &Value, explain: impl Fn(&ValidationError) -> T) -> Option<Vec<T>> {
+        let errors = || self.compiled.iter_errors(value).take(MAX_FAULTS);
+        self.can_afford(self.size_of(value)).then(|| super::contained(|| errors().map(|it| explain(&it)).collect()))?
+    }
+
+    fn can_afford(&self, size: usize) -> bool {
+        size.saturating_mul(self.weight) <= MAX_WORK
+    }
+
+    fn size_of(&self, value: &Value) -> usize {
+        let of_text = |text: &str| if self.has_patterns { text.len() } else { text.len() / BYTES_PER_PART };
+        1 + match value {
+            Value::String(text) => of_text(text),
+            Value::Array(items) => items.iter().map(|item| self.size_of(item)).sum(),
+            Value::Object(members) => members.iter().map(|(key, it)| of_text(key) + self.size_of(it)).sum(),
+            _ => 0,
+        }
+    }
+
+    /// The indexer asks this of every call, so a text that may be too large is not even parsed.
+    pub(crate) fn mismatch(&self, instance: &str) -> Option<Mismatch> {
+        let value = self.can_afford(instance.len()).then(|| serde_json::from_str(instance).ok())??;
         let error = super::contained(|| self.compiled.validate(&value))?.err()?;
         // What failed may not be what was sent.
         if numbers::any_rounded(instance) {
@@ -134,5 +151,35 @@ fn type_of(value: &Value) -> &'static str {
         Value::String(_) => "string",
         Value::Array(_) => "array",
         Value::Object(_) => "object",
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn a_schema_whose_work_has_no_bound_gives_no_validator() {
+        for schema in [
+            json!({"properties": {"next": {"$ref": "#"}}}),
+            json!({"$ref": "https://a.example/schema"}),
+            json!({"pattern": "(?=a)b"}),
+            json!({"type": 5}),
+        ] {
+            assert!(Validator::new(&schema).is_none(), "{schema}");
+        }
+    }
+
+    #[test]
+    fn a_long_text_is_too_large_only_for_a_pattern() {
+        let value = json!({"text": "a".repeat(1 << 20), "limit": 51});
+        let faults = |text: Value| {
+            let schema = json!({"properties": {"text": text, "limit": {"maximum": 50}}});
+            Validator::new(&schema).unwrap().faults(&value, |error| error.instance_path().to_string())
+        };
+        assert_eq!(faults(json!({"type": "string"})), Some(vec!["/limit".to_owned()]));
+        assert_eq!(faults(json!({"pattern": "^a+$"})), None);
     }
 }

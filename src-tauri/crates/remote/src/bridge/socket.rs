@@ -5,6 +5,7 @@ use std::sync::Arc;
 use futures_util::{SinkExt, StreamExt, stream::SplitSink};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use reqwest::Upgraded;
+use scry_http::root_cause;
 use tokio::sync::Mutex;
 use tokio_tungstenite::{
     WebSocketStream,
@@ -25,7 +26,7 @@ use super::{
 };
 use crate::{
     Failure,
-    failure::{Cause, root_cause},
+    failure::Cause,
     remote::place,
 };
 

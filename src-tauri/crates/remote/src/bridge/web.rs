@@ -4,6 +4,7 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use reqwest::Response;
+use scry_http::sse;
 use scry_relay::Exchange;
 use url::Url;
 
@@ -17,11 +18,9 @@ use crate::{
     Account, Failure, Transport,
     body::Body,
     failure::Cause,
-    http_client::server_client,
     oauth::{Challenge, Need},
-    redirect::{self, MAX_REDIRECTS},
+    redirect::{self, MAX_REDIRECTS, server_client},
     remote::{Endpoint, place},
-    sse,
 };
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(15);

@@ -15,8 +15,7 @@ use url::{Host, Url};
 use super::{challenge::Challenge, obstacle::Obstacle};
 use crate::{
     body::Body,
-    http_client::server_client,
-    redirect::{self, is_within_origin},
+    redirect::{self, is_within_origin, server_client},
     remote::place,
 };
 

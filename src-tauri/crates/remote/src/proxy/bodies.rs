@@ -13,6 +13,7 @@ use hyper::{
     upgrade::OnUpgrade,
 };
 use hyper_util::rt::TokioIo;
+use scry_http::root_cause;
 use tokio::{
     io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt},
     sync::mpsc,
@@ -23,7 +24,6 @@ use super::{
     endpoint::Endpoint,
     tap::{End, Tap},
 };
-use crate::failure::root_cause;
 
 type Chunk = Result<Frame<Bytes>, hyper::Error>;
 

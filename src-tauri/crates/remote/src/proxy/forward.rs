@@ -5,6 +5,7 @@ use std::{net::SocketAddr, time::Duration};
 use axum::{body::Body, response::IntoResponse};
 use http::{HeaderMap, HeaderValue, Method, Request, Response, StatusCode, Version, header};
 use hyper::body::Incoming;
+use scry_http::guard::{self, Foreign};
 
 use super::{
     Proxy, Target, bodies,
@@ -33,9 +34,14 @@ impl Forwarder {
 
     /// If the client hangs up, this future is dropped, and with it the connection to the target.
     pub async fn answer(&self, mut request: Request<Incoming>) -> Response<Body> {
-        let own_origin = match self.admit(request.headers()) {
+        // The target sees its own name in place of `Host`, so it cannot make this check itself.
+        let own_origin = match guard::check(request.headers(), Some(&self.address), &self.origins) {
             Ok(host) => format!("http://{host}"),
-            Err(why) => return own_response(StatusCode::FORBIDDEN, why),
+            Err(Foreign::Host) => return own_response(StatusCode::FORBIDDEN, "the Host must be localhost or 127.0.0.1"),
+            Err(Foreign::Origin) => {
+                let why = "requests from other sites are refused; `--allow-origin` admits one";
+                return own_response(StatusCode::FORBIDDEN, why);
+            }
         };
         let Ok(uri) = self.target.locate(request.uri()) else {
             return own_response(StatusCode::BAD_REQUEST, "the request's path is too long");
@@ -73,25 +79,6 @@ impl Forwarder {
         Response::from_parts(head, bodies::download(body, download, endpoint))
     }
 
-    /// The request's `Host`. The target sees its own name in place of it, so it cannot make this check itself.
-    fn admit<'a>(&self, headers: &'a HeaderMap) -> Result<&'a str, &'static str> {
-        let values = |name| headers.get_all(name).into_iter().map(|value| value.to_str().unwrap_or_default());
-        let is_own = |host: &str| host == self.address || scry_serve::is_loopback(host);
-        let host = values(header::HOST).next().filter(|_| values(header::HOST).all(is_own));
-        let host = host.ok_or("the Host must be localhost or 127.0.0.1")?;
-        let is_allowed = |origin: &str| {
-            scry_serve::is_loopback_origin(origin)
-                || self
-                    .origins
-                    .iter()
-                    .any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
-        };
-        match values(header::ORIGIN).all(is_allowed) {
-            true => Ok(host),
-            false => Err("requests from other sites are refused; `--allow-origin` admits one"),
-        }
-    }
-
     /// Where a header names the proxy, it would have named the target.
     fn readdress(&self, headers: &mut HeaderMap, own_origin: &str) {
         let is_same_origin = headers.get(header::ORIGIN).is_some_and(|origin| origin == own_origin);
@@ -104,7 +91,7 @@ impl Forwarder {
     }
 
     fn bad_gateway(&self, error: &hyper_util::client::legacy::Error, download: Tap) -> Response<Body> {
-        let (target, cause) = (self.target.origin(), crate::failure::root_cause(error));
+        let (target, cause) = (self.target.origin(), scry_http::root_cause(error));
         let what = if error.is_connect() { "cannot connect to" } else { "got no response from" };
         download.head(StatusCode::BAD_GATEWAY, &HeaderMap::new());
         let response = own_response(StatusCode::BAD_GATEWAY, &format!("{what} the target {target}: {cause}"));

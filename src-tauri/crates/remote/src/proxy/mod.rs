@@ -55,7 +55,7 @@ impl Proxy {
         let scribe =
             thread::Builder::new().name("scribe".into()).spawn(move || Scribe::new(journals).run(notes))?;
         let served = runtime.block_on(async {
-            let stop = scry_serve::stop_signal()?;
+            let stop = scry_http::stop_signal()?;
             let wanted = self.listen.address();
             let listener = TcpListener::bind(wanted).await.map_err(|cause| Error::Listen(wanted, cause))?;
             let address = listener.local_addr()?;

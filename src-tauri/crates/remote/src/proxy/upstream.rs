@@ -8,8 +8,7 @@ use hyper_util::{
     client::legacy::{self, connect::HttpConnector},
     rt::{TokioExecutor, TokioTimer},
 };
-
-use crate::tls;
+use scry_http::tls;
 
 const CONNECT_TIMEOUT: Duration = Duration::from_secs(10);
 /// Shorter than any server's keep-alive, so that no request is sent on a connection that is just being closed.

@@ -3,6 +3,7 @@
 use std::{rc::Rc, time::Instant};
 
 use http::{HeaderMap, Method, StatusCode, header};
+use scry_http::sse;
 use scry_relay::{Exchange, journal::Stream};
 use scry_wire::{Frame, describe::Request, json};
 
@@ -17,7 +18,6 @@ use crate::{
         endpoint::is_event_stream,
         tap::{Asked, End, Note, Step},
     },
-    sse,
 };
 
 pub(super) struct Passage {

@@ -34,7 +34,7 @@ pub(crate) fn provider() -> CryptoProvider {
     crypto::ring::default_provider()
 }
 
-pub(crate) fn config() -> ClientConfig {
+pub fn config() -> ClientConfig {
     let provider = Arc::new(provider());
     ClientConfig::builder_with_provider(provider.clone())
         .with_safe_default_protocol_versions()
