@@ -11,10 +11,15 @@ pub enum Foreign {
 }
 
 /// The request's `Host`, if it and every `Origin` name this machine. `address` and `origins` are allowed as well.
-pub fn check<'a>(headers: &'a HeaderMap, address: Option<&str>, origins: &[String]) -> Result<&'a str, Foreign> {
+pub fn check<'a>(
+    headers: &'a HeaderMap,
+    address: Option<&str>,
+    origins: &[String],
+) -> Result<&'a str, Foreign> {
     let values = |name| headers.get_all(name).into_iter().map(|value| value.to_str().unwrap_or_default());
     let is_own = |host: &str| Some(host) == address || is_loopback(host);
-    let host = values(header::HOST).next().filter(|_| values(header::HOST).all(is_own)).ok_or(Foreign::Host)?;
+    let host =
+        values(header::HOST).next().filter(|_| values(header::HOST).all(is_own)).ok_or(Foreign::Host)?;
     let is_allowed = |origin: &str| {
         is_loopback_origin(origin)
             || origins.iter().any(|allowed| allowed.trim_end_matches('/').eq_ignore_ascii_case(origin))
@@ -56,7 +61,8 @@ mod tests {
     #[test]
     fn only_this_machine_and_the_named_sites_are_origins() {
         let from = |origin| checked(&[("host", "localhost"), ("origin", origin)]);
-        for origin in ["http://LOCALHOST:6274", "https://127.0.0.1:1", "http://[::1]", "https://app.example"] {
+        for origin in ["http://LOCALHOST:6274", "https://127.0.0.1:1", "http://[::1]", "https://app.example"]
+        {
             assert_eq!(from(origin), Ok(()), "{origin}");
         }
         for origin in [

@@ -8,6 +8,13 @@ const SLACK: usize = 64;
 /// A longer `event`, `id` or `retry` is ignored. An id has to fit into a header.
 const MAX_FIELD: usize = 8 << 10;
 
+pub const MEDIA_TYPE: &str = "text/event-stream";
+
+pub fn is_event_stream(headers: &http::HeaderMap) -> bool {
+    let kind = headers.get(http::header::CONTENT_TYPE).map(|kind| kind.as_bytes().to_ascii_lowercase());
+    kind.is_some_and(|kind| kind.starts_with(MEDIA_TYPE.as_bytes()))
+}
+
 /// One block of an event stream. One that only sets `id` or `retry` has no data.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Event {

@@ -9,7 +9,10 @@ use scry_wire::{Message, json};
 use tokio::runtime::Runtime;
 
 use crate::{
-    Account, Remote, Transport, body::Body, redirect::{self, server_client}, remote::Endpoint,
+    Account, Remote, Transport,
+    body::Body,
+    redirect::{self, server_client},
+    remote::Endpoint,
 };
 
 const MAX_BODY: usize = 4 << 20;

@@ -20,3 +20,4 @@ pub use bridge::Bridge;
 pub use failure::Failure;
 pub use oauth::{Account, SignInNews};
 pub use remote::{BadRemote, OAuthOptions, Remote, Transport};
+pub use scry_http::{client as http_client, sse};

@@ -7,12 +7,14 @@
 mod bridge;
 mod caller;
 pub mod describe;
+pub mod handshake;
 mod id;
 pub mod json;
 mod message;
 mod outline;
 mod pairing;
 mod split;
+mod start;
 pub mod words;
 
 pub use bridge::{BridgeCause, BridgeFailure, unwrap_command};
@@ -22,3 +24,4 @@ pub use message::{Body, Direction, Frame, Message, PROBE_ID_PREFIX};
 pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status, TIMEOUT, is_timeout};
 pub use scry_redact::{BadPattern, Fingerprints, Lines, MASK, RULES_VERSION, Redactor, credentials};
 pub use split::{MAX_FRAME, Oversize, Piece, Splitter};
+pub use start::StartCause;

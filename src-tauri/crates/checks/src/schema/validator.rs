@@ -75,13 +75,16 @@ impl Validator {
 
     /// `text` has been redacted. `None` too if that has changed what it allows.
     pub(crate) fn compile(text: &str) -> Option<Self> {
-        Self::new(&super::parse(text).filter(|schema| !(text.contains(MASK) && has_masked_constraint(schema)))?)
+        Self::new(
+            &super::parse(text).filter(|schema| !(text.contains(MASK) && has_masked_constraint(schema)))?,
+        )
     }
 
     /// The first faults of `value`, each as `explain` puts it. `None` if it is too large to be validated.
     pub fn faults<T>(&self, value: &Value, explain: impl Fn(&ValidationError) -> T) -> Option<Vec<T>> {
         let errors = || self.compiled.iter_errors(value).take(MAX_FAULTS);
-        self.can_afford(self.size_of(value)).then(|| super::contained(|| errors().map(|it| explain(&it)).collect()))?
+        self.can_afford(self.size_of(value))
+            .then(|| super::contained(|| errors().map(|it| explain(&it)).collect()))?
     }
 
     fn can_afford(&self, size: usize) -> bool {

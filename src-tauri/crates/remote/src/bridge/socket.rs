@@ -24,11 +24,7 @@ use super::{
     sent::Sent,
     web::{Ask, too_large},
 };
-use crate::{
-    Failure,
-    failure::Cause,
-    remote::place,
-};
+use crate::{Failure, failure::Cause, remote::place};
 
 #[derive(Clone)]
 pub(super) struct Writer(Arc<Mutex<SplitSink<WebSocketStream<Upgraded>, Message>>>);

@@ -37,7 +37,9 @@ impl Forwarder {
         // The target sees its own name in place of `Host`, so it cannot make this check itself.
         let own_origin = match guard::check(request.headers(), Some(&self.address), &self.origins) {
             Ok(host) => format!("http://{host}"),
-            Err(Foreign::Host) => return own_response(StatusCode::FORBIDDEN, "the Host must be localhost or 127.0.0.1"),
+            Err(Foreign::Host) => {
+                return own_response(StatusCode::FORBIDDEN, "the Host must be localhost or 127.0.0.1");
+            }
             Err(Foreign::Origin) => {
                 let why = "requests from other sites are refused; `--allow-origin` admits one";
                 return own_response(StatusCode::FORBIDDEN, why);
