@@ -4,41 +4,42 @@
 use std::sync::{LazyLock, Mutex};
 
 use scry_home::DataDir;
-use scry_journal::{Header, Stream, Writer};
-use scry_traces::{Error, Selection, Traces, filter};
+use scry_ingest::Writer;
+use scry_journal::{Header, Stream};
+use scry_query::{Selection, calls, overview, values};
 use scry_wire::describe::shorten;
 
-static TRACES: LazyLock<Mutex<Traces>> = LazyLock::new(|| {
+static TRACES: LazyLock<Mutex<Writer>> = LazyLock::new(|| {
     let data = DataDir::at(scry_fuzz::scratch());
-    let mut writer = Writer::create(&data, Header::new("shop")).unwrap();
+    let mut writer = scry_journal::Writer::create(&data, Header::new("shop")).unwrap();
     let request = br#"{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"echo"}}"#;
     writer.append_data(writer.now(), Stream::Client, request).unwrap();
     drop(writer);
-    let mut traces = Traces::open(&data).unwrap();
+    let mut traces = Writer::open(&data).unwrap();
     assert_eq!(traces.index().unwrap().calls, 1);
     Mutex::new(traces)
 });
 
 libfuzzer_sys::fuzz_target!(|query: &str| {
     let traces = TRACES.lock().unwrap();
-    let count = |query: &str| Selection::of(query).map(|chosen| traces.count(&chosen).unwrap().matching);
+    let count =
+        |query: &str| Selection::of(query).map(|chosen| calls::count(&traces, &chosen).unwrap().matching);
     match count(query) {
         Ok(matching) => {
             assert!(matching <= 1);
-            traces.overview(&Selection::of(query).unwrap()).unwrap();
+            overview::of(&traces, &Selection::of(query).unwrap()).unwrap();
             // A term and its negation divide the calls between them.
             if !query.contains(|c: char| c.is_whitespace() || "-\"“”".contains(c)) && !query.is_empty() {
                 assert_eq!(matching + count(&format!("-{query}")).unwrap(), 1);
             }
         }
-        Err(Error::Filter(bad)) => {
+        Err(bad) => {
             assert!(bad.to_string().contains(&shorten(&query[bad.span.start..bad.span.end], 200)));
         }
-        Err(error) => panic!("{error}"),
     }
     if (1..=1024).contains(&query.len()) {
-        count(&filter::term("tool", query)).unwrap();
+        count(&scry_filter::term("tool", query)).unwrap();
     }
-    let completions = traces.complete(query, query.len() / 2).unwrap();
+    let completions = values::complete(&traces, query, query.len() / 2).unwrap();
     assert!(query.get(completions.span.start..completions.span.end).is_some());
 });

@@ -3,7 +3,7 @@
 use std::{convert::Infallible, time::Duration};
 
 use scry_home::{Settings, log};
-use scry_traces::{Changed, Changes, Error, Traces};
+use scry_traces::{Changed, Changes, IngestError as Error, Writer};
 use serde::Serialize;
 use tauri::{AppHandle, Manager};
 use tauri_specta::Event;
@@ -40,7 +40,7 @@ fn follow(handle: &AppHandle) -> Result<Infallible, Error> {
     let data = &app.data;
     let read_rules = || Settings::load(data).ok().map(|settings| settings.redaction);
     let mut rules = read_rules();
-    let mut traces = Traces::open(data)?;
+    let mut traces = Writer::open(data)?;
     // Without a watch, as when the system has none left, each retry still indexes.
     let mut changes = Changes::watch(data).or_else(|error| traces.index().and(Err(error)))?;
     let mut changed = Changed::Everything;

@@ -5,7 +5,10 @@ use std::{
     time::Duration,
 };
 
-use scry_share::collector::{self, PAUSE, Urgency};
+use scry_api::{
+    Context,
+    export::{self, PAUSE},
+};
 use serde::Serialize;
 use tauri::{AppHandle, Manager};
 use tauri_specta::Event;
@@ -24,14 +27,11 @@ pub fn start(handle: AppHandle) {
     let (bell, rings) = sync_channel(1);
     handle.manage(Bell(bell));
     std::thread::spawn(move || {
-        let data = handle.state::<App>().data.clone();
+        let context = Context::new(&handle.state::<App>().data);
         let mut shown = None;
         loop {
-            let is_waiting = match collector::send(&data, Urgency::Routine) {
-                Ok(is_waiting) => is_waiting,
-                Err(_) => collector::Collector::load(&data).is_ok_and(|collector| collector.is_some()),
-            };
-            let state = collector::state(&data).ok();
+            let is_waiting = export::send_due(&context);
+            let state = export::collector_state(&context).ok();
             if std::mem::replace(&mut shown, state) != shown {
                 let _ = CollectorChanged.emit(&handle);
             }

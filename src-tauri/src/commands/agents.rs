@@ -1,8 +1,11 @@
 use std::path::PathBuf;
 
-use chrono::Local;
-use scry_api::Error;
-use scry_traces::{ImportProgress, ImportStatus, Scope, Selection, Traces, TurnDetail, TurnSummary};
+use scry_api::{
+    Error, Scope,
+    filter::select,
+    turns::{self, TurnDetail, TurnSummary},
+};
+use scry_traces::{ImportProgress, ImportStatus, Traces};
 use serde::Serialize;
 use tauri::{AppHandle, State};
 use tauri_specta::Event;
@@ -28,16 +31,13 @@ pub async fn list_turns(
     limit: u32,
     ticket: Option<Ticket>,
 ) -> Result<Vec<TurnSummary>, Error> {
-    app.stoppable(ticket, move |traces| {
-        traces.turns(&Selection::new("", scope, Local::now())?, None, &text, limit)
-    })
-    .await
+    app.cancellable(ticket, move |context| turns::list(context, &select("", scope)?, &text, limit)).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn get_turn(app: State<'_, App>, id: i64) -> Result<TurnDetail, Error> {
-    app.query(move |traces| traces.turn(id)).await
+    app.call(move |context| turns::get(context, id)).await
 }
 
 #[tauri::command]
@@ -74,5 +74,5 @@ pub async fn stop_import(app: State<'_, App>, handle: AppHandle, forget: bool) -
         Ok(if forget { traces.forget_transcripts() } else { traces.stop_following_transcripts() }?)
     })
     .await?;
-    Ok(StoreChanged.emit(&handle)?)
+    StoreChanged.emit(&handle).map_err(Error::internal)
 }

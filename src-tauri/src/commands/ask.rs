@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use scry_api::Error;
+use scry_api::Error as Problem;
 use scry_configs::Machine;
 use scry_host::{Error, ServerKey};
 use scry_model::{AskView, ToolServer};
@@ -49,7 +49,7 @@ pub async fn ask_model(
     prompt: Option<String>,
     picked: Vec<PickedServer>,
     project: Option<PathBuf>,
-) -> Result<(), Error> {
+) -> Result<(), Problem> {
     let model = app.model().await?;
     let (added, answers) = (app.added.clone(), app.answers.clone());
     let servers = app.blocking(move |data| {
@@ -81,7 +81,7 @@ pub fn cancel_ask(app: State<App>) {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn clear_ask(app: State<'_, App>) -> Result<(), Error> {
+pub async fn clear_ask(app: State<'_, App>) -> Result<(), Problem> {
     app.ask.clear().await;
     Ok(())
 }

@@ -1,7 +1,7 @@
 //! A server's findings, the changes to its tools, and what they cost.
 
 use chrono::Local;
-use scry_api::Error;
+use scry_api::Error as Problem;
 use scry_checks::Report;
 use scry_configs::{Diff, Machine};
 use scry_host::{Error, Probe, ServerKey};
@@ -30,7 +30,7 @@ pub async fn server_checks(
     server: String,
     scope: Scope,
     ticket: Option<Ticket>,
-) -> Result<ServerChecks, Error> {
+) -> Result<ServerChecks, Problem> {
     app.stoppable(ticket, move |traces| {
         Ok(ServerChecks {
             probed: traces.last_probe(&server, scope.project.as_deref())?,
@@ -42,14 +42,14 @@ pub async fn server_checks(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn call_checks(app: State<'_, App>, call: i64) -> Result<Report, Error> {
+pub async fn call_checks(app: State<'_, App>, call: i64) -> Result<Report, Problem> {
     app.query(move |traces| traces.call_findings(call)).await
 }
 
 /// The command that the probe would start, with its secrets masked.
 #[tauri::command]
 #[specta::specta]
-pub async fn probe_command(app: State<'_, App>, key: ServerKey) -> Result<String, Error> {
+pub async fn probe_command(app: State<'_, App>, key: ServerKey) -> Result<String, Problem> {
     let added = app.added.clone();
     app.blocking(move |data| Ok(added.find(data, key.into())?.shown(&Machine::current(data)?))).await
 }
@@ -62,7 +62,7 @@ pub async fn run_probe(
     app: State<'_, App>,
     key: ServerKey,
     shown: String,
-) -> Result<Report, Error> {
+) -> Result<Report, Problem> {
     let (added, answers) = (app.added.clone(), app.answers.clone());
     app.blocking(move |data| {
         let recipe = added.find(data, key.into())?;
@@ -82,7 +82,12 @@ pub fn report_markdown(report: Report) -> String {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn mute_rule(app: State<'_, App>, server: String, rule: String, muted: bool) -> Result<(), Error> {
+pub async fn mute_rule(
+    app: State<'_, App>,
+    server: String,
+    rule: String,
+    muted: bool,
+) -> Result<(), Problem> {
     app.blocking(move |data| Ok(scry_traces::set_muted(data, &server, &rule, muted)?)).await
 }
 
@@ -92,13 +97,13 @@ pub async fn list_drifts(
     app: State<'_, App>,
     server: String,
     project: Option<String>,
-) -> Result<Vec<Drift>, Error> {
+) -> Result<Vec<Drift>, Problem> {
     app.query(move |traces| traces.drifts(Some(&server), project.as_deref())).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn drift_changes(app: State<'_, App>, id: i64) -> Result<Vec<DefinitionChange>, Error> {
+pub async fn drift_changes(app: State<'_, App>, id: i64) -> Result<Vec<DefinitionChange>, Problem> {
     let show = |change: scry_checks::drift::Change| DefinitionChange {
         diff: Diff::between(change.subject(), &change.before, &change.after),
         summary: change.summary,
@@ -108,7 +113,7 @@ pub async fn drift_changes(app: State<'_, App>, id: i64) -> Result<Vec<Definitio
 
 #[tauri::command]
 #[specta::specta]
-pub async fn accept_drift(app: State<'_, App>, id: i64) -> Result<(), Error> {
+pub async fn accept_drift(app: State<'_, App>, id: i64) -> Result<(), Problem> {
     app.query(move |traces| traces.accept(id)).await
 }
 
@@ -119,6 +124,6 @@ pub async fn server_cost(
     server: String,
     scope: Scope,
     ticket: Option<Ticket>,
-) -> Result<Cost, Error> {
+) -> Result<Cost, Problem> {
     app.stoppable(ticket, move |traces| traces.cost(&server, &Selection::new("", scope, Local::now())?)).await
 }

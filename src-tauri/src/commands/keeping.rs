@@ -3,7 +3,7 @@
 use chrono::{TimeDelta, Utc};
 use scry_api::Error;
 use scry_home::{Retention, Settings, merge};
-use scry_traces::{Deleted, Deletion, Keeping, Traces};
+use scry_traces::{Deleted, Deletion, Keeping, Traces, Writer};
 use tauri::State;
 
 use crate::state::App;
@@ -18,8 +18,10 @@ pub async fn get_keeping(app: State<'_, App>) -> Result<Keeping, Error> {
 #[tauri::command]
 #[specta::specta]
 pub async fn count_older(app: State<'_, App>, days: u16) -> Result<u64, Error> {
-    app.query(move |traces| traces.count_doomed(&Deletion::Before(Utc::now() - TimeDelta::days(days.into()))))
-        .await
+    app.query(move |traces| {
+        Ok(traces.count_doomed(&Deletion::Before(Utc::now() - TimeDelta::days(days.into())))?)
+    })
+    .await
 }
 
 /// Saves those of the limits that differ from `shown`, and applies all at once.
@@ -34,7 +36,7 @@ pub async fn set_retention(
         Settings::update(data, |settings| {
             settings.retention = Some(merge(&shown, limits, &settings.retention.unwrap_or(shown)));
         })?;
-        Ok(Traces::open_to_delete(data)?.apply_retention()?)
+        Ok(Writer::open_to_delete(data)?.apply_retention()?)
     })
     .await
 }
@@ -42,14 +44,14 @@ pub async fn set_retention(
 #[tauri::command]
 #[specta::specta]
 pub async fn pin_call(app: State<'_, App>, id: i64, pinned: bool) -> Result<(), Error> {
-    app.query(move |traces| traces.set_pinned(&[id], pinned)).await
+    app.query(move |traces| Ok(traces.set_pinned(&[id], pinned)?)).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn delete_traces(app: State<'_, App>, deletion: Deletion) -> Result<Deleted, Error> {
     app.blocking(move |data| {
-        let mut traces = Traces::open_to_delete(data)?;
+        let mut traces = Writer::open_to_delete(data)?;
         // What still waits is meant too. If it cannot be indexed, a notice says so, and the rest can still go.
         let _ = traces.index_to_delete();
         Ok(traces.delete(&deletion)?)

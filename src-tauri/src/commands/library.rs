@@ -2,7 +2,7 @@
 
 use std::{collections::BTreeMap, path::PathBuf};
 
-use scry_api::Error;
+use scry_api::Error as Problem;
 use scry_configs::Diff;
 use scry_playbook::{
     ContentType, EditBase, Error, FilterDraft, ItemCount, ItemDraft, ItemList, ItemQuery, ItemState,
@@ -74,13 +74,13 @@ struct Watching<W>(W);
 async fn with_library<T: Send + 'static>(
     app: &App,
     work: impl FnOnce(&Library) -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
+) -> Result<T, Problem> {
     app.blocking(|data| Ok(work(&Library::open(data)?)?)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn library_outline(app: State<'_, App>) -> Result<LibraryOutline, Error> {
+pub async fn library_outline(app: State<'_, App>) -> Result<LibraryOutline, Problem> {
     with_library(&app, |library| {
         let tags = library.tags(&[], ItemState::Active, SIDEBAR_TAGS)?;
         Ok(LibraryOutline { counts: library.counts()?, filters: library.filters()?, tags })
@@ -90,13 +90,13 @@ pub async fn library_outline(app: State<'_, App>) -> Result<LibraryOutline, Erro
 
 #[tauri::command]
 #[specta::specta]
-pub async fn search_library(app: State<'_, App>, query: ItemQuery) -> Result<ItemList, Error> {
+pub async fn search_library(app: State<'_, App>, query: ItemQuery) -> Result<ItemList, Problem> {
     with_library(&app, move |library| library.list(&query)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn get_item(app: State<'_, App>, id: String) -> Result<LibraryItem, Error> {
+pub async fn get_item(app: State<'_, App>, id: String) -> Result<LibraryItem, Problem> {
     with_library(&app, move |library| library.get(&id)).await
 }
 
@@ -108,7 +108,7 @@ pub async fn save_item(
     kind: ContentType,
     base: Option<EditBase>,
     draft: ItemDraft,
-) -> Result<ItemSave, Error> {
+) -> Result<ItemSave, Problem> {
     with_library(&app, move |library| {
         let saved = match base {
             Some(base) => library.update(&base.id, base.updated_at, draft.clone()),
@@ -127,7 +127,7 @@ pub async fn save_item(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn unsaved_edits(app: State<'_, App>) -> Result<Vec<(String, UnsavedEdit)>, Error> {
+pub async fn unsaved_edits(app: State<'_, App>) -> Result<Vec<(String, UnsavedEdit)>, Problem> {
     with_library(&app, Library::unsaved_edits).await
 }
 
@@ -137,27 +137,27 @@ pub async fn unsaved_edits(app: State<'_, App>) -> Result<Vec<(String, UnsavedEd
 pub async fn set_unsaved_edits(
     app: State<'_, App>,
     edits: BTreeMap<String, Option<UnsavedEdit>>,
-) -> Result<(), Error> {
+) -> Result<(), Problem> {
     with_library(&app, move |library| library.set_unsaved_edits(&edits)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn item_versions(app: State<'_, App>, id: String) -> Result<Vec<ItemVersion>, Error> {
+pub async fn item_versions(app: State<'_, App>, id: String) -> Result<Vec<ItemVersion>, Problem> {
     with_library(&app, move |library| library.versions(&id)).await
 }
 
 /// From the current version to this one.
 #[tauri::command]
 #[specta::specta]
-pub async fn diff_version(app: State<'_, App>, id: String, number: u32) -> Result<Diff, Error> {
+pub async fn diff_version(app: State<'_, App>, id: String, number: u32) -> Result<Diff, Problem> {
     with_library(&app, move |library| Ok(diff(&library.get(&id)?.fields, &library.version(&id, number)?)))
         .await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn restore_version(app: State<'_, App>, id: String, number: u32) -> Result<LibraryItem, Error> {
+pub async fn restore_version(app: State<'_, App>, id: String, number: u32) -> Result<LibraryItem, Problem> {
     with_library(&app, move |library| library.restore_version(&id, number)).await
 }
 
@@ -167,7 +167,7 @@ fn diff(from: &ItemDraft, to: &ItemDraft) -> Diff {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn act_on_item(app: State<'_, App>, id: String, action: ItemAction) -> Result<(), Error> {
+pub async fn act_on_item(app: State<'_, App>, id: String, action: ItemAction) -> Result<(), Problem> {
     with_library(&app, move |library| match action {
         ItemAction::Use => library.mark_used(&id),
         ItemAction::Archive => library.set_archived(&id, true).map(drop),
@@ -182,19 +182,19 @@ pub async fn act_on_item(app: State<'_, App>, id: String, action: ItemAction) ->
 /// Gives the ids of what was deleted.
 #[tauri::command]
 #[specta::specta]
-pub async fn empty_trash(app: State<'_, App>, expected: u32) -> Result<Vec<String>, Error> {
+pub async fn empty_trash(app: State<'_, App>, expected: u32) -> Result<Vec<String>, Problem> {
     with_library(&app, move |library| library.empty_trash(expected)).await
 }
 
 /// Opens a stored web address in the user's browser. Other schemes could start programs.
 #[tauri::command]
 #[specta::specta]
-pub async fn open_bookmark(app: State<'_, App>, id: String) -> Result<(), Error> {
+pub async fn open_bookmark(app: State<'_, App>, id: String) -> Result<(), Problem> {
     let url =
         with_library(&app, move |library| library.mark_used(&id).and(library.get(&id))).await?.fields.url;
     let web = tauri::Url::parse(&url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
-    let web = web.ok_or_else(|| Error::refused("only http and https links are opened"))?;
-    open::that_detached(web.as_str()).map_err(Error::refused)
+    let web = web.ok_or_else(|| Problem::refused("only http and https links are opened"))?;
+    open::that_detached(web.as_str()).map_err(Problem::refused)
 }
 
 #[tauri::command]
@@ -204,7 +204,7 @@ pub async fn preview_prompt(
     source: String,
     declared: Vec<PromptArgument>,
     values: Values,
-) -> Result<PromptPreview, Error> {
+) -> Result<PromptPreview, Problem> {
     app.blocking(move |_| Ok(template::preview(&source, &declared, &values))).await
 }
 
@@ -215,7 +215,7 @@ pub async fn save_filter(
     app: State<'_, App>,
     base: Option<EditBase>,
     draft: FilterDraft,
-) -> Result<FilterSave, Error> {
+) -> Result<FilterSave, Problem> {
     with_library(&app, move |library| {
         let saved = match base {
             Some(base) => library.update_filter(&base.id, base.updated_at, draft),
@@ -231,24 +231,24 @@ pub async fn save_filter(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn delete_filter(app: State<'_, App>, id: String) -> Result<(), Error> {
+pub async fn delete_filter(app: State<'_, App>, id: String) -> Result<(), Problem> {
     with_library(&app, move |library| library.delete_filter(&id)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn reorder_filters(app: State<'_, App>, ids: Vec<String>) -> Result<(), Error> {
+pub async fn reorder_filters(app: State<'_, App>, ids: Vec<String>) -> Result<(), Problem> {
     with_library(&app, move |library| library.reorder_filters(&ids).map(drop)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn import_library(app: State<'_, App>, path: PathBuf) -> Result<LibraryImport, Error> {
+pub async fn import_library(app: State<'_, App>, path: PathBuf) -> Result<LibraryImport, Problem> {
     with_library(&app, move |library| library.import(&path)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn export_library(app: State<'_, App>, dir: PathBuf) -> Result<LibraryExport, Error> {
+pub async fn export_library(app: State<'_, App>, dir: PathBuf) -> Result<LibraryExport, Problem> {
     with_library(&app, move |library| library.export(&dir)).await
 }

@@ -10,7 +10,7 @@ use crate::state::App;
 #[tauri::command]
 #[specta::specta]
 pub async fn masking_progress(app: State<'_, App>) -> Result<Option<f64>, Error> {
-    app.blocking(|data| Ok(Traces::masking_progress(data)?)).await
+    app.blocking(|data| Ok(scry_traces::Writer::masking_progress(data)?)).await
 }
 
 #[tauri::command]

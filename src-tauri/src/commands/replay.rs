@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, path::PathBuf};
 
-use scry_api::Error;
+use scry_api::Error as Problem;
 use scry_configs::Machine;
 use scry_host::{
     BenchKey, Comparison, Error, Judged, Outcome, Recorded, Replayed, ServerKey, SessionOptions,
@@ -64,12 +64,12 @@ pub struct CallDiff {
 }
 
 impl App {
-    async fn recorded(&self, id: i64) -> Result<Recorded, Error> {
+    async fn recorded(&self, id: i64) -> Result<Recorded, Problem> {
         self.blocking(move |data| Ok(Recorded::load(&Traces::open(data)?, id)?)).await
     }
 
     /// A server that the user added by hand under the call's name is meant in any project, unless a config has one.
-    async fn server_of(&self, recorded: &Recorded, here: Option<PathBuf>) -> Result<ServerKey, Error> {
+    async fn server_of(&self, recorded: &Recorded, here: Option<PathBuf>) -> Result<ServerKey, Problem> {
         let (key, added) = (recorded.server(here.as_deref()), self.added.clone());
         self.blocking(move |data| {
             let is_unknown = matches!(added.find(data, key.clone().into()), Err(Error::UnknownServer { .. }));
@@ -83,7 +83,7 @@ impl App {
 /// Reads the configs, and starts nothing.
 #[tauri::command]
 #[specta::specta]
-pub async fn plan_replay(app: State<'_, App>, id: i64, here: Option<PathBuf>) -> Result<ReplayPlan, Error> {
+pub async fn plan_replay(app: State<'_, App>, id: i64, here: Option<PathBuf>) -> Result<ReplayPlan, Problem> {
     let recorded = app.recorded(id).await?;
     let (server, added) = (app.server_of(&recorded, here).await?, app.added.clone());
     let obstacle = recorded.request(None).err().filter(|error| matches!(error, Error::NotReplayable { .. }));
@@ -106,7 +106,7 @@ pub async fn replay_call(
     handle: AppHandle,
     app: State<'_, App>,
     order: ReplayOrder,
-) -> Result<ReplayResult, Error> {
+) -> Result<ReplayResult, Problem> {
     let ReplayOrder { id, here, shown, arguments, options, values, ticket } = order;
     let (recorded, redactor) = (app.recorded(id).await?, app.redactor().await?);
     let (request, server) = (recorded.request(Some(&arguments))?, app.server_of(&recorded, here).await?);
@@ -133,7 +133,7 @@ pub async fn replay_call(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn diff_calls(app: State<'_, App>, before: i64, after: i64) -> Result<CallDiff, Error> {
+pub async fn diff_calls(app: State<'_, App>, before: i64, after: i64) -> Result<CallDiff, Problem> {
     let (before, after, redactor) =
         (app.recorded(before).await?, app.recorded(after).await?, app.redactor().await?);
     app.blocking(move |_| {

@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use scry_api::Error;
+use scry_api::Error as Problem;
 use scry_configs::{
     Applied, ConfigChange, ConfigListing, ConfigProblem, Error, Machine, Plan, Preview, Request, WrapAction,
 };
@@ -38,7 +38,7 @@ pub struct OpenedConfig {
 /// Resolves a folder or file that the user picked or dropped, and remembers it if it is a project.
 #[tauri::command]
 #[specta::specta]
-pub async fn open_config(app: State<'_, App>, path: PathBuf) -> Result<OpenedConfig, Error> {
+pub async fn open_config(app: State<'_, App>, path: PathBuf) -> Result<OpenedConfig, Problem> {
     app.blocking(move |data| {
         let file = scry_configs::config_path(&path);
         let project = scry_configs::project_of(&file).map(PathBuf::from);
@@ -57,7 +57,7 @@ pub async fn list_configs(
     app: State<'_, App>,
     project: Option<PathBuf>,
     added: Vec<PathBuf>,
-) -> Result<ConfigListing, Error> {
+) -> Result<ConfigListing, Problem> {
     app.blocking(move |data| {
         Ok(scry_configs::list_configs(&Machine::current(data)?, project.as_deref(), &added))
     })
@@ -67,7 +67,7 @@ pub async fn list_configs(
 /// Writes nothing.
 #[tauri::command]
 #[specta::specta]
-pub async fn plan_config(app: State<'_, App>, request: Request) -> Result<FilePlan, Error> {
+pub async fn plan_config(app: State<'_, App>, request: Request) -> Result<FilePlan, Problem> {
     app.blocking(move |data| {
         let plan = Plan::new(&Machine::current(data)?, &request);
         Ok(FilePlan::new(request, plan))
@@ -81,7 +81,7 @@ pub async fn plan_config(app: State<'_, App>, request: Request) -> Result<FilePl
 pub async fn plan_unwrapping_all(
     app: State<'_, App>,
     project: Option<PathBuf>,
-) -> Result<Vec<FilePlan>, Error> {
+) -> Result<Vec<FilePlan>, Problem> {
     app.blocking(move |data| {
         let machine = Machine::current(data)?;
         let plan = |request| match Plan::new(&machine, &request) {
@@ -108,7 +108,7 @@ pub async fn dismiss_config_changes(
     handle: AppHandle,
     app: State<'_, App>,
     changes: Vec<ConfigChange>,
-) -> Result<(), Error> {
+) -> Result<(), Problem> {
     let launched = app.launch_project.clone();
     let review =
         app.blocking(move |data| Ok(scry_configs::review_configs(data, launched.as_deref(), &changes)?));
@@ -123,6 +123,6 @@ pub async fn apply_config(
     app: State<'_, App>,
     request: Request,
     fingerprint: String,
-) -> Result<Applied, Error> {
+) -> Result<Applied, Problem> {
     app.blocking(move |data| Ok(Plan::apply_previewed(data, &request, &fingerprint)?)).await
 }

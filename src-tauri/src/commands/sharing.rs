@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use chrono::Local;
-use scry_api::Error;
-use scry_share::{
-    Export, Exported,
-    collector::{self, CollectorChange, Urgency},
+use scry_api::{
+    Error, Scope,
+    export::{self, Collector, CollectorChange, CollectorState, Destination, Export, Exported},
+    filter::select,
 };
-use scry_traces::{Imported, Scope, Selection, Traces};
+use scry_traces::{Imported, Traces};
 use serde::Serialize;
 use tauri::{State, WebviewWindow};
 
@@ -30,13 +30,13 @@ pub async fn export_calls(
     scope: Scope,
     options: Export,
 ) -> Result<Option<SavedExport>, Error> {
-    app.blocking(move |data| {
-        let selection = Selection::new(&query, scope, Local::now())?;
+    app.call(move |context| {
+        let selection = select(&query, scope)?;
         let name = format!("scry-{}.{}", Local::now().format("%Y-%m-%d-%H%M"), options.format.extension());
         let chosen =
             super::shell::picker(&window, "Export calls".into()).set_file_name(name).blocking_save_file();
         let Some(path) = chosen.map(|path| path.to_string()) else { return Ok(None) };
-        let exported = options.save(&Traces::open(data)?, &selection, path.as_ref())?;
+        let exported = export::export(context, &selection, options, Destination::File(path.as_ref()))?;
         Ok(Some(SavedExport { path, exported }))
     })
     .await
@@ -50,8 +50,8 @@ pub async fn import_capture(app: State<'_, App>, path: PathBuf) -> Result<Import
 
 #[tauri::command]
 #[specta::specta]
-pub async fn collector_state(app: State<'_, App>) -> Result<collector::CollectorState, Error> {
-    app.blocking(|data| Ok(collector::state(data)?)).await
+pub async fn collector_state(app: State<'_, App>) -> Result<CollectorState, Error> {
+    app.call(export::collector_state).await
 }
 
 /// `None` turns sending off.
@@ -59,12 +59,12 @@ pub async fn collector_state(app: State<'_, App>) -> Result<collector::Collector
 #[specta::specta]
 pub async fn set_collector(
     app: State<'_, App>,
-    shown: Option<collector::Collector>,
+    shown: Option<Collector>,
     change: Option<CollectorChange>,
 ) -> Result<(), Error> {
-    app.blocking(move |data| {
-        Ok(change
-            .map_or_else(|| collector::turn_off(data), |it| collector::save_form(data, shown.as_ref(), it))?)
+    app.call(move |context| match change {
+        Some(change) => export::edit_collector(context, shown.as_ref(), change),
+        None => export::stop_collector(context),
     })
     .await
 }
@@ -73,9 +73,5 @@ pub async fn set_collector(
 #[tauri::command]
 #[specta::specta]
 pub async fn send_to_collector(app: State<'_, App>) -> Result<(), Error> {
-    app.blocking(|data| match collector::send(data, Urgency::Everything) {
-        Ok(_) | Err(scry_share::Error::Send { .. }) => Ok(()),
-        Err(error) => Err(error.into()),
-    })
-    .await
+    app.call(export::send_everything).await
 }

@@ -1,8 +1,8 @@
-use chrono::Local;
-use scry_api::Error;
-use scry_traces::{
-    Call, CallDetail, ConnectionDetail, Counts, Page, ProgressUpdate, Scope, Selection,
-    filter::{Completions, Filter, Term},
+use scry_api::{
+    Error, Scope,
+    calls::{self, Call, CallDetail, Counts, Page, ProgressUpdate},
+    filter::{self, Completions, Term, select},
+    runs::{self, ConnectionDetail},
 };
 use tauri::State;
 
@@ -17,8 +17,7 @@ pub async fn list_calls(
     page: Page,
     ticket: Option<Ticket>,
 ) -> Result<Vec<Call>, Error> {
-    app.stoppable(ticket, move |traces| traces.calls(&Selection::new(&query, scope, Local::now())?, page))
-        .await
+    app.cancellable(ticket, move |context| calls::page(context, &select(&query, scope)?, page)).await
 }
 
 #[tauri::command]
@@ -29,49 +28,43 @@ pub async fn count_calls(
     scope: Scope,
     ticket: Option<Ticket>,
 ) -> Result<Counts, Error> {
-    app.stoppable(ticket, move |traces| traces.count(&Selection::new(&query, scope, Local::now())?)).await
+    app.cancellable(ticket, move |context| calls::count(context, &select(&query, scope)?)).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn list_progress(app: State<'_, App>, call: i64) -> Result<Vec<ProgressUpdate>, Error> {
-    app.query(move |traces| traces.progress(call)).await
+    app.call(move |context| calls::progress(context, call)).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn get_call(app: State<'_, App>, id: i64) -> Result<CallDetail, Error> {
-    app.query(move |traces| traces.call_detail(id)).await
+    app.call(move |context| calls::detail(context, id)).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn get_frame(app: State<'_, App>, id: i64) -> Result<String, Error> {
-    app.query(move |traces| traces.frame_text(id)).await
+    app.call(move |context| calls::frame_text(context, id)).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn get_connection(app: State<'_, App>, id: i64) -> Result<ConnectionDetail, Error> {
-    app.query(move |traces| traces.connection_detail(id)).await
+    app.call(move |context| runs::detail(context, id)).await
 }
 
 /// Spans are in UTF-16 units.
 #[tauri::command]
 #[specta::specta]
 pub fn parse_filter(text: String) -> Result<Vec<Term>, Error> {
-    let terms = Filter::terms(&text, &Local::now()).map_err(scry_traces::Error::from)?;
-    Ok(terms.into_iter().map(|term| Term { span: term.span.to_utf16(&text), ..term }).collect())
+    filter::terms(&text)
 }
 
 /// The cursor and the span are in UTF-16 units.
 #[tauri::command]
 #[specta::specta]
 pub async fn complete_filter(app: State<'_, App>, text: String, cursor: usize) -> Result<Completions, Error> {
-    app.query(move |traces| {
-        let before: Vec<u16> = text.encode_utf16().take(cursor).collect();
-        let found = traces.complete(&text, String::from_utf16_lossy(&before).len())?;
-        Ok(Completions { span: found.span.to_utf16(&text), ..found })
-    })
-    .await
+    app.call(move |context| filter::complete(context, &text, cursor)).await
 }

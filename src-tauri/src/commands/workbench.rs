@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use scry_api::Error;
+use scry_api::Error as Problem;
 use scry_host::{
     BenchKey, BenchView, Comparison, Error, InputFault, Item, ItemKind, ItemPage, LogLine, Outcome, Paging,
     Request, ServerKey, SessionOptions, parse_object,
@@ -87,7 +87,7 @@ pub async fn start_server(
     shown: String,
     options: SessionOptions,
     values: Option<HashMap<String, String>>,
-) -> Result<StartResult, Error> {
+) -> Result<StartResult, Problem> {
     let launch = match app.launch_as_shown(key.clone(), shown.clone(), values).await? {
         Err(Error::Unresolved { names, .. }) => return Ok(StartResult::NeedsValues { names }),
         launch => launch?,
@@ -99,7 +99,7 @@ pub async fn start_server(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn stop_server(app: State<'_, App>, key: BenchKey) -> Result<(), Error> {
+pub async fn stop_server(app: State<'_, App>, key: BenchKey) -> Result<(), Problem> {
     app.workbench.bench_at(&key).stop().await;
     Ok(())
 }
@@ -107,7 +107,7 @@ pub async fn stop_server(app: State<'_, App>, key: BenchKey) -> Result<(), Error
 /// Forgets what was typed for a server's variables, so that the next start asks again.
 #[tauri::command]
 #[specta::specta]
-pub async fn forget_values(app: State<'_, App>, key: ServerKey) -> Result<(), Error> {
+pub async fn forget_values(app: State<'_, App>, key: ServerKey) -> Result<(), Problem> {
     let (added, answers) = (app.added.clone(), app.answers.clone());
     app.blocking(move |data| {
         answers.give(added.find(data, key.into())?, HashMap::new());
@@ -118,7 +118,7 @@ pub async fn forget_values(app: State<'_, App>, key: ServerKey) -> Result<(), Er
 
 #[tauri::command]
 #[specta::specta]
-pub async fn watch_server(app: State<'_, App>, key: ServerKey, on: bool) -> Result<(), Error> {
+pub async fn watch_server(app: State<'_, App>, key: ServerKey, on: bool) -> Result<(), Problem> {
     let bench = app.workbench.bench(&key);
     let launch = if on { Some(app.launch(key.into()).await?) } else { None };
     app.blocking(move |_| Ok(bench.watch(launch.as_ref())?)).await
@@ -131,7 +131,7 @@ pub async fn list_items(
     key: ServerKey,
     kind: ItemKind,
     at: Option<Paging>,
-) -> Result<ItemPage, Error> {
+) -> Result<ItemPage, Problem> {
     Ok(app.workbench.bench(&key).session()?.page(kind, at.unwrap_or_default()).await?)
 }
 
@@ -143,7 +143,7 @@ pub async fn find_item(
     key: ServerKey,
     kind: ItemKind,
     id: String,
-) -> Result<Option<Item>, Error> {
+) -> Result<Option<Item>, Problem> {
     let (items, failure) = app.workbench.bench(&key).session()?.list_as_far_as_possible(kind).await;
     match (items.into_iter().find(|item| item.id == id), failure) {
         (None, Some(failure)) => Err(failure.into()),
@@ -154,7 +154,7 @@ pub async fn find_item(
 /// For a call that the user has just asked for.
 #[tauri::command]
 #[specta::specta]
-pub async fn send_call(app: State<'_, App>, key: ServerKey, call: HandCall) -> Result<Outcome, Error> {
+pub async fn send_call(app: State<'_, App>, key: ServerKey, call: HandCall) -> Result<Outcome, Problem> {
     let redactor = Some(app.redactor().await?).filter(|_| !call.reveal);
     let reply = app.workbench.bench(&key).send(call.request()?).await?;
     app.blocking(move |_| Ok(reply.outcome(redactor.as_ref()))).await
@@ -167,7 +167,7 @@ pub async fn repeat_call(
     app: State<'_, App>,
     key: ServerKey,
     call: HandCall,
-) -> Result<Option<Outcome>, Error> {
+) -> Result<Option<Outcome>, Problem> {
     let redactor = Some(app.redactor().await?).filter(|_| !call.reveal);
     let reply = match app.workbench.bench(&key).repeat(call.request()?).await {
         Err(Error::NotReadOnly { .. }) => return Ok(None),
@@ -185,7 +185,12 @@ pub fn cancel_call(app: State<App>, key: ServerKey) {
 /// `answer` is the result as JSON text, or `None` to decline.
 #[tauri::command]
 #[specta::specta]
-pub fn answer_question(app: State<App>, key: BenchKey, id: u32, answer: Option<String>) -> Result<(), Error> {
+pub fn answer_question(
+    app: State<App>,
+    key: BenchKey,
+    id: u32,
+    answer: Option<String>,
+) -> Result<(), Problem> {
     let answer = answer.map(|text| parse_object("the answer", &text)).transpose()?;
     app.workbench.bench_at(&key).answer(id, answer.map(Into::into));
     Ok(())
@@ -197,7 +202,7 @@ pub async fn validate_input(
     app: State<'_, App>,
     schema: String,
     text: String,
-) -> Result<Vec<InputFault>, Error> {
+) -> Result<Vec<InputFault>, Problem> {
     app.blocking(move |_| Ok(scry_host::validate(&schema, &text))).await
 }
 
@@ -207,6 +212,6 @@ pub async fn compare_outcomes(
     app: State<'_, App>,
     before: Outcome,
     after: Outcome,
-) -> Result<Comparison, Error> {
+) -> Result<Comparison, Problem> {
     app.blocking(move |_| Ok(Comparison::of_outcomes(&before, &after, &[]))).await
 }

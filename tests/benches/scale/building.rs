@@ -3,7 +3,7 @@
 use std::{env, fs, path::Path, process::Command, time::Instant};
 
 use scry_home::DataDir;
-use scry_traces::Traces;
+use scry_ingest::Writer;
 use serde::{Deserialize, Serialize};
 
 use crate::traffic::Traffic;
@@ -47,7 +47,7 @@ impl Built {
 }
 
 pub fn index_and_report(data: &DataDir) {
-    let calls = Traces::open(data).unwrap().index().unwrap().calls;
+    let calls = Writer::open(data).unwrap().index().unwrap().calls;
     println!("[{calls}, {}]", scry_sandbox::peak_memory_kib(std::process::id()).unwrap_or(0));
 }
 

@@ -3,8 +3,16 @@
 use std::{hint::black_box, time::Instant};
 
 use chrono::Local;
-use scry_playbook::tools::{ToolsOptions, tools_playbook};
-use scry_traces::{Page, Scope, Selection, Sort, Traces};
+use scry_ingest::Writer;
+use scry_insight::{
+    cost, notices,
+    playbook::{ToolsOptions, tools_playbook},
+};
+use scry_query::{
+    Scope, Selection,
+    calls::{self, Page, Sort},
+    overview, reports, timeline, turns,
+};
 
 use crate::building::Built;
 
@@ -13,14 +21,14 @@ const FAILED: &str = "sum(status IN ('tool_error', 'rpc_error', 'lost'))";
 const TOOL_CALLS: &str = "FROM calls WHERE method = 'tools/call'";
 const TIMES_FASTER: f64 = 20.0;
 
-type Ask = fn(&Traces, &Selection);
+type Ask = fn(&Writer, &Selection);
 
-const TIMELINE: Ask = |traces, calls| drop(black_box(traces.timeline(calls).unwrap()));
-const OVERVIEW: Ask = |traces, calls| drop(black_box(traces.overview(calls).unwrap()));
-const USAGE: Ask = |traces, calls| drop(black_box(traces.tool_usage(calls).unwrap()));
-const PERFORMANCE: Ask = |traces, calls| drop(black_box(traces.performance(calls).unwrap()));
-const PATTERNS: Ask = |traces, calls| drop(black_box(traces.patterns(calls).unwrap()));
-const COUNT: Ask = |traces, calls| assert!(traces.count(calls).unwrap().total > 0);
+const TIMELINE: Ask = |traces, calls| drop(black_box(timeline::of(traces, calls).unwrap()));
+const OVERVIEW: Ask = |traces, calls| drop(black_box(overview::of(traces, calls).unwrap()));
+const USAGE: Ask = |traces, calls| drop(black_box(reports::tool_usage(traces, calls).unwrap()));
+const PERFORMANCE: Ask = |traces, calls| drop(black_box(reports::performance(traces, calls).unwrap()));
+const PATTERNS: Ask = |traces, calls| drop(black_box(reports::patterns(traces, calls).unwrap()));
+const COUNT: Ask = |traces, calls| assert!(calls::count(traces, calls).unwrap().total > 0);
 const PAGE: Ask = |traces, calls| page(traces, calls, Sort::Time, 0);
 
 /// Name, filter, query, and the aim in milliseconds.
@@ -54,20 +62,20 @@ const QUESTIONS: &[(&str, &str, Ask, u32)] = &[
     ("Count", "closed", COUNT, 1000),
     ("Calls over time", "\"rate limit\"", TIMELINE, 1000),
     ("Calls over time", "size>10kb", TIMELINE, 1000),
-    ("Notices", "", |traces, calls| drop(traces.notices(calls).unwrap()), 1000),
-    ("Turns", "", |traces, calls| drop(traces.turns(calls, None, "", 100).unwrap()), 1000),
-    ("Servers seen", "", |traces, _| drop(traces.seen_servers().unwrap()), 1000),
-    ("One server's cost", "", |traces, calls| drop(traces.cost("server-0", calls).unwrap()), 1000),
+    ("Notices", "", |traces, calls| drop(notices::list(traces, calls).unwrap()), 1000),
+    ("Turns", "", |traces, calls| drop(turns::list(traces, calls, "", 100).unwrap()), 1000),
+    ("Servers seen", "", |traces, _| drop(reports::seen_servers(traces).unwrap()), 1000),
+    ("One server's cost", "", |traces, calls| drop(cost::of(traces, "server-0", calls).unwrap()), 1000),
     ("Tools playbook, 30 days", "", |traces, _| playbook(traces, 30), 1000),
     ("Tools playbook, a year", "", |traces, _| playbook(traces, 365), 1000),
 ];
 
-fn playbook(traces: &Traces, days: u32) {
+fn playbook(traces: &Writer, days: u32) {
     black_box(tools_playbook(traces, &ToolsOptions { days, ..Default::default() }, Local::now()).unwrap());
 }
 
-fn page(traces: &Traces, calls: &Selection, sort: Sort, offset: u32) {
-    black_box(traces.calls(calls, Page { sort, descending: true, offset, limit: 100 }).unwrap());
+fn page(traces: &Writer, calls: &Selection, sort: Sort, offset: u32) {
+    black_box(calls::page(traces, calls, Page { sort, descending: true, offset, limit: 100 }).unwrap());
 }
 
 /// Says whether the whole-year queries beat the plain ones by enough, in the largest store.
@@ -130,7 +138,7 @@ pub fn print(stores: &[Built]) -> bool {
 
 fn time_question(store: &Built, filter: &str, ask: Ask) -> f64 {
     let calls = Selection::new(filter, Scope::default(), Local::now()).unwrap();
-    median_ms(|| ask(&Traces::open(&store.data()).unwrap(), &calls))
+    median_ms(|| ask(&Writer::open(&store.data()).unwrap(), &calls))
 }
 
 fn group_by(store: &Built, sql: &str) {

@@ -2,7 +2,7 @@
 
 use fastrand::Rng;
 use scry_home::DataDir;
-use scry_relay::journal::{Event, Header, Moment, Stream, Writer, wall_us};
+use scry_journal::{Event, Header, Moment, Stream, Writer, wall_us};
 use serde_json::{Value, json};
 
 use crate::text::Corpus;

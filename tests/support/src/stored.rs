@@ -4,7 +4,7 @@ use rusqlite::{Connection, types::ValueRef};
 
 use crate::Sandbox;
 
-const DICTIONARY: &[u8] = include_bytes!("../../../src-tauri/crates/traces/migrations/dictionary.bin");
+const DICTIONARY: &[u8] = include_bytes!("../../../src-tauri/crates/db/migrations/dictionary.bin");
 const ZSTD_MAGIC: [u8; 4] = [0x28, 0xb5, 0x2f, 0xfd];
 
 impl Sandbox {

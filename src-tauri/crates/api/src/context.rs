@@ -3,8 +3,10 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+use scry_db::{Db, InterruptHandle};
 use scry_home::DataDir;
-use scry_traces::{InterruptHandle, Traces};
+use scry_ingest::Writer;
+use scry_traces::Traces;
 
 use crate::Result;
 
@@ -30,14 +32,39 @@ impl Context {
         &self.data
     }
 
-    /// The store, with all that it holds under today's redaction rules.
-    pub fn traces(&self) -> Result<&Traces> {
-        if let Some(traces) = self.traces.get() {
-            return Ok(traces);
+    /// Opens the store now. While it is masked under changed rules, `report` hears how much is done, from 0 to 1.
+    pub fn open(&self, report: impl FnMut(f64)) -> Result<()> {
+        if self.traces.get().is_none() {
+            let writer = Writer::open_reporting(&self.data, report)?;
+            *self.cancel.0.lock().unwrap_or_else(PoisonError::into_inner) =
+                Some(writer.get_interrupt_handle());
+            self.traces.get_or_init(|| Traces(writer));
         }
-        let traces = Traces::open(&self.data)?;
-        *self.cancel.0.lock().unwrap_or_else(PoisonError::into_inner) = Some(traces.interrupter());
-        Ok(self.traces.get_or_init(|| traces))
+        Ok(())
+    }
+
+    /// Indexes all that has been recorded. If that fails, what was there before can still be read.
+    pub fn catch_up(&mut self) -> Result<()> {
+        Ok(self.writer_mut()?.index().map(drop)?)
+    }
+
+    pub fn traces(&self) -> Result<&Traces> {
+        self.open(|_| {})?;
+        Ok(self.traces.get().expect("it was just opened"))
+    }
+
+    /// The store, with all that it holds under today's redaction rules.
+    pub(crate) fn db(&self) -> Result<&Db> {
+        Ok(self.writer()?)
+    }
+
+    pub(crate) fn writer(&self) -> Result<&Writer> {
+        Ok(self.traces()?)
+    }
+
+    pub(crate) fn writer_mut(&mut self) -> Result<&mut Writer> {
+        self.open(|_| {})?;
+        Ok(self.traces.get_mut().expect("it was just opened"))
     }
 }
 

@@ -1,4 +1,4 @@
-use scry_traces::filter::Span;
+use scry_filter::{BadFilter, Span};
 use serde::Serialize;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
@@ -62,16 +62,39 @@ impl Error {
     }
 }
 
+impl From<BadFilter> for Error {
+    fn from(bad: BadFilter) -> Self {
+        Self { span: Some(bad.span.to_utf16(&bad.filter)), ..Self::new(ErrorCode::BadFilter, &bad.problem) }
+    }
+}
+
+impl From<scry_db::Error> for Error {
+    fn from(error: scry_db::Error) -> Self {
+        let code = match error {
+            scry_db::Error::Cancelled => ErrorCode::Cancelled,
+            scry_db::Error::NotFound { .. } => ErrorCode::NotFound,
+            _ => ErrorCode::Storage,
+        };
+        Self::new(code, error)
+    }
+}
+
+impl From<scry_ingest::Error> for Error {
+    fn from(error: scry_ingest::Error) -> Self {
+        match error {
+            scry_ingest::Error::Db(error) => error.into(),
+            scry_ingest::Error::NoTranscripts(_) => Self::new(ErrorCode::NotFound, error),
+            _ => Self::new(ErrorCode::Storage, error),
+        }
+    }
+}
+
 impl From<scry_traces::Error> for Error {
     fn from(error: scry_traces::Error) -> Self {
-        use scry_traces::Error as Traces;
-        match &error {
-            Traces::Filter(bad) => Self {
-                span: Some(bad.span.to_utf16(&bad.filter)),
-                ..Self::new(ErrorCode::BadFilter, &bad.problem)
-            },
-            Traces::Cancelled => Self::new(ErrorCode::Cancelled, error),
-            Traces::NotFound { .. } | Traces::NoTranscripts(_) => Self::new(ErrorCode::NotFound, error),
+        match error {
+            scry_traces::Error::Filter(bad) => bad.into(),
+            scry_traces::Error::Db(error) => error.into(),
+            scry_traces::Error::Ingest(error) => error.into(),
             _ => Self::new(ErrorCode::Storage, error),
         }
     }
@@ -94,10 +117,10 @@ impl From<scry_playbook::Error> for Error {
     }
 }
 
-impl From<scry_playbook::tools::ToolsError> for Error {
-    fn from(error: scry_playbook::tools::ToolsError) -> Self {
+impl From<scry_insight::playbook::ToolsError> for Error {
+    fn from(error: scry_insight::playbook::ToolsError) -> Self {
         match error {
-            scry_playbook::tools::ToolsError::Traces(error) => error.into(),
+            scry_insight::playbook::ToolsError::Db(error) => error.into(),
             error => Self::refused(error),
         }
     }
@@ -147,6 +170,11 @@ impl From<scry_model::Error> for Error {
 
 impl From<scry_share::Error> for Error {
     fn from(error: scry_share::Error) -> Self {
-        Self::new(ErrorCode::Storage, error)
+        match &error {
+            scry_share::Error::Output(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => {
+                Self::new(ErrorCode::Cancelled, error)
+            }
+            _ => Self::new(ErrorCode::Storage, error),
+        }
     }
 }

@@ -3,9 +3,20 @@
 //! The command line, the app and the built-in servers parse their input, call a function here and show what it
 //! returns. Which calls are meant, which locks are taken and what needs consent are decided here, once.
 
+pub mod calls;
+pub mod charts;
 mod context;
+pub mod definitions;
 mod error;
+pub mod export;
+pub mod filter;
+pub mod notices;
+pub mod playbook;
+pub mod reports;
+pub mod runs;
 pub mod settings;
+pub mod turns;
 
 pub use context::{Cancel, Context};
 pub use error::{Error, ErrorCode, Result};
+pub use scry_query::{Scope, Selection};

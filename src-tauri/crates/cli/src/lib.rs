@@ -3,6 +3,7 @@
 mod attending;
 mod commands;
 mod filter_words;
+mod json_list;
 mod project;
 mod reading;
 mod registry;

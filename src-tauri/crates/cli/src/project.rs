@@ -24,7 +24,7 @@ impl Project {
                     format!("{} is not a folder. --project takes a project's path", given.display())
                 })?
             }
-            None => scry_traces::project::current()
+            None => scry_home::project::current()
                 .context("cannot tell the current directory. Name the project with --project")?,
         };
         Ok(Some(folder.to_string_lossy().into_owned()))

@@ -2,12 +2,14 @@
 
 use std::time::{Duration, Instant};
 
-use scry_home::DataDir;
-use scry_traces::{
-    Changed, Error, Notice, OWN_NAME, Selection, Traces,
-    filter::{self, BadFilter},
-    not_own,
+use scry_api::{
+    Context, Selection,
+    filter::BadFilter,
+    notices::{self, Notice},
+    reports::{Subject, Uncounted},
 };
+use scry_home::DataDir;
+use scry_traces::Traces;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{terminal, units};
@@ -15,16 +17,19 @@ use crate::{terminal, units};
 const GAPS_SHOWN: usize = 3;
 
 /// Opens the store with all that is recorded in it. If indexing fails, what was there before is still read.
-pub fn open(data: &DataDir, selection: &Selection) -> anyhow::Result<Traces> {
+pub fn context(data: &DataDir, selection: &Selection) -> anyhow::Result<Context> {
     refresh_relay();
-    let mut traces = Traces::open_reporting(data, masking_notes())
-        .inspect_err(|_| warn_of_gaps(&scry_traces::unstored_gaps(data)))?;
-    index(&mut traces, &Changed::Everything);
-    warn_of_gaps(&[scry_traces::unstored_gaps(data), traces.gaps(selection)?].concat());
-    warn_of_keeping(&traces)?;
-    scry_configs::stale_private_entries(data).iter().for_each(terminal::warn);
-    traces.import_problems()?.iter().for_each(terminal::warn);
-    Ok(traces)
+    let mut context = Context::new(data);
+    context.open(masking_notes()).inspect_err(|_| warn_of_gaps(&notices::unstored_gaps(data)))?;
+    context.catch_up().unwrap_or_else(warn_of_backlog);
+    warn_of_losses(&context, selection)?;
+    notices::problems(&context)?.iter().for_each(|notice| terminal::warn(&notice.message));
+    Ok(context)
+}
+
+pub fn open(data: &DataDir, selection: &Selection) -> anyhow::Result<Traces> {
+    context(data, selection)?;
+    Ok(Traces::open(data)?)
 }
 
 /// Explains a long wait.
@@ -48,12 +53,10 @@ pub fn refresh_relay() {
     }
 }
 
-pub fn index(traces: &mut Traces, changed: &Changed) {
-    if let Err(error) = traces.index_changes(changed, |_| {}) {
-        terminal::warn(format_args!(
-            "there is a gap: the latest traffic is missing below, and waits in the journal until this is fixed: {error}"
-        ));
-    }
+pub fn warn_of_backlog(cause: scry_api::Error) {
+    terminal::warn(format_args!(
+        "there is a gap: the latest traffic is missing below, and waits in the journal until this is fixed: {cause}"
+    ));
 }
 
 pub fn warn_of_gaps(gaps: &[Notice]) {
@@ -88,34 +91,15 @@ pub fn warn_of_limit(listed: usize, of: Option<i64>, noun: &str) {
     terminal::warn(format_args!("this lists {shown}; `--limit 0` lists all"));
 }
 
-/// Asks for one more than `limit`, to tell whether the list is cut. A limit of 0 gives all.
-pub fn limited<T>(
-    limit: u32,
-    noun: &str,
-    read: impl FnOnce(u32) -> Result<Vec<T>, Error>,
-) -> Result<Vec<T>, Error> {
-    let mut rows = read(if limit == 0 { 0 } else { limit.saturating_add(1) })?;
-    if limit > 0 && rows.len() > limit as usize {
-        rows.pop();
-        warn_of_limit(rows.len(), None, noun);
-    }
-    Ok(rows)
-}
-
-/// Says on stderr which of the tool calls that `terms` finds are in no figure: the older ones, and Scry's own.
-pub fn warn_of_uncounted(traces: &Traces, terms: &str, days: u32) -> anyhow::Result<()> {
-    let count = |more: &str| {
-        anyhow::Ok(traces.count(&select(&format!("method:tools/call {terms} {more}"))?)?.matching as u64)
-    };
-    let older = if days == 0 { 0 } else { count(&format!("{} until:{days}d", not_own()))? };
+/// Says on stderr which tool calls are in no figure: the older ones, and Scry's own.
+pub fn warn_of_uncounted(context: &Context, subject: &Subject, days: u32) -> anyhow::Result<()> {
+    let Uncounted { older, own } = subject.uncounted(context)?;
     if older > 0 {
         let (calls, days) = (units::count(older, "tool call"), units::count(days.into(), "day"));
         terminal::warn(format_args!(
             "this leaves out {calls} from before the last {days}; `--days` goes further back"
         ));
     }
-    let since = if days == 0 { String::new() } else { format!("since:{days}d") };
-    let own = count(&format!("{} {since}", filter::term("client", OWN_NAME)))?;
     if own > 0 {
         terminal::warn(format_args!(
             "this leaves out {} that Scry made itself",
@@ -125,9 +109,10 @@ pub fn warn_of_uncounted(traces: &Traces, terms: &str, days: u32) -> anyhow::Res
     Ok(())
 }
 
-/// What retention or a repair has taken, or is about to.
-pub fn warn_of_keeping(traces: &Traces) -> Result<(), Error> {
-    for notice in traces.keeping_notices()? {
+/// Gaps in the recording, and what retention or a repair has taken or is about to.
+pub fn warn_of_losses(context: &Context, selection: &Selection) -> anyhow::Result<()> {
+    warn_of_gaps(&notices::gaps(context, selection)?);
+    for notice in notices::losses(context)? {
         terminal::warn(format_args!("{}. `scry index --dismiss` stops this reminder", notice.message));
     }
     Ok(())
@@ -150,13 +135,10 @@ pub fn require_server(traces: &Traces, name: &str) -> anyhow::Result<()> {
 
 /// Parses a filter. An error draws a line under the term at fault.
 pub fn select(query: &str) -> anyhow::Result<Selection> {
-    Selection::of(query).map_err(|error| match &error {
-        Error::Filter(BadFilter { filter, span, .. }) => {
-            let shown = terminal::one_line;
-            let indent = " ".repeat(shown(&filter[..span.start]).width());
-            let mark = "^".repeat(shown(&filter[span.start..span.end]).width().max(1));
-            anyhow::anyhow!("{error}\n  {}\n  {indent}{mark}", shown(filter))
-        }
-        _ => error.into(),
+    Selection::of(query).map_err(|error| {
+        let (BadFilter { filter, span, .. }, shown) = (&error, terminal::one_line);
+        let indent = " ".repeat(shown(&filter[..span.start]).width());
+        let mark = "^".repeat(shown(&filter[span.start..span.end]).width().max(1));
+        anyhow::anyhow!("{error}\n  {}\n  {indent}{mark}", shown(filter))
     })
 }

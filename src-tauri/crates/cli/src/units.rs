@@ -1,7 +1,7 @@
 //! Numbers and times as a table shows them.
 
 use chrono::{DateTime, Local, Utc};
-use scry_traces::Source;
+use scry_api::calls::Source;
 
 pub fn duration(ms: f64) -> String {
     match ms {

@@ -9,6 +9,7 @@ pub mod files;
 pub mod instance;
 pub mod log;
 mod merge;
+pub mod project;
 mod settings;
 pub mod stable_copy;
 pub mod text;

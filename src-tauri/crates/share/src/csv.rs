@@ -2,7 +2,8 @@
 
 use std::io::Write;
 
-use scry_traces::{Selection, Traces};
+use scry_db::Db;
+use scry_query::{Selection, exported};
 use serde_json::{Value, json};
 
 use crate::{Error, clipped};
@@ -41,18 +42,13 @@ const PAYLOADS: &[&str] = &["arguments", "result"];
 const MAX_CELL: usize = 30_000;
 const FORMULA_STARTS: &[char] = &['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
-pub fn write(
-    traces: &Traces,
-    selection: &Selection,
-    payloads: bool,
-    out: &mut dyn Write,
-) -> Result<u64, Error> {
+pub fn write(db: &Db, selection: &Selection, payloads: bool, out: &mut dyn Write) -> Result<u64, Error> {
     let columns = [COLUMNS, if payloads { PAYLOADS } else { &[] }].concat();
-    traces.require_valid_rules()?;
+    crate::require_valid_rules(db)?;
     let mut count = 0;
     write!(out, "{}\r\n", columns.join(",")).map_err(Error::Output)?;
-    traces.each_call(selection, |id| {
-        let exported = traces.exported_call(id, payloads)?;
+    exported::each_call(db, selection, |id| {
+        let exported = exported::call(db, id, payloads)?;
         let mut row = json!(exported.call);
         if payloads {
             (row["arguments"], row["result"]) = (json!(exported.arguments()), json!(exported.result()));

@@ -5,11 +5,12 @@ use std::{
     path::Path,
 };
 
-use scry_traces::{Selection, Traces};
+use scry_db::Db;
+use scry_query::{Selection, exported};
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    Endpoint, Error, csv, har,
+    Endpoint, Error, capture, csv, har,
     otlp::{Batch, Receipt, Spans},
 };
 
@@ -55,22 +56,17 @@ impl ExportFormat {
 }
 
 impl Export {
-    pub fn write(
-        self,
-        traces: &Traces,
-        selection: &Selection,
-        out: &mut dyn Write,
-    ) -> Result<Exported, Error> {
+    pub fn write(self, db: &Db, selection: &Selection, out: &mut dyn Write) -> Result<Exported, Error> {
         let mut out = BufWriter::with_capacity(64 << 10, out);
         let calls = |calls| Exported { calls, ..Exported::default() };
         let exported = match self.format {
             ExportFormat::Jsonl => {
-                let captured = traces.write_capture(selection, self.conversation, &mut out)?;
+                let captured = capture::write(db, selection, self.conversation, &mut out)?;
                 Exported { conversations: captured.conversations, ..calls(captured.calls) }
             }
-            ExportFormat::Csv => calls(csv::write(traces, selection, self.payloads, &mut out)?),
-            ExportFormat::Har => calls(har::write(traces, selection, &mut out)?),
-            ExportFormat::Otlp => self.in_batches(traces, selection, |batch| {
+            ExportFormat::Csv => calls(csv::write(db, selection, self.payloads, &mut out)?),
+            ExportFormat::Har => calls(har::write(db, selection, &mut out)?),
+            ExportFormat::Otlp => self.in_batches(db, selection, |batch| {
                 let spans = batch.len() as u64;
                 serde_json::to_writer(&mut out, &batch.request(&BTreeMap::new()))
                     .map_err(io::Error::from)
@@ -84,13 +80,13 @@ impl Export {
     }
 
     /// The file is for its owner only, and takes the place of an earlier one only once it is whole.
-    pub fn save(self, traces: &Traces, selection: &Selection, path: &Path) -> Result<Exported, Error> {
+    pub fn save(self, db: &Db, selection: &Selection, path: &Path) -> Result<Exported, Error> {
         let failed = |cause| Error::from(scry_home::Error::io("write", path)(cause));
         let write = |file: &mut File| {
             // Without the mark, Excel reads the file in the system's code page.
             let mark = if self.format == ExportFormat::Csv { "\u{feff}" } else { "" };
             file.write_all(mark.as_bytes()).map_err(failed)?;
-            self.write(traces, selection, file)
+            self.write(db, selection, file)
         };
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return write(&mut File::options().write(true).open(path).map_err(failed)?);
@@ -106,23 +102,18 @@ impl Export {
         Ok(exported)
     }
 
-    pub fn send(
-        self,
-        traces: &Traces,
-        selection: &Selection,
-        endpoint: &Endpoint,
-    ) -> Result<Exported, Error> {
-        self.in_batches(traces, selection, |batch| endpoint.send_patiently(&batch))
+    pub fn send(self, db: &Db, selection: &Selection, endpoint: &Endpoint) -> Result<Exported, Error> {
+        self.in_batches(db, selection, |batch| endpoint.send_patiently(&batch))
     }
 
     /// There is always a batch, so that an empty export is still a valid one.
     fn in_batches(
         self,
-        traces: &Traces,
+        db: &Db,
         selection: &Selection,
         mut deliver: impl FnMut(Batch) -> Result<Receipt, Error>,
     ) -> Result<Exported, Error> {
-        let spans = Spans::new(traces, self.payloads)?;
+        let spans = Spans::new(db, self.payloads)?;
         let (mut batch, mut total, mut calls) = (Batch::default(), Receipt::default(), 0);
         let mut add = |more: Vec<_>| {
             if batch.is_full() {
@@ -131,8 +122,8 @@ impl Export {
             batch.extend(more);
             Ok::<_, Error>(())
         };
-        traces.each_turn(selection, |turn| add(spans.of_turn(turn)?))?;
-        traces.each_call(selection, |call| {
+        exported::each_turn(db, selection, |turn| add(spans.of_turn(turn)?))?;
+        exported::each_call(db, selection, |call| {
             calls += 1;
             add(vec![spans.of_call(call)?.0])
         })?;

@@ -3,7 +3,11 @@
 use std::io::Write;
 
 use chrono::SecondsFormat;
-use scry_traces::{ExportedCall, Selection, Traces};
+use scry_db::Db;
+use scry_query::{
+    Selection,
+    exported::{self, ExportedCall},
+};
 use scry_wire::Status;
 use serde_json::{Value, json};
 use url::Url;
@@ -12,14 +16,14 @@ use crate::{Error, word};
 
 const JSON: &str = "application/json";
 
-pub fn write(traces: &Traces, selection: &Selection, out: &mut dyn Write) -> Result<u64, Error> {
-    traces.require_valid_rules()?;
+pub fn write(db: &Db, selection: &Selection, out: &mut dyn Write) -> Result<u64, Error> {
+    crate::require_valid_rules(db)?;
     let mut count = 0;
     let creator = json!({"name": "Scry", "version": env!("CARGO_PKG_VERSION")});
     write!(out, r#"{{"log":{{"version":"1.2","creator":{creator},"pages":[],"entries":["#)
         .map_err(Error::Output)?;
-    traces.each_call(selection, |id| {
-        let entry = entry(&traces.exported_call(id, true)?);
+    exported::each_call(db, selection, |id| {
+        let entry = entry(&exported::call(db, id, true)?);
         count += 1;
         write!(out, "{}\n{entry}", if count > 1 { "," } else { "" }).map_err(Error::Output)
     })?;

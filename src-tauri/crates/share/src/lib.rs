@@ -3,6 +3,7 @@
 //! An [`Export`] streams a selection as a capture, CSV, HAR or OTLP, to a file or an [`Endpoint`]. The
 //! [`collector`] module sends each new call's span as it comes, and is off until it is given an address.
 
+pub mod capture;
 pub mod collector;
 mod csv;
 mod export;
@@ -15,7 +16,9 @@ pub use otlp::{Endpoint, Header};
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error(transparent)]
-    Traces(scry_traces::Error),
+    Db(#[from] scry_db::Error),
+    #[error(transparent)]
+    Ingest(#[from] scry_ingest::Error),
     #[error(transparent)]
     Home(#[from] scry_home::Error),
     #[error(transparent)]
@@ -38,13 +41,15 @@ pub enum Error {
     },
 }
 
-impl From<scry_traces::Error> for Error {
-    fn from(error: scry_traces::Error) -> Self {
-        match error {
-            scry_traces::Error::Output(cause) => Self::Output(cause),
-            other => Self::Traces(other),
-        }
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::Db(cause.into())
     }
+}
+
+/// Nothing may be exported while a rule cannot be read, since what it should hide is unknown.
+fn require_valid_rules(db: &scry_db::Db) -> Result<(), Error> {
+    Ok(scry_home::redactor(db.data()).map(drop)?)
 }
 
 /// At most `limit` bytes of `text`, with an ellipsis if it was longer.

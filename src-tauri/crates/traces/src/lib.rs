@@ -1,106 +1,120 @@
-//! `traces.db`: what the relays recorded, and the questions that can be asked of it.
-//!
-//! [`Traces::index`] moves journals into the database. Everything else on [`Traces`] reads, and is shared by
-//! the window and the command line: [`Call`]s and [`Connection`]s, chosen with the [`filter`] language, and
-//! the [`Overview`] and [`Timeline`] behind the charts.
+//! The old names of `db`, `ingest`, `query` and `insight`, until their users have moved.
 
-mod body;
-mod capture;
-mod changes;
-mod columns;
-mod corruption;
-mod erase;
-mod error;
-pub mod filter;
-mod ids;
-mod index;
-mod masking;
-mod outbox;
-pub mod project;
-mod query;
-mod rollup;
-mod search;
-
-use std::cell::OnceCell;
-
+use chrono::{DateTime, Utc};
+use scry_checks::{Report, Reported, drift::Change};
+pub use scry_db::{Call, Cause, InterruptHandle, OWN_NAME, Source, not_own};
+pub use scry_filter as filter;
 use scry_home::DataDir;
-use scry_store::Schema;
-use scry_wire::Redactor;
-
-pub use capture::{BadCapture, Captured};
-pub use changes::{Changed, Changes};
-pub use erase::{Deleted, Deletion, Keeping, RetentionNotice};
-pub use error::Error;
-pub use index::{ImportProgress, Imported, Indexed, default_transcript_dir, follow_transcripts};
-pub use masking::Hidden;
-pub use outbox::{Delivery, Outbox, Owed};
-pub use query::*;
-pub use rusqlite::InterruptHandle;
-
-const SCHEMA: Schema = Schema {
-    migrations: &[
-        include_str!("../migrations/001-wire.sql"),
-        include_str!("../migrations/002-checks.sql"),
-        include_str!("../migrations/003-agents.sql"),
-        include_str!("../migrations/004-http.sql"),
-        include_str!("../migrations/005-scale.sql"),
-        include_str!("../migrations/006-model-turns.sql"),
-        include_str!("../migrations/007-sharing.sql"),
-        include_str!("../migrations/008-keeping.sql"),
-        include_str!("../migrations/009-masking.sql"),
-        include_str!("../migrations/010-figures.sql"),
-        include_str!("../migrations/011-deleting.sql"),
-    ],
+pub use scry_home::project;
+pub use scry_ingest::{Error as IngestError, *};
+use scry_insight as insight;
+pub use scry_insight::{cost::Cost, diagnosis::Diagnosis, imports::ImportStatus, notices::*, runs::Run};
+use scry_query as query;
+pub use scry_query::{
+    Scope, Selection,
+    calls::*,
+    connections::{Connection, Recording},
+    definitions::Drift,
+    detail::{CallDetail, PROGRESS_UPDATES},
+    frames::Frame,
+    handshakes::Handshake,
+    reports::SeenServer,
+    turn::{ServerUse, ToolStatus},
 };
 
-pub struct Traces {
-    db: rusqlite::Connection,
-    data: DataDir,
-    /// For [`Self::mask_keys`], if the user has any.
-    patterns: OnceCell<Option<Redactor>>,
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Filter(#[from] filter::BadFilter),
+    #[error(transparent)]
+    Db(#[from] scry_db::Error),
+    #[error(transparent)]
+    Ingest(#[from] scry_ingest::Error),
+    #[error(transparent)]
+    Rule(#[from] scry_checks::rules::UnknownRule),
+    #[error(transparent)]
+    Home(#[from] scry_home::Error),
+}
+
+pub struct Traces(pub Writer);
+
+impl std::ops::Deref for Traces {
+    type Target = Writer;
+
+    fn deref(&self) -> &Writer {
+        &self.0
+    }
+}
+
+impl std::ops::DerefMut for Traces {
+    fn deref_mut(&mut self) -> &mut Writer {
+        &mut self.0
+    }
+}
+
+macro_rules! forward {
+    ($($name:ident($($argument:ident: $kind:ty),*) -> $answer:ty = $to:path;)*) => {
+        $(pub fn $name(&self, $($argument: $kind),*) -> Result<$answer, Error> {
+            Ok($to(&self.0, $($argument),*)?)
+        })*
+    };
 }
 
 impl Traces {
-    /// Creates the data directory and the database if they are missing. A corrupt database is repaired.
-    /// If the redaction rules have changed, this returns only once what is stored is under them.
     pub fn open(data: &DataDir) -> Result<Self, Error> {
-        Self::open_reporting(data, |_| {})
+        Ok(Self(Writer::open(data)?))
     }
 
-    /// As [`Self::open`]. While stored text is masked, `report` hears how much is done, from 0 to 1.
-    pub fn open_reporting(data: &DataDir, report: impl FnMut(f64)) -> Result<Self, Error> {
-        let mut traces = Self::open_to_delete(data)?;
-        traces.apply_rules(report)?;
-        Ok(traces)
+    pub fn index_readable(&mut self) -> Result<(), Error> {
+        Ok(self.0.index_readable()?)
     }
 
-    /// Masking needs room on the disk, and deleting is how room is made. Show no text from this.
-    pub fn open_to_delete(data: &DataDir) -> Result<Self, Error> {
-        data.create()?;
-        if let Some(traces) = Self::connect_unsuspected(data)? {
-            return Ok(traces);
-        }
-        // Another process may replace it while this one waits.
-        let _lock = index::lock(data)?;
-        Self::connect_repaired(data)
+    forward! {
+        save_probe(project: &str, report: &Report) -> () = Writer::save_probe;
+        is_imported(id: i64) -> bool = Writer::is_imported;
+        accept(id: i64) -> () = Writer::accept;
+        call(id: i64) -> Call = query::calls::get;
+        call_detail(id: i64) -> CallDetail = query::detail::get;
+        call_findings(id: i64) -> Report = query::findings::of_call;
+        calls(selection: &Selection, page: Page) -> Vec<Call> = query::calls::page;
+        changes(id: i64) -> Vec<Change> = query::definitions::changes;
+        connection(id: i64) -> Connection = query::connections::get;
+        cost(server: &str, selection: &Selection) -> Cost = insight::cost::of;
+        diagnose(run: &Connection) -> Option<Diagnosis> = insight::runs::diagnose;
+        count(selection: &Selection) -> Counts = query::calls::count;
+        performance(selection: &Selection) -> Vec<query::reports::Performance> = query::reports::performance;
+        import_status() -> ImportStatus = insight::imports::status;
+        hidden() -> Hidden = Writer::hidden;
+        keeping() -> Keeping = Writer::keeping;
+        server_meant(typed: &str) -> String = query::connections::server_meant;
+        drifts(server: Option<&str>, project: Option<&str>) -> Vec<Drift> = query::definitions::drifts;
+        frame_text(id: i64) -> String = query::frames::text;
+        frames(id: i64) -> Vec<Frame> = query::frames::of_call;
+        handshake(id: i64) -> Option<Handshake> = query::handshakes::of_connection;
+        handshakes() -> Vec<Handshake> = query::handshakes::latest;
+        last_probe(server: &str, project: Option<&str>) -> Option<Report> = query::findings::last_probe;
+        latest_runs(project: Option<&str>) -> Vec<Run> = insight::runs::latest;
+        probe_findings(server: &str, since: DateTime<Utc>) -> Vec<Reported> = query::findings::of_probe;
+        projects() -> Vec<String> = query::projects::list;
+        recorded_findings(server: Option<&str>, selection: &Selection) -> Report = query::findings::recorded;
+        recording() -> Recording = query::connections::recording;
+        runs(server: Option<&str>, project: Option<&str>, limit: u32) -> Vec<Run> = insight::runs::list;
+        seen_servers() -> Vec<SeenServer> = query::reports::seen_servers;
+        servers() -> Vec<String> = query::connections::servers;
     }
+}
 
-    fn connect(data: &DataDir) -> Result<Self, Error> {
-        // Wrapped servers index through the per-user copy of `scry`, which must know the new schema first.
-        let db = scry_store::open(&data.traces_db(), &SCHEMA, scry_home::stable_copy::refresh)?;
-        db.set_prepared_statement_cache_capacity(64);
-        // Text that is overwritten or deleted would otherwise linger in its page, even once that is used again.
-        db.pragma_update(None, "secure_delete", "ON")?;
-        body::register(&db)?;
-        query::causes::register(&db)?;
-        query::habits::register(&db)?;
-        query::sequences::register(&db)?;
-        project::register(&db)?;
-        Ok(Self { db, data: data.clone(), patterns: OnceCell::new() })
-    }
-
-    /// Lets another thread stop the query that is under way, which then fails with [`Error::Cancelled`].
-    pub fn interrupter(&self) -> InterruptHandle {
-        self.db.get_interrupt_handle()
-    }
+/// Mutes a rule for a server, or unmutes it. Its findings are still kept, but count for nothing.
+pub fn set_muted(data: &DataDir, server: &str, rule: &str, muted: bool) -> Result<(), Error> {
+    let rule = scry_checks::rules::find(rule)?.id;
+    scry_home::Settings::update(data, |settings| {
+        let rules = settings.muted_rules.entry(server.to_owned()).or_default();
+        if muted {
+            rules.insert(rule.to_owned())
+        } else {
+            rules.remove(rule)
+        };
+        settings.muted_rules.retain(|_, rules| !rules.is_empty());
+    })?;
+    Ok(())
 }

@@ -1,7 +1,10 @@
 use std::{io, process::ExitCode};
 
+use scry_api::{
+    calls::Source,
+    reports::{self, Pattern, Performance, Subject, ToolUsage},
+};
 use scry_home::DataDir;
-use scry_traces::{Pattern, Performance, Source, ToolUsage, Traces, filter};
 use serde::Serialize;
 
 use crate::{
@@ -48,23 +51,18 @@ enum Report {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let since = if self.days > 0 { format!("since:{}d", self.days) } else { String::new() };
-        let traces = reading::open(data, &reading::select(&since)?)?;
-        let server = self.server.as_ref().map(|typed| traces.server_meant(typed)).transpose()?;
-        let project = self.project.as_ref().map(|typed| project(&traces, typed)).transpose()?;
-        let terms = [("server", &server), ("project", &project)];
-        let terms = terms.iter().filter_map(|(key, value)| Some(filter::term(key, value.as_ref()?)));
-        let terms = Vec::from_iter(terms).join(" ");
-        let selection = reading::select(&format!("{since} {terms}"))?;
+        let context = reading::context(data, &reports::last_days(self.days)?)?;
+        let subject = Subject::new(&context, self.days, self.server.as_deref(), self.project.as_deref())?;
         if !matches!(self.report, Report::Discovery) {
-            reading::warn_of_uncounted(&traces, &terms, self.days)?;
+            reading::warn_of_uncounted(&context, &subject, self.days)?;
         }
+        let selection = subject.selection;
         match self.report {
-            Report::Usage => self.print(&traces.tool_usage(&selection)?, usage),
-            Report::Performance => self.print(&traces.performance(&selection)?, performance),
-            Report::Patterns => self.print(&traces.patterns(&selection)?, patterns),
+            Report::Usage => self.print(&reports::usage(&context, &selection)?, usage),
+            Report::Performance => self.print(&reports::performance(&context, &selection)?, performance),
+            Report::Patterns => self.print(&reports::patterns(&context, &selection)?, patterns),
             Report::Discovery => {
-                let mut servers = registry::list(data, &traces, &selection)?;
+                let mut servers = registry::list(data, context.traces()?, &selection)?;
                 if let Some(name) = &self.server {
                     let is_exact = servers.iter().any(|server| server.name == *name);
                     servers.retain(|it| {
@@ -91,17 +89,6 @@ impl Args {
                 "Nothing in the last {}. `--days 0` looks at everything.",
                 units::count(days.into(), "day")
             )),
-        }
-    }
-}
-
-/// Two folders of one name are two projects, and their sum would pass for either's figures.
-fn project(traces: &Traces, typed: &str) -> anyhow::Result<String> {
-    match traces.projects_meant(typed)?.as_slice() {
-        [] => Ok(typed.to_owned()),
-        [only] => Ok(only.clone()),
-        several => {
-            anyhow::bail!("`{typed}` names several projects. Give the path of one: {}", several.join(", "))
         }
     }
 }

@@ -1,14 +1,22 @@
 use std::process::ExitCode;
 
+use scry_api::{
+    Context, Selection,
+    calls::{self, Call, Follow, Page, Sort, Source},
+};
 use scry_home::DataDir;
-use scry_traces::{Call, Changed, Changes, Follower, Page, Selection, Sort, Source, Traces};
 use scry_wire::{Direction, Status};
 
 use crate::{
-    filter_words, reading,
+    filter_words,
+    json_list::JsonList,
+    reading,
     table::{Column::*, Table},
     terminal, units,
 };
+
+/// The rows that set a table's widths at a time.
+const ROWS_AT_ONCE: usize = 10_000;
 
 /// List calls, newest first
 #[derive(clap::Args)]
@@ -47,21 +55,34 @@ impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let query = filter_words::join(&self.query);
         let selection = reading::select(&query)?;
-        let traces = reading::open(data, &selection)?;
+        let context = reading::context(data, &selection)?;
         if self.follow {
-            return self.follow(data, traces, &selection);
+            return self.follow(context, &selection);
         }
         let sort = match self.sort {
             Order::Time => Sort::Time,
             Order::Duration => Sort::Duration,
             Order::Size => Sort::Size,
         };
-        let calls = traces.calls(&selection, Page { sort, ..Page::newest(self.limit) })?;
-        if self.json {
-            terminal::json(&calls)?;
-        } else if !calls.is_empty() {
-            table().print(calls.iter().map(row))?;
-            if calls.iter().any(|call| call.source == Source::Transcript) {
+        let (mut list, mut table, mut rows) = (self.json.then(JsonList::new), table(), Vec::new());
+        let (mut listed, mut has_transcripts) = (0, false);
+        calls::each(&context, &selection, Page { sort, ..Page::newest(self.limit) }, |call| {
+            listed += 1;
+            has_transcripts |= call.source == Source::Transcript;
+            match &mut list {
+                Some(list) => list.push(&call)?,
+                None => rows.push(row(&call)),
+            }
+            if rows.len() == ROWS_AT_ONCE {
+                table.print(rows.drain(..))?;
+            }
+            anyhow::Ok(())
+        })?;
+        if let Some(list) = list {
+            list.finish()?;
+        } else if listed > 0 {
+            table.print(rows)?;
+            if has_transcripts {
                 terminal::say(units::TRANSCRIPT_TIMING)?;
             }
         } else if query.is_empty() {
@@ -69,13 +90,13 @@ impl Args {
         } else {
             terminal::say("No calls match.")?;
         }
-        self.warn_if_cut(&traces, &selection, calls.len())?;
+        self.warn_if_cut(&context, &selection, listed)?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn warn_if_cut(&self, traces: &Traces, selection: &Selection, listed: usize) -> anyhow::Result<()> {
+    fn warn_if_cut(&self, context: &Context, selection: &Selection, listed: usize) -> anyhow::Result<()> {
         if self.limit > 0 && listed == self.limit as usize {
-            let all = traces.count(selection)?.matching;
+            let all = calls::count(context, selection)?.matching;
             if all > listed as i64 {
                 reading::warn_of_limit(listed, Some(all), "call");
             }
@@ -83,28 +104,20 @@ impl Args {
         Ok(())
     }
 
-    fn follow(&self, data: &DataDir, mut traces: Traces, selection: &Selection) -> anyhow::Result<ExitCode> {
-        let mut changes = Changes::watch(data)?;
-        let (mut follower, mut table, mut limit) = (Follower::default(), table(), self.limit);
-        let mut changed = Changed::Everything;
+    fn follow(&self, mut context: Context, selection: &Selection) -> anyhow::Result<ExitCode> {
+        let (mut follow, mut table, mut limit) = (Follow::start(&context)?, table(), self.limit);
         loop {
-            reading::index(&mut traces, &changed);
-            let calls = match follower.ended(&traces, selection, limit) {
-                // Indexing repairs it.
-                Err(scry_traces::Error::Corrupt) => {
-                    traces.index_readable().and_then(|()| follower.ended(&traces, selection, limit))
-                }
-                calls => calls,
-            }?;
+            follow.index(&mut context).unwrap_or_else(reading::warn_of_backlog);
+            let calls = follow.ended(&mut context, selection, limit)?;
             if std::mem::take(&mut limit) > 0 {
-                self.warn_if_cut(&traces, selection, calls.len())?;
+                self.warn_if_cut(&context, selection, calls.len())?;
             }
             if self.json {
                 calls.iter().try_for_each(|call| terminal::say(serde_json::to_string(call)?))?;
             } else {
                 table.print(calls.iter().map(row))?;
             }
-            changed = changes.wait(None)?;
+            follow.wait()?;
         }
     }
 }

@@ -1,8 +1,12 @@
 use std::process::ExitCode;
 
+use scry_api::{
+    Context, Selection,
+    definitions::{self, Drift},
+    filter,
+};
 use scry_configs::Diff;
 use scry_home::DataDir;
-use scry_traces::{Drift, Selection, Traces};
 use serde::Serialize;
 
 use crate::{reading, terminal, units};
@@ -43,13 +47,14 @@ struct Shown {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let traces = reading::open(data, &Selection::of("")?)?;
-        let server = self.server.as_ref().map(|typed| reading::server(&traces, typed)).transpose()?;
-        self.accept.iter().try_for_each(|id| traces.accept(*id))?;
-        let drifts = traces.drifts(server.as_deref(), None)?;
+        let context = reading::context(data, &Selection::all())?;
+        let server =
+            self.server.as_ref().map(|typed| filter::recorded_server(&context, typed)).transpose()?;
+        self.accept.iter().try_for_each(|id| definitions::accept(&context, *id))?;
+        let drifts = definitions::drifts(&context, server.as_deref(), None)?;
         let waiting = drifts.iter().any(|drift| !drift.accepted);
         let shown = drifts.into_iter().filter(|drift| self.all || !drift.accepted);
-        let versions = shown.map(|drift| version(&traces, drift)).collect::<anyhow::Result<Vec<_>>>()?;
+        let versions = shown.map(|drift| version(&context, drift)).collect::<anyhow::Result<Vec<_>>>()?;
         if self.json {
             terminal::json(&versions)?;
         } else {
@@ -62,8 +67,8 @@ impl Args {
     }
 }
 
-fn version(traces: &Traces, drift: Drift) -> anyhow::Result<Version> {
-    let changes = traces.changes(drift.id)?.into_iter().map(|change| Shown {
+fn version(context: &Context, drift: Drift) -> anyhow::Result<Version> {
+    let changes = definitions::changes(context, drift.id)?.into_iter().map(|change| Shown {
         diff: Diff::between(change.subject(), &change.before, &change.after).unified(),
         tool: change.tool,
         summary: change.summary,

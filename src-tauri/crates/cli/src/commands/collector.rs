@@ -1,12 +1,11 @@
 use std::{collections::BTreeMap, process::ExitCode};
 
-use anyhow::Context;
-use scry_home::DataDir;
-use scry_share::{
-    Error, Header,
-    collector::{self, CollectorChange, CollectorState, Urgency},
+use anyhow::Context as _;
+use scry_api::{
+    Context,
+    export::{self, CollectorChange, CollectorState, Header},
 };
-use scry_traces::{Changed, Traces};
+use scry_home::DataDir;
 
 use crate::{reading, terminal, units};
 
@@ -86,24 +85,24 @@ impl Sender {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let reports = matches!(self.action, None | Some(Action::Send));
+        let mut context = Context::new(data);
         if reports {
-            reading::index(&mut Traces::open(data)?, &Changed::Everything);
+            context.open(|_| {})?;
+            context.catch_up().unwrap_or_else(reading::warn_of_backlog);
         }
         match self.action {
             Some(Action::On { endpoint, payloads, sender }) => {
                 let (headers, attributes) = (sender.headers()?, sender.attributes()?);
-                collector::turn_on(data, CollectorChange { endpoint, payloads, headers, attributes })?;
-                // What had been waiting for an earlier address has nobody else to send it.
-                scry_relay::Helpers::new(Some(data.clone())).index();
+                export::start_collector(
+                    &context,
+                    CollectorChange { endpoint, payloads, headers, attributes },
+                )?;
             }
-            Some(Action::Off) => collector::turn_off(data)?,
-            Some(Action::Send) => match collector::send(data, Urgency::Everything) {
-                Ok(_) | Err(Error::Send { .. }) => {}
-                Err(error) => return Err(error.into()),
-            },
+            Some(Action::Off) => export::stop_collector(&context)?,
+            Some(Action::Send) => export::send_everything(&context)?,
             None => {}
         }
-        let state = collector::state(data)?;
+        let state = export::collector_state(&context)?;
         if self.json {
             terminal::json(&state)?
         } else {

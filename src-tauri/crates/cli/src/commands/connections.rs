@@ -1,7 +1,10 @@
 use std::{collections::HashSet, process::ExitCode};
 
+use scry_api::{
+    Selection, filter,
+    runs::{self, Cause, Run},
+};
 use scry_home::DataDir;
-use scry_traces::{Cause, Run, Selection};
 
 use crate::{
     reading,
@@ -26,9 +29,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let traces = reading::open(data, &Selection::of("")?)?;
-        let server = self.server.map(|typed| traces.server_meant(&typed)).transpose()?;
-        let runs = reading::limited(self.limit, "run", |limit| traces.runs(server.as_deref(), None, limit))?;
+        let context = reading::context(data, &Selection::all())?;
+        let server = self.server.map(|typed| filter::server_meant(&context, &typed)).transpose()?;
+        // One more tells whether the list is cut.
+        let asked = if self.limit == 0 { 0 } else { self.limit.saturating_add(1) };
+        let mut runs = runs::list(&context, server.as_deref(), None, asked)?;
+        if asked > 0 && runs.len() > self.limit as usize {
+            runs.pop();
+            reading::warn_of_limit(runs.len(), None, "run");
+        }
         if self.json {
             terminal::json(&runs)?;
             return Ok(ExitCode::SUCCESS);

@@ -1,7 +1,10 @@
 use std::{io, process::ExitCode};
 
+use scry_api::{
+    filter,
+    reports::{self, Cost, Subject},
+};
 use scry_home::DataDir;
-use scry_traces::{Cost, filter};
 
 use crate::{
     reading,
@@ -26,17 +29,15 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let selection = reading::select(&format!("since:{}d", self.days))?;
-        let traces = reading::open(data, &selection)?;
-        let server = self.server.map(|typed| reading::server(&traces, &typed)).transpose()?;
-        let terms = server.as_ref().map(|name| filter::term("server", name)).unwrap_or_default();
-        reading::warn_of_uncounted(&traces, &terms, self.days.into())?;
-        let servers = match server {
-            Some(server) => vec![server],
-            None => traces.servers_with_tools(None)?,
+        let days = self.days.into();
+        let context = reading::context(data, &reports::last_days(days)?)?;
+        let server = self.server.map(|typed| filter::recorded_server(&context, &typed)).transpose()?;
+        let subject = Subject::new(&context, days, server.as_deref(), None)?;
+        reading::warn_of_uncounted(&context, &subject, days)?;
+        let costs = match server {
+            Some(server) => vec![reports::cost(&context, &server, &subject.selection)?],
+            None => reports::costs(&context, &subject.selection)?,
         };
-        let costs =
-            servers.iter().map(|server| traces.cost(server, &selection)).collect::<Result<Vec<_>, _>>()?;
         if self.json {
             terminal::json(&costs)?;
         } else if let Some(first) = costs.first() {

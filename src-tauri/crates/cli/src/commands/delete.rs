@@ -45,7 +45,7 @@ impl Args {
 }
 
 pub fn open(data: &DataDir) -> anyhow::Result<Traces> {
-    let mut traces = Traces::open_to_delete(data)?;
+    let mut traces = Traces(scry_traces::Writer::open_to_delete(data)?);
     if let Err(error) = traces.index_to_delete() {
         terminal::warn(format_args!("some traffic cannot be indexed, and so is not deleted: {error}"));
     }

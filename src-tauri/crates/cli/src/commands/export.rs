@@ -5,8 +5,11 @@ use std::{
 };
 
 use anyhow::ensure;
+use scry_api::{
+    Context, ErrorCode,
+    export::{self, Destination, Endpoint, Export, ExportFormat, Exported},
+};
 use scry_home::DataDir;
-use scry_share::{Endpoint, Error, Export, ExportFormat, Exported, collector::Collector};
 
 use super::collector::Sender;
 use crate::{filter_words, reading, terminal, units};
@@ -64,18 +67,16 @@ impl Args {
         }
         let endpoint = self.endpoint(data, export.format)?;
         let selection = reading::select(&filter_words::join(&self.query))?;
-        let traces = reading::open(data, &selection)?;
+        let context = reading::context(data, &selection)?;
         let file = self.output.filter(|path| path.as_os_str() != "-");
-        let (exported, place) = match (&endpoint, &file) {
-            (Some(endpoint), _) => (export.send(&traces, &selection, endpoint), endpoint.url().to_owned()),
-            (_, Some(file)) => (export.save(&traces, &selection, file), file.display().to_string()),
-            _ if io::stdout().is_terminal() => {
-                (export.write(&traces, &selection, &mut Inert(Vec::new())), "stdout".into())
-            }
-            _ => (export.write(&traces, &selection, &mut io::stdout().lock()), "stdout".into()),
+        let (to, place) = match (&endpoint, &file) {
+            (Some(endpoint), _) => (Destination::Endpoint(endpoint), endpoint.url().to_owned()),
+            (_, Some(file)) => (Destination::File(file), file.display().to_string()),
+            _ if io::stdout().is_terminal() => (Destination::Stream(&mut Inert(Vec::new())), "stdout".into()),
+            _ => (Destination::Stream(&mut io::stdout().lock()), "stdout".into()),
         };
-        match exported {
-            Err(Error::Output(cause)) if cause.kind() == io::ErrorKind::BrokenPipe => Ok(ExitCode::SUCCESS),
+        match export::export(&context, &selection, export, to) {
+            Err(error) if error.code == ErrorCode::Cancelled => Ok(ExitCode::SUCCESS),
             exported => Ok(summarise(&exported?, &place)),
         }
     }
@@ -95,7 +96,6 @@ impl Args {
         }
     }
 
-    /// The collector that is set up lends its headers and attributes to an export to the same host.
     fn endpoint(&self, data: &DataDir, format: ExportFormat) -> anyhow::Result<Option<Endpoint>> {
         let (headers, attributes) = (self.sender.headers()?, self.sender.attributes()?);
         let Some(address) = &self.endpoint else {
@@ -106,13 +106,7 @@ impl Args {
             format == ExportFormat::Otlp,
             "only OTLP goes to an --endpoint. Use --format otlp, or --output FILE"
         );
-        let saved = Collector::load(data).unwrap_or_default().filter(|saved| saved.shares_origin(address));
-        let headers = match (headers, &saved) {
-            (None, Some(saved)) => saved.saved_headers(data)?,
-            (given, _) => given.unwrap_or_default(),
-        };
-        let attributes = attributes.or(saved.map(|saved| saved.attributes)).unwrap_or_default();
-        Ok(Some(Endpoint::new(address, headers, attributes)?))
+        Ok(Some(export::endpoint(&Context::new(data), address, headers, attributes)?))
     }
 }
 

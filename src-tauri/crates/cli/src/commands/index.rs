@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use scry_home::{DataDir, files, log};
 use scry_share::collector::{self, Urgency};
-use scry_traces::{Selection, Traces};
+use scry_traces::{Selection, Writer};
 
 use crate::{reading, terminal, units};
 
@@ -32,19 +32,14 @@ impl Args {
         }
         reading::refresh_relay();
         let unstored = |_: &_| reading::warn_of_gaps(&scry_traces::unstored_gaps(data));
-        let mut traces = Traces::open(data).inspect_err(unstored)?;
+        let mut traces = Writer::open(data).inspect_err(unstored)?;
         // What could be indexed is still reported on and sent.
-        let indexed = traces.index().inspect_err(unstored);
+        let indexed = traces.index();
+        let context = scry_api::Context::new(data);
         if self.dismiss_gaps {
-            traces.dismiss_gaps()?;
-            traces
-                .keeping_notices()?
-                .iter()
-                .filter_map(|notice| notice.id)
-                .try_for_each(|id| traces.dismiss(id))?;
+            scry_api::notices::dismiss_losses(&context)?;
         }
-        reading::warn_of_gaps(&traces.gaps(&Selection::of("")?)?);
-        reading::warn_of_keeping(&traces)?;
+        reading::warn_of_losses(&context, &Selection::all())?;
         if let Err(error) = collector::send(data, Urgency::Asked) {
             terminal::warn(format_args!("spans are waiting for the collector: {error}"));
         }
@@ -69,7 +64,7 @@ fn in_background(data: &DataDir) -> anyhow::Result<ExitCode> {
         // The user may have cleared the data meanwhile, and opening the store would bring the directory back.
         if data.journal().is_dir() {
             // Indexing masks what it must, and retention runs even if there is no room for that.
-            Traces::open_to_delete(data)?.index()?;
+            Writer::open_to_delete(data)?.index()?;
         }
     }
     Ok(ExitCode::SUCCESS)

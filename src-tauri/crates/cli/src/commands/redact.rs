@@ -24,7 +24,7 @@ impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let mut traces = reading::open(data, &Selection::of("")?)?;
         // With a rule that cannot be read, the count would fall short.
-        traces.require_valid_rules()?;
+        scry_home::redactor(data)?;
         let hidden = traces.hidden()?;
         let is_empty = hidden == Hidden::default();
         let (calls, others) = (hidden.calls.into(), hidden.other_records.into());

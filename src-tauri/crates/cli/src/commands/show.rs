@@ -1,13 +1,16 @@
 use std::process::ExitCode;
 
-use anyhow::Context;
+use anyhow::Context as _;
+use scry_api::{
+    Context, Selection,
+    calls::{self, Call, CallDetail, Frame, OutputLine, Source},
+};
 use scry_home::DataDir;
-use scry_traces::{Call, CallDetail, Frame, OutputLine, Selection, Source, Traces};
 use scry_wire::{Direction, Status, json};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::calls;
+use super::calls::{status, title};
 use crate::{
     reading,
     table::{Column::*, Table},
@@ -57,12 +60,11 @@ enum Payload<'a> {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let traces = reading::open(data, &Selection::of("")?)?;
-        let detail = traces
-            .call_detail(self.call_id)
+        let context = reading::context(data, &Selection::all())?;
+        let detail = calls::detail(&context, self.call_id)
             .context("cannot show that call; `scry calls` lists their ids")?;
         if self.json {
-            print_json(&traces, &detail)?
+            print_json(&context, &detail)?
         } else {
             print_text(&detail)?
         }
@@ -70,9 +72,9 @@ impl Args {
     }
 }
 
-fn print_json(traces: &Traces, detail: &CallDetail) -> anyhow::Result<()> {
+fn print_json(context: &Context, detail: &CallDetail) -> anyhow::Result<()> {
     let payload = |text| serde_json::from_str(text).map_or(Payload::Cut(text), Payload::Whole);
-    let with_text = |frame| anyhow::Ok(ShownFrame { frame, text: traces.frame_text(frame.id)? });
+    let with_text = |frame| anyhow::Ok(ShownFrame { frame, text: calls::frame_text(context, frame.id)? });
     Ok(terminal::json(&Shown {
         call: &detail.call,
         lineage: &detail.lineage,
@@ -88,7 +90,7 @@ fn print_json(traces: &Traces, detail: &CallDetail) -> anyhow::Result<()> {
 
 fn print_text(detail: &CallDetail) -> std::io::Result<()> {
     let call = &detail.call;
-    terminal::say(format_args!("{}  {}", calls::title(call), calls::status(call)))?;
+    terminal::say(format_args!("{}  {}", title(call), status(call)))?;
     let facts = [
         ("Server", Some(call.server.clone())),
         ("Method", Some(call.method.clone())),

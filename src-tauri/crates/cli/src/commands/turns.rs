@@ -1,10 +1,15 @@
 use std::{io, process::ExitCode};
 
+use scry_api::{
+    Selection,
+    calls::Source,
+    turns::{self, Thinking, ToolStatus, Turn, TurnSource},
+};
 use scry_home::DataDir;
-use scry_traces::{Source, Thinking, ToolStatus, Turn, TurnSource};
 use scry_wire::describe::shorten;
 
 use crate::{
+    json_list::JsonList,
     reading,
     table::{Column::*, Table},
     terminal, units,
@@ -35,16 +40,19 @@ enum Format {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let everything = reading::select("")?;
-        let traces = reading::open(data, &everything)?;
-        let listed = reading::limited(self.limit, "turn", |limit| {
-            traces.turns(&everything, self.session.as_deref(), "", limit)
+        let context = reading::context(data, &Selection::all())?;
+        let (mut list, mut listed) = ((self.json || self.format == Format::Json).then(JsonList::new), 0);
+        let is_cut = turns::each(&context, self.session.as_deref(), self.limit, |turn| {
+            listed += 1;
+            anyhow::Ok(list.as_mut().map_or_else(|| print(&turn), |list| list.push(&turn))?)
         })?;
-        let mut turns = listed.iter().rev().map(|turn| traces.turn(turn.id).map(|detail| detail.turn));
-        if self.json || self.format == Format::Json {
-            terminal::json(&turns.collect::<Result<Vec<_>, _>>()?)?;
-        } else if !listed.is_empty() {
-            turns.try_for_each(|turn| anyhow::Ok(print(&turn?)?))?;
+        if is_cut {
+            reading::warn_of_limit(listed, None, "turn");
+        }
+        if let Some(list) = list {
+            list.finish()?;
+        } else if listed > 0 {
+            return Ok(ExitCode::SUCCESS);
         } else if let Some(session) = &self.session {
             terminal::say(format_args!("No turns in a session `{session}`."))?;
         } else {

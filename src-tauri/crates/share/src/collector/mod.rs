@@ -1,20 +1,22 @@
 //! Continuous export to a team's collector: its settings and its state. [`sending`] empties the store's outbox.
 
 mod form;
+mod outbox;
 mod sending;
 
 use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
+pub use form::save_form;
+pub use outbox::{Delivery, Outbox, Owed};
 use scry_home::{DataDir, Settings, merge_json};
-use scry_traces::{Delivery, Traces};
+use scry_ingest::Writer;
 use scry_vault::Vault;
+pub use sending::{PAUSE, Urgency, send, send_in_background};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use crate::{Endpoint, Error, Header, otlp::traces_url};
-pub use form::save_form;
-pub use sending::{PAUSE, Urgency, send, send_in_background};
 
 /// `collector` in `settings.json`, which is there only while sending is on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
@@ -114,8 +116,8 @@ pub fn turn_on(data: &DataDir, change: CollectorChange) -> Result<(), Error> {
         header.checked()?;
     }
     // Saving comes last, so that an error means that no call has begun to leave.
-    let traces = Traces::open(data)?;
-    let outbox = traces.outbox();
+    let db = Writer::open(data)?;
+    let outbox = Outbox(&db);
     outbox.fill(collector.since)?;
     outbox.settle(&[], &Delivery { last_error: None, failures: 0, retry_at: None, ..outbox.delivery()? })?;
     for Header { name, value } in headers {
@@ -129,7 +131,8 @@ pub fn turn_on(data: &DataDir, change: CollectorChange) -> Result<(), Error> {
 /// Forgets the collector, its headers and what was waiting for it.
 pub fn turn_off(data: &DataDir) -> Result<(), Error> {
     save(data, Collector::load(data).unwrap_or_default(), None)?;
-    Ok(Traces::open(data)?.outbox().clear()?)
+    let db = Writer::open(data)?;
+    Ok(Outbox(&db).clear()?)
 }
 
 fn save(data: &DataDir, before: Option<Collector>, now: Option<&Collector>) -> Result<(), Error> {
@@ -152,12 +155,12 @@ fn save(data: &DataDir, before: Option<Collector>, now: Option<&Collector>) -> R
 
 pub fn state(data: &DataDir) -> Result<CollectorState, Error> {
     let Some(collector) = Collector::load(data)? else { return Ok(CollectorState::default()) };
-    let traces = Traces::open(data)?;
-    let (waiting_calls, waiting_turns) = traces.outbox().waiting()?;
+    let db = Writer::open(data)?;
+    let (waiting_calls, waiting_turns) = Outbox(&db).waiting()?;
     Ok(CollectorState {
         collector: Some(collector),
         waiting_calls,
         waiting_turns,
-        delivery: traces.outbox().delivery()?,
+        delivery: Outbox(&db).delivery()?,
     })
 }

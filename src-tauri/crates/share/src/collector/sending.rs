@@ -6,10 +6,11 @@ use std::{
 };
 
 use chrono::{TimeDelta, Utc};
+use scry_db::Db;
 use scry_home::{DataDir, Settings, files};
-use scry_traces::{Delivery, Owed, Traces};
+use scry_ingest::Writer;
 
-use super::Collector;
+use super::{Collector, Delivery, Outbox, Owed};
 use crate::{
     Endpoint, Error,
     otlp::{BATCH_SPANS, Batch, Receipt, Spans},
@@ -44,8 +45,8 @@ pub fn send(data: &DataDir, urgency: Urgency) -> Result<bool, Error> {
         let _lock = files::lock(&path).map_err(scry_home::Error::io("lock", &path))?;
         // Turning it off, or turning payloads off, holds from the next batch on.
         let Some(collector) = Collector::load(data)? else { return Ok(false) };
-        let traces = Traces::open(data)?;
-        let outbox = traces.outbox();
+        let db = Writer::open(data)?;
+        let outbox = Outbox(&db);
         outbox.fill(collector.since)?;
         let delivery = outbox.delivery()?;
         let pause = delivery.retry_at.map_or(0, |at| (at - Utc::now()).num_milliseconds());
@@ -62,13 +63,13 @@ pub fn send(data: &DataDir, urgency: Urgency) -> Result<bool, Error> {
                 Some((_, endpoint)) => endpoint,
                 None => collector.endpoint(data)?,
             };
-            deliver(&traces, &collector, &endpoint, &due, delivery.clone())?;
+            deliver(&db, &collector, &endpoint, &due, delivery.clone())?;
             Ok(endpoint)
         };
         match attempt() {
             Ok(endpoint) => connected = Some((collector, endpoint)),
             // Opening the store again repairs it.
-            Err(Error::Traces(scry_traces::Error::Corrupt)) if !met_damage => met_damage = true,
+            Err(Error::Db(scry_db::Error::Corrupt)) if !met_damage => met_damage = true,
             Err(error) => {
                 outbox.settle(&[], &after_failure(outbox.delivery()?, &error))?;
                 return Err(error);
@@ -95,19 +96,19 @@ pub fn send_in_background(data: &DataDir) -> Result<(), Error> {
             break;
         }
         // A transcript may have caught up. If indexing fails, what is indexed still goes.
-        let _ = Traces::open(data)?.index();
+        let _ = Writer::open(data)?.index();
     }
     Ok(())
 }
 
 fn deliver(
-    traces: &Traces,
+    db: &Db,
     collector: &Collector,
     endpoint: &Endpoint,
     due: &[Owed],
     before: Delivery,
 ) -> Result<(), Error> {
-    let spans = Spans::new(traces, collector.payloads)?;
+    let spans = Spans::new(db, collector.payloads)?;
     let (mut batch, mut built_for, mut receipt) = (Batch::default(), Vec::new(), Receipt::default());
     for &owed in due {
         let built = match owed {
@@ -118,8 +119,8 @@ fn deliver(
             Owed::Turn(id) => spans.of_turn(id).map(|spans| (spans, None)),
         };
         let (more, turn) = match built {
-            Err(Error::Traces(scry_traces::Error::NotFound { .. })) => Default::default(),
-            Err(Error::Traces(error)) if error.concerns_one_item() => {
+            Err(Error::Db(scry_db::Error::NotFound { .. })) => Default::default(),
+            Err(Error::Db(error)) if error.concerns_one_item() => {
                 let (what, id) = match owed {
                     Owed::Call(id) | Owed::Attribution(id) => ("call", id),
                     Owed::Turn(id) => ("turn", id),
@@ -148,7 +149,7 @@ fn deliver(
         failures: if delivered.failure.is_some() && receipt.spans == 0 { before.failures } else { 0 },
         ..Delivery::default()
     };
-    traces.outbox().settle(&done, &delivery)?;
+    Outbox(db).settle(&done, &delivery)?;
     delivered.failure.map_or(Ok(()), Err)
 }
 

@@ -5,7 +5,8 @@ use std::{collections::BTreeMap, time::Duration};
 use opentelemetry_proto::tonic::{collector::trace::v1::ExportTraceServiceResponse, trace::v1::Span};
 use prost::Message;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
-use scry_wire::{Redactor, credentials, describe::shorten};
+use scry_redact::Redactor;
+use scry_wire::{credentials, describe::shorten};
 use serde::Deserialize;
 use url::Url;
 
@@ -98,7 +99,7 @@ impl Endpoint {
         resource: BTreeMap<String, String>,
     ) -> Result<Self, Error> {
         let url = traces_url(address)?;
-        let client = scry_remote::http_client()
+        let client = scry_http::client()
             .default_headers(headers.iter().map(Header::checked).collect::<Result<HeaderMap, _>>()?)
             .user_agent(concat!("scry/", env!("CARGO_PKG_VERSION")))
             // A redirect would take the headers and the spans to an address that the user never gave.

@@ -8,7 +8,8 @@ use opentelemetry_proto::tonic::trace::v1::{
     span::{Link, SpanKind},
     status::StatusCode,
 };
-use scry_traces::{Call, ExportedCall, ExportedTurn, Traces};
+use scry_db::{Call, Db};
+use scry_query::exported::{self, ExportedCall, ExportedTurn};
 use scry_wire::{Message, describe::Request};
 use url::Url;
 use xxhash_rust::xxh3::{xxh3_64, xxh3_128};
@@ -17,7 +18,7 @@ use super::attributes::Attributes;
 use crate::{Error, word};
 
 pub struct Spans<'a> {
-    traces: &'a Traces,
+    db: &'a Db,
     payloads: bool,
 }
 
@@ -28,14 +29,14 @@ struct Parent {
 }
 
 impl<'a> Spans<'a> {
-    pub fn new(traces: &'a Traces, payloads: bool) -> Result<Self, Error> {
-        traces.require_valid_rules()?;
-        Ok(Self { traces, payloads })
+    pub fn new(db: &'a Db, payloads: bool) -> Result<Self, Error> {
+        crate::require_valid_rules(db)?;
+        Ok(Self { db, payloads })
     }
 
     /// The call's span, and the turn that it is under.
     pub fn of_call(&self, id: i64) -> Result<(Span, Option<i64>), Error> {
-        let exported = self.traces.exported_call(id, self.payloads)?;
+        let exported = exported::call(self.db, id, self.payloads)?;
         let (call, message) = (&exported.call, Message::parse(&exported.request));
         let (turn, propagated) = (in_turn(&exported), propagated(message.as_ref()));
         let links =
@@ -85,7 +86,7 @@ impl<'a> Spans<'a> {
 
     /// For a call that went without its turn: the agent's use of the tool, with a link to that earlier span.
     pub fn of_attribution(&self, id: i64) -> Result<(Option<Span>, Option<i64>), Error> {
-        let exported = self.traces.exported_call(id, false)?;
+        let exported = exported::call(self.db, id, false)?;
         let (call, key) = (&exported.call, &exported.key);
         let earlier = propagated(Message::parse(&exported.request).as_ref()).unwrap_or_else(|| root(key));
         let name = format!("execute_tool {}", call.tool.as_ref().unwrap_or(&call.method));
@@ -99,7 +100,7 @@ impl<'a> Spans<'a> {
 
     /// The turn's own span, and one for each of its agents.
     pub fn of_turn(&self, id: i64) -> Result<Vec<Span>, Error> {
-        let ExportedTurn { summary: turn, key, agents } = self.traces.exported_turn(id)?;
+        let ExportedTurn { summary: turn, key, agents } = exported::turn(self.db, id)?;
         let of_session = || Attributes::default().text("gen_ai.conversation.id", turn.session_id.as_ref());
         let attributes = of_session()
             .text("session.id", turn.session_id.as_ref())

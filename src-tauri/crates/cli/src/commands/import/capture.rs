@@ -1,7 +1,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
 use scry_home::DataDir;
-use scry_traces::{BadCapture, Error, Traces};
+use scry_traces::{BadCapture, IngestError as Error, Traces};
 
 use crate::{terminal, units};
 

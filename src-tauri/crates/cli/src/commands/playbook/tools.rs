@@ -1,6 +1,9 @@
-use chrono::Local;
+use scry_api::{
+    filter,
+    playbook::{self, ToolsInclude, ToolsOptions, ToolsRanges},
+    reports,
+};
 use scry_home::DataDir;
-use scry_playbook::tools::{ToolsInclude, ToolsOptions, ToolsRanges, tools_playbook};
 
 use super::{Block, Output};
 use crate::{project::Project, reading, terminal};
@@ -61,8 +64,8 @@ enum Part {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<()> {
-        let traces = reading::open(data, &reading::select(&format!("since:{}d", self.days))?)?;
-        self.server.iter().try_for_each(|server| reading::server(&traces, server).map(drop))?;
+        let context = reading::context(data, &reports::last_days(self.days)?)?;
+        self.server.iter().try_for_each(|server| filter::recorded_server(&context, server).map(drop))?;
         let has = |part| !self.without.contains(&part);
         let error_text = self.output.write.is_none() || self.include.contains(&Detail::ErrorText);
         let options = ToolsOptions {
@@ -84,7 +87,7 @@ impl Args {
             },
             stale: false,
         };
-        let playbook = tools_playbook(&traces, &options, Local::now())?;
+        let playbook = playbook::tools(&context, &options)?;
         if playbook.servers.iter().all(|server| server.calls == 0) {
             let place = options.project.map_or(String::new(), |project| format!(" in {project}"));
             terminal::warn(format_args!(

@@ -9,10 +9,10 @@ use chrono::Local;
 use schemars::JsonSchema;
 use scry_home::DataDir;
 use scry_serve::{Answer, Failure, Server, Spec, Toolbox, Transport};
-use scry_traces::{Selection, Traces};
+use scry_traces::{Scope, Selection, Traces};
 use serde::Deserialize;
 
-use super::{ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRanges, select, tools_playbook};
+use super::{ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRanges, tools_playbook};
 
 const RANGES: ToolsRanges = ToolsOptions::RANGES;
 
@@ -100,6 +100,7 @@ impl TracesServer {
     }
 
     fn select(&self, query: &str) -> Result<Selection, Failure> {
-        select(query, self.project.as_deref(), Local::now()).map_err(Failure::new)
+        Selection::new(query, Scope { project: self.project.clone(), ..Scope::default() }, Local::now())
+            .map_err(Failure::new)
     }
 }

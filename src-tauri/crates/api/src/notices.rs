@@ -1,0 +1,71 @@
+//! What the user should know without asking.
+
+pub use scry_insight::notices::{Notice, NoticeId, NoticeKind, unstored_gaps};
+use scry_insight::{imports, notices, retention};
+
+use crate::{Context, Result, Selection};
+
+/// All that there are. This works without the store too, because then it has the most to say.
+pub fn list(context: &Context, selection: &Selection, index_failure: Option<String>) -> Vec<Notice> {
+    let stored = context.db().and_then(|db| Ok(notices::list(db, selection)?));
+    let failure = index_failure.or(stored.as_ref().err().map(ToString::to_string));
+    let failure = failure.map(|message| Notice::standing(NoticeKind::IndexFailed, None, message));
+    let mut all = Vec::from_iter(failure);
+    all.extend(unstored_gaps(context.data()));
+    all.extend(library_repair(context));
+    if let Ok(stored) = stored {
+        all.extend(stored);
+        all.extend(unread_transcripts(context).unwrap_or_default());
+    }
+    all.extend(stale_copies(context));
+    all
+}
+
+/// The stretches of the selection's time that were relayed but not recorded.
+pub fn gaps(context: &Context, selection: &Selection) -> Result<Vec<Notice>> {
+    Ok([unstored_gaps(context.data()), notices::gaps(context.db()?, selection)?].concat())
+}
+
+/// What retention or a repair has taken, or is about to.
+pub fn losses(context: &Context) -> Result<Vec<Notice>> {
+    Ok(retention::notices(context.db()?)?.into_iter().chain(library_repair(context)).collect())
+}
+
+/// Why recording or importing may be incomplete from now on.
+pub fn problems(context: &Context) -> Result<Vec<Notice>> {
+    Ok(stale_copies(context).chain(unread_transcripts(context)?).collect())
+}
+
+pub fn dismiss(context: &Context, notice: NoticeId) -> Result<()> {
+    let writer = context.writer()?;
+    Ok(match notice {
+        NoticeId::Gap(id) => writer.dismiss_gap(Some(id)),
+        NoticeId::Connection(id) => writer.dismiss_failure(id),
+        NoticeId::Findings(id) => writer.dismiss_findings(id),
+        NoticeId::Waste => writer.dismiss_unused_tools(),
+        NoticeId::Retention(about) => writer.dismiss_retention_notice(about),
+        NoticeId::LibraryRepair => return Ok(scry_store::dismiss_library_repair(context.data())?),
+    }?)
+}
+
+/// Dismisses all [`gaps`] and [`losses`] so far.
+pub fn dismiss_losses(context: &Context) -> Result<()> {
+    context.writer()?.dismiss_gap(None)?;
+    losses(context)?.iter().filter_map(|notice| notice.id).try_for_each(|id| dismiss(context, id))
+}
+
+fn unread_transcripts(context: &Context) -> Result<Vec<Notice>> {
+    let problems = imports::problems(context.db()?)?.into_iter();
+    Ok(problems.map(|problem| Notice::standing(NoticeKind::ImportFailed, None, problem)).collect())
+}
+
+fn stale_copies(context: &Context) -> impl Iterator<Item = Notice> {
+    let stale = scry_configs::stale_private_entries(context.data()).into_iter();
+    stale.map(|entry| Notice::standing(NoticeKind::StaleEntry, Some(entry.server.clone()), entry.to_string()))
+}
+
+fn library_repair(context: &Context) -> Option<Notice> {
+    let (report, at) = scry_store::library_repair(context.data())?;
+    let notice = Notice::standing(NoticeKind::LibraryRepaired, None, report);
+    Some(Notice { at, id: Some(NoticeId::LibraryRepair), ..notice })
+}

@@ -1,0 +1,12 @@
+//! The tools playbook: how a project's tools really behave, for its agents to read.
+
+use chrono::Local;
+pub use scry_insight::playbook::{
+    ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRanges, untrusted, wording,
+};
+
+use crate::{Context, Result};
+
+pub fn tools(context: &Context, options: &ToolsOptions) -> Result<ToolsPlaybook> {
+    Ok(scry_insight::playbook::tools_playbook(context.db()?, options, Local::now())?)
+}

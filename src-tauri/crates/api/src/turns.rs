@@ -1,0 +1,31 @@
+//! Turns: one prompt and all the work that it caused.
+
+pub use scry_db::TurnSource;
+use scry_query::{turn, turns};
+pub use scry_query::{
+    turn::{Thinking, ToolStatus, Turn, TurnDetail},
+    turns::TurnSummary,
+};
+
+use crate::{Context, Error, Result, Selection};
+
+/// Newest first. `text` is looked for in prompts, sessions and clients.
+pub fn list(context: &Context, selection: &Selection, text: &str, limit: u32) -> Result<Vec<TurnSummary>> {
+    Ok(turns::list(context.db()?, selection, text, limit)?)
+}
+
+pub fn get(context: &Context, id: i64) -> Result<TurnDetail> {
+    Ok(turn::get(context.db()?, id)?)
+}
+
+/// Visits the latest `limit` turns, or all for 0, oldest first and in flat memory. `session` is the start of an id.
+/// Says whether there are earlier ones.
+pub fn each<E: From<Error> + From<scry_db::Error>>(
+    context: &Context,
+    session: Option<&str>,
+    limit: u32,
+    mut visit: impl FnMut(Turn) -> Result<(), E>,
+) -> Result<bool, E> {
+    let db = context.db()?;
+    turns::each_id(db, session, limit, |id| visit(turn::get(db, id)?.turn))
+}

@@ -1,0 +1,82 @@
+//! Which tool call came just before another: the playbook's "followed by", and the filter's `after:`.
+
+use std::collections::{BTreeMap, HashMap};
+
+use rusqlite::functions::{Aggregate, Context};
+
+pub const WITHIN_US: i64 = 300_000_000;
+pub const TOOL_CALLS: &str = "method = 'tools/call' AND tool IS NOT NULL";
+/// Equal for the calls of one agent.
+pub const CALLER: &str = "concat(project, '|', client, '|', session_id, '|', agent, '|', agent_id)";
+/// What tells two callers of one server apart when their client names no session.
+pub const RUN: &str = "iif(session_id IS NULL, connection_id, NULL)";
+
+/// Follows each caller through tool calls that are given oldest first. `T` stands for a call.
+pub struct Sequences<T> {
+    callers: HashMap<String, Vec<Latest<T>>>,
+}
+
+/// A caller's latest call in one run of one server.
+struct Latest<T> {
+    server: String,
+    run: Option<i64>,
+    at: i64,
+    call: T,
+}
+
+impl<T> Default for Sequences<T> {
+    fn default() -> Self {
+        Self { callers: HashMap::new() }
+    }
+}
+
+impl<T: Clone> Sequences<T> {
+    /// Adds a call, and returns the one before it. A call in another run of the same server is another window's.
+    pub fn push(&mut self, caller: &str, server: &str, run: Option<i64>, at: i64, call: T) -> Option<T> {
+        let recent = self.callers.entry(caller.to_owned()).or_default();
+        recent.retain(|earlier| at - earlier.at <= WITHIN_US);
+        let previous = recent.iter().rfind(|earlier| earlier.server != server || earlier.run == run);
+        let previous = previous.map(|earlier| earlier.call.clone());
+        recent.retain(|earlier| earlier.server != server || earlier.run != run);
+        recent.push(Latest { server: server.to_owned(), run, at, call });
+        previous
+    }
+}
+
+/// The `server/tool` of the call before, in the condition of [`following`].
+pub const PREVIOUS: &str = "previous.key";
+
+/// The condition for the calls from `since` on whose [`PREVIOUS`] meets `condition`.
+pub fn following(condition: &str, since: Option<i64>) -> String {
+    format!(
+        "id IN (SELECT follower.value FROM json_each((
+            SELECT followers({CALLER}, server, {RUN}, started_at, tool, id ORDER BY started_at, id)
+            FROM calls WHERE {TOOL_CALLS} AND started_at >= {}
+         )) previous, json_each(previous.value) follower WHERE {condition})",
+        since.unwrap_or(0).saturating_sub(WITHIN_US)
+    )
+}
+
+/// Gives a JSON object from each `server/tool` to the ids of the calls that came right after one of its own.
+pub struct Followers;
+
+type Followed = (Sequences<String>, BTreeMap<String, Vec<i64>>);
+
+impl Aggregate<Followed, String> for Followers {
+    fn init(&self, _: &mut Context) -> rusqlite::Result<Followed> {
+        Ok((Sequences::default(), BTreeMap::new()))
+    }
+
+    fn step(&self, row: &mut Context, (sequences, followers): &mut Followed) -> rusqlite::Result<()> {
+        let (caller, server, tool): (String, String, String) = (row.get(0)?, row.get(1)?, row.get(4)?);
+        let name = format!("{server}/{tool}");
+        if let Some(previous) = sequences.push(&caller, &server, row.get(2)?, row.get(3)?, name) {
+            followers.entry(previous).or_default().push(row.get(5)?);
+        }
+        Ok(())
+    }
+
+    fn finalize(&self, _: &mut Context, followed: Option<Followed>) -> rusqlite::Result<String> {
+        Ok(serde_json::json!(followed.map(|(_, followers)| followers).unwrap_or_default()).to_string())
+    }
+}

@@ -1,0 +1,89 @@
+use std::ops::RangeInclusive;
+
+use scry_home::project::Project;
+
+/// Clauses that must all hold. The default matches every call.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Filter {
+    pub clauses: Vec<Clause>,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Clause {
+    /// A call that lacks the field fails the test, and so meets its negation.
+    pub negated: bool,
+    pub test: Test,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Test {
+    /// The field meets any of the conditions.
+    Field(Field, Vec<Condition>),
+    Words(Words),
+    /// Lowercase text anywhere in the call's frames.
+    Body(String),
+}
+
+/// Words in a row in the search index.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Words {
+    pub text: String,
+    /// The last may be only the start of one.
+    pub prefix: bool,
+}
+
+/// What a filter can ask of a call. Times are in microseconds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Field {
+    Id,
+    Server,
+    Tool,
+    Method,
+    Status,
+    ErrorType,
+    Cause,
+    Shape,
+    StartedAt,
+    Duration,
+    Size,
+    Agent,
+    AgentId,
+    Client,
+    Project,
+    Session,
+    Turn,
+    Connection,
+    Transport,
+    HttpStatus,
+    Direction,
+    Source,
+    Mark,
+    /// The `server/tool` that the same agent called just before.
+    Previous,
+}
+
+/// Case is that of ASCII letters.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Condition {
+    Exactly(String),
+    /// Equal but for case.
+    Is(String),
+    /// In any case, with `*` for any text.
+    Wildcard(String),
+    Missing,
+    OneOf(Vec<&'static str>),
+    Within(RangeInclusive<i64>),
+    InProject(Project),
+}
+
+impl Filter {
+    pub fn and(mut self, other: Self) -> Self {
+        self.clauses.extend(other.clauses);
+        self
+    }
+
+    pub fn with(mut self, field: Field, condition: Condition) -> Self {
+        self.clauses.push(Clause { negated: false, test: Test::Field(field, vec![condition]) });
+        self
+    }
+}

@@ -1,0 +1,47 @@
+#[derive(Debug, thiserror::Error)]
+pub enum Error {
+    #[error(transparent)]
+    Db(#[from] scry_db::Error),
+    #[error("there is no folder {}. Name Claude Code's config directory, which holds `projects`, or set CLAUDE_CONFIG_DIR", .0.display())]
+    NoTranscripts(std::path::PathBuf),
+    #[error(transparent)]
+    Capture(#[from] crate::BadCapture),
+    #[error(
+        "what the rules hide has changed since it was counted, so nothing was erased. Look at the count again"
+    )]
+    HiddenChanged,
+    #[error("cannot read how far a connection was indexed: {0}")]
+    Checkpoint(serde_json::Error),
+    #[error("cannot watch for new traffic: {0}")]
+    Watch(notify::Error),
+    #[error(transparent)]
+    Journal(#[from] scry_journal::ReadError),
+}
+
+impl From<rusqlite::Error> for Error {
+    fn from(cause: rusqlite::Error) -> Self {
+        Self::Db(cause.into())
+    }
+}
+
+impl From<scry_home::Error> for Error {
+    fn from(cause: scry_home::Error) -> Self {
+        Self::Db(cause.into())
+    }
+}
+
+impl From<scry_store::Error> for Error {
+    fn from(cause: scry_store::Error) -> Self {
+        Self::Db(cause.into())
+    }
+}
+
+impl Error {
+    /// Whether it is about one journal, transcript or row, so that the work can go on with the others.
+    pub fn concerns_one_item(&self) -> bool {
+        match self {
+            Self::Db(error) => error.concerns_one_item(),
+            error => matches!(error, Self::Journal(_) | Self::Checkpoint(_)),
+        }
+    }
+}

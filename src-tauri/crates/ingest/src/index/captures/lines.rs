@@ -1,0 +1,236 @@
+//! Reading a capture line by line, trusting none of it.
+
+use std::{
+    collections::HashSet,
+    fs::File,
+    io::{BufRead, BufReader, Read, Seek},
+    path::{Path, PathBuf},
+};
+
+use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
+use rusqlite::types::Value;
+use scry_db::capture::{VERSION, fields::Kind, records::Record};
+use scry_redact::Redactor;
+use scry_wire::{
+    describe::shorten,
+    json::{self, Json, Object},
+};
+use serde::de::IgnoredAny;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
+
+use crate::Error;
+
+/// Room for the largest frame with each of its characters escaped once.
+const MAX_LINE: usize = 2 * scry_wire::MAX_FRAME + (1 << 20);
+
+#[derive(Debug, thiserror::Error)]
+pub enum BadCapture {
+    #[error("{} is not a Scry capture. `scry export --format jsonl` makes one", .0.display())]
+    Foreign(PathBuf),
+    #[error(
+        "{} is from a newer Scry (capture format {found}; this one reads up to {VERSION}). Update Scry",
+        path.display()
+    )]
+    Newer { path: PathBuf, found: u32 },
+    #[error("{}, line {line}: {problem}", path.display())]
+    Line { path: PathBuf, line: u64, problem: String },
+}
+
+/// A checked line, with a value for each of its record's fields.
+pub(crate) struct Line {
+    pub record: Record,
+    pub values: Vec<Value>,
+    pub bytes: usize,
+}
+
+/// Several captures may follow each other in one file.
+pub(crate) struct Lines<'a> {
+    path: &'a Path,
+    reader: BufReader<DecodeReaderBytes<&'a File, Vec<u8>>>,
+    number: u64,
+    has_begun: bool,
+    /// Between a capture's first line and its last.
+    is_inside: bool,
+    /// Hashes of the keys of the connections and turns so far.
+    known: HashSet<u64>,
+    /// The call that frames may now belong to.
+    call: Option<i64>,
+}
+
+impl Line {
+    pub fn value(&self, name: &str) -> &Value {
+        let at = self.record.fields().iter().position(|field| field.name == name);
+        at.map_or(&Value::Null, |at| &self.values[at])
+    }
+
+    pub fn text(&self, name: &str) -> Option<&str> {
+        if let Value::Text(text) = self.value(name) { Some(text) } else { None }
+    }
+
+    pub fn number(&self, name: &str) -> Option<i64> {
+        if let Value::Integer(number) = self.value(name) { Some(*number) } else { None }
+    }
+
+    pub fn set(&mut self, name: &str, value: impl Into<Value>) {
+        if let Some(at) = self.record.fields().iter().position(|field| field.name == name) {
+            self.values[at] = value.into();
+        }
+    }
+
+    /// All but a frame's text, whose rules depend on the lines before it.
+    pub fn redact(&mut self, redactor: &Redactor) {
+        for (field, value) in self.record.fields().iter().zip(&mut self.values) {
+            if let (Value::Text(text), false) = (value, matches!(field.kind, Kind::Frame)) {
+                *text = field.kind.redact(std::mem::take(text), redactor);
+            }
+        }
+    }
+}
+
+impl<'a> Lines<'a> {
+    pub fn from_start(path: &'a Path, mut file: &'a File) -> Result<Self, Error> {
+        file.rewind().map_err(scry_home::Error::io("read from the start of", path))?;
+        // PowerShell's `>` saves UTF-16.
+        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file);
+        Ok(Self {
+            path,
+            reader: BufReader::new(text),
+            number: 0,
+            has_begun: false,
+            is_inside: false,
+            known: HashSet::new(),
+            call: None,
+        })
+    }
+
+    pub fn read(&mut self) -> Result<Option<Line>, Error> {
+        loop {
+            let mut bytes = Vec::new();
+            let mut limited = self.reader.by_ref().take(MAX_LINE as u64 + 1);
+            limited.read_until(b'\n', &mut bytes).map_err(scry_home::Error::io("read", self.path))?;
+            if bytes.is_empty() {
+                let is_whole = self.has_begun && !self.is_inside;
+                return if is_whole {
+                    Ok(None)
+                } else {
+                    Err(self.bad("the capture is cut off after this line"))
+                };
+            }
+            self.number += 1;
+            if bytes.len() > MAX_LINE {
+                return Err(self.bad(format!("it is longer than {} MiB", MAX_LINE >> 20)));
+            }
+            if self.has_begun && str::from_utf8(&bytes).is_err() {
+                return Err(self.bad("it is not UTF-8. Save the file as UTF-8, or ask for the original"));
+            }
+            let text = json::lossy(&bytes);
+            let text = text.trim_start_matches('\u{feff}').trim();
+            if let Some(line) = (!text.is_empty()).then(|| self.parse(text)).transpose()?.flatten() {
+                return Ok(Some(line));
+            }
+        }
+    }
+
+    /// `None` for a capture's first and last lines.
+    fn parse(&mut self, text: &str) -> Result<Option<Line>, Error> {
+        let Some(object) = Object::parse(text) else {
+            return Err(self.bad(match serde_json::from_str::<IgnoredAny>(text) {
+                Err(cause) if cause.is_eof() => "it is cut off".to_owned(),
+                Err(cause) => format!("it is not valid JSON at column {}", cause.column()),
+                Ok(_) => "it is not a JSON object".to_owned(),
+            }));
+        };
+        let name = object.string("type").unwrap_or_default();
+        match (&*name, self.is_inside) {
+            ("capture", false) => self.begin(&object).map(|()| None),
+            ("capture", true) => Err(self.bad("a capture begins here, so the one before it is cut off")),
+            (_, false) => Err(self.bad("it comes after the capture's end")),
+            ("end", true) => {
+                self.is_inside = false;
+                Ok(None)
+            }
+            (name, true) => {
+                let unknown = || self.bad(format!("no line has the type `{}`", shorten(name, 40)));
+                let record = Record::named(name).ok_or_else(unknown)?;
+                let line = Line { record, values: self.values(record, &object)?, bytes: text.len() };
+                self.check_links(&line).map_err(|problem| self.bad(problem))?;
+                Ok(Some(line))
+            }
+        }
+    }
+
+    fn begin(&mut self, header: &Object) -> Result<(), Error> {
+        let found = header.get("version").and_then(Json::number).unwrap_or_default() as u32;
+        match found {
+            0 => Err(self.bad("the capture has no version")),
+            1..=VERSION => {
+                (self.has_begun, self.is_inside) = (true, true);
+                Ok(())
+            }
+            _ => Err(BadCapture::Newer { path: self.path.to_owned(), found }.into()),
+        }
+    }
+
+    /// A message never quotes a value, which may be a secret.
+    fn values(&self, record: Record, object: &Object) -> Result<Vec<Value>, Error> {
+        let of = record.name();
+        let read = |field: &scry_db::capture::fields::Field| match object.get(field.name) {
+            Some(json) => {
+                field.kind.read(json).map_err(|it| format!("this {of}'s `{}` must be {it}", field.name))
+            }
+            None if field.is_needed => Err(format!("this {of} has no `{}`", field.name)),
+            None if matches!(field.kind, Kind::Flag) => Ok(false.into()),
+            None => Ok(Value::Null),
+        };
+        record.fields().iter().map(read).collect::<Result<_, _>>().map_err(|problem| self.bad(problem))
+    }
+
+    fn check_links(&mut self, line: &Line) -> Result<(), String> {
+        let hash = |record: Record, key: &str| xxh3_64_with_seed(key.as_bytes(), record as u64);
+        let has = |name| *line.value(name) != Value::Null;
+        for owner in [Record::Connection, Record::Turn] {
+            if line.text(owner.name()).is_some_and(|key| !self.known.contains(&hash(owner, key))) {
+                return Err(format!("no line before it has this {}'s {}", line.record.name(), owner.name()));
+            }
+        }
+        let is_wire = line.text("source") == Some("wire");
+        let problem = match line.record {
+            Record::Connection | Record::Turn => {
+                self.known.extend(line.text("key").map(|key| hash(line.record, key)));
+                None
+            }
+            Record::Call if is_wire != has("connection") => {
+                Some("only a call from the wire has a `connection`, and it must")
+            }
+            Record::Call if !(is_wire || has("turn") && has("toolUseId")) => {
+                Some("a call from a transcript needs a `turn` and a `toolUseId`")
+            }
+            Record::Frame if has("call") && line.number("call") != self.call => {
+                Some("a frame must follow its call")
+            }
+            Record::Frame if !has("call") && !has("connection") => {
+                Some("a frame needs a `call` or a `connection`")
+            }
+            Record::Step
+                if has("inputTokens")
+                    && !["outputTokens", "cacheCreationTokens", "cacheReadTokens"].into_iter().all(has) =>
+            {
+                Some("a step with `inputTokens` needs its other three counts")
+            }
+            _ => None,
+        };
+        match line.record {
+            Record::Frame if has("call") => {}
+            record => self.call = line.number("id").filter(|_| record == Record::Call),
+        }
+        problem.map_or(Ok(()), |problem| Err(problem.to_owned()))
+    }
+
+    fn bad(&self, problem: impl Into<String>) -> Error {
+        let path = self.path.to_owned();
+        match self.has_begun {
+            true => BadCapture::Line { path, line: self.number, problem: problem.into() }.into(),
+            false => BadCapture::Foreign(path).into(),
+        }
+    }
+}

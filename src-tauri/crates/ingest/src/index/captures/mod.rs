@@ -1,0 +1,91 @@
+//! Importing a capture. The whole file is checked before any of it is stored, and [`merge`] adds only what the
+//! store lacks, so an import that was interrupted can be run again.
+
+mod lines;
+mod merge;
+
+use std::{fs::File, path::Path};
+
+use chrono::{DateTime, Utc};
+pub use lines::BadCapture;
+use lines::Lines;
+use merge::{Merge, Place};
+use rusqlite::TransactionBehavior;
+use serde::Serialize;
+
+use crate::{Error, Writer, ids};
+
+/// A batch ends after this many lines or bytes, so that live traffic gets its turn at the lock.
+const BATCH_LINES: u64 = 10_000;
+const BATCH_BYTES: usize = 16 << 20;
+
+/// What an import added. The field names are a public contract.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Imported {
+    pub calls: u64,
+    /// The calls that the store had already.
+    pub known_calls: u64,
+    pub connections: u64,
+    pub turns: u64,
+    /// When the capture's first and last calls started.
+    pub first_at: Option<DateTime<Utc>>,
+    pub last_at: Option<DateTime<Utc>>,
+    /// Whether some of them are older than this store keeps, and will soon be deleted.
+    pub past_retention: bool,
+    /// What is wrong with the line at which a partial import stopped.
+    pub stopped_at: Option<String>,
+}
+
+impl Writer {
+    /// Whether the call came from a capture, so that its sender chose every word of it.
+    pub fn is_imported(&self, call: i64) -> Result<bool, Error> {
+        let sql = "SELECT 1 FROM calls WHERE id = ? AND origin_id IS NOT NULL";
+        Ok(self.db.prepare_cached(sql)?.exists([call])?)
+    }
+
+    /// A bad line refuses the whole capture, unless `partial` asks for the lines before it.
+    pub fn import_capture(&mut self, path: &Path, partial: bool) -> Result<Imported, Error> {
+        let file = File::open(path).map_err(scry_home::Error::io("open", path))?;
+        let (mut imported, mut left) = (Imported::default(), 0);
+        let mut lines = Lines::from_start(path, &file)?;
+        loop {
+            match lines.read() {
+                Ok(Some(_)) => left += 1,
+                Ok(None) => break,
+                Err(Error::Capture(bad @ BadCapture::Line { .. })) if partial => {
+                    imported.stopped_at = Some(bad.to_string());
+                    break;
+                }
+                Err(error) => return Err(error),
+            }
+        }
+        self.finish_deleting()?;
+        let (mut lines, mut place) = (Lines::from_start(path, &file)?, Place::default());
+        let redactor = scry_home::redactor(&self.data)?;
+        while left > 0 {
+            let _lock = super::lock(&self.data)?;
+            self.reconnect()?;
+            ids::keep_rising(&self.db, &self.data)?;
+            let transaction = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let mut merge =
+                Merge { db: &transaction, redactor: &redactor, place: &mut place, imported: &mut imported };
+            let (until, mut bytes) = (left - BATCH_LINES.min(left), 0);
+            while left > until && bytes < BATCH_BYTES {
+                left -= 1;
+                if let Some(line) = lines.read()? {
+                    bytes += line.bytes;
+                    merge.add(line)?;
+                }
+            }
+            merge.index_words()?;
+            transaction.commit()?;
+            ids::keep_rising(&self.db, &self.data)?;
+            crate::blocks::seal(&mut self.db)?;
+        }
+        let cutoff = self.age_cutoff(self.keeping()?.limits.days)?;
+        imported.past_retention =
+            imported.first_at.zip(cutoff).is_some_and(|(first, cutoff)| first.timestamp_micros() < cutoff);
+        Ok(imported)
+    }
+}

@@ -1,0 +1,169 @@
+//! The journal of one turn of Scry's model loop. It is no connection, and needs no checkpoint: each step has a
+//! key from its place in the journal, so reading a segment again changes nothing.
+
+use rusqlite::{Connection, OptionalExtension, params};
+use scry_db::{OWN_NAME, StepKind, columns::Word};
+use scry_journal::{ConnectionFiles, Event, Header, Position, ReadError, TurnNote, Usage};
+use scry_redact::Redactor;
+use scry_wire::{Status, describe::shorten};
+use xxhash_rust::xxh3::xxh3_64;
+
+use super::{
+    Gap, attribution,
+    transcripts::{ANSWER, ERROR_CHARS, GLIMPSE, PREVIEW_CHARS},
+};
+use crate::Error;
+
+/// One record on its way into the store.
+struct Noted<'a> {
+    db: &'a Connection,
+    redactor: &'a Redactor,
+    turn: i64,
+    /// Its message's, and its first step's. The other steps count up from it.
+    key: i64,
+    at: i64,
+}
+
+struct Step<'a> {
+    kind: StepKind,
+    at: i64,
+    duration_us: Option<i64>,
+    text: &'a str,
+}
+
+/// Returns how far it has read.
+pub(super) fn index(
+    db: &Connection,
+    redactor: &Redactor,
+    header: &Header,
+    files: &ConnectionFiles,
+) -> Result<Position, Error> {
+    let mut reader = files.read_from(Position::default());
+    for item in reader.by_ref() {
+        let (Position { segment, offset }, record) = match item {
+            Err(ReadError::Damaged { .. }) => continue,
+            item => item?,
+        };
+        let at = record.at.wall_us;
+        match record.event {
+            Event::Turn(TurnNote::End { shortfall }) => {
+                let shortfall = shortfall.map(|text| redactor.excerpt(&text, GLIMPSE));
+                let sql = "UPDATE turns SET shortfall = ?, ended_at = max(ended_at, ?), open_journal = NULL
+                           WHERE open_journal = ?";
+                db.prepare_cached(sql)?.execute(params![shortfall, at, files.id])?;
+            }
+            Event::Turn(TurnNote::Unknown) => {}
+            Event::Turn(note) => {
+                let key = xxh3_64(format!("{} {segment} {offset}", files.id).as_bytes()) as i64;
+                let mut find = db.prepare_cached("SELECT 1 FROM steps WHERE key = ?")?;
+                if find.query_row([key], |_| Ok(())).optional()?.is_none() {
+                    Noted { db, redactor, turn: open_turn(db, header, at)?, key, at }.store(note)?;
+                }
+            }
+            Event::Gap { since, cause, .. } => {
+                Gap { journal_id: &files.id, server: None, since, until: Some(at), cause: &cause }
+                    .save(db)?;
+            }
+            _ => {}
+        }
+    }
+    Ok(reader.position())
+}
+
+/// A journal's writer has gone. If it was a turn's and noted no end, it was killed.
+pub(super) fn end_unseen(db: &Connection, journal_id: &str) -> rusqlite::Result<()> {
+    let sql = "UPDATE turns SET shortfall = 'Scry ended before the turn did.', open_journal = NULL
+               WHERE open_journal = ?";
+    db.prepare_cached(sql)?.execute([journal_id]).map(drop)
+}
+
+/// The turn's calls may have been indexed first, and have made it as a turn from the wire.
+fn open_turn(db: &Connection, header: &Header, at: i64) -> rusqlite::Result<i64> {
+    let session = header.session_hint.as_deref().unwrap_or_default();
+    let key = attribution::turn_key(Some(OWN_NAME), session, Some(&header.connection));
+    db.prepare_cached(
+        "INSERT INTO turns (key, source, session_id, client, project, started_at, ended_at, shown, agent, open_journal)
+         VALUES (?1, 'model', ?2, ?3, ?4, ?5, ?5, TRUE, ?6, ?7)
+         ON CONFLICT DO UPDATE SET source = 'model', project = coalesce(?4, project), agent = ?6, open_journal = ?7,
+            started_at = min(started_at, ?5), ended_at = max(ended_at, ?5)
+         RETURNING id",
+    )?
+    .query_row(params![key, session, OWN_NAME, header.project, at, header.agent, header.connection], |row| row.get(0))
+}
+
+impl Noted<'_> {
+    fn store(&self, note: TurnNote) -> rusqlite::Result<()> {
+        let step = |kind, text| Step { kind, at: self.at, duration_us: None, text };
+        match &note {
+            TurnNote::Prompt { model, text } => {
+                let (prompt, model) =
+                    (self.redactor.excerpt(text, GLIMPSE), self.short(model, PREVIEW_CHARS));
+                let sql = "UPDATE turns SET prompt = ?, model = ? WHERE id = ?";
+                self.db.prepare_cached(sql)?.execute(params![prompt, model, self.turn])?;
+                self.message([step(StepKind::Prompt, text)], None)
+            }
+            TurnNote::Reply { thoughts, thought_until, thought_us, text, usage } => {
+                let thinking = thoughts.iter().enumerate().map(|(index, text)| Step {
+                    kind: StepKind::Thinking,
+                    at: thought_until.unwrap_or(self.at),
+                    duration_us: thought_us.filter(|_| index == 0),
+                    text,
+                });
+                let said = step(if text.is_empty() { StepKind::Other } else { StepKind::Text }, text);
+                self.message(thinking.chain([said]), *usage)
+            }
+            TurnNote::Unsent { server, tool, arguments, declined, reason } => {
+                let sql = "INSERT INTO tool_uses (tool_use_id, turn_id, transcript_id, server, name, started_at, status, error, preview)
+                           VALUES (?, ?, 0, ?, ?, ?, ?, ?, ?)";
+                self.db.prepare_cached(sql)?.execute(params![
+                    format!("unsent_{:x}", self.key),
+                    self.turn,
+                    server.as_ref().map(|server| self.redactor.text(server)),
+                    self.short(tool, PREVIEW_CHARS),
+                    self.at,
+                    Word(if *declined { Status::Cancelled } else { Status::ToolError }),
+                    self.short(reason, ERROR_CHARS),
+                    shorten(&self.redactor.damaged(arguments), PREVIEW_CHARS),
+                ])?;
+                self.message([step(StepKind::Other, "")], None)
+            }
+            _ => self.message([step(StepKind::Other, "")], None),
+        }
+    }
+
+    fn message<'s>(
+        &self,
+        steps: impl IntoIterator<Item = Step<'s>>,
+        usage: Option<Usage>,
+    ) -> rusqlite::Result<()> {
+        let mut insert = self.db.prepare_cached(
+            "INSERT OR IGNORE INTO steps (
+                key, turn_id, at, kind, message, input_tokens, output_tokens, cache_creation_tokens,
+                cache_read_tokens, thinking_tokens, duration_us, chars, text
+            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        )?;
+        for (Step { kind, at, duration_us, text }, index) in steps.into_iter().zip(0..) {
+            let limit = if kind == StepKind::Text { ANSWER } else { GLIMPSE };
+            insert.execute(params![
+                self.key.wrapping_add(index),
+                self.turn,
+                at,
+                Word(kind),
+                self.key,
+                usage.map(|usage| usage.input),
+                usage.map(|usage| usage.output),
+                usage.map(|usage| usage.cache_creation),
+                usage.map(|usage| usage.cache_read),
+                usage.map(|usage| usage.thinking),
+                duration_us,
+                text.chars().count() as i64,
+                (!text.is_empty()).then(|| self.redactor.excerpt(text, limit)),
+            ])?;
+        }
+        Ok(())
+    }
+
+    fn short(&self, text: &str, chars: usize) -> String {
+        shorten(&self.redactor.excerpt(text, 4 * chars), chars)
+    }
+}

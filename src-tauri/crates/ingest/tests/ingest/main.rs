@@ -1,0 +1,12 @@
+//! Indexing, masking, deleting and repair, over real journals and a real database.
+
+mod changes;
+mod damage;
+mod deleting;
+mod faults;
+mod http;
+mod indexing;
+mod keeping;
+mod masking;
+mod properties;
+mod timeouts;

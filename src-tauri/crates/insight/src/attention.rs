@@ -1,0 +1,191 @@
+//! The notices about servers that run but need a look: broken rules, failing tools, drift and waste.
+
+use std::collections::BTreeMap;
+
+use chrono::TimeDelta;
+use scry_checks::{Severity, rules, tokens};
+use scry_db::{
+    Db, Error, Part, Where,
+    columns::{self, Word, time},
+    not_own, own,
+};
+use scry_filter::{Condition, Field};
+use scry_home::Settings;
+use scry_query::{
+    Selection, causes,
+    definitions::{self, named_tools},
+};
+use scry_wire::{Status, TIMEOUT};
+
+use crate::{
+    cost::{self, uses},
+    notices::{Notice, NoticeId, NoticeKind},
+};
+
+/// A tool is failing once this many of its calls in a row have.
+const FAILURES_IN_A_ROW: usize = 5;
+const UNUSED_DAYS: i64 = 14;
+/// With fewer calls than this, it is too early to say which tools go unused.
+const ENOUGH_CALLS: i64 = 50;
+const WASTE_WORTH_A_NOTICE: u64 = 1000;
+
+pub fn notices(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
+    let project = selection.scope.project.as_deref();
+    Ok([broken_rules(db, selection)?, failing_tools(db, selection)?, unaccepted(db, project)?].concat())
+}
+
+/// Errors in each server's current runs, so that a notice ends when a fixed server starts.
+fn broken_rules(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
+    let since = selection.filter.time_range().0.unwrap_or(i64::MIN);
+    let clause = Where::of_server(None, selection.scope.project.as_deref()).and("last_at >= ?", since);
+    let sql = format!(
+        "SELECT server, rule, message, max(last_at), connection_id
+         FROM findings JOIN connections run ON run.id = connection_id
+         WHERE {} AND side = 'server' AND NOT findings.dismissed AND (state = 'running' OR NOT EXISTS (
+            SELECT 1 FROM connections later WHERE later.server = run.server AND later.started_at > run.started_at
+            AND later.project IS run.project AND later.client IS run.client AND NOT later.probing))
+         GROUP BY server, rule ORDER BY 4 DESC",
+        clause.sql()
+    );
+    let found: Vec<(String, String, String, i64, i64)> =
+        columns::all(db, &sql, clause.params(), |row| row.try_into())?;
+    // Unreadable settings have a notice of their own.
+    let settings = Settings::load(db.data()).unwrap_or_default();
+    let mut by_server = BTreeMap::<String, (Notice, usize)>::new();
+    for (server, rule, message, at, connection) in found {
+        if rules::find(&rule).is_ok_and(|rule| rule.severity == Severity::Error)
+            && !settings.is_muted(&server, &rule)
+        {
+            let notice = Notice::standing(NoticeKind::BrokenRule, Some(server.clone()), message);
+            let notice = Notice { id: Some(NoticeId::Findings(connection)), at: time(at), ..notice };
+            by_server.entry(server).or_insert((notice, 0)).1 += 1;
+        }
+    }
+    Ok(by_server.into_values().map(|(notice, count)| and_more(notice, count)).collect())
+}
+
+fn failing_tools(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
+    let calls = selection.without_own().scoped();
+    let mut failed = selection.whole_scope().without_own();
+    failed.filter =
+        failed.filter.with(Field::Status, Condition::OneOf(Status::FAILURES.map(Status::word).into()));
+    let mut notices = Vec::new();
+    for (server, tool) in causes::failing_tools(db, &failed, FAILURES_IN_A_ROW)? {
+        let clause = calls.clone().and("server = ?", server.clone()).and_tool(&tool);
+        let sql = format!(
+            "SELECT status, started_at, iif(error_type IS '{TIMEOUT}', error_type, error_message) FROM calls WHERE status != 'pending' AND {}
+             ORDER BY started_at DESC LIMIT {FAILURES_IN_A_ROW}",
+            clause.sql()
+        );
+        let last: Vec<(Word<Status>, i64, Option<String>)> =
+            columns::all(db, &sql, clause.params(), |row| row.try_into())?;
+        if let Some((_, at, words)) =
+            last.first().filter(|_| last.iter().all(|(status, ..)| status.0.is_error()))
+        {
+            let words = words.as_ref().map_or(String::new(), |words| format!(": {words}"));
+            let message = format!("The last {FAILURES_IN_A_ROW} calls of `{tool}` failed{words}");
+            let query = format!(
+                "{} {} {} status:error",
+                scry_filter::term("server", &server),
+                scry_filter::term("tool", &tool),
+                not_own()
+            );
+            let notice = Notice::standing(NoticeKind::FailingTool, Some(server), message);
+            notices.push(Notice { at: time(*at), query: Some(query), ..notice });
+        }
+    }
+    Ok(notices)
+}
+
+/// A change waits until it is accepted, however long ago it came.
+fn unaccepted(db: &Db, project: Option<&str>) -> Result<Vec<Notice>, Error> {
+    let mut notices: Vec<Notice> = Vec::new();
+    for drift in definitions::drifts(db, None, project)?.into_iter().filter(|drift| !drift.accepted) {
+        let kind = if drift.part == Part::Tools {
+            NoticeKind::ToolsChanged
+        } else {
+            NoticeKind::InstructionsChanged
+        };
+        if notices.iter().any(|notice| notice.kind == kind && notice.server.as_ref() == Some(&drift.server)) {
+            continue;
+        }
+        let changes = definitions::changes(db, drift.id)?;
+        let summary = changes.first().map_or(String::new(), |change| change.summary.clone());
+        let notice = Notice { at: drift.first_seen, ..Notice::standing(kind, Some(drift.server), summary) };
+        notices.push(and_more(notice, changes.len()));
+    }
+    Ok(notices)
+}
+
+/// One notice for the tools that clients list and nobody calls. It names the server that wastes most.
+pub fn waste(db: &Db, selection: &Selection) -> Result<Option<Notice>, Error> {
+    let (project, since) =
+        (selection.scope.project.as_deref(), selection.now.to_utc() - TimeDelta::days(UNUSED_DAYS));
+    let by_agents = own::left_out(Where::of_server(None, project));
+    let calls = uses(Where::of_server(None, project)).and("started_at >= ?", since.timestamp_micros());
+    let sql = format!(
+        "SELECT count(*) FROM (SELECT 1 FROM calls WHERE method = 'tools/call' AND {} LIMIT {ENOUGH_CALLS})",
+        calls.sql()
+    );
+    if db.query_row(&sql, calls.params(), |row| row.get::<_, i64>(0))? < ENOUGH_CALLS {
+        return Ok(None);
+    }
+    let listed = by_agents.clone().and("last_seen >= ?", since.timestamp_micros());
+    let sql = format!(
+        "SELECT server, max(last_seen) FROM definitions WHERE part = 'tools' AND {}
+         GROUP BY server HAVING NOT waste_dismissed",
+        listed.sql()
+    );
+    let lists: Vec<(String, i64)> = columns::all(db, &sql, listed.params(), |row| row.try_into())?;
+    let (mut servers, mut unused, mut watched_from) = (Vec::new(), 0, since.timestamp_micros());
+    for (server, at) in lists {
+        let Some(latest) = definitions::latest(db, &server, project, Part::Tools)? else { continue };
+        let mut wasted = 0;
+        for (name, tool) in named_tools(&definitions::text(db, latest)?) {
+            if cost::last_used(db, &server, &name, project)?.is_none_or(|used| used < since) {
+                wasted += tokens::of_definition(&tool);
+                unused += 1;
+            }
+        }
+        if wasted > 0 {
+            let versions = by_agents.clone().and("server = ?", server.clone());
+            let sql = format!("SELECT min(first_seen) FROM definitions WHERE {}", versions.sql());
+            watched_from = watched_from.max(db.query_row(&sql, versions.params(), |row| row.get(0))?);
+            servers.push((wasted, server, at));
+        }
+    }
+    let sql = format!("SELECT started_at FROM calls WHERE {} ORDER BY started_at DESC LIMIT 1", calls.sql());
+    let watched = time(db.query_row(&sql, calls.params(), |row| row.get(0))?) - time(watched_from);
+    let (total, count) = (servers.iter().map(|(wasted, ..)| wasted).sum::<u64>(), servers.len());
+    Ok(servers.into_iter().max().filter(|_| total >= WASTE_WORTH_A_NOTICE).map(|(_, server, at)| {
+        let who = if count > 1 {
+            format!("This server and {} more list", count - 1)
+        } else {
+            "It lists".to_owned()
+        };
+        let tools = if unused == 1 { "1 tool".to_owned() } else { format!("{unused} tools") };
+        let message = format!(
+            "{who} {tools} with no call in {} of recording: about {:.1}k tokens in each context",
+            roughly(watched),
+            total as f64 / 1000.0
+        );
+        let notice = Notice::standing(NoticeKind::UnusedTools, Some(server), message);
+        Notice { id: Some(NoticeId::Waste), at: time(at), ..notice }
+    }))
+}
+
+/// Rounded down, so that it claims no more than was seen.
+fn roughly(span: TimeDelta) -> String {
+    let units = [(span.num_days(), "day"), (span.num_hours(), "hour"), (span.num_minutes(), "minute")];
+    match units.into_iter().find(|(count, _)| *count > 0) {
+        Some((count, unit)) => format!("{count} {unit}{}", if count == 1 { "" } else { "s" }),
+        None => "less than a minute".to_owned(),
+    }
+}
+
+fn and_more(notice: Notice, count: usize) -> Notice {
+    match count {
+        0 | 1 => notice,
+        _ => Notice { message: format!("{}, and {} more", notice.message, count - 1), ..notice },
+    }
+}

@@ -1,0 +1,213 @@
+//! Estimates of the tokens that a server's definitions and results put into a model's context.
+//!
+//! Nothing is tokenised while indexing. Results are counted here, from a sample.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use chrono::{DateTime, Utc};
+use scry_checks::tokens;
+use scry_db::{
+    Db, Error, Part, Where,
+    columns::{self, time},
+    exchange, not_own, own,
+};
+use scry_query::{
+    Selection,
+    definitions::{self, named_tools},
+};
+use scry_wire::json::Object;
+use serde::Serialize;
+
+/// How many results of each tool and agent are tokenised. The rest are scaled by their size.
+const SAMPLE: usize = 16;
+/// With many tools and agents each gets fewer, so that there are about this many in all.
+const SAMPLES_IN_ALL: usize = 256;
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Cost {
+    pub server: String,
+    pub tokenizer: String,
+    /// What one context pays for all the tools.
+    pub definition_tokens: u64,
+    pub instruction_tokens: u64,
+    /// The part of `definition_tokens` that is for tools which were never called.
+    pub unused_tokens: u64,
+    pub result_tokens: u64,
+    /// The costliest first.
+    pub tools: Vec<ToolCost>,
+    pub agents: Vec<AgentCost>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolCost {
+    pub name: String,
+    /// `None` if the server does not list it.
+    pub definition_tokens: Option<u64>,
+    pub calls: u64,
+    pub result_tokens: u64,
+    /// At any time, whatever the selection's. `None` if it was never called.
+    pub last_used: Option<DateTime<Utc>>,
+    /// The terms that find its calls.
+    pub query: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct AgentCost {
+    pub agent: Option<String>,
+    pub client: Option<String>,
+    /// Its sessions or sub-agent runs that called this server. Each was given the definitions.
+    pub contexts: u64,
+    pub definition_tokens: u64,
+    pub calls: u64,
+    pub result_tokens: u64,
+    pub tools: Vec<ToolShare>,
+    /// The terms that narrow a tool's calls to this agent's.
+    pub query: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ToolShare {
+    pub name: String,
+    pub calls: u64,
+    pub result_tokens: u64,
+}
+
+/// One agent's calls.
+#[derive(Default)]
+struct Usage {
+    contexts: BTreeSet<String>,
+    tools: BTreeMap<String, Results>,
+}
+
+#[derive(Default)]
+pub(super) struct Results {
+    calls: u64,
+    bytes: u64,
+    /// Priority, call and size. Larger results are likelier to be kept, because they decide the total.
+    sample: BTreeSet<(u64, i64, u64)>,
+}
+
+/// An agent and its client.
+type Caller = (Option<String>, Option<String>);
+
+/// Only [`uses`] count.
+pub fn of(db: &Db, server: &str, selection: &Selection) -> Result<Cost, Error> {
+    let project = selection.scope.project.as_deref();
+    let latest = |part| {
+        definitions::latest(db, server, project, part)?.map(|id| definitions::text(db, id)).transpose()
+    };
+    let instruction_tokens = tokens::count(&latest(Part::Instructions)?.unwrap_or_default());
+    let mut tools = BTreeMap::<String, ToolCost>::new();
+    for (name, tool) in named_tools(&latest(Part::Tools)?.unwrap_or_default()) {
+        tools.entry(name).or_default().definition_tokens = Some(tokens::of_definition(&tool));
+    }
+    let definition_tokens: u64 = tools.values().filter_map(|tool| tool.definition_tokens).sum();
+    let mut agents = Vec::new();
+    let usages = usage(db, server, selection)?;
+    let each = SAMPLES_IN_ALL.div_ceil(usages.values().map(|usage| usage.tools.len()).sum::<usize>().max(1));
+    for ((agent, client), usage) in usages {
+        let mut used = Vec::new();
+        for (name, results) in usage.tools {
+            let (calls, result_tokens) = (results.calls, estimate(db, &results, each)?);
+            let total = tools.entry(name.clone()).or_default();
+            total.calls += calls;
+            total.result_tokens += result_tokens;
+            used.push(ToolShare { name, calls, result_tokens });
+        }
+        let contexts = usage.contexts.len() as u64;
+        let names = [("agent", &agent), ("client", &client)];
+        agents.push(AgentCost {
+            query: names.map(|(key, name)| scry_filter::term_or_unknown(key, name.as_deref())).join(" "),
+            agent,
+            client,
+            contexts,
+            definition_tokens: contexts * (definition_tokens + instruction_tokens),
+            calls: used.iter().map(|tool| tool.calls).sum(),
+            result_tokens: used.iter().map(|tool| tool.result_tokens).sum(),
+            tools: used,
+        });
+    }
+    let complete = |(name, tool): (String, ToolCost)| {
+        let (of_server, of_tool) = (scry_filter::term("server", server), scry_filter::term("tool", &name));
+        let query = format!("{of_server} {of_tool} {} -status:cancelled", not_own());
+        Ok(ToolCost { last_used: last_used(db, server, &name, project)?, query, name, ..tool })
+    };
+    let mut tools = tools.into_iter().map(complete).collect::<Result<Vec<_>, Error>>()?;
+    tools.sort_by_key(|tool| std::cmp::Reverse(tool.result_tokens + tool.definition_tokens.unwrap_or(0)));
+    agents.sort_by_key(|agent| std::cmp::Reverse(agent.result_tokens + agent.definition_tokens));
+    let unused = tools.iter().filter(|tool| tool.last_used.is_none());
+    Ok(Cost {
+        server: server.to_owned(),
+        tokenizer: tokens::TOKENIZER.to_owned(),
+        definition_tokens,
+        instruction_tokens,
+        unused_tokens: unused.filter_map(|tool| tool.definition_tokens).sum(),
+        result_tokens: tools.iter().map(|tool| tool.result_tokens).sum(),
+        tools,
+        agents,
+    })
+}
+
+pub(crate) fn last_used(
+    db: &Db,
+    server: &str,
+    tool: &str,
+    project: Option<&str>,
+) -> Result<Option<DateTime<Utc>>, Error> {
+    let clause = uses(Where::of_server(Some(server), project)).and_tool(tool);
+    let sql = format!("SELECT started_at FROM calls WHERE {} ORDER BY started_at DESC LIMIT 1", clause.sql());
+    Ok(columns::all(db, &sql, clause.params(), |row| row.get(0))?.pop().map(time))
+}
+
+fn usage(db: &Db, server: &str, selection: &Selection) -> Result<BTreeMap<Caller, Usage>, Error> {
+    let clause = uses(selection.matching()).and("server = ?", server.to_owned());
+    let sql = format!(
+        "SELECT id, agent, client, tool, coalesce(result_bytes, 0), concat(coalesce(session_id, connection_id), '/', agent_id)
+         FROM calls WHERE tool IS NOT NULL AND {}",
+        clause.sql()
+    );
+    let mut query = db.prepare(&sql)?;
+    let mut rows = query.query(clause.params())?;
+    let mut usages = BTreeMap::<Caller, Usage>::new();
+    while let Some(row) = rows.next()? {
+        let (id, agent, client, tool, bytes, context): (i64, _, _, _, i64, _) = row.try_into()?;
+        let usage = usages.entry((agent, client)).or_default();
+        usage.contexts.insert(context);
+        usage.tools.entry(tool).or_default().add(id, bytes as u64);
+    }
+    Ok(usages)
+}
+
+pub(crate) fn estimate(db: &Db, results: &Results, samples: usize) -> Result<u64, Error> {
+    let (mut counted, mut bytes) = (0, 0);
+    for (_, call, size) in results.sample.iter().rev().take(samples) {
+        let Some(answer) = exchange::answer(db, *call)? else { continue };
+        // A cut result does not parse.
+        counted += Object::parse(&answer.text)
+            .map_or_else(|| tokens::count(&answer.text), |answer| tokens::of_result(&answer));
+        bytes += size;
+    }
+    Ok((counted as f64 * results.bytes as f64 / bytes.max(1) as f64).round() as u64)
+}
+
+impl Results {
+    pub fn add(&mut self, call: i64, bytes: u64) {
+        self.calls += 1;
+        self.bytes += bytes;
+        // Spreads ids evenly, and the same way each time, so that the estimate does not flicker.
+        let draw = ((call as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 44) + 1;
+        self.sample.insert(((bytes << 20) / draw, call, bytes));
+        if self.sample.len() > SAMPLE {
+            self.sample.pop_first();
+        }
+    }
+}
+
+/// Narrows to the calls that are an agent's use of a tool. One that the user refused or stopped is none.
+pub(crate) fn uses(calls: Where) -> Where {
+    own::left_out(calls).and("status != ?", "cancelled".to_owned())
+}

@@ -1,0 +1,4 @@
+//! Notices and reports, over real journals and a real database.
+
+mod agreement;
+mod notices;

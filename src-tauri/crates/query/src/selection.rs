@@ -1,0 +1,119 @@
+use chrono::{DateTime, DurationRound, Local, TimeDelta, Utc};
+use scry_db::{Where, columns, own};
+use scry_filter::{BadFilter, Filter};
+use serde::Deserialize;
+
+use crate::sql;
+
+/// What the window's top bar chooses, for every screen. The default is everything.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Deserialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Scope {
+    /// A folder. If it is the root of a project, the folders inside it count too.
+    pub project: Option<String>,
+    /// A value of `since:`, such as `3h` or `today`.
+    pub since: Option<String>,
+    /// Leaves out the calls that were indexed after this one, which is how the window pauses.
+    pub last_call: Option<i64>,
+    /// Leaves out the calls that Scry made itself.
+    #[serde(default)]
+    pub without_own: bool,
+}
+
+/// The calls that a filter picks within a scope, at one moment.
+#[derive(Debug, Clone)]
+pub struct Selection {
+    pub filter: Filter,
+    pub scope: Scope,
+    pub now: DateTime<Local>,
+    range: Filter,
+}
+
+impl Selection {
+    pub fn new(query: &str, scope: Scope, now: DateTime<Local>) -> Result<Self, BadFilter> {
+        let since = scope.since.as_deref().map(|since| scry_filter::term("since", since)).unwrap_or_default();
+        let range = Filter::parse(&since, &last_step(scope.since.as_deref(), now))?;
+        let filter = Filter::parse(query, &now)?.and(range.clone());
+        Ok(Self { filter, scope, now, range })
+    }
+
+    /// `query` over the whole store, now.
+    pub fn of(query: &str) -> Result<Self, BadFilter> {
+        Self::new(query, Scope::default(), Local::now())
+    }
+
+    /// Every call in the store.
+    pub fn all() -> Self {
+        Self {
+            filter: Filter::default(),
+            scope: Scope::default(),
+            now: Local::now(),
+            range: Filter::default(),
+        }
+    }
+
+    /// Those of its calls that `query` picks too.
+    pub fn narrowed(self, query: &str) -> Result<Self, BadFilter> {
+        Ok(Self { filter: self.filter.and(Filter::parse(query, &self.now)?), ..self })
+    }
+
+    /// Less the calls that Scry made itself.
+    pub fn without_own(&self) -> Self {
+        Self { scope: Scope { without_own: true, ..self.scope.clone() }, ..self.clone() }
+    }
+
+    pub fn since(&self) -> Option<DateTime<Utc>> {
+        self.filter.time_range().0.map(columns::time)
+    }
+
+    pub fn matching(&self) -> Where {
+        self.within_scope(&self.filter)
+    }
+
+    /// The stretch of the same length just before this one, if this one has a start.
+    pub fn previous(&self) -> Option<Self> {
+        let (since, until) = self.filter.time_range();
+        let length = until.unwrap_or(i64::MAX).min(self.now.timestamp_micros()).checked_sub(since?)?;
+        Some(Self {
+            filter: self.filter.clone().moved_to(since?.checked_sub(length)?, since?),
+            ..self.clone()
+        })
+    }
+
+    /// Every call in the scope, whatever the query.
+    pub fn scoped(&self) -> Where {
+        self.within_scope(&self.range)
+    }
+
+    /// The same, as a selection.
+    pub fn whole_scope(&self) -> Self {
+        Self { filter: self.range.clone(), ..self.clone() }
+    }
+
+    pub fn within_scope(&self, filter: &Filter) -> Where {
+        let clause = self.narrow_callers(sql::of(filter));
+        match self.scope.last_call {
+            // The plus keeps SQLite from preferring the primary key to the time index.
+            Some(last) => clause.and("+id <= ?", last),
+            None => clause,
+        }
+    }
+
+    /// In any table with a `project` and a `client`.
+    pub fn narrow_callers(&self, clause: Where) -> Where {
+        let clause = clause.within(self.scope.project.as_deref());
+        if self.scope.without_own { own::left_out(clause) } else { clause }
+    }
+}
+
+/// The length of a range that follows the clock, and of its steps.
+pub fn rolling(since: &str) -> Option<(TimeDelta, TimeDelta)> {
+    let length = TimeDelta::microseconds(scry_filter::span(since)?);
+    Some((length, TimeDelta::seconds(if length <= TimeDelta::hours(1) { 5 } else { 60 })))
+}
+
+/// The moment that a scope's range is measured back from.
+fn last_step(since: Option<&str>, now: DateTime<Local>) -> DateTime<Local> {
+    let stepped = since.and_then(rolling).and_then(|(_, step)| now.to_utc().duration_trunc(step).ok());
+    stepped.map_or(now, Into::into)
+}

@@ -1,0 +1,142 @@
+//! Listing turns. [`super::turn`] has one in full.
+
+use chrono::{DateTime, Utc};
+use rusqlite::OptionalExtension;
+use scry_db::{
+    Call, Db, Error, Evidence, TurnSource, Where,
+    columns::{self, Word, time},
+};
+use serde::Serialize;
+
+use crate::Selection;
+
+/// Parents that point at each other must not loop.
+const MAX_NESTING: usize = 32;
+
+/// One prompt and all the work that it caused, sub-agents' included.
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct TurnSummary {
+    pub id: i64,
+    pub source: TurnSource,
+    pub session_id: Option<String>,
+    pub client: Option<String>,
+    pub project: Option<String>,
+    /// Its start.
+    pub prompt: Option<String>,
+    /// What opened the turn if no person did, such as `task-notification`.
+    pub origin: Option<String>,
+    pub started_at: DateTime<Utc>,
+    pub ended_at: DateTime<Utc>,
+    pub agent_count: u32,
+    pub mcp_calls: u32,
+    pub mcp_errors: u32,
+    /// The filter for its MCP calls.
+    pub query: String,
+    /// These three are known only of the model loop's turns.
+    pub agent: Option<String>,
+    pub model: Option<String>,
+    /// Why its answer is incomplete.
+    pub shortfall: Option<String>,
+}
+
+/// The turns in the selection's project and time, newest first, whose prompt, session or client holds `text`.
+/// A limit of 0 gives all.
+pub fn list(db: &Db, selection: &Selection, text: &str, limit: u32) -> Result<Vec<TurnSummary>, Error> {
+    let (since, until) = selection.filter.time_range();
+    let mut clause = selection
+        .narrow_callers(Where::default())
+        .and("shown AND ended_at >= ?", since.unwrap_or(i64::MIN))
+        .and("started_at < ?", until.unwrap_or(i64::MAX));
+    if !text.is_empty() {
+        clause = clause
+            .and("body_contains(concat_ws(' ', prompt, session_id, client, agent), ?)", text.to_lowercase());
+    }
+    matching(db, &clause, limit)
+}
+
+/// Visits the latest `limit` turns, or all for 0, oldest first. `session` is the start of an id. Says whether there
+/// are earlier ones.
+pub fn each_id<E: From<Error>>(
+    db: &Db,
+    session: Option<&str>,
+    limit: u32,
+    visit: impl FnMut(i64) -> Result<(), E>,
+) -> Result<bool, E> {
+    let _snapshot = columns::snapshot(db).map_err(Error::from)?;
+    let clause = Where::default()
+        .and("shown AND (?1 IS NULL OR instr(session_id, ?1) = 1)", session.map(str::to_owned));
+    let from = format!("FROM turns WHERE {}", clause.sql());
+    let all: u32 = db
+        .query_row(&format!("SELECT count(*) {from}"), clause.params(), |row| row.get(0))
+        .map_err(Error::from)?;
+    let skipped = if limit == 0 { 0 } else { all.saturating_sub(limit) };
+    clause.each_id(
+        db,
+        &format!("SELECT id {from} ORDER BY started_at, id LIMIT -1 OFFSET {skipped}"),
+        visit,
+    )?;
+    Ok(skipped > 0)
+}
+
+pub fn summary(db: &Db, id: i64) -> Result<TurnSummary, Error> {
+    matching(db, &Where::default().and("id = ?", id), 1)?.pop().ok_or(Error::NotFound { what: "turn", id })
+}
+
+/// The agents from the main one down to the call's own.
+pub fn lineage(db: &Db, call: &Call) -> Result<Vec<String>, Error> {
+    if call.evidence != Some(Evidence::Transcript) {
+        return Ok(call.agent.iter().cloned().collect());
+    }
+    let (mut lineage, mut next) = (Vec::new(), call.agent_id.clone());
+    while let Some(id) = next.take().filter(|_| lineage.len() < MAX_NESTING) {
+        let mut find = db.prepare_cached("SELECT type, parent_id FROM agents WHERE id = ?")?;
+        let (kind, parent): (Option<String>, _) =
+            find.query_row([id], |row| row.try_into()).optional()?.unwrap_or_default();
+        lineage.push(kind.unwrap_or_else(|| "unknown".to_owned()));
+        next = parent;
+    }
+    lineage.push("main".to_owned());
+    lineage.reverse();
+    Ok(lineage)
+}
+
+fn matching(db: &Db, clause: &Where, limit: u32) -> Result<Vec<TurnSummary>, Error> {
+    let sql = format!(
+        "SELECT id, source, session_id, client, project, prompt, origin, started_at,
+            iif(source = 'wire', (SELECT max(started_at + coalesce(duration_us, 0)) FROM calls WHERE turn_id = turns.id), ended_at),
+            iif(source = 'wire',
+                (SELECT count(DISTINCT coalesce(agent_id, agent, '')) FROM calls WHERE turn_id = turns.id),
+                (SELECT count(DISTINCT agent_id) + 1 FROM steps WHERE turn_id = turns.id)),
+            (SELECT count(*) FROM calls WHERE turn_id = turns.id),
+            (SELECT count(*) FROM calls WHERE turn_id = turns.id AND {}),
+            agent, model, shortfall
+         FROM turns WHERE {} ORDER BY started_at DESC, id DESC LIMIT {}",
+        columns::failed(),
+        clause.sql(),
+        columns::limit(limit),
+    );
+    Ok(columns::all(db, &sql, clause.params(), |row| {
+        let (id, started_at): (i64, i64) = (row.get(0)?, row.get(7)?);
+        let (mut session_id, mut project) = (row.get(2)?, row.get(4)?);
+        db.mask_keys([&mut session_id, &mut project]);
+        Ok(TurnSummary {
+            id,
+            source: row.get::<_, Word<_>>(1)?.0,
+            session_id,
+            client: row.get(3)?,
+            project,
+            prompt: row.get(5)?,
+            origin: row.get(6)?,
+            started_at: time(started_at),
+            ended_at: time(row.get::<_, Option<_>>(8)?.unwrap_or(started_at)),
+            agent_count: row.get(9)?,
+            mcp_calls: row.get(10)?,
+            mcp_errors: row.get(11)?,
+            query: scry_filter::term("turn", &id.to_string()),
+            agent: row.get(12)?,
+            model: row.get(13)?,
+            shortfall: row.get(14)?,
+        })
+    })?)
+}

@@ -1,0 +1,167 @@
+use chrono::{DateTime, Local};
+use scry_filter::Filter;
+use scry_journal::Header;
+use scry_query::{
+    Scope, Selection,
+    calls::{self, Page, Sort},
+    values,
+};
+use scry_recorder::{Store, failure, request, text};
+use serde_json::json;
+
+fn store() -> Store {
+    let store = Store::new();
+    let mut github =
+        store.record_with(Header { project: Some("/code/shop".into()), ..Header::new("github") });
+    github.now.wall_us -= 3 * 3_600_000_000;
+    github.client(
+        json!({"id": 0, "method": "initialize", "params": {"clientInfo": {"name": "cursor-vscode"}}}),
+    );
+    github.server(json!({"id": 0, "result": {"protocolVersion": "2025-11-25"}}));
+    github.call("search_code", json!({"q": "unit_price"}), 900, failure("API rate limit exceeded"));
+    github.pass_ms(2 * 3_600_000);
+    github.call("searchXissues", json!({"q": "Café limit"}), 20, text("the rate is fine, 東京都に行く 100%"));
+    let mut files =
+        store.record_with(Header { project: Some("/code/shop-2".into()), ..Header::new("my \"files\"") });
+    files.call(
+        "read",
+        json!({"url": "https://a.example/x"}),
+        500,
+        text(&format!("{} needle", "hay ".repeat(3000))),
+    );
+    files.client(request(1, "hang", json!({})));
+    store
+}
+
+fn names(calls: Vec<scry_db::Call>) -> String {
+    calls.into_iter().map(|call| call.tool.unwrap_or(call.method)).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn each_term_picks_its_calls() {
+    let store = store();
+    for (query, expected) in [
+        ("server:GitHub tool:search*", "search_code searchXissues"),
+        ("tool:search_*", "search_code"),
+        ("tool:read,hang", "read hang"),
+        ("-tool:search* -tool:read", "initialize hang"),
+        (&scry_filter::term("server", "my \"files\""), "read hang"),
+        ("client:cursor method:initialize", "initialize"),
+        ("client:unknown agent:unknown", "read hang"),
+        ("agent:main", ""),
+        ("status:error", "search_code hang"),
+        ("status:lost", "hang"),
+        ("error:tool_error", "search_code"),
+        ("duration>500ms", "search_code"),
+        ("duration>=0.5s duration:<1s", "search_code read"),
+        ("-duration>100ms", "initialize searchXissues hang"),
+        ("size>10kb", "read"),
+        ("since:2h", "searchXissues read hang"),
+        ("until:2h", "initialize search_code"),
+        ("project:shop", "initialize search_code searchXissues"),
+        ("project:/code/shop-2/ transport:stdio source:wire from:client", "read hang"),
+        ("connection:2 -id:4", "hang"),
+        ("rate limit", "search_code searchXissues"),
+        ("\"rate limit\"", "search_code"),
+        ("“rate limit”", "search_code"),
+        ("limit -exceeded", "searchXissues"),
+        ("unit_pri", "search_code"),
+        ("cafe", "searchXissues"),
+        ("exceeded: API", "search_code"),
+        ("京都", "searchXissues"),
+        ("%", "searchXissues"),
+        ("https://a.example/x", "read"),
+        ("needle", "read"),
+        ("body:NEEDLE", "read"),
+        ("OR NEAR( \"a\\\"b\" ');DROP", ""),
+    ] {
+        assert_eq!(names(store.calls(query)), expected, "{query}");
+    }
+}
+
+#[test]
+fn a_bad_filter_points_at_its_term_and_says_why() {
+    for (query, term, why) in [
+        ("é sever:github x", "sever:github", "Did you mean `server`?"),
+        ("colour:red", "colour:red", "put it in quotes"),
+        ("tool:a -status:eror", "-status:eror", "Did you mean `error`?"),
+        ("status:great", "status:great", "Choose from error, ok,"),
+        ("duration>fast", "duration>fast", "`500ms`"),
+        ("duration>500", "duration>500", "`500ms`"),
+        ("duration:5s", "duration:5s", "takes a comparison"),
+        ("server>a", "server>a", "takes a colon"),
+        ("size>1parsec", "size>1parsec", "`10kb`"),
+        ("since:2026-02-30", "since:2026-02-30", "a date"),
+        ("tool: echo", "tool:", "a value is missing"),
+        ("a \"rate limit", "\"rate limit", "not closed"),
+        ("since:1M", "since:1M", "a span"),
+        ("tool!=echo", "tool!=echo", "`-tool:echo`"),
+        ("!tool:echo", "!tool:echo", "`-tool:echo`"),
+        ("connection:x", "connection:x", "whole number"),
+    ] {
+        let error = Filter::parse(query, &Local::now()).unwrap_err();
+        assert_eq!(&query[error.span.start..error.span.end], term);
+        assert!(error.problem.contains(why), "{query}: {error}");
+    }
+}
+
+#[test]
+fn days_are_local_and_until_includes_its_day() {
+    let now = DateTime::parse_from_rfc3339("2026-03-10T01:30:00+09:00").unwrap();
+    for (typed, meant) in [
+        ("since:today", "since:2026-03-09T15:00:00Z"),
+        ("until:yesterday", "until:2026-03-09T15:00:00Z"),
+        ("since:2026-03-01 until:2026-03-01", "since:2026-02-28T15:00:00Z until:2026-03-01T15:00:00Z"),
+        ("since:\"2026-03-10 01:00\"", "since:30m"),
+    ] {
+        assert_eq!(Filter::parse(typed, &now).unwrap(), Filter::parse(meant, &now).unwrap(), "{typed}");
+    }
+}
+
+#[test]
+fn calls_sort_with_unfinished_ones_last_and_page() {
+    let store = store();
+    let page = |sort, descending, offset, limit| {
+        names(
+            calls::page(&store.indexed(), &Selection::all(), Page { sort, descending, offset, limit })
+                .unwrap(),
+        )
+    };
+    assert_eq!(page(Sort::Duration, true, 0, 0), "search_code read searchXissues initialize hang");
+    assert_eq!(page(Sort::Duration, false, 3, 5), "search_code hang");
+    assert_eq!(page(Sort::Size, true, 0, 1), "read");
+    assert_eq!(page(Sort::Time, true, 1, 2), "read searchXissues");
+}
+
+#[test]
+fn a_scope_narrows_by_project_time_and_last_call() {
+    let store = store();
+    let count = |scope| {
+        let counts =
+            calls::count(&store.indexed(), &Selection::new("tool:search*", scope, Local::now()).unwrap())
+                .unwrap();
+        (counts.matching, counts.total)
+    };
+    assert_eq!(count(Scope { project: Some("/code/shop".into()), ..Scope::default() }), (2, 3));
+    assert_eq!(
+        count(Scope { project: Some("/code/shop/".into()), since: Some("2h".into()), ..Scope::default() }),
+        (1, 1)
+    );
+    assert_eq!(count(Scope { last_call: Some(2), ..Scope::default() }), (1, 2));
+}
+
+#[test]
+fn completion_offers_keys_and_stored_values_for_the_term_at_the_cursor() {
+    let store = store();
+    let complete = |text: &str, cursor| {
+        let found = values::complete(&store.indexed(), text, cursor).unwrap();
+        (
+            text[found.span.start..found.span.end].to_owned(),
+            found.items.into_iter().map(|item| item.text).collect::<Vec<_>>(),
+        )
+    };
+    assert_eq!(complete("a du b", 4), ("du".into(), vec!["duration>".into()]));
+    assert_eq!(complete("-status:c", 9).1, ["-status:cancelled", "-status:closed"]);
+    assert_eq!(complete("server:", 7).1, [r#"server:"github""#, r#"server:"my \"files\"""#]);
+    assert_eq!(complete("tool:code x", 6).1, [r#"tool:"search_code""#]);
+}

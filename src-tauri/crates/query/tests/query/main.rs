@@ -1,0 +1,6 @@
+//! Filters, pages and charts, over real journals and a real database.
+
+mod charts;
+mod filters;
+mod scale;
+mod search;
