@@ -10,7 +10,7 @@
 //! |---|---|
 //! | Formats | `encoding`, `format`, `json`, `toml`, `yaml` |
 //! | Text, without I/O | `edit`, `members`, `tables`, `entry`, `launch`, `remote`, `rewrite`, `bridge` |
-//! | What a person sees | `preview`, `diff`, `marks`, `snippet`, `mask` |
+//! | What a person sees | `preview`, `diff`, `snippet`, `mask` |
 //! | Clients | `clients` (the table), `claude_code` (local scope and approvals), `policy`, `plugins`, `qwen` |
 //! | Files | `file`, `source`, `known`, `servers`, `definition`, `backups`, `ledger`, `git` |
 //! | Decisions | `decide` and `cautions` (per server), `draft` and `plan` (per file), `built_in`, `apply` |
@@ -42,7 +42,6 @@ mod launch;
 mod ledger;
 mod limits;
 mod machine;
-mod marks;
 mod mask;
 mod members;
 mod plan;
@@ -60,7 +59,6 @@ mod snippet;
 mod source;
 mod stale;
 mod tables;
-mod text_diff;
 mod toml;
 mod watch;
 mod yaml;
@@ -71,7 +69,6 @@ pub use built_in::{Addition, AdditionTarget, addition_targets};
 pub use changes::{ConfigChange, ConfigChangeKind, Review, review_configs};
 pub use claude_code::{CopyStart, start_copy};
 pub use definition::Definition;
-pub use diff::{Diff, DiffLine, DiffPiece, DiffSide};
 pub use digest::Digest;
 pub use encoding::{portable, readable};
 pub use error::{ConfigProblem, ConfigProblemCode, Error};
@@ -85,6 +82,7 @@ pub use machine::Machine;
 pub use plan::Plan;
 pub use preview::{Preview, Request, ServerRow, ServerState, Step, WrapAction, WrapMode};
 pub use remote::{OAuthSettings, RemoteServer};
+pub use scry_diff::Diff;
 pub use servers::{ConfigScope, ConfiguredServer, ConfiguredServers, all_servers, configured_servers};
 pub use snippet::Snippet;
 pub use stale::{StaleEntry, stale_private_entries};

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use scry_home::PrivateCopy;
 
 use crate::{
-    Diff, Error, Machine, Preview, Request, WrapAction, WrapMode,
+    Error, Machine, Preview, Request, WrapAction, WrapMode,
     bridge::Original,
     claude_code::{Approvals, LocalScope, State},
     config_path,
@@ -223,7 +223,7 @@ impl Plan {
         self.preview.fingerprint = digest.finish();
         let text = edit::apply(&file.text, edits);
         // Parsing the result for the diff also proves that the edits left it valid.
-        self.preview.diffs.push(Diff::new(&file, &text, edits, machine.redactor())?);
+        self.preview.diffs.push(crate::diff::of_edits(&file, &text, edits, machine.redactor())?);
         self.changes.push(Change { file, text });
         Ok(())
     }
