@@ -19,5 +19,5 @@ pub mod turns;
 
 pub use context::{Cancel, Context};
 pub use error::{Error, ErrorCode, Result};
-pub use scry_query::{Scope, Selection};
 pub use scry_diff::Diff;
+pub use scry_query::{Scope, Selection};

@@ -5,7 +5,7 @@
 
 use std::borrow::Cow;
 
-use crate::json::Syntax;
+use crate::format::json::Syntax;
 
 /// Byte `b` stands as the character `STAND_IN + b`.
 const STAND_IN: u32 = 0x10_FF00;

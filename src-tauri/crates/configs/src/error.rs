@@ -1,6 +1,6 @@
 use std::{io, path::PathBuf};
 
-use crate::json::Syntax;
+use crate::format::json::Syntax;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -46,7 +46,7 @@ impl Error {
     /// Whether the file simply has no servers, which is a fault only if somebody named it.
     pub fn means_no_servers(&self) -> bool {
         match self {
-            Self::Broken { syntax, .. } => syntax.problem == crate::json::EMPTY,
+            Self::Broken { syntax, .. } => syntax.problem == crate::format::json::EMPTY,
             _ => matches!(self, Self::NotFound { .. } | Self::NoServers { .. }),
         }
     }

@@ -9,8 +9,10 @@ use std::{
 use crate::{
     Error,
     encoding::Encoding,
-    format::Format,
-    json::{Object, Value},
+    format::{
+        Format,
+        json::{Object, Value},
+    },
 };
 
 const MAX_MIB: u64 = 256;

@@ -6,7 +6,7 @@ use std::{
 use scry_home::{DataDir, PrivateCopy, Settings, stable_copy};
 use scry_wire::Redactor;
 
-use crate::{Error, launch::Relay, source::Source};
+use crate::{Error, discovery::source::Source, entry::launch::Relay};
 
 /// This user's side of a plan: their relay, their settings and where their clients keep things.
 pub struct Machine {

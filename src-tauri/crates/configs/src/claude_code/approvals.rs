@@ -7,8 +7,8 @@ use std::path::Path;
 use super::scope_folder;
 use crate::{
     file::ConfigFile,
-    git,
-    json::{self, Object},
+    format::json::{self, Object},
+    system::git,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]

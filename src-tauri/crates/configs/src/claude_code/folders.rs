@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use crate::{clients::PROJECT_FILE, git};
+use crate::{clients::PROJECT_FILE, system::git};
 
 /// The folder that names the local scope. All worktrees and subfolders of a repository share one.
 pub fn scope_folder(folder: &Path) -> PathBuf {

@@ -10,15 +10,13 @@ use crate::{
     Error, Machine,
     clients::{CLAUDE_CODE, PROJECT_FILE},
     config_path,
-    edit::{self, Edit, Layout},
+    discovery::source::Source,
+    edit::{self, Edit, Layout, tables},
     encoding,
-    entry::{self, Entry},
+    entry::{self, Entry, launch::Launch},
     file::ConfigFile,
-    json::{self, Object, ObjectProp, Syntax, Value, quote, span},
-    known::is_folder,
-    launch::Launch,
-    source::Source,
-    tables,
+    format::json::{self, Object, ObjectProp, Syntax, Value, quote, span},
+    system::paths::is_folder,
 };
 
 const PROJECTS: &str = "projects";
@@ -27,7 +25,7 @@ const SERVERS: &str = "mcpServers";
 const IN_SERVERS: usize = 4;
 
 /// One `.claude.json`, as far as it concerns one `.mcp.json`.
-pub struct State {
+pub struct StateFile {
     pub file: ConfigFile,
     /// First the scope that Claude Code reads for that file, then any other that holds copies from it.
     pub scopes: Vec<LocalScope>,
@@ -46,7 +44,7 @@ pub struct LocalScope {
     servers: String,
 }
 
-impl State {
+impl StateFile {
     /// Neither the file nor the project's record in it has to exist yet.
     pub fn read(path: &Path, shared: &Path) -> Result<Self, Error> {
         let file = match ConfigFile::read(path) {
@@ -175,7 +173,7 @@ impl LocalScope {
 pub fn files_with_copies(machine: &Machine, state: &Path) -> Vec<PathBuf> {
     let source = Source::of(machine, &config_path(state));
     let entries =
-        source.place.holds_state().then(|| source.read().ok()).flatten().map(|(_, entries)| entries);
+        source.location.holds_state().then(|| source.read().ok()).flatten().map(|(_, entries)| entries);
     entries.iter().flatten().filter_map(|entry| machine.copied_from(entry)).collect()
 }
 

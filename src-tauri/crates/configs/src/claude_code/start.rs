@@ -7,10 +7,14 @@ use std::path::{Path, PathBuf};
 
 use scry_home::{DataDir, files};
 
-use super::{Approval, State, scope_folder};
+use super::{Approval, StateFile, scope_folder};
 use crate::{
-    Error, Machine, Plan, Request, WrapAction, WrapMode, clients::PROJECT_FILE, definition::variables,
-    encoding::readable, entry::Entry, policy::Policy, programs::shell_word, source::Source,
+    Error, Machine, Plan, Request, WrapAction, WrapMode,
+    clients::{PROJECT_FILE, policy::Policy},
+    discovery::{definition::variables, source::Source},
+    encoding::readable,
+    entry::Entry,
+    system::programs::shell_word,
 };
 
 /// It may hold secrets, so it can be neither printed nor serialised.
@@ -119,12 +123,12 @@ fn find_copy(
     name: &str,
     origin: &Path,
     folder: &Path,
-) -> Result<Option<(State, Entry)>, Error> {
+) -> Result<Option<(StateFile, Entry)>, Error> {
     // A worktree that was deleted no longer tells which repository it was of.
     let near: PathBuf =
         if origin.parent().is_some_and(Path::is_dir) { origin.into() } else { folder.join(PROJECT_FILE) };
     for path in machine.claude_states(origin) {
-        let state = State::read(&path, &near)?;
+        let state = StateFile::read(&path, &near)?;
         let scope = &state.scopes[0];
         let copy = scope.entries.iter().find(|entry| entry.name == name && scope.origin_of(entry) == origin);
         if let Some(copy) = copy.filter(|copy| copy.may_be_copy()).cloned() {

@@ -1,11 +1,11 @@
-//! Turning a place into paths on this machine.
+//! Turning a location into paths on this machine.
 
 use std::{
     env, fs,
     path::{Path, PathBuf},
 };
 
-use super::{Place, Root, table::XDG};
+use super::{Location, Root, table::XDG};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Os {
@@ -26,7 +26,7 @@ impl Os {
     }
 }
 
-/// What a place comes to.
+/// What a location comes to.
 #[derive(Default)]
 pub struct Located {
     /// Not all of them exist.
@@ -35,8 +35,8 @@ pub struct Located {
     pub searched: Vec<(PathBuf, &'static str)>,
 }
 
-impl Place {
-    /// A project's place is found only with a `project`, and any other only without.
+impl Location {
+    /// A project's location is found only with a `project`, and any other only without.
     pub fn locate(&self, home: &Path, project: Option<&Path>) -> Located {
         let mut located = Located::default();
         if self.systems.contains(&Os::current()) && self.is_in_project() == project.is_some() {
@@ -50,7 +50,7 @@ impl Place {
         matches!(self.root, Root::Project)
     }
 
-    /// If `file` ends as this place does wherever its root is, how many segments agree.
+    /// If `file` ends as this location does wherever its root is, how many segments agree.
     pub fn ends(&self, file: &Path) -> Option<usize> {
         let above = match self.root {
             Root::Variable(_, Root::Home, above) => above,
@@ -115,7 +115,7 @@ fn segments(path: &str) -> impl Iterator<Item = &str> {
     path.split('/').filter(|segment| !segment.is_empty())
 }
 
-/// Whether a file's name fits one segment of a place's path.
+/// Whether a file's name fits one segment of a location's path.
 pub fn matches(pattern: &str, name: &str) -> bool {
     pattern.split('|').any(|choice| match choice.split_once('*') {
         Some((start, end)) => name.strip_prefix(start).is_some_and(|rest| rest.ends_with(end)),

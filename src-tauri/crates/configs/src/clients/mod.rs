@@ -2,7 +2,10 @@
 
 mod dialect;
 mod locate;
-pub mod settings;
+pub mod plugins;
+pub mod policy;
+pub mod qwen;
+mod settings;
 mod table;
 
 pub use dialect::{CLAUDE_CODE, Dialect, Placeholders, STANDARD};
@@ -21,12 +24,12 @@ pub struct Client {
     /// What the user has to do before an edit takes effect.
     pub restart: &'static str,
     /// Of two in one scope, a new entry goes to the earlier.
-    pub places: &'static [Place],
+    pub locations: &'static [Location],
 }
 
 /// Where a config may be.
 #[derive(Debug)]
-pub struct Place {
+pub struct Location {
     pub scope: ConfigScope,
     pub systems: &'static [Os],
     pub root: Root,
@@ -47,7 +50,7 @@ pub enum Root {
     Below(&'static Root, &'static str),
     /// A variable, or else a path below another root.
     Variable(&'static str, &'static Root, &'static str),
-    /// A variable that adds a place when it is set.
+    /// A variable that adds a location when it is set.
     Extra(&'static str),
 }
 
@@ -61,7 +64,7 @@ pub struct Table {
 
 pub const EACH_PROJECT: &str = "*";
 
-impl Place {
+impl Location {
     /// Whether the client keeps its own state in the file too, and so saves it all the time.
     pub fn holds_state(&self) -> bool {
         self.tables.iter().any(|table| table.keys.contains(&EACH_PROJECT))

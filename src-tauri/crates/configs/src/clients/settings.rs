@@ -1,15 +1,15 @@
 //! Where clients keep what they allow to start. Scry only reads these files.
 
 use super::{
+    Location,
     Os::{Linux, Mac, Windows},
-    Place,
     Root::{self, Apps, Extra, System},
     table::{ALL, CLAUDE_DIR, QWEN_HOME, UNIX, at},
 };
 use crate::ConfigScope::{Managed, Project, User};
 
 #[rustfmt::skip]
-pub const CLAUDE_CODE: &[Place] = &[
+pub const CLAUDE_CODE: &[Location] = &[
     at(Managed, &[Linux], System, "etc/claude-code/managed-settings.json", &[]),
     at(Managed, &[Linux], System, "etc/claude-code/managed-settings.d/*.json", &[]),
     at(Managed, &[Mac], System, "Library/Application Support/ClaudeCode/managed-settings.json", &[]),
@@ -23,7 +23,7 @@ pub const CLAUDE_CODE: &[Place] = &[
 
 /// Copilot's managed settings hold for VS Code and for its command line alike.
 #[rustfmt::skip]
-pub const VS_CODE: &[Place] = &[
+pub const VS_CODE: &[Location] = &[
     at(Managed, &[Linux], System, "etc/github-copilot/managed-settings.json", &[]),
     at(Managed, &[Mac], System, "Library/Application Support/GitHubCopilot/managed-settings.json", &[]),
     at(Managed, &[Windows], System, "Program Files/GitHubCopilot/managed-settings.json", &[]),
@@ -32,12 +32,12 @@ pub const VS_CODE: &[Place] = &[
     at(Project, ALL, Root::Project, ".vscode/settings.json", &[]),
 ];
 
-pub const CODEX: &[Place] = &[
+pub const CODEX: &[Location] = &[
     at(Managed, UNIX, System, "etc/codex/requirements.toml", &[]),
     at(Managed, &[Windows], System, "ProgramData/OpenAI/Codex/requirements.toml", &[]),
 ];
 
-pub const QWEN_APPROVALS: &[Place] = &[
+pub const QWEN_APPROVALS: &[Location] = &[
     at(User, ALL, Extra("QWEN_CODE_MCP_APPROVALS_PATH"), "", &[]),
     at(User, ALL, QWEN_HOME, "mcpApprovals.json", &[]),
 ];

@@ -1,9 +1,9 @@
 //! The clients. Adding one takes a row here, and a dialect if it spells entries in its own way.
 
 use super::{
-    Client, EACH_PROJECT,
+    Client, EACH_PROJECT, Location,
     Os::{self, Linux, Mac, Windows},
-    PROJECT_FILE, Place,
+    PROJECT_FILE,
     Root::{self, Apps, Below, Extra, Home, System, Variable},
     Table,
     dialect::*,
@@ -19,15 +19,15 @@ pub(super) const fn at(
     root: Root,
     path: &'static str,
     tables: &'static [Table],
-) -> Place {
-    Place { scope, systems, root, path, tables }
+) -> Location {
+    Location { scope, systems, root, path, tables }
 }
 
-const fn user(root: Root, path: &'static str, tables: &'static [Table]) -> Place {
+const fn user(root: Root, path: &'static str, tables: &'static [Table]) -> Location {
     at(User, ALL, root, path, tables)
 }
 
-const fn project(path: &'static str, tables: &'static [Table]) -> Place {
+const fn project(path: &'static str, tables: &'static [Table]) -> Location {
     at(ConfigScope::Project, ALL, Root::Project, path, tables)
 }
 
@@ -71,7 +71,7 @@ pub const QWEN_NAME: &str = "Qwen Code";
 pub const ANY: Client = Client {
     name: None,
     restart: "Restart the client that reads this file",
-    places: &[user(
+    locations: &[user(
         Home,
         "",
         &[
@@ -88,7 +88,7 @@ pub const ANY: Client = Client {
 
 #[rustfmt::skip]
 pub const CLIENTS: &[Client] = &[
-    Client { name: Some(CLAUDE_CODE_NAME), restart: "Restart Claude Code", places: &[
+    Client { name: Some(CLAUDE_CODE_NAME), restart: "Restart Claude Code", locations: &[
         project(PROJECT_FILE, IN_CLAUDE_PROJECT),
         user(Variable("CLAUDE_CONFIG_DIR", &Home, ""), ".claude.json", IN_CLAUDE_STATE),
         at(Plugin, ALL, CLAUDE_DIR, "plugins/cache/*/.mcp.json", IN_PLUGIN),
@@ -103,7 +103,7 @@ pub const CLIENTS: &[Client] = &[
         at(Managed, &[Mac], System, "Library/Application Support/ClaudeCode/managed-mcp.json", IN_CLAUDE),
         at(Managed, &[Windows], System, "Program Files/ClaudeCode/managed-mcp.json", IN_CLAUDE),
     ] },
-    Client { name: Some("Claude Desktop"), restart: "Quit Claude Desktop fully and start it again", places: &[
+    Client { name: Some("Claude Desktop"), restart: "Quit Claude Desktop fully and start it again", locations: &[
         at(User, &[Windows], LOCAL_APPS,
             "Packages/Claude_*/LocalCache/Roaming/Claude/claude_desktop_config.json", PLAIN),
         user(Below(&Apps, "Claude"), "claude_desktop_config.json", PLAIN),
@@ -111,11 +111,11 @@ pub const CLIENTS: &[Client] = &[
         at(Plugin, &[Windows], LOCAL_APPS,
             "Packages/Claude_*/LocalCache/Roaming/Claude/Claude Extensions/*/manifest.json", IN_MANIFEST),
     ] },
-    Client { name: Some("Cursor"), restart: "Restart Cursor", places: &[
+    Client { name: Some("Cursor"), restart: "Restart Cursor", locations: &[
         project(".cursor/mcp.json", IN_CURSOR),
         user(Home, ".cursor/mcp.json", IN_CURSOR),
     ] },
-    Client { name: Some(VS_CODE_NAME), restart: "Restart the servers in VS Code, and trust them again", places: &[
+    Client { name: Some(VS_CODE_NAME), restart: "Restart the servers in VS Code, and trust them again", locations: &[
         project(".vscode/mcp.json", IN_CODE),
         project(".vscode/settings.json", IN_CODE_SETTINGS),
         user(Apps, "Code|Code - Insiders|VSCodium/User/mcp.json", IN_CODE),
@@ -123,24 +123,24 @@ pub const CLIENTS: &[Client] = &[
         user(Apps, "Code|Code - Insiders|VSCodium/User/settings.json", IN_CODE_SETTINGS),
         user(Variable("COPILOT_HOME", &Home, ".copilot"), "mcp-config.json", PLAIN),
     ] },
-    Client { name: Some("Windsurf"), restart: "Restart Windsurf", places: &[
+    Client { name: Some("Windsurf"), restart: "Restart Windsurf", locations: &[
         project(".devin/mcp_config.json", IN_WINDSURF),
         at(User, UNIX, XDG, "devin/mcp_config.json", IN_WINDSURF),
         at(User, &[Windows], Apps, "devin/mcp_config.json", IN_WINDSURF),
         user(Home, ".codeium/windsurf/mcp_config.json", IN_WINDSURF),
     ] },
-    Client { name: Some("Zed"), restart: "Restart Zed", places: &[
+    Client { name: Some("Zed"), restart: "Restart Zed", locations: &[
         project(".zed/settings.json", IN_ZED),
         at(User, &[Linux], XDG, "zed/settings.json", IN_ZED),
         at(User, &[Mac], Home, ".config/zed/settings.json", IN_ZED),
         at(User, &[Windows], Apps, "Zed/settings.json", IN_ZED),
     ] },
-    Client { name: Some(CODEX_NAME), restart: "Restart Codex", places: &[
+    Client { name: Some(CODEX_NAME), restart: "Restart Codex", locations: &[
         project(".codex/config.toml", IN_CODEX),
         user(Variable("CODEX_HOME", &Home, ".codex"), "config.toml", IN_CODEX),
         at(Managed, UNIX, System, "etc/codex/config.toml|managed_config.toml", IN_CODEX),
     ] },
-    Client { name: Some("Gemini CLI"), restart: "Restart Gemini CLI", places: &[
+    Client { name: Some("Gemini CLI"), restart: "Restart Gemini CLI", locations: &[
         project(".gemini/settings.json", IN_GEMINI),
         user(GEMINI_HOME, ".gemini/settings.json", IN_GEMINI),
         at(Plugin, ALL, GEMINI_HOME, ".gemini/extensions/*/gemini-extension.json", IN_GEMINI),
@@ -148,32 +148,32 @@ pub const CLIENTS: &[Client] = &[
         at(Managed, &[Mac], System, "Library/Application Support/GeminiCli/settings.json", IN_GEMINI),
         at(Managed, &[Windows], System, "ProgramData/gemini-cli/settings.json", IN_GEMINI),
     ] },
-    Client { name: Some(QWEN_NAME), restart: "Restart Qwen Code", places: &[
+    Client { name: Some(QWEN_NAME), restart: "Restart Qwen Code", locations: &[
         project(".qwen/settings.json", IN_GEMINI),
         user(QWEN_HOME, "settings.json", IN_GEMINI),
     ] },
-    Client { name: Some("Cline"), restart: "Restart the servers in Cline", places: &[
+    Client { name: Some("Cline"), restart: "Restart the servers in Cline", locations: &[
         user(Variable("CLINE_MCP_SETTINGS_PATH", &Home, ".cline/data/settings/cline_mcp_settings.json"), "", IN_CLINE),
         user(Below(&Apps, "Code|Code - Insiders|VSCodium|Cursor|Windsurf/User/globalStorage/saoudrizwan.claude-dev/settings"),
             "cline_mcp_settings.json", IN_CLINE),
     ] },
-    Client { name: Some("OpenCode"), restart: "Restart OpenCode", places: &[
+    Client { name: Some("OpenCode"), restart: "Restart OpenCode", locations: &[
         project("opencode.json|opencode.jsonc", IN_OPENCODE),
         project(".opencode/opencode.json|opencode.jsonc", IN_OPENCODE),
         user(XDG, "opencode/opencode.json|opencode.jsonc", IN_OPENCODE),
         user(Extra("OPENCODE_CONFIG"), "", IN_OPENCODE),
         user(Extra("OPENCODE_CONFIG_DIR"), "opencode.json|opencode.jsonc", IN_OPENCODE),
     ] },
-    Client { name: Some("Goose"), restart: "Restart Goose", places: &[
+    Client { name: Some("Goose"), restart: "Restart Goose", locations: &[
         at(User, UNIX, XDG, "goose/config.yaml", IN_GOOSE),
         at(User, &[Windows], Apps, "Block/goose/config/config.yaml", IN_GOOSE),
     ] },
-    Client { name: Some("Continue"), restart: "Reload Continue's config", places: &[
+    Client { name: Some("Continue"), restart: "Reload Continue's config", locations: &[
         project(".continue/mcpServers/*.yaml|*.yml|*.json", IN_CONTINUE),
         user(Home, ".continue/config.yaml", IN_CONTINUE),
         user(Home, ".continue/mcpServers/*.yaml|*.yml|*.json", IN_CONTINUE),
     ] },
-    Client { places: &[
+    Client { locations: &[
         project("mcp-config.json", BOTH_SHAPES),
         project("mcp-servers/mcp-config.json", BOTH_SHAPES),
         project(".claude/mcp-servers.json", BOTH_SHAPES),

@@ -1,0 +1,5 @@
+//! What the file system, git and the `PATH` say.
+
+pub mod git;
+pub mod paths;
+pub mod programs;

@@ -1,0 +1,256 @@
+//! Going through a config's entries, and collecting what is decided for each.
+
+use std::{
+    collections::BTreeSet,
+    path::{Path, PathBuf},
+};
+
+use scry_home::PrivateCopy;
+
+use crate::{
+    Error, Machine, Request, ServerRow, Snippet, Step, WrapAction, WrapMode,
+    claude_code::{Approvals, LocalScope},
+    clients::policy::Policy,
+    discovery::source::Source,
+    display::mask,
+    edit::{self, Edit, tables},
+    encoding::readable,
+    entry::{
+        Entry, Kind,
+        bridge::{self, Original},
+        launch::Relay,
+    },
+    format::{Format, Notation},
+    wrap::decide::{Facts, LocalEdit, Offer},
+};
+
+const BRIDGE_SIGNS_IN: &str =
+    "The bridge takes sign-in over from the client, so you may have to sign in again";
+
+#[derive(Clone, Copy)]
+pub struct Inputs<'a> {
+    pub machine: &'a Machine,
+    pub request: &'a Request,
+    pub source: &'a Source,
+    pub mode: WrapMode,
+    pub relay: &'a Relay,
+    pub approvals: &'a Approvals,
+    pub policy: &'a Policy,
+    /// Whether git tracks the file, and the user has not chosen to edit it.
+    pub is_protected: bool,
+}
+
+#[derive(Default)]
+pub struct Draft {
+    pub rows: Vec<ServerRow>,
+    /// Each entry's new text, with its project if it is local. In TOML that is the whole file, so there is at most one.
+    texts: Vec<(Edit, Option<String>)>,
+    removed: Vec<Entry>,
+    /// Whether any entry of the file names Scry afterwards.
+    pub names_scry: bool,
+    pub copies: Vec<PrivateCopy>,
+    /// The copies from other files that are replaced or removed, each by its file and its server.
+    pub displaced: Vec<(PathBuf, String)>,
+    /// The names of the entries that change in the file itself.
+    pub edited: Vec<String>,
+    /// By entry, what to keep of a remote one, or `None` when that is no longer needed.
+    pub originals: Vec<(String, Option<Original>)>,
+}
+
+impl Draft {
+    /// Decides on each shared entry, and on each private copy that has none.
+    /// `local` is a local scope, with the `.claude.json` that it is in.
+    pub fn cover(&mut self, inputs: Inputs, entries: &[Entry], local: Option<(&Path, &mut LocalScope)>) {
+        let Inputs { machine, request, source, mode, relay, approvals, policy, .. } = inputs;
+        let (state, mut scope) = local.map_or((Path::new(""), None), |(state, scope)| (state, Some(scope)));
+        let with_origin = |scope: &LocalScope| -> Vec<(Entry, PathBuf)> {
+            scope.entries.iter().map(|local| (local.clone(), scope.origin_of(local))).collect()
+        };
+        let mut locals = scope.as_deref().map(with_origin).unwrap_or_default();
+        // The plan for its own file takes such a copy out.
+        locals.retain(|(_, origin)| !request.everything || *origin == source.path);
+
+        let lone = locals.iter().filter(|(local, origin)| {
+            *origin == source.path && entries.iter().all(|shared| shared.name != local.name)
+        });
+        for (shared, subject) in
+            entries.iter().map(|entry| (Some(entry), entry)).chain(lone.map(|(local, _)| (None, local)))
+        {
+            let (name, shared) = (&subject.name, shared.map(|shared| self.up_to_date(shared)));
+            let own = locals.iter().find(|(local, _)| local.name == *name);
+            let copied_from = own.map_or(&source.path, |(_, origin)| origin);
+            let facts = Facts {
+                shared: shared.as_ref(),
+                local: own.map(|(local, _)| local),
+                copied: machine.copied(copied_from, state, name),
+                // The copy from a worktree that was deleted passes to whichever checkout is wrapped next.
+                is_borrowed: *copied_from != source.path && copied_from.exists(),
+                approval: approvals.of(name),
+                policy,
+                relay,
+                file: &source.path,
+            };
+            if shared.is_none() && facts.private_copy().is_none() {
+                continue;
+            }
+            let decision = match request.action {
+                WrapAction::Wrap => facts.wrap(mode),
+                WrapAction::Unwrap => facts.unwrap(request.everything),
+            };
+            let mut row = describe(machine, subject, decision.state);
+            row.note = decision.note;
+            let offer = choose(inputs, &mut row, subject, decision.offer);
+
+            let mut after = shared.clone();
+            if let (Some(shared), Some(offer)) = (&shared, &offer) {
+                after = self.change(inputs, shared, offer);
+            }
+            self.names_scry |= after.is_some_and(|after| after.is_wrapped() || after.is_built_in());
+            self.add_row(row);
+
+            let (Some(scope), local) = (scope.as_deref_mut(), offer.and_then(|offer| offer.local)) else {
+                continue;
+            };
+            match &local {
+                Some(LocalEdit::Copy(text)) => scope.copy_in(name, text),
+                Some(LocalEdit::Repoint(text) | LocalEdit::Release(text)) => scope.set(name, text),
+                Some(LocalEdit::Remove) => scope.remove(name),
+                None => {}
+            }
+            if *copied_from != source.path {
+                match local {
+                    Some(_) => self.displaced.push((copied_from.clone(), name.clone())),
+                    None => continue,
+                }
+            }
+            let origin = match local {
+                Some(LocalEdit::Copy(_)) => shared.as_ref().and_then(Entry::fingerprint),
+                Some(LocalEdit::Remove | LocalEdit::Release(_)) => None,
+                // A copy of unknown origin is remembered too, so that it is reported as stale.
+                Some(LocalEdit::Repoint(_)) | None => {
+                    facts.private_copy().map(|_| facts.origin().unwrap_or_default())
+                }
+            };
+            self.copies.extend(origin.map(|fingerprint| PrivateCopy {
+                file: source.path.clone(),
+                server: name.clone(),
+                kept_in: state.into(),
+                fingerprint,
+            }));
+        }
+    }
+
+    /// What has been decided, as edits to the file's `text`.
+    pub fn edits(&self, source: &Source, text: &str) -> Result<Vec<Edit>, Error> {
+        let format = Format::of(&source.path);
+        // A removal needs the text around it as the other edits leave it, so it joins those of its scope.
+        let joined: BTreeSet<_> = self.removed.iter().map(|entry| &entry.project).collect();
+        let apart = self.texts.iter().filter(|(_, project)| !joined.contains(project));
+        let mut edits: Vec<_> = apart
+            .map(
+                |(edit, _)| {
+                    if format == Format::Toml { edit::between(text, &edit.text) } else { edit.clone() }
+                },
+            )
+            .collect();
+        for project in joined {
+            let own = self.texts.iter().filter(|(_, own)| own == project).map(|(edit, _)| edit.clone());
+            let mut after = edit::apply(text, &Vec::from_iter(own));
+            for entry in self.removed.iter().filter(|entry| entry.project == *project) {
+                after = tables::remove(&after, format, &entry.table, &entry.name)
+                    .ok_or_else(|| Error::UnusualLayout { path: source.path.clone() })?;
+            }
+            edits.push(edit::between(text, &after));
+        }
+        Ok(edits)
+    }
+
+    /// A TOML entry's text has to hold the edits to the entries before it.
+    fn up_to_date(&self, entry: &Entry) -> Entry {
+        match (&entry.notation, self.texts.first()) {
+            (Notation::Toml(_), Some((edit, _))) => Entry { text: edit.text.clone(), ..entry.clone() },
+            _ => entry.clone(),
+        }
+    }
+
+    /// Takes the offer's edit to the shared entry, and returns that entry as it will be.
+    fn change(&mut self, inputs: Inputs, entry: &Entry, offer: &Offer) -> Option<Entry> {
+        if offer.step == Step::Delete {
+            if self.removed.iter().all(|removed| removed.id != entry.id) {
+                self.removed.push(entry.clone());
+            }
+            return None;
+        }
+        let Some(new) = &offer.shared else { return Some(entry.clone()) };
+        self.edited.push(entry.name.clone());
+        let mut text = new.text.clone();
+        match (&entry.kind, &new.kind) {
+            (Kind::Remote(_), _) => self.originals.push((entry.id.clone(), Original::new(entry, new))),
+            (_, Kind::Remote(_)) => {
+                let original = Original::load(&inputs.machine.data, &inputs.source.path, &entry.id);
+                text = original.and_then(|original| original.restore(entry)).unwrap_or(text);
+                self.originals.push((entry.id.clone(), None));
+            }
+            _ => {}
+        }
+        self.texts.retain(|(edit, _)| edit.range != entry.range);
+        self.texts.push((Edit::replace(entry.range.clone(), text), entry.project.clone()));
+        Some(new.clone())
+    }
+
+    /// A server seen in several scopes gets one row: the one with something to do.
+    fn add_row(&mut self, row: ServerRow) {
+        match self.rows.iter_mut().find(|known| known.id == row.id) {
+            Some(known) if known.offer.is_none() => *known = row,
+            Some(_) => {}
+            None => self.rows.push(row),
+        }
+    }
+}
+
+/// Shows the offer in `row`, and returns it if the request takes it.
+fn choose(inputs: Inputs, row: &mut ServerRow, entry: &Entry, offer: Option<Offer>) -> Option<Offer> {
+    let (Inputs { machine, request, source, relay, is_protected, .. }, mut offer) = (inputs, offer?);
+    if source.read_only_reason().is_some() {
+        row.snippet = Snippet::between(entry, &offer.shared?, Format::of(&source.path), machine.redactor());
+        return None;
+    }
+    // An entry that names this user's relay is their own edit, and taking it back needs no second choice.
+    let is_own = request.action == WrapAction::Unwrap
+        && entry.launch().is_some_and(|launch| launch.command == relay.program);
+    if is_protected && !is_own && (offer.shared.is_some() || offer.step == Step::Delete) {
+        row.needs_shared = true;
+        offer = Offer { step: Step::Unwrap, shared: None, ..offer };
+        offer.local.as_ref().filter(|_| request.action == WrapAction::Unwrap)?;
+    }
+    row.risky = offer.is_risky;
+    let starts_bridging = offer.step == Step::Wrap && matches!(entry.kind, Kind::Remote(_));
+    row.offer = Some(offer.step);
+    row.picked = (request.remote || !starts_bridging)
+        && match &request.servers {
+            Some(names) => names.contains(&row.name) || names.contains(&row.id),
+            None => !offer.only_by_name,
+        };
+    if row.picked && starts_bridging {
+        row.note =
+            Some(row.note.take().map_or(BRIDGE_SIGNS_IN.into(), |note| format!("{note}. {BRIDGE_SIGNS_IN}")));
+    }
+    row.picked.then_some(offer)
+}
+
+fn describe(machine: &Machine, entry: &Entry, state: crate::ServerState) -> ServerRow {
+    let launch = match (&entry.kind, bridge::server(entry)) {
+        (_, Some(server)) => machine.mask_url(&server.url),
+        (Kind::Remote(remote), _) => machine.mask_url(&remote.server.url),
+        (Kind::Stdio(launch), _) => mask::words(machine.redactor(), &launch.server_words()).join(" "),
+        (Kind::Invalid(_), _) => String::new(),
+    };
+    ServerRow {
+        id: entry.id.clone(),
+        project: entry.project.clone(),
+        remote: entry.is_remote(),
+        disabled: entry.disabled,
+        built_in: entry.is_built_in(),
+        ..ServerRow::new(&readable(&entry.name), readable(&launch), state)
+    }
+}
