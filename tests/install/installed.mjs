@@ -1,6 +1,6 @@
 // The life of one installation, for scripts/check-install. It changes, moves and deletes the scratch folder SCRY_BIN_DIR.
 //
-//   SCRY_BIN_DIR=FOLDER node tests/install/installed.mjs scry [scry-app]
+//   SCRY_BIN_DIR=FOLDER node tests/install/installed.mjs scry [scry-app] [--debug]
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
 import fs from "node:fs";
@@ -10,7 +10,9 @@ import { eventually } from "../window/harness/eventually.mjs";
 import { binary, createSandbox } from "../window/harness/sandbox.mjs";
 import { openWindow } from "../window/harness/window.mjs";
 
-const programs = process.argv.slice(2);
+const programs = process.argv.slice(2).filter((word) => word !== "--debug");
+// A debug build takes the relay's place only when it is asked to wrap.
+const isDebug = process.argv.includes("--debug");
 const installed = dirname(binary("scry"));
 assert.deepEqual(fs.readdirSync(installed).sort(), programs);
 
@@ -63,9 +65,11 @@ try {
       await window.find(".call-row", /echo message: "windowed" ok/);
     });
     upgrade(binary("scry"), "for the window to find");
-    await inWindow(() =>
-      eventually(() => assert.ok(isRelay(binary("scry")), "the window kept the old relay")),
-    );
+    await inWindow(async (window) => {
+      await window.goTo("Traffic");
+      await window.find(".call-row", /windowed/);
+      await eventually(() => assert.equal(isRelay(binary("scry")), !isDebug, "the window's upgrade"));
+    });
     run(binary("scry"), "unwrap", "--all");
   }
   run(binary("scry"), "wrap");
@@ -78,6 +82,11 @@ try {
 
   upgrade(scry, "the next build");
   await callAndSee("upgraded", scry);
+  if (isDebug) {
+    assert.ok(!isRelay(scry), "a debug build replaced the relay unasked");
+    run(scry, "unwrap");
+    run(scry, "wrap");
+  }
   assert.ok(isRelay(scry), "the upgrade did not reach the wrapped servers");
 
   fs.rmSync(moved, { recursive: true });
