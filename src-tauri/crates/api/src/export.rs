@@ -40,7 +40,7 @@ pub fn endpoint(
         (given, _) => given.unwrap_or_default(),
     };
     let attributes = attributes.or(saved.map(|saved| saved.attributes)).unwrap_or_default();
-    Ok(Endpoint::new(address, headers, attributes)?)
+    Ok(Endpoint::new(context.data(), address, headers, attributes)?)
 }
 
 pub fn collector_state(context: &Context) -> Result<CollectorState> {

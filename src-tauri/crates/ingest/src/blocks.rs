@@ -51,16 +51,16 @@ pub(crate) fn seal(db: &mut Connection) -> Result<bool, Error> {
 /// Deletes the labels that no block uses, so that deleted calls leave no names or causes behind.
 /// The caller holds a write transaction.
 pub(crate) fn sweep(db: &Connection) -> rusqlite::Result<()> {
-    let mut used: [Vec<bool>; 3] = Default::default();
+    let mut used: [Vec<bool>; TABLES.len()] = Default::default();
     for (used, table) in used.iter_mut().zip(TABLES) {
         *used = vec![false; table.end(db)?];
     }
     let (mut blocks, mut points) = (db.prepare("SELECT packed FROM blocks")?, Vec::new());
     let mut rows = blocks.query([])?;
     while let Some(row) = rows.next()? {
-        packing::unpack(row.get_ref(0)?.as_blob()?, &mut points)?;
+        packing::unpack(row.get_ref(0)?.as_blob()?, &mut points, true)?;
         for point in &points {
-            for (used, label) in used.iter_mut().zip([point.caller, point.subject, point.outcome]) {
+            for (used, label) in used.iter_mut().zip(point.labels()) {
                 if let Some(used) = used.get_mut(label) {
                     *used = true;
                 }
@@ -79,6 +79,6 @@ pub(crate) fn sweep(db: &Connection) -> rusqlite::Result<()> {
 /// Fails as a corrupt database does if a block cannot be unpacked.
 pub(crate) fn verify(db: &Connection) -> rusqlite::Result<()> {
     let mut points = Vec::new();
-    let unpack = |row: &Row| packing::unpack(row.get_ref(0)?.as_blob()?, &mut points);
+    let unpack = |row: &Row| packing::unpack(row.get_ref(0)?.as_blob()?, &mut points, true);
     columns::all(db, "SELECT packed FROM blocks", [], unpack).map(drop)
 }

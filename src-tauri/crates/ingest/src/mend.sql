@@ -31,5 +31,6 @@ INSERT OR IGNORE INTO servers (name) SELECT server FROM connections UNION SELECT
 -- The indexer packs these again.
 DELETE FROM blocks;
 DELETE FROM callers;
+DELETE FROM contexts;
 DELETE FROM subjects;
 DELETE FROM outcomes;

@@ -11,11 +11,14 @@ use scry_db::{
     columns::{self, time},
     exchange, not_own, own,
 };
+use scry_filter::{Condition, Field};
 use scry_query::{
     Selection,
     definitions::{self, named_tools},
+    groups::Groups,
+    scan::Scan,
 };
-use scry_wire::json::Object;
+use scry_wire::{Status, json::Object};
 use serde::Serialize;
 
 /// How many results of each tool and agent are tokenised. The rest are scaled by their size.
@@ -77,9 +80,8 @@ pub struct ToolShare {
 }
 
 /// One agent's calls.
-#[derive(Default)]
 struct Usage {
-    contexts: BTreeSet<String>,
+    contexts: u64,
     tools: BTreeMap<String, Results>,
 }
 
@@ -118,7 +120,7 @@ pub fn of(db: &Db, server: &str, selection: &Selection) -> Result<Cost, Error> {
             total.result_tokens += result_tokens;
             used.push(ToolShare { name, calls, result_tokens });
         }
-        let contexts = usage.contexts.len() as u64;
+        let contexts = usage.contexts;
         let names = [("agent", &agent), ("client", &client)];
         agents.push(AgentCost {
             query: names.map(|(key, name)| scry_filter::term_or_unknown(key, name.as_deref())).join(" "),
@@ -164,22 +166,30 @@ pub(crate) fn last_used(
 }
 
 fn usage(db: &Db, server: &str, selection: &Selection) -> Result<BTreeMap<Caller, Usage>, Error> {
-    let clause = uses(selection.matching()).and("server = ?", server.to_owned());
-    let sql = format!(
-        "SELECT id, agent, client, tool, coalesce(result_bytes, 0), concat(coalesce(session_id, connection_id), '/', agent_id)
-         FROM calls WHERE tool IS NOT NULL AND {}",
-        clause.sql()
-    );
-    let mut query = db.prepare(&sql)?;
-    let mut rows = query.query(clause.params())?;
-    let mut usages = BTreeMap::<Caller, Usage>::new();
-    while let Some(row) = rows.next()? {
-        let (id, agent, client, tool, bytes, context): (i64, _, _, _, i64, _) = row.try_into()?;
-        let usage = usages.entry((agent, client)).or_default();
-        usage.contexts.insert(context);
-        usage.tools.entry(tool).or_default().add(id, bytes as u64);
-    }
-    Ok(usages)
+    let mut selection = selection.without_own();
+    selection.filter = selection.filter.with(Field::Server, Condition::Exactly(server.to_owned()));
+    let (legend, scan) = Scan::new(db, &selection)?.with_details().labelled()?;
+    let callers = Groups::new(&legend.callers, |caller| (caller.agent.clone(), caller.client.clone()));
+    let tools = Groups::new(&legend.subjects, |subject| subject.tool.as_ref());
+    let contexts = Groups::new(&legend.contexts, |context| context);
+    let mut used =
+        Vec::from_iter(callers.keys.iter().map(|_| (BTreeSet::new(), BTreeMap::<usize, Results>::new())));
+    scan.for_each(|call| {
+        let tool = tools.of[call.subject];
+        if tools.keys[tool].is_some() && legend.outcomes[call.outcome].status != Status::Cancelled {
+            let (in_contexts, results) = &mut used[callers.of[call.caller]];
+            in_contexts.insert(contexts.of[call.context]);
+            results.entry(tool).or_default().add(call.id, call.size.max(0) as u64);
+        }
+    })?;
+    let usage = |(contexts, results): (BTreeSet<_>, BTreeMap<usize, _>)| Usage {
+        contexts: contexts.len() as u64,
+        tools: results
+            .into_iter()
+            .filter_map(|(tool, results)| Some((tools.keys[tool]?.clone(), results)))
+            .collect(),
+    };
+    Ok(callers.keys.into_iter().zip(used.into_iter().map(usage)).filter(|(_, it)| it.contexts > 0).collect())
 }
 
 pub(crate) fn estimate(db: &Db, results: &Results, samples: usize) -> Result<u64, Error> {
@@ -200,7 +210,10 @@ impl Results {
         self.bytes += bytes;
         // Spreads ids evenly, and the same way each time, so that the estimate does not flicker.
         let draw = ((call as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 44) + 1;
-        self.sample.insert(((bytes << 20) / draw, call, bytes));
+        let drawn = ((bytes << 20) / draw, call, bytes);
+        if self.sample.len() < SAMPLE || self.sample.first() < Some(&drawn) {
+            self.sample.insert(drawn);
+        }
         if self.sample.len() > SAMPLE {
             self.sample.pop_first();
         }

@@ -6,7 +6,7 @@ mod attention;
 pub mod clock;
 pub mod cost;
 pub mod diagnosis;
-mod habits;
+mod history;
 pub mod imports;
 pub mod notices;
 pub mod playbook;

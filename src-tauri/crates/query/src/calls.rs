@@ -2,7 +2,7 @@ use rusqlite::{OptionalExtension, Row};
 use scry_db::{Call, Db, Error, Where, calls::COLUMNS, columns};
 use serde::{Deserialize, Serialize};
 
-use crate::{Selection, scan::Scan};
+use crate::{Selection, ranking, scan::Scan};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Deserialize, specta::Type)]
 #[serde(rename_all = "snake_case")]
@@ -71,11 +71,15 @@ pub fn each_id<E: From<Error>>(
     visit: impl FnMut(i64) -> Result<(), E>,
 ) -> Result<(), E> {
     let _snapshot = columns::snapshot(db).map_err(Error::from)?;
-    let first =
-        |limit: u32| Scan::new(db, selection)?.first(page.descending, page.offset as usize + limit as usize);
-    let packed = if page.sort == Sort::Time && page.limit > 0 { first(page.limit) } else { Ok(None) };
-    if let Some(first) = packed.map_err(Error::from)? {
-        return first.into_iter().skip(page.offset as usize).map(|(_, id)| id).try_for_each(visit);
+    let scan = (page.limit > 0).then(|| Scan::new(db, selection)).transpose().map_err(Error::from)?;
+    if let Some(scan) = scan.filter(Scan::is_packed) {
+        let wanted = page.offset as usize + page.limit as usize;
+        let first = if page.sort == Sort::Time {
+            scan.first(page.descending, wanted)
+        } else {
+            ranking::first(scan, page, wanted)
+        };
+        return first.map_err(Error::from)?.into_iter().skip(page.offset as usize).try_for_each(visit);
     }
     // Sorting ids alone lets an index stand in for the rows.
     let matching = selection.matching();

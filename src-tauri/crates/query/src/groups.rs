@@ -2,7 +2,7 @@
 
 use std::{collections::HashMap, hash::Hash};
 
-pub(crate) struct Groups<K> {
+pub struct Groups<K> {
     pub keys: Vec<K>,
     /// For each label, its place in `keys`.
     pub of: Vec<usize>,

@@ -6,6 +6,7 @@ use std::{
 };
 
 use scry_db::Db;
+use scry_home::files::{self, AtomicFile, Finished};
 use scry_query::{Selection, exported};
 use serde::{Deserialize, Serialize};
 
@@ -82,7 +83,7 @@ impl Export {
     /// The file is for its owner only, and takes the place of an earlier one only once it is whole.
     pub fn save(self, db: &Db, selection: &Selection, path: &Path) -> Result<Exported, Error> {
         let failed = |cause| Error::from(scry_home::Error::io("write", path)(cause));
-        let write = |file: &mut File| {
+        let write = |file: &mut dyn Write| {
             // Without the mark, Excel reads the file in the system's code page.
             let mark = if self.format == ExportFormat::Csv { "\u{feff}" } else { "" };
             file.write_all(mark.as_bytes()).map_err(failed)?;
@@ -91,14 +92,9 @@ impl Export {
         if path.metadata().is_ok_and(|found| !found.is_file()) {
             return write(&mut File::options().write(true).open(path).map_err(failed)?);
         }
-        let real = path.canonicalize().or_else(|_| std::path::absolute(path)).map_err(failed)?;
-        let folder = real.parent().unwrap_or(&real);
-        folder.metadata().map_err(failed)?;
-        let mut draft =
-            tempfile::Builder::new().prefix(".scry-export").tempfile_in(folder).map_err(failed)?;
-        let exported = write(draft.as_file_mut())?;
-        draft.as_file().sync_all().map_err(failed)?;
-        draft.persist(&real).map_err(|refusal| failed(refusal.error))?;
+        let mut file = AtomicFile::new(&files::resolve(path)).map_err(failed)?;
+        let exported = write(&mut file)?;
+        file.finish().and_then(Finished::replace).map_err(failed)?;
         Ok(exported)
     }
 

@@ -3,7 +3,10 @@
 
 use std::collections::HashMap;
 
-use rusqlite::{Connection, OptionalExtension, Row, params_from_iter};
+use rusqlite::{
+    Connection, OptionalExtension, Row, params_from_iter,
+    types::{Value, ValueRef},
+};
 use scry_filter::Field;
 use scry_wire::{Direction, Status};
 
@@ -17,7 +20,7 @@ pub struct Table {
     pub fields: &'static [Field],
 }
 
-pub const TABLES: [Table; 3] = [
+pub const TABLES: [Table; 4] = [
     Table { name: "callers", fields: &[Field::Project, Field::Client, Field::Agent] },
     Table {
         name: "subjects",
@@ -31,7 +34,10 @@ pub const TABLES: [Table; 3] = [
         ],
     },
     Table { name: "outcomes", fields: &[Field::Status, Field::ErrorType, Field::Cause] },
+    Table { name: "contexts", fields: &[Field::Session, Field::AgentId, Field::Connection] },
 ];
+/// The place of the one table that grows with the store.
+pub const CONTEXTS: usize = 3;
 
 impl Table {
     /// The column that holds a field. A cause is stored here, and worked out in `calls`.
@@ -57,7 +63,7 @@ impl Table {
 
     /// The number of the label that starts at `row`'s column `first`, which is added if it is new.
     pub fn store(&self, db: &Connection, row: &Row, first: usize) -> rusqlite::Result<usize> {
-        let values: Vec<Option<String>> =
+        let values: Vec<Value> =
             (first..first + self.fields.len()).map(|column| row.get(column)).collect::<Result<_, _>>()?;
         let (name, columns, marks) = (self.name, self.names(), vec!["?"; values.len()].join(", "));
         let ask =
@@ -77,7 +83,7 @@ impl Table {
 /// Makes the number of a label that has not come before, from its table, its row and its first column.
 type NewLabel<'a> = &'a mut dyn FnMut(usize, &Row, usize) -> rusqlite::Result<usize>;
 
-/// Gives rows of `calls` their three numbers.
+/// Gives rows of `calls` their numbers.
 pub struct Numbering<'a> {
     known: HashMap<Vec<u8>, usize>,
     key: Vec<u8>,
@@ -90,14 +96,17 @@ impl<'a> Numbering<'a> {
     }
 
     /// The columns of [`TABLES`] start at `first`.
-    pub fn of(&mut self, row: &Row, mut first: usize) -> rusqlite::Result<[usize; 3]> {
-        let mut numbers = [0; 3];
+    pub fn of(&mut self, row: &Row, mut first: usize) -> rusqlite::Result<[usize; TABLES.len()]> {
+        let mut numbers = [0; TABLES.len()];
         for (index, table) in TABLES.iter().enumerate() {
             self.key.clear();
             self.key.push(index as u8);
             for column in first..first + table.fields.len() {
                 // Neither byte occurs in UTF-8.
-                self.key.extend(row.get_ref(column)?.as_bytes_or_null()?.unwrap_or(&[0xfe]));
+                match row.get_ref(column)? {
+                    ValueRef::Integer(number) => self.key.extend(number.to_le_bytes()),
+                    text => self.key.extend(text.as_bytes_or_null()?.unwrap_or(&[0xfe])),
+                }
                 self.key.push(0xff);
             }
             numbers[index] = match self.known.get(&self.key) {
@@ -139,12 +148,14 @@ pub struct Legend {
     pub callers: Vec<Caller>,
     pub subjects: Vec<Subject>,
     pub outcomes: Vec<Outcome>,
+    /// What one model has before it: a session, or else a connection, and the sub-agent in it. A detail.
+    pub contexts: Vec<(Option<String>, Option<i64>, Option<String>)>,
 }
 
 impl Legend {
-    pub fn load(db: &Connection) -> rusqlite::Result<Self> {
+    pub fn load(db: &Connection, details: bool) -> rusqlite::Result<Self> {
         let mut legend = Self::default();
-        for (index, table) in TABLES.iter().enumerate() {
+        for (index, table) in TABLES.iter().enumerate().filter(|(index, _)| details || *index != CONTEXTS) {
             let sql = format!("SELECT id, {} FROM {} ORDER BY id", table.names(), table.name);
             columns::all(db, &sql, [], |row| {
                 // The numbers that are not in use are filled with copies.
@@ -173,6 +184,11 @@ impl Legend {
                     source: row.get::<_, Word<_>>(first + 5)?.0,
                 };
                 add(&mut self.subjects, subject)
+            }
+            CONTEXTS => {
+                let session: Option<String> = row.get(first)?;
+                let connection = if session.is_none() { row.get(first + 2)? } else { None };
+                add(&mut self.contexts, (session, connection, row.get(first + 1)?))
             }
             _ => {
                 let outcome = Outcome { status: row.get::<_, Word<_>>(first)?.0, cause: row.get(first + 2)? };

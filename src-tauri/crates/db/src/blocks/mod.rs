@@ -9,13 +9,13 @@ pub mod packing;
 
 use std::ops::RangeInclusive;
 
-pub use labels::{Caller, Legend, Numbering, Outcome, Subject, TABLES, Table};
+pub use labels::{CONTEXTS, Caller, Legend, Numbering, Outcome, Subject, TABLES, Table};
 use rusqlite::{Connection, Row};
 
 /// The triggers repeat this.
 pub const BLOCK_BITS: u32 = 10;
 
-/// One call. `caller`, `subject` and `outcome` are places in a [`Legend`].
+/// One call. `caller`, `subject`, `outcome` and `context` are places in a [`Legend`].
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Point {
     pub id: i64,
@@ -25,6 +25,9 @@ pub struct Point {
     pub caller: usize,
     pub subject: usize,
     pub outcome: usize,
+    /// These two are details, which are unpacked only on request. The size is negative if the call has no reply.
+    pub size: i64,
+    pub context: usize,
 }
 
 impl Point {
@@ -32,12 +35,21 @@ impl Point {
     pub fn columns() -> String {
         let labels =
             TABLES.iter().flat_map(|table| table.fields).map(|field| crate::calls::expression(*field));
-        format!("id, started_at, coalesce(duration_us, -1), {}", labels.collect::<Vec<_>>().join(", "))
+        format!(
+            "id, started_at, coalesce(duration_us, -1), coalesce(result_bytes, -1), {}",
+            labels.collect::<Vec<_>>().join(", ")
+        )
     }
 
     pub fn read(row: &Row, numbering: &mut Numbering) -> rusqlite::Result<Self> {
-        let [caller, subject, outcome] = numbering.of(row, 3)?;
-        Ok(Self { id: row.get(0)?, at: row.get(1)?, duration: row.get(2)?, caller, subject, outcome })
+        let [caller, subject, outcome, context] = numbering.of(row, 4)?;
+        let (id, at, duration, size) = row.try_into()?;
+        Ok(Self { id, at, duration, caller, subject, outcome, size, context })
+    }
+
+    /// Its number in each of [`TABLES`].
+    pub fn labels(&self) -> [usize; TABLES.len()] {
+        [self.caller, self.subject, self.outcome, self.context]
     }
 }
 

@@ -23,17 +23,19 @@ pub fn pack(points: &[Point]) -> Vec<u8> {
     column(|point| point.caller as i64);
     column(|point| point.subject as i64);
     column(|point| point.outcome as i64);
+    column(|point| point.size);
+    column(|point| point.context as i64);
     bytes.extend([0; PADDING]);
     bytes
 }
 
-/// Replaces `points`.
-pub fn unpack(bytes: &[u8], points: &mut Vec<Point>) -> rusqlite::Result<()> {
+/// Replaces `points`. Without `details`, those keep whatever they held.
+pub fn unpack(bytes: &[u8], points: &mut Vec<Point>, details: bool) -> rusqlite::Result<()> {
     let corrupt = || rusqlite::Error::SqliteFailure(ffi::Error::new(ffi::SQLITE_CORRUPT), None);
-    read(bytes, points).ok_or_else(corrupt)
+    read(bytes, points, details).ok_or_else(corrupt)
 }
 
-fn read(bytes: &[u8], points: &mut Vec<Point>) -> Option<()> {
+fn read(bytes: &[u8], points: &mut Vec<Point>, details: bool) -> Option<()> {
     let (count, rest) = bytes.split_first_chunk()?;
     points.resize(u16::from_le_bytes(*count).into(), Point::default());
     let rest = column(rest, points, |point, value| point.id = value)?;
@@ -41,7 +43,12 @@ fn read(bytes: &[u8], points: &mut Vec<Point>) -> Option<()> {
     let rest = column(rest, points, |point, value| point.duration = value)?;
     let rest = column(rest, points, |point, value| point.caller = value as usize)?;
     let rest = column(rest, points, |point, value| point.subject = value as usize)?;
-    column(rest, points, |point, value| point.outcome = value as usize).map(drop)
+    let rest = column(rest, points, |point, value| point.outcome = value as usize)?;
+    if details {
+        let rest = column(rest, points, |point, value| point.size = value)?;
+        column(rest, points, |point, value| point.context = value as usize)?;
+    }
+    Some(())
 }
 
 /// Returns what follows the column.
@@ -63,16 +70,24 @@ mod tests {
 
     #[test]
     fn any_values_come_back_and_cut_bytes_are_refused() {
-        let point =
-            |id, at, duration| Point { id, at, duration, caller: 1, subject: 70_000, outcome: id as usize };
+        let point = |id, at, duration| Point {
+            id,
+            at,
+            duration,
+            caller: 1,
+            subject: 70_000,
+            outcome: id as usize,
+            size: -duration,
+            context: 2,
+        };
         let mut back = Vec::new();
         for points in
             [vec![point(1, i64::MIN, -1), point(300, i64::MAX, 1 << 40)], vec![point(5, 9, 0)], vec![]]
         {
             let bytes = pack(&points);
-            unpack(&bytes, &mut back).unwrap();
+            unpack(&bytes, &mut back, true).unwrap();
             assert_eq!(back, points);
-            assert!((0..bytes.len() - PADDING).all(|end| unpack(&bytes[..end], &mut back).is_err()));
+            assert!((0..bytes.len() - PADDING).all(|end| unpack(&bytes[..end], &mut back, true).is_err()));
         }
     }
 }

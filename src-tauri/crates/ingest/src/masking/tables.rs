@@ -81,7 +81,7 @@ mod tests {
     /// These are made from other tables, or tell of Scry's own work.
     #[rustfmt::skip]
     const OTHER_TABLES: &[&str] = &[
-        "callers", "subjects", "outcomes", "masking", "originals", "outbox", "transcripts", "transcript_problems",
+        "callers", "subjects", "outcomes", "contexts", "masking", "originals", "outbox", "transcripts", "transcript_problems",
         "upgrades", "deletions", "retention_notices",
     ];
 

@@ -8,7 +8,7 @@ use scry_db::Error;
 use super::{
     LeftOut, LeftOutReason, StatementKind, ToolsContext,
     context::{Fact, ToolFacts},
-    examine::{Subject, Traffic},
+    facts::{Subject, Traffic},
     wording,
 };
 

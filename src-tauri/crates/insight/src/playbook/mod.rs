@@ -1,12 +1,12 @@
 //! The tools playbook: how a project's tools really behave, worked out from its recorded calls.
 //!
-//! [`tools_playbook`] groups the calls by tool, `examine` finds each tool's facts, `fit` chooses those that the
+//! [`tools_playbook`] groups the calls by tool, `facts` finds each tool's facts, `fit` chooses those that the
 //! budget allows, and `wording` writes them. Whatever a server may have written passes through `untrusted`,
 //! and an error's text through `echo`.
 
 mod context;
 mod echo;
-mod examine;
+mod facts;
 mod fit;
 mod options;
 mod preview;
@@ -24,7 +24,7 @@ use std::{
 
 use chrono::{DateTime, Local, SecondsFormat};
 pub use context::ToolsContext;
-use examine::{Subject, Traffic};
+use facts::{Subject, Traffic};
 pub use options::{ToolsInclude, ToolsOptions, ToolsRange, ToolsRanges};
 pub use preview::{
     LeftOut, LeftOutReason, PlaybookAgent, PlaybookSection, PlaybookServer, Statement, StatementKind,
@@ -33,7 +33,7 @@ pub use preview::{
 use scry_db::{Db, not_own};
 use scry_query::{Scope, Selection, connections, definitions};
 
-use crate::habits::{self, ToolCall};
+use crate::history::{self, ToolCall};
 
 /// Of a busier period the latest calls are used, and the playbook says so.
 const MAX_CALLS: usize = 50_000;
@@ -65,20 +65,20 @@ pub fn tools_playbook(
     };
     let mut period = terms(&format!("{}d", options.days));
     let scope = Scope { project: options.project.clone(), ..Scope::default() };
-    let habits = habits::of(db, &Selection::new(&period, scope, now)?, MAX_CALLS)?;
-    if habits.cut {
-        period = terms(&habits.calls[0].started_at.to_rfc3339_opts(SecondsFormat::Micros, true));
+    let history = history::of(db, &Selection::new(&period, scope, now)?, MAX_CALLS)?;
+    if history.cut {
+        period = terms(&history.calls[0].started_at.to_rfc3339_opts(SecondsFormat::Micros, true));
     }
 
-    let traffic = Traffic { db, options, calls: &habits.calls, period };
+    let traffic = Traffic { db, options, calls: &history.calls, period };
     let subjects = traffic.subjects();
     let folder = options.project.as_deref().and_then(|project| Path::new(project).file_name()?.to_str());
     let mut context = ToolsContext {
         project: folder.and_then(untrusted::label).map(str::to_owned),
         agent: options.agent.as_deref().map(|agent| untrusted::label(agent).unwrap_or("…").to_owned()),
         days: options.days,
-        calls: habits.calls.iter().filter(|call| options.has_server(&call.server)).count() as u32,
-        latest_only: habits.cut,
+        calls: history.calls.iter().filter(|call| options.has_server(&call.server)).count() as u32,
+        latest_only: history.cut,
         stale: options.stale,
         notice: wording::NOTICE,
         tools: Vec::new(),
@@ -90,7 +90,7 @@ pub fn tools_playbook(
     context.tools_left_out = left_out.len() as u32;
     left_out.extend(fit::fill(&mut context, &traffic, &eligible)?);
     let servers = servers(&traffic, &subjects, &context, &mut left_out)?;
-    Ok(ToolsPlaybook::new(context, options.budget, servers, agents(&habits.calls), left_out))
+    Ok(ToolsPlaybook::new(context, options.budget, servers, agents(&history.calls), left_out))
 }
 
 /// The terms that narrow a filter to the chosen servers, each after a space.
@@ -158,7 +158,7 @@ fn servers(
 }
 
 fn agents(calls: &[ToolCall]) -> Vec<PlaybookAgent> {
-    let groups = examine::groups(calls, |call| call.agent.as_deref());
+    let groups = facts::groups(calls, |call| call.agent.as_deref());
     groups
         .into_iter()
         .map(|(name, calls)| PlaybookAgent { name: name.to_owned(), calls: calls.len() as u32 })

@@ -6,7 +6,7 @@ use serde::Serialize;
 use super::{
     ToolsContext,
     context::{Fact, ToolFacts},
-    examine::Subject,
+    facts::Subject,
     wording,
 };
 

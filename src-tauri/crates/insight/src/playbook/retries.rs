@@ -8,10 +8,10 @@ use serde_json::Value;
 
 use super::{
     context::{ArgumentChange, Fix},
-    examine::{Traffic, groups},
+    facts::{Traffic, groups},
     untrusted,
 };
-use crate::habits::{self, ToolCall};
+use crate::history::{self, ToolCall};
 
 /// Of each cause's failures, this many of the latest have their arguments read.
 const SAMPLE: usize = 20;
@@ -26,7 +26,7 @@ pub(super) fn compare(traffic: &Traffic, failures: &[&ToolCall]) -> Result<(u32,
     let mut differences = Vec::new();
     for (failed, worked) in pairs.take(SAMPLE) {
         let (failed, worked) =
-            (habits::arguments(traffic.db, failed)?, habits::arguments(traffic.db, worked)?);
+            (history::arguments(traffic.db, failed)?, history::arguments(traffic.db, worked)?);
         let parsed = failed.as_deref().and_then(Object::parse).zip(worked.as_deref().and_then(Object::parse));
         let values = traffic.options.include.values;
         differences.extend(parsed.map(|(failed, worked)| changes(&failed, &worked, values)));

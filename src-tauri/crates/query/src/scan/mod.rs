@@ -14,10 +14,11 @@ use scry_db::{
 use crate::Selection;
 
 /// It sees the store as it was at one moment.
-pub(crate) struct Scan<'a> {
+pub struct Scan<'a> {
     db: &'a Connection,
     plan: Option<Plan>,
     matching: Where,
+    details: bool,
     unpacked: Vec<Point>,
     /// The calls that [`Self::labelled`] read from rows.
     loose: Vec<Point>,
@@ -28,7 +29,18 @@ impl<'a> Scan<'a> {
     pub fn new(db: &'a Connection, selection: &Selection) -> rusqlite::Result<Self> {
         let _snapshot = columns::snapshot(db)?;
         let (plan, matching) = (Plan::of(db, selection)?, selection.matching());
-        Ok(Self { db, plan, matching, unpacked: Vec::new(), loose: Vec::new(), _snapshot })
+        let details = plan.as_ref().is_some_and(|plan| plan.needs_details);
+        Ok(Self { db, plan, matching, details, unpacked: Vec::new(), loose: Vec::new(), _snapshot })
+    }
+
+    /// Also gives each call's size and context.
+    pub fn with_details(self) -> Self {
+        Self { details: true, ..self }
+    }
+
+    /// Whether blocks can answer. Otherwise every row is read.
+    pub fn is_packed(&self) -> bool {
+        self.plan.is_some()
     }
 
     pub fn count(mut self) -> rusqlite::Result<i64> {
@@ -47,13 +59,12 @@ impl<'a> Scan<'a> {
         Ok(count)
     }
 
-    /// The times and ids of the first `wanted` calls in order of time. `None` if blocks cannot say.
-    pub fn first(mut self, descending: bool, wanted: usize) -> rusqlite::Result<Option<Vec<(i64, i64)>>> {
-        let Some(plan) = &self.plan else { return Ok(None) };
+    /// The ids of the first `wanted` calls in order of time.
+    pub fn first(mut self, descending: bool, wanted: usize) -> rusqlite::Result<Vec<i64>> {
         // The complement turns the order round and cannot overflow.
         let ranked = |value: i64| if descending { !value } else { value };
         let soonest = |block: &Block| ranked(if descending { block.last_at } else { block.first_at });
-        let (mut blocks, mut found, mut bar) = (plan.blocks.clone(), Vec::new(), None);
+        let (mut blocks, mut found, mut bar) = (self.blocks(), Vec::new(), None);
         blocks.sort_by_key(soonest);
         self.read_rows("id, started_at", |row| {
             found.push((ranked(row.get(1)?), ranked(row.get(0)?)));
@@ -71,13 +82,13 @@ impl<'a> Scan<'a> {
             self.read_block(&block, |point| found.push((ranked(point.at), ranked(point.id))))?;
         }
         found.sort_unstable();
-        Ok(Some(found.into_iter().take(wanted).map(|(at, id)| (ranked(at), ranked(id))).collect()))
+        Ok(found.into_iter().take(wanted).map(|(_, id)| ranked(id)).collect())
     }
 
     /// What the numbers stand for in the calls that the returned scan visits.
     pub fn labelled(mut self) -> rusqlite::Result<(Legend, Labelled<'a>)> {
         let has_blocks = self.plan.as_ref().is_some_and(|plan| !plan.blocks.is_empty());
-        let mut legend = if has_blocks { Legend::load(self.db)? } else { Legend::default() };
+        let mut legend = if has_blocks { Legend::load(self.db, self.details)? } else { Legend::default() };
         let mut add = |table: usize, row: &Row, first: usize| legend.push(table, row, first);
         let (mut numbering, mut loose) = (Numbering::new(&mut add), Vec::new());
         self.read_rows(&Point::columns(), |row| {
@@ -86,6 +97,10 @@ impl<'a> Scan<'a> {
         })?;
         self.loose = loose;
         Ok((legend, Labelled(self)))
+    }
+
+    fn blocks(&self) -> Vec<Block> {
+        self.plan.as_ref().map(|plan| plan.blocks.clone()).unwrap_or_default()
     }
 
     /// The matching calls that no block holds. The first of `columns` is the id.
@@ -121,7 +136,7 @@ impl<'a> Scan<'a> {
         if plan.prepare(self.db, ids_of(block.number))? {
             let mut query = self.db.prepare_cached("SELECT packed FROM blocks WHERE number = ?")?;
             query.query_row([block.number], |row| {
-                packing::unpack(row.get_ref(0)?.as_blob()?, &mut self.unpacked)
+                packing::unpack(row.get_ref(0)?.as_blob()?, &mut self.unpacked, self.details)
             })?;
             self.unpacked.iter().filter(|point| plan.matches(point)).for_each(visit);
         }
@@ -130,12 +145,12 @@ impl<'a> Scan<'a> {
 }
 
 /// A scan whose [`Legend`] is known.
-pub(crate) struct Labelled<'a>(Scan<'a>);
+pub struct Labelled<'a>(Scan<'a>);
 
 impl Labelled<'_> {
     pub fn for_each(self, mut visit: impl FnMut(&Point)) -> rusqlite::Result<()> {
         let Self(mut scan) = self;
-        for block in scan.plan.as_ref().map(|plan| plan.blocks.clone()).unwrap_or_default() {
+        for block in scan.blocks() {
             scan.read_block(&block, &mut visit)?;
         }
         scan.loose.iter().for_each(visit);

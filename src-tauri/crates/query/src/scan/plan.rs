@@ -5,7 +5,7 @@ use std::ops::RangeInclusive;
 use rusqlite::Connection;
 use scry_db::{
     Where,
-    blocks::{BLOCK_BITS, Point, TABLES, Table, full_blocks, ids_of},
+    blocks::{BLOCK_BITS, CONTEXTS, Point, TABLES, Table, full_blocks, ids_of},
     columns,
 };
 use scry_filter::Field;
@@ -32,9 +32,13 @@ pub(super) struct Plan {
     /// The selection less its searches, for those ids.
     pub rows: Where,
     pub searches: Vec<Hits>,
-    labels: [Vec<bool>; 3],
+    /// The selection asks about [details](Point::size).
+    pub needs_details: bool,
+    /// For each table that the selection narrows, which of its labels it leaves.
+    labels: Vec<(usize, Vec<bool>)>,
     times: RangeInclusive<i64>,
     durations: RangeInclusive<i64>,
+    sizes: RangeInclusive<i64>,
     last_call: i64,
     /// Nothing but the time and the id can rule a call out.
     only_bounds: bool,
@@ -46,11 +50,13 @@ impl Plan {
         let mut rest = selection.filter.clone();
         let searches = rest.take_words();
         let rows = selection.within_scope(&rest);
-        let [callers, subjects, outcomes] =
-            TABLES.map(|table| sql::over(&rest.take_on(table.fields), Table::column));
-        let clauses = [selection.narrow_callers(callers), subjects, outcomes];
-        let (times, durations) = (rest.take_range(Field::StartedAt), rest.take_range(Field::Duration));
-        if !rest.clauses.is_empty() {
+        // One run's calls are few, and have an index.
+        let is_of_run = !rest.take_on(&[Field::Connection]).clauses.is_empty();
+        let mut clauses = TABLES.map(|table| sql::over(&rest.take_on(table.fields), Table::column));
+        clauses[0] = selection.narrow_callers(std::mem::take(&mut clauses[0]));
+        let [times, durations, sizes] =
+            [Field::StartedAt, Field::Duration, Field::Size].map(|it| rest.take_range(it));
+        if is_of_run || !rest.clauses.is_empty() {
             return Ok(None);
         }
         let sql =
@@ -65,26 +71,31 @@ impl Plan {
         if loose.len() > MAX_MISSING {
             return Ok(None);
         }
-        let mut labels: [Vec<bool>; 3] = Default::default();
-        for ((meets, table), clause) in labels.iter_mut().zip(TABLES).zip(&clauses) {
-            *meets = table.meeting(db, clause)?;
+        let mut labels = Vec::new();
+        for (table, clause) in clauses.iter().enumerate().filter(|(_, clause)| !clause.is_empty()) {
+            labels.push((table, TABLES[table].meeting(db, clause)?));
         }
         let (times, last_call) =
             (times.unwrap_or(i64::MIN..=i64::MAX), selection.scope.last_call.unwrap_or(i64::MAX));
-        let possible = labels.iter().all(|meets| meets.contains(&true));
+        let possible = labels.iter().all(|(_, meets)| meets.contains(&true));
         blocks.retain(|block| {
             let in_time = block.last_at >= *times.start() && block.first_at <= *times.end();
             possible && in_time && block.calls > 0 && *ids_of(block.number).start() <= last_call
         });
         let end = (full + 1) << BLOCK_BITS;
+        // A call without the value meets no comparison.
+        let known = |range: Option<RangeInclusive<i64>>| {
+            range.map_or(i64::MIN..=i64::MAX, |range| 0.max(*range.start())..=*range.end())
+        };
         Ok(Some(Self {
-            only_bounds: searches.is_empty() && durations.is_none() && clauses.iter().all(Where::is_empty),
+            only_bounds: searches.is_empty() && durations.is_none() && sizes.is_none() && labels.is_empty(),
+            needs_details: sizes.is_some() || !clauses[CONTEXTS].is_empty(),
             searches: searches
                 .iter()
                 .map(|(words, negated)| Hits::new(db, words, *negated, end))
                 .collect::<Result<_, _>>()?,
-            // A call without a duration meets no comparison.
-            durations: durations.map_or(i64::MIN..=i64::MAX, |range| 0.max(*range.start())..=*range.end()),
+            durations: known(durations),
+            sizes: known(sizes),
             blocks,
             loose,
             rows,
@@ -106,10 +117,8 @@ impl Plan {
 
     #[inline]
     pub fn matches(&self, point: &Point) -> bool {
-        let meets = |table: usize, label: usize| self.labels[table].get(label) == Some(&true);
-        meets(0, point.caller)
-            && meets(1, point.subject)
-            && meets(2, point.outcome)
+        self.labels.iter().all(|(table, meets)| meets.get(point.labels()[*table]) == Some(&true))
+            && self.sizes.contains(&point.size)
             && self.times.contains(&point.at)
             && self.durations.contains(&point.duration)
             && point.id <= self.last_call

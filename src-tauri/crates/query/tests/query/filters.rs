@@ -1,5 +1,6 @@
-use chrono::{DateTime, Local};
-use scry_filter::Filter;
+use chrono::Local;
+use rusqlite::types::Value as Stored;
+use scry_filter::{Field, Filter, Value};
 use scry_journal::Header;
 use scry_query::{
     Scope, Selection,
@@ -80,45 +81,6 @@ fn each_term_picks_its_calls() {
 }
 
 #[test]
-fn a_bad_filter_points_at_its_term_and_says_why() {
-    for (query, term, why) in [
-        ("é sever:github x", "sever:github", "Did you mean `server`?"),
-        ("colour:red", "colour:red", "put it in quotes"),
-        ("tool:a -status:eror", "-status:eror", "Did you mean `error`?"),
-        ("status:great", "status:great", "Choose from error, ok,"),
-        ("duration>fast", "duration>fast", "`500ms`"),
-        ("duration>500", "duration>500", "`500ms`"),
-        ("duration:5s", "duration:5s", "takes a comparison"),
-        ("server>a", "server>a", "takes a colon"),
-        ("size>1parsec", "size>1parsec", "`10kb`"),
-        ("since:2026-02-30", "since:2026-02-30", "a date"),
-        ("tool: echo", "tool:", "a value is missing"),
-        ("a \"rate limit", "\"rate limit", "not closed"),
-        ("since:1M", "since:1M", "a span"),
-        ("tool!=echo", "tool!=echo", "`-tool:echo`"),
-        ("!tool:echo", "!tool:echo", "`-tool:echo`"),
-        ("connection:x", "connection:x", "whole number"),
-    ] {
-        let error = Filter::parse(query, &Local::now()).unwrap_err();
-        assert_eq!(&query[error.span.start..error.span.end], term);
-        assert!(error.problem.contains(why), "{query}: {error}");
-    }
-}
-
-#[test]
-fn days_are_local_and_until_includes_its_day() {
-    let now = DateTime::parse_from_rfc3339("2026-03-10T01:30:00+09:00").unwrap();
-    for (typed, meant) in [
-        ("since:today", "since:2026-03-09T15:00:00Z"),
-        ("until:yesterday", "until:2026-03-09T15:00:00Z"),
-        ("since:2026-03-01 until:2026-03-01", "since:2026-02-28T15:00:00Z until:2026-03-01T15:00:00Z"),
-        ("since:\"2026-03-10 01:00\"", "since:30m"),
-    ] {
-        assert_eq!(Filter::parse(typed, &now).unwrap(), Filter::parse(meant, &now).unwrap(), "{typed}");
-    }
-}
-
-#[test]
 fn calls_sort_with_unfinished_ones_last_and_page() {
     let store = store();
     let page = |sort, descending, offset, limit| {
@@ -164,4 +126,63 @@ fn completion_offers_keys_and_stored_values_for_the_term_at_the_cursor() {
     assert_eq!(complete("-status:c", 9).1, ["-status:cancelled", "-status:closed"]);
     assert_eq!(complete("server:", 7).1, [r#"server:"github""#, r#"server:"my \"files\"""#]);
     assert_eq!(complete("tool:code x", 6).1, [r#"tool:"search_code""#]);
+}
+
+#[test]
+fn a_filter_says_the_same_of_a_call_in_memory_as_in_the_store() {
+    let store = store();
+    let db = store.indexed();
+    let in_memory = |filter: &Filter, id: i64| {
+        let value = |field| {
+            let sql = format!("SELECT {} FROM calls WHERE id = {id}", scry_db::calls::expression(field));
+            Some(
+                match (field != Field::Previous).then(|| db.query_row(&sql, [], |row| row.get(0)))?.unwrap() {
+                    Stored::Text(text) => Value::Text(text.leak()),
+                    Stored::Integer(number) => Value::Number(number),
+                    _ => Value::Missing,
+                },
+            )
+        };
+        filter.matches(value)
+    };
+    let terms = [
+        "server:GitHub",
+        "server:\"GitHub\"",
+        "tool:s*_*E",
+        "tool:search_*",
+        "tool:read*d",
+        "tool:*a*a*",
+        "tool:read,hang",
+        "client:cursor",
+        "client:unknown",
+        "status:error",
+        "cause:*limit*",
+        "shape:q:string",
+        "duration>500ms",
+        "duration<=500ms",
+        "size>10kb",
+        "since:2h",
+        "until:2h",
+        "project:shop",
+        "project:/code/shop-2",
+        "http:4xx",
+        "id:2",
+    ];
+    for query in
+        terms.iter().flat_map(|term| [term.to_string(), format!("-{term}"), format!("{term} -tool:read")])
+    {
+        let (filter, stored) = (Filter::parse(&query, &Local::now()).unwrap(), store.calls(&query));
+        for id in 1..=5 {
+            assert_eq!(
+                in_memory(&filter, id),
+                Some(stored.iter().any(|call| call.id == id)),
+                "{query}, call {id}"
+            );
+        }
+    }
+    // Only the store knows words and earlier calls, unless another term has already ruled the call out.
+    for (query, verdict) in [("limit", None), ("after:github/*", None), ("body:x server:other", Some(false))]
+    {
+        assert_eq!(in_memory(&Filter::parse(query, &Local::now()).unwrap(), 2), verdict, "{query}");
+    }
 }

@@ -6,7 +6,7 @@ use scry_ingest::Writer;
 use scry_journal::Header;
 use scry_query::{
     Scope, Selection,
-    calls::{self, Page},
+    calls::{self, Page, Sort},
     frames, overview, reports, timeline,
 };
 use scry_recorder::{Store, failure, request, text};
@@ -22,7 +22,14 @@ fn store() -> Store {
         for call in 0..1100 {
             let word = random.choice(["plum", "plumber", "pear", "crème"]).unwrap();
             let result = if random.u8(..9) == 0 { failure(&format!("No {word} {call}")) } else { text(word) };
-            recorder.call(random.choice(["find", "Buy"]).unwrap(), json!({}), random.u64(..900), result);
+            let mut asked = request(call, random.choice(["find", "Buy"]).unwrap(), json!({}));
+            asked["params"]["_meta"] = json!({"scry/session": (run > 0).then(|| format!("S{}", call / 400))});
+            recorder.client(asked);
+            recorder.pass_ms(random.u64(..900));
+            // A call without a reply has neither a duration nor a size.
+            if call % 97 > 0 {
+                recorder.server(json!({"jsonrpc": "2.0", "id": call, "result": result}));
+            }
             recorder.pass_ms(random.u64(..2) * 4000);
         }
     }
@@ -41,10 +48,16 @@ fn assert_blocks_agree_with_rows(traces: &Writer, filter: &str, scope: &Scope) {
         let pages = [(true, 0), (false, 0), (true, 1090), (false, 9000)].map(|(descending, offset)| {
             calls::page(traces, &calls, Page { descending, offset, ..Page::newest(30) }).unwrap()
         });
+        let sorts = [Sort::Duration, Sort::Size, Sort::Server, Sort::Tool, Sort::Status, Sort::Agent];
+        let sorted = sorts.map(|sort| {
+            [(true, 0), (false, 3), (false, 3280)].map(|(descending, offset)| {
+                calls::page(traces, &calls, Page { sort, descending, offset, limit: 20 }).unwrap()
+            })
+        });
         let charts = (overview::of(traces, &calls).unwrap(), timeline::of(traces, &calls).unwrap());
         let reports =
             (reports::tool_usage(traces, &calls).unwrap(), reports::performance(traces, &calls).unwrap());
-        (calls::count(traces, &calls).unwrap(), pages, charts, reports)
+        (calls::count(traces, &calls).unwrap(), pages, sorted, charts, reports)
     };
     assert!(answers(filter) == answers(&format!("{filter} -id:0")), "{filter} in {scope:?}");
 }
@@ -67,6 +80,10 @@ fn blocks_give_the_same_answers_as_rows() {
         "since:3d until:270m",
         "duration>450ms duration<=800ms",
         "cause:\"No plum …\"",
+        "size>=80",
+        "size<80 session:s1",
+        "-session:S* connection:1",
+        "agentid:unknown -session:s0",
         "plum",
         "\"plum\"",
         "-plu pear",

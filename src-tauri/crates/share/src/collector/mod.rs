@@ -8,7 +8,7 @@ use std::collections::BTreeMap;
 
 use chrono::{DateTime, Utc};
 pub use form::save_form;
-pub use outbox::{Delivery, Outbox, Owed};
+pub use outbox::{Delivery, Outbox, Unsent};
 use scry_home::{DataDir, Settings, merge_json};
 use scry_ingest::Writer;
 use scry_vault::Vault;
@@ -85,7 +85,7 @@ impl Collector {
     }
 
     fn endpoint(&self, data: &DataDir) -> Result<Endpoint, Error> {
-        Endpoint::new(&self.endpoint, self.saved_headers(data)?, self.attributes.clone())
+        Endpoint::new(data, &self.endpoint, self.saved_headers(data)?, self.attributes.clone())
     }
 }
 
@@ -119,7 +119,8 @@ pub fn turn_on(data: &DataDir, change: CollectorChange) -> Result<(), Error> {
     let db = Writer::open(data)?;
     let outbox = Outbox(&db);
     outbox.fill(collector.since)?;
-    outbox.settle(&[], &Delivery { last_error: None, failures: 0, retry_at: None, ..outbox.delivery()? })?;
+    outbox
+        .mark_sent(&[], &Delivery { last_error: None, failures: 0, retry_at: None, ..outbox.delivery()? })?;
     for Header { name, value } in headers {
         vault(data).set(&collector.secret_name(&name), &value)?;
         collector.headers.retain(|known| !known.eq_ignore_ascii_case(&name));

@@ -47,7 +47,7 @@ pub struct Delivery {
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Owed {
+pub enum Unsent {
     Call(i64),
     /// A call whose span went before its turn was known.
     Attribution(i64),
@@ -85,7 +85,7 @@ impl Outbox<'_> {
     }
 
     /// At most `limit` things that can go now. `at_once` waits for no transcript, and for no turn's end.
-    pub fn due(&self, follows_transcripts: bool, at_once: bool, limit: u32) -> Result<Vec<Owed>, Error> {
+    pub fn due(&self, follows_transcripts: bool, at_once: bool, limit: u32) -> Result<Vec<Unsent>, Error> {
         let now = Utc::now().timestamp_micros();
         let sql = format!(
             "SELECT id, late FROM unsent_calls CROSS JOIN calls ON id = call_id
@@ -94,7 +94,7 @@ impl Outbox<'_> {
         let values = named_params! {":now": now, ":at_once": at_once, ":transcripts": follows_transcripts};
         let calls = columns::all(self.0, &sql, values, |row| {
             let (id, late) = row.try_into()?;
-            Ok(if late { Owed::Attribution(id) } else { Owed::Call(id) })
+            Ok(if late { Unsent::Attribution(id) } else { Unsent::Call(id) })
         })?;
         // A turn goes after its calls, each of which would queue it again.
         if !calls.is_empty() {
@@ -104,21 +104,21 @@ impl Outbox<'_> {
             "SELECT id FROM unsent_turns CROSS JOIN turns ON id = unsent_turns.turn_id WHERE {TURN_IS_DUE} LIMIT {limit}"
         );
         let values = named_params! {":now": now, ":at_once": at_once};
-        Ok(columns::all(self.0, &sql, values, |row| row.get(0).map(Owed::Turn))?)
+        Ok(columns::all(self.0, &sql, values, |row| row.get(0).map(Unsent::Turn))?)
     }
 
     /// Takes what was delivered off the queue. Each call comes with the turn under which it went.
-    pub fn settle(&self, sent: &[(Owed, Option<i64>)], delivery: &Delivery) -> Result<(), Error> {
+    pub fn mark_sent(&self, sent: &[(Unsent, Option<i64>)], delivery: &Delivery) -> Result<(), Error> {
         let transaction = self.begin()?;
         let run = |sql, id: i64| transaction.prepare_cached(sql)?.execute([id]);
-        for &(owed, turn) in sent {
-            match (owed, turn) {
-                (Owed::Turn(id), _) => run("DELETE FROM unsent_turns WHERE turn_id = ?", id)?,
-                (Owed::Call(id) | Owed::Attribution(id), Some(turn)) => {
+        for &(unsent, turn) in sent {
+            match (unsent, turn) {
+                (Unsent::Turn(id), _) => run("DELETE FROM unsent_turns WHERE turn_id = ?", id)?,
+                (Unsent::Call(id) | Unsent::Attribution(id), Some(turn)) => {
                     run("INSERT OR IGNORE INTO unsent_turns VALUES (?)", turn)?;
                     run("DELETE FROM unsent_calls WHERE call_id = ?", id)?
                 }
-                (Owed::Call(id) | Owed::Attribution(id), None) => {
+                (Unsent::Call(id) | Unsent::Attribution(id), None) => {
                     run("DELETE FROM unsent_calls WHERE call_id = ?", id)?;
                     // It may have been attributed while it was on its way.
                     run(

@@ -10,7 +10,7 @@ use scry_db::Db;
 use scry_home::{DataDir, Settings, files};
 use scry_ingest::Writer;
 
-use super::{Collector, Delivery, Outbox, Owed};
+use super::{Collector, Delivery, Outbox, Unsent};
 use crate::{
     Endpoint, Error,
     otlp::{BATCH_SPANS, Batch, Receipt, Spans},
@@ -71,7 +71,7 @@ pub fn send(data: &DataDir, urgency: Urgency) -> Result<bool, Error> {
             // Opening the store again repairs it.
             Err(Error::Db(scry_db::Error::Corrupt)) if !met_damage => met_damage = true,
             Err(error) => {
-                outbox.settle(&[], &after_failure(outbox.delivery()?, &error))?;
+                outbox.mark_sent(&[], &after_failure(outbox.delivery()?, &error))?;
                 return Err(error);
             }
         }
@@ -96,7 +96,9 @@ pub fn send_in_background(data: &DataDir) -> Result<(), Error> {
             break;
         }
         // A transcript may have caught up. If indexing fails, what is indexed still goes.
-        let _ = Writer::open(data)?.index();
+        if let Err(error) = Writer::open(data)?.index() {
+            tracing::warn!("cannot index before sending: {error}");
+        }
     }
     Ok(())
 }
@@ -105,25 +107,25 @@ fn deliver(
     db: &Db,
     collector: &Collector,
     endpoint: &Endpoint,
-    due: &[Owed],
+    due: &[Unsent],
     before: Delivery,
 ) -> Result<(), Error> {
     let spans = Spans::new(db, collector.payloads)?;
     let (mut batch, mut built_for, mut receipt) = (Batch::default(), Vec::new(), Receipt::default());
-    for &owed in due {
-        let built = match owed {
-            Owed::Call(id) => spans.of_call(id).map(|(span, turn)| (vec![span], turn)),
-            Owed::Attribution(id) => {
+    for &unsent in due {
+        let built = match unsent {
+            Unsent::Call(id) => spans.of_call(id).map(|(span, turn)| (vec![span], turn)),
+            Unsent::Attribution(id) => {
                 spans.of_attribution(id).map(|(span, turn)| (Vec::from_iter(span), turn))
             }
-            Owed::Turn(id) => spans.of_turn(id).map(|spans| (spans, None)),
+            Unsent::Turn(id) => spans.of_turn(id).map(|spans| (spans, None)),
         };
         let (more, turn) = match built {
             Err(Error::Db(scry_db::Error::NotFound { .. })) => Default::default(),
             Err(Error::Db(error)) if error.concerns_one_item() => {
-                let (what, id) = match owed {
-                    Owed::Call(id) | Owed::Attribution(id) => ("call", id),
-                    Owed::Turn(id) => ("turn", id),
+                let (what, id) = match unsent {
+                    Unsent::Call(id) | Unsent::Attribution(id) => ("call", id),
+                    Unsent::Turn(id) => ("turn", id),
                 };
                 let rejection = Some(format!("{what} {id} could not be read ({error})"));
                 receipt.add(Receipt { spans: 0, rejected: 1, rejection });
@@ -131,13 +133,14 @@ fn deliver(
             }
             built => built?,
         };
-        built_for.push((batch.len()..batch.len() + more.len(), (owed, turn)));
+        built_for.push((batch.len()..batch.len() + more.len(), (unsent, turn)));
         batch.extend(more);
         if batch.is_full() {
             break;
         }
     }
     let delivered = endpoint.deliver(&batch);
+    tracing::debug!("the collector took {} of {} spans", delivered.receipt.spans, batch.len());
     receipt.add(delivered.receipt);
     let is_done = |spans: &Range<usize>| !delivered.settled[spans.clone()].contains(&false);
     let done: Vec<_> = built_for.into_iter().filter(|(spans, _)| is_done(spans)).map(|(_, it)| it).collect();
@@ -149,7 +152,7 @@ fn deliver(
         failures: if delivered.failure.is_some() && receipt.spans == 0 { before.failures } else { 0 },
         ..Delivery::default()
     };
-    Outbox(db).settle(&done, &delivery)?;
+    Outbox(db).mark_sent(&done, &delivery)?;
     delivered.failure.map_or(Ok(()), Err)
 }
 

@@ -5,8 +5,9 @@ use std::{collections::BTreeMap, time::Duration};
 use opentelemetry_proto::tonic::{collector::trace::v1::ExportTraceServiceResponse, trace::v1::Span};
 use prost::Message;
 use reqwest::header::{CONTENT_TYPE, HeaderMap, HeaderName, HeaderValue, RETRY_AFTER};
-use scry_redact::Redactor;
-use scry_wire::{credentials, describe::shorten};
+use scry_home::DataDir;
+use scry_redact::{Credentials, Redactor};
+use scry_wire::describe::shorten;
 use serde::Deserialize;
 use url::Url;
 
@@ -25,7 +26,8 @@ pub struct Header {
 
 pub struct Endpoint {
     url: Url,
-    headers: Vec<Header>,
+    credentials: Credentials,
+    redactor: Redactor,
     resource: BTreeMap<String, String>,
     client: reqwest::Client,
     runtime: tokio::runtime::Runtime,
@@ -81,7 +83,7 @@ pub fn traces_url(address: &str) -> Result<Url, Error> {
     let mut url = url.ok_or_else(|| bad("must be an http or https URL, such as http://localhost:4318"))?;
     if !url.username().is_empty()
         || url.password().is_some()
-        || Redactor::default().text(url.as_str()) != url.as_str()
+        || Redactor::default().finds_secret(url.as_str())
     {
         return Err(bad("holds a secret. Give that as a header instead"));
     }
@@ -94,6 +96,7 @@ pub fn traces_url(address: &str) -> Result<Url, Error> {
 impl Endpoint {
     /// `resource` has the attributes that tell this sender from others.
     pub fn new(
+        data: &DataDir,
         address: &str,
         headers: Vec<Header>,
         resource: BTreeMap<String, String>,
@@ -112,7 +115,8 @@ impl Endpoint {
         Ok(Self {
             runtime: runtime.map_err(|cause| unreachable(&url, &cause))?,
             url,
-            headers,
+            credentials: Credentials::new(headers.iter().map(|it| (&*it.name, &*it.value)), None),
+            redactor: scry_home::redactor(data)?,
             resource,
             client,
         })
@@ -167,16 +171,12 @@ impl Endpoint {
 
     /// A refusal may repeat the key that it refuses.
     fn quoted(&self, said: &str) -> String {
-        let secrets =
-            self.headers.iter().flat_map(|header| credentials::in_header(&header.name, &header.value));
-        let said = credentials::mask(said.trim().as_bytes(), secrets.flat_map(credentials::spellings));
-        let said = String::from_utf8_lossy(&said);
-        shorten(&Redactor::default().excerpt(&said, 1000), 200)
+        shorten(&self.redactor.excerpt(&self.credentials.mask_refusal(said.trim()), 1000), 200)
     }
 }
 
 fn unreachable(url: &Url, error: &(dyn std::error::Error + 'static)) -> Error {
-    let cause = std::iter::successors(Some(error), |&error| error.source()).last().unwrap_or(error);
+    let cause = scry_http::root_cause(error);
     let fix = if url.port() == Some(4317) {
         ". Port 4317 is for gRPC; OTLP over HTTP is usually on 4318"
     } else {

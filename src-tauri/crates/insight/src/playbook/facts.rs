@@ -15,7 +15,7 @@ use super::{
     echo::{self, Asked},
     retries, untrusted,
 };
-use crate::habits::{self, ToolCall};
+use crate::history::{self, ToolCall};
 
 const FAILURES: usize = 3;
 const SEQUENCES: usize = 2;
@@ -161,7 +161,7 @@ impl<'a> Traffic<'a> {
                 BTreeMap::from_iter(named).into_iter().take(NAMED_ARGUMENTS).collect();
             let unnamed = (types.members().count() - arguments.len()) as u32;
             let wants_example = self.options.include.values && !arguments.is_empty();
-            let example = if wants_example { habits::arguments(self.db, latest.id)? } else { None };
+            let example = if wants_example { history::arguments(self.db, latest.id)? } else { None };
             let example = example.map(|example| untrusted::cut(&example, EXAMPLE_CHARS));
             let terms = format!("status:ok {}", term("shape", &shape));
             Ok(self.fact(subject, About::Shape { arguments, unnamed, example }, calls.len(), &terms))
@@ -193,7 +193,7 @@ impl<'a> Traffic<'a> {
     /// What the server itself said in `failures`, which have one cause.
     fn own_words(&self, subject: &Subject, failures: &[&ToolCall]) -> Result<Option<String>, Error> {
         let asked = |call: &ToolCall| {
-            Ok::<_, Error>(habits::arguments(self.db, call.id)?.as_deref().and_then(Asked::parse))
+            Ok::<_, Error>(history::arguments(self.db, call.id)?.as_deref().and_then(Asked::parse))
         };
         let read = |call: &ToolCall| {
             let stored = calls::get(self.db, call.id)?;
@@ -233,7 +233,7 @@ impl<'a> Traffic<'a> {
         if results.iter().map(|call| call.result_bytes).sum::<u64>() <= HEAVY_TOKENS * count {
             return Ok(None);
         }
-        let average = habits::result_tokens(self.db, results)? / count;
+        let average = history::result_tokens(self.db, results)? / count;
         let about = About::Heavy { average_tokens: (average + 50) / 100 * 100 };
         Ok((average >= HEAVY_TOKENS).then(|| self.fact(subject, about, count as usize, "status:ok")))
     }

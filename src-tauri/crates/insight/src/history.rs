@@ -20,7 +20,7 @@ const SUCCESS_WITHIN_US: i64 = 6 * sequences::WITHIN_US;
 /// Larger arguments are a file's content or the like, and teach nothing.
 const ARGUMENT_BYTES: i64 = 256 << 10;
 
-/// One tool call among [`Habits::calls`].
+/// One tool call among [`History::calls`].
 #[derive(Debug, Clone, PartialEq)]
 pub struct ToolCall {
     pub id: i64,
@@ -45,7 +45,7 @@ pub struct ToolCall {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Habits {
+pub struct History {
     /// Oldest first.
     pub calls: Vec<ToolCall>,
     /// Whether there were more, and so these are the latest.
@@ -53,7 +53,7 @@ pub struct Habits {
 }
 
 /// The latest `limit` tool calls. No frame is read.
-pub fn of(db: &Db, selection: &Selection, limit: usize) -> Result<Habits, Error> {
+pub fn of(db: &Db, selection: &Selection, limit: usize) -> Result<History, Error> {
     let matching = selection.matching();
     let sql = format!(
         "SELECT id, started_at, server, tool, agent, status,
@@ -87,7 +87,7 @@ pub fn of(db: &Db, selection: &Selection, limit: usize) -> Result<Habits, Error>
     calls.truncate(limit);
     calls.reverse();
     link(&mut calls);
-    Ok(Habits { calls, cut })
+    Ok(History { calls, cut })
 }
 
 /// A call's arguments as JSON text, unless they are very large.
