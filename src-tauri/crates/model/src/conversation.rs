@@ -1,6 +1,5 @@
 //! What the model has been told and has said, in no API's format.
 
-use genai::chat::ContentPart;
 use scry_wire::MASK;
 use serde_json::{Map, Value};
 
@@ -49,7 +48,8 @@ pub(crate) enum Echo {
     Chat(Map<String, Value>, Vec<Option<Value>>),
     /// The output items, in place of the text and the calls.
     Responses(Vec<Value>),
-    Anthropic(Vec<ContentPart>),
+    /// The blocks of thinking, which go before the text.
+    Anthropic(Vec<Value>),
 }
 
 impl Conversation {

@@ -1,187 +1,245 @@
-//! Anthropic's messages, through genai, which knows each model's token limit and its way of thinking.
+//! Anthropic's messages.
 
-use std::sync::{
-    Arc,
-    atomic::{AtomicBool, Ordering::Relaxed},
-};
-
-use futures_util::StreamExt;
-use genai::{
-    ModelIden, ServiceTarget,
-    adapter::AdapterKind,
-    chat::{
-        CacheControl, ChatMessage, ChatOptions, ChatRequest, ChatStreamEvent, ContentPart, ReasoningEffort,
-        StopReason, StreamEnd, Tool, ToolCall, ToolResponse,
-    },
-    resolver::{AuthData, Endpoint},
-};
-use serde_json::Value;
+use serde_json::{Map, Value, json};
 
 use super::{
-    Definition, Model, Request, SILENCE_LIMIT,
-    failure::Failure,
-    reply::{self, Arriving, CLOSED_EARLY, Reply, TOO_LONG},
+    Definition, Request,
+    events::{self, Progress, text},
+    reply::{self, Arriving, CLOSED_EARLY},
 };
 use crate::{
-    Ending,
+    Ending, ModelSettings,
     conversation::{Call, Echo, Message},
 };
 
 pub(crate) const PATH: &str = "messages";
 
-impl Model {
-    pub(super) async fn ask_anthropic(
-        &self,
-        request: Request<'_>,
-        arriving: &mut Arriving<'_>,
-    ) -> Result<(), Failure> {
-        // genai runs the blocks together, so their starts are taken from the raw events.
-        let opens_block = Arc::new(AtomicBool::new(false));
-        let seen = opens_block.clone();
-        let options = self.options().with_raw_frame_fn(move |_, frame| {
-            seen.fetch_or(frame.event == Some("content_block_start"), Relaxed);
-        });
-        let opened = self.client.exec_chat_stream(self.target(), chat_request(request), Some(&options)).await;
-        let mut stream = opened.map_err(|error| self.explain(error))?.stream;
-        let mut has_begun = false;
-        while let Some(event) = stream.next().await {
-            arriving.opens_block |= opens_block.swap(false, Relaxed);
-            match event.map_err(|error| self.explain(error))? {
-                ChatStreamEvent::Start => continue,
-                ChatStreamEvent::Chunk(chunk) => arriving.say(&chunk.content),
-                ChatStreamEvent::ReasoningChunk(chunk) => arriving.think(&chunk.content),
-                ChatStreamEvent::ToolCallChunk(chunk) => {
-                    arriving.bytes = arriving.bytes.max(chunk.tool_call.size()) + 1;
-                }
-                ChatStreamEvent::End(ended) => {
-                    end(ended, arriving.reply);
-                    return Ok(());
-                }
-                _ => {}
-            }
-            has_begun = true;
-            if arriving.is_too_long() {
-                return Err(self.broken_off(TOO_LONG).into());
-            }
-        }
-        Err(if has_begun { self.broken_off(CLOSED_EARLY) } else { self.foreign() }.into())
-    }
-
-    /// With the address and headers given in full, genai reads no variable and falls back on no host.
-    fn target(&self) -> ServiceTarget {
-        // genai takes the end of a name such as `mistral-medium` for a reasoning effort. The body has the real one.
-        let name = match ReasoningEffort::from_model_name(self.name()) {
-            (Some(_), _) => format!("{}-latest", self.name()),
-            (None, name) => name.to_owned(),
-        };
-        ServiceTarget {
-            endpoint: Endpoint::from_owned(self.base.as_str()),
-            auth: AuthData::RequestOverride {
-                url: format!("{}{PATH}", self.base),
-                headers: self.headers().into(),
-            },
-            model: ModelIden::new(AdapterKind::Anthropic, name),
-        }
-    }
-
-    fn options(&self) -> ChatOptions {
-        let mut options = ChatOptions::default()
-            .with_capture_usage(true)
-            .with_capture_reasoning_content(true)
-            .with_capture_tool_calls(true)
-            .with_stream_header_timeout(SILENCE_LIMIT)
-            .with_stream_read_timeout(SILENCE_LIMIT)
-            .with_extra_body(serde_json::json!({ "model": self.name() }));
-        options.max_tokens = self.settings.max_tokens;
-        options.reasoning_effort = self.settings.thinking.then_some(ReasoningEffort::Medium);
-        options
-    }
-}
-
-/// The cache holds what comes before a mark: the tools and the system prompt for the next conversation, and
-/// everything for the next reply.
-fn chat_request(Request { system, messages, tools }: Request) -> ChatRequest {
-    let mark = |message: ChatMessage| message.with_options(CacheControl::Ephemeral);
-    let define = |tool: &Definition| {
-        Tool::new(tool.name.clone()).with_description(&tool.description).with_schema(tool.parameters.clone())
-    };
-    let mut tools: Vec<_> = tools.iter().map(define).collect();
-    if let Some(last) = tools.last_mut() {
-        last.cache_control = Some(CacheControl::Ephemeral);
-    }
-    let mut messages: Vec<_> = messages.iter().map(message).collect();
-    let last = messages.pop().map(mark);
-    let system = system.map(|system| mark(ChatMessage::system(system)));
-    let messages = system.into_iter().chain(messages).chain(last).collect();
-    ChatRequest { tools: (!tools.is_empty()).then_some(tools), ..ChatRequest::new(messages) }
-}
-
-fn message(message: &Message) -> ChatMessage {
-    match message {
-        Message::Prompt(text) => ChatMessage::user(text.as_str()),
-        Message::Results(results) => results
-            .iter()
-            .map(|result| ToolResponse::new(&result.id, &result.text))
-            .collect::<Vec<_>>()
-            .into(),
-        Message::Reply { text, calls, echo } => {
-            let mut parts = if let Echo::Anthropic(signed) = echo { signed.clone() } else { Vec::new() };
-            parts.extend((!text.is_empty()).then(|| ContentPart::from_text(text.as_str())));
-            parts.extend(calls.iter().map(|call| {
-                ContentPart::ToolCall(ToolCall {
-                    call_id: call.id.clone(),
-                    fn_name: call.name.clone(),
-                    fn_arguments: call.object(),
-                    thought_signatures: None,
-                })
-            }));
-            ChatMessage::assistant(parts)
-        }
-    }
-}
-
-fn end(end: StreamEnd, reply: &mut Reply) {
-    reply.usage = end.captured_usage.and_then(|counts| {
-        let cache = counts.prompt_tokens_details.unwrap_or_default();
-        let thinking = counts.completion_tokens_details.and_then(|details| details.reasoning_tokens);
-        let counts = [
-            counts.prompt_tokens,
-            counts.completion_tokens,
-            cache.cache_creation_tokens,
-            cache.cached_tokens,
-            thinking,
-        ];
-        reply::usage(counts.map(|tokens| tokens.map(i64::from)))
+pub(super) fn body(settings: &ModelSettings, request: Request) -> Value {
+    let (most_tokens, thinking) = abilities(&settings.name);
+    let define = |Definition { name, description, parameters }: &Definition| json!({ "name": name, "description": description, "input_schema": parameters });
+    let mut body = json!({
+        "model": settings.name.trim(),
+        "stream": true,
+        "max_tokens": settings.max_tokens.unwrap_or(most_tokens),
+        "messages": Value::from_iter(request.messages.iter().map(message)),
     });
-    reply.cut = match end.captured_stop_reason {
-        Some(StopReason::MaxTokens(_)) => Some(Ending::TokenLimit),
-        Some(StopReason::ContentFilter(_)) => Some(Ending::Filtered),
-        _ => None,
-    };
-    let (mut calls, mut signed) = (Vec::new(), Vec::new());
-    for part in end.captured_content.map(|content| content.into_parts()).unwrap_or_default() {
-        match part {
-            ContentPart::ToolCall(ToolCall { call_id: id, fn_name: name, fn_arguments, .. }) => {
-                let arguments = match fn_arguments {
-                    // What genai could not parse, it leaves as text.
-                    Value::String(written) => written,
-                    Value::Null => String::new(),
-                    parsed => parsed.to_string(),
-                };
-                calls.push(Call { id, name, arguments });
-            }
-            ContentPart::Text(_) => {}
-            part => signed.push(part),
+    if let Some(system) = request.system {
+        body["system"] = json!([text_block(system)]);
+    }
+    if !request.tools.is_empty() {
+        body["tools"] = request.tools.iter().map(define).collect();
+    }
+    // The cache holds what comes before a mark: the tools and the system prompt for the next conversation, and
+    // everything for the next reply.
+    for blocks in ["/tools", "/system", &format!("/messages/{}/content", request.messages.len() - 1)] {
+        if let Some(last) = body.pointer_mut(blocks).and_then(|blocks| blocks.as_array_mut()?.last_mut()) {
+            last["cache_control"] = json!({ "type": "ephemeral" });
         }
     }
-    let block = |part: &ContentPart| match part {
-        ContentPart::ReasoningContent(text) => Some(text.clone()),
-        ContentPart::Custom(_) => Some(String::new()),
-        _ => None,
-    };
-    if !signed.is_empty() {
-        reply.thoughts = signed.iter().filter_map(block).collect();
+    match thinking {
+        _ if !settings.thinking => {}
+        Thinking::Budget => body["thinking"] = json!({ "type": "enabled", "budget_tokens": 8000 }),
+        Thinking::Effort => body["output_config"] = json!({ "effort": "medium" }),
+        Thinking::Adaptive => {
+            body["output_config"] = json!({ "effort": "medium" });
+            body["thinking"] = json!({ "type": "adaptive", "display": "summarized" });
+        }
     }
-    let echo = if calls.is_empty() { Echo::Nothing } else { Echo::Anthropic(signed) };
-    reply.end(calls, echo);
+    body
+}
+
+/// How a model is asked to think. Each refuses the ways of other generations.
+#[derive(Debug, PartialEq)]
+enum Thinking {
+    Budget,
+    Effort,
+    Adaptive,
+}
+
+/// A model's longest reply, which every request must name, and its way of thinking.
+fn abilities(name: &str) -> (u32, Thinking) {
+    // A gateway's name may have a prefix and a suffix. A number of more than two digits is a date.
+    let words = name.split(|c: char| !c.is_ascii_alphanumeric()).skip_while(|word| *word != "claude");
+    let mut numbers = words.clone().filter(|word| word.len() <= 2).filter_map(|word| word.parse::<u8>().ok());
+    let version = (numbers.next().unwrap_or(0), numbers.next().unwrap_or(0));
+    let is = |family: &str| words.clone().any(|word| word == family);
+    match version {
+        _ if name.contains("fable") || name.contains("mythos") => (128_000, Thinking::Adaptive),
+        (4, 8..) | (5.., _) if !is("sonnet") => (128_000, Thinking::Adaptive),
+        (4, 6..) | (5.., _) => (64_000, Thinking::Adaptive),
+        (4, 5) if is("opus") => (64_000, Thinking::Effort),
+        (4, _) if is("opus") => (32_000, Thinking::Budget),
+        (3, 5) => (8192, Thinking::Budget),
+        (3, 0) => (4096, Thinking::Budget),
+        _ => (64_000, Thinking::Budget),
+    }
+}
+
+fn text_block(text: &str) -> Value {
+    json!({ "type": "text", "text": text })
+}
+
+fn message(message: &Message) -> Value {
+    let (role, blocks) =
+        match message {
+            Message::Prompt(text) => ("user", vec![text_block(text)]),
+            Message::Results(results) => {
+                let blocks = results
+                    .iter()
+                    .map(|it| json!({ "type": "tool_result", "tool_use_id": it.id, "content": it.text }));
+                ("user", blocks.collect())
+            }
+            Message::Reply { text, calls, echo } => {
+                let mut blocks = if let Echo::Anthropic(signed) = echo { signed.clone() } else { Vec::new() };
+                blocks.extend((!text.is_empty()).then(|| text_block(text)));
+                blocks.extend(calls.iter().map(
+                    |it| json!({ "type": "tool_use", "id": it.id, "name": it.name, "input": it.object() }),
+                ));
+                ("assistant", blocks)
+            }
+        };
+    json!({ "role": role, "content": blocks })
+}
+
+#[derive(Default)]
+pub(super) struct Decoder {
+    calls: Vec<Call>,
+    /// The blocks of thinking, hidden ones included.
+    thinking: Vec<Value>,
+    /// The latest of each count. Some come at the start, and some at the end.
+    counts: Map<String, Value>,
+    has_stopped: bool,
+}
+
+impl events::Decoder for Decoder {
+    fn read(&mut self, event: Value, arriving: &mut Arriving) -> Result<Progress, Value> {
+        let (block, delta) = (&event["content_block"], &event["delta"]);
+        for counts in [&event["message"]["usage"], &event["usage"]].into_iter().filter_map(Value::as_object) {
+            self.counts
+                .extend(counts.clone().into_iter().filter(|(_, count)| !count.is_null() && count != 0));
+        }
+        match text(&event["type"]) {
+            "content_block_start" => {
+                arriving.opens_block = true;
+                arriving.bytes += block.to_string().len();
+                arriving.say(text(&block["text"]));
+                arriving.think(text(&block["thinking"]));
+                match text(&block["type"]) {
+                    "thinking" | "redacted_thinking" => self.thinking.push(block.clone()),
+                    "tool_use" => self.calls.push(Call {
+                        id: text(&block["id"]).into(),
+                        name: text(&block["name"]).into(),
+                        arguments: String::new(),
+                    }),
+                    _ => {}
+                }
+            }
+            "content_block_delta" => {
+                arriving.say(text(&delta["text"]));
+                arriving.think(text(&delta["thinking"]));
+                arriving.bytes += text(&delta["partial_json"]).len() + text(&delta["signature"]).len();
+                if let Some(call) = self.calls.last_mut() {
+                    call.arguments += text(&delta["partial_json"]);
+                }
+                for member in ["thinking", "signature"] {
+                    if let (Some(block), Some(piece)) = (self.thinking.last_mut(), delta[member].as_str()) {
+                        match &mut block[member] {
+                            Value::String(so_far) => so_far.push_str(piece),
+                            absent => *absent = piece.into(),
+                        }
+                    }
+                }
+            }
+            "message_delta" => {
+                arriving.reply.cut = match text(&delta["stop_reason"]) {
+                    "max_tokens" | "model_context_window_exceeded" | "length" => Some(Ending::TokenLimit),
+                    "refusal" | "content_filter" => Some(Ending::Filtered),
+                    _ => arriving.reply.cut,
+                }
+            }
+            "message_stop" => self.has_stopped = true,
+            "error" => return Err(event),
+            _ => {}
+        }
+        Ok(if self.has_stopped { Progress::Ended } else { Progress::Going })
+    }
+
+    fn end(mut self, arriving: &mut Arriving) -> Result<(), &'static str> {
+        if !self.has_stopped {
+            return Err(CLOSED_EARLY);
+        }
+        let counts = Value::from(self.counts);
+        let [input, output, written, read] =
+            ["input_tokens", "output_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"]
+                .map(|name| counts[name].as_i64());
+        // This API alone leaves the cache out of the input.
+        let input = [input, written, read].into_iter().flatten().reduce(i64::saturating_add);
+        let thought = counts["output_tokens_details"]["thinking_tokens"].as_i64();
+        arriving.reply.usage = reply::usage([input, output, written, read, thought]);
+
+        // Thinking without a signature would be refused.
+        self.thinking.retain(|block| block["type"] != "thinking" || !text(&block["signature"]).is_empty());
+        if !self.thinking.is_empty() {
+            arriving.reply.thoughts =
+                self.thinking.iter().map(|block| text(&block["thinking"]).into()).collect();
+        }
+        let echo = if self.calls.is_empty() { Echo::Nothing } else { Echo::Anthropic(self.thinking) };
+        arriving.reply.end(self.calls, echo);
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::{Thinking::*, events::Decoder as _, *};
+    use crate::provider::Reply;
+
+    #[test]
+    fn a_models_name_gives_its_token_limit_and_its_way_of_thinking() {
+        for (name, expected) in [
+            ("claude-3-haiku-20240307", (4096, Budget)),
+            ("claude-3-5-sonnet-latest", (8192, Budget)),
+            ("claude-3-7-sonnet-20250219", (64_000, Budget)),
+            ("claude-opus-4-20250514", (32_000, Budget)),
+            ("us.anthropic.claude-opus-4-1-20250805-v1:0", (32_000, Budget)),
+            ("us.anthropic.claude-3-opus-20240229-v1:0", (4096, Budget)),
+            ("claude-haiku-4-5", (64_000, Budget)),
+            ("claude-opus-4-5@20251101", (64_000, Effort)),
+            ("claude-sonnet-4-6", (64_000, Adaptive)),
+            ("claude-sonnet-5", (64_000, Adaptive)),
+            ("claude-opus-4-8", (128_000, Adaptive)),
+            ("qwen-3-5", (64_000, Budget)),
+        ] {
+            assert_eq!(abilities(name), expected, "{name}");
+        }
+    }
+
+    #[test]
+    fn signed_and_hidden_thinking_goes_back_as_it_came() {
+        let start = |block| json!({ "type": "content_block_start", "content_block": block });
+        let delta = |delta| json!({ "type": "content_block_delta", "delta": delta });
+        let hidden = json!({ "type": "redacted_thinking", "data": "eA" });
+        let (mut reply, mut decoder) = (Reply::default(), Decoder::default());
+        let mut arriving = Arriving::new(&mut reply, &drop);
+        for event in [
+            json!({ "type": "message_start", "message": { "usage": { "input_tokens": 5, "cache_read_input_tokens": 7 } } }),
+            start(json!({ "type": "thinking", "thinking": "Fir" })),
+            delta(json!({ "thinking": "st" })),
+            delta(json!({ "signature": "sig" })),
+            start(hidden.clone()),
+            start(json!({ "type": "tool_use", "id": "a", "name": "f", "input": {} })),
+            delta(json!({ "partial_json": "{\"n\":" })),
+            delta(json!({ "partial_json": "1}" })),
+            json!({ "type": "message_delta", "usage": { "input_tokens": null, "output_tokens": 3 } }),
+            json!({ "type": "message_stop" }),
+        ] {
+            decoder.read(event, &mut arriving).unwrap();
+        }
+        decoder.end(&mut arriving).unwrap();
+        assert_eq!(reply.thoughts, ["First", ""]);
+        assert_eq!(reply.usage.map(|it| (it.input, it.cache_read, it.output)), Some((5, 7, 3)));
+        let signed = json!({ "type": "thinking", "thinking": "First", "signature": "sig" });
+        let call = json!({ "type": "tool_use", "id": "a", "name": "f", "input": { "n": 1 } });
+        assert_eq!(message(&reply.message().unwrap())["content"], json!([signed, hidden, call]));
+    }
 }

@@ -1,7 +1,4 @@
-//! Posting a request to one of OpenAI's two APIs, and reading the events that answer it.
-//!
-//! genai reads neither well enough. It drops a call without an `index`, merges two that share one, loses Gemini's
-//! signatures, and takes a broken Responses stream for a whole one.
+//! Posting a request, and reading the events that answer it.
 
 use std::time::Duration;
 

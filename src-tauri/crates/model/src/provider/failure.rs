@@ -53,24 +53,6 @@ impl Failure {
 }
 
 impl Model {
-    pub(super) fn explain(&self, error: genai::Error) -> Failure {
-        let origin = self.origin();
-        match error {
-            genai::Error::HttpError { status, headers, body, .. } => self.of_status(status, &headers, &body),
-            genai::Error::ChatResponse { body, .. } => self.of_event(&body),
-            genai::Error::WebStream { error, .. } => match error.downcast::<genai::Error>() {
-                Ok(inner) => self.explain(*inner),
-                Err(other) if other.is::<genai::webc::StreamTimeout>() => self.silent().into(),
-                Err(other) => match other.downcast_ref() {
-                    Some(cause) => self.of_transport(cause).into(),
-                    None => self.foreign().into(),
-                },
-            },
-            genai::Error::StreamParse { .. } | genai::Error::JsonValueExt(_) => self.foreign().into(),
-            other => Error::Refused { origin, said: self.quote(&other.to_string()) }.into(),
-        }
-    }
-
     /// An error inside a stream.
     pub(super) fn of_event(&self, body: &Value) -> Failure {
         let said = self.quote(&message(body).map_or_else(|| body.to_string(), Into::into));

@@ -48,7 +48,6 @@ pub struct Model {
     pub(crate) redactor: Redactor,
     base: Url,
     http: reqwest::Client,
-    client: genai::Client,
     /// Whether an OpenAI-compatible endpoint is asked through the Responses API.
     uses_responses: Arc<AtomicBool>,
 }
@@ -99,11 +98,9 @@ impl Model {
             .connect_timeout(CONNECT_LIMIT)
             .build()
             .map_err(|cause| Error::Client(cause.to_string()))?;
-        let client = genai::Client::builder().with_reqwest(http.clone()).build();
-        let client = client.map_err(|cause| Error::Client(cause.to_string()))?;
         let redactor = scry_home::redactor(data)?;
         let (base, uses_responses) = (settings.base()?, Arc::new(settings.uses_responses().into()));
-        Ok(Self { data: data.clone(), settings, key, redactor, base, http, client, uses_responses })
+        Ok(Self { data: data.clone(), settings, key, redactor, base, http, uses_responses })
     }
 
     pub fn name(&self) -> &str {
@@ -163,7 +160,10 @@ impl Model {
         let hear = |event| attendant.hear(event);
         let arriving = &mut Arriving::new(reply, &hear);
         match self.settings.api {
-            Api::Anthropic => self.ask_anthropic(request, arriving).await,
+            Api::Anthropic => {
+                let body = anthropic::body(&self.settings, request);
+                self.post(anthropic::PATH, body, anthropic::Decoder::default(), arriving).await
+            }
             Api::OpenAi if self.uses_responses.load(Relaxed) => {
                 let body = responses::body(&self.settings, request);
                 self.post(responses::PATH, body, responses::Decoder::default(), arriving).await
@@ -183,18 +183,15 @@ impl Model {
         self.base.origin().ascii_serialization()
     }
 
-    fn headers(&self) -> Vec<(&'static str, String)> {
-        let secret = self.key.as_ref().map(|key| key.secret.clone());
-        match self.settings.api {
-            Api::OpenAi => Vec::from_iter(secret.map(|secret| ("authorization", format!("Bearer {secret}")))),
-            Api::Anthropic => {
-                let version = ("anthropic-version", "2023-06-01".to_owned());
-                secret.map(|secret| ("x-api-key", secret)).into_iter().chain([version]).collect()
-            }
-        }
-    }
-
     fn signed(&self, request: reqwest::RequestBuilder) -> reqwest::RequestBuilder {
-        self.headers().into_iter().fold(request, |request, (name, value)| request.header(name, value))
+        let request = match self.settings.api {
+            Api::OpenAi => request,
+            Api::Anthropic => request.header("anthropic-version", "2023-06-01"),
+        };
+        match (&self.key, self.settings.api) {
+            (None, _) => request,
+            (Some(key), Api::OpenAi) => request.bearer_auth(&key.secret),
+            (Some(key), Api::Anthropic) => request.header("x-api-key", &key.secret),
+        }
     }
 }

@@ -4,15 +4,11 @@ use std::collections::HashSet;
 
 /// Both APIs allow this many letters, digits, `_` and `-`.
 const MAX_LENGTH: usize = 64;
-/// genai would send a tool of this name as Anthropic's own search.
-const RESERVED: &str = "web_search";
 
 /// A tool keeps its name, which its server's instructions use, unless another wants it too.
 pub(super) fn for_model(tools: &[(&str, &str)]) -> Vec<String> {
     let plain: Vec<_> = tools.iter().map(|(_, tool)| allowed(tool, MAX_LENGTH)).collect();
-    let is_free = |name: &str| {
-        !name.is_empty() && name != RESERVED && plain.iter().filter(|other| *other == name).count() == 1
-    };
+    let is_free = |name: &str| !name.is_empty() && plain.iter().filter(|other| *other == name).count() == 1;
     let mut taken: HashSet<_> = plain.iter().filter(|name| is_free(name)).cloned().collect();
     let name = |((server, tool), plain): (&(&str, &str), &String)| {
         if is_free(plain) {
@@ -43,7 +39,6 @@ mod tests {
             ("b.c", "read"),
             ("b c", "read"),
             ("d", "a__read"),
-            ("a", "web_search"),
             ("a", "größe.get"),
             ("a", &long_a),
             ("a", &long_b),
@@ -51,17 +46,7 @@ mod tests {
         let (cut, numbered) = (format!("a__{}", "x".repeat(61)), format!("a__{}_2", "x".repeat(59)));
         assert_eq!(
             super::for_model(&tools),
-            [
-                "only",
-                "a__read_2",
-                "b_c__read",
-                "b_c__read_2",
-                "a__read",
-                "a__web_search",
-                "gr__e_get",
-                &cut,
-                &numbered
-            ]
+            ["only", "a__read_2", "b_c__read", "b_c__read_2", "a__read", "gr__e_get", &cut, &numbered]
         );
     }
 }
