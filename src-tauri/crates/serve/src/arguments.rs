@@ -1,6 +1,6 @@
 //! From a Rust type to a schema, and from a caller's arguments back to that type.
 
-use std::{marker::PhantomData, sync::OnceLock};
+use std::sync::OnceLock;
 
 use jsonschema::{ValidationError, Validator, error::ValidationErrorKind as Kind};
 use rmcp::model::JsonObject;
@@ -38,14 +38,13 @@ fn schema_of<T: JsonSchema>(settings: SchemaSettings) -> JsonObject {
     schema
 }
 
-pub(crate) struct Arguments<T> {
+pub(crate) struct Arguments {
     schema: Value,
     validator: OnceLock<Validator>,
-    parsed: PhantomData<fn() -> T>,
 }
 
-impl<T: DeserializeOwned + JsonSchema> Arguments<T> {
-    pub fn new() -> Self {
+impl Arguments {
+    pub fn of<T: JsonSchema>() -> Self {
         let mut schema = schema_of::<T>(SchemaSettings::draft2020_12());
         // A misspelt name must not pass for a default. But some clients invent an argument for a tool that has none.
         if schema.contains_key("properties") {
@@ -53,15 +52,21 @@ impl<T: DeserializeOwned + JsonSchema> Arguments<T> {
         } else {
             schema.insert("properties".to_owned(), json!({}));
         }
-        Self { schema: schema.into(), validator: OnceLock::new(), parsed: PhantomData }
+        Self { schema: schema.into(), validator: OnceLock::new() }
     }
 
     pub fn schema(&self) -> JsonObject {
         self.schema.as_object().cloned().unwrap_or_default()
     }
 
+    pub fn parse<T: DeserializeOwned>(&self, arguments: JsonObject) -> Result<T, Failure> {
+        serde_path_to_error::deserialize(self.checked(arguments)?).map_err(|fault| {
+            Failure::new(format_args!("`{}` is not valid: {}.", fault.path(), fault.inner()))
+        })
+    }
+
     /// Models often send an empty value for an optional argument that they mean to leave out, so it counts as that.
-    pub fn parse(&self, mut arguments: JsonObject) -> Result<T, Failure> {
+    fn checked(&self, mut arguments: JsonObject) -> Result<Value, Failure> {
         let required = self.schema["required"].as_array().map_or(&[][..], Vec::as_slice);
         let is_optional = |name: &str| {
             self.schema["properties"].get(name).is_some() && !required.iter().any(|it| it == name)
@@ -74,16 +79,11 @@ impl<T: DeserializeOwned + JsonSchema> Arguments<T> {
         let mut faults: Vec<_> =
             validator.iter_errors(&arguments).take(FAULTS_NAMED).map(|fault| self.explain(&fault)).collect();
         faults.dedup();
-        if !faults.is_empty() {
-            return Err(Failure::new(faults.join("\n")));
-        }
-        serde_path_to_error::deserialize(arguments).map_err(|fault| {
-            Failure::new(format_args!("`{}` is not valid: {}.", fault.path(), fault.inner()))
-        })
+        if faults.is_empty() { Ok(arguments) } else { Err(Failure::new(faults.join("\n"))) }
     }
 
     /// A URL's query, where every value is text until the schema says otherwise.
-    pub fn parse_query(&self, pairs: Vec<(String, String)>) -> Result<T, Failure> {
+    pub fn parse_query<T: DeserializeOwned>(&self, pairs: Vec<(String, String)>) -> Result<T, Failure> {
         let typed = pairs.into_iter().map(|(name, text)| {
             let is_text = types(&self.schema["properties"][&name]).contains(&"string");
             let value = serde_json::from_str(&text).ok().filter(|_| !is_text).unwrap_or(Value::String(text));
@@ -112,10 +112,12 @@ impl<T: DeserializeOwned + JsonSchema> Arguments<T> {
                 let unknown = inside(unexpected.first().map_or("", String::as_str));
                 format!("`{unknown}` is not an argument. There are: {}.", known.join(", "))
             }
-            Kind::Type { .. } | Kind::Minimum { .. } | Kind::Maximum { .. } | Kind::Enum { .. } => {
-                format!("`{name}` must be {}.", expectation(schema))
-            }
-            Kind::AnyOf { .. } | Kind::OneOfNotValid { .. } => {
+            Kind::Type { .. }
+            | Kind::Minimum { .. }
+            | Kind::Maximum { .. }
+            | Kind::Enum { .. }
+            | Kind::AnyOf { .. }
+            | Kind::OneOfNotValid { .. } => {
                 format!("`{name}` must be {}.", expectation(schema))
             }
             _ => format!("{}.", fault.masked_with(format!("`{name}`"))),
@@ -195,7 +197,7 @@ mod tests {
     }
 
     fn parse<T: DeserializeOwned + JsonSchema>(arguments: Value) -> Result<T, String> {
-        Arguments::new().parse(arguments.as_object().unwrap().clone()).map_err(|failure| failure.message)
+        Arguments::of::<T>().parse(arguments.as_object().unwrap().clone()).map_err(|failure| failure.message)
     }
 
     #[test]
@@ -237,8 +239,8 @@ mod tests {
     #[test]
     fn a_query_is_typed_by_the_schema() {
         let pairs = [("query", "12"), ("limit", "12"), ("order", "time")];
-        let search = Arguments::<Search>::new()
-            .parse_query(pairs.map(|(name, text)| (name.to_owned(), text.to_owned())).to_vec());
+        let search = Arguments::of::<Search>()
+            .parse_query::<Search>(pairs.map(|(name, text)| (name.to_owned(), text.to_owned())).to_vec());
         let expected = Search { query: "12".into(), limit: Some(12), order: Some(Order::Time), tags: vec![] };
         assert_eq!(search.unwrap(), expected);
     }

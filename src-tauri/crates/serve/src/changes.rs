@@ -2,7 +2,7 @@
 
 use rmcp::model::{
     PromptListChangedNotification, ResourceListChangedNotification, ResourceUpdatedNotification,
-    ResourceUpdatedNotificationParam, ServerNotification, SubscriptionFilter, ToolListChangedNotification,
+    ResourceUpdatedNotificationParam, ServerNotification, SubscriptionFilter,
 };
 use tokio::sync::broadcast::{self, error::RecvError};
 
@@ -15,7 +15,6 @@ pub enum Change {
     Resource(String),
     ResourceList,
     PromptList,
-    ToolList,
     /// For a server that cannot tell what changed.
     Everything,
 }
@@ -34,9 +33,6 @@ impl Change {
         }
         if wanted.prompts_list_changed == Some(true) && covers(Self::PromptList) {
             due.push(PromptListChangedNotification::default().into());
-        }
-        if wanted.tools_list_changed == Some(true) && covers(Self::ToolList) {
-            due.push(ToolListChangedNotification::default().into());
         }
         due
     }

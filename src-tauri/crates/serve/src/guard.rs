@@ -24,7 +24,9 @@ pub(crate) async fn admit(State(data): State<DataDir>, request: Request, next: N
         return refusal(StatusCode::FORBIDDEN, "Requests from other sites are refused.");
     }
     // Read each time, so that `scry token --rotate` shuts out the old token at once.
-    let Ok(expected) = token::get(&data) else {
+    let Ok(expected) =
+        token::get(&data).inspect_err(|cause| tracing::error!(%cause, "cannot read the token"))
+    else {
         let message = "The server cannot read its token. `scry token` says why.";
         return refusal(StatusCode::INTERNAL_SERVER_ERROR, message);
     };

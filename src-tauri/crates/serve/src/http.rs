@@ -15,11 +15,8 @@ use axum::{
     response::{IntoResponse, Response},
     routing::{MethodRouter, get},
 };
-use rmcp::{
-    ServerHandler,
-    transport::streamable_http_server::{
-        StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
-    },
+use rmcp::transport::streamable_http_server::{
+    StreamableHttpServerConfig, StreamableHttpService, session::local::LocalSessionManager,
 };
 use schemars::JsonSchema;
 use scry_home::DataDir;
@@ -42,8 +39,8 @@ const GRACE: Duration = Duration::from_millis(500);
 /// An editor left open overnight keeps its session: few clients start a new one when theirs has expired.
 const IDLE_SESSION: Duration = Duration::from_secs(24 * 60 * 60);
 
-pub(crate) async fn serve<H: ServerHandler>(
-    shared: Arc<Shared<H>>,
+pub(crate) async fn serve(
+    shared: Arc<Shared>,
     routes: Router,
     port: u16,
     data: &DataDir,
@@ -95,7 +92,7 @@ where
     A: DeserializeOwned + JsonSchema + 'static,
     R: Serialize + Send + 'static,
 {
-    let arguments = Arguments::<A>::new();
+    let arguments = Arguments::of::<A>();
     let answer = Arc::new(move |query| answer(arguments.parse_query(query)?));
     get(move |Query(query): Query<Vec<(String, String)>>| async move {
         match tokio::task::spawn_blocking(move || answer(query))
@@ -110,5 +107,6 @@ where
 }
 
 pub(crate) fn refusal(status: StatusCode, message: &str) -> Response {
+    tracing::debug!(%status, "refused a request");
     (status, Json(json!({"error": message}))).into_response()
 }

@@ -1,53 +1,22 @@
-//! What the built-in MCP servers share. [`Server`] runs any rmcp `ServerHandler` over stdio or HTTP, in both eras.
+//! Running an MCP server over stdio or HTTP, in both eras. It knows nothing of what Scry's servers offer.
 //!
 //! | Part | Job |
 //! |---|---|
-//! | [`Toolbox`], [`Spec`] | Tools as typed functions: schemas, argument checks, unknown tools |
+//! | [`Server`] | Puts these parts together, and runs them |
+//! | [`Toolbox`], [`Spec`] | Tools as typed functions. An argument's doc comment and range are its schema's |
 //! | [`Answer`], [`Failure`] | What a tool returns. A failure is an `isError` result |
-//! | [`Call`] | Progress and cancellation for a slow tool |
+//! | [`Call`] | Progress for a slow tool |
+//! | [`Handler`] | Resources, prompts and completion |
 //! | [`Changes`] | One announcement for `subscriptions/listen` and `resources/subscribe` alike |
 //! | [`token`] | The bearer token that HTTP needs |
 //!
-//! # Writing a server
-//!
-//! ```ignore
-//! #[derive(Deserialize, JsonSchema)]
-//! struct Search {
-//!     /// A field's doc comment is its description.
-//!     query: String,
-//!     /// A value outside the range is refused, with the range, before the tool runs.
-//!     #[schemars(range(min = 1, max = 50))]
-//!     limit: Option<u32>,
-//! }
-//!
-//! impl ServerHandler for Notes {
-//!     fn get_info(&self) -> ServerConfig {
-//!         let capabilities = ServerCapabilities::builder().enable_resources().enable_resources_subscribe();
-//!         scry_serve::info("notes", "Call search first.", capabilities.build())
-//!     }
-//!     // Resources, prompts and completion are rmcp's own methods. Refuse a missing resource with
-//!     // `ErrorData::resource_not_found`; its code, `ttlMs` and `cacheScope` are then fitted to the era.
-//! }
-//!
-//! let tools = Toolbox::new().tool(Spec::reads("search", "Finds notes"), |notes: &Notes, search: Search| {
-//!     let found = notes.search(&search.query, search.limit)?;
-//!     Answer::structured(found.markdown(), &found)
-//! });
-//! Server::new(notes)
-//!     .tools(tools)
-//!     .watch(|notes| notes.changed_since_last_asked())
-//!     .get("/mcp/notes", |notes, search: Search| Ok(notes.search(&search.query, search.limit)?))
-//!     .run(transport, &data)?;
-//! ```
-//!
-//! Without [`Server::tools`] the handler's own tool methods answer, and without [`Server::changes`] or
-//! [`Server::watch`] its own subscription methods do. One handler serves every client. Stdout is the
-//! protocol's: print nothing there. To finish, add a line to `scry serve` in the `cli` crate.
+//! One handler serves every client. Stdout is the protocol's: print nothing there.
 
 mod answer;
 mod arguments;
 mod changes;
 mod guard;
+mod handler;
 mod http;
 mod server;
 mod session;
@@ -61,7 +30,10 @@ pub use answer::{Answer, Failure};
 pub use arguments::NoArguments;
 pub use changes::{Change, Changes};
 pub use guard::{is_loopback, is_loopback_origin};
-pub use server::{DEFAULT_PORT, Server, Transport, completions, info, one_page, stop_signal};
+pub use handler::{
+    Handler, Page, Values, internal_error, invalid_params, not_found, one_page, only_prompt, user_message,
+};
+pub use server::{DEFAULT_PORT, Server, Transport, stop_signal};
 pub use toolbox::{Call, Spec, ToolSummary, Toolbox};
 
 #[derive(Debug, thiserror::Error)]

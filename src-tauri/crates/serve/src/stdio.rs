@@ -6,7 +6,7 @@ use std::{
 };
 
 use rmcp::{
-    ErrorData, RoleServer, ServerHandler, ServiceExt,
+    ErrorData, RoleServer, ServiceExt,
     model::{ClientJsonRpcMessage, ServerJsonRpcMessage},
     service::ServerInitializeError,
     transport::Transport,
@@ -23,10 +23,7 @@ use crate::{
 
 pub(crate) const MESSAGE_BYTES: usize = 16 << 20;
 
-pub(crate) async fn serve<H: ServerHandler>(
-    shared: Arc<Shared<H>>,
-    stop: impl Future<Output = ()>,
-) -> Result<(), Error> {
+pub(crate) async fn serve(shared: Arc<Shared>, stop: impl Future<Output = ()>) -> Result<(), Error> {
     if io::stdin().is_terminal() {
         let hint = "waiting for an MCP client on stdin. Ctrl+C stops; --http listens on a port instead";
         let _ = writeln!(io::stderr(), "scry: {hint}");
@@ -61,7 +58,9 @@ impl Pipes {
     fn open(closing: CancellationToken) -> Self {
         let (received, incoming) = mpsc::channel(16);
         let (outgoing, mut queued) = mpsc::unbounded_channel::<Outgoing>();
-        std::thread::spawn(move || read(&received));
+        std::thread::spawn(move || {
+            read(&received).inspect_err(|cause| tracing::debug!(%cause, "stopped reading stdin"))
+        });
         std::thread::spawn(move || {
             while let Some((message, written)) = queued.blocking_recv() {
                 let _ = written.send(write(&message));

@@ -16,6 +16,8 @@ use serde::{Serialize, de::DeserializeOwned};
 use crate::{
     Answer, Failure,
     arguments::{Arguments, output_schema},
+    invalid_params,
+    session::unsent,
 };
 
 /// A tool's definition, but for the input schema, which its function's argument type gives.
@@ -68,7 +70,7 @@ pub struct ToolSummary {
 
 /// The request that a slow tool is answering.
 pub struct Call {
-    pub context: RequestContext<RoleServer>,
+    context: RequestContext<RoleServer>,
     reported: tokio::sync::Mutex<u32>,
 }
 
@@ -80,13 +82,13 @@ impl Call {
         let mut steps = self.reported.lock().await;
         *steps += 1;
         let step = ProgressNotificationParam::new(token, f64::from(*steps)).with_message(message);
-        // A client that has gone needs no progress.
-        let _ = self.context.peer.notify_progress(step).await;
+        self.context.peer.notify_progress(step).await.unwrap_or_else(unsent);
     }
 }
 
 type Running = Pin<Box<dyn Future<Output = Result<Answer, Failure>> + Send>>;
 type Start<H> = Box<dyn Fn(Arc<H>, JsonObject, Call) -> Result<Running, Failure> + Send + Sync>;
+type Run = Box<dyn Fn(JsonObject, Call) -> Running + Send + Sync>;
 type Reword<H> = fn(&H, &str, &JsonObject, Failure) -> Result<Answer, Failure>;
 
 /// The tools of a server whose handler is `H`, in the order that they are listed.
@@ -99,10 +101,6 @@ impl<H> Default for Toolbox<H> {
 }
 
 impl<H: Send + Sync + 'static> Toolbox<H> {
-    pub fn new() -> Self {
-        Self::default()
-    }
-
     /// Adds a tool that may block, as on SQLite. It runs on a thread of its own.
     pub fn tool<A>(
         self,
@@ -129,7 +127,7 @@ impl<H: Send + Sync + 'static> Toolbox<H> {
         A: DeserializeOwned + JsonSchema + 'static,
         F: Future<Output = Result<Answer, Failure>> + Send + 'static,
     {
-        let arguments = Arguments::<A>::new();
+        let arguments = Arguments::of::<A>();
         tool.input_schema = arguments.schema().into();
         let start: Start<H> =
             Box::new(move |handler, given, call| Ok(Box::pin(run(handler, arguments.parse(given)?, call))));
@@ -144,10 +142,6 @@ impl<H: Send + Sync + 'static> Toolbox<H> {
         self
     }
 
-    pub fn list(&self) -> Vec<Tool> {
-        self.0.iter().map(|(tool, _)| tool.clone()).collect()
-    }
-
     pub fn summaries(&self) -> Vec<ToolSummary> {
         let summary = |(tool, _): &(Tool, _)| ToolSummary {
             name: tool.name.to_string(),
@@ -157,34 +151,53 @@ impl<H: Send + Sync + 'static> Toolbox<H> {
         self.0.iter().map(summary).collect()
     }
 
-    pub(crate) async fn call(
+    pub(crate) fn bind(self, handler: &Arc<H>) -> Tools {
+        let bind = |(tool, start): (Tool, Start<H>)| {
+            let (handler, name) = (handler.clone(), tool.name.clone());
+            let run: Run = Box::new(move |arguments, call| {
+                let kept = self.1.map(|reword| (reword, handler.clone(), name.clone(), arguments.clone()));
+                start(handler.clone(), arguments, call).unwrap_or_else(|failure| {
+                    Box::pin(async {
+                        let Some((reword, handler, name, arguments)) = kept else { return Err(failure) };
+                        tokio::task::spawn_blocking(move || reword(&handler, &name, &arguments, failure))
+                            .await?
+                    })
+                })
+            });
+            (tool, run)
+        };
+        Tools(self.0.into_iter().map(bind).collect())
+    }
+}
+
+/// A [`Toolbox`] with its handler.
+pub(crate) struct Tools(Vec<(Tool, Run)>);
+
+impl Tools {
+    pub fn list(&self) -> Vec<Tool> {
+        self.0.iter().map(|(tool, _)| tool.clone()).collect()
+    }
+
+    pub async fn call(
         &self,
-        handler: Arc<H>,
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResult, ErrorData> {
-        let Some((_, start)) = self.0.iter().find(|(tool, _)| tool.name == request.name) else {
-            let names: Vec<_> = self.0.iter().map(|(tool, _)| tool.name.as_ref()).collect();
-            let message =
-                format!("There is no tool `{:.128}`. There are: {}.", request.name, names.join(", "));
-            return Err(ErrorData::invalid_params(message, None));
+        let Some((_, run)) = self.0.iter().find(|(tool, _)| tool.name == request.name) else {
+            let names = Vec::from_iter(self.0.iter().map(|(tool, _)| tool.name.as_ref())).join(", ");
+            return Err(invalid_params(format!(
+                "There is no tool `{:.128}`. There are: {names}.",
+                request.name
+            )));
         };
         let cancelled = context.ct.clone();
-        let call = Call { context, reported: Default::default() };
-        let outcome = async {
-            let arguments = request.arguments.unwrap_or_default();
-            let kept = self.1.map(|reword| (reword, handler.clone(), arguments.clone()));
-            let running = match (start(handler, arguments, call), kept) {
-                (Err(failure), Some((reword, handler, arguments))) => {
-                    let reworded = move || reword(&handler, &request.name, &arguments, failure);
-                    return tokio::task::spawn_blocking(reworded).await?;
-                }
-                (started, _) => started?,
-            };
-            // In a task of its own, a panic becomes a failure rather than a request without an answer.
-            let finished = tokio::spawn(cancelled.run_until_cancelled_owned(running)).await?;
-            finished.unwrap_or_else(|| Err(Failure::new("The call was cancelled.")))
+        let running =
+            run(request.arguments.unwrap_or_default(), Call { context, reported: Default::default() });
+        // In a task of its own, a panic becomes a failure rather than a request without an answer.
+        let outcome = match tokio::spawn(cancelled.run_until_cancelled_owned(running)).await {
+            Ok(finished) => finished.unwrap_or_else(|| Err(Failure::new("The call was cancelled."))),
+            Err(panic) => Err(panic.into()),
         };
-        Ok(outcome.await.map_or_else(Into::into, |answer| answer.0))
+        Ok(outcome.map_or_else(Into::into, |answer| answer.0))
     }
 }
