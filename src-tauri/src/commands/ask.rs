@@ -2,10 +2,9 @@
 
 use std::path::PathBuf;
 
-use scry_api::Error as Problem;
+use scry_api::{Error, ask::{AskView, ToolServer}};
 use scry_configs::Machine;
 use scry_host::{Error, ServerKey};
-use scry_model::{AskView, ToolServer};
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager, State};
 use tauri_specta::Event;
@@ -49,8 +48,7 @@ pub async fn ask_model(
     prompt: Option<String>,
     picked: Vec<PickedServer>,
     project: Option<PathBuf>,
-) -> Result<(), Problem> {
-    let model = app.model().await?;
+) -> Result<(), Error> {
     let (added, answers) = (app.added.clone(), app.answers.clone());
     let servers = app.blocking(move |data| {
         let machine = Machine::current(data)?;
@@ -64,7 +62,7 @@ pub async fn ask_model(
         Ok(picked.into_iter().map(prepare).collect::<Result<Vec<_>, _>>()?)
     });
     let servers = servers.await?;
-    Ok(app.ask.send(model, (&Shell(handle), servers), project, prompt).await?)
+    app.ask.send(&app.data, (&Shell(handle), servers), project, prompt).await
 }
 
 #[tauri::command]
@@ -81,7 +79,7 @@ pub fn cancel_ask(app: State<App>) {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn clear_ask(app: State<'_, App>) -> Result<(), Problem> {
+pub async fn clear_ask(app: State<'_, App>) -> Result<(), Error> {
     app.ask.clear().await;
     Ok(())
 }

@@ -3,13 +3,8 @@
 use std::{ops::RangeInclusive, path::PathBuf};
 
 use chrono::Local;
-use scry_api::Error;
-use scry_checks::tokens;
-use scry_playbook::{
-    ContextLimits, ContextSubject, Library,
-    block::{BlockPlan, BlockPreview, Playbook},
-    tools::{self, ToolsOptions, ToolsPlaybook, ToolsRange, ToolsRanges},
-};
+use scry_api::{Error, block::{self, BlockPreview, Playbook}, contexts::{self, ContextLimits, ContextSubject, LibraryContext}};
+use scry_playbook::tools::{self, ToolsOptions, ToolsPlaybook, ToolsRange, ToolsRanges};
 use serde::{Deserialize, Serialize};
 use tauri::State;
 
@@ -23,19 +18,6 @@ pub struct PlaybookDefaults {
     tag_limit: ToolsRange,
     recent_limit: ToolsRange,
     preview_length: ToolsRange,
-}
-
-#[derive(Serialize, specta::Type)]
-#[serde(rename_all = "camelCase")]
-pub struct LibraryContext {
-    markdown: String,
-    /// What a file gets instead.
-    file_markdown: String,
-    json: String,
-    tokens: u32,
-    json_tokens: u32,
-    /// Each heading, with the tokens of the text from there to the next.
-    sections: Vec<(String, u32)>,
 }
 
 /// The only files that the window may write a block to.
@@ -56,7 +38,7 @@ pub struct BlockRequest {
 }
 
 impl BlockRequest {
-    fn plan(&self) -> Result<BlockPlan, Error> {
+    fn file(&self) -> Result<PathBuf, Error> {
         let name = match self.file {
             AgentFile::Agents => "AGENTS.md",
             AgentFile::Claude => "CLAUDE.md",
@@ -67,7 +49,7 @@ impl BlockRequest {
         } else {
             self.project.clone()
         };
-        Ok(BlockPlan::new(&project.join(name), self.playbook, &self.markdown)?)
+        Ok(project.join(name))
     }
 }
 
@@ -109,37 +91,14 @@ pub async fn library_context(
     subject: ContextSubject,
     limits: ContextLimits,
 ) -> Result<LibraryContext, Error> {
-    app.blocking(move |data| {
-        let library = Library::open(data)?;
-        let (context, file_markdown) =
-            (library.context(subject, limits)?, library.context_for_file(subject, limits)?);
-        let (markdown, json) = (context.markdown, format!("{:#}", context.object));
-        let count = |text: &str| tokens::count(text) as u32;
-        let (mut sections, mut length, mut counted) = (Vec::new(), 0, 0);
-        // Each is a difference of counts from the start, so that they add up to the whole.
-        for (index, section) in markdown.split_inclusive("\n## ").enumerate() {
-            length += section.len();
-            let heading = if index == 0 { "Intro" } else { section.lines().next().unwrap_or_default() };
-            let before = std::mem::replace(&mut counted, count(&markdown[..length]));
-            sections.push((heading.to_owned(), counted.saturating_sub(before)));
-        }
-        Ok(LibraryContext {
-            tokens: counted,
-            json_tokens: count(&json),
-            markdown,
-            file_markdown,
-            json,
-            sections,
-        })
-    })
-    .await
+    app.call(move |context| contexts::measure(context, subject, limits)).await
 }
 
 /// Writes nothing.
 #[tauri::command]
 #[specta::specta]
 pub async fn plan_block(app: State<'_, App>, request: BlockRequest) -> Result<BlockPreview, Error> {
-    app.blocking(move |_| Ok(request.plan()?.preview)).await
+    app.call(move |_| block::plan(&request.file()?, request.playbook, &request.markdown)).await
 }
 
 /// Writes the change that `fingerprint` stands for, or nothing.
@@ -150,5 +109,5 @@ pub async fn write_block(
     request: BlockRequest,
     fingerprint: String,
 ) -> Result<(), Error> {
-    app.blocking(move |data| Ok(request.plan()?.shown_as(&fingerprint)?.apply(data)?)).await
+    app.call(move |context| block::write(context, &request.file()?, request.playbook, &request.markdown, Some(&fingerprint)).map(drop)).await
 }

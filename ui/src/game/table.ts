@@ -8,7 +8,7 @@ import {
   type GameSoFar,
   type GameView,
   type Narrator,
-  type NarratorNews,
+  type NarratorProgress,
 } from "../bindings";
 import { announce, announceFailure } from "../components/announce";
 import { queryClient } from "../data/client";
@@ -26,7 +26,7 @@ export const NARRATORS: Record<NarratorKind, string> = {
 
 export interface Activity {
   /** A model's latest step, and what it has said outside the tools. */
-  news: NarratorNews | null;
+  news: NarratorProgress | null;
   said: string;
   busy: boolean;
   problem: string | null;

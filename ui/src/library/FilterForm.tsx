@@ -15,7 +15,7 @@ import { Tick } from "../playbook/Tick";
 import { LineInput } from "./LineInput";
 import { refreshLibrary } from "./queries";
 import { TagInput } from "./TagInput";
-import { ALL, KIND_NAMES, KINDS, SORTS, showFilterForm, showShelf } from "./view";
+import { ALL, KIND_NAMES, KINDS, SORTS, showFilterForm, showSection } from "./view";
 
 const EMPTY: FilterDraft = { name: "", content_types: KINDS, groups: [[]], default_sort_by: "updated_at" };
 
@@ -31,7 +31,7 @@ export function FilterForm({ filter, known }: { filter: SavedFilter | undefined;
     onSuccess(saved) {
       // Having been shown the current version, the user may save over it.
       if (saved.outcome === "stale") setBase(saved.current);
-      else showShelf({ ...ALL, filter: saved.filter.id });
+      else showSection({ ...ALL, filter: saved.filter.id });
     },
     onSettled: refreshLibrary,
   });
@@ -41,7 +41,7 @@ export function FilterForm({ filter, known }: { filter: SavedFilter | undefined;
     { keys: ["esc"], hint: "Cancel", run: () => showFilterForm() },
   ]);
   function remove(id: string) {
-    showShelf(ALL);
+    showSection(ALL);
     dataOf(commands.deleteFilter(id)).then(refreshLibrary, announceFailure("delete the filter"));
   }
   const { groups, content_types: kinds } = draft;

@@ -7,7 +7,7 @@ import { IconButton } from "../components/Button";
 import { queryClient } from "../data/client";
 import { dataOf } from "../data/ipc";
 import { refreshLibrary } from "./queries";
-import { ALL, showFilterForm, showShelf, useLibraryView } from "./view";
+import { ALL, showFilterForm, showSection, useLibraryView } from "./view";
 
 function moved<Item>(items: Item[], from: number, to: number): Item[] {
   const others = items.filter((_, at) => at !== from);
@@ -30,7 +30,7 @@ function saveOrder(filters: SavedFilter[]) {
 
 /** The saved filters, in the order that agents see too. */
 export function FilterList({ filters }: { filters: SavedFilter[] }) {
-  const chosen = useLibraryView((view) => view.shelf.filter);
+  const chosen = useLibraryView((view) => view.section.filter);
   const [drag, setDrag] = useState<{ from: number; to: number; startY: number } | null>(null);
   const at = filters.findIndex(({ id }) => id === chosen);
   const within = (index: number) => Math.min(filters.length - 1, Math.max(0, index));
@@ -95,7 +95,7 @@ export function FilterList({ filters }: { filters: SavedFilter[] }) {
             className="pick-row"
             aria-current={filter.id === chosen}
             title={filter.description}
-            onClick={() => showShelf({ ...ALL, filter: filter.id })}
+            onClick={() => showSection({ ...ALL, filter: filter.id })}
             {...dragging(index)}
           >
             <GripVertical />

@@ -72,8 +72,8 @@ export function ItemList({ trashed }: { trashed: number }) {
     overscan: 5,
     onChange: ({ range }) => setPage(Math.floor((range?.startIndex ?? 0) / PAGE)),
   });
-  const isTrash = view.shelf.state === "trashed";
-  const listing = JSON.stringify([view.shelf, view.text, view.sort]);
+  const isTrash = view.section.state === "trashed";
+  const listing = JSON.stringify([view.section, view.text, view.sort]);
   useEffect(() => {
     if (listing) scroller.current?.scrollTo(0, 0);
   }, [listing]);
@@ -103,7 +103,7 @@ export function ItemList({ trashed }: { trashed: number }) {
           onChange={(text) => useLibraryView.setState({ text })}
         />
         <Menu trigger={<IconButton icon={ArrowDownUp} label="Order" />} align="end">
-          {(view.text.trim() || view.shelf.filter) && (
+          {(view.text.trim() || view.section.filter) && (
             <MenuItem checked={view.sort === null} onSelect={() => useLibraryView.setState({ sort: null })}>
               {view.text.trim() ? "Best match" : "The filter's order"}
             </MenuItem>

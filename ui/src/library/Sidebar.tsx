@@ -1,17 +1,17 @@
 import type { ItemState, LibraryOutline } from "../bindings";
 import { formatCount } from "../format/quantities";
 import { FilterList } from "./FilterList";
-import { ALL, KIND_NAMES, KINDS, type Shelf, showShelf, useLibraryView } from "./view";
+import { ALL, KIND_NAMES, KINDS, type Section, showSection, useLibraryView } from "./view";
 
-function ShelfRow({ shelf, name, count }: { shelf: Shelf; name: string; count: number }) {
-  const current = useLibraryView((view) => JSON.stringify(view.shelf) === JSON.stringify(shelf));
+function SectionRow({ section, name, count }: { section: Section; name: string; count: number }) {
+  const current = useLibraryView((view) => JSON.stringify(view.section) === JSON.stringify(section));
   return (
     <button
       type="button"
       className="pick-row"
       aria-current={current}
       title={name}
-      onClick={() => showShelf(shelf)}
+      onClick={() => showSection(section)}
     >
       <span className="truncate">{name}</span>
       <span className="muted number">{formatCount(count)}</span>
@@ -24,24 +24,24 @@ export function Sidebar({ outline: { counts, filters, tags } }: { outline: Libra
   return (
     <div className="library-sidebar pick-list">
       <section aria-label="Kinds">
-        <ShelfRow shelf={ALL} name="Everything" count={total("active")} />
+        <SectionRow section={ALL} name="Everything" count={total("active")} />
         {KINDS.map((kind) => (
-          <ShelfRow
+          <SectionRow
             key={kind}
-            shelf={{ ...ALL, kind }}
+            section={{ ...ALL, kind }}
             name={KIND_NAMES[kind]}
             count={counts.find((count) => count.type === kind)?.active ?? 0}
           />
         ))}
-        <ShelfRow shelf={{ state: "archived" }} name="Archive" count={total("archived")} />
-        <ShelfRow shelf={{ state: "trashed" }} name="Trash" count={total("trashed")} />
+        <SectionRow section={{ state: "archived" }} name="Archive" count={total("archived")} />
+        <SectionRow section={{ state: "trashed" }} name="Trash" count={total("trashed")} />
       </section>
       <FilterList filters={filters} />
       {tags.length > 0 && (
         <section aria-label="Tags">
           <h3>Tags</h3>
           {tags.map(({ name, count }) => (
-            <ShelfRow key={name} shelf={{ ...ALL, tag: name }} name={name} count={count} />
+            <SectionRow key={name} section={{ ...ALL, tag: name }} name={name} count={count} />
           ))}
         </section>
       )}

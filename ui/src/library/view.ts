@@ -2,7 +2,7 @@ import { create } from "zustand";
 import type { ContentType, ItemQuery, ItemState, LibraryItem, SortBy, UnsavedEdit } from "../bindings";
 
 /** A row of the sidebar. */
-export interface Shelf {
+export interface Section {
   state: ItemState;
   kind?: ContentType;
   tag?: string;
@@ -10,7 +10,7 @@ export interface Shelf {
 }
 
 interface LibraryView {
-  shelf: Shelf;
+  section: Section;
   text: string;
   sort: SortBy | null;
   /** An item's id, or the key of a new one. */
@@ -23,7 +23,7 @@ interface LibraryView {
   filterForm?: string | null;
 }
 
-export const ALL: Shelf = { state: "active" };
+export const ALL: Section = { state: "active" };
 export const KINDS: ContentType[] = ["note", "bookmark", "prompt"];
 export const KIND_NAMES: Record<ContentType, string> = {
   note: "Notes",
@@ -38,7 +38,7 @@ export const SORTS: [SortBy, string][] = [
 ];
 
 export const useLibraryView = create<LibraryView>(() => ({
-  shelf: ALL,
+  section: ALL,
   text: "",
   sort: null,
   selected: null,
@@ -47,7 +47,7 @@ export const useLibraryView = create<LibraryView>(() => ({
 }));
 
 export const isNew = (key: string) => key.startsWith("new:");
-export const showShelf = (shelf: Shelf) => useLibraryView.setState({ shelf, filterForm: undefined });
+export const showSection = (section: Section) => useLibraryView.setState({ section, filterForm: undefined });
 export const selectItem = (selected: string | null) =>
   useLibraryView.setState((view) => ({
     selected,
@@ -65,12 +65,12 @@ export function setEdit(key: string, edit: UnsavedEdit | null) {
 let started = 0;
 
 export function startItem(kind: ContentType) {
-  const { shelf } = useLibraryView.getState();
-  const tags = shelf.tag ? [shelf.tag] : [];
+  const { section } = useLibraryView.getState();
+  const tags = section.tag ? [section.tag] : [];
   const draft = { name: "", url: "", title: "", description: "", content: "", tags, arguments: [] };
   const key = `new:${Date.now()}-${++started}`;
   setEdit(key, { kind, base: null, draft });
-  if (shelf.state !== "active" || (shelf.kind ?? kind) !== kind) showShelf(ALL);
+  if (section.state !== "active" || (section.kind ?? kind) !== kind) showSection(ALL);
   selectItem(key);
 }
 
@@ -80,16 +80,16 @@ export function editOf(item: LibraryItem): UnsavedEdit {
   return { kind: item.type, base: { id, updated_at }, draft };
 }
 
-export function queryOf({ shelf, text, sort }: LibraryView, offset: number, limit: number): ItemQuery {
+export function queryOf({ section, text, sort }: LibraryView, offset: number, limit: number): ItemQuery {
   return {
-    types: shelf.kind ? [shelf.kind] : [],
-    state: shelf.state,
+    types: section.kind ? [section.kind] : [],
+    state: section.state,
     text,
-    tags: shelf.tag ? [shelf.tag] : [],
+    tags: section.tag ? [section.tag] : [],
     tag_match: "all",
-    filter_id: shelf.filter ?? null,
+    filter_id: section.filter ?? null,
     // A search ranks by match, and a filter has an order of its own.
-    sort_by: sort ?? (text.trim() || shelf.filter ? null : "updated_at"),
+    sort_by: sort ?? (text.trim() || section.filter ? null : "updated_at"),
     sort_order: null,
     offset,
     limit,

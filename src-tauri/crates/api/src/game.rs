@@ -1,4 +1,4 @@
-//! The player's side of every game.
+//! Playing the game. Every move is a call to `scry serve game`, through the relay.
 
 use std::{
     collections::HashMap,
@@ -6,26 +6,36 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
+use scry_game::{Saves, narrators::{GameClient, SERVER, accepted, authored, model}, story::StoryStore};
+pub use scry_game::{GamePhase, GameReply, GameTool, GameTurn, GameView, RefusalCode, SaveError, SavedGame, moves::{Moves, players_moves}, narrators::{Narrator, model::NarratorProgress}, words};
 use scry_home::DataDir;
-use scry_host::{Environment, Launcher};
-use scry_model::{Agent, CancellationToken, Model};
+use scry_host::Launcher;
+use scry_model::{Agent, CancellationToken};
+use serde::Serialize;
 use serde_json::json;
 
-use super::{
-    GameSoFar, Narrator, NarratorNews, PlayError, Seat, authored,
-    connection::{Connection, SERVER, accepted},
-    model,
-};
-use crate::{GameTool, GameView, RefusalCode, SaveError, Saves, story::StoryShelf};
+use crate::{Context, Error, ErrorCode, Result};
 
-pub struct Table {
-    pub saves: Saves,
-    pub shelf: StoryShelf,
+#[derive(Debug, Clone, Serialize, specta::Type)]
+pub struct GameSoFar {
+    pub game: GameView,
+    /// Every turn, the one in progress included.
+    pub story: Vec<GameTurn>,
+    /// None if an outside agent narrates.
+    pub narrator: Option<Narrator>,
+}
+
+/// The player's side of every game. A move is recorded under the `project` that it is given.
+pub struct Player {
     data: DataDir,
+    saves: Saves,
+    stories: StoryStore,
+    launcher: Box<dyn Launcher + Send>,
     /// With the project that it records under. The server starts at the first move.
-    connection: tokio::sync::Mutex<Option<(Option<PathBuf>, Connection)>>,
+    client: tokio::sync::Mutex<Option<(Option<PathBuf>, GameClient)>>,
     /// By game. Its lock keeps one game's turns from overlapping.
     narrations: Mutex<HashMap<String, Narration>>,
+    _watch: scry_store::Watch,
 }
 
 #[derive(Clone, Default)]
@@ -34,61 +44,81 @@ struct Narration {
     cancel: CancellationToken,
 }
 
-impl Table {
-    pub fn open(data: &DataDir) -> Result<Self, SaveError> {
-        let (connection, narrations) = Default::default();
-        Ok(Self {
-            saves: Saves::open(data)?,
-            shelf: StoryShelf::new(data),
-            data: data.clone(),
-            connection,
-            narrations,
-        })
-    }
+/// What the game's server does for each of its tools.
+pub fn moves(context: &Context) -> Result<Moves> {
+Ok(Moves { saves: Saves::open(context.data())? })
+}
 
-    /// Creates a game. [`Table::narrate`] tells its first turn.
+/// What an outside agent's config needs, as JSON text, to narrate these games through the relay.
+pub fn client_entry(context: &Context) -> Result<String> {
+    let lasting = scry_home::stable_copy::path().ok().filter(|copy| copy.is_file());
+    let scry = lasting.map_or_else(scry_host::scry_program, Ok)?.display().to_string();
+    let root = context.data().root().display().to_string();
+    let args =
+        ["relay", "--name", SERVER, "--data-dir", &root, "--", &scry, "serve", SERVER, "--data-dir", &root];
+    // On one line the arguments read as the command that they are.
+    let args = args.map(|word| json!(word).to_string()).join(", ");
+    let entry = format!(
+        "    \"{SERVER}\": {{\n      \"command\": {},\n      \"args\": [{args}]\n    }}",
+        json!(scry)
+    );
+    Ok(format!("{{\n  \"mcpServers\": {{\n{entry}\n  }}\n}}"))
+}
+
+impl Player {
+/// `on_change` is called after any process has changed any game.
+pub fn open(context: &Context, launcher: impl Launcher + Send + 'static, on_change: impl FnMut() + Send + 'static) -> Result<Self> {
+let (data, (client, narrations)) = (context.data().clone(), Default::default());
+let (saves, stories) = (Saves::open(&data)?, StoryStore::new(&data));
+Ok(Self { _watch: saves.watch(on_change)?, data, saves, stories, launcher: Box::new(launcher), client, narrations })
+}
+
+/// The last one played comes first.
+pub fn games(&self) -> Result<Vec<SavedGame>> { Ok(self.saves.list()?) }
+
+/// Creates a game. [`Player::narrate`] tells its first turn.
     pub async fn begin(
         &self,
-        seat: &Seat<impl Launcher>,
+        project: Option<PathBuf>,
         narrator: Narrator,
-    ) -> Result<GameSoFar, PlayError> {
+    ) -> Result<GameSoFar> {
         let state = match &narrator {
-            Narrator::Story { id } => json!(self.shelf.open(id)?.page("", &[])?.state),
+            Narrator::Story { id } => json!(self.stories.open(id)?.page("", &[])?.state),
             Narrator::Model { hero, premise } => {
-                self.model().await.map(|_| model::opening_state(hero, premise))?
+                crate::model::load(&self.data).await.map(|_| model::opening_state(hero, premise))?
             }
         };
         let game = self
-            .connect(seat)
+            .connect(project)
             .await?
             .call(GameTool::CreateGame, json!({ "initialStateInJson": state }))
             .await?;
-        self.saves.set_narrator(&game.id, &narrator.record())?;
+        self.saves.set_narrator(&game.id, &narrator)?;
         self.so_far(game)
     }
 
-    pub async fn resume(&self, seat: &Seat<impl Launcher>, id: &str) -> Result<GameSoFar, PlayError> {
-        let saved = self.saved(id)?;
+    pub async fn resume(&self, project: Option<PathBuf>, id: &str) -> Result<GameSoFar> {
+        let saved = self.saves.game(id)?;
         self.adopt(&saved)?;
-        self.so_far(accepted(self.connect(seat).await?.play(&saved, GameTool::GetGame, json!({})).await?)?)
+        self.so_far(accepted(self.connect(project).await?.play(&saved, GameTool::GetGame, json!({})).await?)?)
     }
 
     /// The game as a narrator's latest call left it. Watching makes no call of its own.
-    pub fn watch(&self, id: &str) -> Result<GameSoFar, PlayError> {
-        self.so_far(self.saved(id)?)
+    pub fn watch(&self, id: &str) -> Result<GameSoFar> {
+        self.so_far(self.saves.game(id)?)
     }
 
     /// `turn` is the one that the player saw. If that has been answered already, nothing changes.
     pub async fn choose(
         &self,
-        seat: &Seat<impl Launcher>,
+        project: Option<PathBuf>,
         id: &str,
         turn: u32,
-        (index, option): (u32, &str),
-    ) -> Result<GameSoFar, PlayError> {
+        index: u32, option: &str,
+    ) -> Result<GameSoFar> {
         let arguments = json!({ "selectedOption": option, "selectedIndex": index, "turn": turn });
         let reply =
-            self.connect(seat).await?.play(&self.saved(id)?, GameTool::SelectAction, arguments).await?;
+            self.connect(project).await?.play(&self.saves.game(id)?, GameTool::SelectAction, arguments).await?;
         if reply.error == Some(RefusalCode::AlreadyChosen) {
             self.watch(id)
         } else {
@@ -97,42 +127,41 @@ impl Table {
     }
 
     /// A new game from the same opening. The old one stays saved.
-    pub async fn restart(&self, seat: &Seat<impl Launcher>, id: &str) -> Result<GameSoFar, PlayError> {
+    pub async fn restart(&self, project: Option<PathBuf>, id: &str) -> Result<GameSoFar> {
         let GameSoFar { game, narrator, .. } = self.watch(id)?;
         // The server restarts a game only when it is over, and only once.
         match (game.ending.as_ref().map(|ending| &ending.restarted_as), narrator) {
             (Some(None), _) => self.so_far(accepted(
-                self.connect(seat).await?.play(&game, GameTool::SelectRestart, json!({})).await?,
+                self.connect(project).await?.play(&game, GameTool::SelectRestart, json!({})).await?,
             )?),
-            (_, Some(narrator)) => self.begin(seat, narrator).await,
-            (Some(Some(again)), None) => self.resume(seat, again).await,
-            (_, None) => Err(PlayError::NotOurs),
+            (_, Some(narrator)) => self.begin(project, narrator).await,
+            (Some(Some(again)), None) => self.resume(project, again).await,
+            (_, None) => Err(Error::new(ErrorCode::Server, "this game belongs to an outside agent. Ask it to begin another")),
         }
     }
 
-    /// Lets the game's narrator play until the player can choose, the game is over, or [`Table::interrupt`].
+    /// Lets the game's narrator play until the player can choose, the game is over, or [`Player::interrupt`].
     pub async fn narrate(
         &self,
-        seat: &Seat<impl Launcher>,
+        project: Option<PathBuf>,
         id: &str,
-        on_news: impl Fn(NarratorNews) + Sync,
-    ) -> Result<GameSoFar, PlayError> {
+        on_progress: impl Fn(NarratorProgress) + Sync,
+    ) -> Result<GameSoFar> {
         let Narration { running, cancel } = self.narration(id, |narration| narration.clone());
         let _running = running.lock().await;
         let so_far = self.watch(id)?;
-        let Some(narrator) = so_far.narrator.as_ref().filter(|_| !model::is_told(&so_far.game)) else {
+        let Some(narrator) = so_far.narrator.as_ref().filter(|_| !so_far.game.is_told()) else {
             return Ok(so_far);
         };
-        let connection = self.connect(seat).await?;
-        match narrator {
+        let client = self.connect(project.clone()).await?; match narrator {
             Narrator::Story { id } => {
-                authored::narrate(&connection, &self.shelf.open(id)?, so_far.game, &so_far.story).await?;
+                authored::narrate(&client, &self.stories.open(id)?, so_far.game, &so_far.story).await?;
             }
             Narrator::Model { .. } => {
                 let mut agent =
-                    Agent::over(self.model().await?, model::AGENT, vec![(SERVER.into(), connection.0)]);
-                agent.project = seat.project.clone();
-                model::Turn { saves: &self.saves, id, on_news }.narrate(agent, &cancel).await?;
+                    Agent::over(crate::model::load(&self.data).await?, model::AGENT, vec![(SERVER.into(), client.0)]);
+                agent.project = project;
+                model::Turn { saves: &self.saves, id, on_progress }.narrate(agent, &cancel).await?;
             }
         }
         self.watch(id)
@@ -143,58 +172,45 @@ impl Table {
         self.narration(id, |narration| std::mem::take(&mut narration.cancel).cancel());
     }
 
-    pub fn delete(&self, id: &str) -> Result<(), SaveError> {
+    pub fn delete(&self, id: &str) -> Result<()> {
         self.interrupt(id);
-        self.saves.delete(id).map(drop)
+        Ok(self.saves.delete(id).map(drop)?)
     }
 
     /// A kill just after `createGame` leaves a game without its narrator. Its state says which story it is.
-    fn adopt(&self, game: &GameView) -> Result<(), PlayError> {
+    fn adopt(&self, game: &GameView) -> Result<()> {
         if game.revision > 1 || self.saves.narrator(&game.id)?.is_some() {
             return Ok(());
         }
-        for story in self.shelf.list().into_iter().filter(|story| story.title == game.title) {
-            if self.shelf.open(&story.id)?.page("", &[])?.state == game.state {
-                return Ok(self.saves.set_narrator(&game.id, &Narrator::Story { id: story.id }.record())?);
+        for story in self.stories.list().into_iter().filter(|story| story.title == game.title) {
+            if self.stories.open(&story.id)?.page("", &[])?.state == game.state {
+                return Ok(self.saves.set_narrator(&game.id, &Narrator::Story { id: story.id })?);
             }
         }
         Ok(())
     }
 
-    fn saved(&self, id: &str) -> Result<GameView, SaveError> {
-        self.saves.game(id)?.ok_or_else(|| SaveError::Unknown(id.into()))
-    }
-
-    fn so_far(&self, game: GameView) -> Result<GameSoFar, PlayError> {
+    fn so_far(&self, game: GameView) -> Result<GameSoFar> {
         let mut story = self.saves.story(&game.id)?;
         // The narrator may have gone on since `game` was read.
         story.retain(|turn| turn.number < game.turn.number);
         story.push(game.turn.clone());
-        let narrator = self.saves.narrator(&game.id)?.map(|record| serde_json::from_value(record.data));
-        Ok(GameSoFar { game, story, narrator: narrator.transpose().map_err(SaveError::from)? })
-    }
+        Ok(GameSoFar { narrator: self.saves.narrator(&game.id)?, game, story })
+}
 
-    fn narration<T>(&self, id: &str, work: impl FnOnce(&mut Narration) -> T) -> T {
+fn narration<T>(&self, id: &str, work: impl FnOnce(&mut Narration) -> T) -> T {
         work(self.narrations.lock().unwrap_or_else(PoisonError::into_inner).entry(id.into()).or_default())
     }
 
-    /// Read for each turn, so that a corrected setting or key applies at once.
-    async fn model(&self) -> Result<Model, PlayError> {
-        let data = self.data.clone();
-        let loading = tokio::task::spawn_blocking(move || Model::load(&data, &Environment::of_login_shell()));
-        Ok(loading.await.map_err(|panic| PlayError::Unfinished(panic.to_string()))??)
-    }
-
-    async fn connect(&self, seat: &Seat<impl Launcher>) -> Result<Connection, PlayError> {
-        let mut held = self.connection.lock().await;
-        if let Some((project, connection)) = &*held
-            && *project == seat.project
-            && !connection.has_ended().await
+    async fn connect(&self, project: Option<PathBuf>) -> Result<GameClient> {
+        let mut held = self.client.lock().await;
+        if let Some((known, client)) = &*held && *known == project
+            && !client.has_ended().await
         {
-            return Ok(connection.clone());
+            return Ok(client.clone());
         }
-        let connection = Connection::open(&self.data, seat).await?;
-        *held = Some((seat.project.clone(), connection.clone()));
-        Ok(connection)
+        let client = GameClient::open(&self.data, &*self.launcher, project.clone()).await?;
+        *held = Some((project.project.clone(), client.clone()));
+        Ok(client)
     }
 }

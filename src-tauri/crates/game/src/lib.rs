@@ -4,17 +4,17 @@
 //! |---|---|
 //! | `rules` | Which step may follow which, field selectors, and the wording of changes. No I/O |
 //! | [`Saves`] | The games in `library.db`, which several processes may play at once |
-//! | [`serve`] | The MCP server. Each of its tools returns a [`GameReply`] |
+//! | [`moves`] | What each of the server's tools does. Each returns a [`GameReply`] |
 //! | [`story`] | Story files: reading, checking and playing them |
-//! | [`narrators`] | The window as a client of that server, with a story or a model to tell the game |
+//! | [`narrators`] | A story or a model that tells a game, as a client of that server |
 
+pub mod moves;
 pub mod narrators;
 mod reply;
 mod rules;
 mod saves;
-mod server;
 pub mod story;
 
 pub use reply::*;
-pub use saves::{NarratorRecord, SaveError, SavedGame, Saves};
-pub use server::{ServeError, serve, tools};
+pub use rules::words;
+pub use saves::{SaveError, SavedGame, Saves};

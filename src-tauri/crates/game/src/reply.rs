@@ -133,6 +133,11 @@ pub struct GameView {
     pub updated_at: DateTime<Utc>,
 }
 
+impl GameView {
+/// Whether the narrator has done its part of the turn, whose changes are shown from then on.
+pub fn is_told(&self) -> bool { matches!(self.phase, GamePhase::Waiting | GamePhase::Over) }
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Type)]
 #[serde(rename_all = "camelCase")]
 pub enum GamePhase {

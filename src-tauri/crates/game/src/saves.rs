@@ -3,22 +3,20 @@
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use chrono::{DateTime, Utc};
-use rusqlite::{Connection, OptionalExtension, Params, TransactionBehavior, params};
+use rusqlite::{Connection, Params, TransactionBehavior, params};
 use scry_home::DataDir;
+use scry_library::db;
 use scry_store::{Topic, Watch};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
-use serde_json::Value;
 use specta::Type;
 
-use crate::{GamePhase, GameTurn, GameView, rules::Game};
+use crate::{GamePhase, GameTurn, GameView, narrators::Narrator, rules::Game};
 
 #[derive(Debug, thiserror::Error)]
 pub enum SaveError {
     #[error(transparent)]
-    Store(#[from] scry_store::Error),
-    #[error("cannot use the saved games in library.db: {0}")]
-    Database(rusqlite::Error),
-    #[error("a saved game in library.db is damaged: {0}")]
+    Database(#[from] db::Error),
+#[error("a saved game in library.db is damaged: {0}")]
     Damaged(#[from] serde_json::Error),
     #[error("there is no saved game {0}")]
     Unknown(String),
@@ -26,7 +24,7 @@ pub enum SaveError {
 
 impl From<rusqlite::Error> for SaveError {
     fn from(cause: rusqlite::Error) -> Self {
-        scry_store::library_damage(cause).map_or_else(Self::Database, Self::Store)
+        db::Error::query("the saved games in ", cause).into()
     }
 }
 
@@ -40,22 +38,15 @@ pub struct SavedGame {
     pub phase: GamePhase,
     pub turn: u32,
     pub location: Option<String>,
-    /// The kind in its [`NarratorRecord`]. A game that an outside agent created has none.
+    /// The kind of its [`Narrator`]. A game that an outside agent created has none.
     pub narrator: Option<String>,
     pub created_at: DateTime<Utc>,
     pub updated_at: DateTime<Utc>,
 }
 
-/// What a narrator keeps with a game. No tool shows it, and `selectRestart` copies it to the new game.
-#[derive(Debug, Clone, PartialEq)]
-pub struct NarratorRecord {
-    pub kind: String,
-    pub data: Value,
-}
-
 /// What a move leaves to be saved besides the game itself.
 #[derive(Default)]
-pub(crate) struct Sequel {
+pub(crate) struct MoveEffects {
     pub finished_turn: Option<GameTurn>,
     pub restarted: Option<Game>,
 }
@@ -67,7 +58,7 @@ pub struct Saves {
 
 impl Saves {
     pub fn open(data: &DataDir) -> Result<Self, SaveError> {
-        Ok(Self { db: Mutex::new(scry_store::open_library(data)?), data: data.clone() })
+        Ok(Self { db: Mutex::new(db::open(data)?), data: data.clone() })
     }
 
     /// The last one played comes first.
@@ -85,8 +76,7 @@ impl Saves {
         .collect()
     }
 
-    pub fn game(&self, id: &str) -> Result<Option<GameView>, SaveError> {
-        Ok(self.load(id)?.map(|game| game.view))
+    pub fn game(&self, id: &str) -> Result<GameView, SaveError> { Ok(self.load(id)?.view)
     }
 
     /// Every turn, oldest first, the one in progress included. It is empty if there is no such game.
@@ -116,27 +106,24 @@ impl Saves {
 
     /// Calls `on_change`, on a thread of its own, after any process has changed any game.
     pub fn watch(&self, on_change: impl FnMut() + Send + 'static) -> Result<Watch, SaveError> {
-        Ok(Topic::Games.watch(&self.data, on_change)?)
+        Ok(Topic::Games.watch(&self.data, on_change).map_err(db::Error::from)?)
     }
 
-    pub fn narrator(&self, id: &str) -> Result<Option<NarratorRecord>, SaveError> {
-        let sql = "SELECT kind, data FROM game_narrators WHERE game_id = ?";
-        let row =
-            self.db()?.query_row(sql, [id], |row| Ok((row.get(0)?, row.get::<_, String>(1)?))).optional()?;
-        row.map(|(kind, data)| Ok(NarratorRecord { kind, data: serde_json::from_str(&data)? })).transpose()
-    }
+    /// No tool shows it, and `selectRestart` copies it to the new game.
+pub fn narrator(&self, id: &str) -> Result<Option<Narrator>, SaveError> {
+Ok(read(&*self.db()?, "SELECT data FROM game_narrators WHERE game_id = ?", [id])?.pop())
+}
 
-    pub fn set_narrator(&self, id: &str, record: &NarratorRecord) -> Result<(), SaveError> {
-        let sql = "INSERT OR REPLACE INTO game_narrators SELECT id, ?, ? FROM games WHERE id = ?";
-        if self.db()?.execute(sql, params![record.kind, record.data.to_string(), id])? == 0 {
-            return Err(SaveError::Unknown(id.to_owned()));
+pub fn set_narrator(&self, id: &str, narrator: &Narrator) -> Result<(), SaveError> {
+let sql = "INSERT OR REPLACE INTO game_narrators SELECT id, ?1 ->> 'kind', ?1 FROM games WHERE id = ?2";
+if self.db()?.execute(sql, [&serde_json::to_string(narrator)?, id])? == 0 {
+return Err(SaveError::Unknown(id.to_owned()));
         }
         Topic::Games.announce(&self.data);
         Ok(())
     }
 
-    pub(crate) fn load(&self, id: &str) -> Result<Option<Game>, SaveError> {
-        load(&*self.db()?, id)
+    pub(crate) fn load(&self, id: &str) -> Result<Game, SaveError> { load(&*self.db()?, id.trim())?.ok_or_else(|| SaveError::Unknown(id.to_owned()))
     }
 
     pub(crate) fn add(&self, game: &Game) -> Result<(), SaveError> {
@@ -146,39 +133,39 @@ impl Saves {
     }
 
     /// Runs `play` on the latest state of a game while no other process can move, and saves what it did unless
-    /// it refuses. Returns the game as it is saved, with the sequel or the refusal.
+    /// it refuses. Returns the game as it is saved, with the effects or the refusal.
     pub(crate) fn change<E>(
         &self,
         id: &str,
-        play: impl FnOnce(&mut Game) -> Result<Sequel, E>,
-    ) -> Result<(Game, Result<Sequel, E>), SaveError> {
+        play: impl FnOnce(&mut Game) -> Result<MoveEffects, E>,
+    ) -> Result<(Game, Result<MoveEffects, E>), SaveError> {
         let mut db = self.db()?;
         let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
         let before = load(&transaction, id)?.ok_or_else(|| SaveError::Unknown(id.to_owned()))?;
         let mut game = before.clone();
-        let sequel = match play(&mut game) {
-            Ok(sequel) => sequel,
+        let effects = match play(&mut game) {
+            Ok(effects) => effects,
             refused => return Ok((before, refused)),
         };
         store(&transaction, &game)?;
-        if let Some(turn) = &sequel.finished_turn {
+        if let Some(turn) = &effects.finished_turn {
             let row = params![id, turn.number, serde_json::to_string(turn)?];
             transaction.execute("INSERT INTO game_turns VALUES (?, ?, ?)", row)?;
         }
-        if let Some(restarted) = &sequel.restarted {
+        if let Some(restarted) = &effects.restarted {
             store(&transaction, restarted)?;
             let sql = "INSERT INTO game_narrators SELECT ?, kind, data FROM game_narrators WHERE game_id = ?";
             transaction.execute(sql, [restarted.view.id.as_str(), id])?;
         }
         transaction.commit()?;
         Topic::Games.announce(&self.data);
-        Ok((game, Ok(sequel)))
+        Ok((game, Ok(effects)))
     }
 
     /// A panic rolls its transaction back, so the connection is still good after one.
     fn db(&self) -> Result<MutexGuard<'_, Connection>, SaveError> {
         let mut db = self.db.lock().unwrap_or_else(PoisonError::into_inner);
-        scry_store::keep_library_current(&mut db, &self.data)?;
+        db::keep_current(&mut db, &self.data)?;
         Ok(db)
     }
 }
@@ -223,7 +210,6 @@ fn store(db: &Connection, game: &Game) -> Result<(), SaveError> {
 mod tests {
     use std::{sync::mpsc, time::Duration};
 
-    use serde_json::json;
 
     use super::*;
     use crate::rules::{Refusal, tests::waiting};
@@ -236,7 +222,7 @@ mod tests {
         (dir, saves, game.view.id)
     }
 
-    fn play(saves: &Saves, id: &str, moves: impl FnOnce(&mut Game) -> Result<Sequel, Refusal>) -> Sequel {
+    fn play(saves: &Saves, id: &str, moves: impl FnOnce(&mut Game) -> Result<MoveEffects, Refusal>) -> MoveEffects {
         saves.change(id, moves).unwrap().1.unwrap()
     }
 
@@ -248,27 +234,27 @@ mod tests {
                 let finished_turn = Some(game.select("Right", 1, None, Utc::now())?);
                 game.narrate(&format!("Passage {turn}"), Utc::now())?;
                 game.prompt(&["Left".into(), "Right".into()], Utc::now())?;
-                Ok(Sequel { finished_turn, restarted: None })
+                Ok(MoveEffects { finished_turn, restarted: None })
             });
         }
         let story = saves.story(&id).unwrap();
         assert_eq!(story.iter().map(|turn| turn.number).collect::<Vec<_>>(), Vec::from_iter(1..=13));
         assert_eq!((story[11].selected_index, story[12].selected_index), (Some(1), None));
-        let history = saves.load(&id).unwrap().unwrap().history;
+        let history = saves.load(&id).unwrap().history;
         assert_eq!(history.iter().map(|choice| choice.turn).collect::<Vec<_>>(), Vec::from_iter(3..=12));
     }
 
     #[test]
     fn a_narrators_record_follows_a_restart_and_goes_with_its_game() {
         let (_dir, saves, id) = saves();
-        let record = NarratorRecord { kind: "story".into(), data: json!({"seed": 7}) };
+        let record = Narrator::Story { id: "7".into() };
         saves.set_narrator(&id, &record).unwrap();
-        let sequel = play(&saves, &id, |game| {
+        let effects = play(&saves, &id, |game| {
             let finished_turn = Some(game.select("Left", 0, None, Utc::now())?);
             game.end("Lost", Utc::now());
-            Ok(Sequel { finished_turn, restarted: Some(game.restart(Utc::now())?) })
+            Ok(MoveEffects { finished_turn, restarted: Some(game.restart(Utc::now())?) })
         });
-        let again = sequel.restarted.unwrap().view.id;
+        let again = effects.restarted.unwrap().view.id;
         assert_eq!(saves.list().unwrap()[0].id, again);
 
         assert!(saves.delete(&id).unwrap() && !saves.delete(&id).unwrap());
@@ -283,7 +269,7 @@ mod tests {
     fn a_game_whose_restart_was_deleted_can_be_restarted_again() {
         let (_dir, saves, id) = saves();
         let restart =
-            |game: &mut Game| Ok(Sequel { finished_turn: None, restarted: Some(game.restart(Utc::now())?) });
+            |game: &mut Game| Ok(MoveEffects { finished_turn: None, restarted: Some(game.restart(Utc::now())?) });
         let first = play(&saves, &id, |game| {
             game.end("Lost", Utc::now());
             restart(game)
@@ -300,6 +286,6 @@ mod tests {
         let _watch = saves.watch(move || _ = sender.send(())).unwrap();
         Saves::open(&DataDir::at(dir.path())).unwrap().delete(&id).unwrap();
         heard.recv_timeout(Duration::from_secs(30)).unwrap();
-        assert_eq!(saves.game(&id).unwrap(), None);
+        assert!(matches!(saves.game(&id), Err(SaveError::Unknown(_))));
     }
 }

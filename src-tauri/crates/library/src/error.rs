@@ -29,28 +29,24 @@ pub enum Error {
     #[error(transparent)]
     Link(#[from] crate::OutsideLink),
     #[error(transparent)]
-    Serve(#[from] scry_serve::Error),
-    #[error("cannot use library.db: {0}")]
-    Database(rusqlite::Error),
-    #[error(transparent)]
-    Store(#[from] scry_store::Error),
-    #[error(transparent)]
+Database(#[from] crate::db::Error),
+#[error(transparent)]
     Home(#[from] scry_home::Error),
 }
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        scry_store::library_damage(cause).map_or_else(Self::Database, Self::Store)
+        crate::db::Error::query("", cause).into()
     }
 }
 
 impl Error {
-    pub(crate) fn invalid(field: &'static str, problem: impl Into<String>) -> Self {
+    pub fn invalid(field: &'static str, problem: impl Into<String>) -> Self {
         Self::Invalid { field, problem: problem.into() }
     }
 
     /// Whether the storage failed, rather than the request.
     pub fn is_storage(&self) -> bool {
-        matches!(self, Self::Database(_) | Self::Store(_) | Self::Home(_) | Self::Serve(_))
+        matches!(self, Self::Database(_) | Self::Home(_))
     }
 }

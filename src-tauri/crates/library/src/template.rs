@@ -66,12 +66,12 @@ impl From<minijinja::Error> for TemplateProblem {
 
 /// The variables that `source` takes from its arguments, in alphabetical order.
 pub fn variables(source: &str) -> Result<Vec<String>, TemplateProblem> {
-    with_template(source, |template| Ok(Fit::of(template, &[]).undeclared))
+    with_template(source, |template| Ok(VariableUse::of(template, &[]).undeclared))
 }
 
 /// Whether `source` parses, and uses exactly the declared arguments.
 pub fn check(source: &str, arguments: &[PromptArgument]) -> Result<(), TemplateProblem> {
-    with_template(source, |template| Fit::of(template, arguments).check(arguments))
+    with_template(source, |template| VariableUse::of(template, arguments).check(arguments))
 }
 
 pub fn render(
@@ -96,21 +96,21 @@ pub fn render(
 /// Renders what it can of unsaved text, and says what would keep it from being saved.
 pub fn preview(source: &str, arguments: &[PromptArgument], values: &Values) -> PromptPreview {
     let previewed = with_template(source, |template| {
-        let fit = Fit::of(template, arguments);
+        let usage = VariableUse::of(template, arguments);
         let declared = arguments.iter().map(|argument| (&argument.name, argument.required));
-        let filled = declared.chain(fit.undeclared.iter().map(|name| (name, true))).map(|(name, needed)| {
+        let filled = declared.chain(usage.undeclared.iter().map(|name| (name, true))).map(|(name, needed)| {
             let given = values.get(name).filter(|value| !value.is_empty()).cloned();
             (name.clone(), given.or(needed.then(|| format!("‹{name}›"))).unwrap_or_default())
         });
         let text = run(template, filled.collect());
-        let problem = fit.check(arguments).err().or(text.as_ref().err().cloned());
-        Ok(PromptPreview { text: text.ok(), problem, undeclared: fit.undeclared, unused: fit.unused })
+        let problem = usage.check(arguments).err().or(text.as_ref().err().cloned());
+        Ok(PromptPreview { text: text.ok(), problem, undeclared: usage.undeclared, unused: usage.unused })
     });
     previewed.unwrap_or_else(|problem| PromptPreview { problem: Some(problem), ..PromptPreview::default() })
 }
 
 /// The texts that `source` compares an argument with or falls back on, as in `{% if tone == "formal" %}`.
-pub(crate) fn choices(source: &str, argument: &str) -> Vec<String> {
+pub fn choices(source: &str, argument: &str) -> Vec<String> {
     let mut choices = Vec::new();
     for tag in tags(source) {
         for place in
@@ -148,12 +148,12 @@ fn tags(source: &str) -> Vec<Vec<Token<'_>>> {
 }
 
 /// How a template's variables and its declared arguments differ.
-struct Fit {
+struct VariableUse {
     undeclared: Vec<String>,
     unused: Vec<String>,
 }
 
-impl Fit {
+impl VariableUse {
     fn of(template: &Template, arguments: &[PromptArgument]) -> Self {
         let used: BTreeSet<_> = template.undeclared_variables(false).into_iter().collect();
         let declared: BTreeSet<_> = arguments.iter().map(|argument| argument.name.clone()).collect();

@@ -8,7 +8,7 @@ use scry_wire::{Fingerprints, MASK, Redactor, Status};
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Answer, Attendant, Conversation, Ending, Error, Event, Model, ModelSettings, ToolCall, ToolChoice,
+    Answer, Supervisor, Conversation, Ending, Error, Event, Model, ModelSettings, ToolCall, ToolChoice,
     ToolRun, ToolServer,
     conversation::{Call, CallResult, Message},
     provider::{Reply, Request},
@@ -37,7 +37,7 @@ pub struct Agent {
 
 struct Turn<'a, A> {
     agent: &'a Agent,
-    attendant: &'a A,
+    supervisor: &'a A,
     cancel: &'a CancellationToken,
     recording: &'a Recording<'a>,
     /// For all that a server says, before the model gets it.
@@ -104,19 +104,19 @@ impl Agent {
         &self,
         conversation: &mut Conversation,
         prompt: &str,
-        attendant: &impl Attendant,
+        supervisor: &impl Supervisor,
         cancel: &CancellationToken,
     ) -> Result<Answer, Error> {
         conversation.interrupted = None;
-        self.resume(conversation, prompt, attendant, cancel).await
+        self.resume(conversation, prompt, supervisor, cancel).await
     }
 
     /// Goes on from the tools' results if the turn for this prompt was interrupted, and else starts it.
-    pub(crate) async fn resume(
+    pub async fn resume(
         &self,
         conversation: &mut Conversation,
         prompt: &str,
-        attendant: &impl Attendant,
+        supervisor: &impl Supervisor,
         cancel: &CancellationToken,
     ) -> Result<Answer, Error> {
         if prompt.trim().is_empty() {
@@ -131,7 +131,7 @@ impl Agent {
         }
         let (asked, redactor) = (messages.len(), self.model.redactor.knowing(&self.secrets));
         let answer = earlier.unwrap_or_default();
-        let mut turn = Turn { agent: self, attendant, cancel, recording: &recording, redactor, answer };
+        let mut turn = Turn { agent: self, supervisor, cancel, recording: &recording, redactor, answer };
         let ending = turn.run(&conversation.instructions, &mut messages).await;
         // A prompt that got no reply is left out, so that asking again does not say it twice.
         if messages.len() > asked {
@@ -148,12 +148,12 @@ impl Agent {
     }
 
     /// For text that is kept: without the key, the servers' secrets, and whatever the rules hide.
-    pub(crate) fn redacted(&self, text: &str, limit: usize) -> String {
+    pub fn redacted(&self, text: &str, limit: usize) -> String {
         self.model.redactor.knowing(&self.secrets).excerpt(&self.model.hide_key(text), limit)
     }
 }
 
-impl<A: Attendant> Turn<'_, A> {
+impl<A: Supervisor> Turn<'_, A> {
     fn system_prompt(&self, own: &str) -> Option<String> {
         let of_servers = self.agent.servers.iter().filter_map(|(name, session)| {
             let said = self.redactor.text(session.greeting.instructions.as_ref()?);
@@ -172,13 +172,14 @@ impl<A: Attendant> Turn<'_, A> {
             return Ok(Ending::Cancelled);
         };
         let system = self.system_prompt(instructions);
-        let limit = model.settings.max_turns.unwrap_or(ModelSettings::DEFAULT_TURNS);
+        tracing::debug!(agent = self.agent.name, tools = tools.definitions.len(), "began a turn");
+let limit = model.settings.max_turns.unwrap_or(ModelSettings::DEFAULT_TURNS);
         for number in 1..=limit {
-            self.attendant.hear(Event::Asking(number));
+            self.supervisor.on_event(Event::Asking(number));
             let request = Request { system: system.as_deref(), messages, tools: &tools.definitions };
             let mut reply = Reply::default();
             let replied =
-                self.cancel.run_until_cancelled(model.reply(request, self.attendant, &mut reply)).await;
+                self.cancel.run_until_cancelled(model.reply(request, self.supervisor, &mut reply)).await;
             if matches!(replied, Some(Ok(()))) || !reply.is_blank() {
                 self.keep(&reply);
             }
@@ -224,7 +225,7 @@ impl<A: Attendant> Turn<'_, A> {
         answer.usage = answer.usage.into_iter().chain(reply.usage).reduce(|sum, more| sum + more);
     }
 
-    /// What to tell the model, and whether the attendant has had enough.
+    /// What to tell the model, and whether the supervisor has had enough.
     async fn call(&mut self, tools: &Toolset, wanted: &Call, saw_mask: bool) -> (String, bool) {
         let found = tools.find(&wanted.name);
         let call = ToolCall {
@@ -249,16 +250,17 @@ impl<A: Attendant> Turn<'_, A> {
                     None => (Status::Cancelled, None, NOT_RUN.into()),
                     Some(Err((status, reason))) => (status, None, reason),
                     Some(Ok(())) => {
-                        self.attendant.hear(Event::ToolStarted(call.clone()));
+                        self.supervisor.on_event(Event::ToolStarted(call.clone()));
                         tool.send(arguments, self.recording.meta.clone(), &self.redactor, self.cancel).await
                     }
                 }
             }
         };
         let run = ToolRun { call, status, duration_ms, result: self.agent.redacted(&said, RESULT_SHOWN) };
-        self.recording.tool(&run);
-        self.attendant.hear(Event::ToolEnded(run.clone()));
-        let is_done = self.attendant.is_done(&run);
+        tracing::debug!(status = status.word(), sent = duration_ms.is_some(), "the model called a tool");
+self.recording.tool(&run);
+        self.supervisor.on_event(Event::ToolEnded(run.clone()));
+        let is_done = self.supervisor.is_done(&run);
         self.answer.tools.push(run);
         (if status.is_error() { format!("Error: {said}") } else { said }, is_done)
     }
@@ -276,6 +278,6 @@ impl<A: Attendant> Turn<'_, A> {
         if only_reads || tool.is_allowed {
             return Ok(());
         }
-        self.attendant.approve(call).await.map_err(|reason| (Status::Cancelled, reason))
+        self.supervisor.approve(call).await.map_err(|reason| (Status::Cancelled, reason))
     }
 }

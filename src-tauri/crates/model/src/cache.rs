@@ -6,9 +6,9 @@ use tokio::sync::Mutex;
 use crate::{Agent, Error, Model, ToolServer};
 
 #[derive(Default)]
-pub(crate) struct Kept(Mutex<Option<(Vec<ToolServer>, Agent)>>);
+pub struct AgentCache(Mutex<Option<(Vec<ToolServer>, Agent)>>);
 
-impl Kept {
+impl AgentCache {
     /// Starts the servers again if one has ended, if they are others, or if there is another key to keep from them.
     pub async fn agent(
         &self,
@@ -30,6 +30,7 @@ impl Kept {
         }
         // The old servers end with the last turn that uses them.
         *kept = None;
+tracing::info!(agent = name, servers = servers.len(), "starting servers");
         let agent = Agent::start(model, name, launcher, servers.clone()).await?;
         *kept = Some((servers, agent.clone()));
         Ok(agent)

@@ -13,7 +13,7 @@ pub struct Conversation {
     pub(crate) instructions: String,
     pub(crate) messages: Vec<Message>,
     /// What the last turn had done, if the model failed after its tools. The messages end with their results.
-    pub(crate) interrupted: Option<Answer>,
+    pub interrupted: Option<Answer>,
     /// The endpoint and model that gave the last reply.
     model: String,
 }
@@ -21,7 +21,7 @@ pub struct Conversation {
 #[derive(Clone)]
 pub(crate) enum Message {
     Prompt(String),
-    Reply { text: String, calls: Vec<Call>, echo: Echo },
+    Reply { text: String, calls: Vec<Call>, provider_data: ProviderData },
     Results(Vec<CallResult>),
 }
 
@@ -41,7 +41,7 @@ pub(crate) struct CallResult {
 
 /// What a provider wants back with its reply, such as signed thinking.
 #[derive(Clone, Default)]
-pub(crate) enum Echo {
+pub(crate) enum ProviderData {
     #[default]
     Nothing,
     /// More members for the message, and each call's `extra_content`.
@@ -68,7 +68,7 @@ impl Conversation {
     pub fn recall(&mut self, prompt: &str, answer: &str) {
         // Anthropic refuses an empty message.
         let text = if answer.trim().is_empty() { "(no answer)" } else { answer }.into();
-        let reply = Message::Reply { text, calls: Vec::new(), echo: Echo::Nothing };
+        let reply = Message::Reply { text, calls: Vec::new(), provider_data: ProviderData::Nothing };
         self.messages.extend([Message::Prompt(prompt.into()), reply]);
     }
 
@@ -76,8 +76,8 @@ impl Conversation {
     pub(crate) fn continue_with(&mut self, model: String) {
         if std::mem::replace(&mut self.model, model) != self.model {
             for message in &mut self.messages {
-                if let Message::Reply { echo, .. } = message {
-                    *echo = Echo::Nothing;
+                if let Message::Reply { provider_data, .. } = message {
+                    *provider_data = ProviderData::Nothing;
                 }
             }
         }

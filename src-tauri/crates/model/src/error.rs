@@ -52,22 +52,10 @@ pub enum Error {
     Client(String),
     #[error("there is no conversation with that sessionId. Leave it out to start a new one")]
     UnknownSession,
-    #[error("the model is still answering. Wait for it, or cancel")]
-    StillAnswering,
-    #[error("the last turn did not fail, so there is nothing to try again")]
-    NothingFailed,
-    #[error("agent servers are nested {0} deep. Does one name itself with --server?")]
-    Nested(u32),
-    #[error("cannot use the conversations in library.db: {0}")]
-    Conversations(rusqlite::Error),
     #[error(transparent)]
-    Store(#[from] scry_store::Error),
-    #[error(transparent)]
-    Serve(#[from] scry_serve::Error),
-    #[error(transparent)]
+Database(#[from] scry_library::db::Error),
+#[error(transparent)]
     Host(#[from] scry_host::Error),
-    #[error(transparent)]
-    Traces(#[from] scry_traces::Error),
     #[error(transparent)]
     Vault(#[from] scry_vault::Error),
     #[error(transparent)]
@@ -76,7 +64,7 @@ pub enum Error {
 
 impl Error {
     /// The same, saying which of these calls had been sent.
-    pub(crate) fn after(self, runs: &[crate::ToolRun]) -> Self {
+    pub fn after(self, runs: &[crate::ToolRun]) -> Self {
         let calls: Vec<_> =
             runs.iter().filter(|run| run.duration_ms.is_some()).map(|run| run.call.path()).collect();
         if calls.is_empty() { self } else { Self::AfterCalls { cause: self.into(), calls } }
@@ -85,6 +73,6 @@ impl Error {
 
 impl From<rusqlite::Error> for Error {
     fn from(cause: rusqlite::Error) -> Self {
-        scry_store::library_damage(cause).map_or_else(Self::Conversations, Self::Store)
+        scry_library::db::Error::query("the conversations in ", cause).into()
     }
 }

@@ -5,8 +5,8 @@ use scry_wire::Status;
 use serde::Serialize;
 
 /// Whoever watches a turn. `()` hears nothing and allows nothing.
-pub trait Attendant: Sync {
-    fn hear(&self, _event: Event) {}
+pub trait Supervisor: Sync {
+    fn on_event(&self, _event: Event) {}
 
     /// Asked before each tool that is not read-only. The error tells the model why not, and the turn goes on.
     fn approve(&self, _call: &ToolCall) -> impl Future<Output = Result<(), String>> + Send {
@@ -21,7 +21,7 @@ pub trait Attendant: Sync {
     }
 }
 
-impl Attendant for () {}
+impl Supervisor for () {}
 
 #[derive(Debug, Clone, PartialEq)]
 pub enum Event {
@@ -53,7 +53,7 @@ pub struct ToolCall {
 
 impl ToolCall {
     /// `SERVER/TOOL`, as `--tool` and `--allow` take it.
-    pub(crate) fn path(&self) -> String {
+    pub fn path(&self) -> String {
         self.server.iter().map(|server| format!("{server}/")).collect::<String>() + &self.tool
     }
 }
@@ -75,7 +75,7 @@ pub struct ToolRun {
 pub enum Ending {
     #[default]
     Answered,
-    /// By [`Attendant::is_done`].
+    /// By [`Supervisor::is_done`].
     Stopped,
     Cancelled,
     /// The model still wanted tools in its last allowed reply.

@@ -3,18 +3,20 @@
 use rusqlite::params;
 use scry_home::{DataDir, Settings};
 use scry_relay::journal::wall_us;
-use scry_store::open_library;
+use scry_library::db;
 
 use crate::{Conversation, Error};
 
 const DAY_US: i64 = 24 * 3600 * 1_000_000;
 /// The model gets the latest turns that fit in this, and always the last.
-pub(super) const RECALLED_BYTES: usize = 200_000;
+pub const RECALLED_BYTES: usize = 200_000;
 
-/// Puts the earlier turns of the conversation with this id into a new one, under today's redaction rules.
-pub(super) fn recall(data: &DataDir, id: String, conversation: &mut Conversation) -> Result<(), Error> {
-    let db = open_library(data)?;
-    let mut find =
+/// A new conversation, or the one with this id, whose earlier turns pass today's redaction rules.
+pub fn open(data: &DataDir, instructions: &str, id: Option<String>) -> Result<Conversation, Error> {
+// Also for a new one: a library that cannot take the answer should fail before the model is paid for it.
+let (db, mut conversation) = (db::open(data)?, Conversation::new(instructions));
+let Some(id) = id else { return Ok(conversation) };
+let mut find =
         db.prepare("SELECT prompt, answer FROM conversation_turns WHERE session_id = ? ORDER BY id DESC")?;
     let (mut turns, mut bytes) = (Vec::new(), 0);
     for turn in find.query_map([&id], |row| <(String, String)>::try_from(row))? {
@@ -32,13 +34,12 @@ pub(super) fn recall(data: &DataDir, id: String, conversation: &mut Conversation
     for (prompt, answer) in turns.iter().rev() {
         conversation.recall(&redactor.text(prompt), &redactor.text(answer));
     }
-    conversation.id = id;
-    Ok(())
+    conversation.id = id; Ok(conversation)
 }
 
 /// Returns how many messages the conversation has now. Under an age limit, those that nobody has continued go.
-pub(super) fn add(data: &DataDir, id: &str, prompt: &str, answer: &str) -> Result<u32, Error> {
-    let (db, now) = (open_library(data)?, wall_us());
+pub fn add(data: &DataDir, id: &str, prompt: &str, answer: &str) -> Result<u32, Error> {
+    let (db, now) = (db::open(data)?, wall_us());
     let sql = "INSERT INTO conversation_turns (session_id, at, prompt, answer) VALUES (?, ?, ?, ?)";
     db.execute(sql, params![id, now, prompt, answer])?;
     let sql = "DELETE FROM conversation_turns WHERE session_id IN

@@ -104,14 +104,14 @@ pub fn key_source(
     Ok(Key::find(data, settings, environment)?.and_then(|key| key.source))
 }
 
-pub fn save_key(data: &DataDir, settings: &ModelSettings, secret: &str) -> Result<(), Error> {
-    Vault::new(data).set(&vault_name(&settings.origin()?), &Key::typed(secret)?.secret)?;
-    Ok(())
+/// `None` removes it.
+pub fn set_key(data: &DataDir, settings: &ModelSettings, secret: Option<&str>) -> Result<(), Error> {
+let (vault, name) = (Vault::new(data), vault_name(&settings.origin()?));
+match secret {
+Some(secret) => _ = vault.set(&name, &Key::typed(secret)?.secret)?,
+None => _ = vault.remove(&name)?,
 }
-
-pub fn remove_key(data: &DataDir, settings: &ModelSettings) -> Result<(), Error> {
-    Vault::new(data).remove(&vault_name(&settings.origin()?))?;
-    Ok(())
+Ok(())
 }
 
 fn vault_name(origin: &str) -> String {
@@ -132,7 +132,7 @@ mod tests {
             Environment::inherited().with_answers(variables.map(|(name, value)| (name.into(), value.into())));
         let at = |endpoint: &str| ModelSettings::new(Api::Anthropic, endpoint.into(), "m".into());
         let find = |settings| Key::find(&data, &settings, &environment).unwrap().map(|key| key.secret);
-        save_key(&data, &at("http://127.0.0.1:1/v1"), "saved").unwrap();
+        set_key(&data, &at("http://127.0.0.1:1/v1"), Some("saved")).unwrap();
 
         crate::Model::with_key(&data, at("http://127.0.0.1:1"), "only-typed").unwrap();
 

@@ -54,7 +54,7 @@ pub struct Overrides {
 
 impl Overrides {
     /// Another origin inherits nothing, least of all the variable with the saved endpoint's key.
-    pub(crate) fn settings(&self, data: &DataDir) -> Result<ModelSettings, Error> {
+    pub fn settings(&self, data: &DataDir) -> Result<ModelSettings, Error> {
         let saved = ModelSettings::load(data)?;
         let base = match self.endpoint.clone() {
             None => saved.ok_or(Error::NoModel)?,

@@ -1,13 +1,11 @@
 //! Opening and migrating Scry's SQLite databases.
 //!
 //! [`open`] gives a connection in WAL mode at the current [`Schema`], whatever other processes are doing
-//! at that moment. [`damage`] notices and repairs a corrupt one. [`open_library`] opens the one
-//! database that several crates share, and a [`Topic`] announces and watches changes to a part of it.
+//! at that moment. [`damage`] notices and repairs a corrupt one. [`report`] keeps what a repair lost.
 
 pub mod columns;
 pub mod damage;
-mod library;
-mod library_repair;
+pub mod report;
 mod salvage;
 mod watch;
 
@@ -16,8 +14,6 @@ use std::{
     time::Duration,
 };
 
-pub use library::{keep_library_current, library_damage, open_library};
-pub use library_repair::{dismiss_library_repair, library_repair};
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use scry_home::files;
 pub use watch::{Topic, Watch, on_writes};
@@ -45,10 +41,6 @@ pub enum Error {
         path.display()
     )]
     Repair { path: PathBuf, cause: rusqlite::Error },
-    #[error(
-        "library.db is corrupt. Try again: what can be read is then copied to a new file, and this one is set aside"
-    )]
-    CorruptLibrary,
     #[error("cannot watch the data directory for changes: {0}")]
     Watch(notify::Error),
     #[error(transparent)]

@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { FolderOpen, X } from "lucide-react";
 import { useState } from "react";
 import { useActions } from "../../actions/registry";
-import { commands, type LoadedStory, type ShelvedStory, type StoryFault } from "../../bindings";
+import { commands, type LoadedStory, type StorySummary, type StoryFault } from "../../bindings";
 import { announceFailure } from "../../components/announce";
 import { Banner } from "../../components/Banner";
 import { Button, IconButton } from "../../components/Button";
@@ -57,17 +57,17 @@ export function StoryStart() {
     onMutate: setPath,
     onSuccess: () => stories.refetch(),
   });
-  const loadedId = load.data?.is === "shelved" && load.data.story.id;
+  const loadedId = load.data?.is === "loaded" && load.data.story.id;
   const main = stories.data?.find((story) => story.id === loadedId) ?? stories.data?.[0];
   const failure = load.error ?? stories.error;
 
-  const play = ({ id }: ShelvedStory) => begin({ kind: "story", id });
+  const play = ({ id }: StorySummary) => begin({ kind: "story", id });
   const pick = () =>
     dataOf(commands.chooseFiles("Load a story file")).then(
       ([path]) => path && load.mutate(path),
       announceFailure("choose a file"),
     );
-  const remove = ({ title }: ShelvedStory) =>
+  const remove = ({ title }: StorySummary) =>
     dataOf(commands.removeStory(title)).then(() => stories.refetch(), announceFailure("remove the story"));
   useActions("Game", [
     {

@@ -1,11 +1,11 @@
 import { Copy, LoaderCircle, Play, Square } from "lucide-react";
 import { useActions } from "../../actions/registry";
-import type { GameSoFar, NarratorNews } from "../../bindings";
+import type { GameSoFar, NarratorProgress } from "../../bindings";
 import { Button } from "../../components/Button";
 import { copyText } from "../../components/clipboard";
 import { type Activity, interrupt, kindOf, narrate } from "../table";
 
-function describe(news: NarratorNews | null): string {
+function describe(news: NarratorProgress | null): string {
   if (news?.is === "calling") return `The model calls ${news.tool}…`;
   if (news?.is === "rate_limited") return `The provider is busy. Asking again in ${news.seconds} s…`;
   return news?.is === "thinking" ? "The model is thinking…" : "The model is writing…";

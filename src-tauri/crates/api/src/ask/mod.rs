@@ -8,11 +8,13 @@ use std::{
     time::Duration,
 };
 
+use scry_home::DataDir;
 use scry_host::Launcher;
+pub use scry_model::ToolServer;
+use scry_model::{AgentCache, Answer, CancellationToken, Conversation, Ending, Event, Supervisor, ToolCall};
 use tokio::sync::{Notify, oneshot};
-use tokio_util::sync::CancellationToken;
 
-use crate::{Answer, Attendant, Conversation, Ending, Error, Event, Model, ToolCall, ToolServer, kept::Kept};
+use crate::{Error, ErrorCode, Result};
 use view::AskPhase;
 pub use view::AskView;
 
@@ -27,7 +29,7 @@ pub struct Ask {
     changed: Notify,
     /// Held for the whole of a turn.
     conversation: tokio::sync::Mutex<Option<Conversation>>,
-    kept: Kept,
+    agents: AgentCache,
 }
 
 #[derive(Default)]
@@ -54,12 +56,13 @@ impl Ask {
     /// Without a prompt, the turn that failed goes on from where it was.
     pub async fn send(
         &self,
-        model: Model,
+        data: &DataDir,
         (launcher, servers): (&dyn Launcher, Vec<ToolServer>),
         project: Option<PathBuf>,
         prompt: Option<String>,
-    ) -> Result<(), Error> {
-        let mut conversation = self.conversation.try_lock().map_err(|_| Error::StillAnswering)?;
+    ) -> Result<()> {
+let (model, refused) = (crate::model::load(data).await?, |why| Error::new(ErrorCode::Model, why));
+        let mut conversation = self.conversation.try_lock().map_err(|_| refused("the model is still answering. Wait for it, or cancel"))?;
         let conversation = conversation.get_or_insert_with(|| Conversation::new(""));
         if prompt.is_some() {
             conversation.interrupted = None;
@@ -70,8 +73,8 @@ impl Ask {
             state.cancel = CancellationToken::new();
             Some((prompt, state.cancel.clone()))
         });
-        let (prompt, cancel) = begun.ok_or(Error::NothingFailed)?;
-        let answer = match cancel.run_until_cancelled(self.kept.agent(model, AGENT, launcher, servers)).await
+        let (prompt, cancel) = begun.ok_or_else(|| refused("the last turn did not fail, so there is nothing to try again"))?;
+        let answer = match cancel.run_until_cancelled(self.agents.agent(model, AGENT, launcher, servers)).await
         {
             Some(Ok(mut agent)) => {
                 agent.project = project.or(agent.project);
@@ -106,7 +109,7 @@ impl Ask {
     pub async fn clear(&self) {
         self.cancel();
         let mut conversation = self.conversation.lock().await;
-        self.kept.stop().await;
+        self.agents.stop().await;
         *conversation = None;
         self.change(|state| state.view = AskView::default());
     }
@@ -126,9 +129,9 @@ impl State {
     }
 }
 
-impl Attendant for Ask {
-    fn hear(&self, event: Event) {
-        self.change(|state| state.view.turns.last_mut().map(|turn| turn.hear(event)));
+impl Supervisor for Ask {
+    fn on_event(&self, event: Event) {
+        self.change(|state| state.view.turns.last_mut().map(|turn| turn.on_event(event)));
     }
 
     async fn approve(&self, call: &ToolCall) -> Result<(), String> {

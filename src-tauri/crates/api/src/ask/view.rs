@@ -1,8 +1,7 @@
 //! Ask's conversation as the window draws it.
 
+use scry_model::{Event, ToolCall, ToolRun};
 use serde::Serialize;
-
-use crate::{Event, ToolCall, ToolRun};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, specta::Type)]
 pub struct AskView {
@@ -78,7 +77,7 @@ impl AskView {
 }
 
 impl AskTurn {
-    pub(super) fn hear(&mut self, event: Event) {
+    pub(super) fn on_event(&mut self, event: Event) {
         match (event, self.parts.last_mut()) {
             (Event::Text(piece), Some(AskPart::Text { text }))
             | (Event::Thinking(piece), Some(AskPart::Thinking { text })) => text.push_str(&piece),

@@ -2,8 +2,8 @@ mod versions;
 
 use std::{path::PathBuf, process::ExitCode};
 
+use scry_api::{Context, library::{self, FileRemark, LibraryExport, LibraryImport}};
 use scry_home::DataDir;
-use scry_playbook::{FileRemark, Library, LibraryExport, LibraryImport};
 
 use crate::{terminal, units};
 
@@ -40,13 +40,13 @@ enum Action {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let library = Library::open(data)?;
-        if let Some(report) = library.last_repair() {
+        let context = &Context::new(data);
+        if let Some(report) = library::last_repair(context)? {
             terminal::warn(format_args!("{report}. `scry index --dismiss` stops this reminder"));
         }
         match self.action {
             Action::Import { path } => {
-                let report = library.import(&path)?;
+                let report = library::import(context, &path)?;
                 for FileRemark { file, message } in report.warnings.iter().chain(&report.problems) {
                     terminal::warn(terminal::one_line(&format!("{file}: {message}")));
                 }
@@ -54,13 +54,13 @@ impl Args {
                 Ok(ExitCode::from(u8::from(!report.problems.is_empty())))
             }
             Action::Export { dir } => {
-                let report = library.export(&dir)?;
+                let report = library::export(context, &dir)?;
                 let summary = format!("Exported {} to {}.", exported(report), dir.display());
                 if self.json { terminal::json(&report) } else { terminal::say(summary) }?;
                 Ok(ExitCode::SUCCESS)
             }
-            Action::Versions(args) => args.run(&library, self.json).map(|()| ExitCode::SUCCESS),
-            Action::Restore(args) => args.run(&library, self.json).map(|()| ExitCode::SUCCESS),
+            Action::Versions(args) => args.run(context, self.json).map(|()| ExitCode::SUCCESS),
+            Action::Restore(args) => args.run(context, self.json).map(|()| ExitCode::SUCCESS),
         }
     }
 }

@@ -2,11 +2,8 @@ mod tools;
 
 use std::{path::PathBuf, process::ExitCode};
 
+use scry_api::{Context, block::{self, BlockState, Playbook as Block}, contexts::{self, AgentContext, ContextLimits, ContextSubject}};
 use scry_home::DataDir;
-use scry_playbook::{
-    ContextLimits, ContextSubject, Library,
-    block::{BlockPlan, BlockState, Playbook as Block},
-};
 
 use crate::terminal;
 
@@ -77,31 +74,28 @@ impl OfLibrary {
     fn run(self, subject: ContextSubject, data: &DataDir) -> anyhow::Result<()> {
         let Self { tag_limit, recent_limit, preview_length, output } = self;
         let limits = ContextLimits { tag_limit, recent_limit, preview_length };
-        let library = Library::open(data)?;
-        let context = library.context(subject, limits)?;
-        let markdown = if output.write.is_some() {
-            library.context_for_file(subject, limits)?
-        } else {
-            context.markdown
-        };
-        output.deliver(data, subject.into(), &markdown, &context.object)
-    }
+        let context = &Context::new(data);
+let AgentContext { markdown, object } = contexts::get(context, subject, limits)?;
+let markdown = if output.write.is_some() { contexts::for_file(context, subject, limits)? } else { markdown };
+output.deliver(data, subject.into(), &markdown, &object)
+}
 }
 
 impl Output {
     fn deliver(
         &self,
         data: &DataDir,
-        block: Block,
+        playbook: Block,
         markdown: &str,
         object: &impl serde::Serialize,
     ) -> anyhow::Result<()> {
-        let plan = self.write.as_ref().map(|file| BlockPlan::new(file, block, markdown)).transpose()?;
-        if let Some(plan) = plan.as_ref().filter(|_| !self.dry_run) {
-            plan.apply(data)?;
-        }
-        match plan.map(|plan| plan.preview) {
-            _ if self.json => terminal::json(object)?,
+        let preview = match &self.write {
+Some(file) if self.dry_run => Some(block::plan(file, playbook, markdown)?),
+Some(file) => Some(block::write(&Context::new(data), file, playbook, markdown, None)?),
+None => None,
+};
+match preview {
+_ if self.json => terminal::json(object)?,
             None => terminal::say(markdown.trim_end())?,
             Some(preview) if preview.state == BlockState::UpToDate => {
                 terminal::say(format_args!("{} is up to date.", preview.file))?

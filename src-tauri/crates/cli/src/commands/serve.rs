@@ -2,9 +2,10 @@ mod agent;
 
 use std::process::ExitCode;
 
+use scry_api::{Context, contexts::ContextSubject};
 use scry_home::DataDir;
-use scry_playbook::{ContextSubject, LibraryServer, tools::server::TracesServer};
-use scry_serve::{DEFAULT_PORT, Transport};
+use scry_playbook::tools::server::TracesServer;
+use scry_servers::{DEFAULT_PORT, Transport, game, library};
 
 use crate::project::Project;
 
@@ -48,19 +49,14 @@ impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let transport =
             self.http.map_or(Transport::Stdio, |port| Transport::Http(port.unwrap_or(DEFAULT_PORT)));
-        self.server.run(transport, data)?;
-        Ok(ExitCode::SUCCESS)
-    }
+        let context = &Context::new(data);
+match self.server {
+BuiltIn::Content => library::run(context, transport, ContextSubject::Content)?,
+BuiltIn::Prompts => library::run(context, transport, ContextSubject::Prompts)?,
+BuiltIn::Traces(project) => TracesServer::run(project.folder()?, transport, data)?,
+BuiltIn::Game => game::run(context, transport)?,
+BuiltIn::Agent(args) => scry_servers::agent::run(context, transport, args.options()?)?,
 }
-
-impl BuiltIn {
-    fn run(self, transport: Transport, data: &DataDir) -> anyhow::Result<()> {
-        match self {
-            Self::Content => Ok(LibraryServer::run(ContextSubject::Content, transport, data)?),
-            Self::Prompts => Ok(LibraryServer::run(ContextSubject::Prompts, transport, data)?),
-            Self::Traces(project) => Ok(TracesServer::run(project.folder()?, transport, data)?),
-            Self::Game => Ok(scry_game::serve(transport, data)?),
-            Self::Agent(args) => args.run(transport, data),
-        }
-    }
+Ok(ExitCode::SUCCESS)
+}
 }

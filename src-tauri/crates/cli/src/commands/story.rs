@@ -1,9 +1,6 @@
-use std::{
-    path::{Path, PathBuf},
-    process::ExitCode,
-};
+use std::{path::PathBuf, process::ExitCode};
 
-use scry_game::story::{BUILT_IN, ShelfError, Story, StoryFault, StoryFaults, StoryReport, read_story_file};
+use scry_api::story::{self, BUILT_IN, StoryFault, StoryReport};
 use serde_json::json;
 
 use crate::{terminal, units};
@@ -37,12 +34,8 @@ impl Args {
             terminal::say(BUILT_IN.trim_end())?;
             return Ok(ExitCode::SUCCESS);
         };
-        let (report, errors) = match check(&file) {
-            Ok(report) => (Some(report), Vec::new()),
-            Err(ShelfError::Faults(StoryFaults(errors))) => (None, errors),
-            Err(error) => return Err(error.into()),
-        };
-        if json {
+        let (report, errors) = match story::check(&file)? { Ok(report) => (Some(report), Vec::new()), Err(errors) => (None, errors), };
+if json {
             terminal::json(&json!({ "errors": errors, "story": report }))?;
         } else {
             list("error", &errors)?;
@@ -50,10 +43,6 @@ impl Args {
         }
         Ok(if errors.is_empty() { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
-}
-
-fn check(file: &Path) -> Result<StoryReport, ShelfError> {
-    Ok(Story::parse(&read_story_file(file)?)?.explore()?)
 }
 
 fn list(severity: &str, faults: &[StoryFault]) -> std::io::Result<()> {

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
+use scry_api::{Context, token};
 use scry_home::DataDir;
-use scry_serve::token;
 
 use crate::terminal;
 
@@ -17,7 +17,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        terminal::say(if self.rotate { token::rotate(data)? } else { token::get(data)? })?;
+        terminal::say(token::get(&Context::new(data), self.rotate)?)?;
         Ok(ExitCode::SUCCESS)
     }
 }

@@ -4,7 +4,7 @@ use chrono::{DateTime, SecondsFormat, Utc};
 use serde_json::Value;
 
 use crate::{
-    GamePhase, GameView,
+    GameView,
     rules::{Game, HISTORY, words::quote},
 };
 
@@ -40,17 +40,13 @@ pub(super) fn ending(game: &GameView) -> Option<String> {
     game.ending.as_ref().map(|ending| format!("The game is over: {}", quote(&ending.reason, usize::MAX)))
 }
 
-pub(super) fn is_pending(game: &GameView) -> bool {
-    !matches!(game.phase, GamePhase::Waiting | GamePhase::Over)
-}
-
 pub(super) fn pending(game: &GameView) -> String {
-    format!("Pending changes: {}", if is_pending(game) { game.turn.changes.len() } else { 0 })
+    format!("Pending changes: {}", if game.is_told() { 0 } else { game.turn.changes.len() })
 }
 
 pub(super) fn changes_note(game: &GameView) -> Option<String> {
     let changes: Vec<_> = game.turn.changes.iter().map(|change| change.description.as_str()).collect();
-    let when = if is_pending(game) { "The next promptUserActions will show" } else { "Shown to the player" };
+    let when = if game.is_told() { "Shown to the player" } else { "The next promptUserActions will show" };
     (!changes.is_empty()).then(|| format!("{when}: {}", changes.join("; ")))
 }
 

@@ -79,7 +79,8 @@ fn next(game: &GameView) -> Option<GameCall> {
     }
 }
 
-pub(super) fn players_moves(game: &GameView) -> Vec<GameCall> {
+/// The calls that the player can make now.
+pub fn players_moves(game: &GameView) -> Vec<GameCall> {
     let (id, turn) = (&game.id, &game.turn);
     match (game.phase, &game.ending) {
         (Waiting, _) => Vec::from_iter(turn.options.iter().enumerate().map(|(index, option)| {

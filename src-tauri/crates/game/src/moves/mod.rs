@@ -1,29 +1,37 @@
 //! What each tool does, and what it says of it.
+//!
+//! `facts` and `refusals` are the parts that replies share, and `guide` has the next call at each point of a turn.
 
+mod arguments;
+mod facts;
+mod guide;
+mod refusals;
+mod wait;
+
+use arguments::{Choice, Creation, Named, Offer, Passage, Update};
 use chrono::Utc;
+use facts::*;
+pub use guide::players_moves;
+use refusals::refused;
 use serde_json::Value;
 
-use super::{
-    GameServer,
-    facts::*,
-    guide,
-    refusals::refused,
-    tools::{Choice, Creation, Named, Offer, Passage, Update},
-};
 use crate::{
     GamePhase, GameReply, GameTool,
     GameTool::*,
     GameView, JsonObject,
     RefusalCode::BadArgument,
-    SaveError,
-    rules::{
+    Saves, rules::{
         Game, Refusal, Selector,
         words::{json, quote},
     },
-    saves::Sequel,
+    saves::MoveEffects,
 };
 
-impl GameServer {
+pub struct Moves {
+pub saves: Saves,
+}
+
+impl Moves {
     pub fn create(&self, given: Creation) -> GameReply {
         let game = match state_in(given.initial_state_in_json).and_then(|state| Game::new(state, Utc::now()))
         {
@@ -39,7 +47,7 @@ impl GameServer {
     }
 
     pub fn narrate(&self, given: Passage) -> GameReply {
-        let play = |game: &mut Game| game.narrate(&given.progress, Utc::now()).map(|()| Sequel::default());
+        let play = |game: &mut Game| game.narrate(&given.progress, Utc::now()).map(|()| MoveEffects::default());
         self.play(ProgressStory, &given.game_id, play, |game, _| {
             let outcome = format!("Story advanced: {}", quote(given.progress.trim(), 60));
             let chapter = format!("Chapter: {}", game.fact("story", "chapter").as_deref().unwrap_or("N/A"));
@@ -51,7 +59,7 @@ impl GameServer {
     }
 
     pub fn prompt(&self, given: Offer) -> GameReply {
-        let play = |game: &mut Game| game.prompt(&given.options, Utc::now()).map(|()| Sequel::default());
+        let play = |game: &mut Game| game.prompt(&given.options, Utc::now()).map(|()| MoveEffects::default());
         self.play(PromptUserActions, &given.game_id, play, |game, _| {
             let outcome =
                 format!("Presented {} choices to the player: {}", given.options.len(), options(&game.view));
@@ -66,7 +74,7 @@ impl GameServer {
     pub fn select(&self, given: Choice) -> GameReply {
         let play = |game: &mut Game| {
             let turn = game.select(&given.selected_option, given.selected_index, given.turn, Utc::now())?;
-            Ok(Sequel { finished_turn: Some(turn), restarted: None })
+            Ok(MoveEffects { finished_turn: Some(turn), restarted: None })
         };
         self.play(SelectAction, &given.game_id, play, |game, _| chosen(SelectAction, game))
     }
@@ -83,7 +91,7 @@ impl GameServer {
             if ends {
                 game.end(&reason, Utc::now());
             }
-            Ok(Sequel::default())
+            Ok(MoveEffects::default())
         };
         self.play(UpdateGame, &given.game_id, play, |game, _| {
             let (field, value, mut outcome) = done.get().cloned().unwrap_or_default();
@@ -135,33 +143,31 @@ impl GameServer {
             format!("Last updated: {}", time(view.updated_at)),
         ];
         let mut reply = told(GetGame, &game, outcome, facts);
-        reply.notes.extend(changes_note(view).filter(|_| is_pending(view)));
+        reply.notes.extend(changes_note(view).filter(|_| !view.is_told()));
         GameReply { history: Some(game.history), ..reply }
     }
 
     pub fn restart(&self, given: Named) -> GameReply {
         let play =
-            |game: &mut Game| Ok(Sequel { finished_turn: None, restarted: Some(game.restart(Utc::now())?) });
-        self.play(SelectRestart, &given.game_id, play, |game, sequel| {
-            restarted(SelectRestart, &game.view, sequel.restarted.as_ref().unwrap_or(game))
+            |game: &mut Game| Ok(MoveEffects { finished_turn: None, restarted: Some(game.restart(Utc::now())?) });
+        self.play(SelectRestart, &given.game_id, play, |game, effects| {
+            restarted(SelectRestart, &game.view, effects.restarted.as_ref().unwrap_or(game))
         })
     }
 
     pub(super) fn find(&self, tool: GameTool, id: &str) -> Result<Game, Box<GameReply>> {
-        let found =
-            self.saves.load(id.trim()).and_then(|game| game.ok_or_else(|| SaveError::Unknown(id.to_owned())));
-        found.map_err(|error| self.unavailable(tool, Some(id), &error).into())
+        self.saves.load(id).map_err(|error| self.unavailable(tool, Some(id), &error).into())
     }
 
     fn play(
         &self,
         tool: GameTool,
         id: &str,
-        play: impl FnOnce(&mut Game) -> Result<Sequel, Refusal>,
-        tell: impl FnOnce(&Game, Sequel) -> GameReply,
+        play: impl FnOnce(&mut Game) -> Result<MoveEffects, Refusal>,
+        tell: impl FnOnce(&Game, MoveEffects) -> GameReply,
     ) -> GameReply {
         match self.saves.change(id.trim(), play) {
-            Ok((game, Ok(sequel))) => tell(&game, sequel),
+            Ok((game, Ok(effects))) => tell(&game, effects),
             Ok((game, Err(refusal))) => refused(tool, Some(&game), refusal),
             Err(error) => self.unavailable(tool, Some(id), &error),
         }

@@ -1,10 +1,10 @@
 //! Refusals, each with the way forward.
 
-use super::{GameServer, facts::turn, guide};
+use super::{Moves, facts::turn, guide};
 use crate::{
-    GamePhase, GameReply, GameStatus, GameTool,
+    GameReply, GameStatus, GameTool,
     GameTool::{CreateGame, UpdateGame},
-    RefusalCode::{Storage, UnknownGame},
+    RefusalCode::{BadArgument, Storage, UnknownGame},
     SaveError,
     rules::{
         Game, Refusal,
@@ -14,10 +14,14 @@ use crate::{
 
 const SAVES_SUGGESTED: usize = 5;
 
-impl GameServer {
-    /// For a call that did not get as far as its game, which may or may not exist.
-    pub fn refuse(&self, tool: GameTool, id: Option<&str>, refusal: Refusal) -> GameReply {
-        if let Some(game) = id.and_then(|id| self.saves.load(id.trim()).ok()?) {
+impl Moves {
+    pub fn refuse_arguments(&self, tool: GameTool, id: Option<&str>, why: String) -> GameReply {
+self.refuse(tool, id, BadArgument.because(why))
+}
+
+/// For a call that did not get as far as its game, which may or may not exist.
+    fn refuse(&self, tool: GameTool, id: Option<&str>, refusal: Refusal) -> GameReply {
+        if let Some(game) = id.and_then(|id| self.saves.load(id).ok()) {
             return refused(tool, Some(&game), refusal);
         }
         let mut reply = refused(tool, None, refusal);
@@ -32,10 +36,10 @@ impl GameServer {
         reply
     }
 
-    pub fn unavailable(&self, tool: GameTool, id: Option<&str>, error: &SaveError) -> GameReply {
+    pub(super) fn unavailable(&self, tool: GameTool, id: Option<&str>, error: &SaveError) -> GameReply {
         let refusal = match error {
             SaveError::Unknown(id) => UnknownGame.because(format!("There is no game {}.", quote(id, 64))),
-            _ => Storage.because(format!("Storage failed: {error}.")),
+            _ => { tracing::error!(%error, "cannot use the saved games"); Storage.because(format!("Storage failed: {error}.")) }
         };
         self.refuse(tool, id, refusal)
     }
@@ -47,8 +51,7 @@ pub(super) fn refused(tool: GameTool, game: Option<&Game>, refusal: Refusal) -> 
     (reply.status, reply.error) = (GameStatus::Error, Some(refusal.code));
     if let Some(view) = view {
         reply.key_state = vec![turn(view), format!("Current status: {}", guide::standing(view))];
-        let may_update = !matches!(view.phase, GamePhase::Waiting | GamePhase::Over);
-        if tool == UpdateGame && may_update {
+        if tool == UpdateGame && !view.is_told() {
             reply.next = Some(guide::update(view, "Make the update again, with the fault put right."));
         }
     }

@@ -9,55 +9,55 @@ use tokio::{
 };
 
 use super::{
-    GameServer, guide,
-    moves::{chosen, restarted, told},
+    Moves, guide,
+    chosen, restarted, told,
     refusals::refused,
-    tools::{LONGEST_WAIT, Wait},
+    arguments::{LONGEST_WAIT, Wait},
 };
 use crate::{GamePhase::*, GameReply, GameTool::WaitForAction, RefusalCode::OutOfTurn, rules::Game};
 
 /// A writer that is killed just after its commit announces nothing.
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
-enum Sight {
+enum WaitState {
     Final(Box<GameReply>),
     PlayersMove(Box<Game>),
 }
 
-impl GameServer {
+impl Moves {
     pub async fn wait(self: Arc<Self>, given: Wait) -> Result<GameReply, JoinError> {
         let seconds = given.timeout_seconds.unwrap_or(LONGEST_WAIT);
         let deadline = Instant::now() + Duration::from_secs(seconds.into());
         let changed = Arc::new(Notify::new());
         let announce = changed.clone();
         // Before the first look, so that no move falls between the two. Without a watch, the looks suffice.
-        let _watch = self.saves.watch(move || announce.notify_one());
+        let _watch = self.saves.watch(move || announce.notify_one()).inspect_err(|error| tracing::warn!(%error, "cannot watch the games"));
         let look = |since| {
             let (server, id) = (self.clone(), given.game_id.clone());
             spawn_blocking(move || server.look(&id, since))
         };
-        let mut sight = look(None).await?;
+        let mut state = look(None).await?;
         loop {
-            let game = match sight {
-                Sight::Final(reply) => return Ok(*reply),
-                Sight::PlayersMove(game) => game,
+            let game = match state {
+                WaitState::Final(reply) => return Ok(*reply),
+                WaitState::PlayersMove(game) => game,
             };
             let next_look = async {
                 _ = tokio::time::timeout(LOOK_AGAIN, changed.notified()).await;
                 look(Some(game.view.turn.number)).await
             };
             match timeout_at(deadline, next_look).await {
-                Ok(seen) => sight = seen?,
+                Ok(seen) => state = seen?,
                 Err(_) => return Ok(still_waiting(&game, seconds)),
             }
         }
     }
 
     /// `since` is the turn in which the wait began.
-    fn look(&self, id: &str, since: Option<u32>) -> Sight {
+    fn look(&self, id: &str, since: Option<u32>) -> WaitState {
         let game = match self.find(WaitForAction, id) {
             Ok(game) => game,
-            Err(refusal) => return Sight::Final(refusal),
+            Err(refusal) => return WaitState::Final(refusal),
         };
         let view = &game.view;
         let again = view.ending.as_ref().and_then(|ending| ending.restarted_as.as_deref());
@@ -69,14 +69,14 @@ impl GameServer {
             // Another narrator may have gone on already.
             _ if since.is_some_and(|turn| turn < view.turn.number) => chosen(WaitForAction, &game),
             (Chosen | Updated, _) => chosen(WaitForAction, &game),
-            (Waiting | Over, _) => return Sight::PlayersMove(game.into()),
+            (Waiting | Over, _) => return WaitState::PlayersMove(game.into()),
             (Opening | Narrated, _) => refused(
                 WaitForAction,
                 Some(&game),
                 OutOfTurn.because("The player has no options to choose from."),
             ),
         };
-        Sight::Final(reply.into())
+        WaitState::Final(reply.into())
     }
 }
 

@@ -4,23 +4,23 @@ use serde_json::{Value, json};
 
 use super::{
     PlayError,
-    connection::{Connection, accepted},
+    client::{GameClient, accepted},
 };
 use crate::{
-    GamePhase, GameTool, GameTurn, GameView,
+    GameTool, GameTurn, GameView,
     story::{Page, Story},
 };
 
 /// Plays the rest of the turn, from wherever it stands. `turns` are the game's so far.
-pub(super) async fn narrate(
-    connection: &Connection,
+pub async fn narrate(
+    client: &GameClient,
     story: &Story,
     mut game: GameView,
     turns: &[GameTurn],
 ) -> Result<(), PlayError> {
     let (page, turn) = (page_after(story, &game, turns)?, game.turn.number);
     while let Some((tool, arguments)) = next_call(&page, &game).filter(|_| game.turn.number == turn) {
-        let reply = connection.play(&game, tool, arguments).await?;
+        let reply = client.play(&game, tool, arguments).await?;
         // If the game has moved although the call was refused, another window has made the same move.
         game = match reply.game.clone().filter(|after| after.revision > game.revision) {
             Some(after) => after,
@@ -39,7 +39,7 @@ fn page_after(story: &Story, game: &GameView, turns: &[GameTurn]) -> Result<Page
 
 /// The first thing that the game still lacks of `page`. Updates set values and never add to them.
 fn next_call(page: &Page, game: &GameView) -> Option<(GameTool, Value)> {
-    if matches!(game.phase, GamePhase::Waiting | GamePhase::Over) {
+    if game.is_told() {
         return None;
     }
     let mut fields = page.state.iter();

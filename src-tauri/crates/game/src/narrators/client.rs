@@ -4,26 +4,21 @@ use std::{path::PathBuf, sync::Arc};
 
 use scry_home::DataDir;
 use scry_host::{CommandTarget, Environment, Era, Launcher, Request, Session, SessionOptions};
-use scry_model::Keyless;
+use scry_model::KeylessLauncher;
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::PlayError;
 use crate::{GameReply, GameStatus, GameTool, GameView};
 
-pub(super) const SERVER: &str = "game";
-
-/// Where the player sits: the project that the calls are recorded under, and how to start a process there.
-pub struct Seat<L> {
-    pub project: Option<PathBuf>,
-    pub launcher: L,
-}
+pub const SERVER: &str = "game";
 
 #[derive(Clone)]
-pub(super) struct Connection(pub Arc<Session>);
+pub struct GameClient(pub Arc<Session>);
 
-impl Connection {
-    pub async fn open(data: &DataDir, seat: &Seat<impl Launcher>) -> Result<Self, PlayError> {
+impl GameClient {
+    /// Starts the server. Its calls are recorded under `project`.
+pub async fn open(data: &DataDir, launcher: &dyn Launcher, project: Option<PathBuf>) -> Result<Self, PlayError> {
         let (scry, root) = (scry_host::scry_program()?, data.root().display().to_string());
         let target = CommandTarget {
             name: Some(SERVER.into()),
@@ -32,7 +27,7 @@ impl Connection {
                 .into(),
             env: Vec::new(),
             // A project that is known only from its traces may be gone.
-            cwd: seat.project.clone().filter(|folder| folder.is_dir()),
+            cwd: project.filter(|folder| folder.is_dir()),
         };
         let launch = target.recipe()?.launch(data, &Environment::inherited())?;
         let options = SessionOptions {
@@ -42,7 +37,7 @@ impl Connection {
             timeout_seconds: 60,
             attended: false,
         };
-        let launcher = Keyless::new(&seat.launcher, data);
+        let launcher = KeylessLauncher::new(launcher, data);
         Ok(Self(Session::start(&launcher, &launch, options, Arc::new(drop)).await?.into()))
     }
 
@@ -90,24 +85,8 @@ impl Connection {
     }
 }
 
-/// What an outside agent's config needs, as JSON text, to narrate these games through the relay.
-pub fn client_entry(data: &DataDir) -> Result<String, PlayError> {
-    let lasting = scry_home::stable_copy::path().ok().filter(|copy| copy.is_file());
-    let scry = lasting.map_or_else(scry_host::scry_program, Ok)?.display().to_string();
-    let root = data.root().display().to_string();
-    let args =
-        ["relay", "--name", SERVER, "--data-dir", &root, "--", &scry, "serve", SERVER, "--data-dir", &root];
-    // On one line the arguments read as the command that they are.
-    let args = args.map(|word| json!(word).to_string()).join(", ");
-    let entry = format!(
-        "    \"{SERVER}\": {{\n      \"command\": {},\n      \"args\": [{args}]\n    }}",
-        json!(scry)
-    );
-    Ok(format!("{{\n  \"mcpServers\": {{\n{entry}\n  }}\n}}"))
-}
-
 /// The game after a call that succeeded.
-pub(super) fn accepted(reply: GameReply) -> Result<GameView, PlayError> {
+pub fn accepted(reply: GameReply) -> Result<GameView, PlayError> {
     reply.game.filter(|_| reply.status == GameStatus::Success).ok_or(PlayError::Refused(reply.outcome))
 }
 

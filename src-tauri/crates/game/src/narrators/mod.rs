@@ -1,21 +1,18 @@
 //! Playing from the window. Every move is a call to `scry serve game`, through the relay.
 //!
-//! A [`Table`] makes the player's moves and lets a game's narrator take its turn. No narrator remembers anything
-//! between calls: each works out what is still to do from the saved game, so a turn can be cut off anywhere.
+//! No narrator remembers anything between calls: each works out what is still to do from the saved game, so a turn
+//! can be cut off anywhere.
 
-mod authored;
-mod connection;
-mod model;
-mod table;
+pub mod authored;
+mod client;
+pub mod model;
 
 use serde::{Deserialize, Serialize};
 use specta::Type;
 
-pub use connection::{Seat, client_entry};
-pub use model::NarratorNews;
-pub use table::Table;
+pub use client::{GameClient, SERVER, accepted};
 
-use crate::{GameTurn, GameView, NarratorRecord, SaveError, story::ShelfError};
+use crate::SaveError;
 
 #[derive(Debug, thiserror::Error)]
 pub enum PlayError {
@@ -27,10 +24,6 @@ pub enum PlayError {
     Story(#[from] crate::story::StoryFault),
     #[error("{0}")]
     Unfinished(String),
-    #[error("this game belongs to an outside agent. Ask it to begin another")]
-    NotOurs,
-    #[error(transparent)]
-    Shelf(#[from] ShelfError),
     #[error(transparent)]
     Saves(#[from] SaveError),
     #[error(transparent)]
@@ -47,18 +40,3 @@ pub enum Narrator {
     Model { hero: String, premise: String },
 }
 
-#[derive(Debug, Clone, Serialize, Type)]
-pub struct GameSoFar {
-    pub game: GameView,
-    /// Every turn, the one in progress included.
-    pub story: Vec<GameTurn>,
-    /// None if an outside agent narrates.
-    pub narrator: Option<Narrator>,
-}
-
-impl Narrator {
-    fn record(&self) -> NarratorRecord {
-        let data = serde_json::json!(self);
-        NarratorRecord { kind: data["kind"].as_str().unwrap_or_default().into(), data }
-    }
-}

@@ -1,13 +1,13 @@
 //! The narrator that is a language model. Each turn is a fresh conversation, briefed from the saved game.
 
-use scry_model::{Agent, Attendant, CancellationToken, Conversation, Ending, Event, ToolCall, ToolRun};
+use scry_model::{Agent, Supervisor, CancellationToken, Conversation, Ending, Event, ToolCall, ToolRun};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::PlayError;
 use crate::{GamePhase, GameTool, GameTurn, GameView, SaveError, Saves, rules::words::line};
 
-pub(super) const AGENT: &str = "model-narrator";
+pub const AGENT: &str = "model-narrator";
 /// Choosing is the player's.
 const TOOLS: [GameTool; 4] =
     [GameTool::UpdateGame, GameTool::ProgressStory, GameTool::PromptUserActions, GameTool::GetGame];
@@ -24,7 +24,7 @@ passage, then call updateGame with isGameOver and gameOverReason.";
 /// What the model is doing, while the player waits.
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 #[serde(tag = "is", rename_all = "snake_case")]
-pub enum NarratorNews {
+pub enum NarratorProgress {
     Asking,
     Thinking,
     /// The next piece of what it says outside the tools.
@@ -39,13 +39,13 @@ pub enum NarratorNews {
     },
 }
 
-pub(super) struct Turn<'a, F> {
+pub struct Turn<'a, F> {
     pub saves: &'a Saves,
     pub id: &'a str,
-    pub on_news: F,
+    pub on_progress: F,
 }
 
-pub(super) fn opening_state(hero: &str, premise: &str) -> Value {
+pub fn opening_state(hero: &str, premise: &str) -> Value {
     let hero = Some(hero.trim()).filter(|name| !name.is_empty()).unwrap_or("Mira");
     let mut state = json!({
         "title": format!("{hero}’s Tale"),
@@ -59,17 +59,17 @@ pub(super) fn opening_state(hero: &str, premise: &str) -> Value {
     state
 }
 
-impl<F: Fn(NarratorNews) + Sync> Turn<'_, F> {
+impl<F: Fn(NarratorProgress) + Sync> Turn<'_, F> {
     pub async fn narrate(&self, mut agent: Agent, cancel: &CancellationToken) -> Result<(), PlayError> {
         agent.tools.only = TOOLS.map(|tool| tool.name().to_owned()).into();
         let mut conversation = Conversation::new(INSTRUCTIONS);
         conversation.id = self.id.into();
-        let mut prompt = briefing(&self.game()?, &self.saves.story(self.id)?);
+        let mut prompt = briefing(&self.saves.game(self.id)?, &self.saves.story(self.id)?);
         let mut said = String::new();
         for _ in 0..ATTEMPTS {
             let answer = agent.ask(&mut conversation, &prompt, self, cancel).await?;
-            let game = self.game()?;
-            if is_told(&game) || answer.ending == Ending::Cancelled {
+            let game = self.saves.game(self.id)?;
+            if game.is_told() || answer.ending == Ending::Cancelled {
                 return Ok(());
             }
             if let Some(shortfall) = answer.ending.shortfall() {
@@ -84,19 +84,16 @@ impl<F: Fn(NarratorNews) + Sync> Turn<'_, F> {
         )))
     }
 
-    fn game(&self) -> Result<GameView, SaveError> {
-        self.saves.game(self.id)?.ok_or_else(|| SaveError::Unknown(self.id.into()))
     }
-}
 
-impl<F: Fn(NarratorNews) + Sync> Attendant for Turn<'_, F> {
-    fn hear(&self, event: Event) {
-        (self.on_news)(match event {
-            Event::Asking(_) => NarratorNews::Asking,
-            Event::Thinking(_) => NarratorNews::Thinking,
-            Event::Text(text) => NarratorNews::Saying { text },
-            Event::ToolStarted(call) => NarratorNews::Calling { tool: call.tool },
-            Event::Waiting(seconds) => NarratorNews::RateLimited { seconds: seconds.ceil() as u32 },
+impl<F: Fn(NarratorProgress) + Sync> Supervisor for Turn<'_, F> {
+    fn on_event(&self, event: Event) {
+        (self.on_progress)(match event {
+            Event::Asking(_) => NarratorProgress::Asking,
+            Event::Thinking(_) => NarratorProgress::Thinking,
+            Event::Text(text) => NarratorProgress::Saying { text },
+            Event::ToolStarted(call) => NarratorProgress::Calling { tool: call.tool },
+            Event::Waiting(seconds) => NarratorProgress::RateLimited { seconds: seconds.ceil() as u32 },
             _ => return,
         });
     }
@@ -106,7 +103,7 @@ impl<F: Fn(NarratorNews) + Sync> Attendant for Turn<'_, F> {
     async fn approve(&self, call: &ToolCall) -> Result<(), String> {
         let arguments: Value = serde_json::from_str(&call.arguments).unwrap_or_default();
         let other = arguments["gameId"].as_str().map(str::trim).filter(|id| *id != self.id);
-        match other.is_none_or(|id| matches!(self.saves.game(id), Ok(None))) {
+        match other.is_none_or(|id| matches!(self.saves.game(id), Err(SaveError::Unknown(_)))) {
             true => Ok(()),
             false => {
                 Err(format!("That is another game, which you may not change. Yours is \"{}\".", self.id))
@@ -115,12 +112,8 @@ impl<F: Fn(NarratorNews) + Sync> Attendant for Turn<'_, F> {
     }
 
     fn is_done(&self, _run: &ToolRun) -> bool {
-        self.game().ok().is_none_or(|game| is_told(&game))
+        self.saves.game(self.id).ok().is_none_or(|game| game.is_told())
     }
-}
-
-pub(super) fn is_told(game: &GameView) -> bool {
-    matches!(game.phase, GamePhase::Waiting | GamePhase::Over)
 }
 
 fn briefing(game: &GameView, turns: &[GameTurn]) -> String {

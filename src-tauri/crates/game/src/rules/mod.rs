@@ -5,7 +5,7 @@ mod labels;
 mod selector;
 #[cfg(test)]
 pub(crate) mod tests;
-pub(crate) mod words;
+pub mod words;
 
 use chrono::{DateTime, Utc};
 pub(crate) use selector::Selector;

@@ -8,12 +8,12 @@ fn cut(mut characters: impl Iterator<Item = char>, length: usize) -> String {
     if characters.next().is_some() { kept + "..." } else { kept }
 }
 
-pub(crate) fn line(text: &str, length: usize) -> String {
+pub fn line(text: &str, length: usize) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     cut(words.flat_map(|word| std::iter::once(' ').chain(word.chars())).skip(1), length)
 }
 
-pub(crate) fn quote(text: &str, length: usize) -> String {
+pub fn quote(text: &str, length: usize) -> String {
     Value::from(cut(text.chars(), length)).to_string()
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{
-    Choice, Counter, CounterKind, Detour, OFFERED, Outcome, Resolution, Scene, SceneId, Story, StoryFault,
+    Choice, Counter, CounterKind, Detour, OFFERED, Branch, Resolution, Scene, SceneId, Story, StoryFault,
     StoryFaults,
     fault::{Place, pasting_slip, unknown},
     file::{self, StatEntry, StoryFile, Text, in_order},
@@ -199,8 +199,8 @@ impl<'a> Compiler<'a> {
         Some(Choice { at: self.at(&text), text: words.join(" "), when, result })
     }
 
-    fn outcome(&mut self, outcome: file::Outcome) -> Outcome {
-        Outcome {
+    fn outcome(&mut self, outcome: file::Outcome) -> Branch {
+        Branch {
             effects: self.effects(outcome.r#do.as_ref()),
             say: outcome.say.map(|say| self.prose(&say, MAX_PROSE)),
             to: self.scene_id(&outcome.go),

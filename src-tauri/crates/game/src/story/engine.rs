@@ -1,7 +1,7 @@
 //! The rules: what a choice does to the world. The narrator and the search both play by these.
 
 use super::{
-    Choice, Detour, Outcome, Resolution, Scene, SceneId, Story, StoryFault,
+    Choice, Detour, Branch, Resolution, Scene, SceneId, Story, StoryFault,
     dice::{Amount, Chance},
     script::{Effect, Verb},
 };
@@ -30,7 +30,7 @@ impl Story {
         world: &mut World,
         choice: &'a Choice,
         chance: &mut impl Chance,
-    ) -> Result<&'a Outcome, StoryFault> {
+    ) -> Result<&'a Branch, StoryFault> {
         let outcome = match &choice.result {
             Resolution::Certain(outcome) => outcome,
             Resolution::Check { stat, target, pass, fail } => {

@@ -11,14 +11,14 @@ mod file;
 mod page;
 mod script;
 mod search;
-mod shelf;
+mod store;
 #[cfg(test)]
 mod tests;
 
 pub use fault::{StoryFault, StoryFaults};
 pub use page::Page;
 pub use search::StoryReport;
-pub use shelf::{BUILT_IN, ShelfError, ShelvedStory, StoryShelf, read_story_file};
+pub use store::{BUILT_IN, StoryError, StorySummary, StoryStore, read_story_file};
 
 use fault::Place;
 use script::{Condition, Effect};
@@ -89,19 +89,19 @@ struct Choice {
 
 #[derive(Debug)]
 enum Resolution {
-    Certain(Outcome),
-    Check { stat: CounterId, target: i16, pass: Outcome, fail: Outcome },
+    Certain(Branch),
+    Check { stat: CounterId, target: i16, pass: Branch, fail: Branch },
 }
 
 #[derive(Debug)]
-struct Outcome {
+struct Branch {
     effects: Vec<Effect>,
     say: Option<String>,
     to: SceneId,
 }
 
 impl Resolution {
-    fn outcomes(&self) -> Vec<&Outcome> {
+    fn outcomes(&self) -> Vec<&Branch> {
         match self {
             Self::Certain(outcome) => vec![outcome],
             Self::Check { pass, fail, .. } => vec![pass, fail],

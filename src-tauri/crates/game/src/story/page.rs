@@ -4,7 +4,7 @@ use heck::ToLowerCamelCase;
 use serde_json::{Map, Value, json};
 
 use super::{
-    Choice, Counter, CounterKind, OFFERED, Outcome, Resolution, Story, StoryFault,
+    Choice, Counter, CounterKind, OFFERED, Branch, Resolution, Story, StoryFault,
     dice::Seeded,
     engine::World,
     script::{Effect, Verb},
@@ -91,7 +91,7 @@ impl Story {
             Resolution::Check { stat, target, .. } => {
                 Some(format!("{} {target}", self.counters[*stat].label))
             }
-            Resolution::Certain(Outcome { effects, .. }) => effects
+            Resolution::Certain(Branch { effects, .. }) => effects
                 .iter()
                 .find(spends)
                 .map(|effect| format!("Uses {}", self.counters[effect.counter].label)),

@@ -19,7 +19,7 @@ pub const BUILT_IN: &str = include_str!("../../stories/nobody-told-the-bees.toml
 const MAX_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
-pub enum ShelfError {
+pub enum StoryError {
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
     #[error("{} is over 1 MiB, which is too large for a story", .0.display())]
@@ -32,7 +32,7 @@ pub enum ShelfError {
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
-pub struct ShelvedStory {
+pub struct StorySummary {
     pub id: String,
     pub title: String,
     pub blurb: String,
@@ -42,7 +42,7 @@ pub struct ShelvedStory {
 }
 
 #[derive(Clone)]
-pub struct StoryShelf {
+pub struct StoryStore {
     /// The text of every story that a game was begun with.
     played: PathBuf,
     /// The user's stories, one for each title.
@@ -50,11 +50,11 @@ pub struct StoryShelf {
 }
 
 /// A story file's text, with `\n` line ends. It is UTF-8 unless a byte-order mark says otherwise.
-pub fn read_story_file(path: &Path) -> Result<String, ShelfError> {
+pub fn read_story_file(path: &Path) -> Result<String, StoryError> {
     let mut bytes = Vec::new();
     let read = fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
     if read.map_err(failed("read", path))? as u64 > MAX_BYTES {
-        return Err(ShelfError::TooLarge(path.into()));
+        return Err(StoryError::TooLarge(path.into()));
     }
     let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
     let text = text.replace("\r\n", "\n").replace('\r', "\n");
@@ -67,14 +67,14 @@ pub fn read_story_file(path: &Path) -> Result<String, ShelfError> {
     Ok(text)
 }
 
-impl StoryShelf {
+impl StoryStore {
     pub fn new(data: &DataDir) -> Self {
         let loaded = data.root().join("stories");
         Self { played: loaded.join("played"), loaded }
     }
 
     /// The built-in story, then the user's by title.
-    pub fn list(&self) -> Vec<ShelvedStory> {
+    pub fn list(&self) -> Vec<StorySummary> {
         let mut stories: Vec<_> =
             self.texts().filter_map(|text| Some(entry(&Story::parse(&text).ok()?, &text))).collect();
         stories.sort_by_key(|story| (!story.built_in, story.title.to_lowercase()));
@@ -82,8 +82,8 @@ impl StoryShelf {
         stories
     }
 
-    /// Checks a file and shelves it, in place of an earlier story of the same title.
-    pub fn load(&self, path: &Path) -> Result<(ShelvedStory, StoryReport), ShelfError> {
+    /// Checks a file and stores it, in place of an earlier story of the same title.
+    pub fn load(&self, path: &Path) -> Result<(StorySummary, StoryReport), StoryError> {
         let text = read_story_file(path)?;
         let story = Story::parse(&text)?;
         let report = story.explore()?;
@@ -92,22 +92,22 @@ impl StoryShelf {
     }
 
     /// Games that were begun with it can still be finished.
-    pub fn remove(&self, title: &str) -> Result<(), ShelfError> {
+    pub fn remove(&self, title: &str) -> Result<(), StoryError> {
         let path = file_in(&self.loaded, &hash(title));
         fs::remove_file(&path).map_err(failed("remove", &path))
     }
 
     /// The story with this id, which is from now on kept for the games that name it.
-    pub fn open(&self, id: &str) -> Result<Story, ShelfError> {
+    pub fn open(&self, id: &str) -> Result<Story, StoryError> {
         // The id comes from a game's state, which any agent can write.
         if !id.chars().all(|digit| digit.is_ascii_hexdigit()) {
-            return Err(ShelfError::Missing);
+            return Err(StoryError::Missing);
         }
         let kept = file_in(&self.played, id);
         let text = match fs::read_to_string(&kept).ok().filter(|text| hash(text) == id) {
             Some(text) => text,
             None => {
-                let text = self.texts().find(|text| hash(text) == id).ok_or(ShelfError::Missing)?;
+                let text = self.texts().find(|text| hash(text) == id).ok_or(StoryError::Missing)?;
                 write(&kept, &text).map(|()| text)?
             }
         };
@@ -121,8 +121,8 @@ impl StoryShelf {
     }
 }
 
-fn entry(story: &Story, text: &str) -> ShelvedStory {
-    ShelvedStory {
+fn entry(story: &Story, text: &str) -> StorySummary {
+    StorySummary {
         id: hash(text),
         title: story.title.clone(),
         blurb: story.blurb.clone(),
@@ -140,10 +140,10 @@ fn file_in(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.toml"))
 }
 
-fn write(path: &Path, text: &str) -> Result<(), ShelfError> {
+fn write(path: &Path, text: &str) -> Result<(), StoryError> {
     files::write_private(path, text.as_bytes()).map_err(failed("write", path))
 }
 
-fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> ShelfError {
-    move |cause| ShelfError::Io { action, path: path.into(), cause }
+fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> StoryError {
+    move |cause| StoryError::Io { action, path: path.into(), cause }
 }

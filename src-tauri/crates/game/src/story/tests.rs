@@ -174,10 +174,10 @@ fn a_search_that_is_cut_short_claims_nothing() {
 #[test]
 fn files_load_as_editors_save_them() {
     let dir = tempfile::tempdir().unwrap();
-    let (shelf, path) = (StoryShelf::new(&DataDir::at(dir.path())), dir.path().join("story.toml"));
+    let (store, path) = (StoryStore::new(&DataDir::at(dir.path())), dir.path().join("story.toml"));
     let load = |bytes: &[u8]| {
         std::fs::write(&path, bytes).unwrap();
-        shelf.load(&path).map(|(story, _)| story).map_err(|error| error.to_string())
+        store.load(&path).map(|(story, _)| story).map_err(|error| error.to_string())
     };
     let plain = load(FERRY.as_bytes()).unwrap();
     let windows = format!("\u{feff}{}", FERRY.replace('\n', "\r\n"));
@@ -192,17 +192,17 @@ fn files_load_as_editors_save_them() {
 #[test]
 fn a_game_keeps_its_story_when_the_file_is_edited_or_removed() {
     let dir = tempfile::tempdir().unwrap();
-    let (shelf, path) = (StoryShelf::new(&DataDir::at(dir.path())), dir.path().join("story.toml"));
+    let (store, path) = (StoryStore::new(&DataDir::at(dir.path())), dir.path().join("story.toml"));
     let load = |text: &str| {
         std::fs::write(&path, text).unwrap();
-        shelf.load(&path).unwrap().0
+        store.load(&path).unwrap().0
     };
     let first = load(FERRY);
-    shelf.open(&first.id).unwrap();
+    store.open(&first.id).unwrap();
     let second = load(&edited(&[("One river", "Two rivers")]));
-    assert_eq!(shelf.list()[1..], *std::slice::from_ref(&second));
-    shelf.remove(&second.title).unwrap();
-    assert_eq!(shelf.list().len(), 1);
-    assert_eq!(shelf.open(&first.id).unwrap().blurb, first.blurb);
-    assert!(matches!(shelf.open("../../story"), Err(ShelfError::Missing)));
+    assert_eq!(store.list()[1..], *std::slice::from_ref(&second));
+    store.remove(&second.title).unwrap();
+    assert_eq!(store.list().len(), 1);
+    assert_eq!(store.open(&first.id).unwrap().blurb, first.blurb);
+    assert!(matches!(store.open("../../story"), Err(StoryError::Missing)));
 }

@@ -12,6 +12,7 @@ pub use objects::*;
 use schemars::JsonSchema;
 use scry_store::columns::all;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
 use crate::{ContentType, Error, ItemQuery, ItemState, ItemSummary, Library, SortBy, item::now};
 
@@ -27,6 +28,10 @@ pub enum ContextSubject {
 }
 
 impl ContextSubject {
+/// Its server's, as in `scry serve content`.
+pub fn name(self) -> &'static str { match self { Self::Content => "content", Self::Prompts => "prompts", } }
+
+
     pub fn types(self) -> &'static [ContentType] {
         match self {
             Self::Content => &[ContentType::Bookmark, ContentType::Note],
@@ -88,39 +93,28 @@ pub struct AgentContext {
 impl Library {
     pub fn context(&self, subject: ContextSubject, limits: ContextLimits) -> Result<AgentContext, Error> {
         limits.check()?;
-        let (markdown, object) = self.read(|| {
-            Ok(match subject {
-                ContextSubject::Content => {
-                    let context = self.content_context(limits)?;
-                    (markdown::content(&context), serde_json::json!(context))
-                }
-                ContextSubject::Prompts => {
-                    let context = self.prompt_context(limits)?;
-                    (markdown::prompts(&context), serde_json::json!(context))
-                }
-            })
-        })?;
-        Ok(AgentContext { markdown, object })
-    }
+        self.summarise(subject, limits)
+}
 
-    /// The text for a file such as AGENTS.md. Such a file is committed and the library is private, so it has the
+/// The text for a file such as AGENTS.md. Such a file is committed and the library is private, so it has the
     /// counts, tags and filters, and no item.
     pub fn context_for_file(&self, subject: ContextSubject, limits: ContextLimits) -> Result<String, Error> {
         limits.check()?;
-        let limits = ContextLimits { recent_limit: 0, ..limits };
-        let summary = self.read(|| {
-            Ok(match subject {
-                ContextSubject::Content => markdown::content(&self.content_context(limits)?),
-                ContextSubject::Prompts => markdown::prompts(&self.prompt_context(limits)?),
-            })
-        })?;
-        Ok(format!(
+        let summary = self.summarise(subject, ContextLimits { recent_limit: 0, ..limits })?.markdown;
+Ok(format!(
             "{summary}\nFor the items, call `get_context` of the MCP server `scry serve {}`.\n",
             subject.name()
         ))
     }
 
-    fn content_context(&self, limits: ContextLimits) -> Result<ContentContext, Error> {
+    fn summarise(&self, subject: ContextSubject, limits: ContextLimits) -> Result<AgentContext, Error> {
+self.read(|| match subject {
+ContextSubject::Content => self.content_context(limits).map(|it| AgentContext { markdown: markdown::content(&it), object: json!(it) }),
+ContextSubject::Prompts => self.prompt_context(limits).map(|it| AgentContext { markdown: markdown::prompts(&it), object: json!(it) }),
+})
+}
+
+fn content_context(&self, limits: ContextLimits) -> Result<ContentContext, Error> {
         let subject = ContextSubject::Content;
         let sql = "SELECT first, second, items FROM tag_pairs ORDER BY items DESC, first, second LIMIT ?";
         Ok(ContentContext {
@@ -163,7 +157,7 @@ impl Library {
     }
 
     /// The filters that cover some type of the subject, in sidebar order.
-    pub(crate) fn context_filters(&self, subject: ContextSubject) -> Result<Vec<ContextFilter>, Error> {
+    pub fn context_filters(&self, subject: ContextSubject) -> Result<Vec<ContextFilter>, Error> {
         let filters = self.filters()?.into_iter().map(ContextFilter::from);
         Ok(filters
             .filter(|filter| subject.types().iter().any(|kind| filter.content_types.contains(kind)))

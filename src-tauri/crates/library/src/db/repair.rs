@@ -1,16 +1,10 @@
 //! Repairing `library.db`, and telling the user of it.
 
-use std::{fs, io, path::PathBuf};
-
-use chrono::{DateTime, Utc};
 use rusqlite::Connection;
 use scry_home::{DataDir, files};
+use scry_store::{columns::all, damage::{self, Repair}};
 
-use crate::{
-    Error, Schema,
-    columns::all,
-    damage::{self, Repair},
-};
+use super::{Error, SCHEMA};
 
 /// The tables whose lost rows nothing stands in for.
 const WORDS: &[(&str, &str)] = &[
@@ -24,35 +18,18 @@ const WORDS: &[(&str, &str)] = &[
     ("conversation_turns", "conversations of `scry serve agent`"),
 ];
 
-fn report_file(data: &DataDir) -> PathBuf {
-    data.root().join("library-repair.txt")
-}
-
-/// What the last repair lost, and when, until the user dismisses it.
-pub fn library_repair(data: &DataDir) -> Option<(String, DateTime<Utc>)> {
-    let path = report_file(data);
-    Some((fs::read_to_string(&path).ok()?, path.metadata().ok()?.modified().ok()?.into()))
-}
-
-pub fn dismiss_library_repair(data: &DataDir) -> Result<(), scry_home::Error> {
-    match fs::remove_file(report_file(data)) {
-        Err(cause) if cause.kind() == io::ErrorKind::NotFound => Ok(()),
-        removed => removed.map_err(scry_home::Error::io("delete", report_file(data))),
-    }
-}
-
-pub(crate) fn repair(data: &DataDir, schema: &Schema) -> Result<(), Error> {
+pub(super) fn repair(data: &DataDir) -> Result<(), Error> {
     let lock = data.lock_file("library-repair");
     let _lock = files::lock(&lock).map_err(scry_home::Error::io("lock", &lock))?;
     let mut report = None;
     let mend = |db: &Connection, repair: Repair| mend(db, &repair).map(|text| report = Some(text));
-    damage::repair(&data.library_db(), schema, |_| Ok(true), mend)?;
+    damage::repair(&data.library_db(), &SCHEMA, |_| Ok(true), mend)?;
     let Some(report) = report else { return Ok(()) };
-    let path = report_file(data);
-    Ok(files::write_private(&path, report.as_bytes()).map_err(scry_home::Error::io("write", &path))?)
+    tracing::warn!("library.db was corrupt and has been rebuilt");
+Ok(scry_store::report::save(&data.library_db(), &report)?)
 }
 
-/// Keeps whichever half of an item is left. The playbook fills the emptied tables when it next opens the library.
+/// Keeps whichever half of an item is left. [`crate::Library`] fills the emptied tables when it next opens.
 fn mend(db: &Connection, repair: &Repair) -> rusqlite::Result<String> {
     let mut losses = Vec::new();
     // An opening has 520 characters, unless it is the whole text.

@@ -19,7 +19,7 @@ const BATCH: Duration = Duration::from_secs(1);
 /// A waiting writer tries again every 100 ms.
 const PAUSE: Duration = Duration::from_millis(110);
 
-enum Outcome {
+enum Merged {
     Added,
     Updated,
     Unchanged,
@@ -70,15 +70,15 @@ pub fn save(
 }
 
 fn count(
-    outcome: Result<Outcome, Error>,
+    outcome: Result<Merged, Error>,
     incoming: &Incoming,
     report: &mut LibraryImport,
 ) -> Result<(), Error> {
     match outcome {
-        Ok(Outcome::Added) => report.added += 1,
-        Ok(Outcome::Updated) => report.updated += 1,
-        Ok(Outcome::Unchanged) => report.unchanged += 1,
-        Ok(Outcome::Conflict(kept)) => {
+        Ok(Merged::Added) => report.added += 1,
+        Ok(Merged::Updated) => report.updated += 1,
+        Ok(Merged::Unchanged) => report.unchanged += 1,
+        Ok(Merged::Conflict(kept)) => {
             let (kind, label) = (kept.head.kind, kept.fields.label());
             let message = format!(
                 "the {kind} \"{label:.80}\" has another version in Scry, which was kept. To take the file's, delete the {kind} for good and import again"
@@ -91,7 +91,7 @@ fn count(
     Ok(())
 }
 
-fn merge(db: &Connection, incoming: &Incoming, claims: &mut Claims) -> Result<Outcome, Error> {
+fn merge(db: &Connection, incoming: &Incoming, claims: &mut Claims) -> Result<Merged, Error> {
     let Incoming { item, origin, .. } = incoming;
     let offered = digest(&item.fields);
     if matches!(origin, Origin::Export { .. })
@@ -111,7 +111,7 @@ fn merge(db: &Connection, incoming: &Incoming, claims: &mut Claims) -> Result<Ou
     let base = base.flatten();
     let id = existing.as_ref().unwrap_or(item).head.id.clone();
     let outcome = match (existing, origin) {
-        (None, _) => rows::save(db, item).map(|()| Outcome::Added)?,
+        (None, _) => rows::save(db, item).map(|()| Merged::Added)?,
         (Some(existing), Origin::Browser) => return merge_bookmark(db, existing, item, &key, base),
         (Some(existing), _) => {
             let present = digest(&existing.fields);
@@ -120,15 +120,15 @@ fn merge(db: &Connection, incoming: &Incoming, claims: &mut Claims) -> Result<Ou
                 && existing.head.id == item.head.id
                 && item.head.updated_at <= existing.head.updated_at;
             if present == offered || base.as_ref() == Some(&offered) {
-                Outcome::Unchanged
+                Merged::Unchanged
             } else if is_older_export {
-                return Ok(Outcome::Unchanged);
+                return Ok(Merged::Unchanged);
             } else if [base.as_ref(), exported].contains(&Some(&present))
                 && existing.head.kind == item.head.kind
             {
                 replace(db, existing, item.fields.clone(), (exported == Some(&offered)).then_some(item))?
             } else {
-                return Ok(Outcome::Conflict(existing.into()));
+                return Ok(Merged::Conflict(existing.into()));
             }
         }
     };
@@ -187,11 +187,11 @@ fn merge_bookmark(
     offered: &LibraryItem,
     key: &str,
     base: Option<String>,
-) -> Result<Outcome, Error> {
+) -> Result<Merged, Error> {
     let (id, offered_digest) = (existing.head.id.clone(), digest(&offered.fields));
     let seen = format!("seen {offered_digest}");
     if last_digest(db, &seen)?.is_some() {
-        return Ok(Outcome::Unchanged);
+        return Ok(Merged::Unchanged);
     }
     let (mut fields, is_edited) = (existing.fields.clone(), base != Some(digest(&existing.fields)));
     if !is_edited && !offered.fields.title.is_empty() {
@@ -200,7 +200,7 @@ fn merge_bookmark(
     bookmarks::complete(&mut fields, &offered.fields);
     remember(db, &seen, &id, &offered_digest)?;
     remember(db, key, &id, &digest(if is_edited { &offered.fields } else { &fields }))?;
-    if fields == existing.fields { Ok(Outcome::Unchanged) } else { replace(db, existing, fields, None) }
+    if fields == existing.fields { Ok(Merged::Unchanged) } else { replace(db, existing, fields, None) }
 }
 
 /// With `exported`, the item becomes that very version, so that its next export follows on from it.
@@ -209,11 +209,11 @@ fn replace(
     mut item: LibraryItem,
     fields: ItemDraft,
     exported: Option<&LibraryItem>,
-) -> Result<Outcome, Error> {
+) -> Result<Merged, Error> {
     let its_own = exported.map(|exported| exported.head.updated_at).filter(|at| *at > item.head.updated_at);
     item.head.updated_at = its_own.unwrap_or(next_version(item.head.updated_at));
     item.fields = fields;
-    rows::save(db, &item).map(|()| Outcome::Updated)
+    rows::save(db, &item).map(|()| Merged::Updated)
 }
 
 pub fn export_key(id: &str) -> String {

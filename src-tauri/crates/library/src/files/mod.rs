@@ -82,6 +82,8 @@ fn digest(fields: &ItemDraft) -> String {
 impl Library {
     /// Imports a file or a folder. It fails only if `path` cannot be opened or the library cannot be written.
     pub fn import(&self, path: &Path) -> Result<LibraryImport, Error> {
-        merge::save(self, sources::read(path)?)
+        let report = merge::save(self, sources::read(path)?)?;
+tracing::info!(report.added, report.updated, problems = report.problems.len(), "imported");
+Ok(report)
     }
 }

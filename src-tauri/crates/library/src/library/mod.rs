@@ -1,5 +1,6 @@
 //! The items in `library.db`. Each write is one transaction, announced to every process that watches.
 
+mod changes;
 mod filters;
 mod list;
 pub(crate) mod rows;
@@ -7,6 +8,7 @@ mod unsaved;
 mod versions;
 
 use chrono::{DateTime, Utc};
+pub use changes::ItemChange;
 pub use filters::{FilterDraft, SavedFilter};
 pub use list::{ItemCount, ItemList, ItemQuery, SortBy, SortOrder, TagCount, TagMatch};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
@@ -16,8 +18,7 @@ pub use unsaved::{EditBase, UnsavedEdit};
 pub use versions::ItemVersion;
 
 use crate::{
-    ContentType, Error, ItemDraft, ItemHead, ItemState, LibraryItem,
-    item::{next_version, now},
+    ContentType, Error, ItemDraft, ItemHead, ItemState, LibraryItem, db, item::{next_version, now},
     template::{self, Values},
     text,
 };
@@ -29,18 +30,18 @@ pub struct Library {
 
 impl Library {
     pub fn open(data: &DataDir) -> Result<Self, Error> {
-        let library = Self { db: scry_store::open_library(data)?, data: data.clone() };
+        let library = Self { db: db::open(data)?, data: data.clone() };
         library.prepare().map(|()| library)
     }
 
     /// For a library that stays open, before each use, since a repair replaces the file.
     pub fn keep_current(&mut self) -> Result<(), Error> {
-        if scry_store::keep_library_current(&mut self.db, &self.data)? { self.prepare() } else { Ok(()) }
+        if db::keep_current(&mut self.db, &self.data)? { self.prepare() } else { Ok(()) }
     }
 
     /// What the last repair of the file lost, until the user dismisses it.
     pub fn last_repair(&self) -> Option<String> {
-        scry_store::library_repair(&self.data).map(|(report, _)| report)
+        scry_store::report::read(&self.data.library_db()).map(|(report, _)| report)
     }
 
     /// A repair leaves the search index and the counts empty.
@@ -53,7 +54,7 @@ impl Library {
 
     /// Calls `on_change` after any process has changed or used an item or a filter.
     pub fn watch(data: &DataDir, on_change: impl FnMut() + Send + 'static) -> Result<Watch, Error> {
-        Ok(Topic::Items.watch(data, on_change)?)
+        Ok(Topic::Items.watch(data, on_change).map_err(db::Error::from)?)
     }
 
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Error>) -> Result<T, Error> {
@@ -101,14 +102,19 @@ impl Library {
         Ok(item)
     }
 
-    /// Saves `draft` over the version whose `updated_at` is `based_on`, or else fails with [`Error::Stale`].
-    pub fn update(&self, id: &str, based_on: DateTime<Utc>, draft: ItemDraft) -> Result<LibraryItem, Error> {
-        self.edit(id, |item| {
-            if item.head.updated_at == based_on { Ok(draft) } else { Err(Error::Stale(item.clone().into())) }
-        })
-    }
+    /// Saves what `change` makes of the item. If its `updated_at` is not `based_on`, fails with [`Error::Stale`].
+pub fn update(&self, id: &str, based_on: Option<DateTime<Utc>>, change: impl FnOnce(&mut ItemDraft)) -> Result<LibraryItem, Error> {
+self.edit(id, |item| {
+if based_on.is_some_and(|version| version != item.head.updated_at) {
+return Err(Error::Stale(item.clone().into()));
+}
+let mut draft = item.fields.clone();
+change(&mut draft);
+Ok(draft)
+})
+}
 
-    /// Saves what `revise` makes of the current version. No other write comes between the two.
+/// Saves what `revise` makes of the current version. No other write comes between the two.
     pub fn edit(
         &self,
         id: &str,

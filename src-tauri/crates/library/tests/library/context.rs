@@ -2,14 +2,14 @@ use serde_json::{Value, json};
 
 use crate::*;
 
-fn object(shelf: &Shelf, subject: ContextSubject) -> Value {
-    shelf.context(subject, ContextLimits::default()).unwrap().object
+fn object(library: &Fixture, subject: ContextSubject) -> Value {
+    library.context(subject, ContextLimits::default()).unwrap().object
 }
 
 /// Without the ids and days, which differ from run to run.
-fn markdown(shelf: &Shelf, subject: ContextSubject) -> String {
+fn markdown(library: &Fixture, subject: ContextSubject) -> String {
     let limits = ContextLimits { preview_length: 50, ..ContextLimits::default() };
-    let text = shelf.context(subject, limits).unwrap().markdown;
+    let text = library.context(subject, limits).unwrap().markdown;
     let stable = |word: &str| {
         let rest = word.trim_start_matches(|c: char| c.is_ascii_hexdigit() || c == '-');
         match word.len() - rest.len() {
@@ -23,15 +23,15 @@ fn markdown(shelf: &Shelf, subject: ContextSubject) -> String {
 
 #[test]
 fn tag_counts_and_pairs_follow_every_kind_of_change() {
-    let shelf = Shelf::new();
-    let [edited, archived, deleted, _] = [(); 4].map(|()| shelf.note("Note", "", &["c", "a", "b"]).head);
-    shelf.update(&edited.id, edited.updated_at, draft("Note", "", &["b", "a"])).unwrap();
-    shelf.set_archived(&archived.id, true).unwrap();
-    shelf.set_trashed(&deleted.id, true).unwrap();
-    shelf.delete(&deleted.id).unwrap();
-    shelf.bookmark("example.com", "", &["b"]).unwrap();
+    let library = Fixture::new();
+    let [edited, archived, deleted, _] = [(); 4].map(|()| library.note("Note", "", &["c", "a", "b"]).head);
+    library.update(&edited.id, Some(edited.updated_at), |it| *it = draft("Note", "", &["b", "a"])).unwrap();
+    library.set_archived(&archived.id, true).unwrap();
+    library.set_trashed(&deleted.id, true).unwrap();
+    library.delete(&deleted.id).unwrap();
+    library.bookmark("example.com", "", &["b"]).unwrap();
 
-    let context = object(&shelf, ContextSubject::Content);
+    let context = object(&library, ContextSubject::Content);
     let top_tags = json!([
         {"name": "b", "count": 3, "content_types": ["bookmark", "note"]},
         {"name": "a", "count": 2, "content_types": ["note"]},
@@ -45,25 +45,25 @@ fn tag_counts_and_pairs_follow_every_kind_of_change() {
 #[test]
 fn a_limit_out_of_range_is_refused_with_the_range() {
     let limits = ContextLimits { preview_length: -1, ..ContextLimits::default() };
-    let refused = Shelf::new().context(ContextSubject::Prompts, limits).unwrap_err();
+    let refused = Fixture::new().context(ContextSubject::Prompts, limits).unwrap_err();
     assert_eq!(refused.to_string(), "`preview_length` must be from 50 to 500, not -1");
 }
 
 #[test]
 fn the_text_that_agents_read() {
-    let shelf = Shelf::new();
-    insta::assert_snapshot!("empty", markdown(&shelf, ContextSubject::Content));
-    shelf.note(
+    let library = Fixture::new();
+    insta::assert_snapshot!("empty", markdown(&library, ContextSubject::Content));
+    library.note(
         "Release",
         "Tag the commit.\n\n## Recently used\nThen wait for the build to finish.",
         &["ops", "git"],
     );
-    shelf.bookmark("https://example.com/git", "Git book", &["git"]).unwrap();
-    shelf.bookmark("https://example.com/untitled", "", &[]).unwrap();
-    shelf.add_filter("Shipping", &[ContentType::Note], &[&["ops", "git"], &["ci"]]);
-    shelf.add_filter("Every prompt", &[ContentType::Prompt], &[]);
-    shelf.add_prompt("review", "Review {{ code }} for {{ focus }}", &["code", "focus?"]).unwrap();
-    shelf.add_prompt("explain", "Explain {{ code }}", &["code"]).unwrap();
-    insta::assert_snapshot!("content", markdown(&shelf, ContextSubject::Content));
-    insta::assert_snapshot!("prompts", markdown(&shelf, ContextSubject::Prompts));
+    library.bookmark("https://example.com/git", "Git book", &["git"]).unwrap();
+    library.bookmark("https://example.com/untitled", "", &[]).unwrap();
+    library.add_filter("Shipping", &[ContentType::Note], &[&["ops", "git"], &["ci"]]);
+    library.add_filter("Every prompt", &[ContentType::Prompt], &[]);
+    library.add_prompt("review", "Review {{ code }} for {{ focus }}", &["code", "focus?"]).unwrap();
+    library.add_prompt("explain", "Explain {{ code }}", &["code"]).unwrap();
+    insta::assert_snapshot!("content", markdown(&library, ContextSubject::Content));
+    insta::assert_snapshot!("prompts", markdown(&library, ContextSubject::Prompts));
 }

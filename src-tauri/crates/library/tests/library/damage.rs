@@ -3,7 +3,7 @@
 use std::fs;
 
 use scry_home::DataDir;
-use scry_playbook::{ContentType, Error, ItemQuery, Library};
+use scry_library::{ContentType, Error, ItemQuery, Library};
 
 use crate::draft;
 

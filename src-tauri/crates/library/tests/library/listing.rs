@@ -2,11 +2,11 @@ use crate::*;
 
 #[test]
 fn search_finds_words_in_any_script_case_or_accent() {
-    let shelf = Shelf::new();
-    shelf.note("Café", "Die Straße ist nass. rate limit exceeded 🚀", &["ops"]);
-    shelf.note("East", "東京都のAPI設計について。데이터베이스를 설계 ภาษาไทย", &[]);
-    shelf.note("Greek", "ΟΔΟΣ Привет हिन्दी limit the rate", &[]);
-    shelf.bookmark("https://docs.example.com/tokio", "Link", &[]).unwrap();
+    let library = Fixture::new();
+    library.note("Café", "Die Straße ist nass. rate limit exceeded 🚀", &["ops"]);
+    library.note("East", "東京都のAPI設計について。데이터베이스를 설계 ภาษาไทย", &[]);
+    library.note("Greek", "ΟΔΟΣ Привет हिन्दी limit the rate", &[]);
+    library.bookmark("https://docs.example.com/tokio", "Link", &[]).unwrap();
     for (query, expected) in [
         ("CAFE strasse", &["Café"][..]),
         ("excee", &["Café"]),
@@ -21,49 +21,49 @@ fn search_finds_words_in_any_script_case_or_accent() {
         ("οδός привет हिन्दी", &["Greek"]),
         ("example.com/tok", &["Link"]),
     ] {
-        assert_eq!(shelf.search(query), expected, "{query}");
+        assert_eq!(library.search(query), expected, "{query}");
     }
 }
 
 #[test]
 fn no_query_is_syntax() {
-    let shelf = Shelf::new();
-    shelf.note("Plan", "this or that", &[]);
+    let library = Fixture::new();
+    library.note("Plan", "this or that", &[]);
     let long = "a ".repeat(50_000);
     for query in
         ["\"", "*", "(", "title:x", "x NEAR/2 y", "-", "^x", "'; DROP TABLE items", "\0", "{a}: b", &long]
     {
-        assert_eq!(shelf.search(query), [""; 0], "{query:.20}");
+        assert_eq!(library.search(query), [""; 0], "{query:.20}");
     }
-    assert_eq!(shelf.search("this OR \"that"), ["Plan"]);
+    assert_eq!(library.search("this OR \"that"), ["Plan"]);
 }
 
 #[test]
 fn a_match_in_the_title_comes_first_and_an_edit_changes_what_matches() {
-    let shelf = Shelf::new();
-    let titled = shelf.note("Deploy", "steps", &[]).head;
-    shelf.note("Other", "deploy", &[]);
-    let found = shelf.list(&ItemQuery { text: "deploy".into(), limit: 1, ..ItemQuery::default() }).unwrap();
+    let library = Fixture::new();
+    let titled = library.note("Deploy", "steps", &[]).head;
+    library.note("Other", "deploy", &[]);
+    let found = library.list(&ItemQuery { text: "deploy".into(), limit: 1, ..ItemQuery::default() }).unwrap();
     assert_eq!((found.total, found.items[0].label.as_str()), (2, "Deploy"));
-    shelf.update(&titled.id, titled.updated_at, draft("Ship", "steps", &[])).unwrap();
-    assert_eq!(shelf.search("deploy"), ["Other"]);
+    library.update(&titled.id, Some(titled.updated_at), |it| *it = draft("Ship", "steps", &[])).unwrap();
+    assert_eq!(library.search("deploy"), ["Other"]);
 }
 
 #[test]
 fn tags_and_filters_choose_items() {
-    let shelf = Shelf::new();
-    shelf.note("a", "", &["Python", "tutorial"]);
-    shelf.note("B", "", &["python"]);
-    shelf.bookmark("example.com", "c", &["reference", "tutorial"]).unwrap();
+    let library = Fixture::new();
+    library.note("a", "", &["Python", "tutorial"]);
+    library.note("B", "", &["python"]);
+    library.bookmark("example.com", "c", &["reference", "tutorial"]).unwrap();
     let tagged =
         |tag_match| ItemQuery { tags: strings(&["PYTHON", "tutorial"]), tag_match, ..ItemQuery::default() };
-    assert_eq!(shelf.labels(tagged(TagMatch::All)), ["a"]);
-    assert_eq!(shelf.labels(tagged(TagMatch::Any)), ["a", "B", "c"]);
+    assert_eq!(library.labels(tagged(TagMatch::All)), ["a"]);
+    assert_eq!(library.labels(tagged(TagMatch::Any)), ["a", "B", "c"]);
 
     let filtered = |types, groups| {
-        let filter = shelf.add_filter("Filter", types, groups);
+        let filter = library.add_filter("Filter", types, groups);
         (
-            shelf.labels(ItemQuery { filter_id: Some(filter.id), ..ItemQuery::default() }).join(" "),
+            library.labels(ItemQuery { filter_id: Some(filter.id), ..ItemQuery::default() }).join(" "),
             filter.description,
         )
     };
@@ -74,25 +74,25 @@ fn tags_and_filters_choose_items() {
 
 #[test]
 fn pages_follow_each_other() {
-    let shelf = Shelf::new();
-    ["a", "b", "c"].into_iter().for_each(|title| drop(shelf.note(title, "", &[])));
-    assert_eq!(shelf.labels(ItemQuery { offset: 1, ..ItemQuery::default() }), ["b", "c"]);
+    let library = Fixture::new();
+    ["a", "b", "c"].into_iter().for_each(|title| drop(library.note(title, "", &[])));
+    assert_eq!(library.labels(ItemQuery { offset: 1, ..ItemQuery::default() }), ["b", "c"]);
     let newest = ItemQuery { sort_by: Some(SortBy::CreatedAt), offset: 1, ..ItemQuery::default() };
-    assert_eq!(shelf.labels(newest), ["b", "a"]);
+    assert_eq!(library.labels(newest), ["b", "a"]);
 }
 
 #[test]
 fn filters_keep_the_order_that_they_are_given_and_refuse_a_stale_edit() {
-    let shelf = Shelf::new();
-    let [a, _, c] = ["a", "b", "c"].map(|name| shelf.add_filter(name, &[], &[]));
-    let names = || shelf.filters().unwrap().into_iter().map(|filter| filter.fields.name).collect::<Vec<_>>();
-    shelf.reorder_filters(&[c.id.clone(), "gone".into(), a.id.clone()]).unwrap();
+    let library = Fixture::new();
+    let [a, _, c] = ["a", "b", "c"].map(|name| library.add_filter(name, &[], &[]));
+    let names = || library.filters().unwrap().into_iter().map(|filter| filter.fields.name).collect::<Vec<_>>();
+    library.reorder_filters(&[c.id.clone(), "gone".into(), a.id.clone()]).unwrap();
     assert_eq!(names(), ["c", "b", "a"]);
 
     let renamed = FilterDraft { name: "d".into(), ..c.fields.clone() };
-    shelf.update_filter(&c.id, c.updated_at, renamed).unwrap();
-    let refused = shelf.update_filter(&c.id, c.updated_at, c.fields);
+    library.update_filter(&c.id, c.updated_at, renamed).unwrap();
+    let refused = library.update_filter(&c.id, c.updated_at, c.fields);
     assert!(matches!(refused, Err(Error::StaleFilter(current)) if current.fields.name == "d"));
-    shelf.delete_filter(&a.id).unwrap();
+    library.delete_filter(&a.id).unwrap();
     assert_eq!(names(), ["d", "b"]);
 }

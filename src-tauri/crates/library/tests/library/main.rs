@@ -12,15 +12,15 @@ mod prompts;
 mod versions;
 
 use scry_home::DataDir;
-use scry_playbook::*;
+use scry_library::*;
 use tempfile::TempDir;
 
-struct Shelf {
+struct Fixture {
     library: Library,
     dir: TempDir,
 }
 
-impl std::ops::Deref for Shelf {
+impl std::ops::Deref for Fixture {
     type Target = Library;
 
     fn deref(&self) -> &Library {
@@ -51,7 +51,7 @@ fn tally(report: LibraryImport) -> [u32; 4] {
     [report.added, report.updated, report.unchanged, report.problems.len() as u32]
 }
 
-impl Shelf {
+impl Fixture {
     fn new() -> Self {
         let dir = tempfile::tempdir().unwrap();
         Self { library: Library::open(&DataDir::at(dir.path().join("data"))).unwrap(), dir }
@@ -111,7 +111,7 @@ impl Shelf {
     fn rewrite(&self, label: &str, change: impl FnOnce(&mut ItemDraft)) {
         let LibraryItem { head, mut fields } = self.titled(label);
         change(&mut fields);
-        self.update(&head.id, head.updated_at, fields).unwrap();
+        self.update(&head.id, Some(head.updated_at), |it| *it = fields).unwrap();
     }
 
     fn labels(&self, query: ItemQuery) -> Vec<String> {

@@ -1,4 +1,4 @@
-use scry_playbook::template::{self, Values};
+use scry_library::template::{self, Values};
 
 use crate::*;
 
@@ -8,7 +8,7 @@ fn values(pairs: &[(&str, &str)]) -> Values {
 
 #[test]
 fn a_template_is_saved_only_if_it_parses_and_matches_its_arguments() {
-    let shelf = Shelf::new();
+    let library = Fixture::new();
     for (content, names, expected) in [
         ("ok\n{% if a %}", &["a"][..], "line 2 of the template: syntax error"),
         ("{{ a }} {{ b }}", &["a"], "the template uses `b`, which its arguments do not declare"),
@@ -17,10 +17,10 @@ fn a_template_is_saved_only_if_it_parses_and_matches_its_arguments() {
         ("{{ a }}", &["a-b"], "`a-b` cannot name an argument"),
         ("{% include '/etc/passwd' %}", &[], "unknown statement include"),
     ] {
-        let message = shelf.add_prompt("p", content, names).unwrap_err().to_string();
+        let message = library.add_prompt("p", content, names).unwrap_err().to_string();
         assert!(message.contains(expected), "{message}");
     }
-    shelf
+    library
         .add_prompt("p", "{% for n in range(2) %}{% set m = n %}{{ m }}{{ loop.index }}{% endfor %}", &[])
         .unwrap();
 }

@@ -5,11 +5,11 @@ use serde_json::{Map, Value, json};
 use super::{
     Definition, Request,
     events::{self, Progress, text},
-    reply::{self, Arriving, CLOSED_EARLY},
+    reply::{self, ReplyWriter, CLOSED_EARLY},
 };
 use crate::{
     Ending, ModelSettings,
-    conversation::{Call, Echo, Message},
+    conversation::{Call, ProviderData, Message},
 };
 
 pub(crate) const PATH: &str = "messages";
@@ -89,8 +89,8 @@ fn message(message: &Message) -> Value {
                     .map(|it| json!({ "type": "tool_result", "tool_use_id": it.id, "content": it.text }));
                 ("user", blocks.collect())
             }
-            Message::Reply { text, calls, echo } => {
-                let mut blocks = if let Echo::Anthropic(signed) = echo { signed.clone() } else { Vec::new() };
+            Message::Reply { text, calls, provider_data } => {
+                let mut blocks = if let ProviderData::Anthropic(signed) = provider_data { signed.clone() } else { Vec::new() };
                 blocks.extend((!text.is_empty()).then(|| text_block(text)));
                 blocks.extend(calls.iter().map(
                     |it| json!({ "type": "tool_use", "id": it.id, "name": it.name, "input": it.object() }),
@@ -112,7 +112,7 @@ pub(super) struct Decoder {
 }
 
 impl events::Decoder for Decoder {
-    fn read(&mut self, event: Value, arriving: &mut Arriving) -> Result<Progress, Value> {
+    fn read(&mut self, event: Value, writer: &mut ReplyWriter) -> Result<Progress, Value> {
         let (block, delta) = (&event["content_block"], &event["delta"]);
         for counts in [&event["message"]["usage"], &event["usage"]].into_iter().filter_map(Value::as_object) {
             self.counts
@@ -120,10 +120,10 @@ impl events::Decoder for Decoder {
         }
         match text(&event["type"]) {
             "content_block_start" => {
-                arriving.opens_block = true;
-                arriving.bytes += block.to_string().len();
-                arriving.say(text(&block["text"]));
-                arriving.think(text(&block["thinking"]));
+                writer.opens_block = true;
+                writer.bytes += block.to_string().len();
+                writer.say(text(&block["text"]));
+                writer.think(text(&block["thinking"]));
                 match text(&block["type"]) {
                     "thinking" | "redacted_thinking" => self.thinking.push(block.clone()),
                     "tool_use" => self.calls.push(Call {
@@ -135,9 +135,9 @@ impl events::Decoder for Decoder {
                 }
             }
             "content_block_delta" => {
-                arriving.say(text(&delta["text"]));
-                arriving.think(text(&delta["thinking"]));
-                arriving.bytes += text(&delta["partial_json"]).len() + text(&delta["signature"]).len();
+                writer.say(text(&delta["text"]));
+                writer.think(text(&delta["thinking"]));
+                writer.bytes += text(&delta["partial_json"]).len() + text(&delta["signature"]).len();
                 if let Some(call) = self.calls.last_mut() {
                     call.arguments += text(&delta["partial_json"]);
                 }
@@ -151,10 +151,10 @@ impl events::Decoder for Decoder {
                 }
             }
             "message_delta" => {
-                arriving.reply.cut = match text(&delta["stop_reason"]) {
+                writer.reply.cut = match text(&delta["stop_reason"]) {
                     "max_tokens" | "model_context_window_exceeded" | "length" => Some(Ending::TokenLimit),
                     "refusal" | "content_filter" => Some(Ending::Filtered),
-                    _ => arriving.reply.cut,
+                    _ => writer.reply.cut,
                 }
             }
             "message_stop" => self.has_stopped = true,
@@ -164,7 +164,7 @@ impl events::Decoder for Decoder {
         Ok(if self.has_stopped { Progress::Ended } else { Progress::Going })
     }
 
-    fn end(mut self, arriving: &mut Arriving) -> Result<(), &'static str> {
+    fn end(mut self, writer: &mut ReplyWriter) -> Result<(), &'static str> {
         if !self.has_stopped {
             return Err(CLOSED_EARLY);
         }
@@ -175,16 +175,16 @@ impl events::Decoder for Decoder {
         // This API alone leaves the cache out of the input.
         let input = [input, written, read].into_iter().flatten().reduce(i64::saturating_add);
         let thought = counts["output_tokens_details"]["thinking_tokens"].as_i64();
-        arriving.reply.usage = reply::usage([input, output, written, read, thought]);
+        writer.reply.usage = reply::usage([input, output, written, read, thought]);
 
         // Thinking without a signature would be refused.
         self.thinking.retain(|block| block["type"] != "thinking" || !text(&block["signature"]).is_empty());
         if !self.thinking.is_empty() {
-            arriving.reply.thoughts =
+            writer.reply.thoughts =
                 self.thinking.iter().map(|block| text(&block["thinking"]).into()).collect();
         }
-        let echo = if self.calls.is_empty() { Echo::Nothing } else { Echo::Anthropic(self.thinking) };
-        arriving.reply.end(self.calls, echo);
+        let provider_data = if self.calls.is_empty() { ProviderData::Nothing } else { ProviderData::Anthropic(self.thinking) };
+        writer.reply.end(self.calls, provider_data);
         Ok(())
     }
 }
@@ -220,7 +220,7 @@ mod tests {
         let delta = |delta| json!({ "type": "content_block_delta", "delta": delta });
         let hidden = json!({ "type": "redacted_thinking", "data": "eA" });
         let (mut reply, mut decoder) = (Reply::default(), Decoder::default());
-        let mut arriving = Arriving::new(&mut reply, &drop);
+        let mut writer = ReplyWriter::new(&mut reply, &drop);
         for event in [
             json!({ "type": "message_start", "message": { "usage": { "input_tokens": 5, "cache_read_input_tokens": 7 } } }),
             start(json!({ "type": "thinking", "thinking": "Fir" })),
@@ -233,9 +233,9 @@ mod tests {
             json!({ "type": "message_delta", "usage": { "input_tokens": null, "output_tokens": 3 } }),
             json!({ "type": "message_stop" }),
         ] {
-            decoder.read(event, &mut arriving).unwrap();
+            decoder.read(event, &mut writer).unwrap();
         }
-        decoder.end(&mut arriving).unwrap();
+        decoder.end(&mut writer).unwrap();
         assert_eq!(reply.thoughts, ["First", ""]);
         assert_eq!(reply.usage.map(|it| (it.input, it.cache_read, it.output)), Some((5, 7, 3)));
         let signed = json!({ "type": "thinking", "thinking": "First", "signature": "sig" });

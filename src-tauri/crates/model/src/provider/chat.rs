@@ -5,11 +5,11 @@ use serde_json::{Map, Value, json};
 use super::{
     Request,
     events::{self, Progress, items, text},
-    reply::{self, Arriving},
+    reply::{self, ReplyWriter},
 };
 use crate::{
     Ending, ModelSettings,
-    conversation::{Call, Echo, Message},
+    conversation::{Call, ProviderData, Message},
 };
 
 pub(crate) const PATH: &str = "chat/completions";
@@ -54,14 +54,14 @@ fn message(message: &Message) -> Vec<Value> {
             .iter()
             .map(|it| json!({ "role": "tool", "tool_call_id": it.id, "content": it.text }))
             .collect(),
-        Message::Reply { text, calls, echo } => {
+        Message::Reply { text, calls, provider_data } => {
             let mut reply = json!({ "role": "assistant", "content": text });
             let call = |call: &Call| {
                 let function = json!({ "name": call.name, "arguments": call.object().to_string() });
                 json!({ "id": call.id, "type": "function", "function": function })
             };
             let mut calls: Vec<_> = calls.iter().map(call).collect();
-            if let Echo::Chat(members, extras) = echo {
+            if let ProviderData::Chat(members, extras) = provider_data {
                 members.iter().for_each(|(name, value)| reply[name] = value.clone());
                 for (call, extra) in calls.iter_mut().zip(extras) {
                     extra.iter().for_each(|extra| call[EXTRA] = extra.clone());
@@ -92,12 +92,12 @@ struct Partial {
 }
 
 impl events::Decoder for Decoder {
-    fn read(&mut self, mut event: Value, arriving: &mut Arriving) -> Result<Progress, Value> {
+    fn read(&mut self, mut event: Value, writer: &mut ReplyWriter) -> Result<Progress, Value> {
         if let Some(error) = event.get_mut("error").filter(|error| !error.is_null()) {
             return Err(error.take());
         }
         let (choice, counts) = (&event["choices"][0], &event["usage"]);
-        self.read_delta(&choice["delta"], arriving);
+        self.read_delta(&choice["delta"], writer);
         let usage = reply::usage(
             [
                 &counts["prompt_tokens"],
@@ -108,7 +108,7 @@ impl events::Decoder for Decoder {
             ]
             .map(Value::as_i64),
         );
-        arriving.reply.usage = usage.or(arriving.reply.usage);
+        writer.reply.usage = usage.or(writer.reply.usage);
         match text(&choice["finish_reason"]) {
             "" => {}
             reason => self.finish = Some(reason.into()),
@@ -116,8 +116,8 @@ impl events::Decoder for Decoder {
         Ok(if self.finish.is_some() { Progress::Finished } else { Progress::Going })
     }
 
-    fn end(self, arriving: &mut Arriving) -> Result<(), &'static str> {
-        arriving.reply.cut = match self.finish.as_deref().unwrap_or_default() {
+    fn end(self, writer: &mut ReplyWriter) -> Result<(), &'static str> {
+        writer.reply.cut = match self.finish.as_deref().unwrap_or_default() {
             "length" | "model_length" | "max_tokens" => Some(Ending::TokenLimit),
             "content_filter" | "refusal" => Some(Ending::Filtered),
             "error" => return Err("it ended with an error, and gave no reason"),
@@ -142,31 +142,31 @@ impl events::Decoder for Decoder {
         ];
         let members: Map<_, _> =
             members.into_iter().filter_map(|(name, it)| Some((name.into(), it?))).collect();
-        let echo = if calls.is_empty() { Echo::Nothing } else { Echo::Chat(members, extras) };
-        arriving.reply.end(calls, echo);
+        let provider_data = if calls.is_empty() { ProviderData::Nothing } else { ProviderData::Chat(members, extras) };
+        writer.reply.end(calls, provider_data);
         Ok(())
     }
 }
 
 impl Decoder {
-    fn read_delta(&mut self, delta: &Value, arriving: &mut Arriving) {
+    fn read_delta(&mut self, delta: &Value, writer: &mut ReplyWriter) {
         let reasoning = text(&delta[REASONING]);
         self.reasoning.push_str(reasoning);
-        arriving.think(if reasoning.is_empty() { text(&delta["reasoning"]) } else { reasoning });
+        writer.think(if reasoning.is_empty() { text(&delta["reasoning"]) } else { reasoning });
         // Mistral's reasoning models send a list of typed parts.
         for part in items(&delta["content"]) {
-            arriving.think(text(&part["thinking"]));
-            items(&part["thinking"]).iter().for_each(|part| arriving.think(text(&part["text"])));
-            arriving.say(text(&part["text"]));
+            writer.think(text(&part["thinking"]));
+            items(&part["thinking"]).iter().for_each(|part| writer.think(text(&part["text"])));
+            writer.say(text(&part["text"]));
         }
-        arriving.say(text(&delta["content"]));
-        arriving.say(text(&delta["refusal"]));
+        writer.say(text(&delta["content"]));
+        writer.say(text(&delta["refusal"]));
         self.extra = present(&delta[EXTRA]).or(self.extra.take());
         for detail in items(&delta[DETAILS]) {
-            arriving.bytes += self.add_detail(detail);
+            writer.bytes += self.add_detail(detail);
         }
         for piece in items(&delta["tool_calls"]) {
-            arriving.bytes += self.add_piece(piece);
+            writer.bytes += self.add_piece(piece);
         }
     }
 
@@ -249,11 +249,11 @@ mod tests {
 
     fn reply_to(deltas: Vec<Value>) -> Reply {
         let (mut reply, mut decoder) = (Reply::default(), Decoder::default());
-        let mut arriving = Arriving::new(&mut reply, &drop);
+        let mut writer = ReplyWriter::new(&mut reply, &drop);
         for delta in deltas {
-            decoder.read(json!({ "choices": [{ "delta": delta }] }), &mut arriving).unwrap();
+            decoder.read(json!({ "choices": [{ "delta": delta }] }), &mut writer).unwrap();
         }
-        decoder.end(&mut arriving).unwrap();
+        decoder.end(&mut writer).unwrap();
         reply
     }
 

@@ -9,7 +9,7 @@ use tokio::time::timeout;
 use super::{
     Model, SILENCE_LIMIT,
     failure::Failure,
-    reply::{Arriving, CLOSED_EARLY, TOO_LONG},
+    reply::{ReplyWriter, CLOSED_EARLY, TOO_LONG},
 };
 
 /// The last event of a Responses stream repeats the tools' definitions.
@@ -27,9 +27,9 @@ pub(super) enum Progress {
 
 pub(super) trait Decoder {
     /// The error is the endpoint's own object.
-    fn read(&mut self, event: Value, arriving: &mut Arriving) -> Result<Progress, Value>;
+    fn read(&mut self, event: Value, writer: &mut ReplyWriter) -> Result<Progress, Value>;
 
-    fn end(self, arriving: &mut Arriving) -> Result<(), &'static str>;
+    fn end(self, writer: &mut ReplyWriter) -> Result<(), &'static str>;
 }
 
 impl Model {
@@ -38,12 +38,13 @@ impl Model {
         path: &str,
         body: Value,
         mut decoder: impl Decoder,
-        arriving: &mut Arriving<'_>,
+        writer: &mut ReplyWriter<'_>,
     ) -> Result<(), Failure> {
         let request = self.signed(self.http.post(format!("{}{path}", self.base))).json(&body);
         let sent = timeout(SILENCE_LIMIT, request.send()).await.map_err(|_| self.silent())?;
         let mut response = sent.map_err(|cause| self.of_transport(&cause))?;
-        if !response.status().is_success() {
+        tracing::debug!(origin = self.origin(), path, status = %response.status(), "asked the model");
+if !response.status().is_success() {
             let (status, headers) = (response.status(), response.headers().clone());
             let body = timeout(USAGE_LIMIT, response.text()).await.ok().and_then(Result::ok);
             return Err(self.of_status(status, &headers, &body.unwrap_or_default()));
@@ -64,12 +65,12 @@ impl Model {
                 progress = match serde_json::from_str(&data) {
                     _ if data.is_empty() || progress == Some(Progress::Ended) => continue,
                     _ if data == "[DONE]" => Some(Progress::Ended),
-                    Ok(event) => Some(decoder.read(event, arriving).map_err(|error| self.of_event(&error))?),
+                    Ok(event) => Some(decoder.read(event, writer).map_err(|error| self.of_event(&error))?),
                     Err(_) if chunk.is_none() => continue,
                     Err(_) => return Err(self.foreign().into()),
                 };
             }
-            if arriving.is_too_long() || reader.is_overflowing() {
+            if writer.is_too_long() || reader.is_overflowing() {
                 return Err(self.broken_off(TOO_LONG).into());
             }
             match (chunk, progress) {
@@ -79,7 +80,7 @@ impl Model {
                 (None, Some(_)) => break,
             }
         }
-        decoder.end(arriving).map_err(|cause| self.broken_off(cause).into())
+        decoder.end(writer).map_err(|cause| self.broken_off(cause).into())
     }
 }
 

@@ -25,12 +25,12 @@ use serde_json::Value;
 use url::Url;
 
 use crate::{
-    Api, Attendant, Error, Event, ModelSettings,
+    Api, Supervisor, Error, Event, ModelSettings,
     conversation::Message,
     key::{self, Key},
 };
 use failure::Failure;
-use reply::Arriving;
+use reply::ReplyWriter;
 pub(crate) use reply::Reply;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
@@ -130,12 +130,12 @@ impl Model {
     pub(crate) async fn reply(
         &self,
         request: Request<'_>,
-        attendant: &impl Attendant,
+        supervisor: &impl Supervisor,
         reply: &mut Reply,
     ) -> Result<(), Error> {
         let mut retries = 0;
         loop {
-            let Err(failure) = self.stream(request, attendant, reply).await else { return Ok(()) };
+            let Err(failure) = self.stream(request, supervisor, reply).await else { return Ok(()) };
             if failure.asks_for_responses() && !self.uses_responses.swap(true, Relaxed) {
                 continue;
             }
@@ -145,7 +145,8 @@ impl Model {
             if !may_retry || retries == RETRIES || wait > LONGEST_WAIT {
                 return Err(failure.with_tools(request.tools.len()));
             }
-            attendant.hear(Event::Waiting(wait.as_secs_f64()));
+            tracing::info!(origin = self.origin(), ?wait, "the endpoint is busy");
+supervisor.on_event(Event::Waiting(wait.as_secs_f64()));
             tokio::time::sleep(wait).await;
             retries += 1;
         }
@@ -154,22 +155,22 @@ impl Model {
     async fn stream(
         &self,
         request: Request<'_>,
-        attendant: &impl Attendant,
+        supervisor: &impl Supervisor,
         reply: &mut Reply,
     ) -> Result<(), Failure> {
-        let hear = |event| attendant.hear(event);
-        let arriving = &mut Arriving::new(reply, &hear);
+        let on_event = |event| supervisor.on_event(event);
+        let writer = &mut ReplyWriter::new(reply, &on_event);
         match self.settings.api {
             Api::Anthropic => {
                 let body = anthropic::body(&self.settings, request);
-                self.post(anthropic::PATH, body, anthropic::Decoder::default(), arriving).await
+                self.post(anthropic::PATH, body, anthropic::Decoder::default(), writer).await
             }
             Api::OpenAi if self.uses_responses.load(Relaxed) => {
                 let body = responses::body(&self.settings, request);
-                self.post(responses::PATH, body, responses::Decoder::default(), arriving).await
+                self.post(responses::PATH, body, responses::Decoder::default(), writer).await
             }
             Api::OpenAi => {
-                self.post(chat::PATH, chat::body(&self.settings, request), chat::Decoder::default(), arriving)
+                self.post(chat::PATH, chat::body(&self.settings, request), chat::Decoder::default(), writer)
                     .await
             }
         }

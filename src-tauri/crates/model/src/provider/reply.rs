@@ -6,7 +6,7 @@ use scry_relay::journal::{Usage, wall_us};
 
 use crate::{
     Ending, Event,
-    conversation::{Call, Echo, Message},
+    conversation::{Call, ProviderData, Message},
 };
 
 /// Far beyond any model's token limit, so only an endpoint that never stops gets here.
@@ -25,7 +25,7 @@ pub(crate) struct Reply {
     pub usage: Option<Usage>,
     /// Why it is incomplete.
     pub cut: Option<Ending>,
-    echo: Echo,
+    provider_data: ProviderData,
 }
 
 impl Reply {
@@ -39,38 +39,38 @@ impl Reply {
         (!text.is_empty() || !self.calls.is_empty()).then(|| Message::Reply {
             text: text.into(),
             calls: self.calls.clone(),
-            echo: self.echo.clone(),
+            provider_data: self.provider_data.clone(),
         })
     }
 
     /// A reply that was cut keeps no call, since one may have lost some of its arguments.
-    pub(super) fn end(&mut self, calls: Vec<Call>, echo: Echo) {
+    pub(super) fn end(&mut self, calls: Vec<Call>, provider_data: ProviderData) {
         if self.cut.is_none() {
-            (self.calls, self.echo) = (calls, echo);
+            (self.calls, self.provider_data) = (calls, provider_data);
         }
     }
 }
 
-pub(super) struct Arriving<'a> {
+pub(super) struct ReplyWriter<'a> {
     pub reply: &'a mut Reply,
     /// Whether the next piece starts a paragraph.
     pub opens_block: bool,
     /// Of all that is kept of it.
     pub bytes: usize,
-    hear: &'a (dyn Fn(Event) + Sync),
+    on_event: &'a (dyn Fn(Event) + Sync),
     started: Instant,
 }
 
-impl<'a> Arriving<'a> {
-    pub fn new(reply: &'a mut Reply, hear: &'a (dyn Fn(Event) + Sync)) -> Self {
-        Self { reply, opens_block: false, bytes: 0, hear, started: Instant::now() }
+impl<'a> ReplyWriter<'a> {
+    pub fn new(reply: &'a mut Reply, on_event: &'a (dyn Fn(Event) + Sync)) -> Self {
+        Self { reply, opens_block: false, bytes: 0, on_event, started: Instant::now() }
     }
 
     pub fn say(&mut self, piece: &str) {
         if !piece.is_empty() {
             let piece = self.next(piece, self.reply.text.is_empty());
             self.reply.text.push_str(&piece);
-            (self.hear)(Event::Text(piece));
+            (self.on_event)(Event::Text(piece));
         }
     }
 
@@ -80,7 +80,7 @@ impl<'a> Arriving<'a> {
             self.reply.thoughts.resize(1, String::new());
             self.reply.thoughts[0].push_str(&piece);
             self.reply.thought = Some((wall_us(), self.started.elapsed()));
-            (self.hear)(Event::Thinking(piece));
+            (self.on_event)(Event::Thinking(piece));
         }
     }
 

@@ -5,11 +5,11 @@ use serde_json::{Value, json};
 use super::{
     Request,
     events::{self, Progress, items, text},
-    reply::{self, Arriving},
+    reply::{self, ReplyWriter},
 };
 use crate::{
     Ending, ModelSettings,
-    conversation::{Call, Echo, Message},
+    conversation::{Call, ProviderData, Message},
 };
 
 pub(crate) const PATH: &str = "responses";
@@ -43,7 +43,7 @@ pub(super) fn body(settings: &ModelSettings, request: Request) -> Value {
 fn input(message: &Message) -> Vec<Value> {
     match message {
         Message::Prompt(text) => vec![json!({ "role": "user", "content": text })],
-        Message::Reply { echo: Echo::Responses(items), .. } => items.clone(),
+        Message::Reply { provider_data: ProviderData::Responses(items), .. } => items.clone(),
         Message::Reply { text, calls, .. } => {
             let said = (!text.is_empty()).then(|| json!({ "role": "assistant", "content": text }));
             let call = |call: &Call| {
@@ -65,19 +65,19 @@ pub(super) struct Decoder {
 }
 
 impl events::Decoder for Decoder {
-    fn read(&mut self, event: Value, arriving: &mut Arriving) -> Result<Progress, Value> {
+    fn read(&mut self, event: Value, writer: &mut ReplyWriter) -> Result<Progress, Value> {
         let (response, delta) = (&event["response"], text(&event["delta"]));
         match text(&event["type"]) {
-            "response.output_text.delta" | "response.refusal.delta" => arriving.say(delta),
+            "response.output_text.delta" | "response.refusal.delta" => writer.say(delta),
             "response.reasoning_text.delta" | "response.reasoning_summary_text.delta" => {
-                arriving.think(delta)
+                writer.think(delta)
             }
-            "response.function_call_arguments.delta" => arriving.bytes += delta.len(),
+            "response.function_call_arguments.delta" => writer.bytes += delta.len(),
             "response.output_item.added" | "response.reasoning_summary_part.added" => {
-                arriving.opens_block = true
+                writer.opens_block = true
             }
             "response.output_item.done" => {
-                arriving.bytes += event["item"].to_string().len();
+                writer.bytes += event["item"].to_string().len();
                 self.output.push(event["item"].clone());
             }
             "response.failed" => return Err(response["error"].clone()),
@@ -86,13 +86,13 @@ impl events::Decoder for Decoder {
                 if self.output.is_empty() {
                     self.output = items(&response["output"]).into();
                 }
-                arriving.reply.cut = match text(&response["incomplete_details"]["reason"]) {
+                writer.reply.cut = match text(&response["incomplete_details"]["reason"]) {
                     _ if kind == "response.completed" => None,
                     "content_filter" => Some(Ending::Filtered),
                     _ => Some(Ending::TokenLimit),
                 };
                 let counts = &response["usage"];
-                arriving.reply.usage = reply::usage(
+                writer.reply.usage = reply::usage(
                     [
                         &counts["input_tokens"],
                         &counts["output_tokens"],
@@ -109,14 +109,14 @@ impl events::Decoder for Decoder {
         Ok(Progress::Going)
     }
 
-    fn end(self, arriving: &mut Arriving) -> Result<(), &'static str> {
+    fn end(self, writer: &mut ReplyWriter) -> Result<(), &'static str> {
         let of_kind = |kind: &'static str| self.output.iter().filter(move |item| item["type"] == kind);
-        if arriving.reply.text.is_empty() {
+        if writer.reply.text.is_empty() {
             let parts = of_kind("message").flat_map(|message| items(&message["content"]));
-            parts.for_each(|part| arriving.say(text(&part["text"])));
+            parts.for_each(|part| writer.say(text(&part["text"])));
         }
-        if arriving.reply.thoughts.is_empty() {
-            arriving.reply.thoughts = of_kind("reasoning").map(|_| String::new()).collect();
+        if writer.reply.thoughts.is_empty() {
+            writer.reply.thoughts = of_kind("reasoning").map(|_| String::new()).collect();
         }
         let call = |item: &Value| Call {
             id: text(&item["call_id"]).into(),
@@ -131,9 +131,9 @@ impl events::Decoder for Decoder {
             && calls
                 .iter()
                 .all(|call| serde_json::from_str::<Value>(&call.arguments).is_ok_and(|it| it.is_object()));
-        let echo =
-            if is_sound && !self.output.is_empty() { Echo::Responses(self.output) } else { Echo::Nothing };
-        arriving.reply.end(calls, echo);
+        let provider_data =
+            if is_sound && !self.output.is_empty() { ProviderData::Responses(self.output) } else { ProviderData::Nothing };
+        writer.reply.end(calls, provider_data);
         Ok(())
     }
 }

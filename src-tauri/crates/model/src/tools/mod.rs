@@ -14,7 +14,7 @@ use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 
 use crate::{Error, provider::Definition};
-pub use servers::{Keyless, ToolServer};
+pub use servers::{KeylessLauncher, ToolServer};
 
 const NAMES_SUGGESTED: usize = 40;
 

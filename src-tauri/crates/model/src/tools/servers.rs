@@ -44,7 +44,7 @@ impl ToolServer {
             timeout_seconds: TIMEOUT_SECONDS,
             attended: false,
         };
-        let launcher = Keyless { launcher, names: self.withheld(model) };
+        let launcher = KeylessLauncher { launcher, names: self.withheld(model) };
         Session::start(&launcher, &launch, options, Arc::new(drop)).await.map_err(|error| match error {
             scry_host::Error::Opening { server, reason } => {
                 let secrets = super::secrets::of([&launch].into_iter(), &model.redactor);
@@ -71,12 +71,12 @@ impl ToolServer {
 }
 
 /// A launcher whose servers do not inherit the model's key.
-pub struct Keyless<'a> {
+pub struct KeylessLauncher<'a> {
     launcher: &'a dyn Launcher,
     names: Vec<OsString>,
 }
 
-impl<'a> Keyless<'a> {
+impl<'a> KeylessLauncher<'a> {
     /// For a server that is started apart from its agent. It reads the settings.
     pub fn new(launcher: &'a dyn Launcher, data: &DataDir) -> Self {
         Self { launcher, names: key_variables(ModelSettings::load(data).ok().flatten().as_ref()).collect() }
@@ -88,7 +88,7 @@ fn key_variables(settings: Option<&ModelSettings>) -> impl Iterator<Item = OsStr
     USUAL_VARIABLES.iter().map(|(_, name)| *name).chain(named).map(Into::into)
 }
 
-impl Launcher for Keyless<'_> {
+impl Launcher for KeylessLauncher<'_> {
     fn command(&self, launch: &Launch) -> Command {
         let mut command = self.launcher.command(launch);
         for name in &self.names {

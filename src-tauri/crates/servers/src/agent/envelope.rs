@@ -2,11 +2,11 @@
 
 use std::collections::BTreeSet;
 
+use scry_api::agent::{Answer, Answered, Ending, ToolRun};
 use scry_traces::{ServerUse, ToolStatus};
 use scry_wire::Status;
 use serde::Serialize;
 
-use crate::{Answer, Ending, ToolRun};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,9 +52,7 @@ struct Thinking {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub(super) struct Session {
-    pub session_id: String,
-    pub message_count: u32,
+struct Session { session_id: String, message_count: u32,
 }
 
 #[derive(Serialize)]
@@ -67,7 +65,8 @@ struct Tokens {
 }
 
 impl Envelope {
-    pub fn of(Answer { text, ending, tools, thoughts, usage }: Answer, session: Session) -> Self {
+    pub fn of(Answered { answer, session_id, message_count }: Answered) -> Self {
+let Answer { text, ending, tools, thoughts, usage } = answer;
         let refused = tools.iter().filter(|run| run.status == Status::Cancelled && run.duration_ms.is_none());
         let refusals = refused.map(|run| run.result.clone()).collect();
         let tools: Vec<_> = tools.into_iter().map(Tool::of).collect();
@@ -80,8 +79,7 @@ impl Envelope {
         };
         Self {
             content: text,
-            metadata: Metadata { mcp_servers: ServerUse::tally(uses), tools, thinking },
-            session,
+            metadata: Metadata { mcp_servers: ServerUse::tally(uses), tools, thinking }, session: Session { session_id, message_count },
             usage: usage.map(|usage| Tokens {
                 input_tokens: usage.input,
                 output_tokens: usage.output,

@@ -1,11 +1,7 @@
 //! A reply in English, for an agent that has nothing else to go by.
 
+use scry_api::game::{GameReply, GameTool, GameView, words::{line, quote}};
 use serde_json::Value;
-
-use crate::{
-    GameReply, GameTool, GameView,
-    rules::words::{line, quote},
-};
 
 const FIELDS_NAMED: usize = 20;
 

@@ -1,18 +1,12 @@
 //! The tools for notes and bookmarks.
 
 use schemars::JsonSchema;
+use scry_api::{Error, contexts::{ContentContext, ContextSubject}, library::{self, ContentType, ItemDraft, ItemState, LibraryError, LibraryItem, text}};
 use scry_serve::{Answer, Failure, Spec, Toolbox};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{
-    Desk, LibraryServer,
-    editing::{Labels, Replacement, Update, set},
-    lookup::{Lines, Search},
-};
-use crate::{
-    ContentType, ContextSubject, Error, ItemDraft, ItemState, LibraryItem, context::ContentContext, text,
-};
+use super::{LibraryServer, editing::{Labels, Replacement, Update, set}, lookup::{Lines, Search}};
 
 pub const INSTRUCTIONS: &str = "The user's notes and bookmarks. Call get_context first. In one answer it gives \
     the counts, the top tags and those used together (the user's vocabulary), the saved filters in the user's \
@@ -125,13 +119,13 @@ struct UpdateItem {
     update: Update,
 }
 
-pub fn tools() -> Toolbox<LibraryServer> {
+pub(super) fn tools() -> Toolbox<LibraryServer> {
     let get_context = Spec::reads(
         "get_context",
         "Call this first. Summarises the user's notes and bookmarks: counts, top tags, tags used together, saved \
          filters in the user's order, and the items recently used, created and modified, with previews.",
     );
-    Toolbox::new()
+    Toolbox::default()
         .tool(get_context.output::<ContentContext>(), LibraryServer::get_context)
         .tool(Spec::reads("search_items", "Finds notes and bookmarks by words, tags or a saved filter. Gives previews; get_item gives the content."), search_items)
         .tool(Spec::reads("get_item", "Reads a note or bookmark, or some lines of it."), get_item)
@@ -144,15 +138,15 @@ pub fn tools() -> Toolbox<LibraryServer> {
         .tool(Spec::changes("update_item", "Replaces the given fields of a note or bookmark, and keeps the others."), update_item)
 }
 
-impl Desk {
+impl LibraryServer {
     /// Agents do not see into the trash.
     pub(super) fn item_among(&self, types: &[ContentType], id: &str) -> Result<LibraryItem, Error> {
-        let item = self.library.get(id.trim())?;
+        let item = library::item(&self.context(), id.trim())?;
         match item.head {
             ref head if !types.contains(&head.kind) => {
-                Err(Error::invalid("id", format!("is that of a {}", head.kind)))
+                Err(LibraryError::invalid("id", format!("is that of a {}", head.kind)).into())
             }
-            ref head if head.state == ItemState::Trashed => Err(Error::Trashed(head.kind)),
+            ref head if head.state == ItemState::Trashed => Err(LibraryError::Trashed(head.kind).into()),
             _ => Ok(item),
         }
     }
@@ -167,13 +161,12 @@ fn search_items(server: &LibraryServer, given: SearchItems) -> Result<Answer, Fa
 }
 
 fn get_item(server: &LibraryServer, given: GetItem) -> Result<Answer, Failure> {
-    let mut desk = server.desk();
-    let item = desk.item(&given.which)?;
-    Answer::json(&desk.hand_out(&item, given.include_content.unwrap_or(true).then_some(given.lines))?)
+    let item = server.item(&given.which)?;
+    Answer::json(&server.hand_out(&item, given.include_content.unwrap_or(true).then_some(given.lines))?)
 }
 
 fn search_in_content(server: &LibraryServer, given: SearchInContent) -> Result<Answer, Failure> {
-    let ItemDraft { content, title, description, .. } = server.desk().item(&given.which)?.fields;
+    let ItemDraft { content, title, description, .. } = server.item(&given.which)?.fields;
     let compared =
         |text: &str| if given.case_sensitive == Some(true) { text.to_owned() } else { text.to_lowercase() };
     let (query, around) = (compared(&given.query), given.context_lines.unwrap_or(2));
@@ -213,23 +206,21 @@ fn shortened(line: &str, compared: &str, query: &str) -> String {
 
 fn create_note(server: &LibraryServer, given: CreateNote) -> Result<Answer, Failure> {
     let draft = ItemDraft { content: given.content.unwrap_or_default(), ..ItemDraft::default() };
-    server.desk().create(ContentType::Note, given.labels, draft)
+    server.create(ContentType::Note, given.labels, draft)
 }
 
 fn create_bookmark(server: &LibraryServer, given: CreateBookmark) -> Result<Answer, Failure> {
     let draft =
         ItemDraft { url: given.url, content: given.content.unwrap_or_default(), ..ItemDraft::default() };
-    server.desk().create(ContentType::Bookmark, given.labels, draft)
+    server.create(ContentType::Bookmark, given.labels, draft)
 }
 
 fn edit_content(server: &LibraryServer, given: EditContent) -> Result<Answer, Failure> {
-    let mut desk = server.desk();
-    let id = desk.item(&given.which)?.head.id;
-    desk.replace(&id, &given.replacement, None)
+    let id = server.item(&given.which)?.head.id;
+    server.replace(&id, &given.replacement, None)
 }
 
 fn update_item(server: &LibraryServer, given: UpdateItem) -> Result<Answer, Failure> {
-    let mut desk = server.desk();
-    let id = desk.item(&given.which)?.head.id;
-    desk.update(&id, given.update, |draft| set(&mut draft.url, given.url))
+    let id = server.item(&given.which)?.head.id;
+    server.update(&id, given.update, |draft| set(&mut draft.url, &given.url))
 }

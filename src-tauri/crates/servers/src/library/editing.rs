@@ -2,14 +2,11 @@
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
+use scry_api::library::{self, ContentType, ItemAction, ItemDraft, ItemHead, ItemSave, LibraryError, PromptArgument, template};
 use scry_serve::{Answer, Failure};
 use serde::Deserialize;
 
-use super::{
-    Desk,
-    lookup::{Lines, with_lines},
-};
-use crate::{ContentType, Error, ItemDraft, LibraryItem, PromptArgument, template};
+use super::{LibraryServer, lock, lookup::{Lines, with_lines}};
 
 /// How many places of an ambiguous match an error lists.
 const PLACES: usize = 10;
@@ -57,9 +54,9 @@ pub struct Replacement {
     new_str: String,
 }
 
-pub fn set<T>(field: &mut T, given: Option<T>) {
+pub fn set<T: Clone>(field: &mut T, given: &Option<T>) {
     if let Some(given) = given {
-        *field = given;
+        field.clone_from(given);
     }
 }
 
@@ -82,16 +79,15 @@ pub fn declare(draft: &mut ItemDraft, given: Option<Vec<PromptArgument>>) {
 }
 
 impl Labels {
-    fn onto(self, mut draft: ItemDraft) -> ItemDraft {
-        set(&mut draft.title, self.title);
-        set(&mut draft.description, self.description);
-        set(&mut draft.tags, self.tags);
-        draft
-    }
+    fn apply(&self, draft: &mut ItemDraft) {
+set(&mut draft.title, &self.title);
+set(&mut draft.description, &self.description);
+set(&mut draft.tags, &self.tags);
+}
 }
 
 impl Replacement {
-    fn within(&self, content: &str) -> Result<String, Error> {
+    fn within(&self, content: &str) -> Result<String, LibraryError> {
         // Matches may overlap: `aa` is in `aaa` twice.
         let step = self.old_str.chars().next().map_or(1, char::len_utf8);
         let next = |from: usize| content[from..].find(&self.old_str).map(|at| from + at);
@@ -104,22 +100,23 @@ impl Replacement {
                 format!("occurs more than once, on lines {}. Add some of the text around it", lines.join(", "))
             }
         };
-        Err(Error::invalid("old_str", problem))
+        Err(LibraryError::invalid("old_str", problem))
     }
 }
 
-impl Desk {
-    pub fn create(&mut self, kind: ContentType, labels: Labels, draft: ItemDraft) -> Result<Answer, Failure> {
-        let item = self.library.create(kind, labels.onto(draft))?;
+impl LibraryServer {
+    pub fn create(&self, kind: ContentType, labels: Labels, mut draft: ItemDraft) -> Result<Answer, Failure> {
+labels.apply(&mut draft);
+        let item = library::create(&self.context(), kind, draft)?;
         Answer::json(&self.hand_out(&item, None)?)
     }
 
     /// `own` sets the fields that only the item's type has.
     pub fn update(
-        &mut self,
+        &self,
         id: &str,
         update: Update,
-        own: impl FnOnce(&mut ItemDraft),
+        own: impl Fn(&mut ItemDraft),
     ) -> Result<Answer, Failure> {
         let expected = update.expected_updated_at.map(|typed| typed.parse::<DateTime<Utc>>()).transpose();
         let expected = expected.map_err(|_| {
@@ -127,13 +124,9 @@ impl Desk {
                 "`expected_updated_at` must be the item's `updated_at`, such as 2026-01-31T09:30:00.123Z.",
             )
         })?;
-        let based_on = expected.or(self.versions.get(id).copied());
-        let saved = self.library.edit(id, |item| {
-            if based_on.is_some_and(|version| version != item.head.updated_at) {
-                return Err(Error::Stale(item.clone().into()));
-            }
-            let mut draft = item.fields.clone();
-            for field in update.clear.iter().flatten() {
+        let (context, based_on) = (self.context(), expected.or(lock(&self.versions).get(id).copied()));
+let saved = library::update(&context, id, based_on, |draft| {
+for field in update.clear.iter().flatten() {
                 match field {
                     Clearable::Title => draft.title.clear(),
                     Clearable::Description => draft.description.clear(),
@@ -141,38 +134,34 @@ impl Desk {
                     Clearable::Content => draft.content.clear(),
                 }
             }
-            let mut draft = update.labels.onto(draft);
-            set(&mut draft.content, update.content);
-            own(&mut draft);
-            Ok(draft)
-        });
-        let item = match (saved, update.archived) {
-            (Err(Error::Stale(current)), _) => {
-                let shown = self.hand_out(&current, Some(Lines::default()))?;
-                let stale = Error::Stale(current);
-                return Err(Failure::new(format_args!(
-                    "Conflict: {stale}. Make your change to the current version:\n{shown}"
-                )));
-            }
-            (Ok(saved), Some(archived)) => {
-                let moved = self.library.set_archived(id, archived)?.head;
-                LibraryItem { head: crate::ItemHead { updated_at: saved.head.updated_at, ..moved }, ..saved }
-            }
-            (saved, _) => saved?,
-        };
-        Answer::json(&self.hand_out(&item, None)?)
+            update.labels.apply(draft);
+set(&mut draft.content, &update.content);
+own(draft);
+});
+let mut item = match saved? {
+ItemSave::Saved { item } => item,
+ItemSave::Stale { current, .. } => {
+let shown = self.hand_out(&current, Some(Lines::default()))?;
+let stale = LibraryError::Stale(current.into());
+return Err(Failure::new(format_args!("Conflict: {stale}. Make your change to the current version:\n{shown}")));
+}
+};
+if let Some(archived) = update.archived {
+library::act(&context, id, if archived { ItemAction::Archive } else { ItemAction::Unarchive })?;
+item.head = ItemHead { updated_at: item.head.updated_at, ..library::item(&context, id)?.head };
+}
+Answer::json(&self.hand_out(&item, None)?)
     }
 
     /// Needs no version: it leaves all else as it now is.
     pub fn replace(
-        &mut self,
+        &self,
         id: &str,
         replacement: &Replacement,
         arguments: Option<Vec<PromptArgument>>,
     ) -> Result<Answer, Failure> {
         let mut was_known = false;
-        let item = self.library.edit(id, |item| {
-            was_known = self.versions.get(id) == Some(&item.head.updated_at);
+        let item = library::edit(&self.context(), id, |item| { was_known = lock(&self.versions).get(id) == Some(&item.head.updated_at);
             let mut draft =
                 ItemDraft { content: replacement.within(&item.fields.content)?, ..item.fields.clone() };
             declare(&mut draft, arguments);

@@ -1,15 +1,14 @@
 //! The reading tools that both servers have.
 
 use schemars::JsonSchema;
+use scry_api::{contexts, library::{self, ContentType, ItemQuery, ItemState, LibraryItem, SortBy, SortOrder, TagMatch}};
 use scry_serve::{Answer, Failure, NoArguments};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Desk, LibraryServer, shown};
-use crate::{ContentType, ItemQuery, ItemState, LibraryItem, SortBy, SortOrder, TagMatch};
+use super::{LibraryServer, lock, shown};
 
 const PAGE: u32 = 20;
-const MOST_TAGS: u32 = 1000;
 
 #[derive(Deserialize, JsonSchema)]
 pub struct Search {
@@ -58,7 +57,7 @@ impl LibraryServer {
             offset: search.offset.unwrap_or(0),
             limit: search.limit.unwrap_or(PAGE),
         };
-        let found = self.desk().library.list(&query)?;
+        let found = library::search(&self.context(), &query)?;
         Answer::json(&json!({
             "items": found.items.iter().map(shown).collect::<Vec<_>>(),
             "total": found.total,
@@ -70,21 +69,19 @@ impl LibraryServer {
 
     pub(super) fn list_tags(&self, _: NoArguments) -> Result<Answer, Failure> {
         Answer::json(
-            &json!({"tags": self.desk().library.tags(self.subject.types(), ItemState::Active, MOST_TAGS)?}),
+            &json!({"tags": library::tags(&self.context(), self.subject.types())?}),
         )
     }
 
     pub(super) fn list_filters(&self, _: NoArguments) -> Result<Answer, Failure> {
-        Answer::json(&json!({"filters": self.desk().library.context_filters(self.subject)?}))
+        Answer::json(&json!({"filters": contexts::filters(&self.context(), self.subject)?}))
     }
-}
 
-impl Desk {
-    /// The item for a client, with these lines of its content or else none. A later update that names no
+/// The item for a client, with these lines of its content or else none. A later update that names no
     /// version is taken to be based on this one.
-    pub fn hand_out(&mut self, item: &LibraryItem, lines: Option<Lines>) -> Result<Value, Failure> {
+    pub fn hand_out(&self, item: &LibraryItem, lines: Option<Lines>) -> Result<Value, Failure> {
         let shown = with_lines(item, lines)?;
-        self.versions.insert(item.head.id.clone(), item.head.updated_at);
+        lock(&self.versions).insert(item.head.id.clone(), item.head.updated_at);
         Ok(shown)
     }
 }

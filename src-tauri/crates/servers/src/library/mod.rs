@@ -9,77 +9,64 @@ mod prompts;
 mod recall;
 mod resources;
 
-use std::{
-    collections::HashMap,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
-};
+use std::{collections::HashMap, sync::{Mutex, MutexGuard, PoisonError}};
 
 use chrono::{DateTime, Utc};
+use scry_api::{Context, Result, contexts::{self, ContextLimits, ContextSubject}};
 use scry_home::DataDir;
-use scry_serve::{Answer, Changes, Failure, Server, Toolbox, Transport};
+use scry_serve::{Answer, Failure, Server, ToolSummary, Toolbox, Transport};
 use serde::Serialize;
 use serde_json::{Value, json};
 
-use crate::{ContextLimits, ContextSubject, Error, Library};
-
-#[derive(Clone)]
-pub struct LibraryServer {
+struct LibraryServer {
     subject: ContextSubject,
-    desk: Arc<Mutex<Desk>>,
+    data: DataDir,
+    /// The version of each item that was last handed out, by id.
+    versions: Mutex<HashMap<String, DateTime<Utc>>>,
+    given: Mutex<completion::GivenValues>,
 }
 
-/// The library, and what this process remembers of its clients.
-struct Desk {
-    library: Library,
-    /// The version of each item that was last handed out, by id.
-    versions: HashMap<String, DateTime<Utc>>,
-    given: completion::GivenValues,
+pub fn run(context: &Context, transport: Transport, subject: ContextSubject) -> Result<()> {
+    let (instructions, tools) = offer(subject);
+    let (data, (versions, given)) = (context.data().clone(), Default::default());
+    let mut server = Server::new(subject.name(), instructions, LibraryServer { subject, data, versions, given }, tools);
+    let offered = server.capabilities();
+    let resources = offered.resources.get_or_insert_default();
+    (resources.subscribe, resources.list_changed) = (Some(true), Some(true));
+    offered.prompts.get_or_insert_default().list_changed = (subject == ContextSubject::Prompts).then_some(true);
+    let _watch = resources::announce_changes(context, subject, server.changes())?;
+    for about in [ContextSubject::Content, ContextSubject::Prompts] {
+        server = server.get(&format!("/mcp/context/{}", about.name()), move |server, limits| {
+            Ok(contexts::get(&server.context(), about, limits)?.object)
+        });
+    }
+    server.run(transport, context.data()).map_err(crate::not_served)
+}
+
+pub fn tools(subject: ContextSubject) -> Vec<ToolSummary> {
+    offer(subject).1.summaries()
+}
+
+fn offer(subject: ContextSubject) -> (&'static str, Toolbox<LibraryServer>) {
+    match subject {
+        ContextSubject::Content => (content::INSTRUCTIONS, content::tools()),
+        ContextSubject::Prompts => (prompts::INSTRUCTIONS, prompts::tools()),
+    }
 }
 
 impl LibraryServer {
-    pub fn tools(subject: ContextSubject) -> Toolbox<Self> {
-        match subject {
-            ContextSubject::Content => content::tools(),
-            ContextSubject::Prompts => prompts::tools(),
-        }
-    }
-
-    pub fn run(subject: ContextSubject, transport: Transport, data: &DataDir) -> Result<(), Error> {
-        let changes = Changes::default();
-        let _watch = resources::announce_changes(subject, data, changes.clone())?;
-        let desk =
-            Desk { library: Library::open(data)?, versions: HashMap::new(), given: Default::default() };
-        let handler = Self { subject, desk: Arc::new(Mutex::new(desk)) };
-        let mut server = Server::new(handler).tools(Self::tools(subject)).changes(changes);
-        for about in [ContextSubject::Content, ContextSubject::Prompts] {
-            server = server.get(&format!("/mcp/context/{}", about.name()), move |server: &Self, limits| {
-                Ok(server.desk().library.context(about, limits)?.object)
-            });
-        }
-        Ok(server.run(transport, data)?)
-    }
-
-    /// A panic rolls its transaction back, so it leaves nothing half done.
-    fn desk(&self) -> MutexGuard<'_, Desk> {
-        let mut desk = self.desk.lock().unwrap_or_else(PoisonError::into_inner);
-        // The request then fails too, and the next one tries again.
-        desk.library.keep_current().unwrap_or_else(scry_home::log::record);
-        desk
+    fn context(&self) -> Context {
+        Context::new(&self.data)
     }
 
     fn get_context(&self, limits: ContextLimits) -> Result<Answer, Failure> {
-        let context = self.desk().library.context(self.subject, limits)?;
+        let context = contexts::get(&self.context(), self.subject, limits)?;
         Answer::structured(context.markdown, &context.object)
     }
 }
 
-impl ContextSubject {
-    pub(crate) fn name(self) -> &'static str {
-        match self {
-            Self::Content => "content",
-            Self::Prompts => "prompts",
-        }
-    }
+fn lock<T>(memory: &Mutex<T>) -> MutexGuard<'_, T> {
+    memory.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 /// An item as JSON, without the empty fields that would only cost tokens.

@@ -1,6 +1,7 @@
 //! The tools for prompts.
 
 use schemars::JsonSchema;
+use scry_api::{contexts::PromptContext, library::{self, ContentType, ItemDraft, PromptArgument}};
 use scry_serve::{Answer, Failure, Spec, Toolbox};
 use serde::Deserialize;
 
@@ -9,7 +10,6 @@ use super::{
     editing::{Labels, Replacement, Update, declare, set},
     lookup::{Lines, Search},
 };
-use crate::{ContentType, ItemDraft, PromptArgument, context::PromptContext};
 
 pub const INSTRUCTIONS: &str = "The user's prompt templates, which clients also offer as MCP prompts. Call \
     get_context first. In one answer it gives the counts, the top tags, the saved filters in the user's order of \
@@ -72,13 +72,13 @@ struct UpdatePrompt {
     update: Update,
 }
 
-pub fn tools() -> Toolbox<LibraryServer> {
+pub(super) fn tools() -> Toolbox<LibraryServer> {
     let get_context = Spec::reads(
         "get_context",
         "Call this first. Summarises the user's prompts: counts, top tags, saved filters in the user's order, \
          common argument names, and the prompts recently used, created and modified, with arguments and previews.",
     );
-    Toolbox::new()
+    Toolbox::default()
         .tool(get_context.output::<PromptContext>(), LibraryServer::get_context)
         .tool(Spec::reads("search_prompts", "Finds prompts by words, tags or a saved filter. Gives previews; get_prompt_content gives the template."), search_prompts)
         .tool(Spec::reads("get_prompt_content", "Reads a prompt's template and arguments, without rendering it."), get_content)
@@ -95,9 +95,8 @@ fn search_prompts(server: &LibraryServer, search: Search) -> Result<Answer, Fail
 }
 
 fn get(server: &LibraryServer, prompt: &Named, lines: Option<Lines>) -> Result<Answer, Failure> {
-    let mut desk = server.desk();
-    let prompt = desk.library.prompt(&prompt.name)?;
-    Answer::json(&desk.hand_out(&prompt, lines)?)
+    let prompt = library::prompt(&server.context(), &prompt.name)?;
+    Answer::json(&server.hand_out(&prompt, lines)?)
 }
 
 fn get_content(server: &LibraryServer, given: GetContent) -> Result<Answer, Failure> {
@@ -111,20 +110,18 @@ fn get_metadata(server: &LibraryServer, prompt: Named) -> Result<Answer, Failure
 fn create_prompt(server: &LibraryServer, given: CreatePrompt) -> Result<Answer, Failure> {
     let arguments = given.declared.arguments.unwrap_or_default();
     let draft = ItemDraft { name: given.name, content: given.content, arguments, ..ItemDraft::default() };
-    server.desk().create(ContentType::Prompt, given.labels, draft)
+    server.create(ContentType::Prompt, given.labels, draft)
 }
 
 fn edit_content(server: &LibraryServer, given: EditContent) -> Result<Answer, Failure> {
-    let mut desk = server.desk();
-    let id = desk.library.prompt(&given.prompt.name)?.head.id;
-    desk.replace(&id, &given.replacement, given.declared.arguments)
+    let id = library::prompt(&server.context(), &given.prompt.name)?.head.id;
+    server.replace(&id, &given.replacement, given.declared.arguments)
 }
 
 fn update_prompt(server: &LibraryServer, given: UpdatePrompt) -> Result<Answer, Failure> {
-    let mut desk = server.desk();
-    let id = desk.library.prompt(&given.prompt.name)?.head.id;
-    desk.update(&id, given.update, |draft| {
-        set(&mut draft.name, given.new_name);
-        declare(draft, given.declared.arguments);
+    let id = library::prompt(&server.context(), &given.prompt.name)?.head.id;
+    server.update(&id, given.update, |draft| {
+        set(&mut draft.name, &given.new_name);
+        declare(draft, given.declared.arguments.clone());
     })
 }

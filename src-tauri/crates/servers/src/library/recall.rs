@@ -1,9 +1,8 @@
 //! The content server's one prompt: a question to the library, with the items that may answer it.
 
-use rmcp::model::{GetPromptResult, Prompt, PromptArgument, PromptMessage, Role};
-
-use super::Desk;
-use crate::{ContextSubject, Error, ItemQuery, template::Values};
+use rmcp::model::{GetPromptResult, Prompt, PromptArgument};
+use scry_api::{Context, Result, contexts::ContextSubject, library::{self, ItemQuery, LibraryError}};
+use scry_serve::{Values, user_message};
 
 const NAME: &str = "recall";
 pub const TOPIC: &str = "topic";
@@ -15,16 +14,16 @@ pub fn prompt() -> Prompt {
     Prompt::new(NAME, Some("Sum up what your notes and bookmarks say about a topic"), Some(vec![topic]))
 }
 
-pub fn check_name(name: &str) -> Result<(), Error> {
-    if name == NAME { Ok(()) } else { Err(Error::NotFound { what: "prompt", key: name.to_owned() }) }
+pub fn check_name(name: &str) -> Result<()> {
+    if name == NAME { Ok(()) } else { Err(LibraryError::NotFound { what: "prompt", key: name.to_owned() }.into()) }
 }
 
-pub fn get(desk: &Desk, name: &str, values: &Values) -> Result<GetPromptResult, Error> {
+pub fn get(context: &Context, name: &str, values: &Values) -> Result<GetPromptResult> {
     check_name(name)?;
     let topic = values.get(TOPIC).map(|topic| topic.trim()).filter(|topic| !topic.is_empty());
-    let topic = topic.ok_or(Error::invalid(TOPIC, "is required"))?;
+    let topic = topic.ok_or(LibraryError::invalid(TOPIC, "is required"))?;
     let types = ContextSubject::Content.types().to_vec();
-    let found = desk.library.list(&ItemQuery {
+    let found = library::search(context, &ItemQuery {
         types,
         text: topic.to_owned(),
         limit: LISTED,
@@ -38,5 +37,5 @@ pub fn get(desk: &Desk, name: &str, values: &Values) -> Result<GetPromptResult, 
     for item in found.items {
         request += &format!("\n- {:.200} ({} {})", item.label, item.head.kind, item.head.id);
     }
-    Ok(GetPromptResult::new(vec![PromptMessage::new_text(Role::User, request)]))
+    Ok(user_message(request))
 }

@@ -1,16 +1,11 @@
 //! Items as resources: `scry://notes/{id}`, `scry://bookmarks/{id}` and `scry://prompts/{name}`.
 
 use rmcp::model::{Resource, ResourceContents, ResourceTemplate};
-use scry_home::DataDir;
+use scry_api::{Context, ErrorCode, Result, contexts::ContextSubject, library::{self, ContentType, ItemSummary, LibraryItem, text}};
 use scry_serve::{Change, Changes};
-use scry_store::{
-    Watch,
-    columns::{Word, all},
-};
 use url::form_urlencoded;
 
-use super::Desk;
-use crate::{ContentType, ContextSubject, Error, ItemSummary, Library, LibraryItem, text};
+use super::LibraryServer;
 
 const MARKDOWN: &str = "text/markdown";
 
@@ -18,13 +13,9 @@ fn prefix(kind: ContentType) -> String {
     format!("scry://{kind}s/")
 }
 
-/// What stands for the item in its URI.
-pub fn key<'a>(id: &'a str, name: &'a str) -> &'a str {
-    if name.is_empty() { id } else { name }
-}
-
 fn uri(kind: ContentType, id: &str, name: &str) -> String {
-    prefix(kind) + &form_urlencoded::byte_serialize(key(id, name).as_bytes()).collect::<String>()
+    let key = if name.is_empty() { id } else { name };
+prefix(kind) + &form_urlencoded::byte_serialize(key.as_bytes()).collect::<String>()
 }
 
 /// The type that a URI or a URI template is for, and the rest of it.
@@ -48,13 +39,13 @@ pub fn listed(item: ItemSummary) -> Resource {
 }
 
 /// `None` if there is no such item outside the trash.
-pub fn read(desk: &Desk, subject: ContextSubject, uri: &str) -> Result<Option<ResourceContents>, Error> {
-    let Some((kind, key)) = split(subject, uri) else { return Ok(None) };
+pub(super) fn read(server: &LibraryServer, uri: &str) -> Result<Option<ResourceContents>> {
+    let Some((kind, key)) = split(server.subject, uri) else { return Ok(None) };
     let key = form_urlencoded::parse(key.as_bytes()).next().unwrap_or_default().0;
-    match if kind == ContentType::Prompt { desk.library.prompt(&key) } else { desk.item_among(&[kind], &key) }
+    match if kind == ContentType::Prompt { library::prompt(&server.context(), &key) } else { server.item_among(&[kind], &key) }
     {
         Ok(item) => Ok(Some(ResourceContents::text(document(&item), uri).with_mime_type(MARKDOWN))),
-        Err(error) if error.is_storage() => Err(error),
+        Err(error) if error.code == ErrorCode::Storage => Err(error),
         Err(_) => Ok(None),
     }
 }
@@ -70,23 +61,13 @@ fn document(LibraryItem { fields, .. }: &LibraryItem) -> String {
 }
 
 /// Announces each item of the subject that any process saves, moves or deletes from now on.
-pub fn announce_changes(subject: ContextSubject, data: &DataDir, changes: Changes) -> Result<Watch, Error> {
-    let mut library = Library::open(data)?;
-    let mut seen: i64 =
-        library.db.query_row("SELECT coalesce(max(revision), 0) FROM item_changes", [], |row| row.get(0))?;
-    Library::watch(data, move || {
-        library.keep_current().unwrap_or_else(scry_home::log::record);
-        let sql = "SELECT revision, kind, id, name FROM item_changes WHERE revision > ? ORDER BY revision";
-        let changed = all(&library.db, sql, [seen], |row| {
-            let (Word(kind), id, name): (_, String, String) = (row.get(1)?, row.get(2)?, row.get(3)?);
-            Ok((row.get(0)?, subject.types().contains(&kind).then(|| uri(kind, &id, &name))))
-        });
-        let Ok(changed) = changed else { return changes.announce(Change::Everything) };
-        seen = changed.last().map_or(seen, |(revision, _)| *revision);
-        let uris: Vec<_> = changed.into_iter().filter_map(|(_, uri)| uri).collect();
-        if !uris.is_empty() {
-            let lists = [Change::ResourceList, Change::PromptList];
-            uris.into_iter().map(Change::Resource).chain(lists).for_each(|change| changes.announce(change));
-        }
-    })
+pub fn announce_changes(context: &Context, subject: ContextSubject, changes: Changes) -> Result<impl Sized + use<>> {
+library::follow(context, move |items| {
+let Some(mut items) = items else { return changes.announce(Change::Everything) };
+items.retain(|item| subject.types().contains(&item.kind));
+if !items.is_empty() {
+let resources = items.iter().map(|item| Change::Resource(uri(item.kind, &item.id, &item.name)));
+resources.chain([Change::ResourceList, Change::PromptList]).for_each(|change| changes.announce(change));
+}
+})
 }

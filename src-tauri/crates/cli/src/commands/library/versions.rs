@@ -1,4 +1,4 @@
-use scry_playbook::{ItemVersion, Library};
+use scry_api::{Context, library::{self, ItemVersion}};
 
 use crate::{
     table::{Column::*, Table},
@@ -26,17 +26,17 @@ pub struct Restore {
 }
 
 impl Versions {
-    pub fn run(self, library: &Library, json: bool) -> anyhow::Result<()> {
-        let id = library.named(&self.item)?.head.id;
+    pub fn run(self, context: &Context, json: bool) -> anyhow::Result<()> {
+        let id = library::item_named(context, &self.item)?.head.id;
         if let Some(number) = self.number {
-            let fields = library.version(&id, number)?;
+            let fields = library::version(context, &id, number)?;
             return Ok(if json {
                 terminal::json(&fields)
             } else {
                 terminal::say(fields.as_text().trim_end())
             }?);
         }
-        let versions = library.versions(&id)?;
+        let versions = library::versions(context, &id)?;
         if json {
             return Ok(terminal::json(&versions)?);
         }
@@ -49,8 +49,8 @@ impl Versions {
 }
 
 impl Restore {
-    pub fn run(self, library: &Library, json: bool) -> anyhow::Result<()> {
-        let item = library.restore_version(&library.named(&self.item)?.head.id, self.number)?;
+    pub fn run(self, context: &Context, json: bool) -> anyhow::Result<()> {
+        let item = library::restore_version(context, &library::item_named(context, &self.item)?.head.id, self.number)?;
         let summary = format!("Restored version {} of \"{}\".", self.number, item.fields.label());
         Ok(if json { terminal::json(&item) } else { terminal::say(summary) }?)
     }

@@ -1,8 +1,5 @@
 use anyhow::Context;
-use scry_home::DataDir;
-use scry_host::{CommandTarget, Environment, Target};
-use scry_model::{Api, Overrides, QueryServer, ToolChoice, ToolServer};
-use scry_serve::Transport;
+use scry_api::{agent::{AgentOptions, ToolChoice}, model::{Api, Overrides}};
 
 #[derive(clap::Args)]
 #[command(
@@ -65,29 +62,11 @@ enum ApiArg {
 }
 
 impl Args {
-    pub fn run(mut self, transport: Transport, data: &DataDir) -> anyhow::Result<()> {
-        let project = std::env::current_dir().context("cannot tell which folder this is")?;
-        self.server.sort();
-        self.server.dedup();
-        let named =
-            self.server.into_iter().map(|name| Target::Configured { name, project: Some(project.clone()) });
-        let typed =
-            CommandTarget { command: self.command, cwd: Some(project.clone()), ..CommandTarget::default() };
-        let typed = (!typed.command.is_empty()).then_some(Target::Command(typed));
-        let prepare = |target: Target| {
-            let recipe = target.find(data)?;
-            anyhow::Ok(ToolServer::of(&recipe, recipe.launch(data, &Environment::inherited())?))
-        };
-        let servers: Vec<_> = named.chain(typed).map(prepare).collect::<Result<_, _>>()?;
-        anyhow::ensure!(
-            (self.tool.is_empty() && self.allow.is_empty()) || !servers.is_empty(),
-            "`--tool` and `--allow` choose among the tools of the servers. Name one: `--server NAME`, or `-- COMMAND [ARG…]`"
-        );
-        let server = QueryServer {
-            data: data.clone(),
-            project,
-            agent: self.agent,
-            instructions: self.instructions.unwrap_or_default(),
+    pub fn options(self) -> anyhow::Result<AgentOptions> {
+Ok(AgentOptions {
+project: std::env::current_dir().context("cannot tell which folder this is")?,
+name: self.agent,
+instructions: self.instructions.unwrap_or_default(),
             overrides: Overrides {
                 api: self.api.map(|api| match api {
                     ApiArg::Openai => Api::OpenAi,
@@ -98,15 +77,12 @@ impl Args {
                 key_variable: self.key_env,
                 max_turns: self.max_turns,
                 max_tokens: self.max_tokens,
-            },
-            servers,
-            tools: ToolChoice {
+            }, servers: self.server, command: self.command, tools: ToolChoice {
                 only: self.tool,
                 read_only: self.read_only,
                 allowed: self.allow,
                 allows_all: self.allow_writes,
             },
-        };
-        Ok(server.run(transport)?)
+        })
     }
 }

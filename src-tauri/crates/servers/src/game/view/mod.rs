@@ -7,10 +7,8 @@ use rmcp::model::{
     Annotations, ContentBlock, EmbeddedResource, MetaObject, Resource, ResourceContents, ResourceTemplate,
     Role,
 };
+use scry_api::game::{GamePhase, GameReply, GameTool, GameView, players_moves};
 use serde_json::{Value, json};
-
-use super::{facts::is_pending, guide};
-use crate::{GamePhase, GameReply, GameTool, GameView};
 
 pub(super) const EXTENSION: &str = "io.modelcontextprotocol/ui";
 pub(super) const APP_URI: &str = "ui://rpg-game/view";
@@ -64,13 +62,13 @@ pub(super) fn card(game: &GameView, uri: &str) -> ResourceContents {
     let turn = &game.turn;
     let mut parts = vec![element("h1", &game.title), element("small", &format!("Turn {}", turn.number))];
     parts.extend(turn.passages.iter().map(|passage| element("p", passage)));
-    let shown = turn.changes.iter().filter(|_| !is_pending(game));
+    let shown = turn.changes.iter().filter(|_| game.is_told());
     let changes: String = shown.map(|change| element("li", &change.description)).collect();
     parts.push(format!("<ul>{changes}</ul>"));
     if let Some(ending) = &game.ending {
         parts.extend([element("h2", "Game over"), element("p", &ending.reason)]);
     }
-    parts.extend(guide::players_moves(game).into_iter().map(|call| {
+    parts.extend(players_moves(game).into_iter().map(|call| {
         let label =
             escape(call.parameters.get("selectedOption").and_then(Value::as_str).unwrap_or("Play again"));
         let parameters = escape(&Value::from(call.parameters).to_string());

@@ -1,0 +1,36 @@
+//! Which items have changed, for those who follow single ones.
+
+use scry_home::DataDir;
+use scry_store::{Watch, columns::{Word, all}};
+
+use super::Library;
+use crate::{ContentType, Error};
+
+/// An item that was saved, moved or deleted. A renamed prompt is listed under both names.
+pub struct ItemChange {
+    pub kind: ContentType,
+    pub id: String,
+    pub name: String,
+}
+
+impl Library {
+    /// Reports the items that any process changes from now on, or `None` if it cannot tell which.
+    pub fn follow(data: &DataDir, mut on_change: impl FnMut(Option<Vec<ItemChange>>) + Send + 'static) -> Result<Watch, Error> {
+        let mut library = Self::open(data)?;
+        let mut seen = library.db.query_row("SELECT coalesce(max(revision), 0) FROM item_changes", [], |row| row.get(0))?;
+        Self::watch(data, move || {
+            let changed = library.changes_since(&mut seen);
+            on_change(changed.inspect_err(|error| tracing::error!(%error, "cannot tell which items changed")).ok());
+        })
+    }
+
+    fn changes_since(&mut self, revision: &mut i64) -> Result<Vec<ItemChange>, Error> {
+        self.keep_current()?;
+        let sql = "SELECT revision, kind, id, name FROM item_changes WHERE revision > ? ORDER BY revision";
+        Ok(all(&self.db, sql, [*revision], |row| {
+            let (latest, Word(kind), id, name) = row.try_into()?;
+            *revision = latest;
+            Ok(ItemChange { kind, id, name })
+        })?)
+    }
+}
