@@ -51,3 +51,22 @@ pub fn add(data: &DataDir, id: &str, prompt: &str, answer: &str) -> Result<u32, 
         row.get(0)
     })?)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::conversation::Message;
+
+    #[test]
+    fn a_conversation_goes_on_with_the_latest_turns_that_fit() {
+        let dir = tempfile::tempdir().unwrap();
+        let data = DataDir::at(dir.path());
+        assert!(matches!(open(&data, "", Some("a".into())), Err(Error::UnknownSession)));
+        let long = "word ".repeat(RECALLED_BYTES / 12);
+        let counts = ["one", "two", "three"].map(|prompt| add(&data, "a", prompt, &long).unwrap());
+        add(&data, "b", "other", "").unwrap();
+        let messages = open(&data, "", Some("a".into())).unwrap().messages;
+        let prompts = messages.iter().filter_map(|it| if let Message::Prompt(text) = it { Some(text.as_str()) } else { None });
+        assert_eq!((counts, Vec::from_iter(prompts)), ([2, 4, 6], vec!["two", "three"]));
+    }
+}

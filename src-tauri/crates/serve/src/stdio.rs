@@ -148,3 +148,28 @@ fn understand(line: &[u8]) -> Line {
     let id = value.get("id").and_then(|id| Deserialize::deserialize(id).ok());
     refuse(ErrorData::invalid_request("Not a JSON-RPC 2.0 request.", None), id)
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_bad_request_is_answered_with_an_error() {
+        for (line, expected) in [
+            (&b"\xef\xbb\xbf{\"jsonrpc\":\"2.0\",\"id\":1,\"method\":\"ping\"}\r\n"[..], "read"),
+            (b" \r\n", "ignored"),
+            (br#"{"method":7}"#, "ignored"),
+            (br#"{"id":1,"error":7}"#, "ignored"),
+            (br#"{"id":1}"#, "-32600"),
+            (b"{", "-32700"),
+            (b"\"caf\xe9\"", "-32700"),
+        ] {
+            let outcome = match understand(line) {
+                Line::Message(_) => "read".into(),
+                Line::Ignored => "ignored".into(),
+                Line::Refused(refusal) => serde_json::json!(refusal)["error"]["code"].to_string(),
+            };
+            assert_eq!(outcome, expected, "{}", line.escape_ascii());
+        }
+    }
+}

@@ -171,3 +171,37 @@ Answer::json(&self.hand_out(&item, None)?)
         Answer::json(&if was_known { self.hand_out(&item, None)? } else { with_lines(&item, None)? })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use scry_api::contexts::ContextSubject;
+    use serde_json::{Value, from_value, json};
+
+    use super::*;
+
+    #[test]
+    fn a_passage_is_replaced_only_where_it_is_the_only_one() {
+        let within = |content, old: &str| Replacement { old_str: old.into(), new_str: "x".into() }.within(content);
+        assert_eq!(within("é\nb", "é").unwrap(), "x\nb");
+        for (content, old, problem) in [("a", "b", "does not occur"), ("aaa", "aa", "lines 1, 1"), ("é\né", "é", "lines 1, 2")] {
+            assert!(within(content, old).unwrap_err().to_string().contains(problem), "{content}");
+        }
+    }
+
+    #[test]
+    fn an_update_without_a_version_is_based_on_the_one_last_handed_out() {
+        let dir = tempfile::tempdir().unwrap();
+        let (data, (versions, given)) = (scry_home::DataDir::at(dir.path()), Default::default());
+        let server = LibraryServer { subject: ContextSubject::Content, data, versions, given };
+        let labels = from_value(json!({ "title": "Plan" })).unwrap();
+        let created = server.create(ContentType::Note, labels, ItemDraft::default()).unwrap().0.structured_content.unwrap();
+        let id = created["id"].as_str().unwrap();
+        let update = |given: Value| server.update(id, from_value(given).unwrap(), |_| {});
+
+        library::update(&server.context(), id, None, |draft| draft.content = "the user's".into()).unwrap();
+        let refusal = update(json!({ "content": "the agent's" })).unwrap_err().message;
+        assert!(refusal.starts_with("Conflict: ") && refusal.contains("the user's"), "{refusal}");
+        let saved = update(json!({ "content": "both", "archived": true })).unwrap().0.structured_content.unwrap();
+        assert_eq!(saved["state"], "archived");
+    }
+}
