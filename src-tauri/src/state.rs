@@ -24,7 +24,7 @@ pub struct App {
     pub answers: Answers,
     pub added: Added,
     pub workbench: Workbench,
-    pub ask: scry_model::Ask,
+    pub ask: scry_api::ask::Ask,
 }
 
 impl App {

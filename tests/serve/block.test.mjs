@@ -24,7 +24,7 @@ function open(t) {
   };
 }
 
-test("every byte outside the block stays, in any encoding", async (t) => {
+test("every byte outside the block stays, in UTF-8 and UTF-16", async (t) => {
   const { file, block, write } = open(t);
   const crlf = (text) => text.replaceAll("\n", "\r\n");
   for (const encode of [
@@ -32,7 +32,6 @@ test("every byte outside the block stays, in any encoding", async (t) => {
     (text) => Buffer.from(`\ufeff${crlf(text)}`),
     (text) => Buffer.from(`\ufeff${crlf(text)}`, "utf16le"),
     (text) => Buffer.from(`\ufeff${text}`, "utf16le").swap16(),
-    (text) => Buffer.from(text, "latin1"),
   ]) {
     const around = (block) => encode(`# Café  \n\n\`\`\`\n${START}\n\`\`\`\n${block}\n\tmine \\ud83d`);
     writeFileSync(file, around(`${START}\nold\n${END}`));
@@ -64,13 +63,14 @@ test("a file that cannot safely take the block is left alone, with the reason", 
     ["open.md", `a\n${START}\nmine\n`, /line 2 has .* and no .* follows/],
     ["twice.md", `${START}\n${END}\n${START}\n${END}\n`, /lines 1 and 3/],
     [".mcp.json", "{}", /not a Markdown file/],
+    ["latin.md", Buffer.from("a\ncafé", "latin1"), /line 2 is not UTF-8 text; save the file as UTF-8/],
     ["locked.md", "mine", /read-only/, 0o444],
   ]) {
     const path = join(file, "..", name);
     writeFileSync(path, text, { mode });
     const { code, stderr } = await write(name);
     assert.match(stderr, reason);
-    assert.deepEqual([code, readFileSync(path, "utf8")], [2, text]);
+    assert.deepEqual([code, readFileSync(path)], [2, Buffer.from(text)]);
   }
 });
 

@@ -2,9 +2,12 @@
 
 use std::path::PathBuf;
 
-use scry_api::{Error, ask::{AskView, ToolServer}};
+use scry_api::{
+    Error,
+    ask::{AskView, ToolServer},
+};
 use scry_configs::Machine;
-use scry_host::{Error, ServerKey};
+use scry_host::ServerKey;
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager, State};
 use tauri_specta::Event;
@@ -55,7 +58,7 @@ pub async fn ask_model(
         let prepare = |PickedServer { key, shown }| {
             let recipe = added.find(data, key.into())?;
             if recipe.shown(&machine) != shown {
-                return Err(Error::CommandChanged { server: recipe.name });
+                return Err(scry_host::Error::CommandChanged { server: recipe.name });
             }
             Ok(ToolServer::of(&recipe, answers.launch(data, &recipe)?))
         };

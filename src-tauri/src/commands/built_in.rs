@@ -1,9 +1,9 @@
 use std::path::PathBuf;
 
 use scry_api::Error;
+use scry_api::contexts::ContextSubject;
 use scry_configs::{Addition, AdditionTarget, Applied, Machine, Plan, Preview};
-use scry_playbook::{ContextSubject, LibraryServer, tools::server::TracesServer};
-use scry_serve::ToolSummary;
+use scry_servers::{ToolSummary, game, library, traces};
 use serde::Serialize;
 use tauri::State;
 
@@ -22,18 +22,10 @@ pub struct BuiltInServer {
 pub async fn built_in_servers() -> Vec<BuiltInServer> {
     let server = |name, about, tools| BuiltInServer { name, about, tools };
     vec![
-        server(
-            "content",
-            "Your notes and bookmarks",
-            LibraryServer::tools(ContextSubject::Content).summaries(),
-        ),
-        server("prompts", "Your prompt templates", LibraryServer::tools(ContextSubject::Prompts).summaries()),
-        server(
-            "traces",
-            "The project’s recorded calls and tools playbook",
-            TracesServer::tools().summaries(),
-        ),
-        server("game", "A role-playing game that an agent narrates", scry_game::tools()),
+        server("content", "Your notes and bookmarks", library::tools(ContextSubject::Content)),
+        server("prompts", "Your prompt templates", library::tools(ContextSubject::Prompts)),
+        server("traces", "The project’s recorded calls and tools playbook", traces::tools()),
+        server("game", "A role-playing game that an agent narrates", game::tools()),
     ]
 }
 

@@ -2,9 +2,12 @@
 
 use std::{ops::RangeInclusive, path::PathBuf};
 
-use chrono::Local;
-use scry_api::{Error, block::{self, BlockPreview, Playbook}, contexts::{self, ContextLimits, ContextSubject, LibraryContext}};
-use scry_playbook::tools::{self, ToolsOptions, ToolsPlaybook, ToolsRange, ToolsRanges};
+use scry_api::playbook::{self, ToolsOptions, ToolsPlaybook, ToolsRange, ToolsRanges};
+use scry_api::{
+    Error,
+    block::{self, BlockPreview, Playbook},
+    contexts::{self, ContextLimits, ContextSubject, LibraryContext},
+};
 use serde::{Deserialize, Serialize};
 use tauri::State;
 
@@ -78,10 +81,7 @@ pub async fn tools_playbook(
     options: ToolsOptions,
     ticket: Option<Ticket>,
 ) -> Result<ToolsPlaybook, Error> {
-    app.cancellable(ticket, move |context| {
-        Ok(tools::tools_playbook(context.traces()?, &options, Local::now())?)
-    })
-    .await
+    app.cancellable(ticket, move |context| playbook::tools(context, &options)).await
 }
 
 #[tauri::command]
@@ -109,5 +109,9 @@ pub async fn write_block(
     request: BlockRequest,
     fingerprint: String,
 ) -> Result<(), Error> {
-    app.call(move |context| block::write(context, &request.file()?, request.playbook, &request.markdown, Some(&fingerprint)).map(drop)).await
+    app.call(move |context| {
+        block::write(context, &request.file()?, request.playbook, &request.markdown, Some(&fingerprint))
+            .map(drop)
+    })
+    .await
 }

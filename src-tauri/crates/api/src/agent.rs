@@ -4,7 +4,9 @@ use std::{path::PathBuf, sync::Arc};
 
 use scry_home::DataDir;
 use scry_host::{CommandTarget, Direct, Environment, Target};
-use scry_model::{AgentCache, Event, Model, ModelSettings, Overrides, Supervisor, ToolCall, ToolServer, history};
+use scry_model::{
+    AgentCache, Event, Model, ModelSettings, Overrides, Supervisor, ToolCall, ToolServer, history,
+};
 pub use scry_model::{Answer, CancellationToken, Ending, ToolChoice, ToolRun};
 use tokio::sync::mpsc::UnboundedSender;
 
@@ -49,8 +51,15 @@ impl QueryAgent {
         let depth = std::env::var(DEPTH).ok().and_then(|depth| depth.parse::<u32>().ok()).unwrap_or(0);
         options.servers.sort();
         options.servers.dedup();
-        let named = options.servers.iter().map(|name| Target::Configured { name: name.clone(), project: project.clone() });
-        let typed = CommandTarget { command: options.command.clone(), cwd: project.clone(), ..CommandTarget::default() };
+        let named = options
+            .servers
+            .iter()
+            .map(|name| Target::Configured { name: name.clone(), project: project.clone() });
+        let typed = CommandTarget {
+            command: options.command.clone(),
+            cwd: project.clone(),
+            ..CommandTarget::default()
+        };
         let mut servers = Vec::new();
         for target in named.chain((!typed.command.is_empty()).then_some(Target::Command(typed))) {
             let recipe = target.find(data)?;
@@ -64,7 +73,8 @@ impl QueryAgent {
             ));
         }
         if depth >= MAX_DEPTH {
-            let why = format!("agent servers are nested {MAX_DEPTH} deep. Does one name itself with --server?");
+            let why =
+                format!("agent servers are nested {MAX_DEPTH} deep. Does one name itself with --server?");
             return Err(Error::refused(why));
         }
         if options.overrides != Overrides::default() {
@@ -83,7 +93,13 @@ impl QueryAgent {
     }
 
     /// Runs one turn of a new conversation, or of the one called `session`. Each step is told to `progress`.
-    pub async fn query(self: Arc<Self>, prompt: String, session: Option<String>, progress: UnboundedSender<String>, cancel: CancellationToken) -> Result<Answered> {
+    pub async fn query(
+        self: Arc<Self>,
+        prompt: String,
+        session: Option<String>,
+        progress: UnboundedSender<String>,
+        cancel: CancellationToken,
+    ) -> Result<Answered> {
         let (this, options) = (self.clone(), &self.options);
         let (mut conversation, model) = blocking(&self.data, move |data| {
             let conversation = history::open(data, &this.options.instructions, session)?;
@@ -91,7 +107,8 @@ impl QueryAgent {
         })
         .await?;
         let mut agent = self.agents.agent(model, &options.name, &Direct, self.servers.clone()).await?;
-        (agent.tools, agent.project, agent.starts_indexer) = (options.tools.clone(), Some(options.project.clone()), true);
+        (agent.tools, agent.project, agent.starts_indexer) =
+            (options.tools.clone(), Some(options.project.clone()), true);
 
         let answer = agent.ask(&mut conversation, &prompt, &Unattended(progress), &cancel).await;
         let answer = answer.map_err(|cause| match &conversation.interrupted {
@@ -101,9 +118,11 @@ impl QueryAgent {
         if answer.ending == Ending::Cancelled {
             return Err(Error::new(ErrorCode::Cancelled, "The query was cancelled."));
         }
-        let [prompt, said] = [&prompt, &answer.text].map(|text| agent.redacted(text, history::RECALLED_BYTES));
+        let [prompt, said] =
+            [&prompt, &answer.text].map(|text| agent.redacted(text, history::RECALLED_BYTES));
         let id = conversation.id.clone();
-        let message_count = blocking(&self.data, move |data| Ok(history::add(data, &id, &prompt, &said)?)).await?;
+        let message_count =
+            blocking(&self.data, move |data| Ok(history::add(data, &id, &prompt, &said)?)).await?;
         Ok(Answered { answer, session_id: conversation.id, message_count })
     }
 }
@@ -113,7 +132,7 @@ struct Unattended(UnboundedSender<String>);
 impl Supervisor for Unattended {
     fn on_event(&self, event: Event) {
         // It fails only once the caller has gone.
-let _ = self.0.send(match event {
+        let _ = self.0.send(match event {
             Event::Asking(number) => format!("Asking the model, turn {number}"),
             Event::Waiting(seconds) => format!("The endpoint is busy; trying again in {} s", seconds.ceil()),
             Event::ToolStarted(call) => format!("Calling {}", call.tool),

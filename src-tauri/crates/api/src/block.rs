@@ -13,7 +13,13 @@ pub fn plan(file: &Path, playbook: Playbook, markdown: &str) -> Result<BlockPrev
 }
 
 /// With `shown`, the fingerprint of a preview that the user saw, it makes that change or none.
-pub fn write(context: &Context, file: &Path, playbook: Playbook, markdown: &str, shown: Option<&str>) -> Result<BlockPreview> {
+pub fn write(
+    context: &Context,
+    file: &Path,
+    playbook: Playbook,
+    markdown: &str,
+    shown: Option<&str>,
+) -> Result<BlockPreview> {
     let plan = BlockPlan::new(file, playbook, markdown)?;
     let plan = shown.into_iter().try_fold(plan, BlockPlan::shown_as)?;
     plan.apply(context.data())?;

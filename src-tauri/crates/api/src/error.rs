@@ -106,10 +106,10 @@ impl From<scry_wire::BadPattern> for Error {
     }
 }
 
-impl From<scry_playbook::Error> for Error {
-    fn from(error: scry_playbook::Error) -> Self {
+impl From<scry_library::Error> for Error {
+    fn from(error: scry_library::Error) -> Self {
         let code = match &error {
-            scry_playbook::Error::NotFound { .. } => ErrorCode::NotFound,
+            scry_library::Error::NotFound { .. } => ErrorCode::NotFound,
             error if error.is_storage() => ErrorCode::Storage,
             _ => ErrorCode::Refused,
         };
@@ -126,8 +126,8 @@ impl From<scry_insight::playbook::ToolsError> for Error {
     }
 }
 
-impl From<scry_playbook::block::BlockError> for Error {
-    fn from(error: scry_playbook::block::BlockError) -> Self {
+impl From<scry_library::block::BlockError> for Error {
+    fn from(error: scry_library::block::BlockError) -> Self {
         Self::refused(error)
     }
 }
@@ -138,15 +138,25 @@ impl From<scry_home::Error> for Error {
     }
 }
 
+impl From<scry_game::SaveError> for Error {
+    fn from(error: scry_game::SaveError) -> Self {
+        let is_unknown = matches!(error, scry_game::SaveError::Unknown(_));
+        Self::new(if is_unknown { ErrorCode::NotFound } else { ErrorCode::Storage }, error)
+    }
+}
+
+impl From<scry_game::story::StoryError> for Error {
+    fn from(error: scry_game::story::StoryError) -> Self {
+        Self::new(ErrorCode::Storage, error)
+    }
+}
+
 impl From<scry_game::narrators::PlayError> for Error {
     fn from(error: scry_game::narrators::PlayError) -> Self {
-        use scry_game::{SaveError, narrators::PlayError};
-        let code = match &error {
-            PlayError::Saves(SaveError::Unknown(_)) => ErrorCode::NotFound,
-            PlayError::Saves(_) | PlayError::Shelf(_) => ErrorCode::Storage,
-            _ => ErrorCode::Server,
-        };
-        Self::new(code, error)
+        match error {
+            scry_game::narrators::PlayError::Saves(error) => error.into(),
+            _ => Self::new(ErrorCode::Server, error),
+        }
     }
 }
 

@@ -6,9 +6,18 @@ use std::{
     sync::{Arc, Mutex, PoisonError},
 };
 
-use scry_game::{Saves, narrators::{GameClient, SERVER, accepted, authored, model}, story::StoryStore};
-pub use scry_game::{GamePhase, GameReply, GameTool, GameTurn, GameView, RefusalCode, SaveError, SavedGame, moves::{Moves, players_moves}, narrators::{Narrator, model::NarratorProgress}, words};
-use scry_home::DataDir;
+pub use scry_game::{
+    GamePhase, GameReply, GameTool, GameTurn, GameView, RefusalCode, SaveError, SavedGame,
+    moves::{Moves, players_moves},
+    narrators::{Narrator, model::NarratorProgress},
+    words,
+};
+use scry_game::{
+    Saves,
+    narrators::{GameClient, PlayError, SERVER, accepted, authored, model},
+    story::StoryStore,
+};
+use scry_home::{DataDir, watch::Subscription};
 use scry_host::Launcher;
 use scry_model::{Agent, CancellationToken};
 use serde::Serialize;
@@ -30,12 +39,12 @@ pub struct Player {
     data: DataDir,
     saves: Saves,
     stories: StoryStore,
-    launcher: Box<dyn Launcher + Send>,
+    launcher: Box<dyn Launcher>,
     /// With the project that it records under. The server starts at the first move.
     client: tokio::sync::Mutex<Option<(Option<PathBuf>, GameClient)>>,
     /// By game. Its lock keeps one game's turns from overlapping.
     narrations: Mutex<HashMap<String, Narration>>,
-    _watch: scry_store::Watch,
+    _watch: Subscription,
 }
 
 #[derive(Clone, Default)]
@@ -46,7 +55,7 @@ struct Narration {
 
 /// What the game's server does for each of its tools.
 pub fn moves(context: &Context) -> Result<Moves> {
-Ok(Moves { saves: Saves::open(context.data())? })
+    Ok(Moves { saves: Saves::open(context.data())? })
 }
 
 /// What an outside agent's config needs, as JSON text, to narrate these games through the relay.
@@ -66,24 +75,36 @@ pub fn client_entry(context: &Context) -> Result<String> {
 }
 
 impl Player {
-/// `on_change` is called after any process has changed any game.
-pub fn open(context: &Context, launcher: impl Launcher + Send + 'static, on_change: impl FnMut() + Send + 'static) -> Result<Self> {
-let (data, (client, narrations)) = (context.data().clone(), Default::default());
-let (saves, stories) = (Saves::open(&data)?, StoryStore::new(&data));
-Ok(Self { _watch: saves.watch(on_change)?, data, saves, stories, launcher: Box::new(launcher), client, narrations })
-}
+    /// `on_change` is called after any process has changed any game.
+    pub fn open(
+        context: &Context,
+        launcher: impl Launcher + 'static,
+        on_change: impl FnMut() + Send + 'static,
+    ) -> Result<Self> {
+        let (data, (client, narrations)) = (context.data().clone(), Default::default());
+        let (saves, stories) = (Saves::open(&data)?, StoryStore::new(&data));
+        Ok(Self {
+            _watch: saves.watch(on_change),
+            data,
+            saves,
+            stories,
+            launcher: Box::new(launcher),
+            client,
+            narrations,
+        })
+    }
 
-/// The last one played comes first.
-pub fn games(&self) -> Result<Vec<SavedGame>> { Ok(self.saves.list()?) }
+    /// The last one played comes first.
+    pub fn games(&self) -> Result<Vec<SavedGame>> {
+        Ok(self.saves.list()?)
+    }
 
-/// Creates a game. [`Player::narrate`] tells its first turn.
-    pub async fn begin(
-        &self,
-        project: Option<PathBuf>,
-        narrator: Narrator,
-    ) -> Result<GameSoFar> {
+    /// Creates a game. [`Player::narrate`] tells its first turn.
+    pub async fn begin(&self, project: Option<PathBuf>, narrator: Narrator) -> Result<GameSoFar> {
         let state = match &narrator {
-            Narrator::Story { id } => json!(self.stories.open(id)?.page("", &[])?.state),
+            Narrator::Story { id } => {
+                json!(self.stories.open(id)?.page("", &[]).map_err(PlayError::from)?.state)
+            }
             Narrator::Model { hero, premise } => {
                 crate::model::load(&self.data).await.map(|_| model::opening_state(hero, premise))?
             }
@@ -114,11 +135,15 @@ pub fn games(&self) -> Result<Vec<SavedGame>> { Ok(self.saves.list()?) }
         project: Option<PathBuf>,
         id: &str,
         turn: u32,
-        index: u32, option: &str,
+        index: u32,
+        option: &str,
     ) -> Result<GameSoFar> {
         let arguments = json!({ "selectedOption": option, "selectedIndex": index, "turn": turn });
-        let reply =
-            self.connect(project).await?.play(&self.saves.game(id)?, GameTool::SelectAction, arguments).await?;
+        let reply = self
+            .connect(project)
+            .await?
+            .play(&self.saves.game(id)?, GameTool::SelectAction, arguments)
+            .await?;
         if reply.error == Some(RefusalCode::AlreadyChosen) {
             self.watch(id)
         } else {
@@ -136,7 +161,10 @@ pub fn games(&self) -> Result<Vec<SavedGame>> { Ok(self.saves.list()?) }
             )?),
             (_, Some(narrator)) => self.begin(project, narrator).await,
             (Some(Some(again)), None) => self.resume(project, again).await,
-            (_, None) => Err(Error::new(ErrorCode::Server, "this game belongs to an outside agent. Ask it to begin another")),
+            (_, None) => Err(Error::new(
+                ErrorCode::Server,
+                "this game belongs to an outside agent. Ask it to begin another",
+            )),
         }
     }
 
@@ -153,13 +181,17 @@ pub fn games(&self) -> Result<Vec<SavedGame>> { Ok(self.saves.list()?) }
         let Some(narrator) = so_far.narrator.as_ref().filter(|_| !so_far.game.is_told()) else {
             return Ok(so_far);
         };
-        let client = self.connect(project.clone()).await?; match narrator {
+        let client = self.connect(project.clone()).await?;
+        match narrator {
             Narrator::Story { id } => {
                 authored::narrate(&client, &self.stories.open(id)?, so_far.game, &so_far.story).await?;
             }
             Narrator::Model { .. } => {
-                let mut agent =
-                    Agent::over(crate::model::load(&self.data).await?, model::AGENT, vec![(SERVER.into(), client.0)]);
+                let mut agent = Agent::over(
+                    crate::model::load(&self.data).await?,
+                    model::AGENT,
+                    vec![(SERVER.into(), client.0)],
+                );
                 agent.project = project;
                 model::Turn { saves: &self.saves, id, on_progress }.narrate(agent, &cancel).await?;
             }
@@ -183,7 +215,7 @@ pub fn games(&self) -> Result<Vec<SavedGame>> { Ok(self.saves.list()?) }
             return Ok(());
         }
         for story in self.stories.list().into_iter().filter(|story| story.title == game.title) {
-            if self.stories.open(&story.id)?.page("", &[])?.state == game.state {
+            if self.stories.open(&story.id)?.page("", &[]).map_err(PlayError::from)?.state == game.state {
                 return Ok(self.saves.set_narrator(&game.id, &Narrator::Story { id: story.id })?);
             }
         }
@@ -196,21 +228,22 @@ pub fn games(&self) -> Result<Vec<SavedGame>> { Ok(self.saves.list()?) }
         story.retain(|turn| turn.number < game.turn.number);
         story.push(game.turn.clone());
         Ok(GameSoFar { narrator: self.saves.narrator(&game.id)?, game, story })
-}
+    }
 
-fn narration<T>(&self, id: &str, work: impl FnOnce(&mut Narration) -> T) -> T {
+    fn narration<T>(&self, id: &str, work: impl FnOnce(&mut Narration) -> T) -> T {
         work(self.narrations.lock().unwrap_or_else(PoisonError::into_inner).entry(id.into()).or_default())
     }
 
     async fn connect(&self, project: Option<PathBuf>) -> Result<GameClient> {
         let mut held = self.client.lock().await;
-        if let Some((known, client)) = &*held && *known == project
+        if let Some((known, client)) = &*held
+            && *known == project
             && !client.has_ended().await
         {
             return Ok(client.clone());
         }
         let client = GameClient::open(&self.data, &*self.launcher, project.clone()).await?;
-        *held = Some((project.project.clone(), client.clone()));
+        *held = Some((project, client.clone()));
         Ok(client)
     }
 }

@@ -3,18 +3,27 @@
 //! The command line, the app and the built-in servers parse their input, call a function here and show what it
 //! returns. Which calls are meant, which locks are taken and what needs consent are decided here, once.
 
+pub mod agent;
+pub mod ask;
+pub mod block;
 pub mod calls;
 pub mod charts;
 mod context;
+pub mod contexts;
 pub mod definitions;
 mod error;
 pub mod export;
 pub mod filter;
+pub mod game;
+pub mod library;
+pub mod model;
 pub mod notices;
 pub mod playbook;
 pub mod reports;
 pub mod runs;
 pub mod settings;
+pub mod story;
+pub mod token;
 pub mod turns;
 
 pub use context::{Cancel, Context};

@@ -62,7 +62,10 @@ pub(crate) async fn load(data: &DataDir) -> Result<Model> {
 }
 
 /// Runs `work` off the async threads, where it may wait for a file, the keyring or a shell.
-pub(crate) async fn blocking<T: Send + 'static>(data: &DataDir, work: impl FnOnce(&DataDir) -> Result<T> + Send + 'static) -> Result<T> {
+pub(crate) async fn blocking<T: Send + 'static>(
+    data: &DataDir,
+    work: impl FnOnce(&DataDir) -> Result<T> + Send + 'static,
+) -> Result<T> {
     let data = data.clone();
     tokio::task::spawn_blocking(move || work(&data)).await.map_err(Error::internal)?
 }

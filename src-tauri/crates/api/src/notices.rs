@@ -44,7 +44,7 @@ pub fn dismiss(context: &Context, notice: NoticeId) -> Result<()> {
         NoticeId::Findings(id) => writer.dismiss_findings(id),
         NoticeId::Waste => writer.dismiss_unused_tools(),
         NoticeId::Retention(about) => writer.dismiss_retention_notice(about),
-        NoticeId::LibraryRepair => return Ok(scry_store::dismiss_library_repair(context.data())?),
+        NoticeId::LibraryRepair => return Ok(scry_store::report::dismiss(&context.data().library_db())?),
     }?)
 }
 
@@ -65,7 +65,7 @@ fn stale_copies(context: &Context) -> impl Iterator<Item = Notice> {
 }
 
 fn library_repair(context: &Context) -> Option<Notice> {
-    let (report, at) = scry_store::library_repair(context.data())?;
+    let (report, at) = scry_store::report::read(&context.data().library_db())?;
     let notice = Notice::standing(NoticeKind::LibraryRepaired, None, report);
     Some(Notice { at, id: Some(NoticeId::LibraryRepair), ..notice })
 }

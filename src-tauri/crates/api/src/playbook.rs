@@ -2,7 +2,7 @@
 
 use chrono::Local;
 pub use scry_insight::playbook::{
-    ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRanges, untrusted, wording,
+    ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRange, ToolsRanges, untrusted, wording,
 };
 
 use crate::{Context, Result};

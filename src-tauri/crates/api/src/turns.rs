@@ -3,7 +3,7 @@
 pub use scry_db::TurnSource;
 use scry_query::{turn, turns};
 pub use scry_query::{
-    turn::{Thinking, ToolStatus, Turn, TurnDetail},
+    turn::{ServerUse, Thinking, ToolStatus, Turn, TurnDetail},
     turns::TurnSummary,
 };
 

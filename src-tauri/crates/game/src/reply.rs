@@ -134,8 +134,10 @@ pub struct GameView {
 }
 
 impl GameView {
-/// Whether the narrator has done its part of the turn, whose changes are shown from then on.
-pub fn is_told(&self) -> bool { matches!(self.phase, GamePhase::Waiting | GamePhase::Over) }
+    /// Whether the narrator has done its part of the turn, whose changes are shown from then on.
+    pub fn is_told(&self) -> bool {
+        matches!(self.phase, GamePhase::Waiting | GamePhase::Over)
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema, Type)]

@@ -4,9 +4,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use chrono::{DateTime, Utc};
 use rusqlite::{Connection, Params, TransactionBehavior, params};
-use scry_home::DataDir;
-use scry_library::db;
-use scry_store::{Topic, Watch};
+use scry_home::{DataDir, watch::Subscription};
+use scry_library::db::{self, Topic};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 use specta::Type;
 
@@ -16,7 +15,7 @@ use crate::{GamePhase, GameTurn, GameView, narrators::Narrator, rules::Game};
 pub enum SaveError {
     #[error(transparent)]
     Database(#[from] db::Error),
-#[error("a saved game in library.db is damaged: {0}")]
+    #[error("a saved game in library.db is damaged: {0}")]
     Damaged(#[from] serde_json::Error),
     #[error("there is no saved game {0}")]
     Unknown(String),
@@ -76,7 +75,8 @@ impl Saves {
         .collect()
     }
 
-    pub fn game(&self, id: &str) -> Result<GameView, SaveError> { Ok(self.load(id)?.view)
+    pub fn game(&self, id: &str) -> Result<GameView, SaveError> {
+        Ok(self.load(id)?.view)
     }
 
     /// Every turn, oldest first, the one in progress included. It is empty if there is no such game.
@@ -105,25 +105,27 @@ impl Saves {
     }
 
     /// Calls `on_change`, on a thread of its own, after any process has changed any game.
-    pub fn watch(&self, on_change: impl FnMut() + Send + 'static) -> Result<Watch, SaveError> {
-        Ok(Topic::Games.watch(&self.data, on_change).map_err(db::Error::from)?)
+    pub fn watch(&self, on_change: impl FnMut() + Send + 'static) -> Subscription {
+        Topic::Games.watch(&self.data, on_change)
     }
 
     /// No tool shows it, and `selectRestart` copies it to the new game.
-pub fn narrator(&self, id: &str) -> Result<Option<Narrator>, SaveError> {
-Ok(read(&*self.db()?, "SELECT data FROM game_narrators WHERE game_id = ?", [id])?.pop())
-}
+    pub fn narrator(&self, id: &str) -> Result<Option<Narrator>, SaveError> {
+        Ok(read(&*self.db()?, "SELECT data FROM game_narrators WHERE game_id = ?", [id])?.pop())
+    }
 
-pub fn set_narrator(&self, id: &str, narrator: &Narrator) -> Result<(), SaveError> {
-let sql = "INSERT OR REPLACE INTO game_narrators SELECT id, ?1 ->> 'kind', ?1 FROM games WHERE id = ?2";
-if self.db()?.execute(sql, [&serde_json::to_string(narrator)?, id])? == 0 {
-return Err(SaveError::Unknown(id.to_owned()));
+    pub fn set_narrator(&self, id: &str, narrator: &Narrator) -> Result<(), SaveError> {
+        let sql =
+            "INSERT OR REPLACE INTO game_narrators SELECT id, ?1 ->> 'kind', ?1 FROM games WHERE id = ?2";
+        if self.db()?.execute(sql, [&serde_json::to_string(narrator)?, id])? == 0 {
+            return Err(SaveError::Unknown(id.to_owned()));
         }
         Topic::Games.announce(&self.data);
         Ok(())
     }
 
-    pub(crate) fn load(&self, id: &str) -> Result<Game, SaveError> { load(&*self.db()?, id.trim())?.ok_or_else(|| SaveError::Unknown(id.to_owned()))
+    pub(crate) fn load(&self, id: &str) -> Result<Game, SaveError> {
+        load(&*self.db()?, id.trim())?.ok_or_else(|| SaveError::Unknown(id.to_owned()))
     }
 
     pub(crate) fn add(&self, game: &Game) -> Result<(), SaveError> {
@@ -210,7 +212,6 @@ fn store(db: &Connection, game: &Game) -> Result<(), SaveError> {
 mod tests {
     use std::{sync::mpsc, time::Duration};
 
-
     use super::*;
     use crate::rules::{Refusal, tests::waiting};
 
@@ -222,7 +223,11 @@ mod tests {
         (dir, saves, game.view.id)
     }
 
-    fn play(saves: &Saves, id: &str, moves: impl FnOnce(&mut Game) -> Result<MoveEffects, Refusal>) -> MoveEffects {
+    fn play(
+        saves: &Saves,
+        id: &str,
+        moves: impl FnOnce(&mut Game) -> Result<MoveEffects, Refusal>,
+    ) -> MoveEffects {
         saves.change(id, moves).unwrap().1.unwrap()
     }
 
@@ -268,8 +273,9 @@ mod tests {
     #[test]
     fn a_game_whose_restart_was_deleted_can_be_restarted_again() {
         let (_dir, saves, id) = saves();
-        let restart =
-            |game: &mut Game| Ok(MoveEffects { finished_turn: None, restarted: Some(game.restart(Utc::now())?) });
+        let restart = |game: &mut Game| {
+            Ok(MoveEffects { finished_turn: None, restarted: Some(game.restart(Utc::now())?) })
+        };
         let first = play(&saves, &id, |game| {
             game.end("Lost", Utc::now());
             restart(game)
@@ -283,7 +289,7 @@ mod tests {
     fn a_watcher_hears_of_another_connections_change() {
         let (dir, saves, id) = saves();
         let (sender, heard) = mpsc::channel();
-        let _watch = saves.watch(move || _ = sender.send(())).unwrap();
+        let _watch = saves.watch(move || _ = sender.send(()));
         Saves::open(&DataDir::at(dir.path())).unwrap().delete(&id).unwrap();
         heard.recv_timeout(Duration::from_secs(30)).unwrap();
         assert!(matches!(saves.game(&id), Err(SaveError::Unknown(_))));

@@ -29,8 +29,8 @@ pub enum Error {
     #[error(transparent)]
     Link(#[from] crate::OutsideLink),
     #[error(transparent)]
-Database(#[from] crate::db::Error),
-#[error(transparent)]
+    Database(#[from] crate::db::Error),
+    #[error(transparent)]
     Home(#[from] scry_home::Error),
 }
 

@@ -5,7 +5,7 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use scry_traces::project;
+use scry_home::project;
 
 #[derive(Debug, thiserror::Error)]
 #[error(

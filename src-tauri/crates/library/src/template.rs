@@ -98,10 +98,11 @@ pub fn preview(source: &str, arguments: &[PromptArgument], values: &Values) -> P
     let previewed = with_template(source, |template| {
         let usage = VariableUse::of(template, arguments);
         let declared = arguments.iter().map(|argument| (&argument.name, argument.required));
-        let filled = declared.chain(usage.undeclared.iter().map(|name| (name, true))).map(|(name, needed)| {
-            let given = values.get(name).filter(|value| !value.is_empty()).cloned();
-            (name.clone(), given.or(needed.then(|| format!("‹{name}›"))).unwrap_or_default())
-        });
+        let filled =
+            declared.chain(usage.undeclared.iter().map(|name| (name, true))).map(|(name, needed)| {
+                let given = values.get(name).filter(|value| !value.is_empty()).cloned();
+                (name.clone(), given.or(needed.then(|| format!("‹{name}›"))).unwrap_or_default())
+            });
         let text = run(template, filled.collect());
         let problem = usage.check(arguments).err().or(text.as_ref().err().cloned());
         Ok(PromptPreview { text: text.ok(), problem, undeclared: usage.undeclared, unused: usage.unused })

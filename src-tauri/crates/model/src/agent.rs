@@ -4,11 +4,12 @@ use std::{path::PathBuf, sync::Arc};
 
 use futures_util::{FutureExt, future::join_all};
 use scry_host::{Launcher, Session};
-use scry_wire::{Fingerprints, MASK, Redactor, Status};
+use scry_redact::{Fingerprints, MASK, Redactor};
+use scry_wire::Status;
 use tokio_util::sync::CancellationToken;
 
 use crate::{
-    Answer, Supervisor, Conversation, Ending, Error, Event, Model, ModelSettings, ToolCall, ToolChoice,
+    Answer, Conversation, Ending, Error, Event, Model, ModelSettings, Supervisor, ToolCall, ToolChoice,
     ToolRun, ToolServer,
     conversation::{Call, CallResult, Message},
     provider::{Reply, Request},
@@ -78,7 +79,7 @@ impl Agent {
 
     /// Over servers that run already, each with its name.
     pub fn over(model: Model, name: &str, servers: Vec<(String, Arc<Session>)>) -> Self {
-        let (name, secrets) = (name.into(), scry_relay::environment_secrets([]));
+        let (name, secrets) = (name.into(), Fingerprints::of_environment([]));
         Self {
             model,
             tools: ToolChoice::default(),
@@ -173,7 +174,7 @@ impl<A: Supervisor> Turn<'_, A> {
         };
         let system = self.system_prompt(instructions);
         tracing::debug!(agent = self.agent.name, tools = tools.definitions.len(), "began a turn");
-let limit = model.settings.max_turns.unwrap_or(ModelSettings::DEFAULT_TURNS);
+        let limit = model.settings.max_turns.unwrap_or(ModelSettings::DEFAULT_TURNS);
         for number in 1..=limit {
             self.supervisor.on_event(Event::Asking(number));
             let request = Request { system: system.as_deref(), messages, tools: &tools.definitions };
@@ -258,7 +259,7 @@ let limit = model.settings.max_turns.unwrap_or(ModelSettings::DEFAULT_TURNS);
         };
         let run = ToolRun { call, status, duration_ms, result: self.agent.redacted(&said, RESULT_SHOWN) };
         tracing::debug!(status = status.word(), sent = duration_ms.is_some(), "the model called a tool");
-self.recording.tool(&run);
+        self.recording.tool(&run);
         self.supervisor.on_event(Event::ToolEnded(run.clone()));
         let is_done = self.supervisor.is_done(&run);
         self.answer.tools.push(run);

@@ -30,7 +30,7 @@ impl AgentCache {
         }
         // The old servers end with the last turn that uses them.
         *kept = None;
-tracing::info!(agent = name, servers = servers.len(), "starting servers");
+        tracing::info!(agent = name, servers = servers.len(), "starting servers");
         let agent = Agent::start(model, name, launcher, servers.clone()).await?;
         *kept = Some((servers, agent.clone()));
         Ok(agent)

@@ -1,6 +1,6 @@
 //! What the model has been told and has said, in no API's format.
 
-use scry_wire::MASK;
+use scry_redact::MASK;
 use serde_json::{Map, Value};
 
 use crate::Answer;

@@ -53,8 +53,8 @@ pub enum Error {
     #[error("there is no conversation with that sessionId. Leave it out to start a new one")]
     UnknownSession,
     #[error(transparent)]
-Database(#[from] scry_library::db::Error),
-#[error(transparent)]
+    Database(#[from] scry_library::db::Error),
+    #[error(transparent)]
     Host(#[from] scry_host::Error),
     #[error(transparent)]
     Vault(#[from] scry_vault::Error),

@@ -1,6 +1,6 @@
 //! What a turn tells its caller, while it runs and when it has ended.
 
-use scry_relay::journal::Usage;
+use scry_journal::Usage;
 use scry_wire::Status;
 use serde::Serialize;
 

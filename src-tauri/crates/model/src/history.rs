@@ -2,7 +2,7 @@
 
 use rusqlite::params;
 use scry_home::{DataDir, Settings};
-use scry_relay::journal::wall_us;
+use scry_journal::wall_us;
 use scry_library::db;
 
 use crate::{Conversation, Error};
@@ -13,10 +13,10 @@ pub const RECALLED_BYTES: usize = 200_000;
 
 /// A new conversation, or the one with this id, whose earlier turns pass today's redaction rules.
 pub fn open(data: &DataDir, instructions: &str, id: Option<String>) -> Result<Conversation, Error> {
-// Also for a new one: a library that cannot take the answer should fail before the model is paid for it.
-let (db, mut conversation) = (db::open(data)?, Conversation::new(instructions));
-let Some(id) = id else { return Ok(conversation) };
-let mut find =
+    // Also for a new one: a library that cannot take the answer should fail before the model is paid for it.
+    let (db, mut conversation) = (db::open(data)?, Conversation::new(instructions));
+    let Some(id) = id else { return Ok(conversation) };
+    let mut find =
         db.prepare("SELECT prompt, answer FROM conversation_turns WHERE session_id = ? ORDER BY id DESC")?;
     let (mut turns, mut bytes) = (Vec::new(), 0);
     for turn in find.query_map([&id], |row| <(String, String)>::try_from(row))? {
@@ -34,7 +34,8 @@ let mut find =
     for (prompt, answer) in turns.iter().rev() {
         conversation.recall(&redactor.text(prompt), &redactor.text(answer));
     }
-    conversation.id = id; Ok(conversation)
+    conversation.id = id;
+    Ok(conversation)
 }
 
 /// Returns how many messages the conversation has now. Under an age limit, those that nobody has continued go.
@@ -66,7 +67,9 @@ mod tests {
         let counts = ["one", "two", "three"].map(|prompt| add(&data, "a", prompt, &long).unwrap());
         add(&data, "b", "other", "").unwrap();
         let messages = open(&data, "", Some("a".into())).unwrap().messages;
-        let prompts = messages.iter().filter_map(|it| if let Message::Prompt(text) = it { Some(text.as_str()) } else { None });
+        let prompts = messages
+            .iter()
+            .filter_map(|it| if let Message::Prompt(text) = it { Some(text.as_str()) } else { None });
         assert_eq!((counts, Vec::from_iter(prompts)), ([2, 4, 6], vec!["two", "three"]));
     }
 }

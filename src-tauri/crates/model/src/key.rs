@@ -2,8 +2,8 @@
 
 use scry_home::DataDir;
 use scry_host::Environment;
+use scry_redact::MASK;
 use scry_vault::{Place, Vault};
-use scry_wire::MASK;
 use serde::Serialize;
 
 use crate::{Error, ModelSettings};
@@ -106,12 +106,12 @@ pub fn key_source(
 
 /// `None` removes it.
 pub fn set_key(data: &DataDir, settings: &ModelSettings, secret: Option<&str>) -> Result<(), Error> {
-let (vault, name) = (Vault::new(data), vault_name(&settings.origin()?));
-match secret {
-Some(secret) => _ = vault.set(&name, &Key::typed(secret)?.secret)?,
-None => _ = vault.remove(&name)?,
-}
-Ok(())
+    let (vault, name) = (Vault::new(data), vault_name(&settings.origin()?));
+    match secret {
+        Some(secret) => _ = vault.set(&name, &Key::typed(secret)?.secret)?,
+        None => _ = vault.remove(&name)?,
+    }
+    Ok(())
 }
 
 fn vault_name(origin: &str) -> String {

@@ -1,10 +1,8 @@
 //! Writing a turn to a journal of its own, from which the indexer takes it like any traffic.
 
-use scry_relay::{
-    Helpers, Recorder,
-    journal::{self, Header, MODEL_TRANSPORT, TurnNote},
-};
-use scry_traces::OWN_NAME;
+use scry_journal::{self as journal, Header, MODEL_TRANSPORT, Recorder, TurnNote};
+use scry_relay::BackgroundJobs;
+use scry_wire::handshake::CLIENT_NAME;
 use serde_json::{Map, Value};
 
 use crate::{Agent, Ending, ToolRun, provider::Reply};
@@ -27,18 +25,18 @@ impl<'a> Recording<'a> {
             session_hint: Some(session.into()),
             agent: Some(agent.name.clone()),
             secrets: agent.secrets.clone(),
-            ..Header::new(OWN_NAME)
+            ..Header::new(CLIENT_NAME)
         };
         let claims =
             [("scry/agent", &*agent.name), ("scry/session", session), ("scry/turn", &header.connection)];
         let meta = claims.into_iter().map(|(key, value)| (key.into(), value.into())).collect();
-        let helpers = agent.starts_indexer.then(|| Helpers::new(Some(agent.model.data.clone())));
+        let jobs = agent.starts_indexer.then(|| BackgroundJobs::new(Some(agent.model.data.clone())));
         // The recorder notes a gap by itself, and the window shows it.
         let recorder = Recorder::start(
             &agent.model.data,
             header,
             |_| {},
-            move || helpers.iter().for_each(Helpers::index),
+            move || jobs.iter().for_each(BackgroundJobs::index),
         );
         let recording = Self { agent, recorder, meta };
         recording.note(TurnNote::Prompt { model: agent.model.name().into(), text: recording.kept(prompt) });
@@ -87,7 +85,7 @@ impl Drop for Recording<'_> {
         // This does nothing after `end`, so it marks a turn whose future was dropped.
         self.end(Ending::Cancelled.shortfall().map(Into::into));
         if self.agent.starts_indexer {
-            Helpers::new(Some(self.agent.model.data.clone())).index();
+            BackgroundJobs::new(Some(self.agent.model.data.clone())).index();
         }
     }
 }

@@ -2,9 +2,9 @@
 
 use std::sync::OnceLock;
 
-use jsonschema::{ValidationError, Validator, error::ValidationErrorKind as Kind};
 use rmcp::model::JsonObject;
 use schemars::{JsonSchema, Schema, generate::SchemaSettings, transform::RecursiveTransform};
+use scry_checks::{ValidationError, ValidationErrorKind as Kind, Validator};
 use serde::{Deserialize, de::DeserializeOwned};
 use serde_json::{Value, json};
 
@@ -73,11 +73,11 @@ impl Arguments {
         };
         arguments.retain(|name, value| !(is_empty(value) && is_optional(name)));
         let arguments = Value::Object(arguments);
-        let validator = self
-            .validator
-            .get_or_init(|| jsonschema::draft202012::new(&self.schema).expect("a derived schema is valid"));
-        let mut faults: Vec<_> =
-            validator.iter_errors(&arguments).take(FAULTS_NAMED).map(|fault| self.explain(&fault)).collect();
+        let validator =
+            self.validator.get_or_init(|| Validator::new(&self.schema).expect("a derived schema is valid"));
+        let faults = validator.faults(&arguments, |fault| self.explain(fault));
+        let mut faults = faults.ok_or_else(|| Failure::new("The arguments are too large to check."))?;
+        faults.truncate(FAULTS_NAMED);
         faults.dedup();
         if faults.is_empty() { Ok(arguments) } else { Err(Failure::new(faults.join("\n"))) }
     }

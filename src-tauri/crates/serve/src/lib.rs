@@ -29,11 +29,10 @@ use std::{io, path::PathBuf};
 pub use answer::{Answer, Failure};
 pub use arguments::NoArguments;
 pub use changes::{Change, Changes};
-pub use guard::{is_loopback, is_loopback_origin};
 pub use handler::{
     Handler, Page, Values, internal_error, invalid_params, not_found, one_page, only_prompt, user_message,
 };
-pub use server::{DEFAULT_PORT, Server, Transport, stop_signal};
+pub use server::{DEFAULT_PORT, Server, Transport};
 pub use toolbox::{Call, Spec, ToolSummary, Toolbox};
 
 #[derive(Debug, thiserror::Error)]

@@ -81,7 +81,7 @@ fn run(shared: Arc<Shared>, routes: Router, transport: Transport, data: &DataDir
     tracing::info!(server = shared.info.server_info.name, ?transport, "serving");
     let outcome = runtime.block_on(async {
         let _closes = shared.closing.clone().drop_guard();
-        let stop = stop_signal().map_err(Error::Runtime)?;
+        let stop = scry_http::stop_signal().map_err(Error::Runtime)?;
         match transport {
             Transport::Stdio => stdio::serve(shared, stop).await,
             Transport::Http(port) => http::serve(shared, routes, port, data, stop).await,
@@ -89,25 +89,4 @@ fn run(shared: Arc<Shared>, routes: Router, transport: Transport, data: &DataDir
     });
     runtime.shutdown_timeout(LAST_WRITES);
     outcome
-}
-
-/// The handlers are in place when this returns, and so before the server says that it is ready.
-#[cfg(unix)]
-pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    use tokio::signal::unix::{SignalKind, signal};
-    let (mut interrupt, mut terminate) = (signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?);
-    Ok(async move {
-        tokio::select! {
-            _ = interrupt.recv() => {}
-            _ = terminate.recv() => {}
-        }
-    })
-}
-
-#[cfg(windows)]
-pub fn stop_signal() -> std::io::Result<impl Future<Output = ()>> {
-    let mut interrupt = tokio::signal::windows::ctrl_c()?;
-    Ok(async move {
-        interrupt.recv().await;
-    })
 }

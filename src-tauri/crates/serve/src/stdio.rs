@@ -129,11 +129,14 @@ enum Line {
 fn understand(line: &[u8]) -> Line {
     let refuse = |error, id| Line::Refused(ServerJsonRpcMessage::error(error, id).into());
     // PowerShell starts what it pipes with a byte order mark.
-    let line = line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(line).trim_ascii();
-    if line.is_empty() {
+    let line = match scry_home::text::decode(line) {
+        Ok(line) => line,
+        Err(_) => return refuse(ErrorData::parse_error("Not JSON: it is not UTF-8 text.", None), None),
+    };
+    if line.trim_ascii().is_empty() {
         return Line::Ignored;
     }
-    let value: Value = match serde_json::from_slice(line) {
+    let value: Value = match serde_json::from_str(line.trim_ascii()) {
         Ok(value) => value,
         Err(cause) => return refuse(ErrorData::parse_error(format!("Not JSON: {cause}."), None), None),
     };

@@ -2,7 +2,7 @@
 
 use std::{fs, io, path::PathBuf};
 
-use scry_home::{DataDir, files};
+use scry_home::{DataDir, files, text};
 
 use crate::Error;
 
@@ -39,8 +39,8 @@ fn read(data: &DataDir) -> Result<Option<String>, Error> {
         Err(cause) if cause.kind() == io::ErrorKind::NotFound => return Ok(None),
         read => read.map_err(scry_home::Error::io("read", &path))?,
     };
-    let text = String::from_utf8_lossy(&bytes);
-    let token = text.trim_start_matches('\u{feff}').trim();
+    let text = text::decode_lossy(&bytes);
+    let token = text.trim();
     // An emptied file must not let in a request without a token.
     if token.len() < SHORTEST || !token.bytes().all(|byte| byte.is_ascii_graphic()) {
         return Err(Error::BadToken(path));

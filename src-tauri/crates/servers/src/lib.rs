@@ -3,6 +3,7 @@
 pub mod agent;
 pub mod game;
 pub mod library;
+pub mod traces;
 
 use rmcp::ErrorData;
 use scry_api::{Error, ErrorCode};

@@ -16,7 +16,7 @@ use std::{
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use scry_home::files;
-pub use watch::{Topic, Watch, on_writes};
+pub use watch::on_writes;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// A WAL that grew under a long reader shrinks to this once the reader has gone.
@@ -41,8 +41,6 @@ pub enum Error {
         path.display()
     )]
     Repair { path: PathBuf, cause: rusqlite::Error },
-    #[error("cannot watch the data directory for changes: {0}")]
-    Watch(notify::Error),
     #[error(transparent)]
     Home(#[from] scry_home::Error),
 }

@@ -1,6 +1,9 @@
 //! What the last repair of a database lost, in a file beside it, until the user dismisses it.
 
-use std::{fs, io, path::{Path, PathBuf}};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use chrono::{DateTime, Utc};
 use scry_home::{Error, files};

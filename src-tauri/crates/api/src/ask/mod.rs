@@ -61,8 +61,11 @@ impl Ask {
         project: Option<PathBuf>,
         prompt: Option<String>,
     ) -> Result<()> {
-let (model, refused) = (crate::model::load(data).await?, |why| Error::new(ErrorCode::Model, why));
-        let mut conversation = self.conversation.try_lock().map_err(|_| refused("the model is still answering. Wait for it, or cancel"))?;
+        let (model, refused) = (crate::model::load(data).await?, |why| Error::new(ErrorCode::Model, why));
+        let mut conversation = self
+            .conversation
+            .try_lock()
+            .map_err(|_| refused("the model is still answering. Wait for it, or cancel"))?;
         let conversation = conversation.get_or_insert_with(|| Conversation::new(""));
         if prompt.is_some() {
             conversation.interrupted = None;
@@ -73,16 +76,17 @@ let (model, refused) = (crate::model::load(data).await?, |why| Error::new(ErrorC
             state.cancel = CancellationToken::new();
             Some((prompt, state.cancel.clone()))
         });
-        let (prompt, cancel) = begun.ok_or_else(|| refused("the last turn did not fail, so there is nothing to try again"))?;
-        let answer = match cancel.run_until_cancelled(self.agents.agent(model, AGENT, launcher, servers)).await
-        {
-            Some(Ok(mut agent)) => {
-                agent.project = project.or(agent.project);
-                agent.resume(conversation, &prompt, self, &cancel).await
-            }
-            Some(Err(error)) => Err(error),
-            None => Ok(Answer { ending: Ending::Cancelled, ..Answer::default() }),
-        };
+        let (prompt, cancel) =
+            begun.ok_or_else(|| refused("the last turn did not fail, so there is nothing to try again"))?;
+        let answer =
+            match cancel.run_until_cancelled(self.agents.agent(model, AGENT, launcher, servers)).await {
+                Some(Ok(mut agent)) => {
+                    agent.project = project.or(agent.project);
+                    agent.resume(conversation, &prompt, self, &cancel).await
+                }
+                Some(Err(error)) => Err(error),
+                None => Ok(Answer { ending: Ending::Cancelled, ..Answer::default() }),
+            };
         self.change(|state| {
             state.enter(match answer {
                 Ok(Answer { ending, usage, .. }) => AskPhase::Ended {

@@ -2,7 +2,10 @@ mod versions;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use scry_api::{Context, library::{self, FileRemark, LibraryExport, LibraryImport}};
+use scry_api::{
+    Context,
+    library::{self, FileRemark, LibraryExport, LibraryImport},
+};
 use scry_home::DataDir;
 
 use crate::{terminal, units};

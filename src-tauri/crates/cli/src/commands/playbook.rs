@@ -2,7 +2,11 @@ mod tools;
 
 use std::{path::PathBuf, process::ExitCode};
 
-use scry_api::{Context, block::{self, BlockState, Playbook as Block}, contexts::{self, AgentContext, ContextLimits, ContextSubject}};
+use scry_api::{
+    Context,
+    block::{self, BlockState, Playbook as Block},
+    contexts::{self, AgentContext, ContextLimits, ContextSubject},
+};
 use scry_home::DataDir;
 
 use crate::terminal;
@@ -75,10 +79,11 @@ impl OfLibrary {
         let Self { tag_limit, recent_limit, preview_length, output } = self;
         let limits = ContextLimits { tag_limit, recent_limit, preview_length };
         let context = &Context::new(data);
-let AgentContext { markdown, object } = contexts::get(context, subject, limits)?;
-let markdown = if output.write.is_some() { contexts::for_file(context, subject, limits)? } else { markdown };
-output.deliver(data, subject.into(), &markdown, &object)
-}
+        let AgentContext { markdown, object } = contexts::get(context, subject, limits)?;
+        let markdown =
+            if output.write.is_some() { contexts::for_file(context, subject, limits)? } else { markdown };
+        output.deliver(data, subject.into(), &markdown, &object)
+    }
 }
 
 impl Output {
@@ -90,12 +95,12 @@ impl Output {
         object: &impl serde::Serialize,
     ) -> anyhow::Result<()> {
         let preview = match &self.write {
-Some(file) if self.dry_run => Some(block::plan(file, playbook, markdown)?),
-Some(file) => Some(block::write(&Context::new(data), file, playbook, markdown, None)?),
-None => None,
-};
-match preview {
-_ if self.json => terminal::json(object)?,
+            Some(file) if self.dry_run => Some(block::plan(file, playbook, markdown)?),
+            Some(file) => Some(block::write(&Context::new(data), file, playbook, markdown, None)?),
+            None => None,
+        };
+        match preview {
+            _ if self.json => terminal::json(object)?,
             None => terminal::say(markdown.trim_end())?,
             Some(preview) if preview.state == BlockState::UpToDate => {
                 terminal::say(format_args!("{} is up to date.", preview.file))?

@@ -4,8 +4,7 @@ use std::process::ExitCode;
 
 use scry_api::{Context, contexts::ContextSubject};
 use scry_home::DataDir;
-use scry_playbook::tools::server::TracesServer;
-use scry_servers::{DEFAULT_PORT, Transport, game, library};
+use scry_servers::{DEFAULT_PORT, Transport, game, library, traces};
 
 use crate::project::Project;
 
@@ -50,13 +49,13 @@ impl Args {
         let transport =
             self.http.map_or(Transport::Stdio, |port| Transport::Http(port.unwrap_or(DEFAULT_PORT)));
         let context = &Context::new(data);
-match self.server {
-BuiltIn::Content => library::run(context, transport, ContextSubject::Content)?,
-BuiltIn::Prompts => library::run(context, transport, ContextSubject::Prompts)?,
-BuiltIn::Traces(project) => TracesServer::run(project.folder()?, transport, data)?,
-BuiltIn::Game => game::run(context, transport)?,
-BuiltIn::Agent(args) => scry_servers::agent::run(context, transport, args.options()?)?,
-}
-Ok(ExitCode::SUCCESS)
-}
+        match self.server {
+            BuiltIn::Content => library::run(context, transport, ContextSubject::Content)?,
+            BuiltIn::Prompts => library::run(context, transport, ContextSubject::Prompts)?,
+            BuiltIn::Traces(project) => traces::run(context, transport, project.folder()?)?,
+            BuiltIn::Game => game::run(context, transport)?,
+            BuiltIn::Agent(args) => scry_servers::agent::run(context, transport, args.options()?)?,
+        }
+        Ok(ExitCode::SUCCESS)
+    }
 }

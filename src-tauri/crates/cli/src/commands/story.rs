@@ -34,8 +34,11 @@ impl Args {
             terminal::say(BUILT_IN.trim_end())?;
             return Ok(ExitCode::SUCCESS);
         };
-        let (report, errors) = match story::check(&file)? { Ok(report) => (Some(report), Vec::new()), Err(errors) => (None, errors), };
-if json {
+        let (report, errors) = match story::check(&file)? {
+            Ok(report) => (Some(report), Vec::new()),
+            Err(errors) => (None, errors),
+        };
+        if json {
             terminal::json(&json!({ "errors": errors, "story": report }))?;
         } else {
             list("error", &errors)?;

@@ -81,4 +81,3 @@ pub struct Wait {
     #[schemars(range(max = LONGEST_WAIT))]
     pub timeout_seconds: Option<u8>,
 }
-

@@ -13,6 +13,7 @@ use chrono::Utc;
 use facts::*;
 pub use guide::players_moves;
 use refusals::refused;
+use scry_home::text::decode_lossy;
 use serde_json::Value;
 
 use crate::{
@@ -20,7 +21,8 @@ use crate::{
     GameTool::*,
     GameView, JsonObject,
     RefusalCode::BadArgument,
-    Saves, rules::{
+    Saves,
+    rules::{
         Game, Refusal, Selector,
         words::{json, quote},
     },
@@ -28,7 +30,7 @@ use crate::{
 };
 
 pub struct Moves {
-pub saves: Saves,
+    pub saves: Saves,
 }
 
 impl Moves {
@@ -47,7 +49,8 @@ impl Moves {
     }
 
     pub fn narrate(&self, given: Passage) -> GameReply {
-        let play = |game: &mut Game| game.narrate(&given.progress, Utc::now()).map(|()| MoveEffects::default());
+        let play =
+            |game: &mut Game| game.narrate(&given.progress, Utc::now()).map(|()| MoveEffects::default());
         self.play(ProgressStory, &given.game_id, play, |game, _| {
             let outcome = format!("Story advanced: {}", quote(given.progress.trim(), 60));
             let chapter = format!("Chapter: {}", game.fact("story", "chapter").as_deref().unwrap_or("N/A"));
@@ -148,8 +151,9 @@ impl Moves {
     }
 
     pub fn restart(&self, given: Named) -> GameReply {
-        let play =
-            |game: &mut Game| Ok(MoveEffects { finished_turn: None, restarted: Some(game.restart(Utc::now())?) });
+        let play = |game: &mut Game| {
+            Ok(MoveEffects { finished_turn: None, restarted: Some(game.restart(Utc::now())?) })
+        };
         self.play(SelectRestart, &given.game_id, play, |game, effects| {
             restarted(SelectRestart, &game.view, effects.restarted.as_ref().unwrap_or(game))
         })
@@ -216,7 +220,7 @@ pub(super) fn chosen(tool: GameTool, game: &Game) -> GameReply {
 
 fn state_in(given: Value) -> Result<JsonObject, Refusal> {
     let state = match given {
-        Value::String(text) => serde_json::from_str(text.trim_start_matches('\u{feff}'))
+        Value::String(text) => serde_json::from_str(&decode_lossy(text.as_bytes()))
             .map_err(|cause| BadArgument.because(format!("`initialStateInJson` is not JSON: {cause}.")))?,
         state => state,
     };

@@ -16,10 +16,10 @@ const SAVES_SUGGESTED: usize = 5;
 
 impl Moves {
     pub fn refuse_arguments(&self, tool: GameTool, id: Option<&str>, why: String) -> GameReply {
-self.refuse(tool, id, BadArgument.because(why))
-}
+        self.refuse(tool, id, BadArgument.because(why))
+    }
 
-/// For a call that did not get as far as its game, which may or may not exist.
+    /// For a call that did not get as far as its game, which may or may not exist.
     fn refuse(&self, tool: GameTool, id: Option<&str>, refusal: Refusal) -> GameReply {
         if let Some(game) = id.and_then(|id| self.saves.load(id).ok()) {
             return refused(tool, Some(&game), refusal);
@@ -39,7 +39,10 @@ self.refuse(tool, id, BadArgument.because(why))
     pub(super) fn unavailable(&self, tool: GameTool, id: Option<&str>, error: &SaveError) -> GameReply {
         let refusal = match error {
             SaveError::Unknown(id) => UnknownGame.because(format!("There is no game {}.", quote(id, 64))),
-            _ => { tracing::error!(%error, "cannot use the saved games"); Storage.because(format!("Storage failed: {error}.")) }
+            _ => {
+                tracing::error!(%error, "cannot use the saved games");
+                Storage.because(format!("Storage failed: {error}."))
+            }
         };
         self.refuse(tool, id, refusal)
     }

@@ -9,10 +9,11 @@ use tokio::{
 };
 
 use super::{
-    Moves, guide,
-    chosen, restarted, told,
-    refusals::refused,
+    Moves,
     arguments::{LONGEST_WAIT, Wait},
+    chosen, guide,
+    refusals::refused,
+    restarted, told,
 };
 use crate::{GamePhase::*, GameReply, GameTool::WaitForAction, RefusalCode::OutOfTurn, rules::Game};
 
@@ -30,8 +31,8 @@ impl Moves {
         let deadline = Instant::now() + Duration::from_secs(seconds.into());
         let changed = Arc::new(Notify::new());
         let announce = changed.clone();
-        // Before the first look, so that no move falls between the two. Without a watch, the looks suffice.
-        let _watch = self.saves.watch(move || announce.notify_one()).inspect_err(|error| tracing::warn!(%error, "cannot watch the games"));
+        // Before the first look, so that no move falls between the two.
+        let _watch = self.saves.watch(move || announce.notify_one());
         let look = |since| {
             let (server, id) = (self.clone(), given.game_id.clone());
             spawn_blocking(move || server.look(&id, since))

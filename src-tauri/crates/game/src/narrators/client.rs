@@ -18,7 +18,11 @@ pub struct GameClient(pub Arc<Session>);
 
 impl GameClient {
     /// Starts the server. Its calls are recorded under `project`.
-pub async fn open(data: &DataDir, launcher: &dyn Launcher, project: Option<PathBuf>) -> Result<Self, PlayError> {
+    pub async fn open(
+        data: &DataDir,
+        launcher: &dyn Launcher,
+        project: Option<PathBuf>,
+    ) -> Result<Self, PlayError> {
         let (scry, root) = (scry_host::scry_program()?, data.root().display().to_string());
         let target = CommandTarget {
             name: Some(SERVER.into()),

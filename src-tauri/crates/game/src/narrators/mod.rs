@@ -39,4 +39,3 @@ pub enum Narrator {
     Story { id: String },
     Model { hero: String, premise: String },
 }
-

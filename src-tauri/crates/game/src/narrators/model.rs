@@ -1,6 +1,6 @@
 //! The narrator that is a language model. Each turn is a fresh conversation, briefed from the saved game.
 
-use scry_model::{Agent, Supervisor, CancellationToken, Conversation, Ending, Event, ToolCall, ToolRun};
+use scry_model::{Agent, CancellationToken, Conversation, Ending, Event, Supervisor, ToolCall, ToolRun};
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -83,8 +83,7 @@ impl<F: Fn(NarratorProgress) + Sync> Turn<'_, F> {
             "the model offered no choices, and said {said}. Try again, or choose a model that can call tools"
         )))
     }
-
-    }
+}
 
 impl<F: Fn(NarratorProgress) + Sync> Supervisor for Turn<'_, F> {
     fn on_event(&self, event: Event) {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use super::{
-    Choice, Counter, CounterKind, Detour, OFFERED, Branch, Resolution, Scene, SceneId, Story, StoryFault,
+    Branch, Choice, Counter, CounterKind, Detour, OFFERED, Resolution, Scene, SceneId, Story, StoryFault,
     StoryFaults,
     fault::{Place, pasting_slip, unknown},
     file::{self, StatEntry, StoryFile, Text, in_order},

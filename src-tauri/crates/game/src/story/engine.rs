@@ -1,7 +1,7 @@
 //! The rules: what a choice does to the world. The narrator and the search both play by these.
 
 use super::{
-    Choice, Detour, Branch, Resolution, Scene, SceneId, Story, StoryFault,
+    Branch, Choice, Detour, Resolution, Scene, SceneId, Story, StoryFault,
     dice::{Amount, Chance},
     script::{Effect, Verb},
 };

@@ -18,7 +18,7 @@ mod tests;
 pub use fault::{StoryFault, StoryFaults};
 pub use page::Page;
 pub use search::StoryReport;
-pub use store::{BUILT_IN, StoryError, StorySummary, StoryStore, read_story_file};
+pub use store::{BUILT_IN, StoryError, StoryStore, StorySummary, read_story_file};
 
 use fault::Place;
 use script::{Condition, Effect};

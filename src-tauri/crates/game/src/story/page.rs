@@ -4,7 +4,7 @@ use heck::ToLowerCamelCase;
 use serde_json::{Map, Value, json};
 
 use super::{
-    Choice, Counter, CounterKind, OFFERED, Branch, Resolution, Story, StoryFault,
+    Branch, Choice, Counter, CounterKind, OFFERED, Resolution, Story, StoryFault,
     dice::Seeded,
     engine::World,
     script::{Effect, Verb},

@@ -9,7 +9,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use scry_home::{DataDir, files};
+use scry_home::{
+    DataDir, files,
+    text::{self, NotText},
+};
 use serde::Serialize;
 use xxhash_rust::xxh3::xxh3_64;
 
@@ -56,15 +59,11 @@ pub fn read_story_file(path: &Path) -> Result<String, StoryError> {
     if read.map_err(failed("read", path))? as u64 > MAX_BYTES {
         return Err(StoryError::TooLarge(path.into()));
     }
-    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
-    let text = text.replace("\r\n", "\n").replace('\r', "\n");
-    if malformed {
-        let line =
-            text.lines().take_while(|line| !line.contains(char::REPLACEMENT_CHARACTER)).count() as u32 + 1;
+    let text = text::decode(&bytes).map_err(|NotText { line }| {
         let message = "this is not UTF-8 text. Save the file as UTF-8".into();
-        return Err(StoryFaults::from(StoryFault { line, place: String::new(), message }).into());
-    }
-    Ok(text)
+        StoryFaults::from(StoryFault { line: line as u32, place: String::new(), message })
+    })?;
+    Ok(text.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 impl StoryStore {

@@ -65,7 +65,9 @@ async fn a_wait_ends_with_a_choice_from_another_connection() {
     let (narrator, player) = (moves(&dir), moves(&dir));
     let reply = waiting(&narrator);
     let wait = |seconds: u8| {
-        narrator.clone().wait(from_value(json!({ "gameId": reply.game_id, "timeoutSeconds": seconds })).unwrap())
+        narrator
+            .clone()
+            .wait(from_value(json!({ "gameId": reply.game_id, "timeoutSeconds": seconds })).unwrap())
     };
     assert_eq!(wait(0).await.unwrap().next.unwrap().tool, GameTool::WaitForAction);
     let (heard, _) = tokio::join!(wait(25), async { make(&player, &reply.waiting_for[1]) });

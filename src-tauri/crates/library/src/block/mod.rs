@@ -13,8 +13,8 @@ use std::{
 
 use chrono::{DateTime, Utc};
 pub use markers::{MarkerFault, Playbook};
-use scry_configs::{ConfigFile, Diff, Digest, Error as FileError, portable, readable};
-use scry_home::DataDir;
+use scry_diff::Diff;
+use scry_home::{DataDir, Digest, FileError, TextFile};
 use serde::Serialize;
 
 use crate::links::{self, OutsideLink, Written};
@@ -66,8 +66,7 @@ pub struct BlockPreview {
 pub struct BlockPlan {
     pub preview: BlockPreview,
     path: PathBuf,
-    file: Option<ConfigFile>,
-    text: String,
+    file: Option<TextFile>,
 }
 
 impl BlockPlan {
@@ -77,7 +76,7 @@ impl BlockPlan {
         let old = file.as_ref().map_or("", |file| &file.text);
         let block =
             markers::find(old, playbook).map_err(|fault| BlockError::Markers { path: path.into(), fault })?;
-        let text = markers::place(old, block.clone(), playbook, &portable(markdown));
+        let text = markers::place(old, block.clone(), playbook, markdown);
         let state = match (&file, block) {
             (None, _) => BlockState::NoFile,
             (_, None) => BlockState::NoBlock,
@@ -90,7 +89,7 @@ impl BlockPlan {
         for part in [&name, linked_to.as_deref().unwrap_or_default(), old, &text] {
             digest.add(part);
         }
-        let (old_text, new_text) = (readable(old), readable(&text));
+        let (old_text, new_text) = (old.to_owned(), text);
         let preview = BlockPreview {
             diff: Diff::between(&name, &old_text, &new_text),
             file: name,
@@ -101,7 +100,7 @@ impl BlockPlan {
             new_text,
             fingerprint: digest.finish(),
         };
-        Ok(Self { preview, path: path.into(), file, text })
+        Ok(Self { preview, path: path.into(), file })
     }
 
     /// Refuses unless this is the plan whose preview, with that fingerprint, the user saw.
@@ -115,8 +114,8 @@ impl BlockPlan {
             _ if self.preview.state == BlockState::UpToDate => Ok(()),
             Some(file) => {
                 file.check_replaceable()?;
-                scry_configs::back_up(data, file)?;
-                Ok(file.replace(&self.text)?)
+                file.back_up(data)?;
+                Ok(file.replace(&self.preview.new_text)?)
             }
             None => fs::File::create_new(&self.path)
                 .and_then(|mut file| file.write_all(self.preview.new_text.as_bytes()))
@@ -132,7 +131,7 @@ impl BlockPlan {
     }
 }
 
-fn read(path: &Path) -> Result<Option<ConfigFile>, BlockError> {
+fn read(path: &Path) -> Result<Option<TextFile>, BlockError> {
     let not_markdown = || BlockError::NotMarkdown(path.into());
     let target = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     if target
@@ -141,8 +140,7 @@ fn read(path: &Path) -> Result<Option<ConfigFile>, BlockError> {
     {
         return Err(not_markdown());
     }
-    match ConfigFile::read(path) {
-        Ok(file) if file.text.contains('\0') => Err(not_markdown()),
+    match TextFile::read(path) {
         Ok(file) => Ok(Some(file)),
         Err(FileError::NotFound { .. }) if path.is_symlink() => Err(BlockError::BrokenLink(path.into())),
         Err(FileError::NotFound { .. }) => Ok(None),

@@ -28,9 +28,13 @@ pub enum ContextSubject {
 }
 
 impl ContextSubject {
-/// Its server's, as in `scry serve content`.
-pub fn name(self) -> &'static str { match self { Self::Content => "content", Self::Prompts => "prompts", } }
-
+    /// Its server's, as in `scry serve content`.
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Content => "content",
+            Self::Prompts => "prompts",
+        }
+    }
 
     pub fn types(self) -> &'static [ContentType] {
         match self {
@@ -94,27 +98,31 @@ impl Library {
     pub fn context(&self, subject: ContextSubject, limits: ContextLimits) -> Result<AgentContext, Error> {
         limits.check()?;
         self.summarise(subject, limits)
-}
+    }
 
-/// The text for a file such as AGENTS.md. Such a file is committed and the library is private, so it has the
+    /// The text for a file such as AGENTS.md. Such a file is committed and the library is private, so it has the
     /// counts, tags and filters, and no item.
     pub fn context_for_file(&self, subject: ContextSubject, limits: ContextLimits) -> Result<String, Error> {
         limits.check()?;
         let summary = self.summarise(subject, ContextLimits { recent_limit: 0, ..limits })?.markdown;
-Ok(format!(
+        Ok(format!(
             "{summary}\nFor the items, call `get_context` of the MCP server `scry serve {}`.\n",
             subject.name()
         ))
     }
 
     fn summarise(&self, subject: ContextSubject, limits: ContextLimits) -> Result<AgentContext, Error> {
-self.read(|| match subject {
-ContextSubject::Content => self.content_context(limits).map(|it| AgentContext { markdown: markdown::content(&it), object: json!(it) }),
-ContextSubject::Prompts => self.prompt_context(limits).map(|it| AgentContext { markdown: markdown::prompts(&it), object: json!(it) }),
-})
-}
+        self.read(|| match subject {
+            ContextSubject::Content => self
+                .content_context(limits)
+                .map(|it| AgentContext { markdown: markdown::content(&it), object: json!(it) }),
+            ContextSubject::Prompts => self
+                .prompt_context(limits)
+                .map(|it| AgentContext { markdown: markdown::prompts(&it), object: json!(it) }),
+        })
+    }
 
-fn content_context(&self, limits: ContextLimits) -> Result<ContentContext, Error> {
+    fn content_context(&self, limits: ContextLimits) -> Result<ContentContext, Error> {
         let subject = ContextSubject::Content;
         let sql = "SELECT first, second, items FROM tag_pairs ORDER BY items DESC, first, second LIMIT ?";
         Ok(ContentContext {

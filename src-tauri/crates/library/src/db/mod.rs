@@ -1,11 +1,13 @@
 //! `library.db`: what the user wrote. The items, the game and the model loop each have tables in it.
 
 mod repair;
+mod topic;
 
 use rusqlite::Connection;
 use scry_home::DataDir;
 
 use scry_store::{Schema, damage};
+pub use topic::Topic;
 
 const FILE_NAME: &str = "library.db";
 
@@ -49,7 +51,8 @@ pub fn open(data: &DataDir) -> Result<Connection, Error> {
         }
     }
     repair::repair(data)?;
-    Ok(connect(data)?) }
+    Ok(connect(data)?)
+}
 
 /// For a connection that is kept, before each use: what it wrote to a file that a repair has replaced would be lost.
 /// Says whether it is a new one now.
@@ -60,7 +63,8 @@ pub fn keep_current(db: &mut Connection, data: &DataDir) -> Result<bool, Error> 
         return Ok(false);
     }
     // Windows cannot rename a file that is open. If the repair fails, this one refuses every query.
-    *db = Connection::open_in_memory().map_err(|cause| scry_store::Error::Open { path, cause })?; *db = open(data)?;
+    *db = Connection::open_in_memory().map_err(|cause| scry_store::Error::Open { path, cause })?;
+    *db = open(data)?;
     Ok(true)
 }
 
@@ -68,5 +72,6 @@ fn connect(data: &DataDir) -> Result<Connection, scry_store::Error> {
     let path = data.library_db();
     // Built-in servers run from the per-user copy of `scry`, which must know the new schema first.
     let db = scry_store::open(&path, &SCHEMA, scry_home::stable_copy::refresh)?;
-    db.pragma_update(None, "foreign_keys", true).map_err(|cause| scry_store::Error::Open { path, cause })?; Ok(db)
+    db.pragma_update(None, "foreign_keys", true).map_err(|cause| scry_store::Error::Open { path, cause })?;
+    Ok(db)
 }

@@ -2,7 +2,10 @@
 
 use rusqlite::Connection;
 use scry_home::{DataDir, files};
-use scry_store::{columns::all, damage::{self, Repair}};
+use scry_store::{
+    columns::all,
+    damage::{self, Repair},
+};
 
 use super::{Error, SCHEMA};
 
@@ -26,7 +29,7 @@ pub(super) fn repair(data: &DataDir) -> Result<(), Error> {
     damage::repair(&data.library_db(), &SCHEMA, |_| Ok(true), mend)?;
     let Some(report) = report else { return Ok(()) };
     tracing::warn!("library.db was corrupt and has been rebuilt");
-Ok(scry_store::report::save(&data.library_db(), &report)?)
+    Ok(scry_store::report::save(&data.library_db(), &report)?)
 }
 
 /// Keeps whichever half of an item is left. [`crate::Library`] fills the emptied tables when it next opens.

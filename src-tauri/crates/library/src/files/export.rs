@@ -8,7 +8,7 @@ use std::{
 };
 
 use chrono::{DateTime, Utc};
-use scry_home::files;
+use scry_home::files::{self, AtomicFile};
 use scry_store::columns::all;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -95,7 +95,7 @@ impl Library {
             ContentType::ALL.into_iter().filter_map(|kind| fs::read_dir(dir.join(format!("{kind}s"))).ok());
         let mut files = BTreeSet::new();
         for file in folders.flatten().flatten().map(|entry| entry.path()) {
-            let Ok((source, _)) = sources::load(&file, file.clone(), None) else { continue };
+            let Ok(source) = sources::load(&file, file.clone(), None) else { continue };
             if let Ok(Incoming { item, origin: Origin::Export { digest, .. }, .. }) =
                 markdown::read(&source, &mut Vec::new())
             {
@@ -174,12 +174,11 @@ fn write(file: &Path, text: &str) -> Result<(), scry_home::Error> {
     if fs::read(file).is_ok_and(|present| present == text.as_bytes()) {
         return Ok(());
     }
-    let partial = file.with_extension("partial");
-    // Whatever has that name may be a link, which opening would follow. If it stays, creating fails.
-    let _ = fs::remove_file(&partial);
-    files::create_private_dir(file.parent().unwrap_or(file))
-        .and_then(|()| files::private_options().write(true).create_new(true).open(&partial))
-        .and_then(|mut opened| opened.write_all(text.as_bytes()))
-        .and_then(|()| fs::rename(&partial, file))
-        .map_err(scry_home::Error::io("write", file))
+    let replace = || {
+        files::create_private_dir(file.parent().unwrap_or(file))?;
+        let mut new = AtomicFile::new(file)?;
+        new.write_all(text.as_bytes())?;
+        new.finish_unsynced().replace()
+    };
+    replace().map_err(scry_home::Error::io("write", file))
 }

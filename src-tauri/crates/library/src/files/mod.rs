@@ -83,7 +83,7 @@ impl Library {
     /// Imports a file or a folder. It fails only if `path` cannot be opened or the library cannot be written.
     pub fn import(&self, path: &Path) -> Result<LibraryImport, Error> {
         let report = merge::save(self, sources::read(path)?)?;
-tracing::info!(report.added, report.updated, problems = report.problems.len(), "imported");
-Ok(report)
+        tracing::info!(report.added, report.updated, problems = report.problems.len(), "imported");
+        Ok(report)
     }
 }

@@ -5,9 +5,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use chrono::{DateTime, SubsecRound, Utc};
-use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
+use scry_home::text::decode;
 use walkdir::{DirEntry, WalkDir};
 
 use super::{FileRemark, Found, bookmarks, export, markdown};
@@ -85,7 +84,7 @@ fn read_file(
         found.report.other_files += 1;
         return Ok(());
     }
-    let (source, guess) = load(file, canonical, command)?;
+    let source = load(file, canonical, command)?;
     if is_filters {
         found.filters.extend(export::read_filters(&source.text)?);
     } else if !is_markdown && bookmarks::is_export(&source.text) {
@@ -98,23 +97,11 @@ fn read_file(
         return Err("it is neither Markdown nor a browser's bookmarks, exported as HTML".to_owned());
     } else {
         found.report.other_files += 1;
-        return Ok(());
-    }
-    if let Some(encoding) = guess {
-        found
-            .report
-            .warnings
-            .push(FileRemark::new(file, format!("it is not UTF-8, and was read as {encoding}")));
     }
     Ok(())
 }
 
-/// Also returns the encoding's name, if it had to be guessed.
-pub fn load(
-    file: &Path,
-    canonical: PathBuf,
-    command: Option<PathBuf>,
-) -> Result<(Source, Option<&'static str>), String> {
+pub fn load(file: &Path, canonical: PathBuf, command: Option<PathBuf>) -> Result<Source, String> {
     let metadata = fs::metadata(file).map_err(|cause| cause.to_string())?;
     if !metadata.is_file() {
         return Err("it is not a regular file".to_owned());
@@ -125,28 +112,12 @@ pub fn load(
         return Err(format!("it is larger than {} MiB", most >> 20));
     }
     let bytes = fs::read(file).map_err(|cause| cause.to_string())?;
-    let known = match bytes.as_slice() {
-        [1..=0x7f, 0, ..] => Some(UTF_16LE),
-        [0, 1..=0x7f, ..] => Some(UTF_16BE),
-        _ => Encoding::for_bom(&bytes)
-            .map(|(encoding, _)| encoding)
-            .or(str::from_utf8(&bytes).is_ok().then_some(UTF_8)),
+    let text = match str::from_utf8(&bytes) {
+        // A note may hold any character, even a zero, and its export keeps them all.
+        Ok(exported) if exported.starts_with(export::OPENING) => exported.into(),
+        _ => decode(&bytes).map_err(|cause| cause.to_string())?.into_owned(),
     };
-    let (text, encoding, damaged) = known.unwrap_or_else(|| guess_encoding(&bytes)).decode(&bytes);
-    if text.contains('\0') && !text.starts_with(export::OPENING) {
-        return Err("it is not text. If it should be, save it as UTF-8".to_owned());
-    }
-    if damaged {
-        return Err(format!("it is not valid {}. Save it as UTF-8", encoding.name()));
-    }
     let modified =
         metadata.modified().map_or(now(), |at| DateTime::<Utc>::from(at).trunc_subsecs(3).min(now()));
-    let source = Source { file: file.to_owned(), canonical, text: text.into_owned(), modified, command };
-    Ok((source, known.is_none().then(|| encoding.name())))
-}
-
-fn guess_encoding(bytes: &[u8]) -> &'static Encoding {
-    let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(bytes, true);
-    detector.guess(None, Utf8Detection::Deny)
+    Ok(Source { file: file.to_owned(), canonical, text, modified, command })
 }

@@ -1,10 +1,10 @@
 //! Which items have changed, for those who follow single ones.
 
-use scry_home::DataDir;
-use scry_store::{Watch, columns::{Word, all}};
+use scry_home::{DataDir, watch::Subscription};
+use scry_store::columns::{Word, all};
 
 use super::Library;
-use crate::{ContentType, Error};
+use crate::{ContentType, Error, db::Topic};
 
 /// An item that was saved, moved or deleted. A renamed prompt is listed under both names.
 pub struct ItemChange {
@@ -15,13 +15,21 @@ pub struct ItemChange {
 
 impl Library {
     /// Reports the items that any process changes from now on, or `None` if it cannot tell which.
-    pub fn follow(data: &DataDir, mut on_change: impl FnMut(Option<Vec<ItemChange>>) + Send + 'static) -> Result<Watch, Error> {
+    pub fn follow(
+        data: &DataDir,
+        mut on_change: impl FnMut(Option<Vec<ItemChange>>) + Send + 'static,
+    ) -> Result<Subscription, Error> {
         let mut library = Self::open(data)?;
-        let mut seen = library.db.query_row("SELECT coalesce(max(revision), 0) FROM item_changes", [], |row| row.get(0))?;
-        Self::watch(data, move || {
+        let mut seen =
+            library
+                .db
+                .query_row("SELECT coalesce(max(revision), 0) FROM item_changes", [], |row| row.get(0))?;
+        Ok(Topic::Items.watch(data, move || {
             let changed = library.changes_since(&mut seen);
-            on_change(changed.inspect_err(|error| tracing::error!(%error, "cannot tell which items changed")).ok());
-        })
+            on_change(
+                changed.inspect_err(|error| tracing::error!(%error, "cannot tell which items changed")).ok(),
+            );
+        }))
     }
 
     fn changes_since(&mut self, revision: &mut i64) -> Result<Vec<ItemChange>, Error> {

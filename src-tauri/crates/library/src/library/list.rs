@@ -172,13 +172,13 @@ impl Library {
     }
 
     /// The name, or else the id, of each active item where that starts with `typed`, or whose title holds it.
-pub fn complete(&self, kind: ContentType, typed: &str) -> Result<Vec<String>, Error> {
-let sql = "SELECT iif(name = '', id, name) FROM items WHERE state = 'active' AND kind = ?1
+    pub fn complete(&self, kind: ContentType, typed: &str) -> Result<Vec<String>, Error> {
+        let sql = "SELECT iif(name = '', id, name) FROM items WHERE state = 'active' AND kind = ?1
             AND (instr(iif(name = '', id, lower(name)), ?2) = 1 OR instr(label, ?2)) ORDER BY last_used_at DESC";
-Ok(all(&self.db, sql, (Word(kind), text::words::folded(typed)), |row| row.get(0))?)
-}
+        Ok(all(&self.db, sql, (Word(kind), text::words::folded(typed)), |row| row.get(0))?)
+    }
 
-/// One count for each type.
+    /// One count for each type.
     pub fn counts(&self) -> Result<Vec<ItemCount>, Error> {
         self.read(|| ContentType::ALL.into_iter().map(|kind| self.count(kind)).collect())
     }

@@ -7,18 +7,20 @@ pub(crate) mod rows;
 mod unsaved;
 mod versions;
 
-use chrono::{DateTime, Utc};
 pub use changes::ItemChange;
+use chrono::{DateTime, Utc};
 pub use filters::{FilterDraft, SavedFilter};
 pub use list::{ItemCount, ItemList, ItemQuery, SortBy, SortOrder, TagCount, TagMatch};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use scry_home::DataDir;
-use scry_store::{Topic, Watch, columns::all};
+use scry_store::columns::all;
 pub use unsaved::{EditBase, UnsavedEdit};
 pub use versions::ItemVersion;
 
 use crate::{
-    ContentType, Error, ItemDraft, ItemHead, ItemState, LibraryItem, db, item::{next_version, now},
+    ContentType, Error, ItemDraft, ItemHead, ItemState, LibraryItem,
+    db::{self, Topic},
+    item::{next_version, now},
     template::{self, Values},
     text,
 };
@@ -50,11 +52,6 @@ impl Library {
         let sql = "SELECT EXISTS (SELECT 1 FROM items) AND NOT EXISTS (SELECT 1 FROM item_words)";
         let is_repaired = self.db.query_row(sql, [], |row| row.get(0))?;
         if is_repaired { self.write(|db| Ok(rows::derive_all(db)?)) } else { Ok(()) }
-    }
-
-    /// Calls `on_change` after any process has changed or used an item or a filter.
-    pub fn watch(data: &DataDir, on_change: impl FnMut() + Send + 'static) -> Result<Watch, Error> {
-        Ok(Topic::Items.watch(data, on_change).map_err(db::Error::from)?)
     }
 
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Error>) -> Result<T, Error> {
@@ -103,18 +100,23 @@ impl Library {
     }
 
     /// Saves what `change` makes of the item. If its `updated_at` is not `based_on`, fails with [`Error::Stale`].
-pub fn update(&self, id: &str, based_on: Option<DateTime<Utc>>, change: impl FnOnce(&mut ItemDraft)) -> Result<LibraryItem, Error> {
-self.edit(id, |item| {
-if based_on.is_some_and(|version| version != item.head.updated_at) {
-return Err(Error::Stale(item.clone().into()));
-}
-let mut draft = item.fields.clone();
-change(&mut draft);
-Ok(draft)
-})
-}
+    pub fn update(
+        &self,
+        id: &str,
+        based_on: Option<DateTime<Utc>>,
+        change: impl FnOnce(&mut ItemDraft),
+    ) -> Result<LibraryItem, Error> {
+        self.edit(id, |item| {
+            if based_on.is_some_and(|version| version != item.head.updated_at) {
+                return Err(Error::Stale(item.clone().into()));
+            }
+            let mut draft = item.fields.clone();
+            change(&mut draft);
+            Ok(draft)
+        })
+    }
 
-/// Saves what `revise` makes of the current version. No other write comes between the two.
+    /// Saves what `revise` makes of the current version. No other write comes between the two.
     pub fn edit(
         &self,
         id: &str,

@@ -45,7 +45,9 @@ fn an_export_imports_back_whole() {
         .unwrap();
     library.rewrite("обзор", |fields| fields.arguments[0].description = Some("null".into()));
     for name in ["z", "y", "x"] {
-        library.import(&library.file(&format!("{name}.md"), "---\ndate: 2020-01-01\n---\nOf one time")).unwrap();
+        library
+            .import(&library.file(&format!("{name}.md"), "---\ndate: 2020-01-01\n---\nOf one time"))
+            .unwrap();
     }
     let ids = [("a", &[ContentType::Note][..]), ("b", &[])]
         .map(|(name, types)| library.add_filter(name, types, &[&["x", "y"], &["z"]]).id);

@@ -99,23 +99,19 @@ fn a_date_is_read_unless_it_is_ambiguous() {
 }
 
 #[test]
-fn any_encoding_and_line_end_gives_the_same_note() {
-    for (body, legacy) in [
-        ("Le café où nous déjeunions était fermé.", encoding_rs::WINDOWS_1252),
-        ("Заметка о том, как настроить сервер.", encoding_rs::WINDOWS_1251),
-        ("これはサーバーの設定についてのメモです。", encoding_rs::SHIFT_JIS),
-    ] {
-        let (library, text) = (Fixture::new(), format!("---\ntitle: Note\ntags: [a]\n---\n{body}\nEnd\n"));
-        let utf16 =
-            |text: &str, unit: fn(u16) -> [u8; 2]| text.encode_utf16().flat_map(unit).collect::<Vec<_>>();
-        library.file("in/bom.md", format!("\u{feff}{}", text.replace('\n', "\r\n")));
-        library.file("in/cr.MD", text.replace('\n', "\r"));
-        library.file("in/be.md", utf16(&format!("\u{feff}{text}"), u16::to_be_bytes));
-        library.file("in/le.md", utf16(&text, u16::to_le_bytes));
-        library.file("in/legacy.markdown", legacy.encode(&text).0);
-        assert_eq!(tally(library.import_from("in")), [1, 0, 4, 0], "{body}");
-        assert_eq!(library.titled("Note").fields, draft("Note", &format!("{body}\nEnd"), &["a"]));
-    }
+fn any_mark_and_line_end_gives_the_same_note_and_another_encoding_is_refused() {
+    let (library, text) = (Fixture::new(), "---\ntitle: Note\ntags: [a]\n---\nЗаметка, café\nEnd\n");
+    let marked = format!("\u{feff}{text}");
+    let utf16 = |unit: fn(u16) -> [u8; 2]| marked.encode_utf16().flat_map(unit).collect::<Vec<_>>();
+    library.file("in/bom.md", marked.replace('\n', "\r\n"));
+    library.file("in/cr.MD", text.replace('\n', "\r"));
+    library.file("in/be.md", utf16(u16::to_be_bytes));
+    library.file("in/le.md", utf16(u16::to_le_bytes));
+    library.file("in/legacy.markdown", b"Note\ncaf\xe9");
+    let report = library.import_from("in");
+    assert_eq!(report.problems[0].message, "line 2 is not UTF-8 text; save the file as UTF-8");
+    assert_eq!(tally(report), [1, 0, 3, 1]);
+    assert_eq!(library.titled("Note").fields, draft("Note", "Заметка, café\nEnd", &["a"]));
 }
 
 #[test]
@@ -139,7 +135,9 @@ fn importing_again_takes_a_files_edit_and_never_loses_scrys() {
     let library = Fixture::new();
     ["file", "scry", "both"].into_iter().for_each(|name| drop(library.file(&format!("in/{name}.md"), "old")));
     assert_eq!(tally(library.import_from("in")), [3, 0, 0, 0]);
-    ["file", "both"].into_iter().for_each(|name| drop(library.file(&format!("in/{name}.md"), "from the file")));
+    ["file", "both"]
+        .into_iter()
+        .for_each(|name| drop(library.file(&format!("in/{name}.md"), "from the file")));
     ["scry", "both"]
         .into_iter()
         .for_each(|name| library.rewrite(name, |fields| fields.content = "from Scry".into()));
@@ -173,7 +171,8 @@ fn a_command_renders_as_claude_code_would_fill_it_in_and_runs_nothing() {
     let library = Fixture::new();
     let body = "!`touch ran` @a.ts ${{ secrets.X }} {%x%} {#y#} {{{ costs $10 or $1.50";
     let front = "---\nallowed-tools: Bash(git add:*)\nargument-hint: <pr-number> [priority]\ndescription: Review: a PR\n---\n";
-    library.file("app/.claude/commands/git/review.md", format!("{front}PR {{$1}} at $2 ($ARGUMENTS). {body}"));
+    library
+        .file("app/.claude/commands/git/review.md", format!("{front}PR {{$1}} at $2 ($ARGUMENTS). {body}"));
     library.file("app/.claude/commands/new style.md", "$0 then $ARGUMENTS[1] and $1");
     assert_eq!(tally(library.import_from("app")), [2, 0, 0, 0]);
     assert_eq!(tally(library.import_from("app/.claude/commands/git")), [0, 0, 1, 0]);

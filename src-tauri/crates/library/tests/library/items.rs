@@ -6,7 +6,8 @@ use crate::*;
 fn a_stale_edit_is_refused_with_the_current_version() {
     let library = Fixture::new();
     let first = library.note("Plan", "one", &[]).head;
-    let second = library.update(&first.id, Some(first.updated_at), |it| *it = draft("Plan", "two", &[])).unwrap();
+    let second =
+        library.update(&first.id, Some(first.updated_at), |it| *it = draft("Plan", "two", &[])).unwrap();
     assert!(second.head.updated_at > first.updated_at);
 
     let refused = library.update(&first.id, Some(first.updated_at), |it| *it = draft("Plan", "three", &[]));
@@ -18,8 +19,10 @@ fn a_stale_edit_is_refused_with_the_current_version() {
 fn of_many_edits_of_one_version_exactly_one_is_saved() {
     let library = Fixture::new();
     let (head, data) = (library.note("Plan", "", &[]).head, DataDir::at(library.dir.path().join("data")));
-    let edit =
-        |n: u8| Library::open(&data)?.update(&head.id, Some(head.updated_at), |it| *it = draft("Plan", &n.to_string(), &[]));
+    let edit = |n: u8| {
+        Library::open(&data)?
+            .update(&head.id, Some(head.updated_at), |it| *it = draft("Plan", &n.to_string(), &[]))
+    };
     let outcomes: Vec<_> = std::thread::scope(|scope| {
         [1, 2, 3, 4].map(|n| scope.spawn(move || edit(n))).map(|thread| thread.join().unwrap()).into()
     });
@@ -33,7 +36,8 @@ fn using_or_archiving_an_item_does_not_make_an_open_edit_stale() {
     let head = library.note("Plan", "one", &[]).head;
     library.mark_used(&head.id).unwrap();
     library.set_archived(&head.id, true).unwrap();
-    let edited = library.update(&head.id, Some(head.updated_at), |it| *it = draft("Plan", "two", &[])).unwrap();
+    let edited =
+        library.update(&head.id, Some(head.updated_at), |it| *it = draft("Plan", "two", &[])).unwrap();
     assert_eq!(edited.head.state, ItemState::Archived);
 }
 
@@ -84,7 +88,7 @@ fn a_watcher_hears_of_a_write_and_can_then_read_it() {
     let library = Fixture::new();
     let data = DataDir::at(library.dir.path().join("data"));
     let (reader, (sender, heard)) = (Library::open(&data).unwrap(), channel());
-    let _watch = Library::watch(&data, move || _ = sender.send(reader.counts().unwrap()[1].active)).unwrap();
+    let _watch = db::Topic::Items.watch(&data, move || _ = sender.send(reader.counts().unwrap()[1].active));
     library.note("Plan", "", &[]);
     assert_eq!(heard.recv_timeout(Duration::from_secs(30)), Ok(1));
 }

@@ -85,7 +85,8 @@ fn pages_follow_each_other() {
 fn filters_keep_the_order_that_they_are_given_and_refuse_a_stale_edit() {
     let library = Fixture::new();
     let [a, _, c] = ["a", "b", "c"].map(|name| library.add_filter(name, &[], &[]));
-    let names = || library.filters().unwrap().into_iter().map(|filter| filter.fields.name).collect::<Vec<_>>();
+    let names =
+        || library.filters().unwrap().into_iter().map(|filter| filter.fields.name).collect::<Vec<_>>();
     library.reorder_filters(&[c.id.clone(), "gone".into(), a.id.clone()]).unwrap();
     assert_eq!(names(), ["c", "b", "a"]);
 

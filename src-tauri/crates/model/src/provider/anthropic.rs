@@ -5,11 +5,11 @@ use serde_json::{Map, Value, json};
 use super::{
     Definition, Request,
     events::{self, Progress, text},
-    reply::{self, ReplyWriter, CLOSED_EARLY},
+    reply::{self, CLOSED_EARLY, ReplyWriter},
 };
 use crate::{
     Ending, ModelSettings,
-    conversation::{Call, ProviderData, Message},
+    conversation::{Call, Message, ProviderData},
 };
 
 pub(crate) const PATH: &str = "messages";
@@ -80,24 +80,26 @@ fn text_block(text: &str) -> Value {
 }
 
 fn message(message: &Message) -> Value {
-    let (role, blocks) =
-        match message {
-            Message::Prompt(text) => ("user", vec![text_block(text)]),
-            Message::Results(results) => {
-                let blocks = results
-                    .iter()
-                    .map(|it| json!({ "type": "tool_result", "tool_use_id": it.id, "content": it.text }));
-                ("user", blocks.collect())
-            }
-            Message::Reply { text, calls, provider_data } => {
-                let mut blocks = if let ProviderData::Anthropic(signed) = provider_data { signed.clone() } else { Vec::new() };
-                blocks.extend((!text.is_empty()).then(|| text_block(text)));
-                blocks.extend(calls.iter().map(
+    let (role, blocks) = match message {
+        Message::Prompt(text) => ("user", vec![text_block(text)]),
+        Message::Results(results) => {
+            let blocks = results
+                .iter()
+                .map(|it| json!({ "type": "tool_result", "tool_use_id": it.id, "content": it.text }));
+            ("user", blocks.collect())
+        }
+        Message::Reply { text, calls, provider_data } => {
+            let mut blocks =
+                if let ProviderData::Anthropic(signed) = provider_data { signed.clone() } else { Vec::new() };
+            blocks.extend((!text.is_empty()).then(|| text_block(text)));
+            blocks.extend(
+                calls.iter().map(
                     |it| json!({ "type": "tool_use", "id": it.id, "name": it.name, "input": it.object() }),
-                ));
-                ("assistant", blocks)
-            }
-        };
+                ),
+            );
+            ("assistant", blocks)
+        }
+    };
     json!({ "role": role, "content": blocks })
 }
 
@@ -183,7 +185,11 @@ impl events::Decoder for Decoder {
             writer.reply.thoughts =
                 self.thinking.iter().map(|block| text(&block["thinking"]).into()).collect();
         }
-        let provider_data = if self.calls.is_empty() { ProviderData::Nothing } else { ProviderData::Anthropic(self.thinking) };
+        let provider_data = if self.calls.is_empty() {
+            ProviderData::Nothing
+        } else {
+            ProviderData::Anthropic(self.thinking)
+        };
         writer.reply.end(self.calls, provider_data);
         Ok(())
     }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Ending, ModelSettings,
-    conversation::{Call, ProviderData, Message},
+    conversation::{Call, Message, ProviderData},
 };
 
 pub(crate) const PATH: &str = "chat/completions";
@@ -142,7 +142,8 @@ impl events::Decoder for Decoder {
         ];
         let members: Map<_, _> =
             members.into_iter().filter_map(|(name, it)| Some((name.into(), it?))).collect();
-        let provider_data = if calls.is_empty() { ProviderData::Nothing } else { ProviderData::Chat(members, extras) };
+        let provider_data =
+            if calls.is_empty() { ProviderData::Nothing } else { ProviderData::Chat(members, extras) };
         writer.reply.end(calls, provider_data);
         Ok(())
     }

@@ -2,14 +2,14 @@
 
 use std::time::Duration;
 
-use scry_remote::sse;
+use scry_http::sse;
 use serde_json::Value;
 use tokio::time::timeout;
 
 use super::{
     Model, SILENCE_LIMIT,
     failure::Failure,
-    reply::{ReplyWriter, CLOSED_EARLY, TOO_LONG},
+    reply::{CLOSED_EARLY, ReplyWriter, TOO_LONG},
 };
 
 /// The last event of a Responses stream repeats the tools' definitions.
@@ -44,7 +44,7 @@ impl Model {
         let sent = timeout(SILENCE_LIMIT, request.send()).await.map_err(|_| self.silent())?;
         let mut response = sent.map_err(|cause| self.of_transport(&cause))?;
         tracing::debug!(origin = self.origin(), path, status = %response.status(), "asked the model");
-if !response.status().is_success() {
+        if !response.status().is_success() {
             let (status, headers) = (response.status(), response.headers().clone());
             let body = timeout(USAGE_LIMIT, response.text()).await.ok().and_then(Result::ok);
             return Err(self.of_status(status, &headers, &body.unwrap_or_default()));

@@ -19,19 +19,19 @@ use std::{
 
 use scry_home::DataDir;
 use scry_host::Environment;
-use scry_wire::Redactor;
+use scry_redact::Redactor;
 use serde::Serialize;
 use serde_json::Value;
 use url::Url;
 
 use crate::{
-    Api, Supervisor, Error, Event, ModelSettings,
+    Api, Error, Event, ModelSettings, Supervisor,
     conversation::Message,
     key::{self, Key},
 };
 use failure::Failure;
-use reply::ReplyWriter;
 pub(crate) use reply::Reply;
+use reply::ReplyWriter;
 
 const CONNECT_LIMIT: Duration = Duration::from_secs(10);
 /// A local server may have to load the model, and then read a long prompt on a CPU.
@@ -92,7 +92,7 @@ impl Model {
 
     fn with(data: &DataDir, settings: ModelSettings, key: Option<Key>) -> Result<Self, Error> {
         // A redirect would carry the key to another host.
-        let builder = scry_remote::http_client().redirect(reqwest::redirect::Policy::none());
+        let builder = scry_http::client().redirect(reqwest::redirect::Policy::none());
         let builder = if settings.is_local() { builder.no_proxy() } else { builder };
         let http = builder
             .connect_timeout(CONNECT_LIMIT)
@@ -146,7 +146,7 @@ impl Model {
                 return Err(failure.with_tools(request.tools.len()));
             }
             tracing::info!(origin = self.origin(), ?wait, "the endpoint is busy");
-supervisor.on_event(Event::Waiting(wait.as_secs_f64()));
+            supervisor.on_event(Event::Waiting(wait.as_secs_f64()));
             tokio::time::sleep(wait).await;
             retries += 1;
         }

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use scry_relay::journal::{Usage, wall_us};
+use scry_journal::{Usage, wall_us};
 
 use crate::{
     Ending, Event,
-    conversation::{Call, ProviderData, Message},
+    conversation::{Call, Message, ProviderData},
 };
 
 /// Far beyond any model's token limit, so only an endpoint that never stops gets here.

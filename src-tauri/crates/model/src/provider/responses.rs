@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{
     Ending, ModelSettings,
-    conversation::{Call, ProviderData, Message},
+    conversation::{Call, Message, ProviderData},
 };
 
 pub(crate) const PATH: &str = "responses";
@@ -69,9 +69,7 @@ impl events::Decoder for Decoder {
         let (response, delta) = (&event["response"], text(&event["delta"]));
         match text(&event["type"]) {
             "response.output_text.delta" | "response.refusal.delta" => writer.say(delta),
-            "response.reasoning_text.delta" | "response.reasoning_summary_text.delta" => {
-                writer.think(delta)
-            }
+            "response.reasoning_text.delta" | "response.reasoning_summary_text.delta" => writer.think(delta),
             "response.function_call_arguments.delta" => writer.bytes += delta.len(),
             "response.output_item.added" | "response.reasoning_summary_part.added" => {
                 writer.opens_block = true
@@ -131,8 +129,11 @@ impl events::Decoder for Decoder {
             && calls
                 .iter()
                 .all(|call| serde_json::from_str::<Value>(&call.arguments).is_ok_and(|it| it.is_object()));
-        let provider_data =
-            if is_sound && !self.output.is_empty() { ProviderData::Responses(self.output) } else { ProviderData::Nothing };
+        let provider_data = if is_sound && !self.output.is_empty() {
+            ProviderData::Responses(self.output)
+        } else {
+            ProviderData::Nothing
+        };
         writer.reply.end(calls, provider_data);
         Ok(())
     }

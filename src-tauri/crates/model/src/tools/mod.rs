@@ -9,7 +9,8 @@ mod servers;
 use std::sync::Arc;
 
 use scry_host::{Item, ItemKind, Request, Session};
-use scry_wire::{Redactor, Status};
+use scry_redact::Redactor;
+use scry_wire::Status;
 use serde_json::{Map, Value};
 use tokio_util::sync::CancellationToken;
 

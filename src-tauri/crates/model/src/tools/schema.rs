@@ -1,6 +1,6 @@
 //! A tool's input schema. Both APIs refuse a whole request over one schema that is not a plain object's.
 
-use scry_wire::MASK;
+use scry_redact::MASK;
 use serde_json::{Value, json};
 
 const NOT_AT_THE_TOP: [&str; 5] = ["allOf", "anyOf", "oneOf", "not", "enum"];

@@ -3,10 +3,9 @@
 use std::collections::BTreeSet;
 
 use scry_api::agent::{Answer, Answered, Ending, ToolRun};
-use scry_traces::{ServerUse, ToolStatus};
+use scry_api::turns::{ServerUse, ToolStatus};
 use scry_wire::Status;
 use serde::Serialize;
-
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -52,7 +51,9 @@ struct Thinking {
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-struct Session { session_id: String, message_count: u32,
+struct Session {
+    session_id: String,
+    message_count: u32,
 }
 
 #[derive(Serialize)]
@@ -66,7 +67,7 @@ struct Tokens {
 
 impl Envelope {
     pub fn of(Answered { answer, session_id, message_count }: Answered) -> Self {
-let Answer { text, ending, tools, thoughts, usage } = answer;
+        let Answer { text, ending, tools, thoughts, usage } = answer;
         let refused = tools.iter().filter(|run| run.status == Status::Cancelled && run.duration_ms.is_none());
         let refusals = refused.map(|run| run.result.clone()).collect();
         let tools: Vec<_> = tools.into_iter().map(Tool::of).collect();
@@ -79,7 +80,8 @@ let Answer { text, ending, tools, thoughts, usage } = answer;
         };
         Self {
             content: text,
-            metadata: Metadata { mcp_servers: ServerUse::tally(uses), tools, thinking }, session: Session { session_id, message_count },
+            metadata: Metadata { mcp_servers: ServerUse::tally(uses), tools, thinking },
+            session: Session { session_id, message_count },
             usage: usage.map(|usage| Tokens {
                 input_tokens: usage.input,
                 output_tokens: usage.output,

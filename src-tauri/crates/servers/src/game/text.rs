@@ -1,6 +1,9 @@
 //! A reply in English, for an agent that has nothing else to go by.
 
-use scry_api::game::{GameReply, GameTool, GameView, words::{line, quote}};
+use scry_api::game::{
+    GameReply, GameTool, GameView,
+    words::{line, quote},
+};
 use serde_json::Value;
 
 const FIELDS_NAMED: usize = 20;

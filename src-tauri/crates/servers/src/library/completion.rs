@@ -4,7 +4,15 @@ use std::collections::{HashSet, VecDeque};
 
 use rmcp::model::ArgumentInfo;
 
-use scry_api::{Result, contexts::ContextSubject, library::{self, template::{self, Values}, text::words::folded}};
+use scry_api::{
+    Result,
+    contexts::ContextSubject,
+    library::{
+        self,
+        template::{self, Values},
+        text::words::folded,
+    },
+};
 
 use super::{LibraryServer, lock, recall};
 
@@ -32,12 +40,14 @@ impl LibraryServer {
         }
         let mut values = template::choices(&prompt.content, &typed.name);
         values.extend(
-            lock(&self.given).0.iter().filter(|(name, _)| *name == typed.name).map(|(_, value)| value.clone()),
+            lock(&self.given)
+                .0
+                .iter()
+                .filter(|(name, _)| *name == typed.name)
+                .map(|(_, value)| value.clone()),
         );
         if matches!(typed.name.as_str(), "tag" | "tags") {
-            values.extend(
-                library::tags(&self.context(), &[])?.into_iter().map(|tag| tag.name),
-            );
+            values.extend(library::tags(&self.context(), &[])?.into_iter().map(|tag| tag.name));
         }
         Ok(starting_with(&typed.value, values))
     }
@@ -48,8 +58,7 @@ impl LibraryServer {
         let topics = tags.into_iter().map(|tag| tag.name).filter(|_| typed.name == recall::TOPIC);
         Ok(starting_with(&typed.value, topics.collect()))
     }
-
-    }
+}
 
 /// In any case, and each once.
 fn starting_with(typed: &str, mut values: Vec<String>) -> Vec<String> {

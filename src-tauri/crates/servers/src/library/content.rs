@@ -1,12 +1,20 @@
 //! The tools for notes and bookmarks.
 
 use schemars::JsonSchema;
-use scry_api::{Error, contexts::{ContentContext, ContextSubject}, library::{self, ContentType, ItemDraft, ItemState, LibraryError, LibraryItem, text}};
+use scry_api::{
+    Error,
+    contexts::{ContentContext, ContextSubject},
+    library::{self, ContentType, ItemDraft, ItemState, LibraryError, LibraryItem, text},
+};
 use scry_serve::{Answer, Failure, Spec, Toolbox};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::{LibraryServer, editing::{Labels, Replacement, Update, set}, lookup::{Lines, Search}};
+use super::{
+    LibraryServer,
+    editing::{Labels, Replacement, Update, set},
+    lookup::{Lines, Search},
+};
 
 pub const INSTRUCTIONS: &str = "The user's notes and bookmarks. Call get_context first. In one answer it gives \
     the counts, the top tags and those used together (the user's vocabulary), the saved filters in the user's \

@@ -2,11 +2,16 @@
 
 use chrono::{DateTime, Utc};
 use schemars::JsonSchema;
-use scry_api::library::{self, ContentType, ItemAction, ItemDraft, ItemHead, ItemSave, LibraryError, PromptArgument, template};
+use scry_api::library::{
+    self, ContentType, ItemAction, ItemDraft, ItemHead, ItemSave, LibraryError, PromptArgument, template,
+};
 use scry_serve::{Answer, Failure};
 use serde::Deserialize;
 
-use super::{LibraryServer, lock, lookup::{Lines, with_lines}};
+use super::{
+    LibraryServer, lock,
+    lookup::{Lines, with_lines},
+};
 
 /// How many places of an ambiguous match an error lists.
 const PLACES: usize = 10;
@@ -80,10 +85,10 @@ pub fn declare(draft: &mut ItemDraft, given: Option<Vec<PromptArgument>>) {
 
 impl Labels {
     fn apply(&self, draft: &mut ItemDraft) {
-set(&mut draft.title, &self.title);
-set(&mut draft.description, &self.description);
-set(&mut draft.tags, &self.tags);
-}
+        set(&mut draft.title, &self.title);
+        set(&mut draft.description, &self.description);
+        set(&mut draft.tags, &self.tags);
+    }
 }
 
 impl Replacement {
@@ -106,18 +111,13 @@ impl Replacement {
 
 impl LibraryServer {
     pub fn create(&self, kind: ContentType, labels: Labels, mut draft: ItemDraft) -> Result<Answer, Failure> {
-labels.apply(&mut draft);
+        labels.apply(&mut draft);
         let item = library::create(&self.context(), kind, draft)?;
         Answer::json(&self.hand_out(&item, None)?)
     }
 
     /// `own` sets the fields that only the item's type has.
-    pub fn update(
-        &self,
-        id: &str,
-        update: Update,
-        own: impl Fn(&mut ItemDraft),
-    ) -> Result<Answer, Failure> {
+    pub fn update(&self, id: &str, update: Update, own: impl Fn(&mut ItemDraft)) -> Result<Answer, Failure> {
         let expected = update.expected_updated_at.map(|typed| typed.parse::<DateTime<Utc>>()).transpose();
         let expected = expected.map_err(|_| {
             Failure::new(
@@ -125,8 +125,8 @@ labels.apply(&mut draft);
             )
         })?;
         let (context, based_on) = (self.context(), expected.or(lock(&self.versions).get(id).copied()));
-let saved = library::update(&context, id, based_on, |draft| {
-for field in update.clear.iter().flatten() {
+        let saved = library::update(&context, id, based_on, |draft| {
+            for field in update.clear.iter().flatten() {
                 match field {
                     Clearable::Title => draft.title.clear(),
                     Clearable::Description => draft.description.clear(),
@@ -135,22 +135,24 @@ for field in update.clear.iter().flatten() {
                 }
             }
             update.labels.apply(draft);
-set(&mut draft.content, &update.content);
-own(draft);
-});
-let mut item = match saved? {
-ItemSave::Saved { item } => item,
-ItemSave::Stale { current, .. } => {
-let shown = self.hand_out(&current, Some(Lines::default()))?;
-let stale = LibraryError::Stale(current.into());
-return Err(Failure::new(format_args!("Conflict: {stale}. Make your change to the current version:\n{shown}")));
-}
-};
-if let Some(archived) = update.archived {
-library::act(&context, id, if archived { ItemAction::Archive } else { ItemAction::Unarchive })?;
-item.head = ItemHead { updated_at: item.head.updated_at, ..library::item(&context, id)?.head };
-}
-Answer::json(&self.hand_out(&item, None)?)
+            set(&mut draft.content, &update.content);
+            own(draft);
+        });
+        let mut item = match saved? {
+            ItemSave::Saved { item } => item,
+            ItemSave::Stale { current, .. } => {
+                let shown = self.hand_out(&current, Some(Lines::default()))?;
+                let stale = LibraryError::Stale(current.into());
+                return Err(Failure::new(format_args!(
+                    "Conflict: {stale}. Make your change to the current version:\n{shown}"
+                )));
+            }
+        };
+        if let Some(archived) = update.archived {
+            library::act(&context, id, if archived { ItemAction::Archive } else { ItemAction::Unarchive })?;
+            item.head = ItemHead { updated_at: item.head.updated_at, ..library::item(&context, id)?.head };
+        }
+        Answer::json(&self.hand_out(&item, None)?)
     }
 
     /// Needs no version: it leaves all else as it now is.
@@ -161,7 +163,8 @@ Answer::json(&self.hand_out(&item, None)?)
         arguments: Option<Vec<PromptArgument>>,
     ) -> Result<Answer, Failure> {
         let mut was_known = false;
-        let item = library::edit(&self.context(), id, |item| { was_known = lock(&self.versions).get(id) == Some(&item.head.updated_at);
+        let item = library::edit(&self.context(), id, |item| {
+            was_known = lock(&self.versions).get(id) == Some(&item.head.updated_at);
             let mut draft =
                 ItemDraft { content: replacement.within(&item.fields.content)?, ..item.fields.clone() };
             declare(&mut draft, arguments);
@@ -181,9 +184,12 @@ mod tests {
 
     #[test]
     fn a_passage_is_replaced_only_where_it_is_the_only_one() {
-        let within = |content, old: &str| Replacement { old_str: old.into(), new_str: "x".into() }.within(content);
+        let within =
+            |content, old: &str| Replacement { old_str: old.into(), new_str: "x".into() }.within(content);
         assert_eq!(within("é\nb", "é").unwrap(), "x\nb");
-        for (content, old, problem) in [("a", "b", "does not occur"), ("aaa", "aa", "lines 1, 1"), ("é\né", "é", "lines 1, 2")] {
+        for (content, old, problem) in
+            [("a", "b", "does not occur"), ("aaa", "aa", "lines 1, 1"), ("é\né", "é", "lines 1, 2")]
+        {
             assert!(within(content, old).unwrap_err().to_string().contains(problem), "{content}");
         }
     }
@@ -194,14 +200,20 @@ mod tests {
         let (data, (versions, given)) = (scry_home::DataDir::at(dir.path()), Default::default());
         let server = LibraryServer { subject: ContextSubject::Content, data, versions, given };
         let labels = from_value(json!({ "title": "Plan" })).unwrap();
-        let created = server.create(ContentType::Note, labels, ItemDraft::default()).unwrap().0.structured_content.unwrap();
+        let created = server
+            .create(ContentType::Note, labels, ItemDraft::default())
+            .unwrap()
+            .0
+            .structured_content
+            .unwrap();
         let id = created["id"].as_str().unwrap();
         let update = |given: Value| server.update(id, from_value(given).unwrap(), |_| {});
 
         library::update(&server.context(), id, None, |draft| draft.content = "the user's".into()).unwrap();
         let refusal = update(json!({ "content": "the agent's" })).unwrap_err().message;
         assert!(refusal.starts_with("Conflict: ") && refusal.contains("the user's"), "{refusal}");
-        let saved = update(json!({ "content": "both", "archived": true })).unwrap().0.structured_content.unwrap();
+        let saved =
+            update(json!({ "content": "both", "archived": true })).unwrap().0.structured_content.unwrap();
         assert_eq!(saved["state"], "archived");
     }
 }

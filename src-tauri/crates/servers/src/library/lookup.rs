@@ -1,7 +1,10 @@
 //! The reading tools that both servers have.
 
 use schemars::JsonSchema;
-use scry_api::{contexts, library::{self, ContentType, ItemQuery, ItemState, LibraryItem, SortBy, SortOrder, TagMatch}};
+use scry_api::{
+    contexts,
+    library::{self, ContentType, ItemQuery, ItemState, LibraryItem, SortBy, SortOrder, TagMatch},
+};
 use scry_serve::{Answer, Failure, NoArguments};
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -68,16 +71,14 @@ impl LibraryServer {
     }
 
     pub(super) fn list_tags(&self, _: NoArguments) -> Result<Answer, Failure> {
-        Answer::json(
-            &json!({"tags": library::tags(&self.context(), self.subject.types())?}),
-        )
+        Answer::json(&json!({"tags": library::tags(&self.context(), self.subject.types())?}))
     }
 
     pub(super) fn list_filters(&self, _: NoArguments) -> Result<Answer, Failure> {
         Answer::json(&json!({"filters": contexts::filters(&self.context(), self.subject)?}))
     }
 
-/// The item for a client, with these lines of its content or else none. A later update that names no
+    /// The item for a client, with these lines of its content or else none. A later update that names no
     /// version is taken to be based on this one.
     pub fn hand_out(&self, item: &LibraryItem, lines: Option<Lines>) -> Result<Value, Failure> {
         let shown = with_lines(item, lines)?;

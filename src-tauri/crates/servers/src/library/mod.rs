@@ -9,10 +9,16 @@ mod prompts;
 mod recall;
 mod resources;
 
-use std::{collections::HashMap, sync::{Mutex, MutexGuard, PoisonError}};
+use std::{
+    collections::HashMap,
+    sync::{Mutex, MutexGuard, PoisonError},
+};
 
 use chrono::{DateTime, Utc};
-use scry_api::{Context, Result, contexts::{self, ContextLimits, ContextSubject}};
+use scry_api::{
+    Context, Result,
+    contexts::{self, ContextLimits, ContextSubject},
+};
 use scry_home::DataDir;
 use scry_serve::{Answer, Failure, Server, ToolSummary, Toolbox, Transport};
 use serde::Serialize;
@@ -29,11 +35,13 @@ struct LibraryServer {
 pub fn run(context: &Context, transport: Transport, subject: ContextSubject) -> Result<()> {
     let (instructions, tools) = offer(subject);
     let (data, (versions, given)) = (context.data().clone(), Default::default());
-    let mut server = Server::new(subject.name(), instructions, LibraryServer { subject, data, versions, given }, tools);
+    let mut server =
+        Server::new(subject.name(), instructions, LibraryServer { subject, data, versions, given }, tools);
     let offered = server.capabilities();
     let resources = offered.resources.get_or_insert_default();
     (resources.subscribe, resources.list_changed) = (Some(true), Some(true));
-    offered.prompts.get_or_insert_default().list_changed = (subject == ContextSubject::Prompts).then_some(true);
+    offered.prompts.get_or_insert_default().list_changed =
+        (subject == ContextSubject::Prompts).then_some(true);
     let _watch = resources::announce_changes(context, subject, server.changes())?;
     for about in [ContextSubject::Content, ContextSubject::Prompts] {
         server = server.get(&format!("/mcp/context/{}", about.name()), move |server, limits| {

@@ -1,7 +1,10 @@
 //! The tools for prompts.
 
 use schemars::JsonSchema;
-use scry_api::{contexts::PromptContext, library::{self, ContentType, ItemDraft, PromptArgument}};
+use scry_api::{
+    contexts::PromptContext,
+    library::{self, ContentType, ItemDraft, PromptArgument},
+};
 use scry_serve::{Answer, Failure, Spec, Toolbox};
 use serde::Deserialize;
 

@@ -1,7 +1,11 @@
 //! The content server's one prompt: a question to the library, with the items that may answer it.
 
 use rmcp::model::{GetPromptResult, Prompt, PromptArgument};
-use scry_api::{Context, Result, contexts::ContextSubject, library::{self, ItemQuery, LibraryError}};
+use scry_api::{
+    Context, Result,
+    contexts::ContextSubject,
+    library::{self, ItemQuery, LibraryError},
+};
 use scry_serve::{Values, user_message};
 
 const NAME: &str = "recall";
@@ -15,7 +19,11 @@ pub fn prompt() -> Prompt {
 }
 
 pub fn check_name(name: &str) -> Result<()> {
-    if name == NAME { Ok(()) } else { Err(LibraryError::NotFound { what: "prompt", key: name.to_owned() }.into()) }
+    if name == NAME {
+        Ok(())
+    } else {
+        Err(LibraryError::NotFound { what: "prompt", key: name.to_owned() }.into())
+    }
 }
 
 pub fn get(context: &Context, name: &str, values: &Values) -> Result<GetPromptResult> {
@@ -23,12 +31,10 @@ pub fn get(context: &Context, name: &str, values: &Values) -> Result<GetPromptRe
     let topic = values.get(TOPIC).map(|topic| topic.trim()).filter(|topic| !topic.is_empty());
     let topic = topic.ok_or(LibraryError::invalid(TOPIC, "is required"))?;
     let types = ContextSubject::Content.types().to_vec();
-    let found = library::search(context, &ItemQuery {
-        types,
-        text: topic.to_owned(),
-        limit: LISTED,
-        ..ItemQuery::default()
-    })?;
+    let found = library::search(
+        context,
+        &ItemQuery { types, text: topic.to_owned(), limit: LISTED, ..ItemQuery::default() },
+    )?;
     let mut request = format!(
         "Sum up what my notes and bookmarks say about: {topic}\n\nRead them with get_item, try other words with \
          search_items, and name the item that each point comes from. Items with these words: {}.",

@@ -1,7 +1,11 @@
 //! Items as resources: `scry://notes/{id}`, `scry://bookmarks/{id}` and `scry://prompts/{name}`.
 
 use rmcp::model::{Resource, ResourceContents, ResourceTemplate};
-use scry_api::{Context, ErrorCode, Result, contexts::ContextSubject, library::{self, ContentType, ItemSummary, LibraryItem, text}};
+use scry_api::{
+    Context, ErrorCode, Result,
+    contexts::ContextSubject,
+    library::{self, ContentType, ItemSummary, LibraryItem, text},
+};
 use scry_serve::{Change, Changes};
 use url::form_urlencoded;
 
@@ -15,7 +19,7 @@ fn prefix(kind: ContentType) -> String {
 
 fn uri(kind: ContentType, id: &str, name: &str) -> String {
     let key = if name.is_empty() { id } else { name };
-prefix(kind) + &form_urlencoded::byte_serialize(key.as_bytes()).collect::<String>()
+    prefix(kind) + &form_urlencoded::byte_serialize(key.as_bytes()).collect::<String>()
 }
 
 /// The type that a URI or a URI template is for, and the rest of it.
@@ -42,8 +46,11 @@ pub fn listed(item: ItemSummary) -> Resource {
 pub(super) fn read(server: &LibraryServer, uri: &str) -> Result<Option<ResourceContents>> {
     let Some((kind, key)) = split(server.subject, uri) else { return Ok(None) };
     let key = form_urlencoded::parse(key.as_bytes()).next().unwrap_or_default().0;
-    match if kind == ContentType::Prompt { library::prompt(&server.context(), &key) } else { server.item_among(&[kind], &key) }
-    {
+    match if kind == ContentType::Prompt {
+        library::prompt(&server.context(), &key)
+    } else {
+        server.item_among(&[kind], &key)
+    } {
         Ok(item) => Ok(Some(ResourceContents::text(document(&item), uri).with_mime_type(MARKDOWN))),
         Err(error) if error.code == ErrorCode::Storage => Err(error),
         Err(_) => Ok(None),
@@ -61,13 +68,19 @@ fn document(LibraryItem { fields, .. }: &LibraryItem) -> String {
 }
 
 /// Announces each item of the subject that any process saves, moves or deletes from now on.
-pub fn announce_changes(context: &Context, subject: ContextSubject, changes: Changes) -> Result<impl Sized + use<>> {
-library::follow(context, move |items| {
-let Some(mut items) = items else { return changes.announce(Change::Everything) };
-items.retain(|item| subject.types().contains(&item.kind));
-if !items.is_empty() {
-let resources = items.iter().map(|item| Change::Resource(uri(item.kind, &item.id, &item.name)));
-resources.chain([Change::ResourceList, Change::PromptList]).for_each(|change| changes.announce(change));
-}
-})
+pub fn announce_changes(
+    context: &Context,
+    subject: ContextSubject,
+    changes: Changes,
+) -> Result<impl Sized + use<>> {
+    library::follow(context, move |items| {
+        let Some(mut items) = items else { return changes.announce(Change::Everything) };
+        items.retain(|item| subject.types().contains(&item.kind));
+        if !items.is_empty() {
+            let resources = items.iter().map(|item| Change::Resource(uri(item.kind, &item.id, &item.name)));
+            resources
+                .chain([Change::ResourceList, Change::PromptList])
+                .for_each(|change| changes.announce(change));
+        }
+    })
 }

@@ -1,4 +1,7 @@
-use scry_api::{Context, library::{self, ItemVersion}};
+use scry_api::{
+    Context,
+    library::{self, ItemVersion},
+};
 
 use crate::{
     table::{Column::*, Table},
@@ -50,7 +53,11 @@ impl Versions {
 
 impl Restore {
     pub fn run(self, context: &Context, json: bool) -> anyhow::Result<()> {
-        let item = library::restore_version(context, &library::item_named(context, &self.item)?.head.id, self.number)?;
+        let item = library::restore_version(
+            context,
+            &library::item_named(context, &self.item)?.head.id,
+            self.number,
+        )?;
         let summary = format!("Restored version {} of \"{}\".", self.number, item.fields.label());
         Ok(if json { terminal::json(&item) } else { terminal::say(summary) }?)
     }

@@ -1,5 +1,8 @@
 use anyhow::Context;
-use scry_api::{agent::{AgentOptions, ToolChoice}, model::{Api, Overrides}};
+use scry_api::{
+    agent::{AgentOptions, ToolChoice},
+    model::{Api, Overrides},
+};
 
 #[derive(clap::Args)]
 #[command(
@@ -63,10 +66,10 @@ enum ApiArg {
 
 impl Args {
     pub fn options(self) -> anyhow::Result<AgentOptions> {
-Ok(AgentOptions {
-project: std::env::current_dir().context("cannot tell which folder this is")?,
-name: self.agent,
-instructions: self.instructions.unwrap_or_default(),
+        Ok(AgentOptions {
+            project: std::env::current_dir().context("cannot tell which folder this is")?,
+            name: self.agent,
+            instructions: self.instructions.unwrap_or_default(),
             overrides: Overrides {
                 api: self.api.map(|api| match api {
                     ApiArg::Openai => Api::OpenAi,
@@ -77,7 +80,10 @@ instructions: self.instructions.unwrap_or_default(),
                 key_variable: self.key_env,
                 max_turns: self.max_turns,
                 max_tokens: self.max_tokens,
-            }, servers: self.server, command: self.command, tools: ToolChoice {
+            },
+            servers: self.server,
+            command: self.command,
+            tools: ToolChoice {
                 only: self.tool,
                 read_only: self.read_only,
                 allowed: self.allow,

@@ -2,17 +2,19 @@
 
 use chrono::{DateTime, SecondsFormat, Utc};
 use schemars::JsonSchema;
+use scry_api::{
+    calls::{self, Call, Page, Sort},
+    playbook::{
+        untrusted::{self, code, cut, quote},
+        wording::{NOTICE, STALE, count, duration},
+    },
+};
 use scry_serve::{Answer, Failure};
-use scry_traces::{Call, Page, Sort};
 use scry_wire::{Status, TIMEOUT};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::TracesServer;
-use crate::tools::{
-    untrusted::{self, code, cut, quote},
-    wording::{NOTICE, STALE, count, duration},
-};
 
 const NAME_CHARS: usize = 80;
 const LINE_CHARS: usize = 200;
@@ -93,15 +95,15 @@ struct Detail {
 }
 
 pub(super) fn search(server: &TracesServer, asked: Search) -> Result<Answer, Failure> {
-    let (selection, (traces, stale)) = (server.select(&asked.query.unwrap_or_default())?, server.open()?);
+    let (selection, (context, stale)) = (server.select(&asked.query.unwrap_or_default())?, server.open()?);
     let sort = match asked.sort.unwrap_or(Order::Time) {
         Order::Time => Sort::Time,
         Order::Duration => Sort::Duration,
         Order::Size => Sort::Size,
     };
     let page = Page { sort, offset: asked.offset.unwrap_or(0), ..Page::newest(asked.limit.unwrap_or(20)) };
-    let calls: Vec<_> = traces.calls(&selection, page)?.into_iter().map(Summary::of).collect();
-    let total = traces.count(&selection)?.matching;
+    let calls: Vec<_> = calls::page(&context, &selection, page)?.into_iter().map(Summary::of).collect();
+    let total = calls::count(&context, &selection)?.matching;
 
     let place = if server.project.is_some() { "this project" } else { "all projects" };
     let mut lines = vec![format!("Found {} in {place}. {NOTICE}", count(total as u64, "call"))];
@@ -119,13 +121,13 @@ pub(super) fn search(server: &TracesServer, asked: Search) -> Result<Answer, Fai
 }
 
 pub(super) fn get(server: &TracesServer, Get { id, max_chars }: Get) -> Result<Answer, Failure> {
-    let (traces, stale) = server.open()?;
+    let (context, stale) = server.open()?;
     // Another project's call gets the same answer as one that does not exist.
-    if traces.calls(&server.select(&format!("id:{id}"))?, Page::newest(1))?.is_empty() {
+    if calls::page(&context, &server.select(&format!("id:{id}"))?, Page::newest(1))?.is_empty() {
         let hint = if stale { STALE } else { "search_calls lists the ids." };
         return Err(Failure::new(format_args!("There is no call {id} here. {hint}")));
     }
-    let found = traces.call_detail(id)?;
+    let found = calls::detail(&context, id)?;
     let mut was_cut = found.call.cut;
     let call = Summary::of(found.call);
     let mut lines = vec![call.headline(server), NOTICE.to_owned()];

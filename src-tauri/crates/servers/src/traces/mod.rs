@@ -5,19 +5,18 @@ mod handler;
 
 use std::io::{self, Write};
 
-use chrono::Local;
 use schemars::JsonSchema;
+use scry_api::{
+    Context, Result, Scope, Selection, filter,
+    playbook::{self, ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRanges},
+};
 use scry_home::DataDir;
-use scry_serve::{Answer, Failure, Server, Spec, Toolbox, Transport};
-use scry_traces::{Scope, Selection, Traces};
+use scry_serve::{Answer, Failure, Server, Spec, ToolSummary, Toolbox, Transport};
 use serde::Deserialize;
-
-use super::{ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRanges, tools_playbook};
 
 const RANGES: ToolsRanges = ToolsOptions::RANGES;
 
-#[derive(Clone)]
-pub struct TracesServer {
+struct TracesServer {
     data: DataDir,
     /// Without one, every project.
     project: Option<String>,
@@ -45,25 +44,30 @@ struct GetContext {
     values: Option<bool>,
 }
 
-impl TracesServer {
-    /// Serves the calls of `project`, or of every project.
-    pub fn run(
-        project: Option<String>,
-        transport: Transport,
-        data: &DataDir,
-    ) -> Result<(), scry_serve::Error> {
-        Server::new(Self { data: data.clone(), project })
-            .tools(Self::tools())
-            .get("/mcp/context/tools", |server, asked| Ok(server.playbook(asked)?.context))
-            .run(transport, data)
-    }
+/// Serves the calls of `project`, or of every project.
+pub fn run(context: &Context, transport: Transport, project: Option<String>) -> Result<()> {
+    Server::new(
+        "traces",
+        handler::INSTRUCTIONS,
+        TracesServer { data: context.data().clone(), project },
+        TracesServer::tools(),
+    )
+    .get("/mcp/context/tools", |server, asked| Ok(server.playbook(asked)?.context))
+    .run(transport, context.data())
+    .map_err(crate::not_served)
+}
 
-    pub fn tools() -> Toolbox<Self> {
+pub fn tools() -> Vec<ToolSummary> {
+    TracesServer::tools().summaries()
+}
+
+impl TracesServer {
+    fn tools() -> Toolbox<Self> {
         let context = "How this project's MCP tools have behaved: which are used, the argument shapes that \
             worked, frequent errors and what fixed them, slow or large results, and common sequences.";
         let search = "Finds recorded MCP calls, newest first, with a preview of their arguments and errors.";
         let get = "One recorded call: its arguments, its result or error, and the server's stderr around it.";
-        Toolbox::new()
+        Toolbox::default()
             .tool(Spec::reads("get_context", context), |server: &Self, asked| {
                 let playbook = server.playbook(asked)?;
                 Answer::structured(playbook.markdown, &playbook.context)
@@ -72,8 +76,8 @@ impl TracesServer {
             .tool(Spec::reads("get_call", get), calls::get)
     }
 
-    fn playbook(&self, asked: GetContext) -> Result<ToolsPlaybook, Failure> {
-        let (usual, (traces, stale)) = (ToolsOptions::default(), self.open()?);
+    fn playbook(&self, asked: GetContext) -> Result<ToolsPlaybook> {
+        let (usual, (context, stale)) = (ToolsOptions::default(), self.open()?);
         let options = ToolsOptions {
             project: self.project.clone(),
             agent: asked.agent,
@@ -86,21 +90,22 @@ impl TracesServer {
             include: ToolsInclude { values: asked.values.unwrap_or(usual.include.values), ..usual.include },
             ..usual
         };
-        Ok(tools_playbook(&traces, &options, Local::now())?)
+        playbook::tools(&context, &options)
     }
 
     /// The store, with the call that failed a moment ago, and whether it is stale: if indexing fails, what was
     /// there is still read.
-    fn open(&self) -> Result<(Traces, bool), Failure> {
-        let mut traces = Traces::open(&self.data)?;
-        let indexed = traces.index().inspect_err(|error| {
+    fn open(&self) -> Result<(Context, bool)> {
+        let mut context = Context::new(&self.data);
+        context.open(|_| {})?;
+        let indexed = context.catch_up().inspect_err(|error| {
             let _ = writeln!(io::stderr(), "scry: the latest calls are missing: {error}");
         });
-        Ok((traces, indexed.is_err()))
+        Ok((context, indexed.is_err()))
     }
 
     fn select(&self, query: &str) -> Result<Selection, Failure> {
-        Selection::new(query, Scope { project: self.project.clone(), ..Scope::default() }, Local::now())
+        filter::select(query, Scope { project: self.project.clone(), ..Scope::default() })
             .map_err(Failure::new)
     }
 }

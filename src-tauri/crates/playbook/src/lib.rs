@@ -1,3 +1,0 @@
-//! The playbook that recorded traffic gives.
-
-pub mod tools;
