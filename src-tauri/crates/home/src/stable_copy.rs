@@ -58,7 +58,6 @@ struct Stamp {
     built: SystemTime,
     bytes: u64,
     /// When the source came onto this disk. A package may give all its builds one modification time.
-    #[serde(default)]
     arrived: Option<(i64, i64)>,
 }
 
@@ -73,7 +72,8 @@ fn arrival(_: &fs::Metadata) -> Option<(i64, i64)> {
     None
 }
 
-fn running() -> Result<PathBuf, Error> {
+/// Where the running program was started from, which an upgrade may since have replaced.
+pub fn running() -> Result<PathBuf, Error> {
     let path = std::env::current_exe().map_err(Error::io("find", "the running program"))?;
     // Linux marks the path like this when an upgrade has replaced the file.
     Ok(path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from).unwrap_or(path))

@@ -9,7 +9,10 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use scry_home::{DataDir, files};
+use scry_home::{
+    DataDir,
+    files::{self, AtomicFile},
+};
 use serde::{Deserialize, Serialize};
 
 use crate::{Header, listing, record::epoch_us};
@@ -44,7 +47,8 @@ pub fn list_under(home: &Path, data: &DataDir) -> Vec<Missed> {
 impl Missed {
     pub(crate) fn new(home: &Path, data: &DataDir, header: &Header, since: i64, cause: String) -> Self {
         for old in paths(home, data).iter().rev().skip(KEPT - 1) {
-            let _ = fs::remove_file(old);
+            listing::remove(old)
+                .unwrap_or_else(|cause| tracing::warn!("cannot remove {}: {cause}", old.display()));
         }
         let (connection, server) = (header.connection.clone(), header.server.clone());
         let path = dir(home).join(format!("{}{connection}.json", prefix(data)));
@@ -53,16 +57,12 @@ impl Missed {
 
     pub(crate) fn save(&self) -> io::Result<()> {
         self.path.parent().map_or(Ok(()), files::create_private_dir)?;
-        let create = |path| files::private_options().write(true).create(true).truncate(false).open(path);
-        let draft = self.path.with_extension("new");
-        let saved = create(&draft)
-            .and_then(|mut file| file.write_all(&serde_json::to_vec(self)?))
-            .and_then(|()| fs::rename(&draft, &self.path));
+        let saved = AtomicFile::new(&self.path).and_then(|mut file| {
+            file.write_all(&serde_json::to_vec(self)?)?;
+            file.finish_unsynced().replace()
+        });
         // A full disk usually still takes an empty file, whose name and time say enough.
-        saved.or_else(|_| {
-            let _ = fs::remove_file(&draft);
-            create(&self.path).map(drop)
-        })
+        saved.or_else(|_| files::private_options().append(true).create(true).open(&self.path).map(drop))
     }
 
     pub fn remove(&self) -> io::Result<()> {

@@ -11,7 +11,7 @@ use std::{
     thread,
 };
 
-use scry_home::{DataDir, log};
+use scry_home::{DataDir, log, stable_copy};
 
 use crate::os;
 
@@ -37,11 +37,7 @@ pub struct Watchdog(Child);
 
 impl BackgroundJobs {
     pub fn new(data: Option<DataDir>) -> Self {
-        // Linux marks the path like this when an update has already replaced the file.
-        let unmarked = |path: PathBuf| {
-            path.to_str().and_then(|path| path.strip_suffix(" (deleted)")).map(PathBuf::from).unwrap_or(path)
-        };
-        Self { scry: env::current_exe().ok().map(unmarked), data }
+        Self { scry: stable_copy::running().ok(), data }
     }
 
     pub fn start_watchdog(&self) -> Option<Watchdog> {
