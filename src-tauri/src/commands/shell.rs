@@ -1,10 +1,12 @@
 //! What the frame around every screen shows.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use scry_api::Error;
-use scry_home::Settings;
-use scry_traces::{Recording, Traces};
+use scry_api::{
+    Error,
+    projects::{self, Project, RecordingState},
+    runs,
+};
 use serde::Serialize;
 use tauri::{State, WebviewWindow, Wry};
 use tauri_plugin_dialog::{DialogExt, FileDialogBuilder};
@@ -18,22 +20,6 @@ pub struct AppInfo {
     data_dir: String,
     log_file: String,
     home_dir: Option<String>,
-}
-
-#[derive(Serialize, specta::Type)]
-pub struct Project {
-    path: String,
-    name: String,
-    /// Whether Scry has wrapped a config in this folder.
-    wrapped: bool,
-}
-
-#[derive(Serialize, specta::Type)]
-pub struct RecordingState {
-    #[serde(flatten)]
-    store: Recording,
-    /// Whether Scry has wrapped any config.
-    wrapped: bool,
 }
 
 #[tauri::command]
@@ -65,41 +51,20 @@ pub fn stop_query(app: State<App>, ticket: Ticket) {
 #[specta::specta]
 pub async fn list_projects(app: State<'_, App>) -> Result<Vec<Project>, Error> {
     let launched = app.launch_project.clone();
-    app.blocking(move |data| {
-        // Broken settings or a broken store have their own notices, and should not empty this list.
-        let settings = Settings::load(data).unwrap_or_default();
-        let recorded = Traces::open(data).and_then(|traces| traces.projects()).unwrap_or_default();
-        let opened = launched.into_iter().chain(settings.projects).filter(|folder| folder.is_dir());
-        let mut projects: Vec<Project> = Vec::new();
-        for folder in opened.chain(recorded.into_iter().map(PathBuf::from)) {
-            if projects.iter().all(|known| known.path != text(&folder)) {
-                projects.push(Project {
-                    path: text(&folder),
-                    name: text(folder.file_name().map_or(&folder, Path::new)),
-                    wrapped: settings.wrapped_files.iter().any(|file| file.starts_with(&folder)),
-                });
-            }
-        }
-        Ok(projects)
-    })
-    .await
+    app.call(move |context| Ok(projects::list(context, launched))).await
 }
 
 /// In order of first sight, so that a server keeps its colour.
 #[tauri::command]
 #[specta::specta]
 pub async fn list_servers(app: State<'_, App>) -> Result<Vec<String>, Error> {
-    app.query(Traces::servers).await
+    app.call(runs::servers).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn recording_state(app: State<'_, App>) -> Result<RecordingState, Error> {
-    app.blocking(|data| {
-        let wrapped = Settings::load(data).is_ok_and(|settings| !settings.wrapped_files.is_empty());
-        Ok(RecordingState { store: Traces::open(data)?.recording()?, wrapped })
-    })
-    .await
+    app.call(projects::recording).await
 }
 
 /// `None` if the user cancels.

@@ -19,6 +19,7 @@ pub mod library;
 pub mod model;
 pub mod notices;
 pub mod playbook;
+pub mod projects;
 pub mod reports;
 pub mod runs;
 pub mod settings;

@@ -3,11 +3,8 @@
 pub use scry_db::Cause;
 use scry_insight::runs;
 pub use scry_insight::{diagnosis::Diagnosis, runs::Run};
-use scry_query::{connections, handshakes, projects};
-pub use scry_query::{
-    connections::{ConnectionDetail, Recording},
-    handshakes::Handshake,
-};
+use scry_query::{connections, handshakes};
+pub use scry_query::{connections::ConnectionDetail, handshakes::Handshake};
 
 use crate::{Context, Result};
 
@@ -38,13 +35,4 @@ pub fn handshakes(context: &Context) -> Result<Vec<Handshake>> {
 /// In the order in which they were first seen, which gives each a lasting colour.
 pub fn servers(context: &Context) -> Result<Vec<String>> {
     Ok(connections::servers(context.db()?)?)
-}
-
-/// The folders that have traffic, the latest first.
-pub fn projects(context: &Context) -> Result<Vec<String>> {
-    Ok(projects::list(context.db()?)?)
-}
-
-pub fn recording(context: &Context) -> Result<Recording> {
-    Ok(connections::recording(context.db()?)?)
 }
