@@ -1,9 +1,6 @@
 //! Playing the game, and its saves and stories.
 
-use std::{
-    path::PathBuf,
-    sync::{Arc, Mutex, PoisonError},
-};
+use std::{path::PathBuf, sync::OnceLock};
 
 use scry_api::{
     Error,
@@ -33,47 +30,34 @@ pub enum LoadedStory {
     Faulty { faults: Vec<StoryFault> },
 }
 
-/// It is set at first use, so that a broken `library.db` troubles only this screen.
 #[derive(Default)]
-pub struct Games(Mutex<Option<Arc<Player>>>);
+pub struct Games(OnceLock<Player>);
 
-/// Runs `work` where it may block.
-async fn with_player<T: Send + 'static>(
-    handle: AppHandle,
-    work: impl FnOnce(Arc<Player>) -> Result<T, Error> + Send + 'static,
-) -> Result<T, Error> {
-    let window = handle.clone();
-    let call = move |context: &_| {
-        let (games, shell, window) = (window.state::<Games>(), Shell(window.clone()), window.clone());
-        let mut held = games.0.lock().unwrap_or_else(PoisonError::into_inner);
-        let player = match &*held {
-            Some(player) => player.clone(),
-            // Emitting fails only while the window is closing.
-            None => Player::open(context, shell, move || _ = GamesChanged.emit(&window))?.into(),
-        };
-        *held = Some(player.clone());
-        drop(held);
-        work(player)
-    };
-    handle.state::<App>().call(call).await
+/// The watch of the games begins with the first use.
+fn player(handle: &AppHandle) -> &Player {
+    handle.state::<Games>().inner().0.get_or_init(|| {
+        let (data, window) = (&handle.state::<App>().inner().data, handle.clone());
+        // Emitting fails only while the window is closing.
+        Player::new(data, Box::new(Shell(handle.clone())), move || _ = GamesChanged.emit(&window))
+    })
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn list_games(handle: AppHandle) -> Result<Vec<SavedGame>, Error> {
-    with_player(handle, |player| player.games()).await
+pub async fn list_games(handle: AppHandle, app: State<'_, App>) -> Result<Vec<SavedGame>, Error> {
+    app.call(move |_| player(&handle).games()).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn watch_game(handle: AppHandle, id: String) -> Result<GameSoFar, Error> {
-    with_player(handle, move |player| player.watch(&id)).await
+pub async fn watch_game(handle: AppHandle, app: State<'_, App>, id: String) -> Result<GameSoFar, Error> {
+    app.call(move |_| player(&handle).watch(&id)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn delete_game(handle: AppHandle, id: String) -> Result<(), Error> {
-    with_player(handle, move |player| player.delete(&id)).await
+pub async fn delete_game(handle: AppHandle, app: State<'_, App>, id: String) -> Result<(), Error> {
+    app.call(move |_| player(&handle).delete(&id)).await
 }
 
 #[tauri::command]
@@ -83,7 +67,7 @@ pub async fn begin_game(
     project: Option<PathBuf>,
     narrator: Narrator,
 ) -> Result<GameSoFar, Error> {
-    with_player(handle, Ok).await?.begin(project, narrator).await
+    player(&handle).begin(project, narrator).await
 }
 
 #[tauri::command]
@@ -93,7 +77,7 @@ pub async fn resume_game(
     project: Option<PathBuf>,
     id: String,
 ) -> Result<GameSoFar, Error> {
-    with_player(handle, Ok).await?.resume(project, &id).await
+    player(&handle).resume(project, &id).await
 }
 
 #[tauri::command]
@@ -103,7 +87,7 @@ pub async fn restart_game(
     project: Option<PathBuf>,
     id: String,
 ) -> Result<GameSoFar, Error> {
-    with_player(handle, Ok).await?.restart(project, &id).await
+    player(&handle).restart(project, &id).await
 }
 
 #[tauri::command]
@@ -116,7 +100,7 @@ pub async fn choose_option(
     index: u32,
     option: String,
 ) -> Result<GameSoFar, Error> {
-    with_player(handle, Ok).await?.choose(project, &id, turn, index, &option).await
+    player(&handle).choose(project, &id, turn, index, &option).await
 }
 
 #[tauri::command]
@@ -127,13 +111,14 @@ pub async fn narrate_turn(
     id: String,
 ) -> Result<GameSoFar, Error> {
     let on_progress = |news| _ = NarratorWorking { id: id.clone(), news }.emit(&handle);
-    with_player(handle.clone(), Ok).await?.narrate(project, &id, on_progress).await
+    player(&handle).narrate(project, &id, on_progress).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn interrupt_narrator(handle: AppHandle, id: String) -> Result<(), Error> {
-    with_player(handle, Ok).await.map(|player| player.interrupt(&id))
+    player(&handle).interrupt(&id);
+    Ok(())
 }
 
 #[tauri::command]

@@ -5,9 +5,9 @@ use std::{path::PathBuf, sync::Arc};
 use scry_home::DataDir;
 use scry_host::{CommandTarget, Direct, Environment, Target};
 use scry_model::{
-    AgentCache, Event, Model, ModelSettings, Overrides, Supervisor, ToolCall, ToolServer, history,
+    AgentCache, Answer, Event, Model, ModelSettings, Overrides, Supervisor, ToolCall, ToolServer, history,
 };
-pub use scry_model::{Answer, CancellationToken, Ending, ToolChoice, ToolRun};
+pub use scry_model::{CancellationToken, Ending, ToolChoice, ToolRun};
 use tokio::sync::mpsc::UnboundedSender;
 
 use crate::{Context, Error, ErrorCode, Result, model::blocking};

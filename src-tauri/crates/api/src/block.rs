@@ -21,7 +21,6 @@ pub fn write(
     shown: Option<&str>,
 ) -> Result<BlockPreview> {
     let plan = BlockPlan::new(file, playbook, markdown)?;
-    let plan = shown.into_iter().try_fold(plan, BlockPlan::shown_as)?;
-    plan.apply(context.data())?;
+    plan.apply(context.data(), shown)?;
     Ok(plan.preview)
 }

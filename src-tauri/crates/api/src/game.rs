@@ -13,7 +13,7 @@ pub use scry_game::{
     words,
 };
 use scry_game::{
-    Saves,
+    JsonObject, Saves,
     narrators::{GameClient, PlayError, SERVER, accepted, authored, model},
     story::StoryStore,
 };
@@ -53,9 +53,9 @@ struct Narration {
     cancel: CancellationToken,
 }
 
-/// What the game's server does for each of its tools.
+/// What the game's server does for each of its tools. It fails now if the games cannot be saved.
 pub fn moves(context: &Context) -> Result<Moves> {
-    Ok(Moves { saves: Saves::open(context.data())? })
+    crate::library::open(context).map(|_| Moves { saves: Saves::new(context.data()) })
 }
 
 /// What an outside agent's config needs, as JSON text, to narrate these games through the relay.
@@ -76,22 +76,22 @@ pub fn client_entry(context: &Context) -> Result<String> {
 
 impl Player {
     /// `on_change` is called after any process has changed any game.
-    pub fn open(
-        context: &Context,
-        launcher: impl Launcher + 'static,
+    pub fn new(
+        data: &DataDir,
+        launcher: Box<dyn Launcher>,
         on_change: impl FnMut() + Send + 'static,
-    ) -> Result<Self> {
-        let (data, (client, narrations)) = (context.data().clone(), Default::default());
-        let (saves, stories) = (Saves::open(&data)?, StoryStore::new(&data));
-        Ok(Self {
+    ) -> Self {
+        let (saves, stories, (client, narrations)) =
+            (Saves::new(data), StoryStore::new(data), Default::default());
+        Self {
             _watch: saves.watch(on_change),
-            data,
+            data: data.clone(),
             saves,
             stories,
-            launcher: Box::new(launcher),
+            launcher,
             client,
             narrations,
-        })
+        }
     }
 
     /// The last one played comes first.
@@ -102,18 +102,13 @@ impl Player {
     /// Creates a game. [`Player::narrate`] tells its first turn.
     pub async fn begin(&self, project: Option<PathBuf>, narrator: Narrator) -> Result<GameSoFar> {
         let state = match &narrator {
-            Narrator::Story { id } => {
-                json!(self.stories.open(id)?.page("", &[]).map_err(PlayError::from)?.state)
-            }
+            Narrator::Story { id } => self.opening_state(id)?.into(),
             Narrator::Model { hero, premise } => {
                 crate::model::load(&self.data).await.map(|_| model::opening_state(hero, premise))?
             }
         };
-        let game = self
-            .connect(project)
-            .await?
-            .call(GameTool::CreateGame, json!({ "initialStateInJson": state }))
-            .await?;
+        let client = self.connect(project).await?;
+        let game = client.call(GameTool::CreateGame, json!({ "initialStateInJson": state })).await?;
         self.saves.set_narrator(&game.id, &narrator)?;
         self.so_far(game)
     }
@@ -139,11 +134,8 @@ impl Player {
         option: &str,
     ) -> Result<GameSoFar> {
         let arguments = json!({ "selectedOption": option, "selectedIndex": index, "turn": turn });
-        let reply = self
-            .connect(project)
-            .await?
-            .play(&self.saves.game(id)?, GameTool::SelectAction, arguments)
-            .await?;
+        let client = self.connect(project).await?;
+        let reply = client.play(&self.saves.game(id)?, GameTool::SelectAction, arguments).await?;
         if reply.error == Some(RefusalCode::AlreadyChosen) {
             self.watch(id)
         } else {
@@ -187,11 +179,8 @@ impl Player {
                 authored::narrate(&client, &self.stories.open(id)?, so_far.game, &so_far.story).await?;
             }
             Narrator::Model { .. } => {
-                let mut agent = Agent::over(
-                    crate::model::load(&self.data).await?,
-                    model::AGENT,
-                    vec![(SERVER.into(), client.0)],
-                );
+                let model = crate::model::load(&self.data).await?;
+                let mut agent = Agent::over(model, model::AGENT, vec![(SERVER.into(), client.0)]);
                 agent.project = project;
                 model::Turn { saves: &self.saves, id, on_progress }.narrate(agent, &cancel).await?;
             }
@@ -215,11 +204,15 @@ impl Player {
             return Ok(());
         }
         for story in self.stories.list().into_iter().filter(|story| story.title == game.title) {
-            if self.stories.open(&story.id)?.page("", &[]).map_err(PlayError::from)?.state == game.state {
+            if self.opening_state(&story.id)? == game.state {
                 return Ok(self.saves.set_narrator(&game.id, &Narrator::Story { id: story.id })?);
             }
         }
         Ok(())
+    }
+
+    fn opening_state(&self, story: &str) -> Result<JsonObject> {
+        Ok(self.stories.open(story)?.page("", &[]).map_err(PlayError::from)?.state)
     }
 
     fn so_far(&self, game: GameView) -> Result<GameSoFar> {

@@ -57,14 +57,13 @@ pub enum ItemAction {
     Delete,
 }
 
-/// For each use, since a repair may replace the file.
 pub(crate) fn open(context: &Context) -> Result<Library> {
     Ok(Library::open(context.data())?)
 }
 
 /// What the last repair of `library.db` lost, until the user dismisses it.
 pub fn last_repair(context: &Context) -> Result<Option<String>> {
-    Ok(open(context)?.last_repair())
+    open(context).map(|_| scry_store::report::read(&context.data().library_db()).map(|(report, _)| report))
 }
 
 /// Calls `on_change` after any process has changed or used an item or a filter.

@@ -1,7 +1,5 @@
 //! The games in `library.db`. A move is one transaction, so a kill loses none and two processes cannot both make it.
 
-use std::sync::{Mutex, MutexGuard, PoisonError};
-
 use chrono::{DateTime, Utc};
 use rusqlite::{Connection, Params, TransactionBehavior, params};
 use scry_home::{DataDir, watch::Subscription};
@@ -50,14 +48,14 @@ pub(crate) struct MoveEffects {
     pub restarted: Option<Game>,
 }
 
+#[derive(Clone)]
 pub struct Saves {
-    db: Mutex<Connection>,
     data: DataDir,
 }
 
 impl Saves {
-    pub fn open(data: &DataDir) -> Result<Self, SaveError> {
-        Ok(Self { db: Mutex::new(db::open(data)?), data: data.clone() })
+    pub fn new(data: &DataDir) -> Self {
+        Self { data: data.clone() }
     }
 
     /// The last one played comes first.
@@ -111,7 +109,7 @@ impl Saves {
 
     /// No tool shows it, and `selectRestart` copies it to the new game.
     pub fn narrator(&self, id: &str) -> Result<Option<Narrator>, SaveError> {
-        Ok(read(&*self.db()?, "SELECT data FROM game_narrators WHERE game_id = ?", [id])?.pop())
+        Ok(read(&self.db()?, "SELECT data FROM game_narrators WHERE game_id = ?", [id])?.pop())
     }
 
     pub fn set_narrator(&self, id: &str, narrator: &Narrator) -> Result<(), SaveError> {
@@ -125,11 +123,11 @@ impl Saves {
     }
 
     pub(crate) fn load(&self, id: &str) -> Result<Game, SaveError> {
-        load(&*self.db()?, id.trim())?.ok_or_else(|| SaveError::Unknown(id.to_owned()))
+        load(&self.db()?, id.trim())?.ok_or_else(|| SaveError::Unknown(id.to_owned()))
     }
 
     pub(crate) fn add(&self, game: &Game) -> Result<(), SaveError> {
-        store(&*self.db()?, game)?;
+        store(&self.db()?, game)?;
         Topic::Games.announce(&self.data);
         Ok(())
     }
@@ -164,11 +162,8 @@ impl Saves {
         Ok((game, Ok(effects)))
     }
 
-    /// A panic rolls its transaction back, so the connection is still good after one.
-    fn db(&self) -> Result<MutexGuard<'_, Connection>, SaveError> {
-        let mut db = self.db.lock().unwrap_or_else(PoisonError::into_inner);
-        db::keep_current(&mut db, &self.data)?;
-        Ok(db)
+    fn db(&self) -> Result<Connection, SaveError> {
+        Ok(db::open(&self.data)?)
     }
 }
 
@@ -217,7 +212,7 @@ mod tests {
 
     fn saves() -> (tempfile::TempDir, Saves, String) {
         let dir = tempfile::tempdir().unwrap();
-        let saves = Saves::open(&DataDir::at(dir.path())).unwrap();
+        let saves = Saves::new(&DataDir::at(dir.path()));
         let game = waiting();
         saves.add(&game).unwrap();
         (dir, saves, game.view.id)
@@ -290,7 +285,7 @@ mod tests {
         let (dir, saves, id) = saves();
         let (sender, heard) = mpsc::channel();
         let _watch = saves.watch(move || _ = sender.send(()));
-        Saves::open(&DataDir::at(dir.path())).unwrap().delete(&id).unwrap();
+        Saves::new(&DataDir::at(dir.path())).delete(&id).unwrap();
         heard.recv_timeout(Duration::from_secs(30)).unwrap();
         assert!(matches!(saves.game(&id), Err(SaveError::Unknown(_))));
     }

@@ -4,7 +4,7 @@ use scry_journal::Usage;
 use scry_wire::Status;
 use serde::Serialize;
 
-/// Whoever watches a turn. `()` hears nothing and allows nothing.
+/// Watches a turn, and approves its calls. `()` ignores every event and allows nothing.
 pub trait Supervisor: Sync {
     fn on_event(&self, _event: Event) {}
 

@@ -107,11 +107,8 @@ pub fn key_source(
 /// `None` removes it.
 pub fn set_key(data: &DataDir, settings: &ModelSettings, secret: Option<&str>) -> Result<(), Error> {
     let (vault, name) = (Vault::new(data), vault_name(&settings.origin()?));
-    match secret {
-        Some(secret) => _ = vault.set(&name, &Key::typed(secret)?.secret)?,
-        None => _ = vault.remove(&name)?,
-    }
-    Ok(())
+    let Some(secret) = secret else { return Ok(vault.remove(&name).map(drop)?) };
+    Ok(vault.set(&name, &Key::typed(secret)?.secret).map(drop)?)
 }
 
 fn vault_name(origin: &str) -> String {

@@ -102,6 +102,7 @@ impl Ask {
 
     pub fn decide(&self, question: u32, allow: bool) {
         let approval = self.change(|state| state.approval.take_if(|_| state.questions == question));
+        // It fails only if the turn has been cancelled meanwhile.
         let _ = approval.map(|approval| approval.send(allow));
     }
 

@@ -29,6 +29,7 @@ use crate::{
     saves::MoveEffects,
 };
 
+#[derive(Clone)]
 pub struct Moves {
     pub saves: Saves,
 }

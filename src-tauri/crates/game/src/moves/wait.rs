@@ -20,64 +20,46 @@ use crate::{GamePhase::*, GameReply, GameTool::WaitForAction, RefusalCode::OutOf
 /// A writer that is killed just after its commit announces nothing.
 const LOOK_AGAIN: Duration = Duration::from_secs(2);
 
-enum WaitState {
-    Final(Box<GameReply>),
-    PlayersMove(Box<Game>),
-}
-
 impl Moves {
-    pub async fn wait(self: Arc<Self>, given: Wait) -> Result<GameReply, JoinError> {
+    pub async fn wait(&self, given: Wait) -> Result<GameReply, JoinError> {
         let seconds = given.timeout_seconds.unwrap_or(LONGEST_WAIT);
         let deadline = Instant::now() + Duration::from_secs(seconds.into());
         let changed = Arc::new(Notify::new());
         let announce = changed.clone();
         // Before the first look, so that no move falls between the two.
         let _watch = self.saves.watch(move || announce.notify_one());
-        let look = |since| {
-            let (server, id) = (self.clone(), given.game_id.clone());
-            spawn_blocking(move || server.look(&id, since))
-        };
-        let mut state = look(None).await?;
+        let mut since = None;
         loop {
-            let game = match state {
-                WaitState::Final(reply) => return Ok(*reply),
-                WaitState::PlayersMove(game) => game,
+            let (moves, id) = (self.clone(), given.game_id.clone());
+            let game = match spawn_blocking(move || moves.look(&id, since)).await? {
+                Ok(game) if Instant::now() >= deadline => return Ok(still_waiting(&game, seconds)),
+                Ok(game) => game,
+                Err(reply) => return Ok(*reply),
             };
-            let next_look = async {
-                _ = tokio::time::timeout(LOOK_AGAIN, changed.notified()).await;
-                look(Some(game.view.turn.number)).await
-            };
-            match timeout_at(deadline, next_look).await {
-                Ok(seen) => state = seen?,
-                Err(_) => return Ok(still_waiting(&game, seconds)),
-            }
+            since = Some(game.view.turn.number);
+            _ = timeout_at(deadline.min(Instant::now() + LOOK_AGAIN), changed.notified()).await;
         }
     }
 
+    /// The game while it is the player's move, or else the reply that ends the wait.
     /// `since` is the turn in which the wait began.
-    fn look(&self, id: &str, since: Option<u32>) -> WaitState {
-        let game = match self.find(WaitForAction, id) {
-            Ok(game) => game,
-            Err(refusal) => return WaitState::Final(refusal),
-        };
+    fn look(&self, id: &str, since: Option<u32>) -> Result<Game, Box<GameReply>> {
+        let game = self.find(WaitForAction, id)?;
         let view = &game.view;
         let again = view.ending.as_ref().and_then(|ending| ending.restarted_as.as_deref());
         let reply = match (view.phase, again) {
-            (_, Some(again)) => match self.find(WaitForAction, again) {
-                Ok(again) => restarted(WaitForAction, view, &again),
-                Err(refusal) => *refusal,
-            },
+            (_, Some(again)) => restarted(WaitForAction, view, &self.find(WaitForAction, again)?),
             // Another narrator may have gone on already.
             _ if since.is_some_and(|turn| turn < view.turn.number) => chosen(WaitForAction, &game),
             (Chosen | Updated, _) => chosen(WaitForAction, &game),
-            (Waiting | Over, _) => return WaitState::PlayersMove(game.into()),
+            (Waiting | Over, _) => return Ok(game),
             (Opening | Narrated, _) => refused(
                 WaitForAction,
                 Some(&game),
                 OutOfTurn.because("The player has no options to choose from."),
             ),
         };
-        WaitState::Final(reply.into())
+        Err(reply.into())
     }
 }
 

@@ -1,10 +1,9 @@
 //! What is wrong with a story file, and where.
 
-use std::fmt;
-
 use serde::Serialize;
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type, thiserror::Error)]
+#[error("line {line}{}{place}: {message}", if place.is_empty() { "" } else { ", " })]
 pub struct StoryFault {
     pub line: u32,
     /// "scene `gate`, choice 2". Empty for the file as a whole.
@@ -32,15 +31,6 @@ impl Place {
 impl From<StoryFault> for StoryFaults {
     fn from(fault: StoryFault) -> Self {
         Self(vec![fault])
-    }
-}
-
-impl std::error::Error for StoryFault {}
-
-impl fmt::Display for StoryFault {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        let comma = if self.place.is_empty() { "" } else { ", " };
-        write!(out, "line {}{comma}{}: {}", self.line, self.place, self.message)
     }
 }
 

@@ -1,13 +1,11 @@
 //! The moves over a real `library.db`, as the server makes them.
 
-use std::sync::Arc;
-
 use scry_game::{GameCall, GamePhase, GameReply, GameTool, RefusalCode, Saves, moves::Moves};
 use scry_home::DataDir;
 use serde_json::{Value, from_value, json};
 
-fn moves(dir: &tempfile::TempDir) -> Arc<Moves> {
-    Arc::new(Moves { saves: Saves::open(&DataDir::at(dir.path())).unwrap() })
+fn moves(dir: &tempfile::TempDir) -> Moves {
+    Moves { saves: Saves::new(&DataDir::at(dir.path())) }
 }
 
 fn make(moves: &Moves, call: &GameCall) -> GameReply {
@@ -65,9 +63,7 @@ async fn a_wait_ends_with_a_choice_from_another_connection() {
     let (narrator, player) = (moves(&dir), moves(&dir));
     let reply = waiting(&narrator);
     let wait = |seconds: u8| {
-        narrator
-            .clone()
-            .wait(from_value(json!({ "gameId": reply.game_id, "timeoutSeconds": seconds })).unwrap())
+        narrator.wait(from_value(json!({ "gameId": reply.game_id, "timeoutSeconds": seconds })).unwrap())
     };
     assert_eq!(wait(0).await.unwrap().next.unwrap().tool, GameTool::WaitForAction);
     let (heard, _) = tokio::join!(wait(25), async { make(&player, &reply.waiting_for[1]) });

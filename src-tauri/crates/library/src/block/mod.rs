@@ -103,14 +103,11 @@ impl BlockPlan {
         Ok(Self { preview, path: path.into(), file })
     }
 
-    /// Refuses unless this is the plan whose preview, with that fingerprint, the user saw.
-    pub fn shown_as(self, fingerprint: &str) -> Result<Self, BlockError> {
-        if self.preview.fingerprint == fingerprint { Ok(self) } else { Err(self.changed()) }
-    }
-
-    /// Saves a backup and writes, unless the file is up to date or has changed since it was read.
-    pub fn apply(&self, data: &DataDir) -> Result<(), BlockError> {
+    /// Saves a backup and writes, unless the file is up to date or has changed since it was read. With `shown`, it
+    /// refuses unless this is the plan whose preview, with that fingerprint, the user saw.
+    pub fn apply(&self, data: &DataDir, shown: Option<&str>) -> Result<(), BlockError> {
         match &self.file {
+            _ if shown.is_some_and(|shown| shown != self.preview.fingerprint) => Err(self.changed()),
             _ if self.preview.state == BlockState::UpToDate => Ok(()),
             Some(file) => {
                 file.check_replaceable()?;
@@ -160,9 +157,10 @@ mod tests {
         for edit in ["created meanwhile", "edited meanwhile"] {
             let plan = BlockPlan::new(&path, Playbook::Tools, "new").unwrap();
             fs::write(&path, edit).unwrap();
-            let planned_again =
-                BlockPlan::new(&path, Playbook::Tools, "new").unwrap().shown_as(&plan.preview.fingerprint);
-            for refused in [plan.apply(&data), planned_again.map(drop)] {
+            let planned_again = BlockPlan::new(&path, Playbook::Tools, "new")
+                .unwrap()
+                .apply(&data, Some(&plan.preview.fingerprint));
+            for refused in [plan.apply(&data, None), planned_again] {
                 assert!(matches!(refused, Err(BlockError::File(FileError::ChangedMeanwhile { .. }))));
             }
             assert_eq!(fs::read_to_string(&path).unwrap(), edit);

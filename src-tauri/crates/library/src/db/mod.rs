@@ -42,6 +42,8 @@ impl Error {
 }
 
 /// A corrupt library is repaired first, which [`scry_store::report`] then tells of.
+///
+/// Keep the connection for one request only: a repair replaces the file, and what went to the old one would be lost.
 pub fn open(data: &DataDir) -> Result<Connection, Error> {
     data.create()?;
     if !damage::is_suspected(&data.library_db()) {
@@ -52,20 +54,6 @@ pub fn open(data: &DataDir) -> Result<Connection, Error> {
     }
     repair::repair(data)?;
     Ok(connect(data)?)
-}
-
-/// For a connection that is kept, before each use: what it wrote to a file that a repair has replaced would be lost.
-/// Says whether it is a new one now.
-pub fn keep_current(db: &mut Connection, data: &DataDir) -> Result<bool, Error> {
-    let path = data.library_db();
-    damage::attend(&path);
-    if !damage::is_suspected(&path) && !damage::is_replaced(db) && db.path() != Some("") {
-        return Ok(false);
-    }
-    // Windows cannot rename a file that is open. If the repair fails, this one refuses every query.
-    *db = Connection::open_in_memory().map_err(|cause| scry_store::Error::Open { path, cause })?;
-    *db = open(data)?;
-    Ok(true)
 }
 
 fn connect(data: &DataDir) -> Result<Connection, scry_store::Error> {

@@ -19,21 +19,20 @@ impl Library {
         data: &DataDir,
         mut on_change: impl FnMut(Option<Vec<ItemChange>>) + Send + 'static,
     ) -> Result<Subscription, Error> {
-        let mut library = Self::open(data)?;
+        let (library, home) = (Self::open(data)?, data.clone());
         let mut seen =
             library
                 .db
                 .query_row("SELECT coalesce(max(revision), 0) FROM item_changes", [], |row| row.get(0))?;
         Ok(Topic::Items.watch(data, move || {
-            let changed = library.changes_since(&mut seen);
+            let changed = Self::open(&home).and_then(|now| now.changes_since(&mut seen));
             on_change(
                 changed.inspect_err(|error| tracing::error!(%error, "cannot tell which items changed")).ok(),
             );
         }))
     }
 
-    fn changes_since(&mut self, revision: &mut i64) -> Result<Vec<ItemChange>, Error> {
-        self.keep_current()?;
+    fn changes_since(&self, revision: &mut i64) -> Result<Vec<ItemChange>, Error> {
         let sql = "SELECT revision, kind, id, name FROM item_changes WHERE revision > ? ORDER BY revision";
         Ok(all(&self.db, sql, [*revision], |row| {
             let (latest, Word(kind), id, name) = row.try_into()?;

@@ -33,25 +33,13 @@ pub struct Library {
 impl Library {
     pub fn open(data: &DataDir) -> Result<Self, Error> {
         let library = Self { db: db::open(data)?, data: data.clone() };
-        library.prepare().map(|()| library)
-    }
-
-    /// For a library that stays open, before each use, since a repair replaces the file.
-    pub fn keep_current(&mut self) -> Result<(), Error> {
-        if db::keep_current(&mut self.db, &self.data)? { self.prepare() } else { Ok(()) }
-    }
-
-    /// What the last repair of the file lost, until the user dismisses it.
-    pub fn last_repair(&self) -> Option<String> {
-        scry_store::report::read(&self.data.library_db()).map(|(report, _)| report)
-    }
-
-    /// A repair leaves the search index and the counts empty.
-    fn prepare(&self) -> Result<(), Error> {
-        self.db.set_prepared_statement_cache_capacity(64);
+        library.db.set_prepared_statement_cache_capacity(64);
+        // A repair leaves the search index and the counts empty.
         let sql = "SELECT EXISTS (SELECT 1 FROM items) AND NOT EXISTS (SELECT 1 FROM item_words)";
-        let is_repaired = self.db.query_row(sql, [], |row| row.get(0))?;
-        if is_repaired { self.write(|db| Ok(rows::derive_all(db)?)) } else { Ok(()) }
+        if library.db.query_row(sql, [], |row| row.get(0))? {
+            library.write(|db| Ok(rows::derive_all(db)?))?;
+        }
+        Ok(library)
     }
 
     pub(crate) fn write<T>(&self, work: impl FnOnce(&Connection) -> Result<T, Error>) -> Result<T, Error> {

@@ -21,7 +21,7 @@ fn texts(library: &Library) -> Result<Vec<String>, Error> {
 }
 
 #[test]
-fn no_note_is_lost_whole_and_an_open_library_writes_to_the_repaired_file() {
+fn no_note_is_lost_whole_and_the_repaired_file_takes_more() {
     let dir = tempfile::tempdir().unwrap();
     let sound = DataDir::at(dir.path().join("sound"));
     let library = Library::open(&sound).unwrap();
@@ -43,8 +43,6 @@ fn no_note_is_lost_whole_and_an_open_library_writes_to_the_repaired_file() {
         let data = DataDir::at(dir.path().join(format!("{table}-{kind}")));
         data.create().unwrap();
         let mut bytes = fs::read(sound.library_db()).unwrap();
-        fs::write(data.library_db(), &bytes).unwrap();
-        let mut kept_open = Library::open(&data).unwrap();
         bytes[(page as usize - 1) * PAGE..][..PAGE].fill(0xa5);
         fs::write(data.library_db(), &bytes).unwrap();
 
@@ -53,12 +51,11 @@ fn no_note_is_lost_whole_and_an_open_library_writes_to_the_repaired_file() {
         let whole = (0..NOTES).filter(|number| found.contains(&text(*number))).count();
         let shortened = if (table, kind) == ("item_bodies", "leaf") { cells as usize } else { 0 };
         assert_eq!((found.len(), whole), (NOTES, NOTES - shortened), "{table}");
-        let report = kept_open.last_repair().unwrap();
+        let report = scry_store::report::read(&data.library_db()).unwrap().0;
         assert!(report.contains(told), "{report}");
         assert!(fs::read(report.rsplit_once(" kept in ").unwrap().1).unwrap() == bytes);
 
-        kept_open.keep_current().unwrap();
-        kept_open.create(ContentType::Note, draft("Later", "a word", &[])).unwrap();
+        Library::open(&data).unwrap().create(ContentType::Note, draft("Later", "a word", &[])).unwrap();
         assert_eq!(read().unwrap().len(), NOTES + 1);
     }
 }

@@ -98,16 +98,7 @@ impl events::Decoder for Decoder {
         }
         let (choice, counts) = (&event["choices"][0], &event["usage"]);
         self.read_delta(&choice["delta"], writer);
-        let usage = reply::usage(
-            [
-                &counts["prompt_tokens"],
-                &counts["completion_tokens"],
-                &counts["prompt_tokens_details"]["cache_write_tokens"],
-                &counts["prompt_tokens_details"]["cached_tokens"],
-                &counts["completion_tokens_details"]["reasoning_tokens"],
-            ]
-            .map(Value::as_i64),
-        );
+        let usage = reply::openai_usage(counts, "prompt_tokens", "completion_tokens");
         writer.reply.usage = usage.or(writer.reply.usage);
         match text(&choice["finish_reason"]) {
             "" => {}

@@ -94,6 +94,19 @@ impl<'a> ReplyWriter<'a> {
     }
 }
 
+/// OpenAI's two APIs differ only in their names for the input and the output.
+pub(super) fn openai_usage(counts: &serde_json::Value, input: &str, output: &str) -> Option<Usage> {
+    let [cache, written] = [input, output].map(|name| &counts[format!("{name}_details")]);
+    let counts = [
+        &counts[input],
+        &counts[output],
+        &cache["cache_write_tokens"],
+        &cache["cached_tokens"],
+        &written["reasoning_tokens"],
+    ];
+    usage(counts.map(serde_json::Value::as_i64))
+}
+
 /// The APIs count cached tokens as input, and Scry keeps them apart.
 pub(super) fn usage(counts: [Option<i64>; 5]) -> Option<Usage> {
     counts[0].or(counts[1])?;

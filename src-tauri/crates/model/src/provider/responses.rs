@@ -89,17 +89,7 @@ impl events::Decoder for Decoder {
                     "content_filter" => Some(Ending::Filtered),
                     _ => Some(Ending::TokenLimit),
                 };
-                let counts = &response["usage"];
-                writer.reply.usage = reply::usage(
-                    [
-                        &counts["input_tokens"],
-                        &counts["output_tokens"],
-                        &counts["input_tokens_details"]["cache_write_tokens"],
-                        &counts["input_tokens_details"]["cached_tokens"],
-                        &counts["output_tokens_details"]["reasoning_tokens"],
-                    ]
-                    .map(Value::as_i64),
-                );
+                writer.reply.usage = reply::openai_usage(&response["usage"], "input_tokens", "output_tokens");
                 return Ok(Progress::Ended);
             }
             _ => {}

@@ -2,123 +2,71 @@
 
 use std::collections::BTreeSet;
 
-use scry_api::agent::{Answer, Answered, Ending, ToolRun};
-use scry_api::turns::{ServerUse, ToolStatus};
+use scry_api::{
+    agent::{Answered, ToolRun},
+    turns::{ServerUse, ToolStatus},
+};
 use scry_wire::Status;
-use serde::Serialize;
+use serde_json::{Value, json};
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-pub(super) struct Envelope {
-    content: String,
-    metadata: Metadata,
-    session: Session,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    usage: Option<Tokens>,
-    pub stop_reason: Ending,
-    /// Why calls were not allowed. The JSON has that in each tool's `error`.
-    #[serde(skip)]
-    refusals: BTreeSet<String>,
+pub(super) fn json(Answered { answer, session_id, message_count }: &Answered) -> Value {
+    let uses =
+        answer.tools.iter().filter_map(|run| Some((run.call.server.as_ref()?, &run.call.tool, status(run))));
+    let thinking = json!({
+        "hasThinking": !answer.thoughts.is_empty(),
+        "thinkingCount": answer.thoughts.len(),
+        "thinkingLength": answer.thoughts.iter().map(|thought| thought.chars().count()).sum::<usize>(),
+    });
+    let tools = Vec::from_iter(answer.tools.iter().map(tool));
+    let mut envelope = json!({
+        "content": answer.text,
+        "metadata": { "mcpServers": ServerUse::tally(uses), "tools": tools, "thinking": thinking },
+        "session": { "sessionId": session_id, "messageCount": message_count },
+    });
+    if let Some(usage) = answer.usage {
+        envelope["usage"] = json!({
+            "inputTokens": usage.input,
+            "outputTokens": usage.output,
+            "cacheCreationInputTokens": usage.cache_creation,
+            "cacheReadInputTokens": usage.cache_read,
+        });
+    }
+    envelope["stopReason"] = json!(answer.ending);
+    envelope
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Metadata {
-    mcp_servers: Vec<ServerUse>,
-    tools: Vec<Tool>,
-    thinking: Thinking,
+fn status(run: &ToolRun) -> ToolStatus {
+    if ToolStatus::from(run.status) == ToolStatus::Success { ToolStatus::Success } else { ToolStatus::Error }
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Tool {
-    server_name: Option<String>,
-    tool_name: String,
-    status: ToolStatus,
-    /// Milliseconds.
-    execution_time: f64,
-    #[serde(skip_serializing_if = "Option::is_none")]
-    error: Option<String>,
+fn tool(run: &ToolRun) -> Value {
+    let mut tool = json!({
+        "serverName": run.call.server,
+        "toolName": run.call.tool,
+        "status": status(run),
+        "executionTime": run.duration_ms.map_or(0.0, |ms| (ms * 1000.0).round() / 1000.0),
+    });
+    if status(run) == ToolStatus::Error {
+        tool["error"] = json!(run.result);
+    }
+    tool
 }
 
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Thinking {
-    has_thinking: bool,
-    thinking_count: usize,
-    thinking_length: usize,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Session {
-    session_id: String,
-    message_count: u32,
-}
-
-#[derive(Serialize)]
-#[serde(rename_all = "camelCase")]
-struct Tokens {
-    input_tokens: i64,
-    output_tokens: i64,
-    cache_creation_input_tokens: i64,
-    cache_read_input_tokens: i64,
-}
-
-impl Envelope {
-    pub fn of(Answered { answer, session_id, message_count }: Answered) -> Self {
-        let Answer { text, ending, tools, thoughts, usage } = answer;
-        let refused = tools.iter().filter(|run| run.status == Status::Cancelled && run.duration_ms.is_none());
-        let refusals = refused.map(|run| run.result.clone()).collect();
-        let tools: Vec<_> = tools.into_iter().map(Tool::of).collect();
-        let uses =
-            tools.iter().filter_map(|tool| Some((tool.server_name.as_ref()?, &tool.tool_name, tool.status)));
-        let thinking = Thinking {
-            has_thinking: !thoughts.is_empty(),
-            thinking_count: thoughts.len(),
-            thinking_length: thoughts.iter().map(|thought| thought.chars().count()).sum(),
-        };
-        Self {
-            content: text,
-            metadata: Metadata { mcp_servers: ServerUse::tally(uses), tools, thinking },
-            session: Session { session_id, message_count },
-            usage: usage.map(|usage| Tokens {
-                input_tokens: usage.input,
-                output_tokens: usage.output,
-                cache_creation_input_tokens: usage.cache_creation,
-                cache_read_input_tokens: usage.cache_read,
-            }),
-            stop_reason: ending,
-            refusals,
+pub(super) fn text(Answered { answer, session_id, .. }: &Answered) -> String {
+    // The JSON says why a call was not allowed in that tool's `error`.
+    let refused =
+        answer.tools.iter().filter(|run| run.status == Status::Cancelled && run.duration_ms.is_none());
+    let notes = BTreeSet::from_iter(refused.map(|run| run.result.as_str()))
+        .into_iter()
+        .chain(answer.ending.shortfall());
+    let mut footer = format!("---\nSession ID: {session_id}");
+    if let Some(usage) = answer.usage {
+        footer += &format!("\nTokens - Input: {}, Output: {}", usage.input, usage.output);
+        if usage.cache_creation + usage.cache_read > 0 {
+            footer += &format!(", Cache write: {}, Cache read: {}", usage.cache_creation, usage.cache_read);
         }
     }
-
-    pub fn text(&self) -> String {
-        let notes = self.refusals.iter().map(String::as_str).chain(self.stop_reason.shortfall());
-        let said = Some(self.content.clone()).filter(|text| !text.is_empty());
-        let mut parts: Vec<_> = said.into_iter().chain(notes.map(|words| format!("[{words}]"))).collect();
-        let mut footer = format!("---\nSession ID: {}", self.session.session_id);
-        if let Some(tokens) = &self.usage {
-            footer += &format!("\nTokens - Input: {}, Output: {}", tokens.input_tokens, tokens.output_tokens);
-            let (written, read) = (tokens.cache_creation_input_tokens, tokens.cache_read_input_tokens);
-            if written + read > 0 {
-                footer += &format!(", Cache write: {written}, Cache read: {read}");
-            }
-        }
-        parts.push(footer);
-        parts.join("\n\n")
-    }
-}
-
-impl Tool {
-    fn of(ToolRun { call, status, duration_ms, result }: ToolRun) -> Self {
-        let succeeded = ToolStatus::from(status) == ToolStatus::Success;
-        Self {
-            server_name: call.server,
-            tool_name: call.tool,
-            status: if succeeded { ToolStatus::Success } else { ToolStatus::Error },
-            execution_time: duration_ms.map_or(0.0, |ms| (ms * 1000.0).round() / 1000.0),
-            error: (!succeeded).then_some(result),
-        }
-    }
+    let said = Some(answer.text.clone()).filter(|text| !text.is_empty());
+    Vec::from_iter(said.into_iter().chain(notes.map(|words| format!("[{words}]"))).chain([footer]))
+        .join("\n\n")
 }

@@ -4,7 +4,6 @@ mod envelope;
 
 use std::sync::Arc;
 
-use envelope::Envelope;
 use rmcp::{
     ErrorData,
     model::{ArgumentInfo, GetPromptResult, Prompt, PromptArgument, Reference, Resource, ResourceContents},
@@ -74,12 +73,15 @@ async fn query(server: Arc<AgentServer>, query: Query, call: Call) -> Result<Ans
     while let Some(step) = steps.recv().await {
         call.progress(step).await;
     }
-    let envelope = Envelope::of(turn.await??);
+    let answered = turn.await??;
     let mut answer = match format {
-        Format::Text => Answer::text(envelope.text()),
-        Format::Json => Answer::structured(serde_json::to_string_pretty(&envelope)?, &envelope)?,
+        Format::Text => Answer::text(envelope::text(&answered)),
+        Format::Json => {
+            let envelope = envelope::json(&answered);
+            Answer::structured(format!("{envelope:#}"), &envelope)?
+        }
     };
-    answer.0.is_error = Some(envelope.stop_reason == Ending::TurnLimit);
+    answer.0.is_error = Some(answered.answer.ending == Ending::TurnLimit);
     Ok(answer)
 }
 

@@ -4,8 +4,6 @@ mod text;
 mod tools;
 mod view;
 
-use std::sync::Arc;
-
 use rmcp::{
     ErrorData,
     model::{
@@ -28,11 +26,10 @@ consequence. Every response names the next call, and getGame tells you where a g
 the player. If they play in Scry's Game screen, call waitForAction after promptUserActions.";
 const PROMPT: &str = "play";
 
-struct GameServer(Arc<Moves>);
+struct GameServer(Moves);
 
 pub fn run(context: &Context, transport: Transport) -> Result<()> {
-    let mut server =
-        Server::new("game", INSTRUCTIONS, GameServer(game::moves(context)?.into()), tools::toolbox());
+    let mut server = Server::new("game", INSTRUCTIONS, GameServer(game::moves(context)?), tools::toolbox());
     server.capabilities().extensions = Some([(view::EXTENSION.to_owned(), Default::default())].into());
     server.run(transport, context.data()).map_err(crate::not_served)
 }

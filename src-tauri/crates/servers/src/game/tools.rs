@@ -62,9 +62,10 @@ pub(super) fn toolbox() -> Toolbox<GameServer> {
         .tool(spec(UpdateGame), |server, given| answer(&server.0.update(given)))
         .tool(spec(GetGame), |server, given| answer(&server.0.inspect(given)))
         .tool(spec(SelectRestart), |server, given| answer(&server.0.restart(given)))
-        .async_tool(spec(WaitForAction), |server, given, _| async move {
-            answer(&server.0.clone().wait(given).await?)
-        })
+        .async_tool(
+            spec(WaitForAction),
+            |server, given, _| async move { answer(&server.0.wait(given).await?) },
+        )
         .reword_bad_arguments(|server, name, arguments, failure| {
             let Some(tool) = GameTool::named(name) else { return Err(failure) };
             let id = arguments.get("gameId").and_then(Value::as_str);

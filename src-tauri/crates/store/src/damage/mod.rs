@@ -54,7 +54,7 @@ impl Repair {
     }
 }
 
-pub fn attend(path: &Path) {
+pub(crate) fn attend(path: &Path) {
     IN_USE.with_borrow_mut(|paths| {
         paths.retain(|known| known.file_name() != path.file_name());
         paths.push(path.to_owned());
