@@ -46,7 +46,7 @@ impl Error {
     /// Whether the file simply has no servers, which is a fault only if somebody named it.
     pub fn means_no_servers(&self) -> bool {
         match self {
-            Self::Broken { syntax, .. } => syntax.problem == crate::format::json::EMPTY,
+            Self::Broken { syntax, .. } => syntax.is_empty,
             _ => matches!(self, Self::NotFound { .. } | Self::NoServers { .. }),
         }
     }
@@ -90,15 +90,7 @@ impl From<&Error> for ConfigProblem {
             Error::ReadOnly { .. } => Code::ReadOnly,
             Error::ChangedMeanwhile { .. } => Code::Changed,
             Error::PrivateNeedsProject { .. } | Error::LocalScope(_) => Code::NoLocalScope,
-            Error::NotEditable { .. }
-            | Error::Tracked { .. }
-            | Error::UnusualLayout { .. }
-            | Error::NameTaken { .. }
-            | Error::Watch(_)
-            | Error::NotAFile { .. }
-            | Error::NotUnicode { .. }
-            | Error::Io { .. }
-            | Error::Home(_) => Code::Other,
+            _ => Code::Other,
         };
         let syntax = if let Error::Broken { syntax, .. } = error { Some(syntax.clone()) } else { None };
         Self { code, message: error.to_string(), syntax }

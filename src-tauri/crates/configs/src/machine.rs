@@ -1,4 +1,5 @@
 use std::{
+    collections::HashMap,
     path::{Path, PathBuf},
     sync::OnceLock,
 };
@@ -6,12 +7,19 @@ use std::{
 use scry_home::{DataDir, PrivateCopy, Settings, stable_copy};
 use scry_wire::Redactor;
 
-use crate::{Error, discovery::source::Source, entry::launch::Relay};
+use crate::{
+    Error,
+    discovery::source::Source,
+    display::mask,
+    entry::{Entry, launch::Relay},
+};
 
 /// This user's side of a plan: their relay, their settings and where their clients keep things.
 pub struct Machine {
     pub(crate) data: DataDir,
     pub(crate) settings: Settings,
+    /// The settings' private copies, by the file that they were made from.
+    copies: HashMap<PathBuf, Vec<PrivateCopy>>,
     redactor: OnceLock<Redactor>,
     pub(crate) home: PathBuf,
     user_sources: OnceLock<Vec<Source>>,
@@ -22,12 +30,18 @@ impl Machine {
     /// Reads the environment and the settings. Nothing is created.
     pub fn current(data: &DataDir) -> Result<Self, Error> {
         // Broken settings must not keep anybody from unwrapping; wrapping reports them when it saves.
-        let settings = Settings::load(data).unwrap_or_default();
+        let settings =
+            Settings::load(data).inspect_err(|error| tracing::warn!("{error}")).unwrap_or_default();
+        let mut copies = HashMap::<_, Vec<_>>::new();
+        for copy in &settings.private_copies {
+            copies.entry(copy.file.clone()).or_default().push(copy.clone());
+        }
         let claude_config_dir = std::env::var_os("CLAUDE_CONFIG_DIR").filter(|dir| !dir.is_empty());
         Ok(Self {
             data: data.clone(),
             redactor: OnceLock::new(),
             settings,
+            copies,
             user_sources: OnceLock::new(),
             home: scry_home::user_home()?,
             claude_config_dir: claude_config_dir.and_then(|dir| std::path::absolute(dir).ok()),
@@ -38,6 +52,16 @@ impl Machine {
     pub(crate) fn redactor(&self) -> &Redactor {
         self.redactor
             .get_or_init(|| scry_home::redactor(&self.data).unwrap_or_else(|_| Redactor::hiding_everything()))
+    }
+
+    /// A command line as it may be shown.
+    pub fn mask_command(&self, words: &[String]) -> Vec<String> {
+        mask::words(self.redactor(), words)
+    }
+
+    /// A URL as it may be shown.
+    pub fn mask_url(&self, url: &str) -> String {
+        self.redactor().url(url)
     }
 
     /// Counts `project` among the known ones, without saving that.
@@ -58,14 +82,23 @@ impl Machine {
         self.user_sources.get_or_init(|| Source::candidates(&self.home, None))
     }
 
-    pub(crate) fn private_copies<'a>(&'a self, file: &'a Path) -> impl Iterator<Item = &'a PrivateCopy> {
-        self.settings.private_copies.iter().filter(move |copy| copy.file == file)
+    pub(crate) fn private_copies(&self, file: &Path) -> &[PrivateCopy] {
+        self.copies.get(file).map_or(&[], Vec::as_slice)
+    }
+
+    /// For a private copy in Claude Code's local scope, the `.mcp.json` that it was made from.
+    pub(crate) fn copied_from(&self, entry: &Entry) -> Option<PathBuf> {
+        let file = entry.copy_origin(entry.project.as_ref()?)?;
+        let is_recorded = self.private_copies(&file).iter().any(|copy| copy.server == entry.name);
+        (is_recorded || self.relay().is_ok_and(|relay| entry.launch().is_some_and(|it| relay.made_copy(it))))
+            .then_some(file)
     }
 
     /// What the shared entry was when it was copied from `file` into `state`, unless the data was cleared since.
     pub(crate) fn copied(&self, file: &Path, state: &Path, server: &str) -> Option<&str> {
-        let is_it = |copy: &&PrivateCopy| copy.file == file && copy.kept_in == state && copy.server == server;
-        self.settings.private_copies.iter().find(is_it).map(|copy| copy.fingerprint.as_str())
+        let copy =
+            self.private_copies(file).iter().find(|copy| copy.kept_in == state && copy.server == server)?;
+        Some(&copy.fingerprint)
     }
 
     /// The `.claude.json` that the environment names.
@@ -75,7 +108,7 @@ impl Machine {
 
     /// Every `.claude.json` that may hold private copies from `file`, the one in use first.
     pub(crate) fn claude_states(&self, file: &Path) -> Vec<PathBuf> {
-        let mut states: Vec<_> = self.private_copies(file).map(|copy| copy.kept_in.clone()).collect();
+        let mut states: Vec<_> = self.private_copies(file).iter().map(|copy| copy.kept_in.clone()).collect();
         states.retain(|state| state.exists());
         // An app started from the desktop does not inherit the shell's CLAUDE_CONFIG_DIR.
         let is_sure = self.claude_config_dir.is_some() || states.contains(&self.claude_state());

@@ -15,7 +15,6 @@ use crate::{
     Error, Machine,
     digest::Digest,
     discovery::{read_all, sources},
-    encoding::readable,
     entry::Kind,
     system::paths::resolve,
     wrap::apply::lock_configs,
@@ -134,7 +133,7 @@ pub fn review_configs(
                 kind,
                 file,
                 id: entry.id.clone(),
-                server: readable(&entry.name),
+                server: entry.name.clone(),
                 client: source.client.name.map(String::from),
                 project: entry.project.map(PathBuf::from).or(source.project),
             });

@@ -4,6 +4,8 @@
 
 use std::path::Path;
 
+use serde_json::Value;
+
 use super::scope_folder;
 use crate::{
     file::ConfigFile,
@@ -30,17 +32,21 @@ pub struct Approvals {
 }
 
 impl Approvals {
-    /// From a project's record in `.claude.json`, or from a settings file.
-    pub fn read(source: &Object) -> Self {
+    /// From a project's record in `.claude.json`, of which the rest may be megabytes of history.
+    pub fn of_record(record: Option<&Object>) -> Self {
+        Self::read(|key| Some(json::get(record?, key)?.clone().into()))
+    }
+
+    fn read(get: impl Fn(&str) -> Option<Value>) -> Self {
         let names = |key| {
-            let items = json::get(source, key).and_then(|list| list.as_array()).map(|list| &list.elements);
-            items.into_iter().flatten().filter_map(|name| Some(name.as_string_lit()?.value.to_string()))
+            let list = get(key).unwrap_or_default();
+            Vec::from_iter(list.as_array().into_iter().flatten().filter_map(Value::as_str).map(String::from))
         };
         Self {
-            all: json::boolean(source, "enableAllProjectMcpServers"),
-            enabled: names("enabledMcpjsonServers").collect(),
-            disabled: names("disabledMcpjsonServers").chain(names("disabledMcpServers")).collect(),
-            is_trusted: json::boolean(source, "hasTrustDialogAccepted") == Some(true),
+            all: get("enableAllProjectMcpServers").and_then(|all| all.as_bool()),
+            enabled: names("enabledMcpjsonServers"),
+            disabled: [names("disabledMcpjsonServers"), names("disabledMcpServers")].concat(),
+            is_trusted: get("hasTrustDialogAccepted") == Some(Value::Bool(true)),
             committed: Vec::new(),
         }
     }
@@ -55,7 +61,9 @@ impl Approvals {
     /// Adds the settings files, the most specific last. Any of them may refuse a server, but one
     /// that came with the repository speaks for its author, and cannot approve for this user.
     pub fn with_settings(mut self, user_settings: &Path, project: &Path) -> Self {
-        let read = |path: &Path| Some(Self::read(&ConfigFile::read(path).ok()?.parse().ok()?));
+        let read = |path: &Path| {
+            ConfigFile::value_of(path).ok().map(|file| Self::read(|key| file.get(key).cloned()))
+        };
         self.add(read(user_settings).unwrap_or_default());
         let mut locals = vec![project.to_owned(), scope_folder(project)];
         locals.dedup();

@@ -8,12 +8,11 @@ use std::{
 use super::{Approvals, scope_folder};
 use crate::{
     Error, Machine,
-    clients::{CLAUDE_CODE, PROJECT_FILE},
+    clients::CLAUDE_CODE,
     config_path,
     discovery::source::Source,
     edit::{self, Edit, Layout, tables},
-    encoding,
-    entry::{self, Entry, launch::Launch},
+    entry::{self, Entry},
     file::ConfigFile,
     format::json::{self, Object, ObjectProp, Syntax, Value, quote, span},
     system::paths::is_folder,
@@ -56,35 +55,43 @@ impl StateFile {
         let (key, layout) = (project_key(&root, folder), Layout::of(&file.text, &root));
         let record = json::descend(&root, &[PROJECTS, key.as_str()]);
         let mut scopes = vec![LocalScope::read(&file, &key, record, &layout)?];
-        let mut approvals = record.map(Approvals::read).unwrap_or_default();
+        let mut approvals = Approvals::of_record(record);
         for other in projects(&root).into_iter().filter(|other| other.name.as_str() != key) {
             let (name, record) = (other.name.as_str(), other.value.as_object());
             // Earlier versions of Claude Code kept a record for each worktree and subfolder.
             if is_folder(name.as_ref(), folder) {
-                approvals.add(record.map(Approvals::read).unwrap_or_default());
+                approvals.add(Approvals::of_record(record));
             }
-            let holds_copy = |scope: &LocalScope| {
-                scope.entries.iter().any(|entry| entry.may_be_copy() && scope.origin_of(entry) == shared)
-            };
-            scopes.extend(LocalScope::read(&file, name, record, &layout).ok().filter(holds_copy));
+            if record.is_some_and(|record| json::descend(record, &[SERVERS]).is_some()) {
+                let scope = LocalScope::read(&file, name, record, &layout)?;
+                scopes.extend(Some(scope).filter(|scope| scope.copies_of(shared).next().is_some()));
+            }
         }
         Ok(Self { file, scopes, approvals })
     }
 
     /// What has been planned, as edits to the file.
     pub fn edits(&self) -> Result<Vec<Edit>, Error> {
-        let mut changed = self.scopes.iter().filter(|scope| scope.servers != scope.original);
-        let (text, unusual) = (&self.file.text, || Error::UnusualLayout { path: self.file.path.clone() });
-        let Some(first) = changed.next() else { return Ok(Vec::new()) };
-        let mut edits = first.edits(text, first.range.clone()).ok_or_else(unusual)?;
-        // Two records that go may share a comma, so each further one is taken out of the result.
-        for scope in changed {
-            let after = edit::apply(text, &edits);
-            let range = json::descend(&json::reparse(&after), &scope.keys()).map(span);
-            let after = edit::apply(&after, &scope.edits(&after, range).ok_or_else(unusual)?);
-            edits = vec![edit::between(text, &after)];
+        let (text, mut edits, mut emptied) = (&self.file.text, Vec::new(), Vec::new());
+        for scope in self.scopes.iter().filter(|scope| scope.servers != scope.original) {
+            let keys = vec![PROJECTS.into(), scope.key.clone(), SERVERS.into()];
+            match &scope.range {
+                // The keys that Scry has to add are marked, and go again with the last copy.
+                None => {
+                    let members = scope.servers[1..scope.servers.len() - 1].trim();
+                    let edit = tables::add_members(text, &keys, |_| members.into());
+                    edits.push(edit.ok_or_else(|| Error::UnusualLayout { path: self.file.path.clone() })?);
+                }
+                Some(range) if scope.servers == "{}" && tables::was_added(&text[..range.start]) => {
+                    emptied.push(keys)
+                }
+                // Only what differs, so that a plan for the user's own local entries does not outdate this one.
+                Some(range) => {
+                    edits.push(edit::between(&scope.original, &scope.servers).shifted(range.start))
+                }
+            }
         }
-        Ok(edits)
+        Ok([edits, tables::remove_json(text, &emptied)].concat())
     }
 
     /// What the edits come to, whatever else is saved to the file meanwhile.
@@ -120,15 +127,19 @@ impl LocalScope {
         })
     }
 
-    /// The file that `entry` was made from, if it is a private copy.
-    pub fn origin_of(&self, entry: &Entry) -> PathBuf {
-        let named = entry.launch().and_then(Launch::copy_of).map(PathBuf::from);
-        named.unwrap_or_else(|| config_path(&Path::new(&self.key).join(PROJECT_FILE)))
+    /// The file that `entry` was made from, if it may be a private copy.
+    pub fn origin_of(&self, entry: &Entry) -> Option<PathBuf> {
+        entry.copy_origin(&self.key)
+    }
+
+    /// The entries that may be private copies from `file`.
+    pub fn copies_of(&self, file: &Path) -> impl Iterator<Item = &Entry> {
+        self.entries.iter().filter(move |entry| self.origin_of(entry).as_deref() == Some(file))
     }
 
     /// Adds or replaces an entry with one from another file, as plain JSON in this file's layout.
-    pub fn copy_in(&mut self, name: &str, entry: &str) {
-        self.set(name, &self.layout.render(&entry::strict(entry), IN_SERVERS));
+    pub fn copy_in(&mut self, name: &str, entry: &serde_json::Value) {
+        self.set(name, &self.layout.render(entry, IN_SERVERS));
     }
 
     pub fn set(&mut self, name: &str, entry: &str) {
@@ -136,7 +147,7 @@ impl LocalScope {
         let edit = match json::get(&servers, name) {
             Some(old) => Edit::replace(span(old), entry),
             None => {
-                let member = format!("{}{}{entry}", quote(&encoding::portable(name)), self.layout.colon());
+                let member = format!("{}{}{entry}", quote(name), self.layout.colon());
                 self.layout.append(&servers, &member, IN_SERVERS)
             }
         };
@@ -145,27 +156,9 @@ impl LocalScope {
 
     pub fn remove(&mut self, name: &str) {
         let servers = json::reparse(&self.servers);
-        let Some(member) = json::member(&servers, name) else { return };
-        let edits = self.layout.remove(&self.servers, &servers, member, IN_SERVERS);
+        let gone = servers.properties.iter().rposition(|member| member.name.as_str() == name);
+        let edits = self.layout.remove(&self.servers, &servers, &gone.into_iter().collect(), IN_SERVERS);
         self.servers = edit::apply(&self.servers, &edits);
-    }
-
-    fn keys(&self) -> [String; 3] {
-        [PROJECTS, self.key.as_str(), SERVERS].map(String::from)
-    }
-
-    /// The keys that Scry has to add are marked, and go again with the last copy.
-    fn edits(&self, text: &str, range: Option<Range<usize>>) -> Option<Vec<Edit>> {
-        let keys = self.keys();
-        let Some(range) = range else {
-            let members = self.servers[1..self.servers.len() - 1].trim();
-            return Some(vec![tables::add_members(text, &keys, |_| members.into())?]);
-        };
-        if self.servers == "{}" && tables::was_added(&text[..range.start]) {
-            return tables::removal(text, &keys[..2], SERVERS);
-        }
-        // Only what differs, so that a plan for the user's own local entries does not outdate this one.
-        Some(vec![edit::between(&self.original, &self.servers).shifted(range.start)])
     }
 }
 

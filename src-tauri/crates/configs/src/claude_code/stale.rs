@@ -4,9 +4,7 @@ use std::{collections::BTreeMap, fmt, path::Path};
 
 use scry_home::{DataDir, PrivateCopy, Settings};
 
-use crate::{
-    Error, Machine, claude_code::StateFile, discovery::source::Source, encoding::readable, entry::Entry,
-};
+use crate::{Machine, claude_code::StateFile, discovery::source::Source};
 
 /// A private copy that no longer matches the shared entry which it hides.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, specta::Type)]
@@ -50,25 +48,19 @@ fn stale_in(
 ) -> Option<Vec<StaleEntry>> {
     // Nothing starts in a project that was deleted, and a file in mid-edit proves nothing.
     file.parent().filter(|project| project.is_dir())?;
-    let shared = match Source::of(machine, file).read() {
-        Err(Error::NotFound { .. } | Error::NoServers { .. }) => Vec::new(),
-        read => read.ok()?.1,
-    };
+    let shared = Source::of(machine, file).entries_if_any().ok()?;
     let now = |copy: &PrivateCopy| shared.iter().find(|entry| entry.name == copy.server)?.fingerprint();
     copies.retain(|copy| now(copy).as_ref() != Some(&copy.fingerprint));
     copies.first()?;
 
     let scopes = StateFile::read(state, file).ok()?.scopes;
     let still_differs = |copy: &&PrivateCopy| {
-        let differs = |local: &Entry| local.may_be_copy() && local.fingerprint() != now(copy);
-        scopes
-            .iter()
-            .flat_map(|scope| &scope.entries)
-            .any(|local| local.name == copy.server && differs(local))
+        let mut locals = scopes.iter().flat_map(|scope| scope.copies_of(file));
+        locals.any(|local| local.name == copy.server && local.fingerprint() != now(copy))
     };
     let describe = |copy: &PrivateCopy| StaleEntry {
         file: file.display().to_string(),
-        server: readable(&copy.server),
+        server: copy.server.clone(),
         gone: shared.iter().all(|entry| entry.name != copy.server),
     };
     Some(copies.into_iter().filter(still_differs).map(describe).collect())

@@ -12,7 +12,6 @@ use crate::{
     Error, Machine, Plan, Request, WrapAction, WrapMode,
     clients::{PROJECT_FILE, policy::Policy},
     discovery::{definition::variables, source::Source},
-    encoding::readable,
     entry::Entry,
     system::programs::shell_word,
 };
@@ -53,7 +52,7 @@ fn decide(data: &DataDir, name: &str, origin: &Path, folder: &Path) -> Result<Co
     let folder = if is_inside { folder } else { origin_folder };
     let copied = machine.copied(origin, &state.file.path, name);
     let is_edited = copied != copy.fingerprint().as_deref();
-    let (shown, word) = (readable(name), shell_word(name));
+    let word = shell_word(name);
 
     let mut shared = None;
     for file in folder.ancestors().map(|above| above.join(PROJECT_FILE)) {
@@ -66,12 +65,12 @@ fn decide(data: &DataDir, name: &str, origin: &Path, folder: &Path) -> Result<Co
         let is_gone = entry_in(&machine, origin, name)?.is_none();
         let what = match is_gone {
             true => format!(
-                "`{shown}` is gone from {}, so {}",
+                "`{name}` is gone from {}, so {}",
                 origin.display(),
                 remove(data, name, origin, is_edited)
             ),
             false => {
-                format!("`{shown}` belongs to {}, so it is not started in this folder", origin.display())
+                format!("`{name}` belongs to {}, so it is not started in this folder", origin.display())
             }
         };
         return Ok(match entry_in(&machine, &state.file.path, name)? {
@@ -83,17 +82,17 @@ fn decide(data: &DataDir, name: &str, origin: &Path, folder: &Path) -> Result<Co
 
     let approvals = state.approvals.with_settings(&machine.claude_settings(&state.file.path), folder);
     if approvals.of(name) == Approval::Refused {
-        return Ok(CopyStart::Nothing { notice: format!("`{shown}` is turned off in Claude Code") });
+        return Ok(CopyStart::Nothing { notice: format!("`{name}` is turned off in Claude Code") });
     }
     if let Some(reason) = denial(&machine, &file, &copy.unwrapped()) {
         let way_out = format!("Take the private copy out with: scry unwrap --server {word}");
-        return Ok(CopyStart::Refused { reason: format!("`{shown}` was not started. {reason}. {way_out}") });
+        return Ok(CopyStart::Refused { reason: format!("`{name}` was not started. {reason}. {way_out}") });
     }
     let now = shared.fingerprint();
     if now.is_some() && (now == copy.fingerprint() || now.as_deref() == copied) {
         return Ok(as_copied);
     }
-    let changed = format!("`{shown}` has changed in {} since your private copy was made", file.display());
+    let changed = format!("`{name}` has changed in {} since your private copy was made", file.display());
     let review = format!(
         "Review it with: scry wrap {} --server {word} --dry-run",
         shell_word(&file.to_string_lossy())
@@ -129,9 +128,8 @@ fn find_copy(
         if origin.parent().is_some_and(Path::is_dir) { origin.into() } else { folder.join(PROJECT_FILE) };
     for path in machine.claude_states(origin) {
         let state = StateFile::read(&path, &near)?;
-        let scope = &state.scopes[0];
-        let copy = scope.entries.iter().find(|entry| entry.name == name && scope.origin_of(entry) == origin);
-        if let Some(copy) = copy.filter(|copy| copy.may_be_copy()).cloned() {
+        let copy = state.scopes[0].copies_of(origin).find(|entry| entry.name == name).cloned();
+        if let Some(copy) = copy {
             return Ok(Some((state, copy)));
         }
     }
@@ -140,10 +138,8 @@ fn find_copy(
 
 /// The entry that Claude Code reads at the top of `file`.
 fn entry_in(machine: &Machine, file: &Path, name: &str) -> Result<Option<Entry>, Error> {
-    match Source::of(machine, file).read() {
-        Err(Error::NotFound { .. } | Error::NoServers { .. }) => Ok(None),
-        read => Ok(read?.1.into_iter().find(|entry| entry.name == name && entry.table == ["mcpServers"])),
-    }
+    let entries = Source::of(machine, file).entries_if_any()?;
+    Ok(entries.into_iter().find(|entry| entry.name == name && entry.table == ["mcpServers"]))
 }
 
 /// A deny rule may be newer than the copy, and Claude Code sees only the relay's command.
@@ -167,11 +163,9 @@ fn instead(
     let Some((launch, mut env)) =
         wrapped.as_ref().and_then(|wrapped| Some((wrapped.launch()?, variables(wrapped))))
     else {
-        let (name, file) = (&entry.name, file.display());
+        let (name, file, word) = (&entry.name, file.display(), shell_word(&entry.name));
         let reason = format!(
-            "Your private copy hides `{}` in {file}, and cannot stand in for it. Take the copy out with: scry unwrap --server {}",
-            readable(name),
-            shell_word(name)
+            "Your private copy hides `{name}` in {file}, and cannot stand in for it. Take the copy out with: scry unwrap --server {word}"
         );
         return Ok(CopyStart::Refused { reason });
     };
@@ -191,7 +185,9 @@ fn remove(data: &DataDir, name: &str, origin: &Path, is_edited: bool) -> String 
     // Claude Code starts all its servers at once, and one copy's removal would outdate the plan for another's.
     let _turn = files::lock(&data.lock_file("private-copies"));
     let unwrap = || Plan::new(&Machine::current(data)?, &request)?.apply(data);
-    if !is_edited && unwrap().is_ok() {
+    if !is_edited
+        && unwrap().inspect_err(|error| tracing::warn!("cannot remove a private copy: {error}")).is_ok()
+    {
         return "your private copy was removed".into();
     }
     let command =

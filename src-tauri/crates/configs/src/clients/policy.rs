@@ -1,8 +1,8 @@
 //! Clients' allow and deny lists. They match a server's command or URL, and wrapping changes both.
 
 use std::{
-    collections::BTreeSet,
-    path::{Path, PathBuf},
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
 };
 
 use serde_json::Value;
@@ -19,19 +19,19 @@ use crate::{
 
 const ALLOWED: [&str; 3] = ["allowedMcpServers", "chat.mcp.allowedServers", "ChatAllowedMcpServers"];
 const DENIED: [&str; 3] = ["deniedMcpServers", "chat.mcp.deniedServers", "ChatDeniedMcpServers"];
+const MANAGED_ONLY: &str = "allowManagedMcpServersOnly";
 
 /// The settings of every client that reads one config.
 #[derive(Default)]
 pub struct Policy {
-    files: Vec<SettingsFile>,
+    /// By the project that they are limited to.
+    files: BTreeMap<Option<PathBuf>, Vec<SettingsFile>>,
 }
 
 struct SettingsFile {
     path: PathBuf,
     client: &'static str,
     is_managed: bool,
-    /// The project that it is limited to.
-    project: Option<PathBuf>,
     /// `None` if it exists and cannot be read.
     value: Option<Value>,
 }
@@ -58,31 +58,15 @@ impl Policy {
                 local.chain(machine.settings.projects.clone()).chain(std::env::current_dir()).collect()
             }
         };
-        let mut files = Vec::new();
-        for &(client, locations) in clients {
-            for project in [None].into_iter().chain(projects.iter().map(|project| Some(project.as_path()))) {
-                for location in locations {
-                    for path in location.locate(&machine.home, project).files {
-                        let is_managed = location.scope == ConfigScope::Managed;
-                        let value = match ConfigFile::value_of(&path) {
-                            Err(error) if error.means_no_servers() || !is_managed => continue,
-                            value => value.ok(),
-                        };
-                        let mut keys = ALLOWED
-                            .iter()
-                            .chain(&DENIED)
-                            .chain(&["allowManagedMcpServersOnly", "mcp_servers"]);
-                        if value.as_ref().is_some_and(|value| keys.all(|key| value.get(key).is_none())) {
-                            continue;
-                        }
-                        files.push(SettingsFile {
-                            path,
-                            client,
-                            is_managed,
-                            project: project.map(Into::into),
-                            value,
-                        });
-                    }
+        let mut files = BTreeMap::<_, Vec<_>>::new();
+        for project in [None].into_iter().chain(projects.into_iter().map(Some)) {
+            for (client, location) in
+                clients.iter().flat_map(|(client, all)| all.iter().map(move |it| (*client, it)))
+            {
+                let paths = location.locate(&machine.home, project.as_deref()).files.into_iter();
+                let is_managed = location.scope == ConfigScope::Managed;
+                for file in paths.filter_map(|path| SettingsFile::read(path, client, is_managed)) {
+                    files.entry(project.clone()).or_default().push(file);
                 }
             }
         }
@@ -94,16 +78,21 @@ impl Policy {
         self.files.is_empty()
     }
 
-    fn files_for<'a>(&'a self, entry: &'a Entry) -> impl Iterator<Item = &'a SettingsFile> {
-        self.files.iter().filter(|file| {
-            file.project.as_deref().zip(entry.project.as_ref()).is_none_or(|(own, its)| own == Path::new(its))
-        })
+    fn files_for(&self, entry: &Entry) -> Vec<&SettingsFile> {
+        match &entry.project {
+            Some(own) => {
+                [None, Some(own.into())].iter().filter_map(|key| self.files.get(key)).flatten().collect()
+            }
+            None => self.files.values().flatten().collect(),
+        }
     }
 
     /// Names the deny list that may match the `plain` entry's command or URL.
     pub fn denial(&self, plain: &Entry) -> Option<String> {
-        let file =
-            self.files_for(plain).find(|file| file.rules(DENIED).any(|rule| may_match(rule, plain)))?;
+        let file = self
+            .files_for(plain)
+            .into_iter()
+            .find(|file| file.rules(DENIED).any(|rule| may_match(rule, plain)))?;
         Some(format!("A deny rule in {} matches it, but not the relay's command", file.path.display()))
     }
 
@@ -112,8 +101,18 @@ impl Policy {
         if let Some(denial) = self.denial(plain) {
             return Some(denial);
         }
-        let files: Vec<_> = self.files_for(plain).collect();
-        let wrapped = Value::from(wrapped.words());
+        let (files, wrapped) = (self.files_for(plain), Value::from(wrapped.words()));
+        let clients_with = |test: &dyn Fn(&SettingsFile) -> bool| -> BTreeSet<&str> {
+            files.iter().filter(|file| test(file)).map(|file| file.client).collect()
+        };
+        // A client joins its files' allow lists, unless the administrator's alone is to count.
+        let managed_only = clients_with(&|file| {
+            file.is_managed && file.value.as_ref().is_some_and(|it| it[MANAGED_ONLY] == true)
+        });
+        let counts = |file: &SettingsFile| file.is_managed || !managed_only.contains(file.client);
+        let listing_relay = clients_with(&|file| {
+            counts(file) && file.rules(ALLOWED).any(|rule| rule["serverCommand"] == wrapped)
+        });
         files.iter().find_map(|file| {
             let path = file.path.display();
             let Some(value) = &file.value else {
@@ -124,20 +123,11 @@ impl Policy {
                     || format!("{path} admits each server by its command or URL, which wrapping changes");
                 return value.get("mcp_servers").map(|_| reason());
             }
-            // A client joins its files' allow lists, unless the administrator's alone is to count.
-            let peers = || files.iter().filter(|other| other.client == file.client);
-            let is_managed_only = peers().any(|other| {
-                other.is_managed
-                    && other.value.as_ref().is_some_and(|it| it["allowManagedMcpServersOnly"] == true)
-            });
-            let counts = |file: &SettingsFile| file.is_managed || !is_managed_only;
-            let mut allowed = peers().filter(|other| counts(other)).flat_map(|other| other.rules(ALLOWED));
-            let is_relay_listed = allowed.any(|rule| rule["serverCommand"] == wrapped);
             // One rule for a kind of server makes every server of that kind need one.
             let is_by_address = file.rules(ALLOWED).any(|rule| {
                 rule.get("serverCommand").is_some() || (plain.is_remote() && rule.get("serverUrl").is_some())
             });
-            (counts(file) && is_by_address && !is_relay_listed).then(|| {
+            (counts(file) && is_by_address && !listing_relay.contains(file.client)).then(|| {
                 format!(
                     "The allow list in {path} admits servers by their command or URL, which wrapping changes"
                 )
@@ -147,6 +137,17 @@ impl Policy {
 }
 
 impl SettingsFile {
+    /// `None` if it has no word to say about servers. A client skips a broken file, unless that is managed.
+    fn read(path: PathBuf, client: &'static str, is_managed: bool) -> Option<Self> {
+        let value = match ConfigFile::value_of(&path) {
+            Err(error) if error.means_no_servers() || !is_managed => return None,
+            value => value.ok(),
+        };
+        let mut keys = ALLOWED.iter().chain(&DENIED).chain(&[MANAGED_ONLY, "mcp_servers"]);
+        let has_rules = value.as_ref().is_none_or(|value| keys.any(|key| value.get(key).is_some()));
+        has_rules.then_some(Self { path, client, is_managed, value })
+    }
+
     fn rules(&self, keys: [&'static str; 3]) -> impl Iterator<Item = &Value> {
         keys.into_iter().filter_map(|key| self.value.as_ref()?[key].as_array()).flatten()
     }

@@ -6,7 +6,6 @@ use crate::{
     RemoteServer,
     clients::plugins,
     discovery::source::Source,
-    encoding::readable,
     entry::{Entry, Kind, bridge, remote::pairs},
 };
 
@@ -83,5 +82,5 @@ fn remote(entry: &Entry, server: &RemoteServer) -> Definition {
 }
 
 fn standard(entry: &Entry, text: &str) -> String {
-    entry.dialect.placeholders.standardize(&readable(text))
+    entry.dialect.placeholders.standardize(text)
 }

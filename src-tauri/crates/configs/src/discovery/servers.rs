@@ -11,8 +11,6 @@ use crate::{
     Definition, Error, Machine, claude_code,
     clients::{CLAUDE_CODE_NAME, PROJECT_FILE},
     discovery::{read_all, sources},
-    display::mask,
-    entry::Entry,
     system::paths::{is_folder, resolve},
 };
 
@@ -111,28 +109,4 @@ pub fn all_servers(machine: &Machine, projects: &[PathBuf]) -> ConfiguredServers
     }
     found.servers.retain(|server| !copied.contains(&(server.file.clone(), server.name.clone())));
     found
-}
-
-impl Machine {
-    /// A command line as it may be shown.
-    pub fn mask_command(&self, words: &[String]) -> Vec<String> {
-        mask::words(self.redactor(), words)
-    }
-
-    /// A URL as it may be shown.
-    pub fn mask_url(&self, url: &str) -> String {
-        self.redactor().url(url)
-    }
-
-    /// For a private copy in Claude Code's local scope, the `.mcp.json` that it was made from.
-    pub(crate) fn copied_from(&self, entry: &Entry) -> Option<PathBuf> {
-        let launch = entry.launch().filter(|_| entry.may_be_copy())?;
-        let project = entry.project.as_ref()?;
-        if let Some(file) = launch.copy_of() {
-            return Some(file.into());
-        }
-        let file = crate::config_path(&Path::new(project).join(PROJECT_FILE));
-        let is_recorded = self.private_copies(&file).any(|copy| copy.server == entry.name);
-        (is_recorded || self.relay().is_ok_and(|relay| relay.program == launch.command)).then_some(file)
-    }
 }

@@ -1,12 +1,14 @@
 //! One config file: whose it is, and the entries in it.
 
-use std::path::{Path, PathBuf};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use crate::{
     ConfigScope, Error, Machine,
     clients::{ANY, CLIENTS, Client, EACH_PROJECT, Location, Table, plugins},
     config_path,
-    encoding::readable,
     entry::{Entry, EntryError, Kind},
     file::ConfigFile,
     format::{
@@ -83,6 +85,14 @@ impl Source {
         Ok((file, entries))
     }
 
+    /// A file that is missing or has no table for servers has none. One in mid-edit is an error.
+    pub fn entries_if_any(&self) -> Result<Vec<Entry>, Error> {
+        match self.read() {
+            Err(Error::NotFound { .. } | Error::NoServers { .. }) => Ok(Vec::new()),
+            read => Ok(read?.1),
+        }
+    }
+
     pub fn entries(&self, text: &str) -> Result<Vec<Entry>, Error> {
         let (format, tables, broken) =
             (Format::of(&self.path), self.location.tables, || Error::broken(&self.path));
@@ -95,20 +105,18 @@ impl Source {
         let text = converted.as_deref().unwrap_or(text);
         let root = format.parse(text).map_err(broken())?;
 
-        let mut entries: Vec<Entry> = Vec::new();
-        let mut listed = Vec::new();
+        let mut entries = Vec::new();
         for table in tables {
-            add_entries(text, format, &root, table, &mut listed).map_err(broken())?;
+            add_entries(text, format, &root, table, &mut entries).map_err(broken())?;
         }
-        let is_turned_off = plugins::is_turned_off(self);
-        for mut entry in listed {
+        let (is_turned_off, mut ids) = (plugins::is_turned_off(self), HashSet::new());
+        for entry in &mut entries {
             entry.disabled |= is_turned_off;
             if let Some(project) = &entry.project {
                 entry.id = format!("{} ({project})", entry.id);
-            } else if entries.iter().any(|earlier| earlier.id == entry.id) {
+            } else if !ids.insert(entry.id.clone()) {
                 entry.id = format!("{} ({})", entry.id, entry.table.join("."));
             }
-            entries.push(entry);
         }
         if entries.is_empty() && json::descend(&root, tables[0].keys).is_none() {
             return Err(Error::NoServers { path: self.path.clone(), key: tables[0].keys.join(".") });
@@ -152,11 +160,10 @@ fn add_entries(
             };
             let mut entry = Entry::read(text, member, notation, dialect);
             if let Some(name) = dialect.named_by.and_then(|key| json::get(root, key)?.as_string_lit()) {
-                entry.name = name.value.to_string();
-                entry.id = readable(&entry.name);
+                (entry.name, entry.id) = (name.value.to_string(), name.value.to_string());
             }
             entry.disabled |= excluded.iter().flatten().any(|name| *name == entry.name);
-            entry.project = project_at.map(|at| readable(&keys[at]));
+            entry.project = project_at.map(|at| keys[at].clone());
             entry.table = keys.clone();
             if !(dialect.has_builtins
                 && matches!(entry.kind, Kind::Invalid(EntryError::NoCommand | EntryError::NotAnObject)))

@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, ops::Range};
 use scry_diff::{CONTEXT_LINES, Diff, Differ};
 use scry_wire::Redactor;
 
-use crate::{Error, display::mask, edit::Edit, encoding::readable, file::ConfigFile, format::Format};
+use crate::{Error, display::mask, edit::Edit, file::ConfigFile, format::Format};
 
 /// A longer line is shown only around its edits, as a whole file may be one line.
 const LONG_LINE: usize = 1000;
@@ -153,6 +153,6 @@ impl<'a> Version<'a> {
             shown += &self.text[done..part.end];
             done = part.end;
         }
-        readable(&if done < line.end { shown + CUT } else { shown })
+        if done < line.end { shown + CUT } else { shown }
     }
 }

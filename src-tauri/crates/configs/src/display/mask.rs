@@ -27,7 +27,7 @@ pub fn secrets(
     redactor: &Redactor,
 ) -> Result<Vec<Edit>, Syntax> {
     let root = match format.parse(text) {
-        Err(syntax) if syntax.problem == json::EMPTY => return Ok(Vec::new()),
+        Err(syntax) if syntax.is_empty => return Ok(Vec::new()),
         parsed => parsed?,
     };
     let mut masks = Masks { text, format, shown, redactor, edits: Vec::new() };
@@ -153,8 +153,7 @@ impl Masks<'_> {
         if self.format == Format::Toml || !self.is_shown(&gap) {
             return;
         }
-        let tokens = json::tokens(&self.text[..gap.end], gap.start);
-        for (_, range) in tokens.filter(|(token, _)| json::is_comment(token)) {
+        for range in json::comments(self.text, gap) {
             let mut start = range.start;
             for line in self.text[range].split('\n') {
                 let masked = self.comment_line(line, all_secret);

@@ -6,7 +6,6 @@ use serde_json::{Map, Value};
 
 use crate::{
     display::mask,
-    encoding::readable,
     entry::Entry,
     format::{Format, Notation},
 };
@@ -35,24 +34,14 @@ impl Snippet {
 
         let notation = if format == Format::Toml { &old.notation } else { &Notation::Json };
         let line = |(key, value): (&String, &Value)| match format.is_editable() {
-            true => notation.member(key, " ", &render(notation, value)),
+            true => notation.member(key, " ", &notation.render(value)),
             // YAML takes JSON as a value.
-            false => format!("{}: {}", spelled(key), render(notation, value)),
+            false => format!("{}: {}", spelled(key), notation.render(value)),
         };
         let lines: Vec<_> = changed.iter().map(line).collect();
         Some(Self {
             replaces: differing(&old.value, &new.value).keys().map(|key| spelled(key)).collect(),
-            text: readable(&lines.join(if format == Format::Json { ",\n" } else { "\n" })),
+            text: lines.join(if format == Format::Json { ",\n" } else { "\n" }),
         })
-    }
-}
-
-/// A value on one line.
-pub(crate) fn render(notation: &Notation, value: &Value) -> String {
-    match value {
-        Value::Array(items) => crate::format::list(items.iter().map(|item| render(notation, item))),
-        Value::Object(members) => notation
-            .object(&Vec::from_iter(members.iter().map(|(key, value)| (key, render(notation, value))))),
-        other => other.to_string(),
     }
 }

@@ -1,7 +1,9 @@
 //! Adding members to JSON in the way that its file is indented, and taking them out again.
 
-use super::{Edit, comma_after, line_break, newline, remove_item, space_after, space_before};
-use crate::format::json::{self, Object, ObjectProp, span};
+use std::collections::BTreeSet;
+
+use super::{Edit, comma_after, line_break, newline, remove_comma, space_after, space_before};
+use crate::format::json::{self, Object, span};
 
 /// How a machine-written file is indented.
 #[derive(Debug, Clone)]
@@ -51,23 +53,31 @@ impl Layout {
         }
     }
 
-    /// The exact inverse of [`Self::append`], wherever the member stands by now.
-    pub fn remove(&self, text: &str, object: &Object, member: &ObjectProp, depth: usize) -> Vec<Edit> {
-        let range = span(member);
-        let start = range.start - space_before(text, range.start).len();
-        // The break after a line comment has to stay, or the comment would swallow what follows.
-        let before = json::tokens(&text[..start], object.range.start).last();
-        let start =
-            if before.is_some_and(|(token, _)| json::is_comment(&token)) { range.start } else { start };
-        let previous = object.properties.iter().rfind(|other| other.range.end <= range.start);
-        match previous.and_then(|previous| comma_after(text, previous.range.end)) {
-            Some(comma) => vec![Edit::remove(comma), Edit::remove(start..range.end)],
-            None if comma_after(text, range.end).is_some() => remove_item(text, range),
-            None => {
-                let closing = self.indent(depth - 1);
-                let closing = if text[range.end..].starts_with(&closing) { closing.len() } else { 0 };
-                vec![Edit::remove(start..range.end + closing)]
+    /// The exact inverse of [`Self::append`] for the members at the indexes `gone`, wherever they stand by now.
+    pub fn remove(&self, text: &str, object: &Object, gone: &BTreeSet<usize>, depth: usize) -> Vec<Edit> {
+        let (members, mut edits) = (&object.properties, Vec::new());
+        for &at in gone {
+            let (range, previous) = (span(&members[at]), members[..at].last().map(|member| member.range.end));
+            let start = range.start - space_before(text, range.start).len();
+            // The break after a line comment has to stay, or the comment would swallow what follows.
+            let comments = json::comments(text, previous.unwrap_or(object.range.start)..start);
+            let start =
+                if comments.last().is_some_and(|last| last.end == start) { range.start } else { start };
+            if let Some(previous) = previous {
+                edits.extend(
+                    comma_after(text, previous).into_iter().chain(Some(start..range.end)).map(Edit::remove),
+                );
+                continue;
             }
+            // The first member has no comma before it, so it takes the one before the first that stays.
+            let end = members[(0..).take_while(|at| gone.contains(at)).count() - 1].range.end;
+            let closing = self.indent(depth - 1);
+            let closing = if text[end..].starts_with(&closing) { closing.len() } else { 0 };
+            edits.extend(match remove_comma(text, end) {
+                Some(comma) => [Edit::remove(range), comma],
+                None => [Edit::remove(start..range.end), Edit::remove(end..end + closing)],
+            });
         }
+        edits
     }
 }

@@ -94,9 +94,19 @@ pub fn comma_after(text: &str, mut at: usize) -> Option<Range<usize>> {
     }
 }
 
+/// Whether a list or an object has comments between its `items`.
+pub fn has_comments(text: &str, whole: Range<usize>, items: impl Iterator<Item = Range<usize>>) -> bool {
+    let mut done = whole.start;
+    let mut ends = items.chain(std::iter::once(whole.end..whole.end));
+    ends.any(|item| text[std::mem::replace(&mut done, item.end)..item.start].contains(['/', '#']))
+}
+
 /// Removes an item with its comma and the space after that. Comments stay.
 pub fn remove_item(text: &str, item: Range<usize>) -> Vec<Edit> {
-    let comma = comma_after(text, item.end);
-    let comma = comma.map(|comma| Edit::remove(comma.start..comma.end + space_after(text, comma.end).len()));
-    [Edit::remove(item)].into_iter().chain(comma).collect()
+    remove_comma(text, item.end).into_iter().chain([Edit::remove(item)]).collect()
+}
+
+fn remove_comma(text: &str, after: usize) -> Option<Edit> {
+    comma_after(text, after)
+        .map(|comma| Edit::remove(comma.start..comma.end + space_after(text, comma.end).len()))
 }

@@ -1,13 +1,14 @@
 //! Adding a whole entry to a config, and taking it out without a trace.
 
+use std::collections::{BTreeSet, HashMap};
+
 use serde_json::Value;
 
 use crate::{
-    display::snippet::render,
     edit::{self, Edit, Layout, members::Editor},
     format::{
         Format, Notation,
-        json::{self, quote, span},
+        json::{self, Object, quote, span},
         toml,
     },
 };
@@ -45,20 +46,18 @@ fn add_toml(text: &str, keys: &[String], entry: &Value) -> Option<Edit> {
     let (newline, notation) = (edit::newline(text), Notation::Toml(Vec::new()));
     let header = format!("[{}]", Vec::from_iter(keys.iter().map(|key| toml::key(key))).join("."));
     let members =
-        entry.as_object()?.iter().map(|(key, value)| notation.member(key, " ", &render(&notation, value)));
+        entry.as_object()?.iter().map(|(key, value)| notation.member(key, " ", &notation.render(value)));
     let table = Vec::from_iter([header].into_iter().chain(members)).join(newline);
     let end = text.trim_end_matches(['\r', '\n']).len();
     Some(Edit::insert(end, if end == 0 { table } else { format!("{newline}{newline}{table}") }))
 }
 
-/// The inverse of [`add`], wherever the entry stands by now.
-pub fn remove(text: &str, format: Format, keys: &[String], name: &str) -> Option<String> {
-    if format == Format::Toml {
-        let mut editor = Editor { text: text.into(), notation: &Notation::Toml(keys.into()), base: &[] };
-        editor.remove(&[name]);
-        return Some(editor.text);
-    }
-    Some(edit::apply(text, &removal(text, keys, name)?))
+/// The inverse of [`add`] in TOML, wherever the entry at `path` stands by now.
+pub fn remove_toml(text: String, path: &[String]) -> String {
+    let Some((name, keys)) = path.split_last() else { return text };
+    let mut editor = Editor { text, notation: &Notation::Toml(keys.into()), base: &[] };
+    editor.remove(&[name]);
+    editor.text
 }
 
 /// Whether Scry added the key of the JSON value that follows `before`.
@@ -66,27 +65,43 @@ pub fn was_added(before: &str) -> bool {
     before.trim_end().ends_with(ADDED)
 }
 
-/// What takes a member out of JSON, along with the keys that were added only to hold it.
-pub fn removal(text: &str, keys: &[String], name: &str) -> Option<Vec<Edit>> {
-    let root = json::parse(text).ok()?;
-    let layout = Layout::of(text, &root);
-    let (mut keys, mut name) = (keys, name);
-    loop {
-        let object = json::descend(&root, keys)?;
-        let member = json::member(object, name)?;
-        let edits = layout.remove(text, object, member, keys.len() + 1);
-        let was_added = |(key, above): &(&String, &[String])| {
-            let holder = json::descend(&root, above).and_then(|parent| json::member(parent, key));
-            let rest =
-                [&text[object.range.start..member.range.start], &text[member.range.end..object.range.end]];
-            holder.is_some_and(|holder| text[span(&holder.name).end..].starts_with(ADDED))
-                && rest.map(str::trim) == ["{", "}"]
-        };
-        match keys.split_last().filter(was_added) {
-            Some((key, above)) => (keys, name) = (above, key.as_str()),
-            None => return Some(edits),
+/// What takes the members at `paths` out of JSON, along with the keys that were added only to hold them.
+/// No edit reaches into the value of a member that stays.
+pub fn remove_json(text: &str, paths: &[Vec<String>]) -> Vec<Edit> {
+    if paths.is_empty() {
+        return Vec::new();
+    }
+    let root = json::reparse(text);
+    remove_from(text, &Layout::of(text, &root), &root, paths.iter().map(Vec::as_slice).collect(), 1).0
+}
+
+/// Also says whether nothing is left in `object`.
+fn remove_from(
+    text: &str,
+    layout: &Layout,
+    object: &Object,
+    paths: Vec<&[String]>,
+    depth: usize,
+) -> (Vec<Edit>, bool) {
+    let mut by_key: HashMap<&str, Vec<&[String]>> = HashMap::new();
+    for (key, rest) in paths.into_iter().filter_map(<[String]>::split_first) {
+        by_key.entry(key).or_default().push(rest);
+    }
+    let (mut edits, mut gone) = (Vec::new(), BTreeSet::new());
+    // Backwards, as of duplicates the last counts.
+    for (at, member) in object.properties.iter().enumerate().rev() {
+        match (by_key.remove(member.name.as_str()), member.value.as_object()) {
+            (Some(rests), _) if rests.iter().any(|rest| rest.is_empty()) => _ = gone.insert(at),
+            (Some(rests), Some(inner)) => match remove_from(text, layout, inner, rests, depth + 1) {
+                (_, true) if was_added(&text[..inner.range.start]) => _ = gone.insert(at),
+                (inside, _) => edits.extend(inside),
+            },
+            _ => {}
         }
     }
+    edits.extend(layout.remove(text, object, &gone, depth));
+    let members = object.properties.iter().map(span);
+    (edits, gone.len() == members.len() && !edit::has_comments(text, span(object), members))
 }
 
 #[cfg(test)]
@@ -110,7 +125,24 @@ mod tests {
             let added = edit::apply(text, &[add(text, format, &keys, "scry-game", &entry).unwrap()]);
             let value = Value::from(json::Value::Object(format.parse(&added).unwrap()));
             assert_eq!(value["mcp"]["servers"]["scry-game"], entry, "{added}");
-            assert_eq!(remove(&added, format, &keys, "scry-game").unwrap(), text);
+            let path = [&keys[..], &["scry-game".into()]].concat();
+            let removed = match format {
+                Format::Toml => remove_toml(added, &path),
+                _ => edit::apply(&added, &remove_json(&added, &[path])),
+            };
+            assert_eq!(removed, text);
+        }
+    }
+
+    #[test]
+    fn entries_in_neighbouring_projects_go_in_one_pass() {
+        let path = |project: &str| ["projects", project, "mcpServers", "s"].map(String::from).to_vec();
+        for text in ["{}", "{\n  \"a\": 1\n}", "{\n  \"projects\": {\n    \"/b\": {}\n  }\n}"] {
+            let paths = ["/a", "/b", "/c"].map(path);
+            let added = paths.iter().fold(text.to_owned(), |text, path| {
+                edit::apply(&text, &[add(&text, Format::Json, &path[..3], "s", &Value::Null).unwrap()])
+            });
+            assert_eq!(edit::apply(&added, &remove_json(&added, &paths)), text);
         }
     }
 }

@@ -1,6 +1,6 @@
 //! The words that start a server, with and without the relay in front.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use crate::system::programs;
 
@@ -13,8 +13,31 @@ pub struct Launch {
 /// Far more relays than anybody stacks by mistake. Unwrapping reads the entry once for each.
 pub const MAX_RELAYS: usize = 16;
 
-/// Marks a private copy, and names the file that it was made from.
 const COPY_OF: &str = "--copy-of";
+/// With the value `local`.
+const SCOPE: &str = "--scope";
+
+/// Whose a wrapped entry in Claude Code's local scope is. Unwrapping keeps the user's own, and deletes a copy.
+///
+/// It stands among the relay's options, where no client's saving and no clearing of the data loses it.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Owner {
+    User,
+    /// Scry made it as a private copy from this file.
+    CopyOf(PathBuf),
+    /// As in every other scope. In this one it may be a copy by the first release.
+    Unstated,
+}
+
+impl Owner {
+    pub fn options(&self) -> Vec<String> {
+        match self {
+            Self::User => option(SCOPE, "local"),
+            Self::CopyOf(file) => option(COPY_OF, &file.to_string_lossy()),
+            Self::Unstated => Vec::new(),
+        }
+    }
+}
 
 /// Whether this is `scry SUBCOMMAND …`.
 fn runs(command: &str, args: &[String], subcommand: &str) -> bool {
@@ -69,9 +92,15 @@ impl Launch {
         })
     }
 
-    /// Whether the options stand as [`Relay::options`] puts them for the user's own local entry.
-    pub fn is_own_local(&self) -> bool {
-        self.args.get(1).is_some_and(|word| word == "--data-dir")
+    /// Only for a wrapped entry.
+    pub fn owner(&self) -> Owner {
+        // The first release had neither option, and put the data directory first in the user's own entries.
+        let is_first_release = self.args.get(1).is_some_and(|word| word == "--data-dir");
+        match (self.option(COPY_OF), self.option(SCOPE)) {
+            (Some((_, file)), _) => Owner::CopyOf(file.into()),
+            (None, scope) if scope.is_some() || is_first_release => Owner::User,
+            (None, _) => Owner::Unstated,
+        }
     }
 
     /// The server's own command and arguments.
@@ -83,11 +112,6 @@ impl Launch {
     /// The relay's data directory, and the index of the word that holds it.
     pub fn data_dir(&self) -> Option<(usize, &str)> {
         self.option("--data-dir")
-    }
-
-    /// The file that this private copy was made from. Copies from an earlier Scry do not say.
-    pub fn copy_of(&self) -> Option<&Path> {
-        self.option(COPY_OF).filter(|_| self.is_wrapped()).map(|(_, file)| Path::new(file))
     }
 
     /// What the relay is told to call its server.
@@ -109,30 +133,26 @@ impl Launch {
 pub struct Relay {
     pub program: String,
     pub data_dir: String,
-    /// For a private copy, the file that it is made from.
-    pub copy_of: Option<String>,
 }
 
 impl Relay {
     pub fn new(program: impl Into<String>, data_dir: impl Into<String>) -> Self {
-        Self { program: program.into(), data_dir: data_dir.into(), copy_of: None }
-    }
-
-    pub fn for_copy_of(&self, file: &Path) -> Self {
-        Self { copy_of: Some(file.display().to_string()), ..self.clone() }
+        Self { program: program.into(), data_dir: data_dir.into() }
     }
 
     /// The words that every wrapped entry starts with.
-    ///
-    /// In Claude Code's local scope, their order tells the user's own entry from a private copy,
-    /// which unwrapping deletes. No client's saving and no clearing of the data loses that.
-    pub fn options(&self, name: &str, is_own_local: bool) -> Vec<String> {
-        let mut options = [option("--name", name), option("--data-dir", &self.data_dir)];
-        if is_own_local {
-            options.reverse();
+    pub fn options(&self, name: &str, owner: &Owner) -> Vec<String> {
+        [vec!["relay".into()], option("--name", name), option("--data-dir", &self.data_dir), owner.options()]
+            .concat()
+    }
+
+    /// Whether a wrapped entry in the local scope is a private copy, by its words alone.
+    pub fn made_copy(&self, launch: &Launch) -> bool {
+        match launch.owner() {
+            Owner::User => false,
+            Owner::CopyOf(_) => true,
+            Owner::Unstated => launch.command == self.program,
         }
-        let copy_of = self.copy_of.as_ref().map(|file| option(COPY_OF, file)).unwrap_or_default();
-        [vec!["relay".to_owned()], options.concat(), copy_of].concat()
     }
 
     /// Whether a wrapped entry works for this user as it stands.

@@ -8,16 +8,19 @@ pub mod remote;
 mod round_trip;
 mod stdio;
 
-use std::ops::Range;
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value as Json;
 
 use crate::{
-    clients::{Dialect, STANDARD},
+    clients::{Dialect, PROJECT_FILE, STANDARD},
+    config_path,
     digest::Digest,
-    encoding,
     entry::{
-        launch::{Launch, MAX_RELAYS, Relay},
+        launch::{Launch, MAX_RELAYS, Owner, Relay},
         remote::Remote,
     },
     format::{
@@ -91,7 +94,7 @@ impl Entry {
             if dialect.type_key != "type" && value["type"].is_string() { &STANDARD } else { dialect };
         Self {
             name: name.into(),
-            id: encoding::readable(name),
+            id: name.into(),
             table: Vec::new(),
             project: None,
             text: text[range.clone()].into(),
@@ -119,9 +122,18 @@ impl Entry {
         self.launch().is_some_and(Launch::is_wrapped)
     }
 
-    /// Whether, in Claude Code's local scope, it looks like a private copy.
-    pub fn may_be_copy(&self) -> bool {
-        self.launch().is_some_and(|launch| launch.is_wrapped() && !launch.is_own_local())
+    /// `None` unless it is wrapped.
+    pub fn owner(&self) -> Option<Owner> {
+        self.launch().filter(|launch| launch.is_wrapped()).map(Launch::owner)
+    }
+
+    /// If, in the local scope of `project`, it may be a private copy, the file that it would be made from.
+    pub fn copy_origin(&self, project: &str) -> Option<PathBuf> {
+        match self.owner()? {
+            Owner::User => None,
+            Owner::CopyOf(file) => Some(file),
+            Owner::Unstated => Some(config_path(&Path::new(project).join(PROJECT_FILE))),
+        }
     }
 
     /// Whether its server is reached by a URL, through the bridge or not.
@@ -141,8 +153,11 @@ impl Entry {
 
     /// The entry with this user's relay in place of any other, or `None` if Scry cannot write that.
     pub fn wrapped(&self, relay: &Relay) -> Option<Self> {
-        let plain = self.unwrapped();
-        let options = relay.options(&self.name, self.project.is_some());
+        self.wrapped_for(relay, &if self.project.is_some() { Owner::User } else { Owner::Unstated })
+    }
+
+    pub fn wrapped_for(&self, relay: &Relay, owner: &Owner) -> Option<Self> {
+        let (plain, options) = (self.unwrapped(), relay.options(&self.name, owner));
         let text = match &plain.kind {
             Kind::Stdio(launch) if !launch.is_wrapped() => stdio::wrap(&plain, &relay.program, &options)?,
             Kind::Remote(remote) => bridge::wrap(&plain, remote, &relay.program, &options)?,
@@ -180,19 +195,13 @@ impl Entry {
             Kind::Remote(_) => self.wrapped(&Relay::new("scry", "data"))?.unwrapped(),
             Kind::Invalid(_) => return None,
         };
-        let mut value =
-            if matches!(self.notation, Notation::Json) { strict(&plain.text) } else { plain.value };
+        let mut value = plain.value;
         // Claude Code spells these defaults out when it saves an entry.
         let defaults = serde_json::json!({ "type": "stdio", "args": [], "env": {} });
         value.as_object_mut()?.retain(|key, value| !value.is_null() && defaults.get(key) != Some(value));
         value.sort_all_objects();
         Some(Digest::of(value.to_string().as_bytes()))
     }
-}
-
-/// A JSON entry as plain JSON, without comments or duplicate keys.
-pub fn strict(entry: &str) -> Json {
-    Value::Object(json::reparse(&encoding::portable(entry))).into()
 }
 
 /// The keys that lead to an entry's body, and its key for the program. Cline may nest the body

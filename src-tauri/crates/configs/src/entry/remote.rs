@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{clients::Dialect, encoding::readable, format::json::quote};
+use crate::{clients::Dialect, format::json::quote};
 
 /// It holds the entry's secrets, so it can be neither printed nor serialised.
 #[derive(Clone, Default, PartialEq, Eq)]
@@ -179,7 +179,7 @@ fn obstacle(body: &Value, dialect: &Dialect, server: &RemoteServer) -> Option<St
     let mut oauth_keys = body[keys.object].as_object().into_iter().flatten().map(|(key, _)| key.as_str());
     let foreign_oauth = oauth_keys.find(|key| !known.contains(key) && keys.scopes != [keys.object, *key]);
     if let Some(key) = foreign.or(foreign_oauth) {
-        return Some(format!("The bridge cannot take over its {}", quote(&readable(key))));
+        return Some(format!("The bridge cannot take over its {}", quote(key)));
     }
     let host = server.host();
     let is_closed = host == "mcp.figma.com" || host.ends_with(".mcp.claude.com");

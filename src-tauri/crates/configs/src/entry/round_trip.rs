@@ -5,9 +5,12 @@ use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use crate::{
     RemoteServer,
     clients::STANDARD,
-    edit::{self, Edit, Layout},
-    encoding::Encoding,
-    entry::{self, Entry, Kind, bridge::Original, launch::Relay},
+    edit::{self, Layout},
+    entry::{
+        Entry, Kind,
+        bridge::Original,
+        launch::{Owner, Relay},
+    },
     format::json::{self, quote},
 };
 
@@ -37,7 +40,16 @@ fn gap() -> impl Strategy<Value = &'static str> {
 }
 
 fn word() -> impl Strategy<Value = String> {
-    let spelled = [r#""--""#, r#""relay""#, r#""--data-dir""#, r#""${TOKEN}""#, r#""\u00e9\/\\""#, r#""""#];
+    let spelled = [
+        r#""--""#,
+        r#""relay""#,
+        r#""--data-dir""#,
+        r#""${TOKEN}""#,
+        r#""\u00e9\/\\""#,
+        r#""cut \ud83d""#,
+        r#""\ude00\\ud83d\ud83d\ude00""#,
+        r#""""#,
+    ];
     prop_oneof![
         select(spelled.to_vec()).prop_map(String::from),
         any::<String>().prop_map(|word| quote(&word))
@@ -135,11 +147,11 @@ proptest! {
     fn wrapping_puts_the_relay_before_the_same_words_and_changes_nothing_else(text in stdio_entry()) {
         let relay = relay("ann");
         let wrapped = read(&text).wrapped(&relay).unwrap().text;
-        let mut expected = entry::strict(&text);
+        let mut expected = read(&text).value;
         let own = read(&text).launch().unwrap().server_words();
-        expected["args"] = [relay.options("server", false), vec!["--".into()], own].concat().into();
+        expected["args"] = [relay.options("server", &Owner::Unstated), vec!["--".into()], own].concat().into();
         expected["command"] = relay.program.clone().into();
-        prop_assert_eq!(entry::strict(&wrapped), expected);
+        prop_assert_eq!(read(&wrapped).value, expected);
         prop_assert!(relay.accepts(read(&wrapped).launch().unwrap()));
         prop_assert_eq!(read(&wrapped).fingerprint(), read(&text).fingerprint());
     }
@@ -158,23 +170,30 @@ proptest! {
         let layout = Layout::of(style, &json::reparse(style));
         let added = edit::apply(&text, &[layout.append(&json::reparse(&text), "\"new\": {}", 2)]);
         let object = json::parse(&added).unwrap();
-        let edits: Vec<Edit> = layout.remove(&added, &object, json::member(&object, "new").unwrap(), 2);
+        let edits = layout.remove(&added, &object, &[object.properties.len() - 1].into(), 2);
         prop_assert_eq!(edit::apply(&added, &edits), text);
     }
 
     #[test]
-    fn any_bytes_that_decode_encode_to_themselves(
-        start in select(vec![&b"{ "[..], b"\xEF\xBB\xBF", b"\xFF\xFE{\0", b"\xFE\xFF\0{", b"{\0 \0"]),
-        parts in prop::collection::vec(prop_oneof![
-            any::<[u8; 2]>().prop_map(Vec::from),
-            select(vec![&br"\ud83d"[..], br"\ude00", br"\\", "\u{10FF5C}".as_bytes(), b"\xFF\xDB\x5C\xDF"])
-                .prop_map(Vec::from),
-        ], 0..8),
+    fn removing_any_members_at_once_leaves_the_others_and_every_comment_between(
+        text in enclosed(prop::collection::vec(word().prop_map(|word| format!("\"a\": {word}")), 0..6), '{', '}'),
+        gone in prop::collection::btree_set(0..6_usize, 0..6),
     ) {
-        let bytes = [start, &parts.concat()].concat();
-        match Encoding::decode(&bytes) {
-            Ok((encoding, text)) => prop_assert_eq!(encoding.encode(&text), bytes),
-            Err(syntax) => prop_assert!(syntax.problem.contains("UTF-16") && start.contains(&0)),
+        let object = json::reparse(&text);
+        let gone = gone.into_iter().filter(|at| *at < object.properties.len()).collect();
+        let after = edit::apply(&text, &Layout::of(&text, &object).remove(&text, &object, &gone, 1));
+        let kept = object.properties.iter().enumerate().filter(|(at, _)| !gone.contains(at));
+        let left = json::parse(&after).unwrap().properties;
+        prop_assert!(kept.map(|(_, it)| &text[json::span(it)]).eq(left.iter().map(|it| &after[json::span(it)])));
+        prop_assert_eq!(json::comments(&after, 0..after.len()).len(), json::comments(&text, 0..text.len()).len());
+    }
+
+    #[test]
+    fn an_entry_says_whose_it_is_whatever_its_server_is_given(text in stdio_entry()) {
+        for owner in [Owner::User, Owner::CopyOf("/shop/.mcp.json".into()), Owner::Unstated] {
+            let wrapped = read(&text).wrapped_for(&relay("bob"), &owner).unwrap().repointed(&relay("ann")).unwrap();
+            prop_assert_eq!(wrapped.owner(), Some(owner));
+            prop_assert_eq!(&wrapped.unwrapped().text, &text);
         }
     }
 }

@@ -16,8 +16,14 @@ use crate::{
         members::{self, space_between_items},
         space_after,
     },
-    entry::{self, Entry, launch::Relay},
-    format::json::{self, Array, Object, ObjectProp, Value, quote, span},
+    entry::{
+        self, Entry,
+        launch::{Owner, Relay},
+    },
+    format::{
+        Notation,
+        json::{self, Array, Object, ObjectProp, Value, quote, span},
+    },
 };
 
 /// `entry` is not wrapped, and `options` are the relay's words up to the `--`.
@@ -66,7 +72,7 @@ pub fn unwrap(entry: &Entry) -> Option<String> {
     let args = member.value.as_array()?;
     let program = span(&args.elements[at]);
     let mut edits = vec![Edit::replace(span(&command.value), &text[program.clone()])];
-    if at + 1 < args.elements.len() || has_comments(text, args) {
+    if at + 1 < args.elements.len() || edit::has_comments(text, span(args), args.elements.iter().map(span)) {
         edits.extend(remove_all(&args.elements[..=at]));
         return Some(edit::apply(text, &edits));
     }
@@ -77,7 +83,7 @@ pub fn unwrap(entry: &Entry) -> Option<String> {
         !text[member.range.start..args.range.start].contains('/')
             && body.properties.iter().filter(|other| other.name.as_str() == "args").count() == 1
     });
-    let can_be_null = matches!(entry.notation, crate::format::Notation::Json);
+    let can_be_null = matches!(entry.notation, Notation::Json);
     edits.push(match (lead, tail, added) {
         ("", "", Some(added)) => Edit::remove(added),
         (" ", "", _) if can_be_null => Edit::replace(span(args), "null"),
@@ -95,22 +101,26 @@ pub fn repoint(entry: &Entry, relay: &Relay) -> Option<String> {
     let (text, root) = (&entry.text, entry.notation.entry(&entry.text)?);
     let (launch, command) = (entry.launch()?, command_of(entry, &root)?.1);
     let (program, args) = words_of(entry, &root)?;
-    let data_dir = match launch.data_dir() {
+    let mut edits = vec![Edit::replace(span(program), quote(&relay.program))];
+    // With this user's relay, an entry that does not say whose it is would pass for a private copy.
+    let is_unclaimed = entry.project.is_some() && launch.owner() == Owner::Unstated;
+    let mut missing = if is_unclaimed { Owner::User.options() } else { Vec::new() };
+    match launch.data_dir() {
         Some((at, old)) => {
             let option = launch.args[at].strip_suffix(old).unwrap_or_default();
-            Edit::replace(span(&args[at]), quote(&format!("{option}{}", relay.data_dir)))
+            edits.push(Edit::replace(span(&args[at]), quote(&format!("{option}{}", relay.data_dir))));
         }
-        None => {
-            let space = space_between_items(text, command);
-            let option = format!(",{space}\"--data-dir\",{space}{}", quote(&relay.data_dir));
-            Edit::insert(span(&args[0]).end, option)
-        }
-    };
-    Some(edit::apply(text, &[Edit::replace(span(program), quote(&relay.program)), data_dir]))
+        None => missing.extend(["--data-dir".into(), relay.data_dir.clone()]),
+    }
+    let (space, subcommand) =
+        (space_between_items(text, command), launch.args.iter().position(|word| word == "relay")?);
+    let missing = String::from_iter(missing.iter().map(|word| format!(",{space}{}", quote(word))));
+    edits.push(Edit::insert(span(&args[subcommand]).end, missing));
+    Some(edit::apply(text, &edits))
 }
 
 /// The program and the arguments of an entry that has some.
-pub fn words_of<'o, 't>(entry: &Entry, root: &'o Object<'t>) -> Option<(&'o Value<'t>, &'o [Value<'t>])> {
+fn words_of<'o, 't>(entry: &Entry, root: &'o Object<'t>) -> Option<(&'o Value<'t>, &'o [Value<'t>])> {
     let (body, command) = command_of(entry, root)?;
     match &command.value {
         Value::Array(list) => list.elements.split_first(),
@@ -123,12 +133,6 @@ fn command_of<'o, 't>(entry: &Entry, root: &'o Object<'t>) -> Option<(&'o Object
     let (base, key) = entry::nesting(&entry.value);
     let body = json::descend(root, base)?;
     Some((body, json::member(body, key)?))
-}
-
-fn has_comments(text: &str, list: &Array) -> bool {
-    let starts = list.elements.iter().map(|item| span(item).start).chain([list.range.end]);
-    let ends = [list.range.start].into_iter().chain(list.elements.iter().map(|item| span(item).end));
-    ends.zip(starts).any(|(from, to)| text[from..to].contains(['/', '#']))
 }
 
 fn only_spaces(text: &str) -> bool {

@@ -1,9 +1,10 @@
 //! Reading JSON with comments and trailing commas, with the position of everything.
 
-use std::ops::Range;
+use std::{borrow::Cow, ops::Range};
 
 use jsonc_parser::{
     CollectOptions, ParseOptions, ParseStringErrorKind, Scanner, ScannerOptions,
+    ast::{NumberLit, ObjectPropName, StringLit},
     common::Ranged,
     errors::{ParseError, ParseErrorKind},
     tokens::Token,
@@ -11,20 +12,22 @@ use jsonc_parser::{
 
 pub use jsonc_parser::ast::{Array, Object, ObjectProp, Value};
 
-pub const EMPTY: &str = "the file is empty";
-
 /// Where a file stops being valid, and why.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, specta::Type)]
 pub struct Syntax {
     pub line: u32,
     pub column: u32,
     pub problem: String,
+    /// Whether the file holds no value at all, as some clients create it.
+    #[serde(skip)]
+    pub(crate) is_empty: bool,
 }
 
 impl Syntax {
     pub(crate) fn at(text: &str, offset: usize, problem: impl Into<String>) -> Self {
-        let column = text[line_start(text, offset)..offset].chars().count() + 1;
-        Self { line: line_number(text, offset), column: column as u32, problem: problem.into() }
+        let line = memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u32 + 1;
+        let column = text[line_start(text, offset)..offset].chars().count() as u32 + 1;
+        Self { line, column, problem: problem.into(), is_empty: false }
     }
 }
 
@@ -44,6 +47,56 @@ const JSONC: ParseOptions = ParseOptions {
 
 /// Parses a text whose top level is an object.
 pub fn parse(text: &str) -> Result<Object<'_>, Syntax> {
+    match without_lone_surrogates(text) {
+        Cow::Borrowed(text) => parse_object(text),
+        Cow::Owned(copy) => Ok(rebind(parse_object(&copy)?, text)),
+    }
+}
+
+/// JavaScript writes `\ud83d` alone when it cuts a string inside an emoji, and the parser refuses that. Here it is
+/// `\ufffd`, which is what a server would be given, and as long, so that every position holds for `text` too.
+pub fn without_lone_surrogates(text: &str) -> Cow<'_, str> {
+    let unit_at = |at: usize| u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok();
+    let (mut result, mut next) = (Cow::Borrowed(text), 0);
+    for at in memchr::memchr_iter(b'\\', text.as_bytes()) {
+        if at < next {
+            continue;
+        }
+        next = at + 2;
+        match unit_at(at) {
+            Some(0xD800..0xDC00) if matches!(unit_at(at + 6), Some(0xDC00..0xE000)) => next = at + 12,
+            Some(0xD800..0xE000) => result.to_mut().replace_range(at..at + 6, "\\ufffd"),
+            _ => {}
+        }
+    }
+    result
+}
+
+/// A tree that was parsed from a copy of `text`, so that it outlives the copy.
+fn rebind<'t>(object: Object, text: &'t str) -> Object<'t> {
+    fn value<'t>(old: Value, text: &'t str) -> Value<'t> {
+        match old {
+            Value::StringLit(it) => {
+                Value::StringLit(StringLit { range: it.range, value: it.value.into_owned().into() })
+            }
+            Value::NumberLit(it) => Value::NumberLit(NumberLit { range: it.range, value: &text[span(&it)] }),
+            Value::BooleanLit(it) => Value::BooleanLit(it),
+            Value::NullKeyword(it) => Value::NullKeyword(it),
+            Value::Object(it) => Value::Object(rebind(it, text)),
+            Value::Array(Array { range, elements }) => Value::Array(Array {
+                range,
+                elements: elements.into_iter().map(|it| value(it, text)).collect(),
+            }),
+        }
+    }
+    let member = |old: ObjectProp| {
+        let name = StringLit { range: old.name.range(), value: old.name.into_string().into() };
+        ObjectProp { range: old.range, name: ObjectPropName::String(name), value: value(old.value, text) }
+    };
+    Object { range: object.range, properties: object.properties.into_iter().map(member).collect() }
+}
+
+fn parse_object(text: &str) -> Result<Object<'_>, Syntax> {
     let parsed = jsonc_parser::parse_to_ast(text, &CollectOptions::default(), &JSONC);
     match parsed.map_err(|error| explain(text, &error))?.value {
         Some(Value::Object(root)) => match broken_string(text, text.len()) {
@@ -51,7 +104,7 @@ pub fn parse(text: &str) -> Result<Object<'_>, Syntax> {
             Some(syntax) => Err(syntax),
         },
         Some(other) => Err(Syntax::at(text, other.start(), "expected an object, { … }")),
-        None => Err(Syntax::at(text, 0, EMPTY)),
+        None => Err(Syntax { is_empty: true, ..Syntax::at(text, 0, "the file is empty") }),
     }
 }
 
@@ -107,7 +160,7 @@ fn broken_string(text: &str, end: usize) -> Option<Syntax> {
     })
 }
 
-/// The tokens from `from` on, comments included.
+/// The tokens from `from` on, comments included, up to any error or lone surrogate.
 pub fn tokens(text: &str, from: usize) -> impl Iterator<Item = (Token<'_>, Range<usize>)> {
     let mut scanner = Scanner::new(&text[from..], &ScannerOptions::default());
     std::iter::from_fn(move || {
@@ -116,8 +169,12 @@ pub fn tokens(text: &str, from: usize) -> impl Iterator<Item = (Token<'_>, Range
     })
 }
 
-pub fn is_comment(token: &Token) -> bool {
-    matches!(token, Token::CommentLine(_) | Token::CommentBlock(_))
+/// The comments in a part of `text` that starts outside any string or comment.
+pub fn comments(text: &str, part: Range<usize>) -> Vec<Range<usize>> {
+    let within = without_lone_surrogates(&text[part.clone()]);
+    let comments = tokens(&within, 0)
+        .filter(|(token, _)| matches!(token, Token::CommentLine(_) | Token::CommentBlock(_)));
+    comments.map(|(_, range)| part.start + range.start..part.start + range.end).collect()
 }
 
 /// The member called `key`. Of duplicates the last counts, as in every client.
@@ -132,10 +189,6 @@ pub fn get<'o, 't>(object: &'o Object<'t>, key: &str) -> Option<&'o Value<'t>> {
 /// The object that `keys` lead to.
 pub fn descend<'o, 't>(object: &'o Object<'t>, keys: &[impl AsRef<str>]) -> Option<&'o Object<'t>> {
     keys.iter().try_fold(object, |outer, key| get(outer, key.as_ref())?.as_object())
-}
-
-pub fn boolean(object: &Object, key: &str) -> Option<bool> {
-    Some(get(object, key)?.as_boolean_lit()?.value)
 }
 
 /// The items of an array, if all are strings.
@@ -162,8 +215,4 @@ pub fn quote(text: &str) -> String {
 
 pub fn line_start(text: &str, offset: usize) -> usize {
     memchr::memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |at| at + 1)
-}
-
-pub fn line_number(text: &str, offset: usize) -> u32 {
-    memchr::memchr_iter(b'\n', &text.as_bytes()[..offset]).count() as u32 + 1
 }

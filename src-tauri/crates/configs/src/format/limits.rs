@@ -24,7 +24,8 @@ pub fn check_text(format: Format, text: &str) -> Result<(), Syntax> {
         return Ok(());
     }
     let leads_value = |token: &Token| matches!(token, Token::Comma | Token::OpenBracket | Token::OpenBrace);
-    match json::tokens(text, 0).filter(|(token, _)| leads_value(token)).nth(JSON_VALUES) {
+    let whole = json::without_lone_surrogates(text);
+    match json::tokens(&whole, 0).filter(|(token, _)| leads_value(token)).nth(JSON_VALUES) {
         Some((_, at)) => Err(Syntax::at(text, at.start, "a config has at most a million values")),
         None => Ok(()),
     }

@@ -7,6 +7,8 @@ pub mod yaml;
 
 use std::path::Path;
 
+use serde_json::Value as Json;
+
 use crate::format::json::{Object, Syntax, Value, quote};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -79,6 +81,17 @@ impl Notation {
         let members: Vec<_> =
             members.iter().map(|(key, value)| self.member(key.as_ref(), " ", value)).collect();
         format!("{{ {} }}", members.join(", "))
+    }
+
+    /// A value on one line.
+    pub fn render(&self, value: &Json) -> String {
+        match value {
+            Json::Array(items) => list(items.iter().map(|item| self.render(item))),
+            Json::Object(members) => {
+                self.object(&Vec::from_iter(members.iter().map(|(key, it)| (key, self.render(it)))))
+            }
+            other => other.to_string(),
+        }
     }
 }
 

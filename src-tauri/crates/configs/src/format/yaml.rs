@@ -17,6 +17,7 @@ pub fn tables_as_json(text: &str, tables: &[Table]) -> Result<String, Syntax> {
         line: error.marker().line() as u32,
         column: error.marker().col() as u32 + 1,
         problem: error.info().into(),
+        is_empty: false,
     };
     check_size(text).map_err(explain)?;
     let root = YamlLoader::load_from_str(text).map_err(explain)?.first().map(json).unwrap_or_default();

@@ -19,7 +19,8 @@ pub fn tracks(file: &Path) -> bool {
         Some(dunce::canonicalize(part).ok()?.iter().chain(missing).collect::<PathBuf>())
     };
     let Some(file) = file.ancestors().find_map(resolved) else { return false };
-    let mut answers = checkouts(&file).map(|root| lists(root, &file));
+    let answers = checkouts(&file).map(|root| lists(root, &file));
+    let mut answers = answers.inspect(|listed| tracing::debug!(file = %file.display(), ?listed, "asked git"));
     // An outer repository can track files within an inner one.
     answers.next().is_some_and(|nearest| nearest != Some(false)) || answers.any(|outer| outer == Some(true))
 }

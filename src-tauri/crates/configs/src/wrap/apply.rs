@@ -3,7 +3,7 @@
 use scry_home::{DataDir, Settings, files, stable_copy};
 
 use crate::{
-    Error, Machine, Plan, Request, WrapAction, changes,
+    Error, Machine, Plan, WrapAction, changes,
     entry::bridge::Original,
     wrap::{backups, wrapped_files},
 };
@@ -20,11 +20,7 @@ impl Plan {
     /// Plans again, and applies the result only if it is the change that `fingerprint` stands for.
     ///
     /// Claude Code saves `.claude.json` all the time; that alone does not change a plan.
-    pub fn apply_previewed(data: &DataDir, request: &Request, fingerprint: &str) -> Result<Applied, Error> {
-        Self::apply_if_same(data, fingerprint, |machine| Self::new(machine, request))
-    }
-
-    pub(crate) fn apply_if_same(
+    pub fn apply_previewed(
         data: &DataDir,
         fingerprint: &str,
         make: impl Fn(&Machine) -> Result<Self, Error>,
@@ -39,7 +35,9 @@ impl Plan {
         };
         for _ in 1..TRIES {
             match attempt() {
-                Err(Error::ChangedMeanwhile { .. }) => {}
+                Err(Error::ChangedMeanwhile { path }) => {
+                    tracing::debug!(file = %path.display(), "saved meanwhile")
+                }
                 outcome => return outcome.flatten(),
             }
         }
@@ -85,6 +83,7 @@ impl Plan {
                 tolerate(backup.map(|path| applied.backups.push(path.display().to_string())))?;
             }
             change.file.replace(&change.text)?;
+            tracing::info!(file = %change.file.path.display(), action = ?self.action, "edited a config");
         }
         for (id, _) in self.originals.iter().filter(|(_, original)| original.is_none()) {
             Original::forget(data, file, id);

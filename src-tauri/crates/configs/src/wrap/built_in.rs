@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
 use crate::{
-    Applied, ConfigScope, Error, Machine, Plan, ServerRow, ServerState, Step, WrapAction, claude_code,
+    ConfigScope, Error, Machine, Plan, ServerRow, Step, WrapAction, claude_code,
     clients::{ANY, Dialect, EACH_PROJECT, Table},
     config_path,
     discovery::{source::Source, sources},
@@ -134,17 +134,20 @@ impl Plan {
             }
         }
         let offer = present.is_none().then_some(Step::Add);
-        let mut row = ServerRow::new(&name, words.join(" "), ServerState::Unwrapped);
-        (row.offer, row.picked, row.built_in) = (offer, offer.is_some(), true);
+        let (launch, picked) = (words.join(" "), offer.is_some());
+        let row = ServerRow {
+            id: name.clone(),
+            name,
+            launch,
+            offer,
+            picked,
+            built_in: true,
+            ..ServerRow::default()
+        };
         plan.preview.servers.push(row);
         plan.names_scry = true;
         plan.needs_shared = plan.preview.tracked && offer.is_some() && !addition.shared;
         Ok(plan)
-    }
-
-    /// Plans again, and applies the result only if it is the change that `fingerprint` stands for.
-    pub fn add_previewed(data: &DataDir, addition: &Addition, fingerprint: &str) -> Result<Applied, Error> {
-        Self::apply_if_same(data, fingerprint, |machine| Self::add(machine, addition))
     }
 }
 

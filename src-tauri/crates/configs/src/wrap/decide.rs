@@ -8,7 +8,7 @@ use crate::{
     clients::policy::Policy,
     entry::{
         Entry, Kind,
-        launch::{Launch, Relay},
+        launch::{Launch, Owner, Relay},
     },
 };
 
@@ -45,8 +45,8 @@ pub struct Offer {
 }
 
 pub enum LocalEdit {
-    /// Make a private copy with this text, taken from the shared file.
-    Copy(String),
+    /// Make a private copy with this value, taken from the shared file.
+    Copy(serde_json::Value),
     /// Give the private copy this text; it stays a private copy.
     Repoint(String),
     /// Give it this text and leave it to the user.
@@ -85,10 +85,8 @@ const SHADOWED: &str = "Claude Code starts your own local entry of this name ins
 impl<'a> Facts<'a> {
     /// The local entry, if Scry wrote it.
     pub fn private_copy(&self) -> Option<&'a Entry> {
-        let local = self.local.filter(|local| local.may_be_copy())?;
-        let launch = local.launch()?;
-        (self.copied.is_some() || launch.copy_of().is_some() || launch.command == self.relay.program)
-            .then_some(local)
+        let local = self.local.filter(|local| local.owner().is_some_and(|owner| owner != Owner::User))?;
+        (self.copied.is_some() || self.relay.made_copy(local.launch()?)).then_some(local)
     }
 
     /// What the private copy was made from, as far as anything tells.
@@ -153,7 +151,7 @@ impl<'a> Facts<'a> {
     }
 
     fn copy_from(&self, entry: &Entry) -> Option<Entry> {
-        entry.wrapped(&self.relay.for_copy_of(self.file))
+        entry.wrapped_for(self.relay, &Owner::CopyOf(self.file.into()))
     }
 
     /// Whether there is a shared entry to wrap. Nobody chose the bridge for one that has turned remote.
@@ -239,7 +237,7 @@ impl<'a> Facts<'a> {
         };
         match self.copy_from(shared) {
             Some(copy) => {
-                let decision = decision.offer(Step::Wrap, None, Some(LocalEdit::Copy(copy.text)));
+                let decision = decision.offer(Step::Wrap, None, Some(LocalEdit::Copy(copy.value)));
                 decision.only_by_name(needs_consent).caution(shared.caution())
             }
             None => decision.note(UNUSUAL),
@@ -248,13 +246,13 @@ impl<'a> Facts<'a> {
 
     fn renew(&self, shared: &Entry, copy: &Entry) -> Decision {
         let decision = self.describe();
-        let knows_its_file = self.is_borrowed || copy.launch().and_then(Launch::copy_of) == Some(self.file);
+        let knows_its_file = self.is_borrowed || copy.owner() == Some(Owner::CopyOf(self.file.into()));
         let repair = |decision: Decision, repaired: Entry| {
             decision.offer(Step::Repair, None, Some(LocalEdit::Repoint(repaired.text)))
         };
         match (decision.state, self.copy_from(shared), self.copy_from(copy)) {
             (State::Stale, Some(fresh), _) => decision
-                .offer(Step::Refresh, None, Some(LocalEdit::Copy(fresh.text)))
+                .offer(Step::Refresh, None, Some(LocalEdit::Copy(fresh.value)))
                 .only_by_name(self.is_edited() || self.is_borrowed || self.approval != Approval::Given)
                 .caution(shared.caution()),
             (State::Misdirected, _, Some(repaired)) => repair(decision, repaired),
@@ -271,7 +269,7 @@ impl<'a> Facts<'a> {
 
     /// Whether `copy` starts this folder's entry here, whatever it was made from.
     fn is_followed(&self, copy: &Launch) -> bool {
-        copy.copy_of().is_some()
+        matches!(copy.owner(), Owner::CopyOf(_))
             && self.relay.accepts(copy)
             && self.approval == Approval::Given
             && !self.is_edited()

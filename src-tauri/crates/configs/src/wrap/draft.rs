@@ -1,20 +1,18 @@
 //! Going through a config's entries, and collecting what is decided for each.
 
 use std::{
-    collections::BTreeSet,
+    collections::{BTreeMap, BTreeSet, HashMap},
     path::{Path, PathBuf},
 };
 
 use scry_home::PrivateCopy;
 
 use crate::{
-    Error, Machine, Request, ServerRow, Snippet, Step, WrapAction, WrapMode,
+    Machine, Request, ServerRow, Snippet, Step, WrapAction, WrapMode,
     claude_code::{Approvals, LocalScope},
     clients::policy::Policy,
     discovery::source::Source,
-    display::mask,
     edit::{self, Edit, tables},
-    encoding::readable,
     entry::{
         Entry, Kind,
         bridge::{self, Original},
@@ -43,9 +41,12 @@ pub struct Inputs<'a> {
 #[derive(Default)]
 pub struct Draft {
     pub rows: Vec<ServerRow>,
-    /// Each entry's new text, with its project if it is local. In TOML that is the whole file, so there is at most one.
-    texts: Vec<(Edit, Option<String>)>,
-    removed: Vec<Entry>,
+    /// By its id, where a server's row is.
+    row_of: HashMap<String, usize>,
+    /// Each entry's new text, by where it starts. In TOML that is the whole file, so there is at most one.
+    texts: BTreeMap<usize, Edit>,
+    /// The keys that lead to each entry that is deleted.
+    removed: BTreeSet<Vec<String>>,
     /// Whether any entry of the file names Scry afterwards.
     pub names_scry: bool,
     pub copies: Vec<PrivateCopy>,
@@ -64,7 +65,8 @@ impl Draft {
         let Inputs { machine, request, source, mode, relay, approvals, policy, .. } = inputs;
         let (state, mut scope) = local.map_or((Path::new(""), None), |(state, scope)| (state, Some(scope)));
         let with_origin = |scope: &LocalScope| -> Vec<(Entry, PathBuf)> {
-            scope.entries.iter().map(|local| (local.clone(), scope.origin_of(local))).collect()
+            let origin = |local| scope.origin_of(local).unwrap_or_else(|| source.path.clone());
+            scope.entries.iter().map(|local| (local.clone(), origin(local))).collect()
         };
         let mut locals = scope.as_deref().map(with_origin).unwrap_or_default();
         // The plan for its own file takes such a copy out.
@@ -112,7 +114,7 @@ impl Draft {
                 continue;
             };
             match &local {
-                Some(LocalEdit::Copy(text)) => scope.copy_in(name, text),
+                Some(LocalEdit::Copy(value)) => scope.copy_in(name, value),
                 Some(LocalEdit::Repoint(text) | LocalEdit::Release(text)) => scope.set(name, text),
                 Some(LocalEdit::Remove) => scope.remove(name),
                 None => {}
@@ -141,34 +143,21 @@ impl Draft {
     }
 
     /// What has been decided, as edits to the file's `text`.
-    pub fn edits(&self, source: &Source, text: &str) -> Result<Vec<Edit>, Error> {
-        let format = Format::of(&source.path);
-        // A removal needs the text around it as the other edits leave it, so it joins those of its scope.
-        let joined: BTreeSet<_> = self.removed.iter().map(|entry| &entry.project).collect();
-        let apart = self.texts.iter().filter(|(_, project)| !joined.contains(project));
-        let mut edits: Vec<_> = apart
-            .map(
-                |(edit, _)| {
-                    if format == Format::Toml { edit::between(text, &edit.text) } else { edit.clone() }
-                },
-            )
-            .collect();
-        for project in joined {
-            let own = self.texts.iter().filter(|(_, own)| own == project).map(|(edit, _)| edit.clone());
-            let mut after = edit::apply(text, &Vec::from_iter(own));
-            for entry in self.removed.iter().filter(|entry| entry.project == *project) {
-                after = tables::remove(&after, format, &entry.table, &entry.name)
-                    .ok_or_else(|| Error::UnusualLayout { path: source.path.clone() })?;
-            }
-            edits.push(edit::between(text, &after));
+    pub fn edits(&self, format: Format, text: &str) -> Vec<Edit> {
+        let (edits, removed) =
+            (Vec::from_iter(self.texts.values().cloned()), Vec::from_iter(self.removed.clone()));
+        if format != Format::Toml {
+            return [edits, tables::remove_json(text, &removed)].concat();
         }
-        Ok(edits)
+        let after =
+            removed.iter().fold(edit::apply(text, &edits), |text, path| tables::remove_toml(text, path));
+        Vec::from_iter((after != text).then(|| edit::between(text, &after)))
     }
 
     /// A TOML entry's text has to hold the edits to the entries before it.
     fn up_to_date(&self, entry: &Entry) -> Entry {
-        match (&entry.notation, self.texts.first()) {
-            (Notation::Toml(_), Some((edit, _))) => Entry { text: edit.text.clone(), ..entry.clone() },
+        match (&entry.notation, self.texts.get(&0)) {
+            (Notation::Toml(_), Some(edit)) => Entry { text: edit.text.clone(), ..entry.clone() },
             _ => entry.clone(),
         }
     }
@@ -176,9 +165,7 @@ impl Draft {
     /// Takes the offer's edit to the shared entry, and returns that entry as it will be.
     fn change(&mut self, inputs: Inputs, entry: &Entry, offer: &Offer) -> Option<Entry> {
         if offer.step == Step::Delete {
-            if self.removed.iter().all(|removed| removed.id != entry.id) {
-                self.removed.push(entry.clone());
-            }
+            self.removed.insert([&entry.table[..], std::slice::from_ref(&entry.name)].concat());
             return None;
         }
         let Some(new) = &offer.shared else { return Some(entry.clone()) };
@@ -193,14 +180,14 @@ impl Draft {
             }
             _ => {}
         }
-        self.texts.retain(|(edit, _)| edit.range != entry.range);
-        self.texts.push((Edit::replace(entry.range.clone(), text), entry.project.clone()));
+        self.texts.insert(entry.range.start, Edit::replace(entry.range.clone(), text));
         Some(new.clone())
     }
 
     /// A server seen in several scopes gets one row: the one with something to do.
     fn add_row(&mut self, row: ServerRow) {
-        match self.rows.iter_mut().find(|known| known.id == row.id) {
+        let at = *self.row_of.entry(row.id.clone()).or_insert(self.rows.len());
+        match self.rows.get_mut(at) {
             Some(known) if known.offer.is_none() => *known = row,
             Some(_) => {}
             None => self.rows.push(row),
@@ -242,15 +229,18 @@ fn describe(machine: &Machine, entry: &Entry, state: crate::ServerState) -> Serv
     let launch = match (&entry.kind, bridge::server(entry)) {
         (_, Some(server)) => machine.mask_url(&server.url),
         (Kind::Remote(remote), _) => machine.mask_url(&remote.server.url),
-        (Kind::Stdio(launch), _) => mask::words(machine.redactor(), &launch.server_words()).join(" "),
+        (Kind::Stdio(launch), _) => machine.mask_command(&launch.server_words()).join(" "),
         (Kind::Invalid(_), _) => String::new(),
     };
     ServerRow {
+        name: entry.name.clone(),
+        launch,
+        state,
         id: entry.id.clone(),
         project: entry.project.clone(),
         remote: entry.is_remote(),
         disabled: entry.disabled,
         built_in: entry.is_built_in(),
-        ..ServerRow::new(&readable(&entry.name), readable(&launch), state)
+        ..ServerRow::default()
     }
 }

@@ -11,9 +11,11 @@ use crate::{
     config_path,
     digest::Digest,
     discovery::source::Source,
+    display::diff,
     edit::{self, Edit},
     entry::{Entry, bridge::Original},
     file::ConfigFile,
+    format::Format,
     project_of,
     system::{
         git,
@@ -53,10 +55,8 @@ impl Plan {
             Some(_) => StateFiles::read(machine, &path, request.action),
             None => StateFiles::default(),
         };
-        let was_private = machine.private_copies(&path).next().is_some();
-        let is_from_here = |scope: &LocalScope| {
-            scope.entries.iter().any(|entry| entry.may_be_copy() && scope.origin_of(entry) == path)
-        };
+        let was_private = !machine.private_copies(&path).is_empty();
+        let is_from_here = |scope: &LocalScope| scope.copies_of(&path).next().is_some();
         let has_copies = was_private || states.iter().flat_map(|state| &state.scopes).any(is_from_here);
         let (file, mut entries) = match source.read() {
             // Private copies outlive the file that they came from.
@@ -118,7 +118,7 @@ impl Plan {
         let unseen = |copy: &&PrivateCopy| {
             copy.kept_in.exists() && states.iter().all(|state| state.file.path != copy.kept_in)
         };
-        draft.copies.extend(machine.private_copies(&path).filter(unseen).cloned());
+        draft.copies.extend(machine.private_copies(&path).iter().filter(unseen).cloned());
         if states.is_empty() {
             draft.cover(inputs, &entries, None);
         }
@@ -129,7 +129,7 @@ impl Plan {
         }
 
         if let Some(file) = file {
-            let edits = draft.edits(&source, &file.text)?;
+            let edits = draft.edits(Format::of(&path), &file.text);
             plan.push_change(machine, file, &edits, source.location.holds_state())?;
         }
         for state in states {
@@ -145,6 +145,7 @@ impl Plan {
         plan.displaced = draft.displaced;
         (plan.preview.mode, plan.preview.servers) = (shown_mode, draft.rows);
         plan.preview.scope = request.scope.unwrap_or(source.location.scope);
+        tracing::debug!(file = %path.display(), action = ?request.action, ?mode, writes = plan.changes.len(), "planned");
         Ok(plan)
     }
 
@@ -227,7 +228,7 @@ impl Plan {
         self.preview.fingerprint = digest.finish();
         let text = edit::apply(&file.text, edits);
         // Parsing the result for the diff also proves that the edits left it valid.
-        self.preview.diffs.push(crate::display::diff::of_edits(&file, &text, edits, machine.redactor())?);
+        self.preview.diffs.push(diff::of_edits(&file, &text, edits, machine.redactor())?);
         self.changes.push(Change { file, text });
         Ok(())
     }

@@ -78,7 +78,7 @@ pub struct Preview {
     pub fingerprint: String,
 }
 
-#[derive(Debug, Clone, Serialize, specta::Type)]
+#[derive(Debug, Clone, Default, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct ServerRow {
     pub name: String,
@@ -107,25 +107,6 @@ pub struct ServerRow {
 }
 
 impl ServerRow {
-    pub(crate) fn new(name: &str, launch: String, state: ServerState) -> Self {
-        Self {
-            name: name.into(),
-            id: name.into(),
-            project: None,
-            remote: false,
-            disabled: false,
-            built_in: false,
-            launch,
-            state,
-            note: None,
-            offer: None,
-            picked: false,
-            risky: false,
-            needs_shared: false,
-            snippet: None,
-        }
-    }
-
     /// Whether the server is recorded once the plan has been applied.
     pub(crate) fn ends_wrapped(&self) -> bool {
         use ServerState::{Misdirected, Private, Stale, Wrapped};
@@ -136,9 +117,10 @@ impl ServerRow {
     }
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, specta::Type)]
 #[serde(rename_all = "snake_case")]
 pub enum ServerState {
+    #[default]
     Unwrapped,
     Wrapped,
     /// Wrapped by a private copy.

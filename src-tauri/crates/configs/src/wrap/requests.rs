@@ -65,13 +65,13 @@ pub fn requests_for(machine: &Machine, given: &Path, action: WrapAction) -> Vec<
         }));
         // In a subfolder, Claude Code starts the servers of the folders above.
         let above = claude_code::project_file(&project);
-        if above != file && machine.private_copies(&file).next().is_none() {
+        if above != file && machine.private_copies(&file).is_empty() {
             file = above;
             requests.insert(0, whole(&file));
             return requests;
         }
     }
-    if requests.is_empty() || machine.private_copies(&file).next().is_some() {
+    if requests.is_empty() || !machine.private_copies(&file).is_empty() {
         requests.insert(0, whole(&file));
     }
     if action == WrapAction::Unwrap {

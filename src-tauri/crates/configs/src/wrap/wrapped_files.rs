@@ -26,7 +26,9 @@ pub fn note(file: &Path, names_scry: bool) {
     }
     listed.retain(|known| known != file);
     listed.extend(names_scry.then(|| file.to_owned()));
-    if let (Some(path), Ok(text)) = (path(), serde_json::to_vec_pretty(&listed)) {
-        let _ = files::write_private(&path, &text);
+    if let (Some(path), Ok(text)) = (path(), serde_json::to_vec_pretty(&listed))
+        && let Err(cause) = files::write_private(&path, &text)
+    {
+        tracing::warn!("cannot write {}: {cause}", path.display());
     }
 }

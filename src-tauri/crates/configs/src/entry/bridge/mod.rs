@@ -7,6 +7,8 @@ mod options;
 mod original;
 mod restore;
 
+use std::sync::LazyLock;
+
 use scry_wire::Redactor;
 
 use crate::{
@@ -138,7 +140,8 @@ fn move_headers(entry: &Entry, editor: &mut Editor, options: &mut Options) -> Op
 
 /// Arguments show in every list of processes, and hosted servers often take their key in the URL.
 fn may_hold_secret(url: &str) -> bool {
-    url.contains(['?', '@', '$', '{']) || Redactor::default().url(url) != url
+    static RULES: LazyLock<Redactor> = LazyLock::new(Redactor::default);
+    url.contains(['?', '@', '$', '{']) || RULES.url(url) != url
 }
 
 fn editor(entry: &Entry) -> Editor<'_> {

@@ -5,6 +5,7 @@
 
 use std::{
     fs,
+    io::ErrorKind,
     path::{Path, PathBuf},
 };
 
@@ -57,8 +58,7 @@ impl Original {
             }
             // A client that saves the file lays the entry out anew.
             Notation::Json => {
-                let has_comments = json::tokens(text, 0).any(|(token, _)| json::is_comment(&token));
-                (*text == after || !has_comments).then_some(before)
+                (*text == after || json::comments(text, 0..text.len()).is_empty()).then_some(before)
             }
         };
         let restored =
@@ -78,7 +78,12 @@ impl Original {
     }
 
     pub fn forget(data: &DataDir, file: &Path, id: &str) {
-        let _ = fs::remove_file(path(data, file, id));
+        match fs::remove_file(path(data, file, id)) {
+            Err(cause) if cause.kind() != ErrorKind::NotFound => {
+                tracing::warn!("cannot delete a saved entry: {cause}")
+            }
+            _ => {}
+        }
     }
 }
 
