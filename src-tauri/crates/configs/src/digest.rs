@@ -2,6 +2,7 @@
 
 use sha2::{Digest as _, Sha256};
 
+
 #[derive(Default)]
 pub struct Digest(Sha256);
 

@@ -1,6 +1,13 @@
-use std::{io, path::PathBuf};
+use std::path::PathBuf;
+
+use scry_home::FileError;
 
 use crate::format::json::Syntax;
+
+
+
+
+
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -20,12 +27,7 @@ pub enum Error {
     UnusualLayout { path: PathBuf },
     #[error("{} already has another server called `{name}`. Rename or remove that one first", path.display())]
     NameTaken { path: PathBuf, name: String },
-    #[error("cannot watch the configs for changes: {0}")]
-    Watch(notify::Error),
-    #[error("{} is read-only. Make it writable and try again", path.display())]
-    ReadOnly { path: PathBuf },
-    #[error("{} changed after Scry read it, and was left alone. Look at the new diff and try again",
-        path.display())]
+    #[error("{}", FileError::ChangedMeanwhile { path: path.clone() })]
     ChangedMeanwhile { path: PathBuf },
     #[error("only a project's .mcp.json can be wrapped privately, and {} is none. Edit the file itself \
         (--shared)", path.display())]
@@ -36,10 +38,25 @@ pub enum Error {
     LocalScope(Box<Error>),
     #[error("{} is not valid Unicode, so a config cannot name it. Choose another folder", path.display())]
     NotUnicode { path: PathBuf },
-    #[error("cannot {action} {}: {cause}", path.display())]
-    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    File(FileError),
     #[error(transparent)]
     Home(#[from] scry_home::Error),
+}
+
+impl From<FileError> for Error {
+    fn from(error: FileError) -> Self {
+        match error {
+            FileError::NotFound { path } => Self::NotFound { path },
+            FileError::NotAFile { path, max_mib } => Self::NotAFile { path, max_mib },
+            FileError::NotText { path, cause } => {
+                let start = Syntax::at("", 0, "this line is not UTF-8 text; save the file as UTF-8");
+                Self::Broken { path, syntax: Syntax { line: cause.line as u32, ..start } }
+            }
+            FileError::ChangedMeanwhile { path } => Self::ChangedMeanwhile { path },
+            error => Self::File(error),
+        }
+    }
 }
 
 impl Error {
@@ -49,10 +66,6 @@ impl Error {
             Self::Broken { syntax, .. } => syntax.is_empty,
             _ => matches!(self, Self::NotFound { .. } | Self::NoServers { .. }),
         }
-    }
-
-    pub(crate) fn io(action: &'static str, path: impl Into<PathBuf>) -> impl FnOnce(io::Error) -> Self {
-        move |cause| Self::Io { action, path: path.into(), cause }
     }
 
     pub(crate) fn broken(path: impl Into<PathBuf>) -> impl FnOnce(Syntax) -> Self {
@@ -87,7 +100,7 @@ impl From<&Error> for ConfigProblem {
             Error::NotFound { .. } => Code::NotFound,
             Error::Broken { .. } => Code::Broken,
             Error::NoServers { .. } => Code::NoServers,
-            Error::ReadOnly { .. } => Code::ReadOnly,
+            Error::File(FileError::ReadOnly { .. }) => Code::ReadOnly,
             Error::ChangedMeanwhile { .. } => Code::Changed,
             Error::PrivateNeedsProject { .. } | Error::LocalScope(_) => Code::NoLocalScope,
             _ => Code::Other,

@@ -26,35 +26,28 @@ mod digest;
 mod discovery;
 mod display;
 mod edit;
-mod encoding;
 mod entry;
 mod error;
-mod file;
 mod format;
 mod machine;
 mod system;
 mod wrap;
 
-pub use changes::{ConfigChange, ConfigChangeKind, Review, review_configs, watch::ConfigWatch};
+pub use changes::{ConfigChange, ConfigChangeKind, Review, review_configs, watch::watch_targets};
 pub use claude_code::{CopyStart, StaleEntry, stale_private_entries, start_copy};
-pub use digest::Digest;
 pub use discovery::{
     definition::Definition,
     listing::{ConfigListing, ListedConfig, list_configs},
     servers::{ConfigScope, ConfiguredServer, ConfiguredServers, all_servers, configured_servers},
 };
 pub use display::snippet::Snippet;
-pub use encoding::{portable, readable};
 pub use entry::remote::{OAuthSettings, RemoteServer};
 pub use error::{ConfigProblem, ConfigProblemCode, Error};
-pub use file::ConfigFile;
 pub use format::json::Syntax;
 pub use machine::Machine;
-pub use scry_diff::Diff;
 pub use system::paths::{config_path, project_of};
 pub use wrap::{
     apply::Applied,
-    backups::save as back_up,
     built_in::{Addition, AdditionTarget, addition_targets},
     plan::Plan,
     preview::{Preview, Request, ServerRow, ServerState, Step, WrapAction, WrapMode},

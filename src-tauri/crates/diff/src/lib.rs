@@ -145,7 +145,7 @@ impl Diff {
             file: label.into(),
             added: count(DiffSide::Added),
             removed: count(DiffSide::Removed),
-            masked: lines().any(|line| line.text.contains(scry_wire::MASK)),
+            masked: lines().any(|line| line.text.contains(scry_redact::MASK)),
             hunks: hunks.iter().map(|hunk| words::mark(differ, hunk)).collect(),
         }
     }

@@ -2,23 +2,15 @@
 
 pub mod watch;
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    fs,
-    path::{Path, PathBuf},
-};
+use std::{collections::{BTreeMap, BTreeSet}, fs, path::{Path, PathBuf}};
 
 use scry_home::{DataDir, files};
 use serde::{Deserialize, Serialize};
 
-use crate::{
-    Error, Machine,
-    digest::Digest,
-    discovery::{read_all, sources},
-    entry::Kind,
-    system::paths::resolve,
-    wrap::apply::lock_configs,
-};
+use crate::{Error, Machine, digest::Digest, discovery::{read_all, sources}, entry::Kind, system::paths::resolve, wrap::apply::lock_configs};
+
+
+
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
 pub struct ConfigChange {
@@ -67,7 +59,7 @@ impl Seen {
         let result = change(&mut seen);
         if seen != before {
             let text = serde_json::json!(seen).to_string();
-            files::write_private(&path, text.as_bytes()).map_err(Error::io("write", &path))?;
+            files::write_private(&path, text.as_bytes()).map_err(scry_home::Error::io("write", &path))?;
         }
         Ok(result)
     }

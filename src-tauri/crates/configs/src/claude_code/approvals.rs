@@ -6,12 +6,11 @@ use std::path::Path;
 
 use serde_json::Value;
 
+use crate::{format::{json::{Object, self}, self}, system::git};
 use super::scope_folder;
-use crate::{
-    file::ConfigFile,
-    format::json::{self, Object},
-    system::git,
-};
+
+
+
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Approval {
@@ -62,7 +61,7 @@ impl Approvals {
     /// that came with the repository speaks for its author, and cannot approve for this user.
     pub fn with_settings(mut self, user_settings: &Path, project: &Path) -> Self {
         let read = |path: &Path| {
-            ConfigFile::value_of(path).ok().map(|file| Self::read(|key| file.get(key).cloned()))
+            format::read_settings(path).ok().map(|file| Self::read(|key| file.get(key).cloned()))
         };
         self.add(read(user_settings).unwrap_or_default());
         let mut locals = vec![project.to_owned(), scope_folder(project)];

@@ -1,22 +1,13 @@
 //! `projects[path].mcpServers` in `.claude.json`, a large file that Claude Code keeps rewriting.
 
-use std::{
-    ops::Range,
-    path::{Path, PathBuf},
-};
+use std::{ops::Range, path::{Path, PathBuf}};
 
+use scry_home::TextFile;
+
+use crate::{Error, Machine, clients::CLAUDE_CODE, config_path, discovery::source::Source, edit::{Edit, Layout, self, tables}, entry::{Entry, self}, format::{json::{Object, ObjectProp, Syntax, Value, quote, self, span}, self}, system::paths::is_folder};
 use super::{Approvals, scope_folder};
-use crate::{
-    Error, Machine,
-    clients::CLAUDE_CODE,
-    config_path,
-    discovery::source::Source,
-    edit::{self, Edit, Layout, tables},
-    entry::{self, Entry},
-    file::ConfigFile,
-    format::json::{self, Object, ObjectProp, Syntax, Value, quote, span},
-    system::paths::is_folder,
-};
+
+
 
 const PROJECTS: &str = "projects";
 const SERVERS: &str = "mcpServers";
@@ -25,7 +16,7 @@ const IN_SERVERS: usize = 4;
 
 /// One `.claude.json`, as far as it concerns one `.mcp.json`.
 pub struct StateFile {
-    pub file: ConfigFile,
+    pub file: TextFile,
     /// First the scope that Claude Code reads for that file, then any other that holds copies from it.
     pub scopes: Vec<LocalScope>,
     pub approvals: Approvals,
@@ -46,11 +37,8 @@ pub struct LocalScope {
 impl StateFile {
     /// Neither the file nor the project's record in it has to exist yet.
     pub fn read(path: &Path, shared: &Path) -> Result<Self, Error> {
-        let file = match ConfigFile::read(path) {
-            Err(Error::NotFound { .. }) => ConfigFile::blank(path, "{}\n")?,
-            file => file?,
-        };
-        let root = file.parse()?;
+        let file = format::read_or_blank(path, "{}\n")?;
+        let root = format::parse(&file)?;
         let folder = shared.parent().unwrap_or(shared);
         let (key, layout) = (project_key(&root, folder), Layout::of(&file.text, &root));
         let record = json::descend(&root, &[PROJECTS, key.as_str()]);
@@ -105,7 +93,7 @@ impl StateFile {
 }
 
 impl LocalScope {
-    fn read(file: &ConfigFile, key: &str, record: Option<&Object>, layout: &Layout) -> Result<Self, Error> {
+    fn read(file: &TextFile, key: &str, record: Option<&Object>, layout: &Layout) -> Result<Self, Error> {
         let (entries, range) = match record.and_then(|record| json::get(record, SERVERS)) {
             None => (Vec::new(), None),
             Some(Value::Object(servers)) => {

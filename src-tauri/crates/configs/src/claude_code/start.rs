@@ -7,20 +7,17 @@ use std::path::{Path, PathBuf};
 
 use scry_home::{DataDir, files};
 
+use crate::{Error, Machine, Plan, Request, WrapAction, WrapMode, clients::{PROJECT_FILE, policy::Policy}, discovery::{definition::variables, source::Source}, entry::Entry, system::programs::shell_word};
 use super::{Approval, StateFile, scope_folder};
-use crate::{
-    Error, Machine, Plan, Request, WrapAction, WrapMode,
-    clients::{PROJECT_FILE, policy::Policy},
-    discovery::{definition::variables, source::Source},
-    entry::Entry,
-    system::programs::shell_word,
-};
+
+
+
 
 /// It may hold secrets, so it can be neither printed nor serialised.
 pub enum CopyStart {
     /// Start the copy's own server.
     AsCopied { notice: Option<String> },
-    /// Start what Claude Code would start without the copy. Variables are not yet expanded.
+    /// Start what Claude Code would start without the copy. Variables are left to the caller to expand.
     Instead {
         command: Vec<String>,
         env: Vec<(String, String)>,

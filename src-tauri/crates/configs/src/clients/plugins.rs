@@ -4,7 +4,10 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{ConfigScope, clients::Os, discovery::source::Source, file::ConfigFile};
+use crate::{ConfigScope, clients::Os, discovery::source::Source, format};
+
+
+
 
 /// The folder of the plugin that `source` belongs to.
 pub fn root(source: &Source) -> Option<&Path> {
@@ -116,5 +119,5 @@ fn extension_settings(source: &Source) -> Option<Value> {
 
 /// A file that cannot be read says nothing.
 fn read(path: &Path) -> Value {
-    ConfigFile::value_of(path).unwrap_or_default()
+    format::read_settings(path).unwrap_or_default()
 }

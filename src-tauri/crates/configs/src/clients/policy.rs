@@ -1,21 +1,13 @@
 //! Clients' allow and deny lists. They match a server's command or URL, and wrapping changes both.
 
-use std::{
-    collections::{BTreeMap, BTreeSet},
-    path::PathBuf,
-};
+use std::{collections::{BTreeMap, BTreeSet}, path::PathBuf};
 
 use serde_json::Value;
 
-use crate::{
-    ConfigScope, Machine, WrapMode,
-    clients::{CLAUDE_CODE_NAME, CODEX_NAME, Location, VS_CODE_NAME, settings},
-    discovery::source::Source,
-    entry::{Entry, Kind, launch::Launch, remote::RemoteServer},
-    file::ConfigFile,
-    project_of,
-    system::git,
-};
+use crate::{ConfigScope, Machine, WrapMode, clients::{CLAUDE_CODE_NAME, CODEX_NAME, Location, VS_CODE_NAME, settings}, discovery::source::Source, entry::{Entry, Kind, launch::Launch, remote::RemoteServer}, format, project_of, system::git};
+
+
+
 
 const ALLOWED: [&str; 3] = ["allowedMcpServers", "chat.mcp.allowedServers", "ChatAllowedMcpServers"];
 const DENIED: [&str; 3] = ["deniedMcpServers", "chat.mcp.deniedServers", "ChatDeniedMcpServers"];
@@ -139,7 +131,7 @@ impl Policy {
 impl SettingsFile {
     /// `None` if it has no word to say about servers. A client skips a broken file, unless that is managed.
     fn read(path: PathBuf, client: &'static str, is_managed: bool) -> Option<Self> {
-        let value = match ConfigFile::value_of(&path) {
+        let value = match format::read_settings(&path) {
             Err(error) if error.means_no_servers() || !is_managed => return None,
             value => value.ok(),
         };

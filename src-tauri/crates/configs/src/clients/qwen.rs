@@ -1,13 +1,7 @@
 //! Qwen Code binds its approval of a project's server to the entry's text, so an edit withdraws it.
 
-use crate::{
-    Machine,
-    clients::{QWEN_NAME, settings},
-    discovery::source::Source,
-    file::ConfigFile,
-    project_of,
-    system::{paths::is_folder, programs::shell_word},
-};
+use crate::{Machine, clients::{QWEN_NAME, settings}, discovery::source::Source, format, project_of, system::{paths::is_folder, programs::shell_word}};
+
 
 /// What the user has to do after the entries called `edited` have changed in `source`.
 pub fn restart(machine: &Machine, source: &Source, edited: &[String]) -> Option<String> {
@@ -17,7 +11,7 @@ pub fn restart(machine: &Machine, source: &Source, edited: &[String]) -> Option<
         .iter()
         .flat_map(|location| location.locate(&machine.home, None).files)
         .next()?;
-    let approvals = ConfigFile::value_of(&file).unwrap_or_default();
+    let approvals = format::read_settings(&file).unwrap_or_default();
     let is_approved = |name: &&String| {
         let mut projects = approvals.as_object().into_iter().flatten();
         projects.any(|(key, servers)| {

@@ -1,22 +1,12 @@
 //! One config file: whose it is, and the entries in it.
 
-use std::{
-    collections::HashSet,
-    path::{Path, PathBuf},
-};
+use std::{collections::HashSet, path::{Path, PathBuf}};
 
-use crate::{
-    ConfigScope, Error, Machine,
-    clients::{ANY, CLIENTS, Client, EACH_PROJECT, Location, Table, plugins},
-    config_path,
-    entry::{Entry, EntryError, Kind},
-    file::ConfigFile,
-    format::{
-        Format, Notation,
-        json::{self, Object, Syntax},
-        limits, yaml,
-    },
-};
+use scry_home::TextFile;
+
+use crate::{ConfigScope, Error, Machine, clients::{ANY, CLIENTS, Client, EACH_PROJECT, Location, Table, plugins}, config_path, entry::{Entry, EntryError, Kind}, format::{Format, Notation, json::{Object, Syntax, self}, limits, yaml}};
+
+
 
 #[derive(Clone)]
 pub struct Source {
@@ -79,8 +69,8 @@ impl Source {
         if entry.project.is_some() { ConfigScope::Local } else { self.location.scope }
     }
 
-    pub fn read(&self) -> Result<(ConfigFile, Vec<Entry>), Error> {
-        let file = ConfigFile::read(&self.path)?;
+    pub fn read(&self) -> Result<(TextFile, Vec<Entry>), Error> {
+        let file = TextFile::read(&self.path)?;
         let entries = self.entries(&file.text)?;
         Ok((file, entries))
     }

@@ -3,9 +3,13 @@
 use std::{collections::BTreeMap, ops::Range};
 
 use scry_diff::{CONTEXT_LINES, Diff, Differ};
-use scry_wire::Redactor;
+use scry_home::TextFile;
+use scry_redact::Redactor;
 
-use crate::{Error, display::mask, edit::Edit, file::ConfigFile, format::Format};
+use crate::{Error, display::mask, edit::Edit, format::Format};
+
+
+
 
 /// A longer line is shown only around its edits, as a whole file may be one line.
 const LONG_LINE: usize = 1000;
@@ -13,7 +17,7 @@ const CONTEXT_BYTES: usize = 60;
 const CUT: &str = "[…]";
 
 /// `after` is `file` with `edits`, of which there is at least one.
-pub fn of_edits(file: &ConfigFile, after: &str, edits: &[Edit], redactor: &Redactor) -> Result<Diff, Error> {
+pub fn of_edits(file: &TextFile, after: &str, edits: &[Edit], redactor: &Redactor) -> Result<Diff, Error> {
     let mut edits: Vec<_> = edits.iter().collect();
     edits.sort_by_key(|edit| edit.range.start);
     // Edits that are far apart are compared apart, as megabytes may lie between them.

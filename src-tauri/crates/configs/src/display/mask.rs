@@ -2,22 +2,15 @@
 
 use std::ops::Range;
 
-use scry_wire::{MASK, Redactor, credentials};
+use scry_redact::{MASK, Redactor, SECRET_MAPS, credentials};
 
-use crate::{
-    clients::Placeholders,
-    edit::{self, Edit},
-    entry::remote::URL_KEYS,
-    format::{
-        Format,
-        json::{self, Object, Syntax, Value, quote, span},
-        toml,
-    },
-};
+use crate::{clients::Placeholders, edit::{Edit, self}, entry::remote::URL_KEYS, format::{Format, json::{Object, Syntax, Value, quote, self, span}, toml}};
 
-/// Under these keys every value is taken for a secret, whatever its name.
-const SECRET_MAPS: [&str; 4] = ["env", "environment", "headers", "http_headers"];
-const ENV_FLAGS: [&str; 2] = ["-e", "--env"];
+
+
+
+
+
 
 /// Edits that mask the secrets in the `shown` parts of a file.
 pub fn secrets(
@@ -49,17 +42,9 @@ pub fn whole(text: &str, redactor: &Redactor) -> Option<String> {
     Some(edit::apply(text, &secrets(text, Format::Json, std::slice::from_ref(&all), redactor).ok()?))
 }
 
-/// A command line. What `docker run -e NAME=VALUE` passes is as secret as an `env` value.
+/// A command line.
 pub fn words(redactor: &Redactor, words: &[String]) -> Vec<String> {
-    let mask = |(at, masked): (usize, String)| match words[at].split_once('=') {
-        Some((name, value))
-            if at > 0 && ENV_FLAGS.contains(&&*words[at - 1]) && !only_placeholders(value) =>
-        {
-            if masked.starts_with(&format!("{name}=")) { format!("{name}={MASK}") } else { MASK.to_owned() }
-        }
-        _ => masked,
-    };
-    redactor.words(words).into_iter().enumerate().map(mask).collect()
+    redactor.config_words(words, only_placeholders)
 }
 
 /// Whether `word` only tells the bridge which variable holds a secret.

@@ -1,14 +1,12 @@
 //! What a person pastes into a config that Scry does not edit.
 
-use scry_wire::Redactor;
+use scry_redact::Redactor;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{
-    display::mask,
-    entry::Entry,
-    format::{Format, Notation},
-};
+use crate::{display::mask, entry::Entry, format::{Format, Notation}};
+
+
 
 #[derive(Debug, Clone, Serialize, specta::Type)]
 pub struct Snippet {

@@ -8,26 +8,14 @@ pub mod remote;
 mod round_trip;
 mod stdio;
 
-use std::{
-    ops::Range,
-    path::{Path, PathBuf},
-};
+use std::{ops::Range, path::{Path, PathBuf}};
 
 use serde_json::Value as Json;
 
-use crate::{
-    clients::{Dialect, PROJECT_FILE, STANDARD},
-    config_path,
-    digest::Digest,
-    entry::{
-        launch::{Launch, MAX_RELAYS, Owner, Relay},
-        remote::Remote,
-    },
-    format::{
-        Notation,
-        json::{self, Object, ObjectProp, Value},
-    },
-};
+use crate::{clients::{Dialect, PROJECT_FILE, STANDARD}, config_path, digest::Digest, entry::{launch::{Launch, MAX_RELAYS, Owner, Relay}, remote::Remote}, format::{Notation, json::{Object, ObjectProp, Value, self}}};
+
+
+
 
 #[derive(Clone)]
 pub struct Entry {

@@ -2,13 +2,9 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use jsonc_parser::{
-    CollectOptions, ParseOptions, ParseStringErrorKind, Scanner, ScannerOptions,
-    ast::{NumberLit, ObjectPropName, StringLit},
-    common::Ranged,
-    errors::{ParseError, ParseErrorKind},
-    tokens::Token,
-};
+use jsonc_parser::{CollectOptions, ParseOptions, ParseStringErrorKind, Scanner, ScannerOptions, ast::{NumberLit, ObjectPropName, StringLit}, common::Ranged, errors::{ParseError, ParseErrorKind}, tokens::Token};
+
+
 
 pub use jsonc_parser::ast::{Array, Object, ObjectProp, Value};
 

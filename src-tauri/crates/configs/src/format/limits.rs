@@ -2,10 +2,9 @@
 
 use jsonc_parser::tokens::Token;
 
-use crate::format::{
-    Format,
-    json::{self, Syntax},
-};
+use crate::format::{Format, json::{Syntax, self}};
+
+
 
 const JSON_VALUES: usize = 1_000_000;
 const JSON_SERVERS: usize = 2000;

@@ -7,9 +7,16 @@ pub mod yaml;
 
 use std::path::Path;
 
+use scry_home::{FileError, TextFile};
 use serde_json::Value as Json;
 
-use crate::format::json::{Object, Syntax, Value, quote};
+use crate::{Error, format::json::{Object, Syntax, Value, quote}};
+
+
+
+
+
+
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {
@@ -40,6 +47,24 @@ impl Format {
         limits::check_text(self, text)?;
         if self == Self::Toml { toml::parse(text) } else { json::parse(text) }
     }
+}
+
+pub fn parse(file: &TextFile) -> Result<Object<'_>, Error> {
+    Format::of(&file.path).parse(&file.text).map_err(Error::broken(&file.path))
+}
+
+/// A config that may have to be created, in which case it starts as `blank`.
+pub fn read_or_blank(path: &Path, blank: &str) -> Result<TextFile, Error> {
+    match TextFile::read(path) {
+        Err(FileError::NotFound { .. }) => Ok(TextFile::blank(path, blank)),
+        file => Ok(file?),
+    }
+}
+
+/// A file that Scry never writes. It is read as its client reads it, so that a stray byte hides no rule.
+pub fn read_settings(path: &Path) -> Result<Json, Error> {
+    let text = TextFile::read_lossy(path)?;
+    Ok(Value::Object(Format::of(path).parse(&text).map_err(Error::broken(path))?).into())
 }
 
 /// What an entry's text is.

@@ -1,12 +1,12 @@
 //! What git knows of a file or a folder, without running anything that the repository names.
 
-use std::{
-    env,
-    path::{Path, PathBuf},
-    process::{Command, Stdio},
-};
+use std::{env, path::{Path, PathBuf}, process::{Command, Stdio}};
 
-use crate::{file::ConfigFile, system::programs};
+use scry_home::TextFile;
+
+use crate::system::programs;
+
+
 
 /// Whether writing to `file` would show in `git status` as a change to a tracked file.
 ///
@@ -34,7 +34,7 @@ pub fn checkout(folder: &Path) -> Option<&Path> {
 pub fn main_checkout(folder: &Path) -> Option<PathBuf> {
     let root = checkout(folder)?;
     let follow = |base: &Path, file: &str| {
-        let text = ConfigFile::read(&base.join(file)).ok()?.text;
+        let text = TextFile::read(&base.join(file)).ok()?.text;
         dunce::canonicalize(base.join(text.trim_start_matches("gitdir:").trim())).ok()
     };
     // Without the link back, any folder could pass for a worktree of a project that the user trusts.

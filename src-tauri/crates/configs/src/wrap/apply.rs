@@ -2,11 +2,9 @@
 
 use scry_home::{DataDir, Settings, files, stable_copy};
 
-use crate::{
-    Error, Machine, Plan, WrapAction, changes,
-    entry::bridge::Original,
-    wrap::{backups, wrapped_files},
-};
+use crate::{Error, Machine, Plan, WrapAction, changes, entry::bridge::Original, wrap::wrapped_files};
+
+
 
 #[derive(Debug, Clone, Default, serde::Serialize, specta::Type)]
 pub struct Applied {
@@ -79,7 +77,7 @@ impl Plan {
         }
         for change in &self.changes {
             if !change.file.is_new {
-                let backup = backups::save(data, &change.file);
+                let backup = change.file.back_up(data).map_err(Error::from);
                 tolerate(backup.map(|path| applied.backups.push(path.display().to_string())))?;
             }
             change.file.replace(&change.text)?;
@@ -128,5 +126,5 @@ impl Plan {
 pub(crate) fn lock_configs(data: &DataDir) -> Result<std::fs::File, Error> {
     data.create()?;
     let path = data.lock_file("configs");
-    files::lock(&path).map_err(Error::io("lock", &path))
+    Ok(files::lock(&path).map_err(scry_home::Error::io("lock", &path))?)
 }

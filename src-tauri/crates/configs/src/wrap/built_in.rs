@@ -6,19 +6,10 @@ use scry_home::DataDir;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{
-    ConfigScope, Error, Machine, Plan, ServerRow, Step, WrapAction, claude_code,
-    clients::{ANY, Dialect, EACH_PROJECT, Table},
-    config_path,
-    discovery::{source::Source, sources},
-    edit::{self, tables},
-    file::ConfigFile,
-    format::{
-        Format,
-        json::{self, Object},
-    },
-    system::paths::resolve,
-};
+use crate::{ConfigScope, Error, Machine, Plan, ServerRow, Step, WrapAction, claude_code, clients::{ANY, Dialect, EACH_PROJECT, Table}, config_path, discovery::{source::Source, sources}, edit::{self, tables}, format::{Format, json::{Object, self}, self}, system::paths::resolve};
+
+
+
 
 #[derive(Debug, Clone, Serialize, Deserialize, specta::Type)]
 pub struct Addition {
@@ -99,12 +90,9 @@ impl Plan {
         if let Some(reason) = source.read_only_reason() {
             return Err(Error::NotEditable { path, reason });
         }
-        let file = match ConfigFile::read(&path) {
-            Err(Error::NotFound { .. }) => ConfigFile::blank(&path, &blank(&source, format))?,
-            file => file?,
-        };
+        let file = format::read_or_blank(&path, &blank(&source, format))?;
         // Some clients create their config empty.
-        let start = match file.parse() {
+        let start = match format::parse(&file) {
             Err(error) if error.means_no_servers() => format!("{}{}", file.text, blank(&source, format)),
             _ => file.text.clone(),
         };

@@ -2,15 +2,9 @@
 
 use std::path::Path;
 
-use crate::{
-    ServerState as State, Step, WrapMode,
-    claude_code::Approval,
-    clients::policy::Policy,
-    entry::{
-        Entry, Kind,
-        launch::{Launch, Owner, Relay},
-    },
-};
+use crate::{ServerState as State, Step, WrapMode, claude_code::Approval, clients::policy::Policy, entry::{Entry, Kind, launch::{Launch, Owner, Relay}}};
+
+
 
 /// Everything known about one server name.
 pub struct Facts<'a> {

@@ -4,7 +4,6 @@
 //! `decide` rules on each server. `apply` writes the result.
 
 pub mod apply;
-pub mod backups;
 pub mod built_in;
 mod decide;
 mod draft;

@@ -2,27 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-use scry_home::PrivateCopy;
+use scry_home::{PrivateCopy, TextFile};
 
-use crate::{
-    Error, Machine, Preview, Request, WrapAction, WrapMode,
-    claude_code::{Approvals, LocalScope, StateFile},
-    clients::{policy::Policy, qwen},
-    config_path,
-    digest::Digest,
-    discovery::source::Source,
-    display::diff,
-    edit::{self, Edit},
-    entry::{Entry, bridge::Original},
-    file::ConfigFile,
-    format::Format,
-    project_of,
-    system::{
-        git,
-        paths::{is_folder, resolve},
-    },
-    wrap::draft::{Draft, Inputs},
-};
+use crate::{Error, Machine, Preview, Request, WrapAction, WrapMode, claude_code::{Approvals, LocalScope, StateFile}, clients::{policy::Policy, qwen}, config_path, digest::Digest, discovery::source::Source, display::diff, edit::{Edit, self}, entry::{Entry, bridge::Original}, format::Format, project_of, system::{git, paths::{is_folder, resolve}}, wrap::draft::{Draft, Inputs}};
+
+
+
 
 pub struct Plan {
     pub preview: Preview,
@@ -41,7 +26,7 @@ pub struct Plan {
 }
 
 pub(crate) struct Change {
-    pub file: ConfigFile,
+    pub file: TextFile,
     pub text: String,
 }
 
@@ -200,7 +185,7 @@ impl Plan {
     pub(crate) fn push_change(
         &mut self,
         machine: &Machine,
-        file: ConfigFile,
+        file: TextFile,
         edits: &[Edit],
         holds_state: bool,
     ) -> Result<(), Error> {
@@ -215,7 +200,7 @@ impl Plan {
     fn push_meaning(
         &mut self,
         machine: &Machine,
-        file: ConfigFile,
+        file: TextFile,
         edits: &[Edit],
         meaning: &[String],
     ) -> Result<(), Error> {

@@ -2,9 +2,13 @@
 
 use std::path::PathBuf;
 
+use scry_diff::Diff;
 use serde::{Deserialize, Serialize};
 
-use crate::{ConfigScope, Diff, Snippet};
+use crate::{ConfigScope, Snippet};
+
+
+
 
 #[derive(Debug, Clone, Serialize, Deserialize, specta::Type)]
 pub struct Request {
