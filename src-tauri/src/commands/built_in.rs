@@ -1,9 +1,7 @@
 use std::path::PathBuf;
 
-use scry_api::Error;
-use scry_api::contexts::ContextSubject;
-use scry_configs::{Addition, AdditionTarget, Applied, Machine, Plan, Preview};
 use scry_servers::{ToolSummary, game, library, traces};
+use scry_api::{Error, built_in::{self, Addition, AdditionTarget}, contexts::ContextSubject, wrap::{Applied, Preview}};
 use serde::Serialize;
 use tauri::State;
 
@@ -35,7 +33,7 @@ pub async fn addition_targets(
     app: State<'_, App>,
     project: Option<PathBuf>,
 ) -> Result<Vec<AdditionTarget>, Error> {
-    app.blocking(move |data| Ok(scry_configs::addition_targets(&Machine::current(data)?, project.as_deref())))
+    app.call(move |context| built_in::targets(context, project.as_deref()))
         .await
 }
 
@@ -43,7 +41,7 @@ pub async fn addition_targets(
 #[tauri::command]
 #[specta::specta]
 pub async fn plan_addition(app: State<'_, App>, addition: Addition) -> Result<Preview, Error> {
-    app.blocking(move |data| Ok(Plan::add(&Machine::current(data)?, &addition)?.preview)).await
+    app.call(move |context| built_in::plan(context, &addition)).await
 }
 
 /// Writes the change that `fingerprint` stands for, or nothing.
@@ -54,5 +52,5 @@ pub async fn apply_addition(
     addition: Addition,
     fingerprint: String,
 ) -> Result<Applied, Error> {
-    app.blocking(move |data| Ok(Plan::add_previewed(data, &addition, &fingerprint)?)).await
+    app.call(move |context| built_in::apply(context, &addition, &fingerprint)).await
 }

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use scry_configs::{WrapAction, WrapMode};
+use scry_api::wrap::{WrapAction, WrapMode};
 use scry_home::DataDir;
 
 use super::wrap::selection::Selection;

@@ -3,7 +3,7 @@ pub(super) mod selection;
 
 use std::process::ExitCode;
 
-use scry_configs::{WrapAction, WrapMode};
+use scry_api::wrap::{WrapAction, WrapMode};
 use scry_home::DataDir;
 
 /// Put the recording relay in front of a config's servers

@@ -7,7 +7,7 @@ use std::{
     process::{Command, exit},
 };
 
-use scry_configs::CopyStart;
+use scry_api::wrap::{self, CopyStart};
 use scry_home::DataDir;
 use serde_json::{Value, json};
 
@@ -16,11 +16,11 @@ use crate::terminal::warn;
 /// Returns only if the copy's own server is to start.
 pub fn follow(data: &DataDir, name: &str, origin: &Path) {
     let Ok(folder) = env::current_dir() else { return };
-    match scry_configs::start_copy(data, name, origin, &folder) {
+    match wrap::start_copy(data, name, origin, &folder) {
         CopyStart::AsCopied { notice } => notice.iter().for_each(warn),
         CopyStart::Instead { command, env, unset, notice } => {
             warn(notice);
-            refuse(&format!("cannot start the relay for `{name}`: {}", hand_over(&command, &env, &unset)))
+            refuse(&format!("cannot start the relay for `{name}`: {}", hand_over(&command, env, &unset)))
         }
         CopyStart::Nothing { notice } => {
             warn(notice);
@@ -30,15 +30,14 @@ pub fn follow(data: &DataDir, name: &str, origin: &Path) {
     }
 }
 
-/// Expands the entry as Claude Code does, which leaves a variable without a value as it is written.
-fn hand_over(words: &[String], variables: &[(String, String)], unset: &[String]) -> io::Error {
-    let expand = |text: &String| scry_host::expand(text, &|name| env::var(name).ok(), &mut Vec::new());
+/// Returns only if it fails.
+fn hand_over(words: &[String], variables: Vec<(String, String)>, unset: &[String]) -> io::Error {
     let mut command = Command::new(&words[0]);
-    command.args(words[1..].iter().map(expand));
+    command.args(&words[1..]);
     for name in unset {
         command.env_remove(name);
     }
-    command.envs(variables.iter().map(|(name, value)| (name, expand(value))));
+    command.envs(variables);
     #[cfg(unix)]
     return std::os::unix::process::CommandExt::exec(&mut command);
     #[cfg(not(unix))]

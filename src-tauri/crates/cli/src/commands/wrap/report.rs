@@ -2,34 +2,32 @@
 
 use std::io;
 
-use scry_configs::{ConfigProblem, Preview, Request, ServerRow, ServerState, Step, WrapAction, WrapMode};
+use scry_api::wrap::{Applied, Choice, FilePlan, Preview, ServerRow, ServerState, Step, WrapAction, WrapMode};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
-use super::selection::Outcome;
 use crate::terminal::{self, say};
 
-pub const NEEDS_REMOTE: &str = "A remote server is wrapped only with --remote, because the bridge then takes sign-in over from the client";
+const NEEDS_REMOTE: &str = "A remote server is wrapped only with --remote, because the bridge then takes sign-in over from the client";
 
-pub const NEEDS_SHARED: &str = "Git tracks it, so it changes only with --shared";
+const NEEDS_SHARED: &str = "Git tracks it, so it changes only with --shared";
 
-pub fn json(request: &Request, outcome: &Outcome) -> serde_json::Result<serde_json::Value> {
-    let mut object = match &outcome.preview {
+pub fn json(plan: &FilePlan, applied: Option<&Applied>) -> serde_json::Result<serde_json::Value> {
+    let mut object = match &plan.preview {
         Some(preview) => serde_json::to_value(preview)?,
-        None => json!({ "file": request.file.display().to_string(), "servers": [], "diffs": [] }),
+        None => json!({ "file": plan.request.file.display().to_string(), "servers": [], "diffs": [] }),
     };
-    let diffs = outcome.preview.iter().flat_map(|preview| &preview.diffs);
+    let diffs = plan.preview.iter().flat_map(|preview| &preview.diffs);
     object["diffs"] = diffs
         .map(|diff| json!({ "file": diff.file, "added": diff.added, "removed": diff.removed, "unified": diff.unified() }))
         .collect();
-    object["written"] = (outcome.applied.is_some() && object["diffs"] != json!([])).into();
-    object["backups"] = outcome.applied.iter().flat_map(|applied| applied.backups.clone()).collect();
-    object["error"] = serde_json::to_value(outcome.error.as_ref().map(ConfigProblem::from))?;
+    object["written"] = (applied.is_some() && object["diffs"] != json!([])).into();
+    object["backups"] = applied.iter().flat_map(|applied| applied.backups.clone()).collect();
+    object["error"] = serde_json::to_value(&plan.problem)?;
     Ok(object)
 }
 
-pub fn summary(action: WrapAction, outcome: &Outcome) -> io::Result<()> {
-    let Some(preview) = &outcome.preview else { return Ok(()) };
+pub fn summary(action: WrapAction, preview: &Preview, applied: Option<&Applied>) -> io::Result<()> {
     let is_private =
         action == WrapAction::Wrap && preview.mode == WrapMode::Private && preview.can_be_private;
     say(format_args!(
@@ -37,7 +35,7 @@ pub fn summary(action: WrapAction, outcome: &Outcome) -> io::Result<()> {
         preview.file,
         if is_private { " (only for you; this file is not edited)" } else { "" }
     ))?;
-    servers(action, preview, outcome.applied.is_some())?;
+    servers(action, preview, applied.is_some())?;
 
     if let Some(reason) = &preview.locked {
         return snippets(reason, preview);
@@ -55,7 +53,7 @@ pub fn summary(action: WrapAction, outcome: &Outcome) -> io::Result<()> {
     if preview.servers.iter().any(|row| row.needs_shared) {
         say(format_args!("This file is left alone. {NEEDS_SHARED}."))?;
     }
-    match &outcome.applied {
+    match applied {
         _ if preview.servers.is_empty() => say("It lists no servers."),
         _ if preview.diffs.is_empty() && preview.servers.iter().any(|row| row.needs_shared) => Ok(()),
         _ if preview.diffs.is_empty() => say("Nothing to change."),
@@ -87,16 +85,16 @@ fn snippets(reason: &str, preview: &Preview) -> io::Result<()> {
         if row.state == ServerState::Remote {
             say("The bridge then takes sign-in over from the client.")?;
         }
-        if snippet.text.contains(scry_wire::MASK) {
-            say(format_args!("Where it says {}, keep the value that the file has.", scry_wire::MASK))?;
+        if snippet.text.contains(scry_api::wrap::MASK) {
+            say(format_args!("Where it says {}, keep the value that the file has.", scry_api::wrap::MASK))?;
         }
     }
     Ok(())
 }
 
-pub fn warnings(action: WrapAction, outcome: &Outcome) {
-    if let Some(preview) = &outcome.preview
-        && action == WrapAction::Wrap
+pub fn warnings(plan: &FilePlan, applied: Option<&Applied>) {
+    if let Some(preview) = &plan.preview
+        && plan.request.action == WrapAction::Wrap
         && preview.tracked
         && preview.diffs.iter().any(|diff| diff.file == preview.file)
     {
@@ -107,10 +105,41 @@ pub fn warnings(action: WrapAction, outcome: &Outcome) {
             preview.file
         ));
     }
-    for warning in outcome.applied.iter().flat_map(|applied| &applied.warnings) {
+    for warning in applied.iter().flat_map(|applied| &applied.warnings) {
         terminal::warn(format_args!("warning: {warning}"));
     }
-    outcome.error.iter().for_each(terminal::warn);
+}
+
+/// What the user asked for and did not get. Any of it makes the exit code 2.
+pub fn failures(choice: &Choice, plan: &FilePlan, dry_run: bool) -> Vec<String> {
+    let Some(preview) = &plan.preview else { return plan.problem.iter().map(|it| it.message.clone()).collect() };
+    let (is_wrap, by_name) = (plan.request.action == WrapAction::Wrap, !choice.servers.is_empty());
+    let meant = || preview.servers.iter().filter(|row| !by_name || choice.servers.contains(&row.name));
+    let mut failures = Vec::new();
+    for row in meant().filter(|_| is_wrap && by_name) {
+        let reason = match (row.state, &row.note) {
+            _ if row.picked || row.snippet.is_some() || row.needs_shared => continue,
+            (ServerState::Remote, _) if row.offer.is_some() => NEEDS_REMOTE,
+            (ServerState::Wrapped | ServerState::Private, _) | (_, None) => continue,
+            (_, Some(note)) => note,
+        };
+        failures.push(format!("`{}` was not wrapped. {reason}", row.name));
+    }
+    let needs_hand = |row: &ServerRow| match row.state {
+        _ if is_wrap => row.snippet.is_some() && (by_name || !choice.all),
+        ServerState::Wrapped | ServerState::Misdirected => row.offer.is_none() && !row.needs_shared,
+        _ => false,
+    };
+    if !dry_run && meant().any(needs_hand) {
+        let reason = preview.locked.as_deref().unwrap_or("Scry cannot edit one of its entries");
+        failures.push(format!("{} has to be edited by hand. {reason}", preview.file));
+    }
+    // Of a whole folder, it is usual that some files are tracked.
+    let is_named = by_name || choice.names_file(&plan.request.file);
+    if !dry_run && is_named && meant().any(|row| row.needs_shared && !row.picked) {
+        failures.push(format!("{} was left alone. {NEEDS_SHARED}", preview.file));
+    }
+    failures
 }
 
 fn servers(action: WrapAction, preview: &Preview, done: bool) -> io::Result<()> {
