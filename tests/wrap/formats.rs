@@ -45,17 +45,42 @@ fn every_way_to_write_arguments_comes_back_byte_for_byte() {
 #[test]
 fn every_encoding_and_line_end_comes_back_byte_for_byte() {
     let windows = format!("\u{feff}{}", CONFIG.replace('\n', "\r\n").replace("cat", "cät😀"));
-    let latin1 = b"// caf\xE9\n{\"mcpServers\": {\"\xFF\": {\"command\": \"b\xC3\x28\"}}}";
     round_trips(&[
         (windows.as_bytes(), 2),
         (CONFIG.replace("  ", "\t").trim_end().as_bytes(), 2),
         (CONFIG.replace('\n', "\r").as_bytes(), 2),
         (&utf16(&windows, u16::to_le_bytes), 2),
         (&utf16(&windows, u16::to_be_bytes), 2),
-        (&utf16(CONFIG, u16::to_le_bytes), 2),
-        (latin1, 1),
+        (CONFIG.replace("cat", "cut\\ud83d").replace("echo", "\\ude00").as_bytes(), 2),
         (CONFIG.replace("\"docs\"", "\"cut \\ud83d\"").as_bytes(), 2),
     ]);
+}
+
+#[test]
+fn a_wrapped_file_in_another_encoding_is_left_alone_and_unwraps_once_saved_as_utf8() {
+    let plain = format!("\n// café\n{CONFIG}");
+    let world = World::with(&plain);
+    world.stdout(&["wrap"]);
+    let wrapped = world.text();
+    let latin1 = Vec::from_iter(wrapped.chars().map(|c| c as u8));
+    for (bytes, line) in [(latin1, ".mcp.json:2:"), (utf16(&wrapped, u16::to_le_bytes), ".mcp.json:")] {
+        write(&world.config, &bytes);
+        for command in ["wrap", "unwrap"] {
+            assert_has(&world.refusal(&[command]), &[line, "save the file as UTF-8", "left alone"]);
+            assert!(fs::read(&world.config).unwrap() == bytes);
+        }
+    }
+    write(&world.config, wrapped);
+    world.stdout(&["unwrap"]);
+    assert_eq!(world.text(), plain);
+}
+
+#[test]
+fn a_deny_rule_counts_in_settings_that_are_not_utf8() {
+    let world = World::new();
+    let settings = b"{\"note\": \"caf\xE9\", \"deniedMcpServers\": [{\"serverCommand\": [\"cat\"]}]}";
+    write(&world.home.join(".claude/settings.json"), settings);
+    assert_has(&world.refusal(&["wrap", "--server", "echo"]), &["A deny rule"]);
 }
 
 #[test]
@@ -108,23 +133,9 @@ fn arguments_on_their_own_lines_keep_their_indentation() {
 }
 
 #[test]
-fn each_kind_of_damage_is_located_and_the_file_left_alone() {
+fn damage_is_located_and_the_file_left_alone() {
     let world = World::new();
-    let deep = format!("{{\"a\": {}", "[".repeat(100_000));
-    for (text, expected) in [
-        ("", ":1:1: the file is empty"),
-        ("[]", ":1:1: expected an object"),
-        ("{\"mcpServers\": {\n", ":1:16: this { is never closed"),
-        ("{\n \"a\": \"open,\n \"b\": 1\n}", ":2:7: this string is not closed"),
-        ("{\"a\": \"C:\\Users\"}", ":1:10: invalid escape (a backslash is written \\\\)"),
-        ("{\n<<<<<<< HEAD\n}", ":2:1: a merge conflict"),
-        ("\u{feff}{'a': 1}", ":1:2: single-quoted"),
-        ("```json\n{}\n```", ":1:1: a Markdown code fence"),
-        ("\"mcpServers\": {}", ":1:13: the whole file has to be inside {"),
-        ("{\"timeout\": NaN}", ":1:13: JSON has no NaN"),
-        ("{} {}", ":1:4:"),
-        (&deep, "nested hundreds of levels"),
-    ] {
+    for (text, expected) in [("", ":1:1: the file is empty"), ("\u{feff}{'a': 1}", ":1:2: single-quoted")] {
         write(&world.config, text);
         assert_has(&world.refusal(&["wrap"]), &[expected, "left alone"]);
         assert_eq!(world.text(), text);

@@ -7,6 +7,7 @@ mod file_system;
 mod following;
 mod formats;
 mod left_alone;
+mod ownership;
 mod private;
 mod remote;
 mod repair;

@@ -33,8 +33,7 @@ pub async fn addition_targets(
     app: State<'_, App>,
     project: Option<PathBuf>,
 ) -> Result<Vec<AdditionTarget>, Error> {
-    app.call(move |context| built_in::targets(context, project.as_deref()))
-        .await
+    app.call(move |context| built_in::targets(context, project.as_deref())).await
 }
 
 /// Writes nothing.

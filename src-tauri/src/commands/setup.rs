@@ -59,7 +59,9 @@ pub async fn dismiss_config_changes(
     app: State<'_, App>,
     changes: Vec<ConfigChange>,
 ) -> Result<(), Error> {
-    let review = move |_: &_| handle.state::<ConfigChanges>().review(&changes).map(|it| config_watch::publish(&handle, it));
+    let review = move |_: &_| {
+        handle.state::<ConfigChanges>().review(&changes).map(|it| config_watch::publish(&handle, it))
+    };
     app.call(review).await
 }
 

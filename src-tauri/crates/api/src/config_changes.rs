@@ -40,7 +40,8 @@ impl ConfigChanges {
 
     /// Those that concern `project`, or all of them.
     pub fn list(&self, project: Option<&Path>) -> Vec<ConfigChange> {
-        let is_here = |change: &&ConfigChange| change.project.as_deref().zip(project).is_none_or(|(own, it)| own == it);
+        let is_here =
+            |change: &&ConfigChange| change.project.as_deref().zip(project).is_none_or(|(own, it)| own == it);
         self.latest().iter().flat_map(|review| &review.changes).filter(is_here).cloned().collect()
     }
 
@@ -71,11 +72,13 @@ impl ConfigChanges {
     /// Reviews now, and whenever a config changes.
     pub fn follow(&self, on_review: impl Fn(Updated)) -> ! {
         let (data, opened) = (self.data.clone(), self.opened.clone());
-        let mut watcher = Watcher::new(Pace::Delay(SETTLE), move || scry_configs::watch_targets(&data, opened.as_deref()));
+        let mut watcher =
+            Watcher::new(Pace::Delay(SETTLE), move || scry_configs::watch_targets(&data, opened.as_deref()));
         loop {
             let started = Instant::now();
             // A data directory that cannot be used has its own notice.
-            self.review(&[]).map_or_else(|error| tracing::warn!("cannot review the configs: {error}"), &on_review);
+            self.review(&[])
+                .map_or_else(|error| tracing::warn!("cannot review the configs: {error}"), &on_review);
             // Claude Code saves a large file all the time, so the rest grows with the cost of reading it.
             std::thread::sleep((4 * started.elapsed()).min(LONGEST_REST));
             watcher.wait(None);

@@ -67,14 +67,17 @@ impl Choice {
         if self.all {
             // The whole file is about to come, and a second plan for it would be out of date.
             requests.retain(|(request, _)| request.scope.is_none());
-            requests.extend(requests_for_all(machine, self.folder.as_deref(), action).into_iter().map(unnamed));
+            requests
+                .extend(requests_for_all(machine, self.folder.as_deref(), action).into_iter().map(unnamed));
         }
         // An error that names a server does not know its file.
         let can_unwrap = |name: &String| {
             let mut plans = requests.iter().filter_map(|(request, _)| Plan::new(machine, request).ok());
             plans.any(|plan| plan.preview.servers.iter().any(|row| row.name == *name && row.offer.is_some()))
         };
-        if let Some(here) = here.filter(|_| action == WrapAction::Unwrap && !self.servers.iter().all(can_unwrap)) {
+        if let Some(here) =
+            here.filter(|_| action == WrapAction::Unwrap && !self.servers.iter().all(can_unwrap))
+        {
             requests = requests_in_reach(machine, here, action).into_iter().map(unnamed).collect();
         }
         let mut seen = HashSet::new();
@@ -86,10 +89,15 @@ impl Choice {
     fn check_names(&self, plans: &[FilePlan]) -> Result<()> {
         let known: BTreeSet<_> = plans.iter().flat_map(FilePlan::rows).map(|row| &*row.name).collect();
         let unknown = self.servers.iter().find(|name| !known.contains(name.as_str()));
-        let Some(name) = unknown.filter(|_| plans.iter().all(|plan| plan.problem.is_none())) else { return Ok(()) };
+        let Some(name) = unknown.filter(|_| plans.iter().all(|plan| plan.problem.is_none())) else {
+            return Ok(());
+        };
         Err(Error::refused(match Vec::from_iter(known).as_slice() {
             [] => format!("there is no server called `{name}`, nor any other. Nothing was changed"),
-            known => format!("there is no server called `{name}`, so nothing was changed. Choose from: {}", known.join(", ")),
+            known => format!(
+                "there is no server called `{name}`, so nothing was changed. Choose from: {}",
+                known.join(", ")
+            ),
         }))
     }
 }
@@ -104,11 +112,13 @@ pub fn plan_choice(context: &Context, action: WrapAction, choice: &Choice) -> Re
     let machine = Machine::current(context.data())?;
     let servers = Some(&choice.servers).filter(|names| !names.is_empty());
     let is_worth_showing = |plan: &Plan| {
-        plan.is_of_interest(&machine) || plan.preview.servers.iter().any(|row| choice.servers.contains(&row.name))
+        plan.is_of_interest(&machine)
+            || plan.preview.servers.iter().any(|row| choice.servers.contains(&row.name))
     };
     let mut plans = Vec::new();
     for (request, is_named) in choice.requests(&machine, action) {
-        let mut request = Request { servers: servers.cloned(), mode: choice.mode, remote: choice.remote, ..request };
+        let mut request =
+            Request { servers: servers.cloned(), mode: choice.mode, remote: choice.remote, ..request };
         let mut plan = Plan::new(&machine, &request);
         // The user's own configs are theirs alone already.
         if !is_named && matches!(plan, Err(ConfigError::PrivateNeedsProject { .. })) {
@@ -120,14 +130,20 @@ pub fn plan_choice(context: &Context, action: WrapAction, choice: &Choice) -> Re
         }
     }
     if plans.is_empty() && action == WrapAction::Wrap {
-        return Err(Error::refused("no client has a config with servers, here or in your home. Name a file or a project"));
+        return Err(Error::refused(
+            "no client has a config with servers, here or in your home. Name a file or a project",
+        ));
     }
     choice.check_names(&plans)?;
     Ok(plans)
 }
 
 /// What would take the bridge out of the entries called `name` that `project` uses.
-pub fn plan_unwrapping_remote(context: &Context, name: &str, project: Option<PathBuf>) -> Result<Vec<FilePlan>> {
+pub fn plan_unwrapping_remote(
+    context: &Context,
+    name: &str,
+    project: Option<PathBuf>,
+) -> Result<Vec<FilePlan>> {
     let machine = Machine::current(context.data())?;
     let folder = project.map_or_else(scry_home::user_home, Ok)?;
     let (mut plans, mut written) = (Vec::new(), HashSet::new());
@@ -151,7 +167,11 @@ pub fn apply(context: &Context, request: &Request, fingerprint: &str) -> Result<
 
 /// For a caller that asks no questions. If somebody has written meanwhile, this plans again, calls `show` with that
 /// file and the new plan, and applies that. `None` leaves the reason in `plan`.
-pub fn apply_latest(context: &Context, plan: &mut FilePlan, show: impl Fn(&Path, &FilePlan)) -> Option<Applied> {
+pub fn apply_latest(
+    context: &Context,
+    plan: &mut FilePlan,
+    show: impl Fn(&Path, &FilePlan),
+) -> Option<Applied> {
     const TRIES: usize = 3;
     let request = plan.request.clone();
     let make = |machine: &Machine| Plan::new(machine, &request);
@@ -159,7 +179,8 @@ pub fn apply_latest(context: &Context, plan: &mut FilePlan, show: impl Fn(&Path,
         match Plan::apply_previewed(context.data(), &plan.preview.as_ref()?.fingerprint, make) {
             Ok(applied) => return Some(applied),
             Err(ConfigError::ChangedMeanwhile { path }) if tries < TRIES => {
-                *plan = FilePlan::new(request.clone(), Machine::current(context.data()).and_then(|it| make(&it)));
+                *plan =
+                    FilePlan::new(request.clone(), Machine::current(context.data()).and_then(|it| make(&it)));
                 show(&path, plan);
             }
             Err(error) => *plan = FilePlan::new(request.clone(), Err(error)),

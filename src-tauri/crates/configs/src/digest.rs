@@ -2,7 +2,6 @@
 
 use sha2::{Digest as _, Sha256};
 
-
 #[derive(Default)]
 pub struct Digest(Sha256);
 

@@ -4,11 +4,6 @@ use scry_home::FileError;
 
 use crate::format::json::Syntax;
 
-
-
-
-
-
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("{} does not exist. Choose a folder that has a .mcp.json, or name a config file", path.display())]

@@ -1,12 +1,18 @@
-use std::{collections::HashMap, path::{Path, PathBuf}, sync::OnceLock};
+use std::{
+    collections::HashMap,
+    path::{Path, PathBuf},
+    sync::OnceLock,
+};
 
 use scry_home::{DataDir, PrivateCopy, Settings, stable_copy};
 use scry_redact::Redactor;
 
-use crate::{Error, discovery::source::Source, display::mask, entry::{Entry, launch::Relay}};
-
-
-
+use crate::{
+    Error,
+    discovery::source::Source,
+    display::mask,
+    entry::{Entry, launch::Relay},
+};
 
 /// This user's side of a plan: their relay, their settings and where their clients keep things.
 pub struct Machine {

@@ -2,15 +2,23 @@
 
 pub mod watch;
 
-use std::{collections::{BTreeMap, BTreeSet}, fs, path::{Path, PathBuf}};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    fs,
+    path::{Path, PathBuf},
+};
 
 use scry_home::{DataDir, files};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Machine, digest::Digest, discovery::{read_all, sources}, entry::Kind, system::paths::resolve, wrap::apply::lock_configs};
-
-
-
+use crate::{
+    Error, Machine,
+    digest::Digest,
+    discovery::{read_all, sources},
+    entry::Kind,
+    system::paths::resolve,
+    wrap::apply::lock_configs,
+};
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
 pub struct ConfigChange {

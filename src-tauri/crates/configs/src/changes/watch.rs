@@ -6,21 +6,25 @@ use scry_home::{DataDir, watch::Target};
 
 use crate::{ConfigScope, Machine, clients::matches, discovery::source::locations};
 
-
-
-
 /// `opened` is watched beside the known projects.
 pub fn watch_targets(data: &DataDir, opened: Option<&Path>) -> Vec<Target> {
     let mut targets = vec![Target::file(data.settings()), Target::file(data.seen_servers())];
     // Without a home there are no configs, and the review says so.
-    let Ok(machine) = Machine::current(data).map(|machine| machine.with_project(opened)) else { return targets };
+    let Ok(machine) = Machine::current(data).map(|machine| machine.with_project(opened)) else {
+        return targets;
+    };
     targets.extend(machine.settings.wrapped_files.iter().map(Target::file));
-    for project in machine.settings.projects.iter().filter(|project| project.is_dir()).map(Some).chain([None]) {
-        for (_, location) in locations().filter(|(_, it)| matches!(it.scope, ConfigScope::User | ConfigScope::Project)) {
+    for project in machine.settings.projects.iter().filter(|project| project.is_dir()).map(Some).chain([None])
+    {
+        for (_, location) in
+            locations().filter(|(_, it)| matches!(it.scope, ConfigScope::User | ConfigScope::Project))
+        {
             let located = location.locate(&machine.home, project.map(PathBuf::as_path));
             targets.extend(located.files.into_iter().map(Target::file));
             targets.extend(located.searched.into_iter().map(|(folder, pattern)| {
-                Target::folder(folder).only(move |path| matches(pattern, &path.file_name().unwrap_or_default().to_string_lossy()))
+                Target::folder(folder).only(move |path| {
+                    matches(pattern, &path.file_name().unwrap_or_default().to_string_lossy())
+                })
             }));
         }
     }

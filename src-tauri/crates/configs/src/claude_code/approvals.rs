@@ -6,11 +6,14 @@ use std::path::Path;
 
 use serde_json::Value;
 
-use crate::{format::{json::{Object, self}, self}, system::git};
 use super::scope_folder;
-
-
-
+use crate::{
+    format::{
+        self,
+        json::{self, Object},
+    },
+    system::git,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Approval {

@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::{clients::PROJECT_FILE, system::git};
 
-
-
 /// The folder that names the local scope. All worktrees and subfolders of a repository share one.
 pub fn scope_folder(folder: &Path) -> PathBuf {
     git::main_checkout(folder).unwrap_or_else(|| folder.into())

@@ -1,13 +1,26 @@
 //! `projects[path].mcpServers` in `.claude.json`, a large file that Claude Code keeps rewriting.
 
-use std::{ops::Range, path::{Path, PathBuf}};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use scry_home::TextFile;
 
-use crate::{Error, Machine, clients::CLAUDE_CODE, config_path, discovery::source::Source, edit::{Edit, Layout, self, tables}, entry::{Entry, self}, format::{json::{Object, ObjectProp, Syntax, Value, quote, self, span}, self}, system::paths::is_folder};
 use super::{Approvals, scope_folder};
-
-
+use crate::{
+    Error, Machine,
+    clients::CLAUDE_CODE,
+    config_path,
+    discovery::source::Source,
+    edit::{self, Edit, Layout, tables},
+    entry::{self, Entry},
+    format::{
+        self,
+        json::{self, Object, ObjectProp, Syntax, Value, quote, span},
+    },
+    system::paths::is_folder,
+};
 
 const PROJECTS: &str = "projects";
 const SERVERS: &str = "mcpServers";

@@ -6,9 +6,6 @@ use scry_home::{DataDir, PrivateCopy, Settings};
 
 use crate::{Machine, claude_code::StateFile, discovery::source::Source};
 
-
-
-
 /// A private copy that no longer matches the shared entry which it hides.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, specta::Type)]
 pub struct StaleEntry {

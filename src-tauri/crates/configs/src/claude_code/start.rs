@@ -7,11 +7,14 @@ use std::path::{Path, PathBuf};
 
 use scry_home::{DataDir, files};
 
-use crate::{Error, Machine, Plan, Request, WrapAction, WrapMode, clients::{PROJECT_FILE, policy::Policy}, discovery::{definition::variables, source::Source}, entry::Entry, system::programs::shell_word};
 use super::{Approval, StateFile, scope_folder};
-
-
-
+use crate::{
+    Error, Machine, Plan, Request, WrapAction, WrapMode,
+    clients::{PROJECT_FILE, policy::Policy},
+    discovery::{definition::variables, source::Source},
+    entry::Entry,
+    system::programs::shell_word,
+};
 
 /// It may hold secrets, so it can be neither printed nor serialised.
 pub enum CopyStart {

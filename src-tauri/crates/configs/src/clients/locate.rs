@@ -1,10 +1,11 @@
 //! Turning a location into paths on this machine.
 
-use std::{env, fs, path::{Path, PathBuf}};
+use std::{
+    env, fs,
+    path::{Path, PathBuf},
+};
 
 use super::{Location, Root, table::XDG};
-
-
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Os {

@@ -14,7 +14,6 @@ pub use table::{ANY, CLAUDE_CODE_NAME, CLIENTS, CODEX_NAME, QWEN_NAME, VS_CODE_N
 
 use crate::ConfigScope;
 
-
 /// A project's config, and the only file that can be wrapped privately.
 pub const PROJECT_FILE: &str = ".mcp.json";
 

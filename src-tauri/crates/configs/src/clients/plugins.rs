@@ -6,9 +6,6 @@ use serde_json::Value;
 
 use crate::{ConfigScope, clients::Os, discovery::source::Source, format};
 
-
-
-
 /// The folder of the plugin that `source` belongs to.
 pub fn root(source: &Source) -> Option<&Path> {
     let root = source.path.ancestors().skip(1).find(|folder| !folder.ends_with(".claude-plugin"));

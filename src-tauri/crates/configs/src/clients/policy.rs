@@ -1,13 +1,20 @@
 //! Clients' allow and deny lists. They match a server's command or URL, and wrapping changes both.
 
-use std::{collections::{BTreeMap, BTreeSet}, path::PathBuf};
+use std::{
+    collections::{BTreeMap, BTreeSet},
+    path::PathBuf,
+};
 
 use serde_json::Value;
 
-use crate::{ConfigScope, Machine, WrapMode, clients::{CLAUDE_CODE_NAME, CODEX_NAME, Location, VS_CODE_NAME, settings}, discovery::source::Source, entry::{Entry, Kind, launch::Launch, remote::RemoteServer}, format, project_of, system::git};
-
-
-
+use crate::{
+    ConfigScope, Machine, WrapMode,
+    clients::{CLAUDE_CODE_NAME, CODEX_NAME, Location, VS_CODE_NAME, settings},
+    discovery::source::Source,
+    entry::{Entry, Kind, launch::Launch, remote::RemoteServer},
+    format, project_of,
+    system::git,
+};
 
 const ALLOWED: [&str; 3] = ["allowedMcpServers", "chat.mcp.allowedServers", "ChatAllowedMcpServers"];
 const DENIED: [&str; 3] = ["deniedMcpServers", "chat.mcp.deniedServers", "ChatDeniedMcpServers"];

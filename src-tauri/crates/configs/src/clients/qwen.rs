@@ -1,7 +1,12 @@
 //! Qwen Code binds its approval of a project's server to the entry's text, so an edit withdraws it.
 
-use crate::{Machine, clients::{QWEN_NAME, settings}, discovery::source::Source, format, project_of, system::{paths::is_folder, programs::shell_word}};
-
+use crate::{
+    Machine,
+    clients::{QWEN_NAME, settings},
+    discovery::source::Source,
+    format, project_of,
+    system::{paths::is_folder, programs::shell_word},
+};
 
 /// What the user has to do after the entries called `edited` have changed in `source`.
 pub fn restart(machine: &Machine, source: &Source, edited: &[String]) -> Option<String> {

@@ -1,8 +1,12 @@
 //! Where clients keep what they allow to start. Scry only reads these files.
 
+use super::{
+    Location,
+    Os::{Linux, Mac, Windows},
+    Root::{self, Apps, Extra, System},
+    table::{ALL, CLAUDE_DIR, QWEN_HOME, UNIX, at},
+};
 use crate::ConfigScope::{Managed, Project, User};
-use super::{Location, Os::{Linux, Mac, Windows}, Root::{Apps, Extra, System, self}, table::{ALL, CLAUDE_DIR, QWEN_HOME, UNIX, at}};
-
 
 #[rustfmt::skip]
 pub const CLAUDE_CODE: &[Location] = &[

@@ -1,8 +1,14 @@
 //! The clients. Adding one takes a row here, and a dialect if it spells entries in its own way.
 
-use crate::ConfigScope::{Agent, Managed, Plugin, User, self};
-use super::{Client, EACH_PROJECT, Location, Os::{Linux, Mac, Windows, self}, PROJECT_FILE, Root::{Apps, Below, Extra, Home, System, Variable, self}, Table, dialect::*};
-
+use super::{
+    Client, EACH_PROJECT, Location,
+    Os::{self, Linux, Mac, Windows},
+    PROJECT_FILE,
+    Root::{self, Apps, Below, Extra, Home, System, Variable},
+    Table,
+    dialect::*,
+};
+use crate::ConfigScope::{self, Agent, Managed, Plugin, User};
 
 pub(super) const ALL: &[Os] = &[Linux, Mac, Windows];
 pub(super) const UNIX: &[Os] = &[Linux, Mac];

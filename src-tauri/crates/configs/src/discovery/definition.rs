@@ -2,9 +2,12 @@
 
 use serde_json::Value;
 
-use crate::{RemoteServer, clients::plugins, discovery::source::Source, entry::{Entry, Kind, bridge, remote::pairs}};
-
-
+use crate::{
+    RemoteServer,
+    clients::plugins,
+    discovery::source::Source,
+    entry::{Entry, Kind, bridge, remote::pairs},
+};
 
 /// The server itself, without any relay or bridge. However its client spells a variable of the
 /// environment, here it is `${NAME}` or `${NAME:-default}`, and not yet expanded.

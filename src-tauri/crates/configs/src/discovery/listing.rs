@@ -1,13 +1,24 @@
 //! The configs that Setup shows.
 
-use std::{collections::HashSet, path::{Path, PathBuf}};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use serde::Serialize;
 
-use crate::{ConfigScope, Machine, claude_code, clients::CLIENTS, config_path, discovery::{read_all, source::Source, sources}, entry::Entry, project_of, stale_private_entries, system::{git, paths::{is_folder, resolve}}};
-
-
-
+use crate::{
+    ConfigScope, Machine, claude_code,
+    clients::CLIENTS,
+    config_path,
+    discovery::{read_all, source::Source, sources},
+    entry::Entry,
+    project_of, stale_private_entries,
+    system::{
+        git,
+        paths::{is_folder, resolve},
+    },
+};
 
 /// A config, or the part of one that a [`crate::Request`] with these fields covers.
 #[derive(Debug, Clone, Serialize, specta::Type)]

@@ -9,8 +9,6 @@ use std::{collections::HashSet, path::PathBuf};
 
 use crate::{Error, Machine, config_path, discovery::source::Source, entry::Entry, system::paths::resolve};
 
-
-
 /// The files that exist: those of `projects`, the user's own, then any other that Scry has edited.
 pub fn sources(machine: &Machine, projects: &[PathBuf]) -> Vec<Source> {
     let own = machine.user_sources();

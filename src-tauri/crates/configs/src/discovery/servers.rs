@@ -1,13 +1,18 @@
 //! The servers that today's configs define, as a client would start them.
 
-use std::{collections::HashSet, path::{Path, PathBuf}};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use serde::{Deserialize, Serialize};
 
-use crate::{Definition, Error, Machine, claude_code, clients::{CLAUDE_CODE_NAME, PROJECT_FILE}, discovery::{read_all, sources}, system::paths::{is_folder, resolve}};
-
-
-
+use crate::{
+    Definition, Error, Machine, claude_code,
+    clients::{CLAUDE_CODE_NAME, PROJECT_FILE},
+    discovery::{read_all, sources},
+    system::paths::{is_folder, resolve},
+};
 
 /// It holds the entry's secrets, so it can be neither printed nor serialised.
 #[derive(Clone)]

@@ -1,12 +1,23 @@
 //! One config file: whose it is, and the entries in it.
 
-use std::{collections::HashSet, path::{Path, PathBuf}};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
 use scry_home::TextFile;
 
-use crate::{ConfigScope, Error, Machine, clients::{ANY, CLIENTS, Client, EACH_PROJECT, Location, Table, plugins}, config_path, entry::{Entry, EntryError, Kind}, format::{Format, Notation, json::{Object, Syntax, self}, limits, yaml}};
-
-
+use crate::{
+    ConfigScope, Error, Machine,
+    clients::{ANY, CLIENTS, Client, EACH_PROJECT, Location, Table, plugins},
+    config_path,
+    entry::{Entry, EntryError, Kind},
+    format::{
+        Format, Notation,
+        json::{self, Object, Syntax},
+        limits, yaml,
+    },
+};
 
 #[derive(Clone)]
 pub struct Source {

@@ -8,9 +8,6 @@ use scry_redact::Redactor;
 
 use crate::{Error, display::mask, edit::Edit, format::Format};
 
-
-
-
 /// A longer line is shown only around its edits, as a whole file may be one line.
 const LONG_LINE: usize = 1000;
 const CONTEXT_BYTES: usize = 60;
@@ -158,5 +155,53 @@ impl<'a> Version<'a> {
             done = part.end;
         }
         if done < line.end { shown + CUT } else { shown }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// The diff that turns each `old` into `new`.
+    fn diff(name: &str, text: &str, old: &str, new: &str) -> (Diff, String) {
+        let edits =
+            Vec::from_iter(text.match_indices(old).map(|(at, _)| Edit::replace(at..at + old.len(), new)));
+        let after = crate::edit::apply(text, &edits);
+        (
+            of_edits(&TextFile::blank(name.as_ref(), text), &after, &edits, &Redactor::default()).unwrap(),
+            after,
+        )
+    }
+
+    #[test]
+    fn it_equals_the_diff_of_the_whole_texts_however_far_apart_the_edits_are() {
+        for (gap, end) in (0..12).flat_map(|gap| [(gap, "}"), (gap, "\r\n}\n")]) {
+            let member = |at: usize| {
+                format!("\"k{at}\": {}", if at.is_multiple_of(gap + 1) { "[true, true]" } else { "1" })
+            };
+            let text = format!("{{{}{end}", Vec::from_iter((0..25).map(member)).join(",\n"));
+            for new in ["null", "[\n0\n]"] {
+                let (diff, after) = diff("f", &text, "true", new);
+                assert_eq!(diff.unified(), Diff::between("f", &text, &after).unified());
+            }
+        }
+    }
+
+    #[test]
+    fn secrets_are_masked_in_values_arguments_and_comments_but_placeholders_are_not() {
+        let json = r#"{"command": "old", "args": ["-e", "A=hush"], /* "KEY": "hush" */ "env": {"B": "hush", "C": "${C}"}}"#;
+        let toml = "command = 'old'\n# KEY = 'hush'\nenv = { B = 'hush', C = '${C}' }";
+        for (name, text) in [("a.json", json), ("a.toml", toml)] {
+            let (diff, _) = diff(name, text, "old", "new");
+            let shown = diff.unified();
+            assert!(diff.masked && !shown.contains("hush") && shown.contains("${C}"), "{shown}");
+        }
+    }
+
+    #[test]
+    fn a_long_line_is_shown_only_around_its_edits() {
+        let text = format!(r#"{{"a": "{0}", "b": true, "c": "{0}"}}"#, "é ".repeat(2000));
+        let shown = diff("f", &text, "true", "null").0.unified();
+        assert!(shown.len() < 400 && shown.matches(CUT).count() == 4 && shown.contains("null"), "{shown}");
     }
 }

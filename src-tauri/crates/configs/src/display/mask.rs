@@ -4,13 +4,16 @@ use std::ops::Range;
 
 use scry_redact::{MASK, Redactor, SECRET_MAPS, credentials};
 
-use crate::{clients::Placeholders, edit::{Edit, self}, entry::remote::URL_KEYS, format::{Format, json::{Object, Syntax, Value, quote, self, span}, toml}};
-
-
-
-
-
-
+use crate::{
+    clients::Placeholders,
+    edit::{self, Edit},
+    entry::remote::URL_KEYS,
+    format::{
+        Format,
+        json::{self, Object, Syntax, Value, quote, span},
+        toml,
+    },
+};
 
 /// Edits that mask the secrets in the `shown` parts of a file.
 pub fn secrets(

@@ -4,9 +4,11 @@ use scry_redact::Redactor;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
-use crate::{display::mask, entry::Entry, format::{Format, Notation}};
-
-
+use crate::{
+    display::mask,
+    entry::Entry,
+    format::{Format, Notation},
+};
 
 #[derive(Debug, Clone, Serialize, specta::Type)]
 pub struct Snippet {

@@ -2,10 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::format::json::{Object, self, span};
 use super::{Edit, comma_after, line_break, newline, remove_comma, space_after, space_before};
-
-
+use crate::format::json::{self, Object, span};
 
 /// How a machine-written file is indented.
 #[derive(Debug, Clone)]

@@ -2,9 +2,13 @@
 
 use std::ops::Range;
 
-use crate::{edit::{Edit, line_break, line_end, self, space_before}, format::{Notation, json::{Object, ObjectProp, Value, self, span}}};
-
-
+use crate::{
+    edit::{self, Edit, line_break, line_end, space_before},
+    format::{
+        Notation,
+        json::{self, Object, ObjectProp, Value, span},
+    },
+};
 
 /// Whether the members stand between braces, with commas. Otherwise they are lines of TOML.
 fn is_braced(text: &str, object: &Object) -> bool {

@@ -8,8 +8,6 @@ use std::ops::Range;
 
 use crate::format::json;
 
-
-
 pub use layout::Layout;
 
 #[derive(Debug, Clone, PartialEq, Eq)]

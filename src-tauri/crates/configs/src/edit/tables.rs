@@ -4,10 +4,14 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
-use crate::{edit::{Edit, Layout, members::Editor, self}, format::{Format, Notation, json::{Object, quote, self, span}, toml}};
-
-
-
+use crate::{
+    edit::{self, Edit, Layout, members::Editor},
+    format::{
+        Format, Notation,
+        json::{self, Object, quote, span},
+        toml,
+    },
+};
 
 /// A key that Scry had to add has a space before its colon, which tells it to take the key out again.
 const ADDED: &str = " :";

@@ -4,8 +4,6 @@ use serde_json::Value;
 
 use crate::entry::{Entry, Kind, remote::RemoteServer};
 
-
-
 /// These ask for a password on the terminal, and the relay starts a server in a session without one.
 const PROMPTING: [&str; 10] =
     ["ssh", "autossh", "mosh", "plink", "sudo", "sudo-rs", "doas", "su", "pkexec", "run0"];

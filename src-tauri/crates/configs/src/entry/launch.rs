@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::system::programs;
 
-
-
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Launch {
     pub command: String,

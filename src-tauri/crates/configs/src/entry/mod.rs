@@ -8,14 +8,26 @@ pub mod remote;
 mod round_trip;
 mod stdio;
 
-use std::{ops::Range, path::{Path, PathBuf}};
+use std::{
+    ops::Range,
+    path::{Path, PathBuf},
+};
 
 use serde_json::Value as Json;
 
-use crate::{clients::{Dialect, PROJECT_FILE, STANDARD}, config_path, digest::Digest, entry::{launch::{Launch, MAX_RELAYS, Owner, Relay}, remote::Remote}, format::{Notation, json::{Object, ObjectProp, Value, self}}};
-
-
-
+use crate::{
+    clients::{Dialect, PROJECT_FILE, STANDARD},
+    config_path,
+    digest::Digest,
+    entry::{
+        launch::{Launch, MAX_RELAYS, Owner, Relay},
+        remote::Remote,
+    },
+    format::{
+        Notation,
+        json::{self, Object, ObjectProp, Value},
+    },
+};
 
 #[derive(Clone)]
 pub struct Entry {

@@ -4,8 +4,6 @@ use serde_json::Value;
 
 use crate::{clients::Dialect, format::json::quote};
 
-
-
 /// It holds the entry's secrets, so it can be neither printed nor serialised.
 #[derive(Clone, Default, PartialEq, Eq)]
 pub struct RemoteServer {

@@ -2,9 +2,17 @@
 
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 
-use crate::{RemoteServer, clients::STANDARD, edit::{Layout, self}, entry::{Entry, Kind, bridge::Original, launch::{Owner, Relay}}, format::json::{quote, self}};
-
-
+use crate::{
+    RemoteServer,
+    clients::STANDARD,
+    edit::{self, Layout},
+    entry::{
+        Entry, Kind,
+        bridge::Original,
+        launch::{Owner, Relay},
+    },
+    format::json::{self, quote},
+};
 
 fn relay(user: &str) -> Relay {
     Relay::new(format!("/home/{user}/.local/lib/scry/scry"), format!("C:\\Users\\{user} \"é\""))

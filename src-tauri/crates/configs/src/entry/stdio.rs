@@ -10,8 +10,21 @@
 //! | `"args": []`   | `["relay", …, "cmd" ]`   |
 //! | `"args": null` | `[ "relay", …, "cmd"]`   |
 
-use crate::{edit::{Edit, line_break, members::{self, space_between_items}, self, space_after}, entry::{Entry, launch::{Owner, Relay}, self}, format::{Notation, json::{Array, Object, ObjectProp, Value, quote, self, span}}};
-
+use crate::{
+    edit::{
+        self, Edit, line_break,
+        members::{self, space_between_items},
+        space_after,
+    },
+    entry::{
+        self, Entry,
+        launch::{Owner, Relay},
+    },
+    format::{
+        Notation,
+        json::{self, Array, Object, ObjectProp, Value, quote, span},
+    },
+};
 
 /// `entry` is not wrapped, and `options` are the relay's words up to the `--`.
 pub fn wrap(entry: &Entry, relay: &str, options: &[String]) -> Option<String> {

@@ -2,9 +2,13 @@
 
 use std::{borrow::Cow, ops::Range};
 
-use jsonc_parser::{CollectOptions, ParseOptions, ParseStringErrorKind, Scanner, ScannerOptions, ast::{NumberLit, ObjectPropName, StringLit}, common::Ranged, errors::{ParseError, ParseErrorKind}, tokens::Token};
-
-
+use jsonc_parser::{
+    CollectOptions, ParseOptions, ParseStringErrorKind, Scanner, ScannerOptions,
+    ast::{NumberLit, ObjectPropName, StringLit},
+    common::Ranged,
+    errors::{ParseError, ParseErrorKind},
+    tokens::Token,
+};
 
 pub use jsonc_parser::ast::{Array, Object, ObjectProp, Value};
 
@@ -211,4 +215,52 @@ pub fn quote(text: &str) -> String {
 
 pub fn line_start(text: &str, offset: usize) -> usize {
     memchr::memrchr(b'\n', &text.as_bytes()[..offset]).map_or(0, |at| at + 1)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_kind_of_damage_is_located() {
+        let deep = format!("{{\"a\": {}", "[".repeat(100_000));
+        let cases = [
+            ("", ":1:1: the file is empty"),
+            ("[]", ":1:1: expected an object"),
+            ("{\"mcpServers\": {\n", ":1:16: this { is never closed"),
+            ("{\n \"a\": \"open,\n \"b\": 1\n}", ":2:7: this string is not closed"),
+            ("{\"a\": \"C:\\Users\"}", ":1:10: invalid escape (a backslash is written \\\\)"),
+            ("{\n<<<<<<< HEAD\n}", ":2:1: a merge conflict"),
+            ("{'a': 1}", ":1:2: single-quoted"),
+            ("```json\n{}\n```", ":1:1: a Markdown code fence"),
+            ("\"mcpServers\": {}", ":1:13: the whole file has to be inside {"),
+            ("{\"timeout\": NaN}", ":1:13: JSON has no NaN"),
+            ("{} {}", ":1:4:"),
+            (&deep, "nested hundreds of levels"),
+        ];
+        // Unoptimised, the parser's 512 levels need more than a test's stack.
+        let check = || {
+            for (text, expected) in cases {
+                let Syntax { line, column, problem, is_empty } = parse(text).unwrap_err();
+                assert!(
+                    format!(":{line}:{column}: {problem}").contains(expected),
+                    "{line}:{column}: {problem}"
+                );
+                assert_eq!(is_empty, text.is_empty());
+            }
+        };
+        std::thread::scope(|scope| {
+            drop(std::thread::Builder::new().stack_size(8 << 20).spawn_scoped(scope, check).unwrap())
+        });
+    }
+
+    #[test]
+    fn a_lone_surrogate_moves_nothing_and_hides_no_comment() {
+        let text = r#"{"\ud83d": ["\\ud83d \ud83d\ude00 \ude00", 1.50] /* why */}"#;
+        let root = parse(text).unwrap();
+        let list = get(&root, "\u{fffd}").unwrap();
+        assert_eq!(serde_json::Value::from(list.clone()), serde_json::json!(["\\ud83d 😀 \u{fffd}", 1.5]));
+        assert!(text[span(list)].ends_with(r#"\ude00", 1.50]"#));
+        assert_eq!(&text[comments(text, 0..text.len())[0].clone()], "/* why */");
+    }
 }

@@ -2,9 +2,10 @@
 
 use jsonc_parser::tokens::Token;
 
-use crate::format::{Format, json::{Syntax, self}};
-
-
+use crate::format::{
+    Format,
+    json::{self, Syntax},
+};
 
 const JSON_VALUES: usize = 1_000_000;
 const JSON_SERVERS: usize = 2000;

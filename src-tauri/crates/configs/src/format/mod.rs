@@ -10,13 +10,10 @@ use std::path::Path;
 use scry_home::{FileError, TextFile};
 use serde_json::Value as Json;
 
-use crate::{Error, format::json::{Object, Syntax, Value, quote}};
-
-
-
-
-
-
+use crate::{
+    Error,
+    format::json::{Object, Syntax, Value, quote},
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {

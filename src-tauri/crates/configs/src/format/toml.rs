@@ -5,13 +5,13 @@
 
 use std::ops::Range;
 
-use jsonc_parser::{ast::{BooleanLit, NullKeyword, NumberLit, ObjectPropName, StringLit}, common};
+use jsonc_parser::{
+    ast::{BooleanLit, NullKeyword, NumberLit, ObjectPropName, StringLit},
+    common,
+};
 use toml_edit::{Document, Item, TableLike};
 
 use crate::format::json::{Array, Object, ObjectProp, Syntax, Value, span};
-
-
-
 
 pub fn parse(text: &str) -> Result<Object<'_>, Syntax> {
     let document = Document::parse(text).map_err(|error| {

@@ -7,9 +7,6 @@ use yaml_rust2::{Event, ScanError, Yaml, YamlLoader, parser::Parser};
 
 use crate::{clients::Table, format::json::Syntax};
 
-
-
-
 /// Aliases are copied out when loading, so a few lines can stand for gigabytes.
 const MAX_WEIGHT: usize = 16 << 20;
 const MAX_DEPTH: usize = 100;

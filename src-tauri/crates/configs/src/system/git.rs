@@ -1,12 +1,14 @@
 //! What git knows of a file or a folder, without running anything that the repository names.
 
-use std::{env, path::{Path, PathBuf}, process::{Command, Stdio}};
+use std::{
+    env,
+    path::{Path, PathBuf},
+    process::{Command, Stdio},
+};
 
 use scry_home::TextFile;
 
 use crate::system::programs;
-
-
 
 /// Whether writing to `file` would show in `git status` as a change to a tracked file.
 ///

@@ -4,8 +4,6 @@ use std::path::{Path, PathBuf};
 
 use crate::clients::PROJECT_FILE;
 
-
-
 /// The config that `given` means: itself, or a folder's `.mcp.json`.
 ///
 /// Its folder is resolved but its name is not, since a link's place decides the project.

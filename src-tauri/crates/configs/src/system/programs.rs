@@ -2,7 +2,6 @@
 
 use std::{env, path::PathBuf};
 
-
 /// `name` on the `PATH`. Relative entries are skipped: they resolve inside the current folder.
 pub fn find(name: &str) -> Option<PathBuf> {
     let file = format!("{name}{}", env::consts::EXE_SUFFIX);

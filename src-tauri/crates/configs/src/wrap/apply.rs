@@ -4,8 +4,6 @@ use scry_home::{DataDir, Settings, files, stable_copy};
 
 use crate::{Error, Machine, Plan, WrapAction, changes, entry::bridge::Original, wrap::wrapped_files};
 
-
-
 #[derive(Debug, Clone, Default, serde::Serialize, specta::Type)]
 pub struct Applied {
     /// Where each file that was written is kept as it was before.

@@ -6,10 +6,18 @@ use scry_home::DataDir;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
-use crate::{ConfigScope, Error, Machine, Plan, ServerRow, Step, WrapAction, claude_code, clients::{ANY, Dialect, EACH_PROJECT, Table}, config_path, discovery::{source::Source, sources}, edit::{self, tables}, format::{Format, json::{Object, self}, self}, system::paths::resolve};
-
-
-
+use crate::{
+    ConfigScope, Error, Machine, Plan, ServerRow, Step, WrapAction, claude_code,
+    clients::{ANY, Dialect, EACH_PROJECT, Table},
+    config_path,
+    discovery::{source::Source, sources},
+    edit::{self, tables},
+    format::{
+        self, Format,
+        json::{self, Object},
+    },
+    system::paths::resolve,
+};
 
 #[derive(Debug, Clone, Serialize, Deserialize, specta::Type)]
 pub struct Addition {

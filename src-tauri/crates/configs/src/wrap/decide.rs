@@ -2,9 +2,15 @@
 
 use std::path::Path;
 
-use crate::{ServerState as State, Step, WrapMode, claude_code::Approval, clients::policy::Policy, entry::{Entry, Kind, launch::{Launch, Owner, Relay}}};
-
-
+use crate::{
+    ServerState as State, Step, WrapMode,
+    claude_code::Approval,
+    clients::policy::Policy,
+    entry::{
+        Entry, Kind,
+        launch::{Launch, Owner, Relay},
+    },
+};
 
 /// Everything known about one server name.
 pub struct Facts<'a> {
@@ -276,5 +282,90 @@ impl<'a> Facts<'a> {
     /// Whether the private copy holds, or may hold, something that only the user has.
     fn is_edited(&self) -> bool {
         self.private_copy().is_some_and(|copy| copy.fingerprint() != self.origin())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::{clients::CLAUDE_CODE, format::json};
+
+    const FILE: &str = "/shop/.mcp.json";
+
+    fn relay() -> Relay {
+        Relay::new("/home/ann/scry", "/data")
+    }
+
+    fn entry(command: &str) -> Entry {
+        let text = format!(r#"{{"s": {{"command": "{command}"}}}}"#);
+        let entry = Entry::all(&text, &json::reparse(&text), &CLAUDE_CODE).remove(0);
+        Entry { table: vec!["mcpServers".into()], ..entry }
+    }
+
+    fn wrapped(command: &str, owner: Owner) -> Option<Entry> {
+        entry(command).wrapped_for(&relay(), &owner)
+    }
+
+    fn copy(command: &str) -> Option<Entry> {
+        wrapped(command, Owner::CopyOf(FILE.into()))
+    }
+
+    /// Any private copy was made from the command `cat`.
+    fn decide(
+        shared: Option<&str>,
+        local: Option<Entry>,
+        approval: Approval,
+        rule: fn(&Facts) -> Decision,
+    ) -> Decision {
+        let (shared, copied) = (shared.map(entry), entry("cat").fingerprint());
+        rule(&Facts {
+            shared: shared.as_ref(),
+            local: local.as_ref(),
+            copied: copied.as_deref(),
+            is_borrowed: false,
+            approval,
+            policy: &Policy::default(),
+            relay: &relay(),
+            file: FILE.as_ref(),
+        })
+    }
+
+    #[test]
+    fn wrapping_privately_needs_a_name_to_start_what_is_unapproved_or_to_drop_edits() {
+        use Approval::{Given, Missing, Refused};
+        for (shared, local, approval, state, offer) in [
+            (Some("cat"), None, Given, State::Unwrapped, Some((Step::Wrap, false))),
+            (Some("cat"), None, Missing, State::Unapproved, Some((Step::Wrap, true))),
+            (Some("cat"), None, Refused, State::Disabled, Some((Step::Wrap, true))),
+            (Some("ssh"), None, Given, State::Unwrapped, Some((Step::Wrap, true))),
+            (Some("cat"), wrapped("cat", Owner::User), Given, State::Shadowed, None),
+            (Some("cat"), copy("cat"), Given, State::Private, None),
+            (
+                Some("cat"),
+                wrapped("cat", Owner::Unstated),
+                Given,
+                State::Private,
+                Some((Step::Repair, false)),
+            ),
+            (Some("new"), copy("cat"), Given, State::Stale, Some((Step::Refresh, false))),
+            (Some("new"), copy("cat"), Missing, State::Stale, Some((Step::Refresh, true))),
+            (Some("new"), copy("edited"), Given, State::Stale, Some((Step::Refresh, true))),
+            (None, copy("cat"), Given, State::Orphaned, Some((Step::Remove, false))),
+            (None, copy("edited"), Given, State::Orphaned, Some((Step::Remove, true))),
+        ] {
+            let decision = decide(shared, local, approval, |facts| facts.wrap(WrapMode::Private));
+            assert_eq!((decision.state, decision.offer.map(|it| (it.step, it.only_by_name))), (state, offer));
+        }
+    }
+
+    #[test]
+    fn unwrapping_removes_only_a_copy_that_nobody_has_edited() {
+        let edit =
+            |local| decide(Some("cat"), local, Approval::Given, |facts| facts.unwrap(true)).offer?.local;
+        assert!(matches!(edit(copy("cat")), Some(LocalEdit::Remove)));
+        assert!(
+            matches!(edit(copy("edited")), Some(LocalEdit::Release(text)) if text == entry("edited").text)
+        );
+        assert!(edit(wrapped("cat", Owner::User)).is_none() && edit(Some(entry("cat"))).is_none());
     }
 }

@@ -1,13 +1,26 @@
 //! Going through a config's entries, and collecting what is decided for each.
 
-use std::{collections::{BTreeMap, BTreeSet, HashMap}, path::{Path, PathBuf}};
+use std::{
+    collections::{BTreeMap, BTreeSet, HashMap},
+    path::{Path, PathBuf},
+};
 
 use scry_home::PrivateCopy;
 
-use crate::{Machine, Request, ServerRow, Snippet, Step, WrapAction, WrapMode, claude_code::{Approvals, LocalScope}, clients::policy::Policy, discovery::source::Source, edit::{Edit, self, tables}, entry::{Entry, Kind, bridge::{Original, self}, launch::Relay}, format::{Format, Notation}, wrap::decide::{Facts, LocalEdit, Offer}};
-
-
-
+use crate::{
+    Machine, Request, ServerRow, Snippet, Step, WrapAction, WrapMode,
+    claude_code::{Approvals, LocalScope},
+    clients::policy::Policy,
+    discovery::source::Source,
+    edit::{self, Edit, tables},
+    entry::{
+        Entry, Kind,
+        bridge::{self, Original},
+        launch::Relay,
+    },
+    format::{Format, Notation},
+    wrap::decide::{Facts, LocalEdit, Offer},
+};
 
 const BRIDGE_SIGNS_IN: &str =
     "The bridge takes sign-in over from the client, so you may have to sign in again";

@@ -4,10 +4,24 @@ use std::path::{Path, PathBuf};
 
 use scry_home::{PrivateCopy, TextFile};
 
-use crate::{Error, Machine, Preview, Request, WrapAction, WrapMode, claude_code::{Approvals, LocalScope, StateFile}, clients::{policy::Policy, qwen}, config_path, digest::Digest, discovery::source::Source, display::diff, edit::{Edit, self}, entry::{Entry, bridge::Original}, format::Format, project_of, system::{git, paths::{is_folder, resolve}}, wrap::draft::{Draft, Inputs}};
-
-
-
+use crate::{
+    Error, Machine, Preview, Request, WrapAction, WrapMode,
+    claude_code::{Approvals, LocalScope, StateFile},
+    clients::{policy::Policy, qwen},
+    config_path,
+    digest::Digest,
+    discovery::source::Source,
+    display::diff,
+    edit::{self, Edit},
+    entry::{Entry, bridge::Original},
+    format::Format,
+    project_of,
+    system::{
+        git,
+        paths::{is_folder, resolve},
+    },
+    wrap::draft::{Draft, Inputs},
+};
 
 pub struct Plan {
     pub preview: Preview,

@@ -7,9 +7,6 @@ use serde::{Deserialize, Serialize};
 
 use crate::{ConfigScope, Snippet};
 
-
-
-
 #[derive(Debug, Clone, Serialize, Deserialize, specta::Type)]
 pub struct Request {
     pub action: WrapAction,

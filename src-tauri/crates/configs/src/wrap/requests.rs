@@ -1,10 +1,17 @@
 //! Which configs a file, a folder or `--all` means.
 
-use std::{collections::HashSet, path::{Path, PathBuf}};
+use std::{
+    collections::HashSet,
+    path::{Path, PathBuf},
+};
 
-use crate::{ConfigScope, ListedConfig, Machine, Request, WrapAction, claude_code, config_path, discovery::{source::Source, sources}, list_configs, system::paths::resolve, wrap::wrapped_files};
-
-
+use crate::{
+    ConfigScope, ListedConfig, Machine, Request, WrapAction, claude_code, config_path,
+    discovery::{source::Source, sources},
+    list_configs,
+    system::paths::resolve,
+    wrap::wrapped_files,
+};
 
 /// Every client's configs for the user, for `folder` and for each known project, and every file
 /// that Scry has edited.

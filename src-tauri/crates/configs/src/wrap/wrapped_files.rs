@@ -3,11 +3,12 @@
 //! The settings list them too, but "unwrap everything" has to find them after the data directory
 //! was cleared, and whichever data directory they were wrapped for.
 
-use std::{fs, path::{Path, PathBuf}};
+use std::{
+    fs,
+    path::{Path, PathBuf},
+};
 
 use scry_home::{files, stable_copy};
-
-
 
 fn path() -> Option<PathBuf> {
     Some(stable_copy::path().ok()?.with_file_name("configs.json"))

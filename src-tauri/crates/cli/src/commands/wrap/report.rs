@@ -2,7 +2,9 @@
 
 use std::io;
 
-use scry_api::wrap::{Applied, Choice, FilePlan, Preview, ServerRow, ServerState, Step, WrapAction, WrapMode};
+use scry_api::wrap::{
+    Applied, Choice, FilePlan, Preview, ServerRow, ServerState, Step, WrapAction, WrapMode,
+};
 use serde_json::json;
 use unicode_width::UnicodeWidthStr;
 
@@ -112,7 +114,9 @@ pub fn warnings(plan: &FilePlan, applied: Option<&Applied>) {
 
 /// What the user asked for and did not get. Any of it makes the exit code 2.
 pub fn failures(choice: &Choice, plan: &FilePlan, dry_run: bool) -> Vec<String> {
-    let Some(preview) = &plan.preview else { return plan.problem.iter().map(|it| it.message.clone()).collect() };
+    let Some(preview) = &plan.preview else {
+        return plan.problem.iter().map(|it| it.message.clone()).collect();
+    };
     let (is_wrap, by_name) = (plan.request.action == WrapAction::Wrap, !choice.servers.is_empty());
     let meant = || preview.servers.iter().filter(|row| !by_name || choice.servers.contains(&row.name));
     let mut failures = Vec::new();

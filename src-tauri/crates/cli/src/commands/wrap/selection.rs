@@ -31,11 +31,20 @@ pub struct Selection {
 }
 
 impl Selection {
-    pub fn run(self, data: &DataDir, action: WrapAction, mode: Option<WrapMode>, remote: bool) -> anyhow::Result<ExitCode> {
+    pub fn run(
+        self,
+        data: &DataDir,
+        action: WrapAction,
+        mode: Option<WrapMode>,
+        remote: bool,
+    ) -> anyhow::Result<ExitCode> {
         let Self { files, all, servers, dry_run, json } = self;
-        let (context, choice) = (Context::new(data), Choice { folder: Some(".".into()), files, all, servers, mode, remote });
+        let (context, choice) =
+            (Context::new(data), Choice { folder: Some(".".into()), files, all, servers, mode, remote });
         if let Some(error) = wrap::unreadable_rules(&context) {
-            terminal::warn(format_args!("every value is hidden, because the redaction rules cannot be read: {error}"));
+            terminal::warn(format_args!(
+                "every value is hidden, because the redaction rules cannot be read: {error}"
+            ));
         }
         let plans = wrap::plan_choice(&context, action, &choice)?;
         if plans.is_empty() && !json {
@@ -50,12 +59,17 @@ impl Selection {
         let (mut failed, mut objects) = (false, Vec::new());
         for mut plan in plans {
             show_diffs(&plan);
-            let applied = (!dry_run).then(|| {
-                wrap::apply_latest(&context, &mut plan, |changed, plan| {
-                    terminal::warn(format_args!("{} changed meanwhile; reading it again", changed.display()));
-                    show_diffs(plan);
+            let applied = (!dry_run)
+                .then(|| {
+                    wrap::apply_latest(&context, &mut plan, |changed, plan| {
+                        terminal::warn(format_args!(
+                            "{} changed meanwhile; reading it again",
+                            changed.display()
+                        ));
+                        show_diffs(plan);
+                    })
                 })
-            }).flatten();
+                .flatten();
             if json {
                 objects.push(report::json(&plan, applied.as_ref())?);
             } else if let Some(preview) = &plan.preview {

@@ -11,11 +11,16 @@ use std::sync::LazyLock;
 
 use scry_redact::Redactor;
 
-use crate::{OAuthSettings, RemoteServer, edit::members::Editor, entry::{Entry, remote::{Remote, URL_KEYS, pairs, self}, self}, format::{json::quote, list}};
+use crate::{
+    OAuthSettings, RemoteServer,
+    edit::members::Editor,
+    entry::{
+        self, Entry,
+        remote::{self, Remote, URL_KEYS, pairs},
+    },
+    format::{json::quote, list},
+};
 use options::Options;
-
-
-
 
 pub use original::Original;
 pub use restore::unwrap;

@@ -2,7 +2,6 @@
 
 use crate::entry::remote::transport_named;
 
-
 /// What the bridge is told. Every value that may be secret is in a variable.
 #[derive(Default)]
 pub struct Options {

@@ -3,16 +3,22 @@
 //! The holes are filled from the wrapped entry, so no secret is saved here, and a token that was
 //! changed in the meantime stays changed.
 
-use std::{fs, io::ErrorKind, path::{Path, PathBuf}};
+use std::{
+    fs,
+    io::ErrorKind,
+    path::{Path, PathBuf},
+};
 
 use scry_home::{DataDir, files};
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, digest::Digest, entry::{Entry, launch::Relay}, format::{Notation, json}};
 use super::editor;
-
-
-
+use crate::{
+    Error,
+    digest::Digest,
+    entry::{Entry, launch::Relay},
+    format::{Notation, json},
+};
 
 #[derive(Serialize, Deserialize)]
 pub struct Original {
@@ -68,7 +74,8 @@ impl Original {
     pub fn save(&self, data: &DataDir, file: &Path, id: &str) -> Result<(), Error> {
         let path = path(data, file, id);
         let text = serde_json::json!(self).to_string();
-        Ok(files::write_private(&path, text.as_bytes()).map_err(scry_home::Error::io("save an entry as", &path))?)
+        Ok(files::write_private(&path, text.as_bytes())
+            .map_err(scry_home::Error::io("save an entry as", &path))?)
     }
 
     pub fn forget(data: &DataDir, file: &Path, id: &str) {

@@ -1,8 +1,15 @@
 //! The remote entry that a wrapped one stands for, from its present words alone.
 
-use crate::{RemoteServer, edit::members::Editor, entry::{Entry, remote::{TRANSPORTS, likely_transport}}, format::{json::quote, list}};
 use super::{Options, editor, server, type_keys};
-
+use crate::{
+    RemoteServer,
+    edit::members::Editor,
+    entry::{
+        Entry,
+        remote::{TRANSPORTS, likely_transport},
+    },
+    format::{json::quote, list},
+};
 
 /// Members that are written out already.
 type Members = Vec<(String, String)>;
