@@ -2,12 +2,13 @@ use chrono::{DateTime, Utc};
 use scry_api::{
     Error, Scope,
     charts::{self, Overview, Timeline},
+    config_changes::ConfigChanges,
     filter::select,
     notices::{self, Notice, NoticeId},
 };
 use tauri::State;
 
-use crate::{config_watch::Reviewed, running::Ticket, state::App};
+use crate::{running::Ticket, state::App};
 
 #[tauri::command]
 #[specta::specta]
@@ -43,11 +44,11 @@ pub async fn next_change(app: State<'_, App>, scope: Scope) -> Result<Option<Dat
 #[specta::specta]
 pub async fn list_notices(
     app: State<'_, App>,
-    reviewed: State<'_, Reviewed>,
+    changes: State<'_, ConfigChanges>,
     scope: Scope,
     ticket: Option<Ticket>,
 ) -> Result<Vec<Notice>, Error> {
-    let in_configs = reviewed.notices(scope.project.as_ref().map(AsRef::as_ref));
+    let in_configs = changes.notices(scope.project.as_ref().map(AsRef::as_ref));
     let failure = app.index_failure.lock().ok().and_then(|failure| failure.clone());
     app.cancellable(ticket, move |context| {
         Ok([notices::list(context, &select("", scope)?, failure), in_configs].concat())

@@ -1,10 +1,11 @@
 use std::path::PathBuf;
 
+pub(super) use scry_api::wrap::FilePlan;
 use scry_api::{
     Error,
     config_changes::{ConfigChange, ConfigChanges},
     configs::{self, ConfigListing, OpenedConfig},
-    wrap::{self, Applied, Choice, FilePlan, Request, WrapAction},
+    wrap::{self, Applied, Choice, Request, WrapAction},
 };
 use tauri::{AppHandle, Manager, State};
 

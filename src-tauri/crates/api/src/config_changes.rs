@@ -12,9 +12,11 @@ use scry_home::{
     DataDir,
     watch::{Pace, Watcher},
 };
-use scry_traces::{Notice, NoticeKind};
 
-use crate::Result;
+use crate::{
+    Result,
+    notices::{Notice, NoticeKind},
+};
 
 const SETTLE: Duration = Duration::from_millis(300);
 const LONGEST_REST: Duration = Duration::from_secs(30);

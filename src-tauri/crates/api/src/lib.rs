@@ -6,8 +6,11 @@
 pub mod agent;
 pub mod ask;
 pub mod block;
+pub mod built_in;
 pub mod calls;
 pub mod charts;
+pub mod config_changes;
+pub mod configs;
 mod context;
 pub mod contexts;
 pub mod definitions;
@@ -20,12 +23,14 @@ pub mod model;
 pub mod notices;
 pub mod playbook;
 pub mod projects;
+pub mod registry;
 pub mod reports;
 pub mod runs;
 pub mod settings;
 pub mod story;
 pub mod token;
 pub mod turns;
+pub mod wrap;
 
 pub use context::{Cancel, Context};
 pub use error::{Error, ErrorCode, Result};

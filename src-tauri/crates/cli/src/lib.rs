@@ -6,7 +6,6 @@ mod filter_words;
 mod json_list;
 mod project;
 mod reading;
-mod registry;
 mod remote;
 mod table;
 mod target;

@@ -55,26 +55,16 @@ impl TextFile {
     }
 
     pub fn read(path: &Path) -> Result<Self, FileError> {
-        let failed = |cause: io::Error| match cause.kind() {
-            io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => {
-                FileError::NotFound { path: path.into() }
-            }
-            _ => FileError::io("read", path)(cause),
-        };
-        let metadata = fs::metadata(path).map_err(failed)?;
-        // A cloned project can link a file to a pipe or a device, and reading that never ends.
-        if !metadata.is_file() || metadata.len() > MAX_MIB << 20 {
-            return Err(FileError::NotAFile { path: path.into(), max_mib: MAX_MIB });
-        }
-        let target = dunce::canonicalize(path).map_err(failed)?;
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        File::open(&target)
-            .and_then(|file| file.take(MAX_MIB << 20).read_to_end(&mut bytes))
-            .map_err(failed)?;
+        let (target, bytes) = read_bytes(path)?;
         let text = text::decode(&bytes)
             .map_err(|cause| FileError::NotText { path: path.into(), cause })?
             .into_owned();
         Ok(Self { path: path.into(), bytes, text, target, is_new: false })
+    }
+
+    /// For a file that is never written back. What is not text becomes U+FFFD.
+    pub fn read_lossy(path: &Path) -> Result<String, FileError> {
+        Ok(text::decode_lossy(&read_bytes(path)?.1).into_owned())
     }
 
     /// Saves it for the owner only, as it may hold secrets, and drops its oldest backups.
@@ -180,6 +170,23 @@ impl TextFile {
         twin.write_all(bytes)?;
         twin.finish().map(Some)
     }
+}
+
+/// With the path that `path` leads to.
+fn read_bytes(path: &Path) -> Result<(PathBuf, Vec<u8>), FileError> {
+    let failed = |cause: io::Error| match cause.kind() {
+        io::ErrorKind::NotFound | io::ErrorKind::NotADirectory => FileError::NotFound { path: path.into() },
+        _ => FileError::io("read", path)(cause),
+    };
+    let metadata = fs::metadata(path).map_err(failed)?;
+    // A cloned project can link a file to a pipe or a device, and reading that never ends.
+    if !metadata.is_file() || metadata.len() > MAX_MIB << 20 {
+        return Err(FileError::NotAFile { path: path.into(), max_mib: MAX_MIB });
+    }
+    let target = dunce::canonicalize(path).map_err(failed)?;
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    File::open(&target).and_then(|file| file.take(MAX_MIB << 20).read_to_end(&mut bytes)).map_err(failed)?;
+    Ok((target, bytes))
 }
 
 fn cannot_rename(cause: &io::Error) -> bool {

@@ -2,6 +2,7 @@ use std::{io, process::ExitCode};
 
 use scry_api::{
     calls::Source,
+    registry::{self, Registered, Registry},
     reports::{self, Pattern, Performance, Subject, ToolUsage},
 };
 use scry_home::DataDir;
@@ -9,7 +10,6 @@ use serde::Serialize;
 
 use crate::{
     reading,
-    registry::{self, Registered},
     table::{Column::*, Table},
     terminal, units,
 };
@@ -62,13 +62,9 @@ impl Args {
             Report::Performance => self.print(&reports::performance(&context, &selection)?, performance),
             Report::Patterns => self.print(&reports::patterns(&context, &selection)?, patterns),
             Report::Discovery => {
-                let mut servers = registry::list(data, context.traces()?, &selection)?;
-                if let Some(name) = &self.server {
-                    let is_exact = servers.iter().any(|server| server.name == *name);
-                    servers.retain(|it| {
-                        if is_exact { it.name == *name } else { it.name.eq_ignore_ascii_case(name) }
-                    });
-                }
+                let Registry { servers, problems } =
+                    registry::list(&context, &selection, self.server.as_deref())?;
+                problems.iter().for_each(terminal::warn);
                 self.print(&servers, discovery)
             }
         }?;

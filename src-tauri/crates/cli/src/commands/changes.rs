@@ -1,11 +1,11 @@
 use std::process::ExitCode;
 
+use scry_api::Diff;
 use scry_api::{
     Context, Selection,
     definitions::{self, Drift},
     filter,
 };
-use scry_configs::Diff;
 use scry_home::DataDir;
 use serde::Serialize;
 

@@ -8,12 +8,11 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use scry_home::{DataDir, files};
+use scry_home::{DataDir, Digest, files};
 use serde::{Deserialize, Serialize};
 
 use crate::{
     Error, Machine,
-    digest::Digest,
     discovery::{read_all, sources},
     entry::Kind,
     system::paths::resolve,

@@ -14,7 +14,7 @@ use crate::{
     config_path,
     discovery::source::Source,
     edit::{self, Edit, Layout, tables},
-    entry::{self, Entry},
+    entry::{Entry},
     format::{
         self,
         json::{self, Object, ObjectProp, Syntax, Value, quote, span},

@@ -13,12 +13,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use scry_home::Digest;
 use serde_json::Value as Json;
 
 use crate::{
     clients::{Dialect, PROJECT_FILE, STANDARD},
     config_path,
-    digest::Digest,
     entry::{
         launch::{Launch, MAX_RELAYS, Owner, Relay},
         remote::Remote,

@@ -2,7 +2,6 @@
 
 use std::path::{Path, PathBuf};
 
-use scry_home::DataDir;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value, json};
 
@@ -190,6 +189,8 @@ fn entry(dialect: &Dialect, words: &[String]) -> Value {
 #[cfg(test)]
 mod tests {
     use std::fs;
+
+    use scry_home::DataDir;
 
     use super::*;
     use crate::Request;

@@ -2,14 +2,13 @@
 
 use std::path::{Path, PathBuf};
 
-use scry_home::{PrivateCopy, TextFile};
+use scry_home::{Digest, PrivateCopy, TextFile};
 
 use crate::{
     Error, Machine, Preview, Request, WrapAction, WrapMode,
     claude_code::{Approvals, LocalScope, StateFile},
     clients::{policy::Policy, qwen},
     config_path,
-    digest::Digest,
     discovery::source::Source,
     display::diff,
     edit::{self, Edit},

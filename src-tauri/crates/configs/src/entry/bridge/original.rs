@@ -9,13 +9,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use scry_home::{DataDir, files};
+use scry_home::{DataDir, Digest, files};
 use serde::{Deserialize, Serialize};
 
 use super::editor;
 use crate::{
     Error,
-    digest::Digest,
     entry::{Entry, launch::Relay},
     format::{Notation, json},
 };

@@ -1,14 +1,17 @@
 //! The server registry: what today's configs define, joined with what the store has seen.
 
-use std::{collections::BTreeSet, path::PathBuf};
+use std::{
+    collections::{HashMap, HashSet},
+    path::PathBuf,
+};
 
 use chrono::{DateTime, Utc};
 use scry_configs::{ConfigScope, ConfiguredServer, Definition, Machine, all_servers};
-use scry_home::{DataDir, Settings};
-use scry_traces::{SeenServer, Selection, Traces};
+use scry_home::Settings;
+use scry_query::reports::{SeenServer, seen_servers};
 use serde::Serialize;
 
-use crate::terminal;
+use crate::{Context, Error, Result, Selection};
 
 /// The field names are a public contract.
 #[derive(Default, Serialize)]
@@ -33,25 +36,36 @@ pub struct Registered {
     pub last_seen: Option<DateTime<Utc>>,
 }
 
-/// Every client's servers for the user, this folder and the known projects, then the others that were seen in the selection's time.
-pub fn list(data: &DataDir, traces: &Traces, selection: &Selection) -> anyhow::Result<Vec<Registered>> {
-    let machine = Machine::current(data)?;
+pub struct Registry {
+    pub servers: Vec<Registered>,
+    /// Of the configs that exist and could not be read.
+    pub problems: Vec<Error>,
+}
+
+/// Every client's servers for the user, this folder and the known projects, and the others that were seen in the
+/// selection's time. A `name` keeps those of that name, or else those that differ from it only in case.
+pub fn list(context: &Context, selection: &Selection, name: Option<&str>) -> Result<Registry> {
+    let machine = Machine::current(context.data())?;
     let projects: Vec<PathBuf> =
-        std::env::current_dir().into_iter().chain(Settings::load(data)?.projects).collect();
-    let seen = traces.seen_servers()?;
-    let found = all_servers(&machine, &projects);
-    found.problems.iter().for_each(terminal::warn);
-    let listed: BTreeSet<_> = found.servers.iter().map(|server| server.name.clone()).collect();
+        std::env::current_dir().into_iter().chain(Settings::load(context.data())?.projects).collect();
+    let (seen, found) = (seen_servers(context.db()?)?, all_servers(&machine, &projects));
+    let configured: HashSet<_> = found.servers.iter().map(|server| server.name.clone()).collect();
+    let by_name: HashMap<_, _> = seen.iter().map(|server| (&server.name, server)).collect();
     let register = |server: ConfiguredServer| {
-        let known = seen.iter().find(|seen| seen.name == server.name).map(of_seen).unwrap_or_default();
+        let known = by_name.get(&server.name).copied().map(of_seen).unwrap_or_default();
         of_config(&machine, server, known)
     };
-    let mut registry: Vec<_> = found.servers.into_iter().map(register).collect();
-    let is_recent = |server: &&SeenServer| selection.since().is_none_or(|since| server.last_seen >= since);
-    let is_configured = |server: &SeenServer| listed.contains(&server.name);
-    registry.extend(seen.iter().filter(is_recent).filter(|server| !is_configured(server)).map(of_seen));
-    registry.sort_by(|a, b| a.name.cmp(&b.name));
-    Ok(registry)
+    let is_other = |server: &&SeenServer| {
+        !configured.contains(&server.name) && selection.since().is_none_or(|since| server.last_seen >= since)
+    };
+    let mut servers: Vec<_> =
+        found.servers.into_iter().map(register).chain(seen.iter().filter(is_other).map(of_seen)).collect();
+    if let Some(name) = name {
+        let is_exact = servers.iter().any(|server| server.name == name);
+        servers.retain(|it| if is_exact { it.name == name } else { it.name.eq_ignore_ascii_case(name) });
+    }
+    servers.sort_by(|a, b| a.name.cmp(&b.name));
+    Ok(Registry { servers, problems: found.problems.into_iter().map(Error::from).collect() })
 }
 
 fn of_seen(seen: &SeenServer) -> Registered {
