@@ -1,7 +1,12 @@
 use std::path::PathBuf;
 
+use scry_api::{
+    Error,
+    built_in::{self, Addition, AdditionTarget},
+    contexts::ContextSubject,
+    wrap::{Applied, Preview},
+};
 use scry_servers::{ToolSummary, game, library, traces};
-use scry_api::{Error, built_in::{self, Addition, AdditionTarget}, contexts::ContextSubject, wrap::{Applied, Preview}};
 use serde::Serialize;
 use tauri::State;
 

@@ -2,7 +2,7 @@ use std::path::PathBuf;
 
 use scry_home::FileError;
 
-use crate::format::json::Syntax;
+use crate::Syntax;
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {

@@ -9,9 +9,9 @@ use scry_redact::Redactor;
 
 use crate::{
     Error,
-    discovery::source::Source,
+    discovery::Source,
     display::mask,
-    entry::{Entry, launch::Relay},
+    entry::{Entry, Relay},
 };
 
 /// This user's side of a plan: their relay, their settings and where their clients keep things.

@@ -15,7 +15,7 @@ use crate::{
     Error, Machine,
     discovery::{read_all, sources},
     entry::Kind,
-    system::paths::resolve,
+    system::resolve,
     wrap::apply::lock_configs,
 };
 

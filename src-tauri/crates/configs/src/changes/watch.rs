@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use scry_home::{DataDir, watch::Target};
 
-use crate::{ConfigScope, Machine, clients::matches, discovery::source::locations};
+use crate::{ConfigScope, Machine, clients::matches, discovery::locations};
 
 /// `opened` is watched beside the known projects.
 pub fn watch_targets(data: &DataDir, opened: Option<&Path>) -> Vec<Target> {

@@ -8,10 +8,7 @@ use serde_json::Value;
 
 use super::scope_folder;
 use crate::{
-    format::{
-        self,
-        json::{self, Object},
-    },
+    format::{self, Object, json},
     system::git,
 };
 

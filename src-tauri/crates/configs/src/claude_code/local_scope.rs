@@ -9,17 +9,14 @@ use scry_home::TextFile;
 
 use super::{Approvals, scope_folder};
 use crate::{
-    Error, Machine,
+    Error, Machine, Syntax,
     clients::CLAUDE_CODE,
     config_path,
-    discovery::source::Source,
+    discovery::Source,
     edit::{self, Edit, Layout, tables},
-    entry::{Entry},
-    format::{
-        self,
-        json::{self, Object, ObjectProp, Syntax, Value, quote, span},
-    },
-    system::paths::is_folder,
+    entry::Entry,
+    format::{self, Object, ObjectProp, Value, json, quote, span},
+    system::is_folder,
 };
 
 const PROJECTS: &str = "projects";

@@ -4,7 +4,8 @@ use std::{collections::BTreeMap, fmt, path::Path};
 
 use scry_home::{DataDir, PrivateCopy, Settings};
 
-use crate::{Machine, claude_code::StateFile, discovery::source::Source};
+use super::StateFile;
+use crate::{Machine, discovery::Source};
 
 /// A private copy that no longer matches the shared entry which it hides.
 #[derive(Debug, Clone, PartialEq, Eq, serde::Serialize, specta::Type)]

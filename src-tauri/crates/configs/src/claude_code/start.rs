@@ -10,10 +10,10 @@ use scry_home::{DataDir, files};
 use super::{Approval, StateFile, scope_folder};
 use crate::{
     Error, Machine, Plan, Request, WrapAction, WrapMode,
-    clients::{PROJECT_FILE, policy::Policy},
-    discovery::{definition::variables, source::Source},
+    clients::{PROJECT_FILE, Policy},
+    discovery::{Source, definition::variables},
     entry::Entry,
-    system::programs::shell_word,
+    system::shell_word,
 };
 
 /// It may hold secrets, so it can be neither printed nor serialised.

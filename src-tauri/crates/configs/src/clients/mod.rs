@@ -3,13 +3,14 @@
 mod dialect;
 mod locate;
 pub mod plugins;
-pub mod policy;
+mod policy;
 pub mod qwen;
 mod settings;
 mod table;
 
 pub use dialect::{CLAUDE_CODE, Dialect, Placeholders, STANDARD};
 pub use locate::{Os, matches};
+pub use policy::Policy;
 pub use table::{ANY, CLAUDE_CODE_NAME, CLIENTS, CODEX_NAME, QWEN_NAME, VS_CODE_NAME};
 
 use crate::ConfigScope;

@@ -4,7 +4,8 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use crate::{ConfigScope, clients::Os, discovery::source::Source, format};
+use super::Os;
+use crate::{ConfigScope, discovery::Source, format};
 
 /// The folder of the plugin that `source` belongs to.
 pub fn root(source: &Source) -> Option<&Path> {

@@ -7,11 +7,11 @@ use std::{
 
 use serde_json::Value;
 
+use super::{CLAUDE_CODE_NAME, CODEX_NAME, Location, VS_CODE_NAME, settings};
 use crate::{
-    ConfigScope, Machine, WrapMode,
-    clients::{CLAUDE_CODE_NAME, CODEX_NAME, Location, VS_CODE_NAME, settings},
-    discovery::source::Source,
-    entry::{Entry, Kind, launch::Launch, remote::RemoteServer},
+    ConfigScope, Machine, RemoteServer, WrapMode,
+    discovery::Source,
+    entry::{Entry, Kind, Launch},
     format, project_of,
     system::git,
 };

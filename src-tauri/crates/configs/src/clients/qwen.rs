@@ -1,11 +1,11 @@
 //! Qwen Code binds its approval of a project's server to the entry's text, so an edit withdraws it.
 
+use super::{QWEN_NAME, settings};
 use crate::{
     Machine,
-    clients::{QWEN_NAME, settings},
-    discovery::source::Source,
+    discovery::Source,
     format, project_of,
-    system::{paths::is_folder, programs::shell_word},
+    system::{is_folder, shell_word},
 };
 
 /// What the user has to do after the entries called `edited` have changed in `source`.

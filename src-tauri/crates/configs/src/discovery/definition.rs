@@ -2,11 +2,11 @@
 
 use serde_json::Value;
 
+use super::Source;
 use crate::{
     RemoteServer,
     clients::plugins,
-    discovery::source::Source,
-    entry::{Entry, Kind, bridge, remote::pairs},
+    entry::{Entry, Kind, bridge, pairs},
 };
 
 /// The server itself, without any relay or bridge. However its client spells a variable of the

@@ -7,17 +7,14 @@ use std::{
 
 use serde::Serialize;
 
+use super::{Source, read_all, sources};
 use crate::{
     ConfigScope, Machine, claude_code,
     clients::CLIENTS,
     config_path,
-    discovery::{read_all, source::Source, sources},
     entry::Entry,
     project_of, stale_private_entries,
-    system::{
-        git,
-        paths::{is_folder, resolve},
-    },
+    system::{git, is_folder, resolve},
 };
 
 /// A config, or the part of one that a [`crate::Request`] with these fields covers.

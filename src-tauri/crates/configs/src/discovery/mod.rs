@@ -3,11 +3,12 @@
 pub mod definition;
 pub mod listing;
 pub mod servers;
-pub mod source;
+mod source;
 
 use std::{collections::HashSet, path::PathBuf};
 
-use crate::{Error, Machine, config_path, discovery::source::Source, entry::Entry, system::paths::resolve};
+pub use self::source::{Source, locations};
+use crate::{Error, Machine, config_path, entry::Entry, system::resolve};
 
 /// The files that exist: those of `projects`, the user's own, then any other that Scry has edited.
 pub fn sources(machine: &Machine, projects: &[PathBuf]) -> Vec<Source> {

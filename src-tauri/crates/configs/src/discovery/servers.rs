@@ -7,11 +7,11 @@ use std::{
 
 use serde::{Deserialize, Serialize};
 
+use super::{read_all, sources};
 use crate::{
     Definition, Error, Machine, claude_code,
     clients::{CLAUDE_CODE_NAME, PROJECT_FILE},
-    discovery::{read_all, sources},
-    system::paths::{is_folder, resolve},
+    system::{is_folder, resolve},
 };
 
 /// It holds the entry's secrets, so it can be neither printed nor serialised.

@@ -8,15 +8,11 @@ use std::{
 use scry_home::TextFile;
 
 use crate::{
-    ConfigScope, Error, Machine,
+    ConfigScope, Error, Machine, Syntax,
     clients::{ANY, CLIENTS, Client, EACH_PROJECT, Location, Table, plugins},
     config_path,
     entry::{Entry, EntryError, Kind},
-    format::{
-        Format, Notation,
-        json::{self, Object, Syntax},
-        limits, yaml,
-    },
+    format::{Format, Notation, Object, json, limits, yaml},
 };
 
 #[derive(Clone)]

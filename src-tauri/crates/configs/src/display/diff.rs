@@ -6,7 +6,8 @@ use scry_diff::{CONTEXT_LINES, Diff, Differ};
 use scry_home::TextFile;
 use scry_redact::Redactor;
 
-use crate::{Error, display::mask, edit::Edit, format::Format};
+use super::mask;
+use crate::{Error, edit::Edit, format::Format};
 
 /// A longer line is shown only around its edits, as a whole file may be one line.
 const LONG_LINE: usize = 1000;

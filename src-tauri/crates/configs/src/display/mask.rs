@@ -5,14 +5,11 @@ use std::ops::Range;
 use scry_redact::{MASK, Redactor, SECRET_MAPS, credentials};
 
 use crate::{
+    Syntax,
     clients::Placeholders,
     edit::{self, Edit},
-    entry::remote::URL_KEYS,
-    format::{
-        Format,
-        json::{self, Object, Syntax, Value, quote, span},
-        toml,
-    },
+    entry::URL_KEYS,
+    format::{Format, Object, Value, json, quote, span, toml},
 };
 
 /// Edits that mask the secrets in the `shown` parts of a file.

@@ -4,8 +4,8 @@ use scry_redact::Redactor;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
+use super::mask;
 use crate::{
-    display::mask,
     entry::Entry,
     format::{Format, Notation},
 };

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use super::{Edit, comma_after, line_break, newline, remove_comma, space_after, space_before};
-use crate::format::json::{self, Object, span};
+use crate::format::{Object, json, span};
 
 /// How a machine-written file is indented.
 #[derive(Debug, Clone)]

@@ -2,12 +2,10 @@
 
 use std::ops::Range;
 
+use super::{Edit, line_break, line_end, space_before};
 use crate::{
-    edit::{self, Edit, line_break, line_end, space_before},
-    format::{
-        Notation,
-        json::{self, Object, ObjectProp, Value, span},
-    },
+    edit,
+    format::{Notation, Object, ObjectProp, Value, json, span},
 };
 
 /// Whether the members stand between braces, with commas. Otherwise they are lines of TOML.

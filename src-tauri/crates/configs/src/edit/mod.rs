@@ -9,6 +9,7 @@ use std::ops::Range;
 use crate::format::json;
 
 pub use layout::Layout;
+pub use members::Editor;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Edit {

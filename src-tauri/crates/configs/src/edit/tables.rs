@@ -4,13 +4,10 @@ use std::collections::{BTreeSet, HashMap};
 
 use serde_json::Value;
 
+use super::{Edit, Editor, Layout};
 use crate::{
-    edit::{self, Edit, Layout, members::Editor},
-    format::{
-        Format, Notation,
-        json::{self, Object, quote, span},
-        toml,
-    },
+    edit,
+    format::{Format, Notation, Object, json, quote, span, toml},
 };
 
 /// A key that Scry had to add has a space before its colon, which tells it to take the key out again.

@@ -2,7 +2,8 @@
 
 use serde_json::Value;
 
-use crate::entry::{Entry, Kind, remote::RemoteServer};
+use super::{Entry, Kind};
+use crate::RemoteServer;
 
 /// These ask for a password on the terminal, and the relay starts a server in a session without one.
 const PROMPTING: [&str; 10] =

@@ -2,7 +2,7 @@
 
 pub mod bridge;
 mod cautions;
-pub mod launch;
+mod launch;
 pub mod remote;
 #[cfg(test)]
 mod round_trip;
@@ -16,17 +16,16 @@ use std::{
 use scry_home::Digest;
 use serde_json::Value as Json;
 
+pub use self::{
+    bridge::Original,
+    launch::{Launch, Owner, Relay},
+    remote::{URL_KEYS, pairs},
+};
+use self::{launch::MAX_RELAYS, remote::Remote};
 use crate::{
     clients::{Dialect, PROJECT_FILE, STANDARD},
     config_path,
-    entry::{
-        launch::{Launch, MAX_RELAYS, Owner, Relay},
-        remote::Remote,
-    },
-    format::{
-        Notation,
-        json::{self, Object, ObjectProp, Value},
-    },
+    format::{Notation, Object, ObjectProp, Value, json},
 };
 
 #[derive(Clone)]

@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 
-use crate::{clients::Dialect, format::json::quote};
+use crate::{clients::Dialect, format::quote};
 
 /// It holds the entry's secrets, so it can be neither printed nor serialised.
 #[derive(Clone, Default, PartialEq, Eq)]

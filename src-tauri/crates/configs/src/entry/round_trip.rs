@@ -2,16 +2,12 @@
 
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 
+use super::{Entry, Kind, Original, Owner, Relay};
 use crate::{
     RemoteServer,
     clients::STANDARD,
     edit::{self, Layout},
-    entry::{
-        Entry, Kind,
-        bridge::Original,
-        launch::{Owner, Relay},
-    },
-    format::json::{self, quote},
+    format::{json, quote},
 };
 
 fn relay(user: &str) -> Relay {

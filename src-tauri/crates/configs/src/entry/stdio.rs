@@ -10,20 +10,15 @@
 //! | `"args": []`   | `["relay", …, "cmd" ]`   |
 //! | `"args": null` | `[ "relay", …, "cmd"]`   |
 
+use super::{Entry, Owner, Relay};
 use crate::{
     edit::{
         self, Edit, line_break,
         members::{self, space_between_items},
         space_after,
     },
-    entry::{
-        self, Entry,
-        launch::{Owner, Relay},
-    },
-    format::{
-        Notation,
-        json::{self, Array, Object, ObjectProp, Value, quote, span},
-    },
+    entry,
+    format::{Array, Notation, Object, ObjectProp, Value, json, quote, span},
 };
 
 /// `entry` is not wrapped, and `options` are the relay's words up to the `--`.

@@ -2,10 +2,8 @@
 
 use jsonc_parser::tokens::Token;
 
-use crate::format::{
-    Format,
-    json::{self, Syntax},
-};
+use super::{Format, json};
+use crate::Syntax;
 
 const JSON_VALUES: usize = 1_000_000;
 const JSON_SERVERS: usize = 2000;

@@ -10,10 +10,8 @@ use std::path::Path;
 use scry_home::{FileError, TextFile};
 use serde_json::Value as Json;
 
-use crate::{
-    Error,
-    format::json::{Object, Syntax, Value, quote},
-};
+pub use self::json::{Array, Object, ObjectProp, Value, quote, span};
+use crate::{Error, Syntax};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Format {

@@ -11,7 +11,8 @@ use jsonc_parser::{
 };
 use toml_edit::{Document, Item, TableLike};
 
-use crate::format::json::{Array, Object, ObjectProp, Syntax, Value, span};
+use super::{Array, Object, ObjectProp, Value, span};
+use crate::Syntax;
 
 pub fn parse(text: &str) -> Result<Object<'_>, Syntax> {
     let document = Document::parse(text).map_err(|error| {

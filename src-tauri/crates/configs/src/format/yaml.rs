@@ -5,7 +5,7 @@ use std::collections::HashMap;
 use serde_json::{Map, Value};
 use yaml_rust2::{Event, ScanError, Yaml, YamlLoader, parser::Parser};
 
-use crate::{clients::Table, format::json::Syntax};
+use crate::{Syntax, clients::Table};
 
 /// Aliases are copied out when loading, so a few lines can stand for gigabytes.
 const MAX_WEIGHT: usize = 16 << 20;

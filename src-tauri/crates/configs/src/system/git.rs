@@ -8,7 +8,7 @@ use std::{
 
 use scry_home::TextFile;
 
-use crate::system::programs;
+use super::programs;
 
 /// Whether writing to `file` would show in `git status` as a change to a tracked file.
 ///

@@ -26,7 +26,3 @@ pub fn is_folder(spelled: &Path, folder: &Path) -> bool {
         && spelled.file_name() == folder.file_name()
         && (spelled == folder || dunce::canonicalize(spelled).is_ok_and(|resolved| resolved == folder))
 }
-
-pub fn resolve(folder: &Path) -> PathBuf {
-    dunce::canonicalize(folder).unwrap_or_else(|_| folder.into())
-}

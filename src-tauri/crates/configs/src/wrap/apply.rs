@@ -2,7 +2,8 @@
 
 use scry_home::{DataDir, Settings, files, stable_copy};
 
-use crate::{Error, Machine, Plan, WrapAction, changes, entry::bridge::Original, wrap::wrapped_files};
+use super::wrapped_files;
+use crate::{Error, Machine, Plan, WrapAction, changes, entry::Original};
 
 #[derive(Debug, Clone, Default, serde::Serialize, specta::Type)]
 pub struct Applied {
@@ -57,20 +58,20 @@ impl Plan {
         self.changes.iter().try_for_each(|change| change.file.check_replaceable())?;
         let has_snippets = self.preview.servers.iter().any(|row| row.snippet.is_some());
         // All before the edit: no entry may name a relay that is missing, or escape `--all`.
-        if self.action == WrapAction::Wrap && (self.names_scry || has_snippets) {
+        if self.action == WrapAction::Wrap && (self.records.names_scry || has_snippets) {
             stable_copy::install()?;
         }
-        if self.action == WrapAction::Wrap && self.names_scry {
+        if self.action == WrapAction::Wrap && self.records.names_scry {
             Settings::update(data, |settings| self.remember_file(settings))?;
             wrapped_files::note(file, true);
         }
 
-        let is_recorded = self.names_scry || data.settings().exists();
+        let is_recorded = self.records.names_scry || data.settings().exists();
         let mut lock = None;
         if !self.changes.is_empty() || is_recorded {
             tolerate(lock_configs(data).map(|held| lock = Some(held)))?;
         }
-        for (id, original) in &self.originals {
+        for (id, original) in &self.records.originals {
             original.iter().try_for_each(|original| original.save(data, file, id))?;
         }
         for change in &self.changes {
@@ -81,10 +82,10 @@ impl Plan {
             change.file.replace(&change.text)?;
             tracing::info!(file = %change.file.path.display(), action = ?self.action, "edited a config");
         }
-        for (id, _) in self.originals.iter().filter(|(_, original)| original.is_none()) {
+        for (id, _) in self.records.originals.iter().filter(|(_, original)| original.is_none()) {
             Original::forget(data, file, id);
         }
-        wrapped_files::note(file, self.names_scry);
+        wrapped_files::note(file, self.records.names_scry);
         if is_recorded {
             tolerate(
                 Settings::update(data, |settings| self.record(settings)).map(drop).map_err(Error::from),
@@ -109,11 +110,11 @@ impl Plan {
     }
 
     fn record(&self, settings: &mut Settings) {
-        settings.wrapped_files.retain(|file| self.names_scry || *file != self.source.path);
-        if let Some(copies) = &self.private_copies {
+        settings.wrapped_files.retain(|file| self.records.names_scry || *file != self.source.path);
+        if let Some(copies) = &self.records.copies {
             settings.private_copies.retain(|copy| {
                 copy.file != self.source.path
-                    && !self.displaced.contains(&(copy.file.clone(), copy.server.clone()))
+                    && !self.records.displaced.contains(&(copy.file.clone(), copy.server.clone()))
             });
             settings.private_copies.extend(copies.iter().cloned());
         }

@@ -9,13 +9,10 @@ use crate::{
     ConfigScope, Error, Machine, Plan, ServerRow, Step, WrapAction, claude_code,
     clients::{ANY, Dialect, EACH_PROJECT, Table},
     config_path,
-    discovery::{source::Source, sources},
+    discovery::{Source, sources},
     edit::{self, tables},
-    format::{
-        self, Format,
-        json::{self, Object},
-    },
-    system::paths::resolve,
+    format::{self, Format, Object, json},
+    system::resolve,
 };
 
 #[derive(Debug, Clone, Serialize, Deserialize, specta::Type)]
@@ -140,7 +137,7 @@ impl Plan {
             ..ServerRow::default()
         };
         plan.preview.servers.push(row);
-        plan.names_scry = true;
+        plan.records.names_scry = true;
         plan.needs_shared = plan.preview.tracked && offer.is_some() && !addition.shared;
         Ok(plan)
     }

@@ -5,11 +5,8 @@ use std::path::Path;
 use crate::{
     ServerState as State, Step, WrapMode,
     claude_code::Approval,
-    clients::policy::Policy,
-    entry::{
-        Entry, Kind,
-        launch::{Launch, Owner, Relay},
-    },
+    clients::Policy,
+    entry::{Entry, Kind, Launch, Owner, Relay},
 };
 
 /// Everything known about one server name.

@@ -7,19 +7,15 @@ use std::{
 
 use scry_home::PrivateCopy;
 
+use super::decide::{Facts, LocalEdit, Offer};
 use crate::{
     Machine, Request, ServerRow, Snippet, Step, WrapAction, WrapMode,
     claude_code::{Approvals, LocalScope},
-    clients::policy::Policy,
-    discovery::source::Source,
+    clients::Policy,
+    discovery::Source,
     edit::{self, Edit, tables},
-    entry::{
-        Entry, Kind,
-        bridge::{self, Original},
-        launch::Relay,
-    },
+    entry::{Entry, Kind, Original, Relay, bridge},
     format::{Format, Notation},
-    wrap::decide::{Facts, LocalEdit, Offer},
 };
 
 const BRIDGE_SIGNS_IN: &str =
@@ -47,13 +43,20 @@ pub struct Draft {
     texts: BTreeMap<usize, Edit>,
     /// The keys that lead to each entry that is deleted.
     removed: BTreeSet<Vec<String>>,
-    /// Whether any entry of the file names Scry afterwards.
-    pub names_scry: bool,
-    pub copies: Vec<PrivateCopy>,
-    /// The copies from other files that are replaced or removed, each by its file and its server.
-    pub displaced: Vec<(PathBuf, String)>,
     /// The names of the entries that change in the file itself.
     pub edited: Vec<String>,
+    pub records: Records,
+}
+
+/// What Scry has to remember of a file once it is written.
+#[derive(Default)]
+pub struct Records {
+    /// Whether any of its entries names Scry, in the file or privately.
+    pub names_scry: bool,
+    /// `None` leaves the records of its private copies as they are.
+    pub copies: Option<Vec<PrivateCopy>>,
+    /// The copies from other files that are replaced or removed, each by its file and its server.
+    pub displaced: Vec<(PathBuf, String)>,
     /// By entry, what to keep of a remote one, or `None` when that is no longer needed.
     pub originals: Vec<(String, Option<Original>)>,
 }
@@ -107,7 +110,7 @@ impl Draft {
             if let (Some(shared), Some(offer)) = (&shared, &offer) {
                 after = self.change(inputs, shared, offer);
             }
-            self.names_scry |= after.is_some_and(|after| after.is_wrapped() || after.is_built_in());
+            self.records.names_scry |= after.is_some_and(|after| after.is_wrapped() || after.is_built_in());
             self.add_row(row);
 
             let (Some(scope), local) = (scope.as_deref_mut(), offer.and_then(|offer| offer.local)) else {
@@ -121,7 +124,7 @@ impl Draft {
             }
             if *copied_from != source.path {
                 match local {
-                    Some(_) => self.displaced.push((copied_from.clone(), name.clone())),
+                    Some(_) => self.records.displaced.push((copied_from.clone(), name.clone())),
                     None => continue,
                 }
             }
@@ -133,7 +136,7 @@ impl Draft {
                     facts.private_copy().map(|_| facts.origin().unwrap_or_default())
                 }
             };
-            self.copies.extend(origin.map(|fingerprint| PrivateCopy {
+            self.records.copies.get_or_insert_default().extend(origin.map(|fingerprint| PrivateCopy {
                 file: source.path.clone(),
                 server: name.clone(),
                 kept_in: state.into(),
@@ -172,11 +175,13 @@ impl Draft {
         self.edited.push(entry.name.clone());
         let mut text = new.text.clone();
         match (&entry.kind, &new.kind) {
-            (Kind::Remote(_), _) => self.originals.push((entry.id.clone(), Original::new(entry, new))),
+            (Kind::Remote(_), _) => {
+                self.records.originals.push((entry.id.clone(), Original::new(entry, new)))
+            }
             (_, Kind::Remote(_)) => {
                 let original = Original::load(&inputs.machine.data, &inputs.source.path, &entry.id);
                 text = original.and_then(|original| original.restore(entry)).unwrap_or(text);
-                self.originals.push((entry.id.clone(), None));
+                self.records.originals.push((entry.id.clone(), None));
             }
             _ => {}
         }

@@ -1,25 +1,22 @@
 //! Working out every edit for one config, without writing.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use scry_home::{Digest, PrivateCopy, TextFile};
 
+use super::draft::{Draft, Inputs, Records};
 use crate::{
     Error, Machine, Preview, Request, WrapAction, WrapMode,
     claude_code::{Approvals, LocalScope, StateFile},
-    clients::{policy::Policy, qwen},
+    clients::{Policy, qwen},
     config_path,
-    discovery::source::Source,
+    discovery::Source,
     display::diff,
     edit::{self, Edit},
-    entry::{Entry, bridge::Original},
+    entry::Entry,
     format::Format,
     project_of,
-    system::{
-        git,
-        paths::{is_folder, resolve},
-    },
-    wrap::draft::{Draft, Inputs},
+    system::{git, is_folder, resolve},
 };
 
 pub struct Plan {
@@ -27,15 +24,9 @@ pub struct Plan {
     pub(crate) action: WrapAction,
     pub(crate) source: Source,
     pub(crate) changes: Vec<Change>,
-    /// Whether any of the file's entries names Scry afterwards, in the file or privately.
-    pub(crate) names_scry: bool,
-    /// `None` leaves the records of the file's private copies as they are.
-    pub(crate) private_copies: Option<Vec<PrivateCopy>>,
-    /// The records of other files' copies that go, each by its file and its server.
-    pub(crate) displaced: Vec<(PathBuf, String)>,
+    pub(crate) records: Records,
     /// Whether it may not be applied, because git tracks the file and the user has not chosen to edit it.
     pub(crate) needs_shared: bool,
-    pub(crate) originals: Vec<(String, Option<Original>)>,
 }
 
 pub(crate) struct Change {
@@ -116,7 +107,7 @@ impl Plan {
         let unseen = |copy: &&PrivateCopy| {
             copy.kept_in.exists() && states.iter().all(|state| state.file.path != copy.kept_in)
         };
-        draft.copies.extend(machine.private_copies(&path).iter().filter(unseen).cloned());
+        draft.records.copies = Some(machine.private_copies(&path).iter().filter(unseen).cloned().collect());
         if states.is_empty() {
             draft.cover(inputs, &entries, None);
         }
@@ -138,9 +129,9 @@ impl Plan {
             plan.preview.restart = restart;
         }
         let elsewhere = others.iter().any(|entry| entry.is_wrapped() || entry.is_built_in());
-        plan.names_scry = draft.names_scry || elsewhere || !draft.copies.is_empty();
-        (plan.private_copies, plan.originals) = (Some(draft.copies), draft.originals);
-        plan.displaced = draft.displaced;
+        let has_copies = draft.records.copies.as_ref().is_some_and(|copies| !copies.is_empty());
+        plan.records =
+            Records { names_scry: draft.records.names_scry || elsewhere || has_copies, ..draft.records };
         (plan.preview.mode, plan.preview.servers) = (shown_mode, draft.rows);
         plan.preview.scope = request.scope.unwrap_or(source.location.scope);
         tracing::debug!(file = %path.display(), action = ?request.action, ?mode, writes = plan.changes.len(), "planned");
@@ -186,11 +177,8 @@ impl Plan {
             action,
             source: source.clone(),
             changes: Vec::new(),
-            names_scry: false,
-            private_copies: None,
-            displaced: Vec::new(),
+            records: Records::default(),
             needs_shared: false,
-            originals: Vec::new(),
         }
     }
 

@@ -5,12 +5,12 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use super::wrapped_files;
 use crate::{
     ConfigScope, ListedConfig, Machine, Request, WrapAction, claude_code, config_path,
-    discovery::{source::Source, sources},
+    discovery::{Source, sources},
     list_configs,
-    system::paths::resolve,
-    wrap::wrapped_files,
+    system::resolve,
 };
 
 /// Every client's configs for the user, for `folder` and for each known project, and every file

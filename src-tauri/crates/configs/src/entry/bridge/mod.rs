@@ -13,12 +13,12 @@ use scry_redact::Redactor;
 
 use crate::{
     OAuthSettings, RemoteServer,
-    edit::members::Editor,
+    edit::Editor,
     entry::{
-        self, Entry,
-        remote::{self, Remote, URL_KEYS, pairs},
+        self, Entry, URL_KEYS, pairs,
+        remote::{self, Remote},
     },
-    format::{json::quote, list},
+    format::{list, quote},
 };
 use options::Options;
 

@@ -1,6 +1,6 @@
 //! The words of `scry relay --url`.
 
-use crate::entry::remote::transport_named;
+use crate::entry::{launch, remote::transport_named};
 
 /// What the bridge is told. Every value that may be secret is in a variable.
 #[derive(Default)]
@@ -68,6 +68,6 @@ impl Options {
         ];
         let each =
             flags.into_iter().flat_map(|(flag, values)| values.into_iter().map(move |value| (flag, value)));
-        each.flat_map(|(flag, value)| crate::entry::launch::option(flag, &value)).collect()
+        each.flat_map(|(flag, value)| launch::option(flag, &value)).collect()
     }
 }

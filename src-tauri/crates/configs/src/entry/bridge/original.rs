@@ -15,7 +15,7 @@ use serde::{Deserialize, Serialize};
 use super::editor;
 use crate::{
     Error,
-    entry::{Entry, launch::Relay},
+    entry::{Entry, Relay},
     format::{Notation, json},
 };
 

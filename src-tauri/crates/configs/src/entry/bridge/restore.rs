@@ -3,12 +3,12 @@
 use super::{Options, editor, server, type_keys};
 use crate::{
     RemoteServer,
-    edit::members::Editor,
+    edit::Editor,
     entry::{
         Entry,
         remote::{TRANSPORTS, likely_transport},
     },
-    format::{json::quote, list},
+    format::{list, quote},
 };
 
 /// Members that are written out already.
