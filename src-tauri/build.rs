@@ -1,25 +1,13 @@
-use std::{env, process::Command};
-
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     println!("cargo:rerun-if-changed=src-tauri/build.rs");
-    // Every relay reads the whole table of relocations as it starts, and unpacked that is 2 MB of its memory.
-    if glibc().is_some_and(|version| version >= (2, 36)) {
-        println!("cargo:rustc-link-arg-bin=scry=-Wl,-z,pack-relative-relocs");
+    // Relocated at its start, the program's tables would be 1.4 MB of private memory in every relay and watchdog.
+    // At a fixed address they are shared. Its heap, its stacks and its libraries are still placed at random.
+    if std::env::var("TARGET")?.ends_with("linux-gnu") {
+        println!("cargo:rustc-link-arg-bin=scry=-no-pie");
     }
     #[cfg(feature = "app")]
     app::build()?;
     Ok(())
-}
-
-/// The version of this system's glibc, if the build is for this system and it has one.
-fn glibc() -> Option<(u32, u32)> {
-    env::var("TARGET")
-        .ok()
-        .filter(|target| env::var("HOST").as_ref() == Ok(target) && target.ends_with("linux-gnu"))?;
-    let answer =
-        String::from_utf8(Command::new("getconf").arg("GNU_LIBC_VERSION").output().ok()?.stdout).ok()?;
-    let mut numbers = answer.trim().strip_prefix("glibc ")?.split('.');
-    Some((numbers.next()?.parse().ok()?, numbers.next()?.parse().ok()?))
 }
 
 #[cfg(feature = "app")]
