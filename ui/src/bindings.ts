@@ -138,7 +138,7 @@ export const commands = {
 	planBlock: (request: BlockRequest) => typedError<BlockPreview, Problem>(__TAURI_INVOKE("plan_block", { request })),
 	/**  Writes the change that `fingerprint` stands for, or nothing. */
 	writeBlock: (request: BlockRequest, fingerprint: string) => typedError<null, Problem>(__TAURI_INVOKE("write_block", { request, fingerprint })),
-	getKeeping: () => typedError<Keeping, Problem>(__TAURI_INVOKE("get_keeping")),
+	getKeeping: () => typedError<RetentionStatus, Problem>(__TAURI_INVOKE("get_keeping")),
 	/**  How many calls an age limit would delete now. */
 	countOlder: (days: number) => typedError<number, Problem>(__TAURI_INVOKE("count_older", { days })),
 	/**  Saves those of the limits that differ from `shown`, and applies all at once. */
@@ -1118,7 +1118,7 @@ export type Judged = {
 };
 
 /**  What the store holds, and the limits that apply to it. */
-export type Keeping = {
+export type RetentionStatus = {
 	limits: Retention,
 	defaults: Retention,
 	bytes: number,

@@ -3,9 +3,9 @@ use std::path::PathBuf;
 use scry_api::{
     Error, Scope,
     filter::select,
+    imports::{self, ImportProgress, ImportStatus},
     turns::{self, TurnDetail, TurnSummary},
 };
-use scry_traces::{ImportProgress, ImportStatus, Traces};
 use serde::Serialize;
 use tauri::{AppHandle, State};
 use tauri_specta::Event;
@@ -43,8 +43,8 @@ pub async fn get_turn(app: State<'_, App>, id: i64) -> Result<TurnDetail, Error>
 #[tauri::command]
 #[specta::specta]
 pub async fn import_state(app: State<'_, App>) -> Result<ImportState, Error> {
-    let default_dir = scry_traces::default_transcript_dir().ok().map(|dir| dir.display().to_string());
-    app.query(|traces| Ok(ImportState { status: traces.import_status()?, default_dir })).await
+    let default_dir = imports::default_dir().ok().map(|dir| dir.display().to_string());
+    app.call(|context| Ok(ImportState { status: imports::status(context)?, default_dir })).await
 }
 
 /// `None` unless an import is under way. It moves on with each `storeChanged`.
@@ -58,21 +58,13 @@ pub fn import_progress(app: State<App>) -> Option<ImportProgress> {
 #[tauri::command]
 #[specta::specta]
 pub async fn start_import(app: State<'_, App>, dir: Option<String>) -> Result<(), Error> {
-    app.blocking(|data| {
-        let dir = dir.map(PathBuf::from).map_or_else(scry_traces::default_transcript_dir, Ok)?;
-        Ok(scry_traces::follow_transcripts(data, &dir)?)
-    })
-    .await
+    app.call(|context| imports::follow(context, dir.map(PathBuf::from))).await
 }
 
 /// With `forget`, also erases all that was imported.
 #[tauri::command]
 #[specta::specta]
 pub async fn stop_import(app: State<'_, App>, handle: AppHandle, forget: bool) -> Result<(), Error> {
-    app.blocking(move |data| {
-        let mut traces = Traces::open(data)?;
-        Ok(if forget { traces.forget_transcripts() } else { traces.stop_following_transcripts() }?)
-    })
-    .await?;
+    app.call(move |context| imports::stop(context, forget)).await?;
     StoreChanged.emit(&handle).map_err(Error::internal)
 }

@@ -1,7 +1,9 @@
 //! Stored text that a later redaction rule hides.
 
-use scry_api::Error;
-use scry_traces::{Hidden, Traces};
+use scry_api::{
+    Error,
+    masking::{self, Hidden},
+};
 use tauri::State;
 
 use crate::state::App;
@@ -10,17 +12,17 @@ use crate::state::App;
 #[tauri::command]
 #[specta::specta]
 pub async fn masking_progress(app: State<'_, App>) -> Result<Option<f64>, Error> {
-    app.blocking(|data| Ok(scry_traces::Writer::masking_progress(data)?)).await
+    app.call(masking::progress).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn count_hidden(app: State<'_, App>) -> Result<Hidden, Error> {
-    app.query(Traces::hidden).await
+    app.call(masking::hidden).await
 }
 
 #[tauri::command]
 #[specta::specta]
 pub async fn erase_hidden(app: State<'_, App>, shown: Hidden) -> Result<(), Error> {
-    app.blocking(move |data| Ok(Traces::open(data)?.erase_hidden(shown)?)).await
+    app.call(move |context| masking::erase(context, shown)).await
 }

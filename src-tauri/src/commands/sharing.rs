@@ -8,7 +8,7 @@ use scry_api::{
     export::{self, Collector, CollectorChange, CollectorState, Destination, Export, Exported},
     filter::select,
 };
-use scry_traces::{Imported, Traces};
+use scry_traces::Imported;
 use serde::Serialize;
 use tauri::{State, WebviewWindow};
 
@@ -45,7 +45,7 @@ pub async fn export_calls(
 #[tauri::command]
 #[specta::specta]
 pub async fn import_capture(app: State<'_, App>, path: PathBuf) -> Result<Imported, Error> {
-    app.blocking(move |data| Ok(Traces::open(data)?.import_capture(&path, false)?)).await
+    app.call(move |context| scry_api::imports::capture(context, &path, false, "")).await
 }
 
 #[tauri::command]

@@ -1,7 +1,7 @@
 //! Listing, following and reading calls.
 
 pub use scry_db::{Call, CallProgress, Source};
-use scry_ingest::{Changed, Changes};
+use scry_ingest::{index, transcripts::Transcripts};
 use scry_query::{calls, detail, follow::Follower, frames};
 pub use scry_query::{
     calls::{Counts, Page, Sort},
@@ -9,7 +9,7 @@ pub use scry_query::{
     frames::{Frame, OutputLine},
 };
 
-use crate::{Context, Error, Result, Selection};
+use crate::{Context, Error, Result, Selection, indexing::Changes};
 
 pub fn page(context: &Context, selection: &Selection, page: Page) -> Result<Vec<Call>> {
     Ok(calls::page(context.db()?, selection, page)?)
@@ -46,22 +46,22 @@ pub fn frame_text(context: &Context, frame: i64) -> Result<String> {
 /// Hands out each call of a selection once, when it has ended.
 pub struct Follow {
     changes: Changes,
-    changed: Changed,
+    changed: Transcripts,
     follower: Follower,
 }
 
 impl Follow {
     pub fn start(context: &Context) -> Result<Self> {
         Ok(Self {
-            changes: Changes::watch(context.data())?,
-            changed: Changed::Everything,
+            changes: Changes::watch(context.data()),
+            changed: Transcripts::All,
             follower: Follower::default(),
         })
     }
 
     /// Indexes what has come. If that fails, what was there before can still be read.
     pub fn index(&self, context: &mut Context) -> Result<()> {
-        Ok(context.writer_mut()?.index_changes(&self.changed, |_| {}).map(drop)?)
+        Ok(index::run(context.writer_mut()?, &self.changed, |_| {}).map(drop)?)
     }
 
     /// The latest `limit` calls that have ended since this was last asked, or all for 0. Oldest first.
@@ -77,7 +77,7 @@ impl Follow {
 
     /// Returns once there is something to index.
     pub fn wait(&mut self) -> Result<()> {
-        self.changed = self.changes.wait(None)?;
+        self.changed = self.changes.wait(None);
         Ok(())
     }
 }

@@ -1,11 +1,13 @@
 use std::{
     cell::OnceCell,
+    path::Path,
     sync::{Arc, Mutex, PoisonError},
 };
 
+use scry_configs::{Machine, configured_servers};
 use scry_db::{Db, InterruptHandle};
 use scry_home::DataDir;
-use scry_ingest::Writer;
+use scry_ingest::{Hooks, Writer, masking};
 use scry_traces::Traces;
 
 use crate::Result;
@@ -35,7 +37,8 @@ impl Context {
     /// Opens the store now. While it is masked under changed rules, `report` hears how much is done, from 0 to 1.
     pub fn open(&self, report: impl FnMut(f64)) -> Result<()> {
         if self.traces.get().is_none() {
-            let writer = Writer::open_reporting(&self.data, report)?;
+            let mut writer = connect(&self.data)?;
+            masking::apply(&mut writer, report)?;
             *self.cancel.0.lock().unwrap_or_else(PoisonError::into_inner) =
                 Some(writer.get_interrupt_handle());
             self.traces.get_or_init(|| Traces(writer));
@@ -66,6 +69,25 @@ impl Context {
         self.open(|_| {})?;
         Ok(self.traces.get_mut().expect("it was just opened"))
     }
+}
+
+/// A connection of its own, for work that replaces it between batches or outlives a [`Context`].
+pub(crate) fn open_writer(data: &DataDir) -> Result<Writer, scry_ingest::Error> {
+    let mut writer = connect(data)?;
+    masking::apply(&mut writer, |_| {}).map(|()| writer)
+}
+
+/// The same before the redaction rules are applied, so show no text from it.
+pub(crate) fn connect(data: &DataDir) -> Result<Writer, scry_ingest::Error> {
+    // Wrapped servers index through the per-user copy of `scry`, which must know a new schema first.
+    Writer::connect(data, Hooks { before_upgrade: scry_home::stable_copy::refresh, server_names })
+}
+
+fn server_names(data: &DataDir, project: Option<&Path>) -> Vec<String> {
+    let machine =
+        Machine::current(data).inspect_err(|error| tracing::warn!("cannot find the configs: {error}"));
+    let servers = machine.into_iter().flat_map(|machine| configured_servers(&machine, project).servers);
+    servers.map(|server| server.name).collect()
 }
 
 /// Lets another thread stop a [`Context`]'s query, which then fails with [`crate::ErrorCode::Cancelled`].

@@ -1,16 +1,159 @@
-//! A call's columns.
+//! A call's columns, described once. Reading and writing a row, captures and masking all follow from [`TABLE`].
+
+use std::sync::LazyLock;
 
 use chrono::{DateTime, Utc};
-use rusqlite::Row;
+use rusqlite::{Connection, Row, ToSql, params_from_iter};
 use scry_filter::Field;
 use scry_wire::{Direction, Status, TIMEOUT, describe::Progress};
 use serde::Serialize;
 
 use crate::{
     Evidence, Source,
+    capture::{
+        fields::{self, Kind, is_word},
+        records::{BYTES, COUNT, HTTP_STATUS, ID, MICROS, OF_CONNECTION, OF_TURN},
+    },
     columns::{AsJson, CAUSE, Word, millis, time},
     sequences,
 };
+
+pub struct Column {
+    pub name: &'static str,
+    pub group: Group,
+    pub masking: Masking,
+}
+
+/// When a column gets its value.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Group {
+    Request,
+    /// As the call goes on and ends, which may be in a later batch or a later capture.
+    Outcome,
+    /// When its agent becomes known.
+    Attribution,
+    /// When the user says so.
+    User,
+}
+
+/// What a later redaction rule does to a column.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Masking {
+    /// It holds a number, an id or a word of Scry's own.
+    Kept,
+    Text,
+    Progress,
+    /// It sums up the call's frames, and is made from them again.
+    Summary,
+    /// Rows are chosen by it, so it is [masked on its way out](crate::Db::mask_keys).
+    Key,
+}
+
+macro_rules! columns {
+    ($($name:ident: $type:ty, $group:ident, $masking:ident $(, $field:literal = $kind:expr $(, $needed:ident)?)?;)*) => {
+        /// A row of `calls`.
+        pub struct CallRow {
+            pub id: i64,
+            $(pub $name: $type,)*
+        }
+
+        /// All but `id`.
+        pub const TABLE: &[Column] =
+            &[$(Column { name: stringify!($name), group: Group::$group, masking: Masking::$masking },)*];
+
+        /// What [`read`] needs.
+        pub const COLUMNS: &str = concat!("id" $(, ", ", stringify!($name))*);
+
+        pub(crate) const CAPTURED: &[fields::Field] = &[
+            fields::Field::link("id", "coalesce(origin_id, id)", ID).needed(),
+            OF_CONNECTION,
+            OF_TURN,
+            $($(fields::Field::new($field, stringify!($name), $kind)$(.$needed())?,)?)*
+        ];
+
+        impl CallRow {
+            fn read(row: &Row) -> rusqlite::Result<Self> {
+                let mut at = 0;
+                Ok(Self { id: row.get(0)?, $($name: row.get({ at += 1; at })?,)* })
+            }
+
+            /// In the order of [`TABLE`].
+            fn values(&self) -> [&dyn ToSql; TABLE.len()] {
+                [$(&self.$name,)*]
+            }
+        }
+    };
+}
+
+columns! {
+//  Column           Type                       Group        Masking   Its field in a capture
+    connection_id:    Option<i64>,              Request,     Kept;
+    turn_id:          Option<i64>,              Attribution, Kept;
+    source:           Word<Source>,             Request,     Kept,     "source" = Kind::Word(is_word::<Source>), needed;
+    started_at:       i64,                      Request,     Kept,     "startedAt" = Kind::Time, needed;
+    project:          Option<String>,           Request,     Key,      "project" = Kind::Path;
+    server:           String,                   Request,     Text,     "server" = Kind::Name, needed;
+    client:           Option<String>,           Request,     Text,     "client" = Kind::Name;
+    transport:        Option<String>,           Request,     Kept,     "transport" = Kind::Name;
+    direction:        Word<Direction>,          Request,     Kept,     "direction" = Kind::Word(is_word::<Direction>), needed;
+    method:           String,                   Request,     Summary,  "method" = Kind::Name, needed;
+    tool:             Option<String>,           Request,     Text,     "tool" = Kind::Name;
+    target:           Option<String>,           Request,     Text,     "target" = Kind::Name;
+    status:           Word<Status>,             Outcome,     Kept,     "status" = Kind::Word(is_word::<Status>), needed;
+    error_type:       Option<String>,           Outcome,     Kept,     "errorType" = Kind::Name;
+    error_message:    Option<String>,           Outcome,     Text,     "errorMessage" = Kind::Text;
+    http_status:      Option<u16>,              Outcome,     Kept,     "httpStatus" = HTTP_STATUS;
+    duration_us:      Option<i64>,              Outcome,     Kept,     "durationUs" = MICROS;
+    request_bytes:    i64,                      Request,     Kept,     "requestBytes" = BYTES, needed;
+    result_bytes:     Option<i64>,              Outcome,     Kept,     "resultBytes" = BYTES;
+    result_type:      Option<String>,           Outcome,     Kept,     "resultType" = Kind::Name;
+    session_id:       Option<String>,           Attribution, Key,      "sessionId" = Kind::Name;
+    agent:            Option<String>,           Attribution, Text,     "agent" = Kind::Name;
+    agent_id:         Option<String>,           Attribution, Kept,     "agentId" = Kind::Key;
+    evidence:         Option<Word<Evidence>>,   Attribution, Kept,     "evidence" = Kind::Word(is_word::<Evidence>);
+    tool_use_id:      Option<String>,           Request,     Kept,     "toolUseId" = Kind::Key;
+    fingerprint:      i64,                      Request,     Summary,  "fingerprint" = Kind::Hash, needed;
+    rounds:           u32,                      Outcome,     Kept,     "rounds" = COUNT, needed;
+    cut:              bool,                     Outcome,     Summary,  "cut" = Kind::Flag;
+    progress_updates: u32,                      Outcome,     Kept,     "progressUpdates" = COUNT, needed;
+    progress:         Option<AsJson<Progress>>, Outcome,     Progress, "progress" = Kind::Progress;
+    preview:          String,                   Request,     Summary,  "preview" = Kind::Name, needed;
+    argument_types:   String,                   Request,     Summary,  "argumentTypes" = Kind::Types, needed;
+    mark:             Option<String>,           User,        Kept;
+}
+
+impl Group {
+    pub fn columns(self) -> impl Iterator<Item = &'static str> {
+        TABLE.iter().filter(move |column| column.group == self).map(|column| column.name)
+    }
+}
+
+impl CallRow {
+    pub fn load(db: &Connection, id: i64) -> rusqlite::Result<Self> {
+        static SQL: LazyLock<String> = LazyLock::new(|| format!("SELECT {COLUMNS} FROM calls WHERE id = ?"));
+        db.prepare_cached(&SQL)?.query_row([id], Self::read)
+    }
+
+    pub fn insert(&self, db: &Connection) -> rusqlite::Result<()> {
+        static SQL: LazyLock<String> = LazyLock::new(|| {
+            format!("INSERT INTO calls ({COLUMNS}) VALUES (?{})", ", ?".repeat(TABLE.len()))
+        });
+        let values = [&self.id as &dyn ToSql].into_iter().chain(self.values());
+        db.prepare_cached(&SQL)?.execute(params_from_iter(values)).map(drop)
+    }
+
+    pub fn save_outcome(&self, db: &Connection) -> rusqlite::Result<()> {
+        static SQL: LazyLock<String> = LazyLock::new(|| {
+            format!(
+                "UPDATE calls SET {} = ? WHERE id = ?",
+                Vec::from_iter(Group::Outcome.columns()).join(" = ?, ")
+            )
+        });
+        let outcome = TABLE.iter().zip(self.values()).filter(|(column, _)| column.group == Group::Outcome);
+        let values = outcome.map(|(_, value)| value).chain([&self.id as &dyn ToSql]);
+        db.prepare_cached(&SQL)?.execute(params_from_iter(values)).map(drop)
+    }
+}
 
 /// One logical request, in either direction. The field names are a public contract.
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -70,46 +213,40 @@ pub struct CallProgress {
     pub latest: Progress,
 }
 
-/// What [`read`] needs.
-pub const COLUMNS: &str = "id, connection_id, project, session_id, client, server, method, tool, status, error_type,
-    started_at, duration_us, request_bytes, result_bytes, result_type, agent, agent_id, tool_use_id, source, transport,
-    direction, target, preview, error_message, progress_updates, progress, rounds, cut, turn_id, evidence,
-    http_status, mark IS NOT NULL";
-
 pub fn read(row: &Row) -> rusqlite::Result<Call> {
-    let updates = row.get(24)?;
+    let row = CallRow::read(row)?;
     Ok(Call {
-        id: row.get(0)?,
-        connection_id: row.get(1)?,
-        project: row.get(2)?,
-        session_id: row.get(3)?,
-        client: row.get(4)?,
-        server: row.get(5)?,
-        method: row.get(6)?,
-        tool: row.get(7)?,
-        status: row.get::<_, Word<_>>(8)?.0,
-        error_type: row.get(9)?,
-        started_at: time(row.get(10)?),
-        duration_ms: row.get::<_, Option<_>>(11)?.map(millis),
-        request_bytes: row.get(12)?,
-        result_bytes: row.get(13)?,
-        result_type: row.get(14)?,
-        agent: row.get(15)?,
-        agent_id: row.get(16)?,
-        tool_use_id: row.get(17)?,
-        source: row.get::<_, Word<_>>(18)?.0,
-        transport: row.get(19)?,
-        direction: row.get::<_, Word<_>>(20)?.0,
-        target: row.get(21)?,
-        preview: row.get(22)?,
-        error_message: row.get(23)?,
-        progress: row.get::<_, Option<_>>(25)?.map(|AsJson(latest)| CallProgress { updates, latest }),
-        rounds: row.get(26)?,
-        cut: row.get(27)?,
-        turn_id: row.get(28)?,
-        evidence: row.get::<_, Option<Word<_>>>(29)?.map(|word| word.0),
-        http_status: row.get(30)?,
-        pinned: row.get(31)?,
+        id: row.id,
+        connection_id: row.connection_id,
+        project: row.project,
+        session_id: row.session_id,
+        client: row.client,
+        server: row.server,
+        method: row.method,
+        tool: row.tool,
+        status: row.status.0,
+        error_type: row.error_type,
+        started_at: time(row.started_at),
+        duration_ms: row.duration_us.map(millis),
+        request_bytes: row.request_bytes,
+        result_bytes: row.result_bytes,
+        result_type: row.result_type,
+        agent: row.agent,
+        agent_id: row.agent_id,
+        tool_use_id: row.tool_use_id,
+        source: row.source.0,
+        transport: row.transport,
+        direction: row.direction.0,
+        target: row.target,
+        preview: row.preview,
+        error_message: row.error_message,
+        progress: row.progress.map(|AsJson(latest)| CallProgress { updates: row.progress_updates, latest }),
+        rounds: row.rounds,
+        cut: row.cut,
+        turn_id: row.turn_id,
+        evidence: row.evidence.map(|word| word.0),
+        http_status: row.http_status,
+        pinned: row.mark.is_some(),
     })
 }
 

@@ -79,13 +79,10 @@ impl Db {
     }
 
     /// Folders and sessions are stored as they are, since rows are chosen by them. The user's patterns hide them
-    /// on their way out.
+    /// on their way out. While those cannot be read, any of them may be what they hide.
     pub fn mask_keys<const N: usize>(&self, keys: [&mut Option<String>; N]) {
-        let redactor = self.patterns.get_or_init(|| {
-            let rules = Settings::load(&self.data).ok()?.redaction;
-            (!rules.patterns.is_empty()).then(|| Redactor::of_valid(&[], &rules.patterns, &[]).0)
-        });
-        let Some(redactor) = redactor else { return };
+        let load = || key_redactor(&self.data).unwrap_or_else(|_| Some(Redactor::hiding_everything()));
+        let Some(redactor) = self.patterns.get_or_init(load) else { return };
         for key in keys.into_iter().flatten() {
             *key = redactor.text(key).into_owned();
         }
@@ -101,8 +98,15 @@ impl Db {
     /// The id of the call indexed last. A deletion does not lower it.
     pub fn last_call(&self) -> Result<i64, Error> {
         let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'calls'), 0)";
-        Ok(self.query_row(sql, [], |row| row.get(0))?)
+        Ok(self.prepare_cached(sql)?.query_row([], |row| row.get(0))?)
     }
+}
+
+/// What hides folders and sessions. `None` if the user has no pattern.
+pub fn key_redactor(data: &DataDir) -> Result<Option<Redactor>, scry_home::Error> {
+    let patterns = Settings::load(data)?.redaction.patterns;
+    let redactor = (!patterns.is_empty()).then(|| Redactor::new(&[], &patterns, &[]));
+    redactor.transpose().map_err(|cause| scry_home::Error::BadPattern { path: data.settings(), cause })
 }
 
 impl Deref for Db {

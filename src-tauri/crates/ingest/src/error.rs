@@ -5,15 +5,13 @@ pub enum Error {
     #[error("there is no folder {}. Name Claude Code's config directory, which holds `projects`, or set CLAUDE_CONFIG_DIR", .0.display())]
     NoTranscripts(std::path::PathBuf),
     #[error(transparent)]
-    Capture(#[from] crate::BadCapture),
+    Capture(#[from] crate::captures::BadCapture),
     #[error(
         "what the rules hide has changed since it was counted, so nothing was erased. Look at the count again"
     )]
     HiddenChanged,
     #[error("cannot read how far a connection was indexed: {0}")]
     Checkpoint(serde_json::Error),
-    #[error("cannot watch for new traffic: {0}")]
-    Watch(notify::Error),
     #[error(transparent)]
     Journal(#[from] scry_journal::ReadError),
 }

@@ -5,13 +5,12 @@
 
 use std::{collections::BTreeMap, fs, io::Write};
 
-use rusqlite::Connection;
-use scry_db::columns;
-use scry_home::{DataDir, files};
+use scry_db::{Db, columns};
+use scry_home::files;
 
 /// Raises the database's counters and the noted ones to the higher of the two. The caller holds the index lock.
-pub(crate) fn keep_rising(db: &Connection, data: &DataDir) -> rusqlite::Result<()> {
-    let path = data.root().join("last-ids.json");
+pub(crate) fn keep_rising(db: &Db) -> rusqlite::Result<()> {
+    let path = db.data().root().join("last-ids.json");
     let noted: BTreeMap<String, i64> =
         fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
     let sql = "SELECT name, seq FROM sqlite_sequence";
@@ -28,7 +27,9 @@ pub(crate) fn keep_rising(db: &Connection, data: &DataDir) -> rusqlite::Result<(
     if highest != noted {
         // It is a second copy, which the next batch writes again, so it is worth no sync and no failure.
         let file = files::private_options().write(true).create(true).truncate(true).open(path);
-        let _ = file.and_then(|mut file| file.write_all(serde_json::json!(highest).to_string().as_bytes()));
+        let written =
+            file.and_then(|mut file| file.write_all(serde_json::json!(highest).to_string().as_bytes()));
+        written.unwrap_or_else(|cause| tracing::warn!("cannot note the highest ids: {cause}"));
     }
     Ok(())
 }

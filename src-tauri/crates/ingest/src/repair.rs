@@ -7,7 +7,7 @@ use scry_db::{SCHEMA, body::Body};
 use scry_home::DataDir;
 use scry_store::damage::{self, Repair};
 
-use crate::{Error, Writer, blocks, index, search};
+use crate::{Error, blocks, journals::Gap, search};
 
 /// The columns that hold a [`Body`].
 const BODIES: [(&str, &str); 3] = [("frames", "own"), ("results", "body"), ("definitions", "body")];
@@ -30,40 +30,13 @@ const WORDS: &[(&str, &str)] = &[
     ("unsent_turns", "spans that waited for the collector"),
 ];
 
-impl Writer {
-    /// Replaces the connection by one to the file that is there now. The caller holds the index lock.
-    pub(crate) fn reconnect(&mut self) -> Result<(), Error> {
-        // Windows cannot rename a file that is open.
-        if cfg!(windows) && damage::is_suspected(&self.data.traces_db()) {
-            *self.db = Connection::open_in_memory()?;
-        }
-        *self = Self::connect_repaired(&self.data)?;
-        Ok(())
-    }
-
-    /// `None` if the file has to be checked first.
-    pub(crate) fn connect_unsuspected(data: &DataDir) -> Result<Option<Self>, Error> {
-        if damage::is_suspected(&data.traces_db()) {
-            return Ok(None);
-        }
-        match Self::connect(data) {
-            Err(Error::Db(scry_db::Error::Corrupt)) => Ok(None),
-            connected => connected.map(Some),
-        }
-    }
-
-    /// The caller holds the index lock.
-    pub(crate) fn connect_repaired(data: &DataDir) -> Result<Self, Error> {
-        if let Some(traces) = Self::connect_unsuspected(data)? {
-            return Ok(traces);
-        }
-        let values_are_sound = |db: &Connection| {
-            blocks::verify(db)?;
-            Ok(unreadable_bodies(db)?.is_empty())
-        };
-        damage::repair(&data.traces_db(), &SCHEMA, values_are_sound, mend)?;
-        Self::connect(data)
-    }
+/// Checks the file, and rebuilds it if it is damaged. The caller holds the index lock.
+pub(crate) fn run(data: &DataDir) -> Result<(), Error> {
+    let values_are_sound = |db: &Connection| {
+        blocks::verify(db)?;
+        Ok(unreadable_bodies(db)?.is_empty())
+    };
+    Ok(damage::repair(&data.traces_db(), &SCHEMA, values_are_sound, mend)?)
 }
 
 /// Each as its table and its id.
@@ -109,5 +82,5 @@ fn mend(db: &Connection, mut repair: Repair) -> rusqlite::Result<()> {
         losses.push(format!("Calls that lost their arguments or result: {partial}."));
     }
     let (at, cause) = (Utc::now().timestamp_micros(), repair.report("the database", losses, WORDS));
-    index::Gap { journal_id: "", server: None, since: at, until: Some(at), cause: &cause }.save(db)
+    Gap { journal_id: "", server: None, since: at, until: Some(at), cause: &cause }.save(db)
 }

@@ -34,7 +34,7 @@ fn message(about: RetentionNotice, bound: u32, size: u64, calls: u32, shortened:
     let cut = format!(
         "cut the large payloads of {} to {} KiB",
         count(shortened, "call"),
-        scry_ingest::KEPT_BYTES >> 10
+        scry_ingest::retention::KEPT_BYTES >> 10
     );
     match about {
         RetentionNotice::NearSize => format!(

@@ -7,7 +7,6 @@ pub mod columns;
 pub mod damage;
 pub mod report;
 mod salvage;
-mod watch;
 
 use std::{
     path::{Path, PathBuf},
@@ -16,7 +15,6 @@ use std::{
 
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use scry_home::files;
-pub use watch::on_writes;
 
 const BUSY_TIMEOUT: Duration = Duration::from_secs(5);
 /// A WAL that grew under a long reader shrinks to this once the reader has gone.
@@ -58,7 +56,7 @@ pub fn open(
         Ok(found) if found > known => Err(Error::Newer { path: path.to_owned(), found, known }),
         found => found.map_err(failed),
     };
-    damage::attend(path);
+    damage::note_in_use(path);
     // Closing any descriptor of a database drops the process's SQLite locks on it, so never open one that exists.
     match files::private_options().write(true).create_new(true).open(path) {
         Err(cause) if !path.exists() => return Err(scry_home::Error::io("create", path)(cause).into()),
@@ -76,6 +74,7 @@ pub fn open(
             before_upgrade()?;
         }
         if found < known {
+            tracing::info!(from = found, to = known, "migrating {}", path.display());
             migrate(&mut db, schema, found).map_err(failed)?;
         }
     }

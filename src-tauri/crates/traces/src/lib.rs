@@ -6,7 +6,7 @@ pub use scry_db::{Call, Cause, InterruptHandle, OWN_NAME, Source, not_own};
 pub use scry_filter as filter;
 use scry_home::DataDir;
 pub use scry_home::project;
-pub use scry_ingest::{Error as IngestError, *};
+pub use scry_ingest::{Error as IngestError, Writer, captures::Imported, transcripts::ImportProgress};
 use scry_insight as insight;
 pub use scry_insight::{cost::Cost, diagnosis::Diagnosis, imports::ImportStatus, notices::*, runs::Run};
 use scry_query as query;
@@ -84,8 +84,6 @@ impl Traces {
         count(selection: &Selection) -> Counts = query::calls::count;
         performance(selection: &Selection) -> Vec<query::reports::Performance> = query::reports::performance;
         import_status() -> ImportStatus = insight::imports::status;
-        hidden() -> Hidden = Writer::hidden;
-        keeping() -> Keeping = Writer::keeping;
         server_meant(typed: &str) -> String = query::connections::server_meant;
         drifts(server: Option<&str>, project: Option<&str>) -> Vec<Drift> = query::definitions::drifts;
         frame_text(id: i64) -> String = query::frames::text;

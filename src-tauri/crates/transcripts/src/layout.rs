@@ -47,10 +47,22 @@ pub fn projects_dir(config_dir: &Path) -> PathBuf {
     config_dir.join("projects")
 }
 
+/// Where the client writes the transcript of a session that began in `folder`, unless that path is very long.
+pub fn session_file(projects: &Path, folder: &str, session: &str) -> PathBuf {
+    let plain = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
+    projects.join(plain(folder)).join(plain(session) + ".jsonl")
+}
+
 impl Listing {
     /// Adds the transcript at `path`, or all those below it. What is missing is left out without complaint.
     pub fn add(&mut self, path: &Path) {
-        self.walk(path, MAX_DEPTH);
+        self.add_new(path, i64::MIN);
+    }
+
+    /// Adds those below `path` that were made `since` then, and perhaps some that were only written to. It enters no
+    /// folder that has gained nothing.
+    pub fn add_new(&mut self, path: &Path, since: i64) {
+        self.walk(path, MAX_DEPTH, since);
     }
 
     /// The files in the order to read them: sessions before their agents, and originals before their forks.
@@ -61,14 +73,16 @@ impl Listing {
         files
     }
 
-    fn walk(&mut self, path: &Path, depth: usize) {
+    fn walk(&mut self, path: &Path, depth: usize, since: i64) {
         let visited = fs::metadata(path).and_then(|found| {
-            if found.is_dir() && depth > 0 {
+            let modified = nanos(found.modified()?);
+            if modified < since && depth < MAX_DEPTH {
+                return Ok(());
+            } else if found.is_dir() && depth > 0 {
                 for entry in fs::read_dir(path)? {
-                    self.walk(&entry?.path(), depth - 1);
+                    self.walk(&entry?.path(), depth - 1, since);
                 }
             } else if let Some(kind) = kind(path).filter(|_| found.is_file()) {
-                let modified = nanos(found.modified()?);
                 let created = found.created().map_or(modified, nanos);
                 self.files.push(TranscriptFile {
                     path: path.to_owned(),
@@ -100,6 +114,7 @@ fn kind(path: &Path) -> Option<Kind> {
     }
 }
 
-fn nanos(time: SystemTime) -> i64 {
+/// Since the Unix epoch.
+pub fn nanos(time: SystemTime) -> i64 {
     time.duration_since(UNIX_EPOCH).map_or(0, |since| since.as_nanos() as i64)
 }

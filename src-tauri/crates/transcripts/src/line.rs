@@ -92,7 +92,7 @@ pub struct AgentFacts<'a> {
 
 impl<'a> Line<'a> {
     pub fn parse(text: &'a str) -> Self {
-        let text = text.trim_start_matches('\u{feff}').trim();
+        let text = text.trim();
         if text.is_empty() || is_plainly_bookkeeping(text) {
             return Self::Bookkeeping;
         }
@@ -220,7 +220,7 @@ impl Usage {
 impl<'a> AgentFacts<'a> {
     /// An `agent-<id>.meta.json`.
     pub fn parse(text: &'a str) -> Option<Self> {
-        Object::parse(text.trim_start_matches('\u{feff}')).as_ref().map(Self::of)
+        Object::parse(text).as_ref().map(Self::of)
     }
 
     fn of(facts: &Object<'a>) -> Self {

@@ -44,6 +44,14 @@ impl ServerNames {
     pub fn split<'a>(&'a self, name: &'a str) -> Option<(&'a str, &'a str)> {
         self.find(name).or_else(|| name.strip_prefix("mcp__")?.split_once("__"))
     }
+
+    /// Whether the tool's server is unknown, and could have another name than [`Self::split`] gives it.
+    pub fn is_in_doubt(&self, name: &str) -> bool {
+        let is_unclear = |(server, tool): (&str, &str)| {
+            server.contains('_') || tool.starts_with('_') || tool.contains("__")
+        };
+        self.split(name).is_some_and(is_unclear) && self.find(name).is_none()
+    }
 }
 
 #[cfg(test)]

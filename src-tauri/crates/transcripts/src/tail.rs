@@ -69,8 +69,9 @@ impl Tail {
         Ok(Some(&self.line))
     }
 
-    pub fn finish(self) -> io::Result<Bookmark> {
-        Ok(Bookmark { offset: self.offset, sample: sample(&mut self.input.into_inner(), self.offset)? })
+    /// `offset` is one that [`Self::offset`] has given.
+    pub fn bookmark(self, offset: u64) -> io::Result<Bookmark> {
+        Ok(Bookmark { offset, sample: sample(&mut self.input.into_inner(), offset)? })
     }
 }
 

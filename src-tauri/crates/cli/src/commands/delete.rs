@@ -1,9 +1,12 @@
 use std::process::ExitCode;
 
+use scry_api::{
+    Context,
+    retention::{Deleted, Deleter, Deletion},
+};
 use scry_home::DataDir;
-use scry_traces::{Deleted, Deletion, Traces};
 
-use crate::{reading, terminal, units};
+use crate::{terminal, units};
 
 /// Delete calls, a server's history or all traces, pinned or not. The library stays
 ///
@@ -30,26 +33,24 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let mut traces = open(data)?;
+        let mut deleter = open(data)?;
         let deletion = match self.server {
-            Some(name) => reading::require_server(&traces, &name).map(|()| Deletion::Server(name))?,
+            Some(name) => deleter.server(name)?,
             None if self.all => Deletion::Everything,
             None => Deletion::Calls(self.calls),
         };
         if !self.yes && !matches!(deletion, Deletion::Calls(_)) {
-            let calls = units::count(traces.count_doomed(&deletion)?, "call");
+            let calls = units::count(deleter.count(&deletion)?, "call");
             anyhow::bail!("this deletes {calls} for good, pinned or not. Add --yes to do so");
         }
-        report(traces.delete(&deletion)?, self.json)
+        report(deleter.delete(&deletion)?, self.json)
     }
 }
 
-pub fn open(data: &DataDir) -> anyhow::Result<Traces> {
-    let mut traces = Traces(scry_traces::Writer::open_to_delete(data)?);
-    if let Err(error) = traces.index_to_delete() {
+pub fn open(data: &DataDir) -> scry_api::Result<Deleter> {
+    Deleter::open(&Context::new(data), |error| {
         terminal::warn(format_args!("some traffic cannot be indexed, and so is not deleted: {error}"));
-    }
-    Ok(traces)
+    })
 }
 
 pub fn report(deleted: Deleted, as_json: bool) -> anyhow::Result<ExitCode> {

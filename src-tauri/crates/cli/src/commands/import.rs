@@ -3,8 +3,11 @@ mod capture;
 use std::{path::PathBuf, process::ExitCode};
 
 use indicatif::{ProgressBar, ProgressStyle};
+use scry_api::{
+    Context,
+    imports::{self, ImportStatus},
+};
 use scry_home::DataDir;
-use scry_traces::{Changed, ImportStatus, Traces};
 use serde::Serialize;
 
 use crate::{terminal, units};
@@ -55,20 +58,14 @@ impl Args {
             Source::ClaudeCode(args) => args,
             Source::Capture(args) => return args.run(data),
         };
-        let mut traces = Traces::open(data)?;
-        let mut lines_read = 0;
-        if args.forget {
-            traces.forget_transcripts()?;
-        } else if args.off {
-            traces.stop_following_transcripts()?;
+        let (mut context, mut lines_read) = (Context::new(data), 0);
+        if args.forget || args.off {
+            imports::stop(&context, args.forget)?;
         } else {
-            scry_traces::follow_transcripts(
-                data,
-                &args.dir.map_or_else(scry_traces::default_transcript_dir, Ok)?,
-            )?;
-            lines_read = import(&mut traces)?;
+            imports::follow(&context, args.dir)?;
+            lines_read = import(&mut context)?;
         }
-        let status = traces.import_status()?;
+        let status = imports::status(&context)?;
         status.problems.iter().for_each(terminal::warn);
         if status.unreadable_lines > 0 && !status.following.is_empty() {
             terminal::warn(format_args!(
@@ -93,15 +90,15 @@ impl Args {
 }
 
 /// Returns how many lines it read. The bar draws only on a terminal.
-fn import(traces: &mut Traces) -> anyhow::Result<u64> {
+fn import(context: &mut Context) -> anyhow::Result<u64> {
     let bar = ProgressBar::no_length()
         .with_style(ProgressStyle::with_template("Importing {wide_bar} {bytes} of {total_bytes}")?);
-    let indexed = traces.index_changes(&Changed::Everything, |progress| {
+    let lines = imports::read(context, |progress| {
         bar.set_length(progress.total);
         bar.set_position(progress.done);
     });
     bar.finish_and_clear();
-    Ok(indexed?.lines)
+    Ok(lines?)
 }
 
 fn summarise(status: &ImportStatus, lines_read: u64) -> std::io::Result<()> {

@@ -1,8 +1,8 @@
 use std::process::ExitCode;
 
-use scry_home::{DataDir, files, log};
+use scry_api::{Context, Selection, indexing, notices};
+use scry_home::DataDir;
 use scry_share::collector::{self, Urgency};
-use scry_traces::{Selection, Writer};
 
 use crate::{reading, terminal, units};
 
@@ -25,19 +25,18 @@ impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         if self.background {
             let indexed =
-                in_background(data).inspect_err(|error| log::record(format_args!("cannot index: {error}")));
+                indexing::run_for_relay(data).inspect_err(|error| tracing::error!("cannot index: {error}"));
             // Its locks are gone by now, so a slow collector holds up no indexing.
             collector::send_in_background(data)?;
-            return indexed;
+            return Ok(indexed.map(|()| ExitCode::SUCCESS)?);
         }
         reading::refresh_relay();
-        let unstored = |_: &_| reading::warn_of_gaps(&scry_traces::unstored_gaps(data));
-        let mut traces = Writer::open(data).inspect_err(unstored)?;
+        let mut context = Context::new(data);
+        context.open(|_| {}).inspect_err(|_| reading::warn_of_gaps(&notices::unstored_gaps(data)))?;
         // What could be indexed is still reported on and sent.
-        let indexed = traces.index();
-        let context = scry_api::Context::new(data);
+        let indexed = indexing::run(&mut context);
         if self.dismiss_gaps {
-            scry_api::notices::dismiss_losses(&context)?;
+            notices::dismiss_losses(&context)?;
         }
         reading::warn_of_losses(&context, &Selection::all())?;
         if let Err(error) = collector::send(data, Urgency::Asked) {
@@ -53,19 +52,4 @@ impl Args {
         }
         Ok(ExitCode::SUCCESS)
     }
-}
-
-/// However many relays ask, one of these runs and at most one waits, and that one sees all they wrote.
-fn in_background(data: &DataDir) -> anyhow::Result<ExitCode> {
-    let waiting = files::open_lock(&data.lock_file("index-waiting"))?;
-    if waiting.try_lock().is_ok() {
-        let _running = files::lock(&data.lock_file("index-background"))?;
-        drop(waiting);
-        // The user may have cleared the data meanwhile, and opening the store would bring the directory back.
-        if data.journal().is_dir() {
-            // Indexing masks what it must, and retention runs even if there is no room for that.
-            Writer::open_to_delete(data)?.index()?;
-        }
-    }
-    Ok(ExitCode::SUCCESS)
 }

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
+use scry_api::{Context, retention};
 use scry_home::DataDir;
-use scry_traces::Traces;
 
 use crate::{terminal, units};
 
@@ -18,7 +18,7 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        Traces::open(data)?.set_pinned(&self.calls, !self.undo)?;
+        retention::set_pinned(&Context::new(data), &self.calls, !self.undo)?;
         let done = if self.undo { "Unpinned" } else { "Pinned" };
         terminal::say(format_args!("{done} {}.", units::count(self.calls.len() as u64, "call")))?;
         Ok(ExitCode::SUCCESS)

@@ -1,8 +1,11 @@
 use std::process::ExitCode;
 
 use chrono::{DateTime, Local, Utc};
+use scry_api::{
+    filter,
+    retention::{Deleted, Deletion},
+};
 use scry_home::DataDir;
-use scry_traces::{Deleted, Deletion, filter};
 
 use super::delete::{open, report};
 use crate::{terminal, units};
@@ -44,25 +47,15 @@ fn size(text: &str) -> Result<u64, &'static str> {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let mut traces = open(data)?;
-        let mut deleted = Deleted::default();
-        if self.older_than.is_none() && self.max_size.is_none() {
-            deleted += traces.apply_retention()?;
+        let mut deleter = open(data)?;
+        let Some(time) = self.older_than.filter(|_| self.dry_run) else {
+            return report(deleter.prune(self.older_than, self.max_size)?, self.json);
+        };
+        let calls = deleter.count(&Deletion::Before(time))?;
+        match self.json {
+            true => terminal::json(&Deleted { calls, ..Deleted::default() })?,
+            false => terminal::say(format_args!("Would delete {}.", units::count(calls, "call")))?,
         }
-        if let Some(deletion) = self.older_than.map(Deletion::Before) {
-            if self.dry_run {
-                let calls = traces.count_doomed(&deletion)?;
-                match self.json {
-                    true => terminal::json(&Deleted { calls, ..deleted })?,
-                    false => terminal::say(format_args!("Would delete {}.", units::count(calls, "call")))?,
-                }
-                return Ok(ExitCode::SUCCESS);
-            }
-            deleted += traces.delete(&deletion)?;
-        }
-        if let Some(bytes) = self.max_size {
-            deleted += traces.shrink_to(bytes)?;
-        }
-        report(deleted, self.json)
+        Ok(ExitCode::SUCCESS)
     }
 }

@@ -1,7 +1,10 @@
 use std::process::ExitCode;
 
+use scry_api::{
+    Selection,
+    masking::{self, Hidden},
+};
 use scry_home::DataDir;
-use scry_traces::{Hidden, Selection};
 
 use crate::{reading, terminal, units};
 
@@ -22,16 +25,14 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let mut traces = reading::open(data, &Selection::of("")?)?;
-        // With a rule that cannot be read, the count would fall short.
-        scry_home::redactor(data)?;
-        let hidden = traces.hidden()?;
+        let context = reading::context(data, &Selection::all())?;
+        let hidden = masking::hidden(&context)?;
         let is_empty = hidden == Hidden::default();
         let (calls, others) = (hidden.calls.into(), hidden.other_records.into());
         let places = format!("{} and {}", units::count(calls, "call"), units::count(others, "other record"));
         if self.erase && !is_empty {
             anyhow::ensure!(self.yes, "this erases hidden text in {places} for good. Add --yes to do so");
-            traces.erase_hidden(hidden)?;
+            masking::erase(&context, hidden)?;
         }
         if self.json {
             terminal::json(&serde_json::json!({"calls": calls, "otherRecords": others, "erased": self.yes}))?;

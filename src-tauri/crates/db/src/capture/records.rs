@@ -4,7 +4,7 @@ use scry_checks::Side;
 use scry_wire::{Direction, Role, Status};
 
 use super::fields::{Field, Kind, Kind::*, is_word};
-use crate::{Cause, ConnectionState, Evidence, Source, StepKind, TurnSource, body::FRAME_TEXT};
+use crate::{Cause, ConnectionState, StepKind, TurnSource, body::FRAME_TEXT};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Record {
@@ -27,7 +27,7 @@ const RECORDS: [(Record, &str, &str, &[Field]); 10] = [
     (Record::Turn, "turn", "turns", TURN),
     (Record::Agent, "agent", "agents", AGENT),
     (Record::Step, "step", "steps", STEP),
-    (Record::Call, "call", "calls", CALL),
+    (Record::Call, "call", "calls", crate::calls::CAPTURED),
     (Record::Frame, "frame", "frames", FRAME),
     (Record::ToolUse, "toolUse", "tool_uses", TOOL_USE),
     (Record::Finding, "finding", "findings", FINDING),
@@ -53,17 +53,18 @@ impl Record {
 }
 
 // Each limit is what the readers of that column can hold, and leaves room for sums.
-const ID: Kind = Number(0, 1 << 53);
-const COUNT: Kind = Number(0, u32::MAX as i64);
-const BYTES: Kind = Number(0, 1 << 40);
-const MICROS: Kind = Number(0, 1 << 45);
+pub(crate) const ID: Kind = Number(0, 1 << 53);
+pub(crate) const COUNT: Kind = Number(0, u32::MAX as i64);
+pub(crate) const BYTES: Kind = Number(0, 1 << 40);
+pub(crate) const MICROS: Kind = Number(0, 1 << 45);
 const CODE: Kind = Number(i32::MIN as i64, i32::MAX as i64);
-const HTTP_STATUS: Kind = Number(0, 999);
+pub(crate) const HTTP_STATUS: Kind = Number(0, 999);
 
 // The row that is being written is `it`.
-const OF_CONNECTION: Field =
+pub(crate) const OF_CONNECTION: Field =
     Field::link("connection", "(SELECT journal_id FROM connections WHERE id = it.connection_id)", Key);
-const OF_TURN: Field = Field::link("turn", "(SELECT key FROM turns WHERE id = it.turn_id)", TurnKey);
+pub(crate) const OF_TURN: Field =
+    Field::link("turn", "(SELECT key FROM turns WHERE id = it.turn_id)", TurnKey);
 const OF_CALL: Field = Field::link(
     "call",
     "(SELECT coalesce(origin_id, id) FROM calls WHERE id = it.call_id AND it.call_id IN picked_calls)",
@@ -148,42 +149,6 @@ const STEP: &[Field] = &[
     Field::new("durationUs", "duration_us", MICROS),
     Field::new("chars", "chars", COUNT).needed(),
     Field::new("text", "text", Conversation),
-];
-
-const CALL: &[Field] = &[
-    Field::link("id", "coalesce(origin_id, id)", ID).needed(),
-    OF_CONNECTION,
-    OF_TURN,
-    Field::new("source", "source", Word(is_word::<Source>)).needed(),
-    Field::new("startedAt", "started_at", Time).needed(),
-    Field::new("project", "project", Path),
-    Field::new("server", "server", Name).needed(),
-    Field::new("client", "client", Name),
-    Field::new("transport", "transport", Name),
-    Field::new("direction", "direction", Word(is_word::<Direction>)).needed(),
-    Field::new("method", "method", Name).needed(),
-    Field::new("tool", "tool", Name),
-    Field::new("target", "target", Name),
-    Field::new("status", "status", Word(is_word::<Status>)).needed(),
-    Field::new("errorType", "error_type", Name),
-    Field::new("errorMessage", "error_message", Text),
-    Field::new("httpStatus", "http_status", HTTP_STATUS),
-    Field::new("durationUs", "duration_us", MICROS),
-    Field::new("requestBytes", "request_bytes", BYTES).needed(),
-    Field::new("resultBytes", "result_bytes", BYTES),
-    Field::new("resultType", "result_type", Name),
-    Field::new("sessionId", "session_id", Name),
-    Field::new("agent", "agent", Name),
-    Field::new("agentId", "agent_id", Key),
-    Field::new("evidence", "evidence", Word(is_word::<Evidence>)),
-    Field::new("toolUseId", "tool_use_id", Key),
-    Field::new("fingerprint", "fingerprint", Hash).needed(),
-    Field::new("rounds", "rounds", COUNT).needed(),
-    Field::new("cut", "cut", Flag),
-    Field::new("progressUpdates", "progress_updates", COUNT).needed(),
-    Field::new("progress", "progress", Progress),
-    Field::new("preview", "preview", Name).needed(),
-    Field::new("argumentTypes", "argument_types", Types).needed(),
 ];
 
 const FRAME: &[Field] = &[

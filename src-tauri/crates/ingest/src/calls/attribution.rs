@@ -10,7 +10,7 @@ use scry_wire::{CallId, Caller};
 use super::drafts::Origin;
 
 #[derive(Debug, Clone, Default)]
-pub(super) struct Attribution {
+pub(crate) struct Attribution {
     pub agent: Option<String>,
     pub agent_id: Option<String>,
     pub session: Option<String>,
@@ -42,12 +42,12 @@ impl Attribution {
     }
 }
 
-pub(super) fn turn_key(client: Option<&str>, session: &str, turn: Option<&str>) -> String {
+pub(crate) fn turn_key(client: Option<&str>, session: &str, turn: Option<&str>) -> String {
     serde_json::json!([client, session, turn]).to_string()
 }
 
 /// A wire call has been stored. If a transcript told of it first, the wire's record replaces that one.
-pub(super) fn join_wire_call(
+pub(crate) fn join_wire_call(
     db: &Connection,
     call: CallId,
     tool_use_id: &str,
@@ -64,7 +64,9 @@ pub(super) fn join_wire_call(
     if source == Source::Transcript {
         db.prepare_cached("UPDATE calls SET mark = (SELECT mark FROM calls WHERE id = ?) WHERE id = ?")?
             .execute([earlier, call])?;
-        delete_call(db, earlier)?;
+        for (table, key) in [("calls", "id"), ("frames", "call_id"), ("search", "rowid")] {
+            db.prepare_cached(&format!("DELETE FROM {table} WHERE {key} = ?"))?.execute([earlier])?;
+        }
         db.prepare_cached("UPDATE tool_uses SET call_id = ? WHERE id = ?")?.execute([call, tool_use])?;
         super::timeouts::take_from_transcript(db, call)?;
         if earlier_server != server && name.starts_with(&ServerNames::prefix(server)) {
@@ -75,7 +77,7 @@ pub(super) fn join_wire_call(
 }
 
 /// A tool use has been stored. Returns the wire call that it made, if a relay has seen one.
-pub(super) fn join_tool_use(
+pub(crate) fn join_tool_use(
     db: &Connection,
     tool_use: i64,
     tool_use_id: &str,
@@ -106,7 +108,7 @@ fn attribute(db: &Connection, call: CallId, tool_use: i64) -> rusqlite::Result<(
     .map(drop)
 }
 
-pub(super) fn server_names(db: &Connection) -> rusqlite::Result<ServerNames> {
+pub(crate) fn server_names(db: &Connection) -> rusqlite::Result<ServerNames> {
     let mut names = ServerNames::default();
     columns::all(db, "SELECT name FROM server_names", [], |row| row.get::<_, String>(0))?
         .iter()
@@ -115,7 +117,7 @@ pub(super) fn server_names(db: &Connection) -> rusqlite::Result<ServerNames> {
 }
 
 /// Remembers a server's real name, and corrects the transcript calls that were filed under a guess.
-pub(super) fn learn_server(db: &Connection, server: &str) -> rusqlite::Result<()> {
+pub(crate) fn learn_server(db: &Connection, server: &str) -> rusqlite::Result<()> {
     let is_new = db.prepare_cached("INSERT OR IGNORE INTO server_names VALUES (?)")?.execute([server])? > 0;
     let prefix = ServerNames::prefix(server);
     if !is_new || ServerNames::default().split(&prefix) == Some((server, "")) {
@@ -132,15 +134,6 @@ pub(super) fn learn_server(db: &Connection, server: &str) -> rusqlite::Result<()
     Ok(())
 }
 
-pub(super) fn list_server(db: &Connection, server: &str) -> rusqlite::Result<()> {
+pub(crate) fn list_server(db: &Connection, server: &str) -> rusqlite::Result<()> {
     db.prepare_cached("INSERT OR IGNORE INTO servers (name) VALUES (?)")?.execute([server]).map(drop)
-}
-
-fn delete_call(db: &Connection, call: CallId) -> rusqlite::Result<()> {
-    let deletions = [
-        "DELETE FROM calls WHERE id = ?",
-        "DELETE FROM frames WHERE call_id = ?",
-        "DELETE FROM search WHERE rowid = ?",
-    ];
-    deletions.iter().try_for_each(|sql| db.prepare_cached(sql)?.execute([call]).map(drop))
 }

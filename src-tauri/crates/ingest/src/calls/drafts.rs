@@ -1,12 +1,14 @@
 //! The calls that one batch touches. Most begin and end within it, so each is written once, at its end.
 
-use std::{collections::BTreeMap, rc::Rc};
+use std::collections::BTreeMap;
 
-use rusqlite::{Connection, ToSql, params};
+use rusqlite::{Connection, OptionalExtension};
 use scry_db::{
     Source,
+    calls::CallRow,
     columns::{AsJson, Word},
 };
+use scry_store::damage;
 use scry_wire::{
     CallId, Outcome, Status, TIMEOUT,
     describe::{Answer, Progress, Request},
@@ -15,13 +17,14 @@ use scry_wire::{
 
 use super::{
     attribution::{self, Attribution},
-    frames::Seen,
+    frames::FrameInfo,
+    timeouts,
 };
-use crate::{Error, search};
+use crate::{Error, deletion, search};
 
 /// Where a call was seen. One without a connection is from a transcript.
 #[derive(Debug, Clone, Default)]
-pub(super) struct Origin {
+pub(crate) struct Origin {
     pub connection: Option<i64>,
     pub server: String,
     pub client: Option<String>,
@@ -40,9 +43,8 @@ impl Origin {
     }
 }
 
-pub(super) struct Drafts<'a> {
+pub(crate) struct Drafts<'a> {
     db: &'a Connection,
-
     pub next_id: CallId,
     calls: BTreeMap<CallId, Draft>,
 }
@@ -50,7 +52,9 @@ pub(super) struct Drafts<'a> {
 #[derive(Default)]
 struct Draft {
     /// `None` if an earlier batch stored the call.
-    opened: Option<Opened>,
+    opened: Option<Box<CallRow>>,
+    /// Of a new call's frames so far.
+    words: String,
     outcome: Option<Outcome>,
     answered: Option<Answered>,
     progress: Option<Progress>,
@@ -60,21 +64,6 @@ struct Draft {
     /// Why the transport gave up on it.
     failure: Option<String>,
     cut: bool,
-}
-
-struct Opened {
-    seen: Seen,
-    origin: Rc<Origin>,
-    attribution: Attribution,
-    method: String,
-    tool: Option<String>,
-    target: Option<String>,
-    tool_use_id: Option<String>,
-    fingerprint: u64,
-    preview: String,
-    argument_types: String,
-    /// Of its frames so far.
-    words: String,
 }
 
 #[derive(Default)]
@@ -101,37 +90,60 @@ impl<'a> Drafts<'a> {
     /// Starts the call that takes `next_id`. Only the types of `sent`'s arguments are kept.
     pub fn open(
         &mut self,
-        origin: Rc<Origin>,
+        origin: &Origin,
         attribution: Attribution,
         request: &Request,
         sent: &Request,
-        seen: Seen,
+        seen: FrameInfo,
     ) {
-        let opened = Opened {
-            seen,
-            origin,
-            attribution,
+        let opened = Box::new(CallRow {
+            id: self.next_id,
+            connection_id: origin.connection,
+            source: Word(if origin.connection.is_some() { Source::Wire } else { Source::Transcript }),
+            project: origin.project.clone(),
+            server: origin.server.clone(),
+            client: origin.client.clone(),
+            transport: origin.transport.clone(),
+            started_at: seen.at.wall_us,
+            direction: Word(seen.direction),
+            request_bytes: seen.size as i64,
             method: request.method.clone(),
             tool: request.tool.clone(),
             target: request.target.clone(),
             tool_use_id: request.tool_use_id(),
-            fingerprint: request.fingerprint(),
+            fingerprint: request.fingerprint() as i64,
             preview: request.preview(),
             argument_types: request.argument_types(sent),
-            words: String::new(),
-        };
+            turn_id: attribution.turn,
+            session_id: attribution.session,
+            agent: attribution.agent,
+            agent_id: attribution.agent_id,
+            evidence: attribution.evidence.map(Word),
+            status: Word(Status::Pending),
+            error_type: None,
+            error_message: None,
+            http_status: None,
+            duration_us: None,
+            result_bytes: None,
+            result_type: None,
+            rounds: 1,
+            cut: false,
+            progress_updates: 0,
+            progress: None,
+            mark: None,
+        });
         self.calls.insert(self.next_id, Draft { opened: Some(opened), cut: seen.cut, ..Draft::default() });
         self.next_id += 1;
     }
 
     /// Spares reading a new call's frames back to make it searchable.
     pub fn note_frame(&mut self, call: CallId, text: &str) {
-        if let Some(Draft { opened: Some(opened), .. }) = self.calls.get_mut(&call) {
-            words::collect(text, &mut opened.words);
+        if let Some(Draft { opened: Some(_), words, .. }) = self.calls.get_mut(&call) {
+            words::collect(text, words);
         }
     }
 
-    pub fn retry(&mut self, call: CallId, seen: Seen) {
+    pub fn retry(&mut self, call: CallId, seen: FrameInfo) {
         let draft = self.calls.entry(call).or_default();
         draft.retries += 1;
         draft.cut |= seen.cut;
@@ -143,7 +155,7 @@ impl<'a> Drafts<'a> {
         draft.progress_updates += 1;
     }
 
-    pub fn answer(&mut self, call: CallId, answer: Option<&Answer>, seen: Seen) {
+    pub fn answer(&mut self, call: CallId, answer: Option<&Answer>, seen: FrameInfo) {
         let mut answered = Answered { size: seen.size as i64, ..Answered::default() };
         if let Some(answer) = answer {
             answered.result_type = answer.result_type();
@@ -168,102 +180,72 @@ impl<'a> Drafts<'a> {
     }
 
     /// Returns how many calls are new.
-    pub fn write(&self) -> Result<u64, Error> {
-        for (&id, draft) in &self.calls {
-            if self.write_call(id, draft)? == 0 {
-                // The user deleted it while it ran.
-                crate::erase::delete_calls(self.db, &[id])?;
-                continue;
-            }
-            self.write_words(id, draft)?;
-            if let Some(Opened { tool_use_id: Some(tool_use_id), origin, .. }) = &draft.opened
-                && origin.connection.is_some()
-            {
-                attribution::join_wire_call(self.db, id, tool_use_id, &origin.server)?;
-            }
-            if draft.opened.is_none() {
-                super::timeouts::take_from_transcript(self.db, id)?;
-            }
+    pub fn write(self) -> Result<u64, Error> {
+        let mut added = 0;
+        for (id, mut draft) in self.calls {
+            match draft.opened.take() {
+                Some(row) => draft.insert(self.db, *row).map(|()| added += 1),
+                None => draft.update(self.db, id),
+            }?;
         }
-        Ok(self.calls.values().filter(|draft| draft.opened.is_some()).count() as u64)
+        Ok(added)
+    }
+}
+
+impl Draft {
+    fn insert(mut self, db: &Connection, mut row: CallRow) -> rusqlite::Result<()> {
+        let words = (!self.cut && self.failure.is_none()).then(|| std::mem::take(&mut self.words));
+        self.apply(&mut row);
+        row.insert(db)?;
+        match words {
+            Some(words) => search::add(db, row.id, &words)?,
+            None => search::rewrite(db, row.id)?,
+        }
+        match (&row.tool_use_id, row.source.0) {
+            (Some(tool_use), Source::Wire) => attribution::join_wire_call(db, row.id, tool_use, &row.server),
+            _ => Ok(()),
+        }
     }
 
-    fn write_call(&self, id: CallId, draft: &Draft) -> rusqlite::Result<usize> {
-        let (outcome, answered) = (draft.outcome.as_ref(), draft.answered.as_ref());
-        // Nobody saw a lost call end, unless it timed out.
-        let timed = outcome.filter(|outcome| {
-            outcome.status != Status::Lost || outcome.error_type.as_deref() == Some(TIMEOUT)
-        });
-        let changes = params![
-            id,
-            Word(outcome.map_or(Status::Pending, |outcome| outcome.status)),
-            outcome.and_then(|outcome| outcome.error_type.as_ref()),
-            timed.map(|outcome| (outcome.duration_ns / 1000) as i64),
-            answered.map(|answered| answered.size),
-            answered.and_then(|answered| answered.result_type.as_ref()),
-            draft.failure.as_ref().or(answered.and_then(|answered| answered.error_message.as_ref())),
-            draft.progress.as_ref().map(AsJson),
-            draft.progress_updates,
-            draft.retries,
-            draft.cut,
-            draft.http_status,
-        ];
-        let Some(opened) = &draft.opened else {
-            let sql = "UPDATE calls SET
-                status = iif(?2 = 'pending', status, ?2),
-                error_type = iif(?2 = 'pending', error_type, ?3),
-                duration_us = iif(?2 = 'pending', duration_us, ?4),
-                result_bytes = coalesce(?5, result_bytes),
-                result_type = iif(?5 IS NULL, result_type, ?6),
-                error_message = iif(?5 IS NULL, coalesce(?7, error_message), ?7),
-                progress = coalesce(?8, progress),
-                progress_updates = progress_updates + ?9,
-                rounds = rounds + ?10,
-                cut = cut OR ?11,
-                http_status = coalesce(?12, http_status)
-                WHERE id = ?1";
-            return self.db.prepare_cached(sql)?.execute(changes);
+    fn update(self, db: &Connection, id: CallId) -> rusqlite::Result<()> {
+        let mut row = match CallRow::load(db, id).optional() {
+            Ok(Some(row)) => row,
+            // The user deleted it while it ran.
+            Ok(None) => return deletion::delete_calls(db, &[id]),
+            // No reader can show it either, and it must not hold up its connection.
+            Err(cause) if damage::is_bad_value(&cause) && !damage::explains(scry_db::FILE_NAME, &cause) => {
+                tracing::error!("cannot update call {id}: {cause}");
+                return Ok(());
+            }
+            Err(cause) => return Err(cause),
         };
-        let sql = "INSERT INTO calls (
-                id, status, error_type, duration_us, result_bytes, result_type, error_message, progress,
-                progress_updates, rounds, cut, http_status, connection_id, project, server, transport, client,
-                started_at, direction, request_bytes, method, tool, target, tool_use_id, fingerprint, preview, argument_types,
-                source, agent, agent_id, session_id, turn_id, evidence
-            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, 1 + ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let Opened { origin, attribution, .. } = opened;
-        let facts = params![
-            origin.connection,
-            origin.project,
-            origin.server,
-            origin.transport,
-            origin.client,
-            opened.seen.at.wall_us,
-            Word(opened.seen.direction),
-            opened.seen.size as i64,
-            opened.method,
-            opened.tool,
-            opened.target,
-            opened.tool_use_id,
-            opened.fingerprint as i64,
-            opened.preview,
-            opened.argument_types,
-            Word(if origin.connection.is_some() { Source::Wire } else { Source::Transcript }),
-            attribution.agent,
-            attribution.agent_id,
-            attribution.session,
-            attribution.turn,
-            attribution.evidence.map(Word)
-        ];
-        let values: Vec<&dyn ToSql> = [changes, facts].concat();
-        self.db.prepare_cached(sql)?.execute(values.as_slice())
+        // Progress may come all the time, so its words wait for the call's next step.
+        let has_words = self.outcome.is_some() || self.answered.is_some() || self.retries > 0;
+        self.apply(&mut row);
+        row.save_outcome(db)?;
+        if has_words {
+            search::rewrite(db, id)?;
+        }
+        timeouts::take_from_transcript(db, id)
     }
 
-    fn write_words(&self, id: CallId, draft: &Draft) -> rusqlite::Result<()> {
-        match &draft.opened {
-            Some(opened) if !draft.cut && draft.failure.is_none() => search::add(self.db, id, &opened.words),
-            // Progress may come all the time, so it waits for the call's next step.
-            None if draft.outcome.is_none() && draft.answered.is_none() && draft.retries == 0 => Ok(()),
-            _ => search::rewrite(self.db, id),
+    fn apply(self, row: &mut CallRow) {
+        if let Some(Outcome { status, error_type, duration_ns, .. }) =
+            self.outcome.filter(|outcome| outcome.status != Status::Pending)
+        {
+            // Nobody saw a lost call end, unless it timed out.
+            let is_timed = status != Status::Lost || error_type.as_deref() == Some(TIMEOUT);
+            row.duration_us = is_timed.then_some((duration_ns / 1000) as i64);
+            (row.status, row.error_type) = (Word(status), error_type);
         }
+        if let Some(Answered { size, result_type, error_message }) = self.answered {
+            (row.result_bytes, row.result_type, row.error_message) = (Some(size), result_type, error_message);
+        }
+        row.error_message = self.failure.or(row.error_message.take());
+        row.http_status = self.http_status.or(row.http_status);
+        row.progress = self.progress.map(AsJson).or(row.progress.take());
+        row.progress_updates = row.progress_updates.saturating_add(self.progress_updates);
+        row.rounds = row.rounds.saturating_add(self.retries);
+        row.cut |= self.cut;
     }
 }

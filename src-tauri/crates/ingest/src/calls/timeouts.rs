@@ -1,7 +1,7 @@
 //! Timeouts that pairing does not see: those that only a transcript tells of, and those that an earlier Scry
 //! stored or exported as cancellations.
 
-use rusqlite::{Connection, TransactionBehavior};
+use rusqlite::Connection;
 use scry_db::{
     body::{Body, FRAME_TEXT},
     columns,
@@ -12,15 +12,18 @@ use crate::Error;
 
 /// A client may give up without a word on the wire, or by closing a stream. Its transcript then has the reason.
 /// A failure in the server's own words stands.
-pub(super) fn take_from_transcript(db: &Connection, call: CallId) -> rusqlite::Result<()> {
-    let sql = "UPDATE calls SET status = 'lost', error_type = ?, error_message = coalesce(u.error, error_message)
-               FROM tool_uses u WHERE calls.id = ? AND u.tool_use_id = calls.tool_use_id AND u.call_id = calls.id
-               AND u.status = 'lost' AND (calls.status NOT IN ('tool_error', 'rpc_error') OR source = 'transcript')";
-    db.prepare_cached(sql)?.execute((TIMEOUT, call)).map(drop)
+pub(crate) fn take_from_transcript(db: &Connection, call: CallId) -> rusqlite::Result<()> {
+    let (failed, answered) = (columns::failed(), columns::status_in(&Status::ANSWERS));
+    let sql = format!(
+        "UPDATE calls SET status = 'lost', error_type = ?, error_message = coalesce(u.error, error_message)
+         FROM tool_uses u WHERE calls.id = ? AND u.tool_use_id = calls.tool_use_id AND u.call_id = calls.id
+         AND u.status = 'lost' AND NOT (calls.{failed} AND calls.{answered} AND source = 'wire')"
+    );
+    db.prepare_cached(&sql)?.execute((TIMEOUT, call)).map(drop)
 }
 
 /// Corrects a call that is stored as cancelled, if `frame` cancelled it for a timeout.
-pub(super) fn take_from_cancellation(db: &Connection, call: CallId, frame: &str) -> rusqlite::Result<()> {
+pub(crate) fn take_from_cancellation(db: &Connection, call: CallId, frame: &str) -> rusqlite::Result<()> {
     let params = Object::parse(frame).unwrap_or_default().object("params");
     // The probe cancels a call for no other reason, and did not use to give one.
     let sql = "UPDATE calls SET status = 'lost', error_type = ? WHERE id = ? AND status = 'cancelled'
@@ -30,11 +33,11 @@ pub(super) fn take_from_cancellation(db: &Connection, call: CallId, frame: &str)
 }
 
 /// Goes once through the calls of a store from before timeouts were failures.
-pub(super) fn upgrade(db: &mut Connection) -> Result<(), Error> {
+pub(crate) fn upgrade(db: &Connection) -> Result<(), Error> {
     if !db.prepare_cached("SELECT 1 FROM upgrades WHERE step = 'timeouts'")?.exists([])? {
         return Ok(());
     }
-    let db = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let db = crate::writer::begin(db)?;
     let sql = format!(
         "SELECT call_id, {FRAME_TEXT} FROM calls CROSS JOIN frames ON call_id = calls.id
          WHERE status = 'cancelled' AND role = 'cancel'"

@@ -7,13 +7,13 @@ use std::{
     path::{Path, PathBuf},
 };
 
-use encoding_rs_io::{DecodeReaderBytes, DecodeReaderBytesBuilder};
 use rusqlite::types::Value;
 use scry_db::capture::{VERSION, fields::Kind, records::Record};
+use scry_home::text;
 use scry_redact::Redactor;
 use scry_wire::{
     describe::shorten,
-    json::{self, Json, Object},
+    json::{Json, Object},
 };
 use serde::de::IgnoredAny;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -46,7 +46,7 @@ pub(crate) struct Line {
 /// Several captures may follow each other in one file.
 pub(crate) struct Lines<'a> {
     path: &'a Path,
-    reader: BufReader<DecodeReaderBytes<&'a File, Vec<u8>>>,
+    reader: BufReader<Box<dyn Read + 'a>>,
     number: u64,
     has_begun: bool,
     /// Between a capture's first line and its last.
@@ -90,11 +90,9 @@ impl Line {
 impl<'a> Lines<'a> {
     pub fn from_start(path: &'a Path, mut file: &'a File) -> Result<Self, Error> {
         file.rewind().map_err(scry_home::Error::io("read from the start of", path))?;
-        // PowerShell's `>` saves UTF-16.
-        let text = DecodeReaderBytesBuilder::new().utf8_passthru(true).build(file);
         Ok(Self {
             path,
-            reader: BufReader::new(text),
+            reader: BufReader::new(Box::new(text::reader(file))),
             number: 0,
             has_begun: false,
             is_inside: false,
@@ -120,11 +118,10 @@ impl<'a> Lines<'a> {
             if bytes.len() > MAX_LINE {
                 return Err(self.bad(format!("it is longer than {} MiB", MAX_LINE >> 20)));
             }
-            if self.has_begun && str::from_utf8(&bytes).is_err() {
+            let Ok(text) = text::decode(&bytes) else {
                 return Err(self.bad("it is not UTF-8. Save the file as UTF-8, or ask for the original"));
-            }
-            let text = json::lossy(&bytes);
-            let text = text.trim_start_matches('\u{feff}').trim();
+            };
+            let text = text.trim();
             if let Some(line) = (!text.is_empty()).then(|| self.parse(text)).transpose()?.flatten() {
                 return Ok(Some(line));
             }

@@ -2,6 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, Params, ToSql, params};
 use scry_db::{
+    calls::Group,
     capture::{
         fields::{self, word},
         records::Record,
@@ -12,32 +13,15 @@ use scry_journal::Moment;
 use scry_redact::{Lines, Redactor};
 use scry_wire::{Direction, Link, Message, Role, describe::Request};
 
-use super::Imported;
+use super::{Imported, lines::Line};
 use crate::{
     Error,
-    index::{
+    calls::{
         attribution,
-        captures::lines::Line,
-        frames::{Seen, store_frame},
+        frames::{self, FrameInfo},
         timeouts,
     },
 };
-
-/// The columns that change when a call ends, and when it is attributed.
-const OUTCOME: &[&str] = &[
-    "status",
-    "error_type",
-    "error_message",
-    "http_status",
-    "duration_us",
-    "result_bytes",
-    "result_type",
-    "rounds",
-    "cut",
-    "progress_updates",
-    "progress",
-];
-const ATTRIBUTION: &[&str] = &["session_id", "agent", "agent_id", "evidence", "turn_id"];
 
 /// Each with the column of its time.
 const CALLS: (&str, &str) = ("calls", "started_at");
@@ -78,12 +62,12 @@ impl Merge<'_> {
             Record::Turn => {
                 self.imported.turns += u64::from(self.turn(line.text("key"))?.is_none());
                 let grow = ", ended_at = max(ended_at, excluded.ended_at), shown = shown OR excluded.shown";
-                self.insert(&line, &[], &(fill(&["prompt", "model", "shortfall"]) + grow))?;
+                self.insert(&line, &[], &(fill(["prompt", "model", "shortfall"]) + grow))?;
             }
             Record::Agent => {
-                self.insert(&line, &[], &fill(&["type", "description", "parent_id", "spawned_by"]))?;
+                self.insert(&line, &[], &fill(["type", "description", "parent_id", "spawned_by"]))?;
             }
-            Record::Step => self.insert(&line, &[("turn_id", &turn)], &fill(&["text"]))?,
+            Record::Step => self.insert(&line, &[("turn_id", &turn)], &fill(["text"]))?,
             Record::Call => self.add_call(&line, connection, turn)?,
             Record::Frame => self.add_frame(&line, connection)?,
             Record::ToolUse => {
@@ -95,7 +79,7 @@ impl Merge<'_> {
                     &[("turn_id", &turn), ("call_id", &call.flatten()), ("transcript_id", &0)],
                     &format!(
                         "{}{end}, call_id = coalesce(excluded.call_id, call_id) WHERE transcript_id = 0",
-                        fill(&["ended_at", "error", "preview"])
+                        fill(["ended_at", "error", "preview"])
                     ),
                 )?;
             }
@@ -136,10 +120,14 @@ impl Merge<'_> {
         self.place.call = self.id(sql, params![id, connection])?;
         if self.place.call.is_some() {
             // This capture may be later than the one that the call came from.
-            let ended = replace(OUTCOME.iter().copied())
+            let ended = replace(Group::Outcome.columns())
                 + " WHERE status = 'pending' AND excluded.status != 'pending'";
             self.insert(line, &links, &ended)?;
-            self.insert(line, &links, &(fill(ATTRIBUTION) + " WHERE turn_id IS NULL OR agent IS NULL"))?;
+            self.insert(
+                line,
+                &links,
+                &(fill(Group::Attribution.columns()) + " WHERE turn_id IS NULL OR agent IS NULL"),
+            )?;
         }
         Ok(())
     }
@@ -165,7 +153,7 @@ impl Merge<'_> {
             Role::Stderr | Role::Noise => self.redactor.line(&mut self.place.log, sent).into_owned(),
             _ => fields::frame(sent, self.redactor),
         };
-        let seen = Seen {
+        let seen = FrameInfo {
             direction: line.text("direction").and_then(word).unwrap_or(Direction::ServerToClient),
             at: Moment { wall_us: line.number("at").unwrap_or_default(), mono_ns: 0 },
             size: line.number("size").unwrap_or_default() as u64,
@@ -174,7 +162,7 @@ impl Merge<'_> {
             misencoded: false,
             bom: false,
         };
-        store_frame(self.db, connection, Link { call, role }, seen, &text)?;
+        frames::store(self.db, connection, Link { call, role }, seen, &text)?;
         let sql = "UPDATE frames SET origin_id = ? WHERE id = ?";
         self.db.prepare_cached(sql)?.execute(params![line.value("id"), self.db.last_insert_rowid()])?;
         self.place.has_new_frames |= call.is_some();
@@ -201,7 +189,7 @@ impl Merge<'_> {
         // No frame has the id 0, and readers take a missing one as deleted.
         let frame = self.recorded(FRAMES, connection, line.number("frame"), None)?.unwrap_or(0);
         if line.record == Record::Finding {
-            let later = replace(["count", "last_at", "call_id", "frame_id"].into_iter())
+            let later = replace(["count", "last_at", "call_id", "frame_id"])
                 + " WHERE excluded.count > count OR (excluded.count = count AND frame_id = 0)";
             let links: [(_, &dyn ToSql); 3] =
                 [("connection_id", &connection), ("call_id", &call), ("frame_id", &frame)];
@@ -280,14 +268,13 @@ impl Merge<'_> {
     }
 }
 
-fn replace<'a>(columns: impl Iterator<Item = &'a str>) -> String {
-    let sets: Vec<_> = columns.map(|column| format!("{column} = excluded.{column}")).collect();
-    format!("UPDATE SET {}", sets.join(", "))
+fn replace<'a>(columns: impl IntoIterator<Item = &'a str>) -> String {
+    let sets = columns.into_iter().map(|column| format!("{column} = excluded.{column}"));
+    format!("UPDATE SET {}", Vec::from_iter(sets).join(", "))
 }
 
 /// Sets those of the columns that are null.
-fn fill(columns: &[&str]) -> String {
-    let sets: Vec<_> =
-        columns.iter().map(|column| format!("{column} = coalesce({column}, excluded.{column})")).collect();
-    format!("UPDATE SET {}", sets.join(", "))
+fn fill<'a>(columns: impl IntoIterator<Item = &'a str>) -> String {
+    let sets = columns.into_iter().map(|column| format!("{column} = coalesce({column}, excluded.{column})"));
+    format!("UPDATE SET {}", Vec::from_iter(sets).join(", "))
 }

@@ -10,10 +10,9 @@ use chrono::{DateTime, Utc};
 pub use lines::BadCapture;
 use lines::Lines;
 use merge::{Merge, Place};
-use rusqlite::TransactionBehavior;
 use serde::Serialize;
 
-use crate::{Error, Writer, ids};
+use crate::{Error, Writer, blocks, deletion, ids, retention, writer::begin};
 
 /// A batch ends after this many lines or bytes, so that live traffic gets its turn at the lock.
 const BATCH_LINES: u64 = 10_000;
@@ -43,49 +42,48 @@ impl Writer {
         let sql = "SELECT 1 FROM calls WHERE id = ? AND origin_id IS NOT NULL";
         Ok(self.db.prepare_cached(sql)?.exists([call])?)
     }
+}
 
-    /// A bad line refuses the whole capture, unless `partial` asks for the lines before it.
-    pub fn import_capture(&mut self, path: &Path, partial: bool) -> Result<Imported, Error> {
-        let file = File::open(path).map_err(scry_home::Error::io("open", path))?;
-        let (mut imported, mut left) = (Imported::default(), 0);
-        let mut lines = Lines::from_start(path, &file)?;
-        loop {
-            match lines.read() {
-                Ok(Some(_)) => left += 1,
-                Ok(None) => break,
-                Err(Error::Capture(bad @ BadCapture::Line { .. })) if partial => {
-                    imported.stopped_at = Some(bad.to_string());
-                    break;
-                }
-                Err(error) => return Err(error),
+/// A bad line refuses the whole capture, unless `partial` asks for the lines before it.
+pub fn import(writer: &mut Writer, path: &Path, partial: bool) -> Result<Imported, Error> {
+    let file = File::open(path).map_err(scry_home::Error::io("open", path))?;
+    let (mut imported, mut left) = (Imported::default(), 0);
+    let mut lines = Lines::from_start(path, &file)?;
+    loop {
+        match lines.read() {
+            Ok(Some(_)) => left += 1,
+            Ok(None) => break,
+            Err(Error::Capture(bad @ BadCapture::Line { .. })) if partial => {
+                imported.stopped_at = Some(bad.to_string());
+                break;
             }
+            Err(error) => return Err(error),
         }
-        self.finish_deleting()?;
-        let (mut lines, mut place) = (Lines::from_start(path, &file)?, Place::default());
-        let redactor = scry_home::redactor(&self.data)?;
-        while left > 0 {
-            let _lock = super::lock(&self.data)?;
-            self.reconnect()?;
-            ids::keep_rising(&self.db, &self.data)?;
-            let transaction = self.db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-            let mut merge =
-                Merge { db: &transaction, redactor: &redactor, place: &mut place, imported: &mut imported };
-            let (until, mut bytes) = (left - BATCH_LINES.min(left), 0);
-            while left > until && bytes < BATCH_BYTES {
-                left -= 1;
-                if let Some(line) = lines.read()? {
-                    bytes += line.bytes;
-                    merge.add(line)?;
-                }
-            }
-            merge.index_words()?;
-            transaction.commit()?;
-            ids::keep_rising(&self.db, &self.data)?;
-            crate::blocks::seal(&mut self.db)?;
-        }
-        let cutoff = self.age_cutoff(self.keeping()?.limits.days)?;
-        imported.past_retention =
-            imported.first_at.zip(cutoff).is_some_and(|(first, cutoff)| first.timestamp_micros() < cutoff);
-        Ok(imported)
     }
+    deletion::finish(writer)?;
+    let (mut lines, mut place) = (Lines::from_start(path, &file)?, Place::default());
+    let redactor = scry_home::redactor(writer.data())?;
+    while left > 0 {
+        let _lock = writer.take_turn()?;
+        ids::keep_rising(writer)?;
+        let transaction = begin(writer)?;
+        let mut merge =
+            Merge { db: &transaction, redactor: &redactor, place: &mut place, imported: &mut imported };
+        let (until, mut bytes) = (left - BATCH_LINES.min(left), 0);
+        while left > until && bytes < BATCH_BYTES {
+            left -= 1;
+            if let Some(line) = lines.read()? {
+                bytes += line.bytes;
+                merge.add(line)?;
+            }
+        }
+        merge.index_words()?;
+        transaction.commit()?;
+        ids::keep_rising(writer)?;
+        blocks::seal(&mut writer.db)?;
+    }
+    let cutoff = retention::age_cutoff(writer, retention::status(writer)?.limits.days)?;
+    imported.past_retention =
+        imported.first_at.zip(cutoff).is_some_and(|(first, cutoff)| first.timestamp_micros() < cutoff);
+    Ok(imported)
 }

@@ -1,27 +1,23 @@
-//! Deleting traces, on request and by [`retention`], and giving their space back.
+//! Deleting traces, and giving their space back.
 //!
-//! [`rows`] knows which tables hold what, and [`echoes`] what else can repeat a call. [`space`] does the work in
-//! batches, and removes the bytes. A request is stored before any of it is done, so that a kill only delays it.
+//! `rows` knows which tables hold what, `related` what else can repeat a call, and `erasure` removes the bytes. A
+//! request is stored before any of it is done, so that a kill only delays it.
 
-mod clock;
-mod echoes;
-mod notices;
-mod payloads;
-mod retention;
+pub(crate) mod erasure;
+mod related;
 mod rows;
-mod space;
+
+use std::fs::File;
 
 use chrono::{DateTime, Utc};
-pub(crate) use echoes::was_deleted;
-pub use payloads::KEPT_BYTES;
-pub use retention::Keeping;
-pub(crate) use rows::delete_calls;
+pub(crate) use related::was_deleted;
+pub(crate) use rows::{UNPROTECTED, delete_calls};
 use rusqlite::Connection;
 use scry_db::columns::{self, AsJson};
+use scry_home::{DataDir, files};
 use serde::{Deserialize, Serialize};
-pub(crate) use space::owe_erasure;
 
-use crate::{Error, Writer};
+use crate::{Error, Writer, batches::file_size};
 
 const BATCH_CALLS: usize = 2000;
 const BATCH_FRAMES: usize = 20_000;
@@ -55,89 +51,88 @@ impl std::ops::AddAssign for Deleted {
     }
 }
 
-impl Writer {
-    pub fn set_pinned(&self, calls: &[i64], pinned: bool) -> Result<(), Error> {
-        self.require_calls(calls)?;
-        let sql =
-            "UPDATE calls SET mark = iif(?, 'pinned', NULL) WHERE id IN (SELECT value FROM json_each(?))";
-        self.edit(sql, (pinned, AsJson(calls))).map(drop)
-    }
+/// How many calls [`delete`] would delete.
+pub fn count(db: &Connection, deletion: &Deletion) -> Result<u64, Error> {
+    let calls = rows::calls_of(deletion);
+    let sql = format!("SELECT count(*) FROM calls WHERE {}", calls.sql());
+    Ok(db.query_row(&sql, calls.params(), |row| row.get::<_, i64>(0))? as u64)
+}
 
-    /// How many calls [`Self::delete`] would delete.
-    pub fn count_doomed(&self, deletion: &Deletion) -> Result<u64, Error> {
-        let doomed = rows::calls_of(deletion);
-        let sql = format!("SELECT count(*) FROM calls WHERE {}", doomed.sql());
-        Ok(self.db.query_row(&sql, doomed.params(), |row| row.get::<_, i64>(0))? as u64)
+/// Leaves nothing of the calls in the file, the search index included. What is not indexed yet stays.
+pub fn delete(writer: &mut Writer, deletion: &Deletion) -> Result<Deleted, Error> {
+    if let Deletion::Calls(ids) = deletion {
+        require_calls(writer, ids)?;
     }
+    if *deletion == Deletion::Everything {
+        // They hold traces too, and make room for the rest.
+        scry_store::damage::delete_set_aside(&writer.data().traces_db())?;
+    }
+    let _lock = lock(writer.data())?;
+    let (size, request) = (file_size(writer)?, (AsJson(deletion), writer.last_call()?));
+    writer.locked(|db| db.execute("INSERT INTO deletions (deletion, last_call) VALUES (?, ?)", request))?;
+    let calls = carry_out_requests(writer)?;
+    erasure::run(writer)?;
+    Ok(Deleted { calls, freed_bytes: size.saturating_sub(file_size(writer)?), ..Deleted::default() })
+}
 
-    /// Leaves nothing of the calls in the file, the search index included. What is not indexed yet stays.
-    pub fn delete(&mut self, deletion: &Deletion) -> Result<Deleted, Error> {
-        if let Deletion::Calls(ids) = deletion {
-            self.require_calls(ids)?;
+/// Held throughout a deletion, so that no other process takes it for one that was killed, or deletes as much again.
+pub(crate) fn lock(data: &DataDir) -> Result<File, Error> {
+    let path = data.lock_file("delete");
+    Ok(files::lock(&path).map_err(scry_home::Error::io("lock", path))?)
+}
+
+/// Does what a process that was killed has left undone, and what was put off. It costs two reads if nothing is.
+pub(crate) fn finish(writer: &mut Writer) -> Result<(), Error> {
+    if !writer.prepare_cached("SELECT 1 FROM deletions")?.exists([])? && !erasure::is_due(writer)? {
+        return Ok(());
+    }
+    let path = writer.data().lock_file("delete");
+    let lock = files::open_lock(&path).map_err(scry_home::Error::io("lock", path))?;
+    if lock.try_lock().is_err() {
+        return Ok(());
+    }
+    carry_out_requests(writer)?;
+    if erasure::is_due(writer)? { erasure::run(writer) } else { Ok(()) }
+}
+
+/// Returns how many calls went. The caller holds the deletion lock.
+fn carry_out_requests(writer: &mut Writer) -> Result<u64, Error> {
+    let (sql, mut calls) = ("SELECT id, deletion, last_call FROM deletions ORDER BY id", 0);
+    for (id, request, last_call) in columns::all(writer, sql, [], |row| <(i64, String, i64)>::try_from(row))?
+    {
+        match serde_json::from_str(&request) {
+            Ok(deletion) => calls += delete_rows(writer, &deletion, last_call, 0)?.unwrap_or(0),
+            Err(_) => tracing::error!("a request to delete cannot be read, and is dropped"),
         }
-        if *deletion == Deletion::Everything {
-            // They hold traces too, and make room for the rest.
-            scry_store::damage::delete_set_aside(&self.data.traces_db())?;
-        }
-        let _lock = self.wait_to_delete()?;
-        let (size, request) = (self.file_size()?, (AsJson(deletion), self.db.last_call()?));
-        self.locked(|db| db.execute("INSERT INTO deletions (deletion, last_call) VALUES (?, ?)", request))?;
-        let calls = self.carry_out_requests()?;
-        self.erase_deleted_bytes()?;
-        Ok(Deleted { calls, freed_bytes: size.saturating_sub(self.file_size()?), ..Deleted::default() })
+        writer.locked(|db| db.execute("DELETE FROM deletions WHERE id = ?", [id]))?;
     }
+    Ok(calls)
+}
 
-    /// Does what a process that was killed has left undone, and what was put off. It costs two reads if nothing is.
-    pub(crate) fn finish_deleting(&mut self) -> Result<(), Error> {
-        if !self.db.prepare_cached("SELECT 1 FROM deletions")?.exists([])? && !self.is_erasure_due()? {
-            return Ok(());
-        }
-        let lock = self.deletion_lock()?;
-        if lock.try_lock().is_err() {
-            return Ok(());
-        }
-        self.carry_out_requests()?;
-        if self.is_erasure_due()? { self.erase_deleted_bytes() } else { Ok(()) }
-    }
+/// How many calls went, or `None` if no row of any kind did. Their bytes are to be erased at `erase_at`.
+pub(crate) fn delete_rows(
+    writer: &mut Writer,
+    deletion: &Deletion,
+    last_call: i64,
+    erase_at: i64,
+) -> Result<Option<u64>, Error> {
+    let chosen = rows::calls_of(deletion).and("+id <= ?", last_call);
+    let mut delete = |most, some: &dyn Fn(&Connection, usize) -> rusqlite::Result<usize>| {
+        writer.in_batches(most, |db, size| match some(db, size)? {
+            0 => Ok(0),
+            rows => erasure::owe_at(db, erase_at).map(|()| rows),
+        })
+    };
+    let calls = delete(BATCH_CALLS, &|db, size| rows::delete_some_calls(db, deletion, &chosen, size))?;
+    let others = delete(BATCH_FRAMES, &|db, size| rows::delete_some_output(db, deletion, size))?
+        + delete(BATCH_OTHERS, &|db, size| rows::delete_some_surroundings(db, deletion, size))?;
+    tracing::info!(calls, others, "deleted");
+    Ok((calls + others > 0).then_some(calls))
+}
 
-    /// Returns how many calls went. The caller holds the deletion lock.
-    fn carry_out_requests(&mut self) -> Result<u64, Error> {
-        let (sql, mut calls) = ("SELECT id, deletion, last_call FROM deletions ORDER BY id", 0);
-        for (id, request, last_call) in
-            columns::all(&self.db, sql, [], |row| <(i64, String, i64)>::try_from(row))?
-        {
-            if let Ok(deletion) = serde_json::from_str(&request) {
-                calls += self.delete_rows(&deletion, last_call, 0)?.unwrap_or(0);
-            }
-            self.locked(|db| db.execute("DELETE FROM deletions WHERE id = ?", [id]))?;
-        }
-        Ok(calls)
-    }
-
-    /// How many calls went, or `None` if no row of any kind did. Their bytes are to be erased at `erase_at`.
-    fn delete_rows(
-        &mut self,
-        deletion: &Deletion,
-        last_call: i64,
-        erase_at: i64,
-    ) -> Result<Option<u64>, Error> {
-        let doomed = rows::calls_of(deletion).and("+id <= ?", last_call);
-        let mut delete = |most, some: &dyn Fn(&Connection, usize) -> rusqlite::Result<usize>| {
-            self.in_batches(most, |db, size| match some(db, size)? {
-                0 => Ok(0),
-                rows => space::owe_erasure_at(db, erase_at).map(|()| rows),
-            })
-        };
-        let calls = delete(BATCH_CALLS, &|db, size| rows::delete_some_calls(db, deletion, &doomed, size))?;
-        let others = delete(BATCH_FRAMES, &|db, size| rows::delete_some_output(db, deletion, size))?
-            + delete(BATCH_OTHERS, &|db, size| rows::delete_some_surroundings(db, deletion, size))?;
-        Ok((calls + others > 0).then_some(calls))
-    }
-
-    /// A call that cannot be read can still be deleted.
-    fn require_calls(&self, ids: &[i64]) -> Result<(), Error> {
-        let sql = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM calls WHERE calls.id = value) LIMIT 1";
-        let missing = columns::all(&self.db, sql, [AsJson(ids)], |row| row.get(0))?.pop();
-        missing.map_or(Ok(()), |id| Err(Error::Db(scry_db::Error::NotFound { what: "call", id })))
-    }
+/// A call that cannot be read can still be deleted or pinned.
+pub(crate) fn require_calls(db: &Connection, ids: &[i64]) -> Result<(), Error> {
+    let sql = "SELECT value FROM json_each(?) WHERE NOT EXISTS (SELECT 1 FROM calls WHERE calls.id = value) LIMIT 1";
+    let missing = columns::all(db, sql, [AsJson(ids)], |row| row.get(0))?.pop();
+    missing.map_or(Ok(()), |id| Err(scry_db::Error::NotFound { what: "call", id }.into()))
 }

@@ -53,14 +53,14 @@ pub(super) fn delete_output(db: &Connection, call: i64) -> rusqlite::Result<()> 
         "SELECT id, at, {FRAME_TEXT} FROM frames INDEXED BY frames_without_call
          WHERE call_id IS NULL AND connection_id = ? AND at >= ?"
     );
-    let doomed = columns::all(db, &sql, [connection, from], |row| {
+    let lines = columns::all(db, &sql, [connection, from], |row| {
         let (id, at, Body::<String>(line)): (i64, i64, _) = row.try_into()?;
         let repeats = |values: &[String]| values.iter().any(|value| line.contains(value));
         let is_nearest = || others.iter().all(|other| own.distance(at) <= other.distance(at));
         Ok((repeats(&arguments) || (at <= until && (is_nearest() || repeats(&results)))).then_some(id))
     })?;
-    let doomed = Vec::from_iter(doomed.into_iter().flatten());
-    db.execute("DELETE FROM frames WHERE id IN (SELECT value FROM json_each(?))", [AsJson(doomed)])?;
+    let lines = Vec::from_iter(lines.into_iter().flatten());
+    db.execute("DELETE FROM frames WHERE id IN (SELECT value FROM json_each(?))", [AsJson(lines)])?;
     let sql = "UPDATE connections SET http_error = NULL
                WHERE id = ? AND http_status = (SELECT http_status FROM calls WHERE id = ?)";
     db.execute(sql, [connection, call]).map(drop)
@@ -108,7 +108,7 @@ pub(crate) fn was_deleted(db: &Connection, tool_use_id: &str, turn: i64) -> rusq
     let was_deleted = db.prepare_cached(sql)?.execute([tool_use_id])? > 0;
     if was_deleted {
         delete_conversation(db, &[turn])?;
-        super::owe_erasure(db)?;
+        super::erasure::owe(db)?;
     }
     Ok(was_deleted)
 }

@@ -6,13 +6,13 @@ use scry_db::{
     columns::{self, AsJson},
 };
 
-use super::{Deletion, echoes};
+use super::{Deletion, related};
 
 /// A batch of large calls ends when it has this many bytes for each call that it may have.
 const BYTES_PER_CALL: usize = 8 << 10;
 
 /// The calls that retention may take.
-pub(super) const UNPROTECTED: &str =
+pub(crate) const UNPROTECTED: &str =
     "mark IS NULL AND (status != 'pending' OR connection_id IS NULL OR origin_id IS NOT NULL)";
 
 pub(super) fn calls_of(deletion: &Deletion) -> Where {
@@ -34,15 +34,15 @@ pub(super) fn calls_of(deletion: &Deletion) -> Where {
 pub(super) fn delete_some_calls(
     db: &Connection,
     deletion: &Deletion,
-    doomed: &Where,
+    chosen: &Where,
     most: usize,
 ) -> rusqlite::Result<usize> {
     let sql = format!(
         "SELECT id, request_bytes + coalesce(result_bytes, 0) FROM calls WHERE {} LIMIT {most}",
-        doomed.sql()
+        chosen.sql()
     );
     let (mut ids, mut room) = (Vec::new(), (most * BYTES_PER_CALL) as i64);
-    for (id, bytes) in columns::all(db, &sql, doomed.params(), |row| <(i64, i64)>::try_from(row))? {
+    for (id, bytes) in columns::all(db, &sql, chosen.params(), |row| <(i64, i64)>::try_from(row))? {
         if room > 0 {
             ids.push(id);
             room -= bytes;
@@ -56,11 +56,11 @@ pub(super) fn delete_some_calls(
     )?;
     // By age, and with everything, output and turns go in their own time.
     if let Deletion::Calls(_) = deletion {
-        ids.iter().try_for_each(|id| echoes::delete_output(db, *id))?;
-        echoes::remember_tool_uses(db, &ids)?;
+        ids.iter().try_for_each(|id| related::delete_output(db, *id))?;
+        related::remember_tool_uses(db, &ids)?;
     }
     if let Deletion::Calls(_) | Deletion::Server(_) = deletion {
-        echoes::delete_conversation(db, &turns)?;
+        related::delete_conversation(db, &turns)?;
     }
     delete_calls(db, &ids)?;
     // A turn that only the wire told of is nothing but its calls.

@@ -24,7 +24,7 @@ pub(super) struct Versions {
 }
 
 /// The connection that saw a version, and when.
-pub(super) struct Source<'a> {
+pub(super) struct Listing<'a> {
     pub db: &'a Connection,
     pub connection: i64,
     pub inspector: &'a Inspector,
@@ -41,7 +41,7 @@ impl Versions {
         Ok(catalog)
     }
 
-    pub fn add_page(&mut self, source: &Source, page: ToolsPage, frame: i64) -> rusqlite::Result<()> {
+    pub fn add_page(&mut self, source: &Listing, page: ToolsPage, frame: i64) -> rusqlite::Result<()> {
         if page.first {
             self.pages.clear();
         }
@@ -55,7 +55,7 @@ impl Versions {
     }
 }
 
-impl Source<'_> {
+impl Listing<'_> {
     /// Having none is a version too, so that instructions which appear later are a change.
     pub fn save_instructions(&self, greeting: &str) -> rusqlite::Result<()> {
         let result = Object::parse(greeting).unwrap_or_default().object("result");

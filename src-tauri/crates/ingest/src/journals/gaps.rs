@@ -1,5 +1,5 @@
 use rusqlite::{Connection, params};
-use scry_home::DataDir;
+use scry_db::Db;
 use scry_journal::missed;
 
 use crate::Error;
@@ -26,8 +26,8 @@ impl Gap<'_> {
 }
 
 /// Takes over the notes that relays left outside the data directory when they could not write to it.
-pub(super) fn adopt_notes(db: &Connection, data: &DataDir) -> Result<(), Error> {
-    for note in missed::list(data) {
+pub(crate) fn adopt_gap_notes(db: &Db) -> Result<(), Error> {
+    for note in missed::list(db.data()) {
         let server = Some(note.server.as_str()).filter(|server| !server.is_empty());
         Gap {
             journal_id: &note.connection,
@@ -38,7 +38,7 @@ pub(super) fn adopt_notes(db: &Connection, data: &DataDir) -> Result<(), Error> 
         }
         .save(db)?;
         // A relay that is still in its gap writes the note again when it knows the end.
-        let _ = note.remove();
+        note.remove().unwrap_or_else(|cause| tracing::warn!("cannot delete the note about a gap: {cause}"));
     }
     Ok(())
 }

@@ -9,8 +9,8 @@ use scry_journal::Moment;
 use scry_wire::{CallId, Direction, Link, Message};
 use serde::{Deserialize, Serialize};
 
-use super::{frames::Seen, versions::Versions};
-use crate::Error;
+use super::definitions::{Listing, Versions};
+use crate::{Error, calls::frames::FrameInfo};
 
 /// Past this many different findings of one rule in a connection, the rest are counted as one.
 const MAX_PER_RULE: i64 = 100;
@@ -19,7 +19,7 @@ const MORE: &str = "More of the same kind, which are not listed one by one";
 /// The part that is saved with the checkpoint.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Inspected {
+pub(super) struct InspectionState {
     inspector: Inspector,
     versions: Versions,
     /// The client is `scry check`, which breaks rules on purpose and saves a report of its own.
@@ -29,7 +29,7 @@ pub(super) struct Inspected {
 pub(super) struct Inspection<'a> {
     db: &'a Connection,
     connection: i64,
-    state: Inspected,
+    state: InspectionState,
     /// Loaded when the batch first needs it.
     catalog: Option<Catalog>,
     /// Each finding's row, by rule, side and message.
@@ -46,7 +46,7 @@ struct Tally {
 }
 
 impl<'a> Inspection<'a> {
-    pub fn resume(db: &'a Connection, connection: i64, state: Inspected) -> Self {
+    pub fn resume(db: &'a Connection, connection: i64, state: InspectionState) -> Self {
         Self { db, connection, state, catalog: None, rows: BTreeMap::new(), tallies: BTreeMap::new() }
     }
 
@@ -56,7 +56,7 @@ impl<'a> Inspection<'a> {
         sent: &Message,
         redacted: &str,
         link: Link,
-        seen: Seen,
+        seen: FrameInfo,
         carrier: Carrier,
         frame: i64,
     ) -> Result<(), Error> {
@@ -70,17 +70,12 @@ impl<'a> Inspection<'a> {
             Some(catalog) => catalog,
             unloaded => unloaded.insert(self.state.versions.catalog(self.db)?),
         };
-        let Seen { direction: from, size, cut, batched, misencoded, bom, .. } = seen;
+        let FrameInfo { direction: from, size, cut, batched, misencoded, bom, .. } = seen;
         let observed =
             Observed { from, message: sent, redacted, link, size, cut, batched, misencoded, bom, carrier };
-        let Inspected { inspector, versions, .. } = &mut self.state;
+        let InspectionState { inspector, versions, .. } = &mut self.state;
         let verdict = inspector.message(&observed, catalog);
-        let source = super::versions::Source {
-            db: self.db,
-            connection: self.connection,
-            inspector,
-            at: seen.at.wall_us,
-        };
+        let source = Listing { db: self.db, connection: self.connection, inspector, at: seen.at.wall_us };
         if verdict.greeting {
             source.save_instructions(redacted)?;
         }
@@ -91,7 +86,7 @@ impl<'a> Inspection<'a> {
         self.keep(verdict.findings, seen.at, frame, link.call)
     }
 
-    pub fn noise(&mut self, seen: Seen, is_remote: bool, frame: i64) -> Result<(), Error> {
+    pub fn noise(&mut self, seen: FrameInfo, is_remote: bool, frame: i64) -> Result<(), Error> {
         let check = if is_remote { Inspector::remote_noise } else { Inspector::noise };
         let findings = check(&mut self.state.inspector, seen.direction);
         self.keep(findings, seen.at, frame, None)
@@ -113,7 +108,7 @@ impl<'a> Inspection<'a> {
         self.state.inspector.gap();
     }
 
-    pub fn finish(self) -> Result<Inspected, Error> {
+    pub fn finish(self) -> Result<InspectionState, Error> {
         let sql =
             "UPDATE findings SET count = count + ?, last_at = ?, frame_id = ?, call_id = ? WHERE id = ?";
         for (id, Tally { count, at, frame, call }) in self.tallies {

@@ -1,6 +1,19 @@
-//! One connection's journal, from its checkpoint to the end of a batch.
+//! Moving journals into the database, each frame exactly once.
+//!
+//! A batch reads a connection's records from its checkpoint. [`streams`] cuts them into frames, and [`frames`]
+//! redacts, pairs and stores those. Rows and checkpoint are one transaction, and segments are deleted only after it.
+//! [`model`] reads the journals of Scry's own turns.
 
-use rusqlite::{Connection, OptionalExtension, TransactionBehavior, params};
+mod definitions;
+mod exchanges;
+mod frames;
+mod gaps;
+mod inspection;
+mod model;
+mod server_secrets;
+mod streams;
+
+use rusqlite::{Connection, OptionalExtension, params};
 use scry_db::{
     ConnectionState,
     columns::{self, AsJson, Word},
@@ -9,13 +22,15 @@ use scry_journal::{ConnectionFiles, Event, Header, Moment, Position, ReadError, 
 use scry_redact::Redactor;
 use serde::{Deserialize, Serialize};
 
-use super::{
-    Gap, Indexed, attribution,
+use self::{
     frames::{Conversation, Frames},
-    model,
-    streams::{Cutter, Line, Saved},
+    streams::{Line, StreamReader, StreamState},
 };
-use crate::Error;
+pub(crate) use self::{
+    gaps::{Gap, adopt_gap_notes},
+    server_secrets::remember_secrets,
+};
+use crate::{Error, calls::attribution, index::Indexed, writer::begin};
 
 /// A batch ends after this many frames or bytes of them, which bounds memory and the time under the lock.
 const BATCH_FRAMES: u64 = 10_000;
@@ -28,7 +43,7 @@ struct Checkpoint {
     /// The first record that no batch has seen.
     next: Position,
     last: Moment,
-    streams: [Saved; 3],
+    streams: [StreamState; 3],
     stop_requested: bool,
     conversation: Conversation,
 }
@@ -41,7 +56,7 @@ struct Batch<'a> {
     next: Position,
     last: Moment,
     stop_requested: bool,
-    cutters: [Cutter; 3],
+    streams: [StreamReader; 3],
     frames: Frames<'a>,
     /// The checkpoint as it was loaded.
     before: String,
@@ -50,8 +65,8 @@ struct Batch<'a> {
 }
 
 /// Indexes one batch, and says whether traffic from before `started` is still waiting.
-pub(super) fn index(
-    db: &mut Connection,
+pub(crate) fn index(
+    db: &Connection,
     redactor: &Redactor,
     files: &ConnectionFiles,
     started: i64,
@@ -67,7 +82,7 @@ pub(super) fn index(
     };
     let informed = header.as_ref().map(|header| redactor.knowing(&header.secrets));
     let informed = informed.as_ref().unwrap_or(redactor);
-    let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+    let transaction = begin(db)?;
     let (mut keep_from, mut caught_up, mut live) = (None, true, false);
     if let Some(turn) = header.as_ref().filter(|header| header.transport == scry_journal::MODEL_TRANSPORT) {
         keep_from = Some(model::index(&transaction, informed, turn, files)?);
@@ -95,15 +110,15 @@ pub(super) fn index(
 }
 
 /// Ends the connections that were running and now have no journal at all, as when it is deleted by hand.
-pub(super) fn end_vanished(
-    db: &mut Connection,
+pub(crate) fn end_vanished(
+    db: &Connection,
     redactor: &Redactor,
     listed: &[ConnectionFiles],
 ) -> Result<(), Error> {
     let sql = "SELECT id, journal_id FROM connections WHERE state = 'running'";
     for (id, journal_id) in columns::all(db, sql, [], |row| Ok((row.get(0)?, row.get::<_, String>(1)?)))? {
         if !listed.iter().any(|files| files.id == journal_id) {
-            let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
+            let transaction = begin(db)?;
             let mut batch = Batch::resume(&transaction, redactor, id, &journal_id)?;
             batch.end_unseen()?;
             batch.save(&mut Indexed::default())?;
@@ -124,7 +139,8 @@ fn find_or_add(
     let (None, Some(header)) = (found, header) else { return Ok(found) };
     // Without `--name`, the name comes from the command.
     let server = redactor.text(&header.server);
-    db.execute( "INSERT INTO connections (journal_id, server, transport, command, cwd, project, session_hint, agent, started_at)
+    db.execute(
+        "INSERT INTO connections (journal_id, server, transport, command, cwd, project, session_hint, agent, started_at)
          VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         params![
             journal_id,
@@ -139,6 +155,7 @@ fn find_or_add(
         ],
     )?;
     let id = db.last_insert_rowid();
+    tracing::debug!(connection = id, journal = journal_id, "a new connection");
     attribution::list_server(db, &server)?;
     Ok(Some(id))
 }
@@ -189,10 +206,10 @@ impl<'a> Batch<'a> {
                 saved.last
             },
             stop_requested: saved.stop_requested,
-            cutters: [
-                Cutter::resume(Stream::Client, client),
-                Cutter::resume(Stream::Server, server),
-                Cutter::resume(Stream::Stderr, stderr),
+            streams: [
+                StreamReader::resume(Stream::Client, client),
+                StreamReader::resume(Stream::Server, server),
+                StreamReader::resume(Stream::Stderr, stderr),
             ],
             frames: Frames::new(db, redactor, id, saved.conversation)?,
             before,
@@ -201,7 +218,7 @@ impl<'a> Batch<'a> {
     }
 
     fn first_needed(&self) -> Position {
-        self.cutters.iter().filter_map(Cutter::needs).fold(self.next, Position::min)
+        self.streams.iter().filter_map(StreamReader::needs).fold(self.next, Position::min)
     }
 
     /// Reads until the batch is full or the journal ends, and says whether it ended.
@@ -209,8 +226,8 @@ impl<'a> Batch<'a> {
         let seen = self.next;
         if self.stored_until.is_some() || (seen == Position::default() && files.lacks_start()) {
             // What came before is in a checkpoint or a database that has since been lost.
-            self.cutters[Stream::Client as usize].join_late();
-            self.cutters[Stream::Server as usize].join_late();
+            self.streams[Stream::Client as usize].join_late();
+            self.streams[Stream::Server as usize].join_late();
         }
         let mut reader = files.read_from(self.first_needed());
         while let Some(item) = reader.next() {
@@ -219,7 +236,7 @@ impl<'a> Batch<'a> {
                     if self.stored_until.is_some_and(|until| at.wall_us <= until) => {}
                 Ok((position, record)) if position >= seen => self.record(position, record)?,
                 Ok((position, Record { event: Event::Data { stream, bytes }, .. })) => {
-                    self.cutters[stream as usize].reread(position, &bytes);
+                    self.streams[stream as usize].reread(position, &bytes);
                 }
                 Ok(_) => {}
                 // Even before `seen` this is news: earlier damage ended every frame, so none reaches back over it.
@@ -236,7 +253,7 @@ impl<'a> Batch<'a> {
         }
         self.next = self.next.max(reader.position());
         for stream in Stream::ALL {
-            if self.cutters[stream as usize].is_stale(
+            if self.streams[stream as usize].is_stale(
                 scry_journal::wall_us(),
                 self.last,
                 self.next.offset == 0,
@@ -256,7 +273,7 @@ impl<'a> Batch<'a> {
         }
         match event {
             Event::Data { stream, bytes } => {
-                for (line, piece) in self.cutters[stream as usize].push(position, at, &bytes) {
+                for (line, piece) in self.streams[stream as usize].push(position, at, &bytes) {
                     self.frames.add(stream, at, line, piece)?;
                 }
             }
@@ -298,7 +315,7 @@ impl<'a> Batch<'a> {
     }
 
     fn flush(&mut self, stream: Stream, next: Line) -> Result<(), Error> {
-        let unfinished = self.cutters[stream as usize].flush(next);
+        let unfinished = self.streams[stream as usize].flush(next);
         unfinished.map_or(Ok(()), |(line, piece)| self.frames.add(stream, self.last, line, piece))
     }
 
@@ -336,7 +353,7 @@ impl<'a> Batch<'a> {
         let checkpoint = Checkpoint {
             next: self.next,
             last: self.last,
-            streams: self.cutters.each_ref().map(Cutter::save),
+            streams: self.streams.each_ref().map(StreamReader::save),
             stop_requested: self.stop_requested,
             conversation: self.frames.finish(indexed)?,
         };

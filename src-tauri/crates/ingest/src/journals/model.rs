@@ -1,21 +1,22 @@
 //! The journal of one turn of Scry's model loop. It is no connection, and needs no checkpoint: each step has a
 //! key from its place in the journal, so reading a segment again changes nothing.
 
-use rusqlite::{Connection, OptionalExtension, params};
+use rusqlite::{Connection, params};
 use scry_db::{OWN_NAME, StepKind, columns::Word};
 use scry_journal::{ConnectionFiles, Event, Header, Position, ReadError, TurnNote, Usage};
 use scry_redact::Redactor;
 use scry_wire::{Status, describe::shorten};
 use xxhash_rust::xxh3::xxh3_64;
 
-use super::{
-    Gap, attribution,
-    transcripts::{ANSWER, ERROR_CHARS, GLIMPSE, PREVIEW_CHARS},
+use super::Gap;
+use crate::{
+    Error,
+    calls::attribution,
+    transcripts::{ANSWER_BYTES, ERROR_CHARS, PREVIEW_CHARS, PROMPT_BYTES},
 };
-use crate::Error;
 
 /// One record on its way into the store.
-struct Noted<'a> {
+struct TurnRecord<'a> {
     db: &'a Connection,
     redactor: &'a Redactor,
     turn: i64,
@@ -47,7 +48,7 @@ pub(super) fn index(
         let at = record.at.wall_us;
         match record.event {
             Event::Turn(TurnNote::End { shortfall }) => {
-                let shortfall = shortfall.map(|text| redactor.excerpt(&text, GLIMPSE));
+                let shortfall = shortfall.map(|text| redactor.excerpt(&text, PROMPT_BYTES));
                 let sql = "UPDATE turns SET shortfall = ?, ended_at = max(ended_at, ?), open_journal = NULL
                            WHERE open_journal = ?";
                 db.prepare_cached(sql)?.execute(params![shortfall, at, files.id])?;
@@ -56,8 +57,8 @@ pub(super) fn index(
             Event::Turn(note) => {
                 let key = xxh3_64(format!("{} {segment} {offset}", files.id).as_bytes()) as i64;
                 let mut find = db.prepare_cached("SELECT 1 FROM steps WHERE key = ?")?;
-                if find.query_row([key], |_| Ok(())).optional()?.is_none() {
-                    Noted { db, redactor, turn: open_turn(db, header, at)?, key, at }.store(note)?;
+                if !find.exists([key])? {
+                    TurnRecord { db, redactor, turn: open_turn(db, header, at)?, key, at }.store(note)?;
                 }
             }
             Event::Gap { since, cause, .. } => {
@@ -91,13 +92,13 @@ fn open_turn(db: &Connection, header: &Header, at: i64) -> rusqlite::Result<i64>
     .query_row(params![key, session, OWN_NAME, header.project, at, header.agent, header.connection], |row| row.get(0))
 }
 
-impl Noted<'_> {
+impl TurnRecord<'_> {
     fn store(&self, note: TurnNote) -> rusqlite::Result<()> {
         let step = |kind, text| Step { kind, at: self.at, duration_us: None, text };
         match &note {
             TurnNote::Prompt { model, text } => {
                 let (prompt, model) =
-                    (self.redactor.excerpt(text, GLIMPSE), self.short(model, PREVIEW_CHARS));
+                    (self.redactor.excerpt(text, PROMPT_BYTES), self.short(model, PREVIEW_CHARS));
                 let sql = "UPDATE turns SET prompt = ?, model = ? WHERE id = ?";
                 self.db.prepare_cached(sql)?.execute(params![prompt, model, self.turn])?;
                 self.message([step(StepKind::Prompt, text)], None)
@@ -143,7 +144,7 @@ impl Noted<'_> {
             ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
         )?;
         for (Step { kind, at, duration_us, text }, index) in steps.into_iter().zip(0..) {
-            let limit = if kind == StepKind::Text { ANSWER } else { GLIMPSE };
+            let limit = if kind == StepKind::Text { ANSWER_BYTES } else { PROMPT_BYTES };
             insert.execute(params![
                 self.key.wrapping_add(index),
                 self.turn,

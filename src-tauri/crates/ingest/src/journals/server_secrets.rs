@@ -5,8 +5,8 @@
 
 use std::{cmp::Reverse, collections::HashMap, fs};
 
-use scry_home::{DataDir, files, log};
-use scry_journal::ConnectionFiles;
+use scry_home::{DataDir, files};
+use scry_journal::Header;
 use scry_redact::{Fingerprints, Redactor};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
@@ -25,17 +25,16 @@ struct Run {
     secrets: Fingerprints,
 }
 
-/// Adds the `listed` journals' fingerprints to those that are kept, and returns `redactor` knowing them all.
-pub(super) fn remember(data: &DataDir, listed: &[ConnectionFiles], redactor: &Redactor) -> Redactor {
+/// Adds the fingerprints in these headers to those that are kept, and returns `redactor` knowing them all.
+pub(crate) fn remember_secrets(data: &DataDir, headers: &[Header], redactor: &Redactor) -> Redactor {
     let path = data.fingerprints();
     // A file that is lost or damaged fills again as servers start.
     let kept: Vec<Run> =
         fs::read(&path).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
-    let headers = listed.iter().filter_map(|files| files.header().ok()?);
-    let new = headers.filter(|header| !header.secrets.is_empty()).map(|header| Run {
+    let new = headers.iter().filter(|header| !header.secrets.is_empty()).map(|header| Run {
         server: xxh3_64(format!("{:?}", (&header.server, &header.project)).as_bytes()),
         started_at: header.started_at,
-        secrets: header.secrets,
+        secrets: header.secrets.clone(),
     });
     let mut runs: Vec<_> = new.chain(kept.iter().cloned()).collect();
     runs.sort_by_key(|run| (Reverse(run.started_at), run.server));
@@ -50,7 +49,7 @@ pub(super) fn remember(data: &DataDir, listed: &[ConnectionFiles], redactor: &Re
         && let Err(cause) =
             serde_json::to_vec(&runs).map_err(Into::into).and_then(|json| files::write_private(&path, &json))
     {
-        log::record(format_args!("cannot write {}: {cause}", path.display()));
+        tracing::error!("cannot write {}: {cause}", path.display());
     }
     runs.iter().fold(redactor.clone(), |redactor, run| redactor.knowing(&run.secrets))
 }

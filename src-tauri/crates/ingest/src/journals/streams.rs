@@ -40,21 +40,21 @@ struct Unfinished {
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub(super) struct Saved {
+pub(super) struct StreamState {
     unfinished: Option<Unfinished>,
     oversize: Option<Oversize>,
     line: Line,
 }
 
-pub(super) struct Cutter {
+pub(super) struct StreamReader {
     stream: Stream,
     splitter: Splitter,
     unfinished: Option<Unfinished>,
     line: Line,
 }
 
-impl Cutter {
-    pub fn resume(stream: Stream, saved: Saved) -> Self {
+impl StreamReader {
+    pub fn resume(stream: Stream, saved: StreamState) -> Self {
         let limit = if stream == Stream::Stderr { MAX_STDERR_LINE } else { MAX_FRAME };
         Self {
             stream,
@@ -64,8 +64,12 @@ impl Cutter {
         }
     }
 
-    pub fn save(&self) -> Saved {
-        Saved { unfinished: self.unfinished, oversize: self.splitter.oversize().cloned(), line: self.line }
+    pub fn save(&self) -> StreamState {
+        StreamState {
+            unfinished: self.unfinished,
+            oversize: self.splitter.oversize().cloned(),
+            line: self.line,
+        }
     }
 
     /// The record in which the unfinished frame starts.

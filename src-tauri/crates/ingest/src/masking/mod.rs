@@ -1,27 +1,33 @@
 //! Keeping what is stored under today's redaction rules.
 //!
 //! When the rules change, every row with text from traffic is masked again in place before anything is read. So
-//! no reader, filter, chart or export needs rules of its own. What a row held before goes to [`originals`], from
-//! where it comes back if the rule is removed, until the user erases it. [`tables`] lists the columns, and
-//! [`rows`] masks them.
+//! no reader, filter, chart or export needs rules of its own. What a row held before goes to `originals`, from
+//! where it comes back if the rule is removed, until the user erases it. `tables` lists the columns, and
+//! `rows` masks them. Folders and sessions are the exception: see `keys`.
 
+mod keys;
 mod originals;
 mod rows;
 mod tables;
 
 use std::collections::BTreeSet;
 
-pub use originals::Hidden;
+use keys::HiddenKeys;
 pub(crate) use originals::sweep;
 use rows::{Logs, Masker};
 use rusqlite::{Connection, OptionalExtension};
-use scry_db::columns::AsJson;
-use scry_home::{DataDir, Settings};
+use scry_db::{Db, columns::AsJson};
+use scry_home::{DataDir, RedactionRules, Settings};
 use scry_redact::{RULES_VERSION, Redactor};
 use serde::{Deserialize, Serialize};
 use tables::TABLES;
+use xxhash_rust::xxh3::xxh3_64;
 
-use crate::{Error, Writer, index, search};
+use crate::{
+    Error, Writer,
+    deletion::{self, erasure},
+    search,
+};
 
 /// The work of one transaction, which bounds the time under the index lock: bytes of text, and what a row adds.
 /// On a nearly full disk it has fewer parts.
@@ -29,13 +35,21 @@ const BATCH_PARTS: usize = 64;
 const PART_BYTES: usize = 256 << 10;
 const ROW_BYTES: usize = 1024;
 
+/// Stored text that the rules hide, and that is still in the file.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct Hidden {
+    pub calls: u32,
+    /// Lines of stderr, prompts, command lines, tool definitions and the like.
+    pub other_records: u32,
+}
+
 /// What the stored text should be under.
 struct Rules {
-    redactor: Redactor,
+    /// `None` if the settings cannot be read.
+    written: Option<RedactionRules>,
     /// A pattern may be the secret itself, so only this is stored.
     digest: u64,
-    /// Some of the user's rules cannot be read. What they hid before must stay hidden.
-    is_partial: bool,
 }
 
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -52,14 +66,16 @@ struct State {
 
 impl Rules {
     fn load(data: &DataDir) -> Self {
-        let rules = Settings::load(data).ok().map(|settings| settings.redaction);
-        let written = serde_json::json!([RULES_VERSION, rules]).to_string();
-        let valid = rules.map(|rules| Redactor::of_valid(&rules.keys, &rules.patterns, &rules.keep));
-        Self {
-            digest: xxhash_rust::xxh3::xxh3_64(written.as_bytes()),
-            is_partial: valid.as_ref().is_none_or(|(_, bad)| !bad.is_empty()),
-            redactor: valid.unwrap_or_default().0,
-        }
+        let written = Settings::load(data).ok().map(|settings| settings.redaction);
+        let digest = xxh3_64(serde_json::json!([RULES_VERSION, written]).to_string().as_bytes());
+        Self { written, digest }
+    }
+
+    /// Also says whether all of the user's rules can be read. If not, what they hid before must stay hidden.
+    fn compile(&self) -> (Redactor, bool) {
+        let Some(rules) = &self.written else { return (Redactor::default(), false) };
+        let (redactor, bad) = Redactor::of_valid(&rules.keys, &rules.patterns, &rules.keep);
+        (redactor, bad.is_empty())
     }
 }
 
@@ -105,10 +121,11 @@ impl State {
     }
 
     fn advance(&mut self, db: &Connection, rules: &Rules, most_bytes: usize) -> rusqlite::Result<()> {
+        let (redactor, restores) = rules.compile();
         let mut masker = Masker {
             db,
-            redactor: &rules.redactor,
-            restores: !rules.is_partial,
+            redactor: &redactor,
+            restores,
             logs: std::mem::take(&mut self.logs),
             changed_calls: BTreeSet::new(),
         };
@@ -141,39 +158,54 @@ fn index_next(db: &Connection, last: i64) -> rusqlite::Result<Option<(i64, usize
     next.map(|(call, bytes)| search::rewrite(db, call).map(|()| (call, bytes as usize))).transpose()
 }
 
-impl Writer {
-    /// Returns once all stored text is under the rules in the settings. Processes that wait for this share the work.
-    pub(crate) fn apply_rules(&mut self, mut report: impl FnMut(f64)) -> Result<(), Error> {
-        if State::load(&self.db, &Rules::load(&self.data))?.is_done() {
-            return Ok(());
-        }
-        let mut parts = BATCH_PARTS;
-        loop {
-            let lock = index::lock(&self.data)?;
-            self.reconnect()?;
-            let Some(share) = self.apply_rules_batch(&mut parts)? else { return Ok(()) };
-            drop(lock);
-            report(share);
-        }
-    }
-
-    /// The share that is done, unless all is. The caller holds the index lock.
-    fn apply_rules_batch(&mut self, parts: &mut usize) -> Result<Option<f64>, Error> {
-        let (rules, mut state) = (Rules::load(&self.data), State::default());
-        self.shrinking(parts, &mut |db, parts| {
-            state = State::load(db, &rules)?;
-            if !state.is_done() {
-                state.advance(db, &rules, parts * PART_BYTES)?;
-            }
-            Ok(parts)
+/// Returns once all stored text is under the rules in the settings. Processes that wait for this share the work.
+/// `report` hears how much is done, from 0 to 1.
+pub fn apply(writer: &mut Writer, mut report: impl FnMut(f64)) -> Result<(), Error> {
+    let mut parts = BATCH_PARTS;
+    while let Some(share) = progress(writer)? {
+        tracing::debug!(share, "applying the redaction rules");
+        report(share);
+        let _lock = writer.take_turn()?;
+        let rules = Rules::load(writer.data());
+        writer.shrinking(&mut parts, &mut |db, parts| {
+            State::load(db, &rules)?.advance(db, &rules, parts * PART_BYTES).map(|()| parts)
         })?;
-        Ok((!state.is_done()).then(|| state.share_done(&self.db)).transpose()?)
     }
+    Ok(())
+}
 
-    /// How much of the stored text is under the current rules, from 0 to 1, unless all of it is.
-    pub fn masking_progress(data: &DataDir) -> Result<Option<f64>, Error> {
-        let traces = Self::open_to_delete(data)?;
-        let state = State::load(&traces.db, &Rules::load(data))?;
-        Ok((!state.is_done()).then(|| state.share_done(&traces.db)).transpose()?)
+/// How much of the stored text is under the current rules, from 0 to 1, unless all of it is.
+pub fn progress(db: &Db) -> Result<Option<f64>, Error> {
+    let state = State::load(db, &Rules::load(db.data()))?;
+    Ok((!state.is_done()).then(|| state.share_done(db)).transpose()?)
+}
+
+/// What [`erase`] would erase. It fails while a rule cannot be read, since the count would fall short.
+pub fn hidden(db: &Db) -> Result<Hidden, Error> {
+    count(db, &HiddenKeys::find(db)?)
+}
+
+/// Leaves nothing in the file of the text that the rules hide, if that is still what the user was `shown`.
+pub fn erase(writer: &mut Writer, shown: Hidden) -> Result<(), Error> {
+    apply(writer, |_| {})?;
+    let keys = HiddenKeys::find(writer)?;
+    if count(writer, &keys)? != shown {
+        return Err(Error::HiddenChanged);
     }
+    let _lock = deletion::lock(writer.data())?;
+    keys.erase(writer)?;
+    let sql = "DELETE FROM originals WHERE id IN (SELECT id FROM originals LIMIT ?)";
+    writer.in_batches(2000, |db, most| erasure::owe(db).and_then(|()| db.execute(sql, [most as i64])))?;
+    erasure::run(writer)
+}
+
+fn count(db: &Connection, keys: &HiddenKeys) -> Result<Hidden, Error> {
+    let sql = "WITH masked AS (SELECT DISTINCT table_name, row_id FROM originals),
+        records (call) AS (
+            SELECT iif(table_name = 'calls', row_id, NULL) FROM masked WHERE table_name NOT IN ('frames', 'results')
+            UNION ALL SELECT call_id FROM masked JOIN frames ON frames.id = row_id WHERE table_name = 'frames'
+            UNION ALL SELECT call_id FROM masked JOIN frames ON result_id = row_id WHERE table_name = 'results')
+        SELECT count(DISTINCT call), count(*) - count(call) FROM records";
+    let (calls, others): (u32, u32) = db.query_row(sql, [], |row| row.try_into())?;
+    Ok(Hidden { calls, other_records: others + keys.count() })
 }

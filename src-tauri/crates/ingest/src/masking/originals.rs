@@ -5,20 +5,9 @@ use rusqlite::{
     types::{Value, ValueRef},
 };
 use scry_db::columns;
-use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64;
 
 use super::tables::TABLES;
-use crate::{Error, Writer};
-
-/// Stored text that the rules hide, and that is still in the file.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
-#[serde(rename_all = "camelCase")]
-pub struct Hidden {
-    pub calls: u32,
-    /// Lines of stderr, prompts, command lines, tool definitions and the like.
-    pub other_records: u32,
-}
 
 /// One column of one row.
 #[derive(Clone, Copy)]
@@ -65,7 +54,7 @@ impl Cell {
 
 /// Deletes the originals of what has been deleted or overwritten. The caller holds a write transaction.
 pub(crate) fn sweep(db: &Connection) -> rusqlite::Result<()> {
-    for table in TABLES {
+    for table in TABLES.iter() {
         let sql = "SELECT row_id, column_name, replaced_by FROM originals WHERE table_name = ?";
         let kept: Vec<(i64, String, i64)> = columns::all(db, sql, [table.name], |row| row.try_into())?;
         for (row, name, replaced_by) in kept {
@@ -87,33 +76,5 @@ fn digest(value: ValueRef) -> i64 {
         ValueRef::Text(bytes) | ValueRef::Blob(bytes) => xxh3_64(bytes) as i64,
         ValueRef::Integer(number) => number,
         ValueRef::Real(_) | ValueRef::Null => 0,
-    }
-}
-
-impl Writer {
-    /// What [`Self::erase_hidden`] would erase.
-    pub fn hidden(&self) -> Result<Hidden, Error> {
-        let sql = "WITH masked AS (SELECT DISTINCT table_name, row_id FROM originals),
-            records (call) AS (
-                SELECT iif(table_name = 'calls', row_id, NULL) FROM masked WHERE table_name NOT IN ('frames', 'results')
-                UNION ALL SELECT call_id FROM masked JOIN frames ON frames.id = row_id WHERE table_name = 'frames'
-                UNION ALL SELECT call_id FROM masked JOIN frames ON result_id = row_id WHERE table_name = 'results')
-            SELECT count(DISTINCT call), count(*) - count(call) FROM records";
-        let (calls, other_records) = self.db.query_row(sql, [], |row| row.try_into())?;
-        Ok(Hidden { calls, other_records })
-    }
-
-    /// Leaves nothing in the file of the text that the rules hide, if that is still what the user was `shown`.
-    pub fn erase_hidden(&mut self, shown: Hidden) -> Result<(), Error> {
-        self.apply_rules(|_| {})?;
-        if self.hidden()? != shown {
-            return Err(Error::HiddenChanged);
-        }
-        let sql = "DELETE FROM originals WHERE id IN (SELECT id FROM originals LIMIT ?)";
-        let _lock = self.wait_to_delete()?;
-        self.in_batches(2000, |db, most| {
-            crate::erase::owe_erasure(db).and_then(|()| db.execute(sql, [most as i64]))
-        })?;
-        self.erase_deleted_bytes()
     }
 }

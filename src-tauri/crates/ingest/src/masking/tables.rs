@@ -1,5 +1,9 @@
 //! Every column that holds text from traffic or from a transcript.
 
+use std::sync::LazyLock;
+
+use scry_db::calls::{self, Masking};
+
 /// How a column is masked.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) enum Kind {
@@ -27,33 +31,39 @@ pub(super) enum Shape {
 pub(super) struct Table {
     pub name: &'static str,
     pub shape: Shape,
-    pub columns: &'static [(&'static str, Kind)],
+    pub columns: Vec<(&'static str, Kind)>,
 }
 
-const fn plain(name: &'static str, columns: &'static [(&'static str, Kind)]) -> Table {
-    Table { name, shape: Shape::Plain, columns }
+fn plain(name: &'static str, columns: &[(&'static str, Kind)]) -> Table {
+    Table { name, shape: Shape::Plain, columns: columns.to_vec() }
+}
+
+fn of_call(column: &calls::Column) -> Option<(&'static str, Kind)> {
+    let kind = match column.masking {
+        Masking::Kept | Masking::Key => return None,
+        Masking::Text => Text,
+        Masking::Progress => Progress,
+        Masking::Summary => Part,
+    };
+    Some((column.name, kind))
 }
 
 use Kind::{Command, Part, Progress, Report, Text};
 
 /// Calls come after results and frames, from which their summaries are made.
 #[rustfmt::skip]
-pub(super) const TABLES: &[Table] = &[
+pub(super) static TABLES: LazyLock<Vec<Table>> = LazyLock::new(|| vec![
     plain("results", &[("body", Kind::Result)]),
-    Table { name: "frames", shape: Shape::Frame, columns: &[
+    Table { name: "frames", shape: Shape::Frame, columns: vec![
         ("own", Part), ("result_at", Part), ("role", Part), ("connection_id", Part), ("call_id", Part),
     ] },
-    Table { name: "calls", shape: Shape::Call, columns: &[
-        ("server", Text), ("client", Text), ("agent", Text), ("tool", Text), ("target", Text), ("error_message", Text),
-        ("progress", Progress), ("method", Part), ("preview", Part), ("argument_types", Part), ("fingerprint", Part),
-        ("cut", Part),
-    ] },
+    Table { name: "calls", shape: Shape::Call, columns: calls::TABLE.iter().filter_map(of_call).collect() },
     plain("connections", &[
         ("server", Text), ("command", Command), ("agent", Text), ("client", Text), ("client_version", Text),
         ("server_name", Text), ("server_version", Text), ("capabilities", Text), ("start_error", Text),
         ("http_error", Text),
     ]),
-    Table { name: "definitions", shape: Shape::Definition, columns: &[
+    Table { name: "definitions", shape: Shape::Definition, columns: vec![
         ("server", Text), ("viewer", Text), ("client", Text), ("body", Text), ("part", Part), ("digest", Part),
     ] },
     plain("findings", &[("message", Text)]),
@@ -65,7 +75,7 @@ pub(super) const TABLES: &[Table] = &[
     plain("agents", &[("type", Text), ("description", Text)]),
     plain("steps", &[("text", Text)]),
     plain("tool_uses", &[("server", Text), ("name", Text), ("error", Text), ("preview", Text)]),
-];
+]);
 
 #[cfg(test)]
 mod tests {
@@ -96,7 +106,7 @@ mod tests {
         assert!(columns.len() > 80);
         columns.retain(|(table, column)| {
             let listed =
-                TABLES.iter().filter(|listed| listed.name == table).flat_map(|listed| listed.columns);
+                TABLES.iter().filter(|listed| listed.name == table).flat_map(|listed| &listed.columns);
             !listed.map(|(name, _)| name).chain(UNMASKED).any(|name| name == column)
                 && !OTHER_TABLES.contains(&table.as_str())
         });

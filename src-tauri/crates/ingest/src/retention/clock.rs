@@ -1,6 +1,6 @@
 //! The time that ages are measured from.
 
-use crate::{Error, Writer};
+use rusqlite::Connection;
 
 const HOUR_US: i64 = 3_600_000_000;
 pub(super) const DAY_US: i64 = 24 * HOUR_US;
@@ -8,18 +8,16 @@ pub(super) const DAY_US: i64 = 24 * HOUR_US;
 const PLAUSIBLE_US: i64 = 90 * DAY_US;
 const LONG_PROOF_US: i64 = 30 * DAY_US;
 
-impl Writer {
-    /// `now`, unless the clock has leapt ahead. It is believed once it has stayed there for a while, so that a
-    /// wrong date ages nothing.
-    pub(super) fn steady_clock(&self, now: i64) -> Result<i64, Error> {
-        let before: (i64, Option<i64>) =
-            self.db.query_row("SELECT clock, leap FROM retention", [], |row| row.try_into())?;
-        let after = advance(before, now);
-        if after.1 != before.1 || after.0.abs_diff(before.0) > HOUR_US as u64 {
-            self.db.execute("UPDATE retention SET clock = ?, leap = ?", after)?;
-        }
-        Ok(after.0)
+/// `now`, unless the clock has leapt ahead. It is believed once it has stayed there for a while, so that a wrong date
+/// ages nothing.
+pub(super) fn steady(db: &Connection, now: i64) -> rusqlite::Result<i64> {
+    let before: (i64, Option<i64>) =
+        db.query_row("SELECT clock, leap FROM retention", [], |row| row.try_into())?;
+    let after = advance(before, now);
+    if after.1 != before.1 || after.0.abs_diff(before.0) > HOUR_US as u64 {
+        db.execute("UPDATE retention SET clock = ?, leap = ?", after)?;
     }
+    Ok(after.0)
 }
 
 fn advance((clock, leap): (i64, Option<i64>), now: i64) -> (i64, Option<i64>) {

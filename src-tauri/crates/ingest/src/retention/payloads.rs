@@ -8,8 +8,12 @@ use scry_db::{
     columns,
 };
 
-use super::{owe_erasure, rows::UNPROTECTED};
-use crate::{Error, Writer, index::without_last_word, search};
+use crate::{
+    Error, Writer,
+    calls::frames::without_last_word,
+    deletion::{UNPROTECTED, erasure},
+    search,
+};
 
 /// As stored. What is kept of a payload is smaller, so none is cut twice.
 const LARGE_BYTES: u32 = 40_000;
@@ -23,23 +27,21 @@ enum Payload {
     Result(i64),
 }
 
-impl Writer {
-    /// Cuts the oldest large payloads that take up `bytes`, or all there are. Returns the calls that they belong to.
-    pub(super) fn cut_payloads(&mut self, bytes: u64) -> Result<BTreeSet<i64>, Error> {
-        let (payloads, mut calls) = (oldest_large(&self.db, bytes)?, BTreeSet::new());
-        for payloads in payloads.chunks(BATCH_PAYLOADS) {
-            self.in_batches(BATCH_PAYLOADS, |db, most| {
-                let mut done = 0;
-                for payload in payloads {
-                    let changed = if done < most { cut(db, *payload)? } else { break };
-                    done += usize::from(!changed.is_empty());
-                    calls.extend(changed);
-                }
-                Ok(done)
-            })?;
-        }
-        Ok(calls)
+/// Cuts the oldest large payloads that take up `bytes`, or all there are. Returns the calls that they belong to.
+pub(super) fn cut_oldest(writer: &mut Writer, bytes: u64) -> Result<BTreeSet<i64>, Error> {
+    let (payloads, mut calls) = (oldest_large(writer, bytes)?, BTreeSet::new());
+    for payloads in payloads.chunks(BATCH_PAYLOADS) {
+        writer.in_batches(BATCH_PAYLOADS, |db, most| {
+            let mut done = 0;
+            for payload in payloads {
+                let changed = if done < most { cut(db, *payload)? } else { break };
+                done += usize::from(!changed.is_empty());
+                calls.extend(changed);
+            }
+            Ok(done)
+        })?;
     }
+    Ok(calls)
 }
 
 fn oldest_large(db: &Connection, bytes: u64) -> rusqlite::Result<Vec<Payload>> {
@@ -88,6 +90,6 @@ fn cut(db: &Connection, payload: Payload) -> rusqlite::Result<Vec<i64>> {
         db.prepare_cached("UPDATE calls SET cut = TRUE WHERE id = ?")?.execute([call])?;
         search::rewrite(db, *call)?;
     }
-    owe_erasure(db)?;
+    erasure::owe(db)?;
     Ok(calls)
 }

@@ -1,10 +1,9 @@
 //! Storing a transcript's turns and messages. A line that is already there, from any file, changes nothing.
 
-use std::borrow::Cow;
+use std::{borrow::Cow, collections::HashSet};
 
 use rusqlite::{Connection, OptionalExtension, params};
 use scry_db::{StepKind, columns::Word};
-use scry_home::DataDir;
 use scry_redact::Redactor;
 use scry_transcripts::{AgentFacts, Block, CLIENT, Entry, Role, readable_prompt};
 use serde::{Deserialize, Serialize};
@@ -14,8 +13,8 @@ use super::tools::{Author, Tools};
 use crate::Error;
 
 /// How many bytes are kept of a prompt or a thought, and of what an agent says.
-pub(in crate::index) const GLIMPSE: usize = 2000;
-pub(in crate::index) const ANSWER: usize = 32 << 10;
+pub(crate) const PROMPT_BYTES: usize = 2000;
+pub(crate) const ANSWER_BYTES: usize = 32 << 10;
 
 /// Where in its conversation a file's reader stands.
 #[derive(Debug, Default, Serialize, Deserialize)]
@@ -36,7 +35,7 @@ pub(super) struct Turn {
 }
 
 /// What new lines add to their turn. It is written when the turn changes, rather than with each line.
-struct Growth {
+struct TurnUpdate {
     turn: i64,
     from: i64,
     to: i64,
@@ -47,12 +46,30 @@ pub(super) struct Entries<'a> {
     db: &'a Connection,
     redactor: &'a Redactor,
     pub tools: Tools<'a>,
-    growth: Option<Growth>,
+    growth: Option<TurnUpdate>,
+    asked: &'a HashSet<Option<String>>,
+    /// The last entry was not stored, because it uses a server of this project whose real name is in doubt.
+    pub doubtful_project: Option<Option<String>>,
 }
 
 impl<'a> Entries<'a> {
-    pub fn new(db: &'a Connection, data: &'a DataDir, redactor: &'a Redactor) -> Result<Self, Error> {
-        Ok(Self { db, redactor, tools: Tools::new(db, data, redactor)?, growth: None })
+    pub fn new(
+        db: &'a Connection,
+        redactor: &'a Redactor,
+        asked: &'a HashSet<Option<String>>,
+    ) -> Result<Self, Error> {
+        Ok(Self {
+            db,
+            redactor,
+            tools: Tools::new(db, redactor)?,
+            growth: None,
+            asked,
+            doubtful_project: None,
+        })
+    }
+
+    pub fn must_stop(&self) -> bool {
+        self.tools.is_full() || self.doubtful_project.is_some()
     }
 
     pub fn add(&mut self, transcript: i64, place: &mut Place, entry: &Entry) -> Result<(), Error> {
@@ -72,6 +89,11 @@ impl<'a> Entries<'a> {
         if entry.is_meta {
             return Ok(());
         }
+        let is_in_doubt = |block: &Block| matches!(block, Block::ToolUse { name, .. } if self.tools.names.is_in_doubt(name));
+        if entry.blocks.iter().any(is_in_doubt) && !self.asked.contains(&turn.project) {
+            self.doubtful_project = Some(turn.project.clone());
+            return Ok(());
+        }
         // A message of only unknown blocks still counts, and so do its tokens.
         let blocks = entry.blocks.iter().map(Some).chain(entry.blocks.is_empty().then_some(None));
         for (index, block) in blocks.enumerate() {
@@ -88,7 +110,7 @@ impl<'a> Entries<'a> {
             }
         }
         let typed = entry.agent.is_none() && entry.is_prompt() && self.set_prompt(turn.id, entry)?;
-        self.grow(Growth {
+        self.grow(TurnUpdate {
             turn: turn.id,
             from: entry.at,
             to: entry.at,
@@ -161,12 +183,14 @@ impl<'a> Entries<'a> {
     ) -> rusqlite::Result<bool> {
         let (kind, text, limit) = match (block, entry.role) {
             (Some(Block::Text(text)), Role::User) if entry.is_prompt() => {
-                (StepKind::Prompt, readable_prompt(text), GLIMPSE)
+                (StepKind::Prompt, readable_prompt(text), PROMPT_BYTES)
             }
             (Some(Block::Text(text)), Role::Assistant) => {
-                (StepKind::Text, Cow::Borrowed(text.as_ref()), ANSWER)
+                (StepKind::Text, Cow::Borrowed(text.as_ref()), ANSWER_BYTES)
             }
-            (Some(Block::Thinking(text)), _) => (StepKind::Thinking, Cow::Borrowed(text.as_ref()), GLIMPSE),
+            (Some(Block::Thinking(text)), _) => {
+                (StepKind::Thinking, Cow::Borrowed(text.as_ref()), PROMPT_BYTES)
+            }
             _ => (StepKind::Other, Cow::default(), 0),
         };
         let usage =
@@ -206,13 +230,13 @@ impl<'a> Entries<'a> {
         // An editor puts what it has open in a tagged block before the question.
         let typed = texts().find(|text| !text.starts_with('<'));
         let prompt =
-            typed.or(texts().next()).map(|text| self.redactor.excerpt(&readable_prompt(text), GLIMPSE));
+            typed.or(texts().next()).map(|text| self.redactor.excerpt(&readable_prompt(text), PROMPT_BYTES));
         let sql = "UPDATE turns SET prompt = ?, origin = ? WHERE id = ? AND prompt IS NULL";
         self.db.prepare_cached(sql)?.execute(params![prompt, entry.origin, turn])?;
         Ok(typed.is_some())
     }
 
-    fn grow(&mut self, more: Growth) -> Result<(), Error> {
+    fn grow(&mut self, more: TurnUpdate) -> Result<(), Error> {
         match &mut self.growth {
             Some(growth) if growth.turn == more.turn => {
                 (growth.from, growth.to) = (growth.from.min(more.from), growth.to.max(more.to));
@@ -227,7 +251,7 @@ impl<'a> Entries<'a> {
     }
 
     fn write_growth(&mut self) -> rusqlite::Result<()> {
-        let Some(Growth { turn, from, to, shown }) = self.growth.take() else { return Ok(()) };
+        let Some(TurnUpdate { turn, from, to, shown }) = self.growth.take() else { return Ok(()) };
         let sql = "UPDATE turns SET started_at = min(started_at, ?), ended_at = max(ended_at, ?), shown = shown OR ? WHERE id = ?";
         self.db.prepare_cached(sql)?.execute(params![from, to, shown, turn]).map(drop)
     }

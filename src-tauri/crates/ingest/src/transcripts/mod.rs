@@ -1,45 +1,49 @@
 //! Importing transcripts, in bounded batches and only where the user has asked for it.
 //!
-//! A [`Backlog`] is the files that have changed. [`entries`] stores their turns and messages, [`tools`] their
-//! tool calls, and [`consent`] turns all this on and off.
+//! `listing` finds the files that have changed. `entries` stores their turns and messages, `tools` their tool calls,
+//! and `consent` turns all this on and off.
 
 mod consent;
 mod entries;
+mod listing;
 mod tools;
 
 use std::{
-    collections::VecDeque,
+    collections::{HashSet, VecDeque},
     fs, io,
     path::{Path, PathBuf},
 };
 
-pub use consent::{default_transcript_dir, follow_transcripts};
-pub(super) use entries::{ANSWER, GLIMPSE};
+pub use consent::{default_dir, follow, forget, stop_following};
+pub(crate) use entries::{ANSWER_BYTES, PROMPT_BYTES};
 use entries::{Entries, Place};
+pub use listing::Transcripts;
+pub(crate) use listing::erased_path;
+use listing::{Look, is_quiet, note_problem, stored_path};
 use rusqlite::{
-    Connection, OptionalExtension, TransactionBehavior, params,
+    Connection, params,
     types::{FromSql, FromSqlResult, ValueRef},
 };
-use scry_db::columns::AsJson;
-use scry_home::DataDir;
-use scry_journal::wall_us;
+use scry_db::{
+    Db,
+    columns::{self, AsJson},
+};
+use scry_home::text;
+use scry_journal::Header;
 use scry_redact::Redactor;
 use scry_transcripts::{
     AgentFacts, Bookmark, Line, Tail,
-    layout::{Kind, Listing, TranscriptFile},
+    layout::{Kind, TranscriptFile},
 };
 use serde::{Deserialize, Serialize};
-pub(super) use tools::{ERROR_CHARS, PREVIEW_CHARS};
+pub(crate) use tools::{ERROR_CHARS, PREVIEW_CHARS};
 
-use super::Indexed;
-use crate::{Changed, Error};
+use crate::{Error, Writer, calls::attribution, index::Indexed, writer::begin};
 
 /// A batch rewrites index pages all over, whatever its size, so small ones make a long import much slower.
 const BATCH_BYTES: u64 = 64 << 20;
 /// What opening a file is reckoned to cost, so that a batch of many small ones ends too.
 const FILE_BYTES: u64 = 8 << 10;
-/// A transcript that has been quiet this long will not get the results that it lacks.
-const QUIET_NS: i64 = 24 * 3600 * 1_000_000_000;
 
 /// How far an import has come, in bytes of transcript.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, specta::Type)]
@@ -48,12 +52,15 @@ pub struct ImportProgress {
     pub total: u64,
 }
 
-#[derive(Default)]
-pub(super) struct Backlog {
+pub(crate) struct Backlog {
     /// Each with the bytes that it still has to give.
     files: VecDeque<(TranscriptFile, u64)>,
     /// The consent under which they were listed.
     dirs: Vec<PathBuf>,
+    /// To be noted once they are all read.
+    look: Option<Look>,
+    /// The projects whose configs have been asked for their servers' names.
+    asked: HashSet<Option<String>>,
     pub progress: ImportProgress,
 }
 
@@ -75,48 +82,18 @@ impl FromSql for FileState {
 }
 
 impl Backlog {
-    /// Looks at names, sizes and times only. A file that has not changed is not opened.
-    pub fn list(db: &Connection, dirs: &[PathBuf], changed: &Changed) -> Result<Self, Error> {
-        let mut backlog = Self { dirs: dirs.to_vec(), ..Self::default() };
-        for dir in dirs {
-            let mut listing = Listing::default();
-            match changed {
-                Changed::Everything => {
-                    listing.add(dir);
-                    note_problem(db, dir, listing_problem(dir, &listing))?;
-                }
-                Changed::Paths(paths) => {
-                    paths.iter().filter(|path| path.starts_with(dir)).for_each(|path| listing.add(path))
-                }
-            }
-            for file in listing.in_order() {
-                let sql = "SELECT size, modified, settled, state FROM transcripts WHERE path = ?";
-                let known: Option<(i64, i64, bool, FileState)> = db
-                    .prepare_cached(sql)?
-                    .query_row([file.path.to_string_lossy()], |row| row.try_into())
-                    .optional()?;
-                let read = match known {
-                    Some((size, modified, settled, _))
-                        if (size, modified) == (file.size as i64, file.modified)
-                            && (settled || !is_quiet(&file)) =>
-                    {
-                        continue;
-                    }
-                    known => known.map_or(0, |(.., state)| state.bookmark.offset),
-                };
-                let unread = file.size.checked_sub(read).unwrap_or(file.size);
-                backlog.progress.total += unread;
-                backlog.files.push_back((file, unread));
-            }
-        }
-        Ok(backlog)
+    /// `headers` are those of the journals that are being indexed.
+    pub fn list(db: &Db, dirs: &[PathBuf], which: &Transcripts, headers: &[Header]) -> Result<Self, Error> {
+        let look = (!dirs.is_empty() && !matches!(which, Transcripts::At(_))).then(Look::begin);
+        let files = listing::changed(db, dirs, which, headers)?;
+        let progress = ImportProgress { done: 0, total: files.iter().map(|(_, unread)| unread).sum() };
+        Ok(Self { files: files.into(), dirs: dirs.to_vec(), look, asked: HashSet::new(), progress })
     }
 
     /// Imports one batch, and says whether more is waiting. `dirs` is the consent as it stands now.
     pub fn import(
         &mut self,
-        db: &mut Connection,
-        data: &DataDir,
+        writer: &Writer,
         redactor: &Redactor,
         dirs: &[PathBuf],
         indexed: &mut Indexed,
@@ -124,17 +101,32 @@ impl Backlog {
         if self.dirs != dirs {
             self.files.retain(|(file, _)| dirs.iter().any(|dir| file.path.starts_with(dir)));
         }
+        if !self.files.is_empty()
+            && let Some(project) = self.store_batch(writer, redactor, indexed)?
+        {
+            learn_server_names(writer, redactor, project.as_deref())?;
+            self.asked.insert(project);
+        }
         if self.files.is_empty() {
             self.progress.done = self.progress.total;
-            return Ok(false);
+            self.look.take().inspect(|look| look.note(writer.data()));
         }
+        Ok(!self.files.is_empty())
+    }
+
+    /// It ends early at a server whose name is in doubt, and then returns the project to ask about.
+    fn store_batch(
+        &mut self,
+        db: &Connection,
+        redactor: &Redactor,
+        indexed: &mut Indexed,
+    ) -> Result<Option<Option<String>>, Error> {
         // A batch should write each page only once. It need not be synced: one that is lost is read again.
         db.execute_batch("PRAGMA cache_size = -24000; PRAGMA synchronous = NORMAL")?;
-        let transaction = db.transaction_with_behavior(TransactionBehavior::Immediate)?;
-        let mut entries = Entries::new(&transaction, data, redactor)?;
+        let transaction = begin(db)?;
+        let mut entries = Entries::new(&transaction, redactor, &self.asked)?;
         let mut budget = BATCH_BYTES;
-        while let Some((file, unread)) =
-            self.files.front_mut().filter(|_| budget > 0 && !entries.tools.is_full())
+        while let Some((file, unread)) = self.files.front_mut().filter(|_| budget > 0 && !entries.must_stop())
         {
             let (read, ended) = import_file(&transaction, &mut entries, file, budget, indexed)?;
             budget = budget.saturating_sub(read + FILE_BYTES);
@@ -145,10 +137,20 @@ impl Backlog {
                 self.files.pop_front();
             }
         }
+        let doubtful_project = entries.doubtful_project.take();
         indexed.calls += entries.finish()?;
         transaction.commit()?;
-        Ok(!self.files.is_empty())
+        Ok(doubtful_project)
     }
+}
+
+/// Asks the wire and the project's configs what their servers are really called.
+fn learn_server_names(writer: &Writer, redactor: &Redactor, project: Option<&str>) -> Result<(), Error> {
+    let mut names = (writer.hooks.server_names)(writer.data(), project.map(Path::new));
+    let db = begin(writer)?;
+    names.extend(columns::all(&db, "SELECT DISTINCT server FROM connections", [], |row| row.get(0))?);
+    names.iter().try_for_each(|name| attribution::learn_server(&db, &redactor.text(name)))?;
+    Ok(db.commit()?)
 }
 
 /// Reads about `budget` bytes at most. Returns how many it read, and whether that was the end.
@@ -161,7 +163,7 @@ fn import_file(
 ) -> Result<(u64, bool), Error> {
     let sql = "INSERT INTO transcripts (path) VALUES (?) ON CONFLICT DO UPDATE SET settled = FALSE RETURNING id, state";
     let (id, mut state): (i64, FileState) =
-        db.prepare_cached(sql)?.query_row([file.path.to_string_lossy()], |row| row.try_into())?;
+        db.prepare_cached(sql)?.query_row([stored_path(db, &file.path)?], |row| row.try_into())?;
     let outcome = match &file.kind {
         Kind::AgentMeta(agent) => read_meta(entries, &file.path, agent, &mut state)?,
         Kind::Session | Kind::Agent => {
@@ -198,10 +200,11 @@ fn import_file(
 type FileOutcome = Result<io::Result<(u64, bool)>, Error>;
 
 fn read_meta(entries: &mut Entries, path: &Path, agent: &str, state: &mut FileState) -> FileOutcome {
-    let text = match fs::read_to_string(path) {
-        Ok(text) => text,
+    let bytes = match fs::read(path) {
+        Ok(bytes) => bytes,
         Err(cause) => return Ok(Err(cause)),
     };
+    let text = text::decode_lossy(&bytes);
     let facts = AgentFacts::parse(&text);
     state.unreadable = i64::from(facts.is_none() && !text.is_empty());
     if let Some(facts) = facts {
@@ -226,61 +229,30 @@ fn read_lines(
     if start == 0 {
         *state = FileState::default();
     }
-    let mut ended = false;
-    while !ended && tail.offset() - start < budget && !entries.tools.is_full() {
-        let bytes = match tail.line() {
-            Ok(bytes) => bytes,
+    let (mut offset, mut ended) = (start, false);
+    while offset - start < budget && !entries.must_stop() {
+        let text = match tail.line() {
+            Ok(Some(bytes)) => text::decode_lossy(bytes),
+            Ok(None) => {
+                ended = true;
+                break;
+            }
             Err(cause) => return Ok(Err(cause)),
         };
-        ended = bytes.is_none();
-        let Some(text) = bytes.map(scry_wire::json::lossy) else { continue };
-        *lines += 1;
         match Line::parse(&text) {
             Line::Entry(entry) => {
+                entries.add(id, &mut state.place, &entry)?;
+                if entries.doubtful_project.is_some() {
+                    break;
+                }
                 state.entries += 1;
                 state.unreadable += i64::from(entry.usage_unreadable);
-                entries.add(id, &mut state.place, &entry)?;
             }
             Line::Servers(names) => names.iter().for_each(|name| entries.tools.learn_server(name)),
             Line::Bookkeeping => state.other_lines += 1,
             Line::Unreadable => state.unreadable += 1,
         }
+        (offset, *lines) = (tail.offset(), *lines + 1);
     }
-    let read = tail.offset() - start;
-    Ok(tail.finish().map(|bookmark| state.bookmark = bookmark).map(|()| (read, ended)))
-}
-
-fn is_quiet(file: &TranscriptFile) -> bool {
-    wall_us() * 1000 - file.modified > QUIET_NS
-}
-
-fn listing_problem(dir: &Path, listing: &Listing) -> Option<String> {
-    let shown = dir.display();
-    if let Some((path, cause)) = listing.unreadable.first() {
-        Some(format!("cannot read {}: {cause}", path.display()))
-    } else if !dir.is_dir() {
-        Some(format!(
-            "there is no folder {shown}; either Claude Code has not run yet, or it keeps its transcripts elsewhere"
-        ))
-    } else {
-        let unknown = listing.files.is_empty() && listing.others > 0;
-        unknown.then(|| {
-            format!(
-                "{shown} holds no .jsonl transcripts, only files in a layout that Scry does not understand"
-            )
-        })
-    }
-}
-
-fn note_problem(db: &Connection, path: &Path, problem: Option<String>) -> rusqlite::Result<()> {
-    let path = path.to_string_lossy();
-    let mut find = db.prepare_cached("SELECT message FROM transcript_problems WHERE path = ?")?;
-    match problem {
-        problem if find.query_row([&path], |row| row.get(0)).optional()? == problem => Ok(0),
-        Some(message) => {
-            db.execute("INSERT OR REPLACE INTO transcript_problems VALUES (?, ?)", params![path, message])
-        }
-        None => db.execute("DELETE FROM transcript_problems WHERE path = ?", [path]),
-    }
-    .map(drop)
+    Ok(tail.bookmark(offset).map(|bookmark| state.bookmark = bookmark).map(|()| (offset - start, ended)))
 }

@@ -1,14 +1,12 @@
 //! Storing a transcript's tool uses. An MCP one is joined to its wire call, or else becomes a call of its own.
 
-use std::{collections::HashSet, path::Path, rc::Rc};
+use std::collections::HashSet;
 
 use rusqlite::{Connection, OptionalExtension, params};
-use scry_configs::{Machine, configured_servers};
 use scry_db::{
     Evidence,
     columns::{self, Word},
 };
-use scry_home::DataDir;
 use scry_journal::Moment;
 use scry_redact::Redactor;
 use scry_transcripts::{AgentFacts, CLIENT, Entry, ServerNames, status_of_error};
@@ -22,18 +20,18 @@ use serde_json::{Value, json};
 use super::entries::Turn;
 use crate::{
     Error,
-    index::{
+    calls::{
         attribution::{self, Attribution},
         drafts::{Drafts, Origin},
-        frames::{Seen, store_frame},
+        frames::{self, FrameInfo},
         timeouts,
     },
 };
 
 /// How much of its arguments and of its result a call keeps when only a transcript tells of it.
 const KEPT_BYTES: usize = 32 << 10;
-pub(in crate::index) const PREVIEW_CHARS: usize = 160;
-pub(in crate::index) const ERROR_CHARS: usize = 400;
+pub(crate) const PREVIEW_CHARS: usize = 160;
+pub(crate) const ERROR_CHARS: usize = 400;
 const SPAWNING_TOOLS: &[&str] = &["Agent", "Task"];
 /// The argument that says most about a use of a built-in tool. Nothing else of those tools is kept.
 const TELLING_ARGUMENTS: &[&str] =
@@ -48,20 +46,17 @@ pub(super) struct Author<'a> {
 
 pub(super) struct Tools<'a> {
     db: &'a Connection,
-    data: &'a DataDir,
     redactor: &'a Redactor,
     drafts: Drafts<'a>,
-    names: ServerNames,
+    pub names: ServerNames,
     /// Names that are learnt once this batch's calls are stored, so that those are corrected too.
     new_names: HashSet<String>,
-    /// Projects whose configs have been asked for their servers' names.
-    asked: HashSet<Option<String>>,
 }
 
 impl<'a> Tools<'a> {
-    pub fn new(db: &'a Connection, data: &'a DataDir, redactor: &'a Redactor) -> Result<Self, Error> {
+    pub fn new(db: &'a Connection, redactor: &'a Redactor) -> Result<Self, Error> {
         let (drafts, names) = (Drafts::new(db)?, attribution::server_names(db)?);
-        Ok(Self { db, data, redactor, drafts, names, new_names: HashSet::new(), asked: HashSet::new() })
+        Ok(Self { db, redactor, drafts, names, new_names: HashSet::new() })
     }
 
     /// Calls are held in memory until the batch ends.
@@ -93,7 +88,7 @@ impl<'a> Tools<'a> {
 
     pub fn start(&mut self, author: &Author, id: &str, name: &str, input: Option<Json>) -> Result<(), Error> {
         let is_mcp = self.names.split(name).is_some();
-        if is_mcp && crate::erase::was_deleted(self.db, id, author.turn.id)? {
+        if is_mcp && crate::deletion::was_deleted(self.db, id, author.turn.id)? {
             return Ok(());
         }
         let arguments = input.filter(|_| !is_mcp).map(Json::object).unwrap_or_default();
@@ -208,7 +203,6 @@ impl<'a> Tools<'a> {
         input: Option<Json>,
     ) -> Result<CallId, Error> {
         let Author { turn, entry, .. } = author;
-        self.look_up_server(name, &turn.project)?;
         let (server, tool) = self.names.split(name).unwrap_or(("unknown", name));
         let server = &*self.redactor.text(server);
         let arguments = input.map_or("{}", Json::text);
@@ -223,11 +217,11 @@ impl<'a> Tools<'a> {
         let call = self.drafts.next_id;
         let Some(request) = describe(&redacted) else { return Ok(call) };
         let types = (redacted != sent).then(|| describe(&sent)).flatten();
-        let seen = Seen {
+        let seen = FrameInfo {
             cut: redacted.len() > KEPT_BYTES,
             ..seen(Direction::ClientToServer, entry.at, arguments.len())
         };
-        store_frame(
+        frames::store(
             self.db,
             None,
             Link { call: Some(call), role: Role::Request },
@@ -257,7 +251,7 @@ impl<'a> Tools<'a> {
             turn: Some(turn.id),
             evidence: Some(Evidence::Transcript),
         };
-        self.drafts.open(Rc::new(origin), attribution, &request, types.as_ref().unwrap_or(&request), seen);
+        self.drafts.open(&origin, attribution, &request, types.as_ref().unwrap_or(&request), seen);
         self.drafts.note_frame(call, &redacted);
         Ok(call)
     }
@@ -266,7 +260,7 @@ impl<'a> Tools<'a> {
         &mut self,
         call: CallId,
         blocks: &[Block],
-        seen: Seen,
+        seen: FrameInfo,
         status: Status,
         started_at: i64,
     ) -> Result<(), Error> {
@@ -283,15 +277,15 @@ impl<'a> Tools<'a> {
         };
         let content: Vec<Value> = blocks.iter().map(keep).collect();
         let frame = json!({"jsonrpc": "2.0", "result": {"content": content, "isError": failed}}).to_string();
-        store_frame(
+        frames::store(
             self.db,
             None,
             Link { call: Some(call), role: Role::Response },
-            Seen { cut, ..seen },
+            FrameInfo { cut, ..seen },
             &frame,
         )?;
         self.drafts.note_frame(call, &frame);
-        self.drafts.answer(call, Answer::of(&frame).as_ref(), Seen { cut, ..seen });
+        self.drafts.answer(call, Answer::of(&frame).as_ref(), FrameInfo { cut, ..seen });
         self.drafts.end(Outcome {
             call,
             status,
@@ -299,28 +293,6 @@ impl<'a> Tools<'a> {
                 .then(|| if status == Status::Lost { TIMEOUT } else { status.word() }.to_owned()),
             duration_ns: u64::try_from(seen.at.wall_us - started_at).unwrap_or(0).saturating_mul(1000),
         });
-        Ok(())
-    }
-
-    /// Asks the wire and the project's configs what a server is really called, if its name is in any doubt.
-    fn look_up_server(&mut self, name: &str, project: &Option<String>) -> Result<(), Error> {
-        let in_doubt = self.names.split(name).is_some_and(|(server, tool)| {
-            server.contains('_') || tool.starts_with('_') || tool.contains("__")
-        });
-        if !in_doubt || self.names.find(name).is_some() || !self.asked.insert(project.clone()) {
-            return Ok(());
-        }
-        let mut known: Vec<String> =
-            columns::all(self.db, "SELECT DISTINCT server FROM connections", [], |row| row.get(0))?;
-        if let Ok(machine) = Machine::current(self.data) {
-            known.extend(
-                configured_servers(&machine, project.as_deref().map(Path::new))
-                    .servers
-                    .into_iter()
-                    .map(|server| server.name),
-            );
-        }
-        known.iter().for_each(|name| self.learn_server(name));
         Ok(())
     }
 }
@@ -337,14 +309,6 @@ fn result_blocks(content: Option<Json<'_>>) -> Vec<Block<'_>> {
     content.objects().iter().map(|object| object.string("text").ok_or_else(|| block(object))).collect()
 }
 
-fn seen(direction: Direction, wall_us: i64, size: usize) -> Seen {
-    Seen {
-        direction,
-        at: Moment { wall_us, mono_ns: 0 },
-        size: size as u64,
-        cut: false,
-        batched: false,
-        misencoded: false,
-        bom: false,
-    }
+fn seen(direction: Direction, wall_us: i64, size: usize) -> FrameInfo {
+    FrameInfo::new(direction, Moment { wall_us, mono_ns: 0 }, size as u64)
 }

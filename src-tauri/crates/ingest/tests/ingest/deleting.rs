@@ -3,7 +3,7 @@
 use std::fs;
 
 use scry_home::Settings;
-use scry_ingest::{Deletion, Writer};
+use scry_ingest::{Writer, captures, deletion, deletion::Deletion};
 use scry_journal::{Event, Stream};
 use scry_query::{Selection, connections, detail, follow::Follower, frames, overview};
 use scry_recorder::{Recorder, Store, failure, request, text};
@@ -12,7 +12,7 @@ use serde_json::json;
 
 fn delete(store: &Store, query: &str) {
     let calls = store.calls(query).iter().map(|call| call.id).collect();
-    store.indexed().delete(&Deletion::Calls(calls)).unwrap();
+    deletion::delete(&mut store.indexed(), &Deletion::Calls(calls)).unwrap();
 }
 
 #[test]
@@ -37,7 +37,10 @@ fn what_is_deleted_leaves_no_word_in_the_files() {
         let mut traces = store.indexed();
         assert!(holds(word));
         assert_eq!(
-            (traces.count_doomed(&deletion).unwrap(), traces.delete(&deletion).unwrap().calls),
+            (
+                deletion::count(&traces, &deletion).unwrap(),
+                deletion::delete(&mut traces, &deletion).unwrap().calls
+            ),
             (calls, calls)
         );
         drop(traces);
@@ -56,7 +59,7 @@ fn recording_goes_on_after_everything_is_deleted_in_mid_call() {
     let store = Store::new();
     let mut run = store.record("shop");
     run.client(request(1, "slow", json!({})));
-    store.indexed().delete(&Deletion::Everything).unwrap();
+    deletion::delete(&mut store.indexed(), &Deletion::Everything).unwrap();
     run.server(json!({"jsonrpc": "2.0", "id": 1, "result": text("afterthought")}));
     run.call("next", json!({}), 1, text("fine"));
     assert!(store.calls("").iter().map(|call| call.tool.as_deref()).eq([Some("next")]));
@@ -167,7 +170,7 @@ fn followers_and_captures_miss_nothing_that_comes_after_a_deletion() {
     type Loss = fn(&Store);
     let losses: [Loss; 4] = [
         |store| delete(store, "tool:first"),
-        |store| _ = store.indexed().delete(&Deletion::Everything).unwrap(),
+        |store| _ = deletion::delete(&mut store.indexed(), &Deletion::Everything).unwrap(),
         |store| fs::remove_file(store.data.traces_db()).unwrap(),
         |store| fs::write(store.data.traces_db(), "not a database ".repeat(500)).unwrap(),
     ];
@@ -220,7 +223,7 @@ fn a_capture_whose_ids_were_given_twice_loses_nothing() {
 fn share(from: &Store, to: &Store) {
     let mut capture = tempfile::NamedTempFile::new().unwrap();
     capture::write(&from.indexed(), &Selection::all(), false, &mut capture).unwrap();
-    to.indexed().import_capture(capture.path(), false).unwrap();
+    captures::import(&mut to.indexed(), capture.path(), false).unwrap();
 }
 
 /// Each call has its own name as its argument and its result.

@@ -4,8 +4,8 @@ use std::{fs, num::NonZeroU32};
 
 use scry_db::RetentionNotice;
 use scry_home::{Retention, Settings};
-use scry_ingest::Writer;
-use scry_insight::{notices::NoticeKind, retention};
+use scry_ingest::{Writer, retention};
+use scry_insight::notices::NoticeKind;
 use scry_journal::{Event, Header, Stream, wall_us};
 use scry_query::{Selection, calls, connections};
 use scry_recorder::{Recorder, Store, noise, request, text};
@@ -38,7 +38,7 @@ fn file_size(store: &Store) -> u64 {
 }
 
 fn told(store: &Store) -> Vec<(NoticeKind, String)> {
-    retention::notices(&store.indexed())
+    scry_insight::retention::notices(&store.indexed())
         .unwrap()
         .into_iter()
         .map(|notice| (notice.kind, notice.message))
@@ -59,7 +59,7 @@ fn age_takes_old_calls_and_their_runs_but_not_the_pinned_or_the_running() {
     live.client(request(1, "running", json!({})));
     assert_eq!(tools(&store).len(), 5);
 
-    store.indexed().set_pinned(&[store.calls("tool:pinned")[0].id], true).unwrap();
+    retention::set_pinned(&store.indexed(), &[store.calls("tool:pinned")[0].id], true).unwrap();
     limit(&store, 30, 0);
     assert_eq!(tools(&store), ["pinned", "running", "new"]);
     assert!(store.calls("is:pinned").iter().map(|call| call.pinned).eq([true]));
@@ -76,7 +76,7 @@ fn size_takes_the_oldest_first_and_gives_the_space_back() {
         (0..20).for_each(|_| run.call(&format!("day{day}"), json!({}), 1, text(&noise(&mut random, 20_000))));
         end(run);
     }
-    store.indexed().set_pinned(&[store.calls("tool:day10")[0].id], true).unwrap();
+    retention::set_pinned(&store.indexed(), &[store.calls("tool:day10")[0].id], true).unwrap();
     assert!(file_size(&store) > 3_000_000);
 
     limit(&store, 0, 2);
@@ -85,7 +85,7 @@ fn size_takes_the_oldest_first_and_gives_the_space_back() {
     assert_eq!((kept[0].as_str(), kept.iter().filter(|tool| *tool == "day1").count()), ("day10", 20));
     assert!(!kept[1..].iter().any(|tool| ["day10", "day9", "day8"].contains(&tool.as_str())));
 
-    assert_eq!(store.indexed().shrink_to(1).unwrap().calls as usize, kept.len() - 1);
+    assert_eq!(retention::shrink_to(&mut store.indexed(), 1).unwrap().calls as usize, kept.len() - 1);
     assert_eq!(tools(&store), ["day10"]);
 }
 
@@ -132,8 +132,8 @@ fn the_size_limit_warns_then_cuts_large_payloads_before_any_call_and_says_so() {
         shop.pass_ms(1);
     };
     ["pinned", "upload", "download", "a", "b", "c", "d", "e"].iter().for_each(|tool| large(&mut shop, tool));
-    store.indexed().set_pinned(&[store.calls("tool:pinned")[0].id], true).unwrap();
-    let megabytes = store.indexed().keeping().unwrap().bytes as u32 / 1_000_000 + 1;
+    retention::set_pinned(&store.indexed(), &[store.calls("tool:pinned")[0].id], true).unwrap();
+    let megabytes = retention::status(&store.indexed()).unwrap().bytes as u32 / 1_000_000 + 1;
     limit(&store, 0, megabytes);
     assert!(matches!(&told(&store)[..], [(NoticeKind::NearSizeLimit, _)]));
     assert!(store.calls("").iter().all(|call| !call.cut));
@@ -190,7 +190,7 @@ fn a_pin_waits_for_an_indexer_however_long_its_batch_takes() {
     let lock = scry_home::files::lock(&store.data.lock_file("index")).unwrap();
     let batch = rusqlite::Connection::open(store.data.traces_db()).unwrap();
     batch.execute_batch("BEGIN IMMEDIATE").unwrap();
-    let pinning = std::thread::spawn(move || traces.set_pinned(&[1], true));
+    let pinning = std::thread::spawn(move || retention::set_pinned(&traces, &[1], true));
     // SQLite alone gives up after five seconds.
     std::thread::sleep(std::time::Duration::from_millis(5500));
     drop((batch, lock));

@@ -1,6 +1,5 @@
 //! Indexing, masking, deleting and repair, over real journals and a real database.
 
-mod changes;
 mod damage;
 mod deleting;
 mod faults;

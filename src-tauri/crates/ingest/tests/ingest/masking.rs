@@ -1,7 +1,7 @@
 //! A redaction rule that comes after the calls that it matches.
 
 use scry_home::Settings;
-use scry_ingest::{Deletion, Error, Hidden, Writer};
+use scry_ingest::{Error, Writer, deletion, deletion::Deletion, masking, masking::Hidden};
 use scry_journal::{Event, Header, Stream};
 use scry_query::{Selection, connections, definitions, detail, reports, values};
 use scry_recorder::{Store, failure, request, text};
@@ -96,7 +96,7 @@ fn a_new_pattern_hides_the_value_from_every_reader_and_removing_it_brings_all_ba
     set_rules(&store, &[], &[]);
     assert_eq!(everything_read(&store), before);
     assert_eq!(store.calls(VALUE).len(), 5);
-    assert_eq!(store.indexed().hidden().unwrap(), Hidden::default());
+    assert_eq!(masking::hidden(&store.indexed()).unwrap(), Hidden::default());
 }
 
 #[test]
@@ -139,13 +139,13 @@ fn erasing_takes_the_count_that_was_shown_and_leaves_nothing_in_the_file() {
     let store = store_with_value_everywhere();
     set_rules(&store, &[], &[PATTERN]);
     let mut traces = store.indexed();
-    let hidden = traces.hidden().unwrap();
+    let hidden = masking::hidden(&traces).unwrap();
     assert!(hidden.calls == 5 && hidden.other_records > 3, "{hidden:?}");
-    assert!(matches!(traces.erase_hidden(Hidden { calls: 4, ..hidden }), Err(Error::HiddenChanged)));
+    assert!(matches!(masking::erase(&mut traces, Hidden { calls: 4, ..hidden }), Err(Error::HiddenChanged)));
     assert!(store.bytes().contains(VALUE));
 
-    traces.erase_hidden(hidden).unwrap();
-    assert_eq!(traces.hidden().unwrap(), Hidden::default());
+    masking::erase(&mut traces, hidden).unwrap();
+    assert_eq!(masking::hidden(&traces).unwrap(), Hidden::default());
     // The search index stores a word without the letters that it shares with the one before.
     assert!(!store.bytes().contains("48151623"));
     set_rules(&store, &[], &[]);
@@ -161,8 +161,8 @@ fn deleting_a_call_deletes_what_was_hidden_in_it() {
     store.indexed();
     set_rules(&store, &[], &[PATTERN]);
     let mut traces = store.indexed();
-    traces.delete(&Deletion::Calls(vec![1])).unwrap();
-    assert_eq!(traces.hidden().unwrap(), Hidden { calls: 1, other_records: 0 });
+    deletion::delete(&mut traces, &Deletion::Calls(vec![1])).unwrap();
+    assert_eq!(masking::hidden(&traces).unwrap(), Hidden { calls: 1, other_records: 0 });
     let db = std::fs::read(store.data.traces_db()).unwrap();
     let holds = |value: &str| db.windows(value.len()).any(|bytes| bytes == value.as_bytes());
     assert_eq!((holds(VALUE), holds("acct27182818")), (false, true));

@@ -4,6 +4,7 @@ use std::fs;
 
 use rusqlite::Connection;
 use scry_db::Call;
+use scry_ingest::{captures, transcripts};
 use scry_insight::cost;
 use scry_query::{Selection, overview, reports};
 use scry_recorder::{Recorder, Store, request, text};
@@ -68,7 +69,7 @@ fn timeouts_that_were_stored_or_exported_as_cancellations_are_found() {
     let path = old.data.root().join("capture.jsonl");
     let mut file = fs::File::create(&path).unwrap();
     capture::write(&old.indexed(), &Selection::all(), false, &mut file).unwrap();
-    other.indexed().import_capture(&path, false).unwrap();
+    captures::import(&mut other.indexed(), &path, false).unwrap();
     assert_two_failures(&other);
 
     db.execute("INSERT INTO upgrades VALUES ('timeouts')", []).unwrap();
@@ -96,7 +97,7 @@ fn tell(store: &Store, error: &str) {
     let folder = store.data.root().join("client");
     fs::create_dir_all(folder.join("projects/shop")).unwrap();
     fs::write(folder.join("projects/shop/s.jsonl"), format!("{asked}\n{ended}\n")).unwrap();
-    scry_ingest::follow_transcripts(&store.data, &folder).unwrap();
+    transcripts::follow(&store.data, &folder).unwrap();
 }
 
 const IDLE: &str = r#"MCP server "shop" tool "work" sent no response or progress for 30s; aborting."#;

@@ -93,7 +93,7 @@ fn a_capture_of_only_the_call_that_crashed_its_server_still_blames_that_call() {
     let path = store.data.root().join("capture.jsonl");
     let boom = Selection::of("tool:boom").unwrap();
     capture::write(&store.indexed(), &boom, false, &mut File::create(&path).unwrap()).unwrap();
-    other.indexed().import_capture(&path, false).unwrap();
+    scry_ingest::captures::import(&mut other.indexed(), &path, false).unwrap();
     let found = runs::list(&other.indexed(), None, None, 0).unwrap().remove(0).diagnosis.unwrap();
     assert_eq!(
         (found.cause, found.message.as_str()),

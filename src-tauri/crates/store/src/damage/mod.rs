@@ -54,7 +54,7 @@ impl Repair {
     }
 }
 
-pub(crate) fn attend(path: &Path) {
+pub(crate) fn note_in_use(path: &Path) {
     IN_USE.with_borrow_mut(|paths| {
         paths.retain(|known| known.file_name() != path.file_name());
         paths.push(path.to_owned());
@@ -73,7 +73,9 @@ fn mark(path: &Path) -> PathBuf {
 pub fn suspect(file_name: &str) {
     if let Some(path) = in_use(file_name) {
         // If this fails, the next to meet the damage tries again.
-        let _ = files::private_options().write(true).create(true).truncate(false).open(mark(&path));
+        if let Err(cause) = files::open_lock(&mark(&path)) {
+            tracing::error!("cannot mark {file_name} as damaged: {cause}");
+        }
     }
 }
 
@@ -129,6 +131,7 @@ pub fn repair(
     // Once the new file is complete the mark has the old one's label, so that a kill from then on costs nothing.
     let Ok(mut label) = fs::read_to_string(&mark) else { return Ok(()) };
     if label.is_empty() && path.exists() && !is_sound(path, schema, values_are_sound)? {
+        tracing::warn!("{} is corrupt, and is being rebuilt", path.display());
         label = Utc::now().format("%Y%m%dT%H%M%S%.3f").to_string();
         rebuild(path, &new, schema, with_suffix(path, &format!("{SET_ASIDE}{label}")), mend)
             .inspect_err(|_| _ = fs::remove_file(&new))?;

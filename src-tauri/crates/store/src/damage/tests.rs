@@ -45,7 +45,7 @@ fn rows(db: &Connection) -> BTreeMap<&'static str, Vec<Vec<Value>>> {
 
 /// The tables that it says may have lost rows.
 fn repaired(path: &Path) -> Option<BTreeSet<String>> {
-    attend(path);
+    note_in_use(path);
     suspect("a.db");
     let mut incomplete = None;
     let mend = |_: &Connection, repair: Repair| {

@@ -1,7 +1,7 @@
 use std::{path::PathBuf, process::ExitCode};
 
+use scry_api::{Context, imports};
 use scry_home::DataDir;
-use scry_traces::{BadCapture, IngestError as Error, Traces};
 
 use crate::{terminal, units};
 
@@ -20,12 +20,8 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let imported = match Traces::open(data)?.import_capture(&self.file, self.partial) {
-            Err(Error::Capture(bad @ BadCapture::Line { .. })) => {
-                anyhow::bail!("{bad}. Nothing was imported; --partial takes what comes before that")
-            }
-            imported => imported?,
-        };
+        let advice = ". Nothing was imported; --partial takes what comes before that";
+        let imported = imports::capture(&Context::new(data), &self.file, self.partial, advice)?;
         imported.stopped_at.iter().for_each(|problem| terminal::warn(format_args!("stopped at {problem}")));
         if imported.past_retention {
             terminal::warn(

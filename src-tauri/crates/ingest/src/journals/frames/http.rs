@@ -9,8 +9,8 @@ use scry_wire::{
     json::Json,
 };
 
-use super::{Frames, Seen};
-use crate::{Error, index::exchanges::Health};
+use super::{FrameInfo, Frames};
+use crate::{Error, journals::exchanges::Health};
 
 /// How much of a refusal's body, or of a failure's cause, becomes a call's error message.
 const SAID_CHARS: usize = 300;
@@ -37,13 +37,13 @@ impl Frames<'_> {
     }
 
     /// Set if the message is the bridge's own error, which says nothing of the server's protocol.
-    pub(super) fn bridge_failure(&mut self, seen: Seen) -> Option<BridgeFailure> {
+    pub(super) fn bridge_failure(&mut self, seen: FrameInfo) -> Option<BridgeFailure> {
         let exchange = self.conversation.exchanges.current(Stream::Server);
         exchange.filter(|_| seen.direction == Direction::ServerToClient)?.failure
     }
 
     /// Ties a message that pairing has placed to its exchange, if it has one. `shown` is the message redacted.
-    pub(super) fn carried(&mut self, sent: &Message, shown: &str, link: Link, seen: Seen) -> Link {
+    pub(super) fn carried(&mut self, sent: &Message, shown: &str, link: Link, seen: FrameInfo) -> Link {
         let Some(exchange) = self.conversation.exchanges.current(stream_of(seen)) else { return link };
         if let (Body::Error(error), true) = (&sent.body, exchange.is_refused()) {
             let answer = Answer::of(shown);
@@ -71,7 +71,7 @@ impl Frames<'_> {
         &mut self,
         sent: &Message,
         link: Link,
-        seen: Seen,
+        seen: FrameInfo,
         frame: i64,
     ) -> Result<(), Error> {
         let Some(exchange) = self.conversation.exchanges.current(stream_of(seen)) else { return Ok(()) };
@@ -135,6 +135,6 @@ impl Frames<'_> {
     }
 }
 
-pub(super) fn stream_of(seen: Seen) -> Stream {
+pub(super) fn stream_of(seen: FrameInfo) -> Stream {
     if seen.direction == Direction::ClientToServer { Stream::Client } else { Stream::Server }
 }

@@ -2,11 +2,9 @@
 
 mod http;
 
-use std::rc::Rc;
-
 use rusqlite::{Connection, params};
 use scry_checks::Carrier;
-use scry_db::{body, columns::Word};
+use scry_db::columns::Word;
 use scry_journal::{Moment, Stream};
 use scry_redact::{Lines, Redactor};
 use scry_wire::{
@@ -17,21 +15,26 @@ use scry_wire::{
 use serde::{Deserialize, Serialize};
 
 use super::{
-    Indexed,
-    attribution::Attribution,
-    drafts::{Drafts, Origin},
     exchanges::{Exchanges, Health},
-    inspection::{Inspected, Inspection},
+    inspection::{Inspection, InspectionState},
     streams::Line,
 };
-use crate::Error;
+use crate::{
+    Error,
+    calls::{
+        attribution::Attribution,
+        drafts::{Drafts, Origin},
+        frames::{self, FrameInfo, without_last_word},
+    },
+    index::Indexed,
+};
 
 /// What a connection's frames so far mean for the next one.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub(super) struct Conversation {
     pairing: Pairing,
-    inspected: Inspected,
+    inspected: InspectionState,
     logs: [Lines; 3],
     /// For each stream, the stored head of the oversize frame that it is in.
     heads: [Option<i64>; 3],
@@ -45,7 +48,7 @@ pub(super) struct Frames<'a> {
     pub redactor: &'a Redactor,
     connection: i64,
     conversation: Conversation,
-    origin: Rc<Origin>,
+    origin: Origin,
     drafts: Drafts<'a>,
     inspection: Inspection<'a>,
     protocol_version: Option<String>,
@@ -56,18 +59,6 @@ pub(super) struct Frames<'a> {
     pub bytes: u64,
 }
 
-/// Where and when a frame was seen, and how large it was on the wire.
-#[derive(Clone, Copy)]
-pub(super) struct Seen {
-    pub direction: Direction,
-    pub at: Moment,
-    pub size: u64,
-    pub cut: bool,
-    pub batched: bool,
-    pub misencoded: bool,
-    pub bom: bool,
-}
-
 impl<'a> Frames<'a> {
     pub fn new(
         db: &'a Connection,
@@ -75,7 +66,7 @@ impl<'a> Frames<'a> {
         connection: i64,
         mut conversation: Conversation,
     ) -> Result<Self, Error> {
-        let (origin, drafts) = (Rc::new(Origin::of_connection(db, connection)?), Drafts::new(db)?);
+        let (origin, drafts) = (Origin::of_connection(db, connection)?, Drafts::new(db)?);
         Ok(Self {
             db,
             redactor,
@@ -99,8 +90,7 @@ impl<'a> Frames<'a> {
     pub fn add(&mut self, stream: Stream, at: Moment, line: Line, piece: Piece) -> Result<(), Error> {
         let direction =
             if stream == Stream::Client { Direction::ClientToServer } else { Direction::ServerToClient };
-        let seen =
-            |size, cut| Seen { direction, at, size, cut, batched: false, misencoded: false, bom: false };
+        let seen = |size, cut| FrameInfo { cut, ..FrameInfo::new(direction, at, size) };
         let may_be_message = stream != Stream::Stderr && matches!(line, Line::Whole | Line::Doubtful);
         let ends_line = !matches!(piece, Piece::Head(_));
         match piece {
@@ -108,7 +98,7 @@ impl<'a> Frames<'a> {
             Piece::Head(_) if line == Line::Doubtful => {}
             Piece::Frame(bytes) => {
                 let text = json::lossy(&bytes);
-                let seen = Seen {
+                let seen = FrameInfo {
                     misencoded: text.as_bytes() != &bytes[..],
                     bom: text.starts_with('\u{feff}'),
                     ..seen(bytes.len() as u64, false)
@@ -118,7 +108,7 @@ impl<'a> Frames<'a> {
                     Frame::Single(message) => self.message(&message, seen)?,
                     Frame::Batch(items) => {
                         for item in items {
-                            let seen = Seen { size: item.text().len() as u64, batched: true, ..seen };
+                            let seen = FrameInfo { size: item.text().len() as u64, batched: true, ..seen };
                             match Message::parse(item.text()) {
                                 Some(message) => self.message(&message, seen)?,
                                 None => self.text(stream, item.text(), seen)?,
@@ -160,6 +150,7 @@ impl<'a> Frames<'a> {
         for outcome in self.conversation.pairing.take_outcomes() {
             self.drafts.end(outcome);
         }
+        self.save_health()?;
         indexed.frames += self.count;
         indexed.calls += self.drafts.write()?;
         if let Some(version) = &self.protocol_version {
@@ -172,12 +163,11 @@ impl<'a> Frames<'a> {
             let sql = "UPDATE connections SET served = TRUE WHERE id = ? AND NOT served";
             self.db.prepare_cached(sql)?.execute([self.connection])?;
         }
-        self.save_health()?;
         self.conversation.inspected = self.inspection.finish()?;
         Ok(self.conversation)
     }
 
-    fn message(&mut self, sent: &Message, seen: Seen) -> Result<(), Error> {
+    fn message(&mut self, sent: &Message, seen: FrameInfo) -> Result<(), Error> {
         let text = self.redactor.frame(sent.text);
         let link = self.pair(sent, &text, seen)?;
         self.insert(link, seen, &text)?;
@@ -189,7 +179,7 @@ impl<'a> Frames<'a> {
         sent: &Message,
         text: &str,
         link: Link,
-        seen: Seen,
+        seen: FrameInfo,
         frame: i64,
     ) -> Result<(), Error> {
         if self.bridge_failure(seen).is_some() {
@@ -201,13 +191,13 @@ impl<'a> Frames<'a> {
         self.check_carried(sent, link, seen, frame)
     }
 
-    fn carrier(&mut self, seen: Seen) -> Carrier {
+    fn carrier(&mut self, seen: FrameInfo) -> Carrier {
         let exchange = self.conversation.exchanges.current(http::stream_of(seen));
         exchange.map_or(Carrier::default(), |it| Carrier { scope: it.scope, refused: it.is_refused() })
     }
 
     /// Pairing reads the message as `sent`, so that no redaction rule can break it. What is kept comes from `redacted`.
-    fn pair(&mut self, sent: &Message, redacted: &str, seen: Seen) -> Result<Link, Error> {
+    fn pair(&mut self, sent: &Message, redacted: &str, seen: FrameInfo) -> Result<Link, Error> {
         let reparsed = if redacted == sent.text { None } else { Message::parse(redacted) };
         let shown = reparsed.as_ref().unwrap_or(sent);
         let request = sent.id.and_then(|_| Request::of(shown));
@@ -229,7 +219,7 @@ impl<'a> Frames<'a> {
                 let attribution =
                     Attribution::claimed(self.db, &self.origin, Caller::of(&request.meta), seen.at.wall_us)?;
                 self.drafts.open(
-                    self.origin.clone(),
+                    &self.origin,
                     attribution,
                     &request,
                     types.as_ref().unwrap_or(&request),
@@ -253,7 +243,7 @@ impl<'a> Frames<'a> {
     }
 
     /// Pairs an oversize frame by its outline, and gives its stored head to the call.
-    fn tail(&mut self, stream: Stream, messages: &[String], seen: Seen) -> Result<(), Error> {
+    fn tail(&mut self, stream: Stream, messages: &[String], seen: FrameInfo) -> Result<(), Error> {
         let (mut first, head) = (None, self.conversation.heads[stream as usize].take());
         for message in messages.iter().filter_map(|text| Message::parse(text)) {
             let text = self.redactor.frame(message.text);
@@ -273,7 +263,7 @@ impl<'a> Frames<'a> {
         Ok(())
     }
 
-    fn text(&mut self, stream: Stream, text: &str, seen: Seen) -> Result<(), Error> {
+    fn text(&mut self, stream: Stream, text: &str, seen: FrameInfo) -> Result<(), Error> {
         let is_head = seen.cut && stream != Stream::Stderr && text.starts_with(['{', '[']);
         let logs = &mut self.conversation.logs[stream as usize];
         let text = if is_head { self.redactor.frame(text) } else { self.redactor.line(logs, text) };
@@ -287,17 +277,17 @@ impl<'a> Frames<'a> {
         Ok(())
     }
 
-    fn insert(&mut self, link: Link, seen: Seen, text: &str) -> Result<(), Error> {
+    fn insert(&mut self, link: Link, seen: FrameInfo, text: &str) -> Result<(), Error> {
         self.count += 1;
         self.bytes += text.len() as u64;
-        store_frame(self.db, Some(self.connection), link, seen, text)?;
+        frames::store(self.db, Some(self.connection), link, seen, text)?;
         if let Some(call) = link.call {
             self.drafts.note_frame(call, text);
         }
         Ok(())
     }
 
-    fn introduce_client(&mut self, call: CallId, request: &Request, seen: Seen) -> Result<(), Error> {
+    fn introduce_client(&mut self, call: CallId, request: &Request, seen: FrameInfo) -> Result<(), Error> {
         if seen.direction != Direction::ClientToServer {
             return Ok(());
         }
@@ -313,7 +303,7 @@ impl<'a> Frames<'a> {
         {
             let sql = "UPDATE connections SET client = ?, client_version = ? WHERE id = ?";
             self.db.execute(sql, params![client.name, client.version, self.connection])?;
-            Rc::make_mut(&mut self.origin).client = Some(client.name);
+            self.origin.client = Some(client.name);
         }
         Ok(())
     }
@@ -330,36 +320,4 @@ impl<'a> Frames<'a> {
         self.db.execute(sql, params![name, version.flatten(), greeting.capabilities, self.connection])?;
         Ok(())
     }
-}
-
-pub(super) fn store_frame(
-    db: &Connection,
-    connection: Option<i64>,
-    link: Link,
-    seen: Seen,
-    text: &str,
-) -> rusqlite::Result<()> {
-    let shared = if link.role == Role::Response { body::share(db, text)? } else { None };
-    let sql = "INSERT INTO frames (connection_id, call_id, at, direction, role, size, cut, batched, own, result_id, result_at)
-               VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-    db.prepare_cached(sql)?.execute(params![
-        connection,
-        link.call,
-        seen.at.wall_us,
-        Word(seen.direction),
-        Word(link.role),
-        seen.size as i64,
-        seen.cut,
-        seen.batched,
-        body::Body(shared.as_ref().map_or(text, |shared| &shared.own)),
-        shared.as_ref().map(|shared| shared.result_id),
-        shared.as_ref().map(|shared| shared.result_at),
-    ])?;
-    Ok(())
-}
-
-/// A cut may fall inside a secret, which then no longer has its shape.
-pub(crate) fn without_last_word(text: &str) -> &str {
-    let shortest = text.floor_char_boundary(text.len().saturating_sub(1024));
-    &text[..text[shortest..].rfind(['"', ' ']).map_or(shortest, |at| shortest + at + 1)]
 }

@@ -1,0 +1,9 @@
+//! Storing calls, wherever they are from.
+//!
+//! [`drafts`] writes the calls that a batch touched, and [`frames`] their messages. [`attribution`] joins the wire to
+//! the transcripts, which may also tell of [`timeouts`].
+
+pub mod attribution;
+pub mod drafts;
+pub mod frames;
+pub mod timeouts;

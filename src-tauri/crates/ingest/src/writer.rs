@@ -1,0 +1,115 @@
+use std::{fs::File, path::Path};
+
+use rusqlite::{Connection, Transaction, TransactionBehavior};
+use scry_db::Db;
+use scry_home::{DataDir, files};
+use scry_store::damage;
+
+use crate::{Error, masking, repair};
+
+/// A connection to `traces.db` that repairs the file, and follows it when it is replaced.
+pub struct Writer {
+    pub(crate) db: Db,
+    pub(crate) hooks: Hooks,
+}
+
+/// What a [`Writer`] needs from outside the data directory. No hook runs inside a transaction.
+#[derive(Clone, Copy)]
+pub struct Hooks {
+    /// Runs before a database that holds data is migrated. An error leaves that as it is.
+    pub before_upgrade: fn() -> Result<(), scry_home::Error>,
+    /// The names that the clients' configs give the servers of a project.
+    pub server_names: fn(&DataDir, Option<&Path>) -> Vec<String>,
+}
+
+impl Hooks {
+    pub const NONE: Self = Self { before_upgrade: || Ok(()), server_names: |_, _| Vec::new() };
+}
+
+impl Writer {
+    /// Creates the data directory and the database if they are missing. A corrupt database is repaired.
+    ///
+    /// Show no text from it until [`masking::apply`] has run. That needs room on the disk, and deleting is how room
+    /// is made, so it is a step of its own.
+    pub fn connect(data: &DataDir, hooks: Hooks) -> Result<Self, Error> {
+        data.create()?;
+        if let Some(db) = connect_unsuspected(data, hooks)? {
+            return Ok(Self { db, hooks });
+        }
+        // Another process may replace it while this one waits.
+        let _lock = index_lock(data)?;
+        Ok(Self { db: connect_repaired(data, hooks)?, hooks })
+    }
+
+    /// Connected without hooks, and masked. This is for a store that no client uses, such as a test's.
+    pub fn open(data: &DataDir) -> Result<Self, Error> {
+        let mut writer = Self::connect(data, Hooks::NONE)?;
+        masking::apply(&mut writer, |_| {})?;
+        Ok(writer)
+    }
+
+    /// Takes the index lock. While that was free, the database may have been repaired, deleted or upgraded.
+    pub(crate) fn take_turn(&mut self) -> Result<File, Error> {
+        let lock = index_lock(self.data())?;
+        self.reconnect()?;
+        Ok(lock)
+    }
+
+    /// Replaces the connection by one to the file that is there now. The caller holds the index lock.
+    pub(crate) fn reconnect(&mut self) -> Result<(), Error> {
+        // Windows cannot rename a file that is open.
+        if cfg!(windows) && damage::is_suspected(&self.data().traces_db()) {
+            *self.db = Connection::open_in_memory()?;
+        }
+        self.db = connect_repaired(self.data(), self.hooks)?;
+        Ok(())
+    }
+
+    /// One statement. It takes its turn with the indexers, since a batch can outlast SQLite's patience.
+    pub(crate) fn edit(&self, sql: &str, values: impl rusqlite::Params) -> Result<usize, Error> {
+        let _lock = index_lock(self.data())?;
+        if damage::is_replaced(self) {
+            return Err(scry_db::Error::Corrupt.into());
+        }
+        Ok(self.execute(sql, values)?)
+    }
+}
+
+/// For reading what has been written.
+impl std::ops::Deref for Writer {
+    type Target = Db;
+
+    fn deref(&self) -> &Db {
+        &self.db
+    }
+}
+
+/// A write transaction. The caller holds the index lock.
+pub(crate) fn begin(db: &Connection) -> rusqlite::Result<Transaction<'_>> {
+    Transaction::new_unchecked(db, TransactionBehavior::Immediate)
+}
+
+fn index_lock(data: &DataDir) -> Result<File, Error> {
+    let path = data.lock_file("index");
+    Ok(files::lock(&path).map_err(scry_home::Error::io("lock", path))?)
+}
+
+/// `None` if the file has to be checked first.
+fn connect_unsuspected(data: &DataDir, hooks: Hooks) -> Result<Option<Db>, Error> {
+    if damage::is_suspected(&data.traces_db()) {
+        return Ok(None);
+    }
+    match Db::connect(data, hooks.before_upgrade) {
+        Err(scry_db::Error::Corrupt) => Ok(None),
+        connected => Ok(Some(connected?)),
+    }
+}
+
+/// The caller holds the index lock.
+fn connect_repaired(data: &DataDir, hooks: Hooks) -> Result<Db, Error> {
+    if let Some(db) = connect_unsuspected(data, hooks)? {
+        return Ok(db);
+    }
+    repair::run(data)?;
+    Ok(Db::connect(data, hooks.before_upgrade)?)
+}
