@@ -8,7 +8,7 @@ use crate::world::{World, read, write};
 
 /// The shared entry is the same as the local one, so that only the relay's options tell whose the local one is.
 fn world_with(local: impl Fn(&World) -> Value) -> World {
-    let world = World::with(r#"{"mcpServers": {"echo": {"command": "cat"}}}"#);
+    let world = World::with(r#"{"mcpServers": {"echo": {"command": "cat", "args": ["-u"]}}}"#);
     write(&world.claude_state(), state(&world, json!({ "echo": local(&world) })));
     world
 }
@@ -34,13 +34,13 @@ fn assert_unwraps_to(world: &World, servers: Value) {
 
 #[test]
 fn the_users_own_entry_says_so_and_stays() {
-    let world = world_with(|_| json!({ "command": "cat" }));
+    let world = world_with(|_| json!({ "command": "cat", "args": ["-u"] }));
     world.stdout(&["wrap", world.claude_state().to_str().unwrap()]);
     let expected =
-        json!(["relay", "--name", "echo", "--data-dir", world.data, "--scope", "local", "--", "cat"]);
+        json!(["relay", "--name", "echo", "--data-dir", world.data, "--scope", "local", "--", "cat", "-u"]);
     assert_eq!(world.locals()["echo"]["args"], expected);
     assert_runs(&world);
-    assert_unwraps_to(&world, json!({ "echo": json!({ "command": "cat" }) }));
+    assert_unwraps_to(&world, json!({ "echo": { "command": "cat", "args": ["-u"] } }));
 }
 
 #[test]
@@ -55,7 +55,9 @@ fn a_copy_goes_whatever_the_order_of_its_options() {
             "--name",
             "echo",
             "--",
-            "cat"
+            "cat",
+            "-u"
+            "-u"
         ]);
         json!({ "command": world.relay(), "args": args })
     });
@@ -65,11 +67,13 @@ fn a_copy_goes_whatever_the_order_of_its_options() {
 
 #[test]
 fn the_first_releases_entries_run_and_are_told_apart_by_their_order() {
-    for (is_own, left) in [(true, json!({ "echo": { "command": "cat" } })), (false, json!({}))] {
+    for (is_own, left) in
+        [(true, json!({ "echo": { "command": "cat", "args": ["-u"] } })), (false, json!({}))]
+    {
         let world = world_with(|world| {
             let mut options = [["--name", "echo"], ["--data-dir", world.data.to_str().unwrap()]];
             options.rotate_left(is_own.into());
-            let args = [&["relay"][..], &options.concat(), &["--", "cat"]].concat();
+            let args = [&["relay"][..], &options.concat(), &["--", "cat", "-u"]].concat();
             json!({ "command": world.relay(), "args": args })
         });
         assert_runs(&world);
@@ -79,9 +83,9 @@ fn the_first_releases_entries_run_and_are_told_apart_by_their_order() {
 
 #[test]
 fn a_repaired_local_entry_does_not_turn_into_a_copy() {
-    let args = ["relay", "--name", "echo", "--data-dir", "/old", "--", "cat"];
+    let args = ["relay", "--name", "echo", "--data-dir", "/old", "--", "cat", "-u"];
     let world = world_with(|_| json!({ "command": "/old/scry", "args": args }));
     world.stdout(&["wrap", world.claude_state().to_str().unwrap()]);
     assert_runs(&world);
-    assert_unwraps_to(&world, json!({ "echo": { "command": "cat" } }));
+    assert_unwraps_to(&world, json!({ "echo": { "command": "cat", "args": ["-u"] } }));
 }
