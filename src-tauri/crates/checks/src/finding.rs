@@ -1,6 +1,7 @@
 use std::cell::OnceCell;
 
-use scry_wire::{Direction, MASK, describe::shorten, json};
+use scry_redact::MASK;
+use scry_wire::{Direction, describe::shorten, json};
 
 use crate::{Revision, Rule, Side};
 

@@ -25,7 +25,7 @@ static COUNTER: LazyLock<Sender<Question>> = LazyLock::new(|| {
     let answer = move || {
         let tokenizer = tiktoken::get_encoding(TOKENIZER).expect("the vocabulary is compiled in");
         for (text, asker) in questions {
-            let _ = asker.send(tokenizer.count(&text));
+            asker.send(tokenizer.count(&text)).expect("each asker waits for its count");
         }
     };
     thread::Builder::new().stack_size(8 << 20).spawn(answer).expect("the system starts a thread");
@@ -38,7 +38,7 @@ pub fn count(text: &str) -> u64 {
         return 0;
     }
     let (asker, answer) = channel();
-    let _ = COUNTER.send((sample.to_owned(), asker));
+    COUNTER.send((sample.to_owned(), asker)).expect("the tokenizer's thread never ends");
     answer.recv().expect("the tokenizer's thread never ends") as u64 * text.len() as u64 / sample.len() as u64
 }
 

@@ -5,11 +5,11 @@
 
 use std::fmt::Arguments;
 
+use Type::*;
 use scry_wire::json::{Json, Object};
 
 use super::{content, is_integer};
 use crate::{Revision, Rule, finding::Notes, rules::*};
-use Type::*;
 
 pub(super) type Shape = &'static [(&'static str, Type)];
 
@@ -42,6 +42,8 @@ pub(super) enum Type {
     OneOrMany(&'static Type),
     /// A content block, with all that its `type` requires.
     Block,
+    /// A value of another type is for a more specific rule to report. Its members are still checked here.
+    OwnRule(&'static Type),
     Required(&'static Type),
     Nullable(&'static Type),
     /// Older revisions do not allow it.
@@ -142,6 +144,11 @@ fn of_value(value: Json, wanted: Type, notes: &Notes) -> Vec<Fault> {
         (Formatted(name, _), "string") => return fault(&MEMBER_FORMAT, format!("is not {name}")),
         (Either(_, types), _) if types.iter().any(|one| is_sound(&of_value(value, *one, notes))) => {
             return Vec::new();
+        }
+        (OwnRule(inner), _) => {
+            let mut faults = of_value(value, *inner, notes);
+            faults.retain(|fault| !(fault.pointer.is_empty() && fault.rule.id == MEMBER_TYPE.id));
+            return faults;
         }
         (Since(since, _), _) if predates(notes, since) => return too_new(notes),
         (OneOrMany(_), "array") if predates(notes, Revision::Nov2025) => "an object".to_owned(),

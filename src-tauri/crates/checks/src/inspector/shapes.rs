@@ -1,7 +1,7 @@
 //! The members of every message, after the schemas of all revisions.
 //!
-//! What a list, a greeting, a log message or a server's content must have is not marked as required here, because
-//! each has a rule of its own.
+//! What a list, a greeting, a log message or a server's content must have is not marked as required here, and its
+//! type is [`OwnRule`], because each has a rule of its own. One fault then gives one finding.
 
 use super::members::{Shape, Type, Type::*};
 use crate::Revision::{Mar2025, Nov2025};
@@ -97,9 +97,9 @@ pub(super) const INITIALIZE: Type = Shaped(&[
     ("clientInfo", Required(&PROGRAM)),
 ]);
 pub(super) const GREETING: Type = Shaped(&[
-    ("capabilities", All(&[SERVER_FEATURES, EXTENSIBLE])),
-    ("serverInfo", Shaped(PROGRAM_OPTIONS)),
-    ("supportedVersions", TEXTS),
+    ("capabilities", OwnRule(&All(&[SERVER_FEATURES, EXTENSIBLE]))),
+    ("serverInfo", OwnRule(&Shaped(PROGRAM_OPTIONS))),
+    ("supportedVersions", OwnRule(&TEXTS)),
     ("instructions", Text),
 ]);
 
@@ -124,12 +124,15 @@ pub(super) const TOOL: Shape = &[
 const ARGUMENT: Shape = &[("name", Text), TITLE, DESCRIPTION, ("required", Boolean)];
 const PROMPT: Shape = &[META, TITLE, DESCRIPTION, ICONS, ("arguments", Array(&Shaped(ARGUMENT)))];
 const TEMPLATE: Shape = &[META, TITLE, DESCRIPTION, ICONS, MIME_TYPE, ANNOTATIONS];
-const RESOURCE: Type = All(&[TEMPLATE, &[("uri", URI), ("size", Integer)]]);
-const CONTENTS: Type = Shaped(&[META, MIME_TYPE, ("uri", URI)]);
+const RESOURCE: Type = All(&[TEMPLATE, &[("uri", OwnRule(&URI)), ("size", Integer)]]);
+const CONTENTS: Type = Shaped(&[META, MIME_TYPE, ("uri", OwnRule(&URI))]);
 /// A content block, less what [`super::content`] requires of it.
 pub(super) const BLOCK_OPTIONS: Type = Switch(
     "type",
-    &[("resource_link", RESOURCE), ("resource", Shaped(&[META, ANNOTATIONS, ("resource", CONTENTS)]))],
+    &[
+        ("resource_link", RESOURCE),
+        ("resource", Shaped(&[META, ANNOTATIONS, ("resource", OwnRule(&CONTENTS))])),
+    ],
     &Shaped(&[META, ANNOTATIONS]),
 );
 
@@ -140,18 +143,23 @@ const BY_URI: Shape = &[("uri", Required(&URI))];
 
 pub(super) const PAGE: Type = Shaped(&[("cursor", Text)]);
 pub(super) const TOOLS: Type = Shaped(&[NEXT_CURSOR]);
-pub(super) const PROMPTS: Type = Shaped(&[NEXT_CURSOR, ("prompts", Array(&Shaped(PROMPT)))]);
-pub(super) const RESOURCES: Type = Shaped(&[NEXT_CURSOR, ("resources", Array(&RESOURCE))]);
-pub(super) const TEMPLATES: Type = Shaped(&[NEXT_CURSOR, ("resourceTemplates", Array(&Shaped(TEMPLATE)))]);
+pub(super) const PROMPTS: Type =
+    Shaped(&[NEXT_CURSOR, ("prompts", OwnRule(&Array(&OwnRule(&Shaped(PROMPT)))))]);
+pub(super) const RESOURCES: Type =
+    Shaped(&[NEXT_CURSOR, ("resources", OwnRule(&Array(&OwnRule(&RESOURCE))))]);
+pub(super) const TEMPLATES: Type =
+    Shaped(&[NEXT_CURSOR, ("resourceTemplates", OwnRule(&Array(&OwnRule(&Shaped(TEMPLATE)))))]);
 pub(super) const CALL: Type = All(&[&[NAME, ("arguments", OBJECT), AS_TASK], RETRY]);
 pub(super) const CALLED: Type = Shaped(&[("isError", Boolean)]);
-pub(super) const TOOL_OUTPUT: Type = Shaped(&[("content", Array(&BLOCK_OPTIONS))]);
+pub(super) const TOOL_OUTPUT: Type = Shaped(&[("content", OwnRule(&Array(&OwnRule(&BLOCK_OPTIONS))))]);
 pub(super) const STRUCTURED_OUTPUT: Type = Shaped(&[("structuredContent", Legacy(&OBJECT))]);
 pub(super) const GET_PROMPT: Type = All(&[&[NAME, ("arguments", Map(&Text))], RETRY]);
-pub(super) const GOT_PROMPT: Type =
-    Shaped(&[DESCRIPTION, ("messages", Array(&Shaped(&[("content", BLOCK_OPTIONS)])))]);
+pub(super) const GOT_PROMPT: Type = Shaped(&[
+    DESCRIPTION,
+    ("messages", OwnRule(&Array(&OwnRule(&Shaped(&[("content", OwnRule(&BLOCK_OPTIONS))]))))),
+]);
 pub(super) const READ: Type = All(&[BY_URI, RETRY]);
-pub(super) const WAS_READ: Type = Shaped(&[("contents", Array(&CONTENTS))]);
+pub(super) const WAS_READ: Type = Shaped(&[("contents", OwnRule(&Array(&OwnRule(&CONTENTS))))]);
 pub(super) const ONE_RESOURCE: Type = Shaped(BY_URI);
 const REFERENCE: Type = Switch(
     "type",
@@ -159,12 +167,12 @@ const REFERENCE: Type = Switch(
     &OBJECT,
 );
 pub(super) const COMPLETE: Type = Shaped(&[
-    ("ref", REFERENCE),
+    ("ref", OwnRule(&REFERENCE)),
     ("argument", Required(&Shaped(&[NAME, ("value", NEEDS_TEXT)]))),
     ("context", Shaped(&[("arguments", Map(&Text))])),
 ]);
 pub(super) const COMPLETED: Type =
-    Shaped(&[("completion", Shaped(&[("total", Integer), ("hasMore", Boolean)]))]);
+    Shaped(&[("completion", OwnRule(&Shaped(&[("total", Integer), ("hasMore", Boolean)])))]);
 
 // Logs, progress and subscriptions
 

@@ -55,7 +55,8 @@ pub(super) fn definition(tool: &Object, names: &mut BTreeSet<u64>, notes: &mut N
         Some(input) => schema::review(&quoted, Purpose::Input, input, notes),
         None => notes.add(&SCHEMA_ROOT, format!("{quoted} has no `inputSchema`")),
     }
-    if let Some(output) = tool.get("outputSchema") {
+    // Any other has the wrong type, which has been reported.
+    if let Some(output) = tool.get("outputSchema").filter(|schema| schema.type_name() == "object") {
         schema::review(&quoted, Purpose::Output, output, notes);
     }
 }

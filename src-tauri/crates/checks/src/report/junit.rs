@@ -1,5 +1,3 @@
-use std::fmt::Write;
-
 use super::{Report, Reported};
 use crate::{Severity, rules::RULES};
 
@@ -23,8 +21,7 @@ impl Report {
                 }
                 None => String::new(),
             };
-            let _ =
-                writeln!(cases, "    <testcase classname=\"{suite}\" name=\"{}\">{body}</testcase>", rule.id);
+            cases += &format!("    <testcase classname=\"{suite}\" name=\"{}\">{body}</testcase>\n", rule.id);
         }
         let counts = format!("tests=\"{}\" failures=\"{failures}\" errors=\"0\"", RULES.len());
         format!(

@@ -1,5 +1,3 @@
-use std::fmt::Write;
-
 use super::Report;
 
 impl Report {
@@ -7,7 +5,7 @@ impl Report {
         let subject = self.server.as_deref().map_or("recorded traffic".to_owned(), escape);
         let mut text = format!("# MCP checks: {subject}\n\n{}.", self.summary());
         if !self.protocol_versions.is_empty() {
-            let _ = write!(text, " Protocol {}.", escape(&self.protocol_versions.join(" and ")));
+            text += &format!(" Protocol {}.", escape(&self.protocol_versions.join(" and ")));
         }
         text.push('\n');
         for finding in self.unmuted() {
@@ -16,8 +14,7 @@ impl Report {
             } else {
                 String::new()
             };
-            let _ = write!(
-                text,
+            text += &format!(
                 "\n## {}\n\n**{}** [{}]({}){server}, {}\n\n{}.\n\n**Fix:** {}\n",
                 finding.title,
                 finding.severity.word(),
@@ -30,7 +27,7 @@ impl Report {
             if let Some(frame) = &finding.frame {
                 // Unlike a fence, an indented block cannot be closed from inside.
                 let cut = if finding.frame_cut { " […]" } else { "" };
-                let _ = writeln!(text, "\n    {}{cut}", frame.replace(char::is_control, " "));
+                text += &format!("\n    {}{cut}\n", frame.replace(char::is_control, " "));
             }
         }
         text

@@ -5,10 +5,13 @@ mod junit;
 mod markdown;
 
 use chrono::{DateTime, Utc};
+pub use excerpts::Excerpts;
 use serde::{Deserialize, Serialize};
 
-use crate::{Finding, Severity, Side};
-pub use excerpts::Excerpts;
+use crate::{Finding, Rule, Severity, Side};
+
+/// Past this many, one finding of each rule stands for the rest.
+const MAX_FINDINGS: usize = 1000;
 
 /// The field names are a public contract.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, specta::Type)]
@@ -75,6 +78,27 @@ impl Reported {
 }
 
 impl Report {
+    /// A finding that it has already is counted as a repeat.
+    pub fn add(&mut self, new: Reported) {
+        let is_full = self.findings.len() >= MAX_FINDINGS;
+        match self
+            .findings
+            .iter_mut()
+            .find(|old| old.rule == new.rule && (is_full || old.message == new.message))
+        {
+            Some(old) => old.count += new.count,
+            None => self.findings.push(new),
+        }
+    }
+
+    pub fn merge(&mut self, findings: Vec<Reported>) {
+        findings.into_iter().for_each(|finding| self.add(finding));
+    }
+
+    pub fn count(&self, rule: &Rule) -> i64 {
+        self.findings.iter().filter(|found| found.rule == rule.id).map(|found| found.count).sum()
+    }
+
     /// Marks what `is_muted(server, rule)` picks, and nothing else, and puts the findings in order.
     pub fn mute(&mut self, is_muted: impl Fn(&str, &str) -> bool) {
         for finding in &mut self.findings {

@@ -20,7 +20,8 @@ pub(crate) fn review(tool: &str, purpose: Purpose, schema: Json, notes: &mut Not
     let it = format!("The {} schema of {tool}", if purpose == Purpose::Input { "input" } else { "output" });
     let is_object = schema.object().string("type").as_deref() == Some("object");
     let any_output = notes.revision.is_none_or(Revision::is_modern);
-    if !is_object && (purpose == Purpose::Input || !any_output) {
+    let is_root_at_fault = !is_object && (purpose == Purpose::Input || !any_output);
+    if is_root_at_fault {
         notes.add(&SCHEMA_ROOT, format!("{it} does not have the type `object`"));
     }
     let (bytes, schema) = (schema.text().len(), super::parse(schema.text()));
@@ -38,7 +39,7 @@ pub(crate) fn review(tool: &str, purpose: Purpose, schema: Json, notes: &mut Not
         notes.add(&SCHEMA_INVALID, format!("{it} refers to {}, which does not exist", notes.quote(target)));
     }
     match super::dialect(schema) {
-        Some(draft) => validity(&it, schema, draft, notes),
+        Some(draft) => validity(&it, schema, draft, is_root_at_fault, notes),
         None => notes.add(&SCHEMA_UNPORTABLE, format!("{it} names an unknown dialect in `$schema`")),
     }
     // JSON Schema allows it, but the TypeScript SDK 1 rejects the whole list.
@@ -51,10 +52,11 @@ pub(crate) fn review(tool: &str, purpose: Purpose, schema: Json, notes: &mut Not
     }
 }
 
-fn validity(it: &str, schema: &Value, draft: Draft, notes: &mut Notes) {
+fn validity(it: &str, schema: &Value, draft: Draft, is_root_at_fault: bool, notes: &mut Notes) {
     // Before 2025-11-25 there was no default dialect, and draft 7 was the custom.
     let undecided = schema.get("$schema").is_none() && notes.revision < Some(Revision::Nov2025);
     if let Some(pointer) = fault(schema, draft)
+        && !(is_root_at_fault && matches!(pointer.as_str(), "" | "/type"))
         && !(undecided && fault(schema, Draft::Draft7).is_none())
     {
         notes.add(&SCHEMA_INVALID, format!("{it} has an invalid value at {}", notes.pointer(&pointer)));

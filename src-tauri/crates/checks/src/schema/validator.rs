@@ -1,5 +1,5 @@
 use jsonschema::{PatternOptions, ValidationError, error::ValidationErrorKind};
-use scry_wire::MASK;
+use scry_redact::MASK;
 use serde::Serialize;
 use serde_json::Value;
 

@@ -97,6 +97,47 @@ fn the_least_that_each_message_needs_passes_and_any_damage_to_it_is_its_senders_
 }
 
 #[test]
+fn one_fault_breaks_only_its_most_specific_rule() {
+    let link = json!({"type": "resource_link", "uri": "note://a", "name": "a"});
+    let embedded = json!({"type": "resource", "resource": {"uri": "note://a", "text": ""}});
+    let tool = json!({"name": "t", "description": "T", "inputSchema": {"type": "object"}});
+    let reference =
+        json!({"ref": {"type": "ref/prompt", "name": "p"}, "argument": {"name": "a", "value": ""}});
+    let hello = json!({"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": {"name": "c", "version": "1"}});
+    for (method, params, result) in [
+        ("tools/call", json!({"name": "t"}), json!({"content": [text(), link, embedded]})),
+        ("prompts/get", json!({"name": "p"}), json!({"messages": [{"role": "user", "content": link}]})),
+        ("resources/read", json!({"uri": "note://a"}), json!({"contents": [embedded["resource"]]})),
+        ("tools/list", json!({}), json!({"tools": [tool]})),
+        ("prompts/list", json!({}), json!({"prompts": [{"name": "p"}]})),
+        ("resources/list", json!({}), json!({"resources": [{"name": "a", "uri": "note://a"}]})),
+        (
+            "resources/templates/list",
+            json!({}),
+            json!({"resourceTemplates": [{"name": "a", "uriTemplate": "a"}]}),
+        ),
+        ("completion/complete", reference, json!({"completion": {"values": []}})),
+        (
+            "initialize",
+            hello.clone(),
+            json!({"protocolVersion": "2025-11-25", "capabilities": {}, "serverInfo": hello["clientInfo"]}),
+        ),
+    ] {
+        for result in damaged(&result) {
+            let found = Conversation::open(Nov2025)
+                .ask(Client, method, params.clone())
+                .result(Server, result.clone())
+                .take();
+            let rules: std::collections::BTreeSet<_> = found.iter().map(|it| it.split(':').next()).collect();
+            assert_eq!(rules.len(), 1, "{method} {result}: {found:#?}");
+        }
+    }
+    let mut it = Conversation::open(Nov2025);
+    it.ask(Client, "tools/call", json!({"name": "t"})).result(Server, json!({"content": "not an array"}));
+    it.finds(&["server tool-result-invalid"]);
+}
+
+#[test]
 fn a_notification_needs_its_members() {
     for (method, params) in [
         ("notifications/cancelled", json!({"requestId": 9})),
