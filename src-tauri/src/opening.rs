@@ -10,8 +10,8 @@ use std::{
 };
 
 use clap::Parser;
+use scry_api::launch::{CommandTarget, ServerKey};
 use scry_home::{DataDir, instance::Instance, log};
-use scry_host::{CommandTarget, ServerKey};
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager};
 use tauri_specta::Event;
@@ -62,7 +62,7 @@ pub struct Openings {
 }
 
 /// Also starts the log.
-pub fn from_command_line() -> Result<(DataDir, Request), scry_host::Error> {
+pub fn from_command_line() -> Result<(DataDir, Request), scry_api::Error> {
     let args = Args::parse();
     let resolve =
         |dir: PathBuf| dunce::canonicalize(&dir).map_err(scry_home::Error::io("open the project", dir));
@@ -75,7 +75,7 @@ pub fn from_command_line() -> Result<(DataDir, Request), scry_host::Error> {
         env: variables.collect(),
         cwd: project.clone().or_else(|| env::current_dir().ok()),
     });
-    server.as_ref().map(CommandTarget::recipe).transpose()?;
+    server.as_ref().map(CommandTarget::spec).transpose()?;
     let data = DataDir::locate(args.data_dir)?;
     log::start(Some(&data), "scry-app", args.verbose, true);
     Ok((data, Request { project, server }))
@@ -97,7 +97,7 @@ impl App {
         let server = server.and_then(|mut server| {
             // A server inherits the others.
             server.env.retain(|(name, value)| env::var(name).ok().as_ref() != Some(value));
-            Some(self.added.add(server.recipe().ok()?))
+            Some(self.servers.add(server.spec().ok()?))
         });
         if project.is_some() || server.is_some() {
             let mut waiting = self.openings.waiting.lock().unwrap_or_else(PoisonError::into_inner);

@@ -1,13 +1,10 @@
 use std::{path::PathBuf, sync::Mutex};
 
-use scry_api::{Context, Error};
+use scry_api::{Context, Error, launch::Servers, workbench::Workbench};
 use scry_home::DataDir;
-use scry_host::Workbench;
 use scry_traces::{ImportProgress, Traces};
-use scry_wire::Redactor;
 
 use crate::{
-    launcher::{Added, Answers},
     opening::Openings,
     running::{Running, Ticket},
 };
@@ -21,24 +18,23 @@ pub struct App {
     /// Why the last attempt to index failed, if it did.
     pub index_failure: Mutex<Option<String>>,
     import_progress: Mutex<ImportProgress>,
-    pub answers: Answers,
-    pub added: Added,
+    pub servers: Servers,
     pub workbench: Workbench,
     pub ask: scry_api::ask::Ask,
 }
 
 impl App {
     pub fn new(data: DataDir, launch_project: Option<PathBuf>) -> Self {
+        let servers = Servers::default();
         Self {
+            workbench: Workbench::new(&data, &servers),
+            servers,
             data,
             launch_project,
             openings: Openings::default(),
             running: Running::default(),
             index_failure: Mutex::default(),
             import_progress: Mutex::default(),
-            answers: Answers::default(),
-            added: Added::default(),
-            workbench: Workbench::default(),
             ask: Default::default(),
         }
     }
@@ -67,11 +63,6 @@ impl App {
         tauri::async_runtime::spawn_blocking(move || work(&data).inspect_err(Error::log))
             .await
             .map_err(Error::internal)?
-    }
-
-    /// With today's rules.
-    pub async fn redactor(&self) -> Result<Redactor, Error> {
-        self.blocking(|data| Ok(scry_home::redactor(data)?)).await
     }
 
     /// Runs a query on a connection of its own, so that a slow one holds up no other.

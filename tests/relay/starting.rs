@@ -9,7 +9,9 @@ use crate::rig::*;
 /// The cause, which must be the same on stderr and in the journal.
 fn failure(rig: &Rig, relay: &mut Command, code: i32) -> String {
     let output = relay.output().unwrap();
-    let [Event::StartFailed { message, exit_code }] = &rig.events()[..] else { panic!("{:?}", rig.events()) };
+    let [Event::StartFailed { message, exit_code, .. }] = &rig.events()[..] else {
+        panic!("{:?}", rig.events())
+    };
     assert_eq!((output.status.code(), *exit_code), (Some(code), code));
     assert_eq!(String::from_utf8(output.stderr).unwrap(), format!("scry: {message}\n"));
     assert_eq!(output.stdout, b"");

@@ -108,6 +108,6 @@ test("the time that a sign-in takes is not held against the server, and a given 
   const runs = JSON.parse((await desk.run(["connections", "--json"])).stdout);
   assert.deepEqual(
     runs.map((run) => run.diagnosis),
-    [null, null],
+    [null],
   );
 });

@@ -5,9 +5,8 @@ use std::path::PathBuf;
 use scry_api::{
     Error,
     ask::{AskView, ToolServer},
+    launch::ServerKey,
 };
-use scry_configs::Machine;
-use scry_host::ServerKey;
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager, State};
 use tauri_specta::Event;
@@ -52,17 +51,12 @@ pub async fn ask_model(
     picked: Vec<PickedServer>,
     project: Option<PathBuf>,
 ) -> Result<(), Error> {
-    let (added, answers) = (app.added.clone(), app.answers.clone());
+    let servers = app.servers.clone();
     let servers = app.blocking(move |data| {
-        let machine = Machine::current(data)?;
         let prepare = |PickedServer { key, shown }| {
-            let recipe = added.find(data, key.into())?;
-            if recipe.shown(&machine) != shown {
-                return Err(scry_host::Error::CommandChanged { server: recipe.name });
-            }
-            Ok(ToolServer::of(&recipe, answers.launch(data, &recipe)?))
+            servers.as_shown(data, key, &shown).map(|(spec, launch)| ToolServer::of(&spec, launch))
         };
-        Ok(picked.into_iter().map(prepare).collect::<Result<Vec<_>, _>>()?)
+        picked.into_iter().map(prepare).collect::<Result<Vec<_>, _>>()
     });
     let servers = servers.await?;
     app.ask.send(&app.data, (&Shell(handle), servers), project, prompt).await

@@ -1,11 +1,13 @@
 //! A server's findings, the changes to its tools, and what they cost.
 
-use chrono::Local;
-use scry_api::Error as Problem;
-use scry_checks::Report;
-use scry_configs::{Diff, Machine};
-use scry_host::{Error, Probe, ServerKey};
-use scry_traces::{Cost, Drift, Scope, Selection};
+use scry_api::{
+    Diff, Result, Scope,
+    checks::{self, Probe, Report},
+    definitions::{self, Change, Drift},
+    filter,
+    launch::ServerKey,
+    reports::{self, Cost},
+};
 use serde::Serialize;
 use tauri::{AppHandle, State};
 
@@ -30,11 +32,12 @@ pub async fn server_checks(
     server: String,
     scope: Scope,
     ticket: Option<Ticket>,
-) -> Result<ServerChecks, Problem> {
-    app.stoppable(ticket, move |traces| {
+) -> Result<ServerChecks> {
+    app.cancellable(ticket, move |context| {
+        let probed = checks::last_probe(context, &server, scope.project.as_deref())?;
         Ok(ServerChecks {
-            probed: traces.last_probe(&server, scope.project.as_deref())?,
-            recorded: traces.recorded_findings(Some(&server), &Selection::new("", scope, Local::now())?)?,
+            probed,
+            recorded: checks::recorded(context, Some(&server), &filter::select("", scope)?)?,
         })
     })
     .await
@@ -42,16 +45,16 @@ pub async fn server_checks(
 
 #[tauri::command]
 #[specta::specta]
-pub async fn call_checks(app: State<'_, App>, call: i64) -> Result<Report, Problem> {
-    app.query(move |traces| traces.call_findings(call)).await
+pub async fn call_checks(app: State<'_, App>, call: i64) -> Result<Report> {
+    app.call(move |context| checks::of_call(context, call)).await
 }
 
 /// The command that the probe would start, with its secrets masked.
 #[tauri::command]
 #[specta::specta]
-pub async fn probe_command(app: State<'_, App>, key: ServerKey) -> Result<String, Problem> {
-    let added = app.added.clone();
-    app.blocking(move |data| Ok(added.find(data, key.into())?.shown(&Machine::current(data)?))).await
+pub async fn probe_command(app: State<'_, App>, key: ServerKey) -> Result<String> {
+    let servers = app.servers.clone();
+    app.blocking(move |data| servers.command(data, key)).await
 }
 
 /// Probes a server, but only if its command is still the one that the user was `shown`.
@@ -62,14 +65,10 @@ pub async fn run_probe(
     app: State<'_, App>,
     key: ServerKey,
     shown: String,
-) -> Result<Report, Problem> {
-    let (added, answers) = (app.added.clone(), app.answers.clone());
+) -> Result<Report> {
+    let servers = app.servers.clone();
     app.blocking(move |data| {
-        let recipe = added.find(data, key.into())?;
-        if recipe.shown(&Machine::current(data)?) != shown {
-            return Err(Error::CommandChanged { server: recipe.name }.into());
-        }
-        Ok(Probe::default().run(&answers.launch(data, &recipe)?, &Shell(handle), data)?)
+        checks::probe(&servers.as_shown(data, key, &shown)?.1, &Shell(handle), &Probe::default())
     })
     .await
 }
@@ -82,39 +81,30 @@ pub fn report_markdown(report: Report) -> String {
 
 #[tauri::command]
 #[specta::specta]
-pub async fn mute_rule(
-    app: State<'_, App>,
-    server: String,
-    rule: String,
-    muted: bool,
-) -> Result<(), Problem> {
-    app.blocking(move |data| Ok(scry_traces::set_muted(data, &server, &rule, muted)?)).await
+pub async fn mute_rule(app: State<'_, App>, server: String, rule: String, muted: bool) -> Result<()> {
+    app.blocking(move |data| checks::set_muted(data, &server, &rule, muted)).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn list_drifts(
-    app: State<'_, App>,
-    server: String,
-    project: Option<String>,
-) -> Result<Vec<Drift>, Problem> {
-    app.query(move |traces| traces.drifts(Some(&server), project.as_deref())).await
+pub async fn list_drifts(app: State<'_, App>, server: String, project: Option<String>) -> Result<Vec<Drift>> {
+    app.call(move |context| definitions::drifts(context, Some(&server), project.as_deref())).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn drift_changes(app: State<'_, App>, id: i64) -> Result<Vec<DefinitionChange>, Problem> {
-    let show = |change: scry_checks::drift::Change| DefinitionChange {
+pub async fn drift_changes(app: State<'_, App>, id: i64) -> Result<Vec<DefinitionChange>> {
+    let show = |change: Change| DefinitionChange {
         diff: Diff::between(change.subject(), &change.before, &change.after),
         summary: change.summary,
     };
-    app.query(move |traces| Ok(traces.changes(id)?.into_iter().map(show).collect())).await
+    app.call(move |context| Ok(definitions::changes(context, id)?.into_iter().map(show).collect())).await
 }
 
 #[tauri::command]
 #[specta::specta]
-pub async fn accept_drift(app: State<'_, App>, id: i64) -> Result<(), Problem> {
-    app.query(move |traces| traces.accept(id)).await
+pub async fn accept_drift(app: State<'_, App>, id: i64) -> Result<()> {
+    app.call(move |context| definitions::accept(context, id)).await
 }
 
 #[tauri::command]
@@ -124,6 +114,6 @@ pub async fn server_cost(
     server: String,
     scope: Scope,
     ticket: Option<Ticket>,
-) -> Result<Cost, Problem> {
-    app.stoppable(ticket, move |traces| traces.cost(&server, &Selection::new("", scope, Local::now())?)).await
+) -> Result<Cost> {
+    app.cancellable(ticket, move |context| reports::cost(context, &server, &filter::select("", scope)?)).await
 }

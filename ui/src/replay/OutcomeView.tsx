@@ -1,5 +1,5 @@
 import { type ReactNode, useState } from "react";
-import type { Comparison, Outcome } from "../bindings";
+import type { CallResult, Comparison } from "../bindings";
 import { Banner } from "../components/Banner";
 import { STATUSES } from "../components/CallStatus";
 import { Segmented } from "../components/Segmented";
@@ -15,7 +15,7 @@ const VIEWS = [
 ] as const;
 
 interface OutcomeViewProps {
-  outcome: Outcome;
+  outcome: CallResult;
   /** By label. They come before the answer. */
   diffs?: Record<string, Comparison>;
   children?: ReactNode;

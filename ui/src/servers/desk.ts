@@ -1,7 +1,7 @@
 // What the user has chosen and typed for each server. It outlives the screen, and is never saved.
 
 import { create } from "zustand";
-import type { BenchKey, Comparison, Era, Handshake, ItemKind, Outcome, ServerKey } from "../bindings";
+import type { BenchKey, CallResult, Comparison, Era, Handshake, ItemKind, ServerKey } from "../bindings";
 import type { Draft } from "../forms/draft";
 import { goTo } from "../shell/workspace";
 
@@ -16,7 +16,7 @@ export interface Settings {
 }
 
 export interface CallResult {
-  outcome: Outcome;
+  outcome: CallResult;
   /** Against the result before it, after a restart and repeat. */
   diff?: Comparison;
   /** The server's count of log lines when the call was sent. */

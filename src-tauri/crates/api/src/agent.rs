@@ -62,10 +62,10 @@ impl QueryAgent {
         };
         let mut servers = Vec::new();
         for target in named.chain((!typed.command.is_empty()).then_some(Target::Command(typed))) {
-            let recipe = target.find(data)?;
-            let mut launch = recipe.launch(data, &Environment::inherited())?;
+            let spec = target.find(data)?;
+            let mut launch = spec.launch(data, &Environment::inherited())?;
             launch.env.insert(DEPTH.into(), depth.saturating_add(1).to_string());
-            servers.push(ToolServer::of(&recipe, launch));
+            servers.push(ToolServer::of(&spec, launch));
         }
         if servers.is_empty() && !(options.tools.only.is_empty() && options.tools.allowed.is_empty()) {
             return Err(Error::refused(

@@ -1,12 +1,12 @@
 //! The `scry` command line: a file per command under [`commands`], each parsing, calling `scry_api` and showing.
 
-mod attending;
 mod commands;
 mod filter_words;
 mod json_list;
 mod project;
 mod reading;
 mod remote;
+mod session;
 mod table;
 mod target;
 mod terminal;

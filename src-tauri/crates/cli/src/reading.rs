@@ -118,12 +118,6 @@ pub fn warn_of_losses(context: &Context, selection: &Selection) -> anyhow::Resul
     Ok(())
 }
 
-/// The recorded server that `typed` names.
-pub fn server(traces: &Traces, typed: &str) -> anyhow::Result<String> {
-    let name = traces.server_meant(typed)?;
-    require_server(traces, &name).map(|()| name)
-}
-
 /// A misspelt name must not pass for a server with nothing to report.
 pub fn require_server(traces: &Traces, name: &str) -> anyhow::Result<()> {
     match traces.servers()? {

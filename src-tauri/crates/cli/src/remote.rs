@@ -1,6 +1,6 @@
 //! The flags that describe a remote server, beside its `--url`.
 
-use scry_remote::{BadRemote, OAuthOptions, Remote, Transport};
+use scry_api::launch::{BadRemote, OAuthOptions, Remote, Transport};
 
 #[derive(clap::Args)]
 pub struct RemoteArgs {

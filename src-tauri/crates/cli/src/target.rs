@@ -1,8 +1,8 @@
 //! `TARGET`: the server that a command starts or reaches.
 
 use anyhow::Context;
+use scry_api::launch::{self, CommandTarget, Launch, ServerSpec, Target};
 use scry_home::DataDir;
-use scry_host::{CommandTarget, Environment, Launch, Recipe, Target};
 
 use crate::remote::RemoteArgs;
 
@@ -30,7 +30,7 @@ impl TargetArgs {
     }
 
     /// It reads the configs, and starts nothing.
-    pub fn find(&self, data: &DataDir) -> anyhow::Result<Recipe> {
+    pub fn find(&self, data: &DataDir) -> anyhow::Result<ServerSpec> {
         anyhow::ensure!(
             self.is_given(),
             "name a server: `--server NAME`, `--url URL` or `-- COMMAND [ARG…]`"
@@ -39,7 +39,7 @@ impl TargetArgs {
         if let Some(url) = &self.url {
             let (remote, fault) = self.remote.read(url);
             fault.map_or(Ok(()), Err)?;
-            return Ok(Recipe::at(remote, folder));
+            return Ok(ServerSpec::at(remote, folder));
         }
         let target = match &self.server {
             Some(name) => Target::Configured { name: name.clone(), project: folder },
@@ -49,10 +49,10 @@ impl TargetArgs {
                 ..CommandTarget::default()
             }),
         };
-        Ok(target.find(data)?)
+        Ok(launch::find(data, &target)?)
     }
 
     pub fn launch(&self, data: &DataDir) -> anyhow::Result<Launch> {
-        Ok(self.find(data)?.launch(data, &Environment::inherited())?)
+        Ok(launch::from_terminal(data, &self.find(data)?)?)
     }
 }

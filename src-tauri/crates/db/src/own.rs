@@ -5,7 +5,7 @@
 use crate::Where;
 
 /// What Scry calls itself as a client, and the agent that its own calls are recorded under.
-pub const OWN_NAME: &str = "scry";
+pub const OWN_NAME: &str = scry_wire::handshake::CLIENT_NAME;
 
 pub fn is_own(client: Option<&str>) -> bool {
     client == Some(OWN_NAME)

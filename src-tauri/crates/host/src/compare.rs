@@ -1,19 +1,15 @@
 //! The structural difference between two JSON texts, or between two calls' outcomes. No I/O.
 
-use std::time::{Duration, Instant};
-
+use scry_diff::{DiffSide, Differ};
 use scry_wire::json::{self, Json};
 use serde::Serialize;
-use similar::{Algorithm, ChangeTag, DiffTag, TextDiff};
 
-use crate::{Outcome, numbers};
+use crate::{CallResult, numbers};
 
 const MAX_CHANGES: usize = 500;
 const MAX_LINES: usize = 400;
 const MAX_LINE: usize = 2000;
 const MAX_DEPTH: usize = 48;
-/// Past this, alignment gets coarser. The answer to "did it change?" stays exact.
-const EFFORT: Duration = Duration::from_secs(1);
 
 /// Members of a result that describe the connection or the build, and not the answer.
 const ENVELOPE: [&str; 3] = ["resultType", "ttlMs", "cacheScope"];
@@ -59,9 +55,9 @@ impl Comparison {
     }
 
     /// Members with a name in `ignored` are passed over, at any depth.
-    pub fn of_outcomes(before: &Outcome, after: &Outcome, ignored: &[String]) -> Self {
+    pub fn of_outcomes(before: &CallResult, after: &CallResult, ignored: &[String]) -> Self {
         let mut walk = Walk::new(ignored, true);
-        let status = |outcome: &Outcome| serde_json::json!(outcome.status).to_string();
+        let status = |outcome: &CallResult| serde_json::json!(outcome.status).to_string();
         walk.texts("status", Some(&status(before)), Some(&status(after)));
         let both = before.result.is_some() && after.result.is_some();
         walk.texts(if both { "" } else { "result" }, before.result.as_deref(), after.result.as_deref());
@@ -74,12 +70,12 @@ struct Walk<'a> {
     found: Comparison,
     ignored: &'a [String],
     of_results: bool,
-    deadline: Instant,
+    differ: Differ,
 }
 
 impl<'a> Walk<'a> {
     fn new(ignored: &'a [String], of_results: bool) -> Self {
-        Self { found: Comparison::default(), ignored, of_results, deadline: Instant::now() + EFFORT }
+        Self { found: Comparison::default(), ignored, of_results, differ: Differ::start() }
     }
 
     fn texts(&mut self, path: &str, before: Option<&str>, after: Option<&str>) {
@@ -150,10 +146,8 @@ impl<'a> Walk<'a> {
     fn arrays(&mut self, path: &str, before: &[Json], after: &[Json], depth: usize) {
         let (old, new): (Vec<_>, Vec<_>) =
             (before.iter().map(|v| v.text()).collect(), after.iter().map(|v| v.text()).collect());
-        for op in similar::capture_diff_slices_deadline(Algorithm::Myers, &old, &new, Some(self.deadline)) {
-            let (tag, mut old, mut new) = op.as_tag_tuple();
-            while tag != DiffTag::Equal
-                && let (old, new) = (old.next(), new.next())
+        for (mut old, mut new) in self.differ.changes(&old, &new) {
+            while let (old, new) = (old.next(), new.next())
                 && let Some(index) = new.or(old)
             {
                 self.either(
@@ -167,18 +161,18 @@ impl<'a> Walk<'a> {
     }
 
     fn lines(&mut self, path: &str, before: &str, after: &str) {
-        let diff = TextDiff::configure().deadline(self.deadline).diff_lines(before, after);
+        // With their ends, so that a missing last newline is a difference too.
+        let [before, after] = [before, after].map(|text| Vec::from_iter(text.split_inclusive('\n')));
         let mut lines = Vec::new();
-        for (index, group) in diff.grouped_ops(2).iter().enumerate() {
+        for (index, hunk) in self.differ.hunks(&before, &after, 2).iter().enumerate() {
             lines.extend((index > 0).then(|| line(None, "…")));
-            let changes = group.iter().flat_map(|op| diff.iter_changes(op)).take(MAX_LINES + 1);
-            lines.extend(changes.map(|change| {
-                let side = match change.tag() {
-                    ChangeTag::Equal => None,
-                    ChangeTag::Delete => Some(DifferenceKind::Removed),
-                    ChangeTag::Insert => Some(DifferenceKind::Added),
+            lines.extend(hunk.iter().take(MAX_LINES + 1).map(|change| {
+                let side = match change.side {
+                    DiffSide::Both => None,
+                    DiffSide::Removed => Some(DifferenceKind::Removed),
+                    DiffSide::Added => Some(DifferenceKind::Added),
                 };
-                line(side, change.value().trim_end_matches('\n'))
+                line(side, change.text.trim_end_matches('\n'))
             }));
         }
         self.add(path, DifferenceKind::Changed, || lines);

@@ -22,7 +22,15 @@ impl Environment {
     /// The first call runs that shell, and may block for a few seconds.
     pub fn of_login_shell() -> Self {
         static SHELL: OnceLock<BTreeMap<String, String>> = OnceLock::new();
-        let mut added = SHELL.get_or_init(|| login_shell::variables().unwrap_or_default()).clone();
+        let read = || {
+            let variables = login_shell::variables();
+            tracing::info!(
+                count = variables.as_ref().map(BTreeMap::len),
+                "asked the login shell for its variables"
+            );
+            variables.unwrap_or_default()
+        };
+        let mut added = SHELL.get_or_init(read).clone();
         let path = added.get("PATH").and_then(|path| merge_paths(&env::var_os("PATH")?, path.as_ref()));
         added.retain(|name, _| env::var_os(name).is_none());
         added.extend(path.map(|path| ("PATH".to_owned(), path)));
@@ -85,8 +93,9 @@ mod login_shell {
         let (sender, receiver) = mpsc::channel();
         thread::spawn(move || sender.send(read(output)));
         let variables = receiver.recv_timeout(LIMIT).ok();
-        let _ = shell.kill();
-        let _ = shell.wait();
+        if let Err(error) = shell.kill().and_then(|()| shell.wait()) {
+            tracing::warn!(%error, "cannot end the login shell");
+        }
         variables
     }
 

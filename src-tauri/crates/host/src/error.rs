@@ -15,7 +15,7 @@ pub enum Error {
     #[error("the working directory {} does not exist. Create it or choose another", path.display())]
     NoDirectory { path: PathBuf },
     #[error("`{server}` needs the variables of its envFile: {cause}")]
-    EnvFile { server: String, cause: String },
+    EnvFile { server: String, cause: scry_home::FileError },
     #[error("the command has a quote that is never closed")]
     OpenQuote,
     #[error("line {line} of the variables is not NAME=value")]
@@ -41,9 +41,7 @@ pub enum Error {
     #[error("`{tool}` is not marked read-only, so calling it may change something")]
     NotReadOnly { tool: String },
     #[error("cannot watch the server's files: {0}")]
-    Watch(#[from] notify::Error),
-    #[error(transparent)]
-    Traces(#[from] scry_traces::Error),
+    Watch(String),
     #[error("cannot {action}: {cause}")]
     Io { action: &'static str, cause: io::Error },
     #[error(transparent)]

@@ -4,18 +4,16 @@ use std::{
     collections::BTreeMap,
     env,
     ffi::OsString,
-    path::{Path, PathBuf},
+    path::PathBuf,
     process::{Command, Stdio},
 };
 
-use scry_configs::ConfigFile;
-use scry_home::DataDir;
+use scry_home::{DataDir, TextFile};
+use scry_redact::{Fingerprints, MASK, Redactor};
 use scry_remote::Remote;
-use scry_wire::{Fingerprints, MASK, Redactor};
+use scry_wire::handshake::CLIENT_NAME;
 
-use crate::{Environment, Error, Recipe, env_file, remote, variables};
-
-pub const CLIENT_NAME: &str = scry_traces::OWN_NAME;
+use crate::{Environment, Error, ServerSpec, env_file, remote, variables};
 
 /// `scry relay` with a command or a URL. It holds secrets, so it can be neither printed nor serialised.
 #[derive(Clone, PartialEq)]
@@ -38,13 +36,14 @@ pub struct Launch {
 impl Launch {
     /// For `Redactor::knowing`, wherever the server's words are shown without passing through the store.
     pub fn secrets(&self) -> Fingerprints {
-        scry_relay::environment_secrets(self.env.clone())
+        Fingerprints::of_environment(self.env.clone())
     }
 
     /// For an error that quotes the server, which is reported whether or not the rules can be read.
     pub(crate) fn redactor(&self) -> Redactor {
-        let rules = scry_home::redactor(&self.data).unwrap_or_else(|_| Redactor::hiding_everything());
-        rules.knowing(&self.secrets())
+        let rules = scry_home::redactor(&self.data)
+            .inspect_err(|error| tracing::warn!(%error, "hiding all that a server says"));
+        rules.unwrap_or_else(|_| Redactor::hiding_everything()).knowing(&self.secrets())
     }
 }
 
@@ -65,7 +64,7 @@ impl Launcher for Direct {
     }
 }
 
-impl Recipe {
+impl ServerSpec {
     /// Fails with [`Error::Unresolved`], naming every variable that has no value.
     pub fn launch(&self, data: &DataDir, environment: &Environment) -> Result<Launch, Error> {
         let base = self.project.clone().map_or_else(scry_home::user_home, Ok)?;
@@ -102,7 +101,9 @@ impl Recipe {
 
         let mut env = environment.added();
         if let Some(file) = env_file {
-            env.extend(self.variables_in(&file)?);
+            let file =
+                TextFile::read(&file).map_err(|cause| Error::EnvFile { server: self.name.clone(), cause })?;
+            env.extend(env_file::parse(&file.text));
         }
         env.extend(own);
         env.insert("SCRY_AGENT".into(), CLIENT_NAME.into());
@@ -139,15 +140,6 @@ impl Recipe {
             remote,
             entry,
         })
-    }
-
-    fn variables_in(&self, file: &Path) -> Result<Vec<(String, String)>, Error> {
-        let cause = match ConfigFile::read(file) {
-            Ok(file) => return Ok(env_file::parse(file.text.trim_start_matches('\u{feff}'))),
-            Err(scry_configs::Error::NotFound { .. }) => format!("{} does not exist", file.display()),
-            Err(error) => error.to_string(),
-        };
-        Err(Error::EnvFile { server: self.name.clone(), cause })
     }
 }
 

@@ -1,11 +1,11 @@
 //! Scry as an MCP client.
 //!
-//! A [`Target`] names a server. [`Target::find`] reads today's configs and gives a [`Recipe`], which can be
+//! A [`Target`] names a server. [`Target::find`] reads today's configs and gives a [`ServerSpec`], which can be
 //! shown. With an [`Environment`] that becomes a [`Launch`] behind `scry relay`, so whatever Scry sends is
 //! recorded like any client's traffic. The caller's [`Launcher`] makes the process.
 //!
-//! A [`Session`] speaks to one such server, and the [`Workbench`] keeps those that a person started. A
-//! [`Recorded`] call is sent again through a session, and a [`Comparison`] says what changed.
+//! A [`Session`] speaks to one such server, a [`Bench`] keeps one that a person started, and a [`Probe`] checks
+//! one. A [`Recorded`] call is sent again through a session, and a [`Comparison`] says what changed.
 
 mod client;
 mod compare;
@@ -23,20 +23,25 @@ mod validation;
 mod variables;
 mod workbench;
 
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use client::{
-    Era, Event, Greeting, Item, ItemKind, ItemPage, Listener, Outcome, OutputSource, Paging, Reply, Request,
-    Session, SessionOptions, parse_object,
+    CallResult, Era, Event, Greeting, Item, ItemKind, ItemPage, Listener, OutputSource, Paging, Reply,
+    Request, Session, SessionOptions, parse_object,
 };
 pub use compare::{Comparison, DifferenceKind};
 pub use environment::Environment;
 pub use error::Error;
-pub use launch::{CLIENT_NAME, Direct, Launch, Launcher, scry_program};
+pub use launch::{Direct, Launch, Launcher, scry_program};
 pub use probe::Probe;
 pub use replay::{Judged, Recorded, Verdict};
-pub use target::{CommandTarget, Recipe, Target};
+pub use target::{CommandTarget, ServerSpec, Target};
 pub use validation::{InputFault, validate};
 pub use variables::expand;
 pub use workbench::{
-    Bench, BenchKey, BenchView, LogLine, NewServer, Replayed, ServerKey, ServerListing, Workbench,
-    list_servers,
+    Bench, BenchKey, BenchView, LogLine, NewServer, Replayed, ServerKey, ServerListing, list_servers,
 };
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

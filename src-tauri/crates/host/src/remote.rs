@@ -1,13 +1,9 @@
-//! Reaching a remote server through `scry relay --url`, and reading what that bridge says of its own.
+//! Reaching a remote server through `scry relay --url`.
 
-use std::{
-    collections::BTreeMap,
-    sync::{Arc, Mutex, PoisonError},
-    time::{Duration, Instant},
-};
+use std::collections::BTreeMap;
 
 use scry_configs::RemoteServer;
-use scry_remote::{OAuthOptions, Remote, SignInNews};
+use scry_remote::{OAuthOptions, Remote, SignInEvent};
 
 pub(crate) fn configured(server: RemoteServer) -> Remote {
     let scry_configs::OAuthSettings { client_id, client_secret, scopes, callback_port } = server.oauth;
@@ -36,6 +32,7 @@ pub(crate) fn expanded(remote: &Remote, mut expand: impl FnMut(&String) -> Strin
 pub(crate) fn flags(remote: &Remote, env: &mut BTreeMap<String, String>) -> Vec<String> {
     // The URL may hold a key, and other users can read a command line.
     env.insert("SCRY_URL".into(), remote.url.clone());
+    env.insert(SignInEvent::AS_JSON.into(), "1".into());
     let mut made = 0;
     let mut variable = |value: &String| {
         made += 1;
@@ -52,34 +49,4 @@ pub(crate) fn flags(remote: &Remote, env: &mut BTreeMap<String, String>) -> Vec<
     flags.extend(oauth.scopes.iter().map(|scope| format!("--oauth-scope={scope}")));
     flags.extend(oauth.callback_port.map(|port| format!("--oauth-callback-port={port}")));
     flags
-}
-
-/// Follows a bridge's stderr, so that the time which the user takes to sign in is not held against the server.
-#[derive(Clone, Default)]
-pub(crate) struct SignInWatch(Arc<Mutex<SignIn>>);
-
-#[derive(Clone, Copy, Default)]
-enum SignIn {
-    #[default]
-    Never,
-    Waiting,
-    Ended(Instant),
-}
-
-impl SignInWatch {
-    pub fn hear(&self, line: &str) -> Option<SignInNews> {
-        let news = SignInNews::parse(line)?;
-        let now = if news == SignInNews::Over { SignIn::Ended(Instant::now()) } else { SignIn::Waiting };
-        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = now;
-        Some(news)
-    }
-
-    /// Whether a sign-in has taken any of the last `span`.
-    pub fn took_part_of(&self, span: Duration) -> bool {
-        match *self.0.lock().unwrap_or_else(PoisonError::into_inner) {
-            SignIn::Never => false,
-            SignIn::Waiting => true,
-            SignIn::Ended(at) => at.elapsed() < span,
-        }
-    }
 }

@@ -31,8 +31,8 @@ pub struct CommandTarget {
 }
 
 /// How to start a server, before its variables are resolved. It may hold secrets.
-#[derive(Clone, PartialEq, Eq)]
-pub struct Recipe {
+#[derive(Clone, Default, PartialEq, Eq)]
+pub struct ServerSpec {
     pub name: String,
     /// Of a remote server, its URL alone.
     pub command: Vec<String>,
@@ -51,16 +51,16 @@ pub struct Recipe {
 
 impl Target {
     /// Reads the configs. It starts nothing.
-    pub fn find(&self, data: &DataDir) -> Result<Recipe, Error> {
+    pub fn find(&self, data: &DataDir) -> Result<ServerSpec, Error> {
         let (name, project) = match self {
-            Self::Command(command) => return command.recipe(),
+            Self::Command(command) => return command.spec(),
             Self::Configured { name, project } => (name, project.as_deref()),
         };
         let project = project.map(|folder| dunce::canonicalize(folder).unwrap_or_else(|_| folder.into()));
         let found = scry_configs::configured_servers(&Machine::current(data)?, project.as_deref());
         let server = found.servers.iter().find(|server| server.name == *name);
         match (server, found.problems.into_iter().next()) {
-            (Some(server), _) => Recipe::of(server, project.as_deref()),
+            (Some(server), _) => ServerSpec::of(server, project.as_deref()),
             (None, Some(problem)) => Err(problem.into()),
             (None, None) => Err(Error::UnknownServer {
                 name: name.clone(),
@@ -77,26 +77,22 @@ impl From<crate::ServerKey> for Target {
 }
 
 impl CommandTarget {
-    pub fn recipe(&self) -> Result<Recipe, Error> {
+    pub fn spec(&self) -> Result<ServerSpec, Error> {
         if self.command.first().is_none_or(|program| program.trim().is_empty()) {
             return Err(Error::NoCommand);
         }
         let name = self.name.clone().filter(|name| !name.is_empty());
-        Ok(Recipe {
+        Ok(ServerSpec {
             name: name.unwrap_or_else(|| scry_relay::name_for(&self.command)),
             command: self.command.clone(),
-            remote: None,
             env: self.env.clone(),
-            env_file: None,
-            cwd: None,
             project: self.cwd.clone(),
-            expands_home: false,
-            has_placeholders: false,
+            ..ServerSpec::default()
         })
     }
 }
 
-impl Recipe {
+impl ServerSpec {
     pub fn of(server: &ConfiguredServer, project: Option<&Path>) -> Result<Self, Error> {
         let (name, project) = (server.name.clone(), project.map(Into::into));
         match server.definition.clone() {
@@ -124,17 +120,8 @@ impl Recipe {
 
     /// A remote server that is in no config, named after its host.
     pub fn at(remote: Remote, project: Option<PathBuf>) -> Self {
-        Self {
-            name: remote.name(),
-            command: vec![remote.url.clone()],
-            remote: Some(remote),
-            env: Vec::new(),
-            env_file: None,
-            cwd: None,
-            project,
-            expands_home: false,
-            has_placeholders: false,
-        }
+        let (name, command) = (remote.name(), vec![remote.url.clone()]);
+        Self { name, command, remote: Some(remote), project, ..Self::default() }
     }
 
     /// The command as one line, with its secrets masked and its placeholders unexpanded.

@@ -120,7 +120,13 @@ pub enum Event {
         mid_line: Vec<Stream>,
     },
     /// The server never ran. Nothing follows.
-    StartFailed { message: String, exit_code: i32 },
+    StartFailed {
+        message: String,
+        exit_code: i32,
+        /// Version 0.1.0 wrote none: see [`scry_wire::StartCause::from_message`].
+        #[serde(default)]
+        cause: Option<scry_wire::StartCause>,
+    },
     /// The client asked the server to stop: by this signal, or else by closing stdin or leaving.
     StopRequested { signal: Option<i32> },
     /// The server ended and its output is drained. Nothing follows.

@@ -66,7 +66,11 @@ fn every_event_reads_back_with_its_time_and_from_its_position() {
         Event::Data { stream: Stream::Server, bytes: vec![0xc3, 0x28] },
         Event::Data { stream: Stream::Stderr, bytes: vec![0] },
         Event::Gap { since: -1, cause: "full".into(), lost_bytes: 9, mid_line: vec![Stream::Server] },
-        Event::StartFailed { message: "not found".into(), exit_code: 127 },
+        Event::StartFailed {
+            message: "not found".into(),
+            exit_code: 127,
+            cause: Some(scry_wire::StartCause::NotFound),
+        },
         Event::StopRequested { signal: Some(2) },
         Event::Exit { code: None, signal: Some(9) },
     ];

@@ -5,6 +5,7 @@ use scry_db::{
     columns::{self, AsJson, Word, time},
     own,
 };
+use scry_wire::StartCause;
 use serde::Serialize;
 
 use crate::{
@@ -32,6 +33,8 @@ pub struct Connection {
     pub stderr_tail: String,
     pub state: ConnectionState,
     pub start_error: Option<String>,
+    #[serde(skip)]
+    pub start_cause: Option<StartCause>,
     pub project: Option<String>,
     pub cwd: Option<String>,
     pub transport: String,
@@ -141,6 +144,7 @@ fn read(row: &Row) -> rusqlite::Result<Connection> {
         stderr_tail: String::new(),
         state: row.get::<_, Word<_>>("state")?.0,
         start_error: row.get("start_error")?,
+        start_cause: row.get::<_, Option<String>>("start_error")?.as_deref().map(StartCause::from_message),
         project: row.get("project")?,
         cwd: row.get("cwd")?,
         transport: row.get("transport")?,

@@ -1,23 +1,13 @@
 //! How clients introduced themselves to servers.
 
 use scry_db::{Call, Db, Error, OWN_NAME, columns, exchange};
+pub use scry_wire::handshake::Handshake;
 use scry_wire::{Message, describe::Request};
-use serde::{Deserialize, Serialize};
 
 use crate::calls;
 
 /// A run's opening is within its first few calls.
 pub const OPENING_CALLS: u32 = 6;
-
-/// The revision and capabilities with which a client opened a run.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
-#[serde(rename_all = "camelCase")]
-pub struct Handshake {
-    pub client: String,
-    pub protocol_version: String,
-    /// As JSON text.
-    pub capabilities: String,
-}
 
 /// A legacy client says it in `initialize`, a modern one in every request.
 pub fn of_connection(db: &Db, connection: i64) -> Result<Option<Handshake>, Error> {

@@ -7,6 +7,8 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use scry_wire::StartCause;
+
 #[derive(Debug, thiserror::Error)]
 pub enum StartError {
     #[error("cannot start {}: not found on PATH ({searched})", program.display())]
@@ -52,11 +54,16 @@ impl StartError {
         Self::Other { program: program.into(), cause }
     }
 
+    pub fn cause(&self) -> StartCause {
+        match self {
+            Self::NotOnPath { .. } | Self::NoFile(_) => StartCause::NotFound,
+            Self::NoInterpreter(_) => StartCause::NoInterpreter,
+            Self::NotExecutable { .. } | Self::Other { .. } => StartCause::NotExecutable,
+        }
+    }
+
     /// As a shell would exit.
     pub fn exit_code(&self) -> i32 {
-        match self {
-            Self::NotOnPath { .. } | Self::NoFile(_) | Self::NoInterpreter(_) => 127,
-            Self::NotExecutable { .. } | Self::Other { .. } => 126,
-        }
+        if self.cause() == StartCause::NotExecutable { 126 } else { 127 }
     }
 }

@@ -69,7 +69,11 @@ impl Relay {
             }
             Err(error) => {
                 let exit_code = error.exit_code();
-                recorder.finish(&Event::StartFailed { message: error.to_string(), exit_code });
+                recorder.finish(&Event::StartFailed {
+                    message: error.to_string(),
+                    exit_code,
+                    cause: Some(error.cause()),
+                });
                 tracing::warn!("{error}");
                 stderr.notify(error);
                 stderr.flush();

@@ -3,11 +3,13 @@
 use std::{
     io::{self, Write},
     mem,
-    sync::{Arc, Mutex, MutexGuard, PoisonError},
+    sync::{Arc, Mutex},
 };
 
 use flate2::write::{DeflateDecoder, MultiGzDecoder, ZlibDecoder};
 use http::{HeaderMap, header};
+
+use crate::lock;
 
 const MAX_LAYERS: usize = 4;
 
@@ -29,15 +31,11 @@ impl Output {
     fn new(limit: usize) -> Self {
         Self { held: Arc::default(), limit }
     }
-
-    fn held(&self) -> MutexGuard<'_, Vec<u8>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
-    }
 }
 
 impl Write for Output {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        let mut held = self.held();
+        let mut held = lock(&self.held);
         let length = bytes.len().min(self.limit - held.len());
         held.extend_from_slice(&bytes[..length]);
         if length < bytes.len() { Err(io::ErrorKind::FileTooLarge.into()) } else { Ok(length) }
@@ -108,11 +106,11 @@ impl Decoder {
 
     /// What has been decoded since this was last asked.
     pub fn take(&mut self) -> Vec<u8> {
-        mem::take(&mut self.output.held())
+        mem::take(&mut lock(&self.output.held))
     }
 
     pub fn held(&self) -> usize {
-        self.output.held().len()
+        lock(&self.output.held).len()
     }
 
     pub fn has_failed(&self) -> bool {

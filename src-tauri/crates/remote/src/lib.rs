@@ -3,21 +3,25 @@
 //! A [`Remote`] says where a server is and what it is to be sent. A [`Bridge`] carries this process's stdio
 //! to one, and signs in through an [`Account`] when it is asked to.
 
-mod bare;
 mod body;
 mod bridge;
 mod decode;
+mod excerpt;
 mod failure;
-mod gist;
 mod oauth;
 pub mod proxy;
+mod raw;
 mod redirect;
 mod remote;
-mod secrets;
 
-pub use bare::{Bare, Heard};
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
 pub use bridge::Bridge;
 pub use failure::Failure;
-pub use oauth::{Account, SignInNews};
+pub use oauth::{Account, SignInEvent};
+pub use raw::{RawClient, RawResponse};
 pub use remote::{BadRemote, OAuthOptions, Remote, Transport};
-pub use scry_http::{client as http_client, sse};
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -5,7 +5,11 @@ use reqwest::{Client, Request, Response};
 use scry_wire::json;
 use url::Url;
 
-use crate::{Failure, failure::Cause, remote::place};
+use crate::{
+    Failure,
+    failure::Cause,
+    remote::{place, set_credentials},
+};
 
 pub(crate) const MAX_REDIRECTS: usize = 5;
 
@@ -32,7 +36,7 @@ pub(crate) fn next(method: &Method, from: &Url, response: &Response) -> Result<O
     // After 302 or 303, the server may have run a POST.
     let may_repeat = method == Method::GET || matches!(status.as_u16(), 301 | 307 | 308);
     if is_within_origin(from, &to) && may_repeat {
-        let _ = (to.set_username(from.username()), to.set_password(from.password()));
+        set_credentials(&mut to, Some(from));
         return Ok(Some(to));
     }
     let message = format!("{} {}", place(from), why_not(from, &to, status.as_u16()));

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use http::{HeaderMap, HeaderName, HeaderValue, header};
+use scry_wire::StartCause;
 use url::{Host, Url};
 
 /// It holds secrets, so it can be neither printed nor serialised.
@@ -48,6 +49,12 @@ pub enum BadRemote {
     HeaderVariable,
     #[error("{variable} is not set, and it should hold {what}")]
     Unset { variable: String, what: String },
+}
+
+impl BadRemote {
+    pub(crate) fn cause(&self) -> StartCause {
+        if matches!(self, Self::Unset { .. }) { StartCause::UnsetVariable } else { StartCause::BadEntry }
+    }
 }
 
 /// A [`Remote`] that has been checked.
@@ -141,6 +148,13 @@ impl Endpoint {
     pub fn has_credentials(&self) -> bool {
         self.headers.contains_key(header::AUTHORIZATION) || !self.url.username().is_empty()
     }
+}
+
+/// Gives `url` the user and the password that `from` has, or none.
+pub(crate) fn set_credentials(url: &mut Url, from: Option<&Url>) {
+    // These fail only for a URL without a host, to which nothing is sent.
+    let _ =
+        (url.set_username(from.map_or("", Url::username)), url.set_password(from.and_then(Url::password)));
 }
 
 /// What messages call a server. The rest of its URL may hold a key.

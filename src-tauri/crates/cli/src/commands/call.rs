@@ -2,15 +2,15 @@ use std::{io::Read, process::ExitCode};
 
 use anyhow::Context;
 use chrono::Utc;
+use scry_api::session::{CallResult, ToolCall, parse_object};
 use scry_home::DataDir;
-use scry_host::{ItemKind, Outcome, Request, parse_object};
 use scry_wire::{
     Status,
     json::{self, Json, Object},
 };
 
 use crate::{
-    attending::{self, SessionArgs, ShownOutcome},
+    session::{self, SessionArgs, ShownResult},
     target::TargetArgs,
     terminal,
 };
@@ -43,42 +43,28 @@ impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let arguments = parse_object("--args", &given_or_stdin(self.args)?)?;
         let meta = parse_object("--meta", &self.meta)?;
-        let (launch, options) = (self.target.launch(data)?, self.session.options(data, None)?);
-        let redactor = Some(attending::redactor(data)?).filter(|_| !self.reveal);
-        let since = Utc::now();
-        let outcome = attending::block_on(async {
-            let session = match attending::start(data, &launch, options).await? {
-                Ok(session) => session,
-                Err(message) => return Ok(Err(message)),
-            };
-            // Only the list says which tools must run as tasks. An unlisted tool is for the server to refuse.
-            let runs_tasks =
-                Object::parse(&session.greeting.capabilities).is_some_and(|declared| declared.has("tasks"));
-            let tools =
-                if runs_tasks { session.list_as_far_as_possible(ItemKind::Tool).await.0 } else { Vec::new() };
-            let as_task = tools.iter().any(|tool| tool.id == self.tool && tool.needs_task);
-            let request = Request { meta, ..Request::call(&self.tool, arguments, as_task) };
-            let outcome = session.request(request).await.outcome(redactor.as_ref());
-            session.stop().await;
-            Ok(Ok(outcome))
-        })?;
-        let outcome = match outcome {
+        let call = ToolCall { tool: self.tool, arguments, meta, reveal: self.reveal };
+        let (launch, options, since) = (self.target.launch(data)?, self.session.options(data)?, Utc::now());
+        let outcome = match scry_api::session::call(&launch, options, session::listener(), call)? {
             Ok(outcome) => outcome,
-            Err(message) => {
+            Err(failure) => {
+                session::warn_of_start(&failure);
                 if self.json {
-                    terminal::json(&ShownOutcome::unsent(message))?;
+                    let cause =
+                        failure.explanation.map_or(String::new(), |it| format!(". {}", it.diagnosis.message));
+                    terminal::json(&ShownResult::of(CallResult::unsent(failure.reason + &cause))?)?;
                 }
                 return Ok(ExitCode::FAILURE);
             }
         };
         let status = outcome.status;
         if self.json {
-            terminal::json(&ShownOutcome::of(outcome)?)?
+            terminal::json(&ShownResult::of(outcome)?)?
         } else {
             print_text(&outcome)?
         }
         if status == Status::Lost {
-            attending::explain(data, &launch, since);
+            scry_api::session::explain(&launch, since).inspect(session::warn_of_cause);
         }
         Ok(if status == Status::Ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
     }
@@ -93,7 +79,7 @@ pub fn given_or_stdin(mut text: String) -> anyhow::Result<String> {
     Ok(text)
 }
 
-fn print_text(outcome: &Outcome) -> std::io::Result<()> {
+fn print_text(outcome: &CallResult) -> std::io::Result<()> {
     if let Some(text) = &outcome.result {
         let result = Object::parse(text).unwrap_or_default();
         let blocks = result.get("content").map(Json::items).unwrap_or_default();

@@ -3,9 +3,11 @@ mod text;
 use std::{fs, path::PathBuf, process::ExitCode, time::Duration};
 
 use anyhow::{Context, bail};
-use scry_checks::{Report, rules};
+use scry_api::{
+    checks::{self, Direct, Probe, Report, rules},
+    filter,
+};
 use scry_home::DataDir;
-use scry_host::{Direct, Probe};
 use serde_json::Value;
 
 use crate::{reading, target::TargetArgs, terminal};
@@ -86,14 +88,12 @@ impl Args {
             false => {
                 bail!("say what to check: `--server NAME`, `--url URL`, `-- COMMAND [ARG…]` or `--recorded`")
             }
-            true => Probe { timeout: Duration::from_secs(self.timeout), calls: self.call.clone() }.run(
-                &self.target.launch(data)?,
-                &Direct,
-                data,
-            )?,
+            true => {
+                let probe = Probe { timeout: Duration::from_secs(self.timeout), calls: self.call.clone() };
+                checks::probe(&self.target.launch(data)?, &Direct, &probe)?
+            }
         };
-        let settings = scry_home::Settings::load(data)?;
-        report.mute(|server, rule| settings.is_muted(server, rule) || self.ignore.contains(&rule));
+        checks::ignore(data, &mut report, &self.ignore)?;
         if let Some(file) = &self.junit {
             fs::write(file, report.junit()).with_context(|| format!("cannot write {}", file.display()))?;
         }
@@ -107,17 +107,17 @@ impl Args {
     }
 
     fn recorded(&self, data: &DataDir, server: Option<&str>) -> anyhow::Result<Report> {
-        let since = self.since.as_deref().map(|since| scry_traces::filter::term("since", since));
+        let since = self.since.as_deref().map(|since| filter::term("since", since));
         let selection = reading::select(&since.unwrap_or_default())?;
-        let traces = reading::open(data, &selection)?;
-        let server = server.map(|typed| reading::server(&traces, typed)).transpose()?;
-        Ok(traces.recorded_findings(server.as_deref(), &selection)?)
+        let context = reading::context(data, &selection)?;
+        let server = server.map(|typed| filter::recorded_server(&context, typed)).transpose()?;
+        Ok(checks::recorded(&context, server.as_deref(), &selection)?)
     }
 
     fn set_muted(&self, data: &DataDir, server: &str) -> anyhow::Result<ExitCode> {
         for (rules, muted, word) in [(&self.mute, true, "Muted"), (&self.unmute, false, "Unmuted")] {
             for rule in rules {
-                scry_traces::set_muted(data, server, rule, muted)?;
+                checks::set_muted(data, server, rule, muted)?;
                 terminal::say(format_args!("{word} {rule} for `{server}`."))?;
             }
         }
@@ -131,6 +131,6 @@ fn rule(id: &str) -> Result<&'static str, rules::UnknownRule> {
 
 fn call(text: &str) -> anyhow::Result<(String, Value)> {
     let (tool, arguments) = text.split_once('=').unwrap_or((text, "{}"));
-    let arguments = scry_host::parse_object("the arguments", arguments)?;
+    let arguments = scry_api::session::parse_object("the arguments", arguments)?;
     Ok((tool.to_owned(), arguments.into()))
 }

@@ -1,16 +1,9 @@
 use std::process::ExitCode;
 
-use anyhow::Context;
-use scry_configs::Machine;
+use scry_api::sign_in::SignIn;
 use scry_home::DataDir;
-use scry_remote::Account;
-use scry_vault::Place;
 
-use crate::{
-    attending::{block_on, tell_of_sign_in},
-    target::TargetArgs,
-    terminal,
-};
+use crate::{session::warn_of_sign_in, target::TargetArgs, terminal};
 
 /// Sign in to a remote server by OAuth, for every client that reaches it through Scry
 ///
@@ -40,52 +33,32 @@ pub struct Logout {
 
 impl Login {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let account = account(&self.target, data)?;
-        match block_on(async { Ok(account.sign_in().await) })? {
-            Ok(place) => {
-                let place = match place {
-                    Some(Place::Keyring) => "the system's keyring".into(),
-                    _ => data.secrets().display().to_string(),
-                };
-                terminal::say(format_args!("Signed in to {}. The tokens are in {place}.", account.place()))?;
-                if self.target.server.is_none() {
-                    terminal::say(
-                        "An entry of this URL that is signed in keeps its account. To change that, use --server NAME.",
-                    )?;
-                }
-                Ok(ExitCode::SUCCESS)
-            }
-            Err(failure) => {
-                terminal::warn(failure);
-                Ok(ExitCode::FAILURE)
-            }
+        let sign_in = sign_in(&self.target, data)?;
+        let Ok(is_in_keyring) = sign_in.login().inspect_err(|failure| terminal::warn(failure)) else {
+            return Ok(ExitCode::FAILURE);
+        };
+        let place =
+            if is_in_keyring { "the system's keyring".into() } else { data.secrets().display().to_string() };
+        terminal::say(format_args!("Signed in to {}. The tokens are in {place}.", sign_in.server()))?;
+        if self.target.server.is_none() {
+            terminal::say(
+                "An entry of this URL that is signed in keeps its account. To change that, use --server NAME.",
+            )?;
         }
+        Ok(ExitCode::SUCCESS)
     }
 }
 
 impl Logout {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let account = account(&self.target, data)?;
-        let had_signed_in = block_on(async { Ok(account.sign_out().await?) })?;
-        let outcome = if had_signed_in { "Signed out of" } else { "There was no sign-in to" };
-        terminal::say(format_args!("{outcome} {}.", account.place()))?;
+        let sign_in = sign_in(&self.target, data)?;
+        let outcome = if sign_in.logout()? { "Signed out of" } else { "There was no sign-in to" };
+        terminal::say(format_args!("{outcome} {}.", sign_in.server()))?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn account(target: &TargetArgs, data: &DataDir) -> anyhow::Result<Account> {
+fn sign_in(target: &TargetArgs, data: &DataDir) -> anyhow::Result<SignIn> {
     anyhow::ensure!(target.is_given(), "name a remote server: `--server NAME` or `--url URL`");
-    let launch = target.launch(data)?;
-    let remote = launch
-        .remote
-        .with_context(|| format!("`{}` is a stdio server, and has no sign-in", launch.server))?;
-    let here = std::env::current_dir().context("cannot tell which folder this is")?;
-    let entry = match &target.server {
-        Some(name) => {
-            let servers = scry_configs::configured_servers(&Machine::current(data)?, Some(&here)).servers;
-            servers.into_iter().find(|server| server.name == *name).and_then(|server| server.sign_in_name)
-        }
-        None => None,
-    };
-    Ok(Account::new(&remote, entry.as_deref(), Some(data), tell_of_sign_in)?)
+    Ok(SignIn::of(data, &target.find(data)?, target.server.is_some(), warn_of_sign_in)?)
 }

@@ -1,8 +1,8 @@
 use std::{process::ExitCode, sync::Arc};
 
 use anyhow::Context;
+use scry_api::proxy::{Listen, Proxy, Target};
 use scry_home::DataDir;
-use scry_remote::proxy::{Listen, Proxy, Target};
 
 use crate::terminal;
 
@@ -30,8 +30,8 @@ impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         // Not by clap, which would repeat a URL that has a password in it.
         let target: Target = self.target.parse().context("cannot use that `--target`")?;
-        let name = self.name.filter(|name| !name.is_empty()).unwrap_or_else(|| target.authority().to_owned());
-        let proxy = Proxy { name: name.clone(), listen: self.listen, target, origins: self.allow_origin };
+        let proxy = Proxy { name: self.name, listen: self.listen, target, origins: self.allow_origin };
+        let name = proxy.name();
         proxy.run(data.clone(), Arc::new(|text| terminal::warn(text)), |url| {
             // The proxy serves whether or not anyone reads this.
             let _ = terminal::say(url);

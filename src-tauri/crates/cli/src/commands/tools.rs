@@ -1,11 +1,11 @@
 use std::process::ExitCode;
 
+use scry_api::session::{Item, ToolList};
 use scry_home::DataDir;
-use scry_host::{Item, ItemKind};
 use scry_wire::json::{self, Json, Object};
 
 use crate::{
-    attending::{self, SessionArgs},
+    session::{self, SessionArgs},
     table::{Column::*, Table},
     target::TargetArgs,
     terminal,
@@ -26,18 +26,11 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let (launch, options) = (self.target.launch(data)?, self.session.options(data, None)?);
-        let redactor = attending::redactor(data)?.knowing(&launch.secrets());
-        let listed = attending::block_on(async {
-            let Ok(session) = attending::start(data, &launch, options).await? else { return Ok(None) };
-            let listed = match session.greeting.offers.contains(&ItemKind::Tool) {
-                true => session.list_as_far_as_possible(ItemKind::Tool).await,
-                false => (Vec::new(), None),
-            };
-            session.stop().await;
-            Ok(Some(listed))
-        })?;
-        let Some((tools, failure)) = listed else { return Ok(ExitCode::FAILURE) };
+        let (launch, options) = (self.target.launch(data)?, self.session.options(data)?);
+        let listed = scry_api::session::tools(&launch, options, session::listener())?;
+        let Ok(ToolList { tools, definitions, failure }) = listed.inspect_err(session::warn_of_start) else {
+            return Ok(ExitCode::FAILURE);
+        };
         if let Some(failure) = &failure {
             terminal::warn(failure);
             if tools.is_empty() {
@@ -46,16 +39,12 @@ impl Args {
             terminal::warn("the list may be incomplete");
         }
         if self.json {
-            let definitions: Vec<_> = tools.iter().map(|tool| tool.definition.as_str()).collect();
-            let frame = format!(r#"{{"result":{{"tools":[{}]}}}}"#, definitions.join(","));
-            let frame = redactor.frame(&frame);
-            let tools = Object::parse(&frame).unwrap_or_default().object("result").get("tools");
-            terminal::say(json::pretty(tools.map_or("[]", Json::text)))?;
+            terminal::say(json::pretty(&definitions))?;
         } else if tools.is_empty() {
             terminal::say(format_args!("`{}` has no tools.", launch.server))?;
         } else {
             let row = |tool: &Item| {
-                let about = redactor.text(tool.description.as_deref().unwrap_or_default()).into_owned();
+                let about = tool.description.clone().unwrap_or_default();
                 [tool.id.clone(), if tool.read_only { "yes" } else { "" }.into(), arguments(tool), about]
             };
             let columns = [Left("TOOL"), Left("READ-ONLY"), Left("ARGUMENTS"), Left("DESCRIPTION")];

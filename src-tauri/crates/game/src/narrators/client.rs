@@ -33,7 +33,7 @@ impl GameClient {
             // A project that is known only from its traces may be gone.
             cwd: project.filter(|folder| folder.is_dir()),
         };
-        let launch = target.recipe()?.launch(data, &Environment::inherited())?;
+        let launch = target.spec()?.launch(data, &Environment::inherited())?;
         let options = SessionOptions {
             era: Era::Auto,
             handshake: None,

@@ -5,7 +5,6 @@ use scry_wire::{
     json::{Json, Object},
 };
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 
 use super::{ItemPage, Paging, Request, Session};
 use crate::Error;
@@ -40,7 +39,7 @@ impl ItemKind {
     pub(super) const ALL: [Self; 4] = [Self::Tool, Self::Resource, Self::Template, Self::Prompt];
 
     /// The method that lists it, the member that holds the list, and the member that names an item.
-    fn listing(self) -> (&'static str, &'static str, &'static str) {
+    pub(crate) fn listing(self) -> (&'static str, &'static str, &'static str) {
         match self {
             Self::Tool => ("tools/list", "tools", "name"),
             Self::Resource => ("resources/list", "resources", "uri"),
@@ -49,7 +48,7 @@ impl ItemKind {
         }
     }
 
-    pub(super) fn capability(self) -> &'static str {
+    pub(crate) fn capability(self) -> &'static str {
         self.listing().0.split('/').next().unwrap_or_default()
     }
 }
@@ -76,8 +75,7 @@ impl Item {
 impl Session {
     pub async fn page(&self, kind: ItemKind, at: Paging) -> Result<ItemPage, Error> {
         let (method, member, _) = kind.listing();
-        let params = at.cursor.as_ref().map_or(json!({}), |cursor| json!({ "cursor": cursor }));
-        let reply = self.request(Request::new(method, params)).await;
+        let reply = self.request(Request::new(method, at.params())).await;
         let outcome = reply.outcome(None);
         if at.may_be_past_the_end() && outcome.status == Status::RpcError {
             return Ok(ItemPage::default());

@@ -1,31 +1,36 @@
-//! One running server, spoken to with rmcp in either protocol era.
+//! Scry's one MCP client, for either protocol era.
 //!
-//! rmcp opens the connection and keeps its ids and metadata. Answers bypass its types, so that what a
-//! server sent is shown as it was sent.
+//! A [`process`] runs a server behind the relay, and [`framing`] cuts its output into messages. A [`connection`]
+//! pairs those with requests that may overlap. A [`Session`] is a connection after its [`opening`]: it sends a
+//! [`request`] through all its rounds, reads a [`listing`] by [`paging`], and answers the server's [`questions`].
+//! The probe pulls a process's lines itself, because its verdicts depend on the order in which it sees them.
+//!
+//! Answers stay text, so that what a server sent is shown as it was sent.
 
+pub(crate) mod connection;
+pub(crate) mod framing;
 mod listing;
 mod opening;
 mod paging;
-mod pipes;
-mod process;
-mod questions;
+pub(crate) mod process;
+pub(crate) mod questions;
 mod reply;
 mod request;
 
-use std::{sync::Arc, time::Duration};
-
-use rmcp::{RoleClient, service::RunningService};
-use scry_traces::Handshake;
-use scry_wire::{Fingerprints, Redactor};
-use serde::{Deserialize, Serialize};
-use serde_json::Value;
-use tokio::sync::{broadcast, oneshot};
+use std::sync::Arc;
 
 pub use listing::{Item, ItemKind};
 pub use opening::Greeting;
+pub(crate) use opening::list_changes;
 pub use paging::{ItemPage, Paging};
-pub use reply::{Outcome, Reply};
+pub use reply::{CallResult, Reply};
 pub use request::{Request, parse_object};
+use scry_redact::{Fingerprints, Redactor};
+use scry_remote::SignInEvent;
+use scry_wire::handshake::{ClientHello, Handshake};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::sync::oneshot;
 
 /// How to open a connection.
 #[derive(Debug, Clone, PartialEq, Deserialize, specta::Type)]
@@ -43,8 +48,9 @@ pub struct SessionOptions {
 }
 
 impl SessionOptions {
-    fn timeout(&self) -> Duration {
-        Duration::from_secs(self.timeout_seconds.into())
+    /// Either era, no roots, and every question declined.
+    pub fn unattended(timeout_seconds: u32) -> Self {
+        Self { era: Era::Auto, handshake: None, roots: Vec::new(), timeout_seconds, attended: false }
     }
 }
 
@@ -61,6 +67,7 @@ pub enum Era {
 pub enum Event {
     Output(OutputSource, String),
     ListChanged,
+    SignIn(SignInEvent),
     /// Elicitation or sampling. Dropping `reply` declines.
     Question {
         method: String,
@@ -88,33 +95,28 @@ pub type Listener = Arc<dyn Fn(Event) + Send + Sync>;
 /// Dropping it ends the server, abruptly. [`Session::stop`] lets it finish.
 pub struct Session {
     pub greeting: Greeting,
-    service: RunningService<RoleClient, questions::Answerer>,
-    process: process::Process,
-    signs: broadcast::Sender<request::Sign>,
+    connection: connection::Connection,
+    hello: ClientHello,
     options: SessionOptions,
     secrets: Arc<Fingerprints>,
     /// For errors that quote the server.
     redactor: Redactor,
-    sign_in: crate::remote::SignInWatch,
-    is_remote: bool,
 }
 
 impl Session {
     /// Returns when the process has gone.
     pub async fn stop(&self) {
-        self.service.cancellation_token().cancel();
-        self.process.stop().await;
+        self.connection.process.stop().await;
     }
 
     /// As [`Self::stop`]. If the server failed of its own accord, before or on its way out, this says how.
     pub async fn finish(&self) -> Option<String> {
-        self.stop().await;
-        let ending = self.process.ended().await;
-        ending.is_crash().then(|| ending.to_string())
+        let exit = self.connection.process.stop().await;
+        exit.is_crash().then(|| exit.to_string())
     }
 
     /// Waits for the process to end, and says how: "exited with code 3".
     pub async fn ended(&self) -> String {
-        self.process.ended().await.to_string()
+        self.connection.process.exited().await.to_string()
     }
 }

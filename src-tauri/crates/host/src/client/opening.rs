@@ -1,34 +1,31 @@
 //! Starting a server and greeting it.
 
-use std::{
-    path::Path,
-    pin::pin,
-    sync::Arc,
-    time::{Duration, Instant},
-};
+use std::{future::pending, path::Path, time::Duration};
 
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-use rmcp::{
-    model::{ClientConfig, Implementation, ProtocolVersion},
-    service::{ClientInitializeError, ClientLifecycleMode, ClientServiceExt},
+use scry_checks::Revision;
+use scry_wire::{
+    BridgeFailure,
+    describe::Answer,
+    handshake::{self, ClientHello, INITIALIZED, LEGACY_VERSION, MODERN_VERSION},
+    json::Json,
 };
-use scry_wire::BridgeFailure;
 use serde::Serialize;
-use serde_json::{Value, json};
-use tokio::{sync::broadcast, time::timeout};
+use serde_json::{Map, Value, json};
 
 use super::{
-    Era, Event, ItemKind, Listener, OutputSource, Request, Session, SessionOptions, pipes::Pipes,
-    process::Process, questions::Answerer,
+    Era, Event, ItemKind, Listener, OutputSource, Request, Session, SessionOptions, connection::Connection,
+    process::Exit, reply::NoReply,
 };
-use crate::{CLIENT_NAME, Error, Launch, Launcher, remote::SignInWatch};
+use crate::{Error, Launch, Launcher};
 
 const NOT_IN_A_PATH: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.').remove(b'-').remove(b'_');
 
-/// How long rmcp waits for discovery before it sends `initialize` instead. It cannot be set.
+/// How long discovery is waited for before `initialize` is sent instead.
 const DISCOVERY_WAIT: Duration = Duration::from_secs(10);
 const MAX_QUOTE: usize = 300;
+const UNSUPPORTED_VERSION: i64 = -32022;
 
 /// What a server says about itself.
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -45,12 +42,24 @@ pub struct Greeting {
     pub capabilities: String,
 }
 
+enum Fault {
+    NoReply(NoReply),
+    /// The JSON-RPC error, as text.
+    Refused {
+        code: i64,
+        error: String,
+    },
+    NoCommonVersion,
+    Invalid {
+        method: &'static str,
+        member: &'static str,
+    },
+}
+
 struct Failure {
-    reason: String,
+    fault: Fault,
     /// Some legacy servers exit at a first request that is not `initialize`, ignore it, or answer it with nonsense.
-    probe_may_be_the_cause: bool,
-    /// rmcp gave up on discovery while the user was signing in, and the server then refused `initialize`.
-    sign_in_may_be_the_cause: bool,
+    may_be_discovery: bool,
 }
 
 impl Session {
@@ -61,218 +70,166 @@ impl Session {
         options: SessionOptions,
         listener: Listener,
     ) -> Result<Self, Error> {
-        let (config, era) = introduction(&options)?;
-        let began = Instant::now();
-        let mut opened = Self::open(launcher, launch, &options, (&config, era), &listener).await?;
-        let signed_in = match &opened {
-            Ok(session) => !session.greeting.modern && session.sign_in.took_part_of(Duration::MAX),
-            Err(failure) => failure.sign_in_may_be_the_cause,
-        };
-        if era == Era::Auto && signed_in && began.elapsed() >= DISCOVERY_WAIT {
-            if let Ok(session) = opened {
-                session.stop().await;
+        let (hello, mut era) = hello(&options)?;
+        let (limit, mut note) = (Duration::from_secs(options.timeout_seconds.into()), "Starting");
+        let (connection, greeting) = loop {
+            listener(Event::Output(OutputSource::Start, note.into()));
+            let connection = Connection::start(launcher, launch, roots(&options, &launch.cwd), &listener)?;
+            let failure = match open(&connection, &hello, era, limit).await {
+                Ok(greeting) => break (connection, greeting),
+                Err(failure) => failure,
+            };
+            let exit = connection.process.stop().await;
+            if era != Era::Auto || !failure.may_be_discovery || exit.never_ran() {
+                let reason = failure.fault.explain(launch, exit);
+                return Err(Error::Opening { server: launch.server.clone(), reason });
             }
-            opened = Self::open(launcher, launch, &options, (&config, era), &listener).await?;
-        }
-        if era == Era::Auto && opened.as_ref().is_err_and(|failure| failure.probe_may_be_the_cause) {
-            opened = Self::open(launcher, launch, &options, (&config, Era::Legacy), &listener).await?;
-        }
-        let session = opened
-            .map_err(|Failure { reason, .. }| Error::Opening { server: launch.server.clone(), reason })?;
-        if options.attended {
-            session.follow().await;
+            tracing::info!(
+                server = launch.server,
+                "discovery failed, so the server is started again without it"
+            );
+            (era, note) = (Era::Legacy, "Starting again, without the discovery probe");
+        };
+        tracing::info!(server = launch.server, version = greeting.protocol_version, "opened a session");
+        let hello = ClientHello { version: greeting.protocol_version.clone(), ..hello };
+        let (secrets, redactor) = (launch.secrets().into(), launch.redactor());
+        let session = Self { greeting, connection, hello, options, secrets, redactor };
+        if session.options.attended {
+            session.subscribe();
         }
         Ok(session)
     }
 
-    async fn open(
-        launcher: &dyn Launcher,
-        launch: &Launch,
-        options: &SessionOptions,
-        (config, era): (&ClientConfig, Era),
-        listener: &Listener,
-    ) -> Result<Result<Self, Failure>, Error> {
-        let is_retry = era != options.era && options.handshake.is_none();
-        let note = if is_retry { "Starting again, without the discovery probe" } else { "Starting" };
-        listener(Event::Output(OutputSource::Start, note.into()));
-        let (process, stdin, stdout, stderr) = Process::start(launcher, launch)?;
-        let signs = broadcast::channel(64).0;
-        let sign_in = SignInWatch::default();
-        let pipes = Pipes::new((stdin, stdout, stderr), &watched(listener, launch, &sign_in), &signs);
-        let borrowed = options.handshake.as_ref().map(|_| config.protocol_version.clone());
-        let preferred_versions = vec![borrowed.unwrap_or(ProtocolVersion::LATEST)];
-        let mode = match era {
-            Era::Auto => ClientLifecycleMode::Auto { preferred_versions, legacy_version: None },
-            Era::Modern => ClientLifecycleMode::Discover { preferred_versions },
-            Era::Legacy => ClientLifecycleMode::Initialize,
-        };
-        let answerer =
-            Answerer::new(config.clone(), roots(options, &launch.cwd), listener.clone(), signs.clone());
-        // Either way `initialize` gets the whole timeout: after rmcp's wait, or else in a second process.
-        let falls_back_in_time = era == Era::Auto && options.timeout() > DISCOVERY_WAIT;
-        let limit = options.timeout() + if falls_back_in_time { DISCOVERY_WAIT } else { Duration::ZERO };
-        let outcome = {
-            let mut opening = pin!(answerer.serve_with_lifecycle(pipes, mode));
-            loop {
-                match timeout(limit, &mut opening).await {
-                    Err(_) if sign_in.took_part_of(limit) => {}
-                    outcome => break outcome,
-                }
-            }
-        };
-        let error = match outcome {
-            Ok(Ok(service)) => {
-                let greeting = Greeting::of(&json!(service.peer_info().as_deref()));
-                let (options, secrets, redactor) =
-                    (options.clone(), launch.secrets().into(), launch.redactor());
-                return Ok(Ok(Self {
-                    greeting,
-                    service,
-                    process,
-                    signs,
-                    options,
-                    secrets,
-                    redactor,
-                    sign_in,
-                    is_remote: launch.remote.is_some(),
-                }));
-            }
-            Ok(Err(error)) => Some(error),
-            Err(_) => None,
-        };
-        let ending = process.stop().await;
-        let (error, fell_back) = match error {
-            Some(ClientInitializeError::LegacyFallbackFailed { fallback, .. }) => (Some(*fallback), true),
-            error => (error, false),
-        };
-        if let Some(ClientInitializeError::JsonRpcError(error)) = &error
-            && let Some((_, reason)) =
-                BridgeFailure::read(&json!(error).to_string()).filter(|_| launch.remote.is_some())
-        {
-            return Ok(Err(Failure {
-                reason,
-                probe_may_be_the_cause: false,
-                sign_in_may_be_the_cause: false,
-            }));
-        }
-        let sign_in_may_be_the_cause = error.is_some() && sign_in.took_part_of(Duration::MAX);
-        let probe_may_be_the_cause =
-            (error.is_some() || !falls_back_in_time) && !fell_back && !ending.never_ran();
-        let reason = match error {
-            None => format!("it gave no answer within {} s", options.timeout_seconds),
-            Some(
-                ClientInitializeError::ConnectionClosed(_) | ClientInitializeError::TransportError { .. },
-            ) => {
-                format!("it {ending} before it answered")
-            }
-            Some(ClientInitializeError::NoCompatibleProtocolVersion { .. }) => {
-                "it speaks no protocol revision that was asked for".into()
-            }
-            Some(ClientInitializeError::JsonRpcError(error)) => {
-                let said = launch.redactor().excerpt(&error.message, MAX_QUOTE);
-                format!("it refused the opening request with error {}: {said}", error.code.0)
-            }
-            Some(ClientInitializeError::ResponseDecode { method, path, .. }) => {
-                format!(
-                    "its answer to `{method}` is not valid {}",
-                    if path.is_empty() { path } else { format!("at `{path}`") }
-                )
-            }
-            Some(_) => "its first answer does not belong to the opening request".into(),
-        };
-        Ok(Err(Failure {
-            reason: reason.trim_end().into(),
-            probe_may_be_the_cause,
-            sign_in_may_be_the_cause,
-        }))
-    }
-
     /// Asks for logs and for news of changed lists. A server may refuse either, so no answer is awaited.
-    async fn follow(&self) {
+    fn subscribe(&self) {
         let declared: Value = serde_json::from_str(&self.greeting.capabilities).unwrap_or_default();
-        let changing = ["tools", "prompts", "resources"]
-            .into_iter()
-            .filter(|list| declared[list]["listChanged"] == true);
-        let wanted: serde_json::Map<_, _> =
-            changing.map(|list| (format!("{list}ListChanged"), true.into())).collect();
-        let request = match self.greeting.modern {
-            true if !wanted.is_empty() => {
-                Request::new("subscriptions/listen", json!({ "notifications": wanted }))
-            }
-            false if declared["logging"].is_object() => {
-                Request::new("logging/setLevel", json!({ "level": "debug" }))
-            }
-            _ => return,
-        };
-        if let Some(handle) = self.submit(&request).await {
-            tokio::spawn(handle.await_response());
+        let wanted = list_changes(&declared);
+        if self.greeting.modern && !wanted.is_empty() {
+            self.send_unawaited(&Request::new("subscriptions/listen", json!({ "notifications": wanted })));
+        } else if !self.greeting.modern && declared["logging"].is_object() {
+            self.send_unawaited(&Request::new("logging/setLevel", json!({ "level": "debug" })));
         }
     }
 }
 
-impl Greeting {
-    fn of(info: &Value) -> Self {
-        let text = |value: &Value| value.as_str().map(String::from);
-        let protocol_version = text(&info["protocolVersion"]).unwrap_or_default();
-        let program = &info["serverInfo"];
-        Self {
-            modern: is_modern(&protocol_version),
-            protocol_version,
-            server: text(&program["name"])
-                .map(|name| format!("{name} {}", text(&program["version"]).unwrap_or_default())),
-            instructions: text(&info["instructions"]),
-            offers: ItemKind::ALL
-                .into_iter()
-                .filter(|kind| info["capabilities"][kind.capability()].is_object())
-                .collect(),
-            capabilities: info["capabilities"].to_string(),
-        }
-    }
+/// The filter that subscribes to each list whose changes a server with these capabilities announces.
+pub(crate) fn list_changes(capabilities: &Value) -> Map<String, Value> {
+    let changing = ["tools", "prompts", "resources"]
+        .into_iter()
+        .filter(|list| capabilities[list]["listChanged"] == true);
+    changing.map(|list| (format!("{list}ListChanged"), true.into())).collect()
 }
 
-/// A stdio server could print a bridge's words, so only a bridge is believed.
-fn watched(listener: &Listener, launch: &Launch, sign_in: &SignInWatch) -> Listener {
-    let (listener, sign_in, is_remote) = (listener.clone(), sign_in.clone(), launch.remote.is_some());
-    Arc::new(move |event| {
-        if let (Event::Output(OutputSource::Stderr, line), true) = (&event, is_remote) {
-            sign_in.hear(line);
-        }
-        listener(event);
+/// Unless it is borrowed, `hello` is the modern one.
+async fn open(
+    connection: &Connection,
+    hello: &ClientHello,
+    era: Era,
+    limit: Duration,
+) -> Result<Greeting, Failure> {
+    let legacy = ClientHello { version: LEGACY_VERSION.into(), ..hello.clone() };
+    let first = if era == Era::Legacy && hello.is_modern() { &legacy } else { hello };
+    let wait = if era == Era::Auto { limit.min(DISCOVERY_WAIT) } else { limit };
+    let fault = match greet(connection, first, wait).await {
+        Ok(greeting) => return Ok(greeting),
+        Err(fault) => fault,
+    };
+    // Either way `initialize` gets the whole timeout: here, or else in a second process.
+    let was_ignored = match fault {
+        Fault::Refused { code, .. } if era == Era::Auto && !matches!(code, -32021 | -32020) => false,
+        Fault::NoReply(NoReply::TimedOut(_)) if wait < limit => true,
+        fault => return Err(Failure { fault, may_be_discovery: true }),
+    };
+    tracing::debug!(was_ignored, "discovery failed, so `initialize` is sent");
+    greet(connection, &legacy, limit).await.map_err(|fault| {
+        let is_silent = matches!(fault, Fault::NoReply(NoReply::TimedOut(_)));
+        Failure { may_be_discovery: was_ignored && !is_silent, fault }
     })
 }
 
-fn is_modern(version: &str) -> bool {
-    version >= ProtocolVersion::NO_INITIALIZE.as_str()
+async fn greet(connection: &Connection, hello: &ClientHello, limit: Duration) -> Result<Greeting, Fault> {
+    let (method, params) = hello.opening();
+    let frame = connection
+        .exchange(hello, (method, params), limit, &drop, pending())
+        .await
+        .map_err(Fault::NoReply)?;
+    let invalid = |member| Fault::Invalid { method, member };
+    let answer = Answer::of(&frame).ok_or(invalid("result"))?;
+    let (members, said) = (answer.value.object(), answer.greeting());
+    if answer.is_rpc_error {
+        return Err(match members.get("code").and_then(Json::number).unwrap_or_default() as i64 {
+            UNSUPPORTED_VERSION if hello.is_modern() => Fault::NoCommonVersion,
+            code => Fault::Refused { code, error: answer.value.text().into() },
+        });
+    }
+    let version = if hello.is_modern() {
+        let supported = members.get("supportedVersions").ok_or(invalid("supportedVersions"))?.items();
+        supported.into_iter().filter_map(Json::string).find(|it| *it == hello.version).map(String::from)
+    } else {
+        let named = said.protocol_version.ok_or(invalid("protocolVersion"))?;
+        Some(named).filter(|named| *named == hello.version || Revision::parse(named).is_some())
+    };
+    let (version, capabilities) =
+        (version.ok_or(Fault::NoCommonVersion)?, said.capabilities.ok_or(invalid("capabilities"))?);
+    connection.agree_on(&version);
+    if !hello.is_modern() {
+        connection.process.input.send(handshake::notification(INITIALIZED, None));
+    }
+    let declared = members.object("capabilities");
+    Ok(Greeting {
+        modern: handshake::is_modern(&version),
+        protocol_version: version,
+        server: said.server.map(|it| format!("{} {}", it.name, it.version.unwrap_or_default())),
+        instructions: members.string("instructions").map(String::from),
+        offers: ItemKind::ALL.into_iter().filter(|kind| declared.get(kind.capability()).is_some()).collect(),
+        capabilities,
+    })
+}
+
+impl Fault {
+    fn explain(self, launch: &Launch, exit: Exit) -> String {
+        match self {
+            Self::NoReply(NoReply::TimedOut(limit)) => {
+                format!("it gave no answer within {} s", limit.as_secs())
+            }
+            Self::NoReply(NoReply::Closed) => format!("it {exit} before it answered"),
+            Self::NoReply(_) => "its first answer does not belong to the opening request".into(),
+            Self::NoCommonVersion => "it speaks no protocol revision that was asked for".into(),
+            Self::Invalid { method, member } => {
+                format!("its answer to `{method}` is not valid at `{member}`")
+            }
+            Self::Refused { code, error } => {
+                match BridgeFailure::read(&error).filter(|_| launch.remote.is_some()) {
+                    Some((_, reason)) => reason,
+                    None => {
+                        let message = Json::parse(&error).and_then(|error| error.object().string("message"));
+                        let said = launch.redactor().excerpt(&message.unwrap_or_default(), MAX_QUOTE);
+                        format!("it refused the opening request with error {code}: {said}").trim_end().into()
+                    }
+                }
+            }
+        }
+    }
 }
 
 /// Scry keeps its own name with a borrowed handshake, so that its calls are never taken for that client's.
-fn introduction(options: &SessionOptions) -> Result<(ClientConfig, Era), Error> {
-    let legacy = ProtocolVersion::LATEST_WITH_INITIALIZE;
-    let (mut capabilities, version, era) = match &options.handshake {
-        Some(borrowed) => {
-            let era = if is_modern(&borrowed.protocol_version) { Era::Modern } else { Era::Legacy };
-            let capabilities = super::parse_object("the recorded capabilities", &borrowed.capabilities)?;
-            (capabilities.into(), borrowed.protocol_version.as_str(), era)
-        }
-        None if options.attended => (
-            json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {} }),
-            legacy.as_str(),
-            options.era,
-        ),
-        None => (json!({}), legacy.as_str(), options.era),
-    };
-    if !options.roots.is_empty() && capabilities.get("roots").is_none() {
-        capabilities["roots"] = json!({});
+fn hello(options: &SessionOptions) -> Result<(ClientHello, Era), Error> {
+    let (mut hello, mut era) = (ClientHello::new(MODERN_VERSION), options.era);
+    if let Some(borrowed) = &options.handshake {
+        hello.version = borrowed.protocol_version.clone();
+        hello.capabilities = super::parse_object("the recorded capabilities", &borrowed.capabilities)?.into();
+        era = if hello.is_modern() { Era::Modern } else { Era::Legacy };
+    } else if options.attended {
+        hello.capabilities = json!({ "elicitation": { "form": {}, "url": {} }, "sampling": {} });
+    }
+    if !options.roots.is_empty() && hello.capabilities.get("roots").is_none() {
+        hello.capabilities["roots"] = json!({});
     }
     // Without this extension a modern server answers at once, rather than with a task to poll.
-    if let Some(extensions) = capabilities.get_mut("extensions").and_then(Value::as_object_mut) {
+    if let Some(extensions) = hello.capabilities.get_mut("extensions").and_then(Value::as_object_mut) {
         extensions.remove("io.modelcontextprotocol/tasks");
     }
-    let client = Implementation::new(CLIENT_NAME, env!("CARGO_PKG_VERSION"));
-    let config = json!({ "protocolVersion": version, "capabilities": capabilities, "clientInfo": client });
-    let config = serde_json::from_value(config)
-        .map_err(|cause| Error::BadJson { what: "the recorded handshake", cause })?;
-    Ok((config, era))
+    Ok((hello, era))
 }
 
 /// A borrowed handshake may declare roots, and a client's root is then usually its project.

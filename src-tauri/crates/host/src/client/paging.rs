@@ -6,6 +6,7 @@
 use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use super::Item;
 
@@ -35,27 +36,37 @@ impl Paging {
         self.cursor.as_deref() == Some("")
     }
 
-    /// Takes the page that was asked for. The error says why the list cannot be finished.
-    pub(super) fn turn(
+    pub(crate) fn params(&self) -> Value {
+        self.cursor.as_ref().map_or(json!({}), |cursor| json!({ "cursor": cursor }))
+    }
+
+    /// Takes the page that was asked for, drops those of its `items` that earlier ones had, and gives the next place.
+    /// The error says why the list cannot be finished.
+    pub(crate) fn advance<T>(
         mut self,
-        mut items: Vec<Item>,
+        items: &mut Vec<T>,
+        key: impl Fn(&T) -> String,
         next: Option<String>,
-    ) -> Result<ItemPage, &'static str> {
-        // A tool's twin that may write is no repeat, or it would run unasked as the one that only reads.
-        let key = |item: &Item| format!("{} {}", item.read_only, item.id);
+    ) -> Result<Option<Self>, &'static str> {
         items.retain(|item| !self.ids.contains(&key(item)));
-        let Some(next) = next else { return Ok(ItemPage { items, next: None }) };
+        let Some(next) = next else { return Ok(None) };
         // A server that keeps its own place may give the same cursor each time, with new items.
         let is_circle = !self.cursors.insert(next.clone()) && items.is_empty();
         if is_circle && self.may_be_past_the_end() {
-            return Ok(ItemPage::default());
+            return Ok(None);
         }
         self.pages += 1;
         if is_circle || self.pages >= MAX_PAGES {
             return Err(ENDLESS);
         }
         self.ids.extend(items.iter().map(key));
-        Ok(ItemPage { items, next: Some(Self { cursor: Some(next), ..self }) })
+        Ok(Some(Self { cursor: Some(next), ..self }))
+    }
+
+    pub(super) fn turn(self, mut items: Vec<Item>, next: Option<String>) -> Result<ItemPage, &'static str> {
+        // A tool's twin that may write is no repeat, or it would run unasked as the one that only reads.
+        let next = self.advance(&mut items, |item| format!("{} {}", item.read_only, item.id), next)?;
+        Ok(ItemPage { items, next })
     }
 }
 

@@ -1,91 +1,52 @@
 //! What a server asks of its client: roots, elicitation and sampling, in either era.
 
-use std::sync::Arc;
-
-use rmcp::{
-    ErrorData, RoleClient, Service,
-    model::{ClientConfig, ClientResult, CustomResult, ErrorCode, ServerNotification, ServerRequest},
-    service::{NotificationContext, RequestContext},
-};
+use serde::Serialize;
 use serde_json::{Value, json};
-use tokio::sync::{broadcast, oneshot};
+use tokio::sync::oneshot;
 
-use super::{Event, Listener, request::Sign};
+use super::{Event, Listener, process::UserWaits};
 
-/// The code that the specification's example gives a refused sampling request.
-const REFUSED: ErrorCode = ErrorCode(-1);
+#[derive(Serialize)]
+pub(crate) struct RpcError {
+    code: i64,
+    pub message: String,
+}
 
+#[derive(Clone)]
 pub(super) struct Answerer {
-    config: ClientConfig,
-    roots: Value,
-    listener: Listener,
-    signs: broadcast::Sender<Sign>,
-    /// Each open question holds a clone.
-    waiting: Arc<()>,
+    pub roots: Value,
+    pub listener: Listener,
+    pub waits: UserWaits,
 }
 
 impl Answerer {
-    pub fn new(
-        config: ClientConfig,
-        roots: Value,
-        listener: Listener,
-        signs: broadcast::Sender<Sign>,
-    ) -> Self {
-        Self { config, roots, listener, signs, waiting: Arc::default() }
-    }
-
-    pub fn is_waiting_for_user(&self) -> bool {
-        Arc::strong_count(&self.waiting) > 1
-    }
-
-    pub async fn answer(&self, method: &str, params: Value) -> Result<Value, ErrorData> {
+    pub async fn answer(&self, method: &str, params: Value) -> Result<Value, RpcError> {
         let declined = match method {
             "roots/list" => return Ok(self.roots.clone()),
             "elicitation/create" => Ok(json!({ "action": "decline" })),
+            // The code is that of the specification's example.
             "sampling/createMessage" => {
-                Err(ErrorData::new(REFUSED, "The user declined the sampling request", None))
+                Err(RpcError { code: -1, message: "The user declined the sampling request".into() })
             }
-            _ => {
-                return Err(ErrorData::new(
-                    ErrorCode::METHOD_NOT_FOUND,
-                    format!("Scry does not answer {method}"),
-                    None,
-                ));
-            }
+            _ => return plain_answer(method),
         };
-        let _waiting = self.waiting.clone();
-        let (reply, replied) = oneshot::channel();
+        let (_wait, (reply, replied)) = (self.waits.begin(), oneshot::channel());
         (self.listener)(Event::Question { method: method.into(), params, reply });
-        let answer = replied.await.map_or(declined, Ok);
-        let _ = self.signs.send(Sign::Answered);
-        answer
+        replied.await.map_or(declined, Ok)
     }
 }
 
-impl Service<RoleClient> for Answerer {
-    async fn handle_request(
-        &self,
-        request: ServerRequest,
-        context: RequestContext<RoleClient>,
-    ) -> Result<ClientResult, ErrorData> {
-        // The transport passes every request but `ping` on as a custom one.
-        let ServerRequest::CustomRequest(request) = request else { return Ok(ClientResult::empty(())) };
-        let answer = tokio::select! {
-            answer = self.answer(&request.method, request.params.unwrap_or_default()) => answer?,
-            () = context.ct.cancelled() => return Err(ErrorData::new(REFUSED, "The request was withdrawn", None)),
-        };
-        Ok(ClientResult::CustomResult(CustomResult(answer)))
-    }
+/// What a client without capabilities says.
+pub(crate) fn plain_answer(method: &str) -> Result<Value, RpcError> {
+    if method == "ping" { Ok(json!({})) } else { Err(unknown(method)) }
+}
 
-    async fn handle_notification(
-        &self,
-        _: ServerNotification,
-        _: NotificationContext<RoleClient>,
-    ) -> Result<(), ErrorData> {
-        Ok(())
-    }
+pub(super) fn unknown(method: &str) -> RpcError {
+    RpcError { code: -32601, message: format!("Scry does not answer {method}") }
+}
 
-    fn get_info(&self) -> ClientConfig {
-        self.config.clone()
-    }
+/// `id` is JSON text, so that it goes back exactly as it came.
+pub(crate) fn response(id: &str, answer: Result<Value, RpcError>) -> String {
+    let (member, value) = answer.map_or_else(|error| ("error", json!(error)), |result| ("result", result));
+    format!(r#"{{"jsonrpc":"2.0","id":{id},"{member}":{value}}}"#)
 }

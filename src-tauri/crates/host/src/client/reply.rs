@@ -2,24 +2,45 @@
 
 use std::{sync::Arc, time::Duration};
 
-use scry_wire::{BridgeFailure, Fingerprints, Redactor, Status, json::Object};
+use scry_redact::{Fingerprints, Redactor};
+use scry_wire::{BridgeFailure, Status, json::Object};
 use serde::{Deserialize, Serialize};
 
-use super::request::Unanswered;
+use super::request::MAX_ROUNDS;
+
+pub(super) const MAX_REPLY_MIB: usize = 64;
 
 /// It holds the server's frame with its secrets, so it is read through [`Reply::outcome`].
 pub struct Reply {
-    answer: Result<String, Unanswered>,
-    duration: Duration,
-    secrets: Arc<Fingerprints>,
+    pub(super) answer: Result<String, NoReply>,
+    pub(super) duration: Duration,
+    pub(super) secrets: Arc<Fingerprints>,
     /// The bridge may then have answered in the server's place.
-    is_remote: bool,
+    pub(super) is_remote: bool,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub(super) enum NoReply {
+    #[error("The server ended before it answered.")]
+    Closed,
+    #[error("The server gave no answer within {} s.", .0.as_secs())]
+    TimedOut(Duration),
+    #[error("The answer is over {MAX_REPLY_MIB} MiB. Traffic has its start.")]
+    TooLarge,
+    #[error("The server answered a request that was not sent.")]
+    WrongId,
+    #[error("The call was cancelled.")]
+    Cancelled,
+    #[error("{0}.")]
+    Declined(String),
+    #[error("The server still asked for input after {MAX_ROUNDS} rounds.")]
+    TooManyRounds,
 }
 
 /// Payloads are JSON text, so that big integers keep every digit.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
-pub struct Outcome {
+pub struct CallResult {
     pub status: Status,
     pub result: Option<String>,
     /// The JSON-RPC error, in place of a result.
@@ -30,30 +51,19 @@ pub struct Outcome {
 }
 
 impl Reply {
-    pub(super) fn new(
-        answer: Result<String, Unanswered>,
-        duration: Duration,
-        secrets: Arc<Fingerprints>,
-        is_remote: bool,
-    ) -> Self {
-        Self { answer, duration, secrets, is_remote }
-    }
-
     /// Exactly as the server sent it, if there is no redactor.
-    pub fn outcome(&self, redactor: Option<&Redactor>) -> Outcome {
+    pub fn outcome(&self, redactor: Option<&Redactor>) -> CallResult {
         let duration_ms = Some(self.duration.as_secs_f64() * 1000.0);
         let frame = match &self.answer {
             Ok(frame) => {
                 redactor.map_or(frame.into(), |redactor| redactor.knowing(&self.secrets).frame(frame))
             }
-            Err(Unanswered(status, message)) => {
-                return Outcome {
-                    status: *status,
-                    result: None,
-                    error: None,
-                    message: Some(message.clone()),
-                    duration_ms,
+            Err(why) => {
+                let status = match why {
+                    NoReply::Cancelled | NoReply::Declined(_) | NoReply::TooManyRounds => Status::Cancelled,
+                    _ => Status::Lost,
                 };
+                return CallResult { status, duration_ms, ..CallResult::unsent(why.to_string()) };
             }
         };
         let envelope = Object::parse(&frame).unwrap_or_default();
@@ -68,11 +78,15 @@ impl Reply {
             }
             None => (Status::Ok, member("result"), None),
         };
-        Outcome { status, result, error, message: failure.map(|(_, words)| words), duration_ms }
+        CallResult { status, result, error, message: failure.map(|(_, words)| words), duration_ms }
     }
 }
 
-impl Outcome {
+impl CallResult {
+    pub fn unsent(message: String) -> Self {
+        Self { status: Status::Lost, result: None, error: None, message: Some(message), duration_ms: None }
+    }
+
     /// Whether the server itself gave a result or an error, and not the bridge in its place.
     pub fn is_answered(&self) -> bool {
         self.status != Status::Lost && (self.result.is_some() || self.error.is_some())

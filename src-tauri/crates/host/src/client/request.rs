@@ -1,20 +1,17 @@
 //! Sending one logical request: its rounds of input, its task, its progress and its time limit.
 
-use std::pin::{Pin, pin};
-
-use rmcp::{
-    RoleClient,
-    model::{ClientRequest, CustomRequest, CustomResult, ServerResult},
-    service::{PeerRequestOptions, RequestHandle},
+use std::{
+    pin::{Pin, pin},
+    time::{Duration, Instant},
 };
-use scry_wire::{Status, describe::Progress};
-use serde_json::{Map, Value, json};
-use tokio::time::{Instant, sleep_until};
 
-use super::{Reply, Session, pipes::MAX_REPLY_MIB};
+use scry_wire::json::Object;
+use serde_json::{Map, Value, json};
+
+use super::{Reply, Session, connection::OnProgress, reply::NoReply};
 use crate::Error;
 
-const MAX_ROUNDS: usize = 32;
+pub(super) const MAX_ROUNDS: usize = 32;
 
 #[derive(Clone)]
 pub struct Request {
@@ -26,18 +23,7 @@ pub struct Request {
     pub timeout_seconds: Option<u32>,
 }
 
-/// A sign of life, which gives a request its full time again.
-#[derive(Clone)]
-pub(super) enum Sign {
-    Progress { token: String, progress: Progress },
-    Answered,
-}
-
-/// Why a request has no answer.
-pub(super) struct Unanswered(pub Status, pub String);
-
 type Cancel<'a> = Pin<&'a mut (dyn Future<Output = ()> + Send)>;
-type OnProgress<'a> = &'a (dyn Fn(Progress) + Sync);
 
 impl Request {
     pub fn new(method: &str, params: Value) -> Self {
@@ -82,7 +68,8 @@ impl Session {
     ) -> Reply {
         let started = Instant::now();
         let answer = self.converse(request, on_progress, pin!(cancel)).await;
-        Reply::new(answer, started.elapsed(), self.secrets.clone(), self.is_remote)
+        let is_remote = self.connection.process.is_remote;
+        Reply { answer, duration: started.elapsed(), secrets: self.secrets.clone(), is_remote }
     }
 
     async fn converse(
@@ -90,10 +77,10 @@ impl Session {
         mut request: Request,
         on_progress: OnProgress<'_>,
         mut cancel: Cancel<'_>,
-    ) -> Result<String, Unanswered> {
+    ) -> Result<String, NoReply> {
         for _ in 0..MAX_ROUNDS {
             let frame = self.exchange(&request, on_progress, cancel.as_mut()).await?;
-            let result = scry_wire::json::Object::parse(&frame).unwrap_or_default().object("result");
+            let result = Object::parse(&frame).unwrap_or_default().object("result");
             if let Some(task) =
                 result.object("task").string("taskId").filter(|_| request.params.get("task").is_some())
             {
@@ -108,13 +95,11 @@ impl Session {
                 let params = asked.remove("params").unwrap_or_default();
                 let method = asked.get("method").and_then(Value::as_str).unwrap_or_default();
                 let response = tokio::select! {
-                    response = self.service.service().answer(method, params) => response,
-                    () = &mut cancel => return Err(cancelled()),
+                    response = self.connection.answerer.answer(method, params) => response,
+                    () = &mut cancel => return Err(NoReply::Cancelled),
                 };
                 // This era has no way to send a refusal, so the call ends here.
-                let response =
-                    response.map_err(|error| Unanswered(Status::Cancelled, format!("{}.", error.message)))?;
-                responses.insert(key.into(), response);
+                responses.insert(key.into(), response.map_err(|error| NoReply::Declined(error.message))?);
             }
             let state = result.string("requestState").map(|state| Value::from(state.as_ref()));
             let responses = Some(Value::from(responses)).filter(|_| result.has("inputRequests"));
@@ -125,10 +110,7 @@ impl Session {
                 }
             }
         }
-        Err(Unanswered(
-            Status::Cancelled,
-            format!("The server still asked for input after {MAX_ROUNDS} rounds."),
-        ))
+        Err(NoReply::TooManyRounds)
     }
 
     async fn await_task(
@@ -136,72 +118,37 @@ impl Session {
         task: &str,
         timeout_seconds: Option<u32>,
         cancel: Cancel<'_>,
-    ) -> Result<String, Unanswered> {
+    ) -> Result<String, NoReply> {
         let about = |method| Request { timeout_seconds, ..Request::new(method, json!({ "taskId": task })) };
         let answer = self.exchange(&about("tasks/result"), &|_| {}, cancel).await;
-        if answer.is_err()
-            && let Some(handle) = self.submit(&about("tasks/cancel")).await
-        {
-            tokio::spawn(handle.await_response());
+        if answer.is_err() {
+            self.send_unawaited(&about("tasks/cancel"));
         }
         answer
     }
 
-    /// `None` if the connection has ended.
-    pub(super) async fn submit(&self, request: &Request) -> Option<RequestHandle<RoleClient>> {
-        let mut meta = request.meta.clone();
-        if self.greeting.modern && self.options.attended {
-            meta.entry("io.modelcontextprotocol/logLevel").or_insert("debug".into());
-        }
-        let custom = CustomRequest::new(&request.method, Some(request.params.clone()));
-        let options = PeerRequestOptions::no_options().with_meta(meta.into());
-        self.service.send_cancellable_request(ClientRequest::CustomRequest(custom), options).await.ok()
+    pub(super) fn send_unawaited(&self, request: &Request) {
+        self.connection.send(&self.hello, &request.method, self.params_of(request));
     }
 
-    /// One JSON-RPC request, and the frame that answers it.
     async fn exchange(
         &self,
         request: &Request,
         on_progress: OnProgress<'_>,
-        mut cancel: Cancel<'_>,
-    ) -> Result<String, Unanswered> {
-        let lost = || Unanswered(Status::Lost, "The server ended before it answered.".into());
-        let mut signs = self.signs.subscribe();
-        let mut handle = self.submit(request).await.ok_or_else(lost)?;
-        let own_token = handle.progress_token.0.to_string();
-        let seconds = request.timeout_seconds.unwrap_or(self.options.timeout_seconds);
-        let limit = std::time::Duration::from_secs(seconds.into());
-        let later = || Instant::now() + limit;
-        let mut deadline = later();
-        let (reason, unanswered) = loop {
-            tokio::select! {
-                biased;
-                () = &mut cancel => break ("cancelled by the user", cancelled()),
-                answer = &mut handle.rx => return match answer {
-                    Ok(Ok(ServerResult::CustomResult(CustomResult(Value::String(frame))))) => Ok(frame),
-                    Ok(Ok(_)) => Err(Unanswered(Status::Lost, format!("The answer is over {MAX_REPLY_MIB} MiB. Traffic has its start."))),
-                    Ok(Err(rmcp::ServiceError::Cancelled { .. })) => Err(Unanswered(Status::Cancelled, "The server cancelled the request.".into())),
-                    _ => Err(lost()),
-                },
-                () = sleep_until(deadline) => match self.service.service().is_waiting_for_user() || self.sign_in.took_part_of(limit) {
-                    true => deadline = later(),
-                    false => break ("timeout", Unanswered(Status::Lost, format!("The server gave no answer within {seconds} s."))),
-                },
-                sign = signs.recv() => match sign {
-                    Ok(Sign::Progress { token, progress }) if token == own_token => {
-                        on_progress(progress);
-                        deadline = later();
-                    }
-                    Ok(Sign::Answered) => deadline = later(),
-                    _ => {}
-                },
-            }
-        };
-        let _ = handle.cancel(Some(reason.into())).await;
-        Err(unanswered)
+        cancel: Cancel<'_>,
+    ) -> Result<String, NoReply> {
+        let limit =
+            Duration::from_secs(request.timeout_seconds.unwrap_or(self.options.timeout_seconds).into());
+        let request = (request.method.as_str(), self.params_of(request));
+        self.connection.exchange(&self.hello, request, limit, on_progress, cancel).await
     }
-}
 
-fn cancelled() -> Unanswered {
-    Unanswered(Status::Cancelled, "The call was cancelled.".into())
+    fn params_of(&self, request: &Request) -> Value {
+        let (mut params, mut meta) = (request.params.clone(), request.meta.clone());
+        if self.greeting.modern && self.options.attended {
+            meta.entry("io.modelcontextprotocol/logLevel").or_insert("debug".into());
+        }
+        params["_meta"] = meta.into();
+        params
+    }
 }

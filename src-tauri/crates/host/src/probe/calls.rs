@@ -3,32 +3,24 @@
 use scry_checks::rules::*;
 use serde_json::Value;
 
-use super::exchange::{Exchange, Reply};
+use super::{exchange::Exchange, reply::Reply};
 
 /// `listed` holds the first of the server's tools.
-pub(super) fn make(exchange: &mut Exchange, listed: &[Value], tool: &str, arguments: &Value) {
+pub(super) async fn make(exchange: &mut Exchange<'_>, listed: &[Value], tool: &str, arguments: &Value) {
     let mistakes = exchange.count(&ARGUMENTS_INVALID);
-    let Some(reply) = exchange.call(tool, arguments) else { return };
+    let Some(reply) = exchange.call(tool, arguments).await else { return };
     let failed = reply.result().is_none_or(|result| result.is_true("isError"));
     let needs_task =
         listed.iter().any(|found| found["name"] == tool && found["execution"]["taskSupport"] == "required");
     let outcome = format!("The call of `{tool}` {}", reply.outcome());
     if failed && !exchange.lists_tool(tool) {
         let fix = "Correct the name. `scry tools` lists the server's tools.";
-        exchange.find_in_setup(
-            &CALL_FAILED,
-            &format!("{outcome}: the server lists no such tool"),
-            fix,
-            reply.text(),
-        );
+        let message = format!("{outcome}: the server lists no such tool");
+        exchange.find_in_setup(&CALL_FAILED, &message, fix, &reply.0);
     } else if failed && needs_task {
         let fix = "Name another tool. The probe does not run tasks.";
-        exchange.find_in_setup(
-            &CALL_FAILED,
-            &format!("{outcome}: it runs only as a task"),
-            fix,
-            reply.text(),
-        );
+        let message = format!("{outcome}: it runs only as a task");
+        exchange.find_in_setup(&CALL_FAILED, &message, fix, &reply.0);
     } else if failed && exchange.count(&ARGUMENTS_INVALID) > mistakes {
         // The arguments are reported already, and refusing them is right.
     } else if let Some(reason) = unfinished(&reply) {

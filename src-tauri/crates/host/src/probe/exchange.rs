@@ -1,122 +1,61 @@
 //! Requests and their replies, with every line in either direction shown to the inspector.
 
-use std::time::{Duration, Instant};
+use std::{
+    collections::VecDeque,
+    sync::{Arc, Mutex},
+    time::Duration,
+};
 
 use chrono::Utc;
-use scry_checks::{
-    Catalog, Excerpts, Finding, Inspector, Observed, Reported, Revision, Rule, Side, rules::*,
-};
+use scry_checks::{Catalog, Excerpts, Finding, Inspector, Observed, Report, Reported, Rule, Side, rules::*};
+use scry_redact::{Lines, Redactor};
 use scry_wire::{
-    Body, BridgeCause, BridgeFailure, CallId, Direction, Frame, Lines, Message, PROBE_ID_PREFIX, Pairing,
-    Piece, Redactor, Role,
-    json::{Json, Object, lossy},
+    Body, CallId, Direction, MAX_FRAME, Message, PROBE_ID_PREFIX, Pairing, Role, TIMEOUT,
+    describe::shorten,
+    handshake::{self, ClientHello, INITIALIZE},
+    json::Object,
 };
 use serde_json::{Value, json};
+use tokio::{
+    process::ChildStdout,
+    time::{Instant, timeout_at},
+};
 
-use super::process::{EXIT_GRACE, Heard, Process};
-use crate::CLIENT_NAME;
+use super::reply::Reply;
+use crate::{
+    Error, Event, Launch, Launcher,
+    client::{
+        connection::cancellation,
+        framing::{Framing, Line, LineReader, Part},
+        process::{EXIT_GRACE, Process},
+        questions,
+    },
+    lock,
+};
 
 /// More output than this is a flood. The probe's own requests come to a few hundred lines at most.
 const MAX_LINES: u64 = 20_000;
 const MAX_BYTES: u64 = 256 << 20;
 /// One era's checks end after this many times the limit for a request.
 const TIMEOUTS_IN_ALL: u32 = 3;
-const MAX_FINDINGS: usize = 1000;
+/// A line longer than this is a flood, whether or not it would end.
+const MAX_LINE: usize = 4 * MAX_FRAME;
+const STDERR_LINES: usize = 20;
 
-/// Findings with their repeats counted.
-#[derive(Default)]
-pub(super) struct Findings(Vec<Reported>);
-
-impl Findings {
-    pub fn merge(&mut self, other: Self) {
-        other.0.into_iter().for_each(|finding| self.add(finding));
-    }
-
-    pub fn count(&self, rule: &Rule) -> i64 {
-        self.0.iter().filter(|found| found.rule == rule.id).map(|found| found.count).sum()
-    }
-
-    pub fn into_vec(self) -> Vec<Reported> {
-        self.0
-    }
-
-    pub fn add(&mut self, new: Reported) {
-        let is_full = self.0.len() >= MAX_FINDINGS;
-        match self.0.iter_mut().find(|old| old.rule == new.rule && (is_full || old.message == new.message)) {
-            Some(old) => old.count += new.count,
-            None => self.0.push(new),
-        }
-    }
-}
-
-/// The frame that answered a request, as it was sent.
-pub(super) struct Reply(String);
-
-impl Reply {
-    pub fn text(&self) -> &str {
-        &self.0
-    }
-
-    pub fn result(&self) -> Option<Object<'_>> {
-        Object::parse(&self.0)?.get("result").map(Json::object)
-    }
-
-    pub fn code(&self) -> Option<i64> {
-        Some(Object::parse(&self.0)?.object("error").get("code")?.number()? as i64)
-    }
-
-    /// The server wants a capability or an elicitation, and the probe offers none.
-    pub fn needs_more_of_client(&self) -> bool {
-        matches!(self.code(), Some(-32021 | -32042))
-    }
-
-    /// Why the bridge to a remote server has answered in its place, and its words.
-    fn bridge_failure(&self) -> Option<(BridgeFailure, String)> {
-        BridgeFailure::read(Object::parse(&self.0)?.get("error")?.text())
-    }
-
-    /// If the bridge did not get the request through, or the answer back: its words, and the fix.
-    fn out_of_reach(&self) -> Option<(String, &'static str)> {
-        let (failure, words) = self.bridge_failure()?;
-        let fix = match failure.cause {
-            BridgeCause::Unreachable => "Check the URL, and that the server is running.",
-            BridgeCause::Unauthorized => "Give its key in a header, or sign in with `scry login`.",
-            BridgeCause::Refused if failure.http_status < Some(400) => "Check the URL.",
-            BridgeCause::TooLarge => "Have the server send less at once.",
-            _ => return None,
-        };
-        Some((words, fix))
-    }
-
-    /// What the server did, to follow the request's description.
-    pub fn outcome(&self) -> String {
-        if let Some((_, words)) = self.bridge_failure() {
-            return format!("failed: {words}");
-        }
-        match (self.code(), self.result()) {
-            (Some(code), _) => format!("got the error {code}"),
-            (_, Some(result)) if result.is_true("isError") => "got a result with `isError`".to_owned(),
-            (_, Some(_)) => "succeeded".to_owned(),
-            (_, None) => "got an error without a code".to_owned(),
-        }
-    }
-}
-
-/// How a message was on the wire.
-#[derive(Clone, Copy, Default)]
-struct Framing {
-    size: u64,
-    cut: bool,
-    batched: bool,
-    misencoded: bool,
-    bom: bool,
+/// Why nothing more has come.
+enum Silence {
+    Closed,
+    TimedOut,
 }
 
 pub(super) struct Exchange<'a> {
-    pub revision: Revision,
+    pub hello: ClientHello,
     /// The latest reply that had no id, which is how an unreadable line is answered.
     pub unaddressed: Option<Reply>,
     process: Process,
+    lines: LineReader<ChildStdout>,
+    /// Its last lines, redacted.
+    stderr: Arc<Mutex<(Lines, VecDeque<String>)>>,
     server: &'a str,
     redactor: &'a Redactor,
     timeout: Duration,
@@ -126,29 +65,41 @@ pub(super) struct Exchange<'a> {
     pairing: Pairing,
     inspector: Inspector,
     catalog: Catalog,
-    findings: Findings,
+    findings: Report,
     noise: Lines,
     last_call: CallId,
     requests: u64,
-    heard: (u64, u64),
-    /// The call that is waited for, and what it has heard.
+    lines_read: u64,
+    bytes_read: u64,
+    /// The call that is waited for, and its reply.
     awaited: Option<(CallId, Option<Reply>)>,
     /// That call has reported progress since its clock last started.
     progressed: bool,
 }
 
 impl<'a> Exchange<'a> {
-    pub fn new(
-        process: Process,
+    pub fn start(
+        (launcher, launch): (&dyn Launcher, &Launch),
         server: &'a str,
         redactor: &'a Redactor,
-        revision: Revision,
+        hello: ClientHello,
         timeout: Duration,
-    ) -> Self {
-        Self {
-            revision,
+    ) -> Result<Self, Error> {
+        let stderr = Arc::<Mutex<(Lines, VecDeque<String>)>>::default();
+        let (tail, rules) = (stderr.clone(), redactor.clone());
+        let keep_tail = move |event| {
+            let Event::Output(_, line) = event else { return };
+            let (state, kept) = &mut *lock(&tail);
+            kept.push_back(shorten(&rules.line(state, &line), 200));
+            kept.drain(..kept.len().saturating_sub(STDERR_LINES));
+        };
+        let (process, lines) = Process::start(launcher, launch, MAX_FRAME, Arc::new(keep_tail))?;
+        Ok(Self {
+            hello,
             unaddressed: None,
             process,
+            lines,
+            stderr,
             server,
             redactor,
             timeout,
@@ -157,59 +108,56 @@ impl<'a> Exchange<'a> {
             pairing: Pairing::default(),
             inspector: Inspector::default(),
             catalog: Catalog::default(),
-            findings: Findings::default(),
+            findings: Report::default(),
             noise: Lines::default(),
             last_call: 0,
             requests: 0,
-            heard: (0, 0),
+            lines_read: 0,
+            bytes_read: 0,
             awaited: None,
             progressed: false,
-        }
+        })
     }
 
     /// `None` if no reply came, which is a finding already.
-    pub fn ask(&mut self, method: &str, params: Value) -> Option<Reply> {
-        self.ask_within(method, params, self.timeout)
+    pub async fn ask(&mut self, method: &str, params: Value) -> Option<Reply> {
+        self.ask_within(method, params, self.timeout).await
     }
 
-    pub fn ask_within(&mut self, method: &str, params: Value, limit: Duration) -> Option<Reply> {
+    pub async fn ask_within(&mut self, method: &str, params: Value, limit: Duration) -> Option<Reply> {
         let request = self.request(method, params);
-        self.await_reply(&request, limit, &NO_ANSWER)
+        self.await_reply(&request, limit, &NO_ANSWER).await
     }
 
     /// A call that the user asked for. Its id does not mark it as a probe's, so a failure is recorded as one.
-    pub fn call(&mut self, tool: &str, arguments: &Value) -> Option<Reply> {
+    pub async fn call(&mut self, tool: &str, arguments: &Value) -> Option<Reply> {
         let params = json!({"name": tool, "arguments": arguments, "_meta": {"progressToken": self.requests}});
         let mut request = self.request("tools/call", params);
         request["id"] = self.requests.into();
-        self.await_reply(&request, self.timeout, &NO_ANSWER)
+        self.await_reply(&request, self.timeout, &NO_ANSWER).await
     }
 
     /// Opens a subscription, waits for its first message, and ends it.
-    pub fn listen(&mut self, filter: Value) -> Option<Reply> {
+    pub async fn listen(&mut self, filter: Value) -> Option<Reply> {
         let request = self.request("subscriptions/listen", json!({"notifications": filter}));
-        let first = self.await_reply(&request, self.timeout, &SUBSCRIPTION_UNACKNOWLEDGED)?;
-        self.notify("notifications/cancelled", json!({"requestId": request["id"]}));
+        let first = self.await_reply(&request, self.timeout, &SUBSCRIPTION_UNACKNOWLEDGED).await?;
+        self.send(cancellation(request["id"].clone(), None));
         Some(first)
     }
 
-    pub fn notify(&mut self, method: &str, params: Value) {
-        self.send(json!({"jsonrpc": "2.0", "method": method, "params": params}).to_string());
+    pub fn notify(&mut self, method: &str) {
+        self.send(handshake::notification(method, Some(json!({}))));
     }
 
     pub fn send(&mut self, line: String) {
         if !self.over {
-            self.line(
-                Direction::ClientToServer,
-                &line,
-                Framing { size: line.len() as u64, ..Framing::default() },
-            );
-            self.process.say(line);
+            self.inspect(Direction::ClientToServer, &Line::sent(&line));
+            self.process.input.send(line);
         }
     }
 
     pub fn is_remote(&self) -> bool {
-        self.process.sign_in.is_some()
+        self.process.is_remote
     }
 
     pub fn is_over(&self) -> bool {
@@ -239,78 +187,59 @@ impl<'a> Exchange<'a> {
     }
 
     /// Closes the server's stdin, and judges what it still had to say.
-    pub fn drain(&mut self) {
-        self.process.close_input();
+    pub async fn drain(&mut self) {
+        self.process.input.close();
         let deadline = Instant::now() + EXIT_GRACE;
-        while !self.over
-            && let Heard::Piece(piece) = self.process.hear(deadline)
-        {
-            self.piece(piece);
-        }
+        while !self.over && self.read(deadline).await.is_ok() {}
         self.over = true;
     }
 
-    pub fn close(self) -> Findings {
+    pub async fn close(self) -> Report {
+        self.process.stop().await;
         self.findings
     }
 
-    /// In the newer era, `_meta` gets the required keys that `params` does not set. Null leaves one out.
-    fn request(&mut self, method: &str, mut params: Value) -> Value {
+    fn request(&mut self, method: &str, params: Value) -> Value {
         self.requests += 1;
-        if self.revision.is_modern() {
-            let defaults = [
-                ("protocolVersion", self.revision.name().into()),
-                ("clientCapabilities", json!({})),
-                ("clientInfo", client_info()),
-            ];
-            let mut meta = params["_meta"].as_object().cloned().unwrap_or_default();
-            for (key, value) in defaults {
-                meta.entry(format!("io.modelcontextprotocol/{key}")).or_insert(value);
-            }
-            meta.retain(|_, value| !value.is_null());
-            params["_meta"] = meta.into();
-        }
-        json!({"jsonrpc": "2.0", "id": format!("{PROBE_ID_PREFIX}{}", self.requests), "method": method, "params": params})
+        self.hello.request(format!("{PROBE_ID_PREFIX}{}", self.requests), method, params)
     }
 
-    fn await_reply(&mut self, request: &Value, limit: Duration, silence: &'static Rule) -> Option<Reply> {
+    async fn await_reply(
+        &mut self,
+        request: &Value,
+        limit: Duration,
+        silence: &'static Rule,
+    ) -> Option<Reply> {
         let method = request["method"].as_str().unwrap_or_default();
         let mut deadline = self.deadline.min(Instant::now() + limit);
         self.send(request.to_string());
         self.awaited = Some((self.last_call, None));
-        while !self.over {
-            match self.process.hear(deadline) {
-                Heard::Piece(piece) => self.piece(piece),
-                Heard::EndlessLine => self.flooded("A line on stdout had not ended after 64 MiB"),
-                Heard::Closed => self.exited(method),
-                Heard::Nothing if self.process.sign_in.as_ref().is_some_and(|it| it.took_part_of(limit)) => {
+        while !self.over && matches!(self.awaited, Some((_, None))) {
+            match self.read(deadline).await {
+                Ok(()) => {}
+                Err(Silence::Closed) => self.exited(method).await,
+                Err(Silence::TimedOut) if self.process.waits.extension(limit).is_some() => {
                     self.deadline = Instant::now() + self.timeout * TIMEOUTS_IN_ALL;
                     self.progressed = true;
                 }
-                Heard::Nothing if deadline == self.deadline => {
+                Err(Silence::TimedOut) if deadline == self.deadline => {
                     let limit = (self.timeout * TIMEOUTS_IN_ALL).as_secs_f32();
-                    self.find(
+                    self.end_with(
                         &NO_ANSWER,
-                        format!("The checks were stopped at `{method}`, after {limit} s in all"),
-                        None,
+                        &format!("The checks were stopped at `{method}`, after {limit} s in all"),
                     );
-                    self.over = true;
                 }
-                Heard::Nothing => {
+                Err(Silence::TimedOut) => {
                     let message = format!("`{method}` got no answer in {} s", limit.as_secs_f32());
                     self.find(silence, message, Some(&Reply(request.to_string())));
-                    if method != "initialize" {
-                        let timed_out = json!({"requestId": request["id"], "reason": scry_wire::TIMEOUT});
-                        self.notify("notifications/cancelled", timed_out);
+                    if method != INITIALIZE {
+                        self.send(cancellation(request["id"].clone(), Some(TIMEOUT)));
                     }
                     break;
                 }
             }
             if std::mem::take(&mut self.progressed) {
                 deadline = self.deadline.min(Instant::now() + limit);
-            }
-            if self.awaited.as_ref().is_some_and(|(_, reply)| reply.is_some()) {
-                break;
             }
         }
         let reply = self.awaited.take()?.1?;
@@ -321,11 +250,15 @@ impl<'a> Exchange<'a> {
         None
     }
 
-    fn exited(&mut self, method: &str) {
+    async fn exited(&mut self, method: &str) {
         self.over = true;
-        let (code, stderr) = self.process.last_words();
+        let deadline = Instant::now() + EXIT_GRACE;
+        let code = timeout_at(deadline, self.process.exited()).await.ok().and_then(|exit| exit.code());
+        // What has been read by then will do.
+        let _ = timeout_at(deadline, &mut self.process.stderr_reader).await;
+        let stderr = Vec::from(lock(&self.stderr).1.clone()).join("\n");
         // The relay exits with these as a shell does, and so does a launcher that cannot find its program.
-        match code.filter(|_| self.heard.0 == 0) {
+        match code.filter(|_| self.lines_read == 0) {
             Some(127) => {
                 let message = "The command, or a program that it runs, was not found";
                 return self.find_in_setup(&START_FAILED, message, START_FAILED.fix, &stderr);
@@ -345,52 +278,40 @@ impl<'a> Exchange<'a> {
         self.keep(vec![finding], Some(stderr.as_str()).filter(|stderr| !stderr.is_empty()));
     }
 
-    fn flooded(&mut self, message: &str) {
+    fn end_with(&mut self, rule: &'static Rule, message: &str) {
         self.over = true;
-        self.find(&FLOOD, message, None);
+        self.find(rule, message, None);
     }
 
-    fn piece(&mut self, piece: Piece) {
-        let from = Direction::ServerToClient;
-        match piece {
-            Piece::Head(_) => {}
-            Piece::Frame(bytes) => {
-                self.heard.1 += bytes.len() as u64;
-                let text = lossy(&bytes);
-                let misencoded = text.as_bytes() != &bytes[..];
-                let bom = text.starts_with('\u{feff}');
-                self.line(
-                    from,
-                    &text,
-                    Framing { size: bytes.len() as u64, misencoded, bom, ..Framing::default() },
-                );
-            }
-            Piece::Tail { size, messages } => {
-                self.heard.1 += size;
-                let framing = Framing { size, cut: true, ..Framing::default() };
-                messages.iter().for_each(|outline| self.line(from, outline, framing));
-            }
+    /// Reads once, and judges the line that this ends, if any.
+    async fn read(&mut self, deadline: Instant) -> Result<(), Silence> {
+        // A timeout does not pass while there is always more to read.
+        if Instant::now() >= deadline {
+            return Err(Silence::TimedOut);
         }
-        self.heard.0 += 1;
-        if self.heard.0 > MAX_LINES || self.heard.1 > MAX_BYTES {
-            self.flooded("The server wrote more than 20,000 lines or 256 MiB, so the checks were stopped");
+        let read = timeout_at(deadline, self.lines.line()).await.map_err(|_| Silence::TimedOut)?;
+        if let Some(line) = read.ok_or(Silence::Closed)? {
+            self.lines_read += 1;
+            self.bytes_read += line.framing.size;
+            self.inspect(Direction::ServerToClient, &line);
         }
+        if self.lines.unfinished > MAX_LINE {
+            self.end_with(&FLOOD, "A line on stdout had not ended after 64 MiB");
+        } else if self.lines_read > MAX_LINES || self.bytes_read > MAX_BYTES {
+            self.end_with(
+                &FLOOD,
+                "The server wrote more than 20,000 lines or 256 MiB, so the checks were stopped",
+            );
+        }
+        Ok(())
     }
 
-    fn line(&mut self, from: Direction, text: &str, framing: Framing) {
-        match Frame::parse(text) {
-            Frame::Single(message) => self.message(from, &message, framing),
-            Frame::Batch(items) => {
-                for item in items {
-                    let framing = Framing { size: item.text().len() as u64, batched: true, ..framing };
-                    match Message::parse(item.text()) {
-                        Some(message) => self.message(from, &message, framing),
-                        None => self.noise(from, item.text()),
-                    }
-                }
+    fn inspect(&mut self, from: Direction, line: &Line) {
+        for part in line.parts() {
+            match part {
+                Part::Message(message, framing) => self.message(from, &message, framing),
+                Part::Noise(text) => self.noise(from, text),
             }
-            Frame::Noise if text.trim().is_empty() => {}
-            Frame::Noise => self.noise(from, text),
         }
     }
 
@@ -445,11 +366,7 @@ impl<'a> Exchange<'a> {
         }
         match (&message.body, message.id, &mut self.awaited) {
             (Body::Request { method, .. }, Some(id), _) => {
-                let answer = match &**method {
-                    "ping" => r#""result":{}"#,
-                    _ => r#""error":{"code":-32601,"message":"Method not found"}"#,
-                };
-                self.send(format!(r#"{{"jsonrpc":"2.0","id":{},{answer}}}"#, id.text()));
+                self.send(questions::response(id.text(), questions::plain_answer(method)));
             }
             (Body::Error(_), None, _) => self.unaddressed = Some(Reply(message.text.to_owned())),
             (_, _, Some((call, reply))) if link.call == Some(*call) => match link.role {
@@ -469,8 +386,4 @@ impl<'a> Exchange<'a> {
             }
         }
     }
-}
-
-pub(super) fn client_info() -> Value {
-    json!({"name": CLIENT_NAME, "version": env!("CARGO_PKG_VERSION")})
 }

@@ -5,14 +5,13 @@ use std::time::Duration;
 use scry_checks::{MAX_PAGES, rules::*};
 use scry_wire::{
     describe::shorten,
+    handshake::INITIALIZED,
     json::{Json, Object},
 };
 use serde_json::{Value, json};
 
-use super::{
-    calls,
-    exchange::{Exchange, client_info},
-};
+use super::{calls, exchange::Exchange};
+use crate::{ItemKind, Paging, client::list_changes};
 
 /// How many of the listed resources are read, and how many of the prompts are fetched.
 const SAMPLED: usize = 5;
@@ -30,10 +29,6 @@ impl Offer {
     pub fn has(&self, feature: &str) -> bool {
         !self.capabilities[feature].is_null()
     }
-
-    fn flag(&self, feature: &str, flag: &str) -> bool {
-        self.capabilities[feature][flag] == true
-    }
 }
 
 #[derive(Default)]
@@ -44,23 +39,21 @@ pub(super) struct Lists {
 }
 
 /// `None` if the server does not speak this era. `last_chance` says that it does not speak the other.
-pub(super) fn open(exchange: &mut Exchange, patience: Duration, last_chance: bool) -> Option<Offer> {
-    let (revision, modern) = (exchange.revision.name(), exchange.revision.is_modern());
-    let (method, params) = match modern {
-        true => ("server/discover", json!({})),
-        false => (
-            "initialize",
-            json!({"protocolVersion": revision, "capabilities": {}, "clientInfo": client_info()}),
-        ),
-    };
-    let reply = exchange.ask_within(method, params, patience)?;
+pub(super) async fn open(
+    exchange: &mut Exchange<'_>,
+    patience: Duration,
+    last_chance: bool,
+) -> Option<Offer> {
+    let (revision, modern) = (exchange.hello.version.clone(), exchange.hello.is_modern());
+    let (method, params) = exchange.hello.opening();
+    let reply = exchange.ask_within(method, params, patience).await?;
     // An older server may answer any method, discovery included, with an empty result.
     let is_greeting =
         |result: &Object| !modern || result.has("supportedVersions") || result.has("resultType");
     let Some(result) = reply.result().filter(is_greeting) else {
         if last_chance && reply.code() == Some(-32601) {
             // If this works, the inspector finds that only discovery is missing.
-            exchange.ask("tools/list", json!({}));
+            exchange.ask("tools/list", json!({})).await;
         }
         if exchange.count(&DISCOVERY_INVALID) == 0 {
             let message = format!("`{method}` {}, and the other era did not open either", reply.outcome());
@@ -69,7 +62,7 @@ pub(super) fn open(exchange: &mut Exchange, patience: Duration, last_chance: boo
         return None;
     };
     let supported = result.get("supportedVersions").map(Json::items).unwrap_or_default();
-    let is_ours = |version: &Json| version.string().as_deref() == Some(revision);
+    let is_ours = |version: &Json| version.string().as_deref() == Some(&*revision);
     // The inspector has judged an empty list.
     if modern && !supported.is_empty() && !supported.iter().any(is_ours) {
         let message = format!("`{method}` does not list {revision} in `supportedVersions`");
@@ -77,58 +70,58 @@ pub(super) fn open(exchange: &mut Exchange, patience: Duration, last_chance: boo
         return None;
     }
     if !modern {
-        exchange.notify("notifications/initialized", json!({}));
+        exchange.notify(INITIALIZED);
     }
     let version = shorten(&result.string("protocolVersion").unwrap_or(revision.into()), 40);
     Some(Offer { version, capabilities: result.get("capabilities").map(value).unwrap_or_default() })
 }
 
-pub(super) fn use_features(exchange: &mut Exchange, offer: &Offer, calls: &[(String, Value)]) -> Lists {
+pub(super) async fn use_features(
+    exchange: &mut Exchange<'_>,
+    offer: &Offer,
+    calls: &[(String, Value)],
+) -> Lists {
     let absent: Vec<_> =
         OPTIONAL.iter().filter(|name| !offer.has(name)).map(|name| format!("`{name}`")).collect();
     if !absent.is_empty() {
         exchange.find(&FEATURE_ABSENT, format!("The server does not declare {}", absent.join(", ")), None);
     }
-    if !exchange.revision.is_modern() {
-        exchange.ask("ping", json!({}));
+    if !exchange.hello.is_modern() {
+        exchange.ask("ping", json!({})).await;
         if offer.has("logging") {
-            exchange.ask("logging/setLevel", json!({"level": "error"}));
+            exchange.ask("logging/setLevel", json!({"level": "error"})).await;
         }
     }
     // Undeclared lists are asked for too, in case they work.
     let mut lists = Lists::default();
-    let tools = list(exchange, offer, "tools", "tools/list", "tools", &mut lists);
-    lists.prompts = list(exchange, offer, "prompts", "prompts/list", "prompts", &mut lists);
-    let resources = list(exchange, offer, "resources", "resources/list", "resources", &mut lists);
+    let tools = list(exchange, offer, ItemKind::Tool, &mut lists).await;
+    lists.prompts = list(exchange, offer, ItemKind::Prompt, &mut lists).await;
+    let resources = list(exchange, offer, ItemKind::Resource, &mut lists).await;
     if offer.has("resources") {
-        list(exchange, offer, "resources", "resources/templates/list", "resourceTemplates", &mut lists);
+        list(exchange, offer, ItemKind::Template, &mut lists).await;
     }
     // Not sooner: a server of both eras takes a first message without `_meta` for the older one.
-    exchange.notify("notifications/scry/unknown", json!({}));
+    exchange.notify("notifications/scry/unknown");
     // A client fetches a web address itself, so the server need not serve it.
     let uris = resources
         .iter()
         .filter_map(|resource| resource["uri"].as_str())
         .filter(|uri| !uri.starts_with("http"));
     let uris: Vec<_> = uris.take(SAMPLED).collect();
-    read(exchange, &uris);
-    subscribe(exchange, offer, uris.first().copied());
-    prompts(exchange, offer, &lists.prompts);
-    calls.iter().for_each(|(tool, arguments)| calls::make(exchange, &tools, tool, arguments));
+    read(exchange, &uris).await;
+    subscribe(exchange, offer, uris.first().copied()).await;
+    prompts(exchange, offer, &lists.prompts).await;
+    for (tool, arguments) in calls {
+        calls::make(exchange, &tools, tool, arguments).await;
+    }
     lists
 }
 
-fn list(
-    exchange: &mut Exchange,
-    offer: &Offer,
-    feature: &str,
-    method: &'static str,
-    key: &str,
-    lists: &mut Lists,
-) -> Vec<Value> {
-    let (mut items, mut cursors, mut params) = (Vec::new(), Vec::new(), json!({}));
-    for _ in 0..MAX_PAGES {
-        let Some(reply) = exchange.ask(method, params) else { break };
+async fn list(exchange: &mut Exchange<'_>, offer: &Offer, kind: ItemKind, lists: &mut Lists) -> Vec<Value> {
+    let ((method, member, _), feature) = (kind.listing(), kind.capability());
+    let (mut items, mut at) = (Vec::new(), Paging::default());
+    for turned in 0..MAX_PAGES {
+        let Some(reply) = exchange.ask(method, at.params()).await else { break };
         let Some(result) = reply.result() else {
             // The inspector has judged "not found".
             if offer.has(feature) && reply.code() != Some(-32601) {
@@ -137,25 +130,21 @@ fn list(
             }
             break;
         };
-        let page = result.get(key).map(Json::items).unwrap_or_default();
+        let mut page = result.get(member).map(Json::items).unwrap_or_default();
+        let cursor = result.string("nextCursor").map(String::from);
+        lists.paged.extend((cursor.is_none() && turned > 0).then_some(method));
+        let next = at.advance(&mut page, |item| item.text().into(), cursor);
         items.extend(page.into_iter().take(KEPT - items.len()).map(value));
-        let Some(cursor) = result.string("nextCursor") else {
-            lists.paged.extend((!cursors.is_empty()).then_some(method));
-            break;
-        };
-        let digest = scry_checks::drift::text_digest(&cursor);
-        if cursors.contains(&digest) {
-            break;
-        }
-        cursors.push(digest);
-        params = json!({"cursor": cursor});
+        // The inspector has judged a list without end.
+        let Ok(Some(next)) = next else { break };
+        at = next;
     }
     items
 }
 
-fn read(exchange: &mut Exchange, uris: &[&str]) {
+async fn read(exchange: &mut Exchange<'_>, uris: &[&str]) {
     for (at, uri) in uris.iter().enumerate() {
-        let Some(reply) = exchange.ask("resources/read", json!({"uri": uri})) else { return };
+        let Some(reply) = exchange.ask("resources/read", json!({"uri": uri})).await else { return };
         if reply.code().is_some_and(|code| code != -32601) {
             let message = format!("Reading resource {} of the list {}", at + 1, reply.outcome());
             exchange.find(&RESOURCE_UNREADABLE, message, Some(&reply));
@@ -163,16 +152,13 @@ fn read(exchange: &mut Exchange, uris: &[&str]) {
     }
 }
 
-fn subscribe(exchange: &mut Exchange, offer: &Offer, uri: Option<&str>) {
-    let uri = uri.filter(|_| offer.flag("resources", "subscribe"));
-    if exchange.revision.is_modern() {
-        let changing =
-            ["tools", "prompts", "resources"].into_iter().filter(|name| offer.flag(name, "listChanged"));
-        let mut filter: serde_json::Map<_, _> =
-            changing.map(|name| (format!("{name}ListChanged"), true.into())).collect();
+async fn subscribe(exchange: &mut Exchange<'_>, offer: &Offer, uri: Option<&str>) {
+    let uri = uri.filter(|_| offer.capabilities["resources"]["subscribe"] == true);
+    if exchange.hello.is_modern() {
+        let mut filter = list_changes(&offer.capabilities);
         filter.extend(uri.map(|uri| ("resourceSubscriptions".to_owned(), json!([uri]))));
         if !filter.is_empty()
-            && let Some(reply) = exchange.listen(filter.into()).filter(|reply| reply.code().is_some())
+            && let Some(reply) = exchange.listen(filter.into()).await.filter(|reply| reply.code().is_some())
         {
             let message =
                 format!("Change notifications are declared, but `subscriptions/listen` {}", reply.outcome());
@@ -180,7 +166,7 @@ fn subscribe(exchange: &mut Exchange, offer: &Offer, uri: Option<&str>) {
         }
     } else if let Some(uri) = uri {
         for method in ["resources/subscribe", "resources/unsubscribe"] {
-            let Some(reply) = exchange.ask(method, json!({"uri": uri})) else { return };
+            let Some(reply) = exchange.ask(method, json!({"uri": uri})).await else { return };
             if reply.code().is_some_and(|code| code != -32601) {
                 return exchange.find(
                     &SUBSCRIBE_REFUSED,
@@ -192,11 +178,13 @@ fn subscribe(exchange: &mut Exchange, offer: &Offer, uri: Option<&str>) {
     }
 }
 
-fn prompts(exchange: &mut Exchange, offer: &Offer, prompts: &[Value]) {
+async fn prompts(exchange: &mut Exchange<'_>, offer: &Offer, prompts: &[Value]) {
     // One without a name cannot be asked for, which the inspector has found.
     let named = || prompts.iter().enumerate().filter(|(_, prompt)| prompt["name"].is_string());
     for (at, prompt) in named().filter(|(_, prompt)| !needs_arguments(prompt)).take(SAMPLED) {
-        let Some(reply) = exchange.ask("prompts/get", json!({"name": prompt["name"]})) else { continue };
+        let Some(reply) = exchange.ask("prompts/get", json!({"name": prompt["name"]})).await else {
+            continue;
+        };
         let rule = match reply.code() {
             None => continue,
             Some(_) if reply.needs_more_of_client() => continue,
@@ -216,7 +204,8 @@ fn prompts(exchange: &mut Exchange, offer: &Offer, prompts: &[Value]) {
     for (at, prompt) in completable.take(SAMPLED) {
         let argument = json!({"name": prompt["arguments"][0]["name"], "value": ""});
         let reference = json!({"type": "ref/prompt", "name": prompt["name"]});
-        let reply = exchange.ask("completion/complete", json!({"ref": reference, "argument": argument}));
+        let reply =
+            exchange.ask("completion/complete", json!({"ref": reference, "argument": argument})).await;
         // The inspector has judged "not found", and the made-up empty value may rightly be refused.
         if let Some(reply) = reply.filter(|reply| !matches!(reply.code(), None | Some(-32601 | -32602))) {
             let message =

@@ -1,10 +1,10 @@
 //! Whether a replay passed. It does only if both answers are whole and alike, and the server did not crash.
 
-use scry_wire::{MASK, Redactor};
+use scry_redact::{MASK, Redactor};
 use serde::Serialize;
 
 use super::Recorded;
-use crate::{Comparison, Outcome};
+use crate::{CallResult, Comparison};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
 #[serde(rename_all = "snake_case")]
@@ -43,7 +43,7 @@ impl Judged {
 
 impl Recorded {
     /// `after` has been through the same redactor.
-    pub fn judge(&self, after: &Outcome, redactor: &Redactor, ignored: &[String]) -> Judged {
+    pub fn judge(&self, after: &CallResult, redactor: &Redactor, ignored: &[String]) -> Judged {
         if !after.is_answered() && !self.is_comparable() {
             let reason = after.message.as_deref().unwrap_or("The server was not reached.");
             return Judged::without_comparison(Verdict::Failed, reason);

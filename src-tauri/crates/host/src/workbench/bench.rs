@@ -6,16 +6,18 @@ use std::{
 };
 
 use chrono::{DateTime, Utc};
-use scry_remote::SignInNews;
-use scry_wire::{Lines, Redactor, describe::Progress};
+use scry_home::watch::Subscription;
+use scry_redact::{Lines, Redactor};
+use scry_remote::SignInEvent;
+use scry_wire::describe::Progress;
 use serde::Serialize;
 use serde_json::Value;
 use tokio::sync::{Notify, oneshot};
 
-use super::{BenchKey, lock, watch::Watch};
+use super::{BenchKey, watch};
 use crate::{
     Error, Event, Greeting, Launch, Launcher, OutputSource, Reply, Request, Session, SessionOptions,
-    consent::Consent,
+    consent::Consent, lock,
 };
 
 const LOG_LINES: usize = 1000;
@@ -58,7 +60,7 @@ struct State {
     log: VecDeque<LogLine>,
     logged: u32,
     stderr: Lines,
-    watch: Option<Watch>,
+    watch: Option<Subscription>,
     edits: u32,
 }
 
@@ -116,11 +118,12 @@ pub struct BenchView {
 }
 
 impl Bench {
-    pub(super) fn new(key: BenchKey, changed: Arc<Notify>) -> Self {
+    /// `changed` is notified whenever its view has.
+    pub fn new(key: BenchKey, changed: Arc<Notify>) -> Self {
         Self { key, state: Mutex::default(), changed, replaying: Default::default() }
     }
 
-    pub(super) fn view(&self) -> BenchView {
+    pub fn view(&self) -> BenchView {
         let state = lock(&self.state);
         let open = state.questions.iter().filter(|(_, reply)| !reply.is_closed());
         BenchView {
@@ -151,7 +154,6 @@ impl Bench {
         launcher: &dyn Launcher,
         (launch, command): (&Launch, String),
         options: SessionOptions,
-        redactor: Redactor,
     ) -> bool {
         let (starting, abandoned) = oneshot::channel();
         let (run, before) = self.change(|state| {
@@ -162,16 +164,11 @@ impl Bench {
         if let Some(before) = before {
             before.stop().await;
         }
-        let (bench, redactor) = (Arc::downgrade(&self), redactor.knowing(&launch.secrets()));
-        let (rules, is_remote) = (redactor.clone(), launch.remote.is_some());
+        let (bench, redactor) = (Arc::downgrade(&self), launch.redactor());
+        let rules = redactor.clone();
         let listener = Arc::new(move |event| {
             if let Some(bench) = bench.upgrade() {
-                bench.change(|state| {
-                    if is_remote && state.run == run {
-                        state.follow_sign_in(&event);
-                    }
-                    state.hear(event, &redactor);
-                });
+                bench.change(|state| state.receive(event, run, &redactor));
             }
         });
         let started = tokio::select! {
@@ -215,11 +212,10 @@ impl Bench {
         launcher: &dyn Launcher,
         (launch, command): (&Launch, String),
         options: SessionOptions,
-        redactor: Redactor,
         (request, ticket): (Request, Option<u32>),
     ) -> Result<Replayed, Error> {
         let mut consent = self.replaying.try_lock().map_err(|_| self.busy())?;
-        if !self.clone().start(launcher, (launch, command.clone()), options, redactor).await {
+        if !self.clone().start(launcher, (launch, command.clone()), options).await {
             return Ok(Replayed::NotStarted);
         }
         let Ok(session) = self.session() else { return Ok(Replayed::NotStarted) };
@@ -280,17 +276,22 @@ impl Bench {
         let asked =
             self.change(|state| state.questions.extract_if(.., |(question, _)| question.id == id).next());
         if let Some(((_, reply), answer)) = asked.zip(answer) {
+            // The server may have withdrawn the question.
             let _ = reply.send(answer);
         }
     }
 
-    /// Counts edits to the code of `launch` from now on, or with `None` stops. It reads folders, so it blocks.
-    pub fn watch(self: &Arc<Self>, launch: Option<&Launch>) -> Result<(), Error> {
+    /// Counts edits to the code of `launch` from now on. It reads folders, so it blocks.
+    pub fn watch(self: &Arc<Self>, launch: &Launch) -> Result<(), Error> {
         let bench = Arc::downgrade(self);
         let count = move || _ = bench.upgrade().map(|bench| bench.change(|state| state.edits += 1));
-        let watch = launch.map(|launch| Watch::start(launch, count)).transpose()?;
-        self.change(|state| state.watch = watch);
+        let watch = watch::start(launch, count)?;
+        self.change(|state| state.watch = Some(watch));
         Ok(())
+    }
+
+    pub fn unwatch(&self) {
+        self.change(|state| state.watch = None);
     }
 
     fn busy(&self) -> Error {
@@ -313,19 +314,18 @@ impl State {
         self.session.take()
     }
 
-    fn follow_sign_in(&mut self, event: &Event) {
-        let Event::Output(OutputSource::Stderr, line) = event else { return };
-        match SignInNews::parse(line) {
-            Some(SignInNews::Page(page)) => self.sign_in = Some(SignInWait { page: Some(page) }),
-            Some(SignInNews::Elsewhere) => self.sign_in = Some(SignInWait { page: None }),
-            Some(SignInNews::Over) => self.sign_in = None,
-            None => {}
-        }
-    }
-
-    fn hear(&mut self, event: Event, redactor: &Redactor) {
+    fn receive(&mut self, event: Event, run: u32, redactor: &Redactor) {
         match event {
             Event::ListChanged => self.lists += 1,
+            Event::SignIn(_) if run != self.run => {}
+            Event::SignIn(event) => {
+                self.receive(Event::Output(OutputSource::Stderr, format!("scry: {event}")), run, redactor);
+                self.sign_in = match event {
+                    SignInEvent::Page(page) => Some(SignInWait { page: Some(page) }),
+                    SignInEvent::Elsewhere => Some(SignInWait { page: None }),
+                    SignInEvent::Over => None,
+                };
+            }
             Event::Question { method, params, reply } => {
                 self.questions.retain(|(_, reply)| !reply.is_closed());
                 self.asked += 1;

@@ -8,7 +8,7 @@ use scry_remote::Remote;
 use serde::{Deserialize, Serialize};
 
 use super::ServerKey;
-use crate::{CommandTarget, Error, Recipe};
+use crate::{CommandTarget, Error, ServerSpec};
 
 #[derive(Debug, Clone, Default, Serialize, specta::Type)]
 pub struct ServerListing {
@@ -56,11 +56,10 @@ pub struct NewServer {
 pub fn list_servers(
     data: &DataDir,
     project: Option<&Path>,
-    added: &[Recipe],
+    added: &[ServerSpec],
 ) -> Result<ServerListing, Error> {
     let machine = Machine::current(data)?;
-    let by_hand =
-        added.iter().map(|recipe| ServerEntry::new(&machine, recipe.key(), None, Ok(recipe.clone())));
+    let by_hand = added.iter().map(|spec| ServerEntry::new(&machine, spec.key(), None, Ok(spec.clone())));
     let mut listing = ServerListing { servers: by_hand.collect(), ..ServerListing::default() };
     let projects: Vec<_> = match project {
         Some(project) => vec![Some(project.to_owned())],
@@ -81,7 +80,7 @@ pub fn list_servers(
                     &machine,
                     key,
                     Some(place),
-                    Recipe::of(server, folder.as_deref()),
+                    ServerSpec::of(server, folder.as_deref()),
                 ));
             }
         }
@@ -99,28 +98,28 @@ impl ServerEntry {
         machine: &Machine,
         key: ServerKey,
         config: Option<EntryPlace>,
-        recipe: Result<Recipe, Error>,
+        spec: Result<ServerSpec, Error>,
     ) -> Self {
-        let remote = recipe.as_ref().ok().and_then(|recipe| recipe.remote.as_ref());
+        let remote = spec.as_ref().ok().and_then(|spec| spec.remote.as_ref());
         Self {
             key,
             headers: remote.map(|remote| remote.headers.iter().map(|(name, _)| name.clone()).collect()),
             config,
-            command: recipe.as_ref().ok().map(|recipe| recipe.shown(machine)),
-            variables: recipe.iter().flat_map(|recipe| &recipe.env).map(|(name, _)| name.clone()).collect(),
-            obstacle: recipe.err().map(|error| error.to_string()),
+            command: spec.as_ref().ok().map(|spec| spec.shown(machine)),
+            variables: spec.iter().flat_map(|spec| &spec.env).map(|(name, _)| name.clone()).collect(),
+            obstacle: spec.err().map(|error| error.to_string()),
         }
     }
 }
 
-impl Recipe {
+impl ServerSpec {
     pub fn key(&self) -> ServerKey {
         ServerKey { name: self.name.clone(), project: self.project.clone() }
     }
 }
 
 impl NewServer {
-    pub fn recipe(&self) -> Result<Recipe, Error> {
+    pub fn spec(&self) -> Result<ServerSpec, Error> {
         let home = scry_home::user_home()?;
         let from_home =
             |word: &str| match word.strip_prefix('~').filter(|rest| rest.is_empty() || rest.starts_with('/'))
@@ -132,7 +131,7 @@ impl NewServer {
         let cwd =
             dunce::canonicalize(&path).ok().filter(|cwd| cwd.is_dir()).ok_or(Error::NoDirectory { path })?;
         if Remote::is_url(&self.command) {
-            return self.remote_recipe(cwd);
+            return self.remote_spec(cwd);
         }
         // On Windows a backslash is part of a path, and escapes nothing.
         let line = if cfg!(windows) { self.command.replace('\\', r"\\") } else { self.command.clone() };
@@ -150,10 +149,10 @@ impl NewServer {
             env.push(assignment(text.trim_start_matches("export ")).ok_or(Error::BadVariable { line })?);
         }
         let target = CommandTarget { name: Some(self.name.trim().into()), command, env, cwd: Some(cwd) };
-        Ok(Recipe { has_placeholders: true, ..target.recipe()? })
+        Ok(ServerSpec { has_placeholders: true, ..target.spec()? })
     }
 
-    fn remote_recipe(&self, project: PathBuf) -> Result<Recipe, Error> {
+    fn remote_spec(&self, project: PathBuf) -> Result<ServerSpec, Error> {
         let mut remote = Remote { url: self.command.trim().into(), ..Remote::default() };
         let mut lines = self.headers.lines().filter(|line| !line.trim().is_empty());
         lines.try_for_each(|line| remote.add_header_line(line))?;
@@ -162,7 +161,7 @@ impl NewServer {
         }
         let name =
             Some(self.name.trim()).filter(|name| !name.is_empty()).map_or_else(|| remote.name(), Into::into);
-        Ok(Recipe { name, has_placeholders: true, ..Recipe::at(remote, Some(project)) })
+        Ok(ServerSpec { name, has_placeholders: true, ..ServerSpec::at(remote, Some(project)) })
     }
 }
 

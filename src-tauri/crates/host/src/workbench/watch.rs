@@ -4,13 +4,12 @@ use std::{
     collections::BTreeSet,
     ffi::OsString,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, mpsc},
+    sync::Arc,
     time::Duration,
 };
 
-use notify::{EventKind, RecommendedWatcher, RecursiveMode, Watcher, event::ModifyKind};
+use scry_home::watch::{Changed, Pace, Subscription, Target, Watcher};
 
-use super::lock;
 use crate::{Error, Launch};
 
 /// Only code counts, so that a tool that writes data or logs does not restart its own server.
@@ -24,73 +23,30 @@ const MAX_FOLDERS: usize = 2000;
 /// A save or a build touches several files, and the restart should see them all.
 const QUIET: Duration = Duration::from_millis(300);
 
-/// Watches until it is dropped.
-pub(super) struct Watch {
-    _watcher: Arc<Mutex<RecommendedWatcher>>,
+/// Watches until the result is dropped.
+pub(super) fn start(launch: &Launch, on_change: impl Fn() + Send + 'static) -> Result<Subscription, Error> {
+    follow(Sources::of(&launch.cwd, &launch.args).into(), on_change)
 }
 
-enum Change {
-    Code,
-    NewFolder(PathBuf),
-}
-
-impl Watch {
-    pub fn start(launch: &Launch, on_change: impl Fn() + Send + 'static) -> Result<Self, Error> {
-        let sources = Sources::of(&launch.cwd, &launch.args);
-        Self::follow(Arc::new(sources), on_change)
+fn follow(sources: Arc<Sources>, on_change: impl Fn() + Send + 'static) -> Result<Subscription, Error> {
+    let planned = sources.clone();
+    let watcher = Watcher::new(Pace::Quiet(QUIET), move || {
+        let target = |folder| {
+            let sources = planned.clone();
+            Target::folder(folder).contents_only().only(move |path| sources.counts(path))
+        };
+        planned.folders().into_iter().map(target).collect()
+    });
+    if let Some(failure) = watcher.failure() {
+        return Err(Error::Watch(failure.into()));
     }
-
-    fn follow(sources: Arc<Sources>, on_change: impl Fn() + Send + 'static) -> Result<Self, Error> {
-        let (sender, changes) = mpsc::channel();
-        let known = Arc::clone(&sources);
-        let mut watcher = notify::recommended_watcher(move |event: notify::Result<notify::Event>| {
-            let Ok(notify::Event { kind, paths, .. }) = event else { return };
-            for change in paths.into_iter().filter_map(|path| known.change(kind, path)) {
-                let _ = sender.send(change);
-            }
-        })?;
-        sources.folders().iter().try_for_each(|folder| watcher.watch(folder, RecursiveMode::NonRecursive))?;
-
-        let watcher = Arc::new(Mutex::new(watcher));
-        let still_watching = Arc::downgrade(&watcher);
-        std::thread::spawn(move || {
-            while let Ok(first) = changes.recv() {
-                let (mut changed, mut new_folders) = (false, Vec::new());
-                let rest = std::iter::from_fn(|| changes.recv_timeout(QUIET).ok());
-                for change in std::iter::once(first).chain(rest) {
-                    match change {
-                        Change::Code => changed = true,
-                        Change::NewFolder(folder) => new_folders.push(folder),
-                    }
-                }
-                let Some(watcher) = still_watching.upgrade() else { return };
-                let added = watch_inside(&mut lock(&watcher), &sources, &new_folders);
-                // What a build put in a folder before it was watched is never reported.
-                if changed || added.iter().any(|folder| sources.has_code_in(folder)) {
-                    on_change();
-                }
-            }
-        });
-        Ok(Self { _watcher: watcher })
-    }
-}
-
-/// Watches what counts of the new folders and below, until a look finds no more, and returns all of it.
-fn watch_inside(watcher: &mut RecommendedWatcher, sources: &Sources, new: &[PathBuf]) -> BTreeSet<PathBuf> {
-    let mut added = BTreeSet::new();
-    while !new.is_empty() && added.len() < MAX_FOLDERS {
-        let mut found = sources.folders();
-        found.retain(|folder| !added.contains(folder) && new.iter().any(|top| folder.starts_with(top)));
-        if found.is_empty() {
-            break;
+    Ok(watcher.spawn(move |changed| {
+        // What a build put in a folder before it was watched is reported as that folder.
+        let has_code = |path: &PathBuf| sources.counts(path) || sources.has_code_in(path);
+        if matches!(changed, Changed::Paths(paths) if paths.iter().any(has_code)) {
+            on_change();
         }
-        for folder in &found {
-            // It may be gone again already.
-            let _ = watcher.watch(folder, RecursiveMode::NonRecursive);
-        }
-        added.extend(found);
-    }
-    added
+    }))
 }
 
 /// Where a server's code is.
@@ -121,16 +77,6 @@ impl Sources {
         folders
     }
 
-    fn change(&self, kind: EventKind, path: PathBuf) -> Option<Change> {
-        match kind {
-            EventKind::Access(_) | EventKind::Modify(ModifyKind::Metadata(_)) => None,
-            EventKind::Create(_) | EventKind::Modify(ModifyKind::Name(_)) if path.is_dir() => {
-                Some(Change::NewFolder(path))
-            }
-            _ => self.counts(&path).then_some(Change::Code),
-        }
-    }
-
     fn counts(&self, path: &Path) -> bool {
         (is_code(path) || self.named.iter().any(|file| file == path)) && !path.is_dir()
     }
@@ -158,7 +104,7 @@ fn folders_of(tree: &Path) -> impl Iterator<Item = PathBuf> + use<> {
 
 #[cfg(test)]
 mod tests {
-    use std::fs;
+    use std::{fs, sync::mpsc};
 
     use super::*;
 
@@ -182,7 +128,7 @@ mod tests {
     fn a_build_that_replaces_its_folder_is_a_change_and_the_new_folder_is_followed() {
         let (project, sources) = built_project();
         let (sender, changes) = mpsc::channel();
-        let _watch = Watch::follow(Arc::new(sources), move || _ = sender.send(())).unwrap();
+        let _watch = follow(Arc::new(sources), move || _ = sender.send(())).unwrap();
         let elsewhere = tempfile::tempdir().unwrap();
         write(elsewhere.path().join("dist/index.js"), "2");
         write(elsewhere.path().join("dist/tools/find.js"), "2");
@@ -196,19 +142,14 @@ mod tests {
     }
 
     #[test]
-    fn of_new_folders_those_that_are_ignored_or_not_own_code_are_left_out() {
+    fn folders_that_are_ignored_or_not_own_code_are_left_out() {
         let (project, sources) = built_project();
         let root = dunce::canonicalize(project.path()).unwrap();
         for file in ["coverage/sort.js", "node_modules/a/index.js", "logs/today.log", "src/tools/find.ts"] {
             write(root.join(file), "");
         }
-        let mut watcher = notify::recommended_watcher(|_: notify::Result<notify::Event>| {}).unwrap();
-        let new = ["coverage", "node_modules", "logs", "src"].map(|name| root.join(name));
-
-        let added = watch_inside(&mut watcher, &sources, &new);
-        let found: Vec<_> =
-            added.iter().map(|folder| (folder.clone(), sources.has_code_in(folder))).collect();
-        let expected = [("logs", false), ("src", false), ("src/tools", true)];
-        assert_eq!(found, expected.map(|(name, has_code)| (root.join(name), has_code)));
+        let found: Vec<_> = sources.folders().into_iter().map(|it| (sources.has_code_in(&it), it)).collect();
+        let expected = [(false, ""), (true, "dist"), (false, "logs"), (false, "src"), (true, "src/tools")];
+        assert_eq!(found, expected.map(|(has_code, name)| (has_code, root.join(name))));
     }
 }

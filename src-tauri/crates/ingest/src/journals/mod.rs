@@ -285,7 +285,7 @@ impl<'a> Batch<'a> {
                     self.flush(Stream::Client, Line::Whole)?;
                 }
             }
-            Event::StartFailed { message, exit_code } => {
+            Event::StartFailed { message, exit_code, .. } => {
                 let sql = "UPDATE connections SET start_error = ? WHERE id = ?";
                 self.db.execute(sql, params![self.frames.redactor.text(&message), self.id])?;
                 self.end(ConnectionState::StartFailed, Some(exit_code), None)?;

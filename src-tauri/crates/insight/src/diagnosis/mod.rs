@@ -10,7 +10,7 @@ use regex::Regex;
 use scry_db::{Call, Cause, ConnectionState, OWN_NAME};
 use scry_query::connections::Connection;
 use scry_wire::{
-    Status,
+    StartCause, Status,
     describe::shorten,
     json::{Json, Object},
 };
@@ -142,7 +142,7 @@ fn not_started(symptoms: &Symptoms) -> Option<Diagnosis> {
     const FIND: &str = "Install it, correct its spelling, or give its full path. A client started from the desktop \
         does not have your shell's PATH.";
     let program = quote(symptoms.run.command.first()?);
-    let Some(error) = &symptoms.run.start_error else {
+    let Some(cause) = symptoms.run.start_cause else {
         // A shell or a launcher that cannot find what it should run.
         let says_so = |line: &&str| line.ends_with("not found") || line.contains("npm error 404");
         let line = symptoms.stderr().filter(says_so).last().filter(|_| symptoms.died_at_start())?;
@@ -150,10 +150,10 @@ fn not_started(symptoms: &Symptoms) -> Option<Diagnosis> {
         let message = format!("{program} could not find what it should run: {}", quote(line));
         return found(Cause::CommandNotFound, message, FIND).filter(|_| is_sure);
     };
-    if error.contains("interpreter") {
+    if cause == StartCause::NoInterpreter {
         let message = format!("{program} names an interpreter that was not found.");
         found(Cause::CommandNotFound, message, "Correct the script's `#!` line, or install the interpreter.")
-    } else if symptoms.run.exit_code == Some(127) || error.contains("not found") {
+    } else if cause == StartCause::NotFound {
         found(Cause::CommandNotFound, format!("The command {program} was not found."), FIND)
     } else {
         let fix = "Make it executable with `chmod +x`, or put its interpreter first, as in `node server.js`.";

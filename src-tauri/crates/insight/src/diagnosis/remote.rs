@@ -1,12 +1,14 @@
 //! Why a remote server turned its client away.
 
 use scry_db::Cause;
+use scry_wire::StartCause;
 
 use super::{Diagnosis, Symptoms, found, quote};
 
 pub(super) fn not_started(symptoms: &Symptoms) -> Option<Diagnosis> {
     let error = symptoms.run.start_error.as_ref()?;
-    let cause = if error.contains(" is not set") { Cause::UnsetVariable } else { Cause::Unreachable };
+    let is_unset = symptoms.run.start_cause == Some(StartCause::UnsetVariable);
+    let cause = if is_unset { Cause::UnsetVariable } else { Cause::Unreachable };
     let fix = "Correct the URL, the headers or the variables in the server's entry.";
     found(cause, format!("Nothing was sent: {error}."), fix)
 }

@@ -1,12 +1,12 @@
 //! A tool's result as text for the model.
 
-use scry_host::Outcome;
+use scry_host::CallResult;
 use scry_wire::json::{Json, Object};
 
 /// About 25,000 tokens. More would crowd out the rest of most contexts.
 const MAX_BYTES: usize = 100_000;
 
-pub(super) fn text(outcome: &Outcome) -> String {
+pub(super) fn text(outcome: &CallResult) -> String {
     let said = match (&outcome.result, &outcome.error) {
         (Some(result), _) => of_result(&Object::parse(result).unwrap_or_default()),
         (_, Some(error)) => {
@@ -47,7 +47,7 @@ mod tests {
 
     fn text(result: Value) -> String {
         let (status, result) = (scry_wire::Status::Ok, Some(result.to_string()));
-        super::text(&scry_host::Outcome { status, result, error: None, message: None, duration_ms: None })
+        super::text(&scry_host::CallResult { status, result, error: None, message: None, duration_ms: None })
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use std::{env, ffi::OsString, process::Command, sync::Arc};
 
 use scry_home::DataDir;
-use scry_host::{Era, Launch, Launcher, Recipe, Session, SessionOptions};
+use scry_host::{Era, Launch, Launcher, ServerSpec, Session, SessionOptions};
 
 use crate::{Error, Model, ModelSettings, key::USUAL_VARIABLES};
 
@@ -23,8 +23,8 @@ impl ToolServer {
     }
 
     /// An entry that sets a variable keeps it, even if it is a model's key.
-    pub fn of(recipe: &Recipe, launch: Launch) -> Self {
-        Self { launch, declared: recipe.env.iter().map(|(name, _)| name.clone()).collect() }
+    pub fn of(spec: &ServerSpec, launch: Launch) -> Self {
+        Self { launch, declared: spec.env.iter().map(|(name, _)| name.clone()).collect() }
     }
 
     pub(crate) async fn start(

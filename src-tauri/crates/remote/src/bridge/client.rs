@@ -4,82 +4,79 @@ use std::{
     collections::HashMap,
     ops::Deref,
     sync::{
-        Arc, Mutex, MutexGuard, PoisonError,
+        Arc, Mutex,
         atomic::{AtomicUsize, Ordering::Relaxed},
     },
     time::{Duration, Instant},
 };
 
 use http::HeaderMap;
-use scry_relay::{Exchange, Recorder, journal::Stream};
+use scry_journal::{Exchange, Recorder, Stream};
+use scry_redact::Credentials;
 use scry_wire::{Id, json};
 
 use super::{
-    memory::Memory,
-    outlet::Outlet,
-    sent::{self, Sent, messages},
+    conversation::Conversation,
+    outgoing::{self, Outgoing, messages},
+    writer::PipeWriter,
 };
-use crate::{Failure, secrets::Secrets};
+use crate::{Failure, lock};
 
 pub(super) struct Client {
-    stdout: Outlet,
-    stderr: Outlet,
+    stdout: PipeWriter,
+    stderr: PipeWriter,
     pub recorder: Recorder,
-    pub secrets: Secrets,
+    pub secrets: Credentials,
     masks_output: bool,
-    pub memory: Memory,
+    pub conversation: Conversation,
     /// A client may use one id for calls that overlap.
-    calls: Mutex<HashMap<Id, Vec<Arc<Sent>>>>,
+    calls: Mutex<HashMap<Id, Vec<Arc<Outgoing>>>>,
     busy: AtomicUsize,
-    last_heard: Mutex<Instant>,
+    last_received: Mutex<Instant>,
 }
 
 /// A message under way. Dropping it forgets its calls and lets later messages go.
-pub(super) struct Open {
-    sent: Arc<Sent>,
+pub(super) struct InFlight {
+    sent: Arc<Outgoing>,
     client: Arc<Client>,
-}
-
-pub(super) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Client {
     pub fn new(
-        stdout: Outlet,
-        stderr: Outlet,
+        stdout: PipeWriter,
+        stderr: PipeWriter,
         recorder: Recorder,
-        secrets: Secrets,
+        secrets: Credentials,
         masks_output: bool,
     ) -> Arc<Self> {
-        let (memory, calls, busy) = Default::default();
+        let (conversation, calls, busy) = Default::default();
         Arc::new(Self {
             stdout,
             stderr,
             recorder,
             secrets,
             masks_output,
-            memory,
+            conversation,
             calls,
             busy,
-            last_heard: Instant::now().into(),
+            last_received: Instant::now().into(),
         })
     }
 
-    pub fn open(self: &Arc<Self>, sent: Sent) -> Open {
+    pub fn open(self: &Arc<Self>, sent: Outgoing) -> InFlight {
         let sent = Arc::new(sent);
         for (key, _) in lock(&sent.unanswered).iter() {
             lock(&self.calls).entry(key.clone()).or_default().push(sent.clone());
         }
         self.busy.fetch_add(weight(&sent), Relaxed);
-        Open { sent, client: self.clone() }
+        InFlight { sent, client: self.clone() }
     }
 
-    pub fn call(&self, key: &Id) -> Option<Arc<Sent>> {
+    pub fn call(&self, key: &Id) -> Option<Arc<Outgoing>> {
         lock(&self.calls).get(key)?.first().cloned()
     }
 
-    pub fn calls(&self) -> Vec<Arc<Sent>> {
+    pub fn calls(&self) -> Vec<Arc<Outgoing>> {
         lock(&self.calls).values().flatten().cloned().collect()
     }
 
@@ -89,11 +86,11 @@ impl Client {
     }
 
     pub fn silence(&self) -> Duration {
-        lock(&self.last_heard).elapsed()
+        lock(&self.last_received).elapsed()
     }
 
     /// Records a message the first time that it is sent.
-    pub fn record(&self, sent: &Sent, via: Option<(&Exchange, &HeaderMap)>) {
+    pub fn record(&self, sent: &Outgoing, via: Option<(&Exchange, &HeaderMap)>) {
         if sent.recorded.swap(true, Relaxed) {
             return;
         }
@@ -105,12 +102,12 @@ impl Client {
     }
 
     /// Records what the server sent, and passes it on if it is JSON-RPC. `about` is the POST that it came in.
-    pub async fn hear(&self, bytes: &[u8], via: Option<&Exchange>, about: Option<&Sent>) {
+    pub async fn receive(&self, bytes: &[u8], via: Option<&Exchange>, about: Option<&Outgoing>) {
         let line = json::one_line(bytes);
         if line.is_empty() {
             return;
         }
-        *lock(&self.last_heard) = Instant::now();
+        *lock(&self.last_received) = Instant::now();
         match via {
             Some(exchange) => exchange.message(&self.secrets.mask(&line)),
             None => self.recorder.line(Stream::Server, &self.secrets.mask(&line)),
@@ -119,16 +116,16 @@ impl Client {
         let (mut settled, mut for_client) = (Vec::new(), Vec::new());
         for message in messages(&text) {
             let key = message.id.filter(|_| message.method().is_none()).map(Id::of);
-            let is_own = key.as_ref().is_some_and(sent::is_own);
+            let is_own = key.as_ref().is_some_and(outgoing::is_own);
             if !is_own {
                 for_client.push(message.text.as_bytes());
             }
             if let Some(sent) =
                 key.and_then(|key| self.settle(&key, about).or_else(|| self.settle(&key.as_number()?, about)))
             {
-                self.memory.learn(&sent, &message);
+                self.conversation.learn(&sent, &message);
                 if is_own {
-                    let _ = sent.answer.set(message.text.into());
+                    sent.answer.get_or_init(|| message.text.into());
                 }
                 settled.push(sent);
             }
@@ -149,17 +146,17 @@ impl Client {
     }
 
     /// Answers each open request of `sent` with `error`, which is JSON text.
-    pub async fn answer_with(&self, sent: &Sent, error: &str, via: Option<&Exchange>) {
+    pub async fn answer_with(&self, sent: &Outgoing, error: &str, via: Option<&Exchange>) {
         self.record(sent, None);
         let ids = lock(&sent.unanswered).clone();
         for (_, id) in ids.iter().filter(|_| !sent.withdrawn.is_cancelled()) {
             let line = format!(r#"{{"jsonrpc":"2.0","id":{id},"error":{error}}}"#);
-            self.hear(line.as_bytes(), via, Some(sent)).await;
+            self.receive(line.as_bytes(), via, Some(sent)).await;
         }
     }
 
     /// Answers in the server's place, and marks that in the record: a server could write the same error.
-    pub async fn answer_for_server(&self, sent: &Sent, failure: &Failure, via: Option<Exchange>) {
+    pub async fn answer_for_server(&self, sent: &Outgoing, failure: &Failure, via: Option<Exchange>) {
         let mut exchange = via.unwrap_or_else(|| self.recorder.exchange("POST", false));
         self.give_up(&mut exchange, failure);
         let error = failure.facts().to_error(&self.secrets.mask_text(&failure.to_string()));
@@ -172,7 +169,8 @@ impl Client {
         exchange.answer_for_server(failure.facts());
     }
 
-    pub async fn fail(&self, sent: &Sent, failure: &Failure, via: Option<Exchange>) {
+    pub async fn fail(&self, sent: &Outgoing, failure: &Failure, via: Option<Exchange>) {
+        tracing::info!(cause = ?failure.cause, status = ?failure.status, "a message did not get through");
         self.answer_for_server(sent, failure, via).await;
         self.note(&format!("{} failed: {failure}", sent.method.as_deref().unwrap_or("a message")));
     }
@@ -199,7 +197,7 @@ impl Client {
     }
 
     /// Takes the call that an answer with this id belongs to.
-    fn settle(&self, key: &Id, about: Option<&Sent>) -> Option<Arc<Sent>> {
+    fn settle(&self, key: &Id, about: Option<&Outgoing>) -> Option<Arc<Outgoing>> {
         let sent = self.forget(key, |calls| {
             let own = calls.iter().position(|call| about.is_some_and(|about| std::ptr::eq(&**call, about)));
             own.or(Some(0))
@@ -212,7 +210,11 @@ impl Client {
         Some(sent)
     }
 
-    fn forget(&self, key: &Id, choose: impl FnOnce(&[Arc<Sent>]) -> Option<usize>) -> Option<Arc<Sent>> {
+    fn forget(
+        &self,
+        key: &Id,
+        choose: impl FnOnce(&[Arc<Outgoing>]) -> Option<usize>,
+    ) -> Option<Arc<Outgoing>> {
         let mut all = lock(&self.calls);
         let calls = all.get_mut(key)?;
         let sent = calls.remove(choose(calls)?);
@@ -224,19 +226,19 @@ impl Client {
 }
 
 /// A subscription is never answered, so nothing waits for it.
-fn weight(sent: &Sent) -> usize {
+fn weight(sent: &Outgoing) -> usize {
     usize::from(!sent.is("subscriptions/listen"))
 }
 
-impl Deref for Open {
-    type Target = Sent;
+impl Deref for InFlight {
+    type Target = Outgoing;
 
-    fn deref(&self) -> &Sent {
+    fn deref(&self) -> &Outgoing {
         &self.sent
     }
 }
 
-impl Drop for Open {
+impl Drop for InFlight {
     fn drop(&mut self) {
         let unanswered = std::mem::take(&mut *lock(&self.sent.unanswered));
         for (key, _) in unanswered {

@@ -3,31 +3,36 @@
 use std::{sync::Arc, time::Duration};
 
 use http::Method;
-use scry_relay::Exchange;
+use scry_journal::Exchange;
 use scry_wire::json;
 use url::Url;
 
 use super::{
-    carrier::Carrier,
-    link::{Life, Link},
-    refusal::{Miss, Refusal},
-    sent::Sent,
-    web::{self, Ask, EVENT_STREAM, Events},
+    link::{Lifetime, Link},
+    outgoing::Outgoing,
+    refusal::{Refusal, SendError},
+    requests::{self, Events, HttpRequest},
+    upstream::Upstream,
 };
-use crate::{Failure, failure::Cause, redirect::is_within_origin, remote::place};
+use crate::{
+    Failure,
+    failure::Cause,
+    redirect::is_within_origin,
+    remote::{place, set_credentials},
+};
 
 /// For a server that is only guessed to speak this transport. Any other has as long as for a response's head.
 const GUESS_WAIT: Duration = Duration::from_secs(10);
 
-impl Carrier {
+impl Upstream {
     pub async fn open_events(self: &Arc<Self>) -> Result<Link, Failure> {
-        let (url, headers) = (self.web.url(), web::accepting(EVENT_STREAM));
-        let ask = Ask { method: Method::GET, url, headers, sent: None, may_sign_in: true };
-        let (response, mut exchange) = self.fetch(ask).await?;
-        if !web::is_event_stream(&response) {
+        let (url, headers) = (self.http.url(), requests::accepting(scry_http::sse::MEDIA_TYPE));
+        let request = HttpRequest { method: Method::GET, url, headers, sent: None, may_sign_in: true };
+        let (response, mut exchange) = self.fetch(request).await?;
+        if !requests::is_event_stream(&response) {
             return Err(Refusal::read(response).await.failure(&self.client.secrets));
         }
-        let (base, mut events) = (response.url().clone(), Events::new(response, &self.web.room));
+        let (base, mut events) = (response.url().clone(), Events::new(response, &self.http.budget));
         let named = async {
             loop {
                 let event = events.next().await.ok()?;
@@ -39,26 +44,26 @@ impl Carrier {
         let bad = |fault: &str| {
             Failure::new(Cause::BadAnswer, format!("the event stream of {} {fault}", place(url)))
         };
-        let wait = if self.web.endpoint.transport.is_some() { web::HEAD_LIMIT } else { GUESS_WAIT };
+        let wait = if self.http.endpoint.transport.is_some() { requests::HEAD_LIMIT } else { GUESS_WAIT };
         let endpoint = tokio::time::timeout(wait, named).await.ok().flatten();
         let mut endpoint = endpoint.ok_or_else(|| bad("names no endpoint. Check the transport"))?;
         if !is_within_origin(&base, &endpoint) {
             return Err(bad("names an endpoint at another origin, where Scry sends nothing"));
         }
-        let _ = (endpoint.set_username(url.username()), endpoint.set_password(url.password()));
+        set_credentials(&mut endpoint, Some(url));
 
-        let (carrier, life) = (self.clone(), Arc::new(Life::default()));
-        let link = Link::Events(life.clone(), endpoint);
+        let (upstream, lifetime) = (self.clone(), Arc::new(Lifetime::default()));
+        let link = Link::Events(lifetime.clone(), endpoint);
         tokio::spawn(async move {
-            while let Some(event) = life.ended.run_until_cancelled(events.next()).await {
+            while let Some(event) = lifetime.ended.run_until_cancelled(events.next()).await {
                 match event {
                     Ok(event) if event.is_message() => {
-                        carrier.client.hear(&event.data, Some(&exchange), None).await
+                        upstream.client.receive(&event.data, Some(&exchange), None).await
                     }
                     Ok(_) => {}
                     Err(failure) => {
                         exchange.fail(&failure);
-                        return life.end(failure);
+                        return lifetime.end(failure);
                     }
                 }
             }
@@ -66,24 +71,25 @@ impl Carrier {
         Ok(link)
     }
 
-    pub async fn post_beside(
+    pub async fn post_to_endpoint(
         &self,
-        life: &Life,
+        lifetime: &Lifetime,
         url: &Url,
-        sent: &Sent,
+        sent: &Outgoing,
         exchange: &mut Exchange,
-    ) -> Result<(), Miss> {
-        let mut headers = web::json_post();
-        let version = self.client.memory.agreed_version().and_then(|version| version.parse().ok());
-        headers.extend(version.map(|version: http::HeaderValue| (super::routing::VERSION, version)));
+    ) -> Result<(), SendError> {
+        let mut headers = requests::json_post();
+        headers.extend(
+            self.client.conversation.agreed_version().map(|version| (super::routing::VERSION, version)),
+        );
         self.client.record(sent, Some((exchange, &headers)));
-        let ask = Ask { method: Method::POST, url, headers, sent: Some(sent), may_sign_in: true };
-        let response = self.web.send(ask, exchange).await?;
+        let request = HttpRequest { method: Method::POST, url, headers, sent: Some(sent), may_sign_in: true };
+        let response = self.http.send(request, exchange).await?;
         if !response.status().is_success() {
             return Err(Refusal::read(response).await.in_session());
         }
         // Reading on to the end frees the connection, but a server may be slow to end it.
         tokio::spawn(Refusal::read(response));
-        Ok(life.await_answers(sent).await?)
+        Ok(lifetime.await_answers(sent).await?)
     }
 }

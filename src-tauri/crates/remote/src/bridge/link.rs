@@ -6,15 +6,15 @@ use http::HeaderValue;
 use tokio_util::sync::CancellationToken;
 use url::Url;
 
-use super::{client::lock, sent::Sent, socket};
-use crate::{Failure, failure::Cause};
+use super::{outgoing::Outgoing, socket};
+use crate::{Failure, failure::Cause, lock};
 
 #[derive(Clone)]
 pub(super) enum Link {
     Streamable(Arc<Session>),
     /// HTTP+SSE, and where its messages are posted.
-    Events(Arc<Life>, Url),
-    Socket(Arc<Life>, socket::Writer),
+    Events(Arc<Lifetime>, Url),
+    Socket(Arc<Lifetime>, socket::Writer),
 }
 
 /// Of Streamable HTTP. A modern or stateless server gives it no id.
@@ -23,20 +23,20 @@ pub(super) struct Session {
     pub id: Mutex<Option<HeaderValue>>,
     /// Set when the bridge begins to ask for the server's own stream, and cancelled when it gives that up.
     pub listening: OnceLock<CancellationToken>,
-    pub life: Life,
+    pub lifetime: Lifetime,
 }
 
 #[derive(Default)]
-pub(super) struct Life {
+pub(super) struct Lifetime {
     pub ended: CancellationToken,
     why: OnceLock<Failure>,
 }
 
 impl Link {
-    pub fn life(&self) -> &Life {
+    pub fn lifetime(&self) -> &Lifetime {
         match self {
-            Self::Streamable(session) => &session.life,
-            Self::Events(life, _) | Self::Socket(life, _) => life,
+            Self::Streamable(session) => &session.lifetime,
+            Self::Events(lifetime, _) | Self::Socket(lifetime, _) => lifetime,
         }
     }
 }
@@ -47,9 +47,9 @@ impl Session {
     }
 }
 
-impl Life {
+impl Lifetime {
     pub fn end(&self, why: Failure) {
-        let _ = self.why.set(why);
+        self.why.get_or_init(|| why);
         self.ended.cancel();
     }
 
@@ -58,7 +58,7 @@ impl Life {
     }
 
     /// For a message whose answers come over the session's one stream.
-    pub async fn await_answers(&self, sent: &Sent) -> Result<(), Failure> {
+    pub async fn await_answers(&self, sent: &Outgoing) -> Result<(), Failure> {
         if !sent.is_call {
             return Ok(());
         }

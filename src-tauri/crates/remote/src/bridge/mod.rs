@@ -1,42 +1,41 @@
 //! `scry relay --url`: one run, from the client's first line to the end of its session.
 //!
-//! Each line becomes a [`Sent`] and gets a task, in which the [`Carrier`] takes it over the present
-//! [`link::Link`]: [`streamable`], [`events`] or [`socket`], all through [`web`]. Whatever comes back goes to
+//! Each line becomes a [`Outgoing`] and gets a task, in which the [`Upstream`] takes it over the present
+//! [`link::Link`]: [`streamable`], [`events`] or [`socket`], all through [`requests`]. Whatever comes back goes to
 //! the [`Client`], which records it and knows the calls that are still open.
 
-mod carrier;
+mod budget;
 mod client;
+mod conversation;
 mod events;
 mod link;
-mod memory;
-mod outlet;
+mod outgoing;
 mod refusal;
-mod room;
+mod requests;
 mod routing;
-mod sent;
 mod socket;
 mod streamable;
-mod web;
+mod upstream;
+mod writer;
 
 use std::{io, process, sync::Arc, thread, time::Duration};
 
+use client::Client;
+use outgoing::Outgoing;
 use scry_home::DataDir;
-use scry_relay::{
-    ClientStdio, Helpers, Pipe, Recorder,
-    journal::{Event, Header},
-};
-use scry_wire::{Piece, Redactor, Splitter};
+use scry_journal::{Event, Header, Recorder};
+use scry_redact::Redactor;
+use scry_relay::{ClientStdio, Helpers, Pipe};
+use scry_wire::{Piece, Splitter, StartCause};
 use tokio::{
     sync::{Semaphore, mpsc},
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
+use upstream::Upstream;
+use writer::PipeWriter;
 
-use crate::{Account, BadRemote, Failure, Remote, SignInNews, Transport, failure::Cause};
-use carrier::Carrier;
-use client::Client;
-use outlet::Outlet;
-use sent::Sent;
+use crate::{Account, BadRemote, Failure, Remote, SignInEvent, Transport, failure::Cause};
 
 const MAX_MESSAGE_MIB: usize = 128;
 const MAX_MESSAGE: usize = MAX_MESSAGE_MIB << 20;
@@ -45,11 +44,11 @@ const OPEN_BYTES: usize = 2 * MAX_MESSAGE;
 /// What a message counts as at least, for its task.
 const MIN_WEIGHT: usize = 32 << 10;
 /// After stdin has closed, open calls are given up when the server has been silent for this long.
-const LAST_PATIENCE: Duration = Duration::from_secs(10);
+const DRAIN_LIMIT: Duration = Duration::from_secs(10);
 const CLIENT_CHECK: Duration = Duration::from_millis(20);
 /// A client may kill the bridge half a second after its signal.
-const FAREWELL: Duration = Duration::from_millis(1500);
-const HASTY_FAREWELL: Duration = Duration::from_millis(300);
+const CLOSE_LIMIT: Duration = Duration::from_millis(1500);
+const SIGNALLED_CLOSE_LIMIT: Duration = Duration::from_millis(300);
 const BAD_USAGE: i32 = 2;
 
 /// A remote server to stand in front of.
@@ -69,26 +68,31 @@ impl Bridge {
     /// Carries this process's stdio, then ends the process. The running program must be `scry`.
     pub fn run(self, data: Result<DataDir, scry_home::Error>) -> ! {
         let stdio = ClientStdio::take();
-        let helpers = Helpers::new(data.as_ref().ok().cloned());
+        let jobs = Helpers::new(data.as_ref().ok().cloned());
         // It indexes when this process has ended, however that comes about.
-        let _watchdog = helpers.start_watchdog();
-        let stderr = Outlet::new(stdio.stderr.clone(), 64);
-        let recorder = self.record(&data, helpers, &stderr);
+        let _watchdog = jobs.start_watchdog();
+        let stderr = PipeWriter::new(stdio.stderr.clone(), 64);
+        let recorder = self.record(&data, jobs, &stderr);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let started = runtime.map_err(Into::into).and_then(|runtime| {
-            let carrier = self.carrier(data.ok(), &stdio, &stderr, &recorder)?;
-            Ok::<_, Box<dyn std::error::Error>>((runtime, carrier))
+            let upstream = self.upstream(data.ok(), &stdio, &stderr, &recorder)?;
+            Ok::<_, Box<dyn std::error::Error>>((runtime, upstream))
         });
         match started {
-            Ok((runtime, carrier)) => runtime.block_on(async {
-                let signal = serve(&carrier, &stdio, &recorder).await;
+            Ok((runtime, upstream)) => runtime.block_on(async {
+                let signal = serve(&upstream, &stdio, &recorder).await;
                 recorder.finish(&Event::Exit { code: signal.is_none().then_some(0), signal });
-                let _ = timeout(HASTY_FAREWELL, stderr.flush()).await;
+                let _ = timeout(SIGNALLED_CLOSE_LIMIT, stderr.flush()).await;
                 // From here, so that no blocked thread is waited for.
                 process::exit(signal.map_or(0, |signal| 128 + signal))
             }),
             Err(error) => {
-                recorder.finish(&Event::StartFailed { message: error.to_string(), exit_code: BAD_USAGE });
+                let cause = error.downcast_ref().map_or(StartCause::BadEntry, BadRemote::cause);
+                recorder.finish(&Event::StartFailed {
+                    message: error.to_string(),
+                    exit_code: BAD_USAGE,
+                    cause: Some(cause),
+                });
                 let _ = stdio.stderr.write_all(format!("scry: {error}\n").as_bytes());
                 process::exit(BAD_USAGE)
             }
@@ -98,8 +102,8 @@ impl Bridge {
     fn record(
         &self,
         data: &Result<DataDir, scry_home::Error>,
-        helpers: Helpers,
-        stderr: &Outlet,
+        jobs: Helpers,
+        stderr: &PipeWriter,
     ) -> Recorder {
         let stderr = stderr.clone();
         let tell = move |cause: &dyn std::error::Error| {
@@ -118,30 +122,33 @@ impl Bridge {
         let header = Header {
             transport: transport.unwrap_or(Transport::Http).name().into(),
             command: vec![Redactor::default().url(self.recorded_url.as_ref().unwrap_or(&remote.url))],
-            secrets: scry_relay::environment_secrets(remote.headers.clone()),
+            secrets: scry_redact::Fingerprints::of_environment(remote.headers.clone()),
             ..Header::started_by_client(name)
         };
-        Recorder::start(data, header, move |cause| tell(cause), move || helpers.index())
+        Recorder::start(data, header, move |cause| tell(cause), move || jobs.index())
     }
 
-    fn carrier(
+    fn upstream(
         self,
         data: Option<DataDir>,
         stdio: &ClientStdio,
-        stderr: &Outlet,
+        stderr: &PipeWriter,
         recorder: &Recorder,
-    ) -> Result<Arc<Carrier>, Box<dyn std::error::Error>> {
+    ) -> Result<Arc<Upstream>, Box<dyn std::error::Error>> {
         self.fault.map_or(Ok(()), Err)?;
         // Not recorded: the page's address is for this user and this moment.
-        let news = stderr.clone();
-        let tell = move |it: SignInNews| news.note(&it.to_string());
+        let (events, as_json) = (stderr.clone(), std::env::var_os(SignInEvent::AS_JSON).is_some());
+        let tell = move |event: SignInEvent| match as_json {
+            true => events.try_line(serde_json::json!(event).to_string()),
+            false => events.note(&event.to_string()),
+        };
         let account = Account::new(
             &self.remote,
             self.name.as_deref().filter(|name| !name.is_empty()),
             data.as_ref(),
             tell,
         )?;
-        let stdout = Outlet::new(stdio.stdout.clone(), 2);
+        let stdout = PipeWriter::new(stdio.stdout.clone(), 2);
         let client = Client::new(
             stdout,
             stderr.clone(),
@@ -149,19 +156,19 @@ impl Bridge {
             account.secrets().clone(),
             self.masks_output,
         );
-        Ok(Arc::new(Carrier::new(web::Web::new(self.remote.endpoint()?, account)?, client)))
+        Ok(Arc::new(Upstream::new(requests::Requester::new(self.remote.endpoint()?, account)?, client)))
     }
 }
 
 /// Returns the signal that ended it, if one did.
-async fn serve(carrier: &Arc<Carrier>, stdio: &ClientStdio, recorder: &Recorder) -> Option<i32> {
-    let client = &carrier.client;
+async fn serve(upstream: &Arc<Upstream>, stdio: &ClientStdio, recorder: &Recorder) -> Option<i32> {
+    let client = &upstream.client;
     let converse = async {
-        dispatch(carrier, read_lines(stdio.stdin.clone())).await;
+        dispatch(upstream, read_lines(stdio.stdin.clone())).await;
         recorder.event(&Event::StopRequested { signal: None });
         let closed = tokio::time::Instant::now();
         while client.is_busy() && !stdio.stopped_reading() {
-            if closed.elapsed().min(client.silence()) >= LAST_PATIENCE {
+            if closed.elapsed().min(client.silence()) >= DRAIN_LIMIT {
                 let reason = "the client closed its input, and the server did not answer within 10 s";
                 client.fail_all(&Failure::new(Cause::Lost, reason)).await;
                 break;
@@ -176,40 +183,42 @@ async fn serve(carrier: &Arc<Carrier>, stdio: &ClientStdio, recorder: &Recorder)
         () = client.stopped_reading() => None,
         () = converse => None,
     };
+    tracing::info!(signal, "the bridge is closing");
     recorder.event(&Event::StopRequested { signal });
-    let _ = timeout(if signal.is_some() { HASTY_FAREWELL } else { FAREWELL }, carrier.hang_up()).await;
+    let _ =
+        timeout(if signal.is_some() { SIGNALLED_CLOSE_LIMIT } else { CLOSE_LIMIT }, upstream.close()).await;
     signal
 }
 
 /// Gives each line a task. Lines overtake each other only where the protocol allows it.
-async fn dispatch(carrier: &Arc<Carrier>, mut lines: mpsc::Receiver<Sent>) {
-    let room = Arc::new(Semaphore::new(OPEN_BYTES));
+async fn dispatch(upstream: &Arc<Upstream>, mut lines: mpsc::Receiver<Outgoing>) {
+    let budget = Arc::new(Semaphore::new(OPEN_BYTES));
     let mut gate = CancellationToken::new();
     gate.cancel();
     while let Some(sent) = lines.recv().await {
         let weight = sent.body.len().clamp(MIN_WEIGHT, MAX_MESSAGE) as u32;
-        let Ok(permit) = room.clone().acquire_many_owned(weight).await else { return };
-        let (carrier, open) = (carrier.clone(), carrier.client.open(sent));
+        let Ok(permit) = budget.clone().acquire_many_owned(weight).await else { return };
+        let (upstream, open) = (upstream.clone(), upstream.client.open(sent));
         let turn = Some(gate.clone()).filter(|_| !open.is_urgent());
         if open.holds_back_the_rest() {
             gate = open.passed.clone();
         }
         tokio::spawn(async move {
-            carrier.carry(&open, turn).await;
+            upstream.forward(&open, turn).await;
             drop(permit);
         });
     }
 }
 
-fn read_lines(stdin: Pipe) -> mpsc::Receiver<Sent> {
+fn read_lines(stdin: Pipe) -> mpsc::Receiver<Outgoing> {
     let (sender, lines) = mpsc::channel(1);
     thread::spawn(move || {
         let pass = |piece: Option<Piece>| match piece {
             Some(Piece::Frame(line)) if !line.trim_ascii().is_empty() => {
-                sender.blocking_send(Sent::new(line)).is_ok()
+                sender.blocking_send(Outgoing::new(line)).is_ok()
             }
             Some(Piece::Tail { messages, .. }) => {
-                messages.into_iter().all(|outline| sender.blocking_send(Sent::too_large(outline)).is_ok())
+                messages.into_iter().all(|outline| sender.blocking_send(Outgoing::too_large(outline)).is_ok())
             }
             _ => true,
         };

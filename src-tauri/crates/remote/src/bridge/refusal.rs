@@ -4,20 +4,21 @@ use std::time::Duration;
 
 use http::{StatusCode, header};
 use reqwest::Response;
+use scry_redact::Credentials;
 use scry_wire::{
     Body, Message,
     describe::shorten,
     json::{self, Json, Object},
 };
 
-use crate::{Failure, decode::encodings, failure::Cause, gist::gist, remote::place, secrets::Secrets};
+use crate::{Failure, decode::encodings, excerpt::excerpt, failure::Cause, remote::place};
 
 const MAX_BODY: usize = 1 << 20;
 const BODY_LIMIT: Duration = Duration::from_secs(10);
 pub(super) const HEADER_MISMATCH: i64 = -32020;
 
 /// Why a message did not get through.
-pub(super) enum Miss {
+pub(super) enum SendError {
     Failed(Failure),
     Refused(Refusal),
     /// The server no longer knows the session, and so has not run the message.
@@ -32,14 +33,14 @@ pub(super) struct Refusal {
     encodings: Vec<String>,
 }
 
-impl From<Failure> for Miss {
+impl From<Failure> for SendError {
     fn from(failure: Failure) -> Self {
         Self::Failed(failure)
     }
 }
 
-impl Miss {
-    pub fn into_failure(self, secrets: &Secrets) -> Failure {
+impl SendError {
+    pub fn into_failure(self, secrets: &Credentials) -> Failure {
         match self {
             Self::Failed(failure) => failure,
             Self::Refused(refusal) | Self::Expired(refusal) => refusal.failure(secrets),
@@ -72,8 +73,8 @@ impl Refusal {
     }
 
     /// Of a message that was sent within a session.
-    pub fn in_session(self) -> Miss {
-        if self.is_about_the_session() { Miss::Expired(self) } else { Miss::Refused(self) }
+    pub fn in_session(self) -> SendError {
+        if self.is_about_the_session() { SendError::Expired(self) } else { SendError::Refused(self) }
     }
 
     /// The protocol says 404. The official SDK's examples, and the many servers made from them, say 400.
@@ -111,7 +112,7 @@ impl Refusal {
         matches!(self.status, StatusCode::UNAUTHORIZED | StatusCode::FORBIDDEN)
     }
 
-    pub fn summary(&self, secrets: &Secrets) -> String {
+    pub fn summary(&self, secrets: &Credentials) -> String {
         if !self.encodings.is_empty() && self.body.contains(char::REPLACEMENT_CHARACTER) {
             let names = shorten(&self.encodings.join(", "), 40);
             return format!(
@@ -120,10 +121,10 @@ impl Refusal {
             );
         }
         // Masked before it is cut, which could leave half a secret.
-        format!("answered HTTP {}{}", self.status, gist(&secrets.mask_text(&self.body)))
+        format!("answered HTTP {}{}", self.status, excerpt(&secrets.mask_text(&self.body)))
     }
 
-    pub fn failure(&self, secrets: &Secrets) -> Failure {
+    pub fn failure(&self, secrets: &Credentials) -> Failure {
         let (cause, more) = match self.status.as_u16() {
             200..=299 => (Cause::BadAnswer, ", which is not an MCP answer. Check the URL"),
             401 | 403 => (Cause::Unauthorized, ". Check the headers, or the account that is signed in"),

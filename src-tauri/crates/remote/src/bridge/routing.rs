@@ -4,7 +4,7 @@ use base64::{Engine, prelude::BASE64_STANDARD};
 use http::{HeaderMap, HeaderName, HeaderValue};
 use scry_wire::json::{Json, Object};
 
-use super::sent::Sent;
+use super::outgoing::Outgoing;
 
 pub(super) const VERSION: HeaderName = HeaderName::from_static("mcp-protocol-version");
 /// The parameter that `Mcp-Name` repeats, by method.
@@ -20,19 +20,19 @@ const MAX_DEPTH: usize = 32;
 
 /// An argument that its tool's schema marks with `x-mcp-header`.
 #[derive(Clone)]
-pub(super) struct Mirror {
+pub(super) struct HeaderParam {
     path: Vec<String>,
     header: HeaderName,
 }
 
-pub(super) fn mirrors(schema: &Object) -> Vec<Mirror> {
+pub(super) fn header_params(schema: &Object) -> Vec<HeaderParam> {
     let (mut found, mut schemas) = (Vec::new(), vec![(Vec::new(), schema.clone())]);
     while let Some((parents, schema)) = schemas.pop() {
         for (name, property) in schema.object("properties").members() {
             let (path, property) = ([parents.clone(), vec![name.to_owned()]].concat(), property.object());
             let header =
                 property.string("x-mcp-header").and_then(|it| format!("mcp-param-{it}").parse().ok());
-            found.extend(header.map(|header| Mirror { path: path.clone(), header }));
+            found.extend(header.map(|header| HeaderParam { path: path.clone(), header }));
             if path.len() < MAX_DEPTH {
                 schemas.push((path, property));
             }
@@ -41,7 +41,11 @@ pub(super) fn mirrors(schema: &Object) -> Vec<Mirror> {
     found
 }
 
-pub(super) fn headers(sent: &Sent, version: &str, mirrors_of: impl Fn(&str) -> Vec<Mirror>) -> HeaderMap {
+pub(super) fn headers(
+    sent: &Outgoing,
+    version: &str,
+    params_of: impl Fn(&str) -> Vec<HeaderParam>,
+) -> HeaderMap {
     let mut headers = HeaderMap::new();
     let mut add = |name: HeaderName, text: &str| {
         if let Ok(value) = HeaderValue::from_str(&encoded(text)) {
@@ -57,8 +61,8 @@ pub(super) fn headers(sent: &Sent, version: &str, mirrors_of: impl Fn(&str) -> V
             let params = params?.object();
             let subject = params.string(key)?;
             add(HeaderName::from_static("mcp-name"), &subject);
-            for Mirror { path, header } in
-                if sent.is("tools/call") { mirrors_of(&subject) } else { Vec::new() }
+            for HeaderParam { path, header } in
+                if sent.is("tools/call") { params_of(&subject) } else { Vec::new() }
             {
                 let value = path.iter().try_fold(params.get("arguments")?, |it, name| it.object().get(name));
                 if let Some(text) = value.and_then(primitive) {
@@ -95,11 +99,11 @@ mod tests {
     fn marked_arguments_become_headers_and_unsafe_values_are_encoded() {
         let schema = r#"{"properties": {"a": {"x-mcp-header": "A"}, "absent": {"x-mcp-header": "B"},
             "deep": {"properties": {"n": {"x-mcp-header": "N"}}}, "bad": {"x-mcp-header": "a b"}}}"#;
-        let sent = Sent::own(
+        let sent = Outgoing::own(
             "tools/call",
             r#"{"name": "é", "arguments": {"a": " x", "deep": {"n": 4.0}, "bad": 1}}"#,
         );
-        let headers = headers(&sent, "2026-07-28", |_| mirrors(&Object::parse(schema).unwrap()));
+        let headers = headers(&sent, "2026-07-28", |_| header_params(&Object::parse(schema).unwrap()));
         let written: Vec<_> =
             headers.iter().map(|(name, it)| format!("{name}: {}", it.to_str().unwrap())).collect();
         let expected = [

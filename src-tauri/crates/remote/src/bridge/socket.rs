@@ -18,11 +18,11 @@ use tokio_tungstenite::{
 
 use super::{
     MAX_MESSAGE,
-    carrier::Carrier,
-    link::{Life, Link},
+    link::{Lifetime, Link},
+    outgoing::Outgoing,
     refusal::Refusal,
-    sent::Sent,
-    web::{Ask, too_large},
+    requests::{HttpRequest, too_large},
+    upstream::Upstream,
 };
 use crate::{Failure, failure::Cause, remote::place};
 
@@ -35,9 +35,9 @@ impl Writer {
     }
 }
 
-impl Carrier {
+impl Upstream {
     pub async fn open_socket(self: &Arc<Self>) -> Result<Link, Failure> {
-        let (url, key) = (self.web.url(), generate_key());
+        let (url, key) = (self.http.url(), generate_key());
         let headers = [
             (header::CONNECTION, "Upgrade"),
             (header::UPGRADE, "websocket"),
@@ -49,8 +49,8 @@ impl Carrier {
             .into_iter()
             .filter_map(|(name, value)| Some((name, HeaderValue::from_str(value).ok()?)))
             .collect();
-        let ask = Ask { method: Method::GET, url, headers, sent: None, may_sign_in: true };
-        let (response, mut exchange) = self.fetch(ask).await?;
+        let request = HttpRequest { method: Method::GET, url, headers, sent: None, may_sign_in: true };
+        let (response, mut exchange) = self.fetch(request).await?;
         if response.status() != StatusCode::SWITCHING_PROTOCOLS {
             return Err(Refusal::read(response).await.failure(&self.client.secrets));
         }
@@ -67,14 +67,14 @@ impl Carrier {
         let (sink, mut frames) =
             WebSocketStream::from_raw_socket(upgraded, Role::Client, Some(config)).await.split();
 
-        let (carrier, life) = (self.clone(), Arc::new(Life::default()));
-        let link = Link::Socket(life.clone(), Writer(Arc::new(sink.into())));
+        let (upstream, lifetime) = (self.clone(), Arc::new(Lifetime::default()));
+        let link = Link::Socket(lifetime.clone(), Writer(Arc::new(sink.into())));
         tokio::spawn(async move {
-            let lost = |reason: &str| Failure::lost(carrier.web.url(), reason);
-            while let Some(frame) = life.ended.run_until_cancelled(frames.next()).await {
+            let lost = |reason: &str| Failure::lost(upstream.http.url(), reason);
+            while let Some(frame) = lifetime.ended.run_until_cancelled(frames.next()).await {
                 let failure = match frame {
                     Some(Ok(frame @ (Message::Text(_) | Message::Binary(_)))) => {
-                        carrier.client.hear(&frame.into_data(), None, None).await;
+                        upstream.client.receive(&frame.into_data(), None, None).await;
                         continue;
                     }
                     Some(Ok(Message::Close(Some(why)))) => {
@@ -85,14 +85,14 @@ impl Carrier {
                     Some(Err(Error::Capacity(_))) => too_large("a message from the server"),
                     Some(Err(error)) => lost(&root_cause(&error)),
                 };
-                exchange.fail(carrier.client.secrets.mask_text(&failure.message));
-                return life.end(failure);
+                exchange.fail(upstream.client.secrets.mask_text(&failure.message));
+                return lifetime.end(failure);
             }
         });
         Ok(link)
     }
 
-    pub async fn write(&self, life: &Life, writer: &Writer, sent: &Sent) -> Result<(), Failure> {
+    pub async fn write(&self, lifetime: &Lifetime, writer: &Writer, sent: &Outgoing) -> Result<(), Failure> {
         let mut sink = writer.0.lock().await;
         self.client.record(sent, None);
         if sent.withdrawn.is_cancelled() {
@@ -101,11 +101,11 @@ impl Carrier {
         let frame = Utf8Bytes::try_from(sent.body.clone())
             .map_or_else(|_| Message::Binary(sent.body.clone()), Message::Text);
         if let Err(error) = sink.send(frame).await {
-            let failure = Failure::lost(self.web.url(), &root_cause(&error));
-            life.end(failure.clone());
+            let failure = Failure::lost(self.http.url(), &root_cause(&error));
+            lifetime.end(failure.clone());
             return Err(failure);
         }
         drop(sink);
-        life.await_answers(sent).await
+        lifetime.await_answers(sent).await
     }
 }

@@ -6,8 +6,11 @@ use std::{
 };
 
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
-use scry_relay::Exchange;
-use scry_wire::json;
+use scry_journal::Exchange;
+use scry_wire::{
+    handshake::{INITIALIZE, INITIALIZED},
+    json,
+};
 use tokio::{
     sync::oneshot,
     time::{sleep, timeout},
@@ -16,15 +19,14 @@ use tokio_util::sync::{CancellationToken, DropGuard};
 
 use super::{
     MAX_MESSAGE,
-    carrier::Carrier,
-    client::lock,
     link::Session,
-    refusal::{Miss, Refusal},
+    outgoing::{Outgoing, messages},
+    refusal::{Refusal, SendError},
+    requests::{self, Events, HttpRequest},
     routing::VERSION,
-    sent::{INITIALIZE, INITIALIZED, Sent, messages},
-    web::{self, Ask, EVENT_STREAM, Events},
+    upstream::Upstream,
 };
-use crate::{Failure, body::Body, failure::Cause};
+use crate::{Failure, body::Body, failure::Cause, lock};
 
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 /// After a failure to resume a call's stream. One that opens and has nothing new is no failure.
@@ -41,14 +43,14 @@ const TRAILING_WAIT: Duration = Duration::from_secs(1);
 
 /// Where a stream has got to.
 #[derive(Default)]
-struct Bookmark {
+struct StreamPosition {
     event: Option<HeaderValue>,
     retry: Option<Duration>,
     /// Attempts in a row that have brought nothing.
     quiet: u32,
 }
 
-impl Bookmark {
+impl StreamPosition {
     /// For the server's own stream, which may be asked for in vain for days.
     fn delay(&self) -> Duration {
         let backoff = backoff(self.quiet);
@@ -65,26 +67,31 @@ fn backoff(attempts: u32) -> Duration {
     (FIRST_DELAY * (1 << attempts.min(8))).min(MAX_DELAY)
 }
 
-impl Carrier {
+impl Upstream {
     pub async fn post(
         self: &Arc<Self>,
         session: &Arc<Session>,
-        sent: &Sent,
+        sent: &Outgoing,
         exchange: &mut Exchange,
-    ) -> Result<(), Miss> {
-        let modern = self.client.memory.modern_headers(sent);
-        let (is_legacy, mut headers) = (modern.is_none(), web::json_post());
+    ) -> Result<(), SendError> {
+        let modern = self.client.conversation.modern_headers(sent);
+        let (is_legacy, mut headers) = (modern.is_none(), requests::json_post());
         if !sent.is(INITIALIZE) {
             headers.extend(modern.unwrap_or_else(|| self.session_headers(session)));
         }
         let in_session = headers.contains_key(SESSION);
         self.client.record(sent, Some((exchange, &headers)));
-        let ask =
-            Ask { method: Method::POST, url: self.web.url(), headers, sent: Some(sent), may_sign_in: true };
-        let response = self.web.send(ask, exchange).await?;
+        let request = HttpRequest {
+            method: Method::POST,
+            url: self.http.url(),
+            headers,
+            sent: Some(sent),
+            may_sign_in: true,
+        };
+        let response = self.http.send(request, exchange).await?;
         if !response.status().is_success() {
             let refusal = Refusal::read(response).await;
-            return Err(if in_session { refusal.in_session() } else { Miss::Refused(refusal) });
+            return Err(if in_session { refusal.in_session() } else { SendError::Refused(refusal) });
         }
         // Some servers name the session late, or rename it.
         if let Some(id) = response.headers().get(SESSION).filter(|id| is_legacy && !id.is_empty()) {
@@ -99,38 +106,40 @@ impl Carrier {
             }
             return Ok(());
         }
-        if sent.is_call && web::is_event_stream(&response) {
+        if sent.is_call && requests::is_event_stream(&response) {
             let resumable = Some(&**session).filter(|_| is_legacy);
             return tokio::select! {
                 biased;
-                outcome = self.follow(Events::new(response, &self.web.room), resumable, sent, exchange) => Ok(outcome?),
+                outcome = self.follow(Events::new(response, &self.http.budget), resumable, sent, exchange) => Ok(outcome?),
                 () = sent.answered.cancelled() => Ok(()),
             };
         }
         let refusal = Refusal::new(&response);
-        let mut share = self.web.room.share();
-        let body = Body::new(response, MAX_MESSAGE).read(|length| share.resize(length)).await?;
+        let mut reservation = self.http.budget.reservation();
+        let body = Body::new(response, MAX_MESSAGE).read(|length| reservation.resize(length)).await?;
         if body.len() > MAX_MESSAGE {
-            return Err(web::too_large("the answer").into());
+            return Err(requests::too_large("the answer").into());
         }
         if messages(&json::lossy(&body)).iter().any(|message| message.id.is_some()) {
-            self.client.hear(&body, Some(exchange), Some(sent)).await;
+            self.client.receive(&body, Some(exchange), Some(sent)).await;
         } else if let Some(listening) =
             session.listening.get().filter(|_| refusal.status == StatusCode::ACCEPTED)
         {
             // The answer may come on the server's own stream.
-            listening.run_until_cancelled(session.life.await_answers(sent)).await.transpose()?;
+            listening.run_until_cancelled(session.lifetime.await_answers(sent)).await.transpose()?;
         }
         match sent.answered.is_cancelled() || (sent.is_noise && body.is_empty()) {
             true => Ok(()),
-            false => Err(Miss::Refused(refusal.saying(&body))),
+            false => Err(SendError::Refused(refusal.saying(&body))),
         }
     }
 
     pub async fn delete(&self, session: &Session) {
-        session.life.ended.cancel();
-        if session.id().is_some() {
-            let _ = self.bodiless(Method::DELETE, self.session_headers(session), false).await;
+        session.lifetime.ended.cancel();
+        if session.id().is_some()
+            && let Err(failure) = self.bodiless(Method::DELETE, self.session_headers(session), false).await
+        {
+            tracing::debug!(cause = ?failure.cause, "the session was not deleted");
         }
     }
 
@@ -139,30 +148,30 @@ impl Carrier {
         self: &Arc<Self>,
         mut events: Events,
         resumable: Option<&Session>,
-        sent: &Sent,
+        sent: &Outgoing,
         exchange: &Exchange,
     ) -> Result<(), Failure> {
-        let (mut bookmark, mut resumed) = (Bookmark::default(), None);
+        let (mut position, mut resumed) = (StreamPosition::default(), None);
         loop {
             let via = resumed.as_ref().unwrap_or(exchange);
-            let Err(broken) = self.read(&mut events, &mut bookmark, Some(via), Some(sent)).await else {
+            let Err(broken) = self.read(&mut events, &mut position, Some(via), Some(sent)).await else {
                 // Reading on to the end frees the connection for the next call.
-                let carrier = self.clone();
-                let rest = async move { carrier.read(&mut events, &mut bookmark, None, None).await };
+                let upstream = self.clone();
+                let rest = async move { upstream.read(&mut events, &mut position, None, None).await };
                 tokio::spawn(timeout(TRAILING_WAIT, rest));
                 return Ok(());
             };
-            let can_resume = bookmark.event.is_some() && broken.cause == Cause::Lost;
+            let can_resume = position.event.is_some() && broken.cause == Cause::Lost;
             let Some(session) = resumable.filter(|_| can_resume) else { return Err(broken) };
             let mut failures = 0;
             (events, resumed) = loop {
-                sleep(bookmark.poll_delay().max(backoff(failures) / 4)).await;
-                match self.get(session, &bookmark, true).await {
+                sleep(position.poll_delay().max(backoff(failures) / 4)).await;
+                match self.get(session, &position, true).await {
                     Ok((events, exchange)) => break (events, Some(exchange)),
-                    Err(Miss::Expired(_)) => return Err(broken),
+                    Err(SendError::Expired(_)) => return Err(broken),
                     Err(_) if failures < MAX_RETRIES => failures += 1,
-                    Err(miss) => {
-                        let why = miss.into_failure(&self.client.secrets);
+                    Err(error) => {
+                        let why = error.into_failure(&self.client.secrets);
                         return Err(Failure::new(
                             broken.cause,
                             format!("{broken}. Resuming it failed: {why}"),
@@ -180,58 +189,59 @@ impl Carrier {
         tried: oneshot::Sender<()>,
         _listening: DropGuard,
     ) {
-        let (mut bookmark, mut tried, mut has_worked) = (Bookmark::default(), Some(tried), false);
+        let (mut position, mut tried, mut has_worked) = (StreamPosition::default(), Some(tried), false);
         let listening = async {
             loop {
-                let opened = self.get(&session, &bookmark, false).await;
+                let opened = self.get(&session, &position, false).await;
                 drop(tried.take());
                 match opened {
                     Ok((mut events, exchange)) => {
                         has_worked = true;
-                        let _ = self.read(&mut events, &mut bookmark, Some(&exchange), None).await;
+                        let ended = self.read(&mut events, &mut position, Some(&exchange), None).await;
+                        tracing::debug!(cause = ?ended.err().map(|it| it.cause), "the server's own stream has ended");
                     }
                     // Otherwise a 404 may only mean that the server has no route for GET.
-                    Err(Miss::Expired(refusal)) if has_worked => {
-                        return session.life.end(refusal.failure(&self.client.secrets));
+                    Err(SendError::Expired(refusal)) if has_worked => {
+                        return session.lifetime.end(refusal.failure(&self.client.secrets));
                     }
-                    Err(miss) if may_pass(&miss, has_worked) => {
-                        bookmark.quiet = bookmark.quiet.saturating_add(1)
+                    Err(error) if is_transient(&error, has_worked) => {
+                        position.quiet = position.quiet.saturating_add(1)
                     }
                     // The server may have forgotten the event and still know the session.
-                    Err(_) if bookmark.event.take().is_some() => {}
+                    Err(_) if position.event.take().is_some() => {}
                     Err(_) => return,
                 }
-                sleep(bookmark.delay()).await;
+                sleep(position.delay()).await;
             }
         };
-        session.life.ended.run_until_cancelled(listening).await;
+        session.lifetime.ended.run_until_cancelled(listening).await;
     }
 
     /// Passes on a stream's messages until `about` is answered.
     async fn read(
         &self,
         events: &mut Events,
-        bookmark: &mut Bookmark,
+        position: &mut StreamPosition,
         via: Option<&Exchange>,
-        about: Option<&Sent>,
+        about: Option<&Outgoing>,
     ) -> Result<(), Failure> {
         let since = Instant::now();
-        bookmark.quiet = bookmark.quiet.saturating_add(1);
+        position.quiet = position.quiet.saturating_add(1);
         while !about.is_some_and(|sent| sent.answered.is_cancelled()) {
             let event = events.next().await;
             if since.elapsed() >= STEADY {
-                bookmark.quiet = 0;
+                position.quiet = 0;
             }
             let event = event?;
-            bookmark.retry = event.retry.or(bookmark.retry);
+            position.retry = event.retry.or(position.retry);
             if let Some(id) = &event.id {
                 let id = HeaderValue::from_str(id).ok().filter(|id| !id.is_empty());
-                if std::mem::replace(&mut bookmark.event, id) != bookmark.event {
-                    bookmark.quiet = 0;
+                if std::mem::replace(&mut position.event, id) != position.event {
+                    position.quiet = 0;
                 }
             }
             if event.is_message() {
-                self.client.hear(&event.data, via, about).await;
+                self.client.receive(&event.data, via, about).await;
             }
         }
         Ok(())
@@ -240,18 +250,18 @@ impl Carrier {
     async fn get(
         &self,
         session: &Session,
-        bookmark: &Bookmark,
+        position: &StreamPosition,
         may_sign_in: bool,
-    ) -> Result<(Events, Exchange), Miss> {
+    ) -> Result<(Events, Exchange), SendError> {
         let mut headers = self.session_headers(session);
-        headers.extend(web::accepting(EVENT_STREAM));
-        headers.extend(bookmark.event.clone().map(|id| (HeaderName::from_static("last-event-id"), id)));
+        headers.extend(requests::accepting(scry_http::sse::MEDIA_TYPE));
+        headers.extend(position.event.clone().map(|id| (HeaderName::from_static("last-event-id"), id)));
         let (response, exchange) = self.bodiless(Method::GET, headers, may_sign_in).await?;
-        if web::may_be_event_stream(&response) {
-            return Ok((Events::new(response, &self.web.room), exchange));
+        if requests::may_be_event_stream(&response) {
+            return Ok((Events::new(response, &self.http.budget), exchange));
         }
         let refusal = Refusal::read(response).await;
-        Err(if session.id().is_some() { refusal.in_session() } else { Miss::Refused(refusal) })
+        Err(if session.id().is_some() { refusal.in_session() } else { SendError::Refused(refusal) })
     }
 
     async fn bodiless(
@@ -260,31 +270,30 @@ impl Carrier {
         headers: HeaderMap,
         may_sign_in: bool,
     ) -> Result<(reqwest::Response, Exchange), Failure> {
-        self.fetch(Ask { method, url: self.web.url(), headers, sent: None, may_sign_in }).await
+        self.fetch(HttpRequest { method, url: self.http.url(), headers, sent: None, may_sign_in }).await
     }
 
     /// A request without a message, in an exchange of its own.
-    pub async fn fetch(&self, ask: Ask<'_>) -> Result<(reqwest::Response, Exchange), Failure> {
-        let mut exchange = self.client.recorder.exchange(ask.method.as_str(), false);
-        exchange.request(&ask.headers, b"");
-        let response = self.web.send(ask, &mut exchange).await;
+    pub async fn fetch(&self, request: HttpRequest<'_>) -> Result<(reqwest::Response, Exchange), Failure> {
+        let mut exchange = self.client.recorder.exchange(request.method.as_str(), false);
+        exchange.request(&request.headers, b"");
+        let response = self.http.send(request, &mut exchange).await;
         let response = response.inspect_err(|failure| self.client.give_up(&mut exchange, failure))?;
         Ok((response, exchange))
     }
 
     fn session_headers(&self, session: &Session) -> HeaderMap {
-        let version = self.client.memory.agreed_version().and_then(|version| version.parse().ok());
-        let headers = [(SESSION, session.id()), (VERSION, version)];
+        let headers = [(SESSION, session.id()), (VERSION, self.client.conversation.agreed_version())];
         headers.into_iter().filter_map(|(name, value)| Some((name, value?))).collect()
     }
 }
 
 /// Whether asking for a stream again could go differently. 409 is for one that the server still thinks open.
-fn may_pass(miss: &Miss, has_worked: bool) -> bool {
-    match miss {
-        Miss::Failed(failure) => failure.cause != Cause::Refused,
-        Miss::Refused(refusal) if refusal.status == StatusCode::INTERNAL_SERVER_ERROR => has_worked,
-        Miss::Refused(refusal) => matches!(refusal.status.as_u16(), 408 | 409 | 429 | 502..=504),
-        Miss::Expired(_) => false,
+fn is_transient(error: &SendError, has_worked: bool) -> bool {
+    match error {
+        SendError::Failed(failure) => failure.cause != Cause::Refused,
+        SendError::Refused(refusal) if refusal.status == StatusCode::INTERNAL_SERVER_ERROR => has_worked,
+        SendError::Refused(refusal) => matches!(refusal.status.as_u16(), 408 | 409 | 429 | 502..=504),
+        SendError::Expired(_) => false,
     }
 }

@@ -6,12 +6,11 @@ use std::{
     process::{Command, Stdio},
 };
 
+use scry_redact::Credentials;
 use url::Url;
 
-use crate::secrets::Secrets;
-
 /// False if nothing could. A browser that was not running yet keeps this waiting.
-pub(super) async fn open(page: &Url, secrets: &Secrets) -> bool {
+pub(super) async fn open(page: &Url, secrets: &Credentials) -> bool {
     let chosen = env::var("BROWSER").ok().filter(|browser| !browser.trim().is_empty());
     let commands = match &chosen {
         Some(list) => env::split_paths(list).filter_map(|entry| command_of(&entry, page.as_str())).collect(),
@@ -27,7 +26,8 @@ pub(super) async fn open(page: &Url, secrets: &Secrets) -> bool {
         // The user's browser must outlive a signal to the client's group.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut command, 0);
-        let Ok(mut child) = command.spawn() else { continue };
+        let spawned = command.spawn().inspect_err(|error| tracing::debug!(%error, "a browser did not start"));
+        let Ok(mut child) = spawned else { continue };
         let (ended, status) = tokio::sync::oneshot::channel();
         std::thread::spawn(move || ended.send(child.wait()));
         // Explorer's status says nothing.

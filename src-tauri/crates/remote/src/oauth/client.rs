@@ -7,8 +7,8 @@ use url::{Url, form_urlencoded::byte_serialize};
 
 use super::{
     discovery::Issuer,
-    obstacle::Obstacle,
-    requests::{Answer, Requests},
+    error::SignInError,
+    requests::{JsonResponse, Requests},
 };
 
 const NAME: &str = "Scry";
@@ -24,7 +24,7 @@ pub(super) struct Client {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-enum Proof {
+enum ClientAuth {
     /// The id and the secret, as they go into `Authorization`.
     Basic(String),
     SecretInForm,
@@ -33,30 +33,30 @@ enum Proof {
 
 impl Client {
     /// The way that the issuer has named, and then the others that a secret allows.
-    fn proofs(&self, supported: &[String]) -> Vec<Proof> {
-        let Some(secret) = &self.secret else { return vec![Proof::IdAlone] };
+    fn auth_methods(&self, supported: &[String]) -> Vec<ClientAuth> {
+        let Some(secret) = &self.secret else { return vec![ClientAuth::IdAlone] };
         let offers = |method: &&str| supported.is_empty() || supported.iter().any(|it| it == method);
         let known = [BASIC, POST, NONE];
         let registered = self.auth_method.as_deref().filter(|method| known.contains(method));
-        let plain = Proof::Basic(format!("{}:{secret}", self.id));
-        let mut proofs = vec![match registered.into_iter().chain(known).find(offers) {
+        let plain = ClientAuth::Basic(format!("{}:{secret}", self.id));
+        let mut auth_methods = vec![match registered.into_iter().chain(known).find(offers) {
             Some(BASIC) => plain.clone(),
-            Some(NONE) => Proof::IdAlone,
-            _ => Proof::SecretInForm,
+            Some(NONE) => ClientAuth::IdAlone,
+            _ => ClientAuth::SecretInForm,
         }];
         // RFC 6749 has both parts escaped. The SDK does not escape them, and issuers follow either.
         let escape = |text: &str| byte_serialize(text.as_bytes()).collect::<String>();
-        let escaped = Proof::Basic(format!("{}:{}", escape(&self.id), escape(secret)));
-        for proof in [plain, escaped, Proof::SecretInForm] {
-            if !proofs.contains(&proof) {
-                proofs.push(proof);
+        let escaped = ClientAuth::Basic(format!("{}:{}", escape(&self.id), escape(secret)));
+        for proof in [plain, escaped, ClientAuth::SecretInForm] {
+            if !auth_methods.contains(&proof) {
+                auth_methods.push(proof);
             }
         }
-        proofs
+        auth_methods
     }
 }
 
-impl Answer {
+impl JsonResponse {
     pub fn refuses_client(&self) -> bool {
         match self.text("error") {
             Some(error) => matches!(error, "invalid_client" | "unauthorized_client"),
@@ -72,9 +72,9 @@ impl Requests {
         issuer: &Issuer,
         port: u16,
         scopes: &[String],
-    ) -> Result<(Client, String), Obstacle> {
+    ) -> Result<(Client, String), SignInError> {
         let Some(endpoint) = &issuer.registration else {
-            return Err(Obstacle::lasting(
+            return Err(SignInError::permanent(
                 "its issuer lets no new client register. Give a client id or a key in a header",
             ));
         };
@@ -108,7 +108,7 @@ impl Requests {
                 return Ok((Client { id, secret, auth_method }, redirect));
             }
             let refusal = first_refusal.take().unwrap_or_else(|| {
-                answer.obstacle("its issuer did not register Scry as a client", !answer.may_pass())
+                answer.error("its issuer did not register Scry as a client", !answer.is_transient())
             });
             if answer.status != StatusCode::BAD_REQUEST || attempts.is_empty() {
                 return Err(refusal);
@@ -124,11 +124,11 @@ impl Requests {
         supported: &[String],
         url: &Url,
         fields: &[(&str, &str)],
-    ) -> Result<Answer, Obstacle> {
-        let mut proofs = client.proofs(supported);
-        let first = self.post_with(client, &proofs.remove(0), url, fields).await?;
+    ) -> Result<JsonResponse, SignInError> {
+        let mut auth_methods = client.auth_methods(supported);
+        let first = self.post_with(client, &auth_methods.remove(0), url, fields).await?;
         if first.refuses_client() {
-            for proof in &proofs {
+            for proof in &auth_methods {
                 let answer = self.post_with(client, proof, url, fields).await?;
                 if answer.status.is_success() && !answer.refuses_client() {
                     return Ok(answer);
@@ -141,18 +141,18 @@ impl Requests {
     async fn post_with(
         &self,
         client: &Client,
-        proof: &Proof,
+        proof: &ClientAuth,
         url: &Url,
         fields: &[(&str, &str)],
-    ) -> Result<Answer, Obstacle> {
+    ) -> Result<JsonResponse, SignInError> {
         let (mut fields, mut headers) = (fields.to_vec(), HeaderMap::new());
-        if let Proof::Basic(pair) = proof {
+        if let ClientAuth::Basic(pair) = proof {
             let value = HeaderValue::try_from(format!("Basic {}", BASE64_STANDARD.encode(pair)));
-            headers.insert(header::AUTHORIZATION, value.map_err(Obstacle::passing)?);
+            headers.insert(header::AUTHORIZATION, value.map_err(SignInError::transient)?);
         } else {
             fields.push(("client_id", &client.id));
         }
-        if let (Proof::SecretInForm, Some(secret)) = (proof, &client.secret) {
+        if let (ClientAuth::SecretInForm, Some(secret)) = (proof, &client.secret) {
             fields.push(("client_secret", secret));
         }
         self.post_form(url, &fields, headers).await
@@ -165,24 +165,27 @@ mod tests {
 
     #[test]
     fn the_registered_method_comes_first_if_the_issuer_offers_it() {
-        let basic = Proof::Basic("id:a+b".into());
+        let basic = ClientAuth::Basic("id:a+b".into());
         for (registered, supported, expected) in [
-            (Some(POST), &[BASIC, POST][..], Proof::SecretInForm),
-            (Some(POST), &[], Proof::SecretInForm),
-            (Some(NONE), &[BASIC, NONE], Proof::IdAlone),
-            (Some(NONE), &[POST], Proof::SecretInForm),
+            (Some(POST), &[BASIC, POST][..], ClientAuth::SecretInForm),
+            (Some(POST), &[], ClientAuth::SecretInForm),
+            (Some(NONE), &[BASIC, NONE], ClientAuth::IdAlone),
+            (Some(NONE), &[POST], ClientAuth::SecretInForm),
             (Some("private_key_jwt"), &[], basic.clone()),
             (None, &[POST, BASIC], basic.clone()),
-            (None, &["private_key_jwt"], Proof::SecretInForm),
+            (None, &["private_key_jwt"], ClientAuth::SecretInForm),
         ] {
             let client = Client {
                 id: "id".into(),
                 secret: Some("a+b".into()),
                 auth_method: registered.map(String::from),
             };
-            let proofs = client.proofs(&supported.iter().map(|it| (*it).to_owned()).collect::<Vec<_>>());
-            assert_eq!(proofs[0], expected, "{registered:?} {supported:?}");
-            assert!(proofs.contains(&basic) && proofs.contains(&Proof::Basic("id:a%2Bb".into())));
+            let auth_methods =
+                client.auth_methods(&supported.iter().map(|it| (*it).to_owned()).collect::<Vec<_>>());
+            assert_eq!(auth_methods[0], expected, "{registered:?} {supported:?}");
+            assert!(
+                auth_methods.contains(&basic) && auth_methods.contains(&ClientAuth::Basic("id:a%2Bb".into()))
+            );
         }
     }
 }

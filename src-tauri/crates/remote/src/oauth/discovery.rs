@@ -4,8 +4,8 @@ use url::Url;
 
 use super::{
     challenge::Challenge,
-    obstacle::Obstacle,
-    requests::{Answer, Requests},
+    error::SignInError,
+    requests::{JsonResponse, Requests},
 };
 use crate::{redirect::is_within_origin, remote::place};
 
@@ -33,7 +33,7 @@ pub(super) struct Discovery {
     pub resource: Option<String>,
     scopes: Vec<String>,
     /// Why the endpoints had to be guessed, if something failed.
-    pub doubt: Option<Obstacle>,
+    pub guess_cause: Option<SignInError>,
 }
 
 impl Discovery {
@@ -66,7 +66,7 @@ impl Issuer {
     }
 
     /// `None` if the answer is no such metadata.
-    fn read(metadata: &Answer, expected: &Url) -> Option<Result<Self, Obstacle>> {
+    fn read(metadata: &JsonResponse, expected: &Url) -> Option<Result<Self, SignInError>> {
         let url = |name: &str| metadata.text(name).and_then(|text| Url::parse(text).ok());
         let (authorization, token) = (url("authorization_endpoint")?, url("token_endpoint")?);
         let lacks =
@@ -92,7 +92,7 @@ impl Issuer {
                 names_itself: metadata.json["authorization_response_iss_parameter_supported"] == true,
             }));
         };
-        Some(Err(Obstacle::lasting(fault)))
+        Some(Err(SignInError::permanent(fault)))
     }
 }
 
@@ -102,9 +102,9 @@ pub(super) fn is_same_issuer(one: &str, other: &str) -> bool {
 }
 
 impl Requests {
-    pub async fn discover(&self, challenge: Option<&Challenge>) -> Result<Discovery, Obstacle> {
-        let mut doubt = None;
-        let described = self.resource_metadata(challenge, &mut doubt).await?;
+    pub async fn discover(&self, challenge: Option<&Challenge>) -> Result<Discovery, SignInError> {
+        let mut guess_cause = None;
+        let described = self.resource_metadata(challenge, &mut guess_cause).await?;
         let listed = |name: &str| described.as_ref().and_then(|it| it.list(name)).unwrap_or_default();
         let mut named = listed("authorization_servers");
         // A draft of RFC 9728 had one issuer.
@@ -116,7 +116,7 @@ impl Requests {
             bases = vec![root, with_path(&self.server, self.server.path())];
             bases.dedup();
         }
-        let (mut published, mut first_obstacle) = (None, None);
+        let (mut published, mut first_error) = (None, None);
         for base in &bases {
             match self.issuer_metadata(base).await {
                 Ok(None) => {}
@@ -124,29 +124,30 @@ impl Requests {
                     published = found;
                     break;
                 }
-                Err(obstacle) => _ = first_obstacle.get_or_insert(obstacle),
+                Err(error) => _ = first_error.get_or_insert(error),
             }
         }
-        let issuer = match (published, first_obstacle) {
+        let issuer = match (published, first_error) {
             (Some(issuer), _) => issuer,
-            (None, Some(obstacle)) => return Err(doubt.unwrap_or(obstacle)),
+            (None, Some(error)) => return Err(guess_cause.unwrap_or(error)),
             (None, None) => Issuer::guessed(bases.swap_remove(0)),
         };
+        tracing::info!(issuer = place(&issuer.token), is_guessed = issuer.name.is_none(), "found an issuer");
         self.check(&issuer.token)?;
         Ok(Discovery {
             resource: described.as_ref().and_then(|it| it.text("resource")).map(String::from),
             scopes: listed("scopes_supported"),
-            doubt: doubt.filter(|_| issuer.name.is_none()),
+            guess_cause: guess_cause.filter(|_| issuer.name.is_none()),
             issuer,
         })
     }
 
-    /// A server need have none, so most failures only go into `doubt`.
+    /// A server need have none, so most failures only go into `guess_cause`.
     async fn resource_metadata(
         &self,
         challenge: Option<&Challenge>,
-        doubt: &mut Option<Obstacle>,
-    ) -> Result<Option<Answer>, Obstacle> {
+        guess_cause: &mut Option<SignInError>,
+    ) -> Result<Option<JsonResponse>, SignInError> {
         let advertised =
             challenge.and_then(Challenge::resource_metadata).and_then(|it| self.server.join(&it).ok());
         let path = self.server.path().trim_end_matches('/');
@@ -156,33 +157,34 @@ impl Requests {
         with_query.set_query(self.server.query());
         for url in distinct(advertised.clone().into_iter().chain([with_query]).chain(guesses)) {
             let is_advertised = advertised.as_ref() == Some(&url);
-            let obstacle = match self.get(&url).await {
+            let error = match self.get(&url).await {
                 Ok(answer) => match answer.text("resource").filter(|_| answer.status.is_success()) {
                     Some(resource) if covers(resource, &self.server) => return Ok(Some(answer)),
                     // A token for that would be good at another server.
                     Some(resource) => {
-                        let obstacle =
-                            Obstacle::lasting(format!("its metadata is for another server, `{resource}`"));
-                        if is_advertised { return Err(obstacle) } else { obstacle }
+                        let error = SignInError::permanent(format!(
+                            "its metadata is for another server, `{resource}`"
+                        ));
+                        if is_advertised { return Err(error) } else { error }
                     }
-                    None if is_advertised || answer.may_pass() => {
-                        answer.obstacle("its resource metadata cannot be read", false)
+                    None if is_advertised || answer.is_transient() => {
+                        answer.error("its resource metadata cannot be read", false)
                     }
                     None => continue,
                 },
-                Err(obstacle) if is_advertised => obstacle,
+                Err(error) if is_advertised => error,
                 // The other guesses are at the same host.
-                Err(obstacle) => {
-                    doubt.get_or_insert(obstacle);
+                Err(error) => {
+                    guess_cause.get_or_insert(error);
                     break;
                 }
             };
-            doubt.get_or_insert(obstacle);
+            guess_cause.get_or_insert(error);
         }
         Ok(None)
     }
 
-    async fn issuer_metadata(&self, base: &Url) -> Result<Option<Issuer>, Obstacle> {
+    async fn issuer_metadata(&self, base: &Url) -> Result<Option<Issuer>, SignInError> {
         let path = base.path().trim_end_matches('/');
         let paths = [
             format!("{OAUTH}{path}"),
@@ -191,23 +193,23 @@ impl Requests {
             format!("{path}{OAUTH}"),
             OAUTH.into(),
         ];
-        let mut first_obstacle = None;
+        let mut first_error = None;
         for (url, rank) in distinct(paths.map(|path| with_path(base, &path))).into_iter().zip(0..) {
             let answer = self.get(&url).await?;
-            let obstacle = match Issuer::read(&answer, base).filter(|_| answer.status.is_success()) {
+            let error = match Issuer::read(&answer, base).filter(|_| answer.status.is_success()) {
                 Some(Ok(issuer)) => return Ok(Some(issuer)),
                 // The last two are no standard's, so what they say counts only if it fits.
                 _ if rank > 2 => continue,
-                Some(Err(obstacle)) => obstacle,
+                Some(Err(error)) => error,
                 // Some gateways answer 502 for a path that they have no route for.
-                None if answer.may_pass() && answer.status != 502 => {
-                    answer.obstacle("its issuer's metadata cannot be read", false)
+                None if answer.is_transient() && answer.status != 502 => {
+                    answer.error("its issuer's metadata cannot be read", false)
                 }
                 None => continue,
             };
-            first_obstacle.get_or_insert(obstacle);
+            first_error.get_or_insert(error);
         }
-        first_obstacle.map_or(Ok(None), Err)
+        first_error.map_or(Ok(None), Err)
     }
 }
 

@@ -6,17 +6,17 @@ use oauth2::{CsrfToken, PkceCodeChallenge};
 use url::Url;
 
 use super::{
-    Account, SignInNews, browser,
+    Account, SignInEvent, browser,
     callback::Callback,
     challenge::Challenge,
     client::Client,
     discovery::{Discovery, Issuer, is_same_issuer},
+    error::SignInError,
     grant::{Credentials, Grant, Tokens, now},
-    obstacle::Obstacle,
-    requests::Answer,
+    requests::JsonResponse,
 };
 
-const PATIENCE: Duration = Duration::from_secs(300);
+const USER_LIMIT: Duration = Duration::from_secs(300);
 const REVOCATION_LIMIT: Duration = Duration::from_secs(5);
 const OFFLINE_ACCESS: &str = "offline_access";
 /// What an issuer sends the browser back with when the fault is the client's, not the user's choice.
@@ -51,16 +51,16 @@ impl Account {
         challenge: Option<Challenge>,
         scopes: Vec<String>,
         attended: bool,
-    ) -> Result<Grant, Obstacle> {
+    ) -> Result<Grant, SignInError> {
         let issuer = &found.issuer;
         if !matches!(issuer.authorization.scheme(), "http" | "https") {
-            return Err(Obstacle::lasting("its sign-in page is not a web address"));
+            return Err(SignInError::permanent("its sign-in page is not a web address"));
         }
         let port = self.options.callback_port.unwrap_or(0);
         let mut callback = Callback::listen(port).await.map_err(|cause| {
-            Obstacle::passing(format!("cannot listen for the browser on port {port}: {cause}"))
+            SignInError::transient(format!("cannot listen for the browser on port {port}: {cause}"))
         })?;
-        let (client, redirect) = self.introduce(found, callback.port, &scopes).await?;
+        let (client, redirect) = self.client_for(found, callback.port, &scopes).await?;
         let (state, (proof, verifier)) = (CsrfToken::new_random(), PkceCodeChallenge::new_random_sha256());
         let scope = scopes.join(" ");
         // OpenID Connect grants offline access only after a page of consent.
@@ -78,7 +78,8 @@ impl Account {
         ];
         let page = with_parameters(&issuer.authorization, &parameters);
 
-        (self.tell)(SignInNews::Page(page.to_string()));
+        tracing::info!(port = callback.port, "waiting for the browser");
+        (self.tell)(SignInEvent::Page(page.to_string()));
         let outcome = async {
             let code =
                 code_in(&self.await_user(&page, state.secret(), &mut callback, attended).await?, issuer)?;
@@ -89,14 +90,14 @@ impl Account {
                 ("redirect_uri", &redirect),
             ];
             let answer = self.ask_for_tokens(found, &client, &fields).await?;
-            let refusal = || answer.obstacle("its issuer gave no token", answer.refuses_client());
+            let refusal = || answer.error("its issuer gave no token", answer.refuses_client());
             let granted =
                 answer.text("scope").unwrap_or(&scope).split_whitespace().map(String::from).collect();
-            Ok::<_, Obstacle>((Tokens::read(&answer).ok_or_else(refusal)?, granted))
+            Ok::<_, SignInError>((Tokens::read(&answer).ok_or_else(refusal)?, granted))
         };
         let outcome = outcome.await;
-        (self.tell)(SignInNews::Over);
-        callback.finish(outcome.as_ref().err().map(|obstacle| self.failed(obstacle.clone())).as_ref()).await;
+        (self.tell)(SignInEvent::Over);
+        callback.finish(outcome.as_ref().err().map(|error| self.failed(error.clone())).as_ref()).await;
         let (tokens, granted_scopes) = outcome?;
         Ok(Grant {
             credentials: Credentials {
@@ -116,11 +117,19 @@ impl Account {
     }
 
     /// `None` if only a new sign-in will do.
-    pub(super) async fn refresh(&self, found: &Discovery, grant: &Grant) -> Result<Option<Grant>, Obstacle> {
+    pub(super) async fn refresh(
+        &self,
+        found: &Discovery,
+        grant: &Grant,
+    ) -> Result<Option<Grant>, SignInError> {
         let Some(token) = grant.refresh_token() else { return Ok(None) };
         if !grant.credentials.issuer.as_deref().is_some_and(|it| is_same_issuer(it, found.issuer.identity()))
         {
-            return found.doubt.clone().filter(|doubt| !doubt.is_lasting).map_or(Ok(None), Err);
+            return found
+                .guess_cause
+                .clone()
+                .filter(|guess_cause| !guess_cause.is_permanent)
+                .map_or(Ok(None), Err);
         }
         let (client, scope) = (self.client_of(grant), grant.credentials.granted_scopes.join(" "));
         let fields = [("grant_type", "refresh_token"), ("refresh_token", token), ("scope", &scope)];
@@ -131,7 +140,7 @@ impl Account {
             answer = self.ask_for_tokens(found, &client, &fields[..2]).await?;
         }
         if is_busy(&answer) {
-            return Err(answer.obstacle("its issuer cannot refresh the token now", false));
+            return Err(answer.error("its issuer cannot refresh the token now", false));
         }
         Ok(Tokens::read(&answer).map(|tokens| grant.refreshed(tokens)))
     }
@@ -146,18 +155,21 @@ impl Account {
         for token in grant.refresh_token().into_iter().chain([grant.access_token()]) {
             let fields = [("token", token)];
             let revocation = self.requests.post_as(&client, &[], &endpoint, &fields);
-            let _ = tokio::time::timeout(REVOCATION_LIMIT, revocation).await;
+            let answer = tokio::time::timeout(REVOCATION_LIMIT, revocation).await;
+            if !matches!(answer, Ok(Ok(answer)) if answer.status.is_success()) {
+                tracing::warn!(server = self.place(), "the issuer did not confirm that a token is revoked");
+            }
         }
     }
 
     /// The client and its redirect URI. Each sign-in registers anew, as an issuer that has forgotten a client
     /// says so only on its own page.
-    async fn introduce(
+    async fn client_for(
         &self,
         found: &Discovery,
         port: u16,
         scopes: &[String],
-    ) -> Result<(Client, String), Obstacle> {
+    ) -> Result<(Client, String), SignInError> {
         if let Some(id) = self.options.client_id.clone() {
             // Other clients tell people to register the name, and an issuer compares the text.
             let redirect = format!("http://localhost:{port}/callback");
@@ -167,13 +179,15 @@ impl Account {
             ));
         }
         let registered = self.requests.register(&found.issuer, port, scopes).await;
-        let (client, redirect) = registered.map_err(|obstacle| match &found.doubt {
-            Some(doubt) => doubt.clone(),
-            None if found.issuer.name.is_some() || found.resource.is_some() => obstacle,
+        let (client, redirect) = registered.map_err(|error| match &found.guess_cause {
+            Some(guess_cause) => guess_cause.clone(),
+            None if found.issuer.name.is_some() || found.resource.is_some() => error,
             // With headers of the user's, the likely fault is a wrong key among them.
-            None => Obstacle {
-                is_lasting: obstacle.is_lasting && self.requests.headers.is_empty(),
-                ..Obstacle::passing("it offers no OAuth sign-in. If it needs a key, give that in a header")
+            None => SignInError {
+                is_permanent: error.is_permanent && self.requests.headers.is_empty(),
+                ..SignInError::transient(
+                    "it offers no OAuth sign-in. If it needs a key, give that in a header",
+                )
             },
         })?;
         client.secret.iter().for_each(|secret| self.secrets.add_token(secret));
@@ -186,7 +200,7 @@ impl Account {
         state: &str,
         callback: &mut Callback,
         attended: bool,
-    ) -> Result<HashMap<String, String>, Obstacle> {
+    ) -> Result<HashMap<String, String>, SignInError> {
         let no_browser = async {
             if browser::open(page, &self.secrets).await || attended {
                 std::future::pending::<()>().await;
@@ -195,14 +209,14 @@ impl Account {
         tokio::select! {
             answer = callback.answer(state) => Ok(answer),
             () = no_browser => {
-                self.shelf.reserve().await;
-                Err(Obstacle::passing("no browser could be opened. Run `scry login` for this server in a terminal"))
+                self.slot.reserve().await;
+                Err(SignInError::transient("no browser could be opened. Run `scry login` for this server in a terminal"))
             }
-            () = tokio::time::sleep(PATIENCE) => {
+            () = tokio::time::sleep(USER_LIMIT) => {
                 // An issuer that admits only listed clients may say so on its page, and never send the browser back.
-                let way_back = self.way_back().map(|words| format!(". If the page refused Scry, {words}"));
-                let reason = format!("the sign-in was not finished in 5 minutes{}", way_back.unwrap_or_default());
-                Err(Obstacle::passing(reason))
+                let unwrap_advice = self.unwrap_advice().map(|words| format!(". If the page refused Scry, {words}"));
+                let reason = format!("the sign-in was not finished in 5 minutes{}", unwrap_advice.unwrap_or_default());
+                Err(SignInError::transient(reason))
             }
         }
     }
@@ -212,7 +226,7 @@ impl Account {
         Discovery { issuer, resource, .. }: &Discovery,
         client: &Client,
         fields: &[(&str, &str)],
-    ) -> Result<Answer, Obstacle> {
+    ) -> Result<JsonResponse, SignInError> {
         let mut fields = fields.to_vec();
         fields.push(("resource", resource.as_deref().unwrap_or_default()));
         fields.retain(|(_, value)| !value.is_empty());
@@ -228,8 +242,8 @@ impl Account {
 }
 
 /// A 500 is not among these: issuers answer it to a token that they do not know, and would do so for ever.
-fn is_busy(answer: &Answer) -> bool {
-    (answer.may_pass() && answer.status != 500) || answer.text("error") == Some("temporarily_unavailable")
+fn is_busy(answer: &JsonResponse) -> bool {
+    (answer.is_transient() && answer.status != 500) || answer.text("error") == Some("temporarily_unavailable")
 }
 
 /// The endpoint keeps the parameters of its own. Empty ones are left out.
@@ -242,25 +256,28 @@ fn with_parameters(endpoint: &Url, parameters: &[(&str, &str)]) -> Url {
 }
 
 /// The code in what the browser came back with, if that is from the issuer that it was sent to (RFC 9207).
-fn code_in(answer: &HashMap<String, String>, issuer: &Issuer) -> Result<String, Obstacle> {
+fn code_in(answer: &HashMap<String, String>, issuer: &Issuer) -> Result<String, SignInError> {
     let is_expected = |given: &str| match &issuer.name {
         Some(name) => is_same_issuer(given, name),
         None => Url::parse(given).is_ok_and(|given| given.origin() == issuer.token.origin()),
     };
     match (answer.get("iss"), answer.get("code")) {
         (Some(given), _) if !is_expected(given) => {
-            Err(Obstacle::lasting(format!("the browser came back from another issuer, `{given}`")))
+            Err(SignInError::permanent(format!("the browser came back from another issuer, `{given}`")))
         }
         (None, Some(_)) if issuer.names_itself => {
-            Err(Obstacle::lasting("its issuer promises to name itself in its answer, and did not"))
+            Err(SignInError::permanent("its issuer promises to name itself in its answer, and did not"))
         }
         (_, Some(code)) => Ok(code.clone()),
         (_, None) => {
             let why: Vec<_> =
                 ["error", "error_description"].iter().filter_map(|it| answer.get(*it).cloned()).collect();
-            let is_lasting =
+            let is_permanent =
                 answer.get("error").is_some_and(|error| CLIENT_REFUSALS.contains(&error.as_str()));
-            Err(Obstacle { is_lasting, ..Obstacle::passing(format!("it was declined ({})", why.join(": "))) })
+            Err(SignInError {
+                is_permanent,
+                ..SignInError::transient(format!("it was declined ({})", why.join(": ")))
+            })
         }
     }
 }

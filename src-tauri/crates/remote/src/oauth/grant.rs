@@ -4,7 +4,7 @@ use std::time::{SystemTime, UNIX_EPOCH};
 
 use serde::{Deserialize, Serialize};
 
-use super::{challenge::Challenge, requests::Answer};
+use super::{challenge::Challenge, requests::JsonResponse};
 
 const EXPIRY_MARGIN_SECONDS: u64 = 30;
 
@@ -46,7 +46,7 @@ pub(super) struct Tokens {
 
 impl Tokens {
     /// `None` for a refusal, which some issuers send with the status 200.
-    pub fn read(answer: &Answer) -> Option<Self> {
+    pub fn read(answer: &JsonResponse) -> Option<Self> {
         let life =
             answer.json["expires_in"].as_f64().or_else(|| answer.text("expires_in")?.trim().parse().ok());
         Some(Self {

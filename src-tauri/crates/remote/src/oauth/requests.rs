@@ -8,11 +8,14 @@ use reqwest::{
     dns::{Addrs, Name, Resolve, Resolving},
 };
 use rmcp::transport::auth::OAuthAddressPolicy;
-use scry_wire::json;
-use serde_json::{Value, json};
+use scry_wire::{
+    handshake::{ClientHello, LEGACY_VERSION},
+    json,
+};
+use serde_json::Value;
 use url::{Host, Url};
 
-use super::{challenge::Challenge, obstacle::Obstacle};
+use super::{challenge::Challenge, error::SignInError};
 use crate::{
     body::Body,
     redirect::{self, is_within_origin, server_client},
@@ -21,7 +24,6 @@ use crate::{
 
 const TIME_LIMIT: Duration = Duration::from_secs(30);
 const MAX_BODY: usize = 1 << 20;
-const VERSION: &str = "2025-11-25";
 const SESSION: HeaderName = HeaderName::from_static("mcp-session-id");
 
 pub(super) struct Requests {
@@ -31,7 +33,7 @@ pub(super) struct Requests {
     pub headers: HeaderMap,
 }
 
-pub(super) struct Answer {
+pub(super) struct JsonResponse {
     pub status: StatusCode,
     pub body: String,
     /// Null if the body is not JSON.
@@ -40,12 +42,15 @@ pub(super) struct Answer {
 }
 
 impl Requests {
-    pub async fn get(&self, url: &Url) -> Result<Answer, Obstacle> {
-        self.read(self.request(Method::GET, url, "application/json")?.header("mcp-protocol-version", VERSION))
-            .await
+    pub async fn get(&self, url: &Url) -> Result<JsonResponse, SignInError> {
+        self.read(
+            self.request(Method::GET, url, "application/json")?
+                .header("mcp-protocol-version", LEGACY_VERSION),
+        )
+        .await
     }
 
-    pub async fn post_json(&self, url: &Url, body: &Value) -> Result<Answer, Obstacle> {
+    pub async fn post_json(&self, url: &Url, body: &Value) -> Result<JsonResponse, SignInError> {
         self.read(self.post(url, "application/json", "application/json")?.body(body.to_string())).await
     }
 
@@ -54,20 +59,21 @@ impl Requests {
         url: &Url,
         fields: &[(&str, &str)],
         headers: HeaderMap,
-    ) -> Result<Answer, Obstacle> {
+    ) -> Result<JsonResponse, SignInError> {
         let form = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(fields).finish();
         let request = self.post(url, "application/x-www-form-urlencoded", "application/json")?;
         self.read(request.headers(headers).body(form)).await
     }
 
-    /// Opens as a client of either HTTP transport does, to hear how the server wants to be signed in to.
-    pub async fn challenge(&self) -> Result<Option<Challenge>, Obstacle> {
-        let client = json!({ "name": "scry", "version": env!("CARGO_PKG_VERSION") });
-        let params = json!({ "protocolVersion": VERSION, "capabilities": {}, "clientInfo": client });
-        let opening = json!({ "jsonrpc": "2.0", "id": 0, "method": "initialize", "params": params });
+    /// Opens as a client of either HTTP transport does, to learn how the server wants to be signed in to.
+    pub async fn challenge(&self) -> Result<Option<Challenge>, SignInError> {
+        let hello = ClientHello::new(LEGACY_VERSION);
+        let (method, params) = hello.opening();
+        let opening = hello.request(0, method, params);
         let post = self.post(&self.server, "application/json", "application/json, text/event-stream")?;
         let response = send(post.body(opening.to_string())).await?;
         if let Some(session) = response.headers().get(SESSION).filter(|_| response.status().is_success()) {
+            // A server need not let its sessions be ended.
             let _ = send(self.request(Method::DELETE, &self.server, "*/*")?.header(SESSION, session)).await;
         }
         if response.status().is_success() || response.status() == StatusCode::UNAUTHORIZED {
@@ -78,7 +84,7 @@ impl Requests {
     }
 
     /// A server chooses these addresses. It must not point Scry at this machine, or have tokens sent in the clear.
-    pub fn check(&self, url: &Url) -> Result<(), Obstacle> {
+    pub fn check(&self, url: &Url) -> Result<(), SignInError> {
         if is_within_origin(&self.server, url) {
             return Ok(());
         }
@@ -89,7 +95,7 @@ impl Requests {
             "http" | "https" => return Ok(()),
             _ => "which is not a web address",
         };
-        Err(Obstacle::lasting(format!("it sends Scry to {}://{}, {fault}", url.scheme(), place(url))))
+        Err(SignInError::permanent(format!("it sends Scry to {}://{}, {fault}", url.scheme(), place(url))))
     }
 
     /// A company's issuer is often at a private address.
@@ -97,11 +103,21 @@ impl Requests {
         OAuthAddressPolicy::new(&self.server).allowing_private_addresses()
     }
 
-    fn post(&self, url: &Url, kind: &'static str, accept: &'static str) -> Result<RequestBuilder, Obstacle> {
+    fn post(
+        &self,
+        url: &Url,
+        kind: &'static str,
+        accept: &'static str,
+    ) -> Result<RequestBuilder, SignInError> {
         Ok(self.request(Method::POST, url, accept)?.headers(one_header(header::CONTENT_TYPE, kind)))
     }
 
-    fn request(&self, method: Method, url: &Url, accept: &'static str) -> Result<RequestBuilder, Obstacle> {
+    fn request(
+        &self,
+        method: Method,
+        url: &Url,
+        accept: &'static str,
+    ) -> Result<RequestBuilder, SignInError> {
         self.check(url)?;
         let is_own = is_within_origin(&self.server, url);
         let mut client = server_client(false).timeout(TIME_LIMIT);
@@ -110,22 +126,23 @@ impl Requests {
             client =
                 client.dns_resolver(Guard { host: url.host_str().map(String::from), policy: self.policy() });
         }
-        let request = client.build().map_err(Obstacle::passing)?.request(method, url.clone());
+        let request = client.build().map_err(SignInError::transient)?.request(method, url.clone());
         let mut headers = if is_own { self.headers.clone() } else { HeaderMap::new() };
         headers.remove("mcp-protocol-version");
         Ok(request.headers(headers).headers(one_header(header::ACCEPT, accept)))
     }
 
-    async fn read(&self, request: RequestBuilder) -> Result<Answer, Obstacle> {
+    async fn read(&self, request: RequestBuilder) -> Result<JsonResponse, SignInError> {
         let response = send(request).await?;
         let (status, place) = (response.status(), place(response.url()).to_owned());
-        let bytes = Body::new(response, MAX_BODY).read(|_| Ok(())).await.map_err(Obstacle::passing)?;
+        tracing::debug!(server = place, status = status.as_u16(), "got a response while signing in");
+        let bytes = Body::new(response, MAX_BODY).read(|_| Ok(())).await.map_err(SignInError::transient)?;
         let body = json::lossy(&json::one_line(&bytes)).into_owned();
-        Ok(Answer { status, json: serde_json::from_str(&body).unwrap_or_default(), body, place })
+        Ok(JsonResponse { status, json: serde_json::from_str(&body).unwrap_or_default(), body, place })
     }
 }
 
-impl Answer {
+impl JsonResponse {
     /// A member of the body. Issuers write null or an empty string for one that they lack.
     pub fn text(&self, name: &str) -> Option<&str> {
         self.json[name].as_str().filter(|text| !text.is_empty())
@@ -136,21 +153,21 @@ impl Answer {
     }
 
     /// Whether the status is about the moment, and not about the request.
-    pub fn may_pass(&self) -> bool {
+    pub fn is_transient(&self) -> bool {
         matches!(self.status.as_u16(), 408 | 425 | 429 | 500..)
     }
 
     /// `what` is what was asked for, or refused.
-    pub fn obstacle(&self, what: &str, is_lasting: bool) -> Obstacle {
+    pub fn error(&self, what: &str, is_permanent: bool) -> SignInError {
         let reason = format!("{what}: {} answered HTTP {}", self.place, self.status);
-        Obstacle { reason, quoted: Some(self.body.clone()), is_lasting }
+        SignInError { reason, quoted: Some(self.body.clone()), is_permanent }
     }
 }
 
-async fn send(request: RequestBuilder) -> Result<Response, Obstacle> {
+async fn send(request: RequestBuilder) -> Result<Response, SignInError> {
     let (client, request) = request.build_split();
-    let request = request.map_err(|error| Obstacle::passing(error.without_url()))?;
-    redirect::send(&client, request).await.map_err(Obstacle::passing)
+    let request = request.map_err(|error| SignInError::transient(error.without_url()))?;
+    redirect::send(&client, request).await.map_err(SignInError::transient)
 }
 
 fn one_header(name: HeaderName, value: &'static str) -> HeaderMap {

@@ -1,4 +1,4 @@
-//! Where the proxy listens, and where it sends what it hears.
+//! Where the proxy listens, and where it sends what it receives.
 
 use std::{
     net::{Ipv4Addr, SocketAddr},
@@ -98,10 +98,10 @@ impl Target {
     }
 
     /// The same path and query at the target. A request to the endpoint without a query gets the target's.
-    pub(super) fn locate(&self, asked: &Uri) -> Result<Uri, http::uri::InvalidUri> {
-        let query = asked.query().or(self.url.query().filter(|_| self.is_endpoint(asked.path())));
+    pub(super) fn locate(&self, head: &Uri) -> Result<Uri, http::uri::InvalidUri> {
+        let query = head.query().or(self.url.query().filter(|_| self.is_endpoint(head.path())));
         let query = query.map_or(String::new(), |query| format!("?{query}"));
-        let path = Some(asked.path()).filter(|path| path.starts_with('/')).unwrap_or("/");
+        let path = Some(head.path()).filter(|path| path.starts_with('/')).unwrap_or("/");
         format!("{}{path}{query}", self.origin()).parse()
     }
 
@@ -129,7 +129,7 @@ mod tests {
     #[test]
     fn a_request_goes_to_the_target_whatever_it_names() {
         let target: Target = "wss://mcp.example/mcp?key=k#part".parse().unwrap();
-        for (asked, sent) in [
+        for (head, sent) in [
             ("/mcp", "https://mcp.example/mcp?key=k"),
             ("/mcp?own", "https://mcp.example/mcp?own"),
             ("/a/../%2f", "https://mcp.example/a/../%2f"),
@@ -137,7 +137,7 @@ mod tests {
             ("//other.example/x", "https://mcp.example//other.example/x"),
             ("*", "https://mcp.example/"),
         ] {
-            assert_eq!(target.locate(&asked.parse().unwrap()).unwrap(), sent);
+            assert_eq!(target.locate(&head.parse().unwrap()).unwrap(), sent);
         }
     }
 }

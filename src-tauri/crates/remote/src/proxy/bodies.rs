@@ -31,6 +31,7 @@ type Chunk = Result<Frame<Bytes>, hyper::Error>;
 pub(super) fn upload(mut body: Incoming, tap: Tap) -> (Body, JoinHandle<()>) {
     let (sender, receiver) = mpsc::channel(1);
     let forwarded = if body.is_end_stream() { Body::empty() } else { Body::new(Upload(receiver)) };
+    // A send fails once the target has stopped reading, which its response or the lack of one reports.
     let reading = tokio::spawn(async move {
         let mut last = None;
         while let Some(chunk) = poll_fn(|context| Pin::new(&mut body).poll_frame(context)).await {

@@ -3,6 +3,7 @@
 
 use bytes::Bytes;
 use http::{HeaderMap, header};
+use scry_http::sse::is_event_stream;
 
 /// The event comes first in its stream, so the search ends after this many bytes.
 const SEARCHED_BYTES: usize = 4096;
@@ -69,11 +70,6 @@ impl Endpoint {
         }
         self.left > 0 && self.is_named && !self.line.is_empty() && self.from.starts_with(&self.line)
     }
-}
-
-pub(super) fn is_event_stream(headers: &HeaderMap) -> bool {
-    let kind = headers.get(header::CONTENT_TYPE).map(|kind| kind.as_bytes().to_ascii_lowercase());
-    kind.is_some_and(|kind| kind.starts_with(b"text/event-stream"))
 }
 
 #[cfg(test)]

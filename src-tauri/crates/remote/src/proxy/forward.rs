@@ -95,6 +95,7 @@ impl Forwarder {
     fn bad_gateway(&self, error: &hyper_util::client::legacy::Error, download: Tap) -> Response<Body> {
         let (target, cause) = (self.target.origin(), scry_http::root_cause(error));
         let what = if error.is_connect() { "cannot connect to" } else { "got no response from" };
+        tracing::info!(cause, "the proxy {what} its target");
         download.head(StatusCode::BAD_GATEWAY, &HeaderMap::new());
         let response = own_response(StatusCode::BAD_GATEWAY, &format!("{what} the target {target}: {cause}"));
         download.end(End::Failed(cause));

@@ -13,14 +13,13 @@ mod upstream;
 
 use std::{convert::Infallible, io, net::SocketAddr, sync::Arc, thread, time::Duration};
 
-use hyper::{server::conn::http1, service::service_fn};
-use hyper_util::rt::TokioIo;
-use scry_home::DataDir;
-use tokio::net::TcpListener;
-
 pub use address::{BadAddress, Listen, Target};
 use forward::Forwarder;
-use record::{Journals, Scribe};
+use hyper::{server::conn::http1, service::service_fn};
+use hyper_util::rt::TokioIo;
+use record::{JournalWriter, Journals};
+use scry_home::DataDir;
+use tokio::net::TcpListener;
 
 /// After a failure such as running out of descriptors, which trying again at once would only repeat.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
@@ -29,7 +28,8 @@ const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 pub type Notify = Arc<dyn Fn(&str) + Send + Sync>;
 
 pub struct Proxy {
-    pub name: String,
+    /// Taken from the target if absent.
+    pub name: Option<String>,
     pub listen: Listen,
     pub target: Target,
     /// Origins to admit besides those on loopback.
@@ -47,13 +47,18 @@ pub enum Error {
 }
 
 impl Proxy {
+    pub fn name(&self) -> String {
+        self.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| self.target.authority().into())
+    }
+
     /// Serves until the process is interrupted. `ready` gets the URL for clients. The running program must be `scry`.
     pub fn run(self, data: DataDir, notify: Notify, ready: impl FnOnce(&str)) -> Result<(), Error> {
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
-        let (taps, notes) = tap::channel();
-        let journals = Journals { data, name: self.name.clone(), target: self.target.clone(), notify };
-        let scribe =
-            thread::Builder::new().name("scribe".into()).spawn(move || Scribe::new(journals).run(notes))?;
+        let (taps, events) = tap::channel();
+        let journals = Journals { data, name: self.name(), target: self.target.clone(), notify };
+        let writer = thread::Builder::new()
+            .name("journals".into())
+            .spawn(move || JournalWriter::new(journals).run(events))?;
         let served = runtime.block_on(async {
             let stop = scry_http::stop_signal()?;
             let wanted = self.listen.address();
@@ -64,25 +69,31 @@ impl Proxy {
             }
             let url = format!("http://{address}{}", self.target.path());
             let forwarder = Arc::new(Forwarder::new(self, address, taps));
+            tracing::info!(%address, "the proxy is listening");
             ready(&url);
             tokio::select! {
                 () = stop => Ok(()),
                 never = accept(listener, forwarder) => match never {},
             }
         });
-        // This drops every tap, after which the scribe writes what is queued and ends its connections.
+        // This drops every tap, after which the writer takes what is queued and ends its connections.
         runtime.shutdown_timeout(Duration::from_secs(1));
-        let _ = scribe.join();
+        if writer.join().is_err() {
+            tracing::error!("the proxy's recording thread panicked");
+        }
         served
     }
 }
 
 async fn accept(listener: TcpListener, forwarder: Arc<Forwarder>) -> Infallible {
     loop {
-        let Ok((socket, _)) = listener.accept().await else {
+        let accepted =
+            listener.accept().await.inspect_err(|error| tracing::warn!(%error, "cannot accept a client"));
+        let Ok((socket, _)) = accepted else {
             tokio::time::sleep(ACCEPT_PAUSE).await;
             continue;
         };
+        // It fails only for a client that has left.
         let _ = socket.set_nodelay(true);
         let forwarder = forwarder.clone();
         let service = service_fn(move |request| {

@@ -11,23 +11,23 @@ use std::{
 
 use bytes::Bytes;
 use http::{HeaderMap, Method, StatusCode, Uri, request::Parts};
-use scry_relay::journal::Stream;
+use scry_journal::Stream;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 
 const QUEUED_BYTES: usize = 128 << 20;
-/// What a note counts for besides its bytes, which also keep the buffer alive that they were read into.
+/// What an event counts for besides its bytes, which also keep the buffer alive that they were read into.
 const CHUNK_BYTES: usize = 1024;
 const REQUEST_BYTES: usize = 8192;
 
-pub(super) struct Note {
+pub(super) struct TapEvent {
     pub exchange: u64,
     pub at: Instant,
-    pub step: Step,
+    pub step: TapStep,
     _room: Option<OwnedSemaphorePermit>,
 }
 
-pub(super) enum Step {
-    Request(Box<Asked>),
+pub(super) enum TapStep {
+    Request(Box<RequestHead>),
     Response(StatusCode, HeaderMap),
     Data(Stream, Bytes),
     /// A chunk was dropped, and so is the rest of the exchange's.
@@ -36,7 +36,7 @@ pub(super) enum Step {
     End(Stream, End),
 }
 
-pub(super) struct Asked {
+pub(super) struct RequestHead {
     pub method: Method,
     pub uri: Uri,
     pub headers: HeaderMap,
@@ -48,8 +48,8 @@ pub(super) enum End {
     Failed(String),
 }
 
-pub(super) struct Notes {
-    pub receiver: mpsc::Receiver<Note>,
+pub(super) struct TapEvents {
+    pub receiver: mpsc::Receiver<TapEvent>,
     /// Bytes dropped since the reader last took this.
     pub dropped: Arc<AtomicU64>,
 }
@@ -61,7 +61,7 @@ pub(super) struct Taps {
 
 #[derive(Clone)]
 struct Queue {
-    sender: mpsc::Sender<Note>,
+    sender: mpsc::Sender<TapEvent>,
     room: Arc<Semaphore>,
     dropped: Arc<AtomicU64>,
 }
@@ -75,27 +75,27 @@ pub(super) struct Tap {
     overflowed: AtomicBool,
 }
 
-pub(super) fn channel() -> (Taps, Notes) {
+pub(super) fn channel() -> (Taps, TapEvents) {
     let ((sender, receiver), dropped) = (mpsc::channel(), Arc::<AtomicU64>::default());
     let queue = Queue { sender, room: Arc::new(Semaphore::new(QUEUED_BYTES)), dropped: dropped.clone() };
-    (Taps { queue, opened: AtomicU64::new(0) }, Notes { receiver, dropped })
+    (Taps { queue, opened: AtomicU64::new(0) }, TapEvents { receiver, dropped })
 }
 
 impl Taps {
     /// The taps for a request's body and for its response.
     pub fn open(&self, head: &Parts) -> (Tap, Tap) {
-        let asked =
-            Asked { method: head.method.clone(), uri: head.uri.clone(), headers: head.headers.clone() };
+        let head =
+            RequestHead { method: head.method.clone(), uri: head.uri.clone(), headers: head.headers.clone() };
         let exchange = self.opened.fetch_add(1, Relaxed);
         let exchange =
-            self.queue.offer(exchange, Step::Request(asked.into()), REQUEST_BYTES).then_some(exchange);
+            self.queue.offer(exchange, TapStep::Request(head.into()), REQUEST_BYTES).then_some(exchange);
         let tap = |stream| Tap { queue: self.queue.clone(), exchange, stream, overflowed: false.into() };
         (tap(Stream::Client), tap(Stream::Server))
     }
 }
 
 impl Queue {
-    fn offer(&self, exchange: u64, step: Step, size: usize) -> bool {
+    fn offer(&self, exchange: u64, step: TapStep, size: usize) -> bool {
         let room = self.room.clone().try_acquire_many_owned(u32::try_from(size).unwrap_or(u32::MAX)).ok();
         let fits = room.is_some();
         if fits {
@@ -106,15 +106,15 @@ impl Queue {
         fits
     }
 
-    fn send(&self, exchange: u64, step: Step, room: Option<OwnedSemaphorePermit>) {
+    fn send(&self, exchange: u64, step: TapStep, room: Option<OwnedSemaphorePermit>) {
         // Traffic goes on even if the reader has died.
-        let _ = self.sender.send(Note { exchange, at: Instant::now(), step, _room: room });
+        let _ = self.sender.send(TapEvent { exchange, at: Instant::now(), step, _room: room });
     }
 }
 
 impl Tap {
     pub fn head(&self, status: StatusCode, headers: &HeaderMap) {
-        self.send(Step::Response(status, headers.clone()));
+        self.send(TapStep::Response(status, headers.clone()));
     }
 
     pub fn data(&self, data: &Bytes) {
@@ -127,19 +127,19 @@ impl Tap {
     }
 
     pub fn end(mut self, end: End) {
-        self.send(Step::End(self.stream, end));
+        self.send(TapStep::End(self.stream, end));
         self.exchange = None;
     }
 
     fn offer(&self, stream: Stream, data: &Bytes) {
         let Some(exchange) = self.exchange.filter(|_| !self.overflowed.load(Relaxed)) else { return };
-        if !self.queue.offer(exchange, Step::Data(stream, data.clone()), data.len() + CHUNK_BYTES) {
+        if !self.queue.offer(exchange, TapStep::Data(stream, data.clone()), data.len() + CHUNK_BYTES) {
             self.overflowed.store(true, Relaxed);
-            self.send(Step::Overflow);
+            self.send(TapStep::Overflow);
         }
     }
 
-    fn send(&self, step: Step) {
+    fn send(&self, step: TapStep) {
         if let Some(exchange) = self.exchange {
             self.queue.send(exchange, step, None);
         }
@@ -148,7 +148,7 @@ impl Tap {
 
 impl Drop for Tap {
     fn drop(&mut self) {
-        self.send(Step::End(self.stream, End::ClientLeft));
+        self.send(TapStep::End(self.stream, End::ClientLeft));
     }
 }
 
@@ -158,16 +158,16 @@ mod tests {
 
     #[test]
     fn a_reader_that_is_stuck_costs_bounded_memory_and_no_wait() {
-        let (taps, notes) = channel();
+        let (taps, events) = channel();
         let (head, ()) = http::Request::new(()).into_parts();
         let (_, download) = taps.open(&head);
         let chunk = Bytes::from(vec![0; 1 << 20]);
         (0..1000).for_each(|_| download.data(&chunk));
         drop(download);
-        let steps: Vec<_> = notes.receiver.try_iter().map(|note| note.step).collect();
-        assert_eq!(steps.iter().filter(|step| matches!(step, Step::Data(..))).count(), 127);
-        assert!(matches!(steps[..], [.., Step::Overflow, Step::End(Stream::Server, End::ClientLeft)]));
-        assert!(notes.dropped.load(Relaxed) > 0);
+        let steps: Vec<_> = events.receiver.try_iter().map(|event| event.step).collect();
+        assert_eq!(steps.iter().filter(|step| matches!(step, TapStep::Data(..))).count(), 127);
+        assert!(matches!(steps[..], [.., TapStep::Overflow, TapStep::End(Stream::Server, End::ClientLeft)]));
+        assert!(events.dropped.load(Relaxed) > 0);
         assert_eq!(taps.queue.room.available_permits(), QUEUED_BYTES);
     }
 }

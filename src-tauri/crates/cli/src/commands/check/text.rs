@@ -2,7 +2,7 @@
 
 use std::io;
 
-use scry_checks::{Report, Reported, Severity, rules::RULES};
+use scry_api::checks::{Report, Reported, Severity, rules::RULES};
 use scry_wire::describe::shorten;
 
 use crate::{

@@ -1,17 +1,16 @@
 //! What `scry replay` prints, and how it exits.
 
-use std::{fmt::Display, io, process::ExitCode};
+use std::{io, process::ExitCode};
 
 use anyhow::bail;
-use scry_host::{Comparison, DifferenceKind, Judged, Outcome, Verdict};
-use scry_traces::Call;
+use scry_api::replay::{Comparison, DifferenceKind, Judged, Replay, Verdict};
 use serde::Serialize;
 
-use crate::{attending::ShownOutcome, commands::calls, terminal, units};
+use crate::{commands::calls, session::ShownResult, terminal, units};
 
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase")]
-pub struct Entry {
+struct Entry {
     call_id: i64,
     server: String,
     tool: Option<String>,
@@ -20,42 +19,16 @@ pub struct Entry {
     reason: Option<String>,
     #[serde(flatten)]
     comparison: Comparison,
-    replay: Option<ShownOutcome>,
-    #[serde(skip)]
-    title: String,
+    replay: Option<ShownResult>,
 }
 
 impl Entry {
-    pub fn unsent(call: &Call, verdict: Verdict, reason: impl Display) -> Self {
-        Self::new(call, Judged::without_comparison(verdict, reason), None)
-    }
-
-    pub fn sent(call: &Call, judged: Judged, outcome: Outcome) -> io::Result<Self> {
-        Ok(Self::new(call, judged, Some(ShownOutcome::of(outcome)?)))
-    }
-
-    pub fn ending_in(self, crash: Option<String>) -> Self {
-        let judged = Judged { verdict: self.verdict, reason: self.reason, comparison: self.comparison };
-        let Judged { verdict, reason, comparison } = judged.ending_in(crash);
-        Self { verdict, reason, comparison, ..self }
-    }
-
-    fn new(
-        call: &Call,
-        Judged { verdict, reason, comparison }: Judged,
-        replay: Option<ShownOutcome>,
-    ) -> Self {
-        let (server, tool, title) = (call.server.clone(), call.tool.clone(), calls::title(call));
-        Self { call_id: call.id, server, tool, verdict, reason, comparison, replay, title }
-    }
-
-    fn print(&self) -> io::Result<()> {
+    fn print(&self, title: &str) -> io::Result<()> {
         let reason = self.reason.as_ref().map_or(String::new(), |reason| format!(": {reason}"));
         terminal::say(format_args!(
-            "{:<10}  call {}  {}{reason}",
+            "{:<10}  call {}  {title}{reason}",
             units::word(self.verdict),
-            self.call_id,
-            self.title
+            self.call_id
         ))?;
         for change in &self.comparison.changes {
             terminal::say(format_args!("  {}", change.path))?;
@@ -84,11 +57,15 @@ impl Report {
         Self { entries: json.then(Vec::new), ..Self::default() }
     }
 
-    pub fn add(&mut self, entry: Entry) -> io::Result<()> {
-        self.verdicts.push(entry.verdict);
+    pub fn add(&mut self, Replay { call, judged, outcome }: Replay) -> io::Result<()> {
+        let (Judged { verdict, reason, comparison }, title) = (judged, calls::title(&call));
+        let (call_id, replay) = (call.id, outcome.map(ShownResult::of).transpose()?);
+        let entry =
+            Entry { call_id, server: call.server, tool: call.tool, verdict, reason, comparison, replay };
+        self.verdicts.push(verdict);
         match &mut self.entries {
             Some(entries) => entries.push(entry),
-            None => entry.print()?,
+            None => entry.print(&title)?,
         }
         Ok(())
     }

@@ -1,8 +1,8 @@
 //! The thread that turns copies of traffic into journals.
 //!
-//! [`passage`] follows one exchange, [`runs`] says whose it is, and [`websocket`] finds a socket's messages.
+//! [`exchange`] follows one exchange, [`runs`] says whose it is, and [`websocket`] finds a socket's messages.
 
-mod passage;
+mod exchange;
 mod runs;
 mod websocket;
 
@@ -15,12 +15,12 @@ use std::{
     time::{Duration, Instant},
 };
 
-use scry_relay::journal::{Event, wall_us};
-
-use super::tap::{Note, Notes, Step};
-use passage::Passage;
+use exchange::RecordedExchange;
 pub(super) use runs::Journals;
 use runs::Runs;
+use scry_journal::{Event, wall_us};
+
+use super::tap::{TapEvent, TapEvents, TapStep};
 
 const SWEEP_EVERY: Duration = Duration::from_secs(60);
 /// For the unfinished messages of all exchanges together.
@@ -28,23 +28,23 @@ const HELD_BYTES: usize = 4 * MAX_MESSAGE;
 /// The most that is recorded of one message. The indexer stores a quarter of that, and pairs by the rest.
 const MAX_MESSAGE: usize = 64 << 20;
 
-pub(super) struct Scribe {
+pub(super) struct JournalWriter {
     runs: Runs,
-    passages: HashMap<u64, Passage>,
+    exchanges: HashMap<u64, RecordedExchange>,
     held: usize,
 }
 
-impl Scribe {
+impl JournalWriter {
     pub fn new(journals: Journals) -> Self {
-        Self { runs: Runs::new(journals), passages: HashMap::new(), held: 0 }
+        Self { runs: Runs::new(journals), exchanges: HashMap::new(), held: 0 }
     }
 
     /// Until every tap is gone.
-    pub fn run(mut self, Notes { receiver, dropped }: Notes) {
+    pub fn run(mut self, TapEvents { receiver, dropped }: TapEvents) {
         let mut swept = Instant::now();
         loop {
             let behind = match receiver.recv_timeout(SWEEP_EVERY) {
-                Ok(note) => self.take(note, &dropped),
+                Ok(event) => self.take(event, &dropped),
                 Err(RecvTimeoutError::Timeout) => Duration::ZERO,
                 Err(RecvTimeoutError::Disconnected) => return,
             };
@@ -58,25 +58,25 @@ impl Scribe {
         }
     }
 
-    /// Says how long the note had waited.
-    fn take(&mut self, note: Note, dropped: &AtomicU64) -> Duration {
-        let (exchange, at) = (note.exchange, note.at);
-        if let Step::Request(asked) = note.step {
-            self.passages.insert(exchange, Passage::new(*asked));
-        } else if let Some(passage) = self.passages.get_mut(&exchange) {
-            self.held -= passage.held();
-            if passage.take(note, &mut self.runs) {
-                self.passages.remove(&exchange);
+    /// Says how long the event had waited.
+    fn take(&mut self, event: TapEvent, dropped: &AtomicU64) -> Duration {
+        let (exchange, at) = (event.exchange, event.at);
+        if let TapStep::Request(head) = event.step {
+            self.exchanges.insert(exchange, RecordedExchange::new(*head));
+        } else if let Some(recorded) = self.exchanges.get_mut(&exchange) {
+            self.held -= recorded.held();
+            if recorded.take(event, &mut self.runs) {
+                self.exchanges.remove(&exchange);
             } else {
-                self.held += passage.held();
+                self.held += recorded.held();
             }
         }
         if self.held > HELD_BYTES
-            && let Some(largest) = self.passages.values_mut().max_by_key(|passage| passage.held())
+            && let Some(largest) = self.exchanges.values_mut().max_by_key(|recorded| recorded.held())
         {
             self.held -= largest.held();
             dropped.fetch_add(largest.held() as u64, Relaxed);
-            largest.shed();
+            largest.drop_held();
         }
         at.elapsed()
     }

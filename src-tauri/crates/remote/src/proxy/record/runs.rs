@@ -9,12 +9,10 @@ use std::{
 
 use http::header;
 use scry_home::DataDir;
-use scry_relay::{
-    Helpers, Recorder,
-    journal::{Event, Header},
-};
+use scry_journal::{Event, Header, Recorder};
+use scry_relay::Helpers;
 
-use crate::proxy::{Notify, Target, tap::Asked};
+use crate::proxy::{Notify, Target, tap::RequestHead};
 
 /// HTTP does not say when a client has gone. One that comes back later gets a new connection.
 const IDLE_LIMIT: Duration = Duration::from_secs(30 * 60);
@@ -46,7 +44,7 @@ pub(super) struct Run {
     pub recorder: Recorder,
     pub closed_by_server: Cell<bool>,
     used: Cell<Instant>,
-    helpers: Rc<Helpers>,
+    jobs: Rc<Helpers>,
 }
 
 impl Drop for Run {
@@ -56,7 +54,7 @@ impl Drop for Run {
             self.recorder.event(&Event::StopRequested { signal: None });
         }
         self.recorder.finish(&Event::Exit { code: Some(0), signal: None });
-        self.helpers.index();
+        self.jobs.index();
     }
 }
 
@@ -64,36 +62,36 @@ pub(super) struct Runs {
     pub journals: Journals,
     known: HashMap<Key, Rc<Run>>,
     all: Vec<Weak<Run>>,
-    helpers: Rc<Helpers>,
+    jobs: Rc<Helpers>,
 }
 
 impl Runs {
     pub fn new(journals: Journals) -> Self {
-        let helpers = Rc::new(Helpers::new(Some(journals.data.clone())));
-        Self { journals, known: HashMap::new(), all: Vec::new(), helpers }
+        let jobs = Rc::new(Helpers::new(Some(journals.data.clone())));
+        Self { journals, known: HashMap::new(), all: Vec::new(), jobs }
     }
 
-    pub fn start(&mut self, transport: &str, asked: &Asked) -> Rc<Run> {
+    pub fn start(&mut self, transport: &str, head: &RequestHead) -> Rc<Run> {
         let Journals { data, name, target, notify } = &self.journals;
-        let sent = asked.headers.iter().map(|(name, value)| (name.to_string(), text(value)));
+        let sent = head.headers.iter().map(|(name, value)| (name.to_string(), text(value)));
         let header = Header {
             transport: transport.to_owned(),
             command: vec![target.given().to_owned()],
             // The proxy's own session, if it has one, is not its clients'.
             session_hint: None,
             // So that a credential is masked where the server repeats it.
-            secrets: scry_relay::environment_secrets(sent),
+            secrets: scry_redact::Fingerprints::of_environment(sent),
             ..Header::started_by_client(name)
         };
-        let (notify, helpers) = (notify.clone(), Helpers::new(Some(data.clone())));
+        let (notify, jobs) = (notify.clone(), Helpers::new(Some(data.clone())));
         let recorder = Recorder::start(
             data,
             header,
             move |cause| notify(&format!("there is a gap in the recording (the proxy goes on): {cause}")),
-            move || helpers.index(),
+            move || jobs.index(),
         );
-        let (used, helpers) = (Instant::now().into(), self.helpers.clone());
-        let run = Rc::new(Run { recorder, closed_by_server: false.into(), used, helpers });
+        let (used, jobs) = (Instant::now().into(), self.jobs.clone());
+        let run = Rc::new(Run { recorder, closed_by_server: false.into(), used, jobs });
         self.all.retain(|run| run.strong_count() > 0);
         self.all.push(Rc::downgrade(&run));
         run
@@ -103,9 +101,9 @@ impl Runs {
         self.known.get(key).inspect(|run| run.used.set(Instant::now())).cloned()
     }
 
-    pub fn find_or_start(&mut self, key: &Key, asked: &Asked) -> Rc<Run> {
+    pub fn find_or_start(&mut self, key: &Key, head: &RequestHead) -> Rc<Run> {
         self.find(key).unwrap_or_else(|| {
-            let run = self.start("http", asked);
+            let run = self.start("http", head);
             self.remember(key.clone(), &run);
             run
         })
@@ -141,9 +139,9 @@ impl Key {
         headers.get("mcp-session-id").map(|id| Self::Session(text(id)))
     }
 
-    pub fn stateless(asked: &Asked, client: Option<String>) -> Self {
+    pub fn stateless(head: &RequestHead, client: Option<String>) -> Self {
         Self::Stateless {
-            user_agent: asked.headers.get(header::USER_AGENT).map(text).unwrap_or_default(),
+            user_agent: head.headers.get(header::USER_AGENT).map(text).unwrap_or_default(),
             client,
         }
     }

@@ -3,8 +3,8 @@
 use std::{rc::Rc, time::Instant};
 
 use http::{HeaderMap, Method, StatusCode, header};
-use scry_http::sse;
-use scry_relay::{Exchange, journal::Stream};
+use scry_http::sse::{self, is_event_stream};
+use scry_journal::{Exchange, Stream};
 use scry_wire::{Frame, describe::Request, json};
 
 use super::{
@@ -14,18 +14,15 @@ use super::{
 };
 use crate::{
     decode::Decoder,
-    proxy::{
-        endpoint::is_event_stream,
-        tap::{Asked, End, Note, Step},
-    },
+    proxy::tap::{End, RequestHead, TapEvent, TapStep},
 };
 
-pub(super) struct Passage {
-    asked: Asked,
+pub(super) struct RecordedExchange {
+    head: RequestHead,
     /// `None` once the request has ended.
     upload: Option<Decoder>,
     /// A server may answer before it has read the request, which is recorded first all the same.
-    early: Vec<Note>,
+    early: Vec<TapEvent>,
     overflowed: bool,
     /// The side that first asked to close a WebSocket.
     closer: Option<Stream>,
@@ -56,11 +53,11 @@ enum Download {
     Socket(Box<[Messages; 2]>),
 }
 
-impl Passage {
-    pub fn new(asked: Asked) -> Self {
-        let upload = Some(Decoder::of(&asked.headers, MAX_MESSAGE));
+impl RecordedExchange {
+    pub fn new(head: RequestHead) -> Self {
+        let upload = Some(Decoder::of(&head.headers, MAX_MESSAGE));
         Self {
-            asked,
+            head,
             upload,
             early: Vec::new(),
             overflowed: false,
@@ -71,25 +68,25 @@ impl Passage {
     }
 
     /// Says whether the exchange is over.
-    pub fn take(&mut self, note: Note, runs: &mut Runs) -> bool {
-        let Some(upload) = &mut self.upload else { return self.respond(note, runs) };
-        match &note.step {
-            Step::Data(Stream::Client, _) if self.overflowed => {}
-            Step::Data(Stream::Client, data) => upload.push(data),
-            Step::Overflow => self.overflowed = true,
-            Step::End(Stream::Client, end) => {
+    pub fn take(&mut self, event: TapEvent, runs: &mut Runs) -> bool {
+        let Some(upload) = &mut self.upload else { return self.respond(event, runs) };
+        match &event.step {
+            TapStep::Data(Stream::Client, _) if self.overflowed => {}
+            TapStep::Data(Stream::Client, data) => upload.push(data),
+            TapStep::Overflow => self.overflowed = true,
+            TapStep::End(Stream::Client, end) => {
                 let (body, is_cut) = (upload.take(), upload.has_failed());
                 self.upload = None;
                 if matches!(end, End::Complete) && !self.overflowed && !(is_cut && body.is_empty()) {
-                    self.requested(&body, note.at, runs);
+                    self.requested(&body, event.at, runs);
                 }
                 let early = std::mem::take(&mut self.early);
                 return early.into_iter().any(|mut early| {
-                    early.at = note.at;
+                    early.at = event.at;
                     self.respond(early, runs)
                 });
             }
-            _ => self.early.push(note),
+            _ => self.early.push(event),
         }
         false
     }
@@ -106,22 +103,22 @@ impl Passage {
     }
 
     /// Drops them, and records no more of its messages.
-    pub fn shed(&mut self) {
+    pub fn drop_held(&mut self) {
         (self.overflowed, self.download) = (true, Download::Ignored);
         self.upload.as_mut().map(Decoder::take);
     }
 
     fn requested(&mut self, body: &[u8], at: Instant, runs: &mut Runs) {
-        let asked = &self.asked;
+        let head = &self.head;
         let text = json::lossy(body);
         let frame = Frame::parse(&text);
-        let endpoint = Key::Endpoint(asked.uri.path_and_query().map_or(String::new(), ToString::to_string));
-        if let Some(run) = runs.find(&endpoint).filter(|_| asked.method == Method::POST) {
+        let endpoint = Key::Endpoint(head.uri.path_and_query().map_or(String::new(), ToString::to_string));
+        if let Some(run) = runs.find(&endpoint).filter(|_| head.method == Method::POST) {
             return self.begin(run, Kind::Within(endpoint), body, at);
         }
-        let is_endpoint = runs.journals.target.is_endpoint(asked.uri.path());
-        let session = Key::session(&asked.headers);
-        let is_mcp = match asked.method {
+        let is_endpoint = runs.journals.target.is_endpoint(head.uri.path());
+        let session = Key::session(&head.headers);
+        let is_mcp = match head.method {
             Method::POST => is_endpoint || !matches!(frame, Frame::Noise),
             Method::GET | Method::DELETE => session.is_some(),
             _ => false,
@@ -133,68 +130,68 @@ impl Passage {
         let key = match (session, request) {
             (Some(session), _) => session,
             (_, Some(request)) if request.method == "initialize" => {
-                return self.begin(runs.start("http", asked), Kind::Handshake, body, at);
+                return self.begin(runs.start("http", head), Kind::Handshake, body, at);
             }
             (_, request) => {
                 let modern = request.filter(|request| request.protocol_version().is_some());
                 Key::stateless(
-                    asked,
+                    head,
                     modern.map(|request| request.client().map(|it| it.name).unwrap_or_default()),
                 )
             }
         };
-        self.begin(runs.find_or_start(&key, asked), Kind::Within(key), body, at);
+        self.begin(runs.find_or_start(&key, head), Kind::Within(key), body, at);
     }
 
     /// Only its response tells what a GET without a session was for.
     fn opened(&mut self, status: StatusCode, headers: &HeaderMap, at: Instant, runs: &mut Runs) {
-        let asked = &self.asked;
+        let head = &self.head;
         let has = |name, word: &str| {
-            let value = asked.headers.get(name).and_then(|value| value.to_str().ok());
+            let value = head.headers.get(name).and_then(|value| value.to_str().ok());
             value.is_some_and(|value| value.to_ascii_lowercase().contains(word))
         };
         let (wants_socket, wants_events) =
-            (has(header::UPGRADE, "websocket"), has(header::ACCEPT, "text/event-stream"));
+            (has(header::UPGRADE, "websocket"), has(header::ACCEPT, sse::MEDIA_TYPE));
         let streams_events = wants_events && is_event_stream(headers);
-        if !streams_events && !runs.journals.target.is_endpoint(asked.uri.path()) {
+        if !streams_events && !runs.journals.target.is_endpoint(head.uri.path()) {
             return;
         }
-        let key = Key::stateless(asked, None);
-        let is_streamable = asked.headers.contains_key("mcp-protocol-version") || !status.is_success();
+        let key = Key::stateless(head, None);
+        let is_streamable = head.headers.contains_key("mcp-protocol-version") || !status.is_success();
         match runs.find(&key).filter(|_| is_streamable) {
-            _ if wants_socket => self.begin(runs.start("ws", asked), Kind::Whole(None), &[], at),
+            _ if wants_socket => self.begin(runs.start("ws", head), Kind::Whole(None), &[], at),
             _ if !wants_events && !is_event_stream(headers) => {}
             Some(run) => self.begin(run, Kind::Within(key), &[], at),
             // A server of the newer era refuses every GET, which is no fault.
             None if status == StatusCode::METHOD_NOT_ALLOWED => {}
-            None => self.begin(runs.start("sse", asked), Kind::Whole(None), &[], at),
+            None => self.begin(runs.start("sse", head), Kind::Whole(None), &[], at),
         }
     }
 
     fn begin(&mut self, run: Rc<Run>, kind: Kind, body: &[u8], at: Instant) {
         let own_ids = matches!(kind, Kind::Within(Key::Stateless { .. }));
-        let exchange = run.recorder.exchange(self.asked.method.as_str(), own_ids);
+        let exchange = run.recorder.exchange(self.head.method.as_str(), own_ids);
         run.recorder.as_of(at);
-        exchange.request(&self.asked.headers, body);
+        exchange.request(&self.head.headers, body);
         self.recording = Some(Recording { exchange, run, kind });
     }
 
-    fn respond(&mut self, note: Note, runs: &mut Runs) -> bool {
-        if let (Step::Response(status, headers), None) = (&note.step, &self.recording)
-            && self.asked.method == Method::GET
+    fn respond(&mut self, event: TapEvent, runs: &mut Runs) -> bool {
+        if let (TapStep::Response(status, headers), None) = (&event.step, &self.recording)
+            && self.head.method == Method::GET
         {
-            self.opened(*status, headers, note.at, runs);
+            self.opened(*status, headers, event.at, runs);
         }
-        self.recording.as_ref().inspect(|recording| recording.run.recorder.as_of(note.at));
-        match note.step {
-            Step::Response(status, headers) => self.head(status, &headers, runs),
-            Step::Data(stream, data) => self.data(stream, &data, runs),
-            Step::Overflow => (self.overflowed, self.download) = (true, Download::Ignored),
-            Step::End(_, end) => {
+        self.recording.as_ref().inspect(|recording| recording.run.recorder.as_of(event.at));
+        match event.step {
+            TapStep::Response(status, headers) => self.head(status, &headers, runs),
+            TapStep::Data(stream, data) => self.data(stream, &data, runs),
+            TapStep::Overflow => (self.overflowed, self.download) = (true, Download::Ignored),
+            TapStep::End(_, end) => {
                 self.end(end, runs);
                 return true;
             }
-            Step::Request(_) => {}
+            TapStep::Request(_) => {}
         }
         false
     }
@@ -202,13 +199,10 @@ impl Passage {
     fn head(&mut self, status: StatusCode, headers: &HeaderMap, runs: &mut Runs) {
         let Some(Recording { exchange, run, kind }) = &mut self.recording else { return };
         exchange.response(status.as_u16(), headers);
-        let is_deleted = self.asked.method == Method::DELETE && status.is_success();
+        let is_deleted = self.head.method == Method::DELETE && status.is_success();
         match kind {
             Kind::Handshake if status.is_success() => {
-                runs.remember(
-                    Key::session(headers).unwrap_or_else(|| Key::stateless(&self.asked, None)),
-                    run,
-                );
+                runs.remember(Key::session(headers).unwrap_or_else(|| Key::stateless(&self.head, None)), run);
             }
             Kind::Within(key @ Key::Session(_)) if is_deleted => runs.forget(key),
             _ => {}
@@ -250,7 +244,7 @@ impl Passage {
                     } else if let (Some("endpoint"), Kind::Whole(key @ None)) =
                         (event.name.as_deref(), &mut *kind)
                     {
-                        let named = runs.journals.target.resolve(&self.asked.uri, &json::lossy(&event.data));
+                        let named = runs.journals.target.resolve(&self.head.uri, &json::lossy(&event.data));
                         *key = named.map(Key::Endpoint).inspect(|key| runs.remember(key.clone(), run));
                     }
                 }

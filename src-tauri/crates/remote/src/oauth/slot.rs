@@ -22,12 +22,12 @@ const LOCK_CHECK: Duration = Duration::from_millis(50);
 
 /// With no data directory, it holds nothing.
 #[derive(Clone)]
-pub(super) struct Shelf {
+pub(super) struct VaultSlot {
     data: Option<DataDir>,
     parts: Vec<String>,
 }
 
-impl Shelf {
+impl VaultSlot {
     pub fn new(data: Option<&DataDir>, server: &Url, entry: Option<&str>) -> Self {
         let address = server[..url::Position::AfterPath].trim_end_matches('/');
         let mut parts = vec![format!("sign-in-{:032x}", xxh3_128(address.as_bytes()))];
@@ -58,8 +58,9 @@ impl Shelf {
 
     /// Calls `on_long_wait` once, after `quiet`. `None` where no lock can be had.
     pub async fn lock(&self, quiet: Duration, on_long_wait: impl FnOnce()) -> Option<File> {
-        self.data.as_ref()?.create().ok()?;
-        let file = files::open_lock(&self.lock_file()?).ok()?;
+        let unlocked = |error: &dyn std::fmt::Display| tracing::warn!(%error, "signing in without a lock");
+        self.data.as_ref()?.create().inspect_err(|error| unlocked(error)).ok()?;
+        let file = files::open_lock(&self.lock_file()?).inspect_err(|error| unlocked(error)).ok()?;
         let (since, mut on_long_wait) = (Instant::now(), Some(on_long_wait));
         while matches!(file.try_lock(), Err(TryLockError::WouldBlock)) {
             if let Some(tell) = on_long_wait.take_if(|_| since.elapsed() >= quiet) {
@@ -93,7 +94,9 @@ impl Shelf {
             Some(_) => Ok(()),
             None => Vault::new(data).set(name, "{}").map(drop),
         };
-        let _ = self.with_vault(reserve).await;
+        if let Err(error) = self.with_vault(reserve).await {
+            tracing::warn!(%error, "cannot reserve a place for `scry login`");
+        }
     }
 
     pub async fn clear(&self) -> Result<(), Failure> {
@@ -132,8 +135,8 @@ mod tests {
 
     #[test]
     fn an_entry_looks_last_where_version_0_1_0_kept_its_sign_in() {
-        let shelf = Shelf::new(None, &"http://127.0.0.1:33901/mcp/?team=1".parse().unwrap(), Some("work"));
-        let wider: Vec<_> = shelf.wider().iter().map(Shelf::name).collect();
+        let slot = VaultSlot::new(None, &"http://127.0.0.1:33901/mcp/?team=1".parse().unwrap(), Some("work"));
+        let wider: Vec<_> = slot.wider().iter().map(VaultSlot::name).collect();
         assert_eq!((wider.len(), &*wider[1]), (2, "sign-in-a9da747329039048187d22e15039d126"));
     }
 }

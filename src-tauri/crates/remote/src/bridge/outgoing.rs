@@ -8,18 +8,16 @@ use std::sync::{
 use bytes::Bytes;
 use scry_wire::{
     Body, Frame, Id, Message,
+    handshake::{INITIALIZE, VERSION_KEY},
     json::{self, Json, Object},
 };
 use tokio_util::sync::CancellationToken;
 
-pub(super) const INITIALIZE: &str = "initialize";
-pub(super) const INITIALIZED: &str = "notifications/initialized";
-pub(super) const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 /// How the ids of the bridge's own requests begin. Their answers are not the client's.
 const OWN_ID: &str = "scry-relay-";
 
 #[derive(Default)]
-pub(super) struct Sent {
+pub(super) struct Outgoing {
     pub body: Bytes,
     /// Absent for a response, a batch, and a line that is not JSON-RPC.
     pub method: Option<String>,
@@ -56,7 +54,7 @@ pub(super) fn messages(text: &str) -> Vec<Message<'_>> {
     }
 }
 
-impl Sent {
+impl Outgoing {
     pub fn new(line: Vec<u8>) -> Self {
         let line = Bytes::from(line);
         let body = line.slice_ref(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line).trim_ascii());

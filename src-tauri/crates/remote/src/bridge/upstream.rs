@@ -5,9 +5,10 @@ use std::{
     time::{Duration, Instant},
 };
 
-use scry_relay::Exchange;
+use scry_journal::Exchange;
 use scry_wire::{
     Id,
+    handshake::{self, CAPABILITIES_KEY, CLIENT_KEY, DISCOVER, INITIALIZE, INITIALIZED, VERSION_KEY},
     json::{Json, Object},
 };
 use serde_json::{Map, Value, json};
@@ -18,13 +19,13 @@ use tokio::{
 use tokio_util::sync::CancellationToken;
 
 use super::{
-    client::{Client, lock},
+    client::Client,
     link::Link,
-    refusal::{HEADER_MISMATCH, Miss, Refusal},
-    sent::{INITIALIZE, INITIALIZED, Sent, VERSION_KEY, messages},
-    web::{Web, too_large},
+    outgoing::{Outgoing, messages},
+    refusal::{HEADER_MISMATCH, Refusal, SendError},
+    requests::{Requester, too_large},
 };
-use crate::{Failure, Transport, failure::Cause};
+use crate::{Failure, Transport, failure::Cause, lock, remote::place};
 
 /// Each call may take a connection, and macOS gives a process 256 descriptors.
 const CALLS_AT_ONCE: usize = 200;
@@ -34,8 +35,8 @@ const LATE_ANSWER: Duration = Duration::from_secs(2);
 const OWN_REQUEST_LIMIT: Duration = Duration::from_secs(360);
 const MAX_TOOL_PAGES: usize = 100;
 
-pub(super) struct Carrier {
-    pub web: Web,
+pub(super) struct Upstream {
+    pub http: Requester,
     pub client: Arc<Client>,
     /// `None` until the server has shown which of the two HTTP transports it speaks.
     transport: Mutex<Option<Transport>>,
@@ -45,14 +46,21 @@ pub(super) struct Carrier {
     slots: Semaphore,
 }
 
-impl Carrier {
-    pub fn new(web: Web, client: Arc<Client>) -> Self {
-        let (transport, slots) = (web.endpoint.transport.into(), Semaphore::new(CALLS_AT_ONCE));
-        Self { web, client, transport, link: Mutex::default(), opening: tokio::sync::Mutex::default(), slots }
+impl Upstream {
+    pub fn new(http: Requester, client: Arc<Client>) -> Self {
+        let (transport, slots) = (http.endpoint.transport.into(), Semaphore::new(CALLS_AT_ONCE));
+        Self {
+            http,
+            client,
+            transport,
+            link: Mutex::default(),
+            opening: tokio::sync::Mutex::default(),
+            slots,
+        }
     }
 
     /// Returns when each request in `sent` has been answered, by the server or with an error, or cancelled.
-    pub async fn carry(self: &Arc<Self>, sent: &Sent, turn: Option<CancellationToken>) {
+    pub async fn forward(self: &Arc<Self>, sent: &Outgoing, turn: Option<CancellationToken>) {
         if sent.cancels.as_ref().is_some_and(|key| !self.withdraw(key, sent)) {
             return;
         }
@@ -75,15 +83,15 @@ impl Carrier {
             () = given_up => Ok(()),
         };
         match outcome {
-            Err(miss) if !sent.withdrawn.is_cancelled() => self.report(sent, miss, exchange).await,
+            Err(error) if !sent.withdrawn.is_cancelled() => self.report(sent, error, exchange).await,
             _ => self.client.record(sent, None),
         }
     }
 
     /// Ends the session, if the server keeps one.
-    pub async fn hang_up(&self) {
+    pub async fn close(&self) {
         self.client.calls().iter().for_each(|call| call.withdrawn.cancel());
-        let link = lock(&self.link).take().filter(|link| !link.life().is_over());
+        let link = lock(&self.link).take().filter(|link| !link.lifetime().is_over());
         match link {
             Some(Link::Streamable(session)) => self.delete(&session).await,
             Some(Link::Socket(_, writer)) => writer.close().await,
@@ -92,7 +100,7 @@ impl Carrier {
     }
 
     /// Whether the server must be sent the notification too. Over modern HTTP, closing the stream says it.
-    fn withdraw(&self, key: &Id, notification: &Sent) -> bool {
+    fn withdraw(&self, key: &Id, notification: &Outgoing) -> bool {
         let call = self.client.call(key);
         if let Some(call) = &call {
             self.client.record(call, None);
@@ -101,7 +109,7 @@ impl Carrier {
         let is_streamable = matches!(*lock(&self.transport), None | Some(Transport::Http));
         let is_modern = match call {
             Some(call) => call.modern.is_some(),
-            None => self.client.memory.modern_headers(notification).is_some(),
+            None => self.client.conversation.modern_headers(notification).is_some(),
         };
         if is_streamable && is_modern {
             self.client.record(notification, None);
@@ -109,42 +117,49 @@ impl Carrier {
         !(is_streamable && is_modern)
     }
 
-    async fn deliver(self: &Arc<Self>, sent: &Sent, exchange: &mut Option<Exchange>) -> Result<(), Miss> {
+    async fn deliver(
+        self: &Arc<Self>,
+        sent: &Outgoing,
+        exchange: &mut Option<Exchange>,
+    ) -> Result<(), SendError> {
         if sent.is_too_large {
             return Err(too_large("the message").into());
         }
         let link = self.link_for(sent, exchange).await?;
-        let miss = match self.send(&link, sent, exchange).await {
+        let error = match self.send(&link, sent, exchange).await {
             Ok(()) => {
                 lock(&self.transport).get_or_insert(Transport::Http);
                 return Ok(());
             }
-            Err(miss) => miss,
+            Err(error) => error,
         };
         // After each of these the server has said that it did not run the message.
-        let link = match &miss {
-            Miss::Expired(refusal) => {
-                link.life().end(refusal.failure(&self.client.secrets));
+        let link = match &error {
+            SendError::Expired(refusal) => {
+                tracing::info!(status = refusal.status.as_u16(), "the session has expired");
+                link.lifetime().end(refusal.failure(&self.client.secrets));
                 self.link_for(sent, exchange).await?
             }
-            Miss::Refused(refusal) if self.may_speak_sse(&link, sent, refusal) => {
+            SendError::Refused(refusal) if self.may_speak_sse(&link, sent, refusal) => {
                 match self.fall_back().await {
                     Ok(link) => link,
                     Err(failure) if failure.cause == Cause::Unauthorized => return Err(failure.into()),
-                    Err(_) => return Err(miss),
+                    Err(_) => return Err(error),
                 }
             }
-            Miss::Refused(refusal) if refusal.code() == Some(HEADER_MISMATCH) && refusal.status == 400 => {
-                let before = self.client.memory.modern_headers(sent);
+            SendError::Refused(refusal)
+                if refusal.code() == Some(HEADER_MISMATCH) && refusal.status == 400 =>
+            {
+                let before = self.client.conversation.modern_headers(sent);
                 if sent.is("tools/call") {
                     self.list_tools(&link, sent).await;
                 }
-                if before == self.client.memory.modern_headers(sent) {
-                    return Err(miss);
+                if before == self.client.conversation.modern_headers(sent) {
+                    return Err(error);
                 }
                 link
             }
-            _ => return Err(miss),
+            _ => return Err(error),
         };
         self.send(&link, sent, exchange).await
     }
@@ -152,26 +167,26 @@ impl Carrier {
     async fn send(
         self: &Arc<Self>,
         link: &Link,
-        sent: &Sent,
+        sent: &Outgoing,
         exchange: &mut Option<Exchange>,
-    ) -> Result<(), Miss> {
+    ) -> Result<(), SendError> {
         let post = || self.client.recorder.exchange("POST", false);
         match link {
             Link::Streamable(session) => self.post(session, sent, exchange.get_or_insert_with(post)).await,
-            Link::Events(life, url) => {
-                self.post_beside(life, url, sent, exchange.get_or_insert_with(post)).await
+            Link::Events(lifetime, url) => {
+                self.post_to_endpoint(lifetime, url, sent, exchange.get_or_insert_with(post)).await
             }
-            Link::Socket(life, writer) => Ok(self.write(life, writer, sent).await?),
+            Link::Socket(lifetime, writer) => Ok(self.write(lifetime, writer, sent).await?),
         }
     }
 
     /// The present link, or else a new one on which the client's handshake has been made again.
     async fn link_for(
         self: &Arc<Self>,
-        sent: &Sent,
+        sent: &Outgoing,
         exchange: &mut Option<Exchange>,
     ) -> Result<Link, Failure> {
-        let present = || lock(&self.link).clone().filter(|link| !link.life().is_over());
+        let present = || lock(&self.link).clone().filter(|link| !link.lifetime().is_over());
         if sent.is_urgent() {
             return present()
                 .ok_or_else(|| Failure::new(Cause::Lost, "the session that it belongs to has ended"));
@@ -179,7 +194,7 @@ impl Carrier {
         let asked = Instant::now();
         let mut last_failure = self.opening.lock().await;
         match (present(), &*last_failure) {
-            (Some(Link::Streamable(old)), _) if sent.is(INITIALIZE) => old.life.ended.cancel(),
+            (Some(Link::Streamable(old)), _) if sent.is(INITIALIZE) => old.lifetime.ended.cancel(),
             (Some(link), _) => return Ok(link),
             (None, Some((at, failure))) if *at > asked => return Err(failure.clone()),
             (None, _) => {}
@@ -197,18 +212,19 @@ impl Carrier {
         opened
     }
 
-    async fn open(self: &Arc<Self>, first: &Sent) -> Result<Link, Failure> {
+    async fn open(self: &Arc<Self>, first: &Outgoing) -> Result<Link, Failure> {
         let transport = *lock(&self.transport);
+        tracing::info!(server = place(self.http.url()), ?transport, "opening a session");
         let link = match transport {
             None | Some(Transport::Http) => Link::Streamable(Arc::default()),
             Some(Transport::Sse) => self.open_events().await?,
             Some(Transport::Ws) => self.open_socket().await?,
         };
-        // A link that is left half greeted must not be used.
-        let unfinished = link.life().ended.clone().drop_guard();
+        // A link that is left half initialized must not be used.
+        let unfinished = link.lifetime().ended.clone().drop_guard();
         *lock(&self.link) = Some(link.clone());
-        if let Some(params) = self.client.memory.greeting().filter(|_| !first.is(INITIALIZE)) {
-            let answer = self.ask(&link, Sent::own(INITIALIZE, &params)).await?;
+        if let Some(initialize) = self.client.conversation.initialize().filter(|_| !first.is(INITIALIZE)) {
+            let answer = self.send_own(&link, initialize).await?;
             if let Some(error) = Object::parse(&answer).and_then(|answer| answer.get("error")) {
                 let said = error.object().string("message").unwrap_or_default().into_owned();
                 return Err(Failure::new(
@@ -217,11 +233,13 @@ impl Carrier {
                 ));
             }
             if !first.is(INITIALIZED) {
-                let initialized = json!({ "jsonrpc": "2.0", "method": INITIALIZED });
-                self.ask(&link, Sent::new(initialized.to_string().into())).await?;
+                self.send_own(&link, Outgoing::new(handshake::notification(INITIALIZED, None).into()))
+                    .await?;
             }
-            for request in self.client.memory.standing_requests() {
-                let _ = self.ask(&link, request).await;
+            for request in self.client.conversation.standing_requests() {
+                if let Err(failure) = self.send_own(&link, request).await {
+                    tracing::warn!(cause = ?failure.cause, "a log level or a subscription was not restored");
+                }
             }
             self.client.note("the server's session had ended, so a new one was begun");
         }
@@ -229,13 +247,13 @@ impl Carrier {
         Ok(link)
     }
 
-    fn may_speak_sse(&self, link: &Link, sent: &Sent, refusal: &Refusal) -> bool {
+    fn may_speak_sse(&self, link: &Link, sent: &Outgoing, refusal: &Refusal) -> bool {
         let is_from_mcp =
             refusal.code().is_some_and(|code| !sent.is(INITIALIZE) || (-32022..=-32020).contains(&code));
         let was_a_guess =
             matches!(link, Link::Streamable(_)) && *lock(&self.transport) != Some(Transport::Http);
         // HTTP+SSE has no discovery. A client that is refused it sends `initialize`, which then decides.
-        let is_probe = sent.is("server/discover");
+        let is_probe = sent.is(DISCOVER);
         was_a_guess && matches!(refusal.status.as_u16(), 400 | 404 | 405) && !is_from_mcp && !is_probe
     }
 
@@ -244,6 +262,7 @@ impl Carrier {
         if let Some(link @ Link::Events(..)) = lock(&self.link).clone() {
             return Ok(link);
         }
+        tracing::info!("Streamable HTTP was refused, so HTTP+SSE is tried");
         let link = self.open_events().await?;
         *lock(&self.transport) = Some(Transport::Sse);
         *lock(&self.link) = Some(link.clone());
@@ -251,12 +270,12 @@ impl Carrier {
     }
 
     /// Sends a message of the bridge's own, and gives its answer.
-    async fn ask(self: &Arc<Self>, link: &Link, sent: Sent) -> Result<String, Failure> {
+    async fn send_own(self: &Arc<Self>, link: &Link, sent: Outgoing) -> Result<String, Failure> {
         let open = self.client.open(sent);
         let sending = timeout(OWN_REQUEST_LIMIT, Box::pin(self.send(link, &open, &mut None))).await;
-        let outcome = sending.unwrap_or_else(|_| Err(Failure::lost(self.web.url(), "it timed out").into()));
-        if let Err(miss) = outcome {
-            let failure = miss.into_failure(&self.client.secrets);
+        let outcome = sending.unwrap_or_else(|_| Err(Failure::lost(self.http.url(), "it timed out").into()));
+        if let Err(error) = outcome {
+            let failure = error.into_failure(&self.client.secrets);
             self.client.answer_for_server(&open, &failure, None).await;
             return Err(failure);
         }
@@ -264,15 +283,17 @@ impl Carrier {
     }
 
     /// A client that has not listed the tools through this process leaves it without their `x-mcp-header` marks.
-    async fn list_tools(self: &Arc<Self>, link: &Link, call: &Sent) {
+    async fn list_tools(self: &Arc<Self>, link: &Link, call: &Outgoing) {
         let meta = call
             .with_params(|params| serde_json::from_str(params?.object().get("_meta").map(Json::text)?).ok());
         let mut meta: Map<String, Value> = meta.unwrap_or_default();
-        meta.retain(|key, _| key == VERSION_KEY || key.starts_with("io.modelcontextprotocol/client"));
+        meta.retain(|key, _| [VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY].contains(&key.as_str()));
         let mut params = json!({ "_meta": meta });
         let mut seen = std::collections::HashSet::new();
         for _ in 0..MAX_TOOL_PAGES {
-            let Ok(page) = self.ask(link, Sent::own("tools/list", &params.to_string())).await else { return };
+            let Ok(page) = self.send_own(link, Outgoing::own("tools/list", &params.to_string())).await else {
+                return;
+            };
             let result = Object::parse(&page).unwrap_or_default().object("result");
             let Some(cursor) = result.string("nextCursor").filter(|it| seen.insert(it.to_string())) else {
                 return;
@@ -282,12 +303,12 @@ impl Carrier {
     }
 
     /// A server's own JSON-RPC error reaches the client as it is, with the request's id if it had none.
-    async fn report(&self, sent: &Sent, miss: Miss, exchange: Option<Exchange>) {
-        if let Miss::Refused(refusal) | Miss::Expired(refusal) = &miss {
+    async fn report(&self, sent: &Outgoing, error: SendError, exchange: Option<Exchange>) {
+        if let SendError::Refused(refusal) | SendError::Expired(refusal) = &error {
             let is_open = |id| lock(&sent.unanswered).iter().any(|(key, _)| *key == Id::of(id));
             let is_addressed = messages(&refusal.body).iter().any(|message| message.id.is_some_and(is_open));
             if is_addressed || (sent.is_noise && refusal.error().is_some()) {
-                self.client.hear(refusal.body.as_bytes(), exchange.as_ref(), Some(sent)).await;
+                self.client.receive(refusal.body.as_bytes(), exchange.as_ref(), Some(sent)).await;
                 if lock(&sent.unanswered).is_empty() {
                     return;
                 }
@@ -296,6 +317,6 @@ impl Carrier {
                 return self.client.answer_with(sent, error, exchange.as_ref()).await;
             }
         }
-        self.client.fail(sent, &miss.into_failure(&self.client.secrets), exchange).await;
+        self.client.fail(sent, &error.into_failure(&self.client.secrets), exchange).await;
     }
 }

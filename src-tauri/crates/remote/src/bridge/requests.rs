@@ -5,20 +5,21 @@ use std::{collections::VecDeque, sync::Arc, time::Duration};
 use http::{HeaderMap, HeaderValue, Method, StatusCode, header};
 use reqwest::Response;
 use scry_http::sse;
-use scry_relay::Exchange;
+use scry_journal::Exchange;
+use scry_wire::handshake::is_opening;
 use url::Url;
 
 use super::{
     MAX_MESSAGE, MAX_MESSAGE_MIB,
+    budget::{MemoryBudget, Reservation},
+    outgoing::Outgoing,
     refusal::Refusal,
-    room::{Room, Share},
-    sent::Sent,
 };
 use crate::{
     Account, Failure, Transport,
     body::Body,
     failure::Cause,
-    oauth::{Challenge, Need},
+    oauth::{Challenge, Renewal},
     redirect::{self, MAX_REDIRECTS, server_client},
     remote::{Endpoint, place},
 };
@@ -30,32 +31,31 @@ pub(super) const HEAD_LIMIT: Duration = Duration::from_secs(60);
 const IDLE_LIMIT: Duration = Duration::from_secs(4);
 /// Redirects and renewals, for one request.
 const MAX_ATTEMPTS: usize = MAX_REDIRECTS + 6;
-pub(super) const EVENT_STREAM: &str = "text/event-stream";
 
-pub(super) struct Web {
+pub(super) struct Requester {
     pub endpoint: Endpoint,
-    pub room: Room,
+    pub budget: MemoryBudget,
     client: reqwest::Client,
     account: Arc<Account>,
 }
 
-pub(super) struct Ask<'a> {
+pub(super) struct HttpRequest<'a> {
     pub method: Method,
     pub url: &'a Url,
     /// The protocol's own. They win over the user's.
     pub headers: HeaderMap,
-    pub sent: Option<&'a Sent>,
+    pub sent: Option<&'a Outgoing>,
     /// Whether it is worth opening a browser for.
     pub may_sign_in: bool,
 }
 
-impl Web {
+impl Requester {
     pub fn new(endpoint: Endpoint, account: Account) -> reqwest::Result<Self> {
         let client = server_client(endpoint.transport == Some(Transport::Ws))
             .connect_timeout(CONNECT_LIMIT)
             .pool_idle_timeout(IDLE_LIMIT)
             .build()?;
-        Ok(Self { endpoint, room: Room::default(), client, account: account.into() })
+        Ok(Self { endpoint, budget: MemoryBudget::default(), client, account: account.into() })
     }
 
     pub fn url(&self) -> &Url {
@@ -63,15 +63,16 @@ impl Web {
     }
 
     /// A request is repeated only after a status which says that it was not run.
-    pub async fn send(&self, ask: Ask<'_>, exchange: &mut Exchange) -> Result<Response, Failure> {
+    pub async fn send(&self, request: HttpRequest<'_>, exchange: &mut Exchange) -> Result<Response, Failure> {
         let signs_in = !self.endpoint.has_credentials();
-        let (mut url, mut tried) = (ask.url.clone(), None);
+        let (mut url, mut tried) = (request.url.clone(), None);
         for _ in 0..MAX_ATTEMPTS {
             let token = if signs_in { self.account.token().await } else { None };
-            let response = self.attempt(&ask, &url, token.as_deref()).await?;
+            let response = self.attempt(&request, &url, token.as_deref()).await?;
             let status = response.status();
+            tracing::debug!(method = %request.method, server = place(&url), status = status.as_u16(), "got a response");
             exchange.response(status.as_u16(), response.headers());
-            if let Some(next) = redirect::next(&ask.method, &url, &response)? {
+            if let Some(next) = redirect::next(&request.method, &url, &response)? {
                 url = next;
                 continue;
             }
@@ -84,7 +85,7 @@ impl Web {
             if !(signs_in && (status == StatusCode::UNAUTHORIZED || lacks_scope)) {
                 return Ok(response);
             }
-            let need = Need { refused: token, challenge, tried, may_ask: ask.may_sign_in };
+            let need = Renewal { refused: token, challenge, tried, may_ask: request.may_sign_in };
             match self.account.renew(need).await {
                 Ok(step) => tried = tried.max(Some(step)),
                 Err(mut failure) => {
@@ -103,21 +104,26 @@ impl Web {
         ))
     }
 
-    async fn attempt(&self, ask: &Ask<'_>, url: &Url, token: Option<&str>) -> Result<Response, Failure> {
-        if ask.sent.is_some_and(|sent| sent.withdrawn.is_cancelled()) {
+    async fn attempt(
+        &self,
+        request: &HttpRequest<'_>,
+        url: &Url,
+        token: Option<&str>,
+    ) -> Result<Response, Failure> {
+        if request.sent.is_some_and(|sent| sent.withdrawn.is_cancelled()) {
             return Err(Failure::new(Cause::Withdrawn, "the client cancelled it"));
         }
-        let mut request = self.client.request(ask.method.clone(), url.clone());
-        request = request.headers(self.endpoint.headers.clone()).headers(ask.headers.clone());
+        let mut builder = self.client.request(request.method.clone(), url.clone());
+        builder = builder.headers(self.endpoint.headers.clone()).headers(request.headers.clone());
         if let Some(token) = token {
-            request = request.bearer_auth(token);
+            builder = builder.bearer_auth(token);
         }
-        if let Some(sent) = ask.sent {
-            request = request.body(sent.body.clone());
+        if let Some(sent) = request.sent {
+            builder = builder.body(sent.body.clone());
         }
         let is_work =
-            ask.sent.is_some_and(|it| it.is_call && !it.is("initialize") && !it.is("server/discover"));
-        match tokio::time::timeout(if is_work { Duration::MAX } else { HEAD_LIMIT }, request.send()).await {
+            request.sent.is_some_and(|it| it.is_call && !it.method.as_deref().is_some_and(is_opening));
+        match tokio::time::timeout(if is_work { Duration::MAX } else { HEAD_LIMIT }, builder.send()).await {
             Ok(response) => response.map_err(|error| Failure::of_request(url, error)),
             Err(_) => Err(Failure::lost(url, "it was silent for 60 s")),
         }
@@ -135,19 +141,15 @@ pub(super) fn json_post() -> HeaderMap {
 }
 
 pub(super) fn is_event_stream(response: &Response) -> bool {
-    response.status().is_success() && content_type(response).starts_with(EVENT_STREAM)
+    response.status().is_success() && sse::is_event_stream(response.headers())
 }
 
 /// Of the response to a GET in a session, whose type the SDK does not look at.
 pub(super) fn may_be_event_stream(response: &Response) -> bool {
-    let kind = content_type(response);
+    let kind = response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
+    let kind = kind.unwrap_or_default().to_ascii_lowercase();
     is_event_stream(response)
         || (response.status() == StatusCode::OK && !kind.contains("html") && !kind.contains("json"))
-}
-
-fn content_type(response: &Response) -> String {
-    let kind = response.headers().get(header::CONTENT_TYPE).and_then(|value| value.to_str().ok());
-    kind.unwrap_or_default().to_ascii_lowercase()
 }
 
 pub(super) fn too_large(what: &str) -> Failure {
@@ -163,16 +165,16 @@ pub(super) struct Events {
     reader: sse::Reader,
     ready: VecDeque<sse::Event>,
     /// It covers an event until the next is asked for, by when that has been passed on.
-    share: Share,
+    reservation: Reservation,
 }
 
 impl Events {
-    pub fn new(response: Response, room: &Room) -> Self {
+    pub fn new(response: Response, budget: &MemoryBudget) -> Self {
         Self {
             body: Body::new(response, MAX_MESSAGE),
             reader: sse::Reader::new(MAX_MESSAGE),
             ready: VecDeque::new(),
-            share: room.share(),
+            reservation: budget.reservation(),
         }
     }
 
@@ -184,11 +186,11 @@ impl Events {
                 None if !self.reader.is_overflowing() => {}
                 _ => return Err(too_large("a message from the server")),
             }
-            self.share.resize(self.reader.held())?;
+            self.reservation.resize(self.reader.held())?;
             let Some(chunk) = self.body.chunk().await? else {
                 return Err(Failure::lost(self.body.response.url(), "the server closed its stream"));
             };
-            self.share.resize(self.reader.held() + chunk.len())?;
+            self.reservation.resize(self.reader.held() + chunk.len())?;
             self.ready.extend(self.reader.push(&chunk));
         }
     }

@@ -11,9 +11,9 @@ enum Job {
 }
 
 #[derive(Clone)]
-pub(super) struct Outlet(mpsc::Sender<Job>);
+pub(super) struct PipeWriter(mpsc::Sender<Job>);
 
-impl Outlet {
+impl PipeWriter {
     /// At most `queue` lines wait in memory.
     pub fn new(pipe: Pipe, queue: usize) -> Self {
         let (sender, mut jobs) = mpsc::channel(queue);
@@ -39,16 +39,20 @@ impl Outlet {
         }
     }
 
-    /// Words for a person, which may quote a server. They are dropped if nobody reads them.
+    /// Words for a person, which may quote a server.
     pub fn note(&self, text: &str) {
-        let line = format!("scry: {}\n", text.replace(char::is_control, " "));
-        let _ = self.0.try_send(Job::Write(line.into()));
+        self.try_line(format!("scry: {}", text.replace(char::is_control, " ")));
+    }
+
+    /// It is dropped if nobody reads it.
+    pub fn try_line(&self, line: String) {
+        let _ = self.0.try_send(Job::Write((line + "\n").into()));
     }
 
     pub async fn flush(&self) {
         let (done, flushed) = oneshot::channel();
-        let _ = self.0.send(Job::Flush(done)).await;
-        let _ = flushed.await;
+        // Either fails only if a write has, which `closed` reports.
+        let _ = (self.0.send(Job::Flush(done)).await, flushed.await);
     }
 
     /// Waits until a write has failed.

@@ -11,44 +11,44 @@ use std::sync::{
 use super::MAX_MESSAGE;
 use crate::{Failure, failure::Cause};
 
-const ROOM: usize = 2 * MAX_MESSAGE;
+const BUDGET: usize = 2 * MAX_MESSAGE;
 /// A response may always hold this much, so that large ones crowd out no ordinary answer.
 const GRANTED: usize = 256 << 10;
 
 #[derive(Default)]
-pub(super) struct Room(Arc<AtomicUsize>);
+pub(super) struct MemoryBudget(Arc<AtomicUsize>);
 
-/// What one response holds of the room, until it is dropped.
-pub(super) struct Share {
+/// What one response holds of the budget, until it is dropped.
+pub(super) struct Reservation {
     taken: Arc<AtomicUsize>,
     bytes: usize,
 }
 
-impl Room {
-    pub fn share(&self) -> Share {
-        Share { taken: self.0.clone(), bytes: 0 }
+impl MemoryBudget {
+    pub fn reservation(&self) -> Reservation {
+        Reservation { taken: self.0.clone(), bytes: 0 }
     }
 }
 
-impl Share {
+impl Reservation {
     pub fn resize(&mut self, bytes: usize) -> Result<(), Failure> {
         let (before, after) = (self.bytes, bytes.saturating_sub(GRANTED));
         let fitted = self.taken.fetch_update(Relaxed, Relaxed, |taken| {
-            Some(taken - before + after).filter(|total| *total <= ROOM)
+            Some(taken - before + after).filter(|total| *total <= BUDGET)
         });
         fitted.map(|_| self.bytes = after).map_err(|_| {
             Failure::new(
                 Cause::TooLarge,
                 format!(
                     "the answers under way add up to over {} MiB, which is more than the bridge holds",
-                    ROOM >> 20
+                    BUDGET >> 20
                 ),
             )
         })
     }
 }
 
-impl Drop for Share {
+impl Drop for Reservation {
     fn drop(&mut self) {
         self.taken.fetch_sub(self.bytes, Relaxed);
     }
@@ -59,15 +59,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn a_full_room_refuses_only_large_responses_and_only_until_one_ends() {
-        let room = Room::default();
-        let (mut first, mut second) = (room.share(), room.share());
-        first.resize(ROOM + GRANTED).unwrap();
+    fn a_full_budget_refuses_only_large_responses_and_only_until_one_ends() {
+        let budget = MemoryBudget::default();
+        let (mut first, mut second) = (budget.reservation(), budget.reservation());
+        first.resize(BUDGET + GRANTED).unwrap();
         second.resize(GRANTED).unwrap();
         assert_eq!(second.resize(GRANTED + 1).unwrap_err().cause, Cause::TooLarge);
-        first.resize(ROOM).unwrap();
+        first.resize(BUDGET).unwrap();
         second.resize(2 * GRANTED).unwrap();
         drop(first);
-        second.resize(ROOM).unwrap();
+        second.resize(BUDGET).unwrap();
     }
 }

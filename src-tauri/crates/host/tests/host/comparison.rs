@@ -1,4 +1,4 @@
-use scry_host::{Comparison, DifferenceKind, Outcome};
+use scry_host::{CallResult, Comparison, DifferenceKind};
 use scry_wire::Status;
 
 /// Each difference on one line: `path -old +new`.
@@ -19,8 +19,14 @@ fn diff(before: &str, after: &str) -> Vec<String> {
     described(Comparison::of_json(before, after))
 }
 
-fn answered(result: &str) -> Outcome {
-    Outcome { status: Status::Ok, result: Some(result.into()), error: None, message: None, duration_ms: None }
+fn answered(result: &str) -> CallResult {
+    CallResult {
+        status: Status::Ok,
+        result: Some(result.into()),
+        error: None,
+        message: None,
+        duration_ms: None,
+    }
 }
 
 #[test]

@@ -2,11 +2,10 @@
 
 use std::{collections::BTreeMap, sync::Arc, time::Duration};
 
-use http::{HeaderMap, HeaderName, HeaderValue, Method, header};
+use http::{HeaderMap, HeaderName, HeaderValue, Method};
 use scry_home::DataDir;
 use scry_http::sse;
 use scry_wire::{Message, json};
-use tokio::runtime::Runtime;
 
 use crate::{
     Account, Remote, Transport,
@@ -17,15 +16,14 @@ use crate::{
 
 const MAX_BODY: usize = 4 << 20;
 
-/// A blocking client of one Streamable HTTP endpoint. It sends the user's headers and a saved token, and never signs in.
-pub struct Bare {
+/// A client of one Streamable HTTP endpoint. It sends the user's headers and a saved token, and never signs in.
+pub struct RawClient {
     endpoint: Endpoint,
     account: Arc<Account>,
     client: reqwest::Client,
-    runtime: Runtime,
 }
 
-pub struct Heard {
+pub struct RawResponse {
     pub status: u16,
     /// By their names in lower case.
     pub headers: BTreeMap<String, String>,
@@ -35,7 +33,7 @@ pub struct Heard {
     pub finished: bool,
 }
 
-impl Bare {
+impl RawClient {
     /// `None` if the server is reached in another way, or not at all.
     pub fn new(remote: &Remote, entry: Option<&str>, data: &DataDir, timeout: Duration) -> Option<Self> {
         let endpoint =
@@ -43,7 +41,6 @@ impl Bare {
         Some(Self {
             client: server_client(false).timeout(timeout).build().ok()?,
             account: Account::new(remote, entry, Some(data), |_| {}).ok()?.into(),
-            runtime: tokio::runtime::Builder::new_current_thread().enable_all().build().ok()?,
             endpoint,
         })
     }
@@ -53,51 +50,59 @@ impl Bare {
     }
 
     /// `None` if no response came.
-    pub fn send(&self, method: &str, headers: &BTreeMap<String, String>, body: &str) -> Option<Heard> {
+    pub async fn send(
+        &self,
+        method: &str,
+        headers: &BTreeMap<String, String>,
+        body: &str,
+    ) -> Option<RawResponse> {
         let pair =
             |(name, value): (&String, &String)| Some((name.parse::<HeaderName>().ok()?, value.parse().ok()?));
         let headers = headers.iter().map(pair).collect::<Option<HeaderMap<HeaderValue>>>()?;
-        self.runtime.block_on(self.exchange(method.parse().ok()?, headers, body.to_owned()))
-    }
-
-    async fn exchange(&self, method: Method, headers: HeaderMap, body: String) -> Option<Heard> {
+        let method: Method = method.parse().ok()?;
         let request = self.client.request(method.clone(), self.endpoint.url.clone());
-        let mut request = request.headers(self.endpoint.headers.clone()).headers(headers).body(body);
+        let mut request =
+            request.headers(self.endpoint.headers.clone()).headers(headers).body(body.to_owned());
         if !self.endpoint.has_credentials()
             && let Some(token) = self.account.token().await
         {
             request = request.bearer_auth(token);
         }
-        let response = redirect::send(&self.client, request.build().ok()?).await.ok()?;
+        let response = redirect::send(&self.client, request.build().ok()?).await;
+        let response = response
+            .inspect_err(|failure| tracing::info!(cause = ?failure.cause, "a check got no response"))
+            .ok()?;
         let text = |value: &HeaderValue| json::lossy(value.as_bytes()).into_owned();
         let headers =
             response.headers().iter().map(|(name, value)| (name.to_string(), text(value))).collect();
-        let kind = response.headers().get(header::CONTENT_TYPE).map(text).unwrap_or_default();
-        let mut events =
-            kind.to_ascii_lowercase().starts_with("text/event-stream").then(|| sse::Reader::new(MAX_BODY));
-        let mut heard =
-            Heard { status: response.status().as_u16(), headers, messages: Vec::new(), finished: false };
+        let mut events = sse::is_event_stream(response.headers()).then(|| sse::Reader::new(MAX_BODY));
+        let mut received = RawResponse {
+            status: response.status().as_u16(),
+            headers,
+            messages: Vec::new(),
+            finished: false,
+        };
         let (mut body, mask) =
             (Vec::new(), |bytes: &[u8]| self.account.secrets().mask_text(&json::lossy(bytes)));
         let is_reply = |text: &String| Message::parse(text).is_some_and(|message| message.method().is_none());
         let mut response = Body::new(response, MAX_BODY);
         while method != Method::GET
             && body.len() < MAX_BODY
-            && !heard.finished
-            && !heard.messages.iter().any(is_reply)
+            && !received.finished
+            && !received.messages.iter().any(is_reply)
         {
             let Ok(chunk) = response.chunk().await else { break };
-            heard.finished = chunk.is_none();
+            received.finished = chunk.is_none();
             let chunk = chunk.unwrap_or_default();
             body.extend_from_slice(&chunk);
             let new = events.as_mut().map(|reader| reader.push(&chunk)).unwrap_or_default();
-            heard
+            received
                 .messages
                 .extend(new.iter().filter(|event| event.is_message()).map(|event| mask(&event.data)));
         }
         if events.is_none() {
-            heard.messages.push(mask(&body));
+            received.messages.push(mask(&body));
         }
-        Some(heard)
+        Some(received)
     }
 }

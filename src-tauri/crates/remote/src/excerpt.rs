@@ -5,7 +5,7 @@ use scry_wire::{describe::shorten, json::Object};
 const MAX_QUOTE: usize = 200;
 
 /// The words of a body that a person would pick out.
-pub(crate) fn gist(body: &str) -> String {
+pub(crate) fn excerpt(body: &str) -> String {
     let quote = |text: &str| shorten(&text.split_whitespace().collect::<Vec<_>>().join(" "), MAX_QUOTE);
     if body.is_empty() {
         return " with no body".into();

@@ -1,0 +1,152 @@
+//! Sending recorded calls again, and comparing two. A [`Batch`] is for a terminal, and the rest for the window.
+
+mod batch;
+
+use std::path::{Path, PathBuf};
+
+pub use batch::{Batch, Calls, Replay, Step};
+use scry_db::Source;
+use scry_host::{BenchKey, CallResult, Error as HostError, Launcher, Recorded, Replayed, SessionOptions};
+pub use scry_host::{Comparison, DifferenceKind, Judged, Verdict};
+use scry_query::{detail, frames, handshakes};
+use scry_wire::{Role, Status};
+use serde::{Deserialize, Serialize};
+
+use crate::{
+    Context, Result,
+    launch::{self, Servers, Values},
+    runs::Handshake,
+    workbench::Workbench,
+};
+
+#[derive(Serialize, specta::Type)]
+pub struct ReplayPlan {
+    server: BenchKey,
+    /// Masked. `None` if the server cannot be started, and then `unstartable` says why unless no config has it.
+    command: Option<String>,
+    unstartable: Option<String>,
+    handshake: Option<Handshake>,
+    /// Why this call cannot be sent again.
+    obstacle: Option<String>,
+}
+
+#[derive(Deserialize, specta::Type)]
+pub struct ReplayOrder {
+    id: i64,
+    /// The project that the window shows.
+    here: Option<PathBuf>,
+    /// The command, as the user saw it.
+    shown: String,
+    arguments: String,
+    options: SessionOptions,
+    values: Option<Values>,
+    /// From `NeedsConsent`, once the user has agreed.
+    ticket: Option<u32>,
+}
+
+#[derive(Serialize, specta::Type)]
+#[serde(tag = "is", rename_all = "snake_case")]
+pub enum ReplayResult {
+    NeedsValues {
+        names: Vec<String>,
+    },
+    /// The server's view says why.
+    NotRunning,
+    /// Nothing was sent: the tool is not marked read-only.
+    NeedsConsent {
+        ticket: u32,
+    },
+    Sent {
+        outcome: CallResult,
+        arguments: Comparison,
+        judged: Judged,
+    },
+}
+
+#[derive(Serialize, specta::Type)]
+pub struct CallDiff {
+    arguments: Comparison,
+    answer: Comparison,
+}
+
+/// Reads the configs, and starts nothing.
+pub fn plan(context: &Context, servers: &Servers, id: i64, here: Option<&Path>) -> Result<ReplayPlan> {
+    let (recorded, data) = (load(context, id)?, context.data());
+    let server = servers.meant(data, recorded.server(here));
+    let (command, unstartable) = match servers.find(data, server.clone()) {
+        Ok(spec) => (Some(launch::shown(data, &spec)?), None),
+        Err(HostError::UnknownServer { .. }) => (None, None),
+        Err(error) => (None, Some(error.to_string())),
+    };
+    let obstacle =
+        recorded.request(None).err().filter(|error| matches!(error, HostError::NotReplayable { .. }));
+    let (server, obstacle) = (server.for_replays(), obstacle.map(|error| error.to_string()));
+    Ok(ReplayPlan { server, command, unstartable, handshake: recorded.handshake, obstacle })
+}
+
+/// Sends a call again, to a process that is started for it alone.
+pub async fn send(
+    workbench: &Workbench,
+    launcher: &dyn Launcher,
+    order: ReplayOrder,
+) -> Result<ReplayResult> {
+    let ReplayOrder { id, here, shown, arguments, options, values, ticket } = order;
+    let (command, edited) = (shown.clone(), arguments.clone());
+    let prepared = workbench.blocking(move |data, servers| {
+        let recorded = load(&Context::new(data), id)?;
+        let (request, server) =
+            (recorded.request(Some(&edited))?, servers.meant(data, recorded.server(here.as_deref())));
+        let launch = servers.as_shown_with(data, (server.clone(), &shown), values)?;
+        Ok((recorded, request, server, launch, scry_home::redactor(data)?))
+    });
+    let (recorded, request, server, launch, redactor) = prepared.await?;
+    let launch = match launch {
+        Ok(launch) => launch,
+        Err(names) => return Ok(ReplayResult::NeedsValues { names }),
+    };
+    let bench = workbench.bench(server.for_replays());
+    let (reply, crash) = match bench.replay(launcher, (&launch, command), options, (request, ticket)).await? {
+        Replayed::NotStarted => return Ok(ReplayResult::NotRunning),
+        Replayed::NeedsConsent { ticket } => return Ok(ReplayResult::NeedsConsent { ticket }),
+        Replayed::Sent(reply, crash) => (reply, crash),
+    };
+    let judging = workbench.blocking(move |_, _| {
+        let outcome = reply.outcome(Some(&redactor));
+        let arguments = Comparison::of_json(&redactor.text(&recorded.arguments), &redactor.text(&arguments));
+        let judged = recorded.judge(&outcome, &redactor, &[]).ending_in(crash);
+        Ok(ReplayResult::Sent { outcome, arguments, judged })
+    });
+    judging.await
+}
+
+pub fn diff(context: &Context, before: i64, after: i64) -> Result<CallDiff> {
+    let (before, after) = (load(context, before)?, load(context, after)?);
+    let redactor = scry_home::redactor(context.data())?;
+    let arguments = Comparison::of_json(&redactor.text(&before.arguments), &redactor.text(&after.arguments));
+    Ok(CallDiff { arguments, answer: before.compare(&after.outcome.redacted(&redactor), &redactor, &[]) })
+}
+
+fn load(context: &Context, id: i64) -> Result<Recorded> {
+    let db = context.db()?;
+    let detail::CallDetail { call, arguments, result, error, .. } = detail::get(db, id)?;
+    let (frames, is_from_transcript) = (frames::of_call(db, id)?, call.source != Source::Wire);
+    let request = frames.iter().find(|frame| frame.role == Role::Request && !frame.cut);
+    // A refusal that a check asked for is not stored as a failure, but its replay is one.
+    let status =
+        if call.status == Status::Closed && error.is_some() { Status::RpcError } else { call.status };
+    Ok(Recorded {
+        id,
+        server: call.server,
+        project: call.project,
+        direction: call.direction,
+        method: call.method,
+        handshake: call.connection_id.map(|id| handshakes::of_connection(db, id)).transpose()?.flatten(),
+        frame: request.map(|frame| frames::text(db, frame.id)).transpose()?,
+        arguments: arguments.unwrap_or_else(|| "{}".into()),
+        outcome: CallResult { status, result, error, message: None, duration_ms: call.duration_ms },
+        // A transcript has only what the model was shown of an answer.
+        answer_is_cut: is_from_transcript
+            || frames.iter().any(|frame| frame.cut && matches!(frame.role, Role::Response | Role::Late)),
+        is_imported: is_from_transcript || context.writer()?.is_imported(id)?,
+    })
+}

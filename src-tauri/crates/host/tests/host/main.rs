@@ -1,0 +1,8 @@
+//! The client against servers that run in Node, with no relay between them.
+
+mod comparison;
+mod modern;
+mod probe;
+mod replay;
+mod scripted;
+mod sessions;
