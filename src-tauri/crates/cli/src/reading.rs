@@ -9,7 +9,6 @@ use scry_api::{
     reports::{Subject, Uncounted},
 };
 use scry_home::DataDir;
-use scry_traces::Traces;
 use unicode_width::UnicodeWidthStr;
 
 use crate::{terminal, units};
@@ -25,11 +24,6 @@ pub fn context(data: &DataDir, selection: &Selection) -> anyhow::Result<Context>
     warn_of_losses(&context, selection)?;
     notices::problems(&context)?.iter().for_each(|notice| terminal::warn(&notice.message));
     Ok(context)
-}
-
-pub fn open(data: &DataDir, selection: &Selection) -> anyhow::Result<Traces> {
-    context(data, selection)?;
-    Ok(Traces::open(data)?)
 }
 
 /// Explains a long wait.
@@ -116,15 +110,6 @@ pub fn warn_of_losses(context: &Context, selection: &Selection) -> anyhow::Resul
         terminal::warn(format_args!("{}. `scry index --dismiss` stops this reminder", notice.message));
     }
     Ok(())
-}
-
-/// A misspelt name must not pass for a server with nothing to report.
-pub fn require_server(traces: &Traces, name: &str) -> anyhow::Result<()> {
-    match traces.servers()? {
-        known if known.iter().any(|server| server == name) => Ok(()),
-        known if known.is_empty() => anyhow::bail!("nothing is recorded of `{name}`, or of any other server"),
-        known => anyhow::bail!("nothing is recorded of `{name}`. There are: {}", known.join(", ")),
-    }
 }
 
 /// Parses a filter. An error draws a line under the term at fault.
