@@ -8,7 +8,7 @@ pub use scry_share::{
     collector::{Collector, CollectorChange, CollectorState, PAUSE},
 };
 
-use crate::{Context, Result, Selection};
+use crate::{Context, Result, Selection, context::open_writer};
 
 pub enum Destination<'a> {
     File(&'a Path),
@@ -44,11 +44,11 @@ pub fn endpoint(
 }
 
 pub fn collector_state(context: &Context) -> Result<CollectorState> {
-    Ok(collector::state(context.data())?)
+    Ok(collector::state(context.data(), open_writer)?)
 }
 
 pub fn start_collector(context: &Context, change: CollectorChange) -> Result<()> {
-    collector::turn_on(context.data(), change)?;
+    collector::turn_on(context.data(), open_writer, change)?;
     // What had been waiting for an earlier address has nobody else to send it.
     scry_relay::Helpers::new(Some(context.data().clone())).index();
     Ok(())
@@ -56,25 +56,35 @@ pub fn start_collector(context: &Context, change: CollectorChange) -> Result<()>
 
 /// Saves what the user changed in a form that showed `shown`, and keeps what was changed elsewhere.
 pub fn edit_collector(context: &Context, shown: Option<&Collector>, change: CollectorChange) -> Result<()> {
-    Ok(collector::save_form(context.data(), shown, change)?)
+    Ok(collector::save_form(context.data(), open_writer, shown, change)?)
 }
 
 /// Forgets the collector, its headers and what was waiting for it.
 pub fn stop_collector(context: &Context) -> Result<()> {
-    Ok(collector::turn_off(context.data())?)
+    Ok(collector::turn_off(context.data(), open_writer)?)
 }
 
 /// Sends all that waits, turns that may not be over included. A refusal is no error here: it shows in the state.
 pub fn send_everything(context: &Context) -> Result<()> {
-    match collector::send(context.data(), Urgency::Everything) {
+    match collector::send(context.data(), open_writer, Urgency::Everything) {
         Ok(_) | Err(scry_share::Error::Send { .. }) => Ok(()),
         Err(error) => Err(error.into()),
     }
 }
 
+/// Sends what is due, even in the pause after a failure.
+pub fn send_now(context: &Context) -> Result<()> {
+    Ok(collector::send(context.data(), open_writer, Urgency::Asked).map(drop)?)
+}
+
+/// For a process that a relay started, which stays a while for what still waits.
+pub fn send_for_relay(context: &Context) -> Result<()> {
+    Ok(collector::send_in_background(context.data(), open_writer)?)
+}
+
 /// Sends what is due, and says whether to come back after a [`PAUSE`].
 pub fn send_due(context: &Context) -> bool {
-    collector::send(context.data(), Urgency::Routine).unwrap_or_else(|error| {
+    collector::send(context.data(), open_writer, Urgency::Routine).unwrap_or_else(|error| {
         tracing::info!("spans are waiting for the collector: {error}");
         Collector::load(context.data()).is_ok_and(|collector| collector.is_some())
     })

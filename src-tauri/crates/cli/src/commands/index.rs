@@ -1,8 +1,7 @@
 use std::process::ExitCode;
 
-use scry_api::{Context, Selection, indexing, notices};
+use scry_api::{Context, Selection, export, indexing, notices};
 use scry_home::DataDir;
-use scry_share::collector::{self, Urgency};
 
 use crate::{reading, terminal, units};
 
@@ -27,7 +26,7 @@ impl Args {
             let indexed =
                 indexing::run_for_relay(data).inspect_err(|error| tracing::error!("cannot index: {error}"));
             // Its locks are gone by now, so a slow collector holds up no indexing.
-            collector::send_in_background(data)?;
+            export::send_for_relay(&Context::new(data))?;
             return Ok(indexed.map(|()| ExitCode::SUCCESS)?);
         }
         reading::refresh_relay();
@@ -39,7 +38,7 @@ impl Args {
             notices::dismiss_losses(&context)?;
         }
         reading::warn_of_losses(&context, &Selection::all())?;
-        if let Err(error) = collector::send(data, Urgency::Asked) {
+        if let Err(error) = export::send_now(&context) {
             terminal::warn(format_args!("spans are waiting for the collector: {error}"));
         }
         let indexed = indexed?;

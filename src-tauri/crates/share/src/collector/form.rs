@@ -2,11 +2,16 @@
 
 use scry_home::{DataDir, merge};
 
-use super::{Collector, CollectorChange, turn_on};
+use super::{Collector, CollectorChange, Open, turn_on};
 use crate::{Error, Header};
 
 /// Saves what the user changed in a form that showed `shown`, and keeps what was changed elsewhere.
-pub fn save_form(data: &DataDir, shown: Option<&Collector>, change: CollectorChange) -> Result<(), Error> {
+pub fn save_form(
+    data: &DataDir,
+    open: Open,
+    shown: Option<&Collector>,
+    change: CollectorChange,
+) -> Result<(), Error> {
     let change = match (shown, Collector::load(data)?) {
         (None, None) => change,
         (Some(shown), Some(current)) if shown.shares_origin(&current.endpoint) => {
@@ -31,5 +36,5 @@ pub fn save_form(data: &DataDir, shown: Option<&Collector>, change: CollectorCha
             return Err(Error::BadInput(problem.to_owned()));
         }
     };
-    turn_on(data, change)
+    turn_on(data, open, change)
 }

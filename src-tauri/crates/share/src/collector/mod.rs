@@ -18,6 +18,9 @@ use serde_json::json;
 
 use crate::{Endpoint, Error, Header, otlp::traces_url};
 
+/// Opens the store. It is left shut while sending is off, and opened anew for each batch.
+pub type Open = fn(&DataDir) -> Result<Writer, scry_ingest::Error>;
+
 /// `collector` in `settings.json`, which is there only while sending is on.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
@@ -95,7 +98,7 @@ fn vault(data: &DataDir) -> Vault {
 }
 
 /// Turns sending on, or changes it. What was waiting goes to the new address, so a wrong one costs nothing.
-pub fn turn_on(data: &DataDir, change: CollectorChange) -> Result<(), Error> {
+pub fn turn_on(data: &DataDir, open: Open, change: CollectorChange) -> Result<(), Error> {
     let before = Collector::load(data).unwrap_or_default();
     let mut collector = Collector {
         endpoint: traces_url(&change.endpoint)?.into(),
@@ -116,7 +119,7 @@ pub fn turn_on(data: &DataDir, change: CollectorChange) -> Result<(), Error> {
         header.checked()?;
     }
     // Saving comes last, so that an error means that no call has begun to leave.
-    let db = Writer::open(data)?;
+    let db = open(data)?;
     let outbox = Outbox(&db);
     outbox.fill(collector.since)?;
     outbox
@@ -130,9 +133,9 @@ pub fn turn_on(data: &DataDir, change: CollectorChange) -> Result<(), Error> {
 }
 
 /// Forgets the collector, its headers and what was waiting for it.
-pub fn turn_off(data: &DataDir) -> Result<(), Error> {
+pub fn turn_off(data: &DataDir, open: Open) -> Result<(), Error> {
     save(data, Collector::load(data).unwrap_or_default(), None)?;
-    let db = Writer::open(data)?;
+    let db = open(data)?;
     Ok(Outbox(&db).clear()?)
 }
 
@@ -154,9 +157,9 @@ fn save(data: &DataDir, before: Option<Collector>, now: Option<&Collector>) -> R
     Ok(())
 }
 
-pub fn state(data: &DataDir) -> Result<CollectorState, Error> {
+pub fn state(data: &DataDir, open: Open) -> Result<CollectorState, Error> {
     let Some(collector) = Collector::load(data)? else { return Ok(CollectorState::default()) };
-    let db = Writer::open(data)?;
+    let db = open(data)?;
     let (waiting_calls, waiting_turns) = Outbox(&db).waiting()?;
     Ok(CollectorState {
         collector: Some(collector),

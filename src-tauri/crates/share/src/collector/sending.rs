@@ -8,9 +8,9 @@ use std::{
 use chrono::{TimeDelta, Utc};
 use scry_db::Db;
 use scry_home::{DataDir, Settings, files};
-use scry_ingest::Writer;
+use scry_ingest::{index, transcripts::Transcripts};
 
-use super::{Collector, Delivery, Outbox, Unsent};
+use super::{Collector, Delivery, Open, Outbox, Unsent};
 use crate::{
     Endpoint, Error,
     otlp::{BATCH_SPANS, Batch, Receipt, Spans},
@@ -34,7 +34,7 @@ pub enum Urgency {
 }
 
 /// Sends what is due, if sending is on, and says whether anything still waits. A failure is also kept for [`super::state`].
-pub fn send(data: &DataDir, urgency: Urgency) -> Result<bool, Error> {
+pub fn send(data: &DataDir, open: Open, urgency: Urgency) -> Result<bool, Error> {
     if Collector::load(data)?.is_none() {
         return Ok(false);
     }
@@ -45,7 +45,7 @@ pub fn send(data: &DataDir, urgency: Urgency) -> Result<bool, Error> {
         let _lock = files::lock(&path).map_err(scry_home::Error::io("lock", &path))?;
         // Turning it off, or turning payloads off, holds from the next batch on.
         let Some(collector) = Collector::load(data)? else { return Ok(false) };
-        let db = Writer::open(data)?;
+        let db = open(data)?;
         let outbox = Outbox(&db);
         outbox.fill(collector.since)?;
         let delivery = outbox.delivery()?;
@@ -79,7 +79,7 @@ pub fn send(data: &DataDir, urgency: Urgency) -> Result<bool, Error> {
 }
 
 /// For a process that a relay started. However many there are, one sends and at most one waits to take over.
-pub fn send_in_background(data: &DataDir) -> Result<(), Error> {
+pub fn send_in_background(data: &DataDir, open: Open) -> Result<(), Error> {
     if Collector::load(data)?.is_none() {
         return Ok(());
     }
@@ -90,13 +90,13 @@ pub fn send_in_background(data: &DataDir) -> Result<(), Error> {
     drop(place);
     let started = Instant::now();
     // Holding the place for a moment can turn a newcomer away, so a pass always follows a look at it.
-    while send(data, Urgency::Routine).unwrap_or(true) && started.elapsed() < STAY {
+    while send(data, open, Urgency::Routine).unwrap_or(true) && started.elapsed() < STAY {
         std::thread::sleep(PAUSE);
         if Collector::load(data)?.is_none() || place_is_free().is_none() {
             break;
         }
         // A transcript may have caught up. If indexing fails, what is indexed still goes.
-        if let Err(error) = Writer::open(data)?.index() {
+        if let Err(error) = index::run(&mut open(data)?, &Transcripts::Recent, |_| {}) {
             tracing::warn!("cannot index before sending: {error}");
         }
     }
