@@ -122,7 +122,7 @@ test("scry library names what it cannot read, and moves a library whole", async 
   writeFileSync(join(sandbox.project, "notes/good.md"), "Fine");
   const imported = await scry(sandbox, ["library", "import", "notes"]);
   assert.equal(imported.code, 1);
-  assert.match(imported.stderr, /bad\.md: it is not text/);
+  assert.match(imported.stderr, /bad\.md: line 1 is not UTF-8 text; save the file as UTF-8/);
   assert.equal(imported.stdout, "1 added, 0 updated, 0 already there. Could not import 1 file.\n");
   assert.equal((await scry(sandbox, ["library", "import", "missing"])).code, 2);
 
