@@ -19,16 +19,17 @@ impl Library {
         data: &DataDir,
         mut on_change: impl FnMut(Option<Vec<ItemChange>>) + Send + 'static,
     ) -> Result<Subscription, Error> {
-        let (library, home) = (Self::open(data)?, data.clone());
-        let mut seen =
-            library
-                .db
-                .query_row("SELECT coalesce(max(revision), 0) FROM item_changes", [], |row| row.get(0))?;
+        let (mut library, home) = (Self::open(data)?, data.clone());
+        let sql = "SELECT coalesce(max(revision), 0) FROM item_changes";
+        let mut seen = library.db.query_row(sql, [], |row| row.get(0))?;
         Ok(Topic::Items.watch(data, move || {
-            let changed = Self::open(&home).and_then(|now| now.changes_since(&mut seen));
-            on_change(
-                changed.inspect_err(|error| tracing::error!(%error, "cannot tell which items changed")).ok(),
-            );
+            // Closing the last connection writes the WAL back. This one stays open, so no request waits for that.
+            let changed = Self::open(&home).and_then(|current| {
+                library = current;
+                library.changes_since(&mut seen)
+            });
+            let log = |error: &Error| tracing::error!(%error, "cannot tell which items changed");
+            on_change(changed.inspect_err(log).ok());
         }))
     }
 
