@@ -4,10 +4,9 @@ use std::path::PathBuf;
 
 use scry_api::{
     Error,
-    ask::{AskView, ToolServer},
-    launch::ServerKey,
+    ask::{AskView, PickedServer},
 };
-use serde::{Deserialize, Serialize};
+use serde::Serialize;
 use tauri::{AppHandle, Manager, State};
 use tauri_specta::Event;
 
@@ -27,13 +26,6 @@ pub fn announce_changes(handle: AppHandle) {
     });
 }
 
-#[derive(Deserialize, specta::Type)]
-pub struct PickedServer {
-    key: ServerKey,
-    /// Its command as the user saw it. It starts only if that is still its command.
-    shown: String,
-}
-
 #[tauri::command]
 #[specta::specta]
 pub fn ask_view(app: State<App>) -> AskView {
@@ -51,15 +43,7 @@ pub async fn ask_model(
     picked: Vec<PickedServer>,
     project: Option<PathBuf>,
 ) -> Result<(), Error> {
-    let servers = app.servers.clone();
-    let servers = app.blocking(move |data| {
-        let prepare = |PickedServer { key, shown }| {
-            servers.as_shown(data, key, &shown).map(|(spec, launch)| ToolServer::of(&spec, launch))
-        };
-        picked.into_iter().map(prepare).collect::<Result<Vec<_>, _>>()
-    });
-    let servers = servers.await?;
-    app.ask.send(&app.data, (&Shell(handle), servers), project, prompt).await
+    app.ask.send(&app.data, (&Shell(handle), &app.servers), picked, project, prompt).await
 }
 
 #[tauri::command]

@@ -67,5 +67,5 @@ pub(crate) async fn blocking<T: Send + 'static>(
     work: impl FnOnce(&DataDir) -> Result<T> + Send + 'static,
 ) -> Result<T> {
     let data = data.clone();
-    tokio::task::spawn_blocking(move || work(&data)).await.map_err(Error::internal)?
+    tokio::task::spawn_blocking(move || work(&data).inspect_err(Error::log)).await.map_err(Error::internal)?
 }

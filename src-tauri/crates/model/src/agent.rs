@@ -11,7 +11,7 @@ use tokio_util::sync::CancellationToken;
 use crate::{
     Answer, Conversation, Ending, Error, Event, Model, ModelSettings, Supervisor, ToolCall, ToolChoice,
     ToolRun, ToolServer,
-    conversation::{Call, CallResult, Message},
+    conversation::{Call, Message, ToolResult},
     provider::{Reply, Request},
     recording::Recording,
     tools::{Tool, Toolset, secrets},
@@ -205,7 +205,7 @@ impl<A: Supervisor> Turn<'_, A> {
                         told
                     }
                 };
-                results.push(CallResult { id: wanted.id.clone(), text: model.hide_key(&told) });
+                results.push(ToolResult { id: wanted.id.clone(), text: model.hide_key(&told) });
             }
             messages.push(Message::Results(results));
             if let Some(ending) = ending {

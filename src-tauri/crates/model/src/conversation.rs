@@ -22,7 +22,7 @@ pub struct Conversation {
 pub(crate) enum Message {
     Prompt(String),
     Reply { text: String, calls: Vec<Call>, provider_data: ProviderData },
-    Results(Vec<CallResult>),
+    Results(Vec<ToolResult>),
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
@@ -34,7 +34,7 @@ pub(crate) struct Call {
 }
 
 #[derive(Clone)]
-pub(crate) struct CallResult {
+pub(crate) struct ToolResult {
     pub id: String,
     pub text: String,
 }

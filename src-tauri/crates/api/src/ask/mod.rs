@@ -10,11 +10,17 @@ use std::{
 
 use scry_home::DataDir;
 use scry_host::Launcher;
-pub use scry_model::ToolServer;
-use scry_model::{AgentCache, Answer, CancellationToken, Conversation, Ending, Event, Supervisor, ToolCall};
+use scry_model::{
+    AgentCache, Answer, CancellationToken, Conversation, Ending, Event, Supervisor, ToolCall, ToolServer,
+};
+use serde::Deserialize;
 use tokio::sync::{Notify, oneshot};
 
-use crate::{Error, ErrorCode, Result};
+use crate::{
+    Error, ErrorCode, Result,
+    launch::{ServerKey, Servers},
+    model::blocking,
+};
 use view::AskPhase;
 pub use view::AskView;
 
@@ -22,6 +28,13 @@ const AGENT: &str = "ask";
 const DECLINED: &str = "The user declined this call. Do not repeat it.";
 /// However fast the model writes, the window hears of it at most this often.
 const REST: Duration = Duration::from_millis(50);
+
+#[derive(Deserialize, specta::Type)]
+pub struct PickedServer {
+    key: ServerKey,
+    /// Its command as the user saw it. It starts only if that is still its command.
+    shown: String,
+}
 
 #[derive(Default)]
 pub struct Ask {
@@ -57,11 +70,19 @@ impl Ask {
     pub async fn send(
         &self,
         data: &DataDir,
-        (launcher, servers): (&dyn Launcher, Vec<ToolServer>),
+        (launcher, known): (&dyn Launcher, &Servers),
+        picked: Vec<PickedServer>,
         project: Option<PathBuf>,
         prompt: Option<String>,
     ) -> Result<()> {
         let (model, refused) = (crate::model::load(data).await?, |why| Error::new(ErrorCode::Model, why));
+        let known = known.clone();
+        let servers = blocking(data, move |data| {
+            let launches =
+                picked.into_iter().map(|PickedServer { key, shown }| known.as_shown(data, key, &shown));
+            launches.map(|found| found.map(|(spec, launch)| ToolServer::of(&spec, launch))).collect()
+        })
+        .await?;
         let mut conversation = self
             .conversation
             .try_lock()

@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use scry_home::DataDir;
-use scry_host::{CommandTarget, Environment, Era, Launcher, Request, Session, SessionOptions};
+use scry_host::{CommandTarget, Environment, Launcher, Request, Session, SessionOptions};
 use scry_model::KeylessLauncher;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -34,13 +34,7 @@ impl GameClient {
             cwd: project.filter(|folder| folder.is_dir()),
         };
         let launch = target.spec()?.launch(data, &Environment::inherited())?;
-        let options = SessionOptions {
-            era: Era::Auto,
-            handshake: None,
-            roots: Vec::new(),
-            timeout_seconds: 60,
-            attended: false,
-        };
+        let options = SessionOptions::unattended(60);
         let launcher = KeylessLauncher::new(launcher, data);
         Ok(Self(Session::start(&launcher, &launch, options, Arc::new(drop)).await?.into()))
     }

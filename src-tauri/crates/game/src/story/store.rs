@@ -115,7 +115,9 @@ impl StoryStore {
 
     fn texts(&self) -> impl Iterator<Item = String> {
         let loaded = fs::read_dir(&self.loaded).into_iter().flatten().flatten();
-        let texts = loaded.filter_map(|file| fs::read_to_string(file.path()).ok());
+        let texts = loaded.map(|file| file.path()).filter(|path| path.is_file()).filter_map(|path| {
+            read_story_file(&path).inspect_err(|error| tracing::warn!(%error, "left out a story")).ok()
+        });
         std::iter::once(BUILT_IN.to_owned()).chain(texts)
     }
 }

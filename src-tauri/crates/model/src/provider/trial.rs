@@ -5,7 +5,7 @@ use serde_json::json;
 use super::{Definition, Model, Reply, Request};
 use crate::{
     Error,
-    conversation::{CallResult, Message},
+    conversation::{Message, ToolResult},
 };
 
 const TOOL: &str = "get_status";
@@ -25,7 +25,7 @@ impl Model {
         if !reply.calls.iter().any(|call| call.name == TOOL) {
             return Ok(false);
         }
-        let results = reply.calls.iter().map(|call| CallResult { id: call.id.clone(), text: "ready".into() });
+        let results = reply.calls.iter().map(|call| ToolResult { id: call.id.clone(), text: "ready".into() });
         messages.extend(reply.message());
         messages.push(Message::Results(results.collect()));
         self.reply(Request { system: None, messages: &messages, tools }, &(), &mut Reply::default()).await?;

@@ -3,7 +3,7 @@
 use std::{env, ffi::OsString, process::Command, sync::Arc};
 
 use scry_home::DataDir;
-use scry_host::{Era, Launch, Launcher, ServerSpec, Session, SessionOptions};
+use scry_host::{Launch, Launcher, ServerSpec, Session, SessionOptions};
 
 use crate::{Error, Model, ModelSettings, key::USUAL_VARIABLES};
 
@@ -37,13 +37,7 @@ impl ToolServer {
         launch.env.insert("SCRY_AGENT".into(), agent.into());
         // Only the bridge knows the tokens of a sign-in.
         launch.args.extend(launch.remote.is_some().then(|| "--mask-secrets".into()));
-        let options = SessionOptions {
-            era: Era::Auto,
-            handshake: None,
-            roots: Vec::new(),
-            timeout_seconds: TIMEOUT_SECONDS,
-            attended: false,
-        };
+        let options = SessionOptions::unattended(TIMEOUT_SECONDS);
         let launcher = KeylessLauncher { launcher, names: self.withheld(model) };
         Session::start(&launcher, &launch, options, Arc::new(drop)).await.map_err(|error| match error {
             scry_host::Error::Opening { server, reason } => {
@@ -79,7 +73,9 @@ pub struct KeylessLauncher<'a> {
 impl<'a> KeylessLauncher<'a> {
     /// For a server that is started apart from its agent. It reads the settings.
     pub fn new(launcher: &'a dyn Launcher, data: &DataDir) -> Self {
-        Self { launcher, names: key_variables(ModelSettings::load(data).ok().flatten().as_ref()).collect() }
+        let settings =
+            ModelSettings::load(data).inspect_err(|error| tracing::warn!(%error, "no key variable is known"));
+        Self { launcher, names: key_variables(settings.ok().flatten().as_ref()).collect() }
     }
 }
 
