@@ -21,7 +21,7 @@ pub mod tokens;
 pub use catalog::Catalog;
 pub use finding::Finding;
 pub use http::{Headers, HttpExchange};
-pub use inspector::{Carrier, Inspector, MAX_PAGES, Observed, ToolsPage, Verdict};
+pub use inspector::{HttpContext, Inspector, MAX_PAGES, Observed, ToolsPage, Verdict};
 pub use jsonschema::{ValidationError, error::ValidationErrorKind};
 pub use report::{Excerpts, Report, Reported};
 pub use revision::Revision;

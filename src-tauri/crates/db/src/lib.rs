@@ -48,6 +48,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/010-figures.sql"),
         include_str!("../migrations/011-deleting.sql"),
         include_str!("../migrations/012-contexts.sql"),
+        include_str!("../migrations/013-start-cause.sql"),
     ],
 };
 

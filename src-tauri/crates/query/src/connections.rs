@@ -144,7 +144,10 @@ fn read(row: &Row) -> rusqlite::Result<Connection> {
         stderr_tail: String::new(),
         state: row.get::<_, Word<_>>("state")?.0,
         start_error: row.get("start_error")?,
-        start_cause: row.get::<_, Option<String>>("start_error")?.as_deref().map(StartCause::from_message),
+        start_cause: match row.get("start_cause")? {
+            Some(Word(cause)) => Some(cause),
+            None => row.get::<_, Option<String>>("start_error")?.as_deref().map(StartCause::from_message),
+        },
         project: row.get("project")?,
         cwd: row.get("cwd")?,
         transport: row.get("transport")?,

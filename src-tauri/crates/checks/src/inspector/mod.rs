@@ -112,12 +112,12 @@ pub struct Observed<'a> {
     pub misencoded: bool,
     /// Its line began with a byte order mark.
     pub bom: bool,
-    pub carrier: Carrier,
+    pub http_context: HttpContext,
 }
 
 /// What the HTTP exchange around a message changes about it. The default is that of a message without one.
 #[derive(Debug, Clone, Copy, Default)]
-pub struct Carrier {
+pub struct HttpContext {
     /// See [`scry_wire::Pairing::enter_scope`].
     pub scope: u64,
     /// The status is not a success, so an error may be about the HTTP request rather than the call.
@@ -233,7 +233,7 @@ impl Inspector {
             self.speaks = Speaks::Newer;
         } else if self.speaks == Speaks::Unknown
             && seen.message.method().is_none()
-            && (open.method == "server/discover" || seen.carrier.refused)
+            && (open.method == "server/discover" || seen.http_context.refused)
         {
             self.speaks = Speaks::Older;
         }
@@ -285,8 +285,8 @@ pub(crate) fn is_of_newer_era(message: &Message) -> bool {
 }
 
 /// Tells the ids and tokens of the two sides apart, and those of different scopes.
-fn key(id: Json, owner: Direction, carrier: Carrier) -> u64 {
-    Id::of(id).digest(owner) ^ (carrier.scope << 1)
+fn key(id: Json, owner: Direction, http_context: HttpContext) -> u64 {
+    Id::of(id).digest(owner) ^ (http_context.scope << 1)
 }
 
 fn hash(text: &str) -> u64 {

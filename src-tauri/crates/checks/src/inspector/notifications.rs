@@ -54,7 +54,8 @@ impl Inspector {
 
     fn cancelled(&mut self, seen: &Observed, params: &Object, notes: &mut Notes) {
         if seen.from == Direction::ServerToClient && notes.is_modern() {
-            let named = params.get("requestId").map(|id| key(id, Direction::ClientToServer, seen.carrier));
+            let named =
+                params.get("requestId").map(|id| key(id, Direction::ClientToServer, seen.http_context));
             if named.is_some()
                 && self.open.values().any(|open| open.id == named && open.subscription.is_none())
             {

@@ -24,10 +24,10 @@ impl Inspector {
             return self.unmatched(seen, notes);
         }
         // The request may be sent again after a sign-in, so it stays open.
-        if seen.carrier.refused && seen.message.id.is_none() {
+        if seen.http_context.refused && seen.message.id.is_none() {
             return;
         }
-        let id = seen.message.id.map(|id| key(id, seen.from.reversed(), seen.carrier));
+        let id = seen.message.id.map(|id| key(id, seen.from.reversed(), seen.http_context));
         let (poll, open) = (id.and_then(|id| self.polls.remove(&id)), self.answered(seen.link));
         if seen.cut {
             self.knows_tools &= open.is_none_or(|open| open.method != "tools/list");
@@ -64,7 +64,8 @@ impl Inspector {
     }
 
     fn unmatched(&self, seen: &Observed, notes: &mut Notes) {
-        if self.blind || seen.cut || seen.carrier.refused || self.garbled[seen.from.reversed() as usize] {
+        if self.blind || seen.cut || seen.http_context.refused || self.garbled[seen.from.reversed() as usize]
+        {
             return;
         }
         match seen.message.id {
@@ -77,7 +78,7 @@ impl Inspector {
 
     fn error(&mut self, open: &Open, error: &Object, seen: &Observed, notes: &mut Notes) {
         let Some(code) = error.get("code").and_then(Json::number).map(|code| code as i64) else { return };
-        let (method, refused) = (open.method.as_str(), seen.carrier.refused);
+        let (method, refused) = (open.method.as_str(), seen.http_context.refused);
         let data = match code {
             -32021 if notes.is_modern() => shapes::CAPABILITY_NEEDED,
             // The revision that it refuses may be one that nobody knows.

@@ -20,7 +20,7 @@ impl Inspector {
         notes: &mut Notes,
     ) {
         let Some(call) = seen.link.call else { return };
-        let id = key(id, seen.from, seen.carrier);
+        let id = key(id, seen.from, seen.http_context);
         let mut open = Open { method: notes.safe(method), revision: self.revision, ..Open::default() };
         if seen.cut {
             open.faulty = true;
@@ -50,7 +50,7 @@ impl Inspector {
             notes.add(&ID_REPEATED, "A request has the id of an earlier one");
         }
         open.token =
-            params.object("_meta").get("progressToken").map(|token| key(token, seen.from, seen.carrier));
+            params.object("_meta").get("progressToken").map(|token| key(token, seen.from, seen.http_context));
         if open.token.is_some()
             && self.open.values().any(|other| other.token == open.token && other.id.is_some())
         {

@@ -1,6 +1,6 @@
 //! Both sides of a connection, played to an inspector.
 
-use scry_checks::{Carrier, Catalog, Inspector, Observed, Revision};
+use scry_checks::{Catalog, HttpContext, Inspector, Observed, Revision};
 use scry_wire::{Direction, Message, Pairing, Role};
 use serde_json::{Value, json};
 
@@ -102,7 +102,7 @@ impl Conversation {
             batched: false,
             misencoded: false,
             bom: false,
-            carrier: Carrier::default(),
+            http_context: HttpContext::default(),
         };
         let findings = self.inspector.message(&seen, &mut self.catalog).findings;
         self.found

@@ -327,7 +327,7 @@ impl<'a> Exchange<'a> {
         let link = self.pairing.observe(from, message, 0, 0, self.last_call + 1);
         self.pairing.take_outcomes();
         self.last_call += CallId::from(link.role == Role::Request);
-        let carrier = Default::default();
+        let http_context = Default::default();
         let observed = Observed {
             from,
             message,
@@ -338,7 +338,7 @@ impl<'a> Exchange<'a> {
             batched,
             misencoded,
             bom,
-            carrier,
+            http_context,
         };
         let is_bridges = matches!(message.body, Body::Error(_))
             && self.is_remote()

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rusqlite::{Connection, params};
-use scry_checks::{Carrier, Catalog, Finding, Inspector, Observed, Revision, Side};
+use scry_checks::{Catalog, Finding, HttpContext, Inspector, Observed, Revision, Side};
 use scry_db::columns::Word;
 use scry_journal::Moment;
 use scry_wire::{CallId, Direction, Link, Message};
@@ -57,7 +57,7 @@ impl<'a> Inspection<'a> {
         redacted: &str,
         link: Link,
         seen: FrameInfo,
-        carrier: Carrier,
+        http_context: HttpContext,
         frame: i64,
     ) -> Result<(), Error> {
         if !self.state.is_probe && seen.direction == Direction::ClientToServer && sent.is_probing() {
@@ -71,8 +71,18 @@ impl<'a> Inspection<'a> {
             unloaded => unloaded.insert(self.state.versions.catalog(self.db)?),
         };
         let FrameInfo { direction: from, size, cut, batched, misencoded, bom, .. } = seen;
-        let observed =
-            Observed { from, message: sent, redacted, link, size, cut, batched, misencoded, bom, carrier };
+        let observed = Observed {
+            from,
+            message: sent,
+            redacted,
+            link,
+            size,
+            cut,
+            batched,
+            misencoded,
+            bom,
+            http_context,
+        };
         let InspectionState { inspector, versions, .. } = &mut self.state;
         let verdict = inspector.message(&observed, catalog);
         let source = Listing { db: self.db, connection: self.connection, inspector, at: seen.at.wall_us };

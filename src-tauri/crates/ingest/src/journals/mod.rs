@@ -285,9 +285,10 @@ impl<'a> Batch<'a> {
                     self.flush(Stream::Client, Line::Whole)?;
                 }
             }
-            Event::StartFailed { message, exit_code, .. } => {
-                let sql = "UPDATE connections SET start_error = ? WHERE id = ?";
-                self.db.execute(sql, params![self.frames.redactor.text(&message), self.id])?;
+            Event::StartFailed { message, exit_code, cause } => {
+                let sql = "UPDATE connections SET start_error = ?, start_cause = ? WHERE id = ?";
+                self.db
+                    .execute(sql, params![self.frames.redactor.text(&message), cause.map(Word), self.id])?;
                 self.end(ConnectionState::StartFailed, Some(exit_code), None)?;
             }
             Event::Exit { code, signal } => {

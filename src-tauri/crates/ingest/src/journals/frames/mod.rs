@@ -3,7 +3,7 @@
 mod http;
 
 use rusqlite::{Connection, params};
-use scry_checks::Carrier;
+use scry_checks::HttpContext;
 use scry_db::columns::Word;
 use scry_journal::{Moment, Stream};
 use scry_redact::{Lines, Redactor};
@@ -186,14 +186,15 @@ impl<'a> Frames<'a> {
             link.call.into_iter().for_each(|call| self.inspection.abandon(call));
             return Ok(());
         }
-        let carrier = self.carrier(seen);
-        self.inspection.message(sent, text, link, seen, carrier, frame)?;
+        let http_context = self.http_context(seen);
+        self.inspection.message(sent, text, link, seen, http_context, frame)?;
         self.check_carried(sent, link, seen, frame)
     }
 
-    fn carrier(&mut self, seen: FrameInfo) -> Carrier {
+    fn http_context(&mut self, seen: FrameInfo) -> HttpContext {
         let exchange = self.conversation.exchanges.current(http::stream_of(seen));
-        exchange.map_or(Carrier::default(), |it| Carrier { scope: it.scope, refused: it.is_refused() })
+        exchange
+            .map_or(HttpContext::default(), |it| HttpContext { scope: it.scope, refused: it.is_refused() })
     }
 
     /// Pairing reads the message as `sent`, so that no redaction rule can break it. What is kept comes from `redacted`.
@@ -202,7 +203,7 @@ impl<'a> Frames<'a> {
         let shown = reparsed.as_ref().unwrap_or(sent);
         let request = sent.id.and_then(|_| Request::of(shown));
         let fingerprint = request.as_ref().map_or(0, Request::fingerprint);
-        let scope = self.carrier(seen).scope;
+        let scope = self.http_context(seen).scope;
         self.conversation.pairing.enter_scope(scope);
         let (failure, now_ns) = (self.bridge_failure(seen), seen.at.mono_ns);
         let pairing = &mut self.conversation.pairing;
