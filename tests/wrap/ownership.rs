@@ -57,7 +57,6 @@ fn a_copy_goes_whatever_the_order_of_its_options() {
             "--",
             "cat",
             "-u"
-            "-u"
         ]);
         json!({ "command": world.relay(), "args": args })
     });
