@@ -1,11 +1,10 @@
 use std::path::PathBuf;
 
-pub(super) use scry_api::wrap::FilePlan;
 use scry_api::{
     Error,
     config_changes::{ConfigChange, ConfigChanges},
     configs::{self, ConfigListing, OpenedConfig},
-    wrap::{self, Applied, Choice, Request, WrapAction},
+    wrap::{self, Applied, Choice, FilePlan, Request, WrapAction},
 };
 use tauri::{AppHandle, Manager, State};
 

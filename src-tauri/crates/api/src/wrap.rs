@@ -26,7 +26,7 @@ pub struct FilePlan {
 }
 
 impl FilePlan {
-    pub fn new(request: Request, plan: Result<Plan, ConfigError>) -> Self {
+    fn new(request: Request, plan: Result<Plan, ConfigError>) -> Self {
         let problem = plan.as_ref().err().map(ConfigProblem::from);
         Self { request, preview: plan.ok().map(|plan| plan.preview), problem }
     }

@@ -52,13 +52,3 @@ pub use wrap::{
     preview::{Preview, Request, ServerRow, ServerState, Step, WrapAction, WrapMode},
     requests::{requests_for, requests_for_all, requests_in_reach},
 };
-
-pub use scry_diff::Diff;
-
-pub struct ConfigFile;
-
-impl ConfigFile {
-    pub fn read(path: &std::path::Path) -> Result<scry_home::TextFile, Error> {
-        Ok(scry_home::TextFile::read(path)?)
-    }
-}
