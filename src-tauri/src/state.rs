@@ -2,7 +2,7 @@ use std::{path::PathBuf, sync::Mutex};
 
 use scry_api::{Context, Error, launch::Servers, workbench::Workbench};
 use scry_home::DataDir;
-use scry_traces::{ImportProgress, Traces};
+use scry_traces::ImportProgress;
 
 use crate::{
     opening::Openings,
@@ -63,23 +63,6 @@ impl App {
         tauri::async_runtime::spawn_blocking(move || work(&data).inspect_err(Error::log))
             .await
             .map_err(Error::internal)?
-    }
-
-    /// Runs a query on a connection of its own, so that a slow one holds up no other.
-    pub async fn query<T: Send + 'static>(
-        &self,
-        ask: impl FnOnce(&Traces) -> Result<T, scry_traces::Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        self.stoppable(None, ask).await
-    }
-
-    /// As [`Self::query`], for one that the page may stop by its `ticket`.
-    pub async fn stoppable<T: Send + 'static>(
-        &self,
-        ticket: Option<Ticket>,
-        ask: impl FnOnce(&Traces) -> Result<T, scry_traces::Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        self.cancellable(ticket, |context| Ok(ask(context.traces()?)?)).await
     }
 
     /// Calls the API off the async threads.
