@@ -2,7 +2,7 @@ use std::{collections::BTreeMap, fs};
 
 use proptest::{prelude::*, sample::select, test_runner::RngSeed};
 use scry_home::DataDir;
-use scry_relay::journal::{Header, Moment, Stream, Writer, wall_us};
+use scry_journal::{Header, Moment, Stream, Writer, wall_us};
 use serde_json::{Value, json};
 
 use crate::run::Run;

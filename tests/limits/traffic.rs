@@ -1,7 +1,7 @@
 //! What a server may send to the indexer.
 
 use scry_home::DataDir;
-use scry_relay::journal::{Header, Stream, Writer};
+use scry_journal::{Header, Stream, Writer};
 use serde_json::{Value, json};
 
 use crate::{sandbox, within};

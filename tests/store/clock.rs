@@ -4,7 +4,7 @@ use std::fs;
 
 use fastrand::Rng;
 use scry_home::DataDir;
-use scry_relay::journal::{Event, Header, Moment, Stream, Writer, wall_us};
+use scry_journal::{Event, Header, Moment, Stream, Writer, wall_us};
 use scry_sandbox::Sandbox;
 use serde_json::json;
 

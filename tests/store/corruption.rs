@@ -9,7 +9,7 @@ use std::{
 
 use fastrand::Rng;
 use scry_home::DataDir;
-use scry_relay::journal::{Header, Stream, Writer};
+use scry_journal::{Header, Stream, Writer};
 use scry_sandbox::Sandbox;
 
 use crate::{sandbox, stderr, traffic::*};

@@ -4,7 +4,7 @@ use std::{collections::BTreeMap, fs, ops::Range};
 
 use fastrand::Rng;
 use scry_home::DataDir;
-use scry_relay::journal::{Event, Header, Stream, Writer};
+use scry_journal::{Event, Header, Stream, Writer};
 use serde_json::json;
 
 use crate::{sandbox, traffic::*};

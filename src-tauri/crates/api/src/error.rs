@@ -100,8 +100,8 @@ impl From<scry_traces::Error> for Error {
     }
 }
 
-impl From<scry_wire::BadPattern> for Error {
-    fn from(error: scry_wire::BadPattern) -> Self {
+impl From<scry_redact::BadPattern> for Error {
+    fn from(error: scry_redact::BadPattern) -> Self {
         Self::new(ErrorCode::BadPattern, error)
     }
 }

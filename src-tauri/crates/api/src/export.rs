@@ -50,7 +50,7 @@ pub fn collector_state(context: &Context) -> Result<CollectorState> {
 pub fn start_collector(context: &Context, change: CollectorChange) -> Result<()> {
     collector::turn_on(context.data(), open_writer, change)?;
     // What had been waiting for an earlier address has nobody else to send it.
-    scry_relay::Helpers::new(Some(context.data().clone())).index();
+    scry_relay::BackgroundJobs::new(Some(context.data().clone())).index();
     Ok(())
 }
 

@@ -30,6 +30,7 @@ pub mod playbook;
 pub mod projects;
 pub mod proxy;
 pub mod registry;
+pub mod relay;
 pub mod replay;
 pub mod reports;
 pub mod retention;

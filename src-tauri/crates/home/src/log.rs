@@ -100,10 +100,6 @@ pub fn asked() -> Option<&'static str> {
     ASKED.get().map(String::as_str).filter(|asked| !asked.is_empty())
 }
 
-pub fn record(message: impl fmt::Display) {
-    tracing::error!("{message}");
-}
-
 /// Spans are not logged.
 impl Subscriber for Log {
     fn enabled(&self, event: &Metadata) -> bool {

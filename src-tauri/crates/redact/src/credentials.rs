@@ -15,7 +15,7 @@ use crate::{
 };
 
 /// A shorter value would be found in ordinary text.
-pub const MIN_BYTES: usize = 8;
+const MIN_BYTES: usize = 8;
 
 /// Switches and stock passwords. Hiding one would hide that word in every tool's name and description.
 const COMMON_WORDS: &[&str] = &["password", "postgres", "changeme", "database", "localhost"];
@@ -118,7 +118,7 @@ pub(crate) fn is_common(value: &str) -> bool {
 }
 
 /// A value as it is, and as JSON writers escape it.
-pub fn spellings(value: &str) -> Vec<String> {
+pub(crate) fn spellings(value: &str) -> Vec<String> {
     let quoted = serde_json::Value::from(value).to_string();
     let escaped = &quoted[1..quoted.len() - 1];
     let mut spellings = vec![value.to_owned(), escaped.to_owned(), escaped.replace('/', r"\/")];
@@ -127,7 +127,7 @@ pub fn spellings(value: &str) -> Vec<String> {
 }
 
 /// `bytes` with each of `secrets` masked. Those that overlap become one mask.
-pub fn mask<'a>(bytes: &'a [u8], secrets: impl IntoIterator<Item = impl AsRef<str>>) -> Cow<'a, [u8]> {
+fn mask<'a>(bytes: &'a [u8], secrets: impl IntoIterator<Item = impl AsRef<str>>) -> Cow<'a, [u8]> {
     let mut found = Vec::new();
     for secret in secrets.into_iter().filter(|secret| !secret.as_ref().is_empty()) {
         found.extend(memmem::find_iter(bytes, secret.as_ref()).map(|at| (at, at + secret.as_ref().len())));

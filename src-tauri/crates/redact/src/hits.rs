@@ -3,8 +3,8 @@
 use std::{borrow::Cow, cmp::Reverse, ops::Range, sync::LazyLock};
 
 use regex::Regex;
+use scry_wire::json::unescape;
 
-use crate::json::unescape;
 use crate::{MASK, built_in};
 
 #[derive(Debug, Clone)]

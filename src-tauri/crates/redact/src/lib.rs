@@ -14,9 +14,6 @@ mod addresses;
 mod commands;
 pub mod credentials;
 mod hits;
-#[allow(dead_code)]
-#[path = "../../wire/src/json.rs"]
-mod json;
 mod known;
 mod launch;
 mod lines;
@@ -30,9 +27,6 @@ mod values;
 
 use std::{borrow::Cow, ops::Range, sync::Arc};
 
-use regex::Regex;
-
-use crate::json::Json;
 use commands::Command;
 pub use credentials::Credentials;
 use hits::{Decoded, Hit};
@@ -40,6 +34,8 @@ pub use known::Fingerprints;
 pub use launch::SECRET_MAPS;
 use names::Names;
 pub use private_keys::Lines;
+use regex::Regex;
+use scry_wire::json::Json;
 use structured::Root;
 
 pub const MASK: &str = "[REDACTED]";

@@ -2,7 +2,8 @@
 
 use std::{borrow::Cow, collections::BTreeMap, ops::Range};
 
-use crate::json::{closing_quote, is_binary, unescape};
+use scry_wire::json::{closing_quote, is_binary, unescape};
+
 use crate::{
     Redactor,
     commands::Command,

@@ -15,13 +15,7 @@ mod stdio;
 mod streams;
 mod supervisor;
 
-pub type Helpers = BackgroundJobs;
 pub use background::{BackgroundJobs, WATCHDOG_COMMAND, Watchdog, watch_over_relay};
 pub use client::{ClientStdio, Pipe};
 pub use name::name_for;
-pub use scry_journal::{self as journal, Exchange, Recorder};
 pub use stdio::Relay;
-
-pub fn environment_secrets(added: impl IntoIterator<Item = (String, String)>) -> scry_redact::Fingerprints {
-    scry_redact::Fingerprints::of_environment(added)
-}

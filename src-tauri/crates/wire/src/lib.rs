@@ -1,8 +1,7 @@
 //! What the bytes between an MCP client and a server mean. Nothing here does I/O.
 //!
 //! A [`Splitter`] cuts a stream into frames, [`Frame::parse`] finds the JSON-RPC [`Message`]s in one, and
-//! [`Pairing`] joins messages into calls in both protocol eras. [`describe`] reads the facts that lists
-//! show.
+//! [`Pairing`] joins messages into calls in both protocol eras. [`describe`] reads the facts that lists show.
 
 mod bridge;
 mod caller;
@@ -21,7 +20,6 @@ pub use bridge::{BridgeCause, BridgeFailure, unwrap_command};
 pub use caller::Caller;
 pub use id::Id;
 pub use message::{Body, Direction, Frame, Message, PROBE_ID_PREFIX};
-pub use pairing::{CallId, Link, Outcome, Pairing, Role, Status, TIMEOUT, is_timeout};
-pub use scry_redact::{BadPattern, Fingerprints, Lines, MASK, RULES_VERSION, Redactor, credentials};
+pub use pairing::{CallEnd, CallId, Link, Pairing, Role, Status, TIMEOUT, is_timeout};
 pub use split::{MAX_FRAME, Oversize, Piece, Splitter};
 pub use start::StartCause;

@@ -69,7 +69,7 @@ pub enum Command {
     Token(token::Args),
     Library(library::Args),
     Completions(completions::Args),
-    #[command(name = scry_relay::WATCHDOG_COMMAND, hide = true)]
+    #[command(name = scry_api::relay::WATCHDOG_COMMAND, hide = true)]
     Watchdog(watchdog::Args),
 }
 
@@ -77,7 +77,7 @@ pub enum Command {
 #[derive(clap::Subcommand)]
 pub enum Resident {
     Relay(Box<relay::Args>),
-    #[command(name = scry_relay::WATCHDOG_COMMAND)]
+    #[command(name = scry_api::relay::WATCHDOG_COMMAND)]
     Watchdog(watchdog::Args),
 }
 

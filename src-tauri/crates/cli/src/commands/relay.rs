@@ -2,9 +2,8 @@ mod private_copy;
 
 use std::{ffi::OsString, path::PathBuf};
 
-use scry_api::launch::Bridge;
+use scry_api::{launch::Bridge, relay::Relay};
 use scry_home::DataDir;
-use scry_relay::Relay;
 
 use crate::remote::{RemoteArgs, value_of};
 

@@ -8,7 +8,7 @@ pub struct Args {}
 
 impl Args {
     pub fn run(self, data: Option<DataDir>) -> anyhow::Result<ExitCode> {
-        scry_relay::watch_over_relay(data);
+        scry_api::relay::watch_over_relay(data);
         Ok(ExitCode::SUCCESS)
     }
 }

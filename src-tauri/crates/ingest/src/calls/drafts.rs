@@ -10,7 +10,7 @@ use scry_db::{
 };
 use scry_store::damage;
 use scry_wire::{
-    CallId, Outcome, Status, TIMEOUT,
+    CallEnd, CallId, Status, TIMEOUT,
     describe::{Answer, Progress, Request},
     words,
 };
@@ -55,7 +55,7 @@ struct Draft {
     opened: Option<Box<CallRow>>,
     /// Of a new call's frames so far.
     words: String,
-    outcome: Option<Outcome>,
+    outcome: Option<CallEnd>,
     answered: Option<Answered>,
     progress: Option<Progress>,
     progress_updates: u32,
@@ -174,7 +174,7 @@ impl<'a> Drafts<'a> {
         self.calls.entry(call).or_default().failure = message;
     }
 
-    pub fn end(&mut self, outcome: Outcome) {
+    pub fn end(&mut self, outcome: CallEnd) {
         let draft = self.calls.entry(outcome.call).or_default();
         draft.outcome = Some(outcome);
     }
@@ -230,7 +230,7 @@ impl Draft {
     }
 
     fn apply(self, row: &mut CallRow) {
-        if let Some(Outcome { status, error_type, duration_ns, .. }) =
+        if let Some(CallEnd { status, error_type, duration_ns, .. }) =
             self.outcome.filter(|outcome| outcome.status != Status::Pending)
         {
             // Nobody saw a lost call end, unless it timed out.

@@ -11,7 +11,7 @@ use scry_journal::Moment;
 use scry_redact::Redactor;
 use scry_transcripts::{AgentFacts, CLIENT, Entry, ServerNames, status_of_error};
 use scry_wire::{
-    CallId, Direction, Link, Message, Outcome, Role, Status, TIMEOUT,
+    CallEnd, CallId, Direction, Link, Message, Role, Status, TIMEOUT,
     describe::{Answer, Request, shorten},
     json::Json,
 };
@@ -174,7 +174,7 @@ impl<'a> Tools<'a> {
         let sql = "SELECT call_id FROM tool_uses u LEFT JOIN calls c ON c.id = call_id
                    WHERE transcript_id = ? AND ended_at IS NULL AND call_id IS NOT NULL AND c.source IS NOT 'wire'";
         for call in columns::all(self.db, sql, [transcript], |row| row.get(0))? {
-            self.drafts.end(Outcome {
+            self.drafts.end(CallEnd {
                 call,
                 status: Status::Lost,
                 error_type: Some("transcript_ended".into()),
@@ -286,7 +286,7 @@ impl<'a> Tools<'a> {
         )?;
         self.drafts.note_frame(call, &frame);
         self.drafts.answer(call, Answer::of(&frame).as_ref(), FrameInfo { cut, ..seen });
-        self.drafts.end(Outcome {
+        self.drafts.end(CallEnd {
             call,
             status,
             error_type: failed

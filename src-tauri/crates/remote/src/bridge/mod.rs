@@ -25,7 +25,7 @@ use outgoing::Outgoing;
 use scry_home::DataDir;
 use scry_journal::{Event, Header, Recorder};
 use scry_redact::Redactor;
-use scry_relay::{ClientStdio, Helpers, Pipe};
+use scry_relay::{BackgroundJobs, ClientStdio, Pipe};
 use scry_wire::{Piece, Splitter, StartCause};
 use tokio::{
     sync::{Semaphore, mpsc},
@@ -68,7 +68,7 @@ impl Bridge {
     /// Carries this process's stdio, then ends the process. The running program must be `scry`.
     pub fn run(self, data: Result<DataDir, scry_home::Error>) -> ! {
         let stdio = ClientStdio::take();
-        let jobs = Helpers::new(data.as_ref().ok().cloned());
+        let jobs = BackgroundJobs::new(data.as_ref().ok().cloned());
         // It indexes when this process has ended, however that comes about.
         let _watchdog = jobs.start_watchdog();
         let stderr = PipeWriter::new(stdio.stderr.clone(), 64);
@@ -102,7 +102,7 @@ impl Bridge {
     fn record(
         &self,
         data: &Result<DataDir, scry_home::Error>,
-        jobs: Helpers,
+        jobs: BackgroundJobs,
         stderr: &PipeWriter,
     ) -> Recorder {
         let stderr = stderr.clone();

@@ -51,7 +51,7 @@ pub enum Role {
 }
 
 #[derive(Debug, Clone, PartialEq)]
-pub struct Outcome {
+pub struct CallEnd {
     pub call: CallId,
     pub status: Status,
     /// `tool_error`, a JSON-RPC code, or why the call was lost.
@@ -79,7 +79,7 @@ pub struct Pairing {
     /// Calls that have ended but may still hear something, oldest first.
     ended: VecDeque<CallId>,
     #[serde(skip)]
-    outcomes: Vec<Outcome>,
+    outcomes: Vec<CallEnd>,
     #[serde(skip)]
     scope: u64,
 }
@@ -173,7 +173,7 @@ impl Pairing {
     }
 
     /// The calls that have ended since this was last asked. A later outcome of a call replaces an earlier one.
-    pub fn take_outcomes(&mut self) -> Vec<Outcome> {
+    pub fn take_outcomes(&mut self) -> Vec<CallEnd> {
         std::mem::take(&mut self.outcomes)
     }
 
@@ -387,7 +387,7 @@ impl Pairing {
         if call.end.replace((status, duration_ns)).is_none() {
             self.ended.push_back(id);
         }
-        self.outcomes.push(Outcome { call: id, status, error_type, duration_ns });
+        self.outcomes.push(CallEnd { call: id, status, error_type, duration_ns });
         if self.ended.len() > MAX_ENDED {
             self.forget(self.ended[0]);
         }

@@ -10,7 +10,7 @@ use std::{
 use http::header;
 use scry_home::DataDir;
 use scry_journal::{Event, Header, Recorder};
-use scry_relay::Helpers;
+use scry_relay::BackgroundJobs;
 
 use crate::proxy::{Notify, Target, tap::RequestHead};
 
@@ -44,7 +44,7 @@ pub(super) struct Run {
     pub recorder: Recorder,
     pub closed_by_server: Cell<bool>,
     used: Cell<Instant>,
-    jobs: Rc<Helpers>,
+    jobs: Rc<BackgroundJobs>,
 }
 
 impl Drop for Run {
@@ -62,12 +62,12 @@ pub(super) struct Runs {
     pub journals: Journals,
     known: HashMap<Key, Rc<Run>>,
     all: Vec<Weak<Run>>,
-    jobs: Rc<Helpers>,
+    jobs: Rc<BackgroundJobs>,
 }
 
 impl Runs {
     pub fn new(journals: Journals) -> Self {
-        let jobs = Rc::new(Helpers::new(Some(journals.data.clone())));
+        let jobs = Rc::new(BackgroundJobs::new(Some(journals.data.clone())));
         Self { journals, known: HashMap::new(), all: Vec::new(), jobs }
     }
 
@@ -83,7 +83,7 @@ impl Runs {
             secrets: scry_redact::Fingerprints::of_environment(sent),
             ..Header::started_by_client(name)
         };
-        let (notify, jobs) = (notify.clone(), Helpers::new(Some(data.clone())));
+        let (notify, jobs) = (notify.clone(), BackgroundJobs::new(Some(data.clone())));
         let recorder = Recorder::start(
             data,
             header,
