@@ -67,6 +67,14 @@ test("a relay's indexer, which has no terminal, leaves its failure in a private 
   assert.equal(statSync(log).mode & 0o777, 0o600);
 });
 
+test("the window takes --verbose too", (t) => {
+  const { run, log } = open(t);
+  const { stderr } = run(binary("scry-app"), ["--verbose"]);
+  for (const text of [stderr, readFileSync(log, "utf8")]) {
+    assert.match(text, /ERROR scry_app: cannot open the window: .*display/);
+  }
+});
+
 test("without a display the window says so, on stderr and in the log", (t) => {
   const { run, log } = open(t);
   const { status, stderr } = run(binary("scry-app"), []);
