@@ -10,7 +10,8 @@ use rusqlite::{
 use scry_wire::json;
 use zstd::zstd_safe::{DCtx, ResetDirective};
 
-const COMPRESS_FROM: usize = 128;
+/// Compressing a shorter frame would save some 70 bytes, at a sixth of the time that indexing it takes.
+const COMPRESS_FROM: usize = 256;
 /// What short messages have in common. Stored bodies refer to it, so it must never change.
 const DICTIONARY: &[u8] = include_bytes!("../migrations/dictionary.bin");
 const SHARE_FROM: usize = 2048;
@@ -24,7 +25,7 @@ thread_local! {
     /// The dictionary is plain content, so this also reads what was compressed without it.
     static DECOMPRESSOR: RefCell<DCtx<'static>> = {
         let mut context = DCtx::create();
-        let _ = context.load_dictionary(DICTIONARY);
+        context.load_dictionary(DICTIONARY).expect("the dictionary is plain content");
         RefCell::new(context)
     };
 }
@@ -46,7 +47,7 @@ impl FromSql for Body<String> {
         let mut bytes = Vec::new();
         let read = DECOMPRESSOR.with_borrow_mut(|context| {
             // The last body may have been damaged, and left it in mid-frame.
-            let _ = context.reset(ResetDirective::SessionOnly);
+            context.reset(ResetDirective::SessionOnly).expect("a session can always be reset");
             zstd::Decoder::with_context(compressed, context).read_to_end(&mut bytes)
         });
         let text = read

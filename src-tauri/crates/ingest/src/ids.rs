@@ -3,7 +3,7 @@
 //! Captures, spans, followers and people name calls by id, and outlive the file. So the highest ids are also noted
 //! beside it.
 
-use std::{collections::BTreeMap, fs, io::Write};
+use std::{collections::BTreeMap, io::Write};
 
 use scry_db::{Db, columns};
 use scry_home::files;
@@ -11,8 +11,7 @@ use scry_home::files;
 /// Raises the database's counters and the noted ones to the higher of the two. The caller holds the index lock.
 pub(crate) fn keep_rising(db: &Db) -> rusqlite::Result<()> {
     let path = db.data().root().join("last-ids.json");
-    let noted: BTreeMap<String, i64> =
-        fs::read(&path).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default();
+    let noted: BTreeMap<String, i64> = crate::read_or_default(&path);
     let sql = "SELECT name, seq FROM sqlite_sequence";
     let mut highest = BTreeMap::<String, i64>::from_iter(columns::all(db, sql, [], |row| row.try_into())?);
     for (table, id) in &noted {

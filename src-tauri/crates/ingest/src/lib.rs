@@ -29,3 +29,14 @@ mod writer;
 
 pub use error::Error;
 pub use writer::{Hooks, Writer};
+
+/// A file that fills again if it is lost, so one that cannot be read counts as empty.
+fn read_or_default<T: serde::de::DeserializeOwned + Default>(path: &std::path::Path) -> T {
+    let read = std::fs::read(path).and_then(|json| Ok(serde_json::from_slice(&json)?));
+    read.unwrap_or_else(|cause| {
+        if cause.kind() != std::io::ErrorKind::NotFound {
+            tracing::warn!("cannot read {}: {cause}", path.display());
+        }
+        T::default()
+    })
+}

@@ -7,10 +7,13 @@ use scry_store::damage;
 
 use crate::{Error, masking, repair};
 
+const CACHE_KIB: i64 = 24_000;
+
 /// A connection to `traces.db` that repairs the file, and follows it when it is replaced.
 pub struct Writer {
     pub(crate) db: Db,
     pub(crate) hooks: Hooks,
+    has_had_turn: bool,
 }
 
 /// What a [`Writer`] needs from outside the data directory. No hook runs inside a transaction.
@@ -34,11 +37,11 @@ impl Writer {
     pub fn connect(data: &DataDir, hooks: Hooks) -> Result<Self, Error> {
         data.create()?;
         if let Some(db) = connect_unsuspected(data, hooks)? {
-            return Ok(Self { db, hooks });
+            return Ok(Self { db, hooks, has_had_turn: false });
         }
         // Another process may replace it while this one waits.
         let _lock = index_lock(data)?;
-        Ok(Self { db: connect_repaired(data, hooks)?, hooks })
+        Ok(Self { db: connect_repaired(data, hooks)?, hooks, has_had_turn: false })
     }
 
     /// Connected without hooks, and masked. This is for a store that no client uses, such as a test's.
@@ -51,8 +54,20 @@ impl Writer {
     /// Takes the index lock. While that was free, the database may have been repaired, deleted or upgraded.
     pub(crate) fn take_turn(&mut self) -> Result<File, Error> {
         let lock = index_lock(self.data())?;
-        self.reconnect()?;
+        // A new connection reads the whole schema, which is a tenth of the work for a lone call.
+        if std::mem::replace(&mut self.has_had_turn, true) || !self.is_current() {
+            self.reconnect()?;
+        }
+        // A batch should write each page only once.
+        self.pragma_update(None, "cache_size", -CACHE_KIB)?;
         Ok(lock)
+    }
+
+    fn is_current(&self) -> bool {
+        let version = self.pragma_query_value(None, "user_version", |row| row.get(0));
+        version.is_ok_and(|version: u32| version as usize == scry_db::SCHEMA.migrations.len())
+            && !damage::is_suspected(&self.data().traces_db())
+            && !damage::is_replaced(self)
     }
 
     /// Replaces the connection by one to the file that is there now. The caller holds the index lock.

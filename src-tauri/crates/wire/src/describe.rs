@@ -208,6 +208,10 @@ impl Progress {
 
 /// `text` on one line of at most `limit` characters, with an ellipsis if it was longer.
 pub fn shorten(text: &str, limit: usize) -> String {
+    // No early exit, so that it is vectorised.
+    if text.len() <= limit && !text.bytes().fold(false, |found, byte| found | (byte < b' ')) {
+        return text.to_owned();
+    }
     let mut chars = text.chars().map(|c| if matches!(c, '\n' | '\r' | '\t' | '\0') { ' ' } else { c });
     let mut short: String = chars.by_ref().take(limit).collect();
     if chars.next().is_some() {

@@ -29,7 +29,7 @@ const FRAMES: (&str, &str) = ("frames", "at");
 
 /// What the lines so far mean for the next one.
 #[derive(Default)]
-pub(super) struct Place {
+pub(super) struct MergeState {
     /// The call that the next frames are stored with. `None` if it is this store's own, which has them.
     call: Option<i64>,
     has_new_frames: bool,
@@ -39,7 +39,7 @@ pub(super) struct Place {
 pub(super) struct Merge<'a> {
     pub db: &'a Connection,
     pub redactor: &'a Redactor,
-    pub place: &'a mut Place,
+    pub state: &'a mut MergeState,
     pub imported: &'a mut Imported,
 }
 
@@ -90,7 +90,7 @@ impl Merge<'_> {
 
     /// Makes the latest call searchable.
     pub fn index_words(&mut self) -> Result<(), Error> {
-        match (self.place.call, std::mem::take(&mut self.place.has_new_frames)) {
+        match (self.state.call, std::mem::take(&mut self.state.has_new_frames)) {
             (Some(call), true) => Ok(crate::search::rewrite(self.db, call)?),
             _ => Ok(()),
         }
@@ -112,13 +112,13 @@ impl Merge<'_> {
                 attribution::join_wire_call(self.db, id, tool_use, server)?;
             }
             self.imported.calls += 1;
-            self.place.call = Some(id);
+            self.state.call = Some(id);
             return Ok(());
         };
         self.imported.known_calls += 1;
         let sql = "SELECT id FROM calls WHERE id = ? AND origin_id IS NOT NULL AND connection_id IS ?";
-        self.place.call = self.id(sql, params![id, connection])?;
-        if self.place.call.is_some() {
+        self.state.call = self.id(sql, params![id, connection])?;
+        if self.state.call.is_some() {
             // This capture may be later than the one that the call came from.
             let ended = replace(Group::Outcome.columns())
                 + " WHERE status = 'pending' AND excluded.status != 'pending'";
@@ -133,7 +133,7 @@ impl Merge<'_> {
     }
 
     fn add_frame(&mut self, line: &Line, connection: Option<i64>) -> Result<(), Error> {
-        let call = match (line.number("call"), self.place.call) {
+        let call = match (line.number("call"), self.state.call) {
             (Some(_), None) => return Ok(()),
             (named, call) => named.and(call),
         };
@@ -150,22 +150,17 @@ impl Merge<'_> {
         let (sent, role) = (line.text("text").unwrap_or_default(), line.text("role").and_then(word));
         let role = role.unwrap_or(Role::Noise);
         let text = match role {
-            Role::Stderr | Role::Noise => self.redactor.line(&mut self.place.log, sent).into_owned(),
+            Role::Stderr | Role::Noise => self.redactor.line(&mut self.state.log, sent).into_owned(),
             _ => fields::frame(sent, self.redactor),
         };
-        let seen = FrameInfo {
-            direction: line.text("direction").and_then(word).unwrap_or(Direction::ServerToClient),
-            at: Moment { wall_us: line.number("at").unwrap_or_default(), mono_ns: 0 },
-            size: line.number("size").unwrap_or_default() as u64,
-            cut: line.number("cut") == Some(1),
-            batched: line.number("batched") == Some(1),
-            misencoded: false,
-            bom: false,
-        };
+        let direction = line.text("direction").and_then(word).unwrap_or(Direction::ServerToClient);
+        let at = Moment { wall_us: line.number("at").unwrap_or_default(), mono_ns: 0 };
+        let mut seen = FrameInfo::new(direction, at, line.number("size").unwrap_or_default() as u64);
+        (seen.cut, seen.batched) = (line.number("cut") == Some(1), line.number("batched") == Some(1));
         frames::store(self.db, connection, Link { call, role }, seen, &text)?;
         let sql = "UPDATE frames SET origin_id = ? WHERE id = ?";
         self.db.prepare_cached(sql)?.execute(params![line.value("id"), self.db.last_insert_rowid()])?;
-        self.place.has_new_frames |= call.is_some();
+        self.state.has_new_frames |= call.is_some();
         if let (Role::Cancel, Some(call)) = (role, call) {
             timeouts::take_from_cancellation(self.db, call, sent)?;
         }

@@ -9,7 +9,7 @@ use std::{fs::File, path::Path};
 use chrono::{DateTime, Utc};
 pub use lines::BadCapture;
 use lines::Lines;
-use merge::{Merge, Place};
+use merge::{Merge, MergeState};
 use serde::Serialize;
 
 use crate::{Error, Writer, blocks, deletion, ids, retention, writer::begin};
@@ -61,14 +61,14 @@ pub fn import(writer: &mut Writer, path: &Path, partial: bool) -> Result<Importe
         }
     }
     deletion::finish(writer)?;
-    let (mut lines, mut place) = (Lines::from_start(path, &file)?, Place::default());
+    let (mut lines, mut state) = (Lines::from_start(path, &file)?, MergeState::default());
     let redactor = scry_home::redactor(writer.data())?;
     while left > 0 {
         let _lock = writer.take_turn()?;
         ids::keep_rising(writer)?;
         let transaction = begin(writer)?;
         let mut merge =
-            Merge { db: &transaction, redactor: &redactor, place: &mut place, imported: &mut imported };
+            Merge { db: &transaction, redactor: &redactor, state: &mut state, imported: &mut imported };
         let (until, mut bytes) = (left - BATCH_LINES.min(left), 0);
         while left > until && bytes < BATCH_BYTES {
             left -= 1;

@@ -11,8 +11,10 @@ use xxhash_rust::xxh3::xxh3_64;
 use super::Gap;
 use crate::{
     Error,
-    calls::attribution,
-    transcripts::{ANSWER_BYTES, ERROR_CHARS, PREVIEW_CHARS, PROMPT_BYTES},
+    calls::{
+        attribution,
+        steps::{ERROR_CHARS, PREVIEW_CHARS, PROMPT_BYTES, Step, one_line},
+    },
 };
 
 /// One record on its way into the store.
@@ -23,13 +25,6 @@ struct TurnRecord<'a> {
     /// Its message's, and its first step's. The other steps count up from it.
     key: i64,
     at: i64,
-}
-
-struct Step<'a> {
-    kind: StepKind,
-    at: i64,
-    duration_us: Option<i64>,
-    text: &'a str,
 }
 
 /// Returns how far it has read.
@@ -94,21 +89,32 @@ fn open_turn(db: &Connection, header: &Header, at: i64) -> rusqlite::Result<i64>
 
 impl TurnRecord<'_> {
     fn store(&self, note: TurnNote) -> rusqlite::Result<()> {
-        let step = |kind, text| Step { kind, at: self.at, duration_us: None, text };
+        let step = |kind, text| Step {
+            key: self.key,
+            turn: self.turn,
+            agent: None,
+            at: self.at,
+            kind,
+            message: self.key,
+            usage: None,
+            duration_us: None,
+            text,
+        };
         match &note {
             TurnNote::Prompt { model, text } => {
-                let (prompt, model) =
-                    (self.redactor.excerpt(text, PROMPT_BYTES), self.short(model, PREVIEW_CHARS));
+                let (prompt, model) = (
+                    self.redactor.excerpt(text, PROMPT_BYTES),
+                    one_line(self.redactor, model, PREVIEW_CHARS),
+                );
                 let sql = "UPDATE turns SET prompt = ?, model = ? WHERE id = ?";
                 self.db.prepare_cached(sql)?.execute(params![prompt, model, self.turn])?;
                 self.message([step(StepKind::Prompt, text)], None)
             }
             TurnNote::Reply { thoughts, thought_until, thought_us, text, usage } => {
                 let thinking = thoughts.iter().enumerate().map(|(index, text)| Step {
-                    kind: StepKind::Thinking,
                     at: thought_until.unwrap_or(self.at),
                     duration_us: thought_us.filter(|_| index == 0),
-                    text,
+                    ..step(StepKind::Thinking, text)
                 });
                 let said = step(if text.is_empty() { StepKind::Other } else { StepKind::Text }, text);
                 self.message(thinking.chain([said]), *usage)
@@ -120,10 +126,10 @@ impl TurnRecord<'_> {
                     format!("unsent_{:x}", self.key),
                     self.turn,
                     server.as_ref().map(|server| self.redactor.text(server)),
-                    self.short(tool, PREVIEW_CHARS),
+                    one_line(self.redactor, tool, PREVIEW_CHARS),
                     self.at,
                     Word(if *declined { Status::Cancelled } else { Status::ToolError }),
-                    self.short(reason, ERROR_CHARS),
+                    one_line(self.redactor, reason, ERROR_CHARS),
                     shorten(&self.redactor.damaged(arguments), PREVIEW_CHARS),
                 ])?;
                 self.message([step(StepKind::Other, "")], None)
@@ -137,34 +143,11 @@ impl TurnRecord<'_> {
         steps: impl IntoIterator<Item = Step<'s>>,
         usage: Option<Usage>,
     ) -> rusqlite::Result<()> {
-        let mut insert = self.db.prepare_cached(
-            "INSERT OR IGNORE INTO steps (
-                key, turn_id, at, kind, message, input_tokens, output_tokens, cache_creation_tokens,
-                cache_read_tokens, thinking_tokens, duration_us, chars, text
-            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-        )?;
-        for (Step { kind, at, duration_us, text }, index) in steps.into_iter().zip(0..) {
-            let limit = if kind == StepKind::Text { ANSWER_BYTES } else { PROMPT_BYTES };
-            insert.execute(params![
-                self.key.wrapping_add(index),
-                self.turn,
-                at,
-                Word(kind),
-                self.key,
-                usage.map(|usage| usage.input),
-                usage.map(|usage| usage.output),
-                usage.map(|usage| usage.cache_creation),
-                usage.map(|usage| usage.cache_read),
-                usage.map(|usage| usage.thinking),
-                duration_us,
-                text.chars().count() as i64,
-                (!text.is_empty()).then(|| self.redactor.excerpt(text, limit)),
-            ])?;
-        }
-        Ok(())
-    }
-
-    fn short(&self, text: &str, chars: usize) -> String {
-        shorten(&self.redactor.excerpt(text, 4 * chars), chars)
+        let usage = usage.map(|Usage { input, output, cache_creation, cache_read, thinking }| {
+            scry_transcripts::Usage { input, output, cache_creation, cache_read, thinking: Some(thinking) }
+        });
+        steps.into_iter().zip(0..).try_for_each(|(step, index)| {
+            Step { key: self.key.wrapping_add(index), usage, ..step }.store(self.db, self.redactor).map(drop)
+        })
     }
 }

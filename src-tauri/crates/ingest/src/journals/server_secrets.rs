@@ -3,7 +3,7 @@
 //!
 //! They are in a file of their own, so that a copy of the database offers no way to test guesses of a password.
 
-use std::{cmp::Reverse, collections::HashMap, fs};
+use std::{cmp::Reverse, collections::HashMap};
 
 use scry_home::{DataDir, files};
 use scry_journal::Header;
@@ -28,9 +28,7 @@ struct Run {
 /// Adds the fingerprints in these headers to those that are kept, and returns `redactor` knowing them all.
 pub(crate) fn remember_secrets(data: &DataDir, headers: &[Header], redactor: &Redactor) -> Redactor {
     let path = data.fingerprints();
-    // A file that is lost or damaged fills again as servers start.
-    let kept: Vec<Run> =
-        fs::read(&path).ok().and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default();
+    let kept: Vec<Run> = crate::read_or_default(&path);
     let new = headers.iter().filter(|header| !header.secrets.is_empty()).map(|header| Run {
         server: xxh3_64(format!("{:?}", (&header.server, &header.project)).as_bytes()),
         started_at: header.started_at,

@@ -21,7 +21,7 @@ const BATCH_ROWS: usize = 20_000;
 const TAG_DIGITS: usize = 12;
 
 /// Where such a value is stored.
-struct Place {
+struct Location {
     table: &'static str,
     value: String,
     /// The assignment that replaces it by `?1`.
@@ -32,9 +32,9 @@ struct Place {
 #[derive(Default)]
 pub(super) struct HiddenKeys(HashMap<String, String>);
 
-fn places() -> Vec<Place> {
+fn locations() -> Vec<Location> {
     let column =
-        |(table, name): (_, &str)| Place { table, value: name.to_owned(), set: format!("{name} = ?1") };
+        |(table, name): (_, &str)| Location { table, value: name.to_owned(), set: format!("{name} = ?1") };
     let of_calls = calls::TABLE.iter().filter(|it| it.masking == Masking::Key).map(|it| ("calls", it.name));
     let others = [
         ("connections", "project"),
@@ -45,14 +45,14 @@ fn places() -> Vec<Place> {
         ("definitions", "project"),
         ("probes", "project"),
     ];
-    let of_readers = ["project", "turn.project", "turn.session"].map(|member| Place {
+    let of_readers = ["project", "turn.project", "turn.session"].map(|member| Location {
         table: "transcripts",
         value: format!("iif(json_valid(state), state ->> '$.place.{member}', NULL)"),
         set: format!("state = json_set(state, '$.place.{member}', ?1)"),
     });
     // That of a transcript's turn is an id. The others spell out their session.
     let turn_key =
-        Place { value: "iif(source = 'transcript', NULL, key)".into(), ..column(("turns", "key")) };
+        Location { value: "iif(source = 'transcript', NULL, key)".into(), ..column(("turns", "key")) };
     let path = column(("transcripts", "path"));
     of_calls.chain(others).map(column).chain(of_readers).chain([turn_key, path]).collect()
 }
@@ -61,7 +61,7 @@ impl HiddenKeys {
     pub fn find(db: &Db) -> Result<Self, Error> {
         let Some(redactor) = scry_db::key_redactor(db.data())? else { return Ok(Self::default()) };
         let (mut hidden, random) = (HashMap::new(), RandomState::new());
-        for Place { table, value, .. } in places() {
+        for Location { table, value, .. } in locations() {
             let sql = format!("SELECT DISTINCT {value} FROM {table} WHERE {value} IS NOT NULL");
             for key in columns::all(db, &sql, [], |row| row.get::<_, String>(0))? {
                 let is_path = value == "path";
@@ -89,7 +89,7 @@ impl HiddenKeys {
             return Ok(());
         }
         let keys = AsJson(Vec::from_iter(self.0.keys()));
-        for Place { table, value, set } in places() {
+        for Location { table, value, set } in locations() {
             let find = format!(
                 "SELECT rowid, {value} FROM {table} WHERE {value} IN (SELECT value FROM json_each(?)) LIMIT ?"
             );

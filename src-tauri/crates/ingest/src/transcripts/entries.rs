@@ -3,23 +3,22 @@
 use std::{borrow::Cow, collections::HashSet};
 
 use rusqlite::{Connection, OptionalExtension, params};
-use scry_db::{StepKind, columns::Word};
+use scry_db::StepKind;
 use scry_redact::Redactor;
 use scry_transcripts::{AgentFacts, Block, CLIENT, Entry, Role, readable_prompt};
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::{xxh3_64, xxh3_64_with_seed};
 
-use super::tools::{Author, Tools};
-use crate::Error;
-
-/// How many bytes are kept of a prompt or a thought, and of what an agent says.
-pub(crate) const PROMPT_BYTES: usize = 2000;
-pub(crate) const ANSWER_BYTES: usize = 32 << 10;
+use super::tools::{Context, Tools};
+use crate::{
+    Error,
+    calls::steps::{PROMPT_BYTES, Step},
+};
 
 /// Where in its conversation a file's reader stands.
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
-pub(super) struct Place {
+pub(super) struct ReadPosition {
     turn: Option<Turn>,
     /// The first working directory. Later ones follow the agent's `cd`.
     project: Option<String>,
@@ -46,7 +45,7 @@ pub(super) struct Entries<'a> {
     db: &'a Connection,
     redactor: &'a Redactor,
     pub tools: Tools<'a>,
-    growth: Option<TurnUpdate>,
+    update: Option<TurnUpdate>,
     asked: &'a HashSet<Option<String>>,
     /// The last entry was not stored, because it uses a server of this project whose real name is in doubt.
     pub doubtful_project: Option<Option<String>>,
@@ -62,7 +61,7 @@ impl<'a> Entries<'a> {
             db,
             redactor,
             tools: Tools::new(db, redactor)?,
-            growth: None,
+            update: None,
             asked,
             doubtful_project: None,
         })
@@ -72,7 +71,7 @@ impl<'a> Entries<'a> {
         self.tools.is_full() || self.doubtful_project.is_some()
     }
 
-    pub fn add(&mut self, transcript: i64, place: &mut Place, entry: &Entry) -> Result<(), Error> {
+    pub fn add(&mut self, transcript: i64, place: &mut ReadPosition, entry: &Entry) -> Result<(), Error> {
         if place.project.is_none() {
             place.project = entry.cwd.as_deref().map(str::to_owned);
         }
@@ -100,17 +99,17 @@ impl<'a> Entries<'a> {
             if !self.add_step(turn.id, entry, index, block)? {
                 return Ok(());
             }
-            let author = Author { transcript, turn, entry };
+            let context = Context { transcript, turn, entry };
             match block {
-                Some(Block::ToolUse { id, name, input }) => self.tools.start(&author, id, name, *input)?,
+                Some(Block::ToolUse { id, name, input }) => self.tools.start(&context, id, name, *input)?,
                 Some(Block::ToolResult { id, is_error, content }) => {
-                    self.tools.end(&author, id, *is_error, *content)?
+                    self.tools.end(&context, id, *is_error, *content)?
                 }
                 _ => {}
             }
         }
         let typed = entry.agent.is_none() && entry.is_prompt() && self.set_prompt(turn.id, entry)?;
-        self.grow(TurnUpdate {
+        self.update_turn(TurnUpdate {
             turn: turn.id,
             from: entry.at,
             to: entry.at,
@@ -120,11 +119,11 @@ impl<'a> Entries<'a> {
 
     /// Returns how many calls are new.
     pub fn finish(mut self) -> Result<u64, Error> {
-        self.write_growth()?;
+        self.write_update()?;
         self.tools.finish()
     }
 
-    fn turn<'p>(&self, place: &'p mut Place, entry: &Entry) -> Result<&'p Turn, Error> {
+    fn turn<'p>(&self, place: &'p mut ReadPosition, entry: &Entry) -> Result<&'p Turn, Error> {
         // Before the client had prompt ids, each prompt of the main agent opened a turn.
         let opens = entry.agent.is_none() && entry.is_prompt();
         let key = entry.prompt_id.as_ref().or(opens.then_some(&entry.uuid));
@@ -181,42 +180,28 @@ impl<'a> Entries<'a> {
         index: usize,
         block: Option<&Block>,
     ) -> rusqlite::Result<bool> {
-        let (kind, text, limit) = match (block, entry.role) {
+        let (kind, text) = match (block, entry.role) {
             (Some(Block::Text(text)), Role::User) if entry.is_prompt() => {
-                (StepKind::Prompt, readable_prompt(text), PROMPT_BYTES)
+                (StepKind::Prompt, readable_prompt(text))
             }
-            (Some(Block::Text(text)), Role::Assistant) => {
-                (StepKind::Text, Cow::Borrowed(text.as_ref()), ANSWER_BYTES)
-            }
-            (Some(Block::Thinking(text)), _) => {
-                (StepKind::Thinking, Cow::Borrowed(text.as_ref()), PROMPT_BYTES)
-            }
-            _ => (StepKind::Other, Cow::default(), 0),
+            (Some(Block::Text(text)), Role::Assistant) => (StepKind::Text, Cow::Borrowed(text.as_ref())),
+            (Some(Block::Thinking(text)), _) => (StepKind::Thinking, Cow::Borrowed(text.as_ref())),
+            _ => (StepKind::Other, Cow::default()),
         };
-        let usage =
-            (entry.role == Role::Assistant && !entry.synthetic).then(|| entry.usage.unwrap_or_default());
         let thought = entry.thinking_ms.filter(|_| kind == StepKind::Thinking);
-        let sql = "INSERT OR IGNORE INTO steps (
-                key, turn_id, agent_id, at, kind, message, input_tokens, output_tokens, cache_creation_tokens,
-                cache_read_tokens, thinking_tokens, duration_us, chars, text
-            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
-        let added = self.db.prepare_cached(sql)?.execute(params![
-            step_key(entry, index),
+        let step = Step {
+            key: step_key(entry, index),
             turn,
-            entry.agent,
-            entry.at,
-            Word(kind),
-            xxh3_64(entry.message_id.as_ref().unwrap_or(&entry.uuid).as_bytes()) as i64,
-            usage.map(|usage| usage.input),
-            usage.map(|usage| usage.output),
-            usage.map(|usage| usage.cache_creation),
-            usage.map(|usage| usage.cache_read),
-            usage.and_then(|usage| usage.thinking),
-            thought.map(|ms| (ms.clamp(0.0, 1e9) * 1000.0) as i64),
-            text.chars().count() as i64,
-            (!text.is_empty()).then(|| self.redactor.excerpt(&text, limit)),
-        ])?;
-        Ok(added > 0)
+            agent: entry.agent.as_deref(),
+            at: entry.at,
+            kind,
+            message: xxh3_64(entry.message_id.as_ref().unwrap_or(&entry.uuid).as_bytes()) as i64,
+            usage: (entry.role == Role::Assistant && !entry.synthetic)
+                .then(|| entry.usage.unwrap_or_default()),
+            duration_us: thought.map(|ms| (ms.clamp(0.0, 1e9) * 1000.0) as i64),
+            text: &text,
+        };
+        step.store(self.db, self.redactor)
     }
 
     /// Says whether a person typed the prompt for the model, rather than for the client.
@@ -236,22 +221,22 @@ impl<'a> Entries<'a> {
         Ok(typed.is_some())
     }
 
-    fn grow(&mut self, more: TurnUpdate) -> Result<(), Error> {
-        match &mut self.growth {
-            Some(growth) if growth.turn == more.turn => {
-                (growth.from, growth.to) = (growth.from.min(more.from), growth.to.max(more.to));
-                growth.shown |= more.shown;
+    fn update_turn(&mut self, more: TurnUpdate) -> Result<(), Error> {
+        match &mut self.update {
+            Some(update) if update.turn == more.turn => {
+                (update.from, update.to) = (update.from.min(more.from), update.to.max(more.to));
+                update.shown |= more.shown;
             }
             _ => {
-                self.write_growth()?;
-                self.growth = Some(more);
+                self.write_update()?;
+                self.update = Some(more);
             }
         }
         Ok(())
     }
 
-    fn write_growth(&mut self) -> rusqlite::Result<()> {
-        let Some(TurnUpdate { turn, from, to, shown }) = self.growth.take() else { return Ok(()) };
+    fn write_update(&mut self) -> rusqlite::Result<()> {
+        let Some(TurnUpdate { turn, from, to, shown }) = self.update.take() else { return Ok(()) };
         let sql = "UPDATE turns SET started_at = min(started_at, ?), ended_at = max(ended_at, ?), shown = shown OR ? WHERE id = ?";
         self.db.prepare_cached(sql)?.execute(params![from, to, shown, turn]).map(drop)
     }

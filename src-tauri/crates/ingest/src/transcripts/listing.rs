@@ -29,17 +29,17 @@ const RECENT_FILES: u32 = 64;
 pub enum Transcripts {
     All,
     /// The new ones, those that were written last, and those of the sessions that have a journal. So the time does not
-    /// grow with the history. That can miss an old session that is resumed, so a day's first look is at all of them.
+    /// grow with the history. That can miss an old session that is resumed, so a day's first scan is of all of them.
     /// A reader must ask for [`Self::All`].
     Recent,
     /// These files and folders.
     At(BTreeSet<PathBuf>),
 }
 
-/// The start of a look at all transcripts, or at the recent ones. The last is kept as the time of an empty file.
-pub(super) struct Look(SystemTime);
+/// The start of a scan of all transcripts, or at the recent ones. The last is kept as the time of an empty file.
+pub(super) struct Scan(SystemTime);
 
-impl Look {
+impl Scan {
     pub fn begin() -> Self {
         Self(SystemTime::now())
     }
@@ -87,11 +87,11 @@ pub(super) fn changed(
     Ok(changed)
 }
 
-/// Says whether there is an earlier look to go on from.
+/// Says whether there is an earlier scan to go on from.
 fn add_recent(db: &Db, dir: &Path, headers: &[Header], listing: &mut Listing) -> rusqlite::Result<bool> {
     let sql = "SELECT path FROM transcripts ORDER BY modified DESC LIMIT ?";
     let latest = columns::all(db, sql, [RECENT_FILES], |row| row.get::<_, String>(0).map(PathBuf::from))?;
-    let Some(last) = Look::last_today(db.data()).filter(|_| !latest.is_empty()) else { return Ok(false) };
+    let Some(last) = Scan::last_today(db.data()).filter(|_| !latest.is_empty()) else { return Ok(false) };
     listing.add_new(dir, last - COARSEST_TIME_NS);
     let of_session = |header: &Header| {
         Some(layout::session_file(dir, header.project.as_ref()?, header.session_hint.as_ref()?))

@@ -15,11 +15,10 @@ use std::{
 };
 
 pub use consent::{default_dir, follow, forget, stop_following};
-pub(crate) use entries::{ANSWER_BYTES, PROMPT_BYTES};
-use entries::{Entries, Place};
+use entries::{Entries, ReadPosition};
 pub use listing::Transcripts;
 pub(crate) use listing::erased_path;
-use listing::{Look, is_quiet, note_problem, stored_path};
+use listing::{Scan, is_quiet, note_problem, stored_path};
 use rusqlite::{
     Connection, params,
     types::{FromSql, FromSqlResult, ValueRef},
@@ -36,7 +35,6 @@ use scry_transcripts::{
     layout::{Kind, TranscriptFile},
 };
 use serde::{Deserialize, Serialize};
-pub(crate) use tools::{ERROR_CHARS, PREVIEW_CHARS};
 
 use crate::{Error, Writer, calls::attribution, index::Indexed, writer::begin};
 
@@ -58,7 +56,7 @@ pub(crate) struct Backlog {
     /// The consent under which they were listed.
     dirs: Vec<PathBuf>,
     /// To be noted once they are all read.
-    look: Option<Look>,
+    scan: Option<Scan>,
     /// The projects whose configs have been asked for their servers' names.
     asked: HashSet<Option<String>>,
     pub progress: ImportProgress,
@@ -68,7 +66,7 @@ pub(crate) struct Backlog {
 #[serde(default)]
 struct FileState {
     bookmark: Bookmark,
-    place: Place,
+    place: ReadPosition,
     entries: i64,
     other_lines: i64,
     unreadable: i64,
@@ -84,10 +82,10 @@ impl FromSql for FileState {
 impl Backlog {
     /// `headers` are those of the journals that are being indexed.
     pub fn list(db: &Db, dirs: &[PathBuf], which: &Transcripts, headers: &[Header]) -> Result<Self, Error> {
-        let look = (!dirs.is_empty() && !matches!(which, Transcripts::At(_))).then(Look::begin);
+        let scan = (!dirs.is_empty() && !matches!(which, Transcripts::At(_))).then(Scan::begin);
         let files = listing::changed(db, dirs, which, headers)?;
         let progress = ImportProgress { done: 0, total: files.iter().map(|(_, unread)| unread).sum() };
-        Ok(Self { files: files.into(), dirs: dirs.to_vec(), look, asked: HashSet::new(), progress })
+        Ok(Self { files: files.into(), dirs: dirs.to_vec(), scan, asked: HashSet::new(), progress })
     }
 
     /// Imports one batch, and says whether more is waiting. `dirs` is the consent as it stands now.
@@ -109,7 +107,7 @@ impl Backlog {
         }
         if self.files.is_empty() {
             self.progress.done = self.progress.total;
-            self.look.take().inspect(|look| look.note(writer.data()));
+            self.scan.take().inspect(|scan| scan.note(writer.data()));
         }
         Ok(!self.files.is_empty())
     }
@@ -121,8 +119,8 @@ impl Backlog {
         redactor: &Redactor,
         indexed: &mut Indexed,
     ) -> Result<Option<Option<String>>, Error> {
-        // A batch should write each page only once. It need not be synced: one that is lost is read again.
-        db.execute_batch("PRAGMA cache_size = -24000; PRAGMA synchronous = NORMAL")?;
+        // A batch need not be synced: one that is lost is read again. The next turn has a new connection.
+        db.execute_batch("PRAGMA synchronous = NORMAL")?;
         let transaction = begin(db)?;
         let mut entries = Entries::new(&transaction, redactor, &self.asked)?;
         let mut budget = BATCH_BYTES;

@@ -24,21 +24,20 @@ use crate::{
         attribution::{self, Attribution},
         drafts::{Drafts, Origin},
         frames::{self, FrameInfo},
+        steps::{ERROR_CHARS, PREVIEW_CHARS, one_line},
         timeouts,
     },
 };
 
 /// How much of its arguments and of its result a call keeps when only a transcript tells of it.
 const KEPT_BYTES: usize = 32 << 10;
-pub(crate) const PREVIEW_CHARS: usize = 160;
-pub(crate) const ERROR_CHARS: usize = 400;
 const SPAWNING_TOOLS: &[&str] = &["Agent", "Task"];
 /// The argument that says most about a use of a built-in tool. Nothing else of those tools is kept.
 const TELLING_ARGUMENTS: &[&str] =
     &["description", "pattern", "file_path", "url", "query", "uri", "skill", "command"];
 
 /// The line in which a tool use or its result stands.
-pub(super) struct Author<'a> {
+pub(super) struct Context<'a> {
     pub transcript: i64,
     pub turn: &'a Turn,
     pub entry: &'a Entry<'a>,
@@ -86,18 +85,23 @@ impl<'a> Tools<'a> {
         Ok(())
     }
 
-    pub fn start(&mut self, author: &Author, id: &str, name: &str, input: Option<Json>) -> Result<(), Error> {
+    pub fn start(
+        &mut self,
+        context: &Context,
+        id: &str,
+        name: &str,
+        input: Option<Json>,
+    ) -> Result<(), Error> {
         let is_mcp = self.names.split(name).is_some();
-        if is_mcp && crate::deletion::was_deleted(self.db, id, author.turn.id)? {
+        if is_mcp && crate::deletion::was_deleted(self.db, id, context.turn.id)? {
             return Ok(());
         }
         let arguments = input.filter(|_| !is_mcp).map(Json::object).unwrap_or_default();
         let telling = TELLING_ARGUMENTS.iter().find_map(|key| arguments.string(key));
-        let preview =
-            telling.map(|text| shorten(&self.redactor.excerpt(&text, 4 * PREVIEW_CHARS), PREVIEW_CHARS));
+        let preview = telling.map(|text| one_line(self.redactor, &text, PREVIEW_CHARS));
         let sql = "INSERT OR IGNORE INTO tool_uses (tool_use_id, turn_id, transcript_id, agent_id, name, started_at, preview)
                    VALUES (?, ?, ?, ?, ?, ?, ?)";
-        let Author { transcript, turn, entry } = author;
+        let Context { transcript, turn, entry } = context;
         let added = self.db.prepare_cached(sql)?.execute(params![
             id,
             turn.id,
@@ -111,7 +115,7 @@ impl<'a> Tools<'a> {
             let row = self.db.last_insert_rowid();
             let call = match attribution::join_tool_use(self.db, row, id)? {
                 Some(call) => call,
-                None => self.open_call(author, id, name, input)?,
+                None => self.open_call(context, id, name, input)?,
             };
             self.db.prepare_cached("UPDATE tool_uses SET call_id = ? WHERE id = ?")?.execute([call, row])?;
         }
@@ -120,12 +124,12 @@ impl<'a> Tools<'a> {
 
     pub fn end(
         &mut self,
-        author: &Author,
+        context: &Context,
         id: &str,
         failed: bool,
         content: Option<Json>,
     ) -> Result<(), Error> {
-        let Author { transcript, entry, .. } = author;
+        let Context { transcript, entry, .. } = context;
         let sql = "SELECT u.id, name, u.started_at, call_id, c.source IS 'wire' FROM tool_uses u LEFT JOIN calls c ON c.id = call_id
                    WHERE u.tool_use_id = ? AND ended_at IS NULL ORDER BY transcript_id = ? DESC, u.id DESC LIMIT 1";
         let open: Option<(i64, String, i64, Option<CallId>, bool)> = self
@@ -137,7 +141,7 @@ impl<'a> Tools<'a> {
         let (wire_call, call) = (call.filter(|_| on_wire), call.filter(|_| !on_wire));
         let blocks = if failed || call.is_some() { result_blocks(content) } else { Vec::new() };
         let error = blocks.iter().filter(|_| failed).find_map(|block| block.as_deref().ok());
-        let error = error.map(|text| shorten(&self.redactor.excerpt(text, 4 * ERROR_CHARS), ERROR_CHARS));
+        let error = error.map(|text| one_line(self.redactor, text, ERROR_CHARS));
         let status = match &error {
             Some(error) => status_of_error(error),
             _ if failed => Status::ToolError,
@@ -197,12 +201,12 @@ impl<'a> Tools<'a> {
 
     fn open_call(
         &mut self,
-        author: &Author,
+        context: &Context,
         id: &str,
         name: &str,
         input: Option<Json>,
     ) -> Result<CallId, Error> {
-        let Author { turn, entry, .. } = author;
+        let Context { turn, entry, .. } = context;
         let (server, tool) = self.names.split(name).unwrap_or(("unknown", name));
         let server = &*self.redactor.text(server);
         let arguments = input.map_or("{}", Json::text);

@@ -133,8 +133,12 @@ pub fn repair(
     if label.is_empty() && path.exists() && !is_sound(path, schema, values_are_sound)? {
         tracing::warn!("{} is corrupt, and is being rebuilt", path.display());
         label = Utc::now().format("%Y%m%dT%H%M%S%.3f").to_string();
-        rebuild(path, &new, schema, with_suffix(path, &format!("{SET_ASIDE}{label}")), mend)
-            .inspect_err(|_| _ = fs::remove_file(&new))?;
+        rebuild(path, &new, schema, with_suffix(path, &format!("{SET_ASIDE}{label}")), mend).inspect_err(
+            |_| {
+                fs::remove_file(&new)
+                    .unwrap_or_else(|cause| tracing::warn!("cannot delete {}: {cause}", new.display()))
+            },
+        )?;
         files::write_private(&mark, label.as_bytes()).map_err(scry_home::Error::io("write", &mark))?;
     }
     if !label.is_empty() && new.exists() {
