@@ -69,10 +69,3 @@ pub fn year(root: &Path, calls: u64) -> Built {
     fs::write(note, serde_json::to_vec(&built).unwrap()).unwrap();
     built
 }
-
-pub fn small_calls(root: &Path, calls: u64) -> Built {
-    let mut built = Built { dir: root.join("small"), ..Built::default() };
-    Traffic::new(built.data(), calls).record_small_calls();
-    built.index();
-    built
-}

@@ -13,8 +13,6 @@ use std::{env, path::PathBuf, process::ExitCode};
 use building::Built;
 use scry_home::DataDir;
 
-const SMALL_CALLS: u64 = 200_000;
-
 fn main() -> ExitCode {
     let option = |name: &str| env::args().skip_while(|word| word != name).nth(1);
     if let Some(dir) = option(building::INDEX_FLAG) {
@@ -27,13 +25,12 @@ fn main() -> ExitCode {
     let root = option("--keep").map_or(scratch.path().to_owned(), PathBuf::from);
     let sizes = option("--calls").map_or(vec![100_000, 1_000_000], |calls| vec![calls.parse().unwrap()]);
     let stores: Vec<Built> = sizes.iter().map(|calls| building::year(&root, *calls)).collect();
-    let small = building::small_calls(scratch.path(), SMALL_CALLS);
-    let met = print_indexing(&stores, &small) & questions::print(&stores);
+    let met = print_indexing(&stores) & questions::print(&stores);
     ExitCode::from(u8::from(!met))
 }
 
 /// Says whether the targets that do not depend on the machine's speed are met.
-fn print_indexing(stores: &[Built], small: &Built) -> bool {
+fn print_indexing(stores: &[Built]) -> bool {
     let row = |name: &str, figure: fn(&Built) -> String, target: &str| {
         println!("| {name} | {} | {target} |", stores.iter().map(figure).collect::<Vec<_>>().join(" | "));
     };
@@ -43,11 +40,7 @@ fn print_indexing(stores: &[Built], small: &Built) -> bool {
     row("Time a call", |store| format!("{:.0} µs", store.micros_a_call()), "Linear");
     row("Peak memory", |store| format!("{:.0} MiB", store.peak_mib), "100 MiB");
     row("Database over raw traffic", |store| format!("{:.2}×", store.size_ratio()), "1×");
-    println!(
-        "\nSmall calls are indexed at {:.0} a second, in {:.0} MiB. The aim is 20,000.\n",
-        1e6 / small.micros_a_call(),
-        small.peak_mib
-    );
+    println!();
     let is_linear = stores.windows(2).all(|pair| pair[1].micros_a_call() <= 1.5 * pair[0].micros_a_call());
     is_linear && stores.iter().all(|store| store.peak_mib < 100.0 && store.size_ratio() <= 1.0)
 }

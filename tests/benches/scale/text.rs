@@ -11,7 +11,7 @@ pub struct Corpus(String);
 
 impl Corpus {
     pub fn read() -> Self {
-        let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../..");
+        let root = Path::new(env!("CARGO_MANIFEST_DIR"));
         let mut text = String::new();
         FOLDERS.iter().for_each(|folder| append(&root.join(folder), &mut text));
         Self(text)

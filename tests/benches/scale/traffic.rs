@@ -71,24 +71,6 @@ impl Traffic {
         }
     }
 
-    /// All the planned calls, of about 200 bytes each way.
-    pub fn record_small_calls(&mut self) {
-        for server in 0..4 {
-            let mut run = self.start_run(server, 0, wall_us() - 3_600_000_000);
-            for number in 0..self.planned / 4 {
-                let message = format!("{} {number}", self.corpus.words(&mut self.random, 12));
-                let params = json!({"name": "echo", "arguments": {"message": message}});
-                self.call(
-                    &mut run,
-                    "tools/call",
-                    params,
-                    1,
-                    json!({"content": [{"type": "text", "text": message}]}),
-                );
-            }
-        }
-    }
-
     fn record_run(&mut self, server: usize, project: usize, client: &str, at: i64, calls: u64) {
         let mut run = self.start_run(server, project, at);
         let greeting = |side: &str, name: &str| json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, side: {"name": name, "version": "1.0.0"}});
