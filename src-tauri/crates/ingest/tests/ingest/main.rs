@@ -9,3 +9,4 @@ mod keeping;
 mod masking;
 mod properties;
 mod timeouts;
+mod transcripts;
