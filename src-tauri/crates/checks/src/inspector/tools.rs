@@ -48,7 +48,8 @@ pub(super) fn definition(tool: &Object, names: &mut BTreeSet<u64>, notes: &mut N
     if !names.insert(hash(&name)) {
         notes.add(&TOOL_NAME_DUPLICATE, format!("{quoted} is listed more than once"));
     }
-    if tool.string("description").is_none_or(|text| text.trim().is_empty()) {
+    // One of another type has been reported as that.
+    if tool.string("description").map_or(!tool.has("description"), |text| text.trim().is_empty()) {
         notes.add(&TOOL_UNDESCRIBED, format!("{quoted} has no description"));
     }
     match tool.get("inputSchema") {

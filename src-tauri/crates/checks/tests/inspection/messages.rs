@@ -229,7 +229,7 @@ fn a_tasks_handle_its_states_and_its_result_are_all_judged() {
         .finds(&["server member-type"])
         .ask(Client, "tasks/result", about)
         .result(Server, json!({"content": "done"}))
-        .finds(&["server member-type", "server tool-result-invalid"])
+        .finds(&["server tool-result-invalid"])
         .ask(Client, "tools/call", json!({"name": "t"}))
         .result(Server, json!({"taskId": "only a member"}))
         .finds(&["server tool-result-invalid"]);
