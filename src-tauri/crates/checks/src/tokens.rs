@@ -8,7 +8,9 @@ use std::{
     thread,
 };
 
-use scry_wire::json::{Json, Object};
+use scry_wire::json::{self, Json, Object};
+use serde::Deserialize;
+use serde_json::value::RawValue;
 
 /// OpenAI's published vocabulary. Other vendors' models count somewhat differently.
 pub const TOKENIZER: &str = "o200k_base";
@@ -53,17 +55,42 @@ pub fn of_definition(tool: &Object) -> u64 {
             .sum::<u64>()
 }
 
-/// The text of a tool's result or error. Images and audio are priced by other measures, and left out.
-pub fn of_result(answer: &Object) -> u64 {
-    let blocks = answer.get("content").map(Json::items).unwrap_or_default();
-    let text = |block: &Json| {
-        let block = block.object();
-        let text = block.string("text").or_else(|| block.object("resource").string("text"));
-        text.or_else(|| block.string("uri")).map(|text| count(&text))
+/// The text of a reply to a tool call, given its frame. Images and audio are priced by other measures, and left out.
+pub fn of_reply(frame: &str) -> u64 {
+    // A result can be megabytes, so it is gone through once and only the part that is counted is decoded.
+    let Ok(Reply { result, error }) = serde_json::from_str(frame) else { return count(frame) };
+    let Some(Answer { content, structured_content, message }) = result.or(error) else { return 0 };
+    let text = |block: &Block| {
+        let text = block.text.or(block.resource.as_ref().and_then(|resource| resource.text)).or(block.uri)?;
+        let escaped = text.get().strip_prefix('"')?.strip_suffix('"')?;
+        let sample = &escaped[..escaped.floor_char_boundary(SAMPLE_BYTES)];
+        Some(count(&json::unescape(sample)) * escaped.len() as u64 / sample.len().max(1) as u64)
     };
-    let otherwise =
-        || answer.get("structuredContent").or(answer.get("message")).map(|json| count(&compact(json)));
-    blocks.iter().filter_map(text).reduce(|a, b| a + b).or_else(otherwise).unwrap_or(0)
+    let otherwise = || Some(count(&compact(Json::parse(structured_content.or(message)?.get())?)));
+    content.iter().flatten().filter_map(text).reduce(|a, b| a + b).or_else(otherwise).unwrap_or(0)
+}
+
+#[derive(Deserialize)]
+#[serde(bound = "'de: 'a")]
+struct Reply<'a> {
+    result: Option<Answer<'a>>,
+    error: Option<Answer<'a>>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound = "'de: 'a", rename_all = "camelCase")]
+struct Answer<'a> {
+    content: Option<Vec<Block<'a>>>,
+    structured_content: Option<&'a RawValue>,
+    message: Option<&'a RawValue>,
+}
+
+#[derive(Deserialize)]
+#[serde(bound = "'de: 'a")]
+struct Block<'a> {
+    text: Option<&'a RawValue>,
+    uri: Option<&'a RawValue>,
+    resource: Option<Box<Block<'a>>>,
 }
 
 fn compact(json: Json) -> String {
@@ -85,6 +112,10 @@ mod tests {
     fn a_result_counts_its_text_once_and_no_image() {
         let result = r#"{"content": [{"type": "text", "text": "hello world"}, {"type": "image", "data": "QUJD"}],
             "structuredContent": {"greeting": "hello world"}}"#;
-        assert_eq!(of_result(&Object::parse(result).unwrap()), 2);
+        assert_eq!(of_reply(&format!(r#"{{"id": 1, "result": {result}}}"#)), 2);
+        let long =
+            serde_json::json!({"result": {"content": [{"resource": {"text": "hello\n".repeat(50_000)}}]}});
+        assert_eq!((of_reply(&long.to_string()) + 500) / 1000, 100);
+        assert_eq!(of_reply(r#"{"error": {"code": 1, "message": "hello world"}}"#), count("\"hello world\""));
     }
 }

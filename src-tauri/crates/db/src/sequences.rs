@@ -1,6 +1,9 @@
 //! Which tool call came just before another: the playbook's "followed by", and the filter's `after:`.
 
-use std::collections::{BTreeMap, HashMap};
+use std::{
+    collections::{BTreeMap, HashMap},
+    hash::Hash,
+};
 
 use rusqlite::functions::{Aggregate, Context};
 
@@ -11,9 +14,9 @@ pub const CALLER: &str = "concat(project, '|', client, '|', session_id, '|', age
 /// What tells two callers of one server apart when their client names no session.
 pub const RUN: &str = "iif(session_id IS NULL, connection_id, NULL)";
 
-/// Follows each caller through tool calls that are given oldest first. `T` stands for a call.
-pub struct Sequences<T> {
-    callers: HashMap<String, Vec<Latest<T>>>,
+/// Follows each caller through tool calls that are given oldest first. `C` stands for a caller, and `T` for a call.
+pub struct Sequences<C, T> {
+    callers: HashMap<C, Vec<Latest<T>>>,
 }
 
 /// A caller's latest call in one run of one server.
@@ -24,16 +27,16 @@ struct Latest<T> {
     call: T,
 }
 
-impl<T> Default for Sequences<T> {
+impl<C, T> Default for Sequences<C, T> {
     fn default() -> Self {
         Self { callers: HashMap::new() }
     }
 }
 
-impl<T: Clone> Sequences<T> {
+impl<C: Hash + Eq, T: Clone> Sequences<C, T> {
     /// Adds a call, and returns the one before it. A call in another run of the same server is another window's.
-    pub fn push(&mut self, caller: &str, server: &str, run: Option<i64>, at: i64, call: T) -> Option<T> {
-        let recent = self.callers.entry(caller.to_owned()).or_default();
+    pub fn push(&mut self, caller: C, server: &str, run: Option<i64>, at: i64, call: T) -> Option<T> {
+        let recent = self.callers.entry(caller).or_default();
         recent.retain(|earlier| at - earlier.at <= WITHIN_US);
         let previous = recent.iter().rfind(|earlier| earlier.server != server || earlier.run == run);
         let previous = previous.map(|earlier| earlier.call.clone());
@@ -60,7 +63,7 @@ pub fn following(condition: &str, since: Option<i64>) -> String {
 /// Gives a JSON object from each `server/tool` to the ids of the calls that came right after one of its own.
 pub struct Followers;
 
-type Followed = (Sequences<String>, BTreeMap<String, Vec<i64>>);
+type Followed = (Sequences<String, String>, BTreeMap<String, Vec<i64>>);
 
 impl Aggregate<Followed, String> for Followers {
     fn init(&self, _: &mut Context) -> rusqlite::Result<Followed> {
@@ -70,7 +73,7 @@ impl Aggregate<Followed, String> for Followers {
     fn step(&self, row: &mut Context, (sequences, followers): &mut Followed) -> rusqlite::Result<()> {
         let (caller, server, tool): (String, String, String) = (row.get(0)?, row.get(1)?, row.get(4)?);
         let name = format!("{server}/{tool}");
-        if let Some(previous) = sequences.push(&caller, &server, row.get(2)?, row.get(3)?, name) {
+        if let Some(previous) = sequences.push(caller, &server, row.get(2)?, row.get(3)?, name) {
             followers.entry(previous).or_default().push(row.get(5)?);
         }
         Ok(())

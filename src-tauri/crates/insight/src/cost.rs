@@ -18,7 +18,7 @@ use scry_query::{
     groups::Groups,
     scan::Scan,
 };
-use scry_wire::{Status, json::Object};
+use scry_wire::Status;
 use serde::Serialize;
 
 /// How many results of each tool and agent are tokenised. The rest are scaled by their size.
@@ -195,10 +195,8 @@ fn usage(db: &Db, server: &str, selection: &Selection) -> Result<BTreeMap<Caller
 pub(crate) fn estimate(db: &Db, results: &Results, samples: usize) -> Result<u64, Error> {
     let (mut counted, mut bytes) = (0, 0);
     for (_, call, size) in results.sample.iter().rev().take(samples) {
-        let Some(answer) = exchange::answer(db, *call)? else { continue };
-        // A cut result does not parse.
-        counted += Object::parse(&answer.text)
-            .map_or_else(|| tokens::count(&answer.text), |answer| tokens::of_result(&answer));
+        let Some(reply) = exchange::last_frame(db, *call, exchange::ANSWERS)? else { continue };
+        counted += tokens::of_reply(&reply);
         bytes += size;
     }
     Ok((counted as f64 * results.bytes as f64 / bytes.max(1) as f64).round() as u64)

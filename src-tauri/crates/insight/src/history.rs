@@ -40,7 +40,9 @@ pub struct ToolCall {
     pub previous: Option<usize>,
     /// For a failed call, the index of the same caller's next success with this tool.
     pub next_success: Option<usize>,
-    caller: String,
+    /// Equal for the calls of one tool of one server.
+    pub tool_number: usize,
+    caller: usize,
     run: Option<i64>,
 }
 
@@ -50,6 +52,17 @@ pub struct History {
     pub calls: Vec<ToolCall>,
     /// Whether there were more, and so these are the latest.
     pub cut: bool,
+}
+
+/// Numbers for names, which are far quicker to compare.
+#[derive(Default)]
+struct Numbers(HashMap<String, usize>);
+
+impl Numbers {
+    fn of(&mut self, name: &str) -> usize {
+        let next = self.0.len();
+        self.0.get(name).copied().unwrap_or_else(|| *self.0.entry(name.to_owned()).or_insert(next))
+    }
 }
 
 /// The latest `limit` tool calls. No frame is read.
@@ -65,7 +78,9 @@ pub fn of(db: &Db, selection: &Selection, limit: usize) -> Result<History, Error
         matching.sql(),
         limit + 1,
     );
+    let (mut callers, mut tools) = (Numbers::default(), Numbers::default());
     let mut calls = columns::all(db, &sql, matching.params(), |row| {
+        let text = |column| row.get_ref(column)?.as_str().map_err(rusqlite::Error::from);
         Ok(ToolCall {
             id: row.get(0)?,
             started_at: time(row.get(1)?),
@@ -79,7 +94,8 @@ pub fn of(db: &Db, selection: &Selection, limit: usize) -> Result<History, Error
             cause: row.get(9)?,
             previous: None,
             next_success: None,
-            caller: row.get(10)?,
+            tool_number: tools.of(&[text(2)?, text(3)?].join("\0")),
+            caller: callers.of(text(10)?),
             run: row.get(11)?,
         })
     })?;
@@ -117,13 +133,13 @@ fn link(calls: &mut [ToolCall]) {
     let mut sequences = Sequences::default();
     for (at, call) in calls.iter().enumerate() {
         links[at].0 =
-            sequences.push(&call.caller, &call.server, call.run, call.started_at.timestamp_micros(), at);
+            sequences.push(call.caller, &call.server, call.run, call.started_at.timestamp_micros(), at);
     }
 
     // A server that has been restarted since the failure is in another run.
     let (mut in_run, mut in_any_run) = (HashMap::new(), HashMap::new());
     for (at, call) in calls.iter().enumerate().rev() {
-        let tool = (&call.caller, &call.server, &call.tool);
+        let tool = (call.caller, call.tool_number);
         if call.status == Status::Ok {
             in_run.insert((tool, call.run), at);
             in_any_run.insert(tool, at);

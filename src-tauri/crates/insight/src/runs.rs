@@ -96,7 +96,8 @@ pub fn still_failing() -> String {
             SELECT 1 FROM connections later WHERE later.server = connections.server AND NOT later.probing
             AND later.started_at > connections.started_at AND later.project IS connections.project
             AND ({is_own} OR (NOT {later_is_own} AND (connections.client IS NULL OR later.client IS connections.client)))
-          ))",
+          ) AND (state != 'exited' OR NOT served OR http_fault IS NOT NULL OR 'lost' = (
+            SELECT status FROM calls WHERE connection_id = connections.id AND direction = 'client_to_server' ORDER BY id DESC)))",
         diagnosis::PATIENCE.num_seconds() * 1_000_000
     )
 }

@@ -92,15 +92,16 @@ impl<'a> Traffic<'a> {
     pub fn subjects(&self) -> Vec<Subject<'a>> {
         let calls = self.calls;
         let mut followers: HashMap<_, _> =
-            groups(calls, |call| Some(tool_of(&calls[call.previous?]))).into_iter().collect();
-        let subject = |((server, tool), calls)| Subject {
-            server,
-            tool,
-            calls,
-            followers: followers.remove(&(server, tool)).unwrap_or_default(),
-            query: self.query(server, tool, ""),
+            groups(calls, |call| Some(calls[call.previous?].tool_number)).into_iter().collect();
+        let subject = |(number, calls): (usize, Vec<&'a ToolCall>)| {
+            let (server, tool) = tool_of(calls[0]);
+            let followers = followers.remove(&number).unwrap_or_default();
+            Subject { server, tool, calls, followers, query: self.query(server, tool, "") }
         };
-        groups(calls, |call| Some(tool_of(call))).into_iter().map(subject).collect()
+        let mut subjects =
+            Vec::from_iter(groups(calls, |call| Some(call.tool_number)).into_iter().map(subject));
+        subjects.sort_by_key(|subject| (Reverse(subject.calls.len()), subject.server, subject.tool));
+        subjects
     }
 
     fn query(&self, server: &str, tool: &str, more: &str) -> String {
@@ -207,9 +208,12 @@ impl<'a> Traffic<'a> {
         let ids: HashSet<_> = failures.iter().map(|call| call.id).collect();
         let is_other = |call: &&ToolCall| call.cause.is_some() && !ids.contains(&call.id);
         let mut others = latest(subject.calls.iter().copied().filter(is_other), read)?;
-        let of_other_tools =
-            self.calls.iter().filter(|call| call.server == subject.server && call.tool != subject.tool);
-        others.extend(latest(of_other_tools.filter(is_other), read)?);
+        let of_other_tools = self
+            .calls
+            .iter()
+            .filter(is_other)
+            .filter(|call| call.server == subject.server && call.tool != subject.tool);
+        others.extend(latest(of_other_tools, read)?);
         let worked = latest(subject.calls.iter().copied().filter(|call| call.status == Status::Ok), asked)?;
         Ok(echo::own_words(&latest(failures.iter().copied(), read)?, &others, &worked))
     }
