@@ -1,31 +1,24 @@
 //! Indexes whenever a journal changes, and tells the window.
 
 use scry_api::indexing;
-use serde::Serialize;
-use tauri::{AppHandle, Manager};
-use tauri_specta::Event;
+use tauri::AppHandle;
 
-use crate::state::App;
-
-/// Something that the window shows may have changed.
-#[derive(Debug, Clone, Serialize, specta::Type, Event)]
-pub struct StoreChanged;
-
-/// The redaction rules have changed, so nothing that the window has read may stay on screen.
-#[derive(Debug, Clone, Serialize, specta::Type, Event)]
-pub struct RulesChanged;
+use crate::{
+    events::{RulesChanged, StoreChanged, emit},
+    state::{App, lock},
+};
 
 pub fn start(handle: AppHandle) {
     std::thread::spawn(move || {
-        let app = handle.state::<App>();
+        let app = App::of(&handle);
         indexing::follow(&app.data, |event| match event {
             indexing::Event::RulesChanged => emit(&handle, RulesChanged),
             indexing::Event::Batch(progress) => {
-                app.set_import_progress(progress);
+                *lock(&app.import_progress) = progress;
                 announce(&handle);
             }
             indexing::Event::Idle(failure) => {
-                app.set_import_progress(Default::default());
+                *lock(&app.import_progress) = Default::default();
                 report(&handle, failure);
             }
         })
@@ -33,9 +26,7 @@ pub fn start(handle: AppHandle) {
 }
 
 fn report(handle: &AppHandle, failure: Option<String>) {
-    let app = handle.state::<App>();
-    let before = app.index_failure.lock().map(|mut known| std::mem::replace(&mut *known, failure.clone()));
-    if before.is_ok_and(|before| before != failure) {
+    if std::mem::replace(&mut *lock(&App::of(handle).index_failure), failure.clone()) != failure {
         match failure {
             Some(cause) => tracing::error!("cannot index: {cause}"),
             None => tracing::info!(target: scry_home::log::ALWAYS, "indexing works again"),
@@ -47,8 +38,4 @@ fn report(handle: &AppHandle, failure: Option<String>) {
 fn announce(handle: &AppHandle) {
     crate::sender::wake(handle);
     emit(handle, StoreChanged);
-}
-
-fn emit(handle: &AppHandle, event: impl Event + Serialize + Clone) {
-    event.emit(handle).unwrap_or_else(|cause| tracing::debug!("the window is closing: {cause}"));
 }

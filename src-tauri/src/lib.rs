@@ -1,12 +1,11 @@
-//! The window: thin typed [`commands`] over the crates, and an [`indexer`] thread that keeps the store current.
+//! The window: thin typed [`commands`] over the API, and an [`indexer`] thread that keeps the store current.
 #![cfg(feature = "app")]
 
 mod commands;
-mod config_watch;
+mod events;
 mod indexer;
 mod launcher;
 mod opening;
-mod running;
 mod sender;
 mod state;
 mod window;
@@ -17,9 +16,8 @@ use scry_home::{
     instance::{self, Start},
     log,
 };
-use tauri::Manager;
-
 use state::App;
+use tauri::Manager;
 
 /// Opens the window and returns when it closes.
 pub fn run() -> ExitCode {
@@ -53,17 +51,13 @@ pub fn run() -> ExitCode {
         .plugin(tauri_plugin_clipboard_manager::init())
         .plugin(tauri_plugin_shell::init())
         .plugin(stay_on_own_pages())
-        .manage(commands::game::Games::default())
         .invoke_handler(bindings.invoke_handler())
         .setup(move |tauri| {
             bindings.mount_events(tauri);
             tauri.manage(app);
-            config_watch::start(tauri.handle().clone());
-            commands::library::announce_changes(tauri.handle().clone());
+            events::start(tauri.handle());
             sender::start(tauri.handle().clone());
             indexer::start(tauri.handle().clone());
-            commands::ask::announce_changes(tauri.handle().clone());
-            commands::workbench::announce_changes(tauri.handle().clone());
             window::open(tauri.handle(), &data)?;
             if let Some(instance) = instance {
                 opening::follow(tauri.handle().clone(), instance);

@@ -14,9 +14,12 @@ use scry_api::launch::{CommandTarget, ServerKey};
 use scry_home::{DataDir, instance::Instance, log};
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager};
-use tauri_specta::Event;
 
-use crate::{state::App, window};
+use crate::{
+    events::{OpeningWaits, emit},
+    state::App,
+    window,
+};
 
 /// Scry's window. If it is already open, it comes to the front and shows what is asked for.
 #[derive(Parser)]
@@ -49,10 +52,6 @@ pub struct Opening {
     project: Option<PathBuf>,
     server: Option<ServerKey>,
 }
-
-/// There is an [`Opening`] to take.
-#[derive(Debug, Clone, Serialize, specta::Type, Event)]
-pub struct OpeningWaits;
 
 /// They wait here because the page may not have loaded yet.
 #[derive(Default)]
@@ -114,9 +113,7 @@ pub fn follow(handle: AppHandle, instance: Instance) {
             let is_open = !app.openings.closed.load(Ordering::Relaxed) && window::raise(&handle);
             if is_open {
                 app.open(request);
-                if let Err(cause) = OpeningWaits.emit(&handle) {
-                    tracing::error!("cannot tell the page what to open: {cause}");
-                }
+                emit(&handle, OpeningWaits);
             }
             is_open
         });

@@ -9,23 +9,21 @@ use scry_api::{
     Context,
     export::{self, PAUSE},
 };
-use serde::Serialize;
 use tauri::{AppHandle, Manager};
-use tauri_specta::Event;
 
-use crate::state::App;
+use crate::{
+    events::{CollectorChanged, emit},
+    state::App,
+};
 
 /// A flood goes in batches rather than call by call.
 const SPACING: Duration = Duration::from_millis(500);
 
-#[derive(Debug, Clone, Serialize, specta::Type, Event)]
-pub struct CollectorChanged;
-
-struct Bell(SyncSender<()>);
+struct Wake(SyncSender<()>);
 
 pub fn start(handle: AppHandle) {
-    let (bell, rings) = sync_channel(1);
-    handle.manage(Bell(bell));
+    let (wake, woken) = sync_channel(1);
+    handle.manage(Wake(wake));
     std::thread::spawn(move || {
         let context = Context::new(&handle.state::<App>().data);
         let mut shown = None;
@@ -33,15 +31,15 @@ pub fn start(handle: AppHandle) {
             let is_waiting = export::send_due(&context);
             let state = export::collector_state(&context).ok();
             if std::mem::replace(&mut shown, state) != shown {
-                let _ = CollectorChanged.emit(&handle);
+                emit(&handle, CollectorChanged);
             }
             std::thread::sleep(SPACING);
-            let _ = rings.recv_timeout(if is_waiting { PAUSE } else { Duration::MAX });
+            let _ = woken.recv_timeout(if is_waiting { PAUSE } else { Duration::MAX });
         }
     });
 }
 
 /// Says that the store or the settings may have changed.
 pub fn wake(handle: &AppHandle) {
-    let _ = handle.state::<Bell>().0.try_send(());
+    let _ = handle.state::<Wake>().0.try_send(());
 }

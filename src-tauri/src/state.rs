@@ -1,23 +1,41 @@
-use std::{path::PathBuf, sync::Mutex};
+use std::{
+    collections::HashMap,
+    path::PathBuf,
+    sync::{Mutex, MutexGuard, OnceLock, PoisonError},
+};
 
-use scry_api::{Context, Error, launch::Servers, workbench::Workbench};
+use scry_api::{
+    Cancel, Context, Error, Result, Selection,
+    config_changes::ConfigChanges,
+    game::Player,
+    imports::ImportProgress,
+    launch::Servers,
+    notices::{self, Notice},
+    workbench::Workbench,
+};
 use scry_home::DataDir;
-use scry_traces::ImportProgress;
+use tauri::{AppHandle, Manager};
 
 use crate::{
+    events::{GamesChanged, emit},
+    launcher::Shell,
     opening::Openings,
-    running::{Running, Ticket},
 };
+
+/// The page's own number for a query, by which it can stop it.
+pub type Ticket = u64;
 
 /// What every command can reach.
 pub struct App {
     pub data: DataDir,
     pub launch_project: Option<PathBuf>,
     pub openings: Openings,
-    pub running: Running,
+    running: Mutex<HashMap<Ticket, Cancel>>,
+    pub config_changes: ConfigChanges,
+    player: OnceLock<Player>,
     /// Why the last attempt to index failed, if it did.
     pub index_failure: Mutex<Option<String>>,
-    import_progress: Mutex<ImportProgress>,
+    pub import_progress: Mutex<ImportProgress>,
     pub servers: Servers,
     pub workbench: Workbench,
     pub ask: scry_api::ask::Ask,
@@ -29,57 +47,61 @@ impl App {
         Self {
             workbench: Workbench::new(&data, &servers),
             servers,
+            config_changes: ConfigChanges::new(&data, launch_project.clone()),
             data,
             launch_project,
             openings: Openings::default(),
-            running: Running::default(),
+            running: Mutex::default(),
+            player: OnceLock::new(),
             index_failure: Mutex::default(),
             import_progress: Mutex::default(),
             ask: Default::default(),
         }
     }
 
+    pub fn of(handle: &AppHandle) -> &Self {
+        handle.state::<Self>().inner()
+    }
+
     /// `None` unless transcripts are being imported.
     pub fn import_progress(&self) -> Option<ImportProgress> {
-        self.import_progress
-            .lock()
-            .ok()
-            .map(|progress| *progress)
-            .filter(|progress| progress.done < progress.total)
+        Some(*lock(&self.import_progress)).filter(|progress| progress.done < progress.total)
     }
 
-    pub fn set_import_progress(&self, progress: ImportProgress) {
-        if let Ok(mut known) = self.import_progress.lock() {
-            *known = progress;
-        }
+    pub fn notices(&self, context: &Context, selection: &Selection) -> Vec<Notice> {
+        let in_configs = self.config_changes.notices(selection.scope.project.as_ref().map(AsRef::as_ref));
+        let failure = lock(&self.index_failure).clone();
+        [notices::list(context, selection, failure), in_configs].concat()
     }
 
-    /// Runs `work` off the async threads, where it may block on files and locks.
+    /// The watch of the games begins with the first use.
+    pub fn player(&self, handle: &AppHandle) -> &Player {
+        let (shell, window) = (Box::new(Shell(handle.clone())), handle.clone());
+        self.player.get_or_init(|| Player::new(&self.data, shell, move || emit(&window, GamesChanged)))
+    }
+
+    /// Calls the API off the async threads, where it may wait for files and locks.
     pub async fn blocking<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&DataDir) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        let data = self.data.clone();
-        tauri::async_runtime::spawn_blocking(move || work(&data).inspect_err(Error::log))
-            .await
-            .map_err(Error::internal)?
-    }
-
-    /// Calls the API off the async threads.
-    pub async fn call<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Context) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        self.cancellable(None, work).await
-    }
-
-    /// As [`Self::call`], for a query that the page may stop by its `ticket`.
-    pub async fn cancellable<T: Send + 'static>(
-        &self,
+        handle: &AppHandle,
         ticket: Option<Ticket>,
-        work: impl FnOnce(&Context) -> Result<T, Error> + Send + 'static,
-    ) -> Result<T, Error> {
-        let running = self.running.clone();
-        self.blocking(move |data| running.under(ticket, data, work)).await
+        work: impl FnOnce(&Self, &AppHandle, &Context) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let handle = handle.clone();
+        let work = move || {
+            let (app, cancel) = (Self::of(&handle), Cancel::default());
+            lock(&app.running).extend(ticket.zip(Some(cancel.clone())));
+            let answer = work(app, &handle, &Context::cancellable(&app.data, cancel));
+            lock(&app.running).retain(|running, _| Some(*running) != ticket);
+            answer.inspect_err(Error::log)
+        };
+        tauri::async_runtime::spawn_blocking(work).await.map_err(Error::internal)?
     }
+
+    pub fn cancel(&self, ticket: Ticket) {
+        lock(&self.running).get(&ticket).map(Cancel::cancel).unwrap_or_default()
+    }
+}
+
+pub fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

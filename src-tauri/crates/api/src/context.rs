@@ -8,7 +8,6 @@ use scry_configs::{Machine, configured_servers};
 use scry_db::{Db, InterruptHandle};
 use scry_home::DataDir;
 use scry_ingest::{Hooks, Writer, masking};
-use scry_traces::Traces;
 
 use crate::Result;
 
@@ -18,7 +17,7 @@ use crate::Result;
 pub struct Context {
     data: DataDir,
     cancel: Cancel,
-    traces: OnceCell<Traces>,
+    writer: OnceCell<Writer>,
 }
 
 impl Context {
@@ -27,7 +26,7 @@ impl Context {
     }
 
     pub fn cancellable(data: &DataDir, cancel: Cancel) -> Self {
-        Self { data: data.clone(), cancel, traces: OnceCell::new() }
+        Self { data: data.clone(), cancel, writer: OnceCell::new() }
     }
 
     pub fn data(&self) -> &DataDir {
@@ -36,12 +35,12 @@ impl Context {
 
     /// Opens the store now. While it is masked under changed rules, `report` hears how much is done, from 0 to 1.
     pub fn open(&self, report: impl FnMut(f64)) -> Result<()> {
-        if self.traces.get().is_none() {
+        if self.writer.get().is_none() {
             let mut writer = connect(&self.data)?;
             masking::apply(&mut writer, report)?;
             *self.cancel.0.lock().unwrap_or_else(PoisonError::into_inner) =
                 Some(writer.get_interrupt_handle());
-            self.traces.get_or_init(|| Traces(writer));
+            self.writer.get_or_init(|| writer);
         }
         Ok(())
     }
@@ -51,23 +50,19 @@ impl Context {
         Ok(self.writer_mut()?.index().map(drop)?)
     }
 
-    pub fn traces(&self) -> Result<&Traces> {
-        self.open(|_| {})?;
-        Ok(self.traces.get().expect("it was just opened"))
-    }
-
     /// The store, with all that it holds under today's redaction rules.
     pub(crate) fn db(&self) -> Result<&Db> {
         Ok(self.writer()?)
     }
 
     pub(crate) fn writer(&self) -> Result<&Writer> {
-        Ok(self.traces()?)
+        self.open(|_| {})?;
+        Ok(self.writer.get().expect("it was just opened"))
     }
 
     pub(crate) fn writer_mut(&mut self) -> Result<&mut Writer> {
         self.open(|_| {})?;
-        Ok(self.traces.get_mut().expect("it was just opened"))
+        Ok(self.writer.get_mut().expect("it was just opened"))
     }
 }
 

@@ -1,10 +1,13 @@
 use scry_filter::{BadFilter, Span};
+use scry_game::{SaveError, narrators::PlayError};
+use scry_insight::playbook::ToolsError;
 use serde::Serialize;
 
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 /// Why something could not be done: a sentence for people, and a code for programs.
-#[derive(Debug, Serialize, specta::Type)]
+#[derive(Debug, Serialize, specta::Type, thiserror::Error)]
+#[error("{message}")]
 #[serde(rename = "Problem")]
 pub struct Error {
     pub code: ErrorCode,
@@ -33,14 +36,6 @@ pub enum ErrorCode {
     Internal,
 }
 
-impl std::fmt::Display for Error {
-    fn fmt(&self, f: &mut std::fmt::Formatter) -> std::fmt::Result {
-        f.write_str(&self.message)
-    }
-}
-
-impl std::error::Error for Error {}
-
 impl Error {
     pub fn new(code: ErrorCode, error: impl ToString) -> Self {
         Self { code, message: error.to_string(), span: None }
@@ -68,123 +63,55 @@ impl From<BadFilter> for Error {
     }
 }
 
-impl From<scry_db::Error> for Error {
-    fn from(error: scry_db::Error) -> Self {
-        let code = match error {
-            scry_db::Error::Cancelled => ErrorCode::Cancelled,
-            scry_db::Error::NotFound { .. } => ErrorCode::NotFound,
-            _ => ErrorCode::Storage,
-        };
-        Self::new(code, error)
-    }
-}
-
-impl From<scry_ingest::Error> for Error {
-    fn from(error: scry_ingest::Error) -> Self {
-        match error {
-            scry_ingest::Error::Db(error) => error.into(),
-            scry_ingest::Error::NoTranscripts(_) => Self::new(ErrorCode::NotFound, error),
-            _ => Self::new(ErrorCode::Storage, error),
-        }
-    }
-}
-
-impl From<scry_traces::Error> for Error {
-    fn from(error: scry_traces::Error) -> Self {
-        match error {
-            scry_traces::Error::Filter(bad) => bad.into(),
-            scry_traces::Error::Db(error) => error.into(),
-            scry_traces::Error::Ingest(error) => error.into(),
-            _ => Self::new(ErrorCode::Storage, error),
-        }
-    }
-}
-
-impl From<scry_redact::BadPattern> for Error {
-    fn from(error: scry_redact::BadPattern) -> Self {
-        Self::new(ErrorCode::BadPattern, error)
-    }
-}
-
-impl From<scry_library::Error> for Error {
-    fn from(error: scry_library::Error) -> Self {
-        let code = match &error {
-            scry_library::Error::NotFound { .. } => ErrorCode::NotFound,
-            error if error.is_storage() => ErrorCode::Storage,
-            _ => ErrorCode::Refused,
-        };
-        Self::new(code, error)
-    }
-}
-
-impl From<scry_insight::playbook::ToolsError> for Error {
-    fn from(error: scry_insight::playbook::ToolsError) -> Self {
-        match error {
-            scry_insight::playbook::ToolsError::Db(error) => error.into(),
-            error => Self::refused(error),
-        }
-    }
-}
-
-impl From<scry_library::block::BlockError> for Error {
-    fn from(error: scry_library::block::BlockError) -> Self {
-        Self::refused(error)
-    }
-}
-
-impl From<scry_home::Error> for Error {
-    fn from(error: scry_home::Error) -> Self {
-        Self::new(ErrorCode::Storage, error)
-    }
-}
-
-impl From<scry_game::SaveError> for Error {
-    fn from(error: scry_game::SaveError) -> Self {
-        let is_unknown = matches!(error, scry_game::SaveError::Unknown(_));
-        Self::new(if is_unknown { ErrorCode::NotFound } else { ErrorCode::Storage }, error)
-    }
-}
-
-impl From<scry_game::story::StoryError> for Error {
-    fn from(error: scry_game::story::StoryError) -> Self {
-        Self::new(ErrorCode::Storage, error)
-    }
-}
-
-impl From<scry_game::narrators::PlayError> for Error {
-    fn from(error: scry_game::narrators::PlayError) -> Self {
-        match error {
-            scry_game::narrators::PlayError::Saves(error) => error.into(),
-            _ => Self::new(ErrorCode::Server, error),
-        }
-    }
-}
-
-impl From<scry_configs::Error> for Error {
-    fn from(error: scry_configs::Error) -> Self {
-        Self::new(ErrorCode::Config, error)
-    }
-}
-
-impl From<scry_host::Error> for Error {
-    fn from(error: scry_host::Error) -> Self {
-        Self::new(ErrorCode::Server, error)
-    }
-}
-
-impl From<scry_model::Error> for Error {
-    fn from(error: scry_model::Error) -> Self {
-        Self::new(ErrorCode::Model, error)
-    }
-}
-
-impl From<scry_share::Error> for Error {
-    fn from(error: scry_share::Error) -> Self {
-        match &error {
-            scry_share::Error::Output(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => {
-                Self::new(ErrorCode::Cancelled, error)
+/// Gives the errors of each crate their codes.
+macro_rules! codes {
+    ($($kind:ty => |$error:pat_param| $code:expr,)*) => {
+        $(impl From<$kind> for Error {
+            fn from(error: $kind) -> Self {
+                use ErrorCode::*;
+                let $error = &error;
+                Self::new($code, error)
             }
-            _ => Self::new(ErrorCode::Storage, error),
-        }
+        })*
+    };
+}
+
+codes! {
+    scry_configs::Error => |_| Config,
+    scry_db::Error => |error| of_db(error).unwrap_or(Storage),
+    scry_game::SaveError => |error| if matches!(error, SaveError::Unknown(_)) { NotFound } else { Storage },
+    scry_game::narrators::PlayError => |error| match error {
+        PlayError::Saves(SaveError::Unknown(_)) => NotFound,
+        PlayError::Saves(_) => Storage,
+        _ => Server,
+    },
+    scry_game::story::StoryError => |_| Storage,
+    scry_home::Error => |_| Storage,
+    scry_host::Error => |_| Server,
+    scry_ingest::Error => |error| match error {
+        scry_ingest::Error::Db(error) => of_db(error).unwrap_or(Storage),
+        scry_ingest::Error::NoTranscripts(_) => NotFound,
+        _ => Storage,
+    },
+    scry_library::Error => |error| match error {
+        scry_library::Error::NotFound { .. } => NotFound,
+        error if error.is_storage() => Storage,
+        _ => Refused,
+    },
+    scry_library::block::BlockError => |_| Refused,
+    scry_model::Error => |_| Model,
+    scry_redact::BadPattern => |_| BadPattern,
+    scry_share::Error => |error| match error {
+        scry_share::Error::Output(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Cancelled,
+        _ => Storage,
+    },
+    ToolsError => |error| if let ToolsError::Db(error) = error { of_db(error).unwrap_or(Storage) } else { Refused },
+}
+
+fn of_db(error: &scry_db::Error) -> Option<ErrorCode> {
+    match error {
+        scry_db::Error::Cancelled => Some(ErrorCode::Cancelled),
+        scry_db::Error::NotFound { .. } => Some(ErrorCode::NotFound),
+        _ => None,
     }
 }

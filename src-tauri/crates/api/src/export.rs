@@ -54,8 +54,14 @@ pub fn start_collector(context: &Context, change: CollectorChange) -> Result<()>
     Ok(())
 }
 
-/// Saves what the user changed in a form that showed `shown`, and keeps what was changed elsewhere.
-pub fn edit_collector(context: &Context, shown: Option<&Collector>, change: CollectorChange) -> Result<()> {
+/// Saves what the user changed in a form that showed `shown`, and keeps what was changed elsewhere. `None` turns
+/// sending off.
+pub fn edit_collector(
+    context: &Context,
+    shown: Option<&Collector>,
+    change: Option<CollectorChange>,
+) -> Result<()> {
+    let Some(change) = change else { return stop_collector(context) };
     Ok(collector::save_form(context.data(), open_writer, shown, change)?)
 }
 

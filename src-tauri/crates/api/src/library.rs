@@ -229,3 +229,16 @@ pub fn import(context: &Context, path: &Path) -> Result<LibraryImport> {
 pub fn export(context: &Context, dir: &Path) -> Result<LibraryExport> {
     Ok(open(context)?.export(dir)?)
 }
+
+/// Without a base, creates the item.
+pub fn save(
+    context: &Context,
+    kind: ContentType,
+    base: Option<EditBase>,
+    draft: ItemDraft,
+) -> Result<ItemSave> {
+    match base {
+        Some(base) => update(context, &base.id, Some(base.updated_at), |it| it.clone_from(&draft)),
+        None => Ok(ItemSave::Saved { item: create(context, kind, draft)? }),
+    }
+}

@@ -1,6 +1,5 @@
 use std::process::ExitCode;
 
-use scry_api::Diff;
 use scry_api::{
     Context, Selection,
     definitions::{self, Drift},
@@ -69,7 +68,7 @@ impl Args {
 
 fn version(context: &Context, drift: Drift) -> anyhow::Result<Version> {
     let changes = definitions::changes(context, drift.id)?.into_iter().map(|change| Shown {
-        diff: Diff::between(change.subject(), &change.before, &change.after).unified(),
+        diff: change.diff.unified(),
         tool: change.tool,
         summary: change.summary,
     });
