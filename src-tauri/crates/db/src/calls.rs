@@ -122,6 +122,12 @@ columns! {
     mark:             Option<String>,           User,        Kept;
 }
 
+/// The highest id that a call has had.
+pub fn last_id(db: &Connection) -> rusqlite::Result<i64> {
+    let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'calls'), 0)";
+    db.prepare_cached(sql)?.query_row([], |row| row.get(0))
+}
+
 impl Group {
     pub fn columns(self) -> impl Iterator<Item = &'static str> {
         TABLE.iter().filter(move |column| column.group == self).map(|column| column.name)

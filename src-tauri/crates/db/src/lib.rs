@@ -99,8 +99,7 @@ impl Db {
 
     /// The id of the call indexed last. A deletion does not lower it.
     pub fn last_call(&self) -> Result<i64, Error> {
-        let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'calls'), 0)";
-        Ok(self.prepare_cached(sql)?.query_row([], |row| row.get(0))?)
+        Ok(calls::last_id(self)?)
     }
 }
 

@@ -40,7 +40,7 @@ impl Writer {
             return Ok(Self { db, hooks, has_had_turn: false });
         }
         // Another process may replace it while this one waits.
-        let _lock = index_lock(data)?;
+        let _lock = lock(data, "index")?;
         Ok(Self { db: connect_repaired(data, hooks)?, hooks, has_had_turn: false })
     }
 
@@ -53,7 +53,7 @@ impl Writer {
 
     /// Takes the index lock. While that was free, the database may have been repaired, deleted or upgraded.
     pub(crate) fn take_turn(&mut self) -> Result<File, Error> {
-        let lock = index_lock(self.data())?;
+        let lock = lock(self.data(), "index")?;
         // A new connection reads the whole schema, which is a tenth of the work for a lone call.
         if std::mem::replace(&mut self.has_had_turn, true) || !self.is_current() {
             self.reconnect()?;
@@ -82,7 +82,7 @@ impl Writer {
 
     /// One statement. It takes its turn with the indexers, since a batch can outlast SQLite's patience.
     pub(crate) fn edit(&self, sql: &str, values: impl rusqlite::Params) -> Result<usize, Error> {
-        let _lock = index_lock(self.data())?;
+        let _lock = lock(self.data(), "index")?;
         if damage::is_replaced(self) {
             return Err(scry_db::Error::Corrupt.into());
         }
@@ -104,8 +104,8 @@ pub(crate) fn begin(db: &Connection) -> rusqlite::Result<Transaction<'_>> {
     Transaction::new_unchecked(db, TransactionBehavior::Immediate)
 }
 
-fn index_lock(data: &DataDir) -> Result<File, Error> {
-    let path = data.lock_file("index");
+pub(crate) fn lock(data: &DataDir, name: &str) -> Result<File, Error> {
+    let path = data.lock_file(name);
     Ok(files::lock(&path).map_err(scry_home::Error::io("lock", path))?)
 }
 

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use rusqlite::{Connection, OptionalExtension};
+use rusqlite::Connection;
 use scry_db::{
     Source,
-    calls::CallRow,
+    calls::{self, CallRow},
     columns::{AsJson, Word},
 };
 use scry_store::damage;
@@ -46,41 +46,21 @@ impl Origin {
 pub(crate) struct Drafts<'a> {
     db: &'a Connection,
     pub next_id: CallId,
-    calls: BTreeMap<CallId, Draft>,
+    /// With the error of a stored call that could not be read.
+    calls: BTreeMap<CallId, rusqlite::Result<Draft>>,
 }
 
-#[derive(Default)]
 struct Draft {
-    /// `None` if an earlier batch stored the call.
-    opened: Option<Box<CallRow>>,
-    /// Of a new call's frames so far.
-    words: String,
-    outcome: Option<CallEnd>,
-    answered: Option<Answered>,
-    progress: Option<Progress>,
-    progress_updates: u32,
-    retries: u32,
-    http_status: Option<u16>,
-    /// Why the transport gave up on it.
-    failure: Option<String>,
-    cut: bool,
-}
-
-#[derive(Default)]
-struct Answered {
-    size: i64,
-    result_type: Option<String>,
-    error_message: Option<String>,
+    row: CallRow,
+    /// Those of a new call's frames so far. `None` if an earlier batch stored the call.
+    words: Option<String>,
+    /// Its words have to be read from what is stored. Progress may come all the time, so it waits for the next step.
+    is_stale: bool,
 }
 
 impl<'a> Drafts<'a> {
     pub fn new(db: &'a Connection) -> Result<Self, Error> {
-        let sql = "SELECT coalesce((SELECT seq FROM sqlite_sequence WHERE name = 'calls'), 0) + 1";
-        Ok(Self {
-            db,
-            next_id: db.prepare_cached(sql)?.query_row([], |row| row.get(0))?,
-            calls: BTreeMap::new(),
-        })
+        Ok(Self { db, next_id: calls::last_id(db)? + 1, calls: BTreeMap::new() })
     }
 
     pub fn count(&self) -> usize {
@@ -96,7 +76,7 @@ impl<'a> Drafts<'a> {
         sent: &Request,
         seen: FrameInfo,
     ) {
-        let opened = Box::new(CallRow {
+        let row = CallRow {
             id: self.next_id,
             connection_id: origin.connection,
             source: Word(if origin.connection.is_some() { Source::Wire } else { Source::Transcript }),
@@ -127,125 +107,106 @@ impl<'a> Drafts<'a> {
             result_bytes: None,
             result_type: None,
             rounds: 1,
-            cut: false,
+            cut: seen.cut,
             progress_updates: 0,
             progress: None,
             mark: None,
-        });
-        self.calls.insert(self.next_id, Draft { opened: Some(opened), cut: seen.cut, ..Draft::default() });
+        };
+        self.calls.insert(self.next_id, Ok(Draft { row, words: Some(String::new()), is_stale: false }));
         self.next_id += 1;
     }
 
     /// Spares reading a new call's frames back to make it searchable.
     pub fn note_frame(&mut self, call: CallId, text: &str) {
-        if let Some(Draft { opened: Some(_), words, .. }) = self.calls.get_mut(&call) {
+        if let Some(Ok(Draft { words: Some(words), .. })) = self.calls.get_mut(&call) {
             words::collect(text, words);
         }
     }
 
     pub fn retry(&mut self, call: CallId, seen: FrameInfo) {
-        let draft = self.calls.entry(call).or_default();
-        draft.retries += 1;
-        draft.cut |= seen.cut;
+        self.change(call, true, |row| {
+            (row.rounds, row.cut) = (row.rounds.saturating_add(1), row.cut | seen.cut)
+        });
     }
 
     pub fn progress(&mut self, call: CallId, progress: Progress) {
-        let draft = self.calls.entry(call).or_default();
-        draft.progress = Some(progress);
-        draft.progress_updates += 1;
+        self.change(call, false, |row| {
+            row.progress = Some(AsJson(progress));
+            row.progress_updates = row.progress_updates.saturating_add(1);
+        });
     }
 
     pub fn answer(&mut self, call: CallId, answer: Option<&Answer>, seen: FrameInfo) {
-        let mut answered = Answered { size: seen.size as i64, ..Answered::default() };
-        if let Some(answer) = answer {
-            answered.result_type = answer.result_type();
-            answered.error_message = answer.error_message();
-        }
-        let draft = self.calls.entry(call).or_default();
-        (draft.answered, draft.failure) = (Some(answered), None);
-        draft.cut |= seen.cut;
+        self.change(call, true, |row| {
+            (row.result_bytes, row.cut) = (Some(seen.size as i64), row.cut | seen.cut);
+            row.result_type = answer.and_then(Answer::result_type);
+            row.error_message = answer.and_then(Answer::error_message);
+        });
     }
 
     pub fn http_status(&mut self, call: CallId, status: u16) {
-        self.calls.entry(call).or_default().http_status = Some(status);
+        self.change(call, false, |row| row.http_status = Some(status));
     }
 
+    /// Why the transport gave up on it, which is in no frame.
     pub fn fail(&mut self, call: CallId, message: Option<String>) {
-        self.calls.entry(call).or_default().failure = message;
+        if let (Some(message), Ok(draft)) = (message, self.draft(call)) {
+            (draft.row.error_message, draft.is_stale) = (Some(message), true);
+        }
     }
 
-    pub fn end(&mut self, outcome: CallEnd) {
-        let draft = self.calls.entry(outcome.call).or_default();
-        draft.outcome = Some(outcome);
+    pub fn end(&mut self, CallEnd { call, status, error_type, duration_ns }: CallEnd) {
+        // Nobody saw a lost call end, unless it timed out.
+        let is_timed = status != Status::Lost || error_type.as_deref() == Some(TIMEOUT);
+        self.change(call, true, |row| {
+            (row.status, row.error_type) = (Word(status), error_type);
+            row.duration_us = is_timed.then_some((duration_ns / 1000) as i64);
+        });
+    }
+
+    fn change(&mut self, call: CallId, is_step: bool, change: impl FnOnce(&mut CallRow)) {
+        if let Ok(draft) = self.draft(call) {
+            change(&mut draft.row);
+            draft.is_stale |= is_step && draft.words.is_none();
+        }
+    }
+
+    fn draft(&mut self, call: CallId) -> &mut rusqlite::Result<Draft> {
+        let load = || CallRow::load(self.db, call).map(|row| Draft { row, words: None, is_stale: false });
+        self.calls.entry(call).or_insert_with(load)
     }
 
     /// Returns how many calls are new.
     pub fn write(self) -> Result<u64, Error> {
-        let mut added = 0;
-        for (id, mut draft) in self.calls {
-            match draft.opened.take() {
-                Some(row) => draft.insert(self.db, *row).map(|()| added += 1),
-                None => draft.update(self.db, id),
-            }?;
+        let (db, mut added) = (self.db, 0);
+        for (id, draft) in self.calls {
+            match draft {
+                Ok(Draft { row, words: Some(words), is_stale }) => {
+                    row.insert(db)?;
+                    added += 1;
+                    if is_stale || row.cut { search::rewrite(db, id) } else { search::add(db, id, &words) }?;
+                    if let (Some(tool_use), Source::Wire) = (&row.tool_use_id, row.source.0) {
+                        attribution::join_wire_call(db, id, tool_use, &row.server)?;
+                    }
+                }
+                Ok(Draft { row, is_stale, .. }) => {
+                    row.save_outcome(db)?;
+                    if is_stale {
+                        search::rewrite(db, id)?;
+                    }
+                    timeouts::take_from_transcript(db, id)?;
+                }
+                // The user deleted it while it ran.
+                Err(rusqlite::Error::QueryReturnedNoRows) => deletion::delete_calls(db, &[id])?,
+                // No reader can show it either, and it must not hold up its connection.
+                Err(cause)
+                    if damage::is_bad_value(&cause) && !damage::explains(scry_db::FILE_NAME, &cause) =>
+                {
+                    tracing::error!("cannot update call {id}: {cause}");
+                }
+                Err(cause) => return Err(cause.into()),
+            }
         }
         Ok(added)
-    }
-}
-
-impl Draft {
-    fn insert(mut self, db: &Connection, mut row: CallRow) -> rusqlite::Result<()> {
-        let words = (!self.cut && self.failure.is_none()).then(|| std::mem::take(&mut self.words));
-        self.apply(&mut row);
-        row.insert(db)?;
-        match words {
-            Some(words) => search::add(db, row.id, &words)?,
-            None => search::rewrite(db, row.id)?,
-        }
-        match (&row.tool_use_id, row.source.0) {
-            (Some(tool_use), Source::Wire) => attribution::join_wire_call(db, row.id, tool_use, &row.server),
-            _ => Ok(()),
-        }
-    }
-
-    fn update(self, db: &Connection, id: CallId) -> rusqlite::Result<()> {
-        let mut row = match CallRow::load(db, id).optional() {
-            Ok(Some(row)) => row,
-            // The user deleted it while it ran.
-            Ok(None) => return deletion::delete_calls(db, &[id]),
-            // No reader can show it either, and it must not hold up its connection.
-            Err(cause) if damage::is_bad_value(&cause) && !damage::explains(scry_db::FILE_NAME, &cause) => {
-                tracing::error!("cannot update call {id}: {cause}");
-                return Ok(());
-            }
-            Err(cause) => return Err(cause),
-        };
-        // Progress may come all the time, so its words wait for the call's next step.
-        let has_words = self.outcome.is_some() || self.answered.is_some() || self.retries > 0;
-        self.apply(&mut row);
-        row.save_outcome(db)?;
-        if has_words {
-            search::rewrite(db, id)?;
-        }
-        timeouts::take_from_transcript(db, id)
-    }
-
-    fn apply(self, row: &mut CallRow) {
-        if let Some(CallEnd { status, error_type, duration_ns, .. }) =
-            self.outcome.filter(|outcome| outcome.status != Status::Pending)
-        {
-            // Nobody saw a lost call end, unless it timed out.
-            let is_timed = status != Status::Lost || error_type.as_deref() == Some(TIMEOUT);
-            row.duration_us = is_timed.then_some((duration_ns / 1000) as i64);
-            (row.status, row.error_type) = (Word(status), error_type);
-        }
-        if let Some(Answered { size, result_type, error_message }) = self.answered {
-            (row.result_bytes, row.result_type, row.error_message) = (Some(size), result_type, error_message);
-        }
-        row.error_message = self.failure.or(row.error_message.take());
-        row.http_status = self.http_status.or(row.http_status);
-        row.progress = self.progress.map(AsJson).or(row.progress.take());
-        row.progress_updates = row.progress_updates.saturating_add(self.progress_updates);
-        row.rounds = row.rounds.saturating_add(self.retries);
-        row.cut |= self.cut;
     }
 }

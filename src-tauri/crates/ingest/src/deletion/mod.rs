@@ -77,8 +77,7 @@ pub fn delete(writer: &mut Writer, deletion: &Deletion) -> Result<Deleted, Error
 
 /// Held throughout a deletion, so that no other process takes it for one that was killed, or deletes as much again.
 pub(crate) fn lock(data: &DataDir) -> Result<File, Error> {
-    let path = data.lock_file("delete");
-    Ok(files::lock(&path).map_err(scry_home::Error::io("lock", path))?)
+    crate::writer::lock(data, "delete")
 }
 
 /// Does what a process that was killed has left undone, and what was put off. It costs two reads if nothing is.

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rusqlite::{Connection, params};
-use scry_checks::{Catalog, Finding, HttpContext, Inspector, Observed, Revision, Side};
+use scry_checks::{Catalog, Finding, HttpContext, Inspector, Observed, Side};
 use scry_db::columns::Word;
 use scry_journal::Moment;
 use scry_wire::{CallId, Direction, Link, Message};
@@ -102,20 +102,8 @@ impl<'a> Inspection<'a> {
         self.keep(findings, seen.at, frame, None)
     }
 
-    pub fn revision(&self) -> Option<Revision> {
-        self.state.inspector.agreed()
-    }
-
-    pub fn assume_handshake(&mut self) {
-        self.state.inspector.assume_handshake();
-    }
-
-    pub fn abandon(&mut self, call: CallId) {
-        self.state.inspector.abandon(call);
-    }
-
-    pub fn gap(&mut self) {
-        self.state.inspector.gap();
+    pub fn inspector(&mut self) -> &mut Inspector {
+        &mut self.state.inspector
     }
 
     pub fn finish(self) -> Result<InspectionState, Error> {

@@ -193,25 +193,21 @@ impl<'a> Batch<'a> {
             Ok(saved) => (saved, None),
             Err(_) => (Checkpoint::default(), go_on_without_checkpoint(db, id, journal_id)?),
         };
-        let [client, server, stderr] = saved.streams;
+        let Checkpoint { next, last, streams, stop_requested, conversation } = saved;
+        let last = if last == Moment::default() { Moment { wall_us: started_at, mono_ns: 0 } } else { last };
+        let streams =
+            Stream::ALL.map(|stream| StreamReader::resume(stream, streams[stream as usize].clone()));
+        let frames = Frames::new(db, redactor, id, conversation)?;
         Ok(Self {
             db,
             id,
             journal_id,
             state,
-            next: saved.next,
-            last: if saved.last == Moment::default() {
-                Moment { wall_us: started_at, mono_ns: 0 }
-            } else {
-                saved.last
-            },
-            stop_requested: saved.stop_requested,
-            streams: [
-                StreamReader::resume(Stream::Client, client),
-                StreamReader::resume(Stream::Server, server),
-                StreamReader::resume(Stream::Stderr, stderr),
-            ],
-            frames: Frames::new(db, redactor, id, saved.conversation)?,
+            next,
+            last,
+            stop_requested,
+            streams,
+            frames,
             before,
             stored_until,
         })
@@ -253,12 +249,8 @@ impl<'a> Batch<'a> {
         }
         self.next = self.next.max(reader.position());
         for stream in Stream::ALL {
-            if self.streams[stream as usize].is_stale(
-                scry_journal::wall_us(),
-                self.last,
-                self.next.offset == 0,
-            ) && !files.writer_gone()
-            {
+            let (reader, is_paused) = (&self.streams[stream as usize], self.next.offset == 0);
+            if reader.is_stale(scry_journal::wall_us(), self.last, is_paused) && !files.writer_gone() {
                 self.flush(stream, Line::Continued)?;
             }
         }

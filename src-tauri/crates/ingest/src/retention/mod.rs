@@ -1,14 +1,14 @@
 //! RetentionStatus the store within an age and a size. Every run of the indexer ends with this.
 
 mod clock;
-mod notices;
 mod payloads;
 
 use std::num::NonZeroU32;
 
+use rusqlite::OptionalExtension;
 use scry_db::{
     RetentionNotice,
-    columns::{AsJson, time},
+    columns::{AsJson, Word, time},
 };
 use scry_home::{Retention, Settings};
 use scry_journal::wall_us;
@@ -124,7 +124,7 @@ fn apply_age(writer: &mut Writer, days: Option<NonZeroU32>) -> Result<Deleted, E
     let calls = delete_before(writer, cutoff, erase_at)?;
     let deleted = Deleted { calls: calls.unwrap_or(0), ..Deleted::default() };
     if calls.is_some() {
-        notices::note_taken(writer, RetentionNotice::Age, days.get(), deleted)?;
+        note_taken(writer, RetentionNotice::Age, days.get(), deleted)?;
     }
     if erasure::is_due(writer)? {
         erasure::run(writer)?;
@@ -136,13 +136,13 @@ fn apply_size(writer: &mut Writer, megabytes: Option<NonZeroU32>, is_chosen: boo
     let size = writer.size()?;
     let share = |megabytes: u32| size as f64 / (f64::from(megabytes) * 1e6);
     let near = megabytes.map(NonZeroU32::get).filter(|megabytes| share(*megabytes) >= WARN_FROM);
-    let warned_for = wall_us() - notices::warn_of_size(writer, near)?;
+    let warned_for = wall_us() - warn_of_size(writer, near)?;
     let Some(megabytes) = near.filter(|it| is_time_to_trim(share(*it), is_chosen, warned_for)) else {
         return Ok(Deleted::default());
     };
     let _lock = deletion::lock(writer.data())?;
     trim(writer, u64::from(megabytes) * 1_000_000, TRIM_TO, |writer, taken| {
-        notices::note_taken(writer, RetentionNotice::Size, megabytes, taken)
+        note_taken(writer, RetentionNotice::Size, megabytes, taken)
     })
 }
 
@@ -217,6 +217,33 @@ fn end_of_oldest(writer: &Writer, part: f64) -> Result<Option<i64>, Error> {
     }
     // Taking all of each kind means the latest of their ends.
     Ok(if part < 1.0 { ends.into_iter().min() } else { ends.into_iter().max() })
+}
+
+/// Warns of the size limit, and returns since when. `None` withdraws the warning.
+fn warn_of_size(writer: &Writer, megabytes: Option<u32>) -> Result<i64, Error> {
+    let sql = "SELECT bound, at FROM retention_notices WHERE kind = 'near_size'";
+    let (warned_of, since) = writer.query_row(sql, [], |row| <(u32, i64)>::try_from(row)).optional()?.unzip();
+    if warned_of == megabytes {
+        return Ok(since.unwrap_or_default());
+    }
+    let now = wall_us();
+    match megabytes {
+        Some(megabytes) => writer.edit(
+            "INSERT OR REPLACE INTO retention_notices (kind, bound, at) VALUES ('near_size', ?, ?)",
+            (megabytes, now),
+        ),
+        None => writer.edit("DELETE FROM retention_notices WHERE kind = 'near_size'", []),
+    }?;
+    Ok(now)
+}
+
+/// An age takes something every day, so once its notice is dismissed only another age brings it back.
+fn note_taken(writer: &Writer, about: RetentionNotice, bound: u32, taken: Deleted) -> Result<(), Error> {
+    let sql = "INSERT INTO retention_notices (kind, bound, at, calls, shortened_calls) VALUES (?1, ?2, ?3, ?4, ?5)
+               ON CONFLICT DO UPDATE SET bound = ?2, at = ?3, dismissed = dismissed AND kind = 'age' AND bound = ?2,
+                calls = ?4 + iif(dismissed, 0, calls), shortened_calls = ?5 + iif(dismissed, 0, shortened_calls)";
+    let now = wall_us();
+    writer.edit(sql, (Word(about), bound, now, taken.calls as i64, taken.shortened_calls as i64)).map(drop)
 }
 
 /// The default limit waits until its warning has stood for a while, unless the store doubles it first.

@@ -20,7 +20,7 @@ pub use listing::Transcripts;
 pub(crate) use listing::erased_path;
 use listing::{Scan, is_quiet, note_problem, stored_path};
 use rusqlite::{
-    Connection, params,
+    Connection,
     types::{FromSql, FromSqlResult, ValueRef},
 };
 use scry_db::{
@@ -162,80 +162,63 @@ fn import_file(
     let sql = "INSERT INTO transcripts (path) VALUES (?) ON CONFLICT DO UPDATE SET settled = FALSE RETURNING id, state";
     let (id, mut state): (i64, FileState) =
         db.prepare_cached(sql)?.query_row([stored_path(db, &file.path)?], |row| row.try_into())?;
-    let outcome = match &file.kind {
-        Kind::AgentMeta(agent) => read_meta(entries, &file.path, agent, &mut state)?,
-        Kind::Session | Kind::Agent => {
-            read_lines(entries, &file.path, id, &mut state, budget, &mut indexed.lines)?
-        }
+    let outcome = match read_file(entries, file, id, &mut state, budget, &mut indexed.lines) {
+        Err(FileError::Store(error)) => return Err(error),
+        Err(FileError::Read(cause)) => Err(cause),
+        Ok(read) => Ok(read),
     };
     // A file that cannot be read holds up no other, and is tried again next time. One that has gone is no problem.
     let failure = outcome.as_ref().err().filter(|cause| cause.kind() != io::ErrorKind::NotFound);
-    note_problem(
-        db,
-        &file.path,
-        failure.map(|cause| format!("cannot read {}: {cause}", file.path.display())),
-    )?;
+    let problem = failure.map(|cause| format!("cannot read {}: {cause}", file.path.display()));
+    note_problem(db, &file.path, problem)?;
     let is_read = matches!(outcome, Ok((_, true)));
     let settled = is_read && is_quiet(file);
     if settled {
         entries.tools.give_up(id)?;
     }
-    db.prepare_cached("UPDATE transcripts SET size = ?, modified = ?, settled = ?, entries = ?, other_lines = ?, unreadable = ?, state = ? WHERE id = ?")?
-        .execute(params![
-            if is_read { file.size as i64 } else { -1 },
-            file.modified,
-            settled,
-            state.entries,
-            state.other_lines,
-            state.unreadable,
-            AsJson(&state),
-            id
-        ])?;
+    let sql = "UPDATE transcripts SET size = ?, modified = ?, settled = ?, entries = ?, other_lines = ?, unreadable = ?, state = ?
+               WHERE id = ?";
+    let (size, FileState { entries, other_lines, unreadable, .. }) =
+        (if is_read { file.size as i64 } else { -1 }, &state);
+    let values = (size, file.modified, settled, entries, other_lines, unreadable, AsJson(&state), id);
+    db.prepare_cached(sql)?.execute(values)?;
     Ok(outcome.unwrap_or((0, true)))
 }
 
-/// The outer error is the store's and stops the import. The inner one is this file's.
-type FileOutcome = Result<io::Result<(u64, bool)>, Error>;
-
-fn read_meta(entries: &mut Entries, path: &Path, agent: &str, state: &mut FileState) -> FileOutcome {
-    let bytes = match fs::read(path) {
-        Ok(bytes) => bytes,
-        Err(cause) => return Ok(Err(cause)),
-    };
-    let text = text::decode_lossy(&bytes);
-    let facts = AgentFacts::parse(&text);
-    state.unreadable = i64::from(facts.is_none() && !text.is_empty());
-    if let Some(facts) = facts {
-        entries.tools.describe_agent(agent, &facts)?;
-    }
-    Ok(Ok((text.len() as u64, true)))
+/// The store's error stops the import. The other is this file's alone.
+#[derive(Debug, thiserror::Error)]
+#[error(transparent)]
+enum FileError {
+    Store(#[from] Error),
+    Read(#[from] io::Error),
 }
 
-fn read_lines(
+fn read_file(
     entries: &mut Entries,
-    path: &Path,
+    file: &TranscriptFile,
     id: i64,
     state: &mut FileState,
     budget: u64,
     lines: &mut u64,
-) -> FileOutcome {
-    let mut tail = match Tail::open(path, state.bookmark) {
-        Ok(tail) => tail,
-        Err(cause) => return Ok(Err(cause)),
-    };
+) -> Result<(u64, bool), FileError> {
+    if let Kind::AgentMeta(agent) = &file.kind {
+        let bytes = fs::read(&file.path)?;
+        let text = text::decode_lossy(&bytes);
+        let facts = AgentFacts::parse(&text);
+        state.unreadable = i64::from(facts.is_none() && !text.is_empty());
+        facts.iter().try_for_each(|facts| entries.tools.describe_agent(agent, facts))?;
+        return Ok((text.len() as u64, true));
+    }
+    let mut tail = Tail::open(&file.path, state.bookmark)?;
     let start = tail.offset();
     if start == 0 {
         *state = FileState::default();
     }
     let (mut offset, mut ended) = (start, false);
     while offset - start < budget && !entries.must_stop() {
-        let text = match tail.line() {
-            Ok(Some(bytes)) => text::decode_lossy(bytes),
-            Ok(None) => {
-                ended = true;
-                break;
-            }
-            Err(cause) => return Ok(Err(cause)),
+        let Some(text) = tail.line()?.map(text::decode_lossy) else {
+            ended = true;
+            break;
         };
         match Line::parse(&text) {
             Line::Entry(entry) => {
@@ -252,5 +235,6 @@ fn read_lines(
         }
         (offset, *lines) = (tail.offset(), *lines + 1);
     }
-    Ok(tail.bookmark(offset).map(|bookmark| state.bookmark = bookmark).map(|()| (offset - start, ended)))
+    state.bookmark = tail.bookmark(offset)?;
+    Ok((offset - start, ended))
 }

@@ -24,7 +24,7 @@ impl Frames<'_> {
         record.headers.values_mut().for_each(|value| *value = self.redactor.text(value).into_owned());
         let names = ["mcp-session-id", "mcp-protocol-version"];
         if record.status.is_none() && names.iter().any(|name| record.headers.contains_key(*name)) {
-            self.inspection.assume_handshake();
+            self.inspection.inspector().assume_handshake();
         }
         let (exchange, findings) = self.conversation.exchanges.step(&record, is_sse);
         if let Some(status) = record.status.filter(|_| record.line.is_none()) {
@@ -80,7 +80,7 @@ impl Frames<'_> {
         exchange.check.take_if(|_| seen.cut);
         let Some(check) = &mut exchange.check else { return Ok(()) };
         let findings = match seen.direction {
-            Direction::ClientToServer => check.sent(sent, self.inspection.revision()),
+            Direction::ClientToServer => check.sent(sent, self.inspection.inspector().agreed()),
             Direction::ServerToClient => check.received(sent),
         };
         self.inspection.keep(findings, seen.at, frame, link.call)
@@ -121,7 +121,7 @@ impl Frames<'_> {
             if self.conversation.pairing.cut_short(call, ending.status, ending.error_type, at.mono_ns) {
                 was_awaited = true;
                 self.drafts.fail(call, ending.message);
-                self.inspection.abandon(call);
+                self.inspection.inspector().abandon(call);
             }
         }
         let check = exchange.check.filter(|_| was_awaited && error.is_none() && !record.client_left);

@@ -138,7 +138,7 @@ impl<'a> Frames<'a> {
     pub fn gap(&mut self, at: Moment) {
         self.conversation.pairing.gap(at.mono_ns);
         self.conversation.exchanges.forget_open();
-        self.inspection.gap();
+        self.inspection.inspector().gap();
     }
 
     pub fn close(&mut self, at: Moment) {
@@ -153,16 +153,10 @@ impl<'a> Frames<'a> {
         self.save_health()?;
         indexed.frames += self.count;
         indexed.calls += self.drafts.write()?;
-        if let Some(version) = &self.protocol_version {
-            self.db.execute(
-                "UPDATE connections SET protocol_version = ? WHERE id = ?",
-                params![version, self.connection],
-            )?;
-        }
-        if self.served {
-            let sql = "UPDATE connections SET served = TRUE WHERE id = ? AND NOT served";
-            self.db.prepare_cached(sql)?.execute([self.connection])?;
-        }
+        let sql =
+            "UPDATE connections SET protocol_version = coalesce(?1, protocol_version), served = served OR ?2
+                   WHERE id = ?3 AND (?1 IS NOT NULL OR served < ?2)";
+        self.db.prepare_cached(sql)?.execute((&self.protocol_version, self.served, self.connection))?;
         self.conversation.inspected = self.inspection.finish()?;
         Ok(self.conversation)
     }
@@ -183,7 +177,7 @@ impl<'a> Frames<'a> {
         frame: i64,
     ) -> Result<(), Error> {
         if self.bridge_failure(seen).is_some() {
-            link.call.into_iter().for_each(|call| self.inspection.abandon(call));
+            link.call.into_iter().for_each(|call| self.inspection.inspector().abandon(call));
             return Ok(());
         }
         let http_context = self.http_context(seen);
@@ -252,15 +246,9 @@ impl<'a> Frames<'a> {
             self.inspect(&message, &text, link, seen, head.unwrap_or_default())?;
             first.get_or_insert(link);
         }
-        self.db.execute(
-            "UPDATE frames SET size = ?, call_id = ?, role = coalesce(?, role) WHERE id = ?",
-            params![
-                seen.size as i64,
-                first.and_then(|link| link.call),
-                first.map(|link| Word(link.role)),
-                head
-            ],
-        )?;
+        let sql = "UPDATE frames SET size = ?, call_id = ?, role = coalesce(?, role) WHERE id = ?";
+        let (call, role) = (first.and_then(|link| link.call), first.map(|link| Word(link.role)));
+        self.db.execute(sql, (seen.size as i64, call, role, head))?;
         Ok(())
     }
 
