@@ -61,7 +61,7 @@ fn unread_transcripts(context: &Context) -> Result<Vec<Notice>> {
 
 fn stale_copies(context: &Context) -> impl Iterator<Item = Notice> {
     let stale = scry_configs::stale_private_entries(context.data()).into_iter();
-    stale.map(|entry| Notice::standing(NoticeKind::StaleEntry, Some(entry.server.clone()), entry.to_string()))
+    stale.map(|entry| Notice::standing(NoticeKind::StaleEntry, Some(entry.server), entry.message))
 }
 
 fn library_repair(context: &Context) -> Option<Notice> {

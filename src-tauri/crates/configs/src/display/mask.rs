@@ -28,11 +28,9 @@ pub fn secrets(
     masks.object(&root, false);
     masks.comments(root.range.end..text.len(), false);
     if format == Format::Toml {
-        toml::comments(text, &root).into_iter().for_each(|comment| masks.toml_comment(comment));
+        toml::comments(text).for_each(|comment| masks.toml_comment(comment));
     }
     masks.edits.sort_by_key(|edit| edit.range.start);
-    // A `#` in a quoted key looks like a comment, which may then cover a value.
-    masks.edits.dedup_by(|later, earlier| later.range.start < earlier.range.end);
     Ok(masks.edits)
 }
 

@@ -10,6 +10,7 @@ use jsonc_parser::{
     common,
 };
 use toml_edit::{Document, Item, TableLike};
+use toml_parser::{Source, lexer::TokenKind};
 
 use super::{Array, Object, ObjectProp, Value, span};
 use crate::Syntax;
@@ -74,27 +75,7 @@ pub fn key(name: &str) -> String {
     toml_edit::Key::new(name).display_repr().into_owned()
 }
 
-/// Every comment, given the tree that tells where the strings are.
-pub fn comments(text: &str, root: &Object) -> Vec<Range<usize>> {
-    fn collect(value: &Value, strings: &mut Vec<Range<usize>>) {
-        match value {
-            Value::StringLit(string) => strings.push(span(string)),
-            Value::Array(array) => array.elements.iter().for_each(|item| collect(item, strings)),
-            Value::Object(object) => {
-                object.properties.iter().for_each(|member| collect(&member.value, strings))
-            }
-            _ => {}
-        }
-    }
-    let mut strings = Vec::new();
-    root.properties.iter().for_each(|member| collect(&member.value, &mut strings));
-    strings.sort_by_key(|string| string.start);
-    let mut comments: Vec<Range<usize>> = Vec::new();
-    for at in memchr::memchr_iter(b'#', text.as_bytes()) {
-        let string = strings.get(strings.partition_point(|string| string.end <= at));
-        if string.into_iter().chain(comments.last()).all(|around| !around.contains(&at)) {
-            comments.push(at..crate::edit::line_end(text, at));
-        }
-    }
-    comments
+pub fn comments(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let comments = Source::new(text).lex().filter(|token| token.kind() == TokenKind::Comment);
+    comments.map(|comment| comment.span().start()..comment.span().end())
 }
