@@ -32,7 +32,11 @@ fn main() -> ExitCode {
         let [small, large] = [PROJECTS, 10 * PROJECTS].map(|projects| measure(projects, is_indented));
         for (((name, _), small), large) in COMMANDS.iter().zip(small).zip(large) {
             let ratio = large.div_duration_f64(small);
-            println!("| {name} | {layout} | {small:.0?} | {large:.0?} | {ratio:.1}× |");
+            println!(
+                "| {name} | {layout} | {} ms | {} ms | {ratio:.1}× |",
+                small.as_millis(),
+                large.as_millis()
+            );
             worst = worst.max(ratio);
         }
     }

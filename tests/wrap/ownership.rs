@@ -27,8 +27,8 @@ fn assert_runs(world: &World) {
 }
 
 fn assert_unwraps_to(world: &World, servers: Value) {
-    world.clear_data();
-    world.stdout(&["unwrap", "--all"]);
+    // As after the data was cleared, but with no race against the indexer that a relay leaves behind.
+    world.stdout(&["unwrap", "--all", "--data-dir", world.root().join("empty").to_str().unwrap()]);
     assert_eq!(read(&world.claude_state()), state(world, servers));
 }
 
