@@ -15,14 +15,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self) -> anyhow::Result<ExitCode> {
-        // The generator would offer hidden commands, and panics if its reader leaves.
-        let all = <crate::Cli>::command();
-        let mut shown = clap::Command::new("scry")
-            .version(env!("CARGO_PKG_VERSION"))
-            .args(all.get_arguments())
-            .subcommands(all.get_subcommands().filter(|command| !command.is_hide_set()));
+        // The generator panics if its reader leaves.
         let mut script = Vec::new();
-        clap_complete::generate(self.shell, &mut shown, "scry", &mut script);
+        clap_complete::generate(self.shell, &mut <crate::Cli>::command(), "scry", &mut script);
         io::stdout().write_all(&script)?;
         Ok(ExitCode::SUCCESS)
     }

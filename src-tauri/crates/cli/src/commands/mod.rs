@@ -28,11 +28,11 @@ mod token;
 mod tools;
 mod turns;
 mod unwrap;
-mod watchdog;
 mod wrap;
 
 use std::process::ExitCode;
 
+use scry_api::relay::{WATCHDOG_COMMAND, watch_over_relay};
 use scry_home::DataDir;
 
 #[derive(clap::Subcommand)]
@@ -69,24 +69,24 @@ pub enum Command {
     Token(token::Args),
     Library(library::Args),
     Completions(completions::Args),
-    #[command(name = scry_api::relay::WATCHDOG_COMMAND, hide = true)]
-    Watchdog(watchdog::Args),
 }
 
 /// The commands that run all day, once for each server.
 #[derive(clap::Subcommand)]
 pub enum Resident {
     Relay(Box<relay::Args>),
-    #[command(name = scry_api::relay::WATCHDOG_COMMAND)]
-    Watchdog(watchdog::Args),
+    /// Started by a relay, to end what its server leaves behind
+    #[command(name = WATCHDOG_COMMAND)]
+    Watchdog,
 }
 
 impl Resident {
     pub fn run(self, data: Result<DataDir, scry_home::Error>) -> anyhow::Result<ExitCode> {
         match self {
             Self::Relay(args) => args.run(data),
-            Self::Watchdog(args) => args.run(data.ok()),
+            Self::Watchdog => watch_over_relay(data.ok()),
         }
+        Ok(ExitCode::SUCCESS)
     }
 }
 
@@ -95,7 +95,6 @@ impl Command {
         match self {
             // The server must start even when there is nowhere to record.
             Self::Relay(args) => args.run(data),
-            Self::Watchdog(args) => args.run(data.ok()),
             Self::Story(args) => args.run(),
             Self::Completions(args) => args.run(),
             Self::Wrap(args) => args.run(&data?),
