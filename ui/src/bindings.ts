@@ -5,10 +5,17 @@ import * as __TAURI_EVENT from "@tauri-apps/api/event";
 
 /** Commands */
 export const commands = {
-	appInfo: () => __TAURI_INVOKE<AppInfo>("app_info"),
-	/**  What this and later starts of the app have asked to see, each once. */
-	takeOpenings: () => __TAURI_INVOKE<Opening[]>("take_openings"),
-	stopQuery: (ticket: number) => __TAURI_INVOKE<void>("stop_query", { ticket }),
+	listCalls: (query: string, scope: Scope, page: Page, ticket: number | null) => typedError<Call[], Problem>(__TAURI_INVOKE("list_calls", { query, scope, page, ticket })),
+	countCalls: (query: string, scope: Scope, ticket: number | null) => typedError<Counts, Problem>(__TAURI_INVOKE("count_calls", { query, scope, ticket })),
+	timeline: (query: string, scope: Scope, ticket: number | null) => typedError<Timeline, Problem>(__TAURI_INVOKE("timeline", { query, scope, ticket })),
+	overview: (query: string, scope: Scope, ticket: number | null) => typedError<Overview, Problem>(__TAURI_INVOKE("overview", { query, scope, ticket })),
+	/**  Works without the store too, because then it has the most to say. */
+	listNotices: (scope: Scope, ticket: number | null) => typedError<Notice[], Problem>(__TAURI_INVOKE("list_notices", { scope, ticket })),
+	serverChecks: (server: string, scope: Scope, ticket: number | null) => typedError<ServerChecks, Problem>(__TAURI_INVOKE("server_checks", { server, scope, ticket })),
+	serverCost: (server: string, scope: Scope, ticket: number | null) => typedError<Cost, Problem>(__TAURI_INVOKE("server_cost", { server, scope, ticket })),
+	/**  Newest first. `text` is looked for in prompts, sessions and clients. */
+	listTurns: (scope: Scope, text: string, limit: number, ticket: number | null) => typedError<TurnSummary[], Problem>(__TAURI_INVOKE("list_turns", { scope, text, limit, ticket })),
+	toolsPlaybook: (options: ToolsOptions, ticket: number | null) => typedError<ToolsPlaybook, Problem>(__TAURI_INVOKE("tools_playbook", { options, ticket })),
 	/**  `None` if the user cancels. */
 	chooseFolder: (title: string) => typedError<string | null, Problem>(__TAURI_INVOKE("choose_folder", { title })),
 	chooseFiles: (title: string) => typedError<string[], Problem>(__TAURI_INVOKE("choose_files", { title })),
@@ -17,48 +24,31 @@ export const commands = {
 	/**  In order of first sight, so that a server keeps its colour. */
 	listServers: () => typedError<string[], Problem>(__TAURI_INVOKE("list_servers")),
 	recordingState: () => typedError<RecordingState, Problem>(__TAURI_INVOKE("recording_state")),
-	listCalls: (query: string, scope: Scope, page: Page, ticket: number | null) => typedError<Call[], Problem>(__TAURI_INVOKE("list_calls", { query, scope, page, ticket })),
-	countCalls: (query: string, scope: Scope, ticket: number | null) => typedError<Counts, Problem>(__TAURI_INVOKE("count_calls", { query, scope, ticket })),
 	listProgress: (call: number) => typedError<ProgressUpdate[], Problem>(__TAURI_INVOKE("list_progress", { call })),
 	getCall: (id: number) => typedError<CallDetail, Problem>(__TAURI_INVOKE("get_call", { id })),
 	getFrame: (id: number) => typedError<string, Problem>(__TAURI_INVOKE("get_frame", { id })),
 	getConnection: (id: number) => typedError<ConnectionDetail, Problem>(__TAURI_INVOKE("get_connection", { id })),
-	/**  Spans are in UTF-16 units. */
-	parseFilter: (text: string) => typedError<Term[], Problem>(__TAURI_INVOKE("parse_filter", { text })),
 	/**  The cursor and the span are in UTF-16 units. */
 	completeFilter: (text: string, cursor: number) => typedError<Completions, Problem>(__TAURI_INVOKE("complete_filter", { text, cursor })),
 	listGames: () => typedError<SavedGame[], Problem>(__TAURI_INVOKE("list_games")),
 	watchGame: (id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("watch_game", { id })),
 	deleteGame: (id: string) => typedError<null, Problem>(__TAURI_INVOKE("delete_game", { id })),
-	beginGame: (project: string | null, narrator: Narrator) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("begin_game", { project, narrator })),
-	resumeGame: (project: string | null, id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("resume_game", { project, id })),
-	restartGame: (project: string | null, id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("restart_game", { project, id })),
-	chooseOption: (project: string | null, id: string, turn: number, index: number, option: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("choose_option", { project, id, turn, index, option })),
-	narrateTurn: (project: string | null, id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("narrate_turn", { project, id })),
-	interruptNarrator: (id: string) => typedError<null, Problem>(__TAURI_INVOKE("interrupt_narrator", { id })),
-	listStories: () => typedError<ShelvedStory[], Problem>(__TAURI_INVOKE("list_stories")),
+	listStories: () => typedError<StorySummary[], Problem>(__TAURI_INVOKE("list_stories")),
 	loadStory: (path: string) => typedError<LoadedStory, Problem>(__TAURI_INVOKE("load_story", { path })),
 	removeStory: (title: string) => typedError<null, Problem>(__TAURI_INVOKE("remove_story", { title })),
 	gameClientEntry: () => typedError<string, Problem>(__TAURI_INVOKE("game_client_entry")),
-	timeline: (query: string, scope: Scope, ticket: number | null) => typedError<Timeline, Problem>(__TAURI_INVOKE("timeline", { query, scope, ticket })),
-	overview: (query: string, scope: Scope, ticket: number | null) => typedError<Overview, Problem>(__TAURI_INVOKE("overview", { query, scope, ticket })),
 	/**  When time alone will next change what the screens show. */
 	nextChange: (scope: Scope) => typedError<string | null, Problem>(__TAURI_INVOKE("next_change", { scope })),
-	/**  Works without the store too, because then it has the most to say. */
-	listNotices: (scope: Scope, ticket: number | null) => typedError<Notice[], Problem>(__TAURI_INVOKE("list_notices", { scope, ticket })),
 	dismissNotice: (id: NoticeId) => typedError<null, Problem>(__TAURI_INVOKE("dismiss_notice", { id })),
-	serverChecks: (server: string, scope: Scope, ticket: number | null) => typedError<ServerChecks, Problem>(__TAURI_INVOKE("server_checks", { server, scope, ticket })),
 	callChecks: (call: number) => typedError<Report, Problem>(__TAURI_INVOKE("call_checks", { call })),
 	/**  The command that the probe would start, with its secrets masked. */
 	probeCommand: (key: ServerKey) => typedError<string, Problem>(__TAURI_INVOKE("probe_command", { key })),
 	/**  Probes a server, but only if its command is still the one that the user was `shown`. */
 	runProbe: (key: ServerKey, shown: string) => typedError<Report, Problem>(__TAURI_INVOKE("run_probe", { key, shown })),
-	reportMarkdown: (report: Report) => __TAURI_INVOKE<string>("report_markdown", { report }),
 	muteRule: (server: string, rule: string, muted: boolean) => typedError<null, Problem>(__TAURI_INVOKE("mute_rule", { server, rule, muted })),
 	listDrifts: (server: string, project: string | null) => typedError<Drift[], Problem>(__TAURI_INVOKE("list_drifts", { server, project })),
 	driftChanges: (id: number) => typedError<DefinitionChange[], Problem>(__TAURI_INVOKE("drift_changes", { id })),
 	acceptDrift: (id: number) => typedError<null, Problem>(__TAURI_INVOKE("accept_drift", { id })),
-	serverCost: (server: string, scope: Scope, ticket: number | null) => typedError<Cost, Problem>(__TAURI_INVOKE("server_cost", { server, scope, ticket })),
 	/**  Resolves a folder or file that the user picked or dropped, and remembers it if it is a project. */
 	openConfig: (path: string) => typedError<OpenedConfig, Problem>(__TAURI_INVOKE("open_config", { path })),
 	listConfigs: (project: string | null, added: string[]) => typedError<ConfigListing, Problem>(__TAURI_INVOKE("list_configs", { project, added })),
@@ -72,67 +62,28 @@ export const commands = {
 	planUnwrappingServer: (name: string, project: string | null) => typedError<FilePlan[], Problem>(__TAURI_INVOKE("plan_unwrapping_server", { name, project })),
 	/**  What `scry unwrap --all` would do in `project`. Writes nothing. */
 	planUnwrappingAll: (project: string | null) => typedError<FilePlan[], Problem>(__TAURI_INVOKE("plan_unwrapping_all", { project })),
-	/**  The servers that are new or have lost their relay. */
-	listConfigChanges: (project: string | null) => __TAURI_INVOKE<ConfigChange[]>("list_config_changes", { project }),
 	dismissConfigChanges: (changes: ConfigChange[]) => typedError<null, Problem>(__TAURI_INVOKE("dismiss_config_changes", { changes })),
-	/**  Newest first. `text` is looked for in prompts, sessions and clients. */
-	listTurns: (scope: Scope, text: string, limit: number, ticket: number | null) => typedError<TurnSummary[], Problem>(__TAURI_INVOKE("list_turns", { scope, text, limit, ticket })),
 	getTurn: (id: number) => typedError<TurnDetail, Problem>(__TAURI_INVOKE("get_turn", { id })),
 	importState: () => typedError<ImportState, Problem>(__TAURI_INVOKE("import_state")),
-	/**  `None` unless an import is under way. It moves on with each `storeChanged`. */
-	importProgress: () => __TAURI_INVOKE<ImportProgress | null>("import_progress"),
 	/**  Returns at once. The indexer notices the new setting and imports in the background. */
 	startImport: (dir: string | null) => typedError<null, Problem>(__TAURI_INVOKE("start_import", { dir })),
 	/**  With `forget`, also erases all that was imported. */
 	stopImport: (forget: boolean) => typedError<null, Problem>(__TAURI_INVOKE("stop_import", { forget })),
 	/**  Reads the configs, and starts nothing. */
 	serverListing: (project: string | null) => typedError<ServerListing, Problem>(__TAURI_INVOKE("server_listing", { project })),
-	addServer: (server: NewServer) => typedError<ServerKey, Problem>(__TAURI_INVOKE("add_server", { server })),
-	removeServer: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("remove_server", { key })),
 	listRuns: (server: string, project: string | null, limit: number) => typedError<Run[], Problem>(__TAURI_INVOKE("list_runs", { server, project, limit })),
 	latestRuns: (project: string | null) => typedError<Run[], Problem>(__TAURI_INVOKE("latest_runs", { project })),
 	diagnoseRun: (id: number) => typedError<Diagnosis | null, Problem>(__TAURI_INVOKE("diagnose_run", { id })),
 	listHandshakes: () => typedError<Handshake[], Problem>(__TAURI_INVOKE("list_handshakes")),
-	benchViews: () => __TAURI_INVOKE<BenchView[]>("bench_views"),
-	benchLog: (key: ServerKey) => __TAURI_INVOKE<LogLine[]>("bench_log", { key }),
-	/**  Starts or restarts a server, but only if its command is still the one that the user was `shown`. */
-	startServer: (key: ServerKey, shown: string, options: SessionOptions, values: { [key in string]: string } | null) => typedError<StartResult, Problem>(__TAURI_INVOKE("start_server", { key, shown, options, values })),
-	stopServer: (key: BenchKey) => typedError<null, Problem>(__TAURI_INVOKE("stop_server", { key })),
 	/**  Forgets what was typed for a server's variables, so that the next start asks again. */
 	forgetValues: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("forget_values", { key })),
-	watchServer: (key: ServerKey, on: boolean) => typedError<null, Problem>(__TAURI_INVOKE("watch_server", { key, on })),
-	listItems: (key: ServerKey, kind: ItemKind, at: Paging | null) => typedError<ItemPage, Problem>(__TAURI_INVOKE("list_items", { key, kind, at })),
-	/**  The item as the running server lists it now, on whichever page. */
-	findItem: (key: ServerKey, kind: ItemKind, id: string) => typedError<Item | null, Problem>(__TAURI_INVOKE("find_item", { key, kind, id })),
-	/**  For a call that the user has just asked for. */
-	sendCall: (key: ServerKey, call: HandCall) => typedError<Outcome, Problem>(__TAURI_INVOKE("send_call", { key, call })),
-	/**  For a call after a restart. `None` if its tool is not marked read-only, and then nothing was sent. */
-	repeatCall: (key: ServerKey, call: HandCall) => typedError<Outcome | null, Problem>(__TAURI_INVOKE("repeat_call", { key, call })),
-	cancelCall: (key: ServerKey) => __TAURI_INVOKE<void>("cancel_call", { key }),
-	/**  `answer` is the result as JSON text, or `None` to decline. */
-	answerQuestion: (key: BenchKey, id: number, answer: string | null) => typedError<null, Problem>(__TAURI_INVOKE("answer_question", { key, id, answer })),
 	validateInput: (schema: string, text: string) => typedError<InputFault[], Problem>(__TAURI_INVOKE("validate_input", { schema, text })),
-	compareOutcomes: (before: Outcome, after: Outcome) => typedError<Comparison, Problem>(__TAURI_INVOKE("compare_outcomes", { before, after })),
-	askView: () => __TAURI_INVOKE<AskView>("ask_view"),
-	/**
-	 *  Returns when the turn has ended. It fails only if the turn could not begin.
-	 *  Without a prompt, the turn that failed goes on.
-	 */
-	askModel: (prompt: string | null, picked: PickedServer[], project: string | null) => typedError<null, Problem>(__TAURI_INVOKE("ask_model", { prompt, picked, project })),
-	decideAsk: (question: number, allow: boolean) => __TAURI_INVOKE<void>("decide_ask", { question, allow }),
-	cancelAsk: () => __TAURI_INVOKE<void>("cancel_ask"),
-	clearAsk: () => typedError<null, Problem>(__TAURI_INVOKE("clear_ask")),
+	compareOutcomes: (before: CallResult, after: CallResult) => typedError<Comparison, Problem>(__TAURI_INVOKE("compare_outcomes", { before, after })),
 	modelState: () => typedError<ModelState, Problem>(__TAURI_INVOKE("model_state")),
 	saveModel: (shown: ModelSettings | null, settings: ModelSettings) => typedError<null, Problem>(__TAURI_INVOKE("save_model", { shown, settings })),
 	removeModel: () => typedError<null, Problem>(__TAURI_INVOKE("remove_model")),
 	/**  For the origin of these settings' endpoint. `None` removes it. */
 	setModelKey: (settings: ModelSettings, key: string | null) => typedError<null, Problem>(__TAURI_INVOKE("set_model_key", { settings, key })),
-	/**  Whether the model called the tool that it was offered. */
-	testModel: () => typedError<boolean, Problem>(__TAURI_INVOKE("test_model")),
-	/**  The settings need not be saved, nor have a name yet. A typed `key` is used, and not saved. */
-	listModels: (settings: ModelSettings, key: string | null) => typedError<string[], Problem>(__TAURI_INVOKE("list_models", { settings, key })),
-	playbookDefaults: () => __TAURI_INVOKE<PlaybookDefaults>("playbook_defaults"),
-	toolsPlaybook: (options: ToolsOptions, ticket: number | null) => typedError<ToolsPlaybook, Problem>(__TAURI_INVOKE("tools_playbook", { options, ticket })),
 	libraryContext: (subject: ContextSubject, limits: ContextLimits) => typedError<LibraryContext, Problem>(__TAURI_INVOKE("library_context", { subject, limits })),
 	/**  Writes nothing. */
 	planBlock: (request: BlockRequest) => typedError<BlockPreview, Problem>(__TAURI_INVOKE("plan_block", { request })),
@@ -171,8 +122,6 @@ export const commands = {
 	exportLibrary: (dir: string) => typedError<LibraryExport, Problem>(__TAURI_INVOKE("export_library", { dir })),
 	/**  Reads the configs, and starts nothing. */
 	planReplay: (id: number, here: string | null) => typedError<ReplayPlan, Problem>(__TAURI_INVOKE("plan_replay", { id, here })),
-	/**  Sends a call again, to a process that is started for it alone. */
-	replayCall: (order: ReplayOrder) => typedError<ReplayResult, Problem>(__TAURI_INVOKE("replay_call", { order })),
 	diffCalls: (before: number, after: number) => typedError<CallDiff, Problem>(__TAURI_INVOKE("diff_calls", { before, after })),
 	/**  Asks where to save, so that the page never names a file to write. `None` if the user cancels. */
 	exportCalls: (query: string, scope: Scope, options: Export) => typedError<SavedExport | null, Problem>(__TAURI_INVOKE("export_calls", { query, scope, options })),
@@ -182,7 +131,6 @@ export const commands = {
 	setCollector: (shown: Collector | null, change: CollectorChange | null) => typedError<null, Problem>(__TAURI_INVOKE("set_collector", { shown, change })),
 	/**  A collector's refusal is no error here: it shows in the state. */
 	sendToCollector: () => typedError<null, Problem>(__TAURI_INVOKE("send_to_collector")),
-	builtInServers: () => __TAURI_INVOKE<BuiltInServer[]>("built_in_servers"),
 	additionTargets: (project: string | null) => typedError<AdditionTarget[], Problem>(__TAURI_INVOKE("addition_targets", { project })),
 	/**  Writes nothing. */
 	planAddition: (addition: Addition) => typedError<Preview, Problem>(__TAURI_INVOKE("plan_addition", { addition })),
@@ -192,12 +140,64 @@ export const commands = {
 	setTheme: (theme: Theme) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_theme", { theme })),
 	/**  Adds and removes the rules in which `rules` differs from `shown`. An invalid pattern is refused. */
 	setRedaction: (shown: RedactionRules, rules: RedactionRules) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_redaction", { shown, rules })),
-	/**  `sample` as it would be stored under `rules`. */
-	previewRedaction: (rules: RedactionRules, sample: string) => typedError<string, Problem>(__TAURI_INVOKE("preview_redaction", { rules, sample })),
 	/**  From 0 to 1, while every other read waits for the rules to be applied. */
 	maskingProgress: () => typedError<number | null, Problem>(__TAURI_INVOKE("masking_progress")),
 	countHidden: () => typedError<Hidden, Problem>(__TAURI_INVOKE("count_hidden")),
 	eraseHidden: (shown: Hidden) => typedError<null, Problem>(__TAURI_INVOKE("erase_hidden", { shown })),
+	beginGame: (project: string | null, narrator: Narrator) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("begin_game", { project, narrator })),
+	resumeGame: (project: string | null, id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("resume_game", { project, id })),
+	restartGame: (project: string | null, id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("restart_game", { project, id })),
+	chooseOption: (project: string | null, id: string, turn: number, index: number, option: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("choose_option", { project, id, turn, index, option })),
+	narrateTurn: (project: string | null, id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("narrate_turn", { project, id })),
+	interruptNarrator: (id: string) => typedError<null, Problem>(__TAURI_INVOKE("interrupt_narrator", { id })),
+	addServer: (server: NewServer) => typedError<ServerKey, Problem>(__TAURI_INVOKE("add_server", { server })),
+	removeServer: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("remove_server", { key })),
+	/**  Starts or restarts a server, but only if its command is still the one that the user was `shown`. */
+	startServer: (key: ServerKey, shown: string, options: SessionOptions, values: { [key in string]: string } | null) => typedError<StartResult, Problem>(__TAURI_INVOKE("start_server", { key, shown, options, values })),
+	stopServer: (key: BenchKey) => typedError<null, Problem>(__TAURI_INVOKE("stop_server", { key })),
+	watchServer: (key: ServerKey, on: boolean) => typedError<null, Problem>(__TAURI_INVOKE("watch_server", { key, on })),
+	listItems: (key: ServerKey, kind: ItemKind, at: Paging | null) => typedError<ItemPage, Problem>(__TAURI_INVOKE("list_items", { key, kind, at })),
+	/**  The item as the running server lists it now, on whichever page. */
+	findItem: (key: ServerKey, kind: ItemKind, id: string) => typedError<Item | null, Problem>(__TAURI_INVOKE("find_item", { key, kind, id })),
+	/**  For a call that the user has just asked for. */
+	sendCall: (key: ServerKey, call: HandCall) => typedError<CallResult, Problem>(__TAURI_INVOKE("send_call", { key, call })),
+	/**  For a call after a restart. `None` if its tool is not marked read-only, and then nothing was sent. */
+	repeatCall: (key: ServerKey, call: HandCall) => typedError<CallResult | null, Problem>(__TAURI_INVOKE("repeat_call", { key, call })),
+	/**
+	 *  Returns when the turn has ended. It fails only if the turn could not begin.
+	 *  Without a prompt, the turn that failed goes on.
+	 */
+	askModel: (prompt: string | null, picked: PickedServer[], project: string | null) => typedError<null, Problem>(__TAURI_INVOKE("ask_model", { prompt, picked, project })),
+	clearAsk: () => typedError<null, Problem>(__TAURI_INVOKE("clear_ask")),
+	/**  Whether the model called the tool that it was offered. */
+	testModel: () => typedError<boolean, Problem>(__TAURI_INVOKE("test_model")),
+	/**  The settings need not be saved, nor have a name yet. A typed `key` is used, and not saved. */
+	listModels: (settings: ModelSettings, key: string | null) => typedError<string[], Problem>(__TAURI_INVOKE("list_models", { settings, key })),
+	/**  Sends a call again, to a process that is started for it alone. */
+	replayCall: (order: ReplayOrder) => typedError<ReplayResult, Problem>(__TAURI_INVOKE("replay_call", { order })),
+	/**  `sample` as it would be stored under `rules`. */
+	previewRedaction: (rules: RedactionRules, sample: string) => typedError<string, Problem>(__TAURI_INVOKE("preview_redaction", { rules, sample })),
+	appInfo: () => __TAURI_INVOKE<AppInfo>("app_info"),
+	/**  What this and later starts of the app have asked to see, each once. */
+	takeOpenings: () => __TAURI_INVOKE<Opening[]>("take_openings"),
+	stopQuery: (ticket: number) => __TAURI_INVOKE<null>("stop_query", { ticket }),
+	/**  Spans are in UTF-16 units. */
+	parseFilter: (text: string) => typedError<Term[], Problem>(__TAURI_INVOKE("parse_filter", { text })),
+	reportMarkdown: (report: Report) => __TAURI_INVOKE<string>("report_markdown", { report }),
+	/**  The servers that are new or have lost their relay. */
+	listConfigChanges: (project: string | null) => __TAURI_INVOKE<ConfigChange[]>("list_config_changes", { project }),
+	/**  `None` unless an import is under way. It moves on with each `storeChanged`. */
+	importProgress: () => __TAURI_INVOKE<ImportProgress | null>("import_progress"),
+	benchViews: () => __TAURI_INVOKE<BenchView[]>("bench_views"),
+	benchLog: (key: ServerKey) => __TAURI_INVOKE<LogLine[]>("bench_log", { key }),
+	cancelCall: (key: ServerKey) => __TAURI_INVOKE<null>("cancel_call", { key }),
+	/**  `answer` is the result as JSON text, or `None` to decline. */
+	answerQuestion: (key: BenchKey, id: number, answer: string | null) => typedError<null, Problem>(__TAURI_INVOKE("answer_question", { key, id, answer })),
+	askView: () => __TAURI_INVOKE<AskView>("ask_view"),
+	decideAsk: (question: number, allow: boolean) => __TAURI_INVOKE<null>("decide_ask", { question, allow }),
+	cancelAsk: () => __TAURI_INVOKE<null>("cancel_ask"),
+	playbookDefaults: () => __TAURI_INVOKE<PlaybookDefaults>("playbook_defaults"),
+	builtInServers: () => __TAURI_INVOKE<BuiltInServer[]>("built_in_servers"),
 };
 
 /** Events */
@@ -461,6 +461,18 @@ export type CallProgress = {
 	updates: number,
 } & Progress;
 
+/**  Payloads are JSON text, so that big integers keep every digit. */
+export type CallResult = {
+	status: Status,
+	result: string | null,
+	/**  The JSON-RPC error, in place of a result. */
+	error: string | null,
+	/**  Why the server gave neither. */
+	message: string | null,
+	durationMs: number | null,
+};
+
+/**  Why a run failed. */
 export type Cause = "command_not_found" | "not_executable" | "unset_variable" | "stdout_noise" | "crash_at_start" | "no_answer" | "version_mismatch" | "crash" | "unreachable" | "unauthorized" | "sign_in_unsupported" | "forbidden" | "endpoint_not_found" | "session_expired" | "rate_limited" | "server_error";
 
 /**  `collector` in `settings.json`, which is there only while sending is on. */
@@ -644,6 +656,8 @@ export type Counts = {
 };
 
 export type DefinitionChange = {
+	/**  `None` for the server's instructions. */
+	tool: string | null,
 	summary: string,
 	diff: Diff,
 };
@@ -1117,14 +1131,6 @@ export type Judged = {
 	comparison: Comparison,
 };
 
-/**  What the store holds, and the limits that apply to it. */
-export type RetentionStatus = {
-	limits: Retention,
-	defaults: Retention,
-	bytes: number,
-	pinnedCalls: number,
-};
-
 export type KeySource = { is: "variable"; name: string } | { is: "keyring" } | { is: "file" };
 
 /**  Exact percentiles, by nearest rank. */
@@ -1213,7 +1219,7 @@ export type ListedConfig = {
 	chosen: boolean,
 };
 
-export type LoadedStory = { is: "shelved"; story: ShelvedStory; report: StoryReport } | { is: "faulty"; faults: StoryFault[] };
+export type LoadedStory = { is: "loaded"; story: StorySummary; report: StoryReport } | { is: "faulty"; faults: StoryFault[] };
 
 export type LogLine = {
 	at: string,
@@ -1247,13 +1253,13 @@ export type ModelState = {
 export type Narrator = { kind: "story"; id: string } | { kind: "model"; hero: string; premise: string };
 
 /**  What the model is doing, while the player waits. */
-export type NarratorNews = { is: "asking" } | { is: "thinking" } | 
+export type NarratorProgress = { is: "asking" } | { is: "thinking" } | 
 /**  The next piece of what it says outside the tools. */
 { is: "saying"; text: string } | { is: "calling"; tool: string } | { is: "rate_limited"; seconds: number };
 
 export type NarratorWorking = {
 	id: string,
-	news: NarratorNews,
+	news: NarratorProgress,
 };
 
 /**  A server as it is typed into a form. */
@@ -1322,19 +1328,8 @@ export type Opening = {
 	server: ServerKey | null,
 };
 
-/**  There is an [`Opening`] to take. */
+/**  `take_openings` has something new. */
 export type OpeningWaits = null;
-
-/**  Payloads are JSON text, so that big integers keep every digit. */
-export type Outcome = {
-	status: Status,
-	result: string | null,
-	/**  The JSON-RPC error, in place of a result. */
-	error: string | null,
-	/**  Why the server gave neither. */
-	message: string | null,
-	durationMs: number | null,
-};
 
 /**  A line that belongs to no call: stderr, stray text on stdout, a notification or an unmatched reply. */
 export type OutputLine = {
@@ -1474,7 +1469,7 @@ export type Preview = {
 	fingerprint: string,
 };
 
-/**  An error as the window receives it. */
+/**  Why something could not be done: a sentence for people, and a code for programs. */
 export type Problem = {
 	code: ProblemCode,
 	message: string,
@@ -1590,7 +1585,7 @@ export type ReplayResult = { is: "needs_values"; names: string[] } |
 /**  The server's view says why. */
 { is: "not_running" } | 
 /**  Nothing was sent: the tool is not marked read-only. */
-{ is: "needs_consent"; ticket: number } | { is: "sent"; outcome: Outcome; arguments: Comparison; judged: Judged };
+{ is: "needs_consent"; ticket: number } | { is: "sent"; outcome: CallResult; arguments: Comparison; judged: Judged };
 
 /**  The field names are a public contract. */
 export type Report = {
@@ -1650,6 +1645,14 @@ export type Retention = {
 
 export type RetentionNotice = "near_size" | "size" | "age";
 
+/**  What the store holds, and the limits that apply to it. */
+export type RetentionStatus = {
+	limits: Retention,
+	defaults: Retention,
+	bytes: number,
+	pinnedCalls: number,
+};
+
 /**  What a frame is to its call, or what it is if it has none. */
 export type Role = "request" | 
 /**  The reply that holds the call's result or error. */
@@ -1695,7 +1698,7 @@ export type SavedGame = {
 	phase: GamePhase,
 	turn: number,
 	location: string | null,
-	/**  The kind in its [`NarratorRecord`]. A game that an outside agent created has none. */
+	/**  The kind of its [`Narrator`]. A game that an outside agent created has none. */
 	narrator: string | null,
 	createdAt: string,
 	updatedAt: string,
@@ -1821,15 +1824,6 @@ export type Severity =
 /**  The specification advises against it, or clients tolerate it, or only some refuse it. */
 "warning" | "info";
 
-export type ShelvedStory = {
-	id: string,
-	title: string,
-	blurb: string,
-	scenes: number,
-	endings: number,
-	builtIn: boolean,
-};
-
 /**  Who is at fault. */
 export type Side = "server" | "client" | 
 /**  Whichever sent the message. A finding names one of the other two. */
@@ -1946,6 +1940,15 @@ export type StoryReport = {
 	proven: boolean,
 	/**  Scenes and choices that no player can reach. */
 	warnings: StoryFault[],
+};
+
+export type StorySummary = {
+	id: string,
+	title: string,
+	blurb: string,
+	scenes: number,
+	endings: number,
+	builtIn: boolean,
 };
 
 /**  Where a file stops being valid, and why. */
