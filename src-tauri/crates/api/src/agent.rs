@@ -3,7 +3,7 @@
 use std::{path::PathBuf, sync::Arc};
 
 use scry_home::DataDir;
-use scry_host::{CommandTarget, Direct, Environment, Target};
+use scry_host::{CommandTarget, Direct, Environment, ServerKey};
 use scry_model::{
     AgentCache, Answer, Event, Model, ModelSettings, Overrides, Supervisor, ToolCall, ToolServer, history,
 };
@@ -54,15 +54,15 @@ impl QueryAgent {
         let named = options
             .servers
             .iter()
-            .map(|name| Target::Configured { name: name.clone(), project: project.clone() });
+            .map(|name| ServerKey { name: name.clone(), project: project.clone() }.find(data));
         let typed = CommandTarget {
             command: options.command.clone(),
             cwd: project.clone(),
             ..CommandTarget::default()
         };
         let mut servers = Vec::new();
-        for target in named.chain((!typed.command.is_empty()).then_some(Target::Command(typed))) {
-            let spec = target.find(data)?;
+        for spec in named.chain((!typed.command.is_empty()).then(|| typed.spec())) {
+            let spec = spec?;
             let mut launch = spec.launch(data, &Environment::inherited())?;
             launch.env.insert(DEPTH.into(), depth.saturating_add(1).to_string());
             servers.push(ToolServer::of(&spec, launch));

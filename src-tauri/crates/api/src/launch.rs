@@ -11,9 +11,7 @@ use std::{
 
 use scry_configs::Machine;
 use scry_home::DataDir;
-pub use scry_host::{
-    CommandTarget, Launch, Launcher, NewServer, ServerKey, ServerListing, ServerSpec, Target,
-};
+pub use scry_host::{CommandTarget, Launch, Launcher, NewServer, ServerKey, ServerListing, ServerSpec};
 use scry_host::{Environment, Error as HostError};
 pub use scry_remote::{BadRemote, Bridge, OAuthOptions, Remote, Transport};
 
@@ -21,11 +19,6 @@ use crate::Result;
 
 /// What the user typed for the variables that had no value, by name.
 pub type Values = HashMap<String, String>;
-
-/// Reads the configs, and starts nothing.
-pub fn find(data: &DataDir, target: &Target) -> Result<ServerSpec> {
-    Ok(target.find(data)?)
-}
 
 /// With this process's variables.
 pub fn from_terminal(data: &DataDir, spec: &ServerSpec) -> Result<Launch> {
@@ -107,7 +100,7 @@ impl Servers {
 
     pub(crate) fn find(&self, data: &DataDir, key: ServerKey) -> Result<ServerSpec, HostError> {
         let added = self.typed().added.iter().find(|spec| spec.key() == key).cloned();
-        added.map_or_else(|| Target::from(key).find(data), Ok)
+        added.map_or_else(|| key.find(data), Ok)
     }
 
     /// A server that was added by hand under this name is meant in any project, unless a config has one.

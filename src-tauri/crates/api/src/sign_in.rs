@@ -8,47 +8,30 @@ use std::{
 use scry_configs::{ConfigScope, ConfiguredServer, Definition, Machine};
 use scry_home::DataDir;
 use scry_host::{Environment, Launcher, ServerSpec, Session, SessionOptions};
-use scry_remote::{Account, SignInEvent};
+pub use scry_remote::Account;
+use scry_remote::SignInEvent;
 use scry_vault::Place;
 
-use crate::{Error, ErrorCode, Result, launch, session::block_on};
+use crate::{Error, Result, launch, session::block_on};
 
 const TRIAL_SECONDS: u32 = 30;
 
-pub struct SignIn(Account);
+/// An entry has a sign-in of its own. Any other spec stands for its URL.
+pub fn account(data: &DataDir, spec: &ServerSpec, tell: fn(SignInEvent)) -> Result<Account> {
+    let Some(remote) = launch::from_terminal(data, spec)?.remote else {
+        return Err(Error::refused(format_args!("`{}` is a stdio server, and has no sign-in", spec.name)));
+    };
+    Account::new(&remote, spec.sign_in_name.as_deref(), Some(data), tell).map_err(Error::refused)
+}
 
-impl SignIn {
-    /// A `configured` entry has a sign-in of its own. Any other spec stands for its URL.
-    pub fn of(data: &DataDir, spec: &ServerSpec, configured: bool, tell: fn(SignInEvent)) -> Result<Self> {
-        let remote = launch::from_terminal(data, spec)?.remote;
-        let remote = remote.ok_or_else(|| {
-            Error::refused(format_args!("`{}` is a stdio server, and has no sign-in", spec.name))
-        })?;
-        let mut entry = None;
-        if configured {
-            let servers =
-                scry_configs::configured_servers(&Machine::current(data)?, spec.project.as_deref()).servers;
-            entry =
-                servers.into_iter().find(|server| server.name == spec.name).and_then(|it| it.sign_in_name);
-        }
-        Account::new(&remote, entry.as_deref(), Some(data), tell).map(Self).map_err(Error::refused)
-    }
+/// Waits for the user. Says whether the tokens went into the system's keyring, and not into the file.
+pub fn login(account: &Account) -> Result<bool> {
+    Ok(matches!(block_on(account.sign_in())?.map_err(Error::refused)?, Some(Place::Keyring)))
+}
 
-    /// The server's host and port.
-    pub fn server(&self) -> &str {
-        self.0.place()
-    }
-
-    /// Waits for the user. Says whether the tokens went into the system's keyring, and not into the file.
-    pub fn login(&self) -> Result<bool> {
-        let place = block_on(self.0.sign_in())?.map_err(|failure| Error::new(ErrorCode::Server, failure))?;
-        Ok(matches!(place, Some(Place::Keyring)))
-    }
-
-    /// False if there was no sign-in.
-    pub fn logout(&self) -> Result<bool> {
-        block_on(self.0.sign_out())?.map_err(|failure| Error::new(ErrorCode::Server, failure))
-    }
+/// False if there was no sign-in.
+pub fn logout(account: &Account) -> Result<bool> {
+    block_on(account.sign_out())?.map_err(Error::refused)
 }
 
 /// Connects through the bridge as the entry would once it is wrapped, which keeps the sign-in. It writes no config.

@@ -1,7 +1,7 @@
 //! `TARGET`: the server that a command starts or reaches.
 
 use anyhow::Context;
-use scry_api::launch::{self, CommandTarget, Launch, ServerSpec, Target};
+use scry_api::launch::{self, CommandTarget, Launch, ServerKey, ServerSpec};
 use scry_home::DataDir;
 
 use crate::remote::RemoteArgs;
@@ -41,15 +41,12 @@ impl TargetArgs {
             fault.map_or(Ok(()), Err)?;
             return Ok(ServerSpec::at(remote, folder));
         }
-        let target = match &self.server {
-            Some(name) => Target::Configured { name: name.clone(), project: folder },
-            None => Target::Command(CommandTarget {
-                command: self.command.clone(),
-                cwd: folder,
-                ..CommandTarget::default()
-            }),
-        };
-        Ok(launch::find(data, &target)?)
+        Ok(match self.server.clone() {
+            Some(name) => ServerKey { name, project: folder }.find(data)?,
+            None => {
+                CommandTarget { command: self.command.clone(), cwd: folder, ..Default::default() }.spec()?
+            }
+        })
     }
 
     pub fn launch(&self, data: &DataDir) -> anyhow::Result<Launch> {

@@ -1,6 +1,6 @@
 //! Scry as an MCP client.
 //!
-//! A [`Target`] names a server. [`Target::find`] reads today's configs and gives a [`ServerSpec`], which can be
+//! A [`ServerKey`] names a server. [`ServerKey::find`] reads today's configs and gives a [`ServerSpec`], which can be
 //! shown. With an [`Environment`] that becomes a [`Launch`] behind `scry relay`, so whatever Scry sends is
 //! recorded like any client's traffic. The caller's [`Launcher`] makes the process.
 //!
@@ -19,7 +19,6 @@ mod probe;
 mod remote;
 mod replay;
 mod target;
-mod validation;
 mod variables;
 mod workbench;
 
@@ -27,7 +26,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use client::{
     CallResult, Era, Event, Greeting, Item, ItemKind, ItemPage, Listener, OutputSource, Paging, Reply,
-    Request, Session, SessionOptions, parse_object,
+    Request, Session, SessionOptions, parse_object, validate,
 };
 pub use compare::{Comparison, DifferenceKind};
 pub use environment::Environment;
@@ -35,12 +34,10 @@ pub use error::Error;
 pub use launch::{Direct, Launch, Launcher, scry_program};
 pub use probe::Probe;
 pub use replay::{Judged, Recorded, Verdict};
-pub use target::{CommandTarget, ServerSpec, Target};
-pub use validation::{InputFault, validate};
+pub use scry_checks::InputFault;
+pub use target::{CommandTarget, ServerKey, ServerSpec};
 pub use variables::expand;
-pub use workbench::{
-    Bench, BenchKey, BenchView, LogLine, NewServer, Replayed, ServerKey, ServerListing, list_servers,
-};
+pub use workbench::{Bench, BenchKey, BenchView, LogLine, NewServer, Replayed, ServerListing, list_servers};
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

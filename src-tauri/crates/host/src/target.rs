@@ -9,15 +9,11 @@ use serde::{Deserialize, Serialize};
 
 use crate::Error;
 
-#[derive(Clone, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
-#[serde(tag = "kind", rename_all = "snake_case")]
-pub enum Target {
-    /// A server of today's configs, as Claude Code would find it in `project`.
-    Configured {
-        name: String,
-        project: Option<PathBuf>,
-    },
-    Command(CommandTarget),
+/// A name means one server only within a project.
+#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, specta::Type)]
+pub struct ServerKey {
+    pub name: String,
+    pub project: Option<PathBuf>,
 }
 
 /// A server that is in no config.
@@ -37,6 +33,8 @@ pub struct ServerSpec {
     /// Of a remote server, its URL alone.
     pub command: Vec<String>,
     pub remote: Option<Remote>,
+    /// What the bridge of a wrapped entry keeps its sign-in under.
+    pub sign_in_name: Option<String>,
     pub env: Vec<(String, String)>,
     /// Relative to the project, like `cwd`.
     pub env_file: Option<String>,
@@ -49,13 +47,10 @@ pub struct ServerSpec {
     pub expands_home: bool,
 }
 
-impl Target {
-    /// Reads the configs. It starts nothing.
+impl ServerKey {
+    /// The server of today's configs, as Claude Code would find it in the project. It starts nothing.
     pub fn find(&self, data: &DataDir) -> Result<ServerSpec, Error> {
-        let (name, project) = match self {
-            Self::Command(command) => return command.spec(),
-            Self::Configured { name, project } => (name, project.as_deref()),
-        };
+        let (name, project) = (&self.name, self.project.as_deref());
         let project = project.map(|folder| dunce::canonicalize(folder).unwrap_or_else(|_| folder.into()));
         let found = scry_configs::configured_servers(&Machine::current(data)?, project.as_deref());
         let server = found.servers.iter().find(|server| server.name == *name);
@@ -67,12 +62,6 @@ impl Target {
                 known: found.servers.into_iter().map(|server| server.name).collect(),
             }),
         }
-    }
-}
-
-impl From<crate::ServerKey> for Target {
-    fn from(crate::ServerKey { name, project }: crate::ServerKey) -> Self {
-        Self::Configured { name, project }
     }
 }
 
@@ -99,18 +88,19 @@ impl ServerSpec {
             Definition::Stdio { command, env, env_file, cwd, has_placeholders, expands_home } => Ok(Self {
                 name,
                 command,
-                remote: None,
                 env,
                 env_file,
                 cwd,
                 project,
                 has_placeholders,
                 expands_home,
+                ..Self::default()
             }),
-            Definition::Remote(server) => Ok(Self {
+            Definition::Remote(remote) => Ok(Self {
+                sign_in_name: server.sign_in_name.clone(),
                 name,
                 has_placeholders: true,
-                ..Self::at(crate::remote::configured(server), project)
+                ..Self::at(crate::remote::configured(remote), project)
             }),
             Definition::Invalid { reason } => {
                 Err(Error::InvalidEntry { name, file: server.file.clone(), reason })

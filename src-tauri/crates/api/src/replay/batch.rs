@@ -5,7 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use scry_db::Call;
 use scry_host::{
     CallResult, Error as HostError, ItemKind, Judged, Launch, Listener, Recorded, ServerKey, ServerSpec,
-    SessionOptions, Target, Verdict,
+    SessionOptions, Verdict,
 };
 use scry_query::calls::{self, Page};
 
@@ -117,7 +117,7 @@ impl Batch<'_> {
     }
 
     fn spec(&self, context: &Context, server: &str, project: Option<PathBuf>) -> Result<ServerSpec> {
-        let todays_entry = || Target::Configured { name: server.into(), project }.find(context.data());
+        let todays_entry = || ServerKey { name: server.into(), project }.find(context.data());
         self.target.clone().map_or_else(todays_entry, Ok).map_err(|error| match error {
             HostError::UnknownServer { .. } => Error::refused(format_args!(
                 "no config of the call's project defines `{server}` today, and Scry never runs a command from a \

@@ -1,6 +1,6 @@
 use std::process::ExitCode;
 
-use scry_api::sign_in::SignIn;
+use scry_api::sign_in::{self, Account};
 use scry_home::DataDir;
 
 use crate::{session::warn_of_sign_in, target::TargetArgs, terminal};
@@ -33,13 +33,14 @@ pub struct Logout {
 
 impl Login {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let sign_in = sign_in(&self.target, data)?;
-        let Ok(is_in_keyring) = sign_in.login().inspect_err(|failure| terminal::warn(failure)) else {
+        let account = account(&self.target, data)?;
+        let Ok(is_in_keyring) = sign_in::login(&account).inspect_err(|failure| terminal::warn(failure))
+        else {
             return Ok(ExitCode::FAILURE);
         };
         let place =
             if is_in_keyring { "the system's keyring".into() } else { data.secrets().display().to_string() };
-        terminal::say(format_args!("Signed in to {}. The tokens are in {place}.", sign_in.server()))?;
+        terminal::say(format_args!("Signed in to {}. The tokens are in {place}.", account.place()))?;
         if self.target.server.is_none() {
             terminal::say(
                 "An entry of this URL that is signed in keeps its account. To change that, use --server NAME.",
@@ -51,14 +52,14 @@ impl Login {
 
 impl Logout {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let sign_in = sign_in(&self.target, data)?;
-        let outcome = if sign_in.logout()? { "Signed out of" } else { "There was no sign-in to" };
-        terminal::say(format_args!("{outcome} {}.", sign_in.server()))?;
+        let account = account(&self.target, data)?;
+        let outcome = if sign_in::logout(&account)? { "Signed out of" } else { "There was no sign-in to" };
+        terminal::say(format_args!("{outcome} {}.", account.place()))?;
         Ok(ExitCode::SUCCESS)
     }
 }
 
-fn sign_in(target: &TargetArgs, data: &DataDir) -> anyhow::Result<SignIn> {
+fn account(target: &TargetArgs, data: &DataDir) -> anyhow::Result<Account> {
     anyhow::ensure!(target.is_given(), "name a remote server: `--server NAME` or `--url URL`");
-    Ok(SignIn::of(data, &target.find(data)?, target.server.is_some(), warn_of_sign_in)?)
+    Ok(sign_in::account(data, &target.find(data)?, warn_of_sign_in)?)
 }

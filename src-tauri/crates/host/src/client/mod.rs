@@ -24,7 +24,7 @@ pub use opening::Greeting;
 pub(crate) use opening::list_changes;
 pub use paging::{ItemPage, Paging};
 pub use reply::{CallResult, Reply};
-pub use request::{Request, parse_object};
+pub use request::{Request, parse_object, validate};
 use scry_redact::{Fingerprints, Redactor};
 use scry_remote::SignInEvent;
 use scry_wire::handshake::{ClientHello, Handshake};

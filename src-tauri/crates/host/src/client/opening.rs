@@ -2,7 +2,6 @@
 
 use std::{future::pending, path::Path, time::Duration};
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use scry_checks::Revision;
 use scry_wire::{
     BridgeFailure,
@@ -12,15 +11,13 @@ use scry_wire::{
 };
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use url::Url;
 
 use super::{
     Era, Event, ItemKind, Listener, OutputSource, Request, Session, SessionOptions, connection::Connection,
     process::Exit, reply::NoReply,
 };
 use crate::{Error, Launch, Launcher};
-
-const NOT_IN_A_PATH: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'/').remove(b':').remove(b'.').remove(b'-').remove(b'_');
 
 /// How long discovery is waited for before `initialize` is sent instead.
 const DISCOVERY_WAIT: Duration = Duration::from_secs(10);
@@ -243,9 +240,7 @@ fn roots(options: &SessionOptions, cwd: &Path) -> Value {
         }
         let path: std::path::PathBuf = cwd.join(root).components().collect();
         let name = path.file_name().unwrap_or_default().to_string_lossy();
-        let slashed = path.to_string_lossy().replace(std::path::MAIN_SEPARATOR, "/");
-        let encoded = utf8_percent_encode(slashed.trim_start_matches('/'), NOT_IN_A_PATH);
-        json!({ "uri": format!("file:///{encoded}"), "name": name })
+        json!({ "uri": Url::from_file_path(&path).map_or_else(|()| root.clone(), String::from), "name": name })
     };
     json!({ "roots": given.iter().map(root).collect::<Vec<_>>() })
 }

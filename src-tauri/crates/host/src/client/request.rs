@@ -5,6 +5,7 @@ use std::{
     time::{Duration, Instant},
 };
 
+use scry_checks::InputFault;
 use scry_wire::json::Object;
 use serde_json::{Map, Value, json};
 
@@ -52,6 +53,14 @@ pub fn parse_object(what: &'static str, text: &str) -> Result<Map<String, Value>
     let text = if text.trim().is_empty() { "{}" } else { text };
     crate::numbers::check(what, text)?;
     serde_json::from_str(text).map_err(|cause| Error::BadJson { what, cause })
+}
+
+/// A schema that cannot be used, as one with a remote `$ref`, finds no fault: the server has the last word.
+pub fn validate(schema: &str, text: &str) -> Vec<InputFault> {
+    match parse_object("the text", text) {
+        Ok(members) => scry_checks::input_faults(schema, &Value::from(members).to_string()),
+        Err(error) => vec![InputFault { field: None, message: error.to_string() }],
+    }
 }
 
 impl Session {

@@ -46,22 +46,17 @@ pub enum Replayed {
 struct State {
     /// Counts starts and stops, so that an earlier run's news is told from this one's.
     run: u32,
-    phase: Phase,
-    command: String,
+    /// Without the key, the questions and the watch.
+    view: BenchView,
     session: Option<Arc<Session>>,
     /// Dropping either sender cancels what it stands for.
     starting: Option<oneshot::Sender<()>>,
     calling: Option<oneshot::Sender<()>>,
-    progress: Option<Progress>,
     questions: Vec<(Question, oneshot::Sender<Value>)>,
-    sign_in: Option<SignInWait>,
     asked: u32,
-    lists: u32,
     log: VecDeque<LogLine>,
-    logged: u32,
     stderr: Lines,
     watch: Option<Subscription>,
-    edits: u32,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, specta::Type)]
@@ -99,7 +94,7 @@ pub struct LogLine {
     pub text: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+#[derive(Debug, Clone, Default, PartialEq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct BenchView {
     pub key: BenchKey,
@@ -126,18 +121,8 @@ impl Bench {
     pub fn view(&self) -> BenchView {
         let state = lock(&self.state);
         let open = state.questions.iter().filter(|(_, reply)| !reply.is_closed());
-        BenchView {
-            key: self.key.clone(),
-            phase: state.phase.clone(),
-            command: state.command.clone(),
-            progress: state.progress.clone(),
-            questions: open.map(|(question, _)| question.clone()).collect(),
-            sign_in: state.sign_in.clone(),
-            watching: state.watch.is_some(),
-            lists: state.lists,
-            logged: state.logged,
-            edits: state.edits,
-        }
+        let questions = open.map(|(question, _)| question.clone()).collect();
+        BenchView { key: self.key.clone(), questions, watching: state.watch.is_some(), ..state.view.clone() }
     }
 
     pub fn log(&self) -> Vec<LogLine> {
@@ -158,7 +143,7 @@ impl Bench {
         let (starting, abandoned) = oneshot::channel();
         let (run, before) = self.change(|state| {
             let before = state.leave(Phase::Starting);
-            (state.starting, state.command) = (Some(starting), command);
+            (state.starting, state.view.command) = (Some(starting), command);
             (state.run, before)
         });
         if let Some(before) = before {
@@ -179,8 +164,8 @@ impl Bench {
         let session = self.change(|state| match started {
             _ if state.run != run => None,
             Ok(session) => {
-                state.phase = Phase::Running { greeting: session.greeting.clone() };
-                state.lists += 1;
+                state.view.phase = Phase::Running { greeting: session.greeting.clone() };
+                state.view.lists += 1;
                 Some(state.session.insert(session).clone())
             }
             Err(error) => state.leave(Phase::Failed { message: rules.text(&error.to_string()).into() }),
@@ -235,13 +220,11 @@ impl Bench {
     /// Sends what the user did not send just now, as after a restart. It refuses whatever may write.
     pub async fn repeat(&self, request: Request) -> Result<Reply, Error> {
         let session = self.session()?;
-        let request = session.approve(request, false).await?;
-        self.send_in(&session, request).await
+        self.send_in(&session, session.approve(request, false).await?).await
     }
 
     pub async fn send(&self, request: Request) -> Result<Reply, Error> {
-        let session = self.session()?;
-        self.send_in(&session, request).await
+        self.send_in(&self.session()?, request).await
     }
 
     /// One call at a time: a second is refused.
@@ -254,12 +237,12 @@ impl Bench {
             if state.calling.as_ref().is_some_and(|call| !call.is_closed()) {
                 return Err(self.busy());
             }
-            (state.calling, state.progress) = (Some(calling), None);
+            (state.calling, state.view.progress) = (Some(calling), None);
             Ok(())
         })?;
-        let on_progress = |progress| self.change(|state| state.progress = Some(progress));
+        let on_progress = |progress| self.change(|state| state.view.progress = Some(progress));
         let reply = session.send(request, &on_progress, async { _ = cancelled.await }).await;
-        self.change(|state| state.progress = None);
+        self.change(|state| state.view.progress = None);
         Ok(reply)
     }
 
@@ -284,7 +267,7 @@ impl Bench {
     /// Counts edits to the code of `launch` from now on. It reads folders, so it blocks.
     pub fn watch(self: &Arc<Self>, launch: &Launch) -> Result<(), Error> {
         let bench = Arc::downgrade(self);
-        let count = move || _ = bench.upgrade().map(|bench| bench.change(|state| state.edits += 1));
+        let count = move || _ = bench.upgrade().map(|bench| bench.change(|state| state.view.edits += 1));
         let watch = watch::start(launch, count)?;
         self.change(|state| state.watch = Some(watch));
         Ok(())
@@ -309,18 +292,18 @@ impl State {
     /// Gives up the present run, and returns its session.
     fn leave(&mut self, phase: Phase) -> Option<Arc<Session>> {
         self.run += 1;
-        (self.phase, self.starting, self.calling, self.sign_in) = (phase, None, None, None);
+        (self.view.phase, self.starting, self.calling, self.view.sign_in) = (phase, None, None, None);
         self.questions.clear();
         self.session.take()
     }
 
     fn receive(&mut self, event: Event, run: u32, redactor: &Redactor) {
         match event {
-            Event::ListChanged => self.lists += 1,
+            Event::ListChanged => self.view.lists += 1,
             Event::SignIn(_) if run != self.run => {}
             Event::SignIn(event) => {
                 self.receive(Event::Output(OutputSource::Stderr, format!("scry: {event}")), run, redactor);
-                self.sign_in = match event {
+                self.view.sign_in = match event {
                     SignInEvent::Page(page) => Some(SignInWait { page: Some(page) }),
                     SignInEvent::Elsewhere => Some(SignInWait { page: None }),
                     SignInEvent::Over => None,
@@ -342,7 +325,7 @@ impl State {
                     self.log.pop_front();
                 }
                 self.log.push_back(LogLine { at: Utc::now(), source, text });
-                self.logged = self.logged.wrapping_add(1);
+                self.view.logged = self.view.logged.wrapping_add(1);
             }
         }
     }

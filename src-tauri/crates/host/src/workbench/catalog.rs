@@ -7,8 +7,7 @@ use scry_home::{DataDir, Settings};
 use scry_remote::Remote;
 use serde::{Deserialize, Serialize};
 
-use super::ServerKey;
-use crate::{CommandTarget, Error, ServerSpec};
+use crate::{CommandTarget, Error, ServerKey, ServerSpec};
 
 #[derive(Debug, Clone, Default, Serialize, specta::Type)]
 pub struct ServerListing {

@@ -10,15 +10,10 @@ pub use bench::{Bench, BenchView, LogLine, Replayed};
 pub use catalog::{NewServer, ServerListing, list_servers};
 use serde::{Deserialize, Serialize};
 
-/// A name means one server only within a project.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, specta::Type)]
-pub struct ServerKey {
-    pub name: String,
-    pub project: Option<PathBuf>,
-}
+use crate::ServerKey;
 
 /// A server's replays have a process of their own, so that they disturb nothing that is done by hand.
-#[derive(Debug, Clone, PartialEq, Eq, Hash, Serialize, Deserialize, specta::Type)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize, specta::Type)]
 pub struct BenchKey {
     pub name: String,
     pub project: Option<PathBuf>,

@@ -23,16 +23,16 @@ use super::{
 use crate::{Failure, lock};
 
 pub(super) struct Client {
-    stdout: PipeWriter,
-    stderr: PipeWriter,
+    pub stdout: PipeWriter,
+    pub stderr: PipeWriter,
     pub recorder: Recorder,
     pub secrets: Credentials,
-    masks_output: bool,
+    pub masks_output: bool,
     pub conversation: Conversation,
     /// A client may use one id for calls that overlap.
-    calls: Mutex<HashMap<Id, Vec<Arc<Outgoing>>>>,
-    busy: AtomicUsize,
-    last_received: Mutex<Instant>,
+    pub calls: Mutex<HashMap<Id, Vec<Arc<Outgoing>>>>,
+    pub busy: AtomicUsize,
+    pub last_received: Mutex<Instant>,
 }
 
 /// A message under way. Dropping it forgets its calls and lets later messages go.
@@ -42,27 +42,6 @@ pub(super) struct InFlight {
 }
 
 impl Client {
-    pub fn new(
-        stdout: PipeWriter,
-        stderr: PipeWriter,
-        recorder: Recorder,
-        secrets: Credentials,
-        masks_output: bool,
-    ) -> Arc<Self> {
-        let (conversation, calls, busy) = Default::default();
-        Arc::new(Self {
-            stdout,
-            stderr,
-            recorder,
-            secrets,
-            masks_output,
-            conversation,
-            calls,
-            busy,
-            last_received: Instant::now().into(),
-        })
-    }
-
     pub fn open(self: &Arc<Self>, sent: Outgoing) -> InFlight {
         let sent = Arc::new(sent);
         for (key, _) in lock(&sent.unanswered).iter() {
@@ -186,14 +165,6 @@ impl Client {
         let text = self.secrets.mask_text(text);
         self.recorder.line(Stream::Stderr, format!("scry: {text}").as_bytes());
         self.stderr.note(&text);
-    }
-
-    pub async fn flush(&self) {
-        self.stdout.flush().await;
-    }
-
-    pub async fn stopped_reading(&self) {
-        self.stdout.closed().await;
     }
 
     /// Takes the call that an answer with this id belongs to.

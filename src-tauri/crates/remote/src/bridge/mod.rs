@@ -148,14 +148,17 @@ impl Bridge {
             data.as_ref(),
             tell,
         )?;
-        let stdout = PipeWriter::new(stdio.stdout.clone(), 2);
-        let client = Client::new(
-            stdout,
-            stderr.clone(),
-            recorder.clone(),
-            account.secrets().clone(),
-            self.masks_output,
-        );
+        let client = Arc::new(Client {
+            stdout: PipeWriter::new(stdio.stdout.clone(), 2),
+            stderr: stderr.clone(),
+            recorder: recorder.clone(),
+            secrets: account.secrets().clone(),
+            masks_output: self.masks_output,
+            conversation: Default::default(),
+            calls: Default::default(),
+            busy: Default::default(),
+            last_received: std::time::Instant::now().into(),
+        });
         Ok(Arc::new(Upstream::new(requests::Requester::new(self.remote.endpoint()?, account)?, client)))
     }
 }
@@ -175,12 +178,12 @@ async fn serve(upstream: &Arc<Upstream>, stdio: &ClientStdio, recorder: &Recorde
             }
             sleep(CLIENT_CHECK).await;
         }
-        client.flush().await;
+        client.stdout.flush().await;
     };
     let signal = tokio::select! {
         biased;
         signal = stop_signal() => Some(signal),
-        () = client.stopped_reading() => None,
+        () = client.stdout.closed() => None,
         () = converse => None,
     };
     tracing::info!(signal, "the bridge is closing");

@@ -1,13 +1,14 @@
 //! Bodies and tunnels that pass each chunk on as it comes, and show it to a tap first.
 
 use std::{
-    future::poll_fn,
     pin::Pin,
     task::{Context, Poll, ready},
 };
 
 use axum::body::Body;
 use bytes::Bytes;
+use futures_util::stream;
+use http_body_util::{BodyExt, StreamBody};
 use hyper::{
     body::{Body as HttpBody, Frame, Incoming, SizeHint},
     upgrade::OnUpgrade,
@@ -29,12 +30,13 @@ type Chunk = Result<Frame<Bytes>, hyper::Error>;
 
 /// A request's body. A task of its own reads it to the end, so a call is recorded even if the target takes none of it.
 pub(super) fn upload(mut body: Incoming, tap: Tap) -> (Body, JoinHandle<()>) {
-    let (sender, receiver) = mpsc::channel(1);
-    let forwarded = if body.is_end_stream() { Body::empty() } else { Body::new(Upload(receiver)) };
+    let (sender, mut receiver) = mpsc::channel::<Chunk>(1);
+    let chunks = StreamBody::new(stream::poll_fn(move |context| receiver.poll_recv(context)));
+    let forwarded = if body.is_end_stream() { Body::empty() } else { Body::new(chunks) };
     // A send fails once the target has stopped reading, which its response or the lack of one reports.
     let reading = tokio::spawn(async move {
         let mut last = None;
-        while let Some(chunk) = poll_fn(|context| Pin::new(&mut body).poll_frame(context)).await {
+        while let Some(chunk) = body.frame().await {
             let Ok(frame) = &chunk else {
                 let _ = sender.send(chunk).await;
                 return;
@@ -53,17 +55,6 @@ pub(super) fn upload(mut body: Incoming, tap: Tap) -> (Body, JoinHandle<()>) {
         }
     });
     (forwarded, reading)
-}
-
-struct Upload(mpsc::Receiver<Chunk>);
-
-impl HttpBody for Upload {
-    type Data = Bytes;
-    type Error = hyper::Error;
-
-    fn poll_frame(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Option<Chunk>> {
-        self.0.poll_recv(context)
-    }
 }
 
 pub(super) fn download(body: Incoming, tap: Tap, endpoint: Option<Endpoint>) -> Body {
