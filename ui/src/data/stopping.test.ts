@@ -12,6 +12,7 @@ function stubborn(ticket: number) {
   return new Promise((_, reject) => {
     vi.mocked(commands.stopQuery).mockImplementation(async (stopped) => {
       if (stopped === ticket && misses-- === 0) reject(new Error("cancelled"));
+      return null;
     });
   });
 }

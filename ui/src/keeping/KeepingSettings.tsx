@@ -1,7 +1,7 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { ChevronDown } from "lucide-react";
 import { useState } from "react";
-import { commands, type Deletion, type RetentionStatus, type Retention } from "../bindings";
+import { commands, type Deletion, type Retention, type RetentionStatus } from "../bindings";
 import { announce } from "../components/announce";
 import { Button } from "../components/Button";
 import { Confirming } from "../components/Confirming";
@@ -45,7 +45,11 @@ function Pick<Value>({ name, value, options, text, onChange }: PickProps<Value>)
   );
 }
 
-function RetentionForm({ keeping: { limits: saved, defaults, bytes, pinnedCalls } }: { keeping: RetentionStatus }) {
+function RetentionForm({
+  keeping: { limits: saved, defaults, bytes, pinnedCalls },
+}: {
+  keeping: RetentionStatus;
+}) {
   const [changes, setChanges] = useState<Partial<Retention>>({});
   const { days, megabytes } = { ...saved, ...changes };
   const changed = days !== saved.days || megabytes !== saved.megabytes;

@@ -15,7 +15,7 @@ export interface Settings {
   reveal: boolean;
 }
 
-export interface CallResult {
+export interface ShownResult {
   outcome: CallResult;
   /** Against the result before it, after a restart and repeat. */
   diff?: Comparison;
@@ -34,7 +34,7 @@ export interface Desk {
   chosen: Partial<Record<ItemKind, string>>;
   /** These two are by `slotOf`. */
   drafts: Record<string, Draft>;
-  results: Record<string, CallResult>;
+  results: Record<string, ShownResult>;
   calling: { slot: string; loggedBefore: number } | null;
   /** What a restart repeats, with the arguments that its form shows then. */
   last: { kind: ItemKind; id: string } | null;

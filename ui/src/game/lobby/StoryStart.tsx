@@ -2,7 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { FolderOpen, X } from "lucide-react";
 import { useState } from "react";
 import { useActions } from "../../actions/registry";
-import { commands, type LoadedStory, type StorySummary, type StoryFault } from "../../bindings";
+import { commands, type LoadedStory, type StoryFault, type StorySummary } from "../../bindings";
 import { announceFailure } from "../../components/announce";
 import { Banner } from "../../components/Banner";
 import { Button, IconButton } from "../../components/Button";
