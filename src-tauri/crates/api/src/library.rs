@@ -6,10 +6,10 @@ use chrono::{DateTime, Utc};
 use scry_diff::Diff;
 use scry_home::watch::Subscription;
 pub use scry_library::{
-    ContentType, EditBase, Error as LibraryError, FileRemark, FilterDraft, ItemChange, ItemCount, ItemDraft,
-    ItemHead, ItemList, ItemQuery, ItemState, ItemSummary, ItemVersion, LibraryExport, LibraryImport,
-    LibraryItem, PromptArgument, SavedFilter, SortBy, SortOrder, TagCount, TagMatch, UnsavedEdit, template,
-    text,
+    ContentType, EditBase, Error as LibraryError, FileRemark, FilterDraft, FilterSave, ItemChange, ItemCount,
+    ItemDraft, ItemHead, ItemList, ItemQuery, ItemState, ItemSummary, ItemVersion, LibraryExport,
+    LibraryImport, LibraryItem, PromptArgument, SavedFilter, SortBy, SortOrder, TagCount, TagMatch,
+    UnsavedEdit, template, text,
 };
 use scry_library::{Library, db::Topic};
 use serde::{Deserialize, Serialize};
@@ -39,13 +39,6 @@ pub enum ItemSave {
     },
 }
 
-#[derive(Serialize, specta::Type)]
-#[serde(tag = "outcome", rename_all = "snake_case")]
-pub enum FilterSave {
-    Saved { filter: SavedFilter },
-    Stale { current: SavedFilter },
-}
-
 #[derive(Clone, Copy, Deserialize, specta::Type)]
 #[serde(rename_all = "snake_case")]
 pub enum ItemAction {
@@ -59,6 +52,45 @@ pub enum ItemAction {
 
 pub(crate) fn open(context: &Context) -> Result<Library> {
     Ok(Library::open(context.data())?)
+}
+
+/// Each row is a function that opens the library and calls one of its methods.
+macro_rules! on_library {
+    ($($(#[$doc:meta])* $name:ident($($parameter:ident: $kind:ty),*) -> $answer:ty = $method:ident $given:tt;)*) => {
+        $($(#[$doc])* pub fn $name(context: &Context, $($parameter: $kind),*) -> Result<$answer> {
+            Ok(open(context)?.$method $given?)
+        })*
+    };
+}
+
+on_library! {
+    search(query: &ItemQuery) -> ItemList = list(query);
+    /// Of the active items of these types, or of all.
+    tags(types: &[ContentType]) -> Vec<TagCount> = tags(types, ItemState::Active, MOST_TAGS);
+    /// The names or ids that `typed` may stand for.
+    complete(kind: ContentType, typed: &str) -> Vec<String> = complete(kind, typed);
+    item(id: &str) -> LibraryItem = get(id);
+    /// By its id, title, name or URL.
+    item_named(name: &str) -> LibraryItem = named(name);
+    prompt(name: &str) -> LibraryItem = prompt(name);
+    use_prompt(prompt: &LibraryItem, values: &template::Values) -> String = use_prompt(prompt, values);
+    create(kind: ContentType, draft: ItemDraft) -> LibraryItem = create(kind, draft);
+    /// Saves what `revise` makes of the current version.
+    edit(id: &str, revise: impl FnOnce(&LibraryItem) -> Result<ItemDraft, LibraryError>) -> LibraryItem =
+        edit(id, revise);
+    /// If it holds as many items as the user was told. Gives the ids of what was deleted.
+    empty_trash(expected: u32) -> Vec<String> = empty_trash(expected);
+    unsaved_edits() -> Vec<(String, UnsavedEdit)> = unsaved_edits();
+    set_unsaved_edits(edits: &BTreeMap<String, Option<UnsavedEdit>>) -> () = set_unsaved_edits(edits);
+    versions(id: &str) -> Vec<ItemVersion> = versions(id);
+    version(id: &str, number: u32) -> ItemDraft = version(id, number);
+    restore_version(id: &str, number: u32) -> LibraryItem = restore_version(id, number);
+    /// Without a base, creates the filter.
+    save_filter(base: Option<EditBase>, draft: FilterDraft) -> FilterSave = save_filter(base, draft);
+    delete_filter(id: &str) -> () = delete_filter(id);
+    reorder_filters(ids: &[String]) -> () = reorder_filters(ids);
+    import(path: &Path) -> LibraryImport = import(path);
+    export(dir: &Path) -> LibraryExport = export(dir);
 }
 
 /// What the last repair of `library.db` lost, until the user dismisses it.
@@ -83,50 +115,6 @@ pub fn outline(context: &Context) -> Result<LibraryOutline> {
     let library = open(context)?;
     let tags = library.tags(&[], ItemState::Active, SIDEBAR_TAGS)?;
     Ok(LibraryOutline { counts: library.counts()?, filters: library.filters()?, tags })
-}
-
-pub fn search(context: &Context, query: &ItemQuery) -> Result<ItemList> {
-    Ok(open(context)?.list(query)?)
-}
-
-/// Of the active items of these types, or of all.
-pub fn tags(context: &Context, types: &[ContentType]) -> Result<Vec<TagCount>> {
-    Ok(open(context)?.tags(types, ItemState::Active, MOST_TAGS)?)
-}
-
-/// The names or ids that `typed` may stand for.
-pub fn complete(context: &Context, kind: ContentType, typed: &str) -> Result<Vec<String>> {
-    Ok(open(context)?.complete(kind, typed)?)
-}
-
-pub fn item(context: &Context, id: &str) -> Result<LibraryItem> {
-    Ok(open(context)?.get(id)?)
-}
-
-/// By its id, title, name or URL.
-pub fn item_named(context: &Context, name: &str) -> Result<LibraryItem> {
-    Ok(open(context)?.named(name)?)
-}
-
-pub fn prompt(context: &Context, name: &str) -> Result<LibraryItem> {
-    Ok(open(context)?.prompt(name)?)
-}
-
-pub fn use_prompt(context: &Context, prompt: &LibraryItem, values: &template::Values) -> Result<String> {
-    Ok(open(context)?.use_prompt(prompt, values)?)
-}
-
-pub fn create(context: &Context, kind: ContentType, draft: ItemDraft) -> Result<LibraryItem> {
-    Ok(open(context)?.create(kind, draft)?)
-}
-
-/// Saves what `revise` makes of the current version.
-pub fn edit(
-    context: &Context,
-    id: &str,
-    revise: impl FnOnce(&LibraryItem) -> Result<ItemDraft, LibraryError>,
-) -> Result<LibraryItem> {
-    Ok(open(context)?.edit(id, revise)?)
 }
 
 /// Changes the item, unless it has been changed since the version `based_on`.
@@ -167,27 +155,6 @@ pub fn use_bookmark(context: &Context, id: &str) -> Result<String> {
     web.map(Into::into).ok_or_else(|| Error::refused("only http and https links are opened"))
 }
 
-/// If it holds as many items as the user was told. Gives the ids of what was deleted.
-pub fn empty_trash(context: &Context, expected: u32) -> Result<Vec<String>> {
-    Ok(open(context)?.empty_trash(expected)?)
-}
-
-pub fn unsaved_edits(context: &Context) -> Result<Vec<(String, UnsavedEdit)>> {
-    Ok(open(context)?.unsaved_edits()?)
-}
-
-pub fn set_unsaved_edits(context: &Context, edits: &BTreeMap<String, Option<UnsavedEdit>>) -> Result<()> {
-    Ok(open(context)?.set_unsaved_edits(edits)?)
-}
-
-pub fn versions(context: &Context, id: &str) -> Result<Vec<ItemVersion>> {
-    Ok(open(context)?.versions(id)?)
-}
-
-pub fn version(context: &Context, id: &str, number: u32) -> Result<ItemDraft> {
-    Ok(open(context)?.version(id, number)?)
-}
-
 /// From the current version to this one.
 pub fn diff_version(context: &Context, id: &str, number: u32) -> Result<Diff> {
     Ok(diff(&item(context, id)?.fields, &version(context, id, number)?))
@@ -195,39 +162,6 @@ pub fn diff_version(context: &Context, id: &str, number: u32) -> Result<Diff> {
 
 fn diff(from: &ItemDraft, to: &ItemDraft) -> Diff {
     Diff::between("item.md", &from.as_text(), &to.as_text())
-}
-
-pub fn restore_version(context: &Context, id: &str, number: u32) -> Result<LibraryItem> {
-    Ok(open(context)?.restore_version(id, number)?)
-}
-
-/// Without a base, creates the filter.
-pub fn save_filter(context: &Context, base: Option<EditBase>, draft: FilterDraft) -> Result<FilterSave> {
-    let library = open(context)?;
-    let saved = match base {
-        Some(base) => library.update_filter(&base.id, base.updated_at, draft),
-        None => library.create_filter(draft),
-    };
-    match saved {
-        Err(LibraryError::StaleFilter(current)) => Ok(FilterSave::Stale { current: *current }),
-        saved => Ok(FilterSave::Saved { filter: saved? }),
-    }
-}
-
-pub fn delete_filter(context: &Context, id: &str) -> Result<()> {
-    Ok(open(context)?.delete_filter(id)?)
-}
-
-pub fn reorder_filters(context: &Context, ids: &[String]) -> Result<()> {
-    Ok(open(context)?.reorder_filters(ids).map(drop)?)
-}
-
-pub fn import(context: &Context, path: &Path) -> Result<LibraryImport> {
-    Ok(open(context)?.import(path)?)
-}
-
-pub fn export(context: &Context, dir: &Path) -> Result<LibraryExport> {
-    Ok(open(context)?.export(dir)?)
 }
 
 /// Without a base, creates the item.

@@ -1,4 +1,4 @@
-use crate::{ContentType, LibraryItem, SavedFilter, item::timestamp, template::TemplateProblem};
+use crate::{ContentType, LibraryItem, item::timestamp, template::TemplateProblem};
 
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -22,8 +22,6 @@ pub enum Error {
     /// Carries the current version.
     #[error("the {} was changed at {}, after the version that this edit is based on. Nothing was saved", .0.head.kind, timestamp(.0.head.updated_at))]
     Stale(Box<LibraryItem>),
-    #[error("the filter was changed at {}, after the version that this edit is based on. Nothing was saved", timestamp(.0.updated_at))]
-    StaleFilter(Box<SavedFilter>),
     #[error("{} holds an item or an edit that the library lacks, so nothing was exported. Import the folder first, or choose another", file.display())]
     WouldLose { file: std::path::PathBuf },
     #[error(transparent)]

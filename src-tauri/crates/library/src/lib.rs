@@ -21,7 +21,7 @@ pub use error::Error;
 pub use files::{FileRemark, LibraryExport, LibraryImport};
 pub use item::{ContentType, ItemDraft, ItemHead, ItemState, ItemSummary, LibraryItem, PromptArgument};
 pub use library::{
-    EditBase, FilterDraft, ItemChange, ItemCount, ItemList, ItemQuery, ItemVersion, Library, SavedFilter,
-    SortBy, SortOrder, TagCount, TagMatch, UnsavedEdit,
+    EditBase, FilterDraft, FilterSave, ItemChange, ItemCount, ItemList, ItemQuery, ItemVersion, Library,
+    SavedFilter, SortBy, SortOrder, TagCount, TagMatch, UnsavedEdit,
 };
 pub use links::OutsideLink;

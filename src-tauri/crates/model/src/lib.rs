@@ -23,7 +23,6 @@ pub use error::Error;
 pub use events::{Answer, Ending, Event, Supervisor, ToolCall, ToolRun};
 pub use key::{KeySource, key_source, set_key};
 pub use provider::Model;
-pub use scry_journal::Usage;
 pub use settings::{Api, ModelSettings, Overrides};
 pub use tokio_util::sync::CancellationToken;
 pub use tools::{KeylessLauncher, ToolChoice, ToolServer};

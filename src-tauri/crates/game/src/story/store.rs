@@ -5,7 +5,7 @@
 
 use std::{
     fs,
-    io::{self, Read},
+    io::Read,
     path::{Path, PathBuf},
 };
 
@@ -23,8 +23,8 @@ const MAX_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoryError {
-    #[error("cannot {action} {}: {cause}", path.display())]
-    Io { action: &'static str, path: PathBuf, cause: io::Error },
+    #[error(transparent)]
+    Io(#[from] scry_home::Error),
     #[error("{} is over 1 MiB, which is too large for a story", .0.display())]
     TooLarge(PathBuf),
     #[error("this game's story is no longer in the data directory. Load the same file again to carry on")]
@@ -56,7 +56,7 @@ pub struct StoryStore {
 pub fn read_story_file(path: &Path) -> Result<String, StoryError> {
     let mut bytes = Vec::new();
     let read = fs::File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_end(&mut bytes));
-    if read.map_err(failed("read", path))? as u64 > MAX_BYTES {
+    if read.map_err(scry_home::Error::io("read", path))? as u64 > MAX_BYTES {
         return Err(StoryError::TooLarge(path.into()));
     }
     let text = text::decode(&bytes).map_err(|NotText { line }| {
@@ -86,14 +86,15 @@ impl StoryStore {
         let text = read_story_file(path)?;
         let story = Story::parse(&text)?;
         let report = story.explore()?;
-        write(&file_in(&self.loaded, &hash(&story.title)), &text)?;
+        let file = file_in(&self.loaded, &hash(&story.title));
+        files::write_private(&file, text.as_bytes()).map_err(scry_home::Error::io("write", file))?;
         Ok((entry(&story, &text), report))
     }
 
     /// Games that were begun with it can still be finished.
     pub fn remove(&self, title: &str) -> Result<(), StoryError> {
         let path = file_in(&self.loaded, &hash(title));
-        fs::remove_file(&path).map_err(failed("remove", &path))
+        Ok(fs::remove_file(&path).map_err(scry_home::Error::io("remove", &path))?)
     }
 
     /// The story with this id, which is from now on kept for the games that name it.
@@ -107,7 +108,8 @@ impl StoryStore {
             Some(text) => text,
             None => {
                 let text = self.texts().find(|text| hash(text) == id).ok_or(StoryError::Missing)?;
-                write(&kept, &text).map(|()| text)?
+                files::write_private(&kept, text.as_bytes()).map_err(scry_home::Error::io("write", kept))?;
+                text
             }
         };
         Ok(Story::parse(&text)?)
@@ -139,12 +141,4 @@ fn hash(text: &str) -> String {
 
 fn file_in(folder: &Path, name: &str) -> PathBuf {
     folder.join(format!("{name}.toml"))
-}
-
-fn write(path: &Path, text: &str) -> Result<(), StoryError> {
-    files::write_private(path, text.as_bytes()).map_err(failed("write", path))
-}
-
-fn failed(action: &'static str, path: &Path) -> impl FnOnce(io::Error) -> StoryError {
-    move |cause| StoryError::Io { action, path: path.into(), cause }
 }

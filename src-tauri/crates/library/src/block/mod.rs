@@ -30,8 +30,6 @@ pub enum BlockError {
     NotMarkdown(PathBuf),
     #[error("{} is a link to a file that does not exist. Create that file first", .0.display())]
     BrokenLink(PathBuf),
-    #[error("cannot create {}: {cause}", path.display())]
-    Create { path: PathBuf, cause: io::Error },
     #[error(transparent)]
     Link(#[from] OutsideLink),
     #[error(transparent)]
@@ -118,7 +116,7 @@ impl BlockPlan {
                 .and_then(|mut file| file.write_all(self.preview.new_text.as_bytes()))
                 .map_err(|cause| match cause.kind() {
                     io::ErrorKind::AlreadyExists => self.changed(),
-                    _ => BlockError::Create { path: self.path.clone(), cause },
+                    _ => FileError::Io { action: "create", path: self.path.clone(), cause }.into(),
                 }),
         }
     }

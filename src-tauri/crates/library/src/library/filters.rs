@@ -5,7 +5,7 @@ use rusqlite::Connection;
 use scry_store::columns::{AsJson, Word, all};
 use serde::{Deserialize, Serialize};
 
-use super::{Library, SortBy, rows};
+use super::{EditBase, Library, SortBy, rows};
 use crate::{
     ContentType, Error,
     item::{NAME_LENGTH, next_version, now},
@@ -33,6 +33,13 @@ pub struct SavedFilter {
     pub description: String,
     /// Also the filter's version.
     pub updated_at: DateTime<Utc>,
+}
+
+#[derive(Serialize, specta::Type)]
+#[serde(tag = "outcome", rename_all = "snake_case")]
+pub enum FilterSave {
+    Saved { filter: SavedFilter },
+    Stale { current: SavedFilter },
 }
 
 impl FilterDraft {
@@ -104,27 +111,21 @@ impl Library {
         found.ok_or_else(|| Error::NotFound { what: "filter", key: id.to_owned() })
     }
 
-    pub fn create_filter(&self, draft: FilterDraft) -> Result<SavedFilter, Error> {
-        let filter = SavedFilter::new(uuid::Uuid::new_v4().to_string(), draft.checked()?, now());
-        self.write(|db| Ok(filter.save(db)?))?;
-        Ok(filter)
-    }
-
-    /// Saves `draft` over the version whose `updated_at` is `based_on`, or else fails with [`Error::StaleFilter`].
-    pub fn update_filter(
-        &self,
-        id: &str,
-        based_on: DateTime<Utc>,
-        draft: FilterDraft,
-    ) -> Result<SavedFilter, Error> {
+    /// Saves `draft` over the version `base`, or else as a new filter.
+    pub fn save_filter(&self, base: Option<EditBase>, draft: FilterDraft) -> Result<FilterSave, Error> {
         self.write(|db| {
-            let current = self.filter(id)?;
-            if current.updated_at != based_on {
-                return Err(Error::StaleFilter(current.into()));
-            }
-            let filter = SavedFilter::new(current.id, draft.checked()?, next_version(based_on));
+            let (id, version) = match base {
+                Some(base) => match self.filter(&base.id)? {
+                    current if current.updated_at != base.updated_at => {
+                        return Ok(FilterSave::Stale { current });
+                    }
+                    _ => (base.id, next_version(base.updated_at)),
+                },
+                None => (uuid::Uuid::new_v4().to_string(), now()),
+            };
+            let filter = SavedFilter::new(id, draft.checked()?, version);
             filter.save(db)?;
-            Ok(filter)
+            Ok(FilterSave::Saved { filter })
         })
     }
 
@@ -134,7 +135,7 @@ impl Library {
 
     /// Puts these filters in this order, in the places that they hold. The others stay where they are, so a
     /// sidebar that shows only some can pass just those.
-    pub fn reorder_filters(&self, ids: &[String]) -> Result<Vec<SavedFilter>, Error> {
+    pub fn reorder_filters(&self, ids: &[String]) -> Result<(), Error> {
         self.write(|db| {
             let mut order: Vec<_> = self.filters()?.into_iter().map(|filter| filter.id).collect();
             let mut moved: Vec<_> = order.iter().filter(|id| ids.contains(id)).cloned().collect();
@@ -143,7 +144,7 @@ impl Library {
             for (position, id) in (0u32..).zip(&order) {
                 rows::run(db, "UPDATE saved_filters SET position = ? WHERE id = ?", (position, id))?;
             }
-            self.filters()
+            Ok(())
         })
     }
 }

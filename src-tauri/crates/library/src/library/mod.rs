@@ -9,7 +9,7 @@ mod versions;
 
 pub use changes::ItemChange;
 use chrono::{DateTime, Utc};
-pub use filters::{FilterDraft, SavedFilter};
+pub use filters::{FilterDraft, FilterSave, SavedFilter};
 pub use list::{ItemCount, ItemList, ItemQuery, SortBy, SortOrder, TagCount, TagMatch};
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use scry_home::DataDir;

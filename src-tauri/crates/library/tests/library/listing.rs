@@ -91,9 +91,10 @@ fn filters_keep_the_order_that_they_are_given_and_refuse_a_stale_edit() {
     assert_eq!(names(), ["c", "b", "a"]);
 
     let renamed = FilterDraft { name: "d".into(), ..c.fields.clone() };
-    library.update_filter(&c.id, c.updated_at, renamed).unwrap();
-    let refused = library.update_filter(&c.id, c.updated_at, c.fields);
-    assert!(matches!(refused, Err(Error::StaleFilter(current)) if current.fields.name == "d"));
+    let base = Some(EditBase { id: c.id, updated_at: c.updated_at });
+    library.save_filter(base.clone(), renamed).unwrap();
+    let refused = library.save_filter(base, c.fields);
+    assert!(matches!(refused, Ok(FilterSave::Stale { current }) if current.fields.name == "d"));
     library.delete_filter(&a.id).unwrap();
     assert_eq!(names(), ["d", "b"]);
 }

@@ -77,7 +77,10 @@ impl Fixture {
             groups: groups.iter().map(|tags| strings(tags)).collect(),
             default_sort_by: SortBy::Title,
         };
-        self.create_filter(draft).unwrap()
+        let Ok(FilterSave::Saved { filter }) = self.save_filter(None, draft) else {
+            panic!("{name} was not saved")
+        };
+        filter
     }
 
     /// Writes a file beside the data directory.
