@@ -1,4 +1,5 @@
-//! What indexing costs: for one lone call through a relay, for a backlog of small calls, and to prune those.
+//! What indexing costs: for one lone call through a relay, for a backlog of small calls, and to prune those. And the
+//! memory that listing them takes.
 //!
 //! `SCRY_BENCH_BINARY` names another `scry` than this build's. This program is also the server. It needs Linux.
 
@@ -9,7 +10,7 @@ mod text;
 use std::{
     env,
     fs::{self, File},
-    io::{self, BufRead, BufReader, Write},
+    io::{self, BufRead, BufReader, Read, Write},
     path::Path,
     process::{ExitCode, Stdio},
     thread::sleep,
@@ -25,6 +26,7 @@ const SERVE_FLAG: &str = "--serve";
 const LONE_CALLS: u32 = 20;
 const OLD_TRANSCRIPTS: u32 = 20_000;
 const SMALL_CALLS: u32 = 200_000;
+const FEW: u32 = 2000;
 const DAY_US: i64 = 86_400_000_000;
 
 fn main() -> ExitCode {
@@ -36,8 +38,9 @@ fn main() -> ExitCode {
     }
     let other = env::var_os("SCRY_BENCH_BINARY").and_then(|path| std::path::absolute(path).ok());
     let scry = other.unwrap_or_else(|| env!("CARGO_BIN_EXE_scry").into());
-    let ((alone_ms, kib), (with_history_ms, _)) = (lone_call(&scry, 0), lone_call(&scry, OLD_TRANSCRIPTS));
-    let (indexing, pruning) = small_calls(&scry);
+    let ((alone_ms, kib, _), (with_history_ms, _, turns_mib)) =
+        (lone_call(&scry, 0), lone_call(&scry, OLD_TRANSCRIPTS));
+    let (indexing, pruning, calls_mib) = small_calls(&scry);
     println!("| Measure | Result | Aim |\n|---|--:|--:|");
     println!("| Background CPU for one lone call | {alone_ms:.1} ms | 10 ms |");
     println!("| The same with {OLD_TRANSCRIPTS} old transcripts | {with_history_ms:.1} ms | 10 ms |");
@@ -45,8 +48,15 @@ fn main() -> ExitCode {
     println!("| Small calls indexed in a second | {:.0} | 25,000 |", 1e6 / indexing.wall_us);
     println!("| CPU to index one | {:.0} µs | |", indexing.cpu_us);
     println!("| CPU to prune one | {:.0} µs | Less |", pruning.cpu_us);
+    let listings = [("calls", SMALL_CALLS, calls_mib), ("turns", OLD_TRANSCRIPTS, turns_mib)];
+    for (command, count, [few, all]) in listings {
+        println!("| Memory of `{command} --json`, for {count} over {FEW} | {all:.1} / {few:.1} MiB | Flat |");
+    }
+    let is_flat = listings.iter().all(|(.., [few, all])| *all < 1.5 * few);
     // Only the ratios do not depend on the machine.
-    ExitCode::from(u8::from(with_history_ms > 1.5 * alone_ms || pruning.cpu_us >= indexing.cpu_us))
+    ExitCode::from(u8::from(
+        !is_flat || with_history_ms > 1.5 * alone_ms || pruning.cpu_us >= indexing.cpu_us,
+    ))
 }
 
 fn request(id: u32, method: &str, params: Value) -> Value {
@@ -67,8 +77,8 @@ fn greeting(side: &str) -> Value {
     json!({"protocolVersion": "2025-11-25", "capabilities": {"tools": {}}, side: {"name": "echo", "version": "1"}})
 }
 
-/// The mean CPU time in ms, and the KiB that the relay and its indexer write.
-fn lone_call(scry: &Path, transcripts: u32) -> (f64, f64) {
+/// The mean CPU time in ms, the KiB that the relay and its indexer write, and the memory of listing turns.
+fn lone_call(scry: &Path, transcripts: u32) -> (f64, f64, [f64; 2]) {
     let sandbox = Sandbox::new(scry);
     if transcripts > 0 {
         write_transcripts(&sandbox.home.join(".claude/projects"), transcripts);
@@ -103,7 +113,11 @@ fn lone_call(scry: &Path, transcripts: u32) -> (f64, f64) {
     let (cpu_us, bytes) = (children_cpu_us(pid) - before.0, written_bytes(pid) - before.1);
     drop(input);
     relay.wait().unwrap();
-    (cpu_us / 1000.0 / f64::from(LONE_CALLS), bytes / 1024.0 / f64::from(LONE_CALLS))
+    (
+        cpu_us / 1000.0 / f64::from(LONE_CALLS),
+        bytes / 1024.0 / f64::from(LONE_CALLS),
+        listing_mib(&sandbox, "turns"),
+    )
 }
 
 fn write_transcripts(projects: &Path, count: u32) {
@@ -126,7 +140,7 @@ struct PerCall {
 }
 
 /// Indexes calls of about 200 bytes each way from four servers, and then prunes the older half.
-fn small_calls(scry: &Path) -> (PerCall, PerCall) {
+fn small_calls(scry: &Path) -> (PerCall, PerCall, [f64; 2]) {
     let (sandbox, corpus, mut random) =
         (Sandbox::new(scry), text::Corpus::read(), fastrand::Rng::with_seed(1));
     for (server, days_ago) in [3, 3, 1, 1].into_iter().enumerate() {
@@ -153,7 +167,22 @@ fn small_calls(scry: &Path) -> (PerCall, PerCall) {
             cpu_us: (children_cpu_us(std::process::id()) - cpu_us) / f64::from(calls),
         }
     };
-    (measure(&["index"], SMALL_CALLS), measure(&["prune", "--older-than", "2d"], SMALL_CALLS / 2))
+    let (indexing, listing) = (measure(&["index"], SMALL_CALLS), listing_mib(&sandbox, "calls"));
+    (indexing, measure(&["prune", "--older-than", "2d"], SMALL_CALLS / 2), listing)
+}
+
+/// The peak for a few, and for all. The pipe holds the program back, so it is still there to be asked.
+fn listing_mib(sandbox: &Sandbox, command: &str) -> [f64; 2] {
+    [FEW, 0].map(|limit| {
+        let mut lister = sandbox.scry(&[command, "--json", "--limit", &limit.to_string()]);
+        let mut lister = lister.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
+        let (mut output, mut chunk, mut kib) = (lister.stdout.take().unwrap(), [0; 32 << 10], 0);
+        while output.read(&mut chunk).unwrap() > 0 {
+            kib = scry_sandbox::peak_memory_kib(lister.id()).unwrap_or(kib);
+        }
+        assert!(lister.wait().unwrap().success());
+        kib as f64 / 1024.0
+    })
 }
 
 // Places in `stat`. Each is a sum over the children that have ended.
