@@ -142,7 +142,8 @@ impl Log {
     fn add(&self, event: &Metadata, message: &str) {
         let mut state = self.state.lock().unwrap_or_else(PoisonError::into_inner);
         let rules = self.rules(&mut state.rules);
-        let mut message = rules.redactor.excerpt(message, MAX_LINE);
+        // Libraries print JSON as `"password": String("…")`, where no rule finds the value beside its key.
+        let mut message = rules.redactor.excerpt(&message.replace(": String(\"", ": \""), MAX_LINE);
         let failure = is_kept(event).then(|| unquoted(&message));
         if !rules.has_users_rules {
             // Any text may be what those rules hide.
@@ -293,6 +294,15 @@ mod tests {
             tracing::trace!("too fine");
         });
         assert_eq!(lines, [r"DEBUG here: `[REDACTED]`\nsaid\u0007 password=[REDACTED]"]);
+    }
+
+    #[test]
+    fn a_secret_in_json_that_a_library_prints_is_masked() {
+        let lines = logged("", &[("library", Level::DEBUG)], || {
+            let arguments = serde_json::json!({ "password": "Hq7madeUp42x9" });
+            tracing::debug!(target: "library", ?arguments);
+        });
+        assert!(lines[0].contains(MASK) && !lines[0].contains("Hq7"), "{lines:?}");
     }
 
     #[test]
