@@ -136,3 +136,15 @@ test("TLS uses the system's certificates and the proxy variables, for WebSocket 
     assert.deepEqual(tunnels, [`127.0.0.1:${port}`]);
   }
 });
+
+test("a key in the URL that a refusal repeats is neither shown nor stored", async (t) => {
+  const server = await posting(t, (_, response) => response.status(403).send(`unknown key ${KEY}_revoked`));
+  const desk = openDesk(t);
+  const { ask, child, exited } = desk.pipe(`${server.url}?api_key=${KEY}`);
+  const answer = await ask({ id: 1, method: "tools/call", params: { name: "brew" } });
+  assert.match(answer.error.message, /unknown key \[REDACTED\]_revoked/);
+  child.stdin.end();
+  await exited;
+  assert.equal((await desk.json("calls")).length, 1);
+  assert.deepEqual(desk.filesWith(KEY), []);
+});

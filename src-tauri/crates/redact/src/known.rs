@@ -46,8 +46,13 @@ impl Fingerprints {
     /// Of those `variables` whose name is a secret's by the built-in rules, and of the passwords in the addresses
     /// that the others hold. `salt` is random.
     pub fn of(variables: impl IntoIterator<Item = (String, String)>, salt: u64) -> Self {
-        let (names, mut known, mut secrets) =
-            (Names::default(), Self { salt, prints: Vec::new() }, Vec::new());
+        Self::default().and(variables, salt)
+    }
+
+    /// These and the same of more `variables`. `salt` is used only if there are none yet.
+    pub fn and(self, variables: impl IntoIterator<Item = (String, String)>, salt: u64) -> Self {
+        let mut known = if self.is_empty() { Self { salt, ..self } } else { self };
+        let (names, mut secrets) = (Names::default(), Vec::new());
         for (name, value) in variables {
             let mut passwords = Vec::new();
             addresses::find(&value, &mut passwords);

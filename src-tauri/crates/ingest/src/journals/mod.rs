@@ -80,7 +80,8 @@ pub(crate) fn index(
         }
         header => header?,
     };
-    let informed = header.as_ref().map(|header| redactor.knowing(&header.secrets));
+    let informed =
+        header.as_ref().map(|header| redactor.knowing(&server_secrets::of_server(header, redactor)));
     let informed = informed.as_ref().unwrap_or(redactor);
     let transaction = begin(db)?;
     let (mut keep_from, mut caught_up, mut live) = (None, true, false);

@@ -25,16 +25,22 @@ struct Run {
     secrets: Fingerprints,
 }
 
+/// Those of a server's environment, and of the secrets in its command. A relay compiles no pattern to find the latter.
+pub(super) fn of_server(header: &Header, redactor: &Redactor) -> Fingerprints {
+    let in_command = redactor.secrets_of_launch(&[], &header.command, &[]);
+    header.secrets.clone().and(in_command, xxh3_64(header.connection.as_bytes()))
+}
+
 /// Adds the fingerprints in these headers to those that are kept, and returns `redactor` knowing them all.
 pub(crate) fn remember_secrets(data: &DataDir, headers: &[Header], redactor: &Redactor) -> Redactor {
     let path = data.fingerprints();
     let kept: Vec<Run> = crate::read_or_default(&path);
-    let new = headers.iter().filter(|header| !header.secrets.is_empty()).map(|header| Run {
+    let new = headers.iter().map(|header| Run {
         server: xxh3_64(format!("{:?}", (&header.server, &header.project)).as_bytes()),
         started_at: header.started_at,
-        secrets: header.secrets.clone(),
+        secrets: of_server(header, redactor),
     });
-    let mut runs: Vec<_> = new.chain(kept.iter().cloned()).collect();
+    let mut runs: Vec<_> = new.filter(|run| !run.secrets.is_empty()).chain(kept.iter().cloned()).collect();
     runs.sort_by_key(|run| (Reverse(run.started_at), run.server));
     runs.dedup();
     let mut counts = HashMap::new();

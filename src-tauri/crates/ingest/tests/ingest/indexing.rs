@@ -230,3 +230,15 @@ fn a_servers_secret_is_masked_in_a_transcript_that_is_read_after_its_journal_is_
     let said: String = db.query_row("SELECT text FROM steps", [], |row| row.get(0)).unwrap();
     assert_eq!(said, "It refused [REDACTED].");
 }
+
+#[test]
+fn a_secret_in_a_servers_command_is_masked_wherever_the_server_repeats_it() {
+    let store = Store::new();
+    let command = ["shop", "--token", "zebramadeup77", "--region", "eu-central-1"].map(String::from).into();
+    let mut run = store.record_with(Header { command, ..Header::new("shop") });
+    run.bytes(Stream::Stderr, "using zebramadeup77\n");
+    run.call("whoami", json!({}), 1, failure("zebramadeup77 is unknown in eu-central-1"));
+    drop(run);
+    assert_eq!(store.calls("")[0].error_message.as_deref(), Some("[REDACTED] is unknown in eu-central-1"));
+    assert!(!store.bytes().contains("zebramadeup77"));
+}

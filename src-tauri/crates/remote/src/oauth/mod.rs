@@ -128,7 +128,10 @@ impl Account {
         let endpoint = remote.endpoint()?;
         let mut server = endpoint.url;
         set_credentials(&mut server, None);
-        let headers = remote.headers.iter().map(|(name, value)| (name.as_str(), value.as_str()));
+        let in_url =
+            scry_redact::Redactor::default().secrets_of_launch(&[], std::slice::from_ref(&remote.url), &[]);
+        let headers =
+            remote.headers.iter().chain(&in_url).map(|(name, value)| (name.as_str(), value.as_str()));
         Ok(Self {
             entry: entry.map(String::from),
             slot: VaultSlot::new(data, &server, entry),
