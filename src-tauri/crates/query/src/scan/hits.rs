@@ -5,8 +5,8 @@ use scry_filter::Words;
 
 use crate::sql;
 
-/// A word that begins more words than this is left to the index.
-const MAX_SPELLINGS: usize = 100;
+/// A word that begins more words than this is left to the index. Each costs about 0.3 ms in a store of a million calls.
+const MAX_SPELLINGS: usize = 300;
 const FIRST_STRIDE: i64 = 8192;
 
 pub(super) struct Hits {
