@@ -26,7 +26,6 @@ const SERVE_FLAG: &str = "--serve";
 const LONE_CALLS: u32 = 20;
 const OLD_TRANSCRIPTS: u32 = 20_000;
 const SMALL_CALLS: u32 = 200_000;
-const FEW: u32 = 2000;
 const DAY_US: i64 = 86_400_000_000;
 
 fn main() -> ExitCode {
@@ -49,10 +48,12 @@ fn main() -> ExitCode {
     println!("| CPU to index one | {:.0} µs | |", indexing.cpu_us);
     println!("| CPU to prune one | {:.0} µs | Less |", pruning.cpu_us);
     let listings = [("calls", SMALL_CALLS, calls_mib), ("turns", OLD_TRANSCRIPTS, turns_mib)];
-    for (command, count, [few, all]) in listings {
-        println!("| Memory of `{command} --json`, for {count} over {FEW} | {all:.1} / {few:.1} MiB | Flat |");
+    for (command, count, [half, all]) in listings {
+        println!(
+            "| Memory of `{command} --json`, for {count} over half as many | {all:.1} / {half:.1} MiB | Flat |"
+        );
     }
-    let is_flat = listings.iter().all(|(.., [few, all])| *all < 1.5 * few);
+    let is_flat = listings.iter().all(|(.., [half, all])| *all < 1.2 * half);
     // Only the ratios do not depend on the machine.
     ExitCode::from(u8::from(
         !is_flat || with_history_ms > 1.5 * alone_ms || pruning.cpu_us >= indexing.cpu_us,
@@ -116,7 +117,7 @@ fn lone_call(scry: &Path, transcripts: u32) -> (f64, f64, [f64; 2]) {
     (
         cpu_us / 1000.0 / f64::from(LONE_CALLS),
         bytes / 1024.0 / f64::from(LONE_CALLS),
-        listing_mib(&sandbox, "turns"),
+        listing_mib(&sandbox, "turns", transcripts),
     )
 }
 
@@ -167,13 +168,13 @@ fn small_calls(scry: &Path) -> (PerCall, PerCall, [f64; 2]) {
             cpu_us: (children_cpu_us(std::process::id()) - cpu_us) / f64::from(calls),
         }
     };
-    let (indexing, listing) = (measure(&["index"], SMALL_CALLS), listing_mib(&sandbox, "calls"));
+    let (indexing, listing) = (measure(&["index"], SMALL_CALLS), listing_mib(&sandbox, "calls", SMALL_CALLS));
     (indexing, measure(&["prune", "--older-than", "2d"], SMALL_CALLS / 2), listing)
 }
 
-/// The peak for a few, and for all. The pipe holds the program back, so it is still there to be asked.
-fn listing_mib(sandbox: &Sandbox, command: &str) -> [f64; 2] {
-    [FEW, 0].map(|limit| {
+/// The peak for half of them, and for all. The pipe holds the program back, so it is still there to be asked.
+fn listing_mib(sandbox: &Sandbox, command: &str, count: u32) -> [f64; 2] {
+    [count / 2, 0].map(|limit| {
         let mut lister = sandbox.scry(&[command, "--json", "--limit", &limit.to_string()]);
         let mut lister = lister.stdout(Stdio::piped()).stderr(Stdio::null()).spawn().unwrap();
         let (mut output, mut chunk, mut kib) = (lister.stdout.take().unwrap(), [0; 32 << 10], 0);
