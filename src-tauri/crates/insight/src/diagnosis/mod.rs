@@ -89,7 +89,7 @@ impl Symptoms<'_> {
     fn was_discovered_after(&self, fallback: &Call) -> bool {
         self.opening.iter().filter(|call| call.method == "server/discover" && call.id != fallback.id).any(
             |call| {
-                let waited = (fallback.started_at - call.started_at).num_milliseconds() as f64;
+                let waited = (fallback.started_at - call.started_at).as_seconds_f64() * 1000.0;
                 call.result_bytes.is_some() && call.error_type.is_none() && call.duration_ms > Some(waited)
             },
         )
