@@ -1,6 +1,18 @@
 import assert from "node:assert/strict";
-import { existsSync, readdirSync, readFileSync } from "node:fs";
+import { spawnSync } from "node:child_process";
+import {
+  existsSync,
+  mkdirSync,
+  mkdtempSync,
+  readdirSync,
+  readFileSync,
+  rmSync,
+  writeFileSync,
+} from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join } from "node:path";
 import { test } from "node:test";
+import { fileURLToPath } from "node:url";
 
 const root = new URL("../", import.meta.url);
 const read = (path) => readFileSync(new URL(path, root), "utf8");
@@ -57,4 +69,42 @@ test("the way of a call names places that exist", () => {
     places.filter((path) => !exists(path)),
     [],
   );
+});
+
+test("the linter keeps the UI's features apart, and its shared folders below them", (t) => {
+  const refused = {
+    "features/a/sibling.ts": "../b/view",
+    "features/a/part/sibling.ts": "../../b/view",
+    "features/a/part/deep/sibling.ts": "../../../b/part/view",
+    "features/a/around.ts": "../../features/b/view",
+    "features/a/app.ts": "../../app/App",
+    "components/feature.ts": "../features/a/view",
+    "components/part/app.ts": "../../app/App",
+    "lib/feature.ts": "../features/a/view",
+    "lib/part/component.ts": "../../components/Button",
+  };
+  const allowed = {
+    "app/feature.ts": "../features/a/view",
+    "features/a/shared.ts": "../../components/Button",
+    "features/a/part/own.ts": "../other/view",
+    "features/a/part/deep/shared.ts": "../../../../lib/data/ipc",
+    "components/shared.ts": "../lib/data/ipc",
+  };
+  const folder = mkdtempSync(join(tmpdir(), "scry-lint-"));
+  t.after(() => rmSync(folder, { recursive: true }));
+  writeFileSync(
+    join(folder, "biome.json"),
+    JSON.stringify({ overrides: JSON.parse(read("biome.json")).overrides }),
+  );
+  for (const [path, imported] of Object.entries({ ...refused, ...allowed })) {
+    const file = join(folder, "ui/src", path);
+    mkdirSync(dirname(file), { recursive: true });
+    writeFileSync(file, `export { thing } from "${imported}";\n`);
+  }
+  const biome = fileURLToPath(new URL("node_modules/.bin/biome", root));
+  const { stdout } = spawnSync(biome, ["lint", "--reporter=github"], { cwd: folder, encoding: "utf8" });
+  const named = [...stdout.matchAll(/noRestrictedImports,file=[^,]*ui\/src\/([^,]+)/g)].map(
+    ([, path]) => path,
+  );
+  assert.deepEqual(named.sort(), Object.keys(refused).sort());
 });

@@ -1,6 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentProps, KeyboardEvent } from "react";
-import { type Chord, chordLabel } from "../actions/chord";
+import { type Chord, chordLabel } from "../lib/actions/chord";
 import { KeyCap } from "./KeyCap";
 import "./Button.css";
 

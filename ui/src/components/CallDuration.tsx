@@ -1,5 +1,5 @@
 import type { Source } from "../bindings";
-import { formatDuration } from "../format/quantities";
+import { formatDuration } from "../lib/format/quantities";
 
 export const TRANSCRIPT_DURATION = "Timed from the transcript, so it can include a wait for permission.";
 

@@ -1,6 +1,6 @@
 import { CircleAlert, CircleStop, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
-import { Stopped } from "../data/stopping";
+import { Stopped } from "../lib/data/stopping";
 import { Button } from "./Button";
 import "./EmptyState.css";
 

@@ -1,4 +1,4 @@
-import { type Chord, chordLabel } from "../actions/chord";
+import { type Chord, chordLabel } from "../lib/actions/chord";
 import "./KeyCap.css";
 
 /** Hidden from assistive technology, so that a button's name is only its words. */

@@ -1,5 +1,5 @@
 import { useCallback } from "react";
-import { useServers } from "../data/queries";
+import { useServers } from "../lib/data/queries";
 import "./ServerName.css";
 
 const SERIES = 8;

@@ -1,0 +1,20 @@
+import { useId } from "react";
+import { Checkbox } from "../components/Checkbox";
+import { useActions } from "../lib/actions/registry";
+import { useWorkspace } from "../lib/workspace";
+
+export function OwnCallsSwitch() {
+  const id = useId();
+  const withoutOwn = useWorkspace((workspace) => workspace.withoutOwn);
+  const toggle = () => useWorkspace.setState({ withoutOwn: !withoutOwn });
+  useActions("View", [{ label: `${withoutOwn ? "Show" : "Hide"} Scry’s own calls`, run: toggle }]);
+  return (
+    <span
+      className="own-calls"
+      title="Include the calls made by the workbench, replays, checks, the game and Scry’s model"
+    >
+      <Checkbox id={id} checked={!withoutOwn} onChange={toggle} />
+      <label htmlFor={id}>Scry’s calls</label>
+    </span>
+  );
+}

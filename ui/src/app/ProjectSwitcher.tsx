@@ -1,0 +1,51 @@
+import { ChevronsUpDown, Folder, FolderOpen, Folders } from "lucide-react";
+import { Button } from "../components/Button";
+import { KeyCap } from "../components/KeyCap";
+import { Menu, MenuItem, MenuSeparator } from "../components/Menu";
+import { useActions } from "../lib/actions/registry";
+import { useAppInfo, useProjects } from "../lib/data/queries";
+import { chooseFolder } from "../lib/folders";
+import { baseName, shortenHome } from "../lib/format/paths";
+import { setProject, useWorkspace } from "../lib/workspace";
+
+export function ProjectSwitcher() {
+  const current = useWorkspace((workspace) => workspace.project);
+  const home = useAppInfo().data?.homeDir;
+  const known = useProjects().data?.map((project) => project.path) ?? [];
+  const paths = current && !known.includes(current) ? [current, ...known] : known;
+  useActions("Project", [
+    { label: "Open a folder…", keys: ["mod+o"], run: chooseFolder },
+    { label: "All projects", run: () => setProject(null) },
+    ...paths.map((path) => ({ label: `Switch to ${shortenHome(path, home)}`, run: () => setProject(path) })),
+  ]);
+
+  const trigger = (
+    <Button variant="ghost" className="project-switcher" icon={current ? Folder : Folders} title="Project">
+      <span className="truncate">{current ? baseName(current) : "All projects"}</span>
+      <ChevronsUpDown />
+    </Button>
+  );
+  return (
+    <>
+      <Menu trigger={trigger}>
+        <MenuItem checked={current === null} onSelect={() => setProject(null)}>
+          All projects
+        </MenuItem>
+        {paths.map((path) => (
+          <MenuItem key={path} checked={path === current} onSelect={() => setProject(path)}>
+            {baseName(path)}
+            <span className="muted small truncate">{shortenHome(path, home)}</span>
+          </MenuItem>
+        ))}
+        <MenuSeparator />
+        <MenuItem icon={FolderOpen} onSelect={chooseFolder}>
+          Open a folder…
+          <span className="push-right">
+            <KeyCap chord="mod+o" />
+          </span>
+        </MenuItem>
+      </Menu>
+      <span className="project-path muted small truncate">{current && shortenHome(current, home)}</span>
+    </>
+  );
+}

@@ -1,0 +1,44 @@
+import { KeyCap } from "../components/KeyCap";
+import { useActions } from "../lib/actions/registry";
+import { useNotices } from "../lib/data/queries";
+import { countOf } from "../lib/format/quantities";
+import { goTo, useScope, useWorkspace } from "../lib/workspace";
+import { SCREEN_IDS, SCREENS } from "./screens";
+import "./Sidebar.css";
+
+export function Sidebar() {
+  const current = useWorkspace((workspace) => workspace.screen);
+  const notices = useNotices(useScope()).data?.length ?? 0;
+  useActions(
+    "Go to",
+    SCREEN_IDS.map((id) => ({ label: SCREENS[id].title, keys: [SCREENS[id].chord], run: () => goTo(id) })),
+  );
+
+  return (
+    <nav className="sidebar" aria-label="Screens">
+      <div className="sidebar-brand">
+        <svg viewBox="0 0 18 18" aria-hidden="true">
+          <circle cx="9" cy="7.5" r="6.25" />
+          <path d="M5.8 7.5A3.2 3.2 0 0 1 9 4.3M3.5 16.75h11" />
+        </svg>
+        Scry
+      </div>
+      {SCREEN_IDS.map((id) => {
+        const { title, icon: Icon, chord } = SCREENS[id];
+        return (
+          <button key={id} type="button" aria-current={id === current && "page"} onClick={() => goTo(id)}>
+            <Icon />
+            {title}
+            {id === "overview" && notices > 0 ? (
+              <span className="sidebar-badge" title={`${countOf(notices, "thing")} to look at`}>
+                {notices}
+              </span>
+            ) : (
+              <KeyCap chord={chord} />
+            )}
+          </button>
+        );
+      })}
+    </nav>
+  );
+}

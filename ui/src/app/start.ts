@@ -1,0 +1,52 @@
+import { commands } from "../bindings";
+import { queryClient } from "../lib/data/client";
+import { dataOf } from "../lib/data/ipc";
+import { appInfoQuery, projectsQuery, recordingQuery, settingsQuery } from "../lib/data/queries";
+import { fitHistory } from "../lib/imports/fit";
+import { type ScreenId, type Since, useWorkspace } from "../lib/workspace";
+
+const HOUR = 3_600_000;
+
+/** The usual range, or a wider one if that would hide the latest call. */
+function rangeReaching(startedAt: string): Since {
+  const age = Date.now() - Date.parse(startedAt);
+  if (age < 3 * HOUR) return "3h";
+  if (age < 24 * HOUR) return "24h";
+  return age < 7 * 24 * HOUR ? "7d" : null;
+}
+
+async function firstView(project: string | null): Promise<{ screen: ScreenId; since: Since }> {
+  const newest = { sort: "time", descending: true, offset: 0, limit: 1 } as const;
+  // A broken store is no reason not to open: each screen says what it could not read.
+  const [[latest]] = await Promise.all([
+    dataOf(commands.listCalls("", { project, since: null, lastCall: null }, newest, null)).catch(() => []),
+    queryClient.prefetchQuery(settingsQuery),
+    queryClient.prefetchQuery(appInfoQuery),
+  ]);
+  const since = latest ? rangeReaching(latest.startedAt) : "3h";
+  // The rest takes longer the more is stored, and one recorded call settles the choice.
+  if (latest?.source === "wire") return { screen: "traffic", since };
+
+  const [recording, projects] = await Promise.all([
+    queryClient.fetchQuery({ ...recordingQuery, staleTime: 0 }).catch(() => null),
+    queryClient.fetchQuery({ ...projectsQuery, staleTime: 0 }).catch(() => []),
+  ]);
+  const needsSetup = project
+    ? !projects.some(({ path, wrapped }) => path === project && wrapped)
+    : recording && !recording.wrapped && recording.connections === 0;
+  // Someone who has only imported history starts on its charts, or on its turns if it has no MCP call.
+  if (needsSetup && recording?.connections === 0) {
+    const fit = await fitHistory(project).catch(() => null);
+    if (fit?.project === project) return { screen: fit.hasCalls ? "overview" : "agents", since: fit.since };
+  }
+  return { screen: needsSetup && !latest ? "setup" : "traffic", since };
+}
+
+/** Chooses the first screen before anything is drawn, so that neither it nor the theme flickers. */
+export async function restoreWorkspace(project: string | null) {
+  useWorkspace.setState({ project, pausedAt: null });
+  const before = useWorkspace.getState().screen;
+  const view = await firstView(project);
+  // In a window that is open already, the user may have gone elsewhere meanwhile.
+  useWorkspace.setState(({ screen }) => (screen === before ? view : { since: view.since }));
+}

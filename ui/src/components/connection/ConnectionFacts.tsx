@@ -1,0 +1,38 @@
+import type { Connection } from "../../bindings";
+import { commandLine, describeState, describeTransport, isRemote } from "../../lib/connections";
+import { useAppInfo } from "../../lib/data/queries";
+import { shortenHome } from "../../lib/format/paths";
+import { countOf } from "../../lib/format/quantities";
+import { formatMoment } from "../../lib/format/times";
+import { showCalls } from "../../lib/views/traffic";
+import { Button } from "../Button";
+import { Facts } from "../Pane";
+
+export function ConnectionFacts({ connection }: { connection: Connection }) {
+  const home = useAppInfo().data?.homeDir;
+  const { id, command, cwd, serverName, serverVersion, protocolVersion, startedAt, endedAt, calls, gaps } =
+    connection;
+  return (
+    <Facts
+      title="Server run"
+      rows={{
+        Server: [serverName, serverVersion].filter(Boolean).join(" "),
+        Protocol: protocolVersion && `${protocolVersion} over ${describeTransport(connection.transport)}`,
+        Command: !isRemote(connection) && <code>{commandLine(command)}</code>,
+        Address: isRemote(connection) && <code>{command.join(" ")}</code>,
+        "Last status": connection.httpStatus !== null && `HTTP ${connection.httpStatus}`,
+        Folder: cwd && <code>{shortenHome(cwd, home)}</code>,
+        Started: formatMoment(startedAt),
+        State: describeState(connection) + (endedAt ? `, ${formatMoment(endedAt)}` : ""),
+        Calls: calls > 0 && (
+          <Button variant="link" onClick={() => showCalls(`connection:${id}`)}>
+            {countOf(calls, "call")} in this run
+          </Button>
+        ),
+        Recording: gaps > 0 && (
+          <span className="tone-warn">{countOf(gaps, "gap")}: some traffic is missing</span>
+        ),
+      }}
+    />
+  );
+}

@@ -1,0 +1,111 @@
+import { type FormEvent, useState } from "react";
+import type { BenchKey, Run, SignInWait } from "../../bindings";
+import { copyText } from "../../lib/clipboard";
+import { useServerStatus } from "../../lib/workbench/control";
+import { showServer, updateWorkbench, useServersView, useWorkbench } from "../../lib/workbench/state";
+import { Banner } from "../Banner";
+import { Button } from "../Button";
+import { DiagnosisBanner } from "../connection/DiagnosisBanner";
+import { Labelled } from "../forms/TextInput";
+import { Prose } from "../Prose";
+
+type OnValues = (values: Record<string, string>) => void;
+
+function AskValues({ server, names, onValues }: { server: BenchKey; names: string[]; onValues: OnValues }) {
+  const [values, setValues] = useState(Object.fromEntries(names.map((name) => [name, ""])));
+  function submit(event: FormEvent) {
+    event.preventDefault();
+    onValues(values);
+  }
+  return (
+    <form className="form ask-values" aria-label="Missing values" onSubmit={submit}>
+      <p>
+        This server uses {names.length === 1 ? "a variable that is" : "variables that are"} not set. Scry
+        keeps what you enter in memory until it closes.
+      </p>
+      {names.map((name, at) => (
+        <Labelled key={name} label={name}>
+          {(id) => (
+            <input
+              id={id}
+              className="text-input mono"
+              type="password"
+              autoComplete="off"
+              // biome-ignore lint/a11y/noAutofocus: the user has just asked for a start that waits on this field.
+              autoFocus={at === 0}
+              value={values[name]}
+              onChange={(event) => setValues({ ...values, [name]: event.target.value })}
+            />
+          )}
+        </Labelled>
+      ))}
+      <div className="form-row">
+        <Button type="submit" chord="enter">
+          Continue
+        </Button>
+        <Button variant="ghost" onClick={() => updateWorkbench(server, { missing: [] })}>
+          Cancel
+        </Button>
+      </div>
+    </form>
+  );
+}
+
+function SignIn({ page }: SignInWait) {
+  const copy = page && (
+    <Button variant="link" onClick={() => copyText(page, "link")}>
+      Copy the link
+    </Button>
+  );
+  return (
+    <Banner tone="info" action={copy}>
+      <strong>Waiting for you to sign in.</strong>{" "}
+      {page ? `Your browser has opened ${new URL(page).host}.` : "Another client has opened the page."}
+    </Banner>
+  );
+}
+
+interface StartProblemsProps {
+  server: BenchKey;
+  lastRun: Run | undefined;
+  failedRun?: Run;
+  onValues: OnValues;
+}
+
+/** What keeps a server from running: values that it lacks, a sign-in, or what went wrong the last time. */
+export function StartProblems({ server, lastRun, failedRun, onValues }: StartProblemsProps) {
+  const { missing, problem } = useWorkbench(server);
+  const { phase, signIn } = useServerStatus(server) ?? {};
+  const showsRuns = useServersView((view) => view.tab === "Runs");
+  if (missing.length > 0)
+    return <AskValues key={missing.join()} server={server} names={missing} onValues={onValues} />;
+  if (signIn) return <SignIn {...signIn} />;
+
+  const isStale = phase?.is === "starting" || (phase?.is === "running" && lastRun?.state !== "running");
+  const diagnosis = isStale ? null : lastRun?.diagnosis;
+  const message = problem ?? (phase?.is === "failed" && !diagnosis ? phase.message : null);
+  const showRuns = (label: string) =>
+    !showsRuns && (
+      <Button variant="link" onClick={() => showServer(server, "Runs")}>
+        {label}
+      </Button>
+    );
+  return (
+    <>
+      {message && (
+        <Banner tone="error">
+          <Prose text={message} />
+        </Banner>
+      )}
+      {diagnosis && lastRun && (
+        <DiagnosisBanner diagnosis={diagnosis} run={lastRun} action={showRuns("Show the run")} />
+      )}
+      {failedRun?.diagnosis && failedRun.diagnosis !== diagnosis && (
+        <Banner tone="error" action={showRuns("Show the runs")}>
+          <strong>{failedRun.client ?? "A client"} has lost this server, and has not reconnected.</strong>{" "}
+          <Prose text={failedRun.diagnosis.message} />
+        </Banner>
+      )}
+    </>
+  );
+}

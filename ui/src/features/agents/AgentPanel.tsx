@@ -1,0 +1,61 @@
+import { Check, Info } from "lucide-react";
+import type { Turn } from "../../bindings";
+import { Button } from "../../components/Button";
+import { SectionHead } from "../../components/SectionHead";
+import { countOf, formatCount, formatDuration } from "../../lib/format/quantities";
+import { showInTraffic } from "../../lib/views/agents";
+import { AgentCalls } from "./AgentCalls";
+import { Story } from "./Story";
+import type { Lane, PlacedCall } from "./waterfall/lanes";
+import { formatOffset } from "./waterfall/timescale";
+import "./AgentPanel.css";
+
+/** How Scry knows that this agent made its MCP calls. */
+function Matched({ turn, lane }: { turn: Turn; lane: Lane }) {
+  const calls = lane.calls.filter(({ tool }) => tool.callId !== null);
+  if (calls.length === 0) return <span className="muted">No MCP calls</span>;
+  const seen = calls.filter(({ tool }) => tool.source === "wire").length;
+  const all = countOf(calls.length, "MCP call");
+  const exact = turn.source !== "wire" && seen > 0;
+  const words = exact
+    ? `${formatCount(seen)} of ${all} ${turn.source === "model" ? "named this turn" : "matched by tool-use id"}`
+    : `${all}, ${turn.source === "wire" ? "grouped by the client’s own ids" : "known only from the transcript"}`;
+  return (
+    <>
+      {exact && seen === calls.length ? <Check className="tone-ok" /> : <Info className="muted" />}
+      <Button
+        variant="link"
+        className="agent-matched"
+        title={`${seen < calls.length ? `No relay saw ${formatCount(calls.length - seen)}. ` : ""}Show them in Traffic`}
+        onClick={() => showInTraffic(lane.agent.query)}
+      >
+        {words}
+      </Button>
+    </>
+  );
+}
+
+interface AgentPanelProps {
+  turn: Turn;
+  lane: Lane;
+  call: PlacedCall | undefined;
+}
+
+export function AgentPanel({ turn, lane, call }: AgentPanelProps) {
+  const { agent, span } = lane;
+  const started = agent.parent ? `started by ${agent.parent} at ${formatOffset(span.from)} · ` : "";
+  return (
+    <section className="agent-panel" aria-label="Agent">
+      <SectionHead
+        title={agent.agent ?? "unknown"}
+        note={`${started}ran ${formatDuration(span.to - span.from)}`}
+      >
+        <Matched turn={turn} lane={lane} />
+      </SectionHead>
+      <div className="agent-panel-body">
+        {turn.source !== "wire" && <Story turn={turn} lane={lane} />}
+        <AgentCalls calls={lane.calls} selected={call} />
+      </div>
+    </section>
+  );
+}

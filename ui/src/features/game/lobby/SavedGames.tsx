@@ -1,0 +1,70 @@
+import { Trash2 } from "lucide-react";
+import { useState } from "react";
+import type { SavedGame } from "../../../bindings";
+import { Button, IconButton } from "../../../components/Button";
+import { ErrorState } from "../../../components/EmptyState";
+import { SectionHead } from "../../../components/SectionHead";
+import { useActions } from "../../../lib/actions/registry";
+import { formatMoment } from "../../../lib/format/times";
+import { deleteGame, resumeGame, useSavedGames } from "../state";
+
+const TOLD_BY: Record<string, string> = { story: "Story", model: "Model" };
+
+function Save({ game }: { game: SavedGame }) {
+  const [asking, setAsking] = useState(false);
+  const progress = game.phase === "over" ? "Finished" : `Turn ${game.turn}`;
+  return (
+    <li className="save">
+      <button
+        type="button"
+        className="save-open"
+        title={`Open “${game.title}”`}
+        onClick={() => resumeGame(game.id)}
+      >
+        <strong className="truncate">{game.title}</strong>
+        <span className="truncate">{[progress, game.location].filter(Boolean).join(" · ")}</span>
+        <span className="truncate muted">
+          {TOLD_BY[game.narrator ?? ""] ?? "External agent"} · {formatMoment(game.updatedAt, "minutes")}
+        </span>
+      </button>
+      {asking ? (
+        <div className="save-confirm">
+          <span>Delete for good?</span>
+          <Button onClick={() => deleteGame(game.id)}>Delete</Button>
+          <Button autoFocus onClick={() => setAsking(false)}>
+            Keep
+          </Button>
+        </div>
+      ) : (
+        <IconButton icon={Trash2} label={`Delete “${game.title}”`} onClick={() => setAsking(true)} />
+      )}
+    </li>
+  );
+}
+
+export function SavedGames() {
+  const { data: games, error, refetch } = useSavedGames();
+  const latest = games?.find((game) => game.phase !== "over");
+  const resumeLatest = () => latest && resumeGame(latest.id);
+  useActions("Game", [
+    { label: "Resume the last game", keys: ["r"], hint: "Resume", run: resumeLatest, disabled: !latest },
+  ]);
+  return (
+    <section className="saves" aria-label="Saved games">
+      <SectionHead title="Saved games" note={games?.length || undefined}>
+        {latest && (
+          <Button chord="r" title={`Resume “${latest.title}”`} onClick={resumeLatest}>
+            Resume
+          </Button>
+        )}
+      </SectionHead>
+      {error && <ErrorState title="Could not read the saved games" error={error} onRetry={refetch} />}
+      {games?.length === 0 && <p className="pane-note">None yet. A game is saved after every move.</p>}
+      <ul>
+        {games?.map((game) => (
+          <Save key={game.id} game={game} />
+        ))}
+      </ul>
+    </section>
+  );
+}

@@ -1,0 +1,89 @@
+import type { ReactNode } from "react";
+import type { Overview } from "../../bindings";
+import { CallDuration, TRANSCRIPT_DURATION } from "../../components/CallDuration";
+import { countOf, formatCount, formatDuration, formatShare } from "../../lib/format/quantities";
+import { showCalls } from "../../lib/views/traffic";
+import { formatChange } from "./change";
+import { PERCENTILES, showSlowerThan } from "./percentiles";
+
+interface ChangeProps {
+  now: number | null;
+  before: number | null | undefined;
+  format: (value: number) => string;
+}
+
+function Change({ now, before, format }: ChangeProps) {
+  const change = formatChange(now, before);
+  if (change === null || before == null) return null;
+  return (
+    <span
+      className="headline-change"
+      title={`${format(before)} in the period of the same length just before`}
+    >
+      {change} <span className="muted">vs previous</span>
+    </span>
+  );
+}
+
+/** `children` go to the right edge. */
+export function Headline({ overview, children }: { overview: Overview; children: ReactNode }) {
+  const { calls, errors, rate } = overview;
+  const previous = overview.previous?.calls ? overview.previous : null;
+  // The transcripts' times stand in only while the wire has none, and are compared with their own kind.
+  const source = overview.latency ? "wire" : "transcript";
+  const kind = source === "wire" ? "latency" : "transcriptLatency";
+  const latency = overview[kind];
+  return (
+    <header className="overview-head">
+      <div className="headline">
+        <button type="button" title="Show these calls" onClick={() => showCalls("")}>
+          <strong>{formatCount(calls)}</strong> {calls === 1 ? "call" : "calls"}
+          <Change now={calls} before={previous?.calls} format={formatCount} />
+        </button>
+        <button
+          type="button"
+          title="Show the failed calls"
+          disabled={errors === 0}
+          onClick={() => showCalls("status:error")}
+        >
+          <strong>{formatCount(errors)}</strong> {errors === 1 ? "error" : "errors"}
+          <Change now={errors} before={previous?.errors} format={formatCount} />
+        </button>
+        {rate.errors > 0 && (
+          <button
+            type="button"
+            title={`${formatCount(rate.errors)} of the ${countOf(rate.calls, "tool call")} by agents that succeeded or failed`}
+            onClick={() => showCalls(`${rate.query} status:error`)}
+          >
+            <strong>{formatShare(rate.errors, rate.calls)}</strong> of tool calls failed
+            <Change
+              now={rate.errors / rate.calls}
+              before={previous?.rate.calls ? previous.rate.errors / previous.rate.calls : null}
+              format={(share) => formatShare(share, 1)}
+            />
+          </button>
+        )}
+        {latency &&
+          PERCENTILES.map(({ name, field }) => (
+            <button
+              key={name}
+              type="button"
+              data-figure={name}
+              title={source === "wire" ? "Show the calls that took this long or longer" : TRANSCRIPT_DURATION}
+              onClick={() => showSlowerThan(latency, field)}
+            >
+              <strong>
+                <CallDuration ms={latency[field]} source={source} />
+              </strong>{" "}
+              {name}
+              {source === "transcript"
+                ? name === "p99" && ", from transcripts"
+                : overview.transcriptLatency && ", relayed"}
+              <Change now={latency[field]} before={previous?.[kind]?.[field]} format={formatDuration} />
+            </button>
+          ))}
+      </div>
+      {children}
+    </header>
+  );
+}

@@ -1,0 +1,96 @@
+import { Copy, FilePen } from "lucide-react";
+import type { ReactNode } from "react";
+import type { Statement } from "../../bindings";
+import { Button } from "../../components/Button";
+import { SectionHead } from "../../components/SectionHead";
+import { Segmented } from "../../components/Segmented";
+import { useActions } from "../../lib/actions/registry";
+import { copyText } from "../../lib/clipboard";
+import { countOf } from "../../lib/format/quantities";
+import { type Format, setWriting, showEvidence, usePlaybookView } from "./view";
+
+const FORMATS = [
+  { value: "markdown", label: "Markdown" },
+  { value: "json", label: "JSON" },
+] as const;
+
+export interface Texts {
+  markdown: string;
+  json: string;
+  tokens: number;
+  jsonTokens: number;
+}
+
+interface PreviewProps {
+  texts: Texts;
+  statements?: Statement[];
+  /** Shown under the text, such as why there is little of it. */
+  children?: ReactNode;
+}
+
+const setFormat = (format: Format) => usePlaybookView.setState({ format });
+
+export function Preview({ texts, statements = [], children }: PreviewProps) {
+  const { format, file } = usePlaybookView();
+  const isMarkdown = format === "markdown";
+  const copy = () => copyText(texts[format], isMarkdown ? "Markdown" : "JSON");
+  useActions("Preview", [
+    {
+      label: "Switch between Markdown and JSON",
+      keys: ["m"],
+      hint: "Markdown or JSON",
+      run: () => setFormat(isMarkdown ? "json" : "markdown"),
+    },
+    { label: "Copy the playbook", keys: ["c"], hint: "Copy", run: copy },
+    { label: `Write to ${file}`, keys: ["mod+enter"], run: () => setWriting(true) },
+  ]);
+  const linked = new Map(isMarkdown ? statements.map((statement) => [statement.line, statement]) : []);
+
+  return (
+    <>
+      <div className="playbook-actions">
+        <Button icon={Copy} chord="c" onClick={copy}>
+          Copy
+        </Button>
+        <Button variant="filled" icon={FilePen} chord="mod+enter" onClick={() => setWriting(true)}>
+          Write to {file}
+        </Button>
+      </div>
+      <section className="playbook-text" aria-label="Preview">
+        <SectionHead
+          title="What the agent receives"
+          note={`about ${countOf(isMarkdown ? texts.tokens : texts.jsonTokens, "token")}`}
+        >
+          <Segmented label="Format" value={format} options={FORMATS} onChange={setFormat} />
+        </SectionHead>
+        <div className="playbook-lines mono">
+          {texts[format]
+            .replace(/\n$/, "")
+            .split("\n")
+            .map((text, at) => (
+              <Line key={at} text={text} marked={isMarkdown} statement={linked.get(at + 1)} />
+            ))}
+          {children}
+        </div>
+      </section>
+    </>
+  );
+}
+
+function Line({ text, marked, statement }: { text: string; marked: boolean; statement?: Statement }) {
+  const pieces = marked ? text.split(/(`[^`]+`)/) : [text];
+  return (
+    <div className="playbook-line" data-heading={marked && /^#+ /.test(text)}>
+      <code>{pieces.map((piece, at) => (at % 2 ? <mark key={at}>{piece}</mark> : piece))}</code>
+      {statement && statement.calls > 0 && (
+        <Button
+          variant="link"
+          title="Show these calls in Traffic"
+          onClick={() => showEvidence(statement.query)}
+        >
+          {countOf(statement.calls, "call")}
+        </Button>
+      )}
+    </div>
+  );
+}

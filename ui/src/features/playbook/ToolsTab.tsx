@@ -1,0 +1,89 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { commands, type PlaybookDefaults, type ToolsOptions } from "../../bindings";
+import { ErrorState, LoadingState } from "../../components/EmptyState";
+import { seriesColour, useServerColour } from "../../components/ServerName";
+import { dataOf } from "../../lib/data/ipc";
+import { stoppable } from "../../lib/data/stopping";
+import { useWorkspace } from "../../lib/workspace";
+import { FileStatus, WritePane } from "./AgentFile";
+import { CheckboxRow } from "./CheckboxRow";
+import { LeftOutList } from "./LeftOutList";
+import { Preview } from "./Preview";
+import { ToolsControls } from "./ToolsControls";
+import { usePlaybookView } from "./view";
+import { Weights } from "./Weights";
+
+/** While it is `frozen`, new calls do not change it, so that a diff holds still under the reader. */
+function usePlaybook(options: ToolsOptions, frozen = false) {
+  return useQuery({
+    queryKey: [frozen ? "frozen" : "summaries", "toolsPlaybook", options],
+    queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.toolsPlaybook(options, ticket))),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
+export function ToolsTab({ defaults }: { defaults: PlaybookDefaults }) {
+  const project = useWorkspace((workspace) => workspace.project);
+  const { tools, writing } = usePlaybookView();
+  const colourOf = useServerColour();
+  // A file is trusted and often committed, so what it holds is ticked apart from what an agent is told.
+  const [forFile, setForFile] = useState({ errorText: false, values: false });
+  const options = { ...defaults.tools, ...tools, project };
+  const { data: playbook, error, refetch } = usePlaybook(options);
+  const filed = usePlaybook({ ...options, include: { ...options.include, ...forFile } }, writing);
+
+  function centre() {
+    if (error) return <ErrorState title="Could not work out the playbook" error={error} onRetry={refetch} />;
+    if (!playbook) return <LoadingState>Reading the calls…</LoadingState>;
+    if (!writing) {
+      return (
+        <Preview texts={playbook} statements={playbook.sections.flatMap((section) => section.statements)}>
+          {playbook.servers.every((server) => server.calls === 0) && (
+            <p className="playbook-hint">
+              This fills in as agents call your wrapped servers. Calls that Scry makes itself do not count.
+            </p>
+          )}
+        </Preview>
+      );
+    }
+    return (
+      <WritePane playbook="tools" markdown={filed.isPlaceholderData ? undefined : filed.data?.markdown}>
+        <p>Agents trust this file and teams commit it, so it holds only names, argument shapes and counts.</p>
+        <CheckboxRow
+          checked={forFile.errorText}
+          onChange={(errorText) => setForFile({ ...forFile, errorText })}
+        >
+          Also what servers said in errors
+        </CheckboxRow>
+        <CheckboxRow checked={forFile.values} onChange={(values) => setForFile({ ...forFile, values })}>
+          Also argument values
+        </CheckboxRow>
+      </WritePane>
+    );
+  }
+  return (
+    <>
+      <ToolsControls options={options} ranges={defaults.ranges} playbook={playbook} />
+      {centre()}
+      <aside className="playbook-side" aria-label="Summary">
+        {playbook && (
+          <>
+            <Weights
+              tokens={playbook.tokens}
+              budget={playbook.budget}
+              parts={playbook.sections.map(({ server, tokens }) => ({
+                name: server ?? "Intro",
+                tokens,
+                colour: server === null ? seriesColour(-1) : colourOf(server),
+              }))}
+            />
+            <LeftOutList leftOut={playbook.leftOut} options={options} />
+            <FileStatus playbook="tools" markdown={filed.data?.markdown} />
+          </>
+        )}
+      </aside>
+    </>
+  );
+}

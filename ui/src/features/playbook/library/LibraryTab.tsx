@@ -1,0 +1,98 @@
+import { ChevronDown, NotebookText, Plus } from "lucide-react";
+import { Banner } from "../../../components/Banner";
+import { Button } from "../../../components/Button";
+import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
+import { Menu, MenuItem } from "../../../components/Menu";
+import { useActions } from "../../../lib/actions/registry";
+import { FilterForm } from "./FilterForm";
+import { ItemEditor } from "./ItemEditor";
+import { ItemList } from "./ItemList";
+import { useOutline } from "./queries";
+import { Sidebar } from "./Sidebar";
+import { useTransfer } from "./Transfer";
+import { useUnsavedEdits } from "./unsaved";
+import { KINDS, startItem, useLibraryView } from "./view";
+import "./LibraryTab.css";
+
+const NEW_KEYS = { note: "n", bookmark: "b", prompt: "p" };
+
+export function LibraryTab() {
+  const selected = useLibraryView((view) => view.selected);
+  const editor = useLibraryView((view) => view.editor);
+  const filterForm = useLibraryView((view) => view.filterForm);
+  const { data: outline, error, refetch } = useOutline();
+  const unsaved = useUnsavedEdits();
+  const transfer = useTransfer();
+  useActions(
+    "Library",
+    KINDS.map((kind) => ({
+      label: `New ${kind}`,
+      keys: [NEW_KEYS[kind]],
+      hint: "New",
+      run: () => startItem(kind),
+    })),
+  );
+  // Once it is open, a failed read must not take the editor away from under the keys.
+  if (!outline || !unsaved.data) {
+    const failure = error ?? unsaved.error;
+    if (!failure) return <LoadingState>Reading the library…</LoadingState>;
+    return (
+      <ErrorState
+        title="Could not read the library"
+        error={failure}
+        onRetry={error ? refetch : unsaved.refetch}
+      />
+    );
+  }
+
+  function detail(filters: NonNullable<typeof outline>["filters"], tags: string[]) {
+    if (filterForm !== undefined) {
+      return (
+        <FilterForm key={filterForm} filter={filters.find(({ id }) => id === filterForm)} known={tags} />
+      );
+    }
+    if (selected) return <ItemEditor key={editor} id={selected} known={tags} />;
+    const start = (
+      <Button icon={Plus} chord="n" onClick={() => startItem("note")}>
+        New note
+      </Button>
+    );
+    return (
+      <EmptyState icon={NotebookText} title="Notes, bookmarks and prompts" actions={start}>
+        Agents find them through Scry's content and prompts servers.
+      </EmptyState>
+    );
+  }
+  const trigger = (
+    <Button icon={Plus}>
+      New
+      <ChevronDown />
+    </Button>
+  );
+  return (
+    <>
+      <div className="playbook-actions">
+        {transfer.buttons}
+        <Menu trigger={trigger} align="end">
+          {KINDS.map((kind) => (
+            <MenuItem key={kind} icon={Plus} onSelect={() => startItem(kind)}>
+              New {kind}
+            </MenuItem>
+          ))}
+        </Menu>
+      </div>
+      <div className="library">
+        {transfer.report}
+        {error && <Banner tone="error">{error.message}</Banner>}
+        <div className="library-columns">
+          <Sidebar outline={outline} />
+          <ItemList trashed={outline.counts.reduce((sum, count) => sum + count.trashed, 0)} />
+          {detail(
+            outline.filters,
+            outline.tags.map((tag) => tag.name),
+          )}
+        </div>
+      </div>
+    </>
+  );
+}

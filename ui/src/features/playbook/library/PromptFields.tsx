@@ -1,0 +1,90 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { Plus, X } from "lucide-react";
+import { useState } from "react";
+import { commands, type ItemDraft, type PromptArgument } from "../../../bindings";
+import { Button, IconButton } from "../../../components/Button";
+import { dataOf } from "../../../lib/data/ipc";
+import { CheckboxRow } from "../CheckboxRow";
+import { LineInput } from "./LineInput";
+
+interface PromptFieldsProps {
+  draft: ItemDraft;
+  onChange: (changes: Partial<ItemDraft>) => void;
+}
+
+/** A prompt's arguments, and its text as it comes out with values to try. */
+export function PromptFields({ draft: { content, arguments: declared }, onChange }: PromptFieldsProps) {
+  const [tried, setTried] = useState(new Map<string, string>());
+  const values = Object.fromEntries(
+    [...tried].filter(([name, value]) => value && declared.some((argument) => argument.name === name)),
+  );
+  const { data: preview, error } = useQuery({
+    queryKey: ["promptPreview", content, declared, values],
+    queryFn: () => dataOf(commands.previewPrompt(content, declared, values)),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const add = (names: string[]) =>
+    onChange({
+      arguments: [...declared, ...names.map((name) => ({ name, description: null, required: true }))],
+    });
+  const change = (at: number, changes: Partial<PromptArgument>) =>
+    onChange({
+      arguments: declared.map((argument, index) => (index === at ? { ...argument, ...changes } : argument)),
+    });
+  const problem = preview?.problem;
+  const undeclared = preview?.undeclared ?? [];
+
+  return (
+    <>
+      <div className="field">
+        <strong>Arguments</strong>
+        {declared.map(({ name, description, required = false }, at) => (
+          <div key={at} className="prompt-argument">
+            <LineInput
+              className="mono"
+              aria-label="Argument's name"
+              placeholder="name"
+              value={name}
+              onChange={(name) => change(at, { name })}
+            />
+            <LineInput
+              aria-label={`About ${name}`}
+              placeholder="Description"
+              value={description ?? ""}
+              onChange={(description) => change(at, { description })}
+            />
+            <LineInput
+              name="tried"
+              aria-label={`Value to try for ${name}`}
+              placeholder="Try a value"
+              value={tried.get(name) ?? ""}
+              onChange={(value) => setTried(new Map(tried).set(name, value))}
+            />
+            <CheckboxRow checked={required} onChange={(required) => change(at, { required })}>
+              Required
+            </CheckboxRow>
+            <IconButton
+              icon={X}
+              label={`Remove ${name}`}
+              onClick={() => onChange({ arguments: declared.filter((_, index) => index !== at) })}
+            />
+          </div>
+        ))}
+        <Button variant="ghost" icon={Plus} onClick={() => add(undeclared.length > 0 ? undeclared : [""])}>
+          <span className="truncate">
+            {undeclared.length > 0 ? `Declare ${undeclared.join(", ")}` : "Add an argument"}
+          </span>
+        </Button>
+      </div>
+      <div className="field">
+        <strong>Preview</strong>
+        {error && <p className="field-fault">{error.message}</p>}
+        {problem && (
+          <p className="field-fault">{`${problem.line ? `Line ${problem.line}: ` : ""}${problem.message}`}</p>
+        )}
+        {preview?.text && <pre className="prompt-preview">{preview.text}</pre>}
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,45 @@
+import { create } from "zustand";
+import type { AgentFile, ContextLimits, ToolsOptions } from "../../bindings";
+import { showCalls } from "../../lib/views/traffic";
+import { setSince } from "../../lib/workspace";
+
+export const TABS = { tools: "Tools", content: "Content", prompts: "Prompts", library: "Library" };
+export type Tab = keyof typeof TABS;
+export type Format = "markdown" | "json";
+
+interface PlaybookView {
+  tab: Tab;
+  format: Format;
+  /** Only what the user has changed. */
+  tools: Partial<ToolsOptions>;
+  limits: Partial<ContextLimits>;
+  file: AgentFile;
+  /** Whether the diff of the file is shown in place of the preview. */
+  writing: boolean;
+}
+
+export const usePlaybookView = create<PlaybookView>(() => ({
+  tab: "tools",
+  format: "markdown",
+  tools: {},
+  limits: {},
+  file: "AGENTS.md",
+  writing: false,
+}));
+
+export const showTab = (tab: Tab) => usePlaybookView.setState({ tab, writing: false });
+export const setWriting = (writing: boolean) => usePlaybookView.setState({ writing });
+
+export function setTools(changes: Partial<ToolsOptions>) {
+  usePlaybookView.setState(({ tools }) => ({ tools: { ...tools, ...changes } }));
+}
+
+export function setLimits(changes: Partial<ContextLimits>) {
+  usePlaybookView.setState(({ limits }) => ({ limits: { ...limits, ...changes } }));
+}
+
+/** A statement's filter has its own period, which the top bar's would cut short. */
+export function showEvidence(query: string) {
+  setSince(null);
+  showCalls(query);
+}

@@ -1,0 +1,62 @@
+// Ask's state. The conversation itself is in Rust, so a turn goes on while the user is on another screen.
+
+import { create } from "zustand";
+import { type AskView, commands, events, type PickedServer } from "../../../bindings";
+import { coalesce } from "../../../lib/data/coalesce";
+import { dataOf } from "../../../lib/data/ipc";
+import { refreshListing } from "../../../lib/workbench/control";
+import { useServersView } from "../../../lib/workbench/state";
+import { useWorkspace } from "../../../lib/workspace";
+
+interface Chat extends AskView {
+  draft: string;
+  /** By `idOf`. */
+  picked: string[];
+  busy: boolean;
+  /** Why the last prompt could not be sent. */
+  problem: string | null;
+}
+
+export const useChat = create<Chat>(() => ({
+  session: null,
+  turns: [],
+  draft: "",
+  picked: [],
+  busy: false,
+  problem: null,
+}));
+
+const readView = coalesce(
+  async () => useChat.setState(await commands.askView()),
+  (tookMs) => tookMs,
+);
+
+export async function followAsk() {
+  await events.askChanged.listen(readView);
+}
+
+/** The first time, the server that was on show is picked. */
+export function openAsk(shown: string | undefined) {
+  const { picked, turns } = useChat.getState();
+  if (shown && picked.length === 0 && turns.length === 0) useChat.setState({ picked: [shown] });
+  useServersView.setState({ asking: true, adding: false });
+}
+
+export function pick(id: string, on: boolean) {
+  useChat.setState(({ picked }) => ({
+    picked: on ? [...picked, id] : picked.filter((other) => other !== id),
+  }));
+}
+
+/** Without a prompt, the turn that failed goes on from where it was. */
+export async function send(prompt: string | null, servers: PickedServer[]) {
+  useChat.setState(({ draft }) => ({ busy: true, problem: null, draft: draft === prompt ? "" : draft }));
+  try {
+    await dataOf(commands.askModel(prompt, servers, useWorkspace.getState().project));
+  } catch (error) {
+    const problem = error instanceof Error ? error.message : String(error);
+    useChat.setState(({ draft }) => ({ problem, draft: draft || (prompt ?? "") }));
+    void refreshListing();
+  }
+  useChat.setState({ busy: false });
+}

@@ -1,0 +1,117 @@
+import { useIsMutating, useMutation, useQuery } from "@tanstack/react-query";
+import { Copy, ListChecks } from "lucide-react";
+import { commands, type Report } from "../../../bindings";
+import { Banner } from "../../../components/Banner";
+import { Button } from "../../../components/Button";
+import { ErrorState, LoadingState } from "../../../components/EmptyState";
+import { FindingList } from "../../../components/findings/FindingList";
+import { FindingsBadge, tally } from "../../../components/findings/severity";
+import { Prose } from "../../../components/Prose";
+import { RangeMenu } from "../../../components/RangeMenu";
+import { SectionHead } from "../../../components/SectionHead";
+import { useActions } from "../../../lib/actions/registry";
+import { announceFailure } from "../../../lib/announce";
+import { copyText } from "../../../lib/clipboard";
+import { refresh } from "../../../lib/data/client";
+import { dataOf } from "../../../lib/data/ipc";
+import { formatMoment } from "../../../lib/format/times";
+import { showCall } from "../../../lib/views/traffic";
+import type { ServerTabProps } from "../tabs";
+import { useServerChecks } from "./queries";
+import "./panels.css";
+
+function copyReport(report: Report) {
+  commands
+    .reportMarkdown(report)
+    .then((text) => copyText(text, "report"), announceFailure("copy the report"));
+}
+
+function CopyReport({ report }: { report: Report }) {
+  return (
+    <Button icon={Copy} variant="ghost" title="As Markdown" onClick={() => copyReport(report)}>
+      Copy report
+    </Button>
+  );
+}
+
+export function ChecksBadge(props: ServerTabProps) {
+  const { data } = useServerChecks(props);
+  const all = [...(data?.probed?.findings ?? []), ...(data?.recorded.findings ?? [])];
+  const distinct = new Map(all.map((finding) => [`${finding.rule} ${finding.message}`, finding]));
+  return <FindingsBadge findings={[...distinct.values()]} />;
+}
+
+export function ChecksPanel(props: ServerTabProps) {
+  const { data, error, refetch } = useServerChecks(props);
+  if (error) return <ErrorState title="Could not read the findings" error={error} onRetry={refetch} />;
+  if (!data) return <LoadingState>Reading the findings…</LoadingState>;
+  const { recorded } = data;
+  return (
+    <div className="checks-panel">
+      <ProbeSection {...props} report={data.probed} />
+      <section aria-label="Recorded traffic">
+        <SectionHead
+          title="Recorded traffic"
+          note={recorded.checkedAt ? tally(recorded) : "none in this time"}
+        >
+          {recorded.findings.length > 0 && <CopyReport report={recorded} />}
+          <RangeMenu />
+        </SectionHead>
+        <FindingList findings={recorded.findings} onOpenCall={showCall} />
+        {recorded.findings.length === 0 && (
+          <p className="checks-note">
+            Every message between this server and its clients is checked as it is recorded.
+          </p>
+        )}
+      </section>
+    </div>
+  );
+}
+
+function ProbeSection({ server, project, report }: ServerTabProps & { report: Report | null }) {
+  const key = { name: server, project };
+  const command = useQuery({
+    queryKey: ["summaries", "probe command", key],
+    queryFn: () => dataOf(commands.probeCommand(key)),
+  });
+  const mutationKey = ["probe", key];
+  const probe = useMutation({
+    mutationKey,
+    mutationFn: (shown: string) => dataOf(commands.runProbe(key, shown)),
+    onSettled: refresh,
+  });
+  // A probe goes on while another tab is open.
+  const running = useIsMutating({ mutationKey }) > 0;
+  const shown = command.error ? undefined : command.data;
+  const disabled = running || shown === undefined;
+  const run = () => shown !== undefined && probe.mutate(shown);
+  useActions("Checks", [{ label: "Run the checks", keys: ["p"], hint: "Run checks", run, disabled }]);
+
+  const facts = report?.checkedAt && [
+    tally(report),
+    report.protocolVersions.join(" and "),
+    formatMoment(report.checkedAt, "minutes"),
+  ];
+  const failure = probe.error ?? command.error;
+  return (
+    <section aria-label="Probe" aria-busy={running}>
+      <SectionHead title="Probe" note={facts ? facts.filter(Boolean).join(" · ") : "not run yet"}>
+        {report && <CopyReport report={report} />}
+        <Button icon={ListChecks} chord="p" disabled={disabled} onClick={run}>
+          {running ? "Checking…" : "Run checks"}
+        </Button>
+      </SectionHead>
+      {failure && (
+        <Banner tone={probe.error ? "error" : "info"}>
+          Cannot probe it: <Prose text={failure.message} />
+        </Banner>
+      )}
+      {shown !== undefined && !report?.findings.length && (
+        <p className="checks-note">
+          The probe starts the command above once for each protocol era. It calls none of the server's tools.
+        </p>
+      )}
+      {report && <FindingList findings={report.findings} />}
+    </section>
+  );
+}

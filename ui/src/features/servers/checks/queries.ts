@@ -1,0 +1,27 @@
+import { useQuery } from "@tanstack/react-query";
+import { commands } from "../../../bindings";
+import { dataOf } from "../../../lib/data/ipc";
+import { stoppable } from "../../../lib/data/stopping";
+import { useScope } from "../../../lib/workspace";
+import type { ServerTabProps } from "../tabs";
+
+/** The chosen time range, in the server's own project. Pause does not hold these back. */
+export function useServerScope(project: string | null) {
+  return { ...useScope(), project, lastCall: null };
+}
+
+export function useServerChecks({ server, project }: ServerTabProps) {
+  const scope = useServerScope(project);
+  return useQuery({
+    queryKey: ["summaries", "checks", server, scope],
+    queryFn: ({ signal }) =>
+      stoppable(signal, (ticket) => dataOf(commands.serverChecks(server, scope, ticket))),
+  });
+}
+
+export function useDrifts({ server, project }: ServerTabProps) {
+  return useQuery({
+    queryKey: ["summaries", "drifts", server, project],
+    queryFn: () => dataOf(commands.listDrifts(server, project)),
+  });
+}

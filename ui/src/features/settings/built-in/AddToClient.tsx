@@ -1,0 +1,110 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Check } from "lucide-react";
+import { useId, useState } from "react";
+import { type Addition, commands } from "../../../bindings";
+import { Banner } from "../../../components/Banner";
+import { Button } from "../../../components/Button";
+import { Checkbox } from "../../../components/Checkbox";
+import { DiffView } from "../../../components/DiffView";
+import { Segmented } from "../../../components/Segmented";
+import { useActions } from "../../../lib/actions/registry";
+import { refresh } from "../../../lib/data/client";
+import { dataOf } from "../../../lib/data/ipc";
+import { useWorkspace } from "../../../lib/workspace";
+import { type Target, TargetMenu, useTargets } from "./TargetMenu";
+
+export function AddToClient({ names, first }: { names: string[]; first: string }) {
+  const project = useWorkspace((workspace) => workspace.project);
+  const [server, setServer] = useState(first);
+  const [chosen, setChosen] = useState<{ target: Target; project: string | null }>();
+  const targets = useTargets(project);
+  const target = chosen?.project === project ? chosen.target : targets.data?.[0];
+  const addition = target && { server, file: target.file, project: target.project, shared: false };
+
+  return (
+    <div className="addition">
+      <div className="addition-row">
+        <Segmented
+          label="Server"
+          value={server}
+          options={names.map((name) => ({ value: name, label: name }))}
+          onChange={setServer}
+        />
+        <span className="muted">to</span>
+        <TargetMenu
+          targets={targets.data ?? []}
+          target={target}
+          onChoose={(target) => setChosen({ target, project })}
+        />
+      </div>
+      {targets.error && <Banner tone="error">{targets.error.message}</Banner>}
+      {targets.data && !target && (
+        <p className="muted small">No MCP client was found. Open a project, or choose a config file.</p>
+      )}
+      {addition && <Change key={JSON.stringify(addition)} addition={addition} />}
+    </div>
+  );
+}
+
+function Change({ addition }: { addition: Addition }) {
+  const plan = useQuery({
+    queryKey: ["addition", addition],
+    queryFn: () => dataOf(commands.planAddition(addition)),
+    // A diff never changes by itself, or a click could approve one that nobody has read.
+    staleTime: "static",
+    gcTime: 0,
+  });
+  const [shared, setShared] = useState(false);
+  const id = useId();
+  const add = useMutation({
+    mutationFn: (fingerprint: string) => dataOf(commands.applyAddition({ ...addition, shared }, fingerprint)),
+    onSettled: () => {
+      refresh();
+      return plan.refetch();
+    },
+  });
+  const name = `scry-${addition.server}`;
+  const preview = plan.error ? undefined : plan.data;
+  const diff = preview?.diffs[0];
+  const disabled = !diff || add.isPending || (preview?.tracked && !shared);
+  const run = () => preview && add.mutate(preview.fingerprint);
+  useActions("Built-in servers", [{ label: `Add ${name} as shown`, run, disabled }]);
+
+  if (plan.error) {
+    return (
+      <Banner tone="error" action={<Button onClick={() => plan.refetch()}>Try again</Button>}>
+        {plan.error.message}
+      </Banner>
+    );
+  }
+  if (!preview) return null;
+  if (!diff) {
+    return (
+      <p className="addition-row" role="status">
+        <Check />
+        {add.isSuccess ? `Added ${name}. ${preview.restart} to use it.` : `This config has ${name}.`}
+      </p>
+    );
+  }
+  return (
+    <>
+      {add.error && <Banner tone="error">{add.error.message}</Banner>}
+      {preview.tracked && (
+        <Banner tone="warn">Git tracks this file, and the entry names folders that only you have.</Banner>
+      )}
+      <DiffView diff={diff} />
+      <div className="addition-row">
+        {preview.tracked && (
+          <>
+            <Checkbox id={id} checked={shared} onChange={setShared} />
+            <label htmlFor={id}>Edit it anyway</label>
+          </>
+        )}
+        <Button disabled={disabled} onClick={run}>
+          Add {name}
+        </Button>
+        <span className="muted small">{add.isPending ? "Writing…" : "Nothing is written yet"}</span>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,113 @@
+import { FolderInput } from "lucide-react";
+import type { KeyboardEvent, ReactNode } from "react";
+import { Button } from "../../components/Button";
+import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { SectionHead } from "../../components/SectionHead";
+import { chordOf } from "../../lib/actions/chord";
+import { useActions } from "../../lib/actions/registry";
+import { useAppInfo, useRecordingState } from "../../lib/data/queries";
+import { countOf } from "../../lib/format/quantities";
+import { useWorkspace } from "../../lib/workspace";
+import { ChangePane } from "./ChangePane";
+import { ChangeBanners, useChanges } from "./Changes";
+import { ConfigList } from "./ConfigList";
+import { rowsOf } from "./choices";
+import { pickFile, useAddedFiles, useDrop } from "./sources";
+import { GameRow, Welcome } from "./states";
+import { useSetup } from "./useSetup";
+import "./SetupScreen.css";
+
+export function SetupScreen({ importRow }: { importRow: ReactNode }) {
+  const project = useWorkspace((workspace) => workspace.project);
+  const added = useAddedFiles();
+  const hovering = useDrop();
+  return (
+    <div className="setup">
+      <header className="setup-intro">
+        <h1>Record the calls your agents make</h1>
+        <p>
+          Wrapping puts a relay in front of each MCP server. It alters no message, and what it records stays
+          on this machine.
+        </p>
+      </header>
+      <Configs key={[project, ...added].join("\n")} project={project} added={added} importRow={importRow} />
+      {hovering && (
+        <div className="setup-drop">
+          <EmptyState icon={FolderInput} title="Drop a folder or a config file">
+            Nothing is written until you say so.
+          </EmptyState>
+        </div>
+      )}
+    </div>
+  );
+}
+
+interface ConfigsProps {
+  project: string | null;
+  added: string[];
+  importRow: ReactNode;
+}
+
+function Configs({ project, added, importRow }: ConfigsProps) {
+  const home = useAppInfo().data?.homeDir ?? null;
+  const setup = useSetup(project, added);
+  const isFirstRun = useRecordingState().data?.calls === 0;
+  const changes = useChanges(project);
+  useActions("Setup", [
+    { label: "Unwrap everything…", run: setup.unwrapEverything },
+    { label: "Add a config file…", keys: ["a"], hint: "Add a file", run: pickFile },
+    { label: "Read the configs again", keys: ["r"], run: setup.reread },
+  ]);
+
+  const { error, data } = setup.query;
+  if (error) return <ErrorState title="Could not read the configs" error={error} onRetry={setup.reread} />;
+  if (!data) return <LoadingState>Reading the configs…</LoadingState>;
+  const found = setup.plans.filter((plan) => plan.problem?.code !== "not_found");
+  if (found.length === 0 && !setup.done && !setup.everything && !setup.query.isPlaceholderData) {
+    return (
+      <>
+        <Welcome folder={project} />
+        {importRow}
+        {isFirstRun && <GameRow />}
+      </>
+    );
+  }
+
+  const rows = rowsOf(found);
+  const selected = `${rows.filter((row) => row.picked).length} of ${rows.length} selected`;
+  // Ticks and radio buttons swallow Enter, with Ctrl too, before the hotkey would see it.
+  const applyOnChord = (event: KeyboardEvent) => {
+    if (chordOf(event.nativeEvent) !== "mod+enter") return;
+    event.preventDefault();
+    setup.apply();
+  };
+  return (
+    <>
+      <ChangeBanners changes={changes} setup={setup} />
+      <div className="setup-panes" onKeyDownCapture={applyOnChord}>
+        <section className="setup-configs" aria-label="Configs">
+          <SectionHead
+            title={setup.everything ? "Unwrap everything" : `Found ${countOf(found.length, "config")}`}
+            note={rows.some((row) => row.offer) ? selected : undefined}
+          >
+            <Button variant="link" onClick={pickFile}>
+              Add a file…
+            </Button>
+          </SectionHead>
+          <ConfigList setup={setup} changes={changes} home={home} />
+          <div className="setup-hint small muted">
+            <p className="truncate">Or drop a file or folder.</p>
+            {!setup.everything && (
+              <Button variant="link" onClick={setup.unwrapEverything}>
+                Unwrap everything…
+              </Button>
+            )}
+          </div>
+          {importRow}
+          {isFirstRun && <GameRow />}
+        </section>
+        <ChangePane setup={setup} home={home} />
+      </div>
+    </>
+  );
+}

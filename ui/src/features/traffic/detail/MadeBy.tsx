@@ -1,0 +1,111 @@
+import { Check, ChevronRight } from "lucide-react";
+import { Fragment } from "react";
+import type { Call, CallDetail, Evidence } from "../../../bindings";
+import { Button } from "../../../components/Button";
+import { TRANSCRIPT_DURATION } from "../../../components/CallDuration";
+import { Facts } from "../../../components/Pane";
+import { useActions } from "../../../lib/actions/registry";
+import { describeTransport, isRemote } from "../../../lib/connections";
+import { showImportSetting, useImportState } from "../../../lib/imports/state";
+import { turnTitle } from "../../../lib/turns";
+import { showInAgents } from "../../../lib/views/agents";
+
+const EVIDENCE: Record<Evidence, string> = {
+  transcript: "Its tool-use id is in the transcript",
+  meta: "The agent named itself in _meta",
+  environment: "The server was started with SCRY_AGENT",
+};
+
+function Proof({ call: { evidence, toolUseId, source, turnId } }: { call: Call }) {
+  const following = useImportState(evidence === null && toolUseId !== null).data?.following;
+  if (evidence) {
+    return (
+      <span className="made-by-line">
+        {evidence === "transcript" && <Check className="tone-ok" />}
+        {source === "transcript" ? "Exact: the call is in its transcript" : EVIDENCE[evidence]}
+      </span>
+    );
+  }
+  if (toolUseId && following?.length === 0) {
+    return (
+      <>
+        Claude Code’s transcripts would tell.{" "}
+        <Button variant="link" onClick={showImportSetting}>
+          Import…
+        </Button>
+      </>
+    );
+  }
+  if (toolUseId) return <span className="muted">Its tool-use id is in no transcript yet</span>;
+  return (
+    <span className="muted">
+      The request names {turnId === null ? "no agent" : "its conversation, but no agent"}
+    </span>
+  );
+}
+
+function Lineage({ detail: { call, lineage } }: { detail: CallDetail }) {
+  if (call.agent === null && lineage.length === 0) return <span className="muted">unknown</span>;
+  const own = lineage.at(-1) ?? call.agent;
+  return (
+    <span className="made-by-line">
+      {lineage.slice(0, -1).map((ancestor, index) => (
+        <Fragment key={index}>
+          <span className="muted">{ancestor}</span> <ChevronRight className="muted" />{" "}
+        </Fragment>
+      ))}
+      {call.turnId === null ? (
+        own
+      ) : (
+        <Button variant="link" onClick={() => showInAgents(call)}>
+          {own}
+        </Button>
+      )}
+    </span>
+  );
+}
+
+export function useShowInAgents(call: Call | undefined) {
+  useActions("Call", [
+    {
+      label: "Show in Agents",
+      keys: ["a"],
+      hint: "Show in Agents",
+      run: () => call && showInAgents(call),
+      disabled: call?.turnId == null,
+    },
+  ]);
+}
+
+export function MadeBy({ detail }: { detail: CallDetail }) {
+  const { call, connection, turn } = detail;
+  const client = call.client ? [call.client, connection?.clientVersion].filter(Boolean).join(" ") : "unknown";
+  const caller =
+    call.direction === "server_to_client"
+      ? { Server: `${call.server}, asking the client`, Client: client }
+      : {
+          Agent: <Lineage detail={detail} />,
+          Turn: turn && (
+            <Button variant="link" className="made-by-turn" onClick={() => showInAgents(call)}>
+              <span className="truncate">{turnTitle(turn)}</span>
+            </Button>
+          ),
+          Client: client,
+          Evidence: <Proof call={call} />,
+        };
+  return (
+    <Facts
+      title="Made by"
+      rows={{
+        ...caller,
+        Source: call.source === "transcript" && `No relay saw this call. ${TRANSCRIPT_DURATION}`,
+        Method: <code>{call.method}</code>,
+        Transport: call.transport && isRemote(call) && describeTransport(call.transport),
+        Target: call.target && <code>{call.target}</code>,
+        Rounds: call.rounds > 1 && `${call.rounds}, because the server asked for input`,
+        "Tool use": call.toolUseId && <code>{call.toolUseId}</code>,
+        "Call id": <code>{call.id}</code>,
+      }}
+    />
+  );
+}

@@ -1,0 +1,217 @@
+import { useMutation, useQuery } from "@tanstack/react-query";
+import { Play, Square } from "lucide-react";
+import { useState } from "react";
+import {
+  type BenchKey,
+  type CallDetail,
+  commands,
+  type Handshake,
+  type Judged,
+  type ServerKey,
+} from "../../../bindings";
+import { Banner } from "../../../components/Banner";
+import { Button } from "../../../components/Button";
+import { ErrorState, LoadingState } from "../../../components/EmptyState";
+import { Labelled, TextInput } from "../../../components/forms/TextInput";
+import { Prose } from "../../../components/Prose";
+import { SectionHead } from "../../../components/SectionHead";
+import { OutcomeView } from "../../../components/workbench/OutcomeView";
+import { Questions } from "../../../components/workbench/Questions";
+import { StartProblems } from "../../../components/workbench/StartProblems";
+import { Waiting } from "../../../components/workbench/Waiting";
+import { useActions } from "../../../lib/actions/registry";
+import { queryClient } from "../../../lib/data/client";
+import { dataOf } from "../../../lib/data/ipc";
+import { indent } from "../../../lib/json-text";
+import { isObjectText } from "../../../lib/schema/values";
+import { optionsOf, stopServer, useServerStatus } from "../../../lib/workbench/control";
+import { useRuns } from "../../../lib/workbench/queries";
+import { showServer, updateWorkbench, useServersView } from "../../../lib/workbench/state";
+import { useWorkspace } from "../../../lib/workspace";
+
+const MASK = "[REDACTED]";
+
+interface ReplayFormProps {
+  detail: CallDetail;
+  server: BenchKey;
+  command: string;
+  recorded: Handshake | null;
+  here: string | null;
+}
+
+interface Attempt {
+  /** The user's consent to this one sending. */
+  ticket?: number;
+  values?: Record<string, string>;
+}
+
+/** Says why a replay did not pass, unless its differences or its outcome do. */
+function Verdict({ judged: { verdict, reason }, told }: { judged: Judged; told: string | null }) {
+  if (!reason || reason === told || verdict === "same") return null;
+  return (
+    <Banner tone={verdict === "uncompared" ? "warn" : "error"}>
+      <strong>{verdict === "uncompared" ? "Not compared." : "The replay failed."}</strong>{" "}
+      {reason.replace(told ?? "", "")}
+    </Banner>
+  );
+}
+
+function ReplayForm({
+  detail: { call, arguments: original },
+  server,
+  command,
+  recorded,
+  here,
+}: ReplayFormProps) {
+  const [text, setText] = useState(() => indent(original ?? "{}"));
+  const { phase, signIn } = useServerStatus(server) ?? {};
+  const lastRun = useRuns(server, 1).data?.[0];
+  const replay = useMutation({
+    async mutationFn({ ticket, values }: Attempt) {
+      const options = optionsOf({ name: server.name, project: server.project });
+      options.handshake ??= options.era === "auto" ? recorded : null;
+      updateWorkbench(server, { missing: [] });
+      const order = { id: call.id, here, shown: command, arguments: text, options };
+      const result = await dataOf(
+        commands.replayCall({ ...order, values: values ?? null, ticket: ticket ?? null }),
+      );
+      if (result.is === "needs_values") updateWorkbench(server, { missing: result.names });
+      return result;
+    },
+    // The command may have changed, and must then be shown.
+    onError: () => queryClient.invalidateQueries({ queryKey: ["replayPlan"] }),
+    gcTime: 0,
+  });
+  // A replay goes on when its panel closes.
+  const isBusy = replay.isPending || phase?.is === "starting" || phase?.is === "running";
+  const fault =
+    (!isObjectText(text) && "This is not a JSON object.") ||
+    (text.includes(MASK) && `Scry stored no secret. Put the real value in place of each ${MASK}.`);
+  const asks = replay.data?.is === "needs_consent" ? replay.data : null;
+  function edit(text: string) {
+    setText(text);
+    if (asks) replay.reset();
+  }
+  const ready = !fault && !isBusy;
+  const send = () => replay.mutate({});
+  const cancel = () => stopServer(server);
+  useActions("Replay", [
+    { label: "Send the replay", keys: ["mod+enter"], hint: "Send", run: send, disabled: !ready || !!asks },
+    { label: "Cancel the replay", keys: ["mod+."], hint: "Cancel", run: cancel, disabled: !isBusy },
+  ]);
+
+  const isUnstarted = replay.data?.is === "needs_values" || replay.data?.is === "not_running";
+  const sent = replay.data?.is === "sent" ? replay.data : null;
+  return (
+    <>
+      <div className="form">
+        <Labelled label="Arguments" fault={fault}>
+          {(id) => <TextInput id={id} name="arguments" value={text} onChange={edit} />}
+        </Labelled>
+        <p className="field-note">
+          Starts the server for this call, as it is set up today: <code>{command}</code>
+        </p>
+        <div className="form-row">
+          <Button
+            once
+            variant="filled"
+            icon={Play}
+            chord="mod+enter"
+            disabled={!ready || !!asks}
+            onClick={send}
+          >
+            Send
+          </Button>
+          {isBusy && (
+            <Button icon={Square} chord="mod+." onClick={cancel}>
+              Cancel
+            </Button>
+          )}
+        </div>
+      </div>
+      {asks && (
+        <Banner tone="warn">
+          <p>
+            <code>{call.tool}</code> is not marked read-only, so calling it again may change something.
+          </p>
+          <div className="form-row replay-consent">
+            <Button once disabled={!ready} onClick={() => replay.mutate({ ticket: asks.ticket })}>
+              Send anyway
+            </Button>
+            <Button variant="ghost" onClick={replay.reset}>
+              Don’t send
+            </Button>
+          </div>
+        </Banner>
+      )}
+      {replay.error && (
+        <Banner tone="error">
+          <Prose text={replay.error.message} />
+        </Banner>
+      )}
+      {(isUnstarted || signIn) && (
+        <StartProblems server={server} lastRun={lastRun} onValues={(values) => replay.mutate({ values })} />
+      )}
+      <Questions server={server} />
+      {isBusy && <Waiting server={server} />}
+      {sent && <Verdict judged={sent.judged} told={sent.outcome.message} />}
+      {sent && (
+        <section className="pane-section" aria-label="Result of the replay">
+          <OutcomeView
+            outcome={sent.outcome}
+            diffs={{
+              ...(sent.arguments.changes.length > 0 && { Arguments: sent.arguments }),
+              ...((sent.judged.verdict === "same" || sent.judged.comparison.changes.length > 0) && {
+                "Against the original": sent.judged.comparison,
+              }),
+            }}
+          />
+        </section>
+      )}
+    </>
+  );
+}
+
+function Unstartable({ server, reason }: { server: ServerKey; reason: string | null }) {
+  function add() {
+    showServer(server);
+    useServersView.setState({ adding: true });
+  }
+  const none = `No config defines \`${server.name}\` today, and Scry never runs a command from a recording.`;
+  return (
+    <div className="form">
+      <p>
+        <Prose text={reason ?? `${none} Add it under that name, then replay the call.`} />
+      </p>
+      <div className="form-row">
+        <Button onClick={add}>Add server</Button>
+      </div>
+    </div>
+  );
+}
+
+export function ReplayPanel({ detail }: { detail: CallDetail }) {
+  const { id } = detail.call;
+  const here = useWorkspace((workspace) => workspace.project);
+  const plan = useQuery({
+    queryKey: ["replayPlan", id, here],
+    queryFn: () => dataOf(commands.planReplay(id, here)),
+    staleTime: 0,
+  });
+  if (plan.error) return <ErrorState title="Could not prepare the replay" error={plan.error} />;
+  if (!plan.data) return <LoadingState>Finding the server…</LoadingState>;
+
+  const { server, command, unstartable, obstacle, handshake } = plan.data;
+  return (
+    <section className="pane-body call-tool" aria-label="Replay">
+      <SectionHead title="Replay" note="as it was, or edited" />
+      {obstacle ? (
+        <Banner tone="info">{obstacle.replace(/^c/, "C")}.</Banner>
+      ) : command ? (
+        <ReplayForm detail={detail} server={server} command={command} recorded={handshake} here={here} />
+      ) : (
+        <Unstartable server={server} reason={unstartable} />
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,81 @@
+import { ChevronDown, FileDown, FileUp, Share } from "lucide-react";
+import type { Export } from "../../../bindings";
+import { Banner } from "../../../components/Banner";
+import { Button } from "../../../components/Button";
+import { Menu, MenuItem, MenuSeparator } from "../../../components/Menu";
+import { Prose } from "../../../components/Prose";
+import { useActions } from "../../../lib/actions/registry";
+import { typedFilter } from "../../../lib/views/traffic";
+import { useScope } from "../../../lib/workspace";
+import { exportCalls, importCaptures, useTransfer } from "./files";
+
+const EXPORTS: ({ title: string; about: string } & Pick<Export, "format"> & Partial<Export>)[] = [
+  { title: "a capture", about: "for another Scry", format: "jsonl" },
+  {
+    title: "a capture with prompts",
+    about: "and thinking, and answers",
+    format: "jsonl",
+    conversation: true,
+  },
+  { title: "CSV", about: "for a spreadsheet", format: "csv" },
+  { title: "HAR", about: "for a browser’s network panel", format: "har" },
+  { title: "OTLP", about: "spans, without payloads", format: "otlp" },
+  { title: "OTLP with payloads", about: "arguments and results too", format: "otlp", payloads: true },
+];
+
+/** Exports the calls that Traffic lists, and imports a teammate's. */
+export function ShareMenu() {
+  const scope = useScope();
+  const busy = useTransfer((transfer) => transfer.busy);
+  const exports = EXPORTS.map(({ title, about, format, payloads = false, conversation = false }) => ({
+    label: `Export as ${title}…`,
+    about,
+    run: () => exportCalls(typedFilter(), scope, { format, payloads, conversation }),
+  }));
+  const importing = { label: "Import a capture…", run: importCaptures };
+  useActions(
+    "Share",
+    [...exports, importing].map(({ label, run }) => ({ label, run, disabled: busy !== null })),
+  );
+
+  const trigger = (
+    <Button
+      icon={Share}
+      className="share-menu"
+      disabled={busy !== null}
+      title="Export these calls, or import"
+    >
+      {busy ?? "Share"}
+      <ChevronDown />
+    </Button>
+  );
+  return (
+    <Menu trigger={trigger} align="end">
+      {exports.map(({ label, about, run }) => (
+        <MenuItem key={label} icon={FileUp} onSelect={run}>
+          {label}
+          <span className="muted small push-right">{about}</span>
+        </MenuItem>
+      ))}
+      <MenuSeparator />
+      <MenuItem icon={FileDown} onSelect={importing.run}>
+        {importing.label}
+      </MenuItem>
+    </Menu>
+  );
+}
+
+export function ShareOutcome() {
+  const outcome = useTransfer((transfer) => transfer.outcome);
+  if (!outcome) return null;
+  const action = (
+    <Button variant="link" onClick={() => useTransfer.setState({ outcome: null })}>
+      Dismiss
+    </Button>
+  );
+  return (
+    <Banner tone={outcome.failed ? "error" : "info"} action={action}>
+      <Prose text={outcome.text} />
+    </Banner>
+  );
+}

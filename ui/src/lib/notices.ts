@@ -1,0 +1,51 @@
+import type { Notice, NoticeKind } from "../bindings";
+import { formatMoment } from "./format/times";
+
+interface Kind {
+  title: string;
+  tone: "info" | "warn" | "error";
+  /** Whether calls that were made are missing from the screens because of it. */
+  hidesCalls?: boolean;
+  /** Where the user can learn more or put it right. */
+  leadsTo?: "output" | "setup" | "settings";
+  /** Or the tab of the Servers screen that says more, and the words that lead there. */
+  serverTab?: { title: string; label: string };
+  /** It has no id to dismiss it by, but did happen at a time. */
+  timed?: boolean;
+}
+
+const CHANGES = { title: "Changes", label: "View diff" };
+
+export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
+  gap: { title: "Gap in the recording", tone: "warn", hidesCalls: true },
+  index_failed: { title: "Calls cannot be stored", tone: "error", hidesCalls: true },
+  remote_failed: { title: "Remote server is failing", tone: "error", leadsTo: "output" },
+  start_failed: { title: "Server could not start", tone: "error", leadsTo: "output" },
+  crashed: { title: "Server crashed", tone: "error", leadsTo: "output" },
+  no_answer: { title: "Server does not answer", tone: "error", leadsTo: "output" },
+  stale_entry: { title: "Shared entry changed", tone: "warn", leadsTo: "setup" },
+  new_server: { title: "New server", tone: "info", leadsTo: "setup" },
+  overwritten_entry: { title: "Entry overwritten", tone: "warn", leadsTo: "setup" },
+  import_failed: { title: "History cannot be read", tone: "warn", hidesCalls: true, leadsTo: "settings" },
+  broken_rule: {
+    title: "Protocol rule broken",
+    tone: "error",
+    serverTab: { title: "Checks", label: "View findings" },
+  },
+  failing_tool: { title: "Tool keeps failing", tone: "error", timed: true },
+  tools_changed: { title: "Tool definitions changed", tone: "warn", serverTab: CHANGES, timed: true },
+  instructions_changed: { title: "Instructions changed", tone: "warn", serverTab: CHANGES, timed: true },
+  near_size_limit: { title: "Size limit is near", tone: "warn", leadsTo: "settings" },
+  pruned: { title: "Traces pruned", tone: "info", leadsTo: "settings" },
+  library_repaired: { title: "Library repaired", tone: "warn" },
+  unused_tools: { title: "Unused tools", tone: "info", serverTab: { title: "Cost", label: "Review tools" } },
+};
+
+/** When it happened. One that only lasts until its cause is gone has no time of its own. */
+export function noticeTime({ kind, id, at, until }: Notice): string {
+  const start = formatMoment(at, "minutes");
+  if (kind !== "gap") return id || NOTICE_KINDS[kind].timed ? start : "";
+  if (!until) return `since ${start}`;
+  const end = formatMoment(until, "minutes");
+  return end === start ? start : `${start} – ${end}`;
+}

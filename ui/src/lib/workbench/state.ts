@@ -1,0 +1,101 @@
+// What the user has chosen and typed for each server. It outlives the screen, and is never saved.
+
+import { create } from "zustand";
+import type { BenchKey, CallResult, Comparison, Era, Handshake, ItemKind, ServerKey } from "../../bindings";
+import type { Draft } from "../schema/draft";
+import { goTo } from "../workspace";
+
+export interface Settings {
+  era: Era;
+  handshake: Handshake | null;
+  /** One on each line. */
+  roots: string;
+  timeout: string;
+  meta: string;
+  reveal: boolean;
+}
+
+export interface ShownResult {
+  outcome: CallResult;
+  /** Against the result before it, after a restart and repeat. */
+  diff?: Comparison;
+  /** The server's count of log lines when the call was sent. */
+  loggedBefore: number;
+}
+
+export interface WorkbenchState {
+  settings: Settings;
+  /** Variables that the last start had no value for. */
+  missing: string[];
+  hasValues: boolean;
+  /** Why the last thing asked for could not be tried. */
+  problem: string | null;
+  kind: ItemKind;
+  chosen: Partial<Record<ItemKind, string>>;
+  /** These two are by `slotOf`. */
+  drafts: Record<string, Draft>;
+  results: Record<string, ShownResult>;
+  calling: { slot: string; loggedBefore: number } | null;
+  /** What a restart repeats, with the arguments that its form shows then. */
+  last: { kind: ItemKind; id: string } | null;
+  /** The slot whose repeat was held back, because its tool may write. */
+  unrepeated: string | null;
+}
+
+const UNTOUCHED: WorkbenchState = {
+  settings: { era: "auto", handshake: null, roots: "", timeout: "60", meta: "", reveal: false },
+  missing: [],
+  hasValues: false,
+  problem: null,
+  kind: "tool",
+  chosen: {},
+  drafts: {},
+  results: {},
+  calling: null,
+  last: null,
+  unrepeated: null,
+};
+
+export const idOf = ({ name, project, replays = false }: BenchKey) =>
+  JSON.stringify([name, project, replays]);
+export const slotOf = (kind: ItemKind, id: string) => `${kind} ${id}`;
+
+const useWorkbenches = create<Record<string, WorkbenchState>>(() => ({}));
+
+export const workbenchOf = (key: BenchKey) => useWorkbenches.getState()[idOf(key)] ?? UNTOUCHED;
+export const useWorkbench = (key: BenchKey) =>
+  useWorkbenches((workbenches) => workbenches[idOf(key)] ?? UNTOUCHED);
+
+export function updateWorkbench(key: BenchKey, change: Partial<WorkbenchState>) {
+  useWorkbenches.setState({ [idOf(key)]: { ...workbenchOf(key), ...change } });
+}
+
+export function timeoutOf({ timeout }: Settings): number | null {
+  return /^[1-9]\d{0,5}$/.test(timeout.trim()) ? Number(timeout) : null;
+}
+
+interface ServersView {
+  selected: ServerKey | null;
+  /** A title from the table of tabs. */
+  tab: string;
+  adding: boolean;
+  asking: boolean;
+}
+
+export const useServersView = create<ServersView>(() => ({
+  selected: null,
+  tab: "Workbench",
+  adding: false,
+  asking: false,
+}));
+
+export const selectServer = ({ name, project }: ServerKey) =>
+  useServersView.setState({ selected: { name, project }, adding: false, asking: false });
+export const showTab = (tab: string) => useServersView.setState({ tab });
+
+/** Opens Servers on one server's tab, from any screen. */
+export function showServer(key: ServerKey, tab = "Workbench") {
+  selectServer(key);
+  showTab(tab);
+  goTo("servers");
+}
