@@ -124,8 +124,7 @@ test("a recorded run, imported with one button", async (t) => {
     await window.click("button", "Cancel");
     await window.find(".import-counts", "Imported 1 session, 1 turn and 7 MCP calls");
     await window.click("button", "Forget…");
-    await window.click("button", "Erase from Scry");
-    await window.gone(".import-counts");
+    await window.gone(".import-counts", () => window.click("button", "Erase from Scry"));
     await window.goTo("Agents");
     await window.find("button", "Import Claude Code history");
     await window.goTo("Traffic");
@@ -167,8 +166,7 @@ test("the table names the agents by itself when the transcripts arrive last", as
   await window.find(".banner", /does not understand the format of .*other\.jsonl/);
   await window.goTo("Overview");
   await window.click(".attention button", "Open Settings");
-  await window.click("button", "Turn off");
-  await window.gone(".import-setting .banner");
+  await window.gone(".import-setting .banner", () => window.click("button", "Turn off"));
   await window.find(".import-counts", "Imported 1 session, 3 turns");
 });
 
@@ -213,7 +211,7 @@ test("a turn of 2,000 calls by 50 agents can be walked and zoomed", async (t) =>
   await window.click(".call-row[aria-rowindex]");
   await window.find(MADE_BY);
   await window.find('.call-table[aria-rowcount="2002"]');
-  await window.gone(".call-arrivals");
+  await window.lacks(".call-arrivals");
   await window.goTo("Agents");
   await window.find(".turn-head", /^Read <b>everything<\/b> .* 51 agents 2,000 MCP calls/);
 

@@ -89,8 +89,7 @@ test("Ask streams an answer, waits before a tool that changes things, and can be
   await window.find(".story", /The price first\..*Tea is ordered\./);
 
   await window.goTo("Servers");
-  await window.click(".ask button", "New conversation");
-  await window.gone(".ask-turn");
+  await window.gone(".ask-turn", () => window.click(".ask button", "New conversation"));
   await eventually(() => assert.ok(logged("starts").every(({ pid }) => !isAlive(pid))));
 });
 

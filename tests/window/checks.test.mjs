@@ -56,7 +56,7 @@ test("probing a server that speaks one era and dies of malformed JSON does not m
   assert.doesNotMatch((await window.texts("main")).join(), /failed|crashed|mismatch/i);
   await window.goTo("Overview");
   await window.find("main h2", "Calls over time");
-  await window.gone(NOTICES);
+  await window.lacks(NOTICES);
 });
 
 test("Needs attention leads to a broken rule's call, a diff to accept, a failing tool and unused tools", async (t) => {

@@ -80,6 +80,5 @@ test("an overwritten entry and a new server are noticed, and a diff never change
   // Neither the file nor its folder existed when the window opened.
   save(join(sandbox.project, ".codex/config.toml"), CODEX);
   await window.find(".banner", "New, and not recorded: git (Codex), docs (Codex).");
-  await window.click("button", "Dismiss");
-  await window.gone(".banner");
+  await window.gone(".banner", () => window.click("button", "Dismiss"));
 });

@@ -55,8 +55,7 @@ test("JSON keeps large integers, folds, and unfolds to a match", async (t) => {
   await window.type(Key.ENTER);
   await window.shows(".find-bar output", ["2 of 2"]);
   await window.find(".cm-line:has(.code-match-current)", '"sku": "mug"');
-  await window.type(Key.ESCAPE);
-  await window.gone(".code-match");
+  await window.gone(".code-match", () => window.type(Key.ESCAPE));
   await window.find(SELECTED);
 });
 

@@ -60,8 +60,8 @@ test("a bad term is pointed at, and does not become a chip", async (t) => {
   await window.type("/", "héllo sever:github", Key.ENTER);
   await window.find(".filter-fault mark", /^sever(:github)?$/);
   await window.find(".filter-fault", /Did you mean server\?/);
-  await window.gone(".chip");
-  await window.gone('.call-list [role="alert"]');
+  await window.lacks(".chip");
+  await window.lacks('.call-list [role="alert"]');
 });
 
 test("a search finds the end of a long result, and offers to look inside words if it finds nothing", async (t) => {
@@ -82,8 +82,7 @@ test("no key is lost while the store is slow to read the filter", async (t) => {
   await filterBy(window, "status:error");
 
   const release = await window.holdReplies("parse_filter");
-  await window.type("x");
-  await window.gone(".chip");
+  await window.gone(".chip", () => window.type("x"));
   await window.type("/", "server:shop last", Key.ENTER);
   await release();
   await window.shows(".chip", ["server:shop", "last"]);

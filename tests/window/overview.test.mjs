@@ -70,8 +70,7 @@ test("a server that cannot start is reported with the cause, until it is dismiss
   await window.click("button", "Review");
   await window.click(`${NOTICES} button`, "See why");
   await window.find('.pane [role="alert"]', /no-such-server.*not found/);
-  await window.click('[aria-label="Dismiss"]');
-  await window.gone(NOTICES);
+  await window.gone(NOTICES, () => window.click('[aria-label="Dismiss"]'));
 });
 
 test("a crash leads to the server's last words, and its open call is lost", async (t) => {

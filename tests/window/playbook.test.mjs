@@ -91,8 +91,7 @@ test("a stale edit is refused with the current version, and the trash gives back
   await window.click("button", "Save mine over it");
   await eventually(async () => assert.equal(await stored(), "mine"));
 
-  await window.click('[aria-label="Move to the trash"]');
-  await window.gone(ITEMS);
+  await window.gone(ITEMS, () => window.click('[aria-label="Move to the trash"]'));
   await window.click(".pick-row", "Trash 1");
   await window.shows(ITEMS, ["Plan"]);
   await window.click("button", "Restore");

@@ -73,8 +73,7 @@ test("a tool is called from its form, then replayed edited, with a diff", async 
     'level + "debug"',
   ]);
 
-  await window.click(".own-calls label");
-  await window.gone(TOOLS);
+  await window.gone(TOOLS, () => window.click(".own-calls label"));
 });
 
 test("a server's questions are answered by hand in both eras, and its other lists are read", async (t) => {

@@ -62,5 +62,5 @@ test("a slow query is interrupted by Stop or by another filter, and runs again o
   await window.click("button", "Run again");
   await window.shows(ARGUMENTS, ['words: "needle"']);
   await window.shows(COUNT, ["1 of 3 calls"]);
-  await window.gone(".slow-reads");
+  await window.lacks(".slow-reads");
 });

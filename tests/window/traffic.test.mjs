@@ -73,8 +73,7 @@ test("the keyboard reaches both ends of thousands of calls, of which only a scre
   await window.find(SELECTED, /initialize/);
   await window.type("k");
   await window.shows(".pane .cm-content", ["1"]);
-  await window.type(Key.ESCAPE);
-  await window.gone(".pane");
+  await window.gone(".pane", () => window.type(Key.ESCAPE));
 
   const before = await window.texts(ARGUMENTS);
   assert.ok(before.length < 60, `${before.length} rows are drawn`);
@@ -91,7 +90,7 @@ test("progress is folded under its call", async (t) => {
   await call("trigger-long-running-operation", { duration: 0.3, steps: 3 }, { onprogress() {} });
   const window = await launch();
   await window.shows(TOOLS, ["trigger-long-running-operation", "initialize"]);
-  await window.gone(".progress-row");
+  await window.lacks(".progress-row");
 
   await window.click(".progress-toggle", "3");
   await window.shows(".cell-progress, .cell-tool code", [
@@ -103,8 +102,7 @@ test("progress is folded under its call", async (t) => {
   ]);
   await window.type("j");
   await window.find(".pane h2", "trigger-long-running-operation");
-  await window.type(Key.ARROW_LEFT);
-  await window.gone(".progress-row");
+  await window.gone(".progress-row", () => window.type(Key.ARROW_LEFT));
 });
 
 test("a request from the server to the client is marked", async (t) => {

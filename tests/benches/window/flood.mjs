@@ -19,8 +19,7 @@ async function pressKeys(window, presses) {
     for (let count = 0; count < presses; count++) {
       for (const [name, { shows, press }] of Object.entries(KEYS)) {
         times[name].push(await timeToShow(window, shows, () => press(window)));
-        await window.type(Key.ESCAPE);
-        await window.gone(shows);
+        await window.gone(shows, () => window.type(Key.ESCAPE));
         // Uneven pauses, so that keys meet the refresh at every point of its cycle.
         await sleep(50 + ((count * 37) % 150));
       }

@@ -24,8 +24,7 @@ async function open(window, filter) {
       await window.find('.code-view[aria-busy="false"]');
     });
     stalls.push(stall);
-    await window.type(Key.ESCAPE);
-    await window.gone(".pane");
+    await window.gone(".pane", () => window.type(Key.ESCAPE));
   }
   return { shown: median(shown), stall: median(stalls) };
 }

@@ -1,3 +1,4 @@
+import { AssertionError } from "node:assert";
 import { connect, relayed, scriptedServer } from "./clients.mjs";
 import { createSandbox } from "./sandbox.mjs";
 import { Key, openWindow } from "./window.mjs";
@@ -8,8 +9,9 @@ export function createScene(t) {
   const open = [];
   let served = false;
   t.after(async () => {
-    await Promise.allSettled(open.map((thing) => thing.close()));
+    const ends = await Promise.allSettled(open.map((thing) => thing.close()));
     await sandbox.remove();
+    for (const { reason } of ends) if (reason instanceof AssertionError) throw reason;
   });
   const own = (thing) => {
     open.push(thing);
@@ -42,8 +44,7 @@ export const COUNT = ".traffic-count";
 
 /** Replaces Traffic's filter, by keyboard. */
 export async function filterBy(window, text) {
-  await window.type("x");
-  await window.gone(".chip");
+  if ((await window.texts(".chip")).length > 0) await window.gone(".chip", () => window.type("x"));
   await window.type("/", text, Key.ENTER);
   await window.find(".call-table:focus");
 }
@@ -52,8 +53,7 @@ export async function filterBy(window, text) {
 export async function runCommand(window, text) {
   await window.shortcut("k");
   await window.find(".palette input:focus");
-  await window.type(text, Key.ENTER);
-  await window.gone(".palette");
+  await window.gone(".palette", () => window.type(text, Key.ENTER));
 }
 
 /** Opens Settings and waits for its upper sections, which as they load would push an open menu off the screen. */

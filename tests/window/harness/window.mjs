@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { Builder, By, Key } from "selenium-webdriver";
-import { hasMissed, takeAim } from "./aim.mjs";
+import { hasHit, takeAim } from "./aim.mjs";
 import { startDesktop } from "./desktop.mjs";
 import { eventually } from "./eventually.mjs";
+import { collectErrors, takeErrors } from "./page-errors.mjs";
 import { binary } from "./sandbox.mjs";
 
 export { Key };
@@ -15,9 +16,10 @@ export async function openWindow(sandbox, args = [sandbox.project]) {
   try {
     window = await startApp(desktop, args);
     await window.find("main[data-screen]");
+    await window.evaluate(collectErrors);
     return window;
   } catch (error) {
-    await (window ? window.close() : desktop.stop());
+    await (window ? window.quit() : desktop.stop());
     throw error;
   }
 }
@@ -35,8 +37,11 @@ export async function startApp(desktop, args) {
   return new Window(driver, desktop);
 }
 
-/** The app's window as a user meets it. Every method that looks for something waits for it. */
-class Window {
+/** The app as a user meets it. Every method that looks for something waits for it, but nothing is done twice. */
+export class Window {
+  #seen = new Set();
+  #closed = false;
+
   constructor(driver, desktop) {
     this.driver = driver;
     this.desktop = desktop;
@@ -63,28 +68,42 @@ class Window {
     return eventually(() => this.#findNow(selector, text));
   }
 
-  click(selector, text) {
-    return eventually(async () => {
+  /** Waits for the element to be enabled, and clicks once. Fails if it has moved away or is covered by then. */
+  async click(selector, text) {
+    const element = await eventually(async () => {
       const element = await this.#findNow(selector, text);
-      const isDisabled = (element) => (element.control ?? element).matches(":disabled");
-      assert.ok(!(await this.evaluate(isDisabled, element)), `${selector} is disabled`);
-      await this.evaluate(takeAim, element);
-      await element.click().catch(async (error) => {
-        // WebKit does not scroll to an element that shows only its edge.
-        await this.evaluate((element) => element.scrollIntoView({ block: "center" }), element);
-        throw error;
-      });
-      assert.ok(!(await this.evaluate(hasMissed)), `${selector} moved away from the click`);
+      assert.ok(await this.evaluate(takeAim, element), `${selector} is disabled`);
+      return element;
     });
+    await element.click().catch((cause) => {
+      throw new Error(`${selector} ${text ?? ""} did not take the click`, { cause });
+    });
+    assert.ok(await this.evaluate(hasHit), `${selector} ${text ?? ""} moved away from the click`);
   }
 
   /** Waits until the texts of all that match are exactly `expected`. */
-  shows(selector, expected) {
-    return eventually(async () => assert.deepEqual(await this.texts(selector), expected));
+  async shows(selector, expected) {
+    assert.notEqual(expected.length, 0, "use gone() or lacks()");
+    await eventually(async () => assert.deepEqual(await this.texts(selector), expected));
+    this.#seen.add(selector);
   }
 
-  gone(selector) {
-    return this.shows(selector, []);
+  /**
+   * Waits until nothing matches. With an `action`, it finds the element first and then does that.
+   * Without one, `find`, `click` or `shows` must have met the same selector.
+   */
+  async gone(selector, action) {
+    if (action) {
+      await this.find(selector);
+      await action();
+    }
+    assert.ok(this.#seen.delete(selector), `${selector} was never seen, so it cannot have gone`);
+    await eventually(() => this.lacks(selector));
+  }
+
+  /** Fails at once if anything matches. */
+  async lacks(selector) {
+    assert.deepEqual(await this.texts(selector), [], `${selector} is there`);
   }
 
   /** Types text and `Key`s into whatever has the focus. */
@@ -100,9 +119,9 @@ class Window {
     return this.driver.actions().keyDown(Key.CONTROL).sendKeys(key).keyUp(Key.CONTROL).perform();
   }
 
-  /** Opens a screen from the rail, by its title. */
+  /** Opens a screen from the sidebar, by its title. */
   async goTo(title) {
-    await this.click("nav button", title);
+    await this.click("nav :is(a, button)", title);
     await this.onScreen(title);
   }
 
@@ -132,15 +151,33 @@ class Window {
     writeFileSync(path, await this.driver.takeScreenshot(), "base64");
   }
 
+  /** The page's errors since the last call. A test that causes one on purpose takes it. */
+  takeErrors() {
+    return this.evaluate(takeErrors);
+  }
+
+  /** Ends the app, and fails if its page had an error. */
   async close() {
-    try {
-      await this.driver.quit();
-    } finally {
-      this.desktop.stop();
-    }
+    if (this.#closed) return;
+    // A test may have ended the app itself.
+    const errors = await this.takeErrors().catch(() => []);
+    await this.quit();
+    assert.deepEqual(errors, [], "the page had errors");
+  }
+
+  async quit() {
+    this.#closed = true;
+    await Promise.allSettled([this.driver.quit()]);
+    this.desktop.stop();
   }
 
   async #findNow(selector, text) {
+    const element = await this.#match(selector, text);
+    this.#seen.add(selector);
+    return element;
+  }
+
+  async #match(selector, text) {
     if (text === undefined) return this.driver.findElement(By.css(selector));
     const pattern = text instanceof RegExp ? text : new RegExp(`^${text.replace(/[^\w\s]/g, "\\$&")}`);
     // One script finds it, because a live list can change between two commands.
