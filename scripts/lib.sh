@@ -4,7 +4,7 @@ set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
 BUILD_PACKAGES=(build-essential pkg-config libwebkit2gtk-4.1-dev)
-TEST_PACKAGES=(webkit2gtk-driver xvfb xauth xdotool fonts-dejavu-core git procps python3-venv shellcheck tzdata)
+TEST_PACKAGES=(webkit2gtk-driver chromium chromium-driver xvfb xauth xdotool fonts-dejavu-core git procps python3-venv shellcheck tzdata)
 
 step() { printf '\n== %s\n' "$*"; }
 
@@ -56,7 +56,7 @@ check_system() {
   *) echo "On Windows the build needs Microsoft's C++ Build Tools and the WebView2 runtime." ;;
   esac
   if [ "$1" = test ]; then
-    for package in WebKitWebDriver Xvfb xdotool git python3 shellcheck; do
+    for package in WebKitWebDriver chromium chromedriver Xvfb xdotool git python3 shellcheck; do
       has "$package" || fail "the tests need $package on the PATH. They run on Linux."
     done
   fi
