@@ -82,7 +82,7 @@ test("a server that never answers gets a finding, and is ended", async (t) => {
   const { code, json } = await scry(sandbox, ["check", "--json", "--timeout", "1", "--", ...stubborn]);
   assert.deepEqual(
     [code, json().findings.map(({ message }) => message)],
-    [1, ["`initialize` got no answer in 1 s"]],
+    [1, ["`initialize` got no response in 1 s"]],
   );
   const pids = readFileSync(join(sandbox.project, "pids"), "utf8").trim().split("\n");
   const states = () => spawnSync("ps", ["-o", "state=", "-p", pids.join()], { encoding: "utf8" }).stdout;

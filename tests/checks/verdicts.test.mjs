@@ -107,12 +107,12 @@ const CASES = {
   ],
   "neither opening": [
     {},
-    "server: `initialize` got the error -32601, and the other era did not open either",
-    "server: `server/discover` got the error -32601, and the other era did not open either",
+    "server: `initialize` got the error -32601, and the other protocol versions did not initialize either",
+    "server: `server/discover` got the error -32601, and the other protocol versions did not initialize either",
   ],
   "discovery of another version": [
     { "server/discover": discovery("2025-11-25") },
-    "server: `initialize` got the error -32601, and the other era did not open either",
+    "server: `initialize` got the error -32601, and the other protocol versions did not initialize either",
     "server: `server/discover` does not list 2026-07-28 in `supportedVersions`",
   ],
   "discovery of the version that the handshake opens": [

@@ -48,7 +48,7 @@ test("each kind of refusal is an error that names its cause, and nothing is sent
     ],
     [(it) => it.json({ jsonrpc: "2.0", id: null, error: { code: -32700, message: "garbled" } }), /^garbled$/],
     [(it) => events(it, ": alive\n\ndata: no message\n\n"), /the server closed its stream/],
-    [(it) => it.socket.destroy(), /ended before the answer came/],
+    [(it) => it.socket.destroy(), /ended before the response came/],
     [(it) => it.redirect(303, "/done"), /HTTP 303/],
     [
       (it) => it.redirect(307, elsewhere.url),

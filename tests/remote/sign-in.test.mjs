@@ -30,7 +30,7 @@ test("bridges share one sign-in, refresh it once, widen it, and store no token b
   const begun = new Promise((resolve) => {
     onprogress = resolve;
   });
-  const cut = assert.rejects(cooks[0].call("simmer", {}, { onprogress }), /ended before the answer came/);
+  const cut = assert.rejects(cooks[0].call("simmer", {}, { onprogress }), /ended before the response came/);
   await begun;
   server.stop();
   for (const known of [issuer.access, issuer.refresh, issuer.clients]) known.clear();

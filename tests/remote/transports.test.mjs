@@ -35,7 +35,7 @@ for (const kind of KINDS) {
     const { outcome } = await simmer(call);
     server.stop();
     await server.start();
-    assert.match((await outcome).message, /connection to 127.0.0.1:\d+ ended before the answer came/);
+    assert.match((await outcome).message, /connection to 127.0.0.1:\d+ ended before the response came/);
     assert.equal(await call("echo", { text: "again" }), "again");
     assert.deepEqual(
       server.runs.filter((run) => run !== "stopped"),

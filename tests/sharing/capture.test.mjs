@@ -231,6 +231,6 @@ test("an old capture of a running server is not exempt from retention, and the i
   await bo.text("index");
   writeFileSync(join(bo.sandbox.data, "settings.json"), JSON.stringify({ retention: { days: 30 } }));
   const old = (await ada.text("export")).replace(/(?<="(at|startedAt)":")\d{4}/g, "2020");
-  assert.match((await importText(bo, old)).stderr, /older than this store keeps/);
+  assert.match((await importText(bo, old)).stderr, /older than Scry keeps/);
   assert.deepEqual([await bo.json("calls"), await bo.json("connections")], [[], []]);
 });

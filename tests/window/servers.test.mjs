@@ -223,7 +223,7 @@ test("the Connection tab sets the handshake, roots, _meta and timeout", async (t
   await window.click(".item-list button", "Load the next page");
   await choose(window, "wait");
   await send(window);
-  await window.shows(".call-outcome .banner", ["The server gave no answer within 1 s."]);
+  await window.shows(".call-outcome .banner", ["The server sent no response within 1 s."]);
   await window.find(".server-detail > .banner", /^No answer\. The client gave up waiting for wait/);
 
   const shown = async (query) => json("show", (await json("calls", query))[0].id);

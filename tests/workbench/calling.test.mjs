@@ -17,7 +17,7 @@ test("a legacy server's tool is called through the relay and recorded as Scry's 
   assert.deepEqual([call.server, call.client, call.agent, call.status], ["everything", "scry", "scry", "ok"]);
   const [{ protocolVersion, diagnosis }, ...others] = await json("connections");
   assert.deepEqual([protocolVersion, diagnosis, others], ["2025-11-25", null, []]);
-  assert.match((await run(["connections", "--server", "every"])).stdout, /No runs of `every`/);
+  assert.match((await run(["connections", "--server", "every"])).stdout, /No connections of `every`/);
 });
 
 test("a modern server is discovered, and can be made to speak the legacy era", async (t) => {

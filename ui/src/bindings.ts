@@ -565,7 +565,7 @@ export type ConfigScope =
 /**  An entry in some client's config has changed. */
 export type ConfigsChanged = null;
 
-/**  One run of a server. The field names are a public contract. */
+/**  One connection to a server. The field names are a public contract. */
 export type Connection = {
 	id: number,
 	server: string,
@@ -997,7 +997,7 @@ export type Imported = {
 	/**  When the capture's first and last calls started. */
 	firstAt: string | null,
 	lastAt: string | null,
-	/**  Whether some of them are older than this store keeps, and will soon be deleted. */
+	/**  Whether some of them are older than Scry keeps, and will soon be deleted. */
 	pastRetention: boolean,
 	/**  What is wrong with the line at which a partial import stopped. */
 	stoppedAt: string | null,

@@ -55,7 +55,7 @@ impl ConfigChanges {
                 }
                 ConfigChangeKind::Overwritten => (
                     NoticeKind::OverwrittenEntry,
-                    format!("Its entry in {file} lost the relay, so it is no longer recorded"),
+                    format!("Its entry in {file} no longer runs the relay, so it is no longer recorded"),
                 ),
             };
             Notice::standing(kind, Some(server), message)

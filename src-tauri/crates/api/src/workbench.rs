@@ -176,7 +176,7 @@ impl Workbench {
 
     /// `answer` is the result as JSON text, or `None` to decline.
     pub fn answer(&self, key: BenchKey, question: u32, answer: Option<&str>) -> Result<()> {
-        let answer = answer.map(|text| parse_object("the answer", text)).transpose()?;
+        let answer = answer.map(|text| parse_object("the response", text)).transpose()?;
         self.bench(key).answer(question, answer.map(Into::into));
         Ok(())
     }

@@ -14,10 +14,10 @@ use crate::{reading, terminal};
 
 #[derive(clap::Args)]
 pub struct SessionArgs {
-    /// The protocol era [default: auto, or for a replay the original's]
+    /// The protocol versions to try [default: auto, or for a replay the original's]
     #[arg(long, value_name = "ERA")]
     era: Option<EraArg>,
-    /// How long to wait for each answer; progress starts the time again
+    /// How long to wait for each response; progress starts the time again
     #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
     timeout: u32,
     /// Offer this folder or URI as a root; may be repeated
@@ -66,9 +66,7 @@ impl SessionArgs {
 pub fn listener() -> Listener {
     Arc::new(|event| match event {
         Event::Question { method, .. } => {
-            terminal::warn(format_args!(
-                "declined the server's `{method}`; the window can answer it by hand"
-            ));
+            terminal::warn(format_args!("declined the server's `{method}`; the app can answer it by hand"));
         }
         Event::SignIn(event) => warn_of_sign_in(event),
         _ => {}
@@ -85,7 +83,9 @@ pub fn warn_of_start(failure: &StartFailure) {
     terminal::warn(&failure.reason);
     failure.explanation.iter().for_each(warn_of_cause);
     if failure.may_need_other_era {
-        terminal::warn("only one protocol era was tried. If the server speaks the other, use `--era auto`");
+        terminal::warn(
+            "only one way to initialize was tried. If the server speaks another protocol version, use `--era auto`",
+        );
     }
 }
 

@@ -92,7 +92,7 @@ pub(super) const KEYS: &[Key] = &[
     key("session", Some(Field::Session), Kind::Name, "The client's conversation", "session:2904*"),
     key("turn", Some(Field::Turn), Kind::Id, "One turn of a conversation", "turn:7"),
     key("agentid", Some(Field::AgentId), Kind::Agent, "One sub-agent or thread", "agentid:a06d*"),
-    key("connection", Some(Field::Connection), Kind::Id, "One run of a server", "connection:12"),
+    key("connection", Some(Field::Connection), Kind::Id, "One connection to a server", "connection:12"),
     key("transport", Some(Field::Transport), Kind::Name, "How the server is reached", "transport:stdio"),
     key("http", Some(Field::HttpStatus), Kind::HttpStatus, "The HTTP status of its response", "http:4xx"),
     key("from", Some(Field::Direction), Kind::Choice(SENDERS), "The side that sent the request", "from:server"),

@@ -42,7 +42,7 @@ pub enum Error {
     BadPattern { path: PathBuf, cause: scry_redact::BadPattern },
     #[error("{} is missing, and wrapped servers start through it. Install Scry again", path.display())]
     NoScry { path: PathBuf },
-    #[error("a window is already open on {}, and does not answer ({cause}). Close it first", path.display())]
+    #[error("the app is already open on {}, and does not answer ({cause}). Close it first", path.display())]
     WindowSilent { path: PathBuf, cause: io::Error },
 }
 

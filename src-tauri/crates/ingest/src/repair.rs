@@ -24,7 +24,7 @@ const WORDS: &[(&str, &str)] = &[
     ("call_findings", "findings"),
     ("probes", "reports of checks"),
     ("definitions", "tool definitions"),
-    ("gaps", "notes of earlier gaps"),
+    ("gaps", "notes of missed traffic"),
     ("originals", "text that a later redaction rule hid"),
     ("unsent_calls", "spans that waited for the collector"),
     ("unsent_turns", "spans that waited for the collector"),

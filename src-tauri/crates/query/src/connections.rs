@@ -16,7 +16,7 @@ use crate::{
 const TAIL_LINES: usize = 20;
 const DETAIL_LINES: usize = 1000;
 
-/// One run of a server. The field names are a public contract.
+/// One connection to a server. The field names are a public contract.
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Connection {

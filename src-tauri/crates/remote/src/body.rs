@@ -37,13 +37,13 @@ impl Body {
             let (place, most) = (place(url), self.limit >> 20);
             return Err(Failure::new(
                 Cause::TooLarge,
-                format!("the answer of {place} expands to over {most} MiB"),
+                format!("the response of {place} expands to over {most} MiB"),
             ));
         }
         if decoder.has_failed() && decoded.is_empty() {
             let names = encodings(self.response.headers()).join(", ");
             let message =
-                format!("the answer of {} is not in the encoding that it names, `{names}`", place(url));
+                format!("the response of {} is not in the encoding that it names, `{names}`", place(url));
             return Err(Failure::new(Cause::BadAnswer, message));
         }
         Ok(Some(decoded.into()))

@@ -50,7 +50,7 @@ impl Failure {
     pub(crate) fn lost(url: &Url, reason: &str) -> Self {
         Failure::new(
             Cause::Lost,
-            format!("the connection to {} ended before the answer came: {reason}", place(url)),
+            format!("the connection to {} ended before the response came: {reason}", place(url)),
         )
     }
 

@@ -82,7 +82,7 @@ impl Batch<'_> {
                 _ if is_query && recorded.is_synthetic() => {}
                 Err(error) => report(unsent(&call, Verdict::Skipped, error))?,
                 Ok(_) if is_query && !recorded.is_comparable() => {
-                    report(unsent(&call, Verdict::Skipped, "it has no whole answer to compare with"))?;
+                    report(unsent(&call, Verdict::Skipped, "it has no whole response to compare with"))?;
                 }
                 Ok(_) => {
                     let ServerKey { name, project } = recorded.server(here.as_deref());

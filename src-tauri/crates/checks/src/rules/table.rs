@@ -61,7 +61,7 @@ rules! {
         "Give each request an id and a progress token of its own, such as a counter.";
     ID_REPEATED: "id-repeated", Warning, Sender, LEGACY, "2025-11-25/basic#requests",
         "A request has the id of an earlier one",
-        "Use no id twice in one session, even after its answer has come.";
+        "Use no id twice in one session, even after its response has come.";
     REPLY_UNMATCHED: "reply-unmatched", Error, Sender, ALL, "2026-07-28/basic#responses",
         "A reply matches no request",
         "Answer each request once, with its id unchanged: 1 is not \"1\".";
@@ -309,7 +309,7 @@ rules! {
         "Answer a POST that holds no request with 202 and no body.";
     HTTP_ERROR_STATUS: "http-error-status", Warning, Server, MODERN, "2026-07-28/basic/transports/streamable-http",
         "An error has the wrong HTTP status",
-        "Send -32020, -32021 and -32022 with 400, and -32601 with 404. Clients tell the eras apart by them.";
+        "Send -32020, -32021 and -32022 with 400, and -32601 with 404. Clients tell the protocol versions apart by them.";
     HTTP_GET_STATUS: "http-get-status", Warning, Server, ALL, "2025-11-25/basic/transports#listening-for-messages-from-the-server",
         "A GET got neither a stream nor 405",
         "Answer a GET on the endpoint with an event stream, or with 405 if the server offers none.";

@@ -27,7 +27,7 @@ pub struct Args {
     /// Members to add to the request's `_meta`, as a JSON object
     #[arg(long, value_name = "JSON", default_value = "{}")]
     meta: String,
-    /// Print secrets in the answer instead of masking them. The record is redacted either way
+    /// Print secrets in the response instead of masking them. The record is redacted either way
     #[arg(long)]
     reveal: bool,
     /// Print JSON: `status`, `durationMs`, and the `result` or `error` as the server sent it, or else a `message`

@@ -32,11 +32,11 @@ pub struct Args {
     /// Also call this tool, as TOOL or TOOL='{"json": "arguments"}'. No other tool is called
     #[arg(long, value_name = "TOOL[=JSON]", value_parser = call)]
     call: Vec<(String, Value)>,
-    /// How long to wait for each answer
+    /// How long to wait for each response
     #[arg(long, value_name = "SECONDS", default_value_t = Probe::default().timeout.as_secs(),
           value_parser = clap::value_parser!(u64).range(1..=3600))]
     timeout: u64,
-    /// Treat a rule as muted for this run
+    /// Treat a rule as muted for this check
     #[arg(long, value_name = "RULE", value_parser = rule)]
     ignore: Vec<&'static str>,
     /// Mute a rule for --server from now on, and check nothing

@@ -12,11 +12,11 @@ use crate::{
     terminal, units,
 };
 
-/// List server runs, newest first, and say why any failed
+/// List connections to servers, newest first, and say why any failed
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry connections --server github --json")]
 pub struct Args {
-    /// Only this server's runs
+    /// Only this server's connections
     #[arg(long, value_name = "NAME")]
     server: Option<String>,
     /// How many to list; 0 for all
@@ -45,10 +45,10 @@ impl Args {
         match &server {
             _ if !runs.is_empty() => {}
             Some(name) => terminal::say(format_args!(
-                "No runs of `{name}` recorded. `scry connections` lists those of every server."
+                "No connections of `{name}` recorded. `scry connections` lists those of every server."
             ))?,
             None => terminal::say(
-                "No server runs recorded. Run `scry wrap` in a project, then restart its MCP client.",
+                "No connections recorded. Run `scry wrap` in a project, then restart its MCP client.",
             )?,
         }
         let columns = [

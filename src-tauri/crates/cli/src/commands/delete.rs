@@ -20,7 +20,7 @@ pub struct Args {
     /// All that is recorded of this server, in every project
     #[arg(long, value_name = "NAME", group = "what")]
     server: Option<String>,
-    /// Every call, run and turn
+    /// Every call, connection and turn
     #[arg(long, group = "what")]
     all: bool,
     /// Needed with --server and --all

@@ -9,7 +9,7 @@ use crate::{reading, terminal, units};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry index --json")]
 pub struct Args {
-    /// Stop reminding of the gaps in the recording so far, and of what retention or a repair took
+    /// Stop reminding of the traffic missed so far, and of what retention or a repair took
     #[arg(long, visible_alias = "dismiss")]
     dismiss_gaps: bool,
     /// Print JSON

@@ -13,7 +13,7 @@ use scry_home::{DataDir, log};
 /// A window that cannot open, as without a display, has failed by then. One that found another open has left.
 const EARLY: Duration = Duration::from_millis(700);
 
-/// Open the window on a project, or on one server's workbench
+/// Open the app on a project, or on one server's workbench
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry open ~/code/shop\n  scry open -- node build/server.js")]
 pub struct Args {
@@ -52,7 +52,7 @@ impl Args {
         let mut window = match app.spawn() {
             Err(cause) if cause.kind() == io::ErrorKind::NotFound => {
                 bail!(
-                    "the window, scry-app, is not beside scry or on PATH. Install Scry with its default features"
+                    "the app, scry-app, is not beside scry or on PATH. Install Scry with its default features"
                 )
             }
             spawned => spawned.with_context(|| format!("cannot start {}", program.display()))?,
@@ -63,7 +63,7 @@ impl Args {
         }
         if let Some(status) = window.try_wait()?.filter(|status| !status.success()) {
             bail!(
-                "the window did not open ({status}). Is there a display? Run {} to see why",
+                "the app did not open ({status}). Is there a display? Run {} to see why",
                 program.display()
             );
         }

@@ -5,7 +5,7 @@ use scry_home::DataDir;
 
 use crate::{terminal, units};
 
-/// Keep calls however old or large the store gets. `scry calls is:pinned` lists them
+/// Keep calls whatever the limits on age and size. `scry calls is:pinned` lists them
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry pin 42")]
 pub struct Args {

@@ -19,7 +19,7 @@ pub struct Args {
     /// A span such as 30d, or a date
     #[arg(long, value_name = "AGE", value_parser = cutoff)]
     older_than: Option<DateTime<Utc>>,
-    /// Cut large payloads short, then delete the oldest calls, until the store is no larger than this, such as 500mb
+    /// Cut large payloads short, then delete the oldest calls, until the recording is no larger than this, such as 500mb
     #[arg(long, value_name = "SIZE", value_parser = size)]
     max_size: Option<u64>,
     /// Only count the calls that are older

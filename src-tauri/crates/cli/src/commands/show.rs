@@ -17,7 +17,7 @@ use crate::{
     terminal, units,
 };
 
-/// Show one call with its arguments, result and frames
+/// Show one call with its arguments, result and messages
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry show 42 --json")]
 pub struct Args {

@@ -85,7 +85,7 @@ impl Session {
                 server = launch.server,
                 "discovery failed, so the server is started again without it"
             );
-            (era, note) = (Era::Legacy, "Starting again, without the discovery probe");
+            (era, note) = (Era::Legacy, "Starting again, without `server/discover`");
         };
         tracing::info!(server = launch.server, version = greeting.protocol_version, "opened a session");
         let hello = ClientHello { version: greeting.protocol_version.clone(), ..hello };
@@ -187,13 +187,13 @@ impl Fault {
     fn explain(self, launch: &Launch, exit: Exit) -> String {
         match self {
             Self::NoReply(NoReply::TimedOut(limit)) => {
-                format!("it gave no answer within {} s", limit.as_secs())
+                format!("it sent no response within {} s", limit.as_secs())
             }
             Self::NoReply(NoReply::Closed) => format!("it {exit} before it answered"),
-            Self::NoReply(_) => "its first answer does not belong to the opening request".into(),
+            Self::NoReply(_) => "its first response does not belong to the first request".into(),
             Self::NoCommonVersion => "it speaks no protocol revision that was asked for".into(),
             Self::Invalid { method, member } => {
-                format!("its answer to `{method}` is not valid at `{member}`")
+                format!("its response to `{method}` is not valid at `{member}`")
             }
             Self::Refused { code, error } => {
                 match BridgeFailure::read(&error).filter(|_| launch.remote.is_some()) {
@@ -201,7 +201,7 @@ impl Fault {
                     None => {
                         let message = Json::parse(&error).and_then(|error| error.object().string("message"));
                         let said = launch.redactor().excerpt(&message.unwrap_or_default(), MAX_QUOTE);
-                        format!("it refused the opening request with error {code}: {said}").trim_end().into()
+                        format!("it refused to initialize, with error {code}: {said}").trim_end().into()
                     }
                 }
             }

@@ -23,9 +23,9 @@ pub struct Reply {
 pub(super) enum NoReply {
     #[error("The server ended before it answered.")]
     Closed,
-    #[error("The server gave no answer within {} s.", .0.as_secs())]
+    #[error("The server sent no response within {} s.", .0.as_secs())]
     TimedOut(Duration),
-    #[error("The answer is over {MAX_REPLY_MIB} MiB. Traffic has its start.")]
+    #[error("The response is over {MAX_REPLY_MIB} MiB. Traffic has its start.")]
     TooLarge,
     #[error("The server answered a request that was not sent.")]
     WrongId,

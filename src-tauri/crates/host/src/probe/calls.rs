@@ -18,7 +18,7 @@ pub(super) async fn make(exchange: &mut Exchange<'_>, listed: &[Value], tool: &s
         let message = format!("{outcome}: the server lists no such tool");
         exchange.find_in_setup(&CALL_FAILED, &message, fix, &reply.0);
     } else if failed && needs_task {
-        let fix = "Name another tool. The probe does not run tasks.";
+        let fix = "Name another tool. The check does not run tasks.";
         let message = format!("{outcome}: it runs only as a task");
         exchange.find_in_setup(&CALL_FAILED, &message, fix, &reply.0);
     } else if failed && exchange.count(&ARGUMENTS_INVALID) > mistakes {
@@ -33,7 +33,7 @@ pub(super) async fn make(exchange: &mut Exchange<'_>, listed: &[Value], tool: &s
 /// The ways in which a correct server answers without the tool's output.
 fn unfinished(reply: &Reply) -> Option<&'static str> {
     let Some(result) = reply.result() else {
-        return reply.needs_more_of_client().then_some("needs a capability that the probe lacks");
+        return reply.needs_more_of_client().then_some("needs a capability that the check lacks");
     };
     match result.string("resultType").as_deref() {
         Some("input_required") => Some("asked for input"),

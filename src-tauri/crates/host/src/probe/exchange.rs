@@ -230,7 +230,7 @@ impl<'a> Exchange<'a> {
                     );
                 }
                 Err(Silence::TimedOut) => {
-                    let message = format!("`{method}` got no answer in {} s", limit.as_secs_f32());
+                    let message = format!("`{method}` got no response in {} s", limit.as_secs_f32());
                     self.find(silence, message, Some(&Reply(request.to_string())));
                     if method != INITIALIZE {
                         self.send(cancellation(request["id"].clone(), Some(TIMEOUT)));

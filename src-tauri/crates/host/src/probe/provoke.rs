@@ -65,7 +65,7 @@ async fn malformed_json(exchange: &mut Exchange<'_>, harmless: &str) {
         }
         // Over HTTP, a status alone is a sound refusal.
         None if survived && !exchange.is_remote() => {
-            exchange.find(&PARSE_ERROR_CODE, "A malformed line got no answer", None)
+            exchange.find(&PARSE_ERROR_CODE, "A malformed line got no response", None)
         }
         _ => {}
     }

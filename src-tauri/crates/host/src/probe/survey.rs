@@ -56,7 +56,10 @@ pub(super) async fn open(
             exchange.ask("tools/list", json!({})).await;
         }
         if exchange.count(&DISCOVERY_INVALID) == 0 {
-            let message = format!("`{method}` {}, and the other era did not open either", reply.outcome());
+            let message = format!(
+                "`{method}` {}, and the other protocol versions did not initialize either",
+                reply.outcome()
+            );
             exchange.find(&HANDSHAKE_FAILED, message, Some(&reply));
         }
         return None;

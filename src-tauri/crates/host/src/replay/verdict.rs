@@ -49,13 +49,16 @@ impl Recorded {
             return Judged::without_comparison(Verdict::Failed, reason);
         }
         if self.answer_is_cut {
-            return Judged::without_comparison(Verdict::Uncompared, "The first answer was not stored whole.");
+            return Judged::without_comparison(
+                Verdict::Uncompared,
+                "The first response was not stored whole.",
+            );
         }
         let comparison = self.compare(after, redactor, ignored);
         let is_masked = [&after.result, &after.error].into_iter().flatten().any(|text| text.contains(MASK));
         let (verdict, reason) = match comparison.changes.is_empty() {
             false => (Verdict::Changed, after.message.as_deref()),
-            true if !self.is_comparable() => (Verdict::Uncompared, Some("The first call got no answer.")),
+            true if !self.is_comparable() => (Verdict::Uncompared, Some("The first call got no response.")),
             true => (Verdict::Same, is_masked.then_some("Its secrets are masked, and were not compared.")),
         };
         Judged { verdict, reason: reason.map(Into::into), comparison }

@@ -34,9 +34,9 @@ async fn a_server_is_started_again_only_if_discovery_may_have_harmed_it() {
 async fn a_failed_opening_says_why() {
     for (script, reason) in [
         ("process.exit(3)", "it exited with code 3 before it answered"),
-        ("reply({ capabilities: {} })", "its answer to `initialize` is not valid at `protocolVersion`"),
+        ("reply({ capabilities: {} })", "its response to `initialize` is not valid at `protocolVersion`"),
         (r#"reply({ protocolVersion: "2023-01-01" })"#, "it speaks no protocol revision that was asked for"),
-        ("write({ id: 77, result: {} })", "its first answer does not belong to the opening request"),
+        ("write({ id: 77, result: {} })", "its first response does not belong to the first request"),
         (r#"write({ id: m.id, error: { code: 5, message: "Shut" } })"#, "with error 5: Shut"),
     ] {
         let options = SessionOptions { era: Era::Legacy, ..SessionOptions::unattended(60) };
@@ -62,7 +62,7 @@ async fn a_request_that_times_out_is_cancelled_and_one_whose_server_ends_is_lost
     let server = Scripted::new(r#"if (m.method === "work") return; if (m.method === "die") process.exit(4)"#);
     let session = server.session().await;
     let silent = session.request(work(1)).await.outcome(None);
-    assert_eq!(silent.message.unwrap(), "The server gave no answer within 1 s.");
+    assert_eq!(silent.message.unwrap(), "The server sent no response within 1 s.");
     for method in ["die", "ping"] {
         let lost = session.request(Request::new(method, json!({}))).await.outcome(None);
         assert_eq!(

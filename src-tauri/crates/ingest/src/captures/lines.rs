@@ -203,10 +203,10 @@ impl<'a> Lines<'a> {
                 Some("a call from a transcript needs a `turn` and a `toolUseId`")
             }
             Record::Frame if has("call") && line.number("call") != self.call => {
-                Some("a frame must follow its call")
+                Some("a message must follow its call")
             }
             Record::Frame if !has("call") && !has("connection") => {
-                Some("a frame needs a `call` or a `connection`")
+                Some("a message needs a `call` or a `connection`")
             }
             Record::Step
                 if has("inputTokens")

@@ -30,7 +30,7 @@ pub struct Imported {
     /// When the capture's first and last calls started.
     pub first_at: Option<DateTime<Utc>>,
     pub last_at: Option<DateTime<Utc>>,
-    /// Whether some of them are older than this store keeps, and will soon be deleted.
+    /// Whether some of them are older than Scry keeps, and will soon be deleted.
     pub past_retention: bool,
     /// What is wrong with the line at which a partial import stopped.
     pub stopped_at: Option<String>,

@@ -239,7 +239,7 @@ impl<'a> Batch<'a> {
                 // Even before `seen` this is news: earlier damage ended every frame, so none reaches back over it.
                 Err(ReadError::Damaged { .. }) => {
                     // Nothing says where the lines stand, and a cut one fails to parse anyway.
-                    self.gap(self.last.wall_us, "part of the journal was damaged", &[])?;
+                    self.gap(self.last.wall_us, "part of the recording was damaged", &[])?;
                 }
                 Err(error) => return Err(error.into()),
             }

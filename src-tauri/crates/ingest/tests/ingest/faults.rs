@@ -55,7 +55,7 @@ fn a_garbled_record_costs_only_itself() {
 
     let tools: Vec<_> = store.calls("status:ok").into_iter().filter_map(|call| call.tool).collect();
     assert_eq!(tools, ["first", "third"]);
-    assert_eq!(notices(&store), [(NoticeKind::Gap, "part of the journal was damaged".into())]);
+    assert_eq!(notices(&store), [(NoticeKind::Gap, "part of the recording was damaged".into())]);
 }
 
 #[test]

@@ -40,7 +40,7 @@ impl Reservation {
             Failure::new(
                 Cause::TooLarge,
                 format!(
-                    "the answers under way add up to over {} MiB, which is more than the bridge holds",
+                    "the responses under way add up to over {} MiB, which is more than the bridge holds",
                     BUDGET >> 20
                 ),
             )

@@ -126,7 +126,7 @@ impl Refusal {
 
     pub fn failure(&self, secrets: &Credentials) -> Failure {
         let (cause, more) = match self.status.as_u16() {
-            200..=299 => (Cause::BadAnswer, ", which is not an MCP answer. Check the URL"),
+            200..=299 => (Cause::BadAnswer, ", which is not an MCP response. Check the URL"),
             401 | 403 => (Cause::Unauthorized, ". Check the headers, or the account that is signed in"),
             404..=406 | 426 => (Cause::Refused, ". Check the URL's path and the transport"),
             _ => (Cause::Refused, ""),

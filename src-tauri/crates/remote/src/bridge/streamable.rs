@@ -118,7 +118,7 @@ impl Upstream {
         let mut reservation = self.http.budget.reservation();
         let body = Body::new(response, MAX_MESSAGE).read(|length| reservation.resize(length)).await?;
         if body.len() > MAX_MESSAGE {
-            return Err(requests::too_large("the answer").into());
+            return Err(requests::too_large("the response").into());
         }
         if messages(&json::lossy(&body)).iter().any(|message| message.id.is_some()) {
             self.client.receive(&body, Some(exchange), Some(sent)).await;

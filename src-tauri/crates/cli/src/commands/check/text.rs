@@ -18,7 +18,7 @@ const FRAME_LINES: usize = 20;
 pub fn report(report: &Report) -> io::Result<()> {
     if report.checked_at.is_none() {
         return say(
-            "No traffic is recorded. Run `scry wrap` in a project, or probe a server: scry check -- COMMAND",
+            "No traffic is recorded. Run `scry wrap` in a project, or check a server: scry check -- COMMAND",
         );
     }
     let findings: Vec<_> = report.unmuted().collect();

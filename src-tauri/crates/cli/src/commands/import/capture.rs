@@ -25,7 +25,7 @@ impl Args {
         imported.stopped_at.iter().for_each(|problem| terminal::warn(format_args!("stopped at {problem}")));
         if imported.past_retention {
             terminal::warn(
-                "some of these calls are older than this store keeps, and will be deleted. Raise the limit in Settings, or import with another --data-dir",
+                "some of these calls are older than Scry keeps, and will be deleted. Raise the limit in Settings, or import with another --data-dir",
             );
         }
         if self.json {
