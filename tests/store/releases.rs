@@ -72,6 +72,8 @@ fn traces_show_as_they_did_and_recording_goes_on() {
         }
         let waited = sandbox.json(&["calls", "server:midway,waiting status:ok"]);
         assert_eq!(column(&waited, "preview"), json!([r#"tea: "[REDACTED]""#, r#"item: "teapot""#]));
+        let answered = sandbox.json(&["calls", "method:tools/call status:ok,tool_error,rpc_error"]);
+        assert_eq!(sandbox.json(&["calls", "tokens>0"]), answered, "{}", fixture.display());
         let usage = sandbox.json(&["analytics", "mcp-usage", "--days", "36500"]);
         assert_eq!(usage.as_array().unwrap().iter().flat_map(|row| row["calls"].as_u64()).sum::<u64>(), 9);
 

@@ -21,6 +21,16 @@ pub fn size(bytes: i64) -> String {
     }
 }
 
+/// `950`, `12.3k`, `4.1M`.
+pub fn tokens(count: u64) -> String {
+    match count {
+        ..1000 => count.to_string(),
+        1000..999_950 => format!("{:.1}k", count as f64 / 1e3),
+        999_950..999_950_000 => format!("{:.1}M", count as f64 / 1e6),
+        _ => format!("{:.1}B", count as f64 / 1e9),
+    }
+}
+
 /// Local time, with the date unless it is today.
 pub fn time(at: DateTime<Utc>) -> String {
     let at = at.with_timezone(&Local);

@@ -106,6 +106,7 @@ columns! {
     duration_us:      Option<i64>,              Outcome,     Kept,     "durationUs" = MICROS;
     request_bytes:    i64,                      Request,     Kept,     "requestBytes" = BYTES, needed;
     result_bytes:     Option<i64>,              Outcome,     Kept,     "resultBytes" = BYTES;
+    result_tokens:    Option<i64>,              Outcome,     Kept,     "resultTokens" = BYTES;
     result_type:      Option<String>,           Outcome,     Kept,     "resultType" = Kind::Name;
     session_id:       Option<String>,           Attribution, Key,      "sessionId" = Kind::Name;
     agent:            Option<String>,           Attribution, Text,     "agent" = Kind::Name;
@@ -179,6 +180,8 @@ pub struct Call {
     pub duration_ms: Option<f64>,
     pub request_bytes: i64,
     pub result_bytes: Option<i64>,
+    /// An estimate of what a model read in the result. `None` if it got none.
+    pub result_tokens: Option<i64>,
     pub result_type: Option<String>,
     pub agent: Option<String>,
     pub agent_id: Option<String>,
@@ -236,6 +239,7 @@ pub fn read(row: &Row) -> rusqlite::Result<Call> {
         duration_ms: row.duration_us.map(millis),
         request_bytes: row.request_bytes,
         result_bytes: row.result_bytes,
+        result_tokens: row.result_tokens,
         result_type: row.result_type,
         agent: row.agent,
         agent_id: row.agent_id,
@@ -270,6 +274,7 @@ pub fn expression(field: Field) -> &'static str {
         Field::StartedAt => "started_at",
         Field::Duration => "duration_us",
         Field::Size => "result_bytes",
+        Field::Tokens => "result_tokens",
         Field::Agent => "agent",
         Field::AgentId => "agent_id",
         Field::Client => "client",

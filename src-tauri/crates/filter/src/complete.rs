@@ -66,6 +66,7 @@ fn usual_values(key: &Key) -> Option<Vec<&'static str>> {
         Kind::Status => keys::STATUSES.iter().map(|(word, _)| *word).collect(),
         Kind::Duration => vec!["100ms", "500ms", "1s", "10s"],
         Kind::Size => vec!["1kb", "10kb", "100kb", "1mb"],
+        Kind::Tokens => vec!["1k", "10k", "25k"],
         Kind::Since | Kind::Until => vec!["15m", "2h", "today", "yesterday", "7d"],
         Kind::HttpStatus => vec!["2xx", "4xx", "5xx", "401", "403", "404", "429"],
         Kind::Id | Kind::Body => Vec::new(),
@@ -87,5 +88,9 @@ fn of_key(key: &Key) -> Completion {
 }
 
 fn opening(key: &Key) -> String {
-    format!("{}{}", key.name, if matches!(key.kind, Kind::Duration | Kind::Size) { '>' } else { ':' })
+    format!(
+        "{}{}",
+        key.name,
+        if matches!(key.kind, Kind::Duration | Kind::Size | Kind::Tokens) { '>' } else { ':' }
+    )
 }

@@ -69,7 +69,7 @@ fn test<Tz: TimeZone>(term: &Term, now: &DateTime<Tz>) -> Result<Test, String> {
         };
     };
     let key = keys::find(name)?;
-    let compares = matches!(key.kind, Kind::Duration | Kind::Size);
+    let compares = matches!(key.kind, Kind::Duration | Kind::Size | Kind::Tokens);
     if compares == (term.operator == ":") {
         let wanted = if compares { "a comparison" } else { "a colon" };
         return Err(format!("`{}` takes {wanted}, as in `{}`", key.name, key.example));
@@ -124,6 +124,7 @@ fn condition<Tz: TimeZone>(
         }
         Kind::Duration => number(values::span(value), "a duration such as `500ms`, `2s` or `1m`")?,
         Kind::Size => number(values::size(value), "a size such as `200b`, `10kb` or `1mb`")?,
+        Kind::Tokens => number(values::count(value), "a number such as `500` or `10k`")?,
         Kind::Since => compared(">=", period()?.start),
         Kind::Until => compared("<", period()?.end),
     })

@@ -46,6 +46,7 @@ pub enum Field {
     StartedAt,
     Duration,
     Size,
+    Tokens,
     Agent,
     AgentId,
     Client,

@@ -42,6 +42,10 @@ pub fn size(text: &str) -> Option<i64> {
     quantity(text, SIZE_UNITS)
 }
 
+pub fn count(text: &str) -> Option<i64> {
+    quantity(text, &[(&[""], 1.0), (&["k"], 1e3), (&["m"], 1e6)])
+}
+
 fn quantity(text: &str, units: &[(&[&str], f64)]) -> Option<i64> {
     let (number, unit) =
         text.split_at(text.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(text.len()));

@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::{
     Error, Writer, blocks,
-    calls::timeouts,
+    calls::{timeouts, tokens},
     deletion, ids, journals, masking, retention, search,
     transcripts::{Backlog, ImportProgress, Transcripts},
 };
@@ -53,7 +53,7 @@ pub fn run(
     indexed.and_then(|indexed| retained.and(finished).map(|()| indexed))
 }
 
-/// Indexes what waits, since a deletion means that too. It masks no stored text, for which there may be no room.
+/// Indexes what waits, since a deletion means that too. It rewrites no stored call, for which there may be no room.
 pub fn before_deleting(writer: &mut Writer) -> Result<(), Error> {
     deletion::finish(writer)?;
     Run::new(&Transcripts::All).finish(writer, false, &mut |_| {}).map(drop)
@@ -75,14 +75,14 @@ impl<'a> Run<'a> {
     fn finish(
         mut self,
         writer: &mut Writer,
-        masks: bool,
+        rewrites: bool,
         report: &mut dyn FnMut(ImportProgress),
     ) -> Result<Indexed, Error> {
         let mut met_damage = false;
         loop {
-            let masked = if masks { masking::apply(writer, |_| {}) } else { Ok(()) };
+            let masked = if rewrites { masking::apply(writer, |_| {}) } else { Ok(()) };
             let lock = writer.take_turn()?;
-            let batch = masked.and_then(|()| self.batch(writer));
+            let batch = masked.and_then(|()| self.batch(writer, rewrites));
             let noted = ids::keep_rising(writer).map_err(Error::from);
             let more = match batch.and_then(|more| noted.map(|()| more)) {
                 Err(Error::Db(scry_db::Error::Corrupt)) if !met_damage => {
@@ -103,7 +103,7 @@ impl<'a> Run<'a> {
     }
 
     /// One bounded batch of each connection, and one of transcripts. Says whether more from before the start is waiting.
-    fn batch(&mut self, writer: &mut Writer) -> Result<bool, Error> {
+    fn batch(&mut self, writer: &mut Writer, rewrites: bool) -> Result<bool, Error> {
         let data = writer.data();
         ids::keep_rising(writer)?;
         timeouts::upgrade(writer)?;
@@ -138,6 +138,9 @@ impl<'a> Run<'a> {
             unlisted => unlisted.insert(Backlog::list(writer, &dirs, self.transcripts, &headers)?),
         };
         take(backlog.import(writer, &informed, &dirs, &mut self.indexed))?;
+        if rewrites {
+            take(tokens::count_waiting(writer))?;
+        }
         take(blocks::seal(&mut writer.db))?;
         unreadable.filter(|_| !more).map_or(Ok(more), Err)
     }

@@ -33,6 +33,8 @@ pub struct Period {
     pub calls: u32,
     pub errors: u32,
     pub rate: ErrorRate,
+    /// Estimated, and counted once however often a model read them.
+    pub result_tokens: u64,
     /// On the wire.
     pub latency: Option<Latency>,
     /// Of the calls that no relay saw. It can include a wait for permission.
@@ -134,6 +136,7 @@ fn period(tally: Tally, query: String) -> Period {
             errors: tally.failed,
             query: format!("{query} method:tools/call {}", not_own()).trim_start().to_owned(),
         },
+        result_tokens: tally.result_tokens,
         latency: tally.latency(Source::Wire, &query),
         transcript_latency: tally.latency(Source::Transcript, &query),
         query,

@@ -38,6 +38,7 @@ fn value(point: &Point, sort: Sort, ranks: &[i64]) -> i64 {
         Sort::Time => point.at,
         Sort::Duration => point.duration,
         Sort::Size => point.size,
+        Sort::Tokens => point.tokens,
         Sort::Server | Sort::Tool => ranks[point.subject],
         Sort::Status => ranks[point.outcome],
         Sort::Agent => ranks[point.caller],
@@ -47,7 +48,7 @@ fn value(point: &Point, sort: Sort, ranks: &[i64]) -> i64 {
 /// For each label, the place of its name among all of them, in any case.
 fn ranks(Legend { callers, subjects, outcomes, .. }: &Legend, sort: Sort) -> Vec<i64> {
     let names: Vec<Option<&str>> = match sort {
-        Sort::Time | Sort::Duration | Sort::Size => Vec::new(),
+        Sort::Time | Sort::Duration | Sort::Size | Sort::Tokens => Vec::new(),
         Sort::Server => subjects.iter().map(|it| Some(&*it.server)).collect(),
         Sort::Tool => subjects.iter().map(|it| Some(it.tool.as_deref().unwrap_or(&it.method))).collect(),
         Sort::Status => outcomes.iter().map(|it| Some(it.status.word())).collect(),

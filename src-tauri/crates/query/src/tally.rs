@@ -90,6 +90,7 @@ pub(crate) struct Tally {
     pub succeeded: u32,
     pub failed: u32,
     pub from_transcripts: u32,
+    pub result_tokens: u64,
     /// On the wire, and from transcripts, whose times include any wait for the user's permission.
     times: [Times; 2],
 }
@@ -119,6 +120,7 @@ struct Cell {
     ok: u32,
     timed: u32,
     sum: u128,
+    result_tokens: u64,
 }
 
 pub(crate) fn of(db: &Db, selection: &Selection, detail: Detail) -> Result<Tallies, Error> {
@@ -158,6 +160,7 @@ pub(crate) fn of(db: &Db, selection: &Selection, detail: Detail) -> Result<Talli
         let place = row[subject] as usize - 1;
         let (cell, status) = (&mut cells[place], statuses[point.outcome]);
         cell.calls += 1;
+        cell.result_tokens += point.tokens.max(0) as u64;
         cell.ok += u32::from(status == Status::Ok);
         if status.is_error() {
             cell.errors += 1;
@@ -172,12 +175,13 @@ pub(crate) fn of(db: &Db, selection: &Selection, detail: Detail) -> Result<Talli
         }
     })?;
     let group = |(((caller, subject), cell), list): (((usize, usize), Cell), Vec<i64>)| {
-        let Cell { calls, errors, ok, timed, sum } = cell;
+        let Cell { calls, errors, ok, timed, sum, result_tokens } = cell;
         let (client, agent, is_own) = callers.keys[caller].clone();
         let (server, transport, tool, (is_tool_call, source, is_timed)) = subjects.keys[subject].clone();
         let from_transcripts = if source == Source::Transcript { calls } else { 0 };
         let (succeeded, failed) = if is_tool_call && !is_own { (ok, errors) } else { (0, 0) };
-        let mut tally = Tally { calls, errors, succeeded, failed, from_transcripts, ..Tally::default() };
+        let mut tally =
+            Tally { calls, errors, succeeded, failed, from_transcripts, result_tokens, ..Tally::default() };
         if is_timed {
             let lists = Vec::from_iter(detail.durations.then(|| Rc::new(list)));
             tally.times[place_of(source)] = Times { calls: timed, sum, lists };
@@ -243,6 +247,7 @@ impl Tally {
         self.succeeded += other.succeeded;
         self.failed += other.failed;
         self.from_transcripts += other.from_transcripts;
+        self.result_tokens += other.result_tokens;
         for (times, more) in self.times.iter_mut().zip(&other.times) {
             times.calls += more.calls;
             times.sum += more.sum;

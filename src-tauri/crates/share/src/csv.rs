@@ -36,6 +36,7 @@ const COLUMNS: &[&str] = &[
     "httpStatus",
     "errorMessage",
     "preview",
+    "resultTokens",
 ];
 const PAYLOADS: &[&str] = &["arguments", "result"];
 /// Excel spills a cell of over 32,767 characters into the next rows.

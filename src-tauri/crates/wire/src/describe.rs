@@ -151,6 +151,25 @@ impl<'a> Answer<'a> {
         text.map(|text| shorten(&text, MAX_MESSAGE))
     }
 
+    /// What a model is given to read. `structuredContent` repeats the text, so it counts only where there is none.
+    pub fn texts(&self) -> Vec<Cow<'a, str>> {
+        if self.is_rpc_error {
+            return Vec::from_iter(self.members.string("message").or_else(|| self.value.string()));
+        }
+        let list = |key| self.members.get(key).map(Json::objects).unwrap_or_default();
+        let text = |block: &Object<'a>| {
+            let link = || block.string("uri").filter(|_| !block.has("blob"));
+            block.string("text").or_else(|| block.object("resource").string("text")).or_else(link)
+        };
+        let messages = list("messages").into_iter().map(|message| message.object("content"));
+        let blocks = self.content().into_iter().chain(list("contents")).chain(messages);
+        let texts: Vec<_> = blocks.filter_map(|block| text(&block)).collect();
+        match self.members.get("structuredContent") {
+            Some(structured) if texts.iter().all(|text| text.is_empty()) => vec![structured.text().into()],
+            _ => texts,
+        }
+    }
+
     /// What a handshake's or a discovery's result says about the server.
     pub fn greeting(&self) -> Greeting {
         let modern = || self.members.object("_meta").get("io.modelcontextprotocol/serverInfo");

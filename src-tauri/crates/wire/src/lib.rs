@@ -14,6 +14,7 @@ mod outline;
 mod pairing;
 mod split;
 mod start;
+pub mod tokens;
 pub mod words;
 
 pub use bridge::{BridgeCause, BridgeFailure, unwrap_command};

@@ -23,7 +23,7 @@ const ROWS_AT_ONCE: usize = 10_000;
 #[command(after_help = "\
 Filter: terms are ANDed, `-` negates, quotes group, and other words search arguments and results.
   server: tool: agent: client: method: status: error: project: session: connection: transport:
-  turn: agentid: from: source: id: cause: body: since: until: duration> duration< size> size<
+  turn: agentid: from: source: id: cause: body: since: until: duration> duration< size> size< tokens>
 
 Example:
   scry calls 'server:github status:error duration>500ms since:2h -tool:echo \"rate limit\"'")]
@@ -49,6 +49,7 @@ enum Order {
     Time,
     Duration,
     Size,
+    Tokens,
 }
 
 impl Args {
@@ -63,6 +64,7 @@ impl Args {
             Order::Time => Sort::Time,
             Order::Duration => Sort::Duration,
             Order::Size => Sort::Size,
+            Order::Tokens => Sort::Tokens,
         };
         let (mut list, mut table, mut rows) = (self.json.then(JsonList::new), table(), Vec::new());
         let (mut listed, mut has_transcripts) = (0, false);
@@ -122,7 +124,7 @@ impl Args {
     }
 }
 
-fn table() -> Table<9> {
+fn table() -> Table<10> {
     Table::new([
         Right("ID"),
         Left("TIME"),
@@ -132,11 +134,12 @@ fn table() -> Table<9> {
         Left("STATUS"),
         Right("DURATION"),
         Right("SIZE"),
+        Right("TOKENS"),
         Left("ARGUMENTS"),
     ])
 }
 
-fn row(call: &Call) -> [String; 9] {
+fn row(call: &Call) -> [String; 10] {
     [
         call.id.to_string(),
         units::time(call.started_at),
@@ -146,6 +149,7 @@ fn row(call: &Call) -> [String; 9] {
         status(call),
         units::timing(call.duration_ms, call.source),
         call.result_bytes.map(units::size).unwrap_or_default(),
+        call.result_tokens.map(|tokens| units::tokens(tokens as u64)).unwrap_or_default(),
         call.preview.clone(),
     ]
 }

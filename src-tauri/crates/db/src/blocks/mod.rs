@@ -22,6 +22,8 @@ pub struct Point {
     pub at: i64,
     /// Negative if the call has none.
     pub duration: i64,
+    /// Likewise.
+    pub tokens: i64,
     pub caller: usize,
     pub subject: usize,
     pub outcome: usize,
@@ -36,15 +38,15 @@ impl Point {
         let labels =
             TABLES.iter().flat_map(|table| table.fields).map(|field| crate::calls::expression(*field));
         format!(
-            "id, started_at, coalesce(duration_us, -1), coalesce(result_bytes, -1), {}",
+            "id, started_at, coalesce(duration_us, -1), coalesce(result_bytes, -1), coalesce(result_tokens, -1), {}",
             labels.collect::<Vec<_>>().join(", ")
         )
     }
 
     pub fn read(row: &Row, numbering: &mut Numbering) -> rusqlite::Result<Self> {
-        let [caller, subject, outcome, context] = numbering.of(row, 4)?;
-        let (id, at, duration, size) = row.try_into()?;
-        Ok(Self { id, at, duration, caller, subject, outcome, size, context })
+        let [caller, subject, outcome, context] = numbering.of(row, 5)?;
+        let (id, at, duration, size, tokens) = row.try_into()?;
+        Ok(Self { id, at, duration, tokens, caller, subject, outcome, size, context })
     }
 
     /// Its number in each of [`TABLES`].

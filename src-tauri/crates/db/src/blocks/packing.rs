@@ -20,6 +20,7 @@ pub fn pack(points: &[Point]) -> Vec<u8> {
     column(|point| point.id);
     column(|point| point.at);
     column(|point| point.duration);
+    column(|point| point.tokens);
     column(|point| point.caller as i64);
     column(|point| point.subject as i64);
     column(|point| point.outcome as i64);
@@ -41,6 +42,7 @@ fn read(bytes: &[u8], points: &mut Vec<Point>, details: bool) -> Option<()> {
     let rest = column(rest, points, |point, value| point.id = value)?;
     let rest = column(rest, points, |point, value| point.at = value)?;
     let rest = column(rest, points, |point, value| point.duration = value)?;
+    let rest = column(rest, points, |point, value| point.tokens = value)?;
     let rest = column(rest, points, |point, value| point.caller = value as usize)?;
     let rest = column(rest, points, |point, value| point.subject = value as usize)?;
     let rest = column(rest, points, |point, value| point.outcome = value as usize)?;
@@ -74,6 +76,7 @@ mod tests {
             id,
             at,
             duration,
+            tokens: id - 2,
             caller: 1,
             subject: 70_000,
             outcome: id as usize,

@@ -12,7 +12,7 @@ use scry_store::damage;
 use scry_wire::{
     CallEnd, CallId, Status, TIMEOUT,
     describe::{Answer, Progress, Request},
-    words,
+    tokens, words,
 };
 
 use super::{
@@ -105,6 +105,7 @@ impl<'a> Drafts<'a> {
             http_status: None,
             duration_us: None,
             result_bytes: None,
+            result_tokens: None,
             result_type: None,
             rounds: 1,
             cut: seen.cut,
@@ -141,7 +142,14 @@ impl<'a> Drafts<'a> {
             (row.result_bytes, row.cut) = (Some(seen.size as i64), row.cut | seen.cut);
             row.result_type = answer.and_then(Answer::result_type);
             row.error_message = answer.and_then(Answer::error_message);
+            let is_counted = !seen.cut && tokens::METHODS.contains(&row.method.as_str());
+            row.result_tokens = answer.filter(|_| is_counted).map(|answer| tokens::of_answer(answer) as i64);
         });
+    }
+
+    /// For a result that was counted before it was cut.
+    pub fn count_tokens(&mut self, call: CallId, tokens: u64) {
+        self.change(call, false, |row| row.result_tokens = Some(tokens as i64));
     }
 
     pub fn http_status(&mut self, call: CallId, status: u16) {
@@ -179,7 +187,11 @@ impl<'a> Drafts<'a> {
     /// Returns how many calls are new.
     pub fn write(self) -> Result<u64, Error> {
         let (db, mut added) = (self.db, 0);
-        for (id, draft) in self.calls {
+        for (id, mut draft) in self.calls {
+            // A reply that comes after its sender has given up reaches no model.
+            if let Ok(Draft { row, .. }) = &mut draft {
+                row.result_tokens = row.result_tokens.filter(|_| row.status.0.is_answer());
+            }
             match draft {
                 Ok(Draft { row, words: Some(words), is_stale }) => {
                     row.insert(db)?;

@@ -15,7 +15,7 @@ use crate::Error;
 pub(crate) fn take_from_transcript(db: &Connection, call: CallId) -> rusqlite::Result<()> {
     let (failed, answered) = (columns::failed(), columns::status_in(&Status::ANSWERS));
     let sql = format!(
-        "UPDATE calls SET status = 'lost', error_type = ?, error_message = coalesce(u.error, error_message)
+        "UPDATE calls SET status = 'lost', error_type = ?, result_tokens = NULL, error_message = coalesce(u.error, error_message)
          FROM tool_uses u WHERE calls.id = ? AND u.tool_use_id = calls.tool_use_id AND u.call_id = calls.id
          AND u.status = 'lost' AND NOT (calls.{failed} AND calls.{answered} AND source = 'wire')"
     );

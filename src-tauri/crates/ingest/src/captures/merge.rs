@@ -19,7 +19,7 @@ use crate::{
     calls::{
         attribution,
         frames::{self, FrameInfo},
-        timeouts,
+        timeouts, tokens,
     },
 };
 
@@ -33,6 +33,8 @@ pub(super) struct MergeState {
     /// The call that the next frames are stored with. `None` if it is this store's own, which has them.
     call: Option<i64>,
     has_new_frames: bool,
+    /// Its line gave no tokens.
+    is_uncounted: bool,
     log: Lines,
 }
 
@@ -88,16 +90,22 @@ impl Merge<'_> {
         Ok(())
     }
 
-    /// Makes the latest call searchable.
+    /// Makes the latest call searchable, and counts its tokens if need be.
     pub fn index_words(&mut self) -> Result<(), Error> {
         match (self.state.call, std::mem::take(&mut self.state.has_new_frames)) {
-            (Some(call), true) => Ok(crate::search::rewrite(self.db, call)?),
+            (Some(call), true) => {
+                if self.state.is_uncounted {
+                    tokens::count(self.db, call)?;
+                }
+                Ok(crate::search::rewrite(self.db, call)?)
+            }
             _ => Ok(()),
         }
     }
 
     fn add_call(&mut self, line: &Line, connection: Option<i64>, turn: Option<i64>) -> Result<(), Error> {
         self.index_words()?;
+        self.state.is_uncounted = line.number("resultTokens").is_none();
         let (origin, started) = (line.number("id").unwrap_or_default(), line.number("startedAt").map(time));
         self.imported.first_at = self.imported.first_at.into_iter().chain(started).min();
         self.imported.last_at = self.imported.last_at.max(started);

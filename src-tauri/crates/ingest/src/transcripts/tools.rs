@@ -290,6 +290,8 @@ impl<'a> Tools<'a> {
         )?;
         self.drafts.note_frame(call, &frame);
         self.drafts.answer(call, Answer::of(&frame).as_ref(), FrameInfo { cut, ..seen });
+        self.drafts
+            .count_tokens(call, blocks.iter().flatten().map(|text| scry_wire::tokens::estimate(text)).sum());
         self.drafts.end(CallEnd {
             call,
             status,

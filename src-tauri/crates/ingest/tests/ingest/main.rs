@@ -9,4 +9,5 @@ mod keeping;
 mod masking;
 mod properties;
 mod timeouts;
+mod tokens;
 mod transcripts;

@@ -39,6 +39,7 @@ pub(super) struct Plan {
     times: RangeInclusive<i64>,
     durations: RangeInclusive<i64>,
     sizes: RangeInclusive<i64>,
+    tokens: RangeInclusive<i64>,
     last_call: i64,
     /// Nothing but the time and the id can rule a call out.
     only_bounds: bool,
@@ -54,8 +55,8 @@ impl Plan {
         let is_of_run = !rest.take_on(&[Field::Connection]).clauses.is_empty();
         let mut clauses = TABLES.map(|table| sql::over(&rest.take_on(table.fields), Table::column));
         clauses[0] = selection.narrow_callers(std::mem::take(&mut clauses[0]));
-        let [times, durations, sizes] =
-            [Field::StartedAt, Field::Duration, Field::Size].map(|it| rest.take_range(it));
+        let [times, durations, sizes, tokens] =
+            [Field::StartedAt, Field::Duration, Field::Size, Field::Tokens].map(|it| rest.take_range(it));
         if is_of_run || !rest.clauses.is_empty() {
             return Ok(None);
         }
@@ -88,7 +89,9 @@ impl Plan {
             range.map_or(i64::MIN..=i64::MAX, |range| 0.max(*range.start())..=*range.end())
         };
         Ok(Some(Self {
-            only_bounds: searches.is_empty() && durations.is_none() && sizes.is_none() && labels.is_empty(),
+            only_bounds: searches.is_empty()
+                && [&durations, &sizes, &tokens] == [&None; 3]
+                && labels.is_empty(),
             needs_details: sizes.is_some() || !clauses[CONTEXTS].is_empty(),
             searches: searches
                 .iter()
@@ -96,6 +99,7 @@ impl Plan {
                 .collect::<Result<_, _>>()?,
             durations: known(durations),
             sizes: known(sizes),
+            tokens: known(tokens),
             blocks,
             loose,
             rows,
@@ -119,6 +123,7 @@ impl Plan {
     pub fn matches(&self, point: &Point) -> bool {
         self.labels.iter().all(|(table, meets)| meets.get(point.labels()[*table]) == Some(&true))
             && self.sizes.contains(&point.size)
+            && self.tokens.contains(&point.tokens)
             && self.times.contains(&point.at)
             && self.durations.contains(&point.duration)
             && point.id <= self.last_call

@@ -48,7 +48,8 @@ fn assert_blocks_agree_with_rows(traces: &Writer, filter: &str, scope: &Scope) {
         let pages = [(true, 0), (false, 0), (true, 1090), (false, 9000)].map(|(descending, offset)| {
             calls::page(traces, &calls, Page { descending, offset, ..Page::newest(30) }).unwrap()
         });
-        let sorts = [Sort::Duration, Sort::Size, Sort::Server, Sort::Tool, Sort::Status, Sort::Agent];
+        let sorts =
+            [Sort::Duration, Sort::Size, Sort::Tokens, Sort::Server, Sort::Tool, Sort::Status, Sort::Agent];
         let sorted = sorts.map(|sort| {
             [(true, 0), (false, 3), (false, 3280)].map(|(descending, offset)| {
                 calls::page(traces, &calls, Page { sort, descending, offset, limit: 20 }).unwrap()
@@ -81,6 +82,8 @@ fn blocks_give_the_same_answers_as_rows() {
         "duration>450ms duration<=800ms",
         "cause:\"No plum …\"",
         "size>=80",
+        "tokens>2",
+        "tokens<2 -tokens=0",
         "size<80 session:s1",
         "-session:S* connection:1",
         "agentid:unknown -session:s0",

@@ -19,11 +19,13 @@ use super::TracesServer;
 const NAME_CHARS: usize = 80;
 const LINE_CHARS: usize = 200;
 const STDERR_LINES: usize = 20;
+/// A smaller result is not worth the words.
+const NOTABLE_TOKENS: i64 = 1000;
 
 #[derive(Deserialize, JsonSchema)]
 pub(super) struct Search {
     /// Terms are ANDed, `-` negates, and other words search arguments and results. For example
-    /// `server:github tool:search* agent:reviewer status:error duration>500ms size>10kb since:2h "rate limit"`.
+    /// `server:github tool:search* agent:reviewer status:error duration>500ms tokens>10k since:2h "rate limit"`.
     query: Option<String>,
     /// The newest, slowest or largest first. Default `time`.
     sort: Option<Order>,
@@ -41,6 +43,7 @@ enum Order {
     Time,
     Duration,
     Size,
+    Tokens,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -68,6 +71,7 @@ struct Summary {
     started_at: DateTime<Utc>,
     duration_ms: Option<f64>,
     result_bytes: Option<i64>,
+    result_tokens: Option<i64>,
     preview: String,
 }
 
@@ -100,6 +104,7 @@ pub(super) fn search(server: &TracesServer, asked: Search) -> Result<Answer, Fai
         Order::Time => Sort::Time,
         Order::Duration => Sort::Duration,
         Order::Size => Sort::Size,
+        Order::Tokens => Sort::Tokens,
     };
     let page = Page { sort, offset: asked.offset.unwrap_or(0), ..Page::newest(asked.limit.unwrap_or(20)) };
     let calls: Vec<_> = calls::page(&context, &selection, page)?.into_iter().map(Summary::of).collect();
@@ -169,6 +174,7 @@ impl Summary {
             started_at: call.started_at,
             duration_ms: call.duration_ms,
             result_bytes: call.result_bytes,
+            result_tokens: call.result_tokens,
             preview: cut(&call.preview, LINE_CHARS),
         }
     }
@@ -180,6 +186,9 @@ impl Summary {
             Some(format!("{} of {}", code(self.tool.as_ref().unwrap_or(&self.method)), code(&self.server))),
             Some(if timed_out { "timed out" } else { self.status.word() }.to_owned()),
             self.duration_ms.map(|ms| duration(ms.round() as u64)),
+            self.result_tokens
+                .filter(|tokens| *tokens >= NOTABLE_TOKENS)
+                .map(|tokens| format!("about {tokens} tokens")),
             Some(self.started_at.to_rfc3339_opts(SecondsFormat::Secs, true)),
             self.agent.as_ref().map(|agent| format!("by {}", code(agent))),
             project.map(|project| format!("in {}", code(&cut(project, LINE_CHARS)))),
