@@ -8,7 +8,7 @@ use scry_api::{
     ask::{AskView, PickedServer},
     block::{self, BlockPreview},
     built_in::{self, Addition, AdditionTarget},
-    calls::{self, Call, CallDetail, Counts, Page, ProgressUpdate},
+    calls::{self, CallReport, Counts, ListedCall, Page, ProgressUpdate},
     charts::{self, Overview, Timeline},
     checks::{self, Probe, Report},
     config_changes::ConfigChange,
@@ -16,7 +16,7 @@ use scry_api::{
     contexts::{self, ContextLimits, ContextSubject, LibraryContext},
     definitions::{self, DefinitionChange, Drift},
     export::{self, Collector, CollectorChange, CollectorState, Export},
-    filter::{self, Completions, Term, select},
+    filter::{self, Completions, FilterEdit, Term, select},
     game::{self, GameSoFar, Narrator, SavedGame},
     imports::{self, ImportProgress, Imported},
     launch::{NewServer, ServerKey, ServerListing, Values},
@@ -39,7 +39,7 @@ use scry_api::{
     settings::{self, Preferences, RedactionRules, Theme},
     sign_in,
     story::{self, StorySummary},
-    turns::{self, TurnDetail, TurnSummary},
+    turns::{self, TurnDetail, TurnList, TurnPage, TurnSort, TurnSummary},
     workbench::{
         self, BenchKey, BenchView, HandCall, InputFault, ItemKind, ItemPage, LogLine, Paging, StartResult,
     },
@@ -61,8 +61,8 @@ commands! {
     [app, handle, context]
 
     queries {
-        list_calls(query: String, scope: Scope, page: Page) -> Vec<Call> =
-            calls::page(context, &select(&query, scope)?, page);
+        list_calls(query: String, scope: Scope, page: Page) -> Vec<ListedCall> =
+            calls::rows(context, &select(&query, scope)?, page);
         count_calls(query: String, scope: Scope) -> Counts = calls::count(context, &select(&query, scope)?);
         timeline(query: String, scope: Scope) -> Timeline =
             charts::timeline(context, &select(&query, scope)?);
@@ -76,7 +76,10 @@ commands! {
             reports::cost(context, &server, &select("", scope)?);
         /// Newest first. `text` is looked for in prompts, sessions and clients.
         list_turns(scope: Scope, text: String, limit: u32) -> Vec<TurnSummary> =
-            turns::list(context, &select("", scope)?, &text, limit);
+            turns::list(context, &select(&text, scope)?, TurnPage { sort: TurnSort::Time, descending: true, limit })
+                .map(|list| list.turns.into_iter().map(|turn| turn.summary).collect());
+        find_turns(query: String, scope: Scope, page: TurnPage) -> TurnList =
+            turns::list(context, &select(&query, scope)?, page);
         tools_playbook(options: ToolsOptions) -> ToolsPlaybook = playbook::tools(context, &options);
     }
 
@@ -90,12 +93,13 @@ commands! {
         list_servers() -> Vec<String> = runs::servers(context);
         recording_state() -> RecordingState = projects::recording(context);
         list_progress(call: i64) -> Vec<ProgressUpdate> = calls::progress(context, call);
-        get_call(id: i64) -> CallDetail = calls::detail(context, id);
+        get_call(id: i64) -> CallReport = calls::report(context, id);
         get_frame(id: i64) -> String = calls::frame_text(context, id);
         get_connection(id: i64) -> ConnectionDetail = runs::detail(context, id);
         /// The cursor and the span are in UTF-16 units.
         complete_filter(text: String, cursor: usize) -> Completions =
             filter::complete(context, &text, cursor);
+        edit_filter(text: String, edit: FilterEdit) -> String = filter::edit(context, &text, edit);
         list_games() -> Vec<SavedGame> = app.player(handle).games();
         watch_game(id: String) -> GameSoFar = app.player(handle).watch(&id);
         delete_game(id: String) -> () = app.player(handle).delete(&id);

@@ -11,7 +11,8 @@ use scry_insight::{
 use scry_query::{
     Scope, Selection,
     calls::{self, Page, Sort},
-    overview, reports, timeline, turns,
+    overview, reports, timeline,
+    turns::{self, TurnPage, TurnSort},
 };
 
 use crate::building::Built;
@@ -63,7 +64,8 @@ const QUESTIONS: &[(&str, &str, Ask, u32)] = &[
     ("Calls over time", "\"rate limit\"", TIMELINE, 200),
     ("Calls over time", "size>10kb", TIMELINE, 200),
     ("Notices", "", |traces, calls| drop(notices::list(traces, calls).unwrap()), 200),
-    ("Turns", "", |traces, calls| drop(turns::list(traces, calls, "", 100).unwrap()), 200),
+    ("Turns", "", |traces, calls| turn_page(traces, calls, TurnSort::Time), 200),
+    ("Turns by errors", "server:server-0", |traces, calls| turn_page(traces, calls, TurnSort::Errors), 1000),
     ("Servers seen", "", |traces, _| drop(reports::seen_servers(traces).unwrap()), 200),
     ("One server's cost", "", |traces, calls| drop(cost::of(traces, "server-0", calls).unwrap()), 200),
     ("Tools playbook, 30 days", "", |traces, _| playbook(traces, 30), 200),
@@ -72,6 +74,10 @@ const QUESTIONS: &[(&str, &str, Ask, u32)] = &[
 
 fn playbook(traces: &Writer, days: u32) {
     black_box(tools_playbook(traces, &ToolsOptions { days, ..Default::default() }, Local::now()).unwrap());
+}
+
+fn turn_page(traces: &Writer, calls: &Selection, sort: TurnSort) {
+    black_box(turns::list(traces, calls, TurnPage { sort, descending: true, limit: 100 }).unwrap());
 }
 
 fn page(traces: &Writer, calls: &Selection, sort: Sort, offset: u32) {

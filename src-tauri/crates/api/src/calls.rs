@@ -2,14 +2,50 @@
 
 pub use scry_db::{Call, CallProgress, Source};
 use scry_ingest::{index, transcripts::Transcripts};
+use scry_insight::failure;
+pub use scry_insight::failure::Crash;
 use scry_query::{calls, detail, follow::Follower, frames};
 pub use scry_query::{
     calls::{Counts, Page, Sort},
     detail::{CallDetail, PROGRESS_UPDATES, ProgressUpdate},
     frames::{Frame, OutputLine},
 };
+use serde::Serialize;
 
 use crate::{Context, Error, Result, Selection, indexing::Changes};
+
+/// A call as a row of a table shows it.
+#[derive(Serialize, specta::Type)]
+pub struct ListedCall {
+    #[serde(flatten)]
+    pub call: Call,
+    /// Why it failed, on one line.
+    pub failure: Option<String>,
+}
+
+#[derive(Serialize, specta::Type)]
+pub struct CallReport {
+    #[serde(flatten)]
+    pub detail: CallDetail,
+    pub failure: Option<String>,
+    /// If the server died during the call or just after it.
+    pub crash: Option<Crash>,
+}
+
+pub fn rows(context: &Context, selection: &Selection, page: Page) -> Result<Vec<ListedCall>> {
+    let row = |call| Ok(ListedCall { failure: why_failed(context, &call)?, call });
+    calls::page(context.db()?, selection, page)?.into_iter().map(row).collect()
+}
+
+pub fn why_failed(context: &Context, call: &Call) -> Result<Option<String>> {
+    Ok(failure::message(context.db()?, call)?)
+}
+
+pub fn report(context: &Context, id: i64) -> Result<CallReport> {
+    let detail = detail(context, id)?;
+    let crash = failure::crash(context.db()?, &detail.call)?;
+    Ok(CallReport { failure: why_failed(context, &detail.call)?, crash, detail })
+}
 
 pub fn page(context: &Context, selection: &Selection, page: Page) -> Result<Vec<Call>> {
     Ok(calls::page(context.db()?, selection, page)?)

@@ -3,7 +3,8 @@
 use chrono::Local;
 pub use scry_filter::{BadFilter, Completions, Term, period, size, term};
 use scry_home::project;
-use scry_query::{connections, projects, values};
+pub use scry_query::narrowing::FilterEdit;
+use scry_query::{connections, narrowing, projects, values};
 
 use crate::{Context, Error, ErrorCode, Result, Scope, Selection};
 
@@ -16,6 +17,16 @@ pub fn select(query: &str, scope: Scope) -> Result<Selection, BadFilter> {
 pub fn terms(text: &str) -> Result<Vec<Term>> {
     let terms = scry_filter::Filter::terms(text, &Local::now())?;
     Ok(terms.into_iter().map(|term| Term { span: term.span.to_utf16(text), ..term }).collect())
+}
+
+/// A valid filter, changed as a click asks.
+pub fn edit(context: &Context, text: &str, edit: FilterEdit) -> Result<String> {
+    let parse = |text: &str| scry_filter::Filter::terms(text, &Local::now());
+    let kept = parse(text)?;
+    if matches!(edit, FilterEdit::InsideWords) {
+        return Ok(narrowing::inside_words(&kept));
+    }
+    Ok(narrowing::joined(&kept, &parse(&narrowing::terms_of(context.db()?, edit)?)?))
 }
 
 /// The cursor and the span are in UTF-16 units.

@@ -4,14 +4,13 @@ pub use scry_db::TurnSource;
 use scry_query::{turn, turns};
 pub use scry_query::{
     turn::{ServerUse, Thinking, ToolStatus, Turn, TurnDetail},
-    turns::TurnSummary,
+    turns::{ListedTurn, TurnList, TurnPage, TurnSort, TurnSummary},
 };
 
 use crate::{Context, Error, Result, Selection};
 
-/// Newest first. `text` is looked for in prompts, sessions and clients.
-pub fn list(context: &Context, selection: &Selection, text: &str, limit: u32) -> Result<Vec<TurnSummary>> {
-    Ok(turns::list(context.db()?, selection, text, limit)?)
+pub fn list(context: &Context, selection: &Selection, page: TurnPage) -> Result<TurnList> {
+    Ok(turns::list(context.db()?, selection, page)?)
 }
 
 pub fn get(context: &Context, id: i64) -> Result<TurnDetail> {

@@ -6,6 +6,7 @@ mod attention;
 pub mod clock;
 pub mod cost;
 pub mod diagnosis;
+pub mod failure;
 mod history;
 pub mod imports;
 pub mod notices;

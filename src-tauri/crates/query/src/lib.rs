@@ -15,6 +15,7 @@ pub mod follow;
 pub mod frames;
 pub mod groups;
 pub mod handshakes;
+pub mod narrowing;
 pub mod overview;
 mod percentiles;
 pub mod projects;

@@ -73,7 +73,7 @@ impl Args {
             has_transcripts |= call.source == Source::Transcript;
             match &mut list {
                 Some(list) => list.push(&call)?,
-                None => rows.push(row(&call)),
+                None => rows.push(row(&context, &call)?),
             }
             if rows.len() == ROWS_AT_ONCE {
                 table.print(rows.drain(..))?;
@@ -117,7 +117,7 @@ impl Args {
             if self.json {
                 calls.iter().try_for_each(|call| terminal::say(serde_json::to_string(call)?))?;
             } else {
-                table.print(calls.iter().map(row))?;
+                table.print(calls.iter().map(|call| row(&context, call)).collect::<Result<Vec<_>, _>>()?)?;
             }
             follow.wait()?;
         }
@@ -135,12 +135,12 @@ fn table() -> Table<10> {
         Right("DURATION"),
         Right("SIZE"),
         Right("TOKENS"),
-        Left("ARGUMENTS"),
+        Sentence("ARGUMENTS OR ERROR"),
     ])
 }
 
-fn row(call: &Call) -> [String; 10] {
-    [
+fn row(context: &Context, call: &Call) -> scry_api::Result<[String; 10]> {
+    Ok([
         call.id.to_string(),
         units::time(call.started_at),
         units::or_unknown(&call.agent),
@@ -150,8 +150,8 @@ fn row(call: &Call) -> [String; 10] {
         units::timing(call.duration_ms, call.source),
         call.result_bytes.map(units::size).unwrap_or_default(),
         call.result_tokens.map(|tokens| units::tokens(tokens as u64)).unwrap_or_default(),
-        call.preview.clone(),
-    ]
+        calls::why_failed(context, call)?.unwrap_or_else(|| call.preview.clone()),
+    ])
 }
 
 /// The tool or method, with an arrow if the server asked the client.

@@ -3,7 +3,7 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use scry_api::{
     Context, Selection,
-    calls::{self, Call, CallDetail, Frame, OutputLine, Source},
+    calls::{self, Call, CallDetail, CallReport, Frame, OutputLine, Source},
 };
 use scry_home::DataDir;
 use scry_wire::{Direction, Status, json};
@@ -61,12 +61,12 @@ enum Payload<'a> {
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
         let context = reading::context(data, &Selection::all())?;
-        let detail = calls::detail(&context, self.call_id)
+        let report = calls::report(&context, self.call_id)
             .context("cannot show that call; `scry calls` lists their ids")?;
         if self.json {
-            print_json(&context, &detail)?
+            print_json(&context, &report.detail)?
         } else {
-            print_text(&detail)?
+            print_text(&report)?
         }
         Ok(ExitCode::SUCCESS)
     }
@@ -88,7 +88,7 @@ fn print_json(context: &Context, detail: &CallDetail) -> anyhow::Result<()> {
     })?)
 }
 
-fn print_text(detail: &CallDetail) -> std::io::Result<()> {
+fn print_text(CallReport { detail, failure, crash }: &CallReport) -> std::io::Result<()> {
     let call = &detail.call;
     terminal::say(format_args!("{}  {}", title(call), status(call)))?;
     let facts = [
@@ -103,7 +103,8 @@ fn print_text(detail: &CallDetail) -> std::io::Result<()> {
         ("Protocol", detail.connection.as_ref().and_then(|run| run.protocol_version.clone())),
         ("Transport", call.transport.clone()),
         ("HTTP", call.http_status.map(|status| status.to_string())),
-        ("Failure", call.error_message.clone().filter(|_| call.status == Status::Lost)),
+        ("Failure", failure.clone().filter(|_| call.status == Status::Lost && crash.is_none())),
+        ("Crash", crash.as_ref().map(|crash| crash.message.clone())),
         ("Project", call.project.clone()),
         ("Connection", call.connection_id.map(|id| id.to_string())),
         ("Cut", call.cut.then(|| "it was too large, and only its start is stored".to_owned())),
@@ -118,10 +119,12 @@ fn print_text(detail: &CallDetail) -> std::io::Result<()> {
             terminal::say(format_args!("\n{head}\n{}", json::pretty(text)))?;
         }
     }
-    if !detail.stderr.is_empty() {
-        let part = if detail.stderr_cut { ", only the last lines" } else { "" };
+    let (stderr, is_cut) =
+        crash.as_ref().map_or((&detail.stderr, detail.stderr_cut), |it| (&it.stderr, it.stderr_cut));
+    if !stderr.is_empty() {
+        let part = if is_cut { ", only the last lines" } else { "" };
         terminal::say(format_args!("\nStderr around this call{part}"))?;
-        detail.stderr.iter().try_for_each(|line| terminal::say(format_args!("  {}", line.text)))?;
+        stderr.iter().try_for_each(|line| terminal::say(format_args!("  {}", line.text)))?;
     }
     terminal::say("")?;
     Table::new([Left("FRAME"), Left("FROM"), Right("AFTER"), Right("SIZE")]).print(detail.frames.iter().map(

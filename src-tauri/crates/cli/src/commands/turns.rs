@@ -66,8 +66,7 @@ impl Args {
 
 fn print(turn: &Turn) -> io::Result<()> {
     let summary = &turn.summary;
-    let title =
-        summary.prompt.as_ref().or(summary.client.as_ref()).map_or(String::new(), |text| shorten(text, 100));
+    let title = shorten(&summary.title, 100);
     terminal::say(format_args!("== Turn {}, {}: {title}\n", summary.id, units::time(summary.started_at)))?;
     if !turn.content.is_empty() {
         terminal::say(format_args!("{}\n", turn.content))?;

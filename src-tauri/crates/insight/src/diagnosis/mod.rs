@@ -3,7 +3,7 @@
 mod missing_variable;
 mod remote;
 
-use std::sync::LazyLock;
+use std::{borrow::Cow, sync::LazyLock};
 
 use chrono::{DateTime, TimeDelta, Utc};
 use regex::Regex;
@@ -79,10 +79,8 @@ impl Symptoms<'_> {
         died && !self.answered()
     }
 
-    /// The latest lines of stderr first, without stack frames.
     fn stderr(&self) -> impl Iterator<Item = &str> {
-        let lines = self.run.stderr_tail.lines().rev().map(str::trim);
-        lines.filter(|line| !line.is_empty() && !line.starts_with("at "))
+        latest_lines(&self.run.stderr_tail)
     }
 
     /// The client tired of waiting for discovery, as during a sign-in, and fell back to an era that it did not need.
@@ -102,6 +100,31 @@ impl Symptoms<'_> {
     }
 }
 
+/// The latest first, without stack frames.
+fn latest_lines(stderr: &str) -> impl Iterator<Item = &str> {
+    stderr.lines().rev().map(str::trim).filter(|line| !line.is_empty() && !line.starts_with("at "))
+}
+
+/// A runtime's last line is often its version, so one that names an error comes first.
+pub(super) fn last_words(stderr: &str) -> Option<&str> {
+    let names_error = |line: &&str| ["error", "panic"].iter().any(|word| line.to_lowercase().contains(word));
+    latest_lines(stderr).find(names_error).or(latest_lines(stderr).next())
+}
+
+pub(super) fn how_it_ended(run: &Connection) -> String {
+    match (run.exit_code, run.signal) {
+        (Some(code), _) => format!("exited with code {code}"),
+        (_, Some(signal)) => format!("was ended by signal {signal}"),
+        _ => "ended".into(),
+    }
+}
+
+/// Without a terminal's colours.
+pub(super) fn plain(text: &str) -> Cow<'_, str> {
+    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
+    COLOUR.replace_all(text, "")
+}
+
 fn found(cause: Cause, message: String, fix: impl Into<String>) -> Option<Diagnosis> {
     Some(Diagnosis { cause, message, fix: fix.into() })
 }
@@ -112,8 +135,7 @@ fn pattern(source: &str) -> Regex {
 
 /// Text from the server, as code that cannot end its own quotation.
 fn quote(text: &str) -> String {
-    static COLOUR: LazyLock<Regex> = LazyLock::new(|| pattern(r"\x1b\[[0-9;]*m"));
-    format!("`{}`", shorten(COLOUR.replace_all(text, "").trim(), MAX_QUOTE).replace('`', "'"))
+    format!("`{}`", shorten(plain(text).trim(), MAX_QUOTE).replace('`', "'"))
 }
 
 fn unset_variable(symptoms: &Symptoms) -> Option<Diagnosis> {
@@ -203,15 +225,8 @@ fn crash(symptoms: &Symptoms) -> Option<Diagnosis> {
     if !at_start && !left_a_call && run.state != ConnectionState::Crashed {
         return None;
     }
-    let ended = match (run.exit_code, run.signal) {
-        (Some(code), _) => format!("exited with code {code}"),
-        (_, Some(signal)) => format!("was ended by signal {signal}"),
-        _ => "ended".into(),
-    };
-    // A runtime's last line is often its version, so prefer one that names an error.
-    let names_error = |line: &&str| line.to_lowercase().contains("error");
-    let words =
-        symptoms.stderr().find(names_error).or(symptoms.stderr().next()).or(symptoms.noise.as_deref());
+    let ended = how_it_ended(run);
+    let words = last_words(&run.stderr_tail).or(symptoms.noise.as_deref());
     let said = words.map_or(String::new(), |words| format!(" It said: {}", quote(words)));
     if at_start {
         let fix = match run.exit_code {

@@ -2,5 +2,7 @@
 
 mod charts;
 mod filters;
+mod narrowing;
 mod scale;
 mod search;
+mod turns;

@@ -1,6 +1,10 @@
-//! Listing turns. [`super::turn`] has one in full.
+//! Turns in brief. [`super::turn`] has one in full.
+
+mod listing;
+mod title;
 
 use chrono::{DateTime, Utc};
+pub use listing::{ListedTurn, TurnList, TurnPage, TurnSort, list};
 use rusqlite::OptionalExtension;
 use scry_db::{
     Call, Db, Error, Evidence, TurnSource, Where,
@@ -8,10 +12,17 @@ use scry_db::{
 };
 use serde::Serialize;
 
-use crate::Selection;
-
 /// Parents that point at each other must not loop.
 const MAX_NESTING: usize = 32;
+
+// A turn's figures, in a query of `turns`.
+const ENDED_AT: &str = "iif(source = 'wire',
+    (SELECT coalesce(max(started_at + coalesce(duration_us, 0)), turns.started_at) FROM calls WHERE turn_id = turns.id),
+    ended_at)";
+const AGENTS: &str = "iif(source = 'wire',
+    (SELECT count(DISTINCT coalesce(agent_id, agent, '')) FROM calls WHERE turn_id = turns.id),
+    (SELECT count(DISTINCT agent_id) + 1 FROM steps WHERE turn_id = turns.id))";
+const CALLS: &str = "(SELECT count(*) FROM calls WHERE turn_id = turns.id)";
 
 /// One prompt and all the work that it caused, sub-agents' included.
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -22,7 +33,9 @@ pub struct TurnSummary {
     pub session_id: Option<String>,
     pub client: Option<String>,
     pub project: Option<String>,
-    /// Its start.
+    /// The prompt as a person wrote it, or else the tools that it used most.
+    pub title: String,
+    /// The prompt's start.
     pub prompt: Option<String>,
     /// What opened the turn if no person did, such as `task-notification`.
     pub origin: Option<String>,
@@ -38,21 +51,6 @@ pub struct TurnSummary {
     pub model: Option<String>,
     /// Why its answer is incomplete.
     pub shortfall: Option<String>,
-}
-
-/// The turns in the selection's project and time, newest first, whose prompt, session or client holds `text`.
-/// A limit of 0 gives all.
-pub fn list(db: &Db, selection: &Selection, text: &str, limit: u32) -> Result<Vec<TurnSummary>, Error> {
-    let (since, until) = selection.filter.time_range();
-    let mut clause = selection
-        .narrow_callers(Where::default())
-        .and("shown AND ended_at >= ?", since.unwrap_or(i64::MIN))
-        .and("started_at < ?", until.unwrap_or(i64::MAX));
-    if !text.is_empty() {
-        clause = clause
-            .and("body_contains(concat_ws(' ', prompt, session_id, client, agent), ?)", text.to_lowercase());
-    }
-    matching(db, &clause, limit)
 }
 
 /// Visits the latest `limit` turns, or all for 0, oldest first. `session` is the start of an id. Says whether there
@@ -79,10 +77,6 @@ pub fn each_id<E: From<Error>>(
     Ok(skipped > 0)
 }
 
-pub fn summary(db: &Db, id: i64) -> Result<TurnSummary, Error> {
-    matching(db, &Where::default().and("id = ?", id), 1)?.pop().ok_or(Error::NotFound { what: "turn", id })
-}
-
 /// The agents from the main one down to the call's own.
 pub fn lineage(db: &Db, call: &Call) -> Result<Vec<String>, Error> {
     if call.evidence != Some(Evidence::Transcript) {
@@ -101,42 +95,41 @@ pub fn lineage(db: &Db, call: &Call) -> Result<Vec<String>, Error> {
     Ok(lineage)
 }
 
-fn matching(db: &Db, clause: &Where, limit: u32) -> Result<Vec<TurnSummary>, Error> {
+pub fn summary(db: &Db, id: i64) -> Result<TurnSummary, Error> {
     let sql = format!(
-        "SELECT id, source, session_id, client, project, prompt, origin, started_at,
-            iif(source = 'wire', (SELECT max(started_at + coalesce(duration_us, 0)) FROM calls WHERE turn_id = turns.id), ended_at),
-            iif(source = 'wire',
-                (SELECT count(DISTINCT coalesce(agent_id, agent, '')) FROM calls WHERE turn_id = turns.id),
-                (SELECT count(DISTINCT agent_id) + 1 FROM steps WHERE turn_id = turns.id)),
-            (SELECT count(*) FROM calls WHERE turn_id = turns.id),
-            (SELECT count(*) FROM calls WHERE turn_id = turns.id AND {}),
-            agent, model, shortfall
-         FROM turns WHERE {} ORDER BY started_at DESC, id DESC LIMIT {}",
-        columns::failed(),
-        clause.sql(),
-        columns::limit(limit),
+        "SELECT source, session_id, client, project, prompt, origin, started_at, {ENDED_AT}, {AGENTS}, {CALLS}, {},
+                agent, model, shortfall
+         FROM turns WHERE id = ?",
+        errors(),
     );
-    Ok(columns::all(db, &sql, clause.params(), |row| {
-        let (id, started_at): (i64, i64) = (row.get(0)?, row.get(7)?);
-        let (mut session_id, mut project) = (row.get(2)?, row.get(4)?);
+    let read = |row: &rusqlite::Row| {
+        let (mut session_id, mut project) = (row.get(1)?, row.get(3)?);
         db.mask_keys([&mut session_id, &mut project]);
         Ok(TurnSummary {
             id,
-            source: row.get::<_, Word<_>>(1)?.0,
+            source: row.get::<_, Word<_>>(0)?.0,
             session_id,
-            client: row.get(3)?,
+            client: row.get(2)?,
             project,
-            prompt: row.get(5)?,
-            origin: row.get(6)?,
-            started_at: time(started_at),
-            ended_at: time(row.get::<_, Option<_>>(8)?.unwrap_or(started_at)),
-            agent_count: row.get(9)?,
-            mcp_calls: row.get(10)?,
-            mcp_errors: row.get(11)?,
+            title: String::new(),
+            prompt: row.get(4)?,
+            origin: row.get(5)?,
+            started_at: time(row.get(6)?),
+            ended_at: time(row.get(7)?),
+            agent_count: row.get(8)?,
+            mcp_calls: row.get(9)?,
+            mcp_errors: row.get(10)?,
             query: scry_filter::term("turn", &id.to_string()),
-            agent: row.get(12)?,
-            model: row.get(13)?,
-            shortfall: row.get(14)?,
+            agent: row.get(11)?,
+            model: row.get(12)?,
+            shortfall: row.get(13)?,
         })
-    })?)
+    };
+    let turn = db.prepare_cached(&sql)?.query_row([id], read).optional()?;
+    let turn = turn.ok_or(Error::NotFound { what: "turn", id })?;
+    Ok(TurnSummary { title: title::of(db, &turn)?, ..turn })
+}
+
+fn errors() -> String {
+    format!("(SELECT count(*) FROM calls WHERE turn_id = turns.id AND {})", columns::failed())
 }
