@@ -9,9 +9,26 @@ export default defineConfig({
     target: "safari16",
     // The window's content policy takes fonts from files only.
     assetsInlineLimit: 0,
+    // One style sheet, so that no rule depends on which screens were opened, or in which order.
+    cssCodeSplit: false,
     reportCompressedSize: false,
     // Chunks come from the binary, not over a network.
     chunkSizeWarningLimit: 700,
   },
-  test: { env: { TZ: "Europe/Berlin" } },
+  test: {
+    env: { TZ: "Europe/Berlin" },
+    testTimeout: 30_000,
+    projects: [
+      { extends: true, test: { name: "logic", include: ["src/**/*.test.ts"] } },
+      {
+        extends: true,
+        test: {
+          name: "components",
+          include: ["src/**/*.test.tsx"],
+          environment: "happy-dom",
+          setupFiles: "src/testing/setup.ts",
+        },
+      },
+    ],
+  },
 });

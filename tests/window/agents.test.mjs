@@ -70,7 +70,7 @@ test("a recorded run, imported with one button", async (t) => {
       await window.type(Key.ARROW_DOWN);
     }
     await window.find('[data-kind="thinking"]', /Hidden by the model$/);
-    const [tokens, , thinking] = await attributes(window, ".waterfall-total [title]", "title");
+    const [tokens, , thinking] = await attributes(window, ".waterfall-total [data-tooltip]", "data-tooltip");
     assert.equal(tokens, tokensOf(totals));
     assert.match(thinking, new RegExp(`^${thinkingOf(totals)}`));
   });

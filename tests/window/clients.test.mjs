@@ -32,7 +32,7 @@ test("every client is listed, a remote server takes its own tick, and everything
   await window.click("button", "Snippet…");
   await window.find(".setup-snippet pre", /^cmd: ".*scry" args: \["relay", .*"time-server"\]$/);
   await window.click("button", "Copy");
-  await window.find(".footer-announcement", "Copied the snippet");
+  await window.find(".toast", "Copied the snippet");
   assert.ok(existsSync(join(sandbox.home, ".local/lib/scry/scry")));
 
   await window.click(".config-head", "Codex");

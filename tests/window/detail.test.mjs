@@ -36,7 +36,7 @@ test("Markdown is rendered, but its HTML, images and links do nothing", async (t
 
   const address = await window.driver.getCurrentUrl();
   await window.click(".markdown-link");
-  await window.shows(".footer-announcement", ["Copied the link"]);
+  await window.shows(".toast", ["Copied the link"]);
   assert.equal(await window.driver.getCurrentUrl(), address);
   await window.click('[role="radio"]', "Raw");
   await window.find(CODE, "# Report | item");
@@ -64,7 +64,7 @@ test("JSON inside text is shown as a tree, and copied as it came", async (t) => 
   const window = await openCall(t, "say", { words });
   await window.shows('.block[aria-label="JSON in text"] .cm-content', ['{ "total": 1.10, "items": [] }']);
   await window.click('.block [aria-label="Copy"]');
-  await window.shows(".footer-announcement", ["Copied the text"]);
+  await window.shows(".toast", ["Copied the text"]);
   await window.type("/");
   await window.shortcut("v");
   await eventually(async () =>

@@ -115,7 +115,7 @@ test("typing goes on through a save, a draft outlives the app, and a version is 
   await window.click(TAB, "Library");
   await eventually(async () => assert.equal(await content(window), "Plan the release"));
   await window.click("button", "Save");
-  await window.shows(".footer-announcement", ["Saved"]);
+  await window.shows(".toast", ["Saved"]);
   const [{ id }] = (await ask("search_items")).structuredContent.items;
   await ask("update_item", { id, content: "An agent's" });
   await eventually(async () => assert.equal(await content(window), "An agent's"));

@@ -92,7 +92,7 @@ test("a redaction rule is tried, saved and applied to the next call; a bad patte
   const file = join(sandbox.data, "settings.json");
   writeFileSync(file, JSON.stringify({ redaction: { keys: ["by_hand"], patterns: ["MINE-1"] }, future: 1 }));
   await window.click("button", "Save rules");
-  await window.shows(".footer-announcement", ["Saved the redaction rules"]);
+  await window.shows(".toast", ["Saved the redaction rules"]);
   const { redaction, future } = JSON.parse(readFileSync(file, "utf8"));
   assert.deepEqual([redaction.keys, redaction.patterns, future], [["by_hand"], ["ACME-[0-9]+", "MINE-1"], 1]);
 

@@ -1,20 +1,30 @@
 import { TriangleAlert } from "lucide-react";
 import type { RecordingState } from "../bindings";
-import { chordLabel } from "../lib/actions/chord";
+import { type Chord, chordLabel } from "../lib/actions/chord";
 import { useActionGroups } from "../lib/actions/registry";
-import { useAnnouncement } from "../lib/announce";
 import { useNotices, useRecordingState } from "../lib/data/queries";
 import { countOf } from "../lib/format/quantities";
+import { goTo } from "../lib/navigation/location";
+import { useChosenScope } from "../lib/navigation/scope";
 import { NOTICE_KINDS } from "../lib/notices";
-import { goTo, useScope } from "../lib/workspace";
 import "./Footer.css";
 
+/** Moving comes first and closing last. Other keys stand between, by their name. */
+const FIRST = ["j", "k", "up", "down", "left", "right", "/", "[", "]", "enter", "mod+enter"];
+const rank = (chord: Chord) =>
+  FIRST.includes(chord) ? FIRST.indexOf(chord) : FIRST.length + Number(chord === "esc");
+
 function Keys() {
-  const groups = Object.values(useActionGroups());
+  const hinted = Object.values(useActionGroups())
+    .flatMap((group) => group.actions)
+    .flatMap(({ hint, keys: [chord] = [] }) => (hint && chord ? { hint, chord } : []))
+    .sort(
+      (a, b) =>
+        rank(a.chord) - rank(b.chord) || a.chord.localeCompare(b.chord) || a.hint.localeCompare(b.hint),
+    );
   const hints = new Map<string, Set<string>>();
-  for (const { hint, keys } of groups.flatMap((group) => group.actions)) {
-    if (hint && keys?.[0]) hints.set(hint, (hints.get(hint) ?? new Set<string>()).add(chordLabel(keys[0])));
-  }
+  for (const { hint, chord } of hinted)
+    hints.set(hint, (hints.get(hint) ?? new Set<string>()).add(chordLabel(chord)));
   return (
     <div className="footer-keys">
       {[...hints].map(([hint, labels]) => (
@@ -35,14 +45,10 @@ function describe({ running, calls, wrapped }: RecordingState): string {
 
 export function Footer() {
   const recording = useRecordingState().data;
-  const announcement = useAnnouncement((state) => state.current);
-  const loss = useNotices(useScope()).data?.find((notice) => NOTICE_KINDS[notice.kind].hidesCalls);
+  const loss = useNotices(useChosenScope()).data?.find((notice) => NOTICE_KINDS[notice.kind].hidesCalls);
   return (
     <footer className="footer">
       <Keys />
-      <output className="footer-announcement truncate" data-failed={announcement?.failed}>
-        {announcement?.text}
-      </output>
       {loss && (
         <button type="button" className="footer-notice tone-warn" onClick={() => goTo("overview")}>
           <TriangleAlert />

@@ -6,7 +6,7 @@ import { announceFailure } from "../lib/announce";
 import { dataOf } from "../lib/data/ipc";
 import { useCallCount, useRecordingState } from "../lib/data/queries";
 import { formatCount } from "../lib/format/quantities";
-import { resume, useScope, useWorkspace } from "../lib/workspace";
+import { pauseAt, resume, useScope } from "../lib/navigation/scope";
 
 export function LiveSwitch() {
   const scope = useScope();
@@ -19,7 +19,7 @@ export function LiveSwitch() {
 
   function pause() {
     dataOf(commands.countCalls("", scope, null))
-      .then(({ lastCall }) => useWorkspace.setState({ pausedAt: lastCall }))
+      .then(({ lastCall }) => pauseAt(lastCall))
       .catch(announceFailure("pause"));
   }
   useActions("View", [

@@ -1,12 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { commands } from "../bindings";
 import { dataOf } from "../lib/data/ipc";
+import { keys } from "../lib/data/keys";
 import "./MaskingProgress.css";
 
 /** No call can be read until the stored ones are under the current rules, so this is drawn apart from the app. */
 export function MaskingProgress() {
   const { data: share } = useQuery({
-    queryKey: ["maskingProgress"],
+    queryKey: keys.manual("maskingProgress"),
     queryFn: () => dataOf(commands.maskingProgress()),
     refetchInterval: ({ state }) => (typeof state.data === "number" ? 500 : false),
   });

@@ -1,17 +1,18 @@
 import { useId } from "react";
 import { Checkbox } from "../components/Checkbox";
 import { useActions } from "../lib/actions/registry";
-import { useWorkspace } from "../lib/workspace";
+import { setScope } from "../lib/navigation/location";
+import { useScope } from "../lib/navigation/scope";
 
 export function OwnCallsSwitch() {
   const id = useId();
-  const withoutOwn = useWorkspace((workspace) => workspace.withoutOwn);
-  const toggle = () => useWorkspace.setState({ withoutOwn: !withoutOwn });
+  const { withoutOwn } = useScope();
+  const toggle = () => setScope({ withoutOwn: !withoutOwn });
   useActions("View", [{ label: `${withoutOwn ? "Show" : "Hide"} Scry’s own calls`, run: toggle }]);
   return (
     <span
       className="own-calls"
-      title="Include the calls made by the workbench, replays, checks, the game and Scry’s model"
+      data-tooltip="Include the calls made by the workbench, replays, checks, the game and Scry’s model"
     >
       <Checkbox id={id} checked={!withoutOwn} onChange={toggle} />
       <label htmlFor={id}>Scry’s calls</label>

@@ -5,23 +5,27 @@ import { KeyCap } from "../components/KeyCap";
 import { type Action, useActionGroups, useActions } from "../lib/actions/registry";
 import { useServers } from "../lib/data/queries";
 import { filterTerm } from "../lib/filter";
-import { showCalls } from "../lib/views/traffic";
+import { openScreen } from "../lib/navigation/location";
+import "../components/Dialog.css";
 import "./Palette.css";
 
 /** Letters scattered over a label score below this; such a match would take Enter away from a search. */
 const WEAKEST_MATCH = 0.1;
+
+/** In the top bar's own scope, whatever a link has made of this screen's. */
+const listCalls = (filter: string, sort?: "duration" | "size") => openScreen("traffic", { filter, sort });
 
 function Choices({ onChoose }: { onChoose: (run: () => void) => void }) {
   const [search, setSearch] = useState("");
   const registered = Object.values(useActionGroups());
   const servers = useServers().data ?? [];
   const shortcuts: Action[] = [
-    { label: "Failed calls", run: () => showCalls("status:error") },
-    { label: "Slowest calls", run: () => showCalls("", "duration") },
-    { label: "Largest results", run: () => showCalls("", "size") },
+    { label: "Failed calls", run: () => listCalls("status:error") },
+    { label: "Slowest calls", run: () => listCalls("", "duration") },
+    { label: "Largest results", run: () => listCalls("", "size") },
     ...servers.map((name) => ({
       label: `Calls to ${name}`,
-      run: () => showCalls(filterTerm("server", name)),
+      run: () => listCalls(filterTerm("server", name)),
     })),
   ];
 
@@ -38,7 +42,7 @@ function Choices({ onChoose }: { onChoose: (run: () => void) => void }) {
     .sort((a, b) => b.score - a.score);
   if (text) {
     const label = `Search calls for “${text}”`;
-    choices.push({ title: "Search", label, chord: undefined, run: () => showCalls(text), score: 0 });
+    choices.push({ title: "Search", label, chord: undefined, run: () => listCalls(text), score: 0 });
   }
 
   return (
@@ -80,7 +84,7 @@ export function Palette() {
     else setTimeout(() => origin.current instanceof HTMLElement && origin.current.focus());
     setOpen(next);
   }
-  useActions("View", [{ keys: ["mod+k"], run: () => show(!open) }]);
+  useActions("View", [{ keys: ["mod+k"], run: () => show(!open), global: open }]);
 
   function choose(run: () => void) {
     show(false);
@@ -102,7 +106,7 @@ export function Palette() {
         shouldFilter={false}
         vimBindings={false}
         loop
-        overlayClassName="palette-overlay"
+        overlayClassName="dialog-overlay"
         contentClassName="popover palette"
       >
         <Choices onChoose={choose} />

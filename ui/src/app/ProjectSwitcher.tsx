@@ -1,15 +1,14 @@
 import { ChevronsUpDown, Folder, FolderOpen, Folders } from "lucide-react";
 import { Button } from "../components/Button";
-import { KeyCap } from "../components/KeyCap";
 import { Menu, MenuItem, MenuSeparator } from "../components/Menu";
 import { useActions } from "../lib/actions/registry";
 import { useAppInfo, useProjects } from "../lib/data/queries";
 import { chooseFolder } from "../lib/folders";
 import { baseName, shortenHome } from "../lib/format/paths";
-import { setProject, useWorkspace } from "../lib/workspace";
+import { setProject, useProject } from "../lib/navigation/scope";
 
 export function ProjectSwitcher() {
-  const current = useWorkspace((workspace) => workspace.project);
+  const current = useProject();
   const home = useAppInfo().data?.homeDir;
   const known = useProjects().data?.map((project) => project.path) ?? [];
   const paths = current && !known.includes(current) ? [current, ...known] : known;
@@ -20,7 +19,12 @@ export function ProjectSwitcher() {
   ]);
 
   const trigger = (
-    <Button variant="ghost" className="project-switcher" icon={current ? Folder : Folders} title="Project">
+    <Button
+      variant="ghost"
+      className="project-switcher"
+      icon={current ? Folder : Folders}
+      data-tooltip="Project"
+    >
       <span className="truncate">{current ? baseName(current) : "All projects"}</span>
       <ChevronsUpDown />
     </Button>
@@ -38,11 +42,8 @@ export function ProjectSwitcher() {
           </MenuItem>
         ))}
         <MenuSeparator />
-        <MenuItem icon={FolderOpen} onSelect={chooseFolder}>
+        <MenuItem icon={FolderOpen} chord="mod+o" onSelect={chooseFolder}>
           Open a folder…
-          <span className="push-right">
-            <KeyCap chord="mod+o" />
-          </span>
         </MenuItem>
       </Menu>
       <span className="project-path muted small truncate">{current && shortenHome(current, home)}</span>

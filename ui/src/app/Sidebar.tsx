@@ -2,13 +2,17 @@ import { KeyCap } from "../components/KeyCap";
 import { useActions } from "../lib/actions/registry";
 import { useNotices } from "../lib/data/queries";
 import { countOf } from "../lib/format/quantities";
-import { goTo, useScope, useWorkspace } from "../lib/workspace";
-import { SCREEN_IDS, SCREENS } from "./screens";
+import { goTo, useLocation } from "../lib/navigation/location";
+import { useChosenScope } from "../lib/navigation/scope";
+import { SCREEN_IDS } from "../lib/navigation/screens";
+import { NOTICE_KINDS } from "../lib/notices";
+import { SCREENS } from "./screens";
 import "./Sidebar.css";
 
 export function Sidebar() {
-  const current = useWorkspace((workspace) => workspace.screen);
-  const notices = useNotices(useScope()).data?.length ?? 0;
+  const current = useLocation((location) => location.screen);
+  const notices =
+    useNotices(useChosenScope()).data?.filter(({ kind }) => NOTICE_KINDS[kind].tone !== "info").length ?? 0;
   useActions(
     "Go to",
     SCREEN_IDS.map((id) => ({ label: SCREENS[id].title, keys: [SCREENS[id].chord], run: () => goTo(id) })),
@@ -30,7 +34,7 @@ export function Sidebar() {
             <Icon />
             {title}
             {id === "overview" && notices > 0 ? (
-              <span className="sidebar-badge" title={`${countOf(notices, "thing")} to look at`}>
+              <span className="sidebar-badge" data-tooltip={`${countOf(notices, "thing")} to look at`}>
                 {notices}
               </span>
             ) : (

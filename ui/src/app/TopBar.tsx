@@ -1,18 +1,30 @@
 import { RangeMenu } from "../components/RangeMenu";
+import { useLocation } from "../lib/navigation/location";
+import { setSince } from "../lib/navigation/scope";
+import { History } from "./History";
 import { LiveSwitch } from "./LiveSwitch";
+import { OverrideNote } from "./OverrideNote";
 import { OwnCallsSwitch } from "./OwnCallsSwitch";
 import { Palette } from "./Palette";
 import { ProjectSwitcher } from "./ProjectSwitcher";
+import { SCREENS } from "./screens";
 import "./TopBar.css";
 
-export function TopBar({ showsCalls }: { showsCalls: boolean }) {
+export function TopBar() {
+  const showsCalls = useLocation(({ screen }) => SCREENS[screen].showsCalls);
   return (
     <header className="top-bar">
+      <History />
       <ProjectSwitcher />
+      {showsCalls && <OverrideNote />}
       <Palette />
-      {showsCalls && <OwnCallsSwitch />}
-      {showsCalls && <RangeMenu />}
-      {showsCalls && <LiveSwitch />}
+      {showsCalls && (
+        <>
+          <OwnCallsSwitch />
+          <RangeMenu onChange={setSince} />
+          <LiveSwitch />
+        </>
+      )}
     </header>
   );
 }

@@ -1,3 +1,4 @@
+import { type AsyncRouteComponent, lazyRouteComponent } from "@tanstack/react-router";
 import {
   ArrowLeftRight,
   BookOpen,
@@ -9,61 +10,70 @@ import {
   Settings,
   Swords,
 } from "lucide-react";
-import type { ComponentType } from "react";
-import { AgentsScreen } from "../features/agents/AgentsScreen";
-import { GameScreen } from "../features/game/GameScreen";
-import { ImportRow } from "../features/imports/ImportRow";
-import { ImportSetting } from "../features/imports/ImportSetting";
-import { OverviewScreen } from "../features/overview/OverviewScreen";
-import { PlaybookScreen } from "../features/playbook/PlaybookScreen";
-import { ServersScreen } from "../features/servers/ServersScreen";
-import { SettingsScreen } from "../features/settings/SettingsScreen";
-import { SetupScreen } from "../features/setup/SetupScreen";
-import { TrafficScreen } from "../features/traffic/TrafficScreen";
 import type { Chord } from "../lib/actions/chord";
-import type { ScreenId } from "../lib/workspace";
+import type { ScreenId } from "../lib/navigation/screens";
 
 interface Screen {
   title: string;
   icon: LucideIcon;
   chord: Chord;
-  component: ComponentType;
+  /** It is loaded when it is first opened. */
+  component: AsyncRouteComponent<object>;
   /** Whether the time range and Pause apply to it. */
   showsCalls?: boolean;
 }
 
-/** In the sidebar's order. The sidebar, its keys and the palette all come from this table. */
+/** The sidebar, its keys, the palette and the routes all come from this table. */
 export const SCREENS: Record<ScreenId, Screen> = {
   overview: {
     title: "Overview",
     icon: ChartColumn,
     chord: "mod+1",
-    component: OverviewScreen,
+    component: lazyRouteComponent(() => import("../features/overview/OverviewScreen"), "OverviewScreen"),
     showsCalls: true,
   },
   traffic: {
     title: "Traffic",
     icon: ArrowLeftRight,
     chord: "mod+2",
-    component: TrafficScreen,
+    component: lazyRouteComponent(() => import("../features/traffic/TrafficScreen"), "TrafficScreen"),
     showsCalls: true,
   },
-  agents: { title: "Agents", icon: ListTree, chord: "mod+3", component: AgentsScreen, showsCalls: true },
-  servers: { title: "Servers", icon: Server, chord: "mod+4", component: ServersScreen },
-  playbook: { title: "Playbook", icon: BookOpen, chord: "mod+5", component: PlaybookScreen },
-  game: { title: "Game", icon: Swords, chord: "mod+6", component: GameScreen },
+  agents: {
+    title: "Agents",
+    icon: ListTree,
+    chord: "mod+3",
+    component: lazyRouteComponent(() => import("../features/agents/AgentsScreen"), "AgentsScreen"),
+    showsCalls: true,
+  },
+  servers: {
+    title: "Servers",
+    icon: Server,
+    chord: "mod+4",
+    component: lazyRouteComponent(() => import("../features/servers/ServersScreen"), "ServersScreen"),
+  },
+  playbook: {
+    title: "Playbook",
+    icon: BookOpen,
+    chord: "mod+5",
+    component: lazyRouteComponent(() => import("../features/playbook/PlaybookScreen"), "PlaybookScreen"),
+  },
+  game: {
+    title: "Game",
+    icon: Swords,
+    chord: "mod+6",
+    component: lazyRouteComponent(() => import("../features/game/GameScreen"), "GameScreen"),
+  },
   setup: {
     title: "Setup",
     icon: Plug,
     chord: "mod+7",
-    component: () => <SetupScreen importRow={<ImportRow />} />,
+    component: lazyRouteComponent(() => import("./SetupRoute"), "SetupRoute"),
   },
   settings: {
     title: "Settings",
     icon: Settings,
     chord: "mod+,",
-    component: () => <SettingsScreen importSetting={<ImportSetting />} />,
+    component: lazyRouteComponent(() => import("./SettingsRoute"), "SettingsRoute"),
   },
 };
-
-export const SCREEN_IDS = Object.keys(SCREENS) as ScreenId[];

@@ -3,7 +3,10 @@ import { queryClient } from "../lib/data/client";
 import { dataOf } from "../lib/data/ipc";
 import { appInfoQuery, projectsQuery, recordingQuery, settingsQuery } from "../lib/data/queries";
 import { fitHistory } from "../lib/imports/fit";
-import { type ScreenId, type Since, useWorkspace } from "../lib/workspace";
+import { setScope, useLocation } from "../lib/navigation/location";
+import type { Since } from "../lib/navigation/ranges";
+import { resume } from "../lib/navigation/scope";
+import type { ScreenId } from "../lib/navigation/screens";
 
 const HOUR = 3_600_000;
 
@@ -43,10 +46,11 @@ async function firstView(project: string | null): Promise<{ screen: ScreenId; si
 }
 
 /** Chooses the first screen before anything is drawn, so that neither it nor the theme flickers. */
-export async function restoreWorkspace(project: string | null) {
-  useWorkspace.setState({ project, pausedAt: null });
-  const before = useWorkspace.getState().screen;
-  const view = await firstView(project);
+export async function restoreWorkspace(project: string | null, isOpen: boolean) {
+  resume();
+  setScope({ project }, { push: isOpen });
+  const before = useLocation.getState().screen;
+  const { screen, since } = await firstView(project);
   // In a window that is open already, the user may have gone elsewhere meanwhile.
-  useWorkspace.setState(({ screen }) => (screen === before ? view : { since: view.since }));
+  setScope({ since }, { push: false, screen: useLocation.getState().screen === before ? screen : undefined });
 }

@@ -3,7 +3,8 @@ import { useEffect } from "react";
 import { commands } from "../bindings";
 import { refresh } from "../lib/data/client";
 import { dataOf } from "../lib/data/ipc";
-import { useScope } from "../lib/workspace";
+import { keys } from "../lib/data/keys";
+import { useScope } from "../lib/navigation/scope";
 
 /** A timer that is set further ahead overflows, and fires at once. */
 const LONGEST_MS = 2 ** 31 - 1;
@@ -14,7 +15,7 @@ const MARGIN_MS = 20;
 export function useClock() {
   const scope = useScope();
   const { data: at, dataUpdatedAt } = useQuery({
-    queryKey: ["summaries", "nextChange", scope],
+    queryKey: keys.summaries("nextChange", scope),
     queryFn: () => dataOf(commands.nextChange(scope)),
   });
   useEffect(() => {

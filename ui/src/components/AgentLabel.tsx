@@ -7,7 +7,7 @@ export function agentText({ name, client }: AgentName): string {
 /** An agent that nothing identifies stands under its client. */
 export function AgentLabel({ agent }: { agent: AgentName }) {
   return (
-    <span className="truncate" title={agentText(agent)}>
+    <span className="truncate" data-tooltip={agentText(agent)}>
       {agent.name ?? (
         <>
           {agent.client && <span className="agent-client">{agent.client} › </span>}

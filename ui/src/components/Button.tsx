@@ -36,7 +36,8 @@ export function Button({
       data-variant={variant}
       onKeyDownCapture={ignoreHeldEnter}
       onClick={(event) => {
-        if (!once || event.detail <= 1) onClick?.(event);
+        if (once && event.detail > 1) event.preventDefault();
+        else onClick?.(event);
       }}
       {...rest}
     >
@@ -59,7 +60,7 @@ export function IconButton({ icon: Icon, label, chord, className, ...rest }: Ico
       type="button"
       className={`icon-button ${className ?? ""}`}
       aria-label={label}
-      title={chord ? `${label} (${chordLabel(chord)})` : label}
+      data-tooltip={chord ? `${label} (${chordLabel(chord)})` : label}
       onKeyDownCapture={ignoreHeldEnter}
       {...rest}
     >

@@ -60,7 +60,7 @@ export function CallStatus({ call, badge }: { call: Call; badge?: boolean }) {
       className="call-status"
       data-failed={failed}
       data-badge={badge}
-      title={call.errorMessage ?? meaning}
+      data-tooltip={call.errorMessage ?? meaning}
     >
       <Icon />
       <span className="truncate">{particular(call) ?? word}</span>

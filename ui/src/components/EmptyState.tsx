@@ -1,5 +1,6 @@
-import { CircleAlert, CircleStop, type LucideIcon } from "lucide-react";
+import { CircleAlert, CircleStop, Copy, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
+import { copyText } from "../lib/clipboard";
 import { Stopped } from "../lib/data/stopping";
 import { Button } from "./Button";
 import "./EmptyState.css";
@@ -46,7 +47,14 @@ export function ErrorState({ title, error, onRetry }: ErrorStateProps) {
       role="alert"
       icon={CircleAlert}
       title={title}
-      actions={onRetry && <Button onClick={() => onRetry()}>Try again</Button>}
+      actions={
+        <>
+          {onRetry && <Button onClick={() => onRetry()}>Try again</Button>}
+          <Button variant="ghost" icon={Copy} onClick={() => copyText(`${title}: ${error.message}`, "error")}>
+            Copy
+          </Button>
+        </>
+      }
     >
       {error.message}
     </EmptyState>

@@ -1,6 +1,8 @@
-import * as Radix from "@radix-ui/react-dropdown-menu";
+import * as Dropdown from "@radix-ui/react-dropdown-menu";
 import { Check, type LucideIcon } from "lucide-react";
-import type { ReactElement, ReactNode } from "react";
+import { type ComponentType, createContext, type ReactElement, type ReactNode, use } from "react";
+import type { Chord } from "../lib/actions/chord";
+import { KeyCap } from "./KeyCap";
 import "./Menu.css";
 
 interface MenuProps {
@@ -9,37 +11,46 @@ interface MenuProps {
   children: ReactNode;
 }
 
+/** Actions under a button. For a choice of one value, use `Select`. */
 export function Menu({ trigger, align = "start", children }: MenuProps) {
   return (
-    <Radix.Root modal={false}>
-      <Radix.Trigger asChild>{trigger}</Radix.Trigger>
-      <Radix.Portal>
-        <Radix.Content className="popover menu" align={align} sideOffset={4} collisionPadding={8} loop>
+    <Dropdown.Root modal={false}>
+      <Dropdown.Trigger asChild>{trigger}</Dropdown.Trigger>
+      <Dropdown.Portal>
+        <Dropdown.Content className="popover menu" align={align} sideOffset={4} collisionPadding={8} loop>
           {children}
-        </Radix.Content>
-      </Radix.Portal>
-    </Radix.Root>
+        </Dropdown.Content>
+      </Dropdown.Portal>
+    </Dropdown.Root>
   );
 }
+
+/** Lets the same items stand in a `Menu` and in a `ContextMenu`. */
+export const MenuItemKind = createContext<ComponentType<Dropdown.DropdownMenuItemProps>>(Dropdown.Item);
 
 interface MenuItemProps {
   /** Set on every item of a choice. */
   checked?: boolean;
   icon?: LucideIcon;
+  /** Only shown; `useActions` binds it. */
+  chord?: Chord;
+  disabled?: boolean;
   onSelect: () => void;
   children: ReactNode;
 }
 
-export function MenuItem({ checked, icon: Icon, onSelect, children }: MenuItemProps) {
+export function MenuItem({ checked, icon: Icon, chord, disabled, onSelect, children }: MenuItemProps) {
+  const Item = use(MenuItemKind);
   const choice = checked === undefined ? {} : { role: "menuitemradio", "aria-checked": checked };
   return (
-    <Radix.Item className="menu-item" onSelect={() => onSelect()} {...choice}>
+    <Item className="menu-item" disabled={disabled} onSelect={() => onSelect()} {...choice}>
       {Icon ? <Icon /> : <Check visibility={checked ? "visible" : "hidden"} />}
       {children}
-    </Radix.Item>
+      {chord && <KeyCap chord={chord} />}
+    </Item>
   );
 }
 
 export function MenuSeparator() {
-  return <Radix.Separator className="menu-separator" />;
+  return <hr className="menu-separator" />;
 }

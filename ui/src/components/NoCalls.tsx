@@ -3,7 +3,10 @@ import { useCallCount, useProjects, useRecordingState } from "../lib/data/querie
 import { baseName } from "../lib/format/paths";
 import { countOf } from "../lib/format/quantities";
 import { useImportProgress } from "../lib/imports/state";
-import { goTo, playDemo, rangeLabel, resume, setProject, setSince, useScope } from "../lib/workspace";
+import { playDemo } from "../lib/navigation/links";
+import { goTo } from "../lib/navigation/location";
+import { rangeLabel } from "../lib/navigation/ranges";
+import { resume, setProject, setSince, useScope } from "../lib/navigation/scope";
 import { Button } from "./Button";
 import { EmptyState, LoadingState } from "./EmptyState";
 
@@ -51,7 +54,7 @@ export function NoCalls() {
   const demo = (
     <Button
       icon={Swords}
-      title="Each move is a real MCP call. It needs no client, key or network"
+      data-tooltip="Each move is a real MCP call. It needs no client, key or network"
       onClick={playDemo}
     >
       Play a game to see real calls

@@ -1,28 +1,28 @@
-import { ChevronDown, Clock } from "lucide-react";
+import { Clock } from "lucide-react";
 import { useActions } from "../lib/actions/registry";
-import { RANGES, rangeLabel, setSince, useWorkspace } from "../lib/workspace";
-import { Button } from "./Button";
-import { Menu, MenuItem } from "./Menu";
+import { setOverride } from "../lib/navigation/location";
+import { RANGES, type Since } from "../lib/navigation/ranges";
+import { useScope } from "../lib/navigation/scope";
+import { Select } from "./Select";
 
-export function RangeMenu() {
-  const current = useWorkspace((workspace) => workspace.since);
+const forThisScreen = (since: Since) => setOverride({ since });
+
+/** The screen's time range. In a panel, a choice holds for that screen alone. */
+export function RangeMenu({ onChange = forThisScreen }: { onChange?: (since: Since) => void }) {
+  const { since } = useScope();
   useActions(
     "Time range",
-    RANGES.map(({ since, label }) => ({ label, run: () => setSince(since) })),
-  );
-  const trigger = (
-    <Button icon={Clock} className="range-menu" title="Time range">
-      {rangeLabel(current)}
-      <ChevronDown />
-    </Button>
+    RANGES.map(({ value, label }) => ({ label, run: () => onChange(value) })),
   );
   return (
-    <Menu trigger={trigger} align="end">
-      {RANGES.map(({ since, label }) => (
-        <MenuItem key={label} checked={since === current} onSelect={() => setSince(since)}>
-          {label}
-        </MenuItem>
-      ))}
-    </Menu>
+    <Select
+      label="Time range"
+      className="range-menu"
+      icon={Clock}
+      align="end"
+      value={since}
+      options={RANGES}
+      onChange={onChange}
+    />
   );
 }

@@ -21,7 +21,7 @@ export function Segmented<Value extends string>(props: SegmentedProps<Value>) {
       onValueChange={(value) => props.onChange(value as Value)}
     >
       {props.options.map(({ value, label, title }) => (
-        <RadioGroup.Item key={value} value={value} title={title}>
+        <RadioGroup.Item key={value} value={value} data-tooltip={title}>
           {label}
         </RadioGroup.Item>
       ))}

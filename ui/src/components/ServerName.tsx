@@ -22,7 +22,7 @@ export function Swatch({ colour }: { colour: string }) {
 /** `colour` is from `useServerColour`, which a list calls once for all its rows. */
 export function ServerName({ name, colour }: { name: string; colour: string }) {
   return (
-    <span className="server-name" title={name}>
+    <span className="server-name" data-tooltip={name}>
       <Swatch colour={colour} />
       <span className="truncate">{name}</span>
     </span>

@@ -1,23 +1,34 @@
 import { create } from "zustand";
 
-interface Announcement {
+export interface Announcement {
+  id: number;
   text: string;
   failed: boolean;
 }
 
-export const useAnnouncement = create<{ current: Announcement | null }>(() => ({ current: null }));
+export const useAnnouncements = create<{ shown: Announcement[] }>(() => ({ shown: [] }));
 
-let timer: number | undefined;
+let lastId = 0;
 
-/** Says in the footer, for a moment, how something that has no place of its own turned out. */
+/**
+ * Says in a toast how something that has no place of its own turned out. A failure stays until it is dismissed,
+ * and is shown once however often it happens. Anything else goes after a moment, or with the next toast.
+ */
 export function announce(text: string, { failed = false } = {}) {
-  useAnnouncement.setState({ current: { text, failed } });
-  clearTimeout(timer);
-  timer = window.setTimeout(() => useAnnouncement.setState({ current: null }), failed ? 10_000 : 2500);
+  useAnnouncements.setState(({ shown }) => {
+    const failures = shown.filter((other) => other.failed);
+    const isKnown = failures.some((other) => other.text === text);
+    return { shown: isKnown ? failures : [...failures, { id: ++lastId, text, failed }] };
+  });
 }
+
+export function dismissAnnouncement(id: number) {
+  useAnnouncements.setState(({ shown }) => ({ shown: shown.filter((other) => other.id !== id) }));
+}
+
+export const messageOf = (error: unknown) => (error instanceof Error ? error.message : String(error));
 
 /** For `.catch`: `announceFailure("save the theme")`. */
 export function announceFailure(attempt: string) {
-  return (error: unknown) =>
-    announce(`Could not ${attempt}: ${error instanceof Error ? error.message : error}`, { failed: true });
+  return (error: unknown) => announce(`Could not ${attempt}: ${messageOf(error)}`, { failed: true });
 }

@@ -3,7 +3,7 @@ import { announce, announceFailure } from "./announce";
 import { refresh } from "./data/client";
 import { dataOf } from "./data/ipc";
 import { countOf, formatBytes } from "./format/quantities";
-import { selectCall } from "./views/traffic";
+import { setParams } from "./navigation/location";
 
 export function announceDeleted({ calls, shortenedCalls, freedBytes }: Deleted) {
   const cut = shortenedCalls > 0 ? `, cut the large payloads of ${countOf(shortenedCalls, "call")},` : "";
@@ -12,7 +12,7 @@ export function announceDeleted({ calls, shortenedCalls, freedBytes }: Deleted) 
 }
 
 export function deleteTraces(deletion: Deletion): Promise<void> {
-  selectCall(null);
+  setParams("traffic", { call: null });
   announce("Deleting…");
   return dataOf(commands.deleteTraces(deletion))
     .then(announceDeleted, announceFailure("delete"))

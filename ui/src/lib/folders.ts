@@ -2,7 +2,7 @@ import { commands } from "../bindings";
 import { announceFailure } from "./announce";
 import { refresh } from "./data/client";
 import { dataOf } from "./data/ipc";
-import { useWorkspace } from "./workspace";
+import { setScope } from "./navigation/location";
 
 /** Asks for a folder, makes it the current project and shows its servers. */
 export function chooseFolder() {
@@ -10,7 +10,7 @@ export function chooseFolder() {
     .then(async (folder) => {
       if (!folder) return;
       const { project } = await dataOf(commands.openConfig(folder));
-      useWorkspace.setState({ project: project ?? folder, screen: "setup" });
+      setScope({ project: project ?? folder }, { screen: "setup" });
       refresh();
     })
     .catch(announceFailure("open the folder"));

@@ -4,7 +4,7 @@ import { useAppInfo } from "../../lib/data/queries";
 import { shortenHome } from "../../lib/format/paths";
 import { countOf } from "../../lib/format/quantities";
 import { formatMoment } from "../../lib/format/times";
-import { showCalls } from "../../lib/views/traffic";
+import { showCalls } from "../../lib/navigation/links";
 import { Button } from "../Button";
 import { Facts } from "../Pane";
 

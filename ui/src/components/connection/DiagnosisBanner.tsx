@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { type Connection, commands, type Diagnosis } from "../../bindings";
 import { CAUSES } from "../../lib/connections";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { Banner } from "../Banner";
 import { Prose } from "../Prose";
 import { UnwrapOffer } from "./UnwrapOffer";
@@ -35,7 +36,7 @@ export function DiagnosisBanner({ diagnosis, run, action }: DiagnosisBannerProps
 /** Nothing, if the run went well. */
 export function RunDiagnosis({ run }: { run: Connection }) {
   const { data } = useQuery({
-    queryKey: ["summaries", "diagnosis", run.id],
+    queryKey: keys.summaries("diagnosis", run.id),
     queryFn: () => dataOf(commands.diagnoseRun(run.id)),
   });
   return data && <DiagnosisBanner diagnosis={data} run={run} />;

@@ -2,6 +2,7 @@ import { useMutation, useQuery } from "@tanstack/react-query";
 import { commands, type FilePlan } from "../../bindings";
 import { refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { useAppInfo } from "../../lib/data/queries";
 import { shortenHome } from "../../lib/format/paths";
 import { Banner } from "../Banner";
@@ -22,7 +23,7 @@ async function unwrap(plans: FilePlan[]): Promise<string[]> {
 export function UnwrapOffer({ server, project }: { server: string; project: string | null }) {
   const home = useAppInfo().data?.homeDir ?? null;
   const { data: plans = [], refetch } = useQuery({
-    queryKey: ["unwrapping", server, project],
+    queryKey: keys.manual("unwrapping", server, project),
     queryFn: () => dataOf(commands.planUnwrappingServer(server, project)),
     gcTime: 0,
   });

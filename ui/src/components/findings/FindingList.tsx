@@ -94,7 +94,7 @@ function FindingDetail({
         <Button icon={Link} onClick={() => copyText(spec, "link")}>
           Copy spec link
         </Button>
-        <Button icon={muted ? Bell : BellOff} title={`${rule} for ${server}`} onClick={toggleMute}>
+        <Button icon={muted ? Bell : BellOff} data-tooltip={`${rule} for ${server}`} onClick={toggleMute}>
           {muted ? "Unmute" : "Mute for this server"}
         </Button>
       </div>

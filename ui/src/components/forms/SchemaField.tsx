@@ -4,9 +4,9 @@ import { indent, items, members, stringValue } from "../../lib/json-text";
 import { asText, type Choice, controlFor, type Property, type Schema, typeOf } from "../../lib/schema/schema";
 import { encode, withMember } from "../../lib/schema/values";
 import { Button, IconButton } from "../Button";
+import { TextArea } from "../Input";
 import { Menu, MenuItem } from "../Menu";
 import { Segmented } from "../Segmented";
-import { TextInput } from "./TextInput";
 
 /** A schema may contain itself, so deeper values are edited as JSON. */
 const MAX_DEPTH = 4;
@@ -35,7 +35,7 @@ function TypedValue(props: ControlProps & { isString: boolean }) {
   const stored = isString ? (stringValue(value) ?? value) : value && indent(value);
   const fallback = asText(schema.default) ?? JSON.stringify(schema.default);
   return (
-    <TextInput
+    <TextArea
       id={id}
       name={name}
       aria-label={id ? undefined : name}

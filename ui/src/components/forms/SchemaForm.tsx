@@ -2,15 +2,16 @@ import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query"
 import { useMemo } from "react";
 import { commands } from "../../bindings";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { members } from "../../lib/json-text";
 import { propertiesOf, resolve, type Schema } from "../../lib/schema/schema";
 import { isObjectText } from "../../lib/schema/values";
+import { TextArea } from "../Input";
 import { Fields } from "./SchemaField";
-import { TextInput } from "./TextInput";
 
 export const faultsQuery = (schema: Schema, text: string) =>
   queryOptions({
-    queryKey: ["faults", schema, text],
+    queryKey: keys.manual("faults", schema, text),
     queryFn: () => dataOf(commands.validateInput(JSON.stringify(schema), text)),
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -44,7 +45,7 @@ export function SchemaForm({ label, schema, value, onChange, raw, tried }: Schem
   return (
     <div className="form">
       {asJson ? (
-        <TextInput aria-label={label} rows={4} value={value} onChange={onChange} />
+        <TextArea aria-label={label} rows={4} value={value} onChange={onChange} />
       ) : (
         <Fields
           properties={properties}

@@ -7,7 +7,7 @@ import { announce } from "../../lib/announce";
 import { dataOf } from "../../lib/data/ipc";
 import { Button } from "../Button";
 import { Checkbox } from "../Checkbox";
-import { Labelled } from "../forms/TextInput";
+import { Labelled } from "../forms/Labelled";
 import { Prose } from "../Prose";
 import { Segmented } from "../Segmented";
 import {

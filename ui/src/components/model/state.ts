@@ -2,8 +2,9 @@ import { useQuery } from "@tanstack/react-query";
 import { type Api, commands, type ModelSettings } from "../../bindings";
 import { queryClient } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 
-const queryKey = ["model"];
+const queryKey = keys.manual("model");
 
 /** The saved model, and where its key comes from. `settings` is null until one is set up. */
 export const useModel = () =>

@@ -12,7 +12,7 @@ export function BlockFrame({ label, note, tools, children, ...rest }: BlockFrame
   return (
     <section className="block" aria-label={label} {...rest}>
       <header className="block-head">
-        <span className="truncate" title={label}>
+        <span className="truncate" data-tooltip={label}>
           {label}
         </span>
         {note && <span className="muted number">{note}</span>}

@@ -9,7 +9,7 @@ const components: Components = {
     <button
       type="button"
       className="markdown-link"
-      title={`Copy ${href}`}
+      data-tooltip={`Copy ${href}`}
       onClick={() => copyText(href ?? "", "link")}
     >
       {children}
@@ -19,7 +19,7 @@ const components: Components = {
     src?.startsWith("data:image/") ? (
       <img src={src} alt={alt ?? ""} />
     ) : (
-      <span className="markdown-image" title={src}>
+      <span className="markdown-image" data-tooltip={src}>
         Image not loaded{alt ? `: ${alt}` : ""}
       </span>
     ),

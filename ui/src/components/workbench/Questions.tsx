@@ -8,8 +8,9 @@ import { asSchema, asText, defaultsOf, type Schema } from "../../lib/schema/sche
 import { parsed } from "../../lib/schema/values";
 import { useServerStatus } from "../../lib/workbench/control";
 import { Button } from "../Button";
+import { Labelled } from "../forms/Labelled";
 import { faultsQuery, SchemaForm } from "../forms/SchemaForm";
-import { Labelled, TextInput } from "../forms/TextInput";
+import { TextArea } from "../Input";
 import { ResultView } from "../payload/ResultView";
 import { TextBlock } from "../payload/TextBlock";
 import { SectionHead } from "../SectionHead";
@@ -83,7 +84,7 @@ function Sampling({ question, params, onAnswer }: AskProps) {
       <ResultView json={question.params} />
       <div className="form">
         <Labelled label="Reply as the model">
-          {(id) => <TextInput id={id} name="reply" rows={3} value={text} onChange={setText} />}
+          {(id) => <TextArea id={id} name="reply" rows={3} value={text} onChange={setText} />}
         </Labelled>
       </div>
       <div className="call-send form-row">

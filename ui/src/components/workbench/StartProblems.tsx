@@ -1,12 +1,14 @@
 import { type FormEvent, useState } from "react";
 import type { BenchKey, Run, SignInWait } from "../../bindings";
 import { copyText } from "../../lib/clipboard";
+import { showServer } from "../../lib/navigation/links";
+import { useLocation } from "../../lib/navigation/location";
 import { useServerStatus } from "../../lib/workbench/control";
-import { showServer, updateWorkbench, useServersView, useWorkbench } from "../../lib/workbench/state";
+import { updateWorkbench, useWorkbench } from "../../lib/workbench/state";
 import { Banner } from "../Banner";
 import { Button } from "../Button";
 import { DiagnosisBanner } from "../connection/DiagnosisBanner";
-import { Labelled } from "../forms/TextInput";
+import { Labelled } from "../forms/Labelled";
 import { Prose } from "../Prose";
 
 type OnValues = (values: Record<string, string>) => void;
@@ -76,7 +78,9 @@ interface StartProblemsProps {
 export function StartProblems({ server, lastRun, failedRun, onValues }: StartProblemsProps) {
   const { missing, problem } = useWorkbench(server);
   const { phase, signIn } = useServerStatus(server) ?? {};
-  const showsRuns = useServersView((view) => view.tab === "Runs");
+  const showsRuns = useLocation(
+    ({ screen, screens }) => screen === "servers" && screens.servers.params.tab === "Runs",
+  );
   if (missing.length > 0)
     return <AskValues key={missing.join()} server={server} names={missing} onValues={onValues} />;
   if (signIn) return <SignIn {...signIn} />;

@@ -5,8 +5,9 @@ import { Button } from "../../components/Button";
 import { CallDuration, TRANSCRIPT_DURATION } from "../../components/CallDuration";
 import { STATUSES } from "../../components/CallStatus";
 import { ServerName, useServerColour } from "../../components/ServerName";
+import { toolKey } from "../../lib/navigation/links";
 import { serverless } from "../../lib/turns";
-import { openTools, toolKey } from "../../lib/views/agents";
+import { openTools } from "./view";
 import type { PlacedCall } from "./waterfall/lanes";
 import { formatOffset } from "./waterfall/timescale";
 
@@ -25,7 +26,7 @@ function Outcome({ tool }: { tool: ToolUse }) {
     <span
       role="img"
       aria-label={label}
-      title={tool.error ?? label}
+      data-tooltip={tool.error ?? label}
       className={failed ? "tone-error" : "muted"}
     >
       <Icon />
@@ -105,7 +106,7 @@ export function AgentCalls({ calls, selected }: { calls: PlacedCall[]; selected:
                 ) : (
                   <ServerName name={tool.serverName} colour={colourOf(tool.serverName)} />
                 )}
-                <code className="truncate" title={tool.toolName}>
+                <code className="truncate" data-tooltip={tool.toolName}>
                   {tool.toolName}
                 </code>
                 <code className="agent-call-arguments truncate muted">{tool.preview}</code>

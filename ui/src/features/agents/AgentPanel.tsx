@@ -3,9 +3,9 @@ import type { Turn } from "../../bindings";
 import { Button } from "../../components/Button";
 import { SectionHead } from "../../components/SectionHead";
 import { countOf, formatCount, formatDuration } from "../../lib/format/quantities";
-import { showInTraffic } from "../../lib/views/agents";
 import { AgentCalls } from "./AgentCalls";
 import { Story } from "./Story";
+import { showInTraffic } from "./view";
 import type { Lane, PlacedCall } from "./waterfall/lanes";
 import { formatOffset } from "./waterfall/timescale";
 import "./AgentPanel.css";
@@ -26,7 +26,7 @@ function Matched({ turn, lane }: { turn: Turn; lane: Lane }) {
       <Button
         variant="link"
         className="agent-matched"
-        title={`${seen < calls.length ? `No relay saw ${formatCount(calls.length - seen)}. ` : ""}Show them in Traffic`}
+        data-tooltip={`${seen < calls.length ? `No relay saw ${formatCount(calls.length - seen)}. ` : ""}Show them in Traffic`}
         onClick={() => showInTraffic(lane.agent.query)}
       >
         {words}

@@ -2,7 +2,7 @@ import { SearchX } from "lucide-react";
 import { Button } from "../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
 import { ImportProblems } from "../../components/imports/ImportProblems";
-import { useAgentsView } from "../../lib/views/agents";
+import { setParams, useParam } from "../../lib/navigation/location";
 import { NoTurns } from "./NoTurns";
 import { TurnList } from "./TurnList";
 import { TurnView } from "./TurnView";
@@ -10,7 +10,7 @@ import { useTurns } from "./useTurns";
 import "./AgentsScreen.css";
 
 export function AgentsScreen() {
-  const search = useAgentsView((view) => view.search);
+  const search = useParam("agents", "search");
   const { query, selected, hasMore, readMore } = useTurns();
   const { data: turns, error, refetch, isPlaceholderData } = query;
   if (error) return <ErrorState title="Could not read the turns" error={error} onRetry={refetch} />;
@@ -30,9 +30,7 @@ export function AgentsScreen() {
             <EmptyState
               icon={SearchX}
               title="No turn matches"
-              actions={
-                <Button onClick={() => useAgentsView.setState({ search: "" })}>Clear the search</Button>
-              }
+              actions={<Button onClick={() => setParams("agents", { search: "" })}>Clear the search</Button>}
             >
               The search looks at prompts, session ids and clients in this project and time range.
             </EmptyState>

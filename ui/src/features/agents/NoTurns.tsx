@@ -5,13 +5,16 @@ import { Button } from "../../components/Button";
 import { EmptyState, LoadingState } from "../../components/EmptyState";
 import { ImportButtons, WhatIsRead } from "../../components/imports/ImportOffer";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { baseName } from "../../lib/format/paths";
 import { useImportProgress, useImportState } from "../../lib/imports/state";
-import { goTo, rangeLabel, setSince, useScope, useWorkspace } from "../../lib/workspace";
+import { goTo, setScope } from "../../lib/navigation/location";
+import { rangeLabel } from "../../lib/navigation/ranges";
+import { setSince, useScope } from "../../lib/navigation/scope";
 
 function useHasTurns(project: string | null) {
   return useQuery({
-    queryKey: ["summaries", "hasTurns", project],
+    queryKey: keys.summaries("hasTurns", project),
     queryFn: async () =>
       (await dataOf(commands.listTurns({ project, since: null, lastCall: null }, "", 1, null))).length > 0,
   }).data;
@@ -45,7 +48,7 @@ export function NoTurns() {
     );
   }
   if (project && elsewhere) {
-    const showAll = () => useWorkspace.setState({ project: null, since: null });
+    const showAll = () => setScope({ project: null, since: null });
     return (
       <EmptyState
         icon={Folders}

@@ -8,8 +8,9 @@ import { SectionHead } from "../../components/SectionHead";
 import { useActions } from "../../lib/actions/registry";
 import { countOf, formatCount } from "../../lib/format/quantities";
 import { formatMoment } from "../../lib/format/times";
+import { setParams, useParam } from "../../lib/navigation/location";
 import { turnTag, turnTitle } from "../../lib/turns";
-import { selectTurn, useAgentsView } from "../../lib/views/agents";
+import { selectTurn } from "./view";
 import "./TurnList.css";
 
 const ROW_HEIGHT = 59;
@@ -26,7 +27,7 @@ function Live({ endedAt }: { endedAt: string }) {
   }, [live, left]);
   if (!live) return null;
   return (
-    <span className="turn-live tone-ok" title="Active in the last 30 seconds">
+    <span className="turn-live tone-ok" data-tooltip="Active in the last 30 seconds">
       live
     </span>
   );
@@ -41,7 +42,7 @@ function TurnRow({ turn }: { turn: TurnSummary }) {
           {turnTitle(turn)}
         </strong>
         {tag && (
-          <span className="turn-tag" title={tag.meaning}>
+          <span className="turn-tag" data-tooltip={tag.meaning}>
             {tag.word}
           </span>
         )}
@@ -53,7 +54,7 @@ function TurnRow({ turn }: { turn: TurnSummary }) {
         </span>
         <Live endedAt={turn.endedAt} />
         {turn.mcpErrors > 0 && (
-          <span className="turn-errors tone-error" title={countOf(turn.mcpErrors, "failed MCP call")}>
+          <span className="turn-errors tone-error" data-tooltip={countOf(turn.mcpErrors, "failed MCP call")}>
             <CircleX />
             {formatCount(turn.mcpErrors)}
           </span>
@@ -71,7 +72,7 @@ interface TurnListProps {
 }
 
 export function TurnList({ turns, selected, hasMore, onNearEnd }: TurnListProps) {
-  const search = useAgentsView((view) => view.search);
+  const search = useParam("agents", "search");
   const scroller = useRef<HTMLDivElement>(null);
   const field = useRef<HTMLInputElement>(null);
   const rows = useVirtualizer({
@@ -104,7 +105,7 @@ export function TurnList({ turns, selected, hasMore, onNearEnd }: TurnListProps)
   ]);
   function onSearchKey({ key, currentTarget }: KeyboardEvent<HTMLInputElement>) {
     if (key === "ArrowDown" || key === "ArrowUp") step(key === "ArrowDown" ? 1 : -1);
-    if (key === "Escape") useAgentsView.setState({ search: "" });
+    if (key === "Escape") setParams("agents", { search: "" });
     if (key === "Escape" || key === "Enter") currentTarget.blur();
   }
 
@@ -119,7 +120,7 @@ export function TurnList({ turns, selected, hasMore, onNearEnd }: TurnListProps)
             placeholder="Search"
             spellCheck={false}
             value={search}
-            onChange={(event) => useAgentsView.setState({ search: event.target.value })}
+            onChange={(event) => setParams("agents", { search: event.target.value })}
             onKeyDown={onSearchKey}
           />
           {!search && <KeyCap chord="/" />}

@@ -10,17 +10,12 @@ import { copyText } from "../../lib/clipboard";
 import { CommandError } from "../../lib/data/ipc";
 import { countOf, formatDuration } from "../../lib/format/quantities";
 import { formatMoment } from "../../lib/format/times";
+import { toolKey } from "../../lib/navigation/links";
+import { useParam } from "../../lib/navigation/location";
 import { describeUsage, summariseUsage, turnTag, turnTitle } from "../../lib/turns";
-import {
-  openTools,
-  selectLane,
-  selectTool,
-  showInTraffic,
-  toolKey,
-  useAgentsView,
-} from "../../lib/views/agents";
 import { AgentPanel } from "./AgentPanel";
 import { useTurn } from "./useTurns";
+import { openTools, selectLane, selectTool, showInTraffic } from "./view";
 import { layOut } from "./waterfall/lanes";
 import { Waterfall } from "./waterfall/Waterfall";
 
@@ -41,11 +36,11 @@ function TurnHead({ turn, length }: { turn: Turn; length: number }) {
     <header className="turn-head">
       <div>
         <div className="turn-title">
-          <h2 className="truncate" title={turnTitle(turn)}>
+          <h2 className="truncate" data-tooltip={turnTitle(turn)}>
             {turnTitle(turn)}
           </h2>
           {tag && (
-            <span className="turn-tag" title={tag.meaning}>
+            <span className="turn-tag" data-tooltip={tag.meaning}>
               {tag.word}
             </span>
           )}
@@ -66,7 +61,7 @@ function TurnHead({ turn, length }: { turn: Turn; length: number }) {
               </button>
             </span>
           )}
-          {usage && <span title={describeUsage(usage)}>{summariseUsage(usage)}</span>}
+          {usage && <span data-tooltip={describeUsage(usage)}>{summariseUsage(usage)}</span>}
         </p>
       </div>
       <Button icon={ArrowLeftRight} chord="t" disabled={mcpCalls === 0} onClick={showAll}>
@@ -79,8 +74,8 @@ function TurnHead({ turn, length }: { turn: Turn; length: number }) {
 function LoadedTurn({ detail }: { detail: TurnDetail }) {
   const layout = useMemo(() => layOut(detail), [detail]);
   const { lanes } = layout;
-  const laneKey = useAgentsView((view) => view.lane);
-  const tool = useAgentsView((view) => view.tool);
+  const laneKey = useParam("agents", "lane");
+  const tool = useParam("agents", "tool");
   const lane =
     lanes.find(({ calls }) => calls.some((call) => toolKey(call.tool) === tool)) ??
     lanes.find(({ key }) => key === laneKey) ??

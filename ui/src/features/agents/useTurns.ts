@@ -2,26 +2,30 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { commands } from "../../bindings";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { stoppable } from "../../lib/data/stopping";
-import { listingOf, selectTurn, useAgentsView } from "../../lib/views/agents";
-import { useScope } from "../../lib/workspace";
+import { useParam } from "../../lib/navigation/location";
+import { useScope } from "../../lib/navigation/scope";
+import { listingOf, selectTurn, useAgentsView } from "./view";
 
 const FIRST_PAGE = 500;
 
-/** While the view is paused, reads stay out of the lanes that follow the store. */
-const laneFor = (lastCall: number | null) => (lastCall === null ? "summaries" : "held");
+/** While the view is paused, reads do not follow the store. */
+const laneFor = (lastCall: number | null) => (lastCall === null ? keys.summaries : keys.stored);
 
 /** The turns in the scope, newest first, and the one that is shown. */
 export function useTurns() {
   const scope = useScope();
-  const search = useAgentsView((view) => view.search);
-  const turn = useAgentsView((view) => view.turn);
-  const chosenIn = useAgentsView((view) => view.chosenIn);
+  const search = useParam("agents", "search");
+  const turn = useParam("agents", "turn");
+  const chosen = useAgentsView((view) => view.chosen);
+  // A turn that a link, Back or a restart has brought stays, listed or not.
+  const chosenIn = chosen?.turn === turn ? chosen.listing : null;
   const listing = listingOf(scope.project, scope.since, search);
   const [grown, setGrown] = useState({ listing, limit: FIRST_PAGE });
   const limit = grown.listing === listing ? grown.limit : FIRST_PAGE;
   const query = useQuery({
-    queryKey: [laneFor(scope.lastCall), "turns", scope, search, limit],
+    queryKey: laneFor(scope.lastCall)("turns", scope, search, limit),
     queryFn: ({ signal }) =>
       stoppable(signal, (ticket) => dataOf(commands.listTurns(scope, search.trim(), limit, ticket))),
     placeholderData: keepPreviousData,
@@ -29,7 +33,9 @@ export function useTurns() {
 
   const turns = query.data;
   const settled = turns !== undefined && !query.isPlaceholderData;
-  const stays = turn !== null && (!settled || chosenIn === listing || turns.some(({ id }) => id === turn));
+  const stays =
+    turn !== null &&
+    (!settled || chosenIn === null || chosenIn === listing || turns.some(({ id }) => id === turn));
   const selected = stays ? turn : (turns?.[0]?.id ?? null);
   // The newest is chosen for good, so that a later turn does not take the place of the one being read.
   useEffect(() => {
@@ -44,7 +50,7 @@ export function useTurns() {
 export function useTurn(id: number) {
   const { lastCall } = useScope();
   return useQuery({
-    queryKey: [laneFor(lastCall), "turn", id, lastCall],
+    queryKey: laneFor(lastCall)("turn", id, lastCall),
     queryFn: () => dataOf(commands.getTurn(id)),
     placeholderData: keepPreviousData,
   });

@@ -6,7 +6,7 @@ import type { GameSoFar } from "../../bindings";
 import { Button, IconButton } from "../../components/Button";
 import { Segmented } from "../../components/Segmented";
 import { useActions } from "../../lib/actions/registry";
-import { useWorkspace } from "../../lib/workspace";
+import { paramsOf, setParams } from "../../lib/navigation/location";
 import { Lobby } from "./lobby/Lobby";
 import { RecentCalls } from "./RecentCalls";
 import { Steps } from "./Steps";
@@ -56,7 +56,7 @@ function Play({ open }: { open: GameSoFar }) {
   return (
     <>
       <header className="game-bar">
-        <h2 className="truncate" title={game.title}>
+        <h2 className="truncate" data-tooltip={game.title}>
           {game.title}
         </h2>
         <span className="game-turn small muted number">Turn {game.turn.number}</span>
@@ -92,8 +92,8 @@ export function GameScreen() {
   const open = useGameState((state) => state.open);
   const narrator = useGameState((state) => state.narrator);
   useEffect(() => {
-    if (!useWorkspace.getState().demo) return;
-    useWorkspace.setState({ demo: false });
+    if (!paramsOf("game").demo) return;
+    setParams("game", { demo: false });
     void beginBuiltInStory();
   }, []);
   if (open) return <Play key={open.game.id} open={open} />;

@@ -7,33 +7,15 @@ import { CallStatus } from "../../components/CallStatus";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
 import { useActions } from "../../lib/actions/registry";
-import { announceFailure } from "../../lib/announce";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { useCallCount } from "../../lib/data/queries";
 import { countOf, formatBytes } from "../../lib/format/quantities";
 import { formatClock } from "../../lib/format/times";
-import { showCalls } from "../../lib/views/traffic";
-import { useWorkspace } from "../../lib/workspace";
+import { showAllCalls } from "../../lib/navigation/links";
 
 const EVERYWHERE = { project: null, since: null, lastCall: null };
 const NEWEST = { sort: "time", descending: true, offset: 0, limit: 30 } as const;
-
-/** Opens Traffic, and widens whatever part of the scope would hide some of the calls. */
-async function openInTraffic(query: string, call?: number) {
-  const { project, since, withoutOwn } = useWorkspace.getState();
-  const count = async (scope: object) =>
-    (await dataOf(commands.countCalls(query, { ...EVERYWHERE, ...scope }, null))).matching;
-  const [all, inProject, inRange, foreign] = await Promise.all(
-    [{}, { project }, { since }, { withoutOwn }].map(count),
-  );
-  useWorkspace.setState({
-    project: inProject === all ? project : null,
-    since: inRange === all ? since : null,
-    withoutOwn: withoutOwn && foreign === all,
-    pausedAt: null,
-  });
-  showCalls(query, "time", call);
-}
 
 function Row({ call, colour, onOpen }: { call: Call; colour: string; onOpen: () => void }) {
   return (
@@ -61,10 +43,10 @@ export function RecentCalls({ open: { game, narrator } }: { open: GameSoFar }) {
   const colourOf = useServerColour();
   const count = useCallCount(query, EVERYWHERE).data?.matching;
   const { data: calls, error } = useQuery({
-    queryKey: ["rows", "game", query],
+    queryKey: keys.rows("game", query),
     queryFn: () => dataOf(commands.listCalls(query, EVERYWHERE, NEWEST, null)),
   });
-  const show = (call?: number) => openInTraffic(query, call).catch(announceFailure("open Traffic"));
+  const show = (call?: number) => showAllCalls(query, { call });
   useActions("Game", [{ label: "Show this game’s calls in Traffic", keys: ["t"], run: () => show() }]);
   const unrecorded =
     !narrator && calls?.every((call) => call.agent === "player") && calls.length < NEWEST.limit;

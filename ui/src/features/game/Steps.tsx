@@ -23,7 +23,7 @@ export function Steps({ game }: { game: GameView }) {
         const Icon = ICONS[state];
         return (
           <li key={tool} data-state={state} aria-current={state === "next" ? "step" : undefined}>
-            <span className="game-step" title={`Step ${index + 1}/5`}>
+            <span className="game-step" data-tooltip={`Step ${index + 1}/5`}>
               <Icon />
               <code>{tool}</code>
               {state === "next" && (

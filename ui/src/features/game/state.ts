@@ -14,7 +14,8 @@ import { announce, announceFailure } from "../../lib/announce";
 import { queryClient } from "../../lib/data/client";
 import { coalesce } from "../../lib/data/coalesce";
 import { dataOf } from "../../lib/data/ipc";
-import { useWorkspace } from "../../lib/workspace";
+import { keys } from "../../lib/data/keys";
+import { currentScope } from "../../lib/navigation/scope";
 
 export type NarratorKind = Narrator["kind"] | "external";
 
@@ -47,11 +48,11 @@ export const useGameState = create<GameState>(() => ({ open: null, narrator: "st
 export const useActivity = (id = "") => useGameState((state) => state.activity[id] ?? IDLE);
 
 export const useSavedGames = () =>
-  useQuery({ queryKey: ["games"], queryFn: () => dataOf(commands.listGames()) });
+  useQuery({ queryKey: keys.manual("games"), queryFn: () => dataOf(commands.listGames()) });
 export const kindOf = ({ narrator }: GameSoFar): NarratorKind => narrator?.kind ?? "external";
 export const isNarratorsMove = ({ phase }: GameView) => phase !== "waiting" && phase !== "over";
 
-const project = () => useWorkspace.getState().project;
+const project = () => currentScope().project;
 const activityOf = (id: string) => useGameState.getState().activity[id] ?? IDLE;
 
 function note(id: string, change: Partial<Activity>) {
@@ -141,7 +142,7 @@ export async function beginBuiltInStory() {
 }
 
 async function catchUp() {
-  await queryClient.invalidateQueries({ queryKey: ["games"] });
+  await queryClient.invalidateQueries({ queryKey: keys.manual("games") });
   const { open } = useGameState.getState();
   if (!open) return;
   const { id, title } = open.game;

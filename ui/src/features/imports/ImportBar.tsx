@@ -6,20 +6,25 @@ import { announce, announceFailure } from "../../lib/announce";
 import { countOf, formatBytes } from "../../lib/format/quantities";
 import { fitHistory } from "../../lib/imports/fit";
 import { showImportSetting, useImportFlow, useImportProgress, useImportState } from "../../lib/imports/state";
-import { goTo, useWorkspace } from "../../lib/workspace";
+import { goTo, setScope, useLocation } from "../../lib/navigation/location";
+import { currentScope, resume } from "../../lib/navigation/scope";
 import "../../components/imports/imports.css";
 
 /** History is older than the usual range and may be in other projects, so the view moves to where it is. */
 async function showHistory({ sessions, mcpCalls }: ImportStatus) {
   const finished = (await commands.importProgress()) === null;
-  const fit = await fitHistory(useWorkspace.getState().project);
+  const fit = await fitHistory(currentScope().project);
   const { awaited } = useImportFlow.getState();
-  const { project, since, screen } = useWorkspace.getState();
+  const {
+    scope: { project, since },
+    screen,
+  } = useLocation.getState();
   if (!fit || !awaited) return;
   // The project's own history may still be to come, so it is left only at the end.
   if (project === awaited.project && since === awaited.since && (finished || fit.project === project)) {
     const view = { project: fit.project, since: fit.since };
-    useWorkspace.setState({ ...view, pausedAt: null });
+    setScope(view, { push: false });
+    resume();
     useImportFlow.setState({ awaited: view });
   }
   if (!finished) return;

@@ -9,7 +9,7 @@ import {
   useImportFlow,
   useImportState,
 } from "../../lib/imports/state";
-import { goTo } from "../../lib/workspace";
+import { goTo } from "../../lib/navigation/location";
 
 /** Setup's way to charts that edits no config. */
 export function ImportRow() {

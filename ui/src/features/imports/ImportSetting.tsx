@@ -11,7 +11,7 @@ import { useAppInfo } from "../../lib/data/queries";
 import { shortenHome } from "../../lib/format/paths";
 import { countOf, formatCount } from "../../lib/format/quantities";
 import { chooseTranscriptFolder, useImportFlow, useImportState } from "../../lib/imports/state";
-import { selectTurn } from "../../lib/views/agents";
+import { setParams } from "../../lib/navigation/location";
 
 function Imported({ status }: { status: ImportStatus }) {
   const { sessions, turns, mcpCalls, wireCalls, unreadableLines } = status;
@@ -32,7 +32,7 @@ function Controls({ status }: { status: ImportStatus }) {
     onSuccess(_, forgot) {
       useImportFlow.setState({ awaited: null, refusal: null });
       setConfirming(false);
-      if (forgot) selectTurn(null);
+      if (forgot) setParams("agents", { turn: null });
       announce(forgot ? "Erased all that came from transcripts" : "Transcripts are no longer read");
     },
     onError: announceFailure("stop reading transcripts"),
@@ -70,7 +70,7 @@ function Controls({ status }: { status: ImportStatus }) {
             <>
               <Button
                 disabled={stop.isPending}
-                title="What was imported stays"
+                data-tooltip="What was imported stays"
                 onClick={() => stop.mutate(false)}
               >
                 Turn off

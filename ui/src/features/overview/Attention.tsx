@@ -9,10 +9,10 @@ import { announceFailure } from "../../lib/announce";
 import { withoutEscapes } from "../../lib/connections";
 import { refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { showCalls, showServer } from "../../lib/navigation/links";
+import { goTo } from "../../lib/navigation/location";
+import { useProject } from "../../lib/navigation/scope";
 import { NOTICE_KINDS, noticeTime } from "../../lib/notices";
-import { showCalls } from "../../lib/views/traffic";
-import { showServer } from "../../lib/workbench/state";
-import { goTo, useWorkspace } from "../../lib/workspace";
 import "./Attention.css";
 
 const AT_FIRST = 4;
@@ -31,7 +31,7 @@ interface AttentionProps {
 export function Attention({ notices, openConnection, onOpenConnection }: AttentionProps) {
   const [all, setAll] = useState(false);
   const colourOf = useServerColour();
-  const project = useWorkspace((workspace) => workspace.project);
+  const project = useProject();
 
   function nextStep({ kind, server, connectionId, query }: Notice) {
     const { leadsTo, serverTab } = NOTICE_KINDS[kind];

@@ -8,10 +8,11 @@ import { ServerName, useServerColour } from "../../components/ServerName";
 import { useServers, useTimeline } from "../../lib/data/queries";
 import { formatCount } from "../../lib/format/quantities";
 import { formatClock } from "../../lib/format/times";
+import { showCalls } from "../../lib/navigation/links";
+import { useParam } from "../../lib/navigation/location";
+import { useScope } from "../../lib/navigation/scope";
 import { NOTICE_KINDS } from "../../lib/notices";
-import { showCalls } from "../../lib/views/traffic";
-import { useScope } from "../../lib/workspace";
-import { agentColours, agentOrder, type Group, useGrouping } from "./groups";
+import { agentColours, agentOrder, type Group } from "./groups";
 
 const EVENT_WORDS: Partial<Record<Notice["kind"], string>> = {
   crashed: "crashed",
@@ -51,7 +52,7 @@ interface CallsOverTimeProps {
 }
 
 export function CallsOverTime({ overview, groups, notices }: CallsOverTimeProps) {
-  const { by } = useGrouping();
+  const by = useParam("overview", "by");
   const { data: timeline, error, refetch } = useTimeline("", useScope());
   const colourOf = useServerColour();
   // Stacking by first sight keeps each colour at its level while the counts change.

@@ -1,7 +1,7 @@
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName } from "../../components/ServerName";
 import { countOf, formatCount, formatShare } from "../../lib/format/quantities";
-import { showCalls } from "../../lib/views/traffic";
+import { showCalls } from "../../lib/navigation/links";
 import type { Group } from "./groups";
 import { useFirstRows } from "./useFirstRows";
 

@@ -3,7 +3,7 @@ import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
 import { formatCount } from "../../lib/format/quantities";
 import { formatMoment } from "../../lib/format/times";
-import { showCalls } from "../../lib/views/traffic";
+import { showCalls } from "../../lib/navigation/links";
 import { useFirstRows } from "./useFirstRows";
 import "./FailureCauses.css";
 
@@ -24,7 +24,7 @@ export function FailureCauses({ causes, rarer }: { causes: FailureCause[]; rarer
       <ul className="causes">
         {shown.map(({ server, cause, calls, tools, lastAt, query }) => (
           <li key={query}>
-            <button type="button" data-stop title={cause} onClick={() => showCalls(query)}>
+            <button type="button" data-stop data-tooltip={cause} onClick={() => showCalls(query)}>
               <strong className="number">{formatCount(calls)}×</strong>
               <code className="truncate">{cause}</code>
               <span className="cause-where muted">

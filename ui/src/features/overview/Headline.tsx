@@ -2,7 +2,7 @@ import type { ReactNode } from "react";
 import type { Overview } from "../../bindings";
 import { CallDuration, TRANSCRIPT_DURATION } from "../../components/CallDuration";
 import { countOf, formatCount, formatDuration, formatShare } from "../../lib/format/quantities";
-import { showCalls } from "../../lib/views/traffic";
+import { showCalls } from "../../lib/navigation/links";
 import { formatChange } from "./change";
 import { PERCENTILES, showSlowerThan } from "./percentiles";
 
@@ -18,7 +18,7 @@ function Change({ now, before, format }: ChangeProps) {
   return (
     <span
       className="headline-change"
-      title={`${format(before)} in the period of the same length just before`}
+      data-tooltip={`${format(before)} in the period of the same length just before`}
     >
       {change} <span className="muted">vs previous</span>
     </span>
@@ -36,13 +36,13 @@ export function Headline({ overview, children }: { overview: Overview; children:
   return (
     <header className="overview-head">
       <div className="headline">
-        <button type="button" title="Show these calls" onClick={() => showCalls("")}>
+        <button type="button" data-tooltip="Show these calls" onClick={() => showCalls("")}>
           <strong>{formatCount(calls)}</strong> {calls === 1 ? "call" : "calls"}
           <Change now={calls} before={previous?.calls} format={formatCount} />
         </button>
         <button
           type="button"
-          title="Show the failed calls"
+          data-tooltip="Show the failed calls"
           disabled={errors === 0}
           onClick={() => showCalls("status:error")}
         >
@@ -52,7 +52,7 @@ export function Headline({ overview, children }: { overview: Overview; children:
         {rate.errors > 0 && (
           <button
             type="button"
-            title={`${formatCount(rate.errors)} of the ${countOf(rate.calls, "tool call")} by agents that succeeded or failed`}
+            data-tooltip={`${formatCount(rate.errors)} of the ${countOf(rate.calls, "tool call")} by agents that succeeded or failed`}
             onClick={() => showCalls(`${rate.query} status:error`)}
           >
             <strong>{formatShare(rate.errors, rate.calls)}</strong> of tool calls failed
@@ -69,7 +69,9 @@ export function Headline({ overview, children }: { overview: Overview; children:
               key={name}
               type="button"
               data-figure={name}
-              title={source === "wire" ? "Show the calls that took this long or longer" : TRANSCRIPT_DURATION}
+              data-tooltip={
+                source === "wire" ? "Show the calls that took this long or longer" : TRANSCRIPT_DURATION
+              }
               onClick={() => showSlowerThan(latency, field)}
             >
               <strong>

@@ -4,7 +4,7 @@ import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
 import { filterTerm } from "../../lib/filter";
 import { countOf, formatCount } from "../../lib/format/quantities";
-import { showCalls } from "../../lib/views/traffic";
+import { showCalls } from "../../lib/navigation/links";
 import { heatGrid, SHADES, shadeOf } from "./heat";
 import { useFirstRows } from "./useFirstRows";
 import "./HeatMap.css";
@@ -20,7 +20,7 @@ function Cell({ cell: { agent, server, calls, errors, query }, most }: { cell: H
       className="heat-cell"
       style={{ background: `var(--heat-${shadeOf(calls, most)})` }}
       aria-label={label}
-      title={label}
+      data-tooltip={label}
       onClick={() => showCalls(query)}
     >
       {formatCount(calls)}

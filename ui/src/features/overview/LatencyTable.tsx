@@ -5,7 +5,7 @@ import { CallDuration } from "../../components/CallDuration";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName } from "../../components/ServerName";
 import { countOf, formatDuration } from "../../lib/format/quantities";
-import { showCalls } from "../../lib/views/traffic";
+import { showCalls } from "../../lib/navigation/links";
 import type { Group } from "./groups";
 import { PERCENTILES, showSlowerThan } from "./percentiles";
 import { useFirstRows } from "./useFirstRows";
@@ -84,10 +84,10 @@ export function LatencyTable({ title, of, groups }: { title: string; of: string;
                   type="button"
                   data-stop={latency ? true : undefined}
                   disabled={!latency}
-                  title={
+                  data-tooltip={
                     latency ? `Show its ${countOf(latency.calls, "answered call")}, slowest first` : undefined
                   }
-                  onClick={() => latency && showCalls(latency.query, "duration")}
+                  onClick={() => latency && showCalls(latency.query, { sort: "duration" })}
                 >
                   {source === "transcript" && period.latency ? (
                     <span className="latency-told muted">not relayed</span>

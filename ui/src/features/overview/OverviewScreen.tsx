@@ -1,5 +1,5 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useRef, useState } from "react";
+import { useRef } from "react";
 import { commands, type Notice, type Overview } from "../../bindings";
 import { ConnectionPane } from "../../components/connection/ConnectionPane";
 import { ErrorState, LoadingState } from "../../components/EmptyState";
@@ -7,15 +7,17 @@ import { NoCalls } from "../../components/NoCalls";
 import { useServerColour } from "../../components/ServerName";
 import { useActions } from "../../lib/actions/registry";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { useNotices } from "../../lib/data/queries";
 import { stoppable } from "../../lib/data/stopping";
-import { useScope } from "../../lib/workspace";
+import { setParams, useParam } from "../../lib/navigation/location";
+import { useScope } from "../../lib/navigation/scope";
 import { Attention } from "./Attention";
 import { CallsOverTime } from "./CallsOverTime";
 import { ErrorRates } from "./ErrorRates";
 import { FailureCauses } from "./FailureCauses";
 import { GroupBy } from "./GroupBy";
-import { agentGroups, serverGroups, transportGroups, useGrouping } from "./groups";
+import { agentGroups, serverGroups, transportGroups } from "./groups";
 import { Headline } from "./Headline";
 import { HeatMap } from "./HeatMap";
 import { LatencyTable } from "./LatencyTable";
@@ -24,7 +26,7 @@ import "./ServerTables.css";
 
 function Charts({ overview, notices }: { overview: Overview; notices: Notice[] }) {
   const colourOf = useServerColour();
-  const { by } = useGrouping();
+  const by = useParam("overview", "by");
   const [of, groups] =
     by === "server" ? ["Server", serverGroups(overview, colourOf)] : ["Agent", agentGroups(overview)];
   return (
@@ -48,9 +50,10 @@ function Charts({ overview, notices }: { overview: Overview; notices: Notice[] }
 export function OverviewScreen() {
   const scope = useScope();
   const notices = useNotices(scope).data ?? [];
-  const [connection, setConnection] = useState<number | null>(null);
+  const connection = useParam("overview", "connection");
+  const setConnection = (connection: number | null) => setParams("overview", { connection });
   const { data, error, refetch } = useQuery({
-    queryKey: ["summaries", "overview", scope],
+    queryKey: keys.summaries("overview", scope),
     queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.overview("", scope, ticket))),
     placeholderData: keepPreviousData,
   });

@@ -1,14 +1,10 @@
 // Servers, agents and transports as the rows and series of the charts.
 
-import { create } from "zustand";
 import type { AgentName, AgentSummary, Overview, Period } from "../../bindings";
 import { agentText } from "../../components/AgentLabel";
 import { seriesColour } from "../../components/ServerName";
 
 export type Grouping = "server" | "agent";
-
-/** Outlives the screen, so that it is as it was after a look at some calls. */
-export const useGrouping = create<{ by: Grouping }>(() => ({ by: "server" }));
 
 export interface Group {
   name: string;

@@ -1,5 +1,5 @@
 import type { Latency } from "../../bindings";
-import { showCalls } from "../../lib/views/traffic";
+import { showCalls } from "../../lib/navigation/links";
 
 export const PERCENTILES = [
   { name: "p50", field: "p50Ms" },
@@ -9,5 +9,5 @@ export const PERCENTILES = [
 
 /** Opens the calls at or above a percentile, slowest first. */
 export function showSlowerThan(latency: Latency, field: (typeof PERCENTILES)[number]["field"]) {
-  showCalls(`duration>=${latency[field] ?? 0}ms ${latency.query}`, "duration");
+  showCalls(`duration>=${latency[field] ?? 0}ms ${latency.query}`, { sort: "duration" });
 }

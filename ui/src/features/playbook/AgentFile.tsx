@@ -14,7 +14,8 @@ import { useActions } from "../../lib/actions/registry";
 import { announce } from "../../lib/announce";
 import { refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
-import { useWorkspace } from "../../lib/workspace";
+import { keys } from "../../lib/data/keys";
+import { useProject } from "../../lib/navigation/scope";
 import { setWriting, usePlaybookView } from "./view";
 
 const FILES = (["AGENTS.md", "CLAUDE.md"] as const).map((value) => ({ value, label: value }));
@@ -44,11 +45,11 @@ function useSeen(fingerprint: string | undefined) {
 }
 
 function useBlock({ playbook, markdown }: Block) {
-  const project = useWorkspace((workspace) => workspace.project);
+  const project = useProject();
   const file = usePlaybookView((view) => view.file);
   const request = project && markdown !== undefined ? { project, file, playbook, markdown } : null;
   const plan = useQuery({
-    queryKey: ["summaries", "block", request],
+    queryKey: keys.summaries("block", request),
     queryFn: () => request && dataOf(commands.planBlock(request)),
     placeholderData: keepPreviousData,
   });

@@ -5,7 +5,8 @@ import { ErrorState, LoadingState } from "../../components/EmptyState";
 import { SectionHead } from "../../components/SectionHead";
 import { seriesColour } from "../../components/ServerName";
 import { dataOf } from "../../lib/data/ipc";
-import { goTo } from "../../lib/workspace";
+import { keys } from "../../lib/data/keys";
+import { goTo } from "../../lib/navigation/location";
 import { FileStatus, WritePane } from "./AgentFile";
 import { Limit } from "./Limit";
 import { startItem } from "./library/view";
@@ -32,7 +33,7 @@ export function ContextTab({ subject, defaults }: { subject: ContextSubject; def
     error,
     refetch,
   } = useQuery({
-    queryKey: ["library", "context", subject, limits],
+    queryKey: keys.library("context", subject, limits),
     queryFn: () => dataOf(commands.libraryContext(subject, limits)),
     placeholderData: keepPreviousData,
   });

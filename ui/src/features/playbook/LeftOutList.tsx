@@ -35,7 +35,7 @@ export function LeftOutList({ leftOut, options }: { leftOut: LeftOut[]; options:
               key={at}
               type="button"
               className="pane-row"
-              title={`${server}: ${statement ?? tool}`}
+              data-tooltip={`${server}: ${statement ?? tool}`}
               disabled={!query}
               onClick={() => query && showEvidence(query)}
             >

@@ -85,7 +85,7 @@ function Line({ text, marked, statement }: { text: string; marked: boolean; stat
       {statement && statement.calls > 0 && (
         <Button
           variant="link"
-          title="Show these calls in Traffic"
+          data-tooltip="Show these calls in Traffic"
           onClick={() => showEvidence(statement.query)}
         >
           {countOf(statement.calls, "call")}

@@ -1,12 +1,13 @@
-import * as Tabs from "@radix-ui/react-tabs";
+import { Tabs } from "../../components/Tabs";
 import { useActions } from "../../lib/actions/registry";
-import { showTab, TABS, type Tab, usePlaybookView } from "./view";
+import { useParam } from "../../lib/navigation/location";
+import { showTab, TABS, type Tab } from "./view";
 
 const IDS = Object.keys(TABS) as Tab[];
 
 /** The open tab puts its buttons beside this, in a `.playbook-actions`. */
 export function TabBar() {
-  const tab = usePlaybookView((view) => view.tab);
+  const tab = useParam("playbook", "tab");
   const step = (by: number) => showTab(IDS.at((IDS.indexOf(tab) + by) % IDS.length) ?? tab);
   useActions("Playbook", [
     { keys: ["["], hint: "Switch tab", run: () => step(-1) },
@@ -14,14 +15,12 @@ export function TabBar() {
     ...IDS.map((id) => ({ label: `Playbook: ${TABS[id]}`, run: () => showTab(id) })),
   ]);
   return (
-    <Tabs.Root className="call-tabs playbook-tabs" value={tab} onValueChange={(id) => showTab(id as Tab)}>
-      <Tabs.List aria-label="Playbook">
-        {IDS.map((id) => (
-          <Tabs.Trigger key={id} value={id} aria-controls={undefined}>
-            {TABS[id]}
-          </Tabs.Trigger>
-        ))}
-      </Tabs.List>
-    </Tabs.Root>
+    <Tabs
+      label="Playbook"
+      className="playbook-tabs"
+      value={tab}
+      tabs={IDS.map((value) => ({ value, label: TABS[value] }))}
+      onChange={showTab}
+    />
   );
 }

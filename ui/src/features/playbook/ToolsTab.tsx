@@ -4,8 +4,9 @@ import { commands, type PlaybookDefaults, type ToolsOptions } from "../../bindin
 import { ErrorState, LoadingState } from "../../components/EmptyState";
 import { seriesColour, useServerColour } from "../../components/ServerName";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { stoppable } from "../../lib/data/stopping";
-import { useWorkspace } from "../../lib/workspace";
+import { useProject } from "../../lib/navigation/scope";
 import { FileStatus, WritePane } from "./AgentFile";
 import { CheckboxRow } from "./CheckboxRow";
 import { LeftOutList } from "./LeftOutList";
@@ -17,7 +18,7 @@ import { Weights } from "./Weights";
 /** While it is `frozen`, new calls do not change it, so that a diff holds still under the reader. */
 function usePlaybook(options: ToolsOptions, frozen = false) {
   return useQuery({
-    queryKey: [frozen ? "frozen" : "summaries", "toolsPlaybook", options],
+    queryKey: (frozen ? keys.manual : keys.summaries)("toolsPlaybook", options),
     queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.toolsPlaybook(options, ticket))),
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -25,7 +26,7 @@ function usePlaybook(options: ToolsOptions, frozen = false) {
 }
 
 export function ToolsTab({ defaults }: { defaults: PlaybookDefaults }) {
-  const project = useWorkspace((workspace) => workspace.project);
+  const project = useProject();
   const { tools, writing } = usePlaybookView();
   const colourOf = useServerColour();
   // A file is trusted and often committed, so what it holds is ticked apart from what an agent is told.

@@ -1,14 +1,13 @@
 import { create } from "zustand";
 import type { AgentFile, ContextLimits, ToolsOptions } from "../../bindings";
-import { showCalls } from "../../lib/views/traffic";
-import { setSince } from "../../lib/workspace";
+import { showCalls } from "../../lib/navigation/links";
+import { setParams, useLocation } from "../../lib/navigation/location";
 
 export const TABS = { tools: "Tools", content: "Content", prompts: "Prompts", library: "Library" };
 export type Tab = keyof typeof TABS;
 export type Format = "markdown" | "json";
 
 interface PlaybookView {
-  tab: Tab;
   format: Format;
   /** Only what the user has changed. */
   tools: Partial<ToolsOptions>;
@@ -19,7 +18,6 @@ interface PlaybookView {
 }
 
 export const usePlaybookView = create<PlaybookView>(() => ({
-  tab: "tools",
   format: "markdown",
   tools: {},
   limits: {},
@@ -27,7 +25,12 @@ export const usePlaybookView = create<PlaybookView>(() => ({
   writing: false,
 }));
 
-export const showTab = (tab: Tab) => usePlaybookView.setState({ tab, writing: false });
+// A diff belongs to the tab that opened it, also when Back changes the tab.
+useLocation.subscribe(({ screens }, before) => {
+  if (screens.playbook.params.tab !== before.screens.playbook.params.tab) setWriting(false);
+});
+
+export const showTab = (tab: Tab) => setParams("playbook", { tab }, { push: true });
 export const setWriting = (writing: boolean) => usePlaybookView.setState({ writing });
 
 export function setTools(changes: Partial<ToolsOptions>) {
@@ -40,6 +43,5 @@ export function setLimits(changes: Partial<ContextLimits>) {
 
 /** A statement's filter has its own period, which the top bar's would cut short. */
 export function showEvidence(query: string) {
-  setSince(null);
-  showCalls(query);
+  showCalls(query, {}, { since: null });
 }

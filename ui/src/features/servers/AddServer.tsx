@@ -3,20 +3,23 @@ import { Play } from "lucide-react";
 import { useState } from "react";
 import { commands, type NewServer, type ServerKey } from "../../bindings";
 import { Button } from "../../components/Button";
-import { Labelled, TextInput } from "../../components/forms/TextInput";
+import { Labelled } from "../../components/forms/Labelled";
+import { TextArea } from "../../components/Input";
 import { Prose } from "../../components/Prose";
 import { SectionHead } from "../../components/SectionHead";
 import { useActions } from "../../lib/actions/registry";
 import { queryClient } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { showServer } from "../../lib/navigation/links";
+import { setParams } from "../../lib/navigation/location";
+import { currentScope } from "../../lib/navigation/scope";
 import { startServer } from "../../lib/workbench/control";
 import { listingQuery } from "../../lib/workbench/queries";
-import { idOf, showServer, useServersView } from "../../lib/workbench/state";
-import { useWorkspace } from "../../lib/workspace";
+import { idOf } from "../../lib/workbench/state";
 
 /** Shows and starts a server whose command the user has just typed. */
 export async function startAdded(key: ServerKey) {
-  const { servers } = await queryClient.fetchQuery(listingQuery(useWorkspace.getState().project));
+  const { servers } = await queryClient.fetchQuery(listingQuery(currentScope().project));
   const command = servers.find((entry) => idOf(entry.key) === idOf(key))?.command;
   showServer(key);
   if (command) void startServer(key, command);
@@ -64,7 +67,7 @@ export function AddServer({ project }: { project: string | null }) {
     mutationFn: () => dataOf(commands.addServer(server)).then(startAdded),
     gcTime: 0,
   });
-  const close = () => useServersView.setState({ adding: false });
+  const close = () => setParams("servers", { pane: "server" });
   const fields = /^\s*(http|ws)s?:\/\//i.test(server.command) ? URL_FIELDS : COMMAND_FIELDS;
   const ready = server.command.trim() !== "" && !adding.isPending;
   useActions("Add server", [
@@ -79,7 +82,7 @@ export function AddServer({ project }: { project: string | null }) {
         {fields.map(({ name, label, note, ...rest }) => (
           <Labelled key={name} label={label} note={note}>
             {(id) => (
-              <TextInput
+              <TextArea
                 id={id}
                 name={name}
                 autoFocus={name === "command"}

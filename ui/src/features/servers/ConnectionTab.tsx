@@ -4,7 +4,8 @@ import { useId } from "react";
 import { commands, type Era, type Greeting, type Handshake } from "../../bindings";
 import { Button } from "../../components/Button";
 import { Checkbox } from "../../components/Checkbox";
-import { Labelled, TextInput } from "../../components/forms/TextInput";
+import { Labelled } from "../../components/forms/Labelled";
+import { TextArea } from "../../components/Input";
 import { Menu, MenuItem } from "../../components/Menu";
 import { Facts } from "../../components/Pane";
 import { formatOf } from "../../components/payload/blocks";
@@ -12,6 +13,7 @@ import { TextBlock } from "../../components/payload/TextBlock";
 import { SectionHead } from "../../components/SectionHead";
 import { Segmented } from "../../components/Segmented";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { isObjectText } from "../../lib/schema/values";
 import { useServerStatus } from "../../lib/workbench/control";
 import { type Settings, timeoutOf, updateWorkbench, useWorkbench } from "../../lib/workbench/state";
@@ -33,7 +35,7 @@ interface FormProps {
 
 function Opening({ settings, change }: FormProps) {
   const recorded = useQuery({
-    queryKey: ["summaries", "handshakes"],
+    queryKey: keys.summaries("handshakes"),
     queryFn: () => dataOf(commands.listHandshakes()),
   });
   const note = recorded.data?.length
@@ -77,7 +79,7 @@ function Opening({ settings, change }: FormProps) {
       )}
       <Labelled label="Roots" note="Folders or URIs that the server may work in, one on each line.">
         {(id) => (
-          <TextInput
+          <TextArea
             id={id}
             name="roots"
             rows={2}
@@ -100,7 +102,7 @@ function EachCall({ settings, change }: FormProps) {
         fault={!timeoutOf(settings) && "Give a whole number. Until then it is 60."}
       >
         {(id) => (
-          <TextInput
+          <TextArea
             id={id}
             name="timeout"
             value={settings.timeout}
@@ -110,7 +112,7 @@ function EachCall({ settings, change }: FormProps) {
       </Labelled>
       <Labelled label="_meta" fault={!isObjectText(settings.meta) && "This is not a JSON object."}>
         {(id) => (
-          <TextInput
+          <TextArea
             id={id}
             name="meta"
             rows={2}

@@ -1,4 +1,3 @@
-import * as Tabs from "@radix-ui/react-tabs";
 import { Play, RotateCw, Square, Trash2 } from "lucide-react";
 import { useId } from "react";
 import { commands, type ServerEntry } from "../../bindings";
@@ -7,12 +6,14 @@ import { Button, IconButton } from "../../components/Button";
 import { Checkbox } from "../../components/Checkbox";
 import { Prose } from "../../components/Prose";
 import { ServerName, useServerColour } from "../../components/ServerName";
+import { Tabs } from "../../components/Tabs";
 import { StartProblems } from "../../components/workbench/StartProblems";
 import { useActions } from "../../lib/actions/registry";
 import { announceFailure } from "../../lib/announce";
 import { dataOf } from "../../lib/data/ipc";
 import { useAppInfo } from "../../lib/data/queries";
 import { baseName, shortenHome } from "../../lib/format/paths";
+import { useParam } from "../../lib/navigation/location";
 import {
   askForValuesAgain,
   refreshListing,
@@ -23,7 +24,7 @@ import {
   watchFiles,
 } from "../../lib/workbench/control";
 import type { ServerRow } from "../../lib/workbench/queries";
-import { showTab, useServersView, useWorkbench } from "../../lib/workbench/state";
+import { showTab, useWorkbench } from "../../lib/workbench/state";
 import { ServerState } from "./ServerState";
 import { TABS } from "./tabs";
 
@@ -79,7 +80,7 @@ function Controls({ row: { key, entry }, command }: { row: ServerRow; command: s
       {phase !== "stopped" && !isRemote && (
         <span
           className="form-row"
-          title="Restart whenever the server’s code changes, and repeat the last call if it is read-only (W)"
+          data-tooltip="Restart whenever the server’s code changes, and repeat the last call if it is read-only (W)"
         >
           <Checkbox id={watchId} checked={watching} onChange={(on) => watchFiles(key, on)} />
           <label htmlFor={watchId}>Watch files</label>
@@ -114,7 +115,7 @@ function Source({ entry: { key, config, variables, headers } }: { entry: ServerE
   ];
   const text = facts.filter(Boolean).join(" · ");
   return (
-    <p className="muted small truncate" title={text}>
+    <p className="muted small truncate" data-tooltip={text}>
       {text}
     </p>
   );
@@ -122,7 +123,7 @@ function Source({ entry: { key, config, variables, headers } }: { entry: ServerE
 
 export function ServerDetail({ row }: { row: ServerRow }) {
   const { key, entry, lastRun, failedRun } = row;
-  const title = useServersView((view) => view.tab);
+  const title = useParam("servers", "tab");
   const colourOf = useServerColour();
   const bench = useServerStatus(key);
   // A server whose entry has gone from its config must still be stoppable.
@@ -161,18 +162,19 @@ export function ServerDetail({ row }: { row: ServerRow }) {
         failedRun={failedRun}
         onValues={(values) => entry?.command && startServer(key, entry.command, { values })}
       />
-      <Tabs.Root className="call-tabs" value={current.title} onValueChange={showTab}>
-        <Tabs.List aria-label="About the server">
-          {TABS.map(({ title, badge: Badge }) => (
-            <Tabs.Trigger key={title} value={title}>
-              {title} {Badge && <Badge {...props} />}
-            </Tabs.Trigger>
-          ))}
-        </Tabs.List>
-        <Tabs.Content key={current.title} className="server-tab" value={current.title}>
-          <current.component {...props} />
-        </Tabs.Content>
-      </Tabs.Root>
+      <Tabs
+        label="About the server"
+        value={current.title}
+        tabs={TABS.map(({ title, badge: Badge }) => ({
+          value: title,
+          label: title,
+          badge: Badge && <Badge {...props} />,
+        }))}
+        onChange={showTab}
+        panel={{ className: "server-tab" }}
+      >
+        <current.component {...props} />
+      </Tabs>
     </section>
   );
 }

@@ -3,9 +3,9 @@ import { Button, IconButton } from "../../components/Button";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
 import { baseName } from "../../lib/format/paths";
+import { useProject } from "../../lib/navigation/scope";
 import type { ServerRow } from "../../lib/workbench/queries";
 import { idOf, selectServer } from "../../lib/workbench/state";
-import { useWorkspace } from "../../lib/workspace";
 import { reveal } from "./reveal";
 import { ServerState } from "./ServerState";
 
@@ -25,7 +25,7 @@ function groupOf({ key, entry }: ServerRow, project: string | null): string {
 }
 
 export function ServerList({ rows, current, onAdd, onAsk }: ServerListProps) {
-  const project = useWorkspace((workspace) => workspace.project);
+  const project = useProject();
   const colourOf = useServerColour();
   const groups = rows.map((row) => groupOf(row, project));
   return (
@@ -34,7 +34,7 @@ export function ServerList({ rows, current, onAdd, onAsk }: ServerListProps) {
         <Button
           variant="ghost"
           icon={MessageSquare}
-          title="Ask a model that uses these servers (Q)"
+          data-tooltip="Ask a model that uses these servers (Q)"
           onClick={onAsk}
         >
           Ask

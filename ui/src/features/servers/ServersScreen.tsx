@@ -1,15 +1,14 @@
 import { useQuery } from "@tanstack/react-query";
 import { Plus, Server } from "lucide-react";
-import { useEffect } from "react";
 import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
 import { useActions } from "../../lib/actions/registry";
 import { chooseFolder } from "../../lib/folders";
-import { refreshListing } from "../../lib/workbench/control";
+import { setParams, useParams } from "../../lib/navigation/location";
+import { useProject } from "../../lib/navigation/scope";
 import { listingQuery, rowsOf, useLatestRuns } from "../../lib/workbench/queries";
-import { idOf, selectServer, useServersView } from "../../lib/workbench/state";
-import { useWorkspace } from "../../lib/workspace";
+import { idOf, selectServer } from "../../lib/workbench/state";
 import { AddServer } from "./AddServer";
 import { AskPane } from "./ask/AskPane";
 import { openAsk } from "./ask/chat";
@@ -17,7 +16,7 @@ import { ServerDetail } from "./ServerDetail";
 import { ServerList } from "./ServerList";
 import "./ServersScreen.css";
 
-const add = () => useServersView.setState({ adding: true, asking: false });
+const add = () => setParams("servers", { pane: "add" });
 
 function NoServers() {
   const actions = (
@@ -36,14 +35,12 @@ function NoServers() {
 }
 
 export function ServersScreen() {
-  const project = useWorkspace((workspace) => workspace.project);
-  const { selected, adding, asking } = useServersView();
+  const project = useProject();
+  const { server, serverProject, pane } = useParams("servers");
+  const selected = server === null ? null : { name: server, project: serverProject };
+  const [adding, asking] = [pane === "add", pane === "ask"];
   const listing = useQuery(listingQuery(project));
   const runs = useLatestRuns(project);
-  useEffect(() => {
-    window.addEventListener("focus", refreshListing);
-    return () => window.removeEventListener("focus", refreshListing);
-  }, []);
 
   const rows = rowsOf(listing.data?.servers ?? [], runs.data ?? [], project);
   const current =

@@ -5,10 +5,11 @@ import { create } from "zustand";
 import { type CollectorChange, type CollectorState, commands, events } from "../../bindings";
 import { Button, IconButton } from "../../components/Button";
 import { Checkbox } from "../../components/Checkbox";
-import { Labelled } from "../../components/forms/TextInput";
+import { Labelled } from "../../components/forms/Labelled";
 import { Prose } from "../../components/Prose";
 import { Setting } from "../../components/Setting";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { countOf } from "../../lib/format/quantities";
 import { formatMoment } from "../../lib/format/times";
 import "./CollectorSetting.css";
@@ -194,7 +195,7 @@ function Form({ state, reread }: { state: CollectorState; reread: () => Promise<
             <Button
               once
               disabled={busy}
-              title="Forgets the address, the headers and what is waiting"
+              data-tooltip="Forgets the address, the headers and what is waiting"
               onClick={() => saving.mutate(null)}
             >
               Stop sending
@@ -208,7 +209,7 @@ function Form({ state, reread }: { state: CollectorState; reread: () => Promise<
 
 export function CollectorSetting() {
   const { data, error, refetch } = useQuery({
-    queryKey: ["summaries", "collector"],
+    queryKey: keys.summaries("collector"),
     queryFn: () => dataOf(commands.collectorState()),
   });
   useEffect(() => {

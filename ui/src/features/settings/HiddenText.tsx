@@ -5,6 +5,7 @@ import { Setting } from "../../components/Setting";
 import { announce } from "../../lib/announce";
 import { refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { countOf } from "../../lib/format/quantities";
 
 const placesOf = ({ calls, otherRecords }: Hidden) =>
@@ -14,7 +15,7 @@ const placesOf = ({ calls, otherRecords }: Hidden) =>
 
 export function HiddenText() {
   const hidden = useQuery({
-    queryKey: ["summaries", "hidden"],
+    queryKey: keys.summaries("hidden"),
     queryFn: () => dataOf(commands.countHidden()),
   });
   const erase = useMutation({

@@ -8,6 +8,7 @@ import { useActions } from "../../lib/actions/registry";
 import { announce } from "../../lib/announce";
 import { queryClient } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { settingsQuery } from "../../lib/data/queries";
 
 type List = keyof RedactionRules;
@@ -43,7 +44,7 @@ export function RedactionForm({ saved }: { saved: RedactionRules }) {
   const changed = JSON.stringify(rules) !== JSON.stringify(shown);
 
   const preview = useQuery({
-    queryKey: ["redaction", rules, sample],
+    queryKey: keys.manual("redaction", rules, sample),
     queryFn: () => dataOf(commands.previewRedaction(rules, sample)),
     placeholderData: keepPreviousData,
   });

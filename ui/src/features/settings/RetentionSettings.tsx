@@ -9,6 +9,7 @@ import { Setting } from "../../components/Setting";
 import { announce } from "../../lib/announce";
 import { refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { useServers } from "../../lib/data/queries";
 import { announceDeleted, deleteTraces } from "../../lib/deleting";
 import { countOf, formatBytes } from "../../lib/format/quantities";
@@ -54,7 +55,7 @@ function RetentionForm({
   const { days, megabytes } = { ...saved, ...changes };
   const changed = days !== saved.days || megabytes !== saved.megabytes;
   const older = useQuery({
-    queryKey: ["summaries", "older", days],
+    queryKey: keys.summaries("older", days),
     queryFn: () => dataOf(commands.countOlder(days ?? 0)),
     enabled: changed && days !== null,
   });
@@ -132,7 +133,7 @@ function DeleteForm() {
 
 export function RetentionSettings() {
   const { data, error } = useQuery({
-    queryKey: ["summaries", "keeping"],
+    queryKey: keys.summaries("keeping"),
     queryFn: () => dataOf(commands.getKeeping()),
   });
   return (

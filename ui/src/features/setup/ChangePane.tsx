@@ -38,7 +38,7 @@ export function ChangePane({ setup, home }: { setup: Setup; home: string | null 
 
   const label = (diff: Diff) => (
     <>
-      <span className="mono truncate" title={diff.file}>
+      <span className="mono truncate" data-tooltip={diff.file}>
         {shortenHome(diff.file, home)}
       </span>
       <DiffCounts diff={diff} />

@@ -4,6 +4,7 @@ import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
 import { announceFailure } from "../../lib/announce";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
 import { baseName } from "../../lib/format/paths";
 import { visible } from "../../lib/format/visible";
 import { choicesFor } from "./choices";
@@ -14,7 +15,7 @@ const NAMED = 3;
 /** The servers that are new or have lost their relay. */
 export function useChanges(project: string | null): ConfigChange[] {
   const queryFn = () => commands.listConfigChanges(project);
-  return useQuery({ queryKey: ["counts", "configChanges", project], queryFn }).data ?? [];
+  return useQuery({ queryKey: keys.counts("configChanges", project), queryFn }).data ?? [];
 }
 
 function names(changes: ConfigChange[]): string {

@@ -105,7 +105,7 @@ function Config({ plan, setup, changes, home }: ListProps & { plan: FilePlan }) 
         )}
         <h3 className="truncate">{client ?? baseName(file)}</h3>
         {preview?.client && <span className="config-scope small muted">{preview.scope}</span>}
-        <span className="config-path mono muted truncate push-right" title={file}>
+        <span className="config-path mono muted truncate push-right" data-tooltip={file}>
           <bdi>{shortPath(plan, home)}</bdi>
         </span>
       </label>
@@ -190,15 +190,15 @@ function Server({ row, repeatsNote, change, onSnippet, ...box }: ServerProps) {
       ) : (
         <Checkbox id={id} {...box} />
       )}
-      <span className="config-server-name truncate" title={name}>
+      <span className="config-server-name truncate" data-tooltip={name}>
         {name}
       </span>
       <span className="config-server-launch">
-        <span className="mono muted truncate" title={launch}>
+        <span className="mono muted truncate" data-tooltip={launch}>
           {launch}
         </span>
         {state && (
-          <span className="config-server-state" data-warns={state.warns} title={row.note ?? undefined}>
+          <span className="config-server-state" data-warns={state.warns} data-tooltip={row.note ?? undefined}>
             {state.label}
           </span>
         )}

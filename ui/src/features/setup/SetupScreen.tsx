@@ -7,7 +7,7 @@ import { chordOf } from "../../lib/actions/chord";
 import { useActions } from "../../lib/actions/registry";
 import { useAppInfo, useRecordingState } from "../../lib/data/queries";
 import { countOf } from "../../lib/format/quantities";
-import { useWorkspace } from "../../lib/workspace";
+import { useProject } from "../../lib/navigation/scope";
 import { ChangePane } from "./ChangePane";
 import { ChangeBanners, useChanges } from "./Changes";
 import { ConfigList } from "./ConfigList";
@@ -18,7 +18,7 @@ import { useSetup } from "./useSetup";
 import "./SetupScreen.css";
 
 export function SetupScreen({ importRow }: { importRow: ReactNode }) {
-  const project = useWorkspace((workspace) => workspace.project);
+  const project = useProject();
   const added = useAddedFiles();
   const hovering = useDrop();
   return (

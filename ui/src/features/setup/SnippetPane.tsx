@@ -34,7 +34,7 @@ export function SnippetPane({ plan: { request, preview }, row, snippet, home, on
       <SectionHead
         title="Paste this by hand"
         note={
-          <span className="mono truncate" title={request.file}>
+          <span className="mono truncate" data-tooltip={request.file}>
             {file}
           </span>
         }

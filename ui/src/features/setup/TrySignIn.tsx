@@ -4,7 +4,7 @@ import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
 import { Prose } from "../../components/Prose";
 import { dataOf } from "../../lib/data/ipc";
-import { useWorkspace } from "../../lib/workspace";
+import { useProject } from "../../lib/navigation/scope";
 
 /** A line for each remote server that is about to be wrapped. Nothing is contacted until its button is pressed. */
 export function SignInTrials({ plans }: { plans: FilePlan[] }) {
@@ -18,7 +18,7 @@ export function SignInTrials({ plans }: { plans: FilePlan[] }) {
 }
 
 function TrySignIn({ file, row }: { file: string; row: ServerRow }) {
-  const project = useWorkspace((workspace) => workspace.project);
+  const project = useProject();
   const trial = useMutation({
     mutationFn: () => dataOf(commands.trySignIn(file, row.name, row.project ?? project)),
   });

@@ -4,7 +4,7 @@ import { create } from "zustand";
 import { commands } from "../../bindings";
 import { announceFailure } from "../../lib/announce";
 import { dataOf } from "../../lib/data/ipc";
-import { setProject } from "../../lib/workspace";
+import { setProject } from "../../lib/navigation/scope";
 
 /** Files that the user has added by hand. Once wrapped, Scry remembers them. */
 export const useAddedFiles = create<string[]>(() => []);

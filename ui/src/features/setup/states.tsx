@@ -15,7 +15,7 @@ import { EmptyState } from "../../components/EmptyState";
 import { useActions } from "../../lib/actions/registry";
 import { chooseFolder } from "../../lib/folders";
 import { baseName, shortenHome } from "../../lib/format/paths";
-import { goTo } from "../../lib/workspace";
+import { goTo } from "../../lib/navigation/location";
 import { rowsOf } from "./choices";
 import type { Done } from "./plans";
 import { pickFile } from "./sources";

@@ -2,6 +2,7 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { events, type FilePlan, type WrapAction, type WrapMode } from "../../bindings";
 import { queryClient, refresh } from "../../lib/data/client";
+import { keys } from "../../lib/data/keys";
 import { type Choice, changeOf, keyOf, likelyAction, rowsOf } from "./choices";
 import { applyPlans, type Memo, readPlans, type Subject } from "./plans";
 
@@ -31,7 +32,7 @@ export function useSetup(project: string | null, added: string[]) {
   const memo = useRef<Memo>(new Map());
 
   const subject: Subject = { project, added, choices, everything };
-  const queryKey = ["setup", subject];
+  const queryKey = keys.manual("setup", subject);
   const query = useQuery({
     queryKey,
     queryFn: () => readPlans(subject, memo.current),

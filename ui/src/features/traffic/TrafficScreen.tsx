@@ -3,15 +3,17 @@ import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
 import { TimeChart } from "../../components/charts/TimeChart";
 import { Prose } from "../../components/Prose";
+import { SplitPane } from "../../components/SplitPane";
 import { useCallCount, useNotices, useTimeline } from "../../lib/data/queries";
 import { countOf, formatCount } from "../../lib/format/quantities";
+import { goTo, useParam } from "../../lib/navigation/location";
+import { useScope } from "../../lib/navigation/scope";
 import { NOTICE_KINDS, noticeTime } from "../../lib/notices";
-import { narrowTo, useFilterQuery, useTrafficView } from "../../lib/views/traffic";
-import { goTo, useScope } from "../../lib/workspace";
 import { CallPane } from "./detail/CallPane";
 import { FilterBar } from "./filter/FilterBar";
 import { ShareMenu, ShareOutcome } from "./sharing/ShareMenu";
 import { CallTable, type TableHandle } from "./table/CallTable";
+import { narrowTo, useFilterQuery } from "./view";
 import "./TrafficScreen.css";
 
 function Count() {
@@ -64,7 +66,7 @@ function MissingCalls() {
 }
 
 export function TrafficScreen() {
-  const selected = useTrafficView((view) => view.selected);
+  const selected = useParam("traffic", "call");
   const table = useRef<TableHandle>(null);
   return (
     <>
@@ -75,13 +77,19 @@ export function TrafficScreen() {
       </div>
       <ShareOutcome />
       <MissingCalls />
-      <div className="traffic-body">
+      <SplitPane
+        id="traffic.call"
+        label="Resize the call"
+        className="traffic-body"
+        size="36%"
+        min={384}
+        side={selected !== null && <CallPane id={selected} onStep={(by) => table.current?.step(by)} />}
+      >
         <div className="traffic-list">
           <Histogram />
           <CallTable ref={table} />
         </div>
-        {selected !== null && <CallPane id={selected} onStep={(by) => table.current?.step(by)} />}
-      </div>
+      </SplitPane>
     </>
   );
 }

@@ -1,4 +1,4 @@
-/** A chord is a key in lower case, after `mod+` (Ctrl, or ⌘ on macOS) and `shift+` if it needs them. */
+/** A chord is a key in lower case, after `mod+` (Ctrl, or ⌘ on macOS) and `shift+` if it needs them. `alt+` goes only with the arrows. */
 export type Chord = string;
 
 export type KeyPress = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "altKey" | "shiftKey">;
@@ -25,6 +25,10 @@ const LABELS: Record<string, string> = {
 /** The chord that a key press stands for, or null if it holds a modifier that Scry leaves to the system. */
 export function chordOf(press: KeyPress, mac = isMac): Chord | null {
   const isSymbol = /^[^\p{L}\d ]$/u.test(press.key);
+  // On macOS, Option and an arrow moves by a word.
+  const isAltAlone = press.altKey && !mac && !press.ctrlKey && !press.metaKey && !press.shiftKey;
+  if (isAltAlone && /^Arrow(Left|Right)$/.test(press.key))
+    return `alt+${SHORT_NAMES[press.key.toLowerCase()]}`;
   // Many layouts need AltGr (Ctrl+Alt on Windows) or Option to type a bracket.
   if (press.altKey) return isSymbol ? press.key : null;
   if (mac ? press.ctrlKey : press.metaKey) return null;

@@ -1,4 +1,4 @@
-import { useEffect, useId, useLayoutEffect, useRef } from "react";
+import { createContext, use, useEffect, useId, useLayoutEffect, useRef } from "react";
 import { create } from "zustand";
 import type { Chord } from "./chord";
 
@@ -13,12 +13,18 @@ export interface Action {
   /** Leave it out to list a key that a focused control handles itself. */
   run?: () => void;
   disabled?: boolean;
+  /** Its keys also work while a dialog or a menu is open. */
+  global?: boolean;
 }
 
 export interface ActionGroup {
   title: string;
   actions: Action[];
+  inDialog: boolean;
 }
+
+/** While a dialog is open, only the actions that are declared inside it have their keys. */
+export const InDialog = createContext(false);
 
 /** The groups of what is mounted, by owner. */
 export const useActionGroups = create<Record<string, ActionGroup>>(() => ({}));
@@ -26,6 +32,7 @@ export const useActionGroups = create<Record<string, ActionGroup>>(() => ({}));
 /** Offers `actions` while the component is mounted. The array may be a new one on every render. */
 export function useActions(title: string, actions: Action[]) {
   const owner = useId();
+  const inDialog = use(InDialog);
   const latest = useRef(actions);
   useLayoutEffect(() => {
     latest.current = actions;
@@ -41,8 +48,10 @@ export function useActions(title: string, actions: Action[]) {
         run: runs ? () => latest.current[index]?.run?.() : undefined,
       }))
       .filter((action) => !action.disabled);
-    useActionGroups.setState({ [owner]: { title, actions: live } });
-  }, [owner, title, description]);
+    useActionGroups.setState({ [owner]: { title, actions: live, inDialog } });
+  }, [owner, title, description, inDialog]);
 
-  useEffect(() => () => useActionGroups.setState(({ [owner]: _gone, ...rest }) => rest, true), [owner]);
+  useEffect(() => {
+    return () => useActionGroups.setState(({ [owner]: _gone, ...rest }) => rest, true);
+  }, [owner]);
 }

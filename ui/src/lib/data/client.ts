@@ -1,6 +1,7 @@
 import { type Query, QueryClient } from "@tanstack/react-query";
 import { events } from "../../bindings";
 import { coalesce } from "./coalesce";
+import { keys, POLICIES, type PolicyName } from "./keys";
 import { Stopped } from "./stopping";
 
 /** Nothing polls: data is fresh until the store says that it changed. */
@@ -11,53 +12,54 @@ export const queryClient = new QueryClient({
   },
 });
 
-/**
- * A query whose key starts with a lane's name follows the store. Lanes refresh apart, so that a slow
- * chart never delays a new row, and each rests in proportion to its cost, so that a flood leaves time for input.
- */
-const LANES = {
-  rows: (tookMs: number) => Math.max(30, tookMs / 2),
-  counts: (tookMs: number) => Math.max(100, 2 * tookMs),
-  summaries: (tookMs: number) => Math.max(400, 4 * tookMs),
-};
-
 export const isStopped = ({ state }: Query) => state.error instanceof Stopped && state.fetchStatus === "idle";
 
 export function readStoppedAgain() {
   void queryClient.invalidateQueries({ predicate: isStopped });
 }
 
-const refreshers = Object.entries(LANES).map(([lane, restMs]) =>
-  coalesce(async () => {
-    // A read that is under way may be from before the change, so it is awaited and then repeated.
-    await queryClient.refetchQueries({ queryKey: [lane], fetchStatus: "fetching" }, { cancelRefetch: false });
-    await queryClient.invalidateQueries({ queryKey: [lane], predicate: (query) => !isStopped(query) });
-  }, restMs),
-);
+const under = (policy: string) => (query: Query) => query.queryKey[0] === policy;
 
-/** Reads again whatever is shown from the store. */
-export function refresh() {
-  for (const refreshLane of refreshers) refreshLane();
+function refresherOf(change: "store" | "library" | "configs") {
+  const triggers = Object.entries(POLICIES).flatMap(([policy, { after, restMs = () => 0 }]) =>
+    after !== change
+      ? []
+      : coalesce(async () => {
+          // A read that is under way may be from before the change, so it is awaited and then repeated.
+          await queryClient.refetchQueries(
+            { predicate: under(policy), fetchStatus: "fetching" },
+            { cancelRefetch: false },
+          );
+          await queryClient.invalidateQueries({
+            predicate: (query) => under(policy)(query) && !isStopped(query),
+          });
+        }, restMs),
+  );
+  return () => {
+    for (const trigger of triggers) trigger();
+  };
 }
 
-/** The first part of the key of each query that holds stored text. */
-const STORED = new Set<unknown>([
-  ...Object.keys(LANES),
-  ...["held", "frame", "connection", "completions", "drift", "diff", "diffCandidates", "replayPlan"],
-]);
+/** Reads again whatever is shown from the store. */
+export const refresh = refresherOf("store");
+export const refreshLibrary = refresherOf("library");
+export const refreshConfigs = refresherOf("configs");
 
 /** Takes stored text off the screen at once, since reading it again under new rules may take a while. */
 function forgetStoredText() {
-  void queryClient.resetQueries({ predicate: ({ queryKey }) => STORED.has(queryKey[0]) });
-  void queryClient.invalidateQueries({ queryKey: ["maskingProgress"] });
+  void queryClient.resetQueries({
+    predicate: ({ queryKey }) => POLICIES[queryKey[0] as PolicyName].holdsCalls === true,
+  });
+  void queryClient.invalidateQueries({ queryKey: keys.manual("maskingProgress") });
 }
 
 export async function followStore() {
-  // Timers sleep with the machine, and configs change, while the user is elsewhere.
-  window.addEventListener("focus", refresh);
+  // Timers sleep with the machine, and files change, while the user is elsewhere.
+  for (const onFocus of [refresh, refreshLibrary, refreshConfigs]) window.addEventListener("focus", onFocus);
   await Promise.all([
     events.storeChanged.listen(refresh),
+    events.libraryChanged.listen(refreshLibrary),
+    events.configsChanged.listen(refreshConfigs),
     events.rulesChanged.listen(forgetStoredText),
-    events.configsChanged.listen(() => queryClient.invalidateQueries({ queryKey: ["serverListing"] })),
   ]);
 }

@@ -3,22 +3,23 @@
 import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { commands, type Scope } from "../../bindings";
 import { dataOf } from "./ipc";
+import { keys } from "./keys";
 import { abandonable, stoppable } from "./stopping";
 
-export const appInfoQuery = queryOptions({ queryKey: ["appInfo"], queryFn: commands.appInfo });
+export const appInfoQuery = queryOptions({ queryKey: keys.manual("appInfo"), queryFn: commands.appInfo });
 
 export const settingsQuery = queryOptions({
-  queryKey: ["summaries", "settings"],
+  queryKey: keys.summaries("settings"),
   queryFn: () => dataOf(commands.getSettings()),
 });
 
 export const projectsQuery = queryOptions({
-  queryKey: ["summaries", "projects"],
+  queryKey: keys.summaries("projects"),
   queryFn: () => dataOf(commands.listProjects()),
 });
 
 export const recordingQuery = queryOptions({
-  queryKey: ["summaries", "recording"],
+  queryKey: keys.summaries("recording"),
   queryFn: () => dataOf(commands.recordingState()),
 });
 
@@ -28,12 +29,12 @@ export const useProjects = () => useQuery(projectsQuery);
 export const useRecordingState = () => useQuery(recordingQuery);
 
 export function useServers() {
-  return useQuery({ queryKey: ["counts", "servers"], queryFn: () => dataOf(commands.listServers()) });
+  return useQuery({ queryKey: keys.counts("servers"), queryFn: () => dataOf(commands.listServers()) });
 }
 
 export function useCallCount(query: string, scope: Scope, enabled = true) {
   return useQuery({
-    queryKey: ["counts", "calls", query, scope],
+    queryKey: keys.counts("calls", query, scope),
     queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.countCalls(query, scope, ticket))),
     placeholderData: keepPreviousData,
     enabled,
@@ -42,16 +43,16 @@ export function useCallCount(query: string, scope: Scope, enabled = true) {
 
 export function useTimeline(query: string, scope: Scope) {
   return useQuery({
-    queryKey: ["summaries", "timeline", query, scope],
+    queryKey: keys.summaries("timeline", query, scope),
     queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.timeline(query, scope, ticket))),
     placeholderData: keepPreviousData,
   });
 }
 
 /** Pause does not hold notices back. */
-export function useNotices({ project, since }: Scope) {
+export function useNotices({ project, since }: Pick<Scope, "project" | "since">) {
   return useQuery({
-    queryKey: ["summaries", "notices", project, since],
+    queryKey: keys.summaries("notices", project, since),
     queryFn: ({ signal }) =>
       abandonable(signal, (ticket) =>
         dataOf(commands.listNotices({ project, since, lastCall: null }, ticket)),

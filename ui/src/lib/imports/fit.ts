@@ -2,7 +2,7 @@
 
 import { commands } from "../../bindings";
 import { dataOf } from "../data/ipc";
-import type { Since } from "../workspace";
+import type { Since } from "../navigation/ranges";
 
 const WIDENING: Since[] = ["3h", "24h", "7d", "30d", null];
 /** Enough to fill a chart, however long the history is. */

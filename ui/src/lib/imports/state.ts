@@ -4,9 +4,11 @@ import { commands } from "../../bindings";
 import { announceFailure } from "../announce";
 import { refresh } from "../data/client";
 import { CommandError, dataOf } from "../data/ipc";
+import { keys } from "../data/keys";
 import { useAppInfo } from "../data/queries";
 import { shortenHome } from "../format/paths";
-import { goTo, type Since, useWorkspace } from "../workspace";
+import { goTo, useLocation } from "../navigation/location";
+import type { Since } from "../navigation/ranges";
 
 const MISSING =
   "That folder does not exist. Choose the one in which Claude Code keeps its `projects` folder.";
@@ -24,14 +26,14 @@ export const useImportFlow = create<ImportFlow>(() => ({ refusal: null, awaited:
 
 export function useImportState(enabled = true) {
   return useQuery({
-    queryKey: ["summaries", "import"],
+    queryKey: keys.summaries("import"),
     queryFn: () => dataOf(commands.importState()),
     enabled,
   });
 }
 
 export function useImportProgress() {
-  return useQuery({ queryKey: ["counts", "importProgress"], queryFn: commands.importProgress }).data;
+  return useQuery({ queryKey: keys.counts("importProgress"), queryFn: commands.importProgress }).data;
 }
 
 /** The folder that the button would read, as the user knows it. */
@@ -46,7 +48,10 @@ export async function startImport(dir: string | null = null) {
   try {
     const first = (await dataOf(commands.importState())).turns === 0;
     await dataOf(commands.startImport(dir));
-    const { project, since, screen } = useWorkspace.getState();
+    const {
+      scope: { project, since },
+      screen,
+    } = useLocation.getState();
     useImportFlow.setState({ refusal: null, awaited: first ? { project, since } : null });
     if (first && screen === "setup") goTo("overview");
     refresh();

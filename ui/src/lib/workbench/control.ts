@@ -15,6 +15,7 @@ import { announceFailure } from "../announce";
 import { queryClient } from "../data/client";
 import { coalesce } from "../data/coalesce";
 import { dataOf } from "../data/ipc";
+import { keys } from "../data/keys";
 import { shownValue } from "../schema/draft";
 import { KINDS, schemaOf, subjectOf } from "./kinds";
 import { idOf, slotOf, timeoutOf, updateWorkbench, workbenchOf } from "./state";
@@ -37,7 +38,8 @@ function isOwnEdit(id: string): boolean {
   return isSecond;
 }
 
-export const refreshListing = () => queryClient.invalidateQueries({ queryKey: ["serverListing"] });
+export const refreshListing = () =>
+  queryClient.invalidateQueries({ queryKey: keys.configs("serverListing") });
 
 /** Runs `attempt`, and shows its failure with the server. */
 async function onBehalfOf<Result>(key: ServerKey, attempt: () => Promise<Result>) {

@@ -2,26 +2,27 @@ import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query"
 import { commands, type Run, type ServerEntry, type ServerKey } from "../../bindings";
 import { CAUSES } from "../connections";
 import { dataOf } from "../data/ipc";
+import { keys } from "../data/keys";
 import { useServerStatus } from "./control";
 
 /** Configs can be large, so they are read when the user comes to look, not with every recorded call. */
 export const listingQuery = (project: string | null) =>
   queryOptions({
-    queryKey: ["serverListing", project],
+    queryKey: keys.configs("serverListing", project),
     queryFn: () => dataOf(commands.serverListing(project)),
     staleTime: 0,
   });
 
 export function useLatestRuns(project: string | null) {
   return useQuery({
-    queryKey: ["summaries", "latestRuns", project],
+    queryKey: keys.summaries("latestRuns", project),
     queryFn: () => dataOf(commands.latestRuns(project)),
   });
 }
 
 export function useRuns({ name, project }: ServerKey, limit: number) {
   return useQuery({
-    queryKey: ["summaries", "runs", name, project, limit],
+    queryKey: keys.summaries("runs", name, project, limit),
     queryFn: () => dataOf(commands.listRuns(name, project, limit)),
     placeholderData: (shown, query) =>
       query?.queryKey[2] === name && query.queryKey[3] === project ? shown : undefined,
@@ -32,7 +33,7 @@ export function useRuns({ name, project }: ServerKey, limit: number) {
 export function useLog(key: ServerKey, from = 0) {
   const logged = useServerStatus(key)?.logged ?? 0;
   const { data } = useQuery({
-    queryKey: ["benchLog", key, logged],
+    queryKey: keys.manual("benchLog", key, logged),
     queryFn: async () => ({ logged, lines: await commands.benchLog(key) }),
     placeholderData: keepPreviousData,
     gcTime: 0,

@@ -2,8 +2,8 @@
 
 import { create } from "zustand";
 import type { BenchKey, CallResult, Comparison, Era, Handshake, ItemKind, ServerKey } from "../../bindings";
+import { setParams } from "../navigation/location";
 import type { Draft } from "../schema/draft";
-import { goTo } from "../workspace";
 
 export interface Settings {
   era: Era;
@@ -74,28 +74,6 @@ export function timeoutOf({ timeout }: Settings): number | null {
   return /^[1-9]\d{0,5}$/.test(timeout.trim()) ? Number(timeout) : null;
 }
 
-interface ServersView {
-  selected: ServerKey | null;
-  /** A title from the table of tabs. */
-  tab: string;
-  adding: boolean;
-  asking: boolean;
-}
-
-export const useServersView = create<ServersView>(() => ({
-  selected: null,
-  tab: "Workbench",
-  adding: false,
-  asking: false,
-}));
-
 export const selectServer = ({ name, project }: ServerKey) =>
-  useServersView.setState({ selected: { name, project }, adding: false, asking: false });
-export const showTab = (tab: string) => useServersView.setState({ tab });
-
-/** Opens Servers on one server's tab, from any screen. */
-export function showServer(key: ServerKey, tab = "Workbench") {
-  selectServer(key);
-  showTab(tab);
-  goTo("servers");
-}
+  setParams("servers", { server: name, serverProject: project, pane: "server" });
+export const showTab = (tab: string) => setParams("servers", { tab });

@@ -13,12 +13,12 @@ export function Figures({ usage, thinking }: { usage: TokenUsage | null; thinkin
       : hiddenCount > 0 && `${formatCount(hiddenCount)} hidden`;
   return (
     <div className="lane-figures">
-      <span title={describeUsage(usage)}>
+      <span data-tooltip={describeUsage(usage)}>
         {formatCompact(allInput(usage))}
         {cached && <small>{cached}</small>}
       </span>
-      <span title={describeUsage(usage)}>{formatCompact(usage.outputTokens)}</span>
-      <span title={describeThinking(thinking)}>
+      <span data-tooltip={describeUsage(usage)}>{formatCompact(usage.outputTokens)}</span>
+      <span data-tooltip={describeThinking(thinking)}>
         {thinkingFigure(thinking)}
         {below && <small>{below}</small>}
       </span>

@@ -3,7 +3,7 @@ import type { Turn } from "../../../bindings";
 import { ServerName, Swatch, useServerColour } from "../../../components/ServerName";
 import { filterTerm } from "../../../lib/filter";
 import { countOf, formatCount } from "../../../lib/format/quantities";
-import { showInTraffic } from "../../../lib/views/agents";
+import { showInTraffic } from "../view";
 
 export function Legend({ turn }: { turn: Turn }) {
   const colourOf = useServerColour();
@@ -30,7 +30,7 @@ export function Legend({ turn }: { turn: Turn }) {
           <button
             key={name}
             type="button"
-            title={`Show its ${countOf(callsCount, "call")}`}
+            data-tooltip={`Show its ${countOf(callsCount, "call")}`}
             onClick={() => showInTraffic(`${turn.query} ${filterTerm("server", name)}`)}
           >
             <ServerName name={name} colour={colourOf(name)} />

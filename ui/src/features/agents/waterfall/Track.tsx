@@ -3,7 +3,7 @@ import { type MouseEvent, memo } from "react";
 import type { ToolUse } from "../../../bindings";
 import { formatDuration } from "../../../lib/format/quantities";
 import { describeTools } from "../../../lib/turns";
-import { openTools } from "../../../lib/views/agents";
+import { openTools } from "../view";
 import type { Lane, PlacedCall, Stretch } from "./lanes";
 import { type Mark, marksOf, place } from "./marks";
 import { formatOffset } from "./timescale";
@@ -49,7 +49,7 @@ export const Track = memo(function Track({ lane, from, to, width, selected, colo
   const view = { from, to };
   function bar(kind: string, stretch: Stretch, index: number, least: number, title: string) {
     const box = place(stretch, view, width, least);
-    return box && <span key={index} className={`lane-bar bar-${kind}`} style={box} title={title} />;
+    return box && <span key={index} className={`lane-bar bar-${kind}`} style={box} data-tooltip={title} />;
   }
   const lasting = (what: string, { from, to }: Stretch) => `${what}, ${formatDuration(to - from)}`;
   const drawn = lane.calls.filter(

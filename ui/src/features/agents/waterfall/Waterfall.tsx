@@ -4,7 +4,7 @@ import { useEffect, useLayoutEffect, useRef, useState } from "react";
 import type { Turn } from "../../../bindings";
 import { IconButton } from "../../../components/Button";
 import { useServerColour } from "../../../components/ServerName";
-import { selectLane, setZoom } from "../../../lib/views/agents";
+import { selectLane, setZoom } from "../view";
 import { Figures } from "./Figures";
 import { Legend } from "./Legend";
 import type { Lane, Layout, PlacedCall } from "./lanes";
@@ -41,7 +41,7 @@ function LaneName({ lane: { key, agent }, client }: { lane: Lane; client: string
       className="lane-name"
       tabIndex={-1}
       data-depth={agent.depth}
-      title={about ?? undefined}
+      data-tooltip={about ?? undefined}
       onMouseDown={(event) => event.preventDefault()}
       onClick={() => selectLane(key)}
     >
@@ -76,7 +76,9 @@ export function Waterfall({ turn, layout: { lanes, length }, lane: selected, cal
     overscan: 2,
   });
   const at = lanes.indexOf(selected);
-  useEffect(() => rows.scrollToIndex(at), [at, rows]);
+  useEffect(() => {
+    rows.scrollToIndex(at);
+  }, [at, rows]);
 
   const x = (ms: number) => Math.round(((ms - view.from) / (view.to - view.from)) * width) + 0.5;
   const ticks = offsetTicks(view, Math.max(2, Math.floor(width / TICK_ROOM)));

@@ -1,6 +1,6 @@
 import { type PointerEvent, type RefObject, useEffect, useEffectEvent, useRef } from "react";
 import { useActions } from "../../../lib/actions/registry";
-import { setZoom, useAgentsView } from "../../../lib/views/agents";
+import { setZoom, useAgentsView } from "../view";
 import { panned, showing, zoomed } from "./timescale";
 
 /** Less movement than this is a click. */

@@ -6,6 +6,7 @@ import { Banner } from "../../../components/Banner";
 import { IconButton } from "../../../components/Button";
 import { copyText } from "../../../lib/clipboard";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { resumeGame, useSavedGames } from "../state";
 
 const PROMPT =
@@ -35,7 +36,7 @@ function useArrivingGame() {
 
 export function ExternalStart() {
   const entry = useQuery({
-    queryKey: ["gameClientEntry"],
+    queryKey: keys.manual("gameClientEntry"),
     queryFn: () => dataOf(commands.gameClientEntry()),
   });
   useArrivingGame();

@@ -1,7 +1,8 @@
 import { useState } from "react";
 import { create } from "zustand";
 import { Button } from "../../../components/Button";
-import { Labelled, TextInput } from "../../../components/forms/TextInput";
+import { Labelled } from "../../../components/forms/Labelled";
+import { TextArea } from "../../../components/Input";
 import { ModelForm } from "../../../components/model/ModelForm";
 import { originOf, useModel } from "../../../components/model/state";
 import { useActions } from "../../../lib/actions/registry";
@@ -31,7 +32,7 @@ export function ModelStart() {
       <div className="form">
         <Labelled label="Your character’s name">
           {(id) => (
-            <TextInput
+            <TextArea
               id={id}
               className="text-input lobby-words"
               placeholder="Mira"
@@ -43,7 +44,7 @@ export function ModelStart() {
         </Labelled>
         <Labelled label="What it is about" note="Leave it empty to be surprised.">
           {(id) => (
-            <TextInput
+            <TextArea
               id={id}
               className="text-input lobby-words"
               placeholder="A lighthouse keeper finds a second staircase"

@@ -18,7 +18,7 @@ function Save({ game }: { game: SavedGame }) {
       <button
         type="button"
         className="save-open"
-        title={`Open “${game.title}”`}
+        data-tooltip={`Open “${game.title}”`}
         onClick={() => resumeGame(game.id)}
       >
         <strong className="truncate">{game.title}</strong>
@@ -53,7 +53,7 @@ export function SavedGames() {
     <section className="saves" aria-label="Saved games">
       <SectionHead title="Saved games" note={games?.length || undefined}>
         {latest && (
-          <Button chord="r" title={`Resume “${latest.title}”`} onClick={resumeLatest}>
+          <Button chord="r" data-tooltip={`Resume “${latest.title}”`} onClick={resumeLatest}>
             Resume
           </Button>
         )}

@@ -8,6 +8,7 @@ import { Prose } from "../../../components/Prose";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { baseName } from "../../../lib/format/paths";
 import { countOf } from "../../../lib/format/quantities";
 import { begin, useActivity } from "../state";
@@ -50,7 +51,10 @@ function Verdict({ file, loaded }: { file: string; loaded: LoadedStory }) {
 
 export function StoryStart() {
   const { busy } = useActivity();
-  const stories = useQuery({ queryKey: ["stories"], queryFn: () => dataOf(commands.listStories()) });
+  const stories = useQuery({
+    queryKey: keys.manual("stories"),
+    queryFn: () => dataOf(commands.listStories()),
+  });
   const [path, setPath] = useState<string>();
   const load = useMutation({
     mutationFn: (path: string) => dataOf(commands.loadStory(path)),

@@ -103,7 +103,7 @@ function Character({ part, changes, lead }: { part: Part; changes: Changes; lead
           <Few of={part.scores} first={12}>
             {({ field, label, value }) => (
               <div key={field}>
-                <p className="truncate" title={label}>
+                <p className="truncate" data-tooltip={label}>
                   {label}
                 </p>
                 <strong>{textOf(value)}</strong>{" "}
@@ -126,7 +126,7 @@ function Inventory({ items, changes }: { items: Item[]; changes: Changes }) {
       </h3>
       <Few of={items} first={12}>
         {({ name, count = 1, note }, index) => (
-          <p key={index} className="sheet-item" title={note ? `${name}: ${note}` : name}>
+          <p key={index} className="sheet-item" data-tooltip={note ? `${name}: ${note}` : name}>
             <span className="truncate">{name}</span>
             {count !== 1 && <span className="number muted">× {textOf(count)}</span>}
             {gained.includes(name) ? (

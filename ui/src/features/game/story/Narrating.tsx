@@ -34,7 +34,7 @@ export function Narrating({ open, activity }: { open: GameSoFar; activity: Activ
         <span>Waiting for your agent to narrate…</span>
         <Button
           icon={Copy}
-          title="For an agent that has stopped"
+          data-tooltip="For an agent that has stopped"
           onClick={() => copyText(reminder, "prompt")}
         >
           Copy a prompt to carry on

@@ -5,7 +5,8 @@ import { Button } from "../../../components/Button";
 import { Prose } from "../../../components/Prose";
 import { useActions } from "../../../lib/actions/registry";
 import { countOf } from "../../../lib/format/quantities";
-import { goTo } from "../../../lib/workspace";
+import { goTo, openScreen } from "../../../lib/navigation/location";
+import { resume } from "../../../lib/navigation/scope";
 import { heroOf } from "../sheet/describe";
 import { isNarratorsMove, kindOf, restart, useActivity } from "../state";
 import { Choices } from "./Choices";
@@ -31,7 +32,14 @@ function Ending({ game }: { game: GameView }) {
         <Button variant="filled" chord="r" onClick={(event) => event.detail < 2 && restart(game)}>
           Play again
         </Button>
-        <Button onClick={() => goTo("overview")}>See the charts</Button>
+        <Button
+          onClick={() => {
+            resume();
+            openScreen("overview", {}, { since: "1h", withoutOwn: false });
+          }}
+        >
+          See the charts
+        </Button>
       </div>
     </section>
   );
@@ -63,11 +71,13 @@ export function StoryView({ open }: { open: GameSoFar }) {
 
   // A new turn starts at the top of the view, and the whole story at its beginning.
   // biome-ignore lint/correctness/useExhaustiveDependencies: a new turn is the reason to scroll
-  useLayoutEffect(() => current.current?.scrollIntoView({ block: "start" }), [game.turn.number]);
-  useLayoutEffect(
-    () => (whole ? view.current?.scrollTo({ top: 0 }) : current.current?.scrollIntoView({ block: "start" })),
-    [whole],
-  );
+  useLayoutEffect(() => {
+    current.current?.scrollIntoView({ block: "start" });
+  }, [game.turn.number]);
+  useLayoutEffect(() => {
+    if (whole) view.current?.scrollTo({ top: 0 });
+    else current.current?.scrollIntoView({ block: "start" });
+  }, [whole]);
 
   return (
     <>

@@ -65,7 +65,7 @@ export const TurnText = memo(function TurnText({ turn, hero, settled }: TurnText
       {chips.length > 0 && (
         <ul className="tale-chips" aria-label="What changed">
           {chips.map(({ text, tone, title }, index) => (
-            <li key={index} className="truncate" data-tone={tone} title={title}>
+            <li key={index} className="truncate" data-tone={tone} data-tooltip={title}>
               {text}
             </li>
           ))}

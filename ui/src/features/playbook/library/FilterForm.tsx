@@ -5,15 +5,15 @@ import { commands, type FilterDraft, type SavedFilter } from "../../../bindings"
 import { Banner } from "../../../components/Banner";
 import { Button, IconButton } from "../../../components/Button";
 import { Confirming } from "../../../components/Confirming";
-import { Labelled } from "../../../components/forms/TextInput";
+import { Labelled } from "../../../components/forms/Labelled";
 import { SectionHead } from "../../../components/SectionHead";
 import { Segmented } from "../../../components/Segmented";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
+import { refreshLibrary } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
 import { CheckboxRow } from "../CheckboxRow";
 import { LineInput } from "./LineInput";
-import { refreshLibrary } from "./queries";
 import { TagInput } from "./TagInput";
 import { ALL, KIND_NAMES, KINDS, SORTS, showFilterForm, showSection } from "./view";
 

@@ -4,9 +4,9 @@ import { commands, type LibraryOutline, type SavedFilter } from "../../../bindin
 import { IconButton } from "../../../components/Button";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
-import { queryClient } from "../../../lib/data/client";
+import { queryClient, refreshLibrary } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
-import { refreshLibrary } from "./queries";
+import { keys } from "../../../lib/data/keys";
 import { ALL, showFilterForm, showSection, useLibraryView } from "./view";
 
 function moved<Item>(items: Item[], from: number, to: number): Item[] {
@@ -19,7 +19,7 @@ let saving = Promise.resolve();
 
 function saveOrder(filters: SavedFilter[]) {
   queryClient.setQueryData<LibraryOutline>(
-    ["library", "outline"],
+    keys.library("outline"),
     (outline) => outline && { ...outline, filters },
   );
   saving = saving
@@ -94,7 +94,7 @@ export function FilterList({ filters }: { filters: SavedFilter[] }) {
             type="button"
             className="pick-row"
             aria-current={filter.id === chosen}
-            title={filter.description}
+            data-tooltip={filter.description}
             onClick={() => showSection({ ...ALL, filter: filter.id })}
             {...dragging(index)}
           >

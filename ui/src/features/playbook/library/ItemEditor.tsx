@@ -16,11 +16,11 @@ import { ErrorState, LoadingState } from "../../../components/EmptyState";
 import { SectionHead } from "../../../components/SectionHead";
 import { useActions } from "../../../lib/actions/registry";
 import { announce, announceFailure } from "../../../lib/announce";
-import { queryClient } from "../../../lib/data/client";
+import { queryClient, refreshLibrary } from "../../../lib/data/client";
 import { CommandError, dataOf } from "../../../lib/data/ipc";
 import { formatMoment } from "../../../lib/format/times";
 import { ItemFields } from "./ItemFields";
-import { actOn, itemKey, refreshLibrary, useItem } from "./queries";
+import { actOn, itemKey, useItem } from "./queries";
 import { Versions } from "./Versions";
 import { editOf, isNew, selectItem, setEdit, useLibraryView } from "./view";
 

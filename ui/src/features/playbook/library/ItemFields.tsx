@@ -1,5 +1,5 @@
 import type { ItemDraft, UnsavedEdit } from "../../../bindings";
-import { Labelled } from "../../../components/forms/TextInput";
+import { Labelled } from "../../../components/forms/Labelled";
 import { LineInput } from "./LineInput";
 import { PromptFields } from "./PromptFields";
 import { TagInput } from "./TagInput";

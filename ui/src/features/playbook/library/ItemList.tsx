@@ -8,10 +8,11 @@ import { Confirming } from "../../../components/Confirming";
 import { Menu, MenuItem } from "../../../components/Menu";
 import { useActions } from "../../../lib/actions/registry";
 import { announce, announceFailure } from "../../../lib/announce";
+import { refreshLibrary } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
 import { countOf, formatCount } from "../../../lib/format/quantities";
 import { LineInput } from "./LineInput";
-import { actOn, refreshLibrary, useItems } from "./queries";
+import { actOn, useItems } from "./queries";
 import { isNew, queryOf, SORTS, selectItem, setEdit, useLibraryView } from "./view";
 
 const ICONS = { note: FileText, bookmark: Bookmark, prompt: Braces };

@@ -4,6 +4,7 @@ import { useState } from "react";
 import { commands, type ItemDraft, type PromptArgument } from "../../../bindings";
 import { Button, IconButton } from "../../../components/Button";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { CheckboxRow } from "../CheckboxRow";
 import { LineInput } from "./LineInput";
 
@@ -19,7 +20,7 @@ export function PromptFields({ draft: { content, arguments: declared }, onChange
     [...tried].filter(([name, value]) => value && declared.some((argument) => argument.name === name)),
   );
   const { data: preview, error } = useQuery({
-    queryKey: ["promptPreview", content, declared, values],
+    queryKey: keys.manual("promptPreview", content, declared, values),
     queryFn: () => dataOf(commands.previewPrompt(content, declared, values)),
     placeholderData: keepPreviousData,
     gcTime: 0,

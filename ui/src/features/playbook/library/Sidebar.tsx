@@ -10,7 +10,7 @@ function SectionRow({ section, name, count }: { section: Section; name: string; 
       type="button"
       className="pick-row"
       aria-current={current}
-      title={name}
+      data-tooltip={name}
       onClick={() => showSection(section)}
     >
       <span className="truncate">{name}</span>

@@ -5,10 +5,10 @@ import { Banner } from "../../../components/Banner";
 import { Button, IconButton } from "../../../components/Button";
 import { Menu, MenuItem } from "../../../components/Menu";
 import { useActions } from "../../../lib/actions/registry";
+import { refreshLibrary } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
 import { countOf, formatCount } from "../../../lib/format/quantities";
-import { useWorkspace } from "../../../lib/workspace";
-import { refreshLibrary } from "./queries";
+import { useProject } from "../../../lib/navigation/scope";
 
 const MAX_REMARKS = 200;
 
@@ -54,7 +54,7 @@ async function exportAll(): Promise<Report | null> {
 
 /** The Import and Export buttons, and the banner that tells how either went. */
 export function useTransfer() {
-  const project = useWorkspace((workspace) => workspace.project);
+  const project = useProject();
   const job = useMutation({
     mutationFn: (work: () => Promise<Report | null>) => work(),
     onSettled: refreshLibrary,

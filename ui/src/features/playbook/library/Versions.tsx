@@ -9,11 +9,12 @@ import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyS
 import { SectionHead } from "../../../components/SectionHead";
 import { useActions } from "../../../lib/actions/registry";
 import { announce } from "../../../lib/announce";
-import { queryClient } from "../../../lib/data/client";
+import { queryClient, refreshLibrary } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { formatBytes } from "../../../lib/format/quantities";
 import { formatMoment } from "../../../lib/format/times";
-import { itemKey, refreshLibrary } from "./queries";
+import { itemKey } from "./queries";
 
 interface VersionsProps {
   item: LibraryItem;
@@ -26,14 +27,14 @@ interface VersionsProps {
 export function Versions({ item: { id, type }, obstacle, onClose }: VersionsProps) {
   const [chosen, setChosen] = useState<number>();
   const versions = useQuery({
-    queryKey: ["library", "versions", id],
+    queryKey: keys.library("versions", id),
     queryFn: () => dataOf(commands.itemVersions(id)),
     gcTime: 0,
   });
   const earlier = versions.data?.slice(0, -1).reverse() ?? [];
   const number = chosen ?? earlier[0]?.number;
   const diff = useQuery({
-    queryKey: ["library", "version", id, number],
+    queryKey: keys.library("version", id, number),
     queryFn: () => (number ? dataOf(commands.diffVersion(id, number)) : null),
     placeholderData: keepPreviousData,
     gcTime: 0,

@@ -5,6 +5,7 @@ import { commands, type UnsavedEdit } from "../../../bindings";
 import { announceFailure } from "../../../lib/announce";
 import { coalesce } from "../../../lib/data/coalesce";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { selectItem, useLibraryView } from "./view";
 
 const RETRY_MS = 2000;
@@ -38,7 +39,7 @@ const store = coalesce(
 /** Brings back the last run's edits, once. No stored item may be edited before, or its draft would be overwritten. */
 export function useUnsavedEdits() {
   return useQuery({
-    queryKey: ["unsavedEdits"],
+    queryKey: keys.manual("unsavedEdits"),
     gcTime: Number.POSITIVE_INFINITY,
     async queryFn() {
       const kept = await dataOf(commands.unsavedEdits());

@@ -4,7 +4,7 @@ import { commands, type PickedServer } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
 import { Checkbox } from "../../../components/Checkbox";
-import { TextInput } from "../../../components/forms/TextInput";
+import { TextArea } from "../../../components/Input";
 import { ModelForm } from "../../../components/model/ModelForm";
 import { originOf, useModel } from "../../../components/model/state";
 import { Prose } from "../../../components/Prose";
@@ -13,10 +13,10 @@ import { ServerName, useServerColour } from "../../../components/ServerName";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
 import { dataOf } from "../../../lib/data/ipc";
-import { showSession } from "../../../lib/views/agents";
+import { showSession } from "../../../lib/navigation/links";
+import { goTo } from "../../../lib/navigation/location";
 import type { ServerRow } from "../../../lib/workbench/queries";
 import { idOf } from "../../../lib/workbench/state";
-import { goTo } from "../../../lib/workspace";
 import { pick, send, useChat } from "./chat";
 import { Turn } from "./Turn";
 import "./AskPane.css";
@@ -35,7 +35,7 @@ function Picker({ servers }: { servers: PickedServer[] }) {
       {servers.map(({ key, shown }, at) => {
         const checked = picked.includes(idOf(key));
         return (
-          <div key={idOf(key)} className="ask-server" title={key.project ?? undefined}>
+          <div key={idOf(key)} className="ask-server" data-tooltip={key.project ?? undefined}>
             <Checkbox
               id={group + at}
               checked={checked}
@@ -106,7 +106,7 @@ function Conversation({ servers, origin }: { servers: PickedServer[]; origin: st
         </Banner>
       )}
       <div className="ask-composer">
-        <TextInput
+        <TextArea
           autoFocus
           name="prompt"
           className="text-input"
@@ -145,7 +145,7 @@ export function AskPane({ rows }: { rows: ServerRow[] }) {
   ]);
 
   const note = settings && (
-    <Button variant="link" title="Change the model in Settings" onClick={() => goTo("settings")}>
+    <Button variant="link" data-tooltip="Change the model in Settings" onClick={() => goTo("settings")}>
       {settings.name}
     </Button>
   );
@@ -157,7 +157,11 @@ export function AskPane({ rows }: { rows: ServerRow[] }) {
             <Button icon={ListTree} onClick={showTurns}>
               Show in Agents
             </Button>
-            <Button icon={Eraser} title="Forget this conversation, and stop its servers" onClick={clear}>
+            <Button
+              icon={Eraser}
+              data-tooltip="Forget this conversation, and stop its servers"
+              onClick={clear}
+            >
               New conversation
             </Button>
           </>

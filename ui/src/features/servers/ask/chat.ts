@@ -4,9 +4,9 @@ import { create } from "zustand";
 import { type AskView, commands, events, type PickedServer } from "../../../bindings";
 import { coalesce } from "../../../lib/data/coalesce";
 import { dataOf } from "../../../lib/data/ipc";
+import { setParams } from "../../../lib/navigation/location";
+import { currentScope } from "../../../lib/navigation/scope";
 import { refreshListing } from "../../../lib/workbench/control";
-import { useServersView } from "../../../lib/workbench/state";
-import { useWorkspace } from "../../../lib/workspace";
 
 interface Chat extends AskView {
   draft: string;
@@ -39,7 +39,7 @@ export async function followAsk() {
 export function openAsk(shown: string | undefined) {
   const { picked, turns } = useChat.getState();
   if (shown && picked.length === 0 && turns.length === 0) useChat.setState({ picked: [shown] });
-  useServersView.setState({ asking: true, adding: false });
+  setParams("servers", { pane: "ask" });
 }
 
 export function pick(id: string, on: boolean) {
@@ -52,7 +52,7 @@ export function pick(id: string, on: boolean) {
 export async function send(prompt: string | null, servers: PickedServer[]) {
   useChat.setState(({ draft }) => ({ busy: true, problem: null, draft: draft === prompt ? "" : draft }));
   try {
-    await dataOf(commands.askModel(prompt, servers, useWorkspace.getState().project));
+    await dataOf(commands.askModel(prompt, servers, currentScope().project));
   } catch (error) {
     const problem = error instanceof Error ? error.message : String(error);
     useChat.setState(({ draft }) => ({ problem, draft: draft || (prompt ?? "") }));

@@ -10,6 +10,7 @@ import { announceFailure } from "../../../lib/announce";
 import { withoutEscapes } from "../../../lib/connections";
 import { refresh } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { formatCount } from "../../../lib/format/quantities";
 import { formatMoment } from "../../../lib/format/times";
 import { useDrifts } from "./queries";
@@ -93,7 +94,7 @@ function Version({ drift, startsOpen }: { drift: Drift; startsOpen: boolean }) {
 
 function Changes({ drift }: { drift: Drift }) {
   const { data, error, refetch } = useQuery({
-    queryKey: ["drift", drift.id, drift.baseline],
+    queryKey: keys.stored("drift", drift.id, drift.baseline),
     queryFn: () => dataOf(commands.driftChanges(drift.id)),
   });
   if (error) return <ErrorState title="Could not read this change" error={error} onRetry={refetch} />;

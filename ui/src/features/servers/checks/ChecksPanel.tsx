@@ -14,8 +14,9 @@ import { announceFailure } from "../../../lib/announce";
 import { copyText } from "../../../lib/clipboard";
 import { refresh } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { formatMoment } from "../../../lib/format/times";
-import { showCall } from "../../../lib/views/traffic";
+import { showCall } from "../../../lib/navigation/links";
 import type { ServerTabProps } from "../tabs";
 import { useServerChecks } from "./queries";
 import "./panels.css";
@@ -28,7 +29,7 @@ function copyReport(report: Report) {
 
 function CopyReport({ report }: { report: Report }) {
   return (
-    <Button icon={Copy} variant="ghost" title="As Markdown" onClick={() => copyReport(report)}>
+    <Button icon={Copy} variant="ghost" data-tooltip="As Markdown" onClick={() => copyReport(report)}>
       Copy report
     </Button>
   );
@@ -71,7 +72,7 @@ export function ChecksPanel(props: ServerTabProps) {
 function ProbeSection({ server, project, report }: ServerTabProps & { report: Report | null }) {
   const key = { name: server, project };
   const command = useQuery({
-    queryKey: ["summaries", "probe command", key],
+    queryKey: keys.summaries("probe command", key),
     queryFn: () => dataOf(commands.probeCommand(key)),
   });
   const mutationKey = ["probe", key];

@@ -7,11 +7,12 @@ import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyS
 import { RangeMenu } from "../../../components/RangeMenu";
 import { SectionHead } from "../../../components/SectionHead";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { stoppable } from "../../../lib/data/stopping";
 import { countOf, formatCount } from "../../../lib/format/quantities";
 import { formatMoment } from "../../../lib/format/times";
-import { showCalls } from "../../../lib/views/traffic";
-import { rangeLabel } from "../../../lib/workspace";
+import { showCalls } from "../../../lib/navigation/links";
+import { rangeLabel } from "../../../lib/navigation/ranges";
 import type { ServerTabProps } from "../tabs";
 import { useServerScope } from "./queries";
 import "./panels.css";
@@ -28,7 +29,7 @@ export function TokensPanel({ server, project }: ServerTabProps) {
     error,
     refetch,
   } = useQuery({
-    queryKey: ["summaries", "cost", server, scope],
+    queryKey: keys.summaries("cost", server, scope),
     queryFn: ({ signal }) =>
       stoppable(signal, (ticket) => dataOf(commands.serverCost(server, scope, ticket))),
   });
@@ -111,7 +112,7 @@ function AgentTable({ cost, chosen, onChoose }: AgentTableProps) {
       <thead>
         <tr>
           <th>Agent</th>
-          <th className="number" title="Its sessions or runs that called this server">
+          <th className="number" data-tooltip="Its sessions or runs that called this server">
             Contexts
           </th>
           <th className="number">Definition tokens</th>
@@ -162,9 +163,9 @@ function ToolTable({ tools }: { tools: ToolCost[] }) {
       <tbody>
         {tools.map((tool) => (
           <tr key={tool.name}>
-            <th className="mono" title={tool.name}>
+            <th className="mono" data-tooltip={tool.name}>
               {tool.calls > 0 ? (
-                <button type="button" onClick={() => showCalls(tool.query, "size")}>
+                <button type="button" onClick={() => showCalls(tool.query, { sort: "size" })}>
                   {tool.name}
                 </button>
               ) : (

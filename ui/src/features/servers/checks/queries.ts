@@ -1,8 +1,9 @@
 import { useQuery } from "@tanstack/react-query";
 import { commands } from "../../../bindings";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { stoppable } from "../../../lib/data/stopping";
-import { useScope } from "../../../lib/workspace";
+import { useScope } from "../../../lib/navigation/scope";
 import type { ServerTabProps } from "../tabs";
 
 /** The chosen time range, in the server's own project. Pause does not hold these back. */
@@ -13,7 +14,7 @@ export function useServerScope(project: string | null) {
 export function useServerChecks({ server, project }: ServerTabProps) {
   const scope = useServerScope(project);
   return useQuery({
-    queryKey: ["summaries", "checks", server, scope],
+    queryKey: keys.summaries("checks", server, scope),
     queryFn: ({ signal }) =>
       stoppable(signal, (ticket) => dataOf(commands.serverChecks(server, scope, ticket))),
   });
@@ -21,7 +22,7 @@ export function useServerChecks({ server, project }: ServerTabProps) {
 
 export function useDrifts({ server, project }: ServerTabProps) {
   return useQuery({
-    queryKey: ["summaries", "drifts", server, project],
+    queryKey: keys.summaries("drifts", server, project),
     queryFn: () => dataOf(commands.listDrifts(server, project)),
   });
 }

@@ -71,7 +71,7 @@ export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
   return (
     <section className="call-form" aria-label="Request">
       <header className="half-head">
-        <h3 className="mono truncate" title={item.id}>
+        <h3 className="mono truncate" data-tooltip={item.id}>
           {item.id}
         </h3>
         {kind === "tool" && item.readOnly && <span className="tag">read-only</span>}

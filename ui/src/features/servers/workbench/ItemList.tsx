@@ -82,7 +82,7 @@ export function ItemList({ server, items, current, onMore }: ItemListProps) {
             ref={item === current ? reveal : undefined}
             type="button"
             className="pick-row"
-            title={item.id}
+            data-tooltip={item.id}
             aria-current={item === current}
             onClick={() => choose(item)}
           >

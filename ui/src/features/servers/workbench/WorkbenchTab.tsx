@@ -6,11 +6,13 @@ import { Button } from "../../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
 import { Questions } from "../../../components/workbench/Questions";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
+import { setParams } from "../../../lib/navigation/location";
+import { useProject } from "../../../lib/navigation/scope";
 import { startServer, useServerStatus } from "../../../lib/workbench/control";
 import { KINDS } from "../../../lib/workbench/kinds";
 import { listingQuery, useLog } from "../../../lib/workbench/queries";
-import { idOf, slotOf, useServersView, useWorkbench } from "../../../lib/workbench/state";
-import { useWorkspace } from "../../../lib/workspace";
+import { idOf, slotOf, useWorkbench } from "../../../lib/workbench/state";
 import { LogBlock } from "../Log";
 import type { ServerTabProps } from "../tabs";
 import { CallForm } from "./CallForm";
@@ -25,21 +27,21 @@ function useItems(key: ServerKey, kind: ItemKind) {
   const bench = useServerStatus(key);
   const greeting = bench?.phase.is === "running" ? bench.phase.greeting : null;
   return useInfiniteQuery({
-    queryKey: ["items", key, kind, bench?.lists],
+    queryKey: keys.manual("items", key, kind, bench?.lists),
     queryFn: ({ pageParam }) =>
       greeting?.offers.includes(kind)
         ? dataOf(commands.listItems(key, kind, pageParam))
         : { items: [], next: null },
     initialPageParam: null as Paging | null,
     getNextPageParam: (page) => page.next,
-    placeholderData: (before, query) => (query?.queryKey[2] === kind ? before : undefined),
+    placeholderData: (before, query) => (query?.queryKey[3] === kind ? before : undefined),
     enabled: greeting !== null,
     gcTime: 60_000,
   });
 }
 
 function NotRunning({ server }: { server: ServerKey }) {
-  const listing = useQuery(listingQuery(useWorkspace((workspace) => workspace.project))).data;
+  const listing = useQuery(listingQuery(useProject())).data;
   const entry = listing?.servers.find(({ key }) => idOf(key) === idOf(server));
   const phase = useServerStatus(server)?.phase.is;
   const log = useLog(server);
@@ -61,7 +63,7 @@ function NotRunning({ server }: { server: ServerKey }) {
   }
   if (!command) {
     const add = (
-      <Button icon={Plus} chord="a" onClick={() => useServersView.setState({ adding: true })}>
+      <Button icon={Plus} chord="a" onClick={() => setParams("servers", { pane: "add" })}>
         Add server
       </Button>
     );

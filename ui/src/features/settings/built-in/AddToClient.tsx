@@ -10,11 +10,12 @@ import { Segmented } from "../../../components/Segmented";
 import { useActions } from "../../../lib/actions/registry";
 import { refresh } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
-import { useWorkspace } from "../../../lib/workspace";
+import { keys } from "../../../lib/data/keys";
+import { useProject } from "../../../lib/navigation/scope";
 import { type Target, TargetMenu, useTargets } from "./TargetMenu";
 
 export function AddToClient({ names, first }: { names: string[]; first: string }) {
-  const project = useWorkspace((workspace) => workspace.project);
+  const project = useProject();
   const [server, setServer] = useState(first);
   const [chosen, setChosen] = useState<{ target: Target; project: string | null }>();
   const targets = useTargets(project);
@@ -48,7 +49,7 @@ export function AddToClient({ names, first }: { names: string[]; first: string }
 
 function Change({ addition }: { addition: Addition }) {
   const plan = useQuery({
-    queryKey: ["addition", addition],
+    queryKey: keys.manual("addition", addition),
     queryFn: () => dataOf(commands.planAddition(addition)),
     // A diff never changes by itself, or a click could approve one that nobody has read.
     staleTime: "static",

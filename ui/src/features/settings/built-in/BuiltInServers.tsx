@@ -2,12 +2,14 @@ import { useQuery } from "@tanstack/react-query";
 import { ChevronRight } from "lucide-react";
 import { type BuiltInServer, commands } from "../../../bindings";
 import { Setting } from "../../../components/Setting";
+import { keys } from "../../../lib/data/keys";
 import { countOf } from "../../../lib/format/quantities";
 import { AddToClient } from "./AddToClient";
 import "./BuiltInServers.css";
 
 export function BuiltInServers() {
-  const servers = useQuery({ queryKey: ["builtInServers"], queryFn: commands.builtInServers }).data ?? [];
+  const servers =
+    useQuery({ queryKey: keys.manual("builtInServers"), queryFn: commands.builtInServers }).data ?? [];
   const [first] = servers;
   return (
     <>

@@ -5,6 +5,7 @@ import { Button } from "../../../components/Button";
 import { Menu, MenuItem, MenuSeparator } from "../../../components/Menu";
 import { announceFailure } from "../../../lib/announce";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { useAppInfo } from "../../../lib/data/queries";
 import { shortenHome } from "../../../lib/format/paths";
 
@@ -22,7 +23,7 @@ function describe({ client, scope, file, project }: AdditionTarget): Target {
 
 export function useTargets(project: string | null) {
   return useQuery({
-    queryKey: ["additionTargets", project],
+    queryKey: keys.manual("additionTargets", project),
     queryFn: async () => (await dataOf(commands.additionTargets(project))).map(describe),
   });
 }
@@ -46,7 +47,7 @@ export function TargetMenu({ targets, target, onChoose }: TargetMenuProps) {
       .then(([file]) => file && onChoose({ label: null, file, project: null }))
       .catch(announceFailure("choose the file"));
   const trigger = (
-    <Button className="addition-target" title="The config to add to">
+    <Button className="addition-target" data-tooltip="The config to add to">
       {target ? named(target) : "Choose a config"}
       <ChevronDown />
     </Button>

@@ -4,10 +4,11 @@ import { ErrorState } from "../../../components/EmptyState";
 import { FindingList } from "../../../components/findings/FindingList";
 import { FindingsBadge } from "../../../components/findings/severity";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 
 function useCallChecks({ call }: CallDetail) {
   return useQuery({
-    queryKey: ["counts", "call checks", call.id],
+    queryKey: keys.counts("call checks", call.id),
     queryFn: () => dataOf(commands.callChecks(call.id)),
   });
 }

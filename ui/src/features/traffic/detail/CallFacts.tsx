@@ -5,7 +5,7 @@ import { ConnectionFacts } from "../../../components/connection/ConnectionFacts"
 import { SectionHead } from "../../../components/SectionHead";
 import { formatBytes } from "../../../lib/format/quantities";
 import { formatMoment } from "../../../lib/format/times";
-import { selectCall } from "../../../lib/views/traffic";
+import { selectCall } from "../view";
 import { MadeBy } from "./MadeBy";
 
 function SameArguments({ detail: { call, sameArguments } }: { detail: CallDetail }) {

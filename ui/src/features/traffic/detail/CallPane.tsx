@@ -1,7 +1,6 @@
-import * as Tabs from "@radix-ui/react-tabs";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { ChevronDown, ChevronUp, Copy, ListFilter, Maximize2, Minimize2, X } from "lucide-react";
-import { useRef, useState } from "react";
+import { useLayoutEffect, useRef, useState } from "react";
 import type { CallDetail } from "../../../bindings";
 import { Button, IconButton } from "../../../components/Button";
 import { CallDuration } from "../../../components/CallDuration";
@@ -9,14 +8,15 @@ import { CallStatus } from "../../../components/CallStatus";
 import { ErrorState, LoadingState } from "../../../components/EmptyState";
 import { Pane } from "../../../components/Pane";
 import { ServerName, useServerColour } from "../../../components/ServerName";
+import { Tabs } from "../../../components/Tabs";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
 import { copyText } from "../../../lib/clipboard";
 import { filterTerm } from "../../../lib/filter";
 import { formatBytes } from "../../../lib/format/quantities";
 import { formatMoment } from "../../../lib/format/times";
-import { selectCall, setFilter } from "../../../lib/views/traffic";
 import { CallToolButtons, CallToolPanel, useHasCallTool } from "../replay/CallTools";
+import { selectCall, setFilter } from "../view";
 import { useShowInAgents } from "./MadeBy";
 import { usePinAndDelete } from "./PinAndDelete";
 import { callQuery, whenRead } from "./readCall";
@@ -67,7 +67,7 @@ export function CallPane({ id, onStep }: CallPaneProps) {
   const showSimilar = onCall(({ call }) => {
     const what = call.tool ? filterTerm("tool", call.tool) : filterTerm("method", call.method);
     setWide(false);
-    void setFilter(`${filterTerm("server", call.server)} ${what}`);
+    setFilter(`${filterTerm("server", call.server)} ${what}`);
   });
   const scroll = (pages: number) => body.current?.scrollBy({ top: pages * 0.8 * body.current.clientHeight });
   useActions("Call", [
@@ -94,6 +94,11 @@ export function CallPane({ id, onStep }: CallPaneProps) {
 
   useShowInAgents(isPrevious ? undefined : call);
   const keeping = usePinAndDelete(id, call);
+
+  // biome-ignore lint/correctness/useExhaustiveDependencies: another call starts at its top.
+  useLayoutEffect(() => {
+    body.current?.scrollTo({ top: 0 });
+  }, [call?.id]);
 
   const current = TABS[tab] ?? TABS[0];
   return (
@@ -133,7 +138,13 @@ export function CallPane({ id, onStep }: CallPaneProps) {
             </p>
             <div className="call-buttons">
               <CallToolButtons id={id} />
-              <Button icon={Copy} chord="c" disabled={!answer} title="Copy the result" onClick={copyResult}>
+              <Button
+                icon={Copy}
+                chord="c"
+                disabled={!answer}
+                data-tooltip="Copy the result"
+                onClick={copyResult}
+              >
                 Copy
               </Button>
               <IconButton
@@ -151,28 +162,24 @@ export function CallPane({ id, onStep }: CallPaneProps) {
       {!error && (!detail || (hasTool && isPrevious)) && <LoadingState>Reading the call…</LoadingState>}
       {!error && detail && hasTool && !isPrevious && <CallToolPanel detail={detail} />}
       {!error && detail && !hasTool && (
-        <Tabs.Root
-          className="call-tabs"
+        <Tabs
+          label="Parts of the call"
           value={current.title}
-          onValueChange={(title) => setTab(TABS.findIndex((tab) => tab.title === title))}
-        >
-          <Tabs.List aria-label="Parts of the call">
-            {TABS.map(({ title, count, badge: Badge }) => (
-              <Tabs.Trigger key={title} value={title}>
-                {title} <span className="muted">{count?.(detail) || ""}</span>
+          tabs={TABS.map(({ title, count, badge: Badge }) => ({
+            value: title,
+            label: title,
+            badge: (
+              <>
+                <span className="muted">{count?.(detail) || ""}</span>
                 {Badge && <Badge detail={detail} />}
-              </Tabs.Trigger>
-            ))}
-          </Tabs.List>
-          <Tabs.Content
-            ref={body}
-            key={`${detail.call.id} ${tab}`}
-            className="pane-body"
-            value={current.title}
-          >
-            <current.component detail={detail} />
-          </Tabs.Content>
-        </Tabs.Root>
+              </>
+            ),
+          }))}
+          onChange={(title) => setTab(TABS.findIndex((tab) => tab.title === title))}
+          panel={{ ref: body, className: "pane-body" }}
+        >
+          <current.component key={detail.call.id} detail={detail} />
+        </Tabs>
       )}
     </Pane>
   );

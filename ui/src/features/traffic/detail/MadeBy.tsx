@@ -7,8 +7,8 @@ import { Facts } from "../../../components/Pane";
 import { useActions } from "../../../lib/actions/registry";
 import { describeTransport, isRemote } from "../../../lib/connections";
 import { showImportSetting, useImportState } from "../../../lib/imports/state";
+import { showInAgents } from "../../../lib/navigation/links";
 import { turnTitle } from "../../../lib/turns";
-import { showInAgents } from "../../../lib/views/agents";
 
 const EVIDENCE: Record<Evidence, string> = {
   transcript: "Its tool-use id is in the transcript",

@@ -6,6 +6,7 @@ import { Banner } from "../../../components/Banner";
 import { ErrorState } from "../../../components/EmptyState";
 import { TextBlock } from "../../../components/payload/TextBlock";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { formatBytes, formatDuration } from "../../../lib/format/quantities";
 import { msBetween } from "../../../lib/format/times";
 
@@ -20,7 +21,7 @@ const OPEN_UP_TO_FRAMES = 4;
 
 function FrameText({ frame, primary }: { frame: Frame; primary: boolean }) {
   const { data, error, refetch } = useQuery({
-    queryKey: ["frame", frame.id],
+    queryKey: keys.stored("frame", frame.id),
     queryFn: () => dataOf(commands.getFrame(frame.id)),
     gcTime: 0,
   });

@@ -2,8 +2,9 @@ import { queryOptions } from "@tanstack/react-query";
 import { type Call, type CallDetail, commands } from "../../../bindings";
 import { queryClient } from "../../../lib/data/client";
 import { CommandError, dataOf } from "../../../lib/data/ipc";
-import { joinTerms } from "../../../lib/filter";
-import { selectCall, setFilter, useTrafficView } from "../../../lib/views/traffic";
+import { keys } from "../../../lib/data/keys";
+import { paramsOf, setParams } from "../../../lib/navigation/location";
+import { selectCall } from "../view";
 
 async function replacementOf({ source, turnId, toolUseId }: Call): Promise<number | null> {
   if (source !== "transcript" || turnId === null) return null;
@@ -23,16 +24,16 @@ async function readCall(id: number, known: CallDetail | undefined): Promise<Call
     const next = gone && known ? await replacementOf(known.call) : null;
     if (next === null) throw error;
     const detail = await dataOf(commands.getCall(next));
-    const { selected, terms } = useTrafficView.getState();
-    if (selected === id) selectCall(next);
-    if (joinTerms(terms) === `id:${id}`) void setFilter(`id:${next}`);
+    const { call, filter } = paramsOf("traffic");
+    if (call === id) selectCall(next);
+    if (filter === `id:${id}`) setParams("traffic", { filter: `id:${next}` });
     return detail;
   }
 }
 
 export function callQuery(id: number) {
   return queryOptions({
-    queryKey: ["counts", "call", id],
+    queryKey: keys.counts("call", id),
     queryFn: ({ client, queryKey }) => readCall(id, client.getQueryData<CallDetail>(queryKey)),
     gcTime: 0,
   });

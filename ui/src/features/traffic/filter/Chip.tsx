@@ -16,7 +16,7 @@ export function Chip({ term, onEdit, onRemove }: ChipProps) {
         type="button"
         className="mono truncate"
         tabIndex={-1}
-        title={`Edit ${term.text}`}
+        data-tooltip={`Edit ${term.text}`}
         onClick={onEdit}
       >
         <span className="muted">{head}</span>

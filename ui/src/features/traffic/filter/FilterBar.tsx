@@ -6,7 +6,7 @@ import { KeyCap } from "../../../components/KeyCap";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
 import { dataOf } from "../../../lib/data/ipc";
-import { setFilter, useTrafficView } from "../../../lib/views/traffic";
+import { setFilter, setTerms, useChipsOfFilter, useTrafficView } from "../view";
 import { Chip } from "./Chip";
 import { FilterFault, Suggestions } from "./Suggestions";
 import { useDraft } from "./useDraft";
@@ -18,8 +18,7 @@ async function makeChips(text: string): Promise<boolean> {
   const { terms, draft } = useTrafficView.getState();
   if (!parsed || !draft.startsWith(text)) return false;
   const added = parsed.filter((term) => !terms.some((known) => known.text === term.text));
-  useTrafficView.setState({
-    terms: [...terms, ...added],
+  setTerms([...terms, ...added], {
     draft: draft.slice(text.length).trimStart(),
     draftTerms: [],
   });
@@ -37,6 +36,7 @@ async function finishDraft(): Promise<boolean> {
 export function FilterBar({ onDone }: { onDone: () => void }) {
   const terms = useTrafficView((view) => view.terms);
   const draft = useTrafficView((view) => view.draft);
+  useChipsOfFilter();
   const field = useRef<HTMLInputElement>(null);
   const [cursor, setCursor] = useState(0);
   const [focused, setFocused] = useState(false);
@@ -51,7 +51,7 @@ export function FilterBar({ onDone }: { onDone: () => void }) {
 
   useActions("Traffic", [
     { label: "Filter the calls", keys: ["/"], hint: "Filter", run: () => field.current?.focus() },
-    { label: "Clear the filter", keys: ["x"], run: () => void setFilter(""), disabled: isEmpty },
+    { label: "Clear the filter", keys: ["x"], run: () => setFilter(""), disabled: isEmpty },
   ]);
   useEffect(() => {
     if (focused && terms.length > 0) field.current?.scrollIntoView({ block: "nearest" });
@@ -79,7 +79,7 @@ export function FilterBar({ onDone }: { onDone: () => void }) {
   }
   const accept = (index: number) => void complete(index).catch(announceFailure("complete the filter"));
 
-  const remove = (term: Term) => useTrafficView.setState({ terms: terms.filter((other) => other !== term) });
+  const remove = (term: Term) => setTerms(terms.filter((other) => other !== term));
   function edit(term: Term) {
     remove(term);
     const text = `${draft} ${term.text}`.trimStart();
@@ -149,9 +149,7 @@ export function FilterBar({ onDone }: { onDone: () => void }) {
           }}
         />
       </div>
-      {!isEmpty && (
-        <IconButton icon={X} label="Clear the filter" chord="x" onClick={() => void setFilter("")} />
-      )}
+      {!isEmpty && <IconButton icon={X} label="Clear the filter" chord="x" onClick={() => setFilter("")} />}
       <KeyCap chord="/" boxed />
       {suggestions.length > 0 && (
         <Suggestions

@@ -2,7 +2,8 @@ import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useEffect, useState } from "react";
 import { commands, type Term } from "../../../bindings";
 import { CommandError, dataOf } from "../../../lib/data/ipc";
-import { useTrafficView } from "../../../lib/views/traffic";
+import { keys } from "../../../lib/data/keys";
+import { useTrafficView } from "../view";
 
 /** Long enough that a search of a large store does not start with every letter. */
 const TYPING_PAUSE_MS = 150;
@@ -16,11 +17,11 @@ export function useDraft(draft: string, cursor: number, focused: boolean) {
   }, [draft]);
 
   const parsed = useQuery({
-    queryKey: ["filter", draft],
+    queryKey: keys.manual("filter", draft),
     queryFn: () => dataOf(commands.parseFilter(draft)),
   });
   const { data: completions, isPlaceholderData: stale } = useQuery({
-    queryKey: ["completions", draft, cursor],
+    queryKey: keys.stored("completions", draft, cursor),
     queryFn: () => dataOf(commands.completeFilter(draft, cursor)),
     placeholderData: keepPreviousData,
     gcTime: 0,

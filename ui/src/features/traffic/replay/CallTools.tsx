@@ -21,12 +21,11 @@ export function CallToolButtons({ id }: { id: number }) {
   const toggle = (chosen: Tool) => useOpenTool.setState({ tool: tool === chosen ? null : chosen });
   // A diff against a pinned call follows the selection. Anything else belongs to the call that it was opened on.
   // biome-ignore lint/correctness/useExhaustiveDependencies: the clean-up is what a new id is to trigger.
-  useEffect(
-    () => () => {
+  useEffect(() => {
+    return () => {
       if (useOpenTool.getState().tool !== "diff" || !usePinned.getState().call) close();
-    },
-    [id],
-  );
+    };
+  }, [id]);
   useActions("Call", [
     { label: "Replay the call", keys: ["r"], run: () => toggle("replay") },
     { label: "Diff with another call", keys: ["d"], run: () => toggle("diff") },

@@ -11,6 +11,7 @@ import { SectionHead } from "../../../components/SectionHead";
 import { ComparisonView } from "../../../components/workbench/ComparisonView";
 import { useActions } from "../../../lib/actions/registry";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { filterTerm } from "../../../lib/filter";
 import { formatMoment } from "../../../lib/format/times";
 
@@ -28,7 +29,7 @@ function useCandidates({ call, sameArguments }: CallDetail): Call[] {
   const query = `${filterTerm("server", call.server)} ${subject}`;
   const scope = { project: null, since: null, lastCall: null };
   const { data = [] } = useQuery({
-    queryKey: ["diffCandidates", call.id],
+    queryKey: keys.stored("diffCandidates", call.id),
     queryFn: () => dataOf(commands.listCalls(query, scope, NEWEST, null)),
     gcTime: 0,
   });
@@ -38,7 +39,7 @@ function useCandidates({ call, sameArguments }: CallDetail): Call[] {
 
 function Differences({ before, after }: { before: Call; after: Call }) {
   const { data, error, refetch } = useQuery({
-    queryKey: ["diff", before.id, before.status, after.id, after.status],
+    queryKey: keys.stored("diff", before.id, before.status, after.id, after.status),
     queryFn: () => dataOf(commands.diffCalls(before.id, after.id)),
   });
   if (error) return <ErrorState title="Could not compare the calls" error={error} onRetry={refetch} />;

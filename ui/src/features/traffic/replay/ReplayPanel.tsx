@@ -12,7 +12,8 @@ import {
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
 import { ErrorState, LoadingState } from "../../../components/EmptyState";
-import { Labelled, TextInput } from "../../../components/forms/TextInput";
+import { Labelled } from "../../../components/forms/Labelled";
+import { TextArea } from "../../../components/Input";
 import { Prose } from "../../../components/Prose";
 import { SectionHead } from "../../../components/SectionHead";
 import { OutcomeView } from "../../../components/workbench/OutcomeView";
@@ -22,12 +23,15 @@ import { Waiting } from "../../../components/workbench/Waiting";
 import { useActions } from "../../../lib/actions/registry";
 import { queryClient } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { indent } from "../../../lib/json-text";
+import { showServer } from "../../../lib/navigation/links";
+import { setParams } from "../../../lib/navigation/location";
+import { useProject } from "../../../lib/navigation/scope";
 import { isObjectText } from "../../../lib/schema/values";
 import { optionsOf, stopServer, useServerStatus } from "../../../lib/workbench/control";
 import { useRuns } from "../../../lib/workbench/queries";
-import { showServer, updateWorkbench, useServersView } from "../../../lib/workbench/state";
-import { useWorkspace } from "../../../lib/workspace";
+import { updateWorkbench } from "../../../lib/workbench/state";
 
 const MASK = "[REDACTED]";
 
@@ -79,7 +83,7 @@ function ReplayForm({
       return result;
     },
     // The command may have changed, and must then be shown.
-    onError: () => queryClient.invalidateQueries({ queryKey: ["replayPlan"] }),
+    onError: () => queryClient.invalidateQueries({ queryKey: keys.stored("replayPlan") }),
     gcTime: 0,
   });
   // A replay goes on when its panel closes.
@@ -106,7 +110,7 @@ function ReplayForm({
     <>
       <div className="form">
         <Labelled label="Arguments" fault={fault}>
-          {(id) => <TextInput id={id} name="arguments" value={text} onChange={edit} />}
+          {(id) => <TextArea id={id} name="arguments" value={text} onChange={edit} />}
         </Labelled>
         <p className="field-note">
           Starts the server for this call, as it is set up today: <code>{command}</code>
@@ -175,7 +179,7 @@ function ReplayForm({
 function Unstartable({ server, reason }: { server: ServerKey; reason: string | null }) {
   function add() {
     showServer(server);
-    useServersView.setState({ adding: true });
+    setParams("servers", { pane: "add" });
   }
   const none = `No config defines \`${server.name}\` today, and Scry never runs a command from a recording.`;
   return (
@@ -192,9 +196,9 @@ function Unstartable({ server, reason }: { server: ServerKey; reason: string | n
 
 export function ReplayPanel({ detail }: { detail: CallDetail }) {
   const { id } = detail.call;
-  const here = useWorkspace((workspace) => workspace.project);
+  const here = useProject();
   const plan = useQuery({
-    queryKey: ["replayPlan", id, here],
+    queryKey: keys.stored("replayPlan", id, here),
     queryFn: () => dataOf(commands.planReplay(id, here)),
     staleTime: 0,
   });

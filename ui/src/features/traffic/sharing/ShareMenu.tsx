@@ -5,8 +5,8 @@ import { Button } from "../../../components/Button";
 import { Menu, MenuItem, MenuSeparator } from "../../../components/Menu";
 import { Prose } from "../../../components/Prose";
 import { useActions } from "../../../lib/actions/registry";
-import { typedFilter } from "../../../lib/views/traffic";
-import { useScope } from "../../../lib/workspace";
+import { useScope } from "../../../lib/navigation/scope";
+import { typedFilter } from "../view";
 import { exportCalls, importCaptures, useTransfer } from "./files";
 
 const EXPORTS: ({ title: string; about: string } & Pick<Export, "format"> & Partial<Export>)[] = [
@@ -43,7 +43,7 @@ export function ShareMenu() {
       icon={Share}
       className="share-menu"
       disabled={busy !== null}
-      title="Export these calls, or import"
+      data-tooltip="Export these calls, or import"
     >
       {busy ?? "Share"}
       <ChevronDown />

@@ -4,8 +4,8 @@ import { refresh } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
 import { baseName } from "../../../lib/format/paths";
 import { countOf } from "../../../lib/format/quantities";
-import { showCalls } from "../../../lib/views/traffic";
-import { useWorkspace } from "../../../lib/workspace";
+import { showCalls } from "../../../lib/navigation/links";
+import { resume } from "../../../lib/navigation/scope";
 
 interface Transfer {
   busy: "Exporting…" | "Importing…" | null;
@@ -62,6 +62,10 @@ export function importCaptures() {
 /** A capture is from another folder and another time, so the scope would hide it. */
 function showPeriod(from: number, to: number) {
   const second = (ms: number) => new Date(ms).toISOString().replace(/\.\d+/, "");
-  useWorkspace.setState({ project: null, since: null, pausedAt: null, withoutOwn: false });
-  showCalls(`since:${second(from)} until:${second(to + 1000)}`);
+  resume();
+  showCalls(
+    `since:${second(from)} until:${second(to + 1000)}`,
+    {},
+    { project: null, since: null, withoutOwn: false },
+  );
 }

@@ -7,7 +7,7 @@ import { CallStatus } from "../../../components/CallStatus";
 import { ServerName } from "../../../components/ServerName";
 import { countOf, formatBytes, formatCount } from "../../../lib/format/quantities";
 import { formatClock, formatDay, isSameDay } from "../../../lib/format/times";
-import { selectCall } from "../../../lib/views/traffic";
+import { selectCall } from "../view";
 import { Meter, progressShare, progressText } from "./ProgressRow";
 
 /** Durations span orders of magnitude, so the bar is a log scale from 1 ms to 100 s. */
@@ -42,7 +42,7 @@ export const CallRow = memo(function CallRow({
       aria-selected={selected}
       onClick={() => selectCall(id)}
     >
-      <td className="cell-time" title={`${formatDay(startedAt)} ${formatClock(startedAt, "ms")}`}>
+      <td className="cell-time" data-tooltip={`${formatDay(startedAt)} ${formatClock(startedAt, "ms")}`}>
         {!isSameDay(startedAt, Date.now()) && (
           <span className="cell-day">{formatDay(startedAt, startedAt)} </span>
         )}
@@ -60,7 +60,7 @@ export const CallRow = memo(function CallRow({
             className="from-server"
             role="img"
             aria-label="From the server"
-            title="The server asked the client"
+            data-tooltip="The server asked the client"
           >
             <CornerDownLeft />
           </span>
@@ -70,7 +70,7 @@ export const CallRow = memo(function CallRow({
             className="from-transcript"
             role="img"
             aria-label="From a transcript"
-            title="No relay saw this call. It is known from a transcript"
+            data-tooltip="No relay saw this call. It is known from a transcript"
           >
             <ScrollText />
           </span>
@@ -80,12 +80,12 @@ export const CallRow = memo(function CallRow({
             className="from-transcript"
             role="img"
             aria-label="Pinned"
-            title="Pinned, so it is never pruned"
+            data-tooltip="Pinned, so it is never pruned"
           >
             <Pin />
           </span>
         )}
-        <code className={call.tool ? "truncate" : "truncate muted"} title={call.tool ?? call.method}>
+        <code className={call.tool ? "truncate" : "truncate muted"} data-tooltip={call.tool ?? call.method}>
           {call.tool ?? call.method}
         </code>
         {progress && (
@@ -94,7 +94,7 @@ export const CallRow = memo(function CallRow({
             className="progress-toggle"
             tabIndex={-1}
             aria-expanded={unfolded}
-            title={countOf(progress.updates, "progress update")}
+            data-tooltip={countOf(progress.updates, "progress update")}
             onClick={(event) => {
               event.stopPropagation();
               onToggleFold(id, index);
@@ -115,7 +115,7 @@ export const CallRow = memo(function CallRow({
         {share !== null && <Meter share={share} />}
         {running ? progressText(running) : <CallDuration ms={durationMs} source={call.source} />}
       </td>
-      <td className="cell-size number" title={call.cut ? "Too large to store whole" : undefined}>
+      <td className="cell-size number" data-tooltip={call.cut ? "Too large to store whole" : undefined}>
         {call.cut && <Scissors className="tone-warn" />}
         {formatBytes(call.resultBytes)}
       </td>

@@ -16,8 +16,10 @@ import { NoCalls } from "../../../components/NoCalls";
 import { useServerColour } from "../../../components/ServerName";
 import { useActions } from "../../../lib/actions/registry";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { countOf } from "../../../lib/format/quantities";
-import { selectCall, useTrafficView } from "../../../lib/views/traffic";
+import { useParam } from "../../../lib/navigation/location";
+import { selectCall } from "../view";
 import { CallRow } from "./CallRow";
 import { ColumnHeads } from "./ColumnHeads";
 import {
@@ -42,7 +44,7 @@ export interface TableHandle {
 }
 
 export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
-  const selected = useTrafficView((view) => view.selected);
+  const selected = useParam("traffic", "call");
   const colourOf = useServerColour();
   const grid = useRef<HTMLTableElement>(null);
   const [body, viewport] = useViewport();
@@ -53,7 +55,7 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
   const list = useListing(page, selected !== null || unfolded !== null || viewport.scrollTop > 0);
 
   const { data: updates = [] } = useQuery({
-    queryKey: ["rows", "progress", unfolded?.id],
+    queryKey: keys.rows("progress", unfolded?.id),
     queryFn: () => (unfolded ? dataOf(commands.listProgress(unfolded.id)) : []),
     enabled: unfolded !== null,
   });
@@ -84,7 +86,9 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
     setWanted(null);
   }, [body]);
   // biome-ignore lint/correctness/useExhaustiveDependencies: another list starts at its top.
-  useEffect(rewind, [list.listing]);
+  useEffect(() => {
+    rewind();
+  }, [list.listing]);
 
   function goToRow(row: number) {
     if (list.length === 0) return;

@@ -2,7 +2,7 @@ import { ArrowDown, ArrowUp } from "lucide-react";
 import type { ReactNode } from "react";
 import type { Sort } from "../../../bindings";
 import { useActions } from "../../../lib/actions/registry";
-import { sortBy, useTrafficView } from "../../../lib/views/traffic";
+import { sortBy, useOrder } from "../view";
 
 const COLUMNS: { title: string; sort?: Sort }[] = [
   { title: "Time", sort: "time" },
@@ -17,7 +17,7 @@ const COLUMNS: { title: string; sort?: Sort }[] = [
 
 /** `children` go in the free space after the Tool head, where they cover no row. */
 export function ColumnHeads({ children }: { children: ReactNode }) {
-  const order = useTrafficView((view) => view.order);
+  const order = useOrder();
   useActions(
     "Sort",
     COLUMNS.flatMap(({ sort }) => (sort ? { label: `Sort by ${sort}`, run: () => sortBy(sort) } : [])),

@@ -2,12 +2,13 @@ import { SearchX } from "lucide-react";
 import { Button } from "../../../components/Button";
 import { EmptyState } from "../../../components/EmptyState";
 import { searchingBodies } from "../../../lib/filter";
-import { setFilter, useTrafficView } from "../../../lib/views/traffic";
-import { setSince, useWorkspace } from "../../../lib/workspace";
+import { setOverride } from "../../../lib/navigation/location";
+import { useScope } from "../../../lib/navigation/scope";
+import { setFilter, useTrafficView } from "../view";
 
 export function NoMatch() {
   const { terms, draftTerms } = useTrafficView();
-  const since = useWorkspace((workspace) => workspace.since);
+  const { since } = useScope();
   const all = [...terms, ...draftTerms];
   const deeper = searchingBodies(all);
   // With no filter, the first rows are only a moment behind their count.
@@ -15,9 +16,9 @@ export function NoMatch() {
 
   const actions = (
     <>
-      {deeper && <Button onClick={() => void setFilter(deeper)}>Search inside words</Button>}
-      {since && <Button onClick={() => setSince(null)}>Look in all time</Button>}
-      <Button chord="x" onClick={() => void setFilter("")}>
+      {deeper && <Button onClick={() => setFilter(deeper)}>Search inside words</Button>}
+      {since && <Button onClick={() => setOverride({ since: null })}>Look in all time</Button>}
+      <Button chord="x" onClick={() => setFilter("")}>
         Clear the filter
       </Button>
     </>

@@ -1,12 +1,14 @@
-import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
+import { hashKey, keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { type Call, commands, type Scope } from "../../../bindings";
 import { queryClient } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { useCallCount } from "../../../lib/data/queries";
 import { stoppable } from "../../../lib/data/stopping";
-import { type Order, useFilterQuery, useTrafficView } from "../../../lib/views/traffic";
-import { useScope } from "../../../lib/workspace";
+import { paramsOf, useParam } from "../../../lib/navigation/location";
+import { useScope } from "../../../lib/navigation/scope";
+import { type Order, useFilterQuery, useOrder } from "../view";
 import { LINE_HEIGHT, pageAround } from "./geometry";
 
 /** The cheapest scope to count, for the id of the last call. */
@@ -17,11 +19,11 @@ interface Page {
   limit: number;
 }
 
-const listingOf = (query: string, order: Order, scope: Scope) => JSON.stringify([query, order, scope]);
+const listingOf = (query: string, order: Order, scope: Scope) => hashKey([query, order, scope]);
 
 function rowsQuery(query: string, scope: Scope, order: Order, page: Page, listing: string) {
   return queryOptions({
-    queryKey: ["rows", "calls", query, scope, order, page],
+    queryKey: keys.rows("calls", query, scope, order, page),
     queryFn: ({ signal }) =>
       stoppable(signal, async (ticket) => {
         // Imported history has high ids and old times, so the newest rows alone do not say what is stored.
@@ -36,7 +38,10 @@ export const firstPage = () => pageAround(0, window.innerHeight / LINE_HEIGHT);
 
 /** For the window's start: rows that are read before the first drawing do not queue behind the charts. */
 export function prefetchFirstPage(scope: Scope) {
-  const { order } = useTrafficView.getState();
+  const { filter, sort, descending } = paramsOf("traffic");
+  // Any other listing can be slow, and the window must not wait for it.
+  if (filter !== "" || sort !== "time") return;
+  const order = { sort, descending };
   return queryClient.prefetchQuery(rowsQuery("", scope, order, firstPage(), listingOf("", order, scope)));
 }
 
@@ -46,13 +51,13 @@ export function prefetchFirstPage(scope: Scope) {
  */
 export function useListing(page: Page, reading: boolean) {
   const query = useFilterQuery();
-  const order = useTrafficView((view) => view.order);
+  const order = useOrder();
   const liveScope = useScope();
   const listing = listingOf(query, order, liveScope);
   const [hold, setHold] = useState<{ listing: string; lastCall: number } | null>(null);
   const held = reading && hold?.listing === listing ? hold : null;
   // The open call is never held back: it may be the wire's record, which has replaced a transcript's row.
-  const selected = useTrafficView((view) => view.selected);
+  const selected = useParam("traffic", "call");
   const scope = held ? { ...liveScope, lastCall: Math.max(held.lastCall, selected ?? 0) } : liveScope;
 
   const live = useCallCount(query, liveScope);

@@ -1,0 +1,34 @@
+import type { ErrorComponentProps } from "@tanstack/react-router";
+import type { ReactNode } from "react";
+import { ErrorState } from "../components/EmptyState";
+import { ImportBar } from "../features/imports/ImportBar";
+import { messageOf } from "../lib/announce";
+import { openScreen } from "../lib/navigation/location";
+import type { ScreenId } from "../lib/navigation/screens";
+import { SCREENS } from "./screens";
+
+export function ScreenFrame({ id, children }: { id: ScreenId; children: ReactNode }) {
+  return (
+    <main data-screen={id} aria-label={SCREENS[id].title} tabIndex={-1}>
+      <ImportBar />
+      {children}
+    </main>
+  );
+}
+
+export function ScreenFailure({ id, error, reset }: ErrorComponentProps & { id: ScreenId }) {
+  // The selection may be the cause, and would come back even after a restart.
+  function retry() {
+    openScreen(id);
+    reset();
+  }
+  return (
+    <ScreenFrame id={id}>
+      <ErrorState
+        title={`Could not draw ${SCREENS[id].title}`}
+        error={{ message: messageOf(error) }}
+        onRetry={retry}
+      />
+    </ScreenFrame>
+  );
+}
