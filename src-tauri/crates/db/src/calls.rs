@@ -15,7 +15,7 @@ use crate::{
         records::{BYTES, COUNT, HTTP_STATUS, ID, MICROS, OF_CONNECTION, OF_TURN},
     },
     columns::{AsJson, CAUSE, Word, millis, time},
-    sequences,
+    exchange, sequences,
 };
 
 pub struct Column {
@@ -288,5 +288,7 @@ pub fn expression(field: Field) -> &'static str {
         Field::Source => "source",
         Field::Mark => "mark",
         Field::Previous => sequences::PREVIOUS,
+        Field::Succeeded | Field::Running => sequences::NAME,
+        Field::Arguments => &exchange::ARGUMENTS,
     }
 }

@@ -1,5 +1,7 @@
 //! A call's arguments and answer, read from its stored frames.
 
+use std::sync::LazyLock;
+
 use rusqlite::{Connection, OptionalExtension};
 use scry_wire::{
     Message,
@@ -14,6 +16,14 @@ pub const STDERR_MARGIN_US: i64 = 500_000;
 pub const REQUESTS: &str = "'request'";
 pub const ANSWERS: &str = "'response', 'late'";
 
+/// A call's arguments as a JSON object, in a query of `calls`. Null unless its request is stored whole.
+pub static ARGUMENTS: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "(SELECT arguments({FRAME_TEXT}) FROM frames WHERE call_id = calls.id AND role = 'request'
+          ORDER BY frames.id LIMIT 1)"
+    )
+});
+
 pub struct StoredAnswer {
     /// JSON, unless the frame was cut.
     pub text: String,
@@ -22,12 +32,13 @@ pub struct StoredAnswer {
 
 /// The arguments in a request's frame.
 pub fn arguments(frame: &str) -> String {
-    match Message::parse(frame).as_ref().and_then(Request::of) {
-        Some(request) => request.arguments_json(),
-        None => {
-            from_key(frame, "arguments").or_else(|| from_key(frame, "params")).unwrap_or(frame).to_owned()
-        }
-    }
+    whole_arguments(frame).unwrap_or_else(|| {
+        from_key(frame, "arguments").or_else(|| from_key(frame, "params")).unwrap_or(frame).to_owned()
+    })
+}
+
+pub(crate) fn whole_arguments(frame: &str) -> Option<String> {
+    Some(Request::of(&Message::parse(frame)?)?.arguments_json())
 }
 
 /// The call's last word: its response, or else a reply that came after it was cancelled.

@@ -6,10 +6,15 @@ use std::{
 };
 
 use rusqlite::{Connection, functions::FunctionFlags};
+use scry_filter::Argument;
 use scry_home::project::Project;
 use scry_wire::{Status, TIMEOUT, describe::shorten, json::Object};
 
-use crate::{body, columns::Word, sequences};
+use crate::{
+    body::{self, Body},
+    columns::Word,
+    exchange, sequences,
+};
 
 const MAX_CAUSE_CHARS: usize = 100;
 
@@ -18,6 +23,13 @@ pub(crate) fn register(db: &Connection) -> rusqlite::Result<()> {
     let pure = direct | FunctionFlags::SQLITE_DETERMINISTIC;
     body::register(db, pure)?;
     db.create_aggregate_function("followers", 6, pure, sequences::Followers)?;
+    db.create_scalar_function("arguments", 1, pure, |call| {
+        Ok(exchange::whole_arguments(&call.get::<Body<String>>(0)?.0))
+    })?;
+    db.create_scalar_function("argument_holds", 2, pure, |call| {
+        let term = call.get_or_create_aux(1, |term| Argument::parse(term.as_str().unwrap_or_default()))?;
+        Ok(call.get_raw(0).as_str().ok().and_then(Object::parse).map(|arguments| term.holds(&arguments)))
+    })?;
     db.create_scalar_function("shape", 1, pure, |call| Ok(shape(&call.get::<String>(0)?)))?;
     db.create_scalar_function("cause", 3, pure, |call| {
         let Word::<Status>(status) = call.get(0)?;

@@ -1,4 +1,4 @@
-//! Which tool call came just before another: the playbook's "followed by", and the filter's `after:`.
+//! Which tool calls came before another: the filter's `after:`, `after.ok:` and `after.running:`.
 
 use std::{
     collections::{BTreeMap, HashMap},
@@ -13,6 +13,36 @@ pub const TOOL_CALLS: &str = "method = 'tools/call' AND tool IS NOT NULL";
 pub const CALLER: &str = "concat(project, '|', client, '|', session_id, '|', agent, '|', agent_id)";
 /// What tells two callers of one server apart when their client names no session.
 pub const RUN: &str = "iif(session_id IS NULL, connection_id, NULL)";
+
+/// Equal for the calls of one session. Where a client names none, a run of a server stands for it.
+pub const SESSION: &str = "coalesce(session_id, connection_id, -turn_id, -id)";
+/// A call's `server/tool`.
+pub const NAME: &str = "(server || '/' || tool)";
+/// When a call succeeded, if it did.
+pub const SUCCEEDED_AT: &str = "iif(status = 'ok', started_at + coalesce(duration_us, 0), NULL)";
+/// Until when a call ran. A transcript does not tell a call that runs from one that waits for its turn.
+pub const RUNNING_UNTIL: &str =
+    "iif(source = 'wire', iif(status = 'pending', 9223372036854775807, started_at + duration_us), NULL)";
+
+/// The condition for the calls sent when one of their session, whose [`NAME`] meets `condition`, had succeeded.
+pub fn after_success(condition: &str) -> String {
+    in_session(&format!("min(iif({condition}, {SUCCEEDED_AT}, NULL))"), "<=")
+}
+
+/// The same for one that was still running.
+pub fn while_running(condition: &str) -> String {
+    in_session(&format!("max(iif({condition}, {RUNNING_UNTIL}, NULL))"), ">")
+}
+
+fn in_session(time_of_earlier: &str, compared_to_start: &str) -> String {
+    format!(
+        "id IN (SELECT id FROM (
+            SELECT id, started_at, {time_of_earlier} OVER (
+                PARTITION BY {SESSION} ORDER BY started_at, id ROWS BETWEEN UNBOUNDED PRECEDING AND 1 PRECEDING
+            ) AS earlier FROM calls WHERE {TOOL_CALLS}
+         ) WHERE earlier {compared_to_start} started_at)"
+    )
+}
 
 /// Follows each caller through tool calls that are given oldest first. `C` stands for a caller, and `T` for a call.
 pub struct Sequences<C, T> {

@@ -39,6 +39,8 @@ pub(super) enum Kind {
     Since,
     Until,
     Body,
+    /// Its name goes on with an argument's path.
+    Argument,
 }
 
 impl Kind {
@@ -88,8 +90,11 @@ pub(super) const KEYS: &[Key] = &[
     key("body", None, Kind::Body, "Text anywhere in the call (slower)", "body:timeout"),
     key("error", Some(Field::ErrorType), Kind::Name, "The error's code or type", "error:-32602"),
     key("cause", Some(Field::Cause), Kind::Words, "A failure's message, less its particulars", "cause:*timeout*"),
+    key("arg", Some(Field::Arguments), Kind::Argument, "An argument's value", "arg.path:*.md"),
     key("shape", Some(Field::Shape), Kind::Name, "The arguments' names and types", "shape:*limit:number*"),
     key("after", Some(Field::Previous), Kind::Name, "The server and tool that the agent called just before", "after:github/search*"),
+    key("after.ok", Some(Field::Succeeded), Kind::Name, "A server and tool that had succeeded earlier in the session", "after.ok:db/connect"),
+    key("after.running", Some(Field::Running), Kind::Name, "A server and tool that the session was still waiting for", "after.running:git/*"),
     key("project", Some(Field::Project), Kind::Project, "The project's folder", "project:shop"),
     key("session", Some(Field::Session), Kind::Name, "The client's conversation", "session:2904*"),
     key("turn", Some(Field::Turn), Kind::Id, "One turn of a conversation", "turn:7"),
@@ -110,6 +115,11 @@ pub(super) fn find(name: &str) -> Result<&'static Key, String> {
     })
 }
 
+/// Whether it is a key, or looks like a slip for one.
+pub(super) fn is_near(name: &str) -> bool {
+    nearest(name, KEYS.iter().map(|key| key.name)).is_some()
+}
+
 pub(super) fn choose<T: Copy>(choices: &[(&str, T)], value: &str) -> Result<T, String> {
     let chosen = choices.iter().find(|(word, _)| word.eq_ignore_ascii_case(value));
     chosen.map(|(_, stored)| *stored).ok_or_else(|| {
@@ -121,12 +131,15 @@ pub(super) fn choose<T: Copy>(choices: &[(&str, T)], value: &str) -> Result<T, S
 }
 
 fn suggest<'a>(typed: &str, known: impl Iterator<Item = &'a str> + Clone) -> String {
-    let distances =
-        known.clone().map(|word| (strsim::damerau_levenshtein(&typed.to_lowercase(), word), word));
-    match distances.min() {
-        Some((distance, word)) if distance <= 2 && distance * 2 < word.len() => {
-            format!("Did you mean `{word}`?")
-        }
-        _ => format!("Choose from {}.", known.collect::<Vec<_>>().join(", ")),
+    match nearest(typed, known.clone()) {
+        Some(word) => format!("Did you mean `{word}`?"),
+        None => format!("Choose from {}.", known.collect::<Vec<_>>().join(", ")),
     }
+}
+
+fn nearest<'a>(typed: &str, known: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let typed = typed.to_lowercase();
+    let alike = known.filter(|word| word.len().abs_diff(typed.len()) <= 4);
+    let (distance, word) = alike.map(|word| (strsim::damerau_levenshtein(&typed, word), word)).min()?;
+    (distance <= 2 && distance * 2 < word.len()).then_some(word)
 }

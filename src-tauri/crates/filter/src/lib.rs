@@ -2,10 +2,13 @@
 //!
 //! [`syntax`] cuts the text into terms, [`keys`] says what each key means, [`values`] reads times, spans and sizes,
 //! and [`parse`] makes a [`Filter`] of them. That is a typed tree, which knows no SQL: [`matching`] tries it on one
-//! call in memory, and the `query` crate on the store. [`complete`] suggests what to type next.
+//! call in memory, and the `query` crate on the store. Both leave a term on arguments to [`argument`]. [`complete`]
+//! suggests what to type next.
 
+mod argument;
 pub mod calendar;
 mod complete;
+mod complete_argument;
 mod keys;
 mod matching;
 mod parse;
@@ -14,9 +17,10 @@ mod syntax;
 mod tree;
 mod values;
 
-pub use complete::{Completion, Completions, complete};
+pub use argument::{Argument, length};
+pub use complete::{Completion, Completions, Recorded, complete};
 pub use matching::Value;
 pub use parse::BadFilter;
-pub use syntax::{Span, Term, term, term_or_unknown};
+pub use syntax::{Span, Term, quote, term, term_or_unknown};
 pub use tree::{Clause, Condition, Field, Filter, Test, Words};
 pub use values::{period, size, span};

@@ -5,7 +5,8 @@ use scry_home::project::Project;
 use scry_wire::{describe::shorten, words};
 
 use crate::{
-    Clause, Condition, Filter, Span, Term, Test, Words,
+    Argument, Clause, Condition, Field, Filter, Span, Term, Test, Words,
+    argument,
     keys::{self, Key, Kind},
     syntax, values,
 };
@@ -58,7 +59,7 @@ fn test<Tz: TimeZone>(term: &Term, now: &DateTime<Tz>) -> Result<Test, String> {
     if term.unclosed {
         return Err("its quote is not closed".to_owned());
     }
-    if term.value.len() > MAX_TERM_BYTES {
+    if term.value.len().max(term.key.as_ref().map_or(0, String::len)) > MAX_TERM_BYTES {
         return Err("a term holds at most 1,024 bytes".to_owned());
     }
     let Some(name) = &term.key else {
@@ -68,6 +69,9 @@ fn test<Tz: TimeZone>(term: &Term, now: &DateTime<Tz>) -> Result<Test, String> {
             None => Ok(search(term)),
         };
     };
+    if name.starts_with(argument::PREFIX) {
+        return Ok(Test::Field(Field::Arguments, vec![Condition::Argument(Argument::of(term)?)]));
+    }
     let key = keys::find(name)?;
     let compares = matches!(key.kind, Kind::Duration | Kind::Size | Kind::Tokens);
     if compares == (term.operator == ":") {
@@ -107,6 +111,7 @@ fn condition<Tz: TimeZone>(
             true => Condition::Wildcard(value.to_owned()),
             false => Condition::Is(value.to_owned()),
         },
+        Kind::Argument => return Err(format!("name the argument after a dot, as in `{}`", key.example)),
         Kind::Project => Condition::InProject(Project::typed(value, term.quoted)),
         Kind::Choice(choices) => Condition::OneOf(vec![keys::choose(choices, value)?]),
         Kind::Status => {

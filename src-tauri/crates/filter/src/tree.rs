@@ -2,6 +2,8 @@ use std::ops::RangeInclusive;
 
 use scry_home::project::Project;
 
+use crate::Argument;
+
 /// Clauses that must all hold. The default matches every call.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Filter {
@@ -10,7 +12,8 @@ pub struct Filter {
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Clause {
-    /// A call that lacks the field fails the test, and so meets its negation.
+    /// A call that lacks the field fails the test, and so meets its negation. One whose arguments are not
+    /// known meets neither.
     pub negated: bool,
     pub test: Test,
 }
@@ -61,6 +64,12 @@ pub enum Field {
     Mark,
     /// The `server/tool` that the same agent called just before.
     Previous,
+    /// Each `server/tool` that had succeeded in the session when the call was sent.
+    Succeeded,
+    /// Each `server/tool` that the session was still waiting for when the call was sent.
+    Running,
+    /// As a JSON object.
+    Arguments,
 }
 
 /// Case is that of ASCII letters.
@@ -75,6 +84,7 @@ pub enum Condition {
     OneOf(Vec<&'static str>),
     Within(RangeInclusive<i64>),
     InProject(Project),
+    Argument(Argument),
 }
 
 impl Filter {

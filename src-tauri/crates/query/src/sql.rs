@@ -17,7 +17,12 @@ pub(crate) fn over(filter: &Filter, column: fn(Field) -> &'static str) -> Where 
         let sql = match &clause.test {
             Test::Field(field, any_of) => {
                 let sql = either(any_of.iter().map(|it| condition(column(*field), it, &mut values)).collect());
-                if *field == Field::Previous { sequences::following(&sql, filter.time_range().0) } else { sql }
+                match field {
+                    Field::Previous => sequences::following(&sql, filter.time_range().0),
+                    Field::Succeeded => sequences::after_success(&sql),
+                    Field::Running => sequences::while_running(&sql),
+                    _ => sql,
+                }
             }
             Test::Words(words) => {
                 values.push(phrase(words).into());
@@ -28,8 +33,14 @@ pub(crate) fn over(filter: &Filter, column: fn(Field) -> &'static str) -> Where 
                 format!("EXISTS (SELECT 1 FROM frames WHERE call_id = calls.id AND body_contains({FRAME_TEXT}, ?))")
             }
         };
-        // A call without a tool is not `tool:echo`, so it is `-tool:echo`; plain NOT would give NULL.
-        all.and_with(format!("({sql}){}", if clause.negated { " IS NOT TRUE" } else { "" }), values)
+        let negation = match (clause.negated, &clause.test) {
+            (false, _) => "",
+            // Arguments that were not stored may or may not have met it.
+            (true, Test::Field(Field::Arguments, _)) => " IS FALSE",
+            // A call without a tool is not `tool:echo`, so it is `-tool:echo`; plain NOT would give NULL.
+            (true, _) => " IS NOT TRUE",
+        };
+        all.and_with(format!("({sql}){negation}"), values)
     })
 }
 
@@ -45,6 +56,7 @@ fn condition(column: &str, condition: &Condition, values: &mut Vec<Value>) -> St
         Condition::Wildcard(pattern) => with(&like(pattern), format!("{column} LIKE ? ESCAPE '\\'")),
         Condition::InProject(Project::Folder(path)) => with(path, format!("in_project({column}, ?)")),
         Condition::InProject(Project::Named(name)) => with(name, format!("in_project_named({column}, ?)")),
+        Condition::Argument(argument) => with(argument.term(), format!("argument_holds({column}, ?)")),
         Condition::Missing => format!("{column} IS NULL"),
         Condition::OneOf(words) => format!("{column} IN ('{}')", words.join("', '")),
         Condition::Within(range) => {

@@ -1,27 +1,47 @@
 //! The values that the store really holds, to complete a filter with.
 
-use scry_db::{Db, Error, columns};
-use scry_filter::{Completions, Field};
+use scry_db::{Db, Error, columns, exchange::ARGUMENTS, sequences};
+use scry_filter::{Completions, Field, Filter, Recorded};
 
 use crate::sql;
 
 const MAX_VALUES: usize = 20;
 /// Values come from this many of the latest calls, which keeps completion quick in any store.
 const RECENT_CALLS: usize = 50_000;
+/// Of those, this many have their arguments read, unless they are larger than [`ARGUMENT_BYTES`].
+const ARGUMENTS_READ: usize = 1000;
+const ARGUMENT_BYTES: usize = 16 << 10;
 
 /// Completions for the term at byte `cursor` of `filter`.
 pub fn complete(db: &Db, filter: &str, cursor: usize) -> Result<Completions, Error> {
-    scry_filter::complete(filter, cursor, |field, typed| {
-        let column = if field == Field::Previous {
-            "(server || '/' || tool)"
-        } else {
-            scry_db::calls::expression(field)
-        };
+    scry_filter::complete(filter, cursor, &Recent(db))
+}
+
+struct Recent<'a>(&'a Db);
+
+impl Recorded for Recent<'_> {
+    type Error = Error;
+
+    fn values(&self, field: Field, typed: &str) -> Result<Vec<(String, i64)>, Error> {
+        let column = if field == Field::Previous { sequences::NAME } else { scry_db::calls::expression(field) };
         let sql = format!(
             "SELECT {column}, count(*) FROM calls
              WHERE id > (SELECT max(id) FROM calls) - {RECENT_CALLS} AND {column} LIKE '%' || ?1 || '%' ESCAPE '\\'
              GROUP BY 1 ORDER BY {column} LIKE ?1 || '%' ESCAPE '\\' DESC, 2 DESC, 1 LIMIT {MAX_VALUES}"
         );
-        Ok(columns::all(db, &sql, [sql::like(typed)], |row| row.try_into())?)
-    })
+        Ok(columns::all(self.0, &sql, [sql::like(typed)], |row| row.try_into())?)
+    }
+
+    fn arguments(&self, filter: &Filter) -> Result<Vec<String>, Error> {
+        let picked = sql::of(filter);
+        let sql = format!(
+            "SELECT coalesce({}, '') FROM calls NOT INDEXED
+             WHERE id > (SELECT max(id) FROM calls) - {RECENT_CALLS} AND {} AND request_bytes <= {ARGUMENT_BYTES} AND {}
+             ORDER BY id DESC LIMIT {ARGUMENTS_READ}",
+            *ARGUMENTS,
+            sequences::TOOL_CALLS,
+            picked.sql()
+        );
+        Ok(columns::all(self.0, &sql, picked.params(), |row| row.get(0))?)
+    }
 }

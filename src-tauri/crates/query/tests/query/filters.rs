@@ -62,6 +62,10 @@ fn each_term_picks_its_calls() {
         ("project:shop", "initialize search_code searchXissues"),
         ("project:/code/shop-2/ transport:stdio source:wire from:client", "read hang"),
         ("connection:2 -id:4", "hang"),
+        ("arg.q:*limit", "searchXissues"),
+        ("method:tools/call -arg.q:*", "read hang"),
+        ("arg.clientInfo.name~^cursor", "initialize"),
+        ("Error: exceeded", ""),
         ("rate limit", "search_code searchXissues"),
         ("\"rate limit\"", "search_code"),
         ("“rate limit”", "search_code"),
@@ -126,6 +130,11 @@ fn completion_offers_keys_and_stored_values_for_the_term_at_the_cursor() {
     assert_eq!(complete("-status:c", 9).1, ["-status:cancelled", "-status:closed"]);
     assert_eq!(complete("server:", 7).1, [r#"server:"github""#, r#"server:"my \"files\"""#]);
     assert_eq!(complete("tool:code x", 6).1, [r#"tool:"search_code""#]);
+    assert_eq!(complete("ar", 2).1, ["arg."]);
+    assert_eq!(complete("arg.", 4).1, ["arg.q:", "arg.url:"]);
+    assert_eq!(complete("tool:read -arg.", 15).1, ["-arg.url:"]);
+    assert_eq!(complete("arg.q:caf", 9).1, [r#"arg.q:"Café limit""#]);
+    assert_eq!(complete("arg.q#l", 7).1, ["arg.q#length>"]);
 }
 
 #[test]
@@ -167,6 +176,10 @@ fn a_filter_says_the_same_of_a_call_in_memory_as_in_the_store() {
         "project:/code/shop-2",
         "http:4xx",
         "id:2",
+        "arg.q:*",
+        "arg.q:\"unit_price\"",
+        "arg.url~^https",
+        "arg.*#length>10",
     ];
     for query in
         terms.iter().flat_map(|term| [term.to_string(), format!("-{term}"), format!("{term} -tool:read")])
@@ -185,4 +198,32 @@ fn a_filter_says_the_same_of_a_call_in_memory_as_in_the_store() {
     {
         assert_eq!(in_memory(&Filter::parse(query, &Local::now()).unwrap(), 2), verdict, "{query}");
     }
+}
+
+#[test]
+fn after_knows_what_had_succeeded_and_what_still_ran_in_the_session() {
+    let store = Store::new();
+    let (mut first, mut other) = (store.record("db"), store.record("db"));
+    first.call("a", json!({}), 5, text(""));
+    first.call("connect", json!({}), 5, failure("no"));
+    first.client(request(1, "connect", json!({})));
+    first.pass_ms(1);
+    first.call("b", json!({}), 5, text(""));
+    first.server(json!({"id": 1, "result": text("")}));
+    first.call("c", json!({}), 3_600_000, text(""));
+    first.call("d", json!({}), 5, text(""));
+    other.pass_ms(12);
+    other.call("e", json!({}), 5, text(""));
+    assert_eq!(names(store.calls("after.ok:db/connect")), "c d");
+    assert_eq!(names(store.calls("-after.ok:db/connect -tool:connect")), "a b e");
+    assert_eq!(names(store.calls("after.running:db/*")), "b");
+}
+
+#[test]
+fn arguments_that_were_cut_meet_neither_a_term_nor_its_negation() {
+    let store = store();
+    drop(store.indexed());
+    store.execute("UPDATE frames SET own = substr(own, 1, 70) WHERE call_id = 2 AND role = 'request'");
+    assert_eq!(names(store.calls("tool:search* arg.q:*")), "searchXissues");
+    assert_eq!(names(store.calls("tool:search* -arg.q:*")), "");
 }
