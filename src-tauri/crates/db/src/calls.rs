@@ -15,7 +15,7 @@ use crate::{
         records::{BYTES, COUNT, HTTP_STATUS, ID, MICROS, OF_CONNECTION, OF_TURN},
     },
     columns::{AsJson, CAUSE, Word, millis, time},
-    exchange, sequences,
+    exchange, fault, sequences,
 };
 
 pub struct Column {
@@ -270,6 +270,7 @@ pub fn expression(field: Field) -> &'static str {
         Field::Status => "status",
         Field::ErrorType => "error_type",
         Field::Cause => CAUSE,
+        Field::Fault => fault::FAULT,
         Field::Shape => "shape(argument_types)",
         Field::StartedAt => "started_at",
         Field::Duration => "duration_us",

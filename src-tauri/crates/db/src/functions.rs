@@ -13,7 +13,7 @@ use scry_wire::{Status, TIMEOUT, describe::shorten, json::Object};
 use crate::{
     body::{self, Body},
     columns::Word,
-    exchange, sequences,
+    exchange, fault, sequences,
 };
 
 const MAX_CAUSE_CHARS: usize = 100;
@@ -23,6 +23,10 @@ pub(crate) fn register(db: &Connection) -> rusqlite::Result<()> {
     let pure = direct | FunctionFlags::SQLITE_DETERMINISTIC;
     body::register(db, pure)?;
     db.create_aggregate_function("followers", 6, pure, sequences::Followers)?;
+    db.create_scalar_function("fault", 4, pure, |call| {
+        let (Word(status), text) = (call.get(0)?, |at| call.get_raw(at).as_str().ok());
+        Ok(fault::of(status, text(1), text(2), call.get(3)?))
+    })?;
     db.create_scalar_function("arguments", 1, pure, |call| {
         Ok(exchange::whole_arguments(&call.get::<Body<String>>(0)?.0))
     })?;

@@ -11,6 +11,7 @@ mod clause;
 pub mod columns;
 mod error;
 pub mod exchange;
+pub mod fault;
 pub mod functions;
 mod kinds;
 pub mod own;

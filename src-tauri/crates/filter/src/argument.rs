@@ -140,7 +140,11 @@ pub(crate) fn path(mut rest: &str) -> Result<(Vec<Step>, Option<&str>), String> 
 }
 
 /// Visits the values at `path` until `found` says so.
-pub(crate) fn any_at<'a>(object: &Object<'a>, path: &[Step], found: &mut dyn FnMut(Json<'a>) -> bool) -> bool {
+pub(crate) fn any_at<'a>(
+    object: &Object<'a>,
+    path: &[Step],
+    found: &mut dyn FnMut(Json<'a>) -> bool,
+) -> bool {
     let Some((step, rest)) = path.split_first() else { return false };
     match step {
         Step::Any => object.members().any(|(_, value)| any_in(value, rest, 0, found)),
@@ -151,7 +155,12 @@ pub(crate) fn any_at<'a>(object: &Object<'a>, path: &[Step], found: &mut dyn FnM
     }
 }
 
-fn any_in<'a>(value: Json<'a>, path: &[Step], nesting: usize, found: &mut dyn FnMut(Json<'a>) -> bool) -> bool {
+fn any_in<'a>(
+    value: Json<'a>,
+    path: &[Step],
+    nesting: usize,
+    found: &mut dyn FnMut(Json<'a>) -> bool,
+) -> bool {
     let Some((step, rest)) = path.split_first() else { return found(value) };
     if value.type_name() != "array" {
         return any_at(&value.object(), path, found);
@@ -170,7 +179,8 @@ fn any_in<'a>(value: Json<'a>, path: &[Step], nesting: usize, found: &mut dyn Fn
 pub(crate) fn any_scalar(value: Json, nesting: usize, found: &mut dyn FnMut(Json, &str) -> bool) -> bool {
     match value.type_name() {
         "array" => {
-            nesting < MAX_NESTING && value.items().into_iter().any(|item| any_scalar(item, nesting + 1, found))
+            nesting < MAX_NESTING
+                && value.items().into_iter().any(|item| any_scalar(item, nesting + 1, found))
         }
         "object" | "null" => false,
         _ => found(value, &value.string().unwrap_or(Cow::Borrowed(value.text()))),
@@ -197,7 +207,9 @@ impl Check {
             Self::Exactly(wanted) => scalar(&|_, text| text == wanted),
             Self::Like(patterns) => scalar(&|_, text| patterns.iter().any(|it| matching::fits(it, text))),
             Self::Regex(regex) => scalar(&|_, text| regex.is_match(text)),
-            Self::Number(comparison) => scalar(&|it, text| it.type_name() == "number" && comparison.holds(text)),
+            Self::Number(comparison) => {
+                scalar(&|it, text| it.type_name() == "number" && comparison.holds(text))
+            }
         }
     }
 }
@@ -205,7 +217,9 @@ impl Check {
 impl Comparison {
     fn of(operator: &str, number: &str) -> Result<Self, String> {
         match number.parse::<f64>() {
-            Ok(read) if read.is_finite() => Ok(Self { operator: operator.to_owned(), number: number.to_owned() }),
+            Ok(read) if read.is_finite() => {
+                Ok(Self { operator: operator.to_owned(), number: number.to_owned() })
+            }
             _ => Err(format!("`{operator}` compares numbers, and `{number}` is none. Text takes a colon")),
         }
     }

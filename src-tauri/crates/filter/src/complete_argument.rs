@@ -39,7 +39,8 @@ pub(crate) fn items(term: &Term, recorded: &[String]) -> Vec<Completion> {
                 add_keys(&arguments, &[], &mut keys);
                 keys
             });
-            let item = |(key, count)| Completion { text: format!("{key}:"), detail: calls(count), finished: false };
+            let item =
+                |(key, count)| Completion { text: format!("{key}:"), detail: calls(count), finished: false };
             commonest(keys, &key[PREFIX.len()..]).map(item).collect()
         }
         (Ok((path, None)), ":") => {
@@ -47,17 +48,21 @@ pub(crate) fn items(term: &Term, recorded: &[String]) -> Vec<Completion> {
                 let mut values = BTreeSet::new();
                 argument::any_at(&arguments, &path, &mut |value| {
                     argument::any_scalar(value, 0, &mut |_, text| {
-                        let is_short = (1..=MAX_BYTES).contains(&text.len()) && !text.contains(char::is_control);
+                        let is_short =
+                            (1..=MAX_BYTES).contains(&text.len()) && !text.contains(char::is_control);
                         values.extend(is_short.then(|| text.to_owned()));
                         false
                     })
                 });
                 values
             });
-            let general = [("*", "Any value"), ("\"\"", "Empty")].into_iter().filter(|_| term.value.is_empty());
+            let general =
+                [("*", "Any value"), ("\"\"", "Empty")].into_iter().filter(|_| term.value.is_empty());
             let general = general.map(|(value, detail)| (value.to_owned(), detail.to_owned()));
-            let seen = commonest(values, &term.value).map(|(value, count)| (syntax::quote(&value), calls(count)));
-            let item = |(value, detail)| Completion { text: format!("{key}:{value}"), detail, finished: true };
+            let seen =
+                commonest(values, &term.value).map(|(value, count)| (syntax::quote(&value), calls(count)));
+            let item =
+                |(value, detail)| Completion { text: format!("{key}:{value}"), detail, finished: true };
             general.chain(seen).map(item).collect()
         }
         _ => Vec::new(),

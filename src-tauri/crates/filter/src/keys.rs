@@ -61,6 +61,8 @@ pub(super) const STATUSES: &[(&str, &[Status])] = &[
     ("closed", &[Status::Closed]),
 ];
 const SENDERS: &[Choice] = &[("client", "client_to_server"), ("server", "server_to_client")];
+const FAULTS: &[Choice] =
+    &[("request", "request"), ("timeout", "timeout"), ("crash", "crash"), ("outage", "outage")];
 const MARKS: &[Choice] = &[("pinned", "pinned")];
 const SOURCES: &[Choice] = &[("wire", "wire"), ("transcript", "transcript")];
 
@@ -90,6 +92,7 @@ pub(super) const KEYS: &[Key] = &[
     key("body", None, Kind::Body, "Text anywhere in the call (slower)", "body:timeout"),
     key("error", Some(Field::ErrorType), Kind::Name, "The error's code or type", "error:-32602"),
     key("cause", Some(Field::Cause), Kind::Words, "A failure's message, less its particulars", "cause:*timeout*"),
+    key("fault", Some(Field::Fault), Kind::Choice(FAULTS), "Whether a failure lies with the request or the server", "fault:timeout"),
     key("arg", Some(Field::Arguments), Kind::Argument, "An argument's value", "arg.path:*.md"),
     key("shape", Some(Field::Shape), Kind::Name, "The arguments' names and types", "shape:*limit:number*"),
     key("after", Some(Field::Previous), Kind::Name, "The server and tool that the agent called just before", "after:github/search*"),
@@ -115,9 +118,10 @@ pub(super) fn find(name: &str) -> Result<&'static Key, String> {
     })
 }
 
-/// Whether it is a key, or looks like a slip for one.
+/// Whether it is a key, or one slip away from one.
 pub(super) fn is_near(name: &str) -> bool {
-    nearest(name, KEYS.iter().map(|key| key.name)).is_some()
+    let nearest = nearest(name, KEYS.iter().map(|key| key.name));
+    nearest.is_some_and(|key| strsim::damerau_levenshtein(&name.to_lowercase(), key) <= 1)
 }
 
 pub(super) fn choose<T: Copy>(choices: &[(&str, T)], value: &str) -> Result<T, String> {

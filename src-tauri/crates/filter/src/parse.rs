@@ -5,8 +5,7 @@ use scry_home::project::Project;
 use scry_wire::{describe::shorten, words};
 
 use crate::{
-    Argument, Clause, Condition, Field, Filter, Span, Term, Test, Words,
-    argument,
+    Argument, Clause, Condition, Field, Filter, Span, Term, Test, Words, argument,
     keys::{self, Key, Kind},
     syntax, values,
 };

@@ -121,7 +121,9 @@ fn is_prose(word: &str, after: &str, follows_word: bool) -> bool {
         }
         None if after.starts_with('=') => !is_key,
         // `Vec<String>`, but not `latency>5s`.
-        None => !is_key && !after.trim_start_matches(['<', '>', '=']).starts_with(|c: char| c.is_ascii_digit()),
+        None => {
+            !is_key && !after.trim_start_matches(['<', '>', '=']).starts_with(|c: char| c.is_ascii_digit())
+        }
     }
 }
 

@@ -45,6 +45,7 @@ pub enum Field {
     Status,
     ErrorType,
     Cause,
+    Fault,
     Shape,
     StartedAt,
     Duration,

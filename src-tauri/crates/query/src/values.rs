@@ -23,7 +23,8 @@ impl Recorded for Recent<'_> {
     type Error = Error;
 
     fn values(&self, field: Field, typed: &str) -> Result<Vec<(String, i64)>, Error> {
-        let column = if field == Field::Previous { sequences::NAME } else { scry_db::calls::expression(field) };
+        let column =
+            if field == Field::Previous { sequences::NAME } else { scry_db::calls::expression(field) };
         let sql = format!(
             "SELECT {column}, count(*) FROM calls
              WHERE id > (SELECT max(id) FROM calls) - {RECENT_CALLS} AND {column} LIKE '%' || ?1 || '%' ESCAPE '\\'

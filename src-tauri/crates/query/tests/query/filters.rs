@@ -66,6 +66,7 @@ fn each_term_picks_its_calls() {
         ("method:tools/call -arg.q:*", "read hang"),
         ("arg.clientInfo.name~^cursor", "initialize"),
         ("Error: exceeded", ""),
+        ("fault:outage,crash", "search_code hang"),
         ("rate limit", "search_code searchXissues"),
         ("\"rate limit\"", "search_code"),
         ("“rate limit”", "search_code"),
