@@ -63,6 +63,8 @@ commands! {
     queries {
         list_calls(query: String, scope: Scope, page: Page) -> Vec<ListedCall> =
             calls::rows(context, &select(&query, scope)?, page);
+        locate_call(query: String, scope: Scope, page: Page, id: i64) -> Option<u32> =
+            calls::position(context, &select(&query, scope)?, page, id);
         count_calls(query: String, scope: Scope) -> Counts = calls::count(context, &select(&query, scope)?);
         timeline(query: String, scope: Scope) -> Timeline =
             charts::timeline(context, &select(&query, scope)?);

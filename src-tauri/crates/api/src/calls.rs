@@ -37,6 +37,22 @@ pub fn rows(context: &Context, selection: &Selection, page: Page) -> Result<Vec<
     calls::page(context.db()?, selection, page)?.into_iter().map(row).collect()
 }
 
+/// A call's place in a listing, if it is among the first 100,000.
+pub fn position(context: &Context, selection: &Selection, order: Page, id: i64) -> Result<Option<u32>> {
+    for limit in [1000, 100_000] {
+        let (mut seen, mut found) = (0, None);
+        calls::each_id(context.db()?, selection, Page { offset: 0, limit, ..order }, |other| {
+            found = found.or((other == id).then_some(seen));
+            seen += 1;
+            Result::<()>::Ok(())
+        })?;
+        if found.is_some() || seen < limit {
+            return Ok(found);
+        }
+    }
+    Ok(None)
+}
+
 pub fn why_failed(context: &Context, call: &Call) -> Result<Option<String>> {
     Ok(failure::message(context.db()?, call)?)
 }
