@@ -1,4 +1,4 @@
-//! The window's frame: it opens at the size that it last had, as far as today's screen allows.
+//! The window opens at the size that it last had, as far as today's screen allows.
 
 use std::{
     sync::{Arc, Mutex, PoisonError, mpsc::channel},
@@ -16,7 +16,7 @@ const SETTLE: Duration = Duration::from_millis(400);
 
 /// In logical pixels. A maximised window keeps the size that it had before.
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
-struct Shape {
+struct Geometry {
     width: f64,
     height: f64,
     maximized: bool,
@@ -31,7 +31,7 @@ pub fn has_display() -> bool {
 pub fn open(handle: &AppHandle, data: &DataDir) -> tauri::Result<()> {
     let mut config = handle.config().app.windows.first().cloned().ok_or(tauri::Error::WindowNotFound)?;
     let saved = std::fs::read(data.window()).ok().and_then(|json| serde_json::from_slice(&json).ok());
-    let wanted = saved.unwrap_or(Shape { width: config.width, height: config.height, maximized: false });
+    let wanted = saved.unwrap_or(Geometry { width: config.width, height: config.height, maximized: false });
     let room = room(handle).unwrap_or(LogicalSize::new(wanted.width.min(4096.0), wanted.height.min(4096.0)));
     config.min_width = config.min_width.map(|least| least.min(room.width));
     config.min_height = config.min_height.map(|least| least.min(room.height));
@@ -39,7 +39,7 @@ pub fn open(handle: &AppHandle, data: &DataDir) -> tauri::Result<()> {
     config.height = wanted.height.min(room.height).max(config.min_height.unwrap_or_default());
     config.maximized = wanted.maximized;
     let window = WebviewWindowBuilder::from_config(handle, &config)?.build()?;
-    remember(window, data.clone(), Shape { width: config.width, height: config.height, ..wanted });
+    remember(window, data.clone(), Geometry { width: config.width, height: config.height, ..wanted });
     Ok(())
 }
 
@@ -52,6 +52,13 @@ pub fn raise(handle: &AppHandle) -> bool {
     true
 }
 
+pub fn zoom(handle: &AppHandle, percent: u16) {
+    let Some(window) = handle.get_webview_window(LABEL) else { return };
+    if let Err(cause) = window.set_zoom(f64::from(percent) / 100.0) {
+        tracing::error!("cannot zoom: {cause}");
+    }
+}
+
 /// Wayland names no primary screen, so there the largest counts.
 fn room(handle: &AppHandle) -> Option<LogicalSize<f64>> {
     let largest = || handle.available_monitors().ok()?.into_iter().max_by_key(|screen| screen.size().width);
@@ -62,14 +69,14 @@ fn room(handle: &AppHandle) -> Option<LogicalSize<f64>> {
 
 /// Saves after each resize rather than on exit, which a logout or a crash skips. Until the user resizes, the size
 /// from a larger screen is kept.
-fn remember(window: WebviewWindow, data: DataDir, opened: Shape) {
+fn remember(window: WebviewWindow, data: DataDir, opened: Geometry) {
     let (watched, last) = (window.clone(), Mutex::new(opened));
     let save = Arc::new(move || {
         // Measuring waits for the main thread, which may itself be here, so no lock is held meanwhile.
         let before = *last.lock().unwrap_or_else(PoisonError::into_inner);
-        let Some(shape) = measure(&watched, before).filter(|shape| *shape != before) else { return };
-        *last.lock().unwrap_or_else(PoisonError::into_inner) = shape;
-        let json = serde_json::to_vec(&shape).unwrap_or_default();
+        let Some(geometry) = measure(&watched, before).filter(|geometry| *geometry != before) else { return };
+        *last.lock().unwrap_or_else(PoisonError::into_inner) = geometry;
+        let json = serde_json::to_vec(&geometry).unwrap_or_default();
         if let Err(cause) = files::write_private(&data.window(), &json) {
             tracing::error!("cannot save the window's size: {cause}");
         }
@@ -88,17 +95,17 @@ fn remember(window: WebviewWindow, data: DataDir, opened: Shape) {
     });
 }
 
-fn measure(window: &WebviewWindow, before: Shape) -> Option<Shape> {
+fn measure(window: &WebviewWindow, before: Geometry) -> Option<Geometry> {
     if window.is_minimized().ok()? || window.is_fullscreen().ok()? {
         return None;
     }
     if window.is_maximized().ok()? {
-        return Some(Shape { maximized: true, ..before });
+        return Some(Geometry { maximized: true, ..before });
     }
     // The page's size, because on Wayland the window's includes its shadow, and would grow with every start.
     let page: &Webview = window.as_ref();
     let size = page.size().ok()?.to_logical::<f64>(window.scale_factor().ok()?);
-    (size.width > 1.0).then(|| Shape {
+    (size.width > 1.0).then(|| Geometry {
         width: size.width.round(),
         height: size.height.round(),
         maximized: false,

@@ -112,6 +112,9 @@ commands! {
         /// When time alone will next change what the screens show.
         next_change(scope: Scope) -> Option<DateTime<Utc>> =
             charts::next_change(context, &select("", scope)?);
+        /// Where the app was left, as JSON.
+        load_view_state() -> String = Ok(scry_api::view_state::load(context.data()));
+        save_view_state(json: String) -> () = scry_api::view_state::save(context.data(), &json);
         dismiss_notice(id: NoticeId) -> () = notices::dismiss(context, id);
         call_checks(call: i64) -> Report = checks::of_call(context, call);
         /// The command that the probe would start, with its secrets masked.
@@ -312,6 +315,9 @@ commands! {
         app_info() -> AppInfo = AppInfo::of(&app.data);
         /// What this and later starts of the app have asked to see, each once.
         take_openings() -> Vec<Opening> = app.openings.take();
+        set_zoom(percent: u16) -> () = crate::window::zoom(handle, percent);
+        /// Puts a failure of the page into `scry.log`.
+        log_failure(message: String) -> () = tracing::error!("the page failed: {message}");
         stop_query(ticket: Ticket) -> () = app.cancel(ticket);
         /// Spans are in UTF-16 units.
         parse_filter(text: String) -> Result<Vec<Term>, Error> = filter::terms(&text);

@@ -41,6 +41,7 @@ pub mod sign_in;
 pub mod story;
 pub mod token;
 pub mod turns;
+pub mod view_state;
 pub mod workbench;
 pub mod wrap;
 

@@ -2,14 +2,14 @@
 
 use chrono::{DateTime, TimeDelta, Utc};
 pub use scry_home::Retention;
-use scry_home::{Settings, merge};
+use scry_home::{DataDir, Settings, merge};
 use scry_ingest::{Writer, deletion, index, retention};
 pub use scry_ingest::{
     deletion::{Deleted, Deletion},
     retention::RetentionStatus,
 };
 
-use crate::{Context, Error, Result, context::connect, filter::require_server};
+use crate::{Context, Error, Result, context::connect, filter::require_server, view_state};
 
 pub fn status(context: &Context) -> Result<RetentionStatus> {
     Ok(retention::status(context.writer()?)?)
@@ -33,14 +33,14 @@ pub fn set_pinned(context: &Context, calls: &[i64], pinned: bool) -> Result<()> 
 }
 
 /// The store, opened in a way that works on a full disk.
-pub struct Deleter(Writer);
+pub struct Deleter(Writer, DataDir);
 
 impl Deleter {
     /// Indexes what still waits, which is meant too. If that fails, `warn` hears why, and the rest can still go.
     pub fn open(context: &Context, warn: impl FnOnce(Error)) -> Result<Self> {
         let mut writer = connect(context.data())?;
         index::before_deleting(&mut writer).unwrap_or_else(|error| warn(error.into()));
-        Ok(Self(writer))
+        Ok(Self(writer, context.data().clone()))
     }
 
     /// A misspelt name must not pass for a server with nothing to delete.
@@ -54,7 +54,9 @@ impl Deleter {
     }
 
     pub fn delete(&mut self, deletion: &Deletion) -> Result<Deleted> {
-        Ok(deletion::delete(&mut self.0, deletion)?)
+        let deleted = deletion::delete(&mut self.0, deletion)?;
+        view_state::forget_screens(&self.1)?;
+        Ok(deleted)
     }
 
     /// Without a limit, applies those in the settings.
