@@ -1,5 +1,7 @@
 //! What the window is told without asking.
 
+use std::path::Path;
+
 use scry_api::{Context, config_changes::Updated, game::NarratorProgress, library};
 use serde::Serialize;
 use tauri::{AppHandle, async_runtime};
@@ -54,6 +56,12 @@ pub fn of_configs(handle: &AppHandle, updated: Updated) {
     if updated.notices {
         emit(handle, StoreChanged);
     }
+}
+
+/// For a command that lists the configs of `project`, which are then on screen.
+pub fn of_shown_configs(handle: &AppHandle, project: Option<&Path>) {
+    let window = handle.clone();
+    App::of(handle).config_changes.watch_shown(project, move || emit(&window, ConfigsChanged));
 }
 
 /// Watches the configs, the library, Ask and the workbench for as long as the app runs.

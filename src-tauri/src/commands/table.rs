@@ -19,7 +19,7 @@ use scry_api::{
     filter::{self, Completions, FilterEdit, Term, select},
     game::{self, GameSoFar, Narrator, SavedGame},
     imports::{self, ImportProgress, Imported},
-    launch::{NewServer, ServerKey, ServerListing, Values},
+    launch::{AddResult, NewServer, ServerKey, ServerListing, Values},
     library::{
         self, ContentType, EditBase, FilterDraft, FilterSave, ItemAction, ItemDraft, ItemList, ItemQuery,
         ItemSave, ItemVersion, LibraryExport, LibraryImport, LibraryItem, LibraryOutline, PromptArgument,
@@ -35,7 +35,7 @@ use scry_api::{
     reports::{self, Cost},
     retention::{self, Deleted, Deleter, Deletion, Retention, RetentionStatus},
     runs::{self, ConnectionDetail, Diagnosis, Handshake, Run},
-    session::{CallResult, Item, SessionOptions},
+    session::{CallResult, SessionOptions},
     settings::{self, Preferences, RedactionRules, Theme},
     sign_in,
     story::{self, StorySummary},
@@ -117,8 +117,7 @@ commands! {
         save_view_state(json: String) -> () = scry_api::view_state::save(context.data(), &json);
         dismiss_notice(id: NoticeId) -> () = notices::dismiss(context, id);
         call_checks(call: i64) -> Report = checks::of_call(context, call);
-        /// The command that the probe would start, with its secrets masked.
-        probe_command(key: ServerKey) -> String = app.servers.command(context.data(), key);
+
         /// Probes a server, but only if its command is still the one that the user was `shown`.
         run_probe(key: ServerKey, shown: String) -> Report = {
             let (_, launch) = app.servers.as_shown(context.data(), key, &shown)?;
@@ -132,8 +131,10 @@ commands! {
         accept_drift(id: i64) -> () = definitions::accept(context, id);
         /// Resolves a folder or file that the user picked or dropped, and remembers it if it is a project.
         open_config(path: PathBuf) -> OpenedConfig = Ok(configs::open(context, &path));
-        list_configs(project: Option<PathBuf>, added: Vec<PathBuf>) -> ConfigListing =
-            configs::list(context, project.as_deref(), &added);
+        list_configs(project: Option<PathBuf>, added: Vec<PathBuf>) -> ConfigListing = {
+            events::of_shown_configs(handle, project.as_deref());
+            configs::list(context, project.as_deref(), &added)
+        };
         /// Writes nothing.
         plan_config(request: Request) -> FilePlan = wrap::plan(context, request);
         /// Writes the change that `fingerprint` stands for, or nothing.
@@ -159,8 +160,12 @@ commands! {
         /// With `forget`, also erases all that was imported.
         stop_import(forget: bool) -> () = imports::stop(context, forget).map(|()| emit(handle, StoreChanged));
         /// Reads the configs, and starts nothing.
-        server_listing(project: Option<PathBuf>) -> ServerListing =
-            app.servers.list(context.data(), project.as_deref());
+        server_listing(project: Option<PathBuf>) -> ServerListing = {
+            events::of_shown_configs(handle, project.as_deref());
+            app.servers.list(context.data(), project.as_deref())
+        };
+        add_server(server: NewServer, replace: bool) -> AddResult =
+            app.servers.add_typed(context.data(), &server, replace);
         list_runs(server: String, project: Option<String>, limit: u32) -> Vec<Run> =
             runs::list(context, Some(&server), project.as_deref(), limit);
         latest_runs(project: Option<String>) -> Vec<Run> = runs::latest(context, project.as_deref());
@@ -275,19 +280,18 @@ commands! {
             app.player(handle).narrate(project, &id, on_progress).await
         };
         interrupt_narrator(id: String) -> () = { app.player(handle).interrupt(&id); Ok(()) };
-        add_server(server: NewServer) -> ServerKey = Ok(app.servers.add(server.spec()?));
         remove_server(key: ServerKey) -> () = { app.workbench.remove(key).await; Ok(()) };
         /// Starts or restarts a server, but only if its command is still the one that the user was `shown`.
         start_server(
             key: ServerKey, shown: String, options: SessionOptions, values: Option<Values>
         ) -> StartResult = app.workbench.start(&Shell(handle.clone()), (key, shown), options, values).await;
+        /// The same, and finds the last call's subject among what the server lists now.
+        restart_server(key: ServerKey, shown: String, options: SessionOptions) -> StartResult =
+            app.workbench.restart(&Shell(handle.clone()), (key, shown), options).await;
         stop_server(key: BenchKey) -> () = { app.workbench.bench(key).stop().await; Ok(()) };
         watch_server(key: ServerKey, on: bool) -> () = app.workbench.watch(key, on).await;
         list_items(key: ServerKey, kind: ItemKind, at: Option<Paging>) -> ItemPage =
             app.workbench.page(key, kind, at.unwrap_or_default()).await;
-        /// The item as the running server lists it now, on whichever page.
-        find_item(key: ServerKey, kind: ItemKind, id: String) -> Option<Item> =
-            app.workbench.find(key, kind, &id).await;
         /// For a call that the user has just asked for.
         send_call(key: ServerKey, call: HandCall) -> CallResult = app.workbench.send(key, call).await;
         /// For a call after a restart. `None` if its tool is not marked read-only, and then nothing was sent.

@@ -10,7 +10,7 @@ pub use scry_configs::ConfigChange;
 use scry_configs::{ConfigChangeKind, Review};
 use scry_home::{
     DataDir,
-    watch::{Pace, Watcher},
+    watch::{Pace, Subscription, Watcher},
 };
 
 use crate::{
@@ -27,6 +27,7 @@ pub struct ConfigChanges {
     /// It counts as a known project.
     opened: Option<PathBuf>,
     latest: Mutex<Option<Review>>,
+    shown: Mutex<Option<(PathBuf, Subscription)>>,
 }
 
 /// What differs from the review before.
@@ -37,7 +38,7 @@ pub struct Updated {
 
 impl ConfigChanges {
     pub fn new(data: &DataDir, opened: Option<PathBuf>) -> Self {
-        Self { data: data.clone(), opened, latest: Mutex::default() }
+        Self { data: data.clone(), opened, latest: Mutex::default(), shown: Mutex::default() }
     }
 
     /// Those that concern `project`, or all of them.
@@ -87,7 +88,39 @@ impl ConfigChanges {
         }
     }
 
+    /// Watches the configs of the project on screen, in place of the one before.
+    ///
+    /// Reviews leave out a project that was only recorded, and a look at it does not make it a known one.
+    pub fn watch_shown(&self, project: Option<&Path>, on_change: impl Fn() + Send + 'static) {
+        let mut shown = self.shown.lock().unwrap_or_else(PoisonError::into_inner);
+        if shown.as_ref().map(|(folder, _)| folder.as_path()) == project {
+            return;
+        }
+        *shown = project.filter(|folder| folder.is_dir()).map(|folder| {
+            let (data, watched) = (self.data.clone(), folder.to_owned());
+            let targets = move || scry_configs::project_watch_targets(&data, &watched);
+            (folder.to_owned(), Watcher::new(Pace::Delay(SETTLE), targets).spawn(move |_| on_change()))
+        });
+    }
+
     fn latest(&self) -> MutexGuard<'_, Option<Review>> {
         self.latest.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::{fs, sync::mpsc};
+
+    use super::*;
+
+    #[test]
+    fn a_new_config_is_noticed_in_a_project_that_is_only_on_screen() {
+        let (folder, project) = (tempfile::tempdir().unwrap(), tempfile::tempdir().unwrap());
+        let changes = ConfigChanges::new(&DataDir::at(folder.path()), None);
+        let (sender, changed) = mpsc::channel();
+        changes.watch_shown(Some(project.path()), move || _ = sender.send(()));
+        fs::write(project.path().join(".mcp.json"), "{}").unwrap();
+        changed.recv_timeout(Duration::from_secs(60)).unwrap();
     }
 }

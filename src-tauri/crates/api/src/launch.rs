@@ -14,11 +14,25 @@ use scry_home::DataDir;
 pub use scry_host::{CommandTarget, Launch, Launcher, NewServer, ServerKey, ServerListing, ServerSpec};
 use scry_host::{Environment, Error as HostError};
 pub use scry_remote::{BadRemote, Bridge, OAuthOptions, Remote, Transport};
+use serde::Serialize;
 
 use crate::Result;
 
 /// What the user typed for the variables that had no value, by name.
 pub type Values = HashMap<String, String>;
+
+#[derive(Debug, PartialEq, Serialize, specta::Type)]
+#[serde(tag = "is", rename_all = "snake_case", rename_all_fields = "camelCase")]
+pub enum AddResult {
+    Added {
+        key: ServerKey,
+    },
+    /// Nothing was added.
+    NameTaken {
+        name: String,
+        by_config: bool,
+    },
+}
 
 /// With this process's variables.
 pub fn from_terminal(data: &DataDir, spec: &ServerSpec) -> Result<Launch> {
@@ -49,7 +63,21 @@ impl Servers {
         Ok(scry_host::list_servers(data, project, &added)?)
     }
 
-    /// It hides a configured server of the same name and project.
+    /// For the form. A name that is in use is only taken over with `replace`.
+    pub fn add_typed(&self, data: &DataDir, server: &NewServer, replace: bool) -> Result<AddResult> {
+        let spec = server.spec()?;
+        let is_added = self.typed().added.iter().any(|known| known.key() == spec.key());
+        let is_configured = || {
+            let listing = self.list(data, spec.project.as_deref());
+            listing.map(|listing| listing.servers.iter().any(|known| known.key == spec.key()))
+        };
+        if !replace && (is_added || is_configured()?) {
+            return Ok(AddResult::NameTaken { name: spec.name, by_config: !is_added });
+        }
+        Ok(AddResult::Added { key: self.add(spec) })
+    }
+
+    /// It takes the place of an added server of the same name and project, and hides a configured one.
     pub fn add(&self, spec: ServerSpec) -> ServerKey {
         let key = spec.key();
         self.remove(&key);
@@ -59,11 +87,6 @@ impl Servers {
 
     pub(crate) fn remove(&self, key: &ServerKey) {
         self.typed().added.retain(|spec| spec.key() != *key);
-    }
-
-    /// The command to show before the server is started.
-    pub fn command(&self, data: &DataDir, key: ServerKey) -> Result<String> {
-        shown(data, &self.find(data, key)?)
     }
 
     /// How the server starts, if its command is still the one that the user was `shown`.
@@ -143,6 +166,29 @@ mod tests {
     use super::*;
 
     #[test]
+    fn a_name_in_use_is_taken_over_only_on_request() {
+        let (folder, servers) = (tempfile::tempdir().unwrap(), Servers::default());
+        let data = DataDir::at(folder.path().join("data"));
+        std::fs::write(folder.path().join(".mcp.json"), r#"{"mcpServers": {"shop": {"command": "a"}}}"#)
+            .unwrap();
+        let add = |command: &str, replace| {
+            let (name, folder) = ("shop".into(), folder.path().display().to_string());
+            let typed = NewServer {
+                name,
+                command: command.into(),
+                folder,
+                variables: String::new(),
+                headers: String::new(),
+            };
+            servers.add_typed(&data, &typed, replace).unwrap()
+        };
+        assert_eq!(add("b", false), AddResult::NameTaken { name: "shop".into(), by_config: true });
+        let AddResult::Added { key } = add("b", true) else { panic!("it was not added") };
+        assert_eq!(add("c", false), AddResult::NameTaken { name: "shop".into(), by_config: false });
+        assert_eq!(shown(&data, &servers.find(&data, key).unwrap()).unwrap(), "b");
+    }
+
+    #[test]
     fn a_server_whose_command_has_changed_since_it_was_shown_is_refused() {
         let (folder, servers) = (tempfile::tempdir().unwrap(), Servers::default());
         let data = DataDir::at(folder.path().to_owned());
@@ -153,7 +199,7 @@ mod tests {
             )
         };
         let key = add("shop.js");
-        let shown = servers.command(&data, key.clone()).unwrap();
+        let shown = shown(&data, &servers.find(&data, key.clone()).unwrap()).unwrap();
         assert!(servers.unchanged(&data, key.clone(), &shown).is_ok());
         add("bank.js");
         let refusal = servers.as_shown(&data, key, &shown).err().unwrap();

@@ -9,7 +9,8 @@ use std::{
 use scry_home::DataDir;
 pub use scry_host::{Bench, BenchKey, BenchView, InputFault, ItemKind, ItemPage, LogLine, Paging, validate};
 use scry_host::{
-    CallResult, Error as HostError, Item, Launcher, Reply, Request, ServerKey, SessionOptions, parse_object,
+    CallResult, Error as HostError, Item, ItemKey, Launcher, Reply, Request, ServerKey, SessionOptions,
+    parse_object,
 };
 use serde::{Deserialize, Serialize};
 use tokio::{sync::Notify, task::JoinSet};
@@ -33,6 +34,15 @@ pub struct Workbench {
 #[serde(tag = "is", rename_all = "snake_case")]
 pub enum StartResult {
     Running,
+    /// It runs again, and lists the subject of the last call like this. [`Workbench::repeat`] is due.
+    Repeatable {
+        kind: ItemKind,
+        item: Item,
+    },
+    /// It runs again, and no longer lists the subject of the last call.
+    Unlisted {
+        last: ItemKey,
+    },
     /// Its view says why.
     NotRunning,
     NeedsValues {
@@ -44,6 +54,8 @@ pub enum StartResult {
 #[serde(rename_all = "camelCase")]
 pub struct HandCall {
     kind: ItemKind,
+    /// As the server lists it.
+    id: String,
     /// A tool's or prompt's name, or a URI.
     subject: String,
     /// This and `meta` are JSON text.
@@ -117,6 +129,27 @@ impl Workbench {
         Ok(if runs { StartResult::Running } else { StartResult::NotRunning })
     }
 
+    /// Restarts a server, and finds what to repeat. Its form may have changed, so the caller gives the arguments.
+    pub async fn restart(
+        &self,
+        launcher: &dyn Launcher,
+        (key, shown): (ServerKey, String),
+        options: SessionOptions,
+    ) -> Result<StartResult> {
+        let bench = self.bench(key.clone().by_hand());
+        let started = self.start(launcher, (key, shown), options, None).await?;
+        let (StartResult::Running, Some(last)) = (&started, bench.view().last) else { return Ok(started) };
+        let (items, failure) = bench.session()?.list_as_far_as_possible(last.kind).await;
+        match (items.into_iter().find(|item| item.id == last.id), failure) {
+            (Some(item), _) => Ok(StartResult::Repeatable { kind: last.kind, item }),
+            (None, Some(failure)) => Err(failure.into()),
+            (None, None) => {
+                bench.set_last(None);
+                Ok(StartResult::Unlisted { last })
+            }
+        }
+    }
+
     pub async fn stop_all(&self) {
         JoinSet::from_iter(self.all().into_iter().map(|bench| async move { bench.stop().await }))
             .join_all()
@@ -128,6 +161,7 @@ impl Workbench {
         self.servers.remove(&key);
         let bench = self.bench(key.by_hand());
         bench.unwatch();
+        bench.set_last(None);
         bench.stop().await;
     }
 
@@ -148,19 +182,12 @@ impl Workbench {
         Ok(self.bench(key.by_hand()).session()?.page(kind, at).await?)
     }
 
-    /// The item as the running server lists it now, on whichever page.
-    pub async fn find(&self, key: ServerKey, kind: ItemKind, id: &str) -> Result<Option<Item>> {
-        let (items, failure) = self.bench(key.by_hand()).session()?.list_as_far_as_possible(kind).await;
-        match (items.into_iter().find(|item| item.id == id), failure) {
-            (None, Some(failure)) => Err(failure.into()),
-            (found, _) => Ok(found),
-        }
-    }
-
     /// For a call that the user has just asked for.
     pub async fn send(&self, key: ServerKey, call: HandCall) -> Result<CallResult> {
         let read = self.reader(call.reveal).await?;
-        let reply = self.bench(key.by_hand()).send(call.request()?).await?;
+        let (bench, request) = (self.bench(key.by_hand()), call.request()?);
+        bench.set_last(Some(ItemKey { kind: call.kind, id: call.id }));
+        let reply = bench.send(request).await?;
         self.blocking(move |_, _| Ok(read(reply))).await
     }
 

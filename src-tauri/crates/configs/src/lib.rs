@@ -32,7 +32,10 @@ mod machine;
 mod system;
 mod wrap;
 
-pub use changes::{ConfigChange, ConfigChangeKind, Review, review_configs, watch::watch_targets};
+pub use changes::{
+    ConfigChange, ConfigChangeKind, Review, review_configs,
+    watch::{project_watch_targets, watch_targets},
+};
 pub use claude_code::{CopyStart, StaleEntry, stale_private_entries, start_copy};
 pub use discovery::{
     definition::Definition,

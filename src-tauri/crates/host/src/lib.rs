@@ -37,7 +37,9 @@ pub use replay::{Judged, Recorded, Verdict};
 pub use scry_checks::InputFault;
 pub use target::{CommandTarget, ServerKey, ServerSpec};
 pub use variables::expand;
-pub use workbench::{Bench, BenchKey, BenchView, LogLine, NewServer, Replayed, ServerListing, list_servers};
+pub use workbench::{
+    Bench, BenchKey, BenchView, ItemKey, LogLine, NewServer, Replayed, ServerListing, list_servers,
+};
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)

@@ -5,7 +5,7 @@ use std::fmt;
 use chrono::{DateTime, SecondsFormat, SubsecRound, Utc};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use url::Url;
+use url::{Host, Url};
 
 use crate::{Error, template, text};
 
@@ -256,11 +256,9 @@ impl ItemDraft {
     }
 }
 
-/// The URL as typed, with `https://` before a bare host. One that is a program is refused: links get opened.
+/// The URL as typed, with a scheme before a bare host. One that is a program is refused: links get opened.
 fn web_address(typed: &str) -> Result<String, Error> {
     let refused = |problem| Err(Error::invalid("url", problem));
-    let is_host = |url: Url| url.host_str().is_some_and(|host| host.contains('.') || host == "localhost");
-    let completed = format!("https://{typed}");
     match Url::parse(typed) {
         Ok(url) if matches!(url.scheme(), "javascript" | "data" | "vbscript") => {
             refused(format!("is a `{}:` program, not an address", url.scheme()))
@@ -270,14 +268,31 @@ fn web_address(typed: &str) -> Result<String, Error> {
         Ok(url) if !url.path().starts_with(|c: char| c.is_ascii_digit()) || url.scheme() == "tel" => {
             Ok(typed.to_owned())
         }
-        _ if !typed.contains("://")
-            && !typed.contains(char::is_whitespace)
-            && Url::parse(&completed).is_ok_and(is_host) =>
-        {
-            Ok(completed)
-        }
-        _ => refused(format!("must be an address such as https://example.com/page, not `{typed:.120}`")),
+        _ => match scheme_for(typed) {
+            Some(scheme) => Ok(format!("{scheme}://{typed}")),
+            None => {
+                refused(format!("must be an address such as https://example.com/page, not `{typed:.120}`"))
+            }
+        },
     }
+}
+
+/// `None` unless `typed` starts with a host. This machine and its network rarely have certificates.
+fn scheme_for(typed: &str) -> Option<&'static str> {
+    if typed.contains("://") || typed.contains(char::is_whitespace) {
+        return None;
+    }
+    let url = Url::parse(&format!("http://{typed}")).ok()?;
+    let is_local = match url.host()? {
+        Host::Domain(name) => match name.rsplit_once('.') {
+            Some((_, ending)) => ["localhost", "local", "test", "internal"].contains(&ending),
+            None if name == "localhost" => true,
+            None => return None,
+        },
+        Host::Ipv4(ip) => ip.is_loopback() || ip.is_private() || ip.is_unspecified(),
+        Host::Ipv6(ip) => ip.is_loopback() || ip.is_unique_local(),
+    };
+    Some(if is_local && url.port() != Some(443) { "http" } else { "https" })
 }
 
 #[cfg(test)]
@@ -289,7 +304,13 @@ mod tests {
         for (typed, expected) in [
             ("https://Example.com/ü?q=1#top", Some("https://Example.com/ü?q=1#top")),
             ("example.com/page", Some("https://example.com/page")),
-            ("localhost:3000/a", Some("https://localhost:3000/a")),
+            ("localhost:3000/a", Some("http://localhost:3000/a")),
+            ("127.0.0.1:8080", Some("http://127.0.0.1:8080")),
+            ("[::1]:8080", Some("http://[::1]:8080")),
+            ("192.168.1.4/admin", Some("http://192.168.1.4/admin")),
+            ("shop.localhost:5173", Some("http://shop.localhost:5173")),
+            ("localhost:443", Some("https://localhost:443")),
+            ("example.com:8443", Some("https://example.com:8443")),
             ("file:///home/a.pdf", Some("file:///home/a.pdf")),
             ("mailto:a@example.com", Some("mailto:a@example.com")),
             (" JavaScript:alert(1)", None),

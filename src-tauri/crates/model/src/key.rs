@@ -140,5 +140,9 @@ mod tests {
         for other in ["http://api.anthropic.com", "https://api.anthropic.com.example", "http://127.0.0.1:2"] {
             assert_eq!(find(at(other)), None, "{other}");
         }
+
+        at("http://127.0.0.1:1/v1").save(&data, None).unwrap();
+        ModelSettings::remove(&data).unwrap();
+        assert_eq!(find(at("http://127.0.0.1:1")), None, "a removed model's key goes with it");
     }
 }

@@ -144,8 +144,14 @@ impl ModelSettings {
         saved.map(drop)
     }
 
-    /// Its key stays, since `scry serve agent --endpoint` may use it.
+    /// The key goes first: nothing shows one that has outlived its model.
     pub fn remove(data: &DataDir) -> Result<(), Error> {
+        // Settings that cannot be read name no key.
+        if let Ok(Some(settings)) = Self::load(data)
+            && settings.origin().is_ok()
+        {
+            crate::set_key(data, &settings, None)?;
+        }
         Settings::update(data, |settings| settings.model = None)?;
         Ok(())
     }

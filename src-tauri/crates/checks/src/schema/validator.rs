@@ -29,10 +29,14 @@ pub(crate) struct Mismatch {
 }
 
 /// A fault in arguments that are about to be sent. It never holds their values.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, specta::Type)]
 pub struct InputFault {
     /// The top-level member at fault, if it is one.
     pub field: Option<String>,
+    /// The keys and indexes that lead to the value at fault. For a missing member that is its object.
+    pub path: Vec<String>,
+    /// The members of that value which the schema does not allow, if that is the fault.
+    pub unexpected: Vec<String>,
     pub message: String,
 }
 
@@ -45,14 +49,20 @@ pub fn input_faults(schema: &str, instance: &str) -> Vec<InputFault> {
 impl InputFault {
     fn of(error: &ValidationError) -> Self {
         let pointer = error.instance_path().to_string();
-        let mut steps = pointer.splitn(3, '/').skip(1);
-        let field = match (steps.next(), error.kind()) {
-            (Some(step), _) => Some(step.replace("~1", "/").replace("~0", "~")),
-            (None, ValidationErrorKind::Required { property }) => property.as_str().map(Into::into),
-            _ => None,
+        let unescaped = |step: &str| step.replace("~1", "/").replace("~0", "~");
+        let path: Vec<_> = pointer.split('/').skip(1).map(unescaped).collect();
+        let field = match error.kind() {
+            ValidationErrorKind::Required { property } if path.is_empty() => {
+                property.as_str().map(Into::into)
+            }
+            _ => path.first().cloned(),
         };
-        let inside = steps.next().map_or(String::new(), |rest| format!("at /{rest}, "));
-        Self { field, message: format!("{inside}{}", error.masked_with("the value")) }
+        let unexpected = match error.kind() {
+            ValidationErrorKind::AdditionalProperties { unexpected }
+            | ValidationErrorKind::UnevaluatedProperties { unexpected } => unexpected.clone(),
+            _ => Vec::new(),
+        };
+        Self { field, path, unexpected, message: error.masked_with("the value").to_string() }
     }
 }
 
@@ -173,6 +183,17 @@ mod tests {
         ] {
             assert!(Validator::new(&schema).is_none(), "{schema}");
         }
+    }
+
+    #[test]
+    fn a_fault_says_where_it_is() {
+        let line = json!({"properties": {"n": {"type": "integer"}}, "additionalProperties": false});
+        let schema = json!({"properties": {"a/b": {"items": line}}}).to_string();
+        let places: Vec<_> = input_faults(&schema, r#"{"a/b": [{"n": "1"}, {"m": 1}]}"#)
+            .into_iter()
+            .map(|fault| (fault.path.join(" "), fault.unexpected.join(" ")))
+            .collect();
+        assert_eq!(places, [("a/b 0 n".into(), String::new()), ("a/b 1".into(), "m".into())]);
     }
 
     #[test]

@@ -16,17 +16,27 @@ pub fn watch_targets(data: &DataDir, opened: Option<&Path>) -> Vec<Target> {
     targets.extend(machine.settings.wrapped_files.iter().map(Target::file));
     for project in machine.settings.projects.iter().filter(|project| project.is_dir()).map(Some).chain([None])
     {
-        for (_, location) in
-            locations().filter(|(_, it)| matches!(it.scope, ConfigScope::User | ConfigScope::Project))
-        {
-            let located = location.locate(&machine.home, project.map(PathBuf::as_path));
-            targets.extend(located.files.into_iter().map(Target::file));
-            targets.extend(located.searched.into_iter().map(|(folder, pattern)| {
-                Target::folder(folder).only(move |path| {
-                    matches(pattern, &path.file_name().unwrap_or_default().to_string_lossy())
-                })
-            }));
-        }
+        let scopes = [ConfigScope::User, ConfigScope::Project];
+        targets.extend(targets_in(&machine, &scopes, project.map(PathBuf::as_path)));
+    }
+    targets
+}
+
+/// Only the configs in one project's folder, whether it is a known project or not.
+pub fn project_watch_targets(data: &DataDir, project: &Path) -> Vec<Target> {
+    let targets = |machine| targets_in(&machine, &[ConfigScope::Project], Some(project));
+    Machine::current(data).map(targets).unwrap_or_default()
+}
+
+fn targets_in(machine: &Machine, scopes: &[ConfigScope], project: Option<&Path>) -> Vec<Target> {
+    let mut targets = Vec::new();
+    for (_, location) in locations().filter(|(_, it)| scopes.contains(&it.scope)) {
+        let located = location.locate(&machine.home, project);
+        targets.extend(located.files.into_iter().map(Target::file));
+        targets.extend(located.searched.into_iter().map(|(folder, pattern)| {
+            Target::folder(folder)
+                .only(move |path| matches(pattern, &path.file_name().unwrap_or_default().to_string_lossy()))
+        }));
     }
     targets
 }

@@ -103,10 +103,21 @@ impl Launch {
         }
     }
 
+    /// What runs behind the relays, if there are any.
+    pub fn server(&self) -> Self {
+        let (command, args) = self.layers().last().unwrap_or((&self.command, &self.args));
+        Self { command: command.clone(), args: args.into() }
+    }
+
     /// The server's own command and arguments.
     pub fn server_words(&self) -> Vec<String> {
-        let (command, args) = self.layers().last().unwrap_or((&self.command, &self.args));
-        [std::slice::from_ref(command), args].concat()
+        self.server().words()
+    }
+
+    /// Whether the server is `scry serve NAME`, by whichever `scry`.
+    pub fn serves(&self, name: &str) -> bool {
+        let Self { command, args } = self.server();
+        runs(&command, &args, "serve") && args.iter().any(|word| word == name)
     }
 
     /// The relay's data directory, and the index of the word that holds it.

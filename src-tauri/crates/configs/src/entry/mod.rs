@@ -171,6 +171,16 @@ impl Entry {
         is_same_server.then_some(wrapped)
     }
 
+    /// An entry for one of Scry's own servers, with this user's `scry` as that server and as any relay.
+    pub fn served_by(&self, relay: &Relay) -> Option<Self> {
+        let entry = self.with_text(stdio::repoint_server(self, relay)?)?;
+        if entry.is_wrapped() && !relay.accepts(entry.launch()?) {
+            entry.repointed(relay)
+        } else {
+            Some(entry)
+        }
+    }
+
     pub fn repointed(&self, relay: &Relay) -> Option<Self> {
         self.with_text(stdio::repoint(self, relay)?)
     }

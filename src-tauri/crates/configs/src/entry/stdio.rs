@@ -114,6 +114,21 @@ pub fn repoint(entry: &Entry, relay: &Relay) -> Option<String> {
     Some(edit::apply(text, &edits))
 }
 
+/// Points the `scry serve` of an entry, behind any relays, at this user's program and data directory.
+pub fn repoint_server(entry: &Entry, relay: &Relay) -> Option<String> {
+    let root = entry.notation.entry(&entry.text)?;
+    let (program, args) = words_of(entry, &root)?;
+    let words: Vec<_> = [program].into_iter().chain(args).collect();
+    let server = entry.launch()?.server();
+    let (program, args) = words[words.len().checked_sub(1 + server.args.len())?..].split_first()?;
+    let mut edits = vec![Edit::replace(span(*program), quote(&relay.program))];
+    if let Some((at, old)) = server.data_dir() {
+        let option = server.args[at].strip_suffix(old).unwrap_or_default();
+        edits.push(Edit::replace(span(args[at]), quote(&format!("{option}{}", relay.data_dir))));
+    }
+    Some(edit::apply(&entry.text, &edits))
+}
+
 /// The program and the arguments of an entry that has some.
 fn words_of<'o, 't>(entry: &Entry, root: &'o Object<'t>) -> Option<(&'o Value<'t>, &'o [Value<'t>])> {
     let (body, command) = command_of(entry, root)?;

@@ -10,7 +10,8 @@ use crate::{
     clients::{ANY, Dialect, EACH_PROJECT, Table},
     config_path,
     discovery::{Source, sources},
-    edit::{self, tables},
+    edit::{self, Edit, tables},
+    entry::{Entry, Launch, Relay},
     format::{self, Format, Object, json},
     system::resolve,
 };
@@ -87,7 +88,7 @@ pub fn addition_targets(machine: &Machine, project: Option<&Path>) -> Vec<Additi
 }
 
 impl Plan {
-    /// Its preview has one server. Without a diff, the config has that server already.
+    /// Its preview has one server. If that has no offer, the config has the server already, and it starts.
     pub fn add(machine: &Machine, addition: &Addition) -> Result<Self, Error> {
         let source = Source::of(machine, &config_path(&addition.file));
         let (path, format) = (source.path.clone(), Format::of(&source.path));
@@ -110,10 +111,17 @@ impl Plan {
         let entries = source.entries(&start).unwrap_or_default();
         let present = entries.iter().find(|entry| entry.table == keys && entry.name == name);
         let mut plan = Self::empty(&source, WrapAction::Wrap);
-        match present {
-            Some(entry)
-                if entry.launch().is_some_and(|launch| launch.server_words().contains(&addition.server)) => {}
-            Some(_) => return Err(Error::NameTaken { path, name }),
+        let launch = present.and_then(Entry::launch).filter(|launch| launch.serves(&addition.server));
+        let offer = match present.zip(launch) {
+            Some((_, launch)) if can_start(launch, &relay) => None,
+            Some((entry, _)) => {
+                let repaired = entry.served_by(&relay).ok_or(Error::UnusualLayout { path })?;
+                let after = edit::apply(&start, &[Edit::replace(entry.range.clone(), repaired.text)]);
+                let edit = edit::between(&file.text, &after);
+                plan.push_change(machine, file, &[edit], source.location.holds_state())?;
+                Some(Step::Repair)
+            }
+            None if present.is_some() => return Err(Error::NameTaken { path, name }),
             None => {
                 let edit = tables::add(&start, format, &keys, &name, &entry(table.dialect, &words));
                 let edit = edit.ok_or(Error::UnusualLayout { path })?;
@@ -123,9 +131,13 @@ impl Plan {
                     edit::between(&file.text, &edit::apply(&start, &[edit]))
                 };
                 plan.push_change(machine, file, &[edit], source.location.holds_state())?;
+                Some(Step::Add)
             }
-        }
-        let offer = present.is_none().then_some(Step::Add);
+        };
+        // The entry may be right, and the copy of `scry` that it names gone. Applying any plan puts that back.
+        let is_gone =
+            |launch: &Launch| launch.layers().any(|(it, _)| *it == relay.program && !Path::new(it).is_file());
+        let offer = offer.or(launch.is_some_and(is_gone).then_some(Step::Repair));
         let (launch, picked) = (words.join(" "), offer.is_some());
         let row = ServerRow {
             id: name.clone(),
@@ -138,9 +150,20 @@ impl Plan {
         };
         plan.preview.servers.push(row);
         plan.records.names_scry = true;
-        plan.needs_shared = plan.preview.tracked && offer.is_some() && !addition.shared;
+        plan.needs_shared = plan.preview.tracked && !plan.changes.is_empty() && !addition.shared;
         Ok(plan)
     }
+}
+
+/// Whether each program of an entry is this user's `scry`, or exists, or is left to the client to find.
+fn can_start(launch: &Launch, relay: &Relay) -> bool {
+    let is_there = |program: &String| {
+        *program == relay.program
+            || !Path::new(program).has_root()
+            || program.contains('$')
+            || Path::new(program).is_file()
+    };
+    launch.layers().all(|(program, _)| is_there(program))
 }
 
 fn blank(source: &Source, format: Format) -> String {
@@ -240,6 +263,48 @@ mod tests {
             let everything = Request { everything: true, ..Request::new(WrapAction::Unwrap, file.clone()) };
             write(&Plan::new(&machine, &everything).unwrap());
             assert_eq!(fs::read_to_string(&file).unwrap(), text);
+        }
+    }
+
+    #[test]
+    fn an_entry_whose_program_is_gone_is_repaired_and_keeps_the_rest() {
+        let (_dir, machine) = scratch();
+        let relay = machine.relay().unwrap();
+        let (program, data) = (json!(relay.program).to_string(), json!(relay.data_dir).to_string());
+        for (name, text) in [
+            (
+                ".mcp.json",
+                r#"{"mcpServers": {"scry-game": {"command": SCRY, "args": ["serve", "game", "--data-dir", DATA], "env": {"A": "1"}}}}"#,
+            ),
+            (
+                ".mcp.json",
+                r#"{"mcpServers": {"scry-game": {"command": SCRY, "args": ["relay", "--data-dir", DATA, "--", SCRY, "serve", "game"]}}}"#,
+            ),
+            (
+                "opencode.json",
+                r#"{"mcp": {"scry-game": {"type": "local", "command": [SCRY, "serve", "game"]}}}"#,
+            ),
+            (
+                ".codex/config.toml",
+                "a = 1\n[mcp_servers.scry-game] # mine\ncommand = SCRY\nargs = [\"serve\", \"game\"]\n",
+            ),
+        ] {
+            let file = machine.home.join("shop").join(name);
+            fs::create_dir_all(file.parent().unwrap()).unwrap();
+            let dead = text
+                .replace("SCRY", r#""/home/gone/.local/lib/scry/scry""#)
+                .replace("DATA", r#""/home/gone/data""#);
+            fs::write(&file, dead).unwrap();
+            let addition =
+                Addition { server: "game".into(), file: file.clone(), project: None, shared: false };
+            let plan = Plan::add(&machine, &addition).unwrap();
+            assert_eq!(plan.preview.servers[0].offer, Some(Step::Repair));
+            write(&plan);
+            assert_eq!(
+                fs::read_to_string(&file).unwrap(),
+                text.replace("SCRY", &program).replace("DATA", &data)
+            );
+            assert!(Plan::add(&machine, &addition).unwrap().changes.is_empty());
         }
     }
 

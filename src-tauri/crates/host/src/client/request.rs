@@ -59,7 +59,7 @@ pub fn parse_object(what: &'static str, text: &str) -> Result<Map<String, Value>
 pub fn validate(schema: &str, text: &str) -> Vec<InputFault> {
     match parse_object("the text", text) {
         Ok(members) => scry_checks::input_faults(schema, &Value::from(members).to_string()),
-        Err(error) => vec![InputFault { field: None, message: error.to_string() }],
+        Err(error) => vec![InputFault { message: error.to_string(), ..InputFault::default() }],
     }
 }
 

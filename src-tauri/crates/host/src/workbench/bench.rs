@@ -3,6 +3,7 @@
 use std::{
     collections::VecDeque,
     sync::{Arc, Mutex},
+    time::Instant,
 };
 
 use chrono::{DateTime, Utc};
@@ -16,8 +17,8 @@ use tokio::sync::{Notify, oneshot};
 
 use super::{BenchKey, watch};
 use crate::{
-    Error, Event, Greeting, Launch, Launcher, OutputSource, Reply, Request, Session, SessionOptions,
-    consent::Consent, lock,
+    Error, Event, Greeting, ItemKind, Launch, Launcher, OutputSource, Reply, Request, Session,
+    SessionOptions, consent::Consent, lock,
 };
 
 const LOG_LINES: usize = 1000;
@@ -57,6 +58,7 @@ struct State {
     log: VecDeque<LogLine>,
     stderr: Lines,
     watch: Option<Subscription>,
+    own_edits: watch::OwnEdits,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, specta::Type)]
@@ -79,6 +81,13 @@ pub struct Question {
     pub method: String,
     /// As JSON text.
     pub params: String,
+}
+
+/// One of a server's tools, resources, templates or prompts.
+#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
+pub struct ItemKey {
+    pub kind: ItemKind,
+    pub id: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -106,7 +115,9 @@ pub struct BenchView {
     /// A remote server waits for the user to sign in.
     pub sign_in: Option<SignInWait>,
     pub watching: bool,
-    /// Each of these counters rises when its subject changes: the server's lists, its log, its files.
+    /// What a restart repeats. A call that the user has cancelled is not repeated.
+    pub last: Option<ItemKey>,
+    /// These counters rise when the server's lists change, it logs a line, and an edit calls for a restart.
     pub lists: u32,
     pub logged: u32,
     pub edits: u32,
@@ -231,10 +242,10 @@ impl Bench {
     async fn send_in(&self, session: &Arc<Session>, request: Request) -> Result<Reply, Error> {
         let (calling, cancelled) = oneshot::channel();
         self.change(|state| {
-            if !state.session.as_ref().is_some_and(|running| Arc::ptr_eq(running, session)) {
+            if !state.runs(session) {
                 return Err(Error::NotRunning { server: self.key.name.clone() });
             }
-            if state.calling.as_ref().is_some_and(|call| !call.is_closed()) {
+            if state.is_calling() {
                 return Err(self.busy());
             }
             (state.calling, state.view.progress) = (Some(calling), None);
@@ -242,14 +253,23 @@ impl Bench {
         })?;
         let on_progress = |progress| self.change(|state| state.view.progress = Some(progress));
         let reply = session.send(request, &on_progress, async { _ = cancelled.await }).await;
-        self.change(|state| state.view.progress = None);
+        self.change(|state| {
+            state.view.progress = None;
+            if state.runs(session) {
+                state.own_edits.call_ended = Some(Instant::now());
+            }
+        });
         Ok(reply)
+    }
+
+    pub fn set_last(&self, last: Option<ItemKey>) {
+        self.change(|state| state.view.last = last);
     }
 
     /// What the server asked on the call's behalf is declined with it.
     pub fn cancel(&self) {
         self.change(|state| {
-            state.calling = None;
+            (state.calling, state.view.last) = (None, None);
             state.questions.clear();
         });
     }
@@ -267,7 +287,7 @@ impl Bench {
     /// Counts edits to the code of `launch` from now on. It reads folders, so it blocks.
     pub fn watch(self: &Arc<Self>, launch: &Launch) -> Result<(), Error> {
         let bench = Arc::downgrade(self);
-        let count = move || _ = bench.upgrade().map(|bench| bench.change(|state| state.view.edits += 1));
+        let count = move || _ = bench.upgrade().map(|bench| bench.change(State::count_edit));
         let watch = watch::start(launch, count)?;
         self.change(|state| state.watch = Some(watch));
         Ok(())
@@ -289,11 +309,26 @@ impl Bench {
 }
 
 impl State {
+    fn runs(&self, session: &Arc<Session>) -> bool {
+        self.session.as_ref().is_some_and(|running| Arc::ptr_eq(running, session))
+    }
+
+    fn is_calling(&self) -> bool {
+        self.calling.as_ref().is_some_and(|call| !call.is_closed())
+    }
+
+    fn count_edit(&mut self) {
+        if self.view.phase != Phase::Stopped && self.own_edits.admit(Instant::now(), self.is_calling()) {
+            self.view.edits += 1;
+        }
+    }
+
     /// Gives up the present run, and returns its session.
     fn leave(&mut self, phase: Phase) -> Option<Arc<Session>> {
         self.run += 1;
         (self.view.phase, self.starting, self.calling, self.view.sign_in) = (phase, None, None, None);
         self.questions.clear();
+        self.own_edits.call_ended = None;
         self.session.take()
     }
 

@@ -5,7 +5,7 @@ use std::{
     ffi::OsString,
     path::{Path, PathBuf},
     sync::Arc,
-    time::Duration,
+    time::{Duration, Instant},
 };
 
 use scry_home::watch::{Changed, Pace, Subscription, Target, Watcher};
@@ -22,6 +22,24 @@ const NOT_OWN_CODE: &[&str] = &["node_modules", "__pycache__", "venv", "site-pac
 const MAX_FOLDERS: usize = 2000;
 /// A save or a build touches several files, and the restart should see them all.
 const QUIET: Duration = Duration::from_millis(300);
+
+/// An edit during a call, or this soon after it, may be the tool's own doing.
+const AFTER_CALL: Duration = Duration::from_millis(700);
+
+/// Keeps a tool that writes code from restarting its server and being repeated for ever.
+#[derive(Default)]
+pub(super) struct OwnEdits {
+    pub call_ended: Option<Instant>,
+    last_was_suspect: bool,
+}
+
+impl OwnEdits {
+    /// Whether an edit made `now` calls for a restart. The second suspect one in a row does not.
+    pub fn admit(&mut self, now: Instant, is_calling: bool) -> bool {
+        let is_suspect = is_calling || self.call_ended.is_some_and(|ended| now < ended + AFTER_CALL);
+        !(std::mem::replace(&mut self.last_was_suspect, is_suspect) && is_suspect)
+    }
+}
 
 /// Watches until the result is dropped.
 pub(super) fn start(launch: &Launch, on_change: impl Fn() + Send + 'static) -> Result<Subscription, Error> {
@@ -139,6 +157,18 @@ mod tests {
         changes.recv_timeout(PATIENCE).expect("the new build has come");
         write(project.path().join("dist/tools/find.js"), "3");
         changes.recv_timeout(PATIENCE).expect("a file of the new build has changed");
+    }
+
+    #[test]
+    fn a_tool_that_edits_its_own_code_restarts_its_server_once() {
+        let ended = Instant::now();
+        let mut edits = OwnEdits { call_ended: Some(ended), ..OwnEdits::default() };
+        let (soon, later) = (ended + AFTER_CALL / 2, ended + AFTER_CALL);
+        let edited = [(soon, false), (later, true), (soon, false), (later, false), (later, true)];
+        assert_eq!(
+            edited.map(|(now, is_calling)| edits.admit(now, is_calling)),
+            [true, false, false, true, true]
+        );
     }
 
     #[test]
