@@ -1,16 +1,18 @@
-import { ChevronDown, Plus, X } from "lucide-react";
+import { Plus, X } from "lucide-react";
 import { useId, useState } from "react";
 import { indent, items, members, stringValue } from "../../lib/json-text";
+import { jsonOf } from "../../lib/schema/exact";
 import { asText, type Choice, controlFor, type Property, type Schema, typeOf } from "../../lib/schema/schema";
 import { encode, withMember } from "../../lib/schema/values";
 import { Button, IconButton } from "../Button";
 import { TextArea } from "../Input";
-import { Menu, MenuItem } from "../Menu";
 import { Segmented } from "../Segmented";
+import { Select } from "../Select";
 
 /** A schema may contain itself, so deeper values are edited as JSON. */
 const MAX_DEPTH = 4;
 const MAX_FIELDS = 200;
+const MAX_CHOICES = 1000;
 const UNLISTED = { description: "The schema does not name this. Empty it to leave it out." };
 
 interface ValueProps {
@@ -33,7 +35,8 @@ function TypedValue(props: ControlProps & { isString: boolean }) {
   // Kept while it still means the value, so that "1." survives on its way to "1.5".
   const [typed, setTyped] = useState("");
   const stored = isString ? (stringValue(value) ?? value) : value && indent(value);
-  const fallback = asText(schema.default) ?? JSON.stringify(schema.default);
+  const fallback =
+    schema.default === undefined ? undefined : (asText(schema.default) ?? jsonOf(schema.default));
   return (
     <TextArea
       id={id}
@@ -59,23 +62,8 @@ function ChosenValue({ id, name, required, value, onChange, choices }: ControlPr
     const options = all.map(({ json, label }) => ({ value: json, label }));
     return <Segmented label={name} value={value ?? ""} options={options} onChange={choose} />;
   }
-  const trigger = (
-    <Button id={id} name={name} className="field-choice">
-      <span className="truncate">
-        {all.find(({ json }) => json === (value ?? ""))?.label ?? value ?? "Choose"}
-      </span>
-      <ChevronDown />
-    </Button>
-  );
-  return (
-    <Menu trigger={trigger}>
-      {all.slice(0, MAX_FIELDS).map(({ json, label }, at) => (
-        <MenuItem key={at} checked={json === (value ?? "")} onSelect={() => choose(json)}>
-          {label}
-        </MenuItem>
-      ))}
-    </Menu>
-  );
+  const options = all.slice(0, MAX_CHOICES).map(({ json, label }) => ({ value: json, label }));
+  return <Select id={id} name={name} label={name} value={value ?? ""} options={options} onChange={choose} />;
 }
 
 function ListValue({ name, root, depth, required, value, onChange, item }: ControlProps & { item: Schema }) {
@@ -95,7 +83,12 @@ function ListValue({ name, root, depth, required, value, onChange, item }: Contr
             value={json === blank ? undefined : json}
             onChange={(next) => store(list.with(at, next ?? blank))}
           />
-          <IconButton icon={X} label="Remove" onClick={() => store(list.toSpliced(at, 1))} />
+          <IconButton
+            icon={X}
+            once
+            label={`Remove ${name}[${at}]`}
+            onClick={() => store(list.toSpliced(at, 1))}
+          />
         </div>
       ))}
       <Button variant="ghost" icon={Plus} onClick={() => store([...list, blank])}>
@@ -126,7 +119,12 @@ function Control(props: ControlProps) {
         />
       )}
       {!required && (
-        <Button variant="ghost" icon={value ? X : Plus} onClick={() => onChange(value ? undefined : "{}")}>
+        <Button
+          once
+          variant="ghost"
+          icon={value ? X : Plus}
+          onClick={() => onChange(value ? undefined : "{}")}
+        >
           {value ? "Leave out" : "Fill in"}
         </Button>
       )}

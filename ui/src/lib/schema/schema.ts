@@ -1,5 +1,7 @@
 // Reads a JSON Schema as far as a form needs. Whatever has no plain control is edited as JSON.
 
+import { jsonOf } from "./exact";
+
 export type Schema = { [keyword: string]: unknown };
 
 export interface Choice {
@@ -27,17 +29,24 @@ export const asSchema = (value: unknown): Schema =>
 export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? value : []);
 export const asText = (value: unknown) => (typeof value === "string" && value ? value : undefined);
 
-/** Follows a reference within `root`, and looks through "this or null". No reference is ever fetched. */
+/** What `$ref` points to within `root`. No reference is ever fetched. */
+export function referenced({ $ref }: Schema, root: Schema): Schema | undefined {
+  if (typeof $ref !== "string" || !/^#(\/|$)/.test($ref)) return undefined;
+  const steps = $ref
+    .split("/")
+    .slice(1)
+    .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
+  return asSchema(
+    steps.reduce((at: unknown, step) => (Array.isArray(at) ? at[Number(step)] : asSchema(at)[step]), root),
+  );
+}
+
+/** Follows references, and looks through "this or null". */
 export function resolve(schema: Schema, root: Schema, hops = 0): Schema {
-  const { $ref, anyOf, oneOf, allOf, ...rest } = schema;
+  const { $ref: _followed, anyOf, oneOf, allOf, ...rest } = schema;
   const options = asList(anyOf ?? oneOf ?? allOf).map(asSchema);
   const [only, ...others] = options.filter((option) => option.type !== "null");
-  const steps = typeof $ref === "string" && /^#(\/|$)/.test($ref) ? $ref.split("/").slice(1) : null;
-  const target = steps?.reduce(
-    (at, step) => asSchema(at[step.replaceAll("~1", "/").replaceAll("~0", "~")]),
-    root,
-  );
-  const inner = target ?? (others.length === 0 ? only : undefined);
+  const inner = referenced(schema, root) ?? (others.length === 0 ? only : undefined);
   return inner && hops < MAX_HOPS ? { ...resolve(inner, root, hops + 1), ...rest } : schema;
 }
 
@@ -50,7 +59,7 @@ export function propertiesOf(schema: Schema, root: Schema): Property[] {
 }
 
 function choice(value: unknown, title?: unknown): Choice {
-  const json = JSON.stringify(value);
+  const json = jsonOf(value);
   return { json, label: asText(title) ?? asText(value) ?? json };
 }
 
@@ -85,5 +94,5 @@ export function defaultsOf(root: Schema, all = false): string {
   const filled = propertiesOf(resolve(root, root), root)
     .filter(({ schema, required }) => (all || required) && schema.default !== undefined)
     .map(({ name, schema }) => [name, schema.default]);
-  return JSON.stringify(Object.fromEntries(filled), null, 2);
+  return jsonOf(Object.fromEntries(filled), 2);
 }
