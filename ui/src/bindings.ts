@@ -150,7 +150,8 @@ export const commands = {
 	chooseOption: (project: string | null, id: string, turn: number, index: number, option: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("choose_option", { project, id, turn, index, option })),
 	narrateTurn: (project: string | null, id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("narrate_turn", { project, id })),
 	interruptNarrator: (id: string) => typedError<null, Problem>(__TAURI_INVOKE("interrupt_narrator", { id })),
-	addServer: (server: NewServer) => typedError<ServerKey, Problem>(__TAURI_INVOKE("add_server", { server })),
+	addServer: (server: NewServer, replace: boolean) => typedError<AddResult, Problem>(__TAURI_INVOKE("add_server", { server, replace })),
+	restartServer: (key: ServerKey, shown: string, options: SessionOptions) => typedError<StartResult, Problem>(__TAURI_INVOKE("restart_server", { key, shown, options })),
 	removeServer: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("remove_server", { key })),
 	/**  Starts or restarts a server, but only if its command is still the one that the user was `shown`. */
 	startServer: (key: ServerKey, shown: string, options: SessionOptions, values: { [key in string]: string } | null) => typedError<StartResult, Problem>(__TAURI_INVOKE("start_server", { key, shown, options, values })),
@@ -329,6 +330,7 @@ export type BenchKey = {
 };
 
 export type BenchView = {
+	last: ItemKey | null,
 	key: BenchKey,
 	phase: Phase,
 	/**  What was shown when it was last started. */
@@ -921,6 +923,7 @@ export type Greeting = {
 };
 
 export type HandCall = {
+	id: string,
 	kind: ItemKind,
 	/**  A tool's or prompt's name, or a URI. */
 	subject: string,
@@ -1005,6 +1008,8 @@ export type Imported = {
 
 /**  A fault in arguments that are about to be sent. It never holds their values. */
 export type InputFault = {
+	path: string[],
+	unexpected: string[],
 	/**  The top-level member at fault, if it is one. */
 	field: string | null,
 	message: string,
@@ -1854,7 +1859,11 @@ export type Span = {
 	end: number,
 };
 
-export type StartResult = { is: "running" } | 
+export type AddResult = { is: "added"; key: ServerKey } | { is: "name_taken"; name: string; byConfig: boolean };
+
+export type ItemKey = { kind: ItemKind, id: string };
+
+export type StartResult = { is: "repeatable"; kind: ItemKind; item: Item } | { is: "unlisted"; last: ItemKey } | { is: "running" } | 
 /**  Its view says why. */
 { is: "not_running" } | { is: "needs_values"; names: string[] };
 

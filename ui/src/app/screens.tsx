@@ -51,6 +51,7 @@ export const SCREENS: Record<ScreenId, Screen> = {
     icon: Server,
     chord: "mod+4",
     component: lazyRouteComponent(() => import("../features/servers/ServersScreen"), "ServersScreen"),
+    showsCalls: true,
   },
   playbook: {
     title: "Playbook",

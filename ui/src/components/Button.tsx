@@ -19,6 +19,10 @@ function ignoreHeldEnter(event: KeyboardEvent) {
   if (event.repeat && event.key === "Enter") event.preventDefault();
 }
 
+function clickHandler(once: boolean | undefined, onClick: ButtonProps["onClick"]): ButtonProps["onClick"] {
+  return (event) => (once && event.detail > 1 ? event.preventDefault() : onClick?.(event));
+}
+
 export function Button({
   variant = "outline",
   icon: Icon,
@@ -35,10 +39,7 @@ export function Button({
       className={`button ${className ?? ""}`}
       data-variant={variant}
       onKeyDownCapture={ignoreHeldEnter}
-      onClick={(event) => {
-        if (once && event.detail > 1) event.preventDefault();
-        else onClick?.(event);
-      }}
+      onClick={clickHandler(once, onClick)}
       {...rest}
     >
       {Icon && <Icon />}
@@ -52,9 +53,10 @@ interface IconButtonProps extends ComponentProps<"button"> {
   icon: LucideIcon;
   label: string;
   chord?: Chord;
+  once?: boolean;
 }
 
-export function IconButton({ icon: Icon, label, chord, className, ...rest }: IconButtonProps) {
+export function IconButton({ icon: Icon, label, chord, className, once, onClick, ...rest }: IconButtonProps) {
   return (
     <button
       type="button"
@@ -62,6 +64,7 @@ export function IconButton({ icon: Icon, label, chord, className, ...rest }: Ico
       aria-label={label}
       data-tooltip={chord ? `${label} (${chordLabel(chord)})` : label}
       onKeyDownCapture={ignoreHeldEnter}
+      onClick={clickHandler(once, onClick)}
       {...rest}
     >
       <Icon />

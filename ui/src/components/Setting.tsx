@@ -1,5 +1,6 @@
 import type { ReactNode } from "react";
 import { Prose } from "./Prose";
+import "./Setting.css";
 
 interface SettingProps {
   title: string;

@@ -45,7 +45,7 @@ export const CAUSES: Record<Cause, { title: string; tone: "warn" | "error" }> = 
   unset_variable: { title: "Variable not set", tone: "error" },
   stdout_noise: { title: "Log text on stdout", tone: "warn" },
   crash_at_start: { title: "Crashed at start-up", tone: "error" },
-  no_answer: { title: "No answer", tone: "warn" },
+  no_answer: { title: "No response", tone: "warn" },
   version_mismatch: { title: "Protocol mismatch", tone: "error" },
   crash: { title: "Crashed", tone: "error" },
   unreachable: { title: "Unreachable", tone: "error" },

@@ -1,5 +1,6 @@
 import type { Notice, NoticeKind } from "../bindings";
 import { formatMoment } from "./format/times";
+import type { ServerTab, SettingsSection } from "./navigation/screens";
 
 interface Kind {
   title: string;
@@ -7,14 +8,16 @@ interface Kind {
   /** Whether calls that were made are missing from the screens because of it. */
   hidesCalls?: boolean;
   /** Where the user can learn more or put it right. */
-  leadsTo?: "output" | "setup" | "settings";
+  leadsTo?: "output" | "setup";
+  /** Or the section of Settings that does. */
+  setting?: SettingsSection;
   /** Or the tab of the Servers screen that says more, and the words that lead there. */
-  serverTab?: { title: string; label: string };
+  serverTab?: { tab: ServerTab; label: string };
   /** It has no id to dismiss it by, but did happen at a time. */
   timed?: boolean;
 }
 
-const CHANGES = { title: "Changes", label: "View diff" };
+const CHANGES = { tab: "changes", label: "View diff" } as const;
 
 export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   gap: { title: "Gap in the recording", tone: "warn", hidesCalls: true },
@@ -26,19 +29,19 @@ export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   stale_entry: { title: "Shared entry changed", tone: "warn", leadsTo: "setup" },
   new_server: { title: "New server", tone: "info", leadsTo: "setup" },
   overwritten_entry: { title: "Entry overwritten", tone: "warn", leadsTo: "setup" },
-  import_failed: { title: "History cannot be read", tone: "warn", hidesCalls: true, leadsTo: "settings" },
+  import_failed: { title: "History cannot be read", tone: "warn", hidesCalls: true, setting: "history" },
   broken_rule: {
     title: "Protocol rule broken",
     tone: "error",
-    serverTab: { title: "Checks", label: "View findings" },
+    serverTab: { tab: "checks", label: "View findings" },
   },
   failing_tool: { title: "Tool keeps failing", tone: "error", timed: true },
   tools_changed: { title: "Tool definitions changed", tone: "warn", serverTab: CHANGES, timed: true },
   instructions_changed: { title: "Instructions changed", tone: "warn", serverTab: CHANGES, timed: true },
-  near_size_limit: { title: "Size limit is near", tone: "warn", leadsTo: "settings" },
-  pruned: { title: "Traces pruned", tone: "info", leadsTo: "settings" },
+  near_size_limit: { title: "Size limit is near", tone: "warn", setting: "storage" },
+  pruned: { title: "Traces pruned", tone: "info", setting: "storage" },
   library_repaired: { title: "Library repaired", tone: "warn" },
-  unused_tools: { title: "Unused tools", tone: "info", serverTab: { title: "Cost", label: "Review tools" } },
+  unused_tools: { title: "Unused tools", tone: "info", serverTab: { tab: "tokens", label: "Review tools" } },
 };
 
 /** When it happened. One that only lasts until its cause is gone has no time of its own. */

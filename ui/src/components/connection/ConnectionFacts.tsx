@@ -14,7 +14,7 @@ export function ConnectionFacts({ connection }: { connection: Connection }) {
     connection;
   return (
     <Facts
-      title="Server run"
+      title="Connection"
       rows={{
         Server: [serverName, serverVersion].filter(Boolean).join(" "),
         Protocol: protocolVersion && `${protocolVersion} over ${describeTransport(connection.transport)}`,
@@ -26,11 +26,11 @@ export function ConnectionFacts({ connection }: { connection: Connection }) {
         State: describeState(connection) + (endedAt ? `, ${formatMoment(endedAt)}` : ""),
         Calls: calls > 0 && (
           <Button variant="link" onClick={() => showCalls(`connection:${id}`)}>
-            {countOf(calls, "call")} in this run
+            {countOf(calls, "call")} on this connection
           </Button>
         ),
         Recording: gaps > 0 && (
-          <span className="tone-warn">{countOf(gaps, "gap")}: some traffic is missing</span>
+          <span className="tone-warn">Missed traffic {gaps === 1 ? "once" : `${gaps} times`}</span>
         ),
       }}
     />

@@ -10,20 +10,20 @@ import { RunDiagnosis } from "./DiagnosisBanner";
 import { OutputBlock } from "./OutputBlock";
 import { useConnection } from "./useConnection";
 
-/** One run of a server: what it printed, and how it ended. */
+/** One connection to a server: what it printed, and how it ended. */
 export function ConnectionPane({ id, onClose }: { id: number; onClose: () => void }) {
   const { data, error, refetch } = useConnection(id);
-  useActions("Server run", [{ keys: ["esc"], hint: "Close", run: onClose }]);
+  useActions("Connection", [{ keys: ["esc"], hint: "Close", run: onClose }]);
 
   return (
-    <Pane label="Server run">
+    <Pane label="Connection">
       <header className="pane-head pane-title">
         <h2 className="truncate">{data?.connection.server}</h2>
         <div className="pane-buttons">
           <IconButton icon={X} label="Close" chord="esc" onClick={onClose} />
         </div>
       </header>
-      {error && <ErrorState title="Could not read this run" error={error} onRetry={refetch} />}
+      {error && <ErrorState title="Could not read this connection" error={error} onRetry={refetch} />}
       {!error && !data && <LoadingState>Reading the output…</LoadingState>}
       {!error && data && (
         <div className="pane-body">

@@ -8,7 +8,7 @@ import { TextBlock } from "../payload/TextBlock";
 const SOURCES: Partial<Record<Role, string>> = {
   noise: "[not JSON-RPC] ",
   notification: "[notification] ",
-  unmatched: "[reply to no request] ",
+  unmatched: "[response to no request] ",
 };
 
 interface OutputBlockProps {

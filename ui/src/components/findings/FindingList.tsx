@@ -94,14 +94,19 @@ function FindingDetail({
         <Button icon={Link} onClick={() => copyText(spec, "link")}>
           Copy spec link
         </Button>
-        <Button icon={muted ? Bell : BellOff} data-tooltip={`${rule} for ${server}`} onClick={toggleMute}>
+        <Button
+          once
+          icon={muted ? Bell : BellOff}
+          data-tooltip={`${rule} for ${server}`}
+          onClick={toggleMute}
+        >
           {muted ? "Unmute" : "Mute for this server"}
         </Button>
       </div>
       {frame != null && (
         <div className="finding-frame">
           <TextBlock
-            label={rule === "server-exited" ? "Last stderr" : "Offending frame"}
+            label={rule === "server-exited" ? "Last stderr" : "Offending message"}
             note={finding.frameCut ? "a part of it" : undefined}
             text={frame}
             format={frame.startsWith("{") ? "json" : "plain"}

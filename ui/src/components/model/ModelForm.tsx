@@ -4,10 +4,14 @@ import { type ComponentProps, type ReactNode, useId, useState } from "react";
 import { create } from "zustand";
 import { type Api, commands, type KeySource, type ModelState } from "../../bindings";
 import { announce } from "../../lib/announce";
+import { confirm } from "../../lib/confirm";
 import { dataOf } from "../../lib/data/ipc";
+import { useDraft } from "../../lib/drafts";
 import { Button } from "../Button";
 import { Checkbox } from "../Checkbox";
 import { Labelled } from "../forms/Labelled";
+import { Input } from "../Input";
+import { Loaded } from "../Loaded";
 import { Prose } from "../Prose";
 import { Segmented } from "../Segmented";
 import {
@@ -36,30 +40,19 @@ const USUAL: { title: string; api: Api; endpoint: string }[] = [
 
 const NO_TOOL_CALL = "answered, but did not call the test tool. It may be unable to use tools";
 
-/** Unsaved fields. They outlive the screen; a typed key does not. */
+/** Unsaved fields. They outlive the screen. */
 const useEdits = create<Partial<Draft>>(() => ({}));
 
-interface FieldProps extends Omit<ComponentProps<"input">, "onChange"> {
+interface FieldProps extends ComponentProps<typeof Input> {
   label: string;
   note?: ReactNode;
   fault?: string | false;
-  onChange: (text: string) => void;
 }
 
-function Field({ label, note, fault, onChange, ...rest }: FieldProps) {
+function Field({ label, note, fault, ...rest }: FieldProps) {
   return (
     <Labelled label={label} note={note} fault={fault}>
-      {(id) => (
-        <input
-          id={id}
-          className="text-input mono"
-          spellCheck={false}
-          autoComplete="off"
-          onChange={(event) => onChange(event.target.value)}
-          onKeyDown={(event) => event.key === "Escape" && event.currentTarget.blur()}
-          {...rest}
-        />
-      )}
+      {(id) => <Input id={id} mono {...rest} />}
     </Labelled>
   );
 }
@@ -78,7 +71,7 @@ interface ModelFormProps {
 function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) {
   const { settings: saved, key: keySource, problem } = state;
   const draft = withEdits(saved, useEdits());
-  const [key, setKey] = useState("");
+  const [key, setKey] = useDraft("model key", "");
   const [offered, setOffered] = useState<string[] | null>(null);
   const thinkingId = useId();
   const settings = settingsOf(draft);
@@ -125,7 +118,11 @@ function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) 
   }
   async function remove() {
     await dataOf(commands.removeModel());
-    return "Removed the model";
+    return keySource && keySource.is !== "variable" ? "Removed the model and its key" : "Removed the model";
+  }
+  async function askToRemove() {
+    const body = keySource && keySource.is !== "variable" ? "Its saved key is deleted too." : undefined;
+    if (await confirm({ title: `Remove ${draft.name}?`, body, action: "Remove" })) work.mutate(remove);
   }
 
   const field = (name: Exclude<keyof Draft, "api" | "thinking">) => ({
@@ -210,6 +207,7 @@ function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) 
           Save model
         </Button>
         <Button
+          once
           disabled={!complete || work.isPending}
           onClick={() => work.mutate(test, { onSuccess: onReady })}
         >
@@ -221,8 +219,8 @@ function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) 
           </Button>
         )}
         {saved && !changed && (
-          <Button once variant="ghost" disabled={work.isPending} onClick={() => work.mutate(remove)}>
-            Remove model
+          <Button once variant="ghost" disabled={work.isPending} onClick={askToRemove}>
+            Remove model…
           </Button>
         )}
       </div>
@@ -236,11 +234,9 @@ function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) 
 
 /** Sets up the one model that Ask, the game and `scry serve agent` share. It contacts nobody unasked. */
 export function ModelForm({ onReady }: ModelFormProps) {
-  const { data, error } = useModel();
-  if (error) return <p className="field-fault">{error.message}</p>;
-  return data ? (
-    <LoadedForm state={data} onReady={onReady} />
-  ) : (
-    <p className="muted small">Reading the model’s settings…</p>
+  return (
+    <Loaded query={useModel()} what="the model’s settings" height={160}>
+      {(state) => <LoadedForm state={state} onReady={onReady} />}
+    </Loaded>
   );
 }

@@ -4,12 +4,15 @@ import { announceFailure } from "../../lib/announce";
 import { copyText } from "../../lib/clipboard";
 import { queryClient } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { discardDraft, useDraft } from "../../lib/drafts";
+import { parsedExactly } from "../../lib/schema/exact";
+import { faultsQuery } from "../../lib/schema/faults";
 import { asSchema, asText, defaultsOf, type Schema } from "../../lib/schema/schema";
-import { parsed } from "../../lib/schema/values";
 import { useServerStatus } from "../../lib/workbench/control";
+import { idOf } from "../../lib/workbench/state";
 import { Button } from "../Button";
 import { Labelled } from "../forms/Labelled";
-import { faultsQuery, SchemaForm } from "../forms/SchemaForm";
+import { SchemaForm } from "../forms/SchemaForm";
 import { TextArea } from "../Input";
 import { ResultView } from "../payload/ResultView";
 import { TextBlock } from "../payload/TextBlock";
@@ -19,14 +22,16 @@ import "./Questions.css";
 interface AskProps {
   question: Question;
   params: Schema;
+  /** Names what has been typed as the answer. */
+  draftKey: string;
   /** The result as JSON text, or null to decline. */
   onAnswer: (answer: string | null) => void;
 }
 
-function Elicitation({ params, onAnswer }: AskProps) {
+function Elicitation({ params, draftKey, onAnswer }: AskProps) {
   const url = params.mode === "url" ? asText(params.url) : undefined;
   const schema = useMemo(() => asSchema(params.requestedSchema), [params]);
-  const [value, setValue] = useState(() => defaultsOf(schema, true));
+  const [value, setValue] = useDraft(draftKey, defaultsOf(schema, true));
   const [tried, setTried] = useState(false);
   async function accept() {
     if (url) return onAnswer('{"action":"accept"}');
@@ -69,8 +74,8 @@ function Elicitation({ params, onAnswer }: AskProps) {
   );
 }
 
-function Sampling({ question, params, onAnswer }: AskProps) {
-  const [text, setText] = useState("");
+function Sampling({ question, params, draftKey, onAnswer }: AskProps) {
+  const [text, setText] = useDraft(draftKey, "");
   const system = asText(params.systemPrompt);
   const reply = {
     role: "assistant",
@@ -83,13 +88,13 @@ function Sampling({ question, params, onAnswer }: AskProps) {
       {system && <TextBlock label="System prompt" text={system} format="plain" />}
       <ResultView json={question.params} />
       <div className="form">
-        <Labelled label="Reply as the model">
+        <Labelled label="Respond as the model">
           {(id) => <TextArea id={id} name="reply" rows={3} value={text} onChange={setText} />}
         </Labelled>
       </div>
       <div className="call-send form-row">
         <Button once onClick={() => onAnswer(JSON.stringify(reply))}>
-          Send the reply
+          Send the response
         </Button>
         <Button once onClick={() => onAnswer(null)}>
           Decline
@@ -100,23 +105,27 @@ function Sampling({ question, params, onAnswer }: AskProps) {
 }
 
 function Ask({ server, question, waiting }: { server: BenchKey; question: Question; waiting: number }) {
-  const params = useMemo(() => asSchema(parsed(question.params)), [question.params]);
+  const params = useMemo(() => asSchema(parsedExactly(question.params)), [question.params]);
   const isSampling = question.method === "sampling/createMessage";
   const Form = isSampling ? Sampling : Elicitation;
+  const draftKey = `answer ${idOf(server)} ${question.id}`;
   const onAnswer = (answer: string | null) =>
-    dataOf(commands.answerQuestion(server, question.id, answer)).catch(announceFailure("send the answer"));
+    dataOf(commands.answerQuestion(server, question.id, answer)).then(
+      () => discardDraft(draftKey),
+      announceFailure("send the answer"),
+    );
   return (
-    <section className="question" aria-label="Question from the server">
+    <section className="question" aria-label={isSampling ? "Sampling request" : "Elicitation"}>
       <SectionHead
-        title={`${server.name} asks ${isSampling ? "for a model’s reply" : "you"}`}
+        title={`${server.name} asks ${isSampling ? "for a model’s response" : "you"}`}
         note={waiting > 0 ? `${waiting} more waiting` : question.method}
       />
-      <Form question={question} params={params} onAnswer={onAnswer} />
+      <Form question={question} params={params} draftKey={draftKey} onAnswer={onAnswer} />
     </section>
   );
 }
 
-/** The oldest question that a server is waiting on, if there is one. */
+/** The oldest elicitation or sampling request that a server is waiting on, if there is one. */
 export function Questions({ server }: { server: BenchKey }) {
   const [first, ...others] = useServerStatus(server)?.questions ?? [];
   return first && <Ask key={first.id} server={server} question={first} waiting={others.length} />;

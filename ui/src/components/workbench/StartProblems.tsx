@@ -1,23 +1,29 @@
-import { type FormEvent, useState } from "react";
+import type { FormEvent } from "react";
 import type { BenchKey, Run, SignInWait } from "../../bindings";
 import { copyText } from "../../lib/clipboard";
+import { useDraft } from "../../lib/drafts";
 import { showServer } from "../../lib/navigation/links";
 import { useLocation } from "../../lib/navigation/location";
 import { useServerStatus } from "../../lib/workbench/control";
-import { updateWorkbench, useWorkbench } from "../../lib/workbench/state";
+import { idOf, updateWorkbench, useWorkbench } from "../../lib/workbench/state";
 import { Banner } from "../Banner";
 import { Button } from "../Button";
 import { DiagnosisBanner } from "../connection/DiagnosisBanner";
 import { Labelled } from "../forms/Labelled";
+import { Input } from "../Input";
 import { Prose } from "../Prose";
 
 type OnValues = (values: Record<string, string>) => void;
 
 function AskValues({ server, names, onValues }: { server: BenchKey; names: string[]; onValues: OnValues }) {
-  const [values, setValues] = useState(Object.fromEntries(names.map((name) => [name, ""])));
+  const [values, setValues, discard] = useDraft(
+    `values ${idOf(server)} ${names}`,
+    Object.fromEntries(names.map((name) => [name, ""])),
+  );
   function submit(event: FormEvent) {
     event.preventDefault();
     onValues(values);
+    discard();
   }
   return (
     <form className="form ask-values" aria-label="Missing values" onSubmit={submit}>
@@ -28,15 +34,13 @@ function AskValues({ server, names, onValues }: { server: BenchKey; names: strin
       {names.map((name, at) => (
         <Labelled key={name} label={name}>
           {(id) => (
-            <input
+            <Input
               id={id}
-              className="text-input mono"
+              mono
               type="password"
-              autoComplete="off"
-              // biome-ignore lint/a11y/noAutofocus: the user has just asked for a start that waits on this field.
               autoFocus={at === 0}
-              value={values[name]}
-              onChange={(event) => setValues({ ...values, [name]: event.target.value })}
+              value={values[name] ?? ""}
+              onChange={(value) => setValues({ ...values, [name]: value })}
             />
           )}
         </Labelled>
@@ -78,8 +82,8 @@ interface StartProblemsProps {
 export function StartProblems({ server, lastRun, failedRun, onValues }: StartProblemsProps) {
   const { missing, problem } = useWorkbench(server);
   const { phase, signIn } = useServerStatus(server) ?? {};
-  const showsRuns = useLocation(
-    ({ screen, screens }) => screen === "servers" && screens.servers.params.tab === "Runs",
+  const showsConnections = useLocation(
+    ({ screen, screens }) => screen === "servers" && screens.servers.params.tab === "connections",
   );
   if (missing.length > 0)
     return <AskValues key={missing.join()} server={server} names={missing} onValues={onValues} />;
@@ -88,9 +92,9 @@ export function StartProblems({ server, lastRun, failedRun, onValues }: StartPro
   const isStale = phase?.is === "starting" || (phase?.is === "running" && lastRun?.state !== "running");
   const diagnosis = isStale ? null : lastRun?.diagnosis;
   const message = problem ?? (phase?.is === "failed" && !diagnosis ? phase.message : null);
-  const showRuns = (label: string) =>
-    !showsRuns && (
-      <Button variant="link" onClick={() => showServer(server, "Runs")}>
+  const showConnections = (label: string) =>
+    !showsConnections && (
+      <Button variant="link" onClick={() => showServer(server, "connections")}>
         {label}
       </Button>
     );
@@ -102,10 +106,14 @@ export function StartProblems({ server, lastRun, failedRun, onValues }: StartPro
         </Banner>
       )}
       {diagnosis && lastRun && (
-        <DiagnosisBanner diagnosis={diagnosis} run={lastRun} action={showRuns("Show the run")} />
+        <DiagnosisBanner
+          diagnosis={diagnosis}
+          run={lastRun}
+          action={showConnections("Show the connection")}
+        />
       )}
       {failedRun?.diagnosis && failedRun.diagnosis !== diagnosis && (
-        <Banner tone="error" action={showRuns("Show the runs")}>
+        <Banner tone="error" action={showConnections("Show the connections")}>
           <strong>{failedRun.client ?? "A client"} has lost this server, and has not reconnected.</strong>{" "}
           <Prose text={failedRun.diagnosis.message} />
         </Banner>

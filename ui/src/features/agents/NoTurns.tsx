@@ -8,7 +8,8 @@ import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
 import { baseName } from "../../lib/format/paths";
 import { useImportProgress, useImportState } from "../../lib/imports/state";
-import { goTo, setScope } from "../../lib/navigation/location";
+import { showSettings } from "../../lib/navigation/links";
+import { setScope } from "../../lib/navigation/location";
 import { rangeLabel } from "../../lib/navigation/ranges";
 import { setSince, useScope } from "../../lib/navigation/scope";
 
@@ -63,7 +64,7 @@ export function NoTurns() {
     <EmptyState
       icon={ListTree}
       title="Waiting for the first turn"
-      actions={<Button onClick={() => goTo("settings")}>Open Settings</Button>}
+      actions={<Button onClick={() => showSettings("history")}>Open Settings</Button>}
     >
       Scry follows {state.following.join(" and ")}, and has found no conversation there yet. Give Claude Code
       a prompt, and it appears here.

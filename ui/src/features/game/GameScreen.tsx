@@ -1,3 +1,5 @@
+import { LoadingState } from "../../components/EmptyState";
+import { SplitPane } from "../../components/SplitPane";
 import "@fontsource/charis-sil/400.css";
 import "@fontsource/charis-sil/400-italic.css";
 import { Plus, RotateCcw } from "lucide-react";
@@ -6,7 +8,7 @@ import type { GameSoFar } from "../../bindings";
 import { Button, IconButton } from "../../components/Button";
 import { Segmented } from "../../components/Segmented";
 import { useActions } from "../../lib/actions/registry";
-import { paramsOf, setParams } from "../../lib/navigation/location";
+import { paramsOf, setParams, useParams } from "../../lib/navigation/location";
 import { Lobby } from "./lobby/Lobby";
 import { RecentCalls } from "./RecentCalls";
 import { Steps } from "./Steps";
@@ -18,6 +20,7 @@ import {
   type NarratorKind,
   openLobby,
   restart,
+  resumeGame,
   useActivity,
   useGameState,
 } from "./state";
@@ -63,26 +66,33 @@ function Play({ open }: { open: GameSoFar }) {
         <NarratorChoice value={kindOf(open)} />
         {canRestart && (
           <IconButton
+            once
             icon={RotateCcw}
             label="Restart, and keep this save"
             disabled={busy}
             onClick={() => restart(game)}
           />
         )}
-        <Button variant="ghost" chord="s" onClick={() => openLobby()}>
+        <Button once variant="ghost" chord="s" onClick={() => openLobby()}>
           Saves
         </Button>
-        <Button icon={Plus} chord="n" onClick={() => openLobby()}>
+        <Button once icon={Plus} chord="n" onClick={() => openLobby()}>
           New game
         </Button>
       </header>
-      <div className="game-body">
+      <SplitPane
+        id="game.sheet"
+        label="Resize the character sheet"
+        side={<Sheet game={game} />}
+        size="24%"
+        min={220}
+        minMain={480}
+      >
         <div className="game-main">
           <Steps game={game} />
           <StoryView open={open} />
         </div>
-        <Sheet game={game} />
-      </div>
+      </SplitPane>
       <RecentCalls open={open} />
     </>
   );
@@ -90,13 +100,19 @@ function Play({ open }: { open: GameSoFar }) {
 
 export function GameScreen() {
   const open = useGameState((state) => state.open);
-  const narrator = useGameState((state) => state.narrator);
+  const { game, narrator } = useParams("game");
+  const isOpen = open !== null;
+  // After Back, Forward or a restart.
+  useEffect(() => {
+    if (game !== null && !isOpen) resumeGame(game);
+  }, [game, isOpen]);
   useEffect(() => {
     if (!paramsOf("game").demo) return;
     setParams("game", { demo: false });
     void beginBuiltInStory();
   }, []);
   if (open) return <Play key={open.game.id} open={open} />;
+  if (game !== null) return <LoadingState>Opening the game…</LoadingState>;
   return (
     <Lobby narrator={narrator}>
       <NarratorChoice value={narrator} />

@@ -10,11 +10,12 @@ import {
   type Narrator,
   type NarratorProgress,
 } from "../../bindings";
-import { announce, announceFailure } from "../../lib/announce";
+import { announce, announceFailure, messageOf } from "../../lib/announce";
 import { queryClient } from "../../lib/data/client";
 import { coalesce } from "../../lib/data/coalesce";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
+import { paramsOf, setParams, useLocation } from "../../lib/navigation/location";
 import { currentScope } from "../../lib/navigation/scope";
 
 export type NarratorKind = Narrator["kind"] | "external";
@@ -36,16 +37,20 @@ export interface Activity {
 const IDLE: Activity = { news: null, said: "", busy: false, problem: null };
 
 interface GameState {
-  /** Null in the lobby. */
+  /** The game that the location names, once it has been read. */
   open: GameSoFar | null;
-  /** Who is to narrate the next new game. */
-  narrator: NarratorKind;
+
   /** By game, with the lobby's under "". */
   activity: Record<string, Activity>;
 }
 
-export const useGameState = create<GameState>(() => ({ open: null, narrator: "story", activity: {} }));
+export const useGameState = create<GameState>(() => ({ open: null, activity: {} }));
 export const useActivity = (id = "") => useGameState((state) => state.activity[id] ?? IDLE);
+
+useLocation.subscribe(({ screens }) => {
+  const { open } = useGameState.getState();
+  if (open && open.game.id !== screens.game.params.game) useGameState.setState({ open: null });
+});
 
 export const useSavedGames = () =>
   useQuery({ queryKey: keys.manual("games"), queryFn: () => dataOf(commands.listGames()) });
@@ -67,7 +72,7 @@ const running = new Map<string, Promise<void>>();
 function attempt(id: string, what: string, work: () => Promise<void>) {
   if (activityOf(id).busy) return;
   note(id, { ...IDLE, busy: true });
-  const failed = (error: unknown) => `Could not ${what}: ${error instanceof Error ? error.message : error}`;
+  const failed = (error: unknown) => `Could not ${what}: ${messageOf(error)}`;
   const problem = work().then(() => null, failed);
   running.set(
     id,
@@ -96,17 +101,25 @@ export const narrate = (id: string) => attempt(id, "narrate the turn", () => tel
 function enter(from: string, what: string, opening: () => Promise<GameSoFar>, isNew: boolean) {
   attempt(from, what, async () => {
     const open = await opening();
-    useGameState.setState({ open, narrator: kindOf(open) });
+    const { id } = open.game;
+    setParams("game", { game: id, narrator: kindOf(open) }, { push: paramsOf("game").game !== id });
+    useGameState.setState({ open });
     const goesOn = kindOf(open) === "story" || (isNew && kindOf(open) === "model");
-    if (goesOn && isNarratorsMove(open.game)) narrate(open.game.id);
+    if (goesOn && isNarratorsMove(open.game)) narrate(id);
   });
 }
 
 export const begin = (narrator: Narrator) =>
   enter("", "begin the game", () => dataOf(commands.beginGame(project(), narrator)), true);
 
-export const resumeGame = (id: string) =>
-  enter("", "open the game", () => dataOf(commands.resumeGame(project(), id)), false);
+export function resumeGame(id: string) {
+  // The lobby says why a game cannot be opened.
+  function toLobby(error: unknown): never {
+    setParams("game", { game: null });
+    throw error;
+  }
+  enter("", "open the game", () => dataOf(commands.resumeGame(project(), id)).catch(toLobby), false);
+}
 
 export async function restart(game: GameView) {
   if (!(await isStillAt(game))) return;
@@ -129,9 +142,9 @@ export const interrupt = (id: string) =>
 export const deleteGame = (id: string) =>
   dataOf(commands.deleteGame(id)).catch(announceFailure("delete the game"));
 
-export function openLobby(narrator = useGameState.getState().narrator) {
+export function openLobby(narrator = paramsOf("game").narrator) {
   note("", { problem: null });
-  useGameState.setState({ open: null, narrator });
+  setParams("game", { game: null, narrator }, { push: true });
 }
 
 export async function beginBuiltInStory() {

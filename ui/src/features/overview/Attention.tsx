@@ -9,7 +9,7 @@ import { announceFailure } from "../../lib/announce";
 import { withoutEscapes } from "../../lib/connections";
 import { refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
-import { showCalls, showServer } from "../../lib/navigation/links";
+import { showCalls, showServer, showSettings } from "../../lib/navigation/links";
 import { goTo } from "../../lib/navigation/location";
 import { useProject } from "../../lib/navigation/scope";
 import { NOTICE_KINDS, noticeTime } from "../../lib/notices";
@@ -34,12 +34,12 @@ export function Attention({ notices, openConnection, onOpenConnection }: Attenti
   const project = useProject();
 
   function nextStep({ kind, server, connectionId, query }: Notice) {
-    const { leadsTo, serverTab } = NOTICE_KINDS[kind];
+    const { leadsTo, serverTab, setting } = NOTICE_KINDS[kind];
     if (serverTab && server) {
-      return { label: serverTab.label, run: () => showServer({ name: server, project }, serverTab.title) };
+      return { label: serverTab.label, run: () => showServer({ name: server, project }, serverTab.tab) };
     }
-    if (!leadsTo && query) return { label: "Show calls", run: () => showCalls(query) };
-    if (leadsTo === "settings") return { label: "Open Settings", run: () => goTo("settings") };
+    if (!leadsTo && !setting && query) return { label: "Show calls", run: () => showCalls(query) };
+    if (setting) return { label: "Open Settings", run: () => showSettings(setting) };
     if (leadsTo === "setup") return { label: "Open Setup", run: () => goTo("setup") };
     if (leadsTo !== "output" || connectionId == null) return null;
     return {

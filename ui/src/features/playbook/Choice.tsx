@@ -1,6 +1,4 @@
-import { ChevronDown } from "lucide-react";
-import { Button } from "../../components/Button";
-import { Menu, MenuItem } from "../../components/Menu";
+import { Select } from "../../components/Select";
 
 interface ChoiceProps<Value> {
   label: string;
@@ -9,24 +7,21 @@ interface ChoiceProps<Value> {
   onChange: (value: Value) => void;
 }
 
-/** A label, with a menu at the right edge. */
+/** A label, with a select at the right edge. */
 export function Choice<Value>({ label, value, options, onChange }: ChoiceProps<Value>) {
-  const trigger = (
-    <Button className="push-right" name={label}>
-      <span className="truncate">{options.find(([option]) => option === value)?.[1] ?? String(value)}</span>
-      <ChevronDown />
-    </Button>
-  );
   return (
     <div className="checkbox-row choice">
       <span>{label}</span>
-      <Menu trigger={trigger} align="end">
-        {options.map(([option, text]) => (
-          <MenuItem key={String(option)} checked={option === value} onSelect={() => onChange(option)}>
-            {text}
-          </MenuItem>
-        ))}
-      </Menu>
+      <Select
+        className="push-right"
+        name={label}
+        label={label}
+        align="end"
+        placeholder={String(value)}
+        value={value}
+        options={options.map(([value, label]) => ({ value, label }))}
+        onChange={onChange}
+      />
     </div>
   );
 }

@@ -6,7 +6,7 @@ import { SectionHead } from "../../components/SectionHead";
 import { seriesColour } from "../../components/ServerName";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
-import { goTo } from "../../lib/navigation/location";
+import { showSettings } from "../../lib/navigation/links";
 import { FileStatus, WritePane } from "./AgentFile";
 import { Limit } from "./Limit";
 import { startItem } from "./library/view";
@@ -86,7 +86,7 @@ export function ContextTab({ subject, defaults }: { subject: ContextSubject; def
             >
               New {kind}
             </Button>
-            <Button onClick={() => goTo("settings")}>Add to a client</Button>
+            <Button onClick={() => showSettings("built-in")}>Add to a client</Button>
           </div>
         </section>
       </div>

@@ -1,5 +1,6 @@
 import { type CSSProperties, useId, useState } from "react";
 import type { ToolsRange } from "../../bindings";
+import { Input } from "../../components/Input";
 import { formatCount } from "../../lib/format/quantities";
 
 /** A range this many times its least value gets a logarithmic slider. */
@@ -34,17 +35,16 @@ export function Limit({ label, range: { min, max, default: usual }, value = usua
   return (
     <div className="limit field" data-invalid={faulty}>
       <label htmlFor={id}>{label}</label>
-      <input
+      <Input
         id={id}
-        className="text-input number"
+        className="number"
         inputMode="numeric"
-        value={typed ?? value}
-        onChange={({ target }) => {
-          setTyped(target.value);
-          if (fits(target.value)) onChange(Number(target.value));
+        value={typed ?? String(value)}
+        onChange={(text) => {
+          setTyped(text);
+          if (fits(text)) onChange(Number(text));
         }}
         onBlur={() => setTyped(null)}
-        onKeyDown={({ key, currentTarget }) => key === "Escape" && currentTarget.blur()}
       />
       <input
         type="range"

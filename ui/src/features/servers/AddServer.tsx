@@ -1,7 +1,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Play } from "lucide-react";
-import { useState } from "react";
 import { commands, type NewServer, type ServerKey } from "../../bindings";
+import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
 import { Labelled } from "../../components/forms/Labelled";
 import { TextArea } from "../../components/Input";
@@ -10,9 +10,10 @@ import { SectionHead } from "../../components/SectionHead";
 import { useActions } from "../../lib/actions/registry";
 import { queryClient } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { useDraft } from "../../lib/drafts";
 import { showServer } from "../../lib/navigation/links";
 import { setParams } from "../../lib/navigation/location";
-import { currentScope } from "../../lib/navigation/scope";
+import { currentScope, useProject } from "../../lib/navigation/scope";
 import { startServer } from "../../lib/workbench/control";
 import { listingQuery } from "../../lib/workbench/queries";
 import { idOf } from "../../lib/workbench/state";
@@ -55,24 +56,49 @@ const URL_FIELDS: Field[] = [
   { name: "name", label: "Name", placeholder: "taken from the URL" },
 ];
 
-export function AddServer({ project }: { project: string | null }) {
-  const [server, setServer] = useState<NewServer>({
-    name: "",
-    command: "",
-    variables: "",
-    headers: "",
-    folder: project ?? "",
-  });
+/** Only the fields that were typed in, so that the folder follows the project. */
+const useTyped = () => useDraft<Partial<NewServer>>("add server", {});
+
+/** Opens the form with this name in it. */
+export function useAddingAs(name: string) {
+  const [, setTyped] = useTyped();
+  return () => {
+    setTyped((typed) => ({ ...typed, name }));
+    setParams("servers", { pane: "add" }, { push: true });
+  };
+}
+
+export function AddServer() {
+  const project = useProject();
+  const [typed, setTyped, discard] = useTyped();
+  const server = { name: "", command: "", variables: "", headers: "", folder: project ?? "", ...typed };
   const adding = useMutation({
-    mutationFn: () => dataOf(commands.addServer(server)).then(startAdded),
+    async mutationFn(replace: boolean) {
+      const result = await dataOf(commands.addServer(server, replace));
+      if (result.is === "name_taken") return result;
+      await startAdded(result.key);
+      discard();
+      return null;
+    },
     gcTime: 0,
   });
+  const taken = adding.data;
   const close = () => setParams("servers", { pane: "server" });
+  function cancel() {
+    discard();
+    close();
+  }
   const fields = /^\s*(http|ws)s?:\/\//i.test(server.command) ? URL_FIELDS : COMMAND_FIELDS;
   const ready = server.command.trim() !== "" && !adding.isPending;
   useActions("Add server", [
-    { label: "Add and start", keys: ["mod+enter"], hint: "Start", run: adding.mutate, disabled: !ready },
-    { keys: ["esc"], hint: "Cancel", run: close },
+    {
+      label: "Add and start",
+      keys: ["mod+enter"],
+      hint: "Start",
+      run: () => adding.mutate(false),
+      disabled: !ready,
+    },
+    { keys: ["esc"], hint: "Close", run: close },
   ]);
 
   return (
@@ -87,31 +113,48 @@ export function AddServer({ project }: { project: string | null }) {
                 name={name}
                 autoFocus={name === "command"}
                 value={server[name]}
-                onChange={(text) => setServer({ ...server, [name]: text })}
+                onChange={(text) => {
+                  adding.reset();
+                  setTyped({ ...typed, [name]: text });
+                }}
                 {...rest}
               />
             )}
           </Labelled>
         ))}
-        {adding.error && (
-          <p className="field-fault" role="alert">
-            Could not add it: <Prose text={adding.error.message} />
-          </p>
-        )}
         <div className="form-row">
           <Button
+            once
             variant="filled"
             icon={Play}
             chord="mod+enter"
             disabled={!ready}
-            onClick={() => adding.mutate()}
+            onClick={() => adding.mutate(false)}
           >
             Add and start
           </Button>
-          <Button variant="ghost" onClick={close}>
+          <Button variant="ghost" onClick={cancel}>
             Cancel
           </Button>
         </div>
+        {taken && (
+          <Banner
+            tone="error"
+            action={
+              <Button once variant="link" onClick={() => adding.mutate(true)}>
+                {taken.byConfig ? "Use this one for now" : "Replace it"}
+              </Button>
+            }
+          >
+            {taken.byConfig ? "A config has a server" : "You have added a server"} named{" "}
+            <code>{taken.name}</code>. Give this one another name.
+          </Banner>
+        )}
+        {adding.error && (
+          <Banner tone="error">
+            Could not add it: <Prose text={adding.error.message} />
+          </Banner>
+        )}
       </div>
     </section>
   );

@@ -15,7 +15,7 @@ const SOURCES: Record<OutputSource, string> = {
   start: "scry",
   stderr: "stderr",
   log: "log",
-  notification: "notice",
+  notification: "notify",
   noise: "stdout",
 };
 
@@ -49,8 +49,8 @@ export function LogTab({ server, project }: ServerTabProps) {
   if (lines.length === 0) {
     return (
       <EmptyState icon={ScrollText} title="Nothing printed yet">
-        While the server runs here, its stderr and log messages appear as they come. Runs has those of earlier
-        runs.
+        While the server runs here, its stderr and log messages appear as they come. Connections has earlier
+        ones.
       </EmptyState>
     );
   }

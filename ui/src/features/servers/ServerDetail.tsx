@@ -1,6 +1,6 @@
-import { Play, RotateCw, Square, Trash2 } from "lucide-react";
+import { Play, Plus, RotateCw, Square, Trash2 } from "lucide-react";
 import { useId } from "react";
-import { commands, type ServerEntry } from "../../bindings";
+import { commands } from "../../bindings";
 import { Banner } from "../../components/Banner";
 import { Button, IconButton } from "../../components/Button";
 import { Checkbox } from "../../components/Checkbox";
@@ -13,7 +13,10 @@ import { announceFailure } from "../../lib/announce";
 import { dataOf } from "../../lib/data/ipc";
 import { useAppInfo } from "../../lib/data/queries";
 import { baseName, shortenHome } from "../../lib/format/paths";
-import { useParam } from "../../lib/navigation/location";
+import { countOf } from "../../lib/format/quantities";
+import { showCalls } from "../../lib/navigation/links";
+import { setParams, useParam } from "../../lib/navigation/location";
+import { useProject } from "../../lib/navigation/scope";
 import {
   askForValuesAgain,
   refreshListing,
@@ -23,16 +26,18 @@ import {
   useServerStatus,
   watchFiles,
 } from "../../lib/workbench/control";
-import type { ServerRow } from "../../lib/workbench/queries";
 import { showTab, useWorkbench } from "../../lib/workbench/state";
+import { useAddingAs } from "./AddServer";
+import type { ServerRow } from "./rows";
 import { ServerState } from "./ServerState";
-import { TABS } from "./tabs";
+import { tabsOf } from "./tabs";
 
 function Controls({ row: { key, entry }, command }: { row: ServerRow; command: string }) {
   const isRemote = entry?.headers != null;
   const isAdded = entry?.config === null;
   const bench = useServerStatus(key);
-  const { last, hasValues } = useWorkbench(key);
+  const { hasValues } = useWorkbench(key);
+  const last = bench?.last;
   const watchId = useId();
   const phase = bench?.phase.is ?? "stopped";
   const isUp = phase === "running" || phase === "starting";
@@ -41,7 +46,9 @@ function Controls({ row: { key, entry }, command }: { row: ServerRow; command: s
   const repeat = () => void restartAndRepeat(key, command);
   const askAgain = () => void askForValuesAgain(key, command);
   const remove = () =>
-    dataOf(commands.removeServer(key)).then(refreshListing, announceFailure(`remove ${key.name}`));
+    dataOf(commands.removeServer(key))
+      .then(refreshListing)
+      .then(() => setParams("servers", { server: null }), announceFailure(`remove ${key.name}`));
   const restart = () => void startServer(key, command);
   useActions("Server", [
     {
@@ -76,7 +83,11 @@ function Controls({ row: { key, entry }, command }: { row: ServerRow; command: s
 
   return (
     <div className="server-controls">
-      {hasValues && phase === "failed" && <Button onClick={askAgain}>Change values</Button>}
+      {hasValues && phase === "failed" && (
+        <Button once onClick={askAgain}>
+          Change values
+        </Button>
+      )}
       {phase !== "stopped" && !isRemote && (
         <span
           className="form-row"
@@ -99,45 +110,72 @@ function Controls({ row: { key, entry }, command }: { row: ServerRow; command: s
       <Button once icon={isUp ? Square : Play} chord="s" onClick={toggle}>
         {isUp ? "Stop" : "Start"}
       </Button>
-      {isAdded && <IconButton icon={Trash2} label="Remove from the list" onClick={remove} />}
+      {isAdded && <IconButton once icon={Trash2} label="Remove from the list" onClick={remove} />}
     </div>
   );
 }
 
-function Source({ entry: { key, config, variables, headers } }: { entry: ServerEntry }) {
-  const home = useAppInfo().data?.homeDir;
+function sourceOf({ key, entry, lastRun }: ServerRow, home: string | null | undefined): string {
+  if (!entry) return `${lastRun ? "Recorded" : "From transcripts"}, and in no config`;
+  const { config, variables, headers } = entry;
   const facts = [
-    config?.scope === "project" ? baseName(config.file) : config && shortenHome(config.file, home),
+    config
+      ? config.scope === "project"
+        ? baseName(config.file)
+        : shortenHome(config.file, home)
+      : "Added by hand",
     config?.disabled && "disabled there",
     headers ? "remote" : key.project && `runs in ${shortenHome(key.project, home)}`,
     variables.length > 0 && `sets ${variables.join(", ")}`,
     headers?.length && `sends ${headers.join(", ")}`,
   ];
-  const text = facts.filter(Boolean).join(" · ");
+  return facts.filter(Boolean).join(" · ");
+}
+
+function Facts({ row }: { row: ServerRow }) {
+  const source = sourceOf(row, useAppInfo().data?.homeDir);
+  const project = useProject();
+  const { key, figures } = row;
+  const link = (label: string, filter: string) => (
+    <Button
+      variant="link"
+      data-tooltip="Show them in Traffic"
+      onClick={() => showCalls(filter, {}, project || !key.project ? {} : { project: key.project })}
+    >
+      {label}
+    </Button>
+  );
   return (
-    <p className="muted small truncate" data-tooltip={text}>
-      {text}
+    <p className="server-facts">
+      <span className="muted truncate" data-tooltip={source}>
+        {source}
+      </span>
+      <span className="push-right" />
+      {!!figures?.errors && link(countOf(figures.errors, "error"), `${figures.query} status:error`)}
+      {figures && link(countOf(figures.calls, "call"), figures.query)}
     </p>
   );
 }
 
 export function ServerDetail({ row }: { row: ServerRow }) {
   const { key, entry, lastRun, failedRun } = row;
-  const title = useParam("servers", "tab");
+  const tab = useParam("servers", "tab");
   const colourOf = useServerColour();
   const bench = useServerStatus(key);
   // A server whose entry has gone from its config must still be stoppable.
   const command = entry?.command ?? (bench?.phase.is === "running" ? bench.command : null);
-  const current = TABS.find((tab) => tab.title === title) ?? TABS[0];
+  const tabs = tabsOf(command !== null);
+  const current = tabs.find(({ value }) => value === tab) ?? tabs[0];
   const turn = (by: number) =>
-    showTab((TABS.at((TABS.indexOf(current) + by) % TABS.length) ?? current).title);
+    showTab((tabs.at((tabs.indexOf(current) + by) % tabs.length) ?? current).value);
+  const add = useAddingAs(key.name);
   useActions("Server", [
     { keys: ["["], hint: "Switch tab", run: () => turn(-1) },
     { keys: ["]"], hint: "Switch tab", run: () => turn(1) },
-    ...TABS.map(({ title }) => ({ label: `${title} of ${key.name}`, run: () => showTab(title) })),
+    ...tabs.map(({ value, label }) => ({ label: `${label} of ${key.name}`, run: () => showTab(value) })),
   ]);
 
-  const props = { server: key.name, project: key.project };
+  const props = { server: key.name, project: key.project, command, isRemote: entry?.headers != null };
   return (
     <section className="server-detail" aria-label={key.name}>
       <header className="server-head">
@@ -147,9 +185,19 @@ export function ServerDetail({ row }: { row: ServerRow }) {
           </h2>
           <ServerState row={row} />
           {command && <Controls row={row} command={command} />}
+          {!command && !entry && (
+            <Button
+              className="push-right"
+              icon={Plus}
+              data-tooltip="To call it by hand, give its command or URL. Scry runs none from a recording"
+              onClick={add}
+            >
+              Add to the workbench
+            </Button>
+          )}
         </div>
         {command && <code className="server-command">{command}</code>}
-        {entry && <Source entry={entry} />}
+        <Facts row={row} />
       </header>
       {entry?.obstacle && (
         <Banner tone="info">
@@ -164,10 +212,10 @@ export function ServerDetail({ row }: { row: ServerRow }) {
       />
       <Tabs
         label="About the server"
-        value={current.title}
-        tabs={TABS.map(({ title, badge: Badge }) => ({
-          value: title,
-          label: title,
+        value={current.value}
+        tabs={tabs.map(({ value, label, badge: Badge }) => ({
+          value,
+          label,
           badge: Badge && <Badge {...props} />,
         }))}
         onChange={showTab}

@@ -1,13 +1,16 @@
-import { MessageSquare, Plus } from "lucide-react";
+import { ArrowDown, MessageSquare, Plus } from "lucide-react";
 import { Button, IconButton } from "../../components/Button";
+import { PickRow } from "../../components/PickRow";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
+import { useActions } from "../../lib/actions/registry";
 import { baseName } from "../../lib/format/paths";
-import { useProject } from "../../lib/navigation/scope";
-import type { ServerRow } from "../../lib/workbench/queries";
+import { countOf, formatCompact } from "../../lib/format/quantities";
+import { setParams, useParam } from "../../lib/navigation/location";
 import { idOf, selectServer } from "../../lib/workbench/state";
-import { reveal } from "./reveal";
+import { hasNamesake, type ServerRow, type ServerSort } from "./rows";
 import { ServerState } from "./ServerState";
+import "./ServerList.css";
 
 interface ServerListProps {
   rows: ServerRow[];
@@ -16,18 +19,30 @@ interface ServerListProps {
   onAsk: () => void;
 }
 
-function groupOf({ key, entry }: ServerRow, project: string | null): string {
-  if (!entry) return "Recorded, in no config";
-  if (!entry.config) return "Added by hand";
-  if (entry.config.scope === "user") return "Your own";
-  if (!["project", "local"].includes(entry.config.scope)) return "Plugins, agents and managed";
-  return project || !key.project ? "This project" : baseName(key.project);
+const COLUMNS: { sort: ServerSort; label: string; about?: string }[] = [
+  { sort: "name", label: "Name" },
+  { sort: "calls", label: "Calls" },
+  { sort: "errors", label: "Errors" },
+  { sort: "tokens", label: "Tokens", about: "Estimated tokens in its results" },
+];
+
+const sortBy = (sort: ServerSort) => setParams("servers", { sort });
+
+function Figure({ count = 0, noun, tone = "" }: { count?: number; noun: string; tone?: string }) {
+  return (
+    <span className={`number ${count > 0 ? tone : "muted"}`} role="img" aria-label={countOf(count, noun)}>
+      {count > 0 ? formatCompact(count) : "–"}
+    </span>
+  );
 }
 
 export function ServerList({ rows, current, onAdd, onAsk }: ServerListProps) {
-  const project = useProject();
   const colourOf = useServerColour();
-  const groups = rows.map((row) => groupOf(row, project));
+  const sortedBy = useParam("servers", "sort");
+  useActions(
+    "Servers",
+    COLUMNS.map(({ sort }) => ({ label: `Sort the servers by ${sort}`, run: () => sortBy(sort) })),
+  );
   return (
     <section className="server-list" aria-label="Servers">
       <SectionHead title="Servers" note={rows.length}>
@@ -42,21 +57,43 @@ export function ServerList({ rows, current, onAdd, onAsk }: ServerListProps) {
         <IconButton icon={Plus} label="Add server" chord="a" onClick={onAdd} />
       </SectionHead>
       <div className="pick-list">
-        {rows.map((row, at) => (
-          <div key={idOf(row.key)}>
-            {groups[at] !== groups[at - 1] && <h3 className="truncate">{groups[at]}</h3>}
+        <div className="server-columns">
+          {COLUMNS.map(({ sort, label, about }) => (
             <button
+              key={sort}
               type="button"
-              className="pick-row"
-              aria-current={row === current}
-              ref={row === current ? reveal : undefined}
-              onClick={() => selectServer(row.key)}
+              aria-label={`Sort by ${sort}`}
+              aria-pressed={sort === sortedBy}
+              data-tooltip={about}
+              onClick={() => sortBy(sort)}
             >
-              <ServerName name={row.key.name} colour={colourOf(row.key.name)} />
-              <ServerState row={row} />
+              {label}
+              {sort === sortedBy && <ArrowDown />}
             </button>
-          </div>
-        ))}
+          ))}
+        </div>
+        {rows.map((row) => {
+          const { key, figures } = row;
+          return (
+            <PickRow
+              key={idOf(key)}
+              current={row === current}
+              tabIndex={row === (current ?? rows[0]) ? 0 : -1}
+              onClick={() => selectServer(key, { push: true })}
+            >
+              <span className="server-row-name">
+                <ServerName name={key.name} colour={colourOf(key.name)} />
+                {key.project && hasNamesake(row, rows) && (
+                  <span className="muted truncate">{baseName(key.project)}</span>
+                )}
+                <ServerState row={row} compact />
+              </span>
+              <Figure count={figures?.calls} noun="call" />
+              <Figure count={figures?.errors} noun="error" tone="tone-error" />
+              <Figure count={figures?.resultTokens} noun="token" />
+            </PickRow>
+          );
+        })}
       </div>
     </section>
   );

@@ -11,7 +11,7 @@ import {
 import type { BenchView } from "../../bindings";
 import { CAUSES } from "../../lib/connections";
 import { useServerStatus } from "../../lib/workbench/control";
-import type { ServerRow } from "../../lib/workbench/queries";
+import type { ServerRow } from "./rows";
 
 type State = [word: string, icon: LucideIcon, tone?: "ok" | "warn" | "error"];
 
@@ -27,15 +27,15 @@ function stateOf({ lastRun, failedRun }: ServerRow, bench: BenchView | undefined
   return lastRun?.state === "running" ? ["in use", Radio] : undefined;
 }
 
-/** That a client has lost the server, or else what it is doing on the workbench, or how its last run went. */
-export function ServerState({ row }: { row: ServerRow }) {
+/** That a client has lost the server, or else what it is doing on the workbench, or how its last connection went. */
+export function ServerState({ row, compact }: { row: ServerRow; compact?: boolean }) {
   const state = stateOf(row, useServerStatus(row.key));
   if (!state) return null;
   const [word, Icon, tone] = state;
   return (
-    <span className="server-state" data-state={word}>
-      <Icon className={tone && `tone-${tone}`} />
-      {word}
+    <span className="server-state" data-state={word} data-tooltip={compact ? word : undefined}>
+      <Icon className={tone && `tone-${tone}`} {...(compact && { role: "img", "aria-label": word })} />
+      {!compact && word}
     </span>
   );
 }

@@ -1,22 +1,24 @@
-import { useQuery } from "@tanstack/react-query";
 import { Plus, Server } from "lucide-react";
+import { useEffect } from "react";
 import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { SplitPane } from "../../components/SplitPane";
 import { useActions } from "../../lib/actions/registry";
+import { Stopped } from "../../lib/data/stopping";
 import { chooseFolder } from "../../lib/folders";
 import { setParams, useParams } from "../../lib/navigation/location";
 import { useProject } from "../../lib/navigation/scope";
-import { listingQuery, rowsOf, useLatestRuns } from "../../lib/workbench/queries";
 import { idOf, selectServer } from "../../lib/workbench/state";
 import { AddServer } from "./AddServer";
 import { AskPane } from "./ask/AskPane";
 import { openAsk } from "./ask/chat";
+import { type ServerRow, useServerRows } from "./rows";
 import { ServerDetail } from "./ServerDetail";
 import { ServerList } from "./ServerList";
 import "./ServersScreen.css";
 
-const add = () => setParams("servers", { pane: "add" });
+const add = () => setParams("servers", { pane: "add" }, { push: true });
 
 function NoServers() {
   const actions = (
@@ -34,53 +36,80 @@ function NoServers() {
   );
 }
 
-export function ServersScreen() {
+/** No other takes the place of a server that has gone, or a key that was meant for that would start it. */
+function useCurrent(rows: ServerRow[]) {
   const project = useProject();
-  const { server, serverProject, pane } = useParams("servers");
-  const selected = server === null ? null : { name: server, project: serverProject };
-  const [adding, asking] = [pane === "add", pane === "ask"];
-  const listing = useQuery(listingQuery(project));
-  const runs = useLatestRuns(project);
+  const { server, serverProject } = useParams("servers");
+  const named = rows.filter(({ key }) => key.name === server);
+  const chosen = named.find(({ key }) => key.project === serverProject) ?? named[0];
+  // What was chosen in another project means nothing in this one.
+  const isUnchosen = !chosen && (server === null || serverProject !== project);
+  const first = isUnchosen ? rows[0]?.key : undefined;
+  const [name, folder = null] = [first?.name, first?.project];
+  useEffect(() => {
+    if (name !== undefined) setParams("servers", { server: name, serverProject: folder });
+  }, [name, folder]);
+  return isUnchosen ? rows[0] : chosen;
+}
 
-  const rows = rowsOf(listing.data?.servers ?? [], runs.data ?? [], project);
-  const current =
-    rows.find(({ key }) => selected && idOf(key) === idOf(selected)) ??
-    rows.find(({ key }) => key.name === selected?.name) ??
-    rows[0];
+export function ServersScreen() {
+  const { server, pane } = useParams("servers");
+  const { rows, listing, isPending, storeError } = useServerRows();
+  const current = useCurrent(rows);
   function step(by: number) {
-    const next = current && rows[rows.indexOf(current) + by];
+    const next = rows[current ? rows.indexOf(current) + by : 0];
     if (next) selectServer(next.key);
   }
   const ask = () => openAsk(current?.entry?.command ? idOf(current.key) : undefined);
   useActions("Servers", [
-    { keys: ["down", "shift+j"], hint: "Server", run: () => step(1), disabled: rows.length < 2 },
-    { keys: ["up", "shift+k"], hint: "Server", run: () => step(-1), disabled: rows.length < 2 },
+    { keys: ["down", "shift+j"], hint: "Server", run: () => step(1), disabled: rows.length === 0 },
+    { keys: ["up", "shift+k"], hint: "Server", run: () => step(-1), disabled: rows.length === 0 },
     { label: "Add server", keys: ["a"], run: add },
-    { label: "Ask a model", keys: ["q"], hint: "Ask", run: ask, disabled: asking },
-    ...rows.map(({ key }) => ({ label: `Show ${key.name}`, run: () => selectServer(key) })),
+    { label: "Ask a model", keys: ["q"], hint: "Ask", run: ask, disabled: pane === "ask" },
+    ...rows.map(({ key }) => ({ label: `Show ${key.name}`, run: () => selectServer(key, { push: true }) })),
   ]);
 
   if (listing.error) {
     return <ErrorState title="Could not read the configs" error={listing.error} onRetry={listing.refetch} />;
   }
-  if (!listing.data || runs.isPending) return <LoadingState>Reading the configs…</LoadingState>;
+  if (isPending) return <LoadingState>Reading the servers…</LoadingState>;
+
+  function detail() {
+    if (pane === "ask") return <AskPane rows={rows} />;
+    if (pane === "add") return <AddServer />;
+    if (current) return <ServerDetail key={idOf(current.key)} row={current} />;
+    if (rows.length === 0) return <NoServers />;
+    return (
+      <EmptyState icon={Server} title="No server is chosen">
+        <code>{server}</code> is no longer listed. Choose another on the left.
+      </EmptyState>
+    );
+  }
+  const list = (rows.length > 0 || pane === "ask") && (
+    <ServerList rows={rows} current={pane === "server" ? current : undefined} onAdd={add} onAsk={ask} />
+  );
   return (
     <>
-      {listing.data.problems.map((problem) => (
+      {listing.data?.problems.map((problem) => (
         <Banner key={problem} tone="warn">
           {problem}
         </Banner>
       ))}
-      <div className="servers">
-        {(rows.length > 0 || asking) && (
-          <ServerList rows={rows} current={adding || asking ? undefined : current} onAdd={add} onAsk={ask} />
-        )}
-        {asking && <AskPane rows={rows} />}
-        {adding && <AddServer project={project} />}
-        {!adding &&
-          !asking &&
-          (current ? <ServerDetail key={idOf(current.key)} row={current} /> : <NoServers />)}
-      </div>
+      {storeError && !(storeError instanceof Stopped) && (
+        <Banner tone="error">Could not read what was recorded: {storeError.message}</Banner>
+      )}
+      <SplitPane
+        id="servers.list"
+        label="Resize the list of servers"
+        className="servers"
+        side={list}
+        sideAt="left"
+        size="26%"
+        min={256}
+        minMain={440}
+      >
+        {detail()}
+      </SplitPane>
     </>
   );
 }

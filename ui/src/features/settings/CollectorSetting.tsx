@@ -6,6 +6,8 @@ import { type CollectorChange, type CollectorState, commands, events } from "../
 import { Button, IconButton } from "../../components/Button";
 import { Checkbox } from "../../components/Checkbox";
 import { Labelled } from "../../components/forms/Labelled";
+import { Input } from "../../components/Input";
+import { Loaded } from "../../components/Loaded";
 import { Prose } from "../../components/Prose";
 import { Setting } from "../../components/Setting";
 import { dataOf } from "../../lib/data/ipc";
@@ -17,7 +19,7 @@ import "./CollectorSetting.css";
 interface Draft {
   endpoint: string;
   payloads: boolean;
-  /** An empty value keeps the saved one, which the window never sees. */
+  /** An empty value keeps the saved one, which the page never sees. */
   headers: { row: number; name: string; value: string }[];
 }
 
@@ -82,23 +84,23 @@ function Headers({ headers, saved, onChange }: HeadersProps) {
     <>
       {headers.map(({ row, name, value }) => (
         <div key={row} className="collector-header">
-          <input
-            className="text-input mono"
+          <Input
+            mono
             aria-label="Header name"
             placeholder="Authorization"
-            spellCheck={false}
             value={name}
-            onChange={({ target }) => edit(row, { name: target.value })}
+            onChange={(name) => edit(row, { name })}
           />
-          <input
-            className="text-input mono"
+          <Input
+            mono
             aria-label="Header value"
             type="password"
             placeholder={saved.includes(name) ? "••••••••" : "Bearer …"}
             value={value}
-            onChange={({ target }) => edit(row, { value: target.value })}
+            onChange={(value) => edit(row, { value })}
           />
           <IconButton
+            once
             icon={X}
             label="Remove the header"
             onClick={() => onChange(headers.filter((header) => header.row !== row))}
@@ -147,17 +149,15 @@ function Form({ state, reread }: { state: CollectorState; reread: () => Promise<
         if (canSave) saving.mutate({ ...draft, headers, attributes: null });
       }}
     >
-      <Delivery state={state} />
       <Labelled label="OTLP/HTTP address">
         {(id) => (
-          <input
+          <Input
+            mono
             id={id}
             name="collector"
-            className="text-input mono"
             placeholder="e.g. http://localhost:4318"
-            spellCheck={false}
             value={draft.endpoint}
-            onChange={({ target }) => edit({ endpoint: target.value })}
+            onChange={(endpoint) => edit({ endpoint })}
           />
         )}
       </Labelled>
@@ -203,15 +203,17 @@ function Form({ state, reread }: { state: CollectorState; reread: () => Promise<
           </>
         )}
       </div>
+      <Delivery state={state} />
     </form>
   );
 }
 
 export function CollectorSetting() {
-  const { data, error, refetch } = useQuery({
-    queryKey: keys.summaries("collector"),
+  const query = useQuery({
+    queryKey: keys.settings("collector"),
     queryFn: () => dataOf(commands.collectorState()),
   });
+  const { refetch } = query;
   useEffect(() => {
     const listening = events.collectorChanged.listen(() => void refetch());
     return () => void listening.then((stop) => stop());
@@ -220,10 +222,11 @@ export function CollectorSetting() {
   return (
     <Setting
       title="Collector"
-      about="Sends each new call to your team’s OpenTelemetry collector as a span, also while this window is closed."
+      about="Sends each new call to your team’s OpenTelemetry collector as a span, also while the app is closed."
     >
-      {error && <p className="field-fault">{error.message}</p>}
-      {data && <Form state={data} reread={() => refetch()} />}
+      <Loaded query={query} what="the collector’s state" height={160}>
+        {(state) => <Form state={state} reread={() => refetch()} />}
+      </Loaded>
     </Setting>
   );
 }

@@ -1,8 +1,9 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { commands, type Hidden } from "../../bindings";
-import { Confirming } from "../../components/Confirming";
+import { Button } from "../../components/Button";
 import { Setting } from "../../components/Setting";
 import { announce } from "../../lib/announce";
+import { confirm } from "../../lib/confirm";
 import { refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
@@ -23,6 +24,11 @@ export function HiddenText() {
     onSuccess: (_, shown) => announce(`Erased the hidden text in ${placesOf(shown)}`),
     onSettled: refresh,
   });
+  async function ask(shown: Hidden) {
+    const title = `Erase the hidden text in ${placesOf(shown)}?`;
+    if (await confirm({ title, body: "It will not come back if you remove a rule.", action: "Erase" }))
+      erase.mutate(shown);
+  }
   const { data } = hidden;
   const places = data && placesOf(data);
   const problem = hidden.error ?? erase.error;
@@ -34,8 +40,7 @@ export function HiddenText() {
       <fieldset className="form-row plain-fieldset hidden-text" disabled={erase.isPending}>
         {data && places ? (
           <>
-            The rules hide text in {places}.
-            <Confirming label="Erase it" question="Erase for good?" run={() => erase.mutate(data)} />
+            The rules hide text in {places}.<Button onClick={() => ask(data)}>Erase it…</Button>
           </>
         ) : (
           <span className="muted">

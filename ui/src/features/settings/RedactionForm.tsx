@@ -1,8 +1,9 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
-import { useState } from "react";
+import { useId } from "react";
 import { create } from "zustand";
 import { commands, type RedactionRules } from "../../bindings";
 import { Button } from "../../components/Button";
+import { TextArea } from "../../components/Input";
 import { Setting } from "../../components/Setting";
 import { useActions } from "../../lib/actions/registry";
 import { announce } from "../../lib/announce";
@@ -10,6 +11,7 @@ import { queryClient } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
 import { settingsQuery } from "../../lib/data/queries";
+import { useDraft } from "../../lib/drafts";
 
 type List = keyof RedactionRules;
 
@@ -30,8 +32,9 @@ const useEdits = create<Partial<Record<List, { text: string; base: string[] }>>>
 const discard = () => useEdits.setState({}, true);
 
 export function RedactionForm({ saved }: { saved: RedactionRules }) {
+  const id = useId();
   const edits = useEdits();
-  const [sample, setSample] = useState(SAMPLE);
+  const [sample, setSample] = useDraft("redaction sample", SAMPLE);
   const savedText = (list: List) => saved[list]?.join("\n") ?? "";
   const linesOf = (list: List) =>
     (edits[list]?.text ?? savedText(list))
@@ -75,43 +78,31 @@ export function RedactionForm({ saved }: { saved: RedactionRules }) {
     >
       <div className="redaction">
         {LISTS.map(({ name, label, example }) => (
-          <label key={name} className="redaction-list">
+          <label key={name} htmlFor={id + name} className="redaction-list">
             {label}
-            <textarea
+            <TextArea
+              id={id + name}
               name={name}
-              className="mono"
-              rows={4}
-              spellCheck={false}
               placeholder={`e.g. ${example}`}
               value={edits[name]?.text ?? savedText(name)}
-              onChange={(event) => {
+              onChange={(text) => {
                 save.reset();
-                useEdits.setState({ [name]: { text: event.target.value, base: shown[name] } });
+                useEdits.setState({ [name]: { text, base: shown[name] } });
               }}
             />
           </label>
         ))}
-        <label className="redaction-half">
+        <label htmlFor={id} className="redaction-half">
           Try it
-          <textarea
-            name="sample"
-            className="mono"
-            rows={4}
-            spellCheck={false}
-            value={sample}
-            onChange={(event) => setSample(event.target.value)}
-          />
+          <TextArea id={id} name="sample" value={sample} onChange={setSample} />
         </label>
         <div className="redaction-half">
           Stored as
-          <output className="mono">{preview.data}</output>
+          <output aria-label="Stored as" className="mono">
+            {preview.data}
+          </output>
         </div>
       </div>
-      {problem && (
-        <pre className="redaction-problem tone-error" role="alert">
-          {problem.message}
-        </pre>
-      )}
       <div className="redaction-buttons">
         <Button variant="filled" chord="mod+s" disabled={!canSave} onClick={() => save.mutate()}>
           Save rules
@@ -122,6 +113,11 @@ export function RedactionForm({ saved }: { saved: RedactionRules }) {
           </Button>
         )}
       </div>
+      {problem && (
+        <pre className="redaction-problem tone-error" role="alert">
+          {problem.message}
+        </pre>
+      )}
     </Setting>
   );
 }

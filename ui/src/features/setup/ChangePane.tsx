@@ -45,7 +45,7 @@ export function ChangePane({ setup, home }: { setup: Setup; home: string | null 
     </>
   );
   const switchButton = setup.canSwitch && (
-    <Button onClick={setup.switchAction} disabled={setup.busy}>
+    <Button once onClick={setup.switchAction} disabled={setup.busy}>
       {switchLabel}
     </Button>
   );
@@ -157,7 +157,7 @@ export function ChangePane({ setup, home }: { setup: Setup; home: string | null 
             )}
           </div>
           {switchButton}
-          <Button variant="filled" chord="mod+enter" disabled={!setup.canApply} onClick={setup.apply}>
+          <Button once variant="filled" chord="mod+enter" disabled={!setup.canApply} onClick={setup.apply}>
             {todo}
           </Button>
         </footer>

@@ -13,9 +13,9 @@ import type { Setup } from "./useSetup";
 const NAMED = 3;
 
 /** The servers that are new or have lost their relay. */
-export function useChanges(project: string | null): ConfigChange[] {
+export function useChanges(project: string | null) {
   const queryFn = () => commands.listConfigChanges(project);
-  return useQuery({ queryKey: keys.counts("configChanges", project), queryFn }).data ?? [];
+  return useQuery({ queryKey: keys.counts("configChanges", project), queryFn });
 }
 
 function names(changes: ConfigChange[]): string {
@@ -56,7 +56,7 @@ function Steps({ changes, setup, label }: BannersProps & { label: string }) {
       <Button variant="link" onClick={review}>
         {label}
       </Button>
-      <Button variant="link" onClick={dismiss}>
+      <Button once variant="link" onClick={dismiss}>
         Dismiss
       </Button>
     </span>

@@ -19,7 +19,7 @@ const STATES: Record<ServerState, Chip | null> = {
   unwrapped: null,
   wrapped: { label: "Wrapped" },
   private: { label: "Wrapped for you" },
-  misdirected: { label: "Needs repair", warns: true },
+  misdirected: { label: "Wrong path", warns: true },
   stale: { label: "Stale", warns: true },
   orphaned: { label: "Stale", warns: true },
   unapproved: { label: "Not approved" },
@@ -143,6 +143,7 @@ function Tracked({ plan, setup }: { plan: FilePlan; setup: Setup }) {
         ? "Git tracks this file, and you chose to edit it."
         : "Git tracks this file, so it is left alone."}{" "}
       <Button
+        once
         variant="link"
         disabled={setup.busy}
         onClick={() => setup.setMode(plan, isChosen ? undefined : "shared")}

@@ -3,10 +3,12 @@ import type { KeyboardEvent, ReactNode } from "react";
 import { Button } from "../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
 import { SectionHead } from "../../components/SectionHead";
+import { SplitPane } from "../../components/SplitPane";
 import { chordOf } from "../../lib/actions/chord";
 import { useActions } from "../../lib/actions/registry";
 import { useAppInfo, useRecordingState } from "../../lib/data/queries";
 import { countOf } from "../../lib/format/quantities";
+import { useImportState } from "../../lib/imports/state";
 import { useProject } from "../../lib/navigation/scope";
 import { ChangePane } from "./ChangePane";
 import { ChangeBanners, useChanges } from "./Changes";
@@ -51,8 +53,9 @@ interface ConfigsProps {
 function Configs({ project, added, importRow }: ConfigsProps) {
   const home = useAppInfo().data?.homeDir ?? null;
   const setup = useSetup(project, added);
-  const isFirstRun = useRecordingState().data?.calls === 0;
-  const changes = useChanges(project);
+  const [recording, changed, history] = [useRecordingState(), useChanges(project), useImportState()];
+  const isFirstRun = recording.data?.calls === 0;
+  const changes = changed.data ?? [];
   useActions("Setup", [
     { label: "Unwrap everything…", run: setup.unwrapEverything },
     { label: "Add a config file…", keys: ["a"], hint: "Add a file", run: pickFile },
@@ -61,7 +64,9 @@ function Configs({ project, added, importRow }: ConfigsProps) {
 
   const { error, data } = setup.query;
   if (error) return <ErrorState title="Could not read the configs" error={error} onRetry={setup.reread} />;
-  if (!data) return <LoadingState>Reading the configs…</LoadingState>;
+  // Each of these adds a row, which would push the others aside if it came later.
+  if (!data || recording.isPending || changed.isPending || history.isPending)
+    return <LoadingState>Reading the configs…</LoadingState>;
   const found = setup.plans.filter((plan) => plan.problem?.code !== "not_found");
   if (found.length === 0 && !setup.done && !setup.everything && !setup.query.isPlaceholderData) {
     return (
@@ -81,32 +86,44 @@ function Configs({ project, added, importRow }: ConfigsProps) {
     event.preventDefault();
     setup.apply();
   };
+  const list = (
+    <section className="setup-configs" aria-label="Configs">
+      <SectionHead
+        title={setup.everything ? "Unwrap everything" : `Found ${countOf(found.length, "config")}`}
+        note={rows.some((row) => row.offer) ? selected : undefined}
+      >
+        <Button variant="link" onClick={pickFile}>
+          Add a file…
+        </Button>
+      </SectionHead>
+      <ConfigList setup={setup} changes={changes} home={home} />
+      <div className="setup-hint small muted">
+        <p className="truncate">Or drop a file or folder.</p>
+        {!setup.everything && (
+          <Button variant="link" onClick={setup.unwrapEverything}>
+            Unwrap everything…
+          </Button>
+        )}
+      </div>
+      {importRow}
+      {isFirstRun && <GameRow />}
+    </section>
+  );
   return (
     <>
       <ChangeBanners changes={changes} setup={setup} />
       <div className="setup-panes" onKeyDownCapture={applyOnChord}>
-        <section className="setup-configs" aria-label="Configs">
-          <SectionHead
-            title={setup.everything ? "Unwrap everything" : `Found ${countOf(found.length, "config")}`}
-            note={rows.some((row) => row.offer) ? selected : undefined}
-          >
-            <Button variant="link" onClick={pickFile}>
-              Add a file…
-            </Button>
-          </SectionHead>
-          <ConfigList setup={setup} changes={changes} home={home} />
-          <div className="setup-hint small muted">
-            <p className="truncate">Or drop a file or folder.</p>
-            {!setup.everything && (
-              <Button variant="link" onClick={setup.unwrapEverything}>
-                Unwrap everything…
-              </Button>
-            )}
-          </div>
-          {importRow}
-          {isFirstRun && <GameRow />}
-        </section>
-        <ChangePane setup={setup} home={home} />
+        <SplitPane
+          id="setup.configs"
+          label="Resize the configs"
+          side={list}
+          sideAt="left"
+          size="36%"
+          min={344}
+          minMain={360}
+        >
+          <ChangePane setup={setup} home={home} />
+        </SplitPane>
       </div>
     </>
   );

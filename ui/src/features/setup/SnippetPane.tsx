@@ -26,7 +26,7 @@ export function SnippetPane({ plan: { request, preview }, row, snippet, home, on
     );
   useActions("Setup", [
     { label: "Copy the snippet", keys: ["c"], hint: "Copy", run: copy },
-    { keys: ["escape"], hint: "Back", run: onClose },
+    { keys: ["esc"], hint: "Back", run: onClose },
   ]);
   const file = shortenHome(request.file, home);
   return (
@@ -55,8 +55,10 @@ export function SnippetPane({ plan: { request, preview }, row, snippet, home, on
       </div>
       <footer className="setup-actions">
         <div className="small muted">{preview?.restart} afterwards.</div>
-        <Button onClick={onClose}>Back</Button>
-        <Button variant="filled" chord="c" onClick={copy}>
+        <Button once chord="esc" onClick={onClose}>
+          Back
+        </Button>
+        <Button once variant="filled" chord="c" onClick={copy}>
           Copy
         </Button>
       </footer>

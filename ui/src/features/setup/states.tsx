@@ -73,7 +73,7 @@ export function DoneState({ done, home, also }: { done: Done; home: string | nul
           <>
             {also}
             {wrapped && (
-              <Button variant="filled" chord="t" onClick={openTraffic}>
+              <Button once variant="filled" chord="t" onClick={openTraffic}>
                 Open Traffic
               </Button>
             )}

@@ -18,10 +18,12 @@ const BY_NAME = {
   rows: { after: "store", restMs: (tookMs) => Math.max(30, tookMs / 2), holdsCalls: true },
   /** After a change of the store, up to ten times a second. */
   counts: { after: "store", restMs: (tookMs) => Math.max(100, 2 * tookMs), holdsCalls: true },
-  /** After a change of the store or the settings, about twice a second. */
+  /** After a change of the store, about twice a second. */
   summaries: { after: "store", restMs: (tookMs) => Math.max(400, 4 * tookMs), holdsCalls: true },
   /** After a change of the store, at most twice a minute. */
   reports: { after: "store", restMs: (tookMs) => Math.max(30_000, 10 * tookMs), holdsCalls: true },
+  /** As `summaries`, for what holds no text of calls. A form that shows it stays when the rules change. */
+  settings: { after: "store", restMs: (tookMs) => Math.max(400, 4 * tookMs) },
   /** Only when the redaction rules change: for what is read from the store and holds still. */
   stored: { holdsCalls: true },
   /** After a change of the library. */

@@ -9,7 +9,7 @@ import { abandonable, stoppable } from "./stopping";
 export const appInfoQuery = queryOptions({ queryKey: keys.manual("appInfo"), queryFn: commands.appInfo });
 
 export const settingsQuery = queryOptions({
-  queryKey: keys.summaries("settings"),
+  queryKey: keys.settings("settings"),
   queryFn: () => dataOf(commands.getSettings()),
 });
 

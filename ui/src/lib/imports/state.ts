@@ -7,6 +7,7 @@ import { CommandError, dataOf } from "../data/ipc";
 import { keys } from "../data/keys";
 import { useAppInfo } from "../data/queries";
 import { shortenHome } from "../format/paths";
+import { showSettings } from "../navigation/links";
 import { goTo, useLocation } from "../navigation/location";
 import type { Since } from "../navigation/ranges";
 
@@ -71,5 +72,5 @@ export function chooseTranscriptFolder() {
 /** Leads to the button rather than pressing it, so that nothing is read before the user has seen what. */
 export function showImportSetting() {
   useImportFlow.setState({ asked: true });
-  goTo("settings");
+  showSettings("history");
 }

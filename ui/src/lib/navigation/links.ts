@@ -5,7 +5,7 @@ import { announceFailure } from "../announce";
 import { dataOf } from "../data/ipc";
 import { type Override, openScreen, useLocation } from "./location";
 import { currentScope, resume } from "./scope";
-import type { ParamsOf } from "./screens";
+import type { ParamsOf, ServerTab, SettingsSection } from "./screens";
 
 type Listing = Partial<Omit<ParamsOf<"traffic">, "filter">>;
 
@@ -54,8 +54,10 @@ export function showInAgents({ id, turnId, toolUseId }: Call) {
 /** Opens Agents on the latest turn of a session. */
 export const showSession = (session: string) => openScreen("agents", { search: session });
 
-export function showServer({ name, project }: ServerKey, tab?: string) {
+export function showServer({ name, project }: ServerKey, tab?: ServerTab) {
   openScreen("servers", { server: name, serverProject: project, tab });
 }
+
+export const showSettings = (section: SettingsSection) => openScreen("settings", { section });
 
 export const playDemo = () => openScreen("game", { demo: true });

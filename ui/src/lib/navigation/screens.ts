@@ -1,7 +1,16 @@
 import type { Sort } from "../../bindings";
 import { flag, number, oneOf, text, type Values } from "../params";
 
-const SORTS = ["time", "duration", "size", "server", "tool", "status", "agent"] as const satisfies Sort[];
+const SORTS = [
+  "time",
+  "duration",
+  "size",
+  "tokens",
+  "server",
+  "tool",
+  "status",
+  "agent",
+] as const satisfies Sort[];
 
 /**
  * Each screen's search parameters. Back, Forward and a restart bring them back. They are saved to disk, so a
@@ -31,25 +40,47 @@ export const SCREEN_PARAMS = {
     server: text(null),
     /** The folder whose config defines it. */
     serverProject: text(null),
-    tab: text("Workbench"),
+    /** Where a server has no such tab, its first is shown. */
+    tab: oneOf("workbench", "log", "options", "tokens", "connections", "checks", "changes"),
+    connection: number(null),
+    sort: oneOf("calls", "errors", "tokens", "name"),
     pane: oneOf("server", "add", "ask"),
   },
 
   playbook: {
     tab: oneOf("tools", "content", "prompts", "library"),
+    /** The next four are the row of the library's sidebar. */
+    state: oneOf("active", "archived", "trashed"),
+    kind: oneOf(null, "note", "bookmark", "prompt"),
+    tag: text(null),
+    savedFilter: text(null),
+    order: oneOf(null, "updated_at", "last_used_at", "created_at", "title"),
+    /** An item's id, or the key of a new one. */
+    item: text(null),
+    /** The filter whose form is open: its id, or "new". */
+    filterForm: text(null),
   },
 
   game: {
     /** Begins the built-in story at once. */
     demo: flag(false),
+    /** Null in the lobby. */
+    game: text(null),
+    /** Who is to narrate the next new game. */
+    narrator: oneOf("story", "model", "external"),
   },
 
   setup: {},
 
-  settings: {},
+  settings: {
+    section: oneOf("general", "history", "model", "built-in", "redaction", "storage", "collector"),
+  },
 };
 
 export type ScreenId = keyof typeof SCREEN_PARAMS;
 export type ParamsOf<Screen extends ScreenId> = Values<(typeof SCREEN_PARAMS)[Screen]>;
+
+export type ServerTab = ParamsOf<"servers">["tab"];
+export type SettingsSection = ParamsOf<"settings">["section"];
 
 export const SCREEN_IDS = Object.keys(SCREEN_PARAMS) as ScreenId[];

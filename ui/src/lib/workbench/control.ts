@@ -10,8 +10,9 @@ import {
   type ItemKind,
   type ServerKey,
   type SessionOptions,
+  type StartResult,
 } from "../../bindings";
-import { announceFailure } from "../announce";
+import { announceFailure, messageOf } from "../announce";
 import { queryClient } from "../data/client";
 import { coalesce } from "../data/coalesce";
 import { dataOf } from "../data/ipc";
@@ -20,23 +21,8 @@ import { shownValue } from "../schema/draft";
 import { KINDS, schemaOf, subjectOf } from "./kinds";
 import { idOf, slotOf, timeoutOf, updateWorkbench, workbenchOf } from "./state";
 
-/** An edit during a call, or this soon after it, may be the tool's own doing. */
-const OWN_EDITS_MS = 700;
-
 export const useServerStatuses = create<Record<string, BenchView>>(() => ({}));
 export const useServerStatus = (key: BenchKey) => useServerStatuses((statuses) => statuses[idOf(key)]);
-
-const suspectUntil = new Map<string, number>();
-const lastEditWasSuspect = new Set<string>();
-
-/** A second suspect edit in a row restarts nothing, or a tool that writes code would be repeated for ever. */
-function isOwnEdit(id: string): boolean {
-  const isSuspect = Date.now() < (suspectUntil.get(id) ?? 0);
-  const isSecond = isSuspect && lastEditWasSuspect.has(id);
-  if (isSuspect) lastEditWasSuspect.add(id);
-  else lastEditWasSuspect.delete(id);
-  return isSecond;
-}
 
 export const refreshListing = () =>
   queryClient.invalidateQueries({ queryKey: keys.configs("serverListing") });
@@ -47,7 +33,7 @@ async function onBehalfOf<Result>(key: ServerKey, attempt: () => Promise<Result>
   try {
     return await attempt();
   } catch (error) {
-    updateWorkbench(key, { problem: error instanceof Error ? error.message : String(error) });
+    updateWorkbench(key, { problem: messageOf(error) });
     void refreshListing();
     return undefined;
   }
@@ -57,9 +43,8 @@ async function readViews() {
   const before = useServerStatuses.getState();
   const views = await commands.benchViews();
   useServerStatuses.setState(Object.fromEntries(views.map((view) => [idOf(view.key), view])), true);
-  for (const { key, command, edits, phase } of views) {
-    const edited = edits > (before[idOf(key)]?.edits ?? edits);
-    if (edited && phase.is !== "stopped" && !isOwnEdit(idOf(key))) void restartAndRepeat(key, command);
+  for (const { key, command, edits } of views) {
+    if (edits > (before[idOf(key)]?.edits ?? edits)) void restartAndRepeat(key, command);
   }
 }
 
@@ -67,7 +52,7 @@ export async function followWorkbench() {
   await events.benchChanged.listen(coalesce(readViews, () => 0));
 }
 
-/** As the Connection tab has them. */
+/** As the Options tab has them. */
 export function optionsOf(key: ServerKey): SessionOptions {
   const { settings } = workbenchOf(key);
   return {
@@ -79,22 +64,34 @@ export function optionsOf(key: ServerKey): SessionOptions {
   };
 }
 
-/** Starts or restarts. `shown` is the command as the user saw it. Returns whether the server runs. */
-export async function startServer(
+/** Runs a command that starts the server, and does what its result calls for. */
+async function start(key: ServerKey, command: () => Promise<StartResult>) {
+  // A restart cancels a call under way, and that must not become the result to compare with.
+  updateWorkbench(key, { missing: [], calling: null, unrepeated: null });
+  const result = await onBehalfOf(key, command);
+  if (result?.is === "needs_values") updateWorkbench(key, { missing: result.names });
+  if (result?.is === "repeatable")
+    await sendCall(key, result.kind, result.item, { compare: true, isRepeat: true });
+  if (result?.is === "unlisted") {
+    const { kind, id } = result.last;
+    updateWorkbench(key, {
+      problem: `The server no longer lists the ${KINDS[kind].noun} \`${id}\`, so nothing was repeated.`,
+    });
+  }
+}
+
+/** Starts or restarts. `shown` is the command as the user saw it. */
+export function startServer(
   key: ServerKey,
   shown: string,
   { values }: { values?: Record<string, string> } = {},
 ) {
-  // A restart cancels a call under way, and that must not become the result to compare with.
-  const hasValues = workbenchOf(key).hasValues || values !== undefined;
-  updateWorkbench(key, { missing: [], hasValues, calling: null, unrepeated: null });
-  suspectUntil.delete(idOf(key));
-  const result = await onBehalfOf(key, () =>
-    dataOf(commands.startServer(key, shown, optionsOf(key), values ?? null)),
-  );
-  if (result?.is === "needs_values") updateWorkbench(key, { missing: result.names });
-  return result?.is === "running";
+  if (values) updateWorkbench(key, { hasValues: true });
+  return start(key, () => dataOf(commands.startServer(key, shown, optionsOf(key), values ?? null)));
 }
+
+export const restartAndRepeat = (key: ServerKey, shown: string) =>
+  start(key, () => dataOf(commands.restartServer(key, shown, optionsOf(key))));
 
 export function stopServer(key: BenchKey) {
   dataOf(commands.stopServer(key)).catch(announceFailure(`stop ${key.name}`));
@@ -128,6 +125,7 @@ export async function sendCall(
   const value = shownValue(drafts[slot], schemaOf(kind, item));
   const call = {
     kind,
+    id: item.id,
     subject: subjectOf(kind, item, value),
     arguments: value,
     asTask: item.needsTask,
@@ -141,10 +139,10 @@ export async function sendCall(
     calling,
     kind,
     chosen: { ...chosen, [kind]: item.id },
-    last: { kind, id: item.id },
+
     unrepeated: null,
   });
-  suspectUntil.set(idOf(key), Number.POSITIVE_INFINITY);
+
   const result = await onBehalfOf(key, async () => {
     const outcome = await dataOf((isRepeat ? commands.repeatCall : commands.sendCall)(key, call));
     if (!outcome) return null;
@@ -153,28 +151,10 @@ export async function sendCall(
   });
   // A restart has ended this call.
   if (workbenchOf(key).calling !== calling) return;
-  suspectUntil.set(idOf(key), result ? Date.now() + OWN_EDITS_MS : 0);
+
   updateWorkbench(key, {
     calling: null,
     unrepeated: result === null ? slot : null,
     results: { ...workbenchOf(key).results, ...(result && { [slot]: result }) },
   });
-}
-
-/** A call that the user has cancelled is not repeated. */
-export function cancelCall(key: ServerKey) {
-  updateWorkbench(key, { last: null });
-  void commands.cancelCall(key);
-}
-
-export async function restartAndRepeat(key: ServerKey, shown: string) {
-  const runs = await startServer(key, shown);
-  const { last } = workbenchOf(key);
-  if (!runs || !last) return;
-  const item = await onBehalfOf(key, () => dataOf(commands.findItem(key, last.kind, last.id)));
-  if (item) await sendCall(key, last.kind, item, { compare: true, isRepeat: true });
-  if (item === null) {
-    const problem = `The server no longer lists the ${KINDS[last.kind].noun} \`${last.id}\`, so nothing was repeated.`;
-    updateWorkbench(key, { last: null, problem });
-  }
 }

@@ -1,4 +1,5 @@
 import type { Item, ItemKind } from "../../bindings";
+import { parsedExactly } from "../schema/exact";
 import { asList, asSchema, asText, type Schema } from "../schema/schema";
 import { parsed } from "../schema/values";
 import { expandTemplate, templateVariables } from "./template";
@@ -39,7 +40,8 @@ export const KINDS: Record<ItemKind, Kind> = {
   },
 };
 
-export const schemaOf = (kind: ItemKind, item: Item) => KINDS[kind].schema(asSchema(parsed(item.definition)));
+export const schemaOf = (kind: ItemKind, item: Item) =>
+  KINDS[kind].schema(asSchema(parsedExactly(item.definition)));
 
 /** What a request for `item` names: a template's URI is filled in from the form. */
 export function subjectOf(kind: ItemKind, item: Item, values: string): string {

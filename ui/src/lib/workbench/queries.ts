@@ -1,6 +1,5 @@
 import { keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
-import { commands, type Run, type ServerEntry, type ServerKey } from "../../bindings";
-import { CAUSES } from "../connections";
+import { commands, type ServerKey } from "../../bindings";
 import { dataOf } from "../data/ipc";
 import { keys } from "../data/keys";
 import { useServerStatus } from "./control";
@@ -12,13 +11,6 @@ export const listingQuery = (project: string | null) =>
     queryFn: () => dataOf(commands.serverListing(project)),
     staleTime: 0,
   });
-
-export function useLatestRuns(project: string | null) {
-  return useQuery({
-    queryKey: keys.summaries("latestRuns", project),
-    queryFn: () => dataOf(commands.latestRuns(project)),
-  });
-}
 
 export function useRuns({ name, project }: ServerKey, limit: number) {
   return useQuery({
@@ -39,39 +31,4 @@ export function useLog(key: ServerKey, from = 0) {
     gcTime: 0,
   });
   return data && data.logged > from ? data.lines.slice(from - data.logged) : [];
-}
-
-export interface ServerRow {
-  key: ServerKey;
-  /** Absent for a server that was recorded and is in no config. */
-  entry?: ServerEntry;
-  lastRun?: Run;
-  /** A client’s run that failed, until that client starts the server again. */
-  failedRun?: Run;
-}
-
-/** One call that timed out leaves a client its server. An opening that got no answer does not. */
-function leftItsClientWithout({ own, diagnosis, protocolVersion }: Run): boolean {
-  if (own || diagnosis === null) return false;
-  return CAUSES[diagnosis.cause].tone === "error" || (diagnosis.cause === "no_answer" && !protocolVersion);
-}
-
-/** Every server that can be started, then those that are only known from their runs. */
-export function rowsOf(entries: ServerEntry[], runs: Run[], project: string | null): ServerRow[] {
-  const isOf = (key: ServerKey, run: Run) =>
-    run.server === key.name &&
-    (key.project === null || key.project === project || key.project === run.project);
-  const rows: ServerRow[] = entries.map((entry) => ({
-    key: entry.key,
-    entry,
-    lastRun: runs.find((run) => isOf(entry.key, run)),
-  }));
-  for (const lastRun of runs) {
-    if (rows.some(({ key }) => isOf(key, lastRun))) continue;
-    rows.push({ key: { name: lastRun.server, project: project ?? lastRun.project }, lastRun });
-  }
-  return rows.map((row) => ({
-    ...row,
-    failedRun: runs.find((run) => isOf(row.key, run) && leftItsClientWithout(run)),
-  }));
 }

@@ -2,7 +2,8 @@
 
 import { create } from "zustand";
 import type { BenchKey, CallResult, Comparison, Era, Handshake, ItemKind, ServerKey } from "../../bindings";
-import { setParams } from "../navigation/location";
+import { type NavigateOptions, setParams } from "../navigation/location";
+import type { ServerTab } from "../navigation/screens";
 import type { Draft } from "../schema/draft";
 
 export interface Settings {
@@ -36,8 +37,6 @@ export interface WorkbenchState {
   drafts: Record<string, Draft>;
   results: Record<string, ShownResult>;
   calling: { slot: string; loggedBefore: number } | null;
-  /** What a restart repeats, with the arguments that its form shows then. */
-  last: { kind: ItemKind; id: string } | null;
   /** The slot whose repeat was held back, because its tool may write. */
   unrepeated: string | null;
 }
@@ -52,7 +51,7 @@ const UNTOUCHED: WorkbenchState = {
   drafts: {},
   results: {},
   calling: null,
-  last: null,
+
   unrepeated: null,
 };
 
@@ -74,6 +73,6 @@ export function timeoutOf({ timeout }: Settings): number | null {
   return /^[1-9]\d{0,5}$/.test(timeout.trim()) ? Number(timeout) : null;
 }
 
-export const selectServer = ({ name, project }: ServerKey) =>
-  setParams("servers", { server: name, serverProject: project, pane: "server" });
-export const showTab = (tab: string) => setParams("servers", { tab });
+export const selectServer = ({ name, project }: ServerKey, options?: NavigateOptions) =>
+  setParams("servers", { server: name, serverProject: project, pane: "server", connection: null }, options);
+export const showTab = (tab: ServerTab) => setParams("servers", { tab }, { push: true });

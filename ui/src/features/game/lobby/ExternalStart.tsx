@@ -4,6 +4,7 @@ import { useEffect, useRef } from "react";
 import { commands } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { IconButton } from "../../../components/Button";
+import { LoadingState } from "../../../components/EmptyState";
 import { copyText } from "../../../lib/clipboard";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
@@ -11,7 +12,7 @@ import { resumeGame, useSavedGames } from "../state";
 
 const PROMPT =
   "Narrate a short adventure with the game server. Begin with createGame and follow each response’s Next Step. " +
-  "I choose in Scry’s window, so never call selectAction: after promptUserActions, call waitForAction until I have chosen.";
+  "I choose in the Scry app, so never call selectAction: after promptUserActions, call waitForAction until I have chosen.";
 
 function Copyable({ text, what }: { text: string; what: string }) {
   return (
@@ -40,6 +41,7 @@ export function ExternalStart() {
     queryFn: () => dataOf(commands.gameClientEntry()),
   });
   useArrivingGame();
+  if (entry.isPending) return <LoadingState>Making the config entry…</LoadingState>;
   return (
     <>
       <p className="lobby-lead">

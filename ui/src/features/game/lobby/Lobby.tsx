@@ -1,6 +1,7 @@
 import type { ReactNode } from "react";
 import { Banner } from "../../../components/Banner";
 import { Prose } from "../../../components/Prose";
+import { SplitPane } from "../../../components/SplitPane";
 import { type NarratorKind, useActivity } from "../state";
 import { ExternalStart } from "./ExternalStart";
 import { ModelStart } from "./ModelStart";
@@ -15,8 +16,15 @@ export function Lobby({ narrator, children }: { narrator: NarratorKind; children
   const { problem } = useActivity();
   const Start = STARTS[narrator];
   return (
-    <div className="game-body">
-      <SavedGames />
+    <SplitPane
+      id="game.saves"
+      label="Resize the saved games"
+      side={<SavedGames />}
+      sideAt="left"
+      size="25%"
+      min={240}
+      minMain={480}
+    >
       <div className="game-main">
         <header className="game-bar">
           <h2>New game</h2>
@@ -31,6 +39,6 @@ export function Lobby({ narrator, children }: { narrator: NarratorKind; children
           <Start />
         </div>
       </div>
-    </div>
+    </SplitPane>
   );
 }

@@ -34,7 +34,8 @@ export function ModelStart() {
           {(id) => (
             <TextArea
               id={id}
-              className="text-input lobby-words"
+              className="lobby-words"
+              mono={false}
               placeholder="Mira"
               maxLength={60}
               value={draft.hero}
@@ -46,7 +47,8 @@ export function ModelStart() {
           {(id) => (
             <TextArea
               id={id}
-              className="text-input lobby-words"
+              className="lobby-words"
+              mono={false}
               placeholder="A lighthouse keeper finds a second staircase"
               maxLength={2000}
               value={draft.premise}

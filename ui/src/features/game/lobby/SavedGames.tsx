@@ -1,17 +1,26 @@
 import { Trash2 } from "lucide-react";
-import { useState } from "react";
 import type { SavedGame } from "../../../bindings";
 import { Button, IconButton } from "../../../components/Button";
 import { ErrorState } from "../../../components/EmptyState";
 import { SectionHead } from "../../../components/SectionHead";
 import { useActions } from "../../../lib/actions/registry";
+import { confirm } from "../../../lib/confirm";
 import { formatMoment } from "../../../lib/format/times";
 import { deleteGame, resumeGame, useSavedGames } from "../state";
 
 const TOLD_BY: Record<string, string> = { story: "Story", model: "Model" };
 
 function Save({ game }: { game: SavedGame }) {
-  const [asking, setAsking] = useState(false);
+  async function askToDelete() {
+    if (
+      await confirm({
+        title: `Delete “${game.title}” for good?`,
+        body: "Its recorded calls stay.",
+        action: "Delete",
+      })
+    )
+      void deleteGame(game.id);
+  }
   const progress = game.phase === "over" ? "Finished" : `Turn ${game.turn}`;
   return (
     <li className="save">
@@ -27,17 +36,7 @@ function Save({ game }: { game: SavedGame }) {
           {TOLD_BY[game.narrator ?? ""] ?? "External agent"} · {formatMoment(game.updatedAt, "minutes")}
         </span>
       </button>
-      {asking ? (
-        <div className="save-confirm">
-          <span>Delete for good?</span>
-          <Button onClick={() => deleteGame(game.id)}>Delete</Button>
-          <Button autoFocus onClick={() => setAsking(false)}>
-            Keep
-          </Button>
-        </div>
-      ) : (
-        <IconButton icon={Trash2} label={`Delete “${game.title}”`} onClick={() => setAsking(true)} />
-      )}
+      <IconButton once icon={Trash2} label={`Delete “${game.title}”`} onClick={askToDelete} />
     </li>
   );
 }

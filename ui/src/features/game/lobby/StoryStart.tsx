@@ -4,6 +4,7 @@ import { useState } from "react";
 import { commands, type LoadedStory, type StoryFault, type StorySummary } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button, IconButton } from "../../../components/Button";
+import { LoadingState } from "../../../components/EmptyState";
 import { Prose } from "../../../components/Prose";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
@@ -85,7 +86,7 @@ export function StoryStart() {
   ]);
 
   // Or the list would push the button below it from under the pointer.
-  if (stories.isPending) return null;
+  if (stories.isPending) return <LoadingState>Reading the stories…</LoadingState>;
   return (
     <>
       <p className="lobby-lead">
@@ -105,12 +106,14 @@ export function StoryStart() {
             </div>
             {!story.builtIn && (
               <IconButton
+                once
                 icon={X}
                 label={`Remove “${story.title}” from this list`}
                 onClick={() => remove(story)}
               />
             )}
             <Button
+              once
               variant={story === main ? "filled" : "outline"}
               chord={story === main ? "enter" : undefined}
               disabled={busy}

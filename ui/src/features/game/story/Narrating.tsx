@@ -46,7 +46,7 @@ export function Narrating({ open, activity }: { open: GameSoFar; activity: Activ
     return (
       <div className="tale-status" role="status">
         <span>This turn is unfinished. What has happened so far is saved.</span>
-        <Button icon={Play} chord="c" onClick={() => narrate(id)}>
+        <Button once icon={Play} chord="c" onClick={() => narrate(id)}>
           {problem ? "Try again" : "Continue"}
         </Button>
       </div>
@@ -59,7 +59,7 @@ export function Narrating({ open, activity }: { open: GameSoFar; activity: Activ
         <LoaderCircle className="tale-spinner" />
         <span>{kind === "story" ? "Turning the page…" : describe(news)}</span>
         {kind === "model" && (
-          <Button icon={Square} chord="esc" onClick={() => interrupt(id)}>
+          <Button once icon={Square} chord="esc" onClick={() => interrupt(id)}>
             Stop
           </Button>
         )}

@@ -5,7 +5,8 @@ import { Button } from "../../../components/Button";
 import { Prose } from "../../../components/Prose";
 import { useActions } from "../../../lib/actions/registry";
 import { countOf } from "../../../lib/format/quantities";
-import { goTo, openScreen } from "../../../lib/navigation/location";
+import { showSettings } from "../../../lib/navigation/links";
+import { openScreen } from "../../../lib/navigation/location";
 import { resume } from "../../../lib/navigation/scope";
 import { heroOf } from "../sheet/describe";
 import { isNarratorsMove, kindOf, restart, useActivity } from "../state";
@@ -29,10 +30,11 @@ function Ending({ game }: { game: GameView }) {
         paragraphsOf([reason]).map((text, index) => <Paragraph key={index} text={text} />)
       )}
       <div>
-        <Button variant="filled" chord="r" onClick={(event) => event.detail < 2 && restart(game)}>
+        <Button once variant="filled" chord="r" onClick={() => restart(game)}>
           Play again
         </Button>
         <Button
+          once
           onClick={() => {
             resume();
             openScreen("overview", {}, { since: "1h", withoutOwn: false });
@@ -86,7 +88,7 @@ export function StoryView({ open }: { open: GameSoFar }) {
           tone="error"
           action={
             kindOf(open) === "model" && (
-              <Button variant="link" onClick={() => goTo("settings")}>
+              <Button variant="link" onClick={() => showSettings("model")}>
                 Model settings
               </Button>
             )

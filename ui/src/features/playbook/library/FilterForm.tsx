@@ -1,28 +1,31 @@
 import { useMutation } from "@tanstack/react-query";
 import { Plus, X } from "lucide-react";
-import { useState } from "react";
 import { commands, type FilterDraft, type SavedFilter } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button, IconButton } from "../../../components/Button";
-import { Confirming } from "../../../components/Confirming";
 import { Labelled } from "../../../components/forms/Labelled";
+import { Input } from "../../../components/Input";
 import { SectionHead } from "../../../components/SectionHead";
 import { Segmented } from "../../../components/Segmented";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
+import { confirm } from "../../../lib/confirm";
 import { refreshLibrary } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
+import { useDraft } from "../../../lib/drafts";
 import { CheckboxRow } from "../CheckboxRow";
-import { LineInput } from "./LineInput";
 import { TagInput } from "./TagInput";
 import { ALL, KIND_NAMES, KINDS, SORTS, showFilterForm, showSection } from "./view";
 
 const EMPTY: FilterDraft = { name: "", content_types: KINDS, groups: [[]], default_sort_by: "updated_at" };
 
 export function FilterForm({ filter, known }: { filter: SavedFilter | undefined; known: string[] }) {
-  const [base, setBase] = useState(filter ?? null);
-  const [draft, setDraft] = useState<FilterDraft>(filter ?? EMPTY);
-  const change = (changes: Partial<FilterDraft>) => setDraft({ ...draft, ...changes });
+  // The first keystroke fixes `base`, the version that the draft is an edit of.
+  const [{ base, draft }, setEdit, discard] = useDraft<{ base: SavedFilter | null; draft: FilterDraft }>(
+    `library filter ${filter?.id}`,
+    { base: filter ?? null, draft: filter ?? EMPTY },
+  );
+  const change = (changes: Partial<FilterDraft>) => setEdit({ base, draft: { ...draft, ...changes } });
   const save = useMutation({
     mutationFn: () =>
       dataOf(
@@ -30,18 +33,28 @@ export function FilterForm({ filter, known }: { filter: SavedFilter | undefined;
       ),
     onSuccess(saved) {
       // Having been shown the current version, the user may save over it.
-      if (saved.outcome === "stale") setBase(saved.current);
-      else showSection({ ...ALL, filter: saved.filter.id });
+      if (saved.outcome === "stale") return setEdit((edit) => ({ ...edit, base: saved.current }));
+      showSection({ ...ALL, savedFilter: saved.filter.id });
+      discard();
     },
     onSettled: refreshLibrary,
   });
   const submit = () => save.isPending || save.mutate();
   useActions("Filter", [
     { label: "Save the filter", keys: ["mod+s"], hint: "Save", run: submit },
-    { keys: ["esc"], hint: "Cancel", run: () => showFilterForm() },
+    { keys: ["esc"], hint: "Close", run: () => showFilterForm(null) },
   ]);
-  function remove(id: string) {
+  function cancel() {
+    showFilterForm(null);
+    discard();
+  }
+  async function remove({ id, name }: SavedFilter) {
+    if (
+      !(await confirm({ title: `Delete the filter “${name}”?`, body: "Its items stay.", action: "Delete" }))
+    )
+      return;
     showSection(ALL);
+    discard();
     dataOf(commands.deleteFilter(id)).then(refreshLibrary, announceFailure("delete the filter"));
   }
   const { groups, content_types: kinds } = draft;
@@ -49,9 +62,11 @@ export function FilterForm({ filter, known }: { filter: SavedFilter | undefined;
   return (
     <section className="library-detail" aria-label="Filter">
       <SectionHead title={base ? "Edit filter" : "New filter"}>
-        {base && <Confirming label="Delete" question="Delete this filter?" run={() => remove(base.id)} />}
-        <Button onClick={() => showFilterForm()}>Cancel</Button>
-        <Button variant="filled" chord="mod+s" onClick={submit}>
+        {base && <Button onClick={() => remove(base)}>Delete…</Button>}
+        <Button once onClick={cancel}>
+          Cancel
+        </Button>
+        <Button once variant="filled" chord="mod+s" onClick={submit}>
           Save
         </Button>
       </SectionHead>
@@ -63,7 +78,7 @@ export function FilterForm({ filter, known }: { filter: SavedFilter | undefined;
       )}
       <div className="form">
         <Labelled label="Name">
-          {(id) => <LineInput id={id} autoFocus value={draft.name} onChange={(name) => change({ name })} />}
+          {(id) => <Input id={id} autoFocus value={draft.name} onChange={(name) => change({ name })} />}
         </Labelled>
         <div className="field">
           <strong>Items with all the tags of any one group</strong>
@@ -79,6 +94,7 @@ export function FilterForm({ filter, known }: { filter: SavedFilter | undefined;
                 }
               />
               <IconButton
+                once
                 icon={X}
                 label={`Remove group ${at + 1}`}
                 onClick={() => change({ groups: groups.filter((_, index) => index !== at) })}

@@ -2,12 +2,14 @@ import { GripVertical, Pencil, Plus } from "lucide-react";
 import { type PointerEvent, useState } from "react";
 import { commands, type LibraryOutline, type SavedFilter } from "../../../bindings";
 import { IconButton } from "../../../components/Button";
+import { PickRow } from "../../../components/PickRow";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
 import { queryClient, refreshLibrary } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
-import { ALL, showFilterForm, showSection, useLibraryView } from "./view";
+import { useParam } from "../../../lib/navigation/location";
+import { ALL, NEW_FILTER, showFilterForm, showSection } from "./view";
 
 function moved<Item>(items: Item[], from: number, to: number): Item[] {
   const others = items.filter((_, at) => at !== from);
@@ -30,13 +32,13 @@ function saveOrder(filters: SavedFilter[]) {
 
 /** The saved filters, in the order that agents see too. */
 export function FilterList({ filters }: { filters: SavedFilter[] }) {
-  const chosen = useLibraryView((view) => view.section.filter);
+  const chosen = useParam("playbook", "savedFilter");
   const [drag, setDrag] = useState<{ from: number; to: number; startY: number } | null>(null);
   const at = filters.findIndex(({ id }) => id === chosen);
   const within = (index: number) => Math.min(filters.length - 1, Math.max(0, index));
   const move = (from: number, to: number) => from !== to && saveOrder(moved(filters, from, to));
   useActions("Filters", [
-    { label: "New filter", keys: ["f"], run: () => showFilterForm(null) },
+    { label: "New filter", keys: ["f"], run: () => showFilterForm(NEW_FILTER) },
     { label: "Edit the filter", run: () => showFilterForm(chosen), disabled: at < 0 },
     {
       label: "Move the filter up",
@@ -80,7 +82,7 @@ export function FilterList({ filters }: { filters: SavedFilter[] }) {
     <section className="filter-list" aria-label="Filters">
       <h3>
         Filters
-        <IconButton icon={Plus} label="New filter" chord="f" onClick={() => showFilterForm(null)} />
+        <IconButton icon={Plus} label="New filter" chord="f" onClick={() => showFilterForm(NEW_FILTER)} />
       </h3>
       {filters.map((filter, index) => (
         // The rows keep their places in the page during a drag, because moving one would end its capture.
@@ -90,17 +92,15 @@ export function FilterList({ filters }: { filters: SavedFilter[] }) {
           data-dragged={drag?.from === index}
           style={{ order: shown.indexOf(filter) }}
         >
-          <button
-            type="button"
-            className="pick-row"
-            aria-current={filter.id === chosen}
+          <PickRow
+            current={filter.id === chosen}
             data-tooltip={filter.description}
-            onClick={() => showSection({ ...ALL, filter: filter.id })}
+            onClick={() => showSection({ ...ALL, savedFilter: filter.id })}
             {...dragging(index)}
           >
             <GripVertical />
             <span className="truncate">{filter.name}</span>
-          </button>
+          </PickRow>
           <IconButton icon={Pencil} label={`Edit ${filter.name}`} onClick={() => showFilterForm(filter.id)} />
         </div>
       ))}

@@ -10,15 +10,16 @@ import {
 } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button, IconButton } from "../../../components/Button";
-import { Confirming } from "../../../components/Confirming";
 import { DiffView } from "../../../components/DiffView";
 import { ErrorState, LoadingState } from "../../../components/EmptyState";
 import { SectionHead } from "../../../components/SectionHead";
 import { useActions } from "../../../lib/actions/registry";
 import { announce, announceFailure } from "../../../lib/announce";
+import { confirm } from "../../../lib/confirm";
 import { queryClient, refreshLibrary } from "../../../lib/data/client";
 import { CommandError, dataOf } from "../../../lib/data/ipc";
 import { formatMoment } from "../../../lib/format/times";
+import { paramsOf, setParams } from "../../../lib/navigation/location";
 import { ItemFields } from "./ItemFields";
 import { actOn, itemKey, useItem } from "./queries";
 import { Versions } from "./Versions";
@@ -31,14 +32,15 @@ function useSave(key: string) {
     mutationFn: ({ kind, base, draft }: UnsavedEdit) => dataOf(commands.saveItem(kind, base, draft)),
     onSuccess(saved, sent) {
       if (saved.outcome === "stale") return;
-      const { edits, selected } = useLibraryView.getState();
+      const { edits, firstKeys } = useLibraryView.getState();
       const latest = edits[key];
       queryClient.setQueryData(itemKey(saved.item.id), saved.item);
       setEdit(key, null);
       // What was typed while it was being saved is an edit of the new version.
       if (latest && latest.draft !== sent.draft)
         setEdit(saved.item.id, { ...editOf(saved.item), draft: latest.draft });
-      if (selected === key) useLibraryView.setState({ selected: saved.item.id });
+      if (isNew(key)) useLibraryView.setState({ firstKeys: { ...firstKeys, [saved.item.id]: key } });
+      if (paramsOf("playbook").item === key) setParams("playbook", { item: saved.item.id });
       announce("Saved");
     },
     onSettled: refreshLibrary,
@@ -61,6 +63,11 @@ function ItemActions({ item }: { item: LibraryItem }) {
       }
     });
   const open = () => dataOf(commands.openBookmark(item.id)).catch(announceFailure("open the link"));
+  async function askToDelete() {
+    const body = "Its earlier versions go too.";
+    if (await confirm({ title: `Delete this ${item.type} for good?`, body, action: "Delete" }))
+      act("delete")();
+  }
   const trashed = item.state === "trashed";
   const archived = item.state === "archived";
   const archive = {
@@ -76,8 +83,10 @@ function ItemActions({ item }: { item: LibraryItem }) {
   if (trashed) {
     return (
       <>
-        <Confirming label="Delete for good" question="Really delete?" run={act("delete")} />
-        <Button chord="r" onClick={act("restore")}>
+        <Button once onClick={askToDelete}>
+          Delete for good…
+        </Button>
+        <Button once chord="r" onClick={act("restore")}>
           Restore
         </Button>
       </>
@@ -87,12 +96,13 @@ function ItemActions({ item }: { item: LibraryItem }) {
     <>
       {item.url && <IconButton icon={ExternalLink} label="Open in the browser" chord="o" onClick={open} />}
       <IconButton
+        once
         icon={archived ? ArchiveRestore : Archive}
         label={archive.label}
         chord="e"
         onClick={archive.run}
       />
-      <IconButton icon={Trash2} label="Move to the trash" chord="delete" onClick={act("trash")} />
+      <IconButton once icon={Trash2} label="Move to the trash" chord="delete" onClick={act("trash")} />
     </>
   );
 }
@@ -121,6 +131,10 @@ export function ItemEditor({ id, known }: { id: string; known: string[] }) {
     if (isNew(id) || isDeleted) selectItem(null);
   }
 
+  async function askToDiscard() {
+    if (await confirm({ title: "Discard what you have typed?", action: "Discard" })) discard();
+  }
+
   if (!edit && stored.error)
     return <ErrorState title="Could not open the item" error={stored.error} onRetry={stored.refetch} />;
   if (!edit) return <LoadingState>Opening…</LoadingState>;
@@ -146,9 +160,13 @@ export function ItemEditor({ id, known }: { id: string; known: string[] }) {
           />
         )}
         {item && <ItemActions item={item} />}
-        {unsaved && <Confirming label="Discard" question="Lose the changes?" run={discard} />}
+        {unsaved && (
+          <Button once onClick={askToDiscard}>
+            Discard…
+          </Button>
+        )}
         {!trashed && (
-          <Button variant="filled" chord="mod+s" disabled={!unsaved} onClick={submit}>
+          <Button once variant="filled" chord="mod+s" disabled={!unsaved} onClick={submit}>
             Save
           </Button>
         )}
@@ -167,10 +185,12 @@ export function ItemEditor({ id, known }: { id: string; known: string[] }) {
           </Banner>
           <DiffView diff={stale.diff} />
           <div className="form-row">
-            <Button onClick={() => save.mutate({ ...editOf(stale.current), draft: edit.draft })}>
+            <Button once onClick={() => save.mutate({ ...editOf(stale.current), draft: edit.draft })}>
               Save mine over it
             </Button>
-            <Button onClick={discard}>Keep the current one</Button>
+            <Button once onClick={discard}>
+              Keep the current one
+            </Button>
           </div>
         </div>
       )}

@@ -1,6 +1,6 @@
 import type { ItemDraft, UnsavedEdit } from "../../../bindings";
 import { Labelled } from "../../../components/forms/Labelled";
-import { LineInput } from "./LineInput";
+import { Input, TextArea } from "../../../components/Input";
 import { PromptFields } from "./PromptFields";
 import { TagInput } from "./TagInput";
 
@@ -26,7 +26,7 @@ export function ItemFields({ edit: { kind, base, draft }, known, readOnly, onCha
       {LINES[kind].map((field, at) => (
         <Labelled key={field} label={LABELS[field]}>
           {(id) => (
-            <LineInput
+            <Input
               id={id}
               name={field}
               autoFocus={!base && at === 0}
@@ -42,19 +42,16 @@ export function ItemFields({ edit: { kind, base, draft }, known, readOnly, onCha
       </Labelled>
       <Labelled label={CONTENT_LABELS[kind]}>
         {(id) => (
-          <textarea
+          <TextArea
             id={id}
             name="content"
-            className="text-input mono"
-            spellCheck={false}
             placeholder={kind === "prompt" ? "Review {{ file }} for bugs." : "Markdown"}
             value={draft.content}
-            onChange={({ target }) => onChange({ content: target.value })}
-            onKeyDown={({ key, currentTarget }) => key === "Escape" && currentTarget.blur()}
+            onChange={(content) => onChange({ content })}
           />
         )}
       </Labelled>
-      {kind === "prompt" && <PromptFields draft={draft} onChange={onChange} />}
+      {kind === "prompt" && <PromptFields id={base?.id} draft={draft} onChange={onChange} />}
     </fieldset>
   );
 }

@@ -1,19 +1,21 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { ArrowDownUp, Bookmark, Braces, FileText } from "lucide-react";
+import { Bookmark, Braces, FileText } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { type ContentType, commands } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
-import { IconButton } from "../../../components/Button";
-import { Confirming } from "../../../components/Confirming";
-import { Menu, MenuItem } from "../../../components/Menu";
+import { Button } from "../../../components/Button";
+import { Input } from "../../../components/Input";
+import { PickRow } from "../../../components/PickRow";
+import { Select } from "../../../components/Select";
 import { useActions } from "../../../lib/actions/registry";
 import { announce, announceFailure } from "../../../lib/announce";
+import { confirm } from "../../../lib/confirm";
 import { refreshLibrary } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
 import { countOf, formatCount } from "../../../lib/format/quantities";
-import { LineInput } from "./LineInput";
+import { setParams, useParam, useParams } from "../../../lib/navigation/location";
 import { actOn, useItems } from "./queries";
-import { isNew, queryOf, SORTS, selectItem, setEdit, useLibraryView } from "./view";
+import { isNew, queryOf, SORTS, sectionKey, selectItem, setEdit, useLibraryView } from "./view";
 
 const ICONS = { note: FileText, bookmark: Bookmark, prompt: Braces };
 const ROW_HEIGHT = 48;
@@ -29,24 +31,33 @@ interface RowProps {
 }
 
 function Row({ id, kind, label, detail, top }: RowProps) {
-  const current = useLibraryView((view) => view.selected === id);
+  const current = useParam("playbook", "item") === id;
   const unsaved = useLibraryView((view) => id in view.edits);
   const Icon = ICONS[kind];
   function open() {
-    selectItem(id);
+    selectItem(id, { push: true });
     if (!isNew(id) && !current) void actOn(id, "use");
   }
   return (
-    <button type="button" className="pick-row item-row" aria-current={current} style={{ top }} onClick={open}>
-      <Icon aria-label={kind} />
+    <PickRow className="item-row" current={current} reveals={false} style={{ top }} onClick={open}>
+      <Icon role="img" aria-label={kind} />
       <span className="item-label truncate">{label}</span>
       <span className="muted">{unsaved && "Unsaved"}</span>
       <span className="item-detail muted truncate">{detail}</span>
-    </button>
+    </PickRow>
   );
 }
 
-function emptyTrash(expected: number) {
+async function emptyTrash(expected: number) {
+  const title = `Delete ${countOf(expected, "item")} for good?`;
+  if (
+    !(await confirm({
+      title,
+      body: "That is all of the trash, whatever a search shows of it.",
+      action: "Delete",
+    }))
+  )
+    return;
   dataOf(commands.emptyTrash(expected))
     .then((ids) => {
       selectItem(null);
@@ -60,10 +71,11 @@ function emptyTrash(expected: number) {
 /** `trashed` counts the whole trash, whatever a search shows of it. */
 export function ItemList({ trashed }: { trashed: number }) {
   const view = useLibraryView();
+  const params = useParams("playbook");
   const scroller = useRef<HTMLDivElement>(null);
   const search = useRef<HTMLInputElement>(null);
   const [page, setPage] = useState(0);
-  const query = queryOf(view, Math.max(0, page - 1) * PAGE, 3 * PAGE);
+  const query = queryOf(params, view.text, Math.max(0, page - 1) * PAGE, 3 * PAGE);
   const { data, error } = useItems(query);
   const { items = [], total = 0, offset = 0 } = data ?? {};
   const rows = useVirtualizer({
@@ -73,14 +85,20 @@ export function ItemList({ trashed }: { trashed: number }) {
     overscan: 5,
     onChange: ({ range }) => setPage(Math.floor((range?.startIndex ?? 0) / PAGE)),
   });
-  const isTrash = view.section.state === "trashed";
-  const listing = JSON.stringify([view.section, view.text, view.sort]);
+  const isTrash = params.state === "trashed";
+  const listing = JSON.stringify([sectionKey(params), view.text, params.order]);
   useEffect(() => {
     if (listing) scroller.current?.scrollTo(0, 0);
   }, [listing]);
 
+  const ownOrder = view.text.trim() ? "Best match" : params.savedFilter && "The filter’s order";
+  const orders = [
+    ...(ownOrder ? [{ value: null, label: ownOrder }] : []),
+    ...SORTS.map(([value, label]) => ({ value, label })),
+  ];
+
   function step(by: number) {
-    const at = items.findIndex(({ id }) => id === view.selected);
+    const at = items.findIndex(({ id }) => id === params.item);
     const next = at < 0 ? Math.max(0, (rows.range?.startIndex ?? 0) - offset) : at + by;
     const item = items[next];
     if (!item) return;
@@ -96,29 +114,21 @@ export function ItemList({ trashed }: { trashed: number }) {
   return (
     <section className="library-items" aria-label="Items">
       <header>
-        <LineInput
+        <Input
           ref={search}
           aria-label="Search the library"
           placeholder="Search"
           value={view.text}
           onChange={(text) => useLibraryView.setState({ text })}
         />
-        <Menu trigger={<IconButton icon={ArrowDownUp} label="Order" />} align="end">
-          {(view.text.trim() || view.section.filter) && (
-            <MenuItem checked={view.sort === null} onSelect={() => useLibraryView.setState({ sort: null })}>
-              {view.text.trim() ? "Best match" : "The filter's order"}
-            </MenuItem>
-          )}
-          {SORTS.map(([sort, label]) => (
-            <MenuItem
-              key={sort}
-              checked={sort === query.sort_by}
-              onSelect={() => useLibraryView.setState({ sort })}
-            >
-              {label}
-            </MenuItem>
-          ))}
-        </Menu>
+        <Select
+          variant="ghost"
+          label="Order"
+          align="end"
+          value={query.sort_by}
+          options={orders}
+          onChange={(order) => setParams("playbook", { order })}
+        />
       </header>
       {error && <Banner tone="error">{error.message}</Banner>}
       {Object.entries(view.edits).map(
@@ -160,18 +170,13 @@ export function ItemList({ trashed }: { trashed: number }) {
       </div>
       <footer>
         <span className="muted truncate">
-          {isTrash && total < trashed
-            ? `${formatCount(total)} of ${countOf(trashed, "item")}`
-            : countOf(total, "item")}
+          {!data
+            ? ""
+            : isTrash && total < trashed
+              ? `${formatCount(total)} of ${countOf(trashed, "item")}`
+              : countOf(total, "item")}
         </span>
-        {isTrash && trashed > 0 && (
-          <Confirming
-            key={trashed}
-            label="Empty the trash"
-            question={`Delete ${countOf(trashed, "item")} for good?`}
-            run={() => emptyTrash(trashed)}
-          />
-        )}
+        {isTrash && trashed > 0 && <Button onClick={() => emptyTrash(trashed)}>Empty the trash…</Button>}
       </footer>
     </section>
   );

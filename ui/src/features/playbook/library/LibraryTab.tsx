@@ -3,7 +3,9 @@ import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
 import { Menu, MenuItem } from "../../../components/Menu";
+import { SplitPane } from "../../../components/SplitPane";
 import { useActions } from "../../../lib/actions/registry";
+import { useParams } from "../../../lib/navigation/location";
 import { FilterForm } from "./FilterForm";
 import { ItemEditor } from "./ItemEditor";
 import { ItemList } from "./ItemList";
@@ -11,15 +13,16 @@ import { useOutline } from "./queries";
 import { Sidebar } from "./Sidebar";
 import { useTransfer } from "./Transfer";
 import { useUnsavedEdits } from "./unsaved";
-import { KINDS, startItem, useLibraryView } from "./view";
+import { isNew, KINDS, startItem, useLibraryView } from "./view";
 import "./LibraryTab.css";
 
 const NEW_KEYS = { note: "n", bookmark: "b", prompt: "p" };
 
 export function LibraryTab() {
-  const selected = useLibraryView((view) => view.selected);
-  const editor = useLibraryView((view) => view.editor);
-  const filterForm = useLibraryView((view) => view.filterForm);
+  const { item, filterForm } = useParams("playbook");
+  // Back may lead to a new item that has since been saved or discarded.
+  const selected = useLibraryView(({ edits }) => (item && isNew(item) && !(item in edits) ? null : item));
+  const editor = useLibraryView(({ firstKeys }) => selected && (firstKeys[selected] ?? selected));
   const { data: outline, error, refetch } = useOutline();
   const unsaved = useUnsavedEdits();
   const transfer = useTransfer();
@@ -46,7 +49,7 @@ export function LibraryTab() {
   }
 
   function detail(filters: NonNullable<typeof outline>["filters"], tags: string[]) {
-    if (filterForm !== undefined) {
+    if (filterForm !== null) {
       return (
         <FilterForm key={filterForm} filter={filters.find(({ id }) => id === filterForm)} known={tags} />
       );
@@ -84,14 +87,30 @@ export function LibraryTab() {
       <div className="library">
         {transfer.report}
         {error && <Banner tone="error">{error.message}</Banner>}
-        <div className="library-columns">
-          <Sidebar outline={outline} />
-          <ItemList trashed={outline.counts.reduce((sum, count) => sum + count.trashed, 0)} />
-          {detail(
-            outline.filters,
-            outline.tags.map((tag) => tag.name),
-          )}
-        </div>
+        <SplitPane
+          id="library.sidebar"
+          label="Resize the sections"
+          side={<Sidebar outline={outline} />}
+          sideAt="left"
+          size="16%"
+          min={150}
+          minMain={560}
+        >
+          <SplitPane
+            id="library.items"
+            label="Resize the items"
+            side={<ItemList trashed={outline.counts.reduce((sum, count) => sum + count.trashed, 0)} />}
+            sideAt="left"
+            size="33%"
+            min={220}
+            minMain={330}
+          >
+            {detail(
+              outline.filters,
+              outline.tags.map((tag) => tag.name),
+            )}
+          </SplitPane>
+        </SplitPane>
       </div>
     </>
   );

@@ -1,21 +1,23 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { Plus, X } from "lucide-react";
-import { useState } from "react";
 import { commands, type ItemDraft, type PromptArgument } from "../../../bindings";
 import { Button, IconButton } from "../../../components/Button";
+import { Input } from "../../../components/Input";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
+import { useDraft } from "../../../lib/drafts";
 import { CheckboxRow } from "../CheckboxRow";
-import { LineInput } from "./LineInput";
 
 interface PromptFieldsProps {
+  /** Absent for a new prompt. */
+  id: string | undefined;
   draft: ItemDraft;
   onChange: (changes: Partial<ItemDraft>) => void;
 }
 
 /** A prompt's arguments, and its text as it comes out with values to try. */
-export function PromptFields({ draft: { content, arguments: declared }, onChange }: PromptFieldsProps) {
-  const [tried, setTried] = useState(new Map<string, string>());
+export function PromptFields({ id, draft: { content, arguments: declared }, onChange }: PromptFieldsProps) {
+  const [tried, setTried] = useDraft(`prompt values ${id}`, new Map<string, string>());
   const values = Object.fromEntries(
     [...tried].filter(([name, value]) => value && declared.some((argument) => argument.name === name)),
   );
@@ -42,20 +44,20 @@ export function PromptFields({ draft: { content, arguments: declared }, onChange
         <strong>Arguments</strong>
         {declared.map(({ name, description, required = false }, at) => (
           <div key={at} className="prompt-argument">
-            <LineInput
-              className="mono"
+            <Input
+              mono
               aria-label="Argument's name"
               placeholder="name"
               value={name}
               onChange={(name) => change(at, { name })}
             />
-            <LineInput
+            <Input
               aria-label={`About ${name}`}
               placeholder="Description"
               value={description ?? ""}
               onChange={(description) => change(at, { description })}
             />
-            <LineInput
+            <Input
               name="tried"
               aria-label={`Value to try for ${name}`}
               placeholder="Try a value"
@@ -66,6 +68,7 @@ export function PromptFields({ draft: { content, arguments: declared }, onChange
               Required
             </CheckboxRow>
             <IconButton
+              once
               icon={X}
               label={`Remove ${name}`}
               onClick={() => onChange({ arguments: declared.filter((_, index) => index !== at) })}

@@ -1,21 +1,17 @@
 import type { ItemState, LibraryOutline } from "../../../bindings";
+import { PickRow } from "../../../components/PickRow";
 import { formatCount } from "../../../lib/format/quantities";
+import { useParams } from "../../../lib/navigation/location";
 import { FilterList } from "./FilterList";
-import { ALL, KIND_NAMES, KINDS, type Section, showSection, useLibraryView } from "./view";
+import { ALL, KIND_NAMES, KINDS, type Section, sectionKey, showSection } from "./view";
 
 function SectionRow({ section, name, count }: { section: Section; name: string; count: number }) {
-  const current = useLibraryView((view) => JSON.stringify(view.section) === JSON.stringify(section));
+  const current = sectionKey(useParams("playbook")) === sectionKey(section);
   return (
-    <button
-      type="button"
-      className="pick-row"
-      aria-current={current}
-      data-tooltip={name}
-      onClick={() => showSection(section)}
-    >
+    <PickRow current={current} data-tooltip={name} onClick={() => showSection(section)}>
       <span className="truncate">{name}</span>
       <span className="muted number">{formatCount(count)}</span>
-    </button>
+    </PickRow>
   );
 }
 
@@ -33,8 +29,8 @@ export function Sidebar({ outline: { counts, filters, tags } }: { outline: Libra
             count={counts.find((count) => count.type === kind)?.active ?? 0}
           />
         ))}
-        <SectionRow section={{ state: "archived" }} name="Archive" count={total("archived")} />
-        <SectionRow section={{ state: "trashed" }} name="Trash" count={total("trashed")} />
+        <SectionRow section={{ ...ALL, state: "archived" }} name="Archive" count={total("archived")} />
+        <SectionRow section={{ ...ALL, state: "trashed" }} name="Trash" count={total("trashed")} />
       </section>
       <FilterList filters={filters} />
       {tags.length > 0 && (

@@ -1,5 +1,6 @@
 import { X } from "lucide-react";
 import { useId, useState } from "react";
+import { Input } from "../../../components/Input";
 
 interface TagInputProps {
   id?: string;
@@ -46,20 +47,20 @@ export function TagInput({ id, label, tags, known, disabled, onChange }: TagInpu
           </button>
         </span>
       ))}
-      <input
+      <Input
+        bare
         id={id}
         aria-label={label}
         list={list}
-        spellCheck={false}
         disabled={disabled}
         placeholder={ended.length === 0 ? "Add a tag" : undefined}
         value={text}
-        onChange={({ target }) => type(target.value)}
+        onChange={type}
         onBlur={end}
         onKeyDown={(event) => {
           if (event.nativeEvent.isComposing) return;
           if (event.key === "Enter") end();
-          if (event.key === "Escape") event.currentTarget.blur();
+
           if (event.key === "Backspace" && !text && tags.length > 0) onChange(tags.slice(0, -1));
         }}
       />

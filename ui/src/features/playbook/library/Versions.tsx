@@ -6,6 +6,7 @@ import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
 import { DiffCounts, DiffView } from "../../../components/DiffView";
 import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
+import { PickRow } from "../../../components/PickRow";
 import { SectionHead } from "../../../components/SectionHead";
 import { useActions } from "../../../lib/actions/registry";
 import { announce } from "../../../lib/announce";
@@ -66,22 +67,20 @@ export function Versions({ item: { id, type }, obstacle, onClose }: VersionsProp
     <>
       <section className="item-versions" aria-label="Earlier versions">
         {earlier.map((version) => (
-          <button
+          <PickRow
             key={version.number}
-            type="button"
-            className="pick-row"
-            aria-current={version.number === number}
+            current={version.number === number}
             onClick={() => setChosen(version.number)}
           >
             <span className="muted number">{version.number}</span>
             <span className="truncate">{version.label}</span>
             <span className="muted number">{formatBytes(version.bytes)}</span>
             <span className="muted number">{formatMoment(version.updatedAt)}</span>
-          </button>
+          </PickRow>
         ))}
       </section>
       <SectionHead title="What restoring changes" note={diff.data && <DiffCounts diff={diff.data} />}>
-        <Button disabled={!canRestore} onClick={() => restore.mutate(number)}>
+        <Button once disabled={!canRestore} onClick={() => restore.mutate(number)}>
           Restore version {number}
         </Button>
       </SectionHead>

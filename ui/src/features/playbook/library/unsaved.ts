@@ -6,7 +6,8 @@ import { announceFailure } from "../../../lib/announce";
 import { coalesce } from "../../../lib/data/coalesce";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
-import { selectItem, useLibraryView } from "./view";
+import { paramsOf, setParams } from "../../../lib/navigation/location";
+import { useLibraryView } from "./view";
 
 const RETRY_MS = 2000;
 
@@ -46,7 +47,7 @@ export function useUnsavedEdits() {
       stored = Object.fromEntries(kept);
       useLibraryView.setState(({ edits }) => ({ edits: { ...stored, ...edits } }));
       useLibraryView.subscribe((view, before) => view.edits !== before.edits && store());
-      if (!useLibraryView.getState().selected) selectItem(kept.at(-1)?.[0] ?? null);
+      if (!paramsOf("playbook").item) setParams("playbook", { item: kept.at(-1)?.[0] ?? null });
       return true;
     },
   });

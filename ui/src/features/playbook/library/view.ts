@@ -1,29 +1,21 @@
 import { create } from "zustand";
-import type { ContentType, ItemQuery, ItemState, LibraryItem, SortBy, UnsavedEdit } from "../../../bindings";
+import type { ContentType, ItemQuery, LibraryItem, SortBy, UnsavedEdit } from "../../../bindings";
+import { type NavigateOptions, paramsOf, setParams } from "../../../lib/navigation/location";
+import type { ParamsOf } from "../../../lib/navigation/screens";
 
 /** A row of the sidebar. */
-export interface Section {
-  state: ItemState;
-  kind?: ContentType;
-  tag?: string;
-  filter?: string;
-}
+export type Section = Pick<ParamsOf<"playbook">, "state" | "kind" | "tag" | "savedFilter">;
 
+/** What the location does not hold. */
 interface LibraryView {
-  section: Section;
   text: string;
-  sort: SortBy | null;
-  /** An item's id, or the key of a new one. */
-  selected: string | null;
-  /** The selection as it was made. Saving a new item changes `selected` but not this, so its editor stays. */
-  editor: string | null;
   /** Typing that is not saved yet. It outlives the selection, the screen and the app. */
   edits: Record<string, UnsavedEdit>;
-  /** The filter whose form is open: its id, or null for a new one. */
-  filterForm?: string | null;
+  /** By id, the key that an item had while it was new, so that its editor stays through the first save. */
+  firstKeys: Record<string, string>;
 }
 
-export const ALL: Section = { state: "active" };
+export const ALL: Section = { state: "active", kind: null, tag: null, savedFilter: null };
 export const KINDS: ContentType[] = ["note", "bookmark", "prompt"];
 export const KIND_NAMES: Record<ContentType, string> = {
   note: "Notes",
@@ -37,24 +29,19 @@ export const SORTS: [SortBy, string][] = [
   ["title", "Title"],
 ];
 
-export const useLibraryView = create<LibraryView>(() => ({
-  section: ALL,
-  text: "",
-  sort: null,
-  selected: null,
-  editor: null,
-  edits: {},
-}));
+export const useLibraryView = create<LibraryView>(() => ({ text: "", edits: {}, firstKeys: {} }));
 
+export const NEW_FILTER = "new";
 export const isNew = (key: string) => key.startsWith("new:");
-export const showSection = (section: Section) => useLibraryView.setState({ section, filterForm: undefined });
-export const selectItem = (selected: string | null) =>
-  useLibraryView.setState((view) => ({
-    selected,
-    editor: selected === view.selected ? view.editor : selected,
-    filterForm: undefined,
-  }));
-export const showFilterForm = (filterForm?: string | null) => useLibraryView.setState({ filterForm });
+export const sectionKey = ({ state, kind, tag, savedFilter }: Section) =>
+  JSON.stringify([state, kind, tag, savedFilter]);
+
+export const showSection = (section: Section) =>
+  setParams("playbook", { ...section, filterForm: null }, { push: true });
+export const selectItem = (item: string | null, options?: NavigateOptions) =>
+  setParams("playbook", { item, filterForm: null }, options);
+export const showFilterForm = (filterForm: string | null) =>
+  setParams("playbook", { filterForm }, { push: true });
 
 export function setEdit(key: string, edit: UnsavedEdit | null) {
   useLibraryView.setState(({ edits: { [key]: _before, ...others }, edits }) => ({
@@ -65,13 +52,13 @@ export function setEdit(key: string, edit: UnsavedEdit | null) {
 let started = 0;
 
 export function startItem(kind: ContentType) {
-  const { section } = useLibraryView.getState();
+  const section = paramsOf("playbook");
   const tags = section.tag ? [section.tag] : [];
   const draft = { name: "", url: "", title: "", description: "", content: "", tags, arguments: [] };
   const key = `new:${Date.now()}-${++started}`;
   setEdit(key, { kind, base: null, draft });
   if (section.state !== "active" || (section.kind ?? kind) !== kind) showSection(ALL);
-  selectItem(key);
+  selectItem(key, { push: true });
 }
 
 export function editOf(item: LibraryItem): UnsavedEdit {
@@ -80,16 +67,21 @@ export function editOf(item: LibraryItem): UnsavedEdit {
   return { kind: item.type, base: { id, updated_at }, draft };
 }
 
-export function queryOf({ section, text, sort }: LibraryView, offset: number, limit: number): ItemQuery {
+export function queryOf(
+  section: ParamsOf<"playbook">,
+  text: string,
+  offset: number,
+  limit: number,
+): ItemQuery {
   return {
     types: section.kind ? [section.kind] : [],
     state: section.state,
     text,
     tags: section.tag ? [section.tag] : [],
     tag_match: "all",
-    filter_id: section.filter ?? null,
+    filter_id: section.savedFilter,
     // A search ranks by match, and a filter has an order of its own.
-    sort_by: sort ?? (text.trim() || section.filter ? null : "updated_at"),
+    sort_by: section.order ?? (text.trim() || section.savedFilter ? null : "updated_at"),
     sort_order: null,
     offset,
     limit,

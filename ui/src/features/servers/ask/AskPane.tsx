@@ -10,13 +10,13 @@ import { originOf, useModel } from "../../../components/model/state";
 import { Prose } from "../../../components/Prose";
 import { SectionHead } from "../../../components/SectionHead";
 import { ServerName, useServerColour } from "../../../components/ServerName";
+import { SplitPane } from "../../../components/SplitPane";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
 import { dataOf } from "../../../lib/data/ipc";
-import { showSession } from "../../../lib/navigation/links";
-import { goTo } from "../../../lib/navigation/location";
-import type { ServerRow } from "../../../lib/workbench/queries";
+import { showSession, showSettings } from "../../../lib/navigation/links";
 import { idOf } from "../../../lib/workbench/state";
+import type { ServerRow } from "../rows";
 import { pick, send, useChat } from "./chat";
 import { Turn } from "./Turn";
 import "./AskPane.css";
@@ -72,7 +72,7 @@ function Conversation({ servers, origin }: { servers: PickedServer[]; origin: st
   const cancel = () => void commands.cancelAsk();
   useActions("Ask", [
     { label: "Send the prompt", keys: ["mod+enter"], hint: "Send", run: () => ask(draft), disabled: !ready },
-    { label: "Cancel the answer", keys: ["mod+."], hint: "Cancel", run: cancel, disabled: !busy },
+    { label: "Cancel the response", keys: ["mod+."], hint: "Cancel", run: cancel, disabled: !busy },
   ]);
 
   return (
@@ -109,7 +109,7 @@ function Conversation({ servers, origin }: { servers: PickedServer[]; origin: st
         <TextArea
           autoFocus
           name="prompt"
-          className="text-input"
+          mono={false}
           aria-label="Prompt"
           placeholder={turns.length > 0 ? "Follow up" : "What should the model do?"}
           value={draft}
@@ -145,7 +145,7 @@ export function AskPane({ rows }: { rows: ServerRow[] }) {
   ]);
 
   const note = settings && (
-    <Button variant="link" data-tooltip="Change the model in Settings" onClick={() => goTo("settings")}>
+    <Button variant="link" data-tooltip="Change the model in Settings" onClick={() => showSettings("model")}>
       {settings.name}
     </Button>
   );
@@ -158,6 +158,7 @@ export function AskPane({ rows }: { rows: ServerRow[] }) {
               Show in Agents
             </Button>
             <Button
+              once
               icon={Eraser}
               data-tooltip="Forget this conversation, and stop its servers"
               onClick={clear}
@@ -168,10 +169,14 @@ export function AskPane({ rows }: { rows: ServerRow[] }) {
         )}
       </SectionHead>
       {settings ? (
-        <div className="ask-body">
+        <SplitPane
+          id="servers.ask"
+          label="Resize the servers for the model"
+          side={<Picker servers={servers} />}
+          size="26%"
+        >
           <Conversation servers={servers} origin={originOf(settings.endpoint)} />
-          <Picker servers={servers} />
-        </div>
+        </SplitPane>
       ) : (
         !model.isPending && (
           <div className="ask-setup">

@@ -103,7 +103,7 @@ function Approval({ question, call }: { question: number; call: ToolCall }) {
         <Button once variant="filled" chord="mod+shift+y" disabled={!armed} onClick={decide(true)}>
           Allow
         </Button>
-        <Button chord="mod+d" onClick={decide(false)}>
+        <Button once chord="mod+d" onClick={decide(false)}>
           Decline
         </Button>
       </div>
@@ -120,7 +120,7 @@ function Phase({ phase, model, onRetry }: { phase: AskPhase; model: string; onRe
         <p className="ask-line ask-failure tone-error" role="alert">
           <CircleX />
           <span>
-            No answer: <Prose text={phase.message} />.{" "}
+            No response: <Prose text={phase.message} />.{" "}
             {onRetry && (
               <Button once variant="link" onClick={() => onRetry()}>
                 Try again

@@ -2,6 +2,7 @@
 
 import { create } from "zustand";
 import { type AskView, commands, events, type PickedServer } from "../../../bindings";
+import { messageOf } from "../../../lib/announce";
 import { coalesce } from "../../../lib/data/coalesce";
 import { dataOf } from "../../../lib/data/ipc";
 import { setParams } from "../../../lib/navigation/location";
@@ -39,7 +40,7 @@ export async function followAsk() {
 export function openAsk(shown: string | undefined) {
   const { picked, turns } = useChat.getState();
   if (shown && picked.length === 0 && turns.length === 0) useChat.setState({ picked: [shown] });
-  setParams("servers", { pane: "ask" });
+  setParams("servers", { pane: "ask" }, { push: true });
 }
 
 export function pick(id: string, on: boolean) {
@@ -54,7 +55,7 @@ export async function send(prompt: string | null, servers: PickedServer[]) {
   try {
     await dataOf(commands.askModel(prompt, servers, currentScope().project));
   } catch (error) {
-    const problem = error instanceof Error ? error.message : String(error);
+    const problem = messageOf(error);
     useChat.setState(({ draft }) => ({ problem, draft: draft || (prompt ?? "") }));
     void refreshListing();
   }

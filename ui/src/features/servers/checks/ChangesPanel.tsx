@@ -34,11 +34,12 @@ export function ChangesBadge(props: ServerTabProps) {
 export function ChangesPanel(props: ServerTabProps) {
   const { data: drifts, error, refetch } = useDrifts(props);
   const [limit, setLimit] = useState(CHANGES_AT_FIRST);
-  if (error) return <ErrorState title="Could not read the changes" error={error} onRetry={refetch} />;
-  if (!drifts) return <LoadingState>Reading the changes…</LoadingState>;
+  if (error)
+    return <ErrorState title="Could not read the definition changes" error={error} onRetry={refetch} />;
+  if (!drifts) return <LoadingState>Reading the definition changes…</LoadingState>;
   if (drifts.length === 0) {
     return (
-      <EmptyState icon={FileDiff} title="No changes seen">
+      <EmptyState icon={FileDiff} title="No definition changes">
         Scry keeps each version of this server's tools and instructions. If a client gets a different one, the
         diff waits here until you accept it.
       </EmptyState>
@@ -61,7 +62,7 @@ export function ChangesPanel(props: ServerTabProps) {
 function Version({ drift, startsOpen }: { drift: Drift; startsOpen: boolean }) {
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? startsOpen;
-  const title = drift.part === "tools" ? "Tools changed" : "Instructions changed";
+  const title = drift.part === "tools" ? "Tool definitions changed" : "Instructions changed";
   const accept = () =>
     dataOf(commands.acceptDrift(drift.id)).then(refresh, announceFailure("accept the change"));
   return (
@@ -81,7 +82,7 @@ function Version({ drift, startsOpen }: { drift: Drift; startsOpen: boolean }) {
               <Check /> Accepted
             </span>
           ) : (
-            <Button icon={Check} disabled={!open} onClick={accept}>
+            <Button once icon={Check} disabled={!open} onClick={accept}>
               Accept
             </Button>
           )}

@@ -1,4 +1,4 @@
-import { useIsMutating, useMutation, useQuery } from "@tanstack/react-query";
+import { useIsMutating, useMutation } from "@tanstack/react-query";
 import { Copy, ListChecks } from "lucide-react";
 import { commands, type Report } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
@@ -7,16 +7,15 @@ import { ErrorState, LoadingState } from "../../../components/EmptyState";
 import { FindingList } from "../../../components/findings/FindingList";
 import { FindingsBadge, tally } from "../../../components/findings/severity";
 import { Prose } from "../../../components/Prose";
-import { RangeMenu } from "../../../components/RangeMenu";
 import { SectionHead } from "../../../components/SectionHead";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
 import { copyText } from "../../../lib/clipboard";
 import { refresh } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
-import { keys } from "../../../lib/data/keys";
 import { formatMoment } from "../../../lib/format/times";
 import { showCall } from "../../../lib/navigation/links";
+import { refreshListing } from "../../../lib/workbench/control";
 import type { ServerTabProps } from "../tabs";
 import { useServerChecks } from "./queries";
 import "./panels.css";
@@ -49,14 +48,13 @@ export function ChecksPanel(props: ServerTabProps) {
   const { recorded } = data;
   return (
     <div className="checks-panel">
-      <ProbeSection {...props} report={data.probed} />
+      {(props.command || data.probed) && <CheckSection {...props} report={data.probed} />}
       <section aria-label="Recorded traffic">
         <SectionHead
           title="Recorded traffic"
           note={recorded.checkedAt ? tally(recorded) : "none in this time"}
         >
           {recorded.findings.length > 0 && <CopyReport report={recorded} />}
-          <RangeMenu />
         </SectionHead>
         <FindingList findings={recorded.findings} onOpenCall={showCall} />
         {recorded.findings.length === 0 && (
@@ -69,23 +67,21 @@ export function ChecksPanel(props: ServerTabProps) {
   );
 }
 
-function ProbeSection({ server, project, report }: ServerTabProps & { report: Report | null }) {
+function CheckSection({ server, project, command, report }: ServerTabProps & { report: Report | null }) {
   const key = { name: server, project };
-  const command = useQuery({
-    queryKey: keys.summaries("probe command", key),
-    queryFn: () => dataOf(commands.probeCommand(key)),
-  });
-  const mutationKey = ["probe", key];
-  const probe = useMutation({
+  const mutationKey = ["check", key];
+  const check = useMutation({
     mutationKey,
     mutationFn: (shown: string) => dataOf(commands.runProbe(key, shown)),
-    onSettled: refresh,
+    onSettled: () => {
+      refresh();
+      void refreshListing();
+    },
   });
-  // A probe goes on while another tab is open.
+  // A check goes on while another tab is open.
   const running = useIsMutating({ mutationKey }) > 0;
-  const shown = command.error ? undefined : command.data;
-  const disabled = running || shown === undefined;
-  const run = () => shown !== undefined && probe.mutate(shown);
+  const disabled = running || command === null;
+  const run = () => command !== null && check.mutate(command);
   useActions("Checks", [{ label: "Run the checks", keys: ["p"], hint: "Run checks", run, disabled }]);
 
   const facts = report?.checkedAt && [
@@ -93,23 +89,24 @@ function ProbeSection({ server, project, report }: ServerTabProps & { report: Re
     report.protocolVersions.join(" and "),
     formatMoment(report.checkedAt, "minutes"),
   ];
-  const failure = probe.error ?? command.error;
+
   return (
-    <section aria-label="Probe" aria-busy={running}>
-      <SectionHead title="Probe" note={facts ? facts.filter(Boolean).join(" · ") : "not run yet"}>
+    <section aria-label="Active check" aria-busy={running}>
+      <SectionHead title="Active check" note={facts ? facts.filter(Boolean).join(" · ") : "not run yet"}>
         {report && <CopyReport report={report} />}
         <Button icon={ListChecks} chord="p" disabled={disabled} onClick={run}>
           {running ? "Checking…" : "Run checks"}
         </Button>
       </SectionHead>
-      {failure && (
-        <Banner tone={probe.error ? "error" : "info"}>
-          Cannot probe it: <Prose text={failure.message} />
+      {check.error && (
+        <Banner tone="error">
+          Could not check it: <Prose text={check.error.message} />
         </Banner>
       )}
-      {shown !== undefined && !report?.findings.length && (
+      {command !== null && !report?.findings.length && (
         <p className="checks-note">
-          The probe starts the command above once for each protocol era. It calls none of the server's tools.
+          The check starts the command above twice, with <code>initialize</code> and with{" "}
+          <code>server/discover</code>. It calls none of the server's tools.
         </p>
       )}
       {report && <FindingList findings={report.findings} />}

@@ -4,7 +4,6 @@ import { useState } from "react";
 import { type AgentCost, type Cost, commands, type ToolCost } from "../../../bindings";
 import { Button } from "../../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
-import { RangeMenu } from "../../../components/RangeMenu";
 import { SectionHead } from "../../../components/SectionHead";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
@@ -33,7 +32,7 @@ export function TokensPanel({ server, project }: ServerTabProps) {
     queryFn: ({ signal }) =>
       stoppable(signal, (ticket) => dataOf(commands.serverCost(server, scope, ticket))),
   });
-  if (error) return <ErrorState title="Could not estimate the cost" error={error} onRetry={refetch} />;
+  if (error) return <ErrorState title="Could not count the tokens" error={error} onRetry={refetch} />;
   if (!cost) return <LoadingState>Counting tokens…</LoadingState>;
   if (cost.tools.length === 0) {
     return (
@@ -49,22 +48,21 @@ export function TokensPanel({ server, project }: ServerTabProps) {
     <div className="checks-panel">
       <section aria-label="Totals">
         <div className="cost-totals">
-          <Total tokens={cost.definitionTokens + cost.instructionTokens} of="tokens in each context" />
-          <Total tokens={cost.unusedTokens} of={`for ${countOf(unused.length, "tool")} never used`} />
-          <Total tokens={cost.resultTokens} of="in results" />
-          <span className="push-right">
-            <RangeMenu />
-          </span>
+          <Total tokens={cost.resultTokens} of="tokens in results" />
+          <Total tokens={cost.definitionTokens + cost.instructionTokens} of="in each session" />
+          {unused.length > 0 && (
+            <Total tokens={cost.unusedTokens} of={`for ${countOf(unused.length, "tool")} never used`} />
+          )}
         </div>
         <p className="checks-note">
-          Estimated with the <code>{cost.tokenizer}</code> tokenizer. A context gets every definition
+          Estimated with the <code>{cost.tokenizer}</code> tokenizer. A session gets every definition
           {cost.instructionTokens > 0 && ` and ${countOf(cost.instructionTokens, "token")} of instructions`},
           unless its client loads tools on demand.
         </p>
       </section>
       {cost.agents.length > 0 && (
         <section aria-label="By agent">
-          <SectionHead title="By agent" note={range} />
+          <SectionHead title="Tokens by agent" note={range} />
           <AgentTable
             cost={cost}
             chosen={chosen}
@@ -73,14 +71,18 @@ export function TokensPanel({ server, project }: ServerTabProps) {
         </section>
       )}
       <section aria-label="By tool">
-        <SectionHead title="By tool" note={agent ? `as used by ${nameOf(agent)}` : range}>
+        <SectionHead title="Tokens by tool" note={agent ? `as used by ${nameOf(agent)}` : range}>
           {agent && (
             <Button variant="link" onClick={() => setChosen(undefined)}>
               All agents
             </Button>
           )}
         </SectionHead>
-        <ToolTable tools={agent ? cost.tools.map((tool) => usedBy(agent, tool)) : cost.tools} />
+        <ToolTable
+          tools={(agent ? cost.tools.map((tool) => usedBy(agent, tool)) : cost.tools).toSorted(
+            (a, b) => b.resultTokens - a.resultTokens,
+          )}
+        />
       </section>
     </div>
   );
@@ -112,12 +114,12 @@ function AgentTable({ cost, chosen, onChoose }: AgentTableProps) {
       <thead>
         <tr>
           <th>Agent</th>
-          <th className="number" data-tooltip="Its sessions or runs that called this server">
-            Contexts
+          <th className="number" data-tooltip="Its sessions and sub-agents that called this server">
+            Sessions
           </th>
-          <th className="number">Definition tokens</th>
+          <th className="number">Definitions</th>
           <th className="number">Calls</th>
-          <th className="number">Result tokens</th>
+          <th className="number">Results</th>
           <th className="number">Tools used</th>
         </tr>
       </thead>
@@ -154,9 +156,9 @@ function ToolTable({ tools }: { tools: ToolCost[] }) {
         <tr>
           <th>Tool</th>
           <th className="number">Last used</th>
-          <th className="number">Definition tokens</th>
+          <th className="number">Definitions</th>
           <th className="number">Calls</th>
-          <th className="number">Result tokens</th>
+          <th className="number">Results</th>
           <th className="number">Per call</th>
         </tr>
       </thead>
@@ -165,7 +167,7 @@ function ToolTable({ tools }: { tools: ToolCost[] }) {
           <tr key={tool.name}>
             <th className="mono" data-tooltip={tool.name}>
               {tool.calls > 0 ? (
-                <button type="button" onClick={() => showCalls(tool.query, { sort: "size" })}>
+                <button type="button" onClick={() => showCalls(tool.query, { sort: "tokens" })}>
                   {tool.name}
                 </button>
               ) : (

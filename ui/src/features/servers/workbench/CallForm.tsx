@@ -1,16 +1,19 @@
 import { Play, Square } from "lucide-react";
 import { useMemo, useRef, useState } from "react";
-import type { Item, ItemKind, ServerKey } from "../../../bindings";
+import { commands, type Item, type ItemKind, type ServerKey } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
-import { faultsQuery, SchemaForm } from "../../../components/forms/SchemaForm";
+import { SchemaForm } from "../../../components/forms/SchemaForm";
 import { TextBlock } from "../../../components/payload/TextBlock";
 import { Segmented } from "../../../components/Segmented";
 import { useActions } from "../../../lib/actions/registry";
 import { queryClient } from "../../../lib/data/client";
+import { useLayout } from "../../../lib/layout";
+import { oneOf } from "../../../lib/params";
 import { shownValue } from "../../../lib/schema/draft";
+import { faultsQuery } from "../../../lib/schema/faults";
 import { isObjectText } from "../../../lib/schema/values";
-import { cancelCall, sendCall } from "../../../lib/workbench/control";
+import { sendCall } from "../../../lib/workbench/control";
 import { KINDS, schemaOf } from "../../../lib/workbench/kinds";
 import { slotOf, updateWorkbench, useWorkbench, workbenchOf } from "../../../lib/workbench/state";
 
@@ -30,7 +33,7 @@ interface CallFormProps {
 export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
   const slot = slotOf(kind, item.id);
   const { drafts, calling, unrepeated } = useWorkbench(server);
-  const [view, setView] = useState<(typeof VIEWS)[number]["value"]>("form");
+  const [view, setView] = useLayout("servers.arguments", oneOf("form", "json", "definition"));
   // The text that validation last stopped. Sending it unchanged is a test of bad input.
   const [stopped, setStopped] = useState<string>();
   const body = useRef<HTMLDivElement>(null);
@@ -45,7 +48,7 @@ export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
     if (faults.length > 0) return setStopped(value);
     await sendCall(server, kind, item);
   }
-  const cancel = () => cancelCall(server);
+  const cancel = () => void commands.cancelCall(server);
   useActions("Workbench", [
     {
       label: `${verb} the ${noun}`,
@@ -59,7 +62,10 @@ export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
       label: "Edit the arguments",
       keys: ["e"],
       hint: "Edit",
-      run: () => body.current?.querySelector("textarea")?.focus(),
+      run: () =>
+        body.current
+          ?.querySelector<HTMLElement>(".form :is(textarea, [contenteditable=true], button)")
+          ?.focus(),
     },
     {
       label: "Switch between form and JSON",
@@ -83,7 +89,7 @@ export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
               The server has restarted. <code>{item.id}</code> is not marked read-only, so calling it again
               may change something.
             </p>
-            <div className="form-row replay-consent">
+            <div className="form-row">
               <Button once onClick={() => sendCall(server, kind, item, { compare: true })}>
                 Send anyway
               </Button>
@@ -125,7 +131,7 @@ export function CallForm({ server, kind, item, isRunning }: CallFormProps) {
             {insists ? `${verb} anyway` : verb}
           </Button>
           {calling && (
-            <Button icon={Square} chord="mod+." onClick={cancel}>
+            <Button once icon={Square} chord="mod+." onClick={cancel}>
               Cancel
             </Button>
           )}

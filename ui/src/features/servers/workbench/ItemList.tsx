@@ -1,13 +1,14 @@
-import { ChevronDown } from "lucide-react";
-import { useRef, useState } from "react";
+import { useRef } from "react";
 import type { Item, ItemKind, ServerKey } from "../../../bindings";
 import { Button } from "../../../components/Button";
-import { Menu, MenuItem } from "../../../components/Menu";
+import { Input } from "../../../components/Input";
+import { PickRow } from "../../../components/PickRow";
+import { Select } from "../../../components/Select";
 import { useActions } from "../../../lib/actions/registry";
+import { useDraft } from "../../../lib/drafts";
 import { formatCount } from "../../../lib/format/quantities";
 import { KINDS } from "../../../lib/workbench/kinds";
-import { updateWorkbench, useWorkbench } from "../../../lib/workbench/state";
-import { reveal } from "../reveal";
+import { idOf, updateWorkbench, useWorkbench } from "../../../lib/workbench/state";
 
 const KIND_IDS = Object.keys(KINDS) as ItemKind[];
 const MAX_ROWS = 1000;
@@ -22,7 +23,7 @@ interface ItemListProps {
 
 export function ItemList({ server, items, current, onMore }: ItemListProps) {
   const { kind, chosen } = useWorkbench(server);
-  const [filter, setFilter] = useState("");
+  const [filter, setFilter] = useDraft(`filter ${idOf(server)} ${kind}`, "");
   const field = useRef<HTMLInputElement>(null);
   const words = filter.trim().toLowerCase();
   const matching = items.filter(({ id, title }) => `${id} ${title ?? ""}`.toLowerCase().includes(words));
@@ -30,7 +31,6 @@ export function ItemList({ server, items, current, onMore }: ItemListProps) {
     item && updateWorkbench(server, { chosen: { ...chosen, [kind]: item.id } });
   const step = (by: number) => choose(matching[(current ? matching.indexOf(current) : -1) + by]);
   function browse(kind: ItemKind) {
-    setFilter("");
     updateWorkbench(server, { kind });
   }
   useActions("Workbench", [
@@ -44,52 +44,46 @@ export function ItemList({ server, items, current, onMore }: ItemListProps) {
     })),
   ]);
 
-  const trigger = (
-    <Button variant="ghost" name="kind">
-      {KINDS[kind].title}
-      <span className="muted">{`${formatCount(items.length)}${onMore ? "+" : ""}`}</span>
-      <ChevronDown />
-    </Button>
-  );
+  const count = `${formatCount(items.length)}${onMore ? "+" : ""}`;
+  const kinds = KIND_IDS.map((value) => ({
+    value,
+    label: (
+      <>
+        {KINDS[value].title} {value === kind && <span className="muted">{count}</span>}
+      </>
+    ),
+  }));
   return (
     <section className="item-list" aria-label={KINDS[kind].title}>
       <header>
-        <Menu trigger={trigger}>
-          {KIND_IDS.map((id) => (
-            <MenuItem key={id} checked={id === kind} onSelect={() => browse(id)}>
-              {KINDS[id].title}
-            </MenuItem>
-          ))}
-        </Menu>
-        <input
+        <Select
+          variant="ghost"
+          name="kind"
+          label="What to browse"
+          value={kind}
+          options={kinds}
+          onChange={browse}
+        />
+        <Input
           ref={field}
-          className="text-input"
           aria-label="Filter by name"
           placeholder="Filter"
-          spellCheck={false}
           value={filter}
-          onChange={(event) => setFilter(event.target.value)}
+          onChange={setFilter}
           onKeyDown={({ key, currentTarget }) => {
-            if (key === "Enter") choose(matching[0]);
-            if (key === "Enter" || key === "Escape") currentTarget.blur();
+            if (key !== "Enter") return;
+            choose(matching[0]);
+            currentTarget.blur();
           }}
         />
       </header>
       <div className="pick-list">
         {matching.slice(0, MAX_ROWS).map((item, at) => (
-          <button
-            key={at}
-            ref={item === current ? reveal : undefined}
-            type="button"
-            className="pick-row"
-            data-tooltip={item.id}
-            aria-current={item === current}
-            onClick={() => choose(item)}
-          >
+          <PickRow key={at} current={item === current} data-tooltip={item.id} onClick={() => choose(item)}>
             <code className="truncate">
               {kind === "tool" || kind === "prompt" ? item.id : (item.title ?? item.id)}
             </code>
-          </button>
+          </PickRow>
         ))}
         {matching.length > MAX_ROWS && <p className="pane-note">Filter to see the rest.</p>}
         {words && matching.length === 0 && <p className="pane-note">None of these has that name.</p>}

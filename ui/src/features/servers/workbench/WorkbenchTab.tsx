@@ -1,18 +1,18 @@
-import { useInfiniteQuery, useQuery } from "@tanstack/react-query";
-import { CircleDashed, PackageOpen, Play, Plus, Unplug } from "lucide-react";
+import { useInfiniteQuery } from "@tanstack/react-query";
+import { CircleDashed, PackageOpen, Play } from "lucide-react";
 import { useEffect } from "react";
 import { commands, type ItemKind, type Paging, type ServerKey } from "../../../bindings";
 import { Button } from "../../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
+import { SplitPane } from "../../../components/SplitPane";
 import { Questions } from "../../../components/workbench/Questions";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
-import { setParams } from "../../../lib/navigation/location";
-import { useProject } from "../../../lib/navigation/scope";
 import { startServer, useServerStatus } from "../../../lib/workbench/control";
 import { KINDS } from "../../../lib/workbench/kinds";
-import { listingQuery, useLog } from "../../../lib/workbench/queries";
-import { idOf, slotOf, useWorkbench } from "../../../lib/workbench/state";
+import { useLog } from "../../../lib/workbench/queries";
+import { slotOf, updateWorkbench, useWorkbench, workbenchOf } from "../../../lib/workbench/state";
+import { Halves } from "../Halves";
 import { LogBlock } from "../Log";
 import type { ServerTabProps } from "../tabs";
 import { CallForm } from "./CallForm";
@@ -40,15 +40,20 @@ function useItems(key: ServerKey, kind: ItemKind) {
   });
 }
 
-function NotRunning({ server }: { server: ServerKey }) {
-  const listing = useQuery(listingQuery(useProject())).data;
-  const entry = listing?.servers.find(({ key }) => idOf(key) === idOf(server));
+function NotRunning({
+  server,
+  command,
+  isRemote,
+}: {
+  server: ServerKey;
+  command: string;
+  isRemote: boolean;
+}) {
   const phase = useServerStatus(server)?.phase.is;
   const log = useLog(server);
   const lines = log.slice(log.findLastIndex(({ source }) => source === "start") + 1).slice(-40);
   const isAsking = useWorkbench(server).missing.length > 0;
-  const command = entry?.command;
-  const isRemote = entry?.headers != null;
+
   if (lines.length > 0 && !isRemote && (phase === "starting" || phase === "failed")) {
     return <LogBlock label={phase === "starting" ? "Starting…" : "Its last output"} lines={lines} />;
   }
@@ -56,27 +61,13 @@ function NotRunning({ server }: { server: ServerKey }) {
     return (
       <EmptyState icon={CircleDashed} title={`Starting ${server.name}…`}>
         {isRemote
-          ? "It opens once the server has answered."
+          ? "It opens once the server has responded."
           : "A first start through npx or uvx can take a while."}
       </EmptyState>
     );
   }
-  if (!command) {
-    const add = (
-      <Button icon={Plus} chord="a" onClick={() => setParams("servers", { pane: "add" })}>
-        Add server
-      </Button>
-    );
-    return (
-      <EmptyState icon={Unplug} title="This server cannot be started here" actions={!entry && add}>
-        {entry
-          ? "Runs has what was recorded of it."
-          : "No config defines it, and Scry never runs a command from a recording. To try it, add it by its command or URL."}
-      </EmptyState>
-    );
-  }
   const start = !isAsking && (
-    <Button variant="filled" icon={Play} chord="s" onClick={() => startServer(server, command)}>
+    <Button once variant="filled" icon={Play} chord="s" onClick={() => startServer(server, command)}>
       {phase === "failed" ? "Start again" : `Start ${server.name}`}
     </Button>
   );
@@ -88,7 +79,7 @@ function NotRunning({ server }: { server: ServerKey }) {
   );
 }
 
-export function WorkbenchTab({ server, project }: ServerTabProps) {
+export function WorkbenchTab({ server, project, command, isRemote }: ServerTabProps) {
   const key = { name: server, project };
   const { kind, chosen } = useWorkbench(key);
   const bench = useServerStatus(key);
@@ -102,21 +93,37 @@ export function WorkbenchTab({ server, project }: ServerTabProps) {
   useEffect(() => {
     if (seeks && pages < PAGES_UNASKED) void list.fetchNextPage();
   }, [seeks, pages, list.fetchNextPage]);
+  // The first one is chosen as soon as it is shown, so that it too is not replaced when the list changes.
+  const first = chosen[kind] === undefined ? items[0]?.id : undefined;
+  useEffect(() => {
+    const key = { name: server, project };
+    if (first !== undefined) updateWorkbench(key, { chosen: { ...workbenchOf(key).chosen, [kind]: first } });
+  }, [server, project, kind, first]);
   if (!bench || bench.phase.is === "stopped" || (!isRunning && items.length === 0))
-    return <NotRunning server={key} />;
+    return command && <NotRunning server={key} command={command} isRemote={isRemote} />;
 
   // No other item takes the place of one that has gone, or the key that was meant for that would call it.
   const item = items.find(({ id }) => id === (chosen[kind] ?? id));
   const slot = slotOf(kind, item?.id ?? "");
   const { noun } = KINDS[kind];
+  const side = (
+    <ItemList
+      server={key}
+      items={items}
+      current={item}
+      onMore={list.hasNextPage && isRunning ? () => void list.fetchNextPage() : undefined}
+    />
+  );
   return (
-    <div className="workbench">
-      <ItemList
-        server={key}
-        items={items}
-        current={item}
-        onMore={list.hasNextPage && isRunning ? () => void list.fetchNextPage() : undefined}
-      />
+    <SplitPane
+      id="servers.items"
+      label={`Resize the list of ${noun}s`}
+      side={side}
+      sideAt="left"
+      size="24%"
+      min={160}
+      minMain={260}
+    >
       <div className="workbench-main">
         <Questions server={key} />
         {list.error && (
@@ -134,12 +141,12 @@ export function WorkbenchTab({ server, project }: ServerTabProps) {
           </EmptyState>
         )}
         {item && (
-          <div key={slot} className="halves">
-            <CallForm server={key} kind={kind} item={item} isRunning={isRunning} />
-            <ResultPanel server={key} slot={slot} />
-          </div>
+          <Halves id="servers.form" label="Resize the form">
+            <CallForm key={slot} server={key} kind={kind} item={item} isRunning={isRunning} />
+            <ResultPanel key={slot} server={key} slot={slot} />
+          </Halves>
         )}
       </div>
-    </div>
+    </SplitPane>
   );
 }

@@ -11,6 +11,8 @@ import { useActions } from "../../../lib/actions/registry";
 import { refresh } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
+import { useAppInfo } from "../../../lib/data/queries";
+import { shortenHome } from "../../../lib/format/paths";
 import { useProject } from "../../../lib/navigation/scope";
 import { type Target, TargetMenu, useTargets } from "./TargetMenu";
 
@@ -32,11 +34,13 @@ export function AddToClient({ names, first }: { names: string[]; first: string }
           onChange={setServer}
         />
         <span className="muted">to</span>
-        <TargetMenu
-          targets={targets.data ?? []}
-          target={target}
-          onChoose={(target) => setChosen({ target, project })}
-        />
+        {!targets.isPending && (
+          <TargetMenu
+            targets={targets.data ?? []}
+            target={target}
+            onChoose={(target) => setChosen({ target, project })}
+          />
+        )}
       </div>
       {targets.error && <Banner tone="error">{targets.error.message}</Banner>}
       {targets.data && !target && (
@@ -57,6 +61,7 @@ function Change({ addition }: { addition: Addition }) {
   });
   const [shared, setShared] = useState(false);
   const id = useId();
+  const home = useAppInfo().data?.homeDir;
   const add = useMutation({
     mutationFn: (fingerprint: string) => dataOf(commands.applyAddition({ ...addition, shared }, fingerprint)),
     onSettled: () => {
@@ -67,9 +72,12 @@ function Change({ addition }: { addition: Addition }) {
   const name = `scry-${addition.server}`;
   const preview = plan.error ? undefined : plan.data;
   const diff = preview?.diffs[0];
-  const disabled = !diff || add.isPending || (preview?.tracked && !shared);
+  const offer = preview?.servers[0]?.offer;
+  const verb = offer === "repair" ? "Repair" : "Add";
+  const needsConsent = Boolean(diff && preview?.tracked);
+  const disabled = !offer || add.isPending || (needsConsent && !shared);
   const run = () => preview && add.mutate(preview.fingerprint);
-  useActions("Built-in servers", [{ label: `Add ${name} as shown`, run, disabled }]);
+  useActions("Built-in servers", [{ label: `${verb} ${name} as shown`, run, disabled }]);
 
   if (plan.error) {
     return (
@@ -79,30 +87,36 @@ function Change({ addition }: { addition: Addition }) {
     );
   }
   if (!preview) return null;
-  if (!diff) {
+  if (!offer) {
     return (
       <p className="addition-row" role="status">
         <Check />
-        {add.isSuccess ? `Added ${name}. ${preview.restart} to use it.` : `This config has ${name}.`}
+        {add.isSuccess
+          ? `${name} is in this config now. ${preview.restart} to use it.`
+          : `This config has ${name}.`}
       </p>
     );
   }
   return (
     <>
       {add.error && <Banner tone="error">{add.error.message}</Banner>}
-      {preview.tracked && (
+      {offer === "repair" && (
+        <Banner tone="warn">This config has {name}, but the program that it names is gone.</Banner>
+      )}
+      {needsConsent && (
         <Banner tone="warn">Git tracks this file, and the entry names folders that only you have.</Banner>
       )}
-      <DiffView diff={diff} />
+      <p className="mono muted truncate">{shortenHome(addition.file, home)}</p>
+      {diff && <DiffView diff={diff} />}
       <div className="addition-row">
-        {preview.tracked && (
+        {needsConsent && (
           <>
             <Checkbox id={id} checked={shared} onChange={setShared} />
             <label htmlFor={id}>Edit it anyway</label>
           </>
         )}
-        <Button disabled={disabled} onClick={run}>
-          Add {name}
+        <Button once disabled={disabled} onClick={run}>
+          {verb} {name}
         </Button>
         <span className="muted small">{add.isPending ? "Writing…" : "Nothing is written yet"}</span>
       </div>

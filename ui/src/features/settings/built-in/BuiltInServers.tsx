@@ -1,6 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronRight } from "lucide-react";
 import { type BuiltInServer, commands } from "../../../bindings";
+import { Loaded } from "../../../components/Loaded";
 import { Setting } from "../../../components/Setting";
 import { keys } from "../../../lib/data/keys";
 import { countOf } from "../../../lib/format/quantities";
@@ -8,8 +9,15 @@ import { AddToClient } from "./AddToClient";
 import "./BuiltInServers.css";
 
 export function BuiltInServers() {
-  const servers =
-    useQuery({ queryKey: keys.manual("builtInServers"), queryFn: commands.builtInServers }).data ?? [];
+  const query = useQuery({ queryKey: keys.manual("builtInServers"), queryFn: commands.builtInServers });
+  return (
+    <Loaded query={query} what="the built-in servers">
+      {(servers) => <Listing servers={servers} />}
+    </Loaded>
+  );
+}
+
+function Listing({ servers }: { servers: BuiltInServer[] }) {
   const [first] = servers;
   return (
     <>
@@ -36,11 +44,6 @@ function Server({ server }: { server: BuiltInServer }) {
         <strong>{server.name}</strong>
         <span className="muted">{server.about}</span>
         <span className="muted small number">{countOf(server.tools.length, "tool")}</span>
-        <span className="built-in-names">
-          {server.tools.map((tool) => (
-            <code key={tool.name}>{tool.name}</code>
-          ))}
-        </span>
       </summary>
       <dl>
         {server.tools.map((tool) => (

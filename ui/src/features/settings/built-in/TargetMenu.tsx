@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
-import { ChevronDown, FolderOpen } from "lucide-react";
+import { FolderOpen } from "lucide-react";
 import { type AdditionTarget, commands } from "../../../bindings";
 import { Button } from "../../../components/Button";
-import { Menu, MenuItem, MenuSeparator } from "../../../components/Menu";
+import { Select } from "../../../components/Select";
 import { announceFailure } from "../../../lib/announce";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
@@ -36,37 +36,30 @@ interface TargetMenuProps {
 
 export function TargetMenu({ targets, target, onChoose }: TargetMenuProps) {
   const home = useAppInfo().data?.homeDir ?? null;
-  const named = ({ label, file }: Target) => (
-    <>
-      {label}
-      <span className="muted small truncate">{shortenHome(file, home)}</span>
-    </>
-  );
   const chooseFile = () =>
     dataOf(commands.chooseFiles("Choose an MCP config file"))
       .then(([file]) => file && onChoose({ label: null, file, project: null }))
       .catch(announceFailure("choose the file"));
-  const trigger = (
-    <Button className="addition-target" data-tooltip="The config to add to">
-      {target ? named(target) : "Choose a config"}
-      <ChevronDown />
-    </Button>
-  );
+  const isListed = (each: Target) => each.file === target?.file && each.project === target.project;
+  const all = target && !targets.some(isListed) ? [...targets, target] : targets;
+  const options = all.map((value) => {
+    const file = shortenHome(value.file, home);
+    return { value, label: value.label ?? file, note: value.label && file };
+  });
   return (
-    <Menu trigger={trigger}>
-      {targets.map((each) => (
-        <MenuItem
-          key={`${each.file} ${each.project}`}
-          checked={each.file === target?.file && each.project === target.project}
-          onSelect={() => onChoose(each)}
-        >
-          {named(each)}
-        </MenuItem>
-      ))}
-      {targets.length > 0 && <MenuSeparator />}
-      <MenuItem icon={FolderOpen} onSelect={chooseFile}>
+    <>
+      <Select
+        className="addition-target"
+        label="The config to add to"
+        placeholder="Choose a config"
+        disabled={all.length === 0}
+        value={all.find(isListed)}
+        options={options}
+        onChange={(chosen) => chosen && onChoose(chosen)}
+      />
+      <Button variant="ghost" icon={FolderOpen} onClick={chooseFile}>
         Another file…
-      </MenuItem>
-    </Menu>
+      </Button>
+    </>
   );
 }

@@ -1,82 +1,78 @@
 import { useQuery } from "@tanstack/react-query";
-import { ChevronDown } from "lucide-react";
 import { useId } from "react";
 import { commands, type Era, type Greeting, type Handshake } from "../../bindings";
-import { Button } from "../../components/Button";
 import { Checkbox } from "../../components/Checkbox";
 import { Labelled } from "../../components/forms/Labelled";
-import { TextArea } from "../../components/Input";
-import { Menu, MenuItem } from "../../components/Menu";
+import { Input, TextArea } from "../../components/Input";
 import { Facts } from "../../components/Pane";
 import { formatOf } from "../../components/payload/blocks";
 import { TextBlock } from "../../components/payload/TextBlock";
 import { SectionHead } from "../../components/SectionHead";
-import { Segmented } from "../../components/Segmented";
+import { type Option, Select } from "../../components/Select";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
 import { isObjectText } from "../../lib/schema/values";
 import { useServerStatus } from "../../lib/workbench/control";
 import { type Settings, timeoutOf, updateWorkbench, useWorkbench } from "../../lib/workbench/state";
+import { Halves } from "./Halves";
 import type { ServerTabProps } from "./tabs";
 
-const ERAS: { value: Era; label: string; title: string }[] = [
-  { value: "auto", label: "Auto", title: "Tries server/discover, then initialize" },
-  { value: "modern", label: "Modern", title: "Revision 2026-07-28" },
-  { value: "legacy", label: "Legacy", title: "The revisions with initialize" },
+const VERSIONS: Option<Era | null>[] = [
+  { value: "auto", label: "Whichever the server has", note: "server/discover, then initialize" },
+  { value: "modern", label: "2026-07-28", note: "server/discover" },
+  { value: "legacy", label: "2025-11-25 or earlier", note: "initialize" },
 ];
 
 const describe = (handshake: Handshake | null) =>
-  handshake ? `${handshake.client} · ${handshake.protocolVersion}` : "Scry’s own";
+  handshake ? `${handshake.client} · ${handshake.protocolVersion}` : "Scry";
 
 interface FormProps {
   settings: Settings;
   change: (change: Partial<Settings>) => void;
 }
 
-function Opening({ settings, change }: FormProps) {
+function Initialization({ settings, change }: FormProps) {
   const recorded = useQuery({
     queryKey: keys.summaries("handshakes"),
     queryFn: () => dataOf(commands.listHandshakes()),
   });
-  const note = recorded.data?.length
-    ? "Use the revision and capabilities of a recorded client, to see what it sees."
-    : "Once a client has been recorded, its revision and capabilities can be used here.";
+  const { handshake } = settings;
+  const others = (recorded.data ?? []).filter((other) => describe(other) !== describe(handshake));
+  const handshakes = [
+    null,
+    ...[...others, ...(handshake ? [handshake] : [])].sort((a, b) => describe(a).localeCompare(describe(b))),
+  ];
   return (
     <div className="form">
-      <Labelled label="Handshake" note={recorded.error?.message ?? note}>
+      <Labelled
+        label="Initialize as"
+        note="A recorded client’s protocol version and capabilities, to see what it sees."
+        fault={recorded.error?.message}
+      >
         {(id) => (
-          <Menu
-            trigger={
-              <Button id={id} name="handshake">
-                {describe(settings.handshake)}
-                <ChevronDown />
-              </Button>
-            }
-          >
-            {[null, ...(recorded.data ?? [])].map((handshake, at) => (
-              <MenuItem
-                key={at}
-                checked={describe(handshake) === describe(settings.handshake)}
-                onSelect={() => change({ handshake })}
-              >
-                {describe(handshake)}
-              </MenuItem>
-            ))}
-          </Menu>
+          <Select
+            id={id}
+            name="handshake"
+            label="Initialize as"
+            value={handshake}
+            options={handshakes.map((value) => ({ value, label: describe(value) }))}
+            onChange={(handshake) => change({ handshake })}
+          />
         )}
       </Labelled>
-      {!settings.handshake && (
-        <Labelled label="Protocol era">
-          {() => (
-            <Segmented
-              label="Protocol era"
-              value={settings.era}
-              options={ERAS}
-              onChange={(era) => change({ era })}
-            />
-          )}
-        </Labelled>
-      )}
+      <Labelled label="Protocol version">
+        {(id) => (
+          <Select
+            id={id}
+            label="Protocol version"
+            disabled={handshake !== null}
+            placeholder={handshake?.protocolVersion}
+            value={handshake ? null : settings.era}
+            options={VERSIONS}
+            onChange={(era) => era && change({ era })}
+          />
+        )}
+      </Labelled>
       <Labelled label="Roots" note="Folders or URIs that the server may work in, one on each line.">
         {(id) => (
           <TextArea
@@ -98,13 +94,15 @@ function EachCall({ settings, change }: FormProps) {
     <div className="form">
       <Labelled
         label="Timeout in seconds"
-        note="Progress starts it again, and it waits while you answer a question."
+        note="Progress starts it again, and it waits while you answer an elicitation."
         fault={!timeoutOf(settings) && "Give a whole number. Until then it is 60."}
       >
         {(id) => (
-          <TextArea
+          <Input
+            mono
             id={id}
             name="timeout"
+            inputMode="numeric"
             value={settings.timeout}
             onChange={(timeout) => change({ timeout })}
           />
@@ -130,41 +128,40 @@ function EachCall({ settings, change }: FormProps) {
   );
 }
 
-function Said({ greeting }: { greeting: Greeting }) {
-  const { server, protocolVersion, modern, instructions, capabilities } = greeting;
+function Response({ greeting }: { greeting: Greeting }) {
+  const { server, protocolVersion, instructions, capabilities } = greeting;
   return (
     <>
-      <Facts
-        title="The server’s answer"
-        rows={{ Server: server, Protocol: `${protocolVersion}, the ${modern ? "modern" : "legacy"} era` }}
-      />
+      <Facts title="The server’s response" rows={{ Server: server, Protocol: protocolVersion }} />
       <TextBlock label="Capabilities" text={capabilities} format="json" />
       {instructions && <TextBlock label="Instructions" text={instructions} format={formatOf(instructions)} />}
     </>
   );
 }
 
-export function ConnectionTab({ server, project }: ServerTabProps) {
+export function OptionsTab({ server, project }: ServerTabProps) {
   const key = { name: server, project };
   const { settings } = useWorkbench(key);
   const phase = useServerStatus(key)?.phase;
   const change = (change: Partial<Settings>) =>
     updateWorkbench(key, { settings: { ...settings, ...change } });
   return (
-    <div className="halves">
+    <Halves id="servers.options" label="Resize the options">
       <div>
-        <SectionHead title="Opening" note="from the next start" />
-        <Opening settings={settings} change={change} />
+        <SectionHead title="Initialization" note="from the next start" />
+        <Initialization settings={settings} change={change} />
         <SectionHead title="Each call" />
         <EachCall settings={settings} change={change} />
       </div>
       <div>
         {phase?.is === "running" ? (
-          <Said greeting={phase.greeting} />
+          <Response greeting={phase.greeting} />
         ) : (
-          <p className="pane-note">Start the server to see its revision, capabilities and instructions.</p>
+          <p className="pane-note">
+            Start the server to see its protocol version, capabilities and instructions.
+          </p>
         )}
       </div>
-    </div>
+    </Halves>
   );
 }

@@ -7,24 +7,28 @@ import { DiagnosisBanner } from "../../components/connection/DiagnosisBanner";
 import { OutputBlock } from "../../components/connection/OutputBlock";
 import { useConnection } from "../../components/connection/useConnection";
 import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { PickRow } from "../../components/PickRow";
 import { useActions } from "../../lib/actions/registry";
 import { CAUSES, describeSilence, describeState } from "../../lib/connections";
 import { formatMoment } from "../../lib/format/times";
+import { setParams, useParam } from "../../lib/navigation/location";
 import { useRuns } from "../../lib/workbench/queries";
-import { reveal } from "./reveal";
+import { Halves } from "./Halves";
 import type { ServerTabProps } from "./tabs";
 
-const RUNS_AT_FIRST = 200;
+const AT_FIRST = 200;
 
-function RunDetail({ run, isLatest }: { run: Run; isLatest: boolean }) {
+function ConnectionDetail({ run, isLatest }: { run: Run; isLatest: boolean }) {
   const { data, error, refetch } = useConnection(run.id);
   return (
     <div>
-      {/* The latest run's diagnosis stands above the tabs. */}
+      {/* The latest connection's diagnosis stands above the tabs. */}
       {run.diagnosis && !isLatest && <DiagnosisBanner diagnosis={run.diagnosis} run={run} />}
       <ConnectionFacts connection={run} />
-      {run.startError && <pre className="pane-note run-error">{run.startError}</pre>}
-      {error && <ErrorState title="Could not read this run’s output" error={error} onRetry={refetch} />}
+      {run.startError && <pre className="pane-note start-error">{run.startError}</pre>}
+      {error && (
+        <ErrorState title="Could not read this connection’s output" error={error} onRetry={refetch} />
+      )}
       {data?.output.length === 0 && !run.startError && <p className="pane-note">{describeSilence(run)}</p>}
       {!!data?.output.length && (
         <OutputBlock label="Stderr and other output" lines={data.output} cut={data.outputCut} primary />
@@ -33,57 +37,51 @@ function RunDetail({ run, isLatest }: { run: Run; isLatest: boolean }) {
   );
 }
 
-export function RunsTab({ server, project }: ServerTabProps) {
-  const [limit, setLimit] = useState(RUNS_AT_FIRST);
+export function ConnectionsTab({ server, project, command }: ServerTabProps) {
+  const [limit, setLimit] = useState(AT_FIRST);
   // One more than is shown tells whether there are older ones.
   const { data, error, refetch } = useRuns({ name: server, project }, limit + 1);
   const runs = data?.slice(0, limit);
-  const [chosen, setChosen] = useState<number>();
+  const chosen = useParam("servers", "connection");
+  const setChosen = (connection?: number, push = false) => setParams("servers", { connection }, { push });
   const at = Math.max(runs?.findIndex(({ id }) => id === chosen) ?? 0, 0);
   const current = runs?.[at];
   const step = (by: number) => setChosen((runs?.[at + by] ?? current)?.id);
-  useActions("Runs", [
+  useActions("Connections", [
     { keys: ["j"], hint: "Move", run: () => step(1), disabled: !current },
     { keys: ["k"], hint: "Move", run: () => step(-1), disabled: !current },
   ]);
 
-  if (error) return <ErrorState title="Could not read the runs" error={error} onRetry={refetch} />;
-  if (!runs) return <LoadingState>Reading the runs…</LoadingState>;
+  if (error) return <ErrorState title="Could not read the connections" error={error} onRetry={refetch} />;
+  if (!runs) return <LoadingState>Reading the connections…</LoadingState>;
   if (!current) {
     return (
-      <EmptyState icon={History} title="No runs recorded">
-        Start the server here, or wrap it in Setup and restart its client.
+      <EmptyState icon={History} title="No connections recorded">
+        {command ? "Start the server here, or wrap" : "Wrap"} it in Setup and restart its client.
       </EmptyState>
     );
   }
   return (
-    <div className="halves">
-      <div className="pick-list run-list">
+    <Halves id="servers.connections" label="Resize the list of connections">
+      <div className="pick-list connection-list">
         {runs.map((run) => (
-          <button
-            key={run.id}
-            ref={run === current ? reveal : undefined}
-            type="button"
-            className="pick-row"
-            aria-current={run === current}
-            onClick={() => setChosen(run.id)}
-          >
+          <PickRow key={run.id} current={run === current} onClick={() => setChosen(run.id, true)}>
             <span className="number">{formatMoment(run.startedAt)}</span>
             <span className="truncate muted">{run.client}</span>
             <span className={`truncate ${run.diagnosis ? `tone-${CAUSES[run.diagnosis.cause].tone}` : ""}`}>
               {run.diagnosis ? CAUSES[run.diagnosis.cause].title : describeState(run)}
             </span>
-          </button>
+          </PickRow>
         ))}
         {data && data.length > limit && (
           <p className="pane-note">
             <Button variant="link" onClick={() => setLimit(2 * limit)}>
-              Show older runs
+              Show older connections
             </Button>
           </p>
         )}
       </div>
-      <RunDetail key={`${current.id} ${current.state}`} run={current} isLatest={at === 0} />
-    </div>
+      <ConnectionDetail key={`${current.id} ${current.state}`} run={current} isLatest={at === 0} />
+    </Halves>
   );
 }
