@@ -5,7 +5,8 @@ import * as __TAURI_EVENT from "@tauri-apps/api/event";
 
 /** Commands */
 export const commands = {
-	listCalls: (query: string, scope: Scope, page: Page, ticket: number | null) => typedError<Call[], Problem>(__TAURI_INVOKE("list_calls", { query, scope, page, ticket })),
+	listCalls: (query: string, scope: Scope, page: Page, ticket: number | null) => typedError<ListedCall[], Problem>(__TAURI_INVOKE("list_calls", { query, scope, page, ticket })),
+	locateCall: (query: string, scope: Scope, page: Page, id: number, ticket: number | null) => typedError<number | null, Problem>(__TAURI_INVOKE("locate_call", { query, scope, page, id, ticket })),
 	countCalls: (query: string, scope: Scope, ticket: number | null) => typedError<Counts, Problem>(__TAURI_INVOKE("count_calls", { query, scope, ticket })),
 	timeline: (query: string, scope: Scope, ticket: number | null) => typedError<Timeline, Problem>(__TAURI_INVOKE("timeline", { query, scope, ticket })),
 	overview: (query: string, scope: Scope, ticket: number | null) => typedError<Overview, Problem>(__TAURI_INVOKE("overview", { query, scope, ticket })),
@@ -15,6 +16,7 @@ export const commands = {
 	serverCost: (server: string, scope: Scope, ticket: number | null) => typedError<Cost, Problem>(__TAURI_INVOKE("server_cost", { server, scope, ticket })),
 	/**  Newest first. `text` is looked for in prompts, sessions and clients. */
 	listTurns: (scope: Scope, text: string, limit: number, ticket: number | null) => typedError<TurnSummary[], Problem>(__TAURI_INVOKE("list_turns", { scope, text, limit, ticket })),
+	findTurns: (query: string, scope: Scope, page: TurnPage, ticket: number | null) => typedError<TurnList, Problem>(__TAURI_INVOKE("find_turns", { query, scope, page, ticket })),
 	toolsPlaybook: (options: ToolsOptions, ticket: number | null) => typedError<ToolsPlaybook, Problem>(__TAURI_INVOKE("tools_playbook", { options, ticket })),
 	/**  `None` if the user cancels. */
 	chooseFolder: (title: string) => typedError<string | null, Problem>(__TAURI_INVOKE("choose_folder", { title })),
@@ -25,11 +27,12 @@ export const commands = {
 	listServers: () => typedError<string[], Problem>(__TAURI_INVOKE("list_servers")),
 	recordingState: () => typedError<RecordingState, Problem>(__TAURI_INVOKE("recording_state")),
 	listProgress: (call: number) => typedError<ProgressUpdate[], Problem>(__TAURI_INVOKE("list_progress", { call })),
-	getCall: (id: number) => typedError<CallDetail, Problem>(__TAURI_INVOKE("get_call", { id })),
+	getCall: (id: number) => typedError<CallReport, Problem>(__TAURI_INVOKE("get_call", { id })),
 	getFrame: (id: number) => typedError<string, Problem>(__TAURI_INVOKE("get_frame", { id })),
 	getConnection: (id: number) => typedError<ConnectionDetail, Problem>(__TAURI_INVOKE("get_connection", { id })),
 	/**  The cursor and the span are in UTF-16 units. */
 	completeFilter: (text: string, cursor: number) => typedError<Completions, Problem>(__TAURI_INVOKE("complete_filter", { text, cursor })),
+	editFilter: (text: string, edit: FilterEdit) => typedError<string, Problem>(__TAURI_INVOKE("edit_filter", { text, edit })),
 	listGames: () => typedError<SavedGame[], Problem>(__TAURI_INVOKE("list_games")),
 	watchGame: (id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("watch_game", { id })),
 	deleteGame: (id: string) => typedError<null, Problem>(__TAURI_INVOKE("delete_game", { id })),
@@ -39,6 +42,9 @@ export const commands = {
 	gameClientEntry: () => typedError<string, Problem>(__TAURI_INVOKE("game_client_entry")),
 	/**  When time alone will next change what the screens show. */
 	nextChange: (scope: Scope) => typedError<string | null, Problem>(__TAURI_INVOKE("next_change", { scope })),
+	/**  Where the app was left, as JSON. */
+	loadViewState: () => typedError<string, Problem>(__TAURI_INVOKE("load_view_state")),
+	saveViewState: (json: string) => typedError<null, Problem>(__TAURI_INVOKE("save_view_state", { json })),
 	dismissNotice: (id: NoticeId) => typedError<null, Problem>(__TAURI_INVOKE("dismiss_notice", { id })),
 	callChecks: (call: number) => typedError<Report, Problem>(__TAURI_INVOKE("call_checks", { call })),
 	/**  The command that the probe would start, with its secrets masked. */
@@ -181,6 +187,9 @@ export const commands = {
 	appInfo: () => __TAURI_INVOKE<AppInfo>("app_info"),
 	/**  What this and later starts of the app have asked to see, each once. */
 	takeOpenings: () => __TAURI_INVOKE<Opening[]>("take_openings"),
+	setZoom: (percent: number) => __TAURI_INVOKE<null>("set_zoom", { percent }),
+	/**  Puts a failure of the page into `scry.log`. */
+	logFailure: (message: string) => __TAURI_INVOKE<null>("log_failure", { message }),
 	stopQuery: (ticket: number) => __TAURI_INVOKE<null>("stop_query", { ticket }),
 	/**  Spans are in UTF-16 units. */
 	parseFilter: (text: string) => typedError<Term[], Problem>(__TAURI_INVOKE("parse_filter", { text })),
@@ -404,6 +413,8 @@ export type Call = {
 	durationMs: number | null,
 	requestBytes: number,
 	resultBytes: number | null,
+	/**  An estimate of what a model read in the result. `None` if it got none. */
+	resultTokens: number | null,
 	resultType: string | null,
 	agent: string | null,
 	agentId: string | null,
@@ -462,6 +473,12 @@ export type CallDiff = {
 export type CallProgress = {
 	updates: number,
 } & Progress;
+
+export type CallReport = {
+	failure: string | null,
+	/**  If the server died during the call or just after it. */
+	crash: Crash | null,
+} & CallDetail;
 
 /**  Payloads are JSON text, so that big integers keep every digit. */
 export type CallResult = {
@@ -657,6 +674,14 @@ export type Counts = {
 	lastCall: number,
 };
 
+export type Crash = {
+	message: string,
+	/**  What the server wrote from the call's start to its own end. */
+	stderr: OutputLine[],
+	/**  There was more, and these are the last lines. */
+	stderrCut: boolean,
+};
+
 export type DefinitionChange = {
 	/**  `None` for the server's instructions. */
 	tool: string | null,
@@ -835,6 +860,22 @@ export type FilterDraft = {
 	groups: string[][],
 	default_sort_by: SortBy,
 };
+
+export type FilterEdit = 
+/**  Adds another filter's terms. */
+{ do: "add"; query: string } | 
+/**  Adds a term for exactly this value. */
+{ do: "term"; key: string; value: string } | 
+/**  Adds any text, as words that must stand in that order. */
+{ do: "phrase"; text: string } | 
+/**  Keeps the calls that have something in common with this one, or hides them. */
+{ do: "like"; call: number; by: Likeness; hide: boolean } | 
+/**  Keeps these calls. Too many to name are found by their time, among those that `within` picks. */
+{ do: "calls"; ids: number[]; within: string } | 
+/**  Keeps the calls that started from one time to another, both included. */
+{ do: "period"; first: string; last: string } | 
+/**  Looks for its plain words inside longer ones too. */
+{ do: "inside_words" };
 
 export type FilterSave = { outcome: "saved"; filter: SavedFilter } | { outcome: "stale"; current: SavedFilter };
 
@@ -1214,6 +1255,18 @@ export type LibraryOutline = {
 	tags: TagCount[],
 };
 
+export type Likeness = 
+/**  Or the method, for a call that has none. */
+"tool" | "server" | "agent" | "session" | 
+/**  The cause of its failure. */
+"cause";
+
+/**  A call as a row of a table shows it. */
+export type ListedCall = {
+	/**  Why it failed, on one line. */
+	failure: string | null,
+} & Call;
+
 /**  A config, or the part of one that a [`crate::Request`] with these fields covers. */
 export type ListedConfig = {
 	file: string,
@@ -1223,6 +1276,17 @@ export type ListedConfig = {
 	/**  Whether the user asked for this file, rather than Scry thinking it worth a look. */
 	chosen: boolean,
 };
+
+export type ListedTurn = {
+	/**  The agent of a turn that is known only from its calls, if it has one and that has a name. */
+	caller: string | null,
+	/**  The model's input and output, cached input too. */
+	tokens: number | null,
+	/**  One of its calls is under way, or Scry's own model is at work on it. */
+	running: boolean,
+	/**  It has just grown and nothing shows that it is over, so it counts as live until then. */
+	liveUntil: string | null,
+} & TurnSummary;
 
 export type LoadedStory = { is: "loaded"; story: StorySummary; report: StoryReport } | { is: "faulty"; faults: StoryFault[] };
 
@@ -1403,6 +1467,8 @@ export type Period = {
 	calls: number,
 	errors: number,
 	rate: ErrorRate,
+	/**  Estimated, and counted once however often a model read them. */
+	resultTokens: number,
 	/**  On the wire. */
 	latency: Latency | null,
 	/**  Of the calls that no relay saw. It can include a wait for permission. */
@@ -1846,7 +1912,7 @@ export type Snippet = {
 	text: string,
 };
 
-export type Sort = "time" | "duration" | "size" | "server" | "tool" | "status" | "agent";
+export type Sort = "time" | "duration" | "size" | "tokens" | "server" | "tool" | "status" | "agent";
 
 export type SortBy = "last_used_at" | "created_at" | "updated_at" | "title";
 
@@ -1989,7 +2055,7 @@ export type Term = {
 	negated: boolean,
 	/**  `None` for text to search for. */
 	key: string | null,
-	/**  `:`, `>`, `>=`, `<`, `<=` or `=`. Empty without a key. */
+	/**  `:`, `>`, `>=`, `<`, `<=`, `=` or `~`. Empty without a key. */
 	operator: string,
 	/**  Without its quotes. */
 	value: string,
@@ -2202,6 +2268,13 @@ export type TurnDetail = {
 	steps: TurnStep[],
 };
 
+export type TurnList = {
+	turns: ListedTurn[],
+	matching: number,
+	/**  In the scope, whatever the filter. */
+	total: number,
+};
+
 export type TurnMetadata = {
 	mcpServers: ServerUse[],
 	/**  Every tool call, built-in ones too, in order. */
@@ -2209,11 +2282,19 @@ export type TurnMetadata = {
 	thinking: Thinking,
 };
 
+export type TurnPage = {
+	sort: TurnSort,
+	descending: boolean,
+	limit: number,
+};
+
 export type TurnSession = {
 	sessionId: string | null,
 	/**  Prompts, tool results and the model's replies in this turn. */
 	messageCount: number,
 };
+
+export type TurnSort = "time" | "duration" | "calls" | "errors" | "tokens" | "agents";
 
 export type TurnSource = 
 /**  Only a group of calls, with no prompt, answer or tokens. */
@@ -2243,7 +2324,9 @@ export type TurnSummary = {
 	sessionId: string | null,
 	client: string | null,
 	project: string | null,
-	/**  Its start. */
+	/**  The prompt as a person wrote it, or else the tools that it used most. */
+	title: string,
+	/**  The prompt's start. */
 	prompt: string | null,
 	/**  What opened the turn if no person did, such as `task-notification`. */
 	origin: string | null,
