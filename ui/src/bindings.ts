@@ -47,8 +47,6 @@ export const commands = {
 	saveViewState: (json: string) => typedError<null, Problem>(__TAURI_INVOKE("save_view_state", { json })),
 	dismissNotice: (id: NoticeId) => typedError<null, Problem>(__TAURI_INVOKE("dismiss_notice", { id })),
 	callChecks: (call: number) => typedError<Report, Problem>(__TAURI_INVOKE("call_checks", { call })),
-	/**  The command that the probe would start, with its secrets masked. */
-	probeCommand: (key: ServerKey) => typedError<string, Problem>(__TAURI_INVOKE("probe_command", { key })),
 	/**  Probes a server, but only if its command is still the one that the user was `shown`. */
 	runProbe: (key: ServerKey, shown: string) => typedError<Report, Problem>(__TAURI_INVOKE("run_probe", { key, shown })),
 	muteRule: (server: string, rule: string, muted: boolean) => typedError<null, Problem>(__TAURI_INVOKE("mute_rule", { server, rule, muted })),
@@ -77,6 +75,7 @@ export const commands = {
 	stopImport: (forget: boolean) => typedError<null, Problem>(__TAURI_INVOKE("stop_import", { forget })),
 	/**  Reads the configs, and starts nothing. */
 	serverListing: (project: string | null) => typedError<ServerListing, Problem>(__TAURI_INVOKE("server_listing", { project })),
+	addServer: (server: NewServer, replace: boolean) => typedError<AddResult, Problem>(__TAURI_INVOKE("add_server", { server, replace })),
 	listRuns: (server: string, project: string | null, limit: number) => typedError<Run[], Problem>(__TAURI_INVOKE("list_runs", { server, project, limit })),
 	latestRuns: (project: string | null) => typedError<Run[], Problem>(__TAURI_INVOKE("latest_runs", { project })),
 	diagnoseRun: (id: number) => typedError<Diagnosis | null, Problem>(__TAURI_INVOKE("diagnose_run", { id })),
@@ -156,16 +155,14 @@ export const commands = {
 	chooseOption: (project: string | null, id: string, turn: number, index: number, option: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("choose_option", { project, id, turn, index, option })),
 	narrateTurn: (project: string | null, id: string) => typedError<GameSoFar, Problem>(__TAURI_INVOKE("narrate_turn", { project, id })),
 	interruptNarrator: (id: string) => typedError<null, Problem>(__TAURI_INVOKE("interrupt_narrator", { id })),
-	addServer: (server: NewServer, replace: boolean) => typedError<AddResult, Problem>(__TAURI_INVOKE("add_server", { server, replace })),
-	restartServer: (key: ServerKey, shown: string, options: SessionOptions) => typedError<StartResult, Problem>(__TAURI_INVOKE("restart_server", { key, shown, options })),
 	removeServer: (key: ServerKey) => typedError<null, Problem>(__TAURI_INVOKE("remove_server", { key })),
 	/**  Starts or restarts a server, but only if its command is still the one that the user was `shown`. */
 	startServer: (key: ServerKey, shown: string, options: SessionOptions, values: { [key in string]: string } | null) => typedError<StartResult, Problem>(__TAURI_INVOKE("start_server", { key, shown, options, values })),
+	/**  The same, and finds the last call's subject among what the server lists now. */
+	restartServer: (key: ServerKey, shown: string, options: SessionOptions) => typedError<StartResult, Problem>(__TAURI_INVOKE("restart_server", { key, shown, options })),
 	stopServer: (key: BenchKey) => typedError<null, Problem>(__TAURI_INVOKE("stop_server", { key })),
 	watchServer: (key: ServerKey, on: boolean) => typedError<null, Problem>(__TAURI_INVOKE("watch_server", { key, on })),
 	listItems: (key: ServerKey, kind: ItemKind, at: Paging | null) => typedError<ItemPage, Problem>(__TAURI_INVOKE("list_items", { key, kind, at })),
-	/**  The item as the running server lists it now, on whichever page. */
-	findItem: (key: ServerKey, kind: ItemKind, id: string) => typedError<Item | null, Problem>(__TAURI_INVOKE("find_item", { key, kind, id })),
 	/**  For a call that the user has just asked for. */
 	sendCall: (key: ServerKey, call: HandCall) => typedError<CallResult, Problem>(__TAURI_INVOKE("send_call", { key, call })),
 	/**  For a call after a restart. `None` if its tool is not marked read-only, and then nothing was sent. */
@@ -230,6 +227,10 @@ export const FAILURES = ["tool_error","rpc_error","lost"] as const;
 export const PROGRESS_UPDATES = 500 as const;
 
 /* Types */
+export type AddResult = { is: "added"; key: ServerKey } | 
+/**  Nothing was added. */
+{ is: "name_taken"; name: string; byConfig: boolean };
+
 export type Addition = {
 	/**  What follows `scry serve`. The entry is called `scry-` and this. */
 	server: string,
@@ -339,7 +340,6 @@ export type BenchKey = {
 };
 
 export type BenchView = {
-	last: ItemKey | null,
 	key: BenchKey,
 	phase: Phase,
 	/**  What was shown when it was last started. */
@@ -349,7 +349,9 @@ export type BenchView = {
 	/**  A remote server waits for the user to sign in. */
 	signIn: SignInWait | null,
 	watching: boolean,
-	/**  Each of these counters rises when its subject changes: the server's lists, its log, its files. */
+	/**  What a restart repeats. A call that the user has cancelled is not repeated. */
+	last: ItemKey | null,
+	/**  These counters rise when the server's lists change, it logs a line, and an edit calls for a restart. */
 	lists: number,
 	logged: number,
 	edits: number,
@@ -964,8 +966,9 @@ export type Greeting = {
 };
 
 export type HandCall = {
-	id: string,
 	kind: ItemKind,
+	/**  As the server lists it. */
+	id: string,
 	/**  A tool's or prompt's name, or a URI. */
 	subject: string,
 	/**  This and `meta` are JSON text. */
@@ -1049,10 +1052,12 @@ export type Imported = {
 
 /**  A fault in arguments that are about to be sent. It never holds their values. */
 export type InputFault = {
-	path: string[],
-	unexpected: string[],
 	/**  The top-level member at fault, if it is one. */
 	field: string | null,
+	/**  The keys and indexes that lead to the value at fault. For a missing member that is its object. */
+	path: string[],
+	/**  The members of that value which the schema does not allow, if that is the fault. */
+	unexpected: string[],
 	message: string,
 };
 
@@ -1104,6 +1109,12 @@ export type ItemHead = {
 	updated_at: string,
 	archived_at: string | null,
 	trashed_at: string | null,
+};
+
+/**  One of a server's tools, resources, templates or prompts. */
+export type ItemKey = {
+	kind: ItemKind,
+	id: string,
 };
 
 export type ItemKind = "tool" | "resource" | "template" | "prompt";
@@ -1925,11 +1936,11 @@ export type Span = {
 	end: number,
 };
 
-export type AddResult = { is: "added"; key: ServerKey } | { is: "name_taken"; name: string; byConfig: boolean };
-
-export type ItemKey = { kind: ItemKind, id: string };
-
-export type StartResult = { is: "repeatable"; kind: ItemKind; item: Item } | { is: "unlisted"; last: ItemKey } | { is: "running" } | 
+export type StartResult = { is: "running" } | 
+/**  It runs again, and lists the subject of the last call like this. [`Workbench::repeat`] is due. */
+{ is: "repeatable"; kind: ItemKind; item: Item } | 
+/**  It runs again, and no longer lists the subject of the last call. */
+{ is: "unlisted"; last: ItemKey } | 
 /**  Its view says why. */
 { is: "not_running" } | { is: "needs_values"; names: string[] };
 
