@@ -94,7 +94,7 @@ fn each_clients_variable_moves_its_config() {
         ("Codex", "codex.toml", "CODEX_HOME", "b", "b/config.toml"),
         ("Gemini CLI", "gemini.json", "GEMINI_CLI_HOME", "c", "c/.gemini/settings.json"),
         ("Cline", "cline.json", "CLINE_MCP_SETTINGS_PATH", "d.json", "d.json"),
-        ("VS Code", "claude-project.json", "COPILOT_HOME", "e", "e/mcp-config.json"),
+        ("Copilot CLI", "claude-project.json", "COPILOT_HOME", "e", "e/mcp-config.json"),
         ("Zed", "zed.json", "XDG_CONFIG_HOME", "f", "f/zed/settings.json"),
         ("OpenCode", "opencode.jsonc", "OPENCODE_CONFIG", "g.json", "g.json"),
     ];
@@ -113,6 +113,7 @@ fn a_folder_without_mcp_json_means_its_other_configs() {
         ("Cursor", "cursor.json", ".cursor/mcp.json"),
         ("Windsurf", "windsurf.json", ".devin/mcp_config.json"),
         ("Zed", "zed.json", ".zed/settings.json"),
+        ("Copilot CLI", "claude-project.json", ".github/mcp.json"),
         ("Codex", "codex.toml", ".codex/config.toml"),
         ("Gemini CLI", "gemini.json", ".gemini/settings.json"),
         ("OpenCode", "opencode.jsonc", ".opencode/opencode.jsonc"),
@@ -192,20 +193,13 @@ fn what_cannot_be_edited_safely_gets_a_snippet_and_stays_as_it_is() {
         ("home/.claude/plugins/cache/market/shop/1.0.0/.mcp.json", entry.to_owned()),
         ("system/etc/claude-code/managed-mcp.json", format!("{{\"mcpServers\": {entry}}}")),
         ("system/etc/codex/config.toml", "[mcp_servers.shop]\ncommand = 'npx'\nargs = ['shop']\n".into()),
-        ("project/.claude/agents/buyer.md", "---\r\ndescription: Use when: buying\r\nmcpServers:\r\n  - github\r\n  - shop:\r\n      command: npx\r\n      args: [shop]\r\nmodel: inherit\r\n---\r\n".into()),
         ("home/.config/goose/config.yaml", "extensions:\n  developer: {type: builtin}\n  shop: {type: stdio, cmd: npx, args: [shop], envs: {KEY: hush-hush}}\n".into()),
         ("home/.continue/config.yaml", "\u{feff}mcpServers:\n  - name: shop\n    command: npx\n    args:\n      - shop\n".into()),
     ];
     files.iter().for_each(|(file, text)| write(&world.root().join(file), text));
     let scopes = shops(&world, &[]).into_iter().map(|line| line.split(" /").next().unwrap().to_owned());
-    let expected = [
-        "Claude Code agent",
-        "Claude Code managed",
-        "Claude Code plugin",
-        "Codex managed",
-        "Continue user",
-        "Goose user",
-    ];
+    let expected =
+        ["Claude Code managed", "Claude Code plugin", "Codex managed", "Continue user", "Goose user"];
     assert_eq!(Vec::from_iter(scopes), expected);
 
     let (printed, relay) = (world.stdout(&["wrap", "--all"]), json!(world.relay()));
@@ -215,7 +209,7 @@ fn what_cannot_be_edited_safely_gets_a_snippet_and_stays_as_it_is() {
     assert!(world.relay().exists() && !printed.contains("hush-hush"));
     assert!(files.iter().all(|(file, text)| read(&world.root().join(file)) == *text));
 
-    let goose = world.root().join(files[4].0);
+    let goose = world.root().join(files[3].0);
     assert_has(&world.refusal(&["wrap", goose.to_str().unwrap()]), &["edited by hand", "YAML"]);
     write(&goose, format!("extensions:\n  shop: {{cmd: {relay}, args: [relay, --, npx, shop]}}\n"));
     assert_has(&world.refusal(&["unwrap", "--all"]), &["config.yaml has to be edited by hand"]);

@@ -1,6 +1,7 @@
 //! `scry wrap` and `scry unwrap`, through the built binary in a scratch home.
 #![cfg(unix)]
 
+mod agents;
 mod clients;
 mod command_line;
 mod file_system;

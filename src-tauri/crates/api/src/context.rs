@@ -75,7 +75,15 @@ pub(crate) fn open_writer(data: &DataDir) -> Result<Writer, scry_ingest::Error> 
 /// The same before the redaction rules are applied, so show no text from it.
 pub(crate) fn connect(data: &DataDir) -> Result<Writer, scry_ingest::Error> {
     // Wrapped servers index through the per-user copy of `scry`, which must know a new schema first.
-    Writer::connect(data, Hooks { before_upgrade: scry_home::stable_copy::refresh, server_names })
+    Writer::connect(
+        data,
+        Hooks { before_upgrade: scry_home::stable_copy::refresh, server_names, project_of_run },
+    )
+}
+
+fn project_of_run(data: &DataDir, server: &str, folder: &Path) -> Option<std::path::PathBuf> {
+    let ask = |machine| scry_configs::project_of_run(&machine, server, folder);
+    Machine::current(data).map_or_else(|_| Some(folder.into()), ask)
 }
 
 fn server_names(data: &DataDir, project: Option<&Path>) -> Vec<String> {

@@ -40,6 +40,7 @@ pub use claude_code::{CopyStart, StaleEntry, stale_private_entries, start_copy};
 pub use discovery::{
     definition::Definition,
     listing::{ConfigListing, ListedConfig, list_configs},
+    project::project_of_run,
     servers::{ConfigScope, ConfiguredServer, ConfiguredServers, all_servers, configured_servers},
 };
 pub use display::snippet::Snippet;

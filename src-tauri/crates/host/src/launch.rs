@@ -109,8 +109,10 @@ impl ServerSpec {
         env.insert("SCRY_AGENT".into(), CLIENT_NAME.into());
         env.insert("CLAUDE_PROJECT_DIR".into(), project.clone());
         // Run from an agent's shell, Scry's calls are still no part of that agent's session.
-        if environment.get(SESSION).is_some() {
-            env.insert(SESSION.into(), String::new());
+        for session in
+            scry_journal::SESSION_VARIABLES.into_iter().filter(|name| environment.get(name).is_some())
+        {
+            env.insert(session.into(), String::new());
         }
         // The bridge takes the same name from a bare URL, and then uses no entry's sign-in.
         let is_bare = !self.has_placeholders && remote.as_ref().is_some_and(|it| it.name() == self.name);
@@ -142,8 +144,6 @@ impl ServerSpec {
         })
     }
 }
-
-const SESSION: &str = "CLAUDE_CODE_SESSION_ID";
 
 /// The `scry` that is running, or the one installed beside the window.
 pub fn scry_program() -> Result<PathBuf, Error> {

@@ -1,4 +1,7 @@
-use std::{fs::File, path::Path};
+use std::{
+    fs::File,
+    path::{Path, PathBuf},
+};
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use scry_db::Db;
@@ -23,10 +26,16 @@ pub struct Hooks {
     pub before_upgrade: fn() -> Result<(), scry_home::Error>,
     /// The names that the clients' configs give the servers of a project.
     pub server_names: fn(&DataDir, Option<&Path>) -> Vec<String>,
+    /// The project of a server that ran in this folder, and whose client named none.
+    pub project_of_run: fn(&DataDir, &str, &Path) -> Option<PathBuf>,
 }
 
 impl Hooks {
-    pub const NONE: Self = Self { before_upgrade: || Ok(()), server_names: |_, _| Vec::new() };
+    pub const NONE: Self = Self {
+        before_upgrade: || Ok(()),
+        server_names: |_, _| Vec::new(),
+        project_of_run: |_, _, folder| Some(folder.into()),
+    };
 }
 
 impl Writer {

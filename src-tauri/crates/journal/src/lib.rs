@@ -27,7 +27,7 @@ pub use exchange::Exchange;
 pub use format::VERSION;
 pub use listing::{ConnectionFiles, connections};
 pub use reader::Reader;
-pub use record::{Event, Header, Http, Moment, Position, Record, Stream, wall_us};
+pub use record::{Event, Header, Http, Moment, Position, Record, SESSION_VARIABLES, Stream, wall_us};
 pub use recorder::Recorder;
 pub use turn::{MODEL_TRANSPORT, TurnNote, Usage};
 pub use writer::Writer;

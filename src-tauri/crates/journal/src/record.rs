@@ -35,6 +35,11 @@ pub struct Header {
     pub secrets: Fingerprints,
 }
 
+/// In which a client names its session. One client may run in another's shell, so Copilot CLI's comes first: only
+/// that one is taken at its word.
+pub const SESSION_VARIABLES: [&str; 3] =
+    ["COPILOT_AGENT_SESSION_ID", "QWEN_CODE_SESSION_ID", "CLAUDE_CODE_SESSION_ID"];
+
 impl Header {
     /// A stdio connection that starts now, with a fresh id.
     pub fn new(server: impl Into<String>) -> Self {
@@ -59,7 +64,7 @@ impl Header {
         Self {
             project: variable("CLAUDE_PROJECT_DIR").or_else(|| cwd.clone()),
             cwd,
-            session_hint: variable("CLAUDE_CODE_SESSION_ID"),
+            session_hint: SESSION_VARIABLES.into_iter().find_map(variable),
             agent: variable("SCRY_AGENT"),
             ..Self::new(server)
         }

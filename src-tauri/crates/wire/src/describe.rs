@@ -88,7 +88,10 @@ impl<'a> Request<'a> {
     pub fn client(&self) -> Option<Program> {
         let handshake =
             self.arguments.iter().find(|(name, _)| self.method == "initialize" && name == "clientInfo");
-        Program::of(handshake.map(|(_, info)| *info).or(self.meta.get("io.modelcontextprotocol/clientInfo"))?)
+        let client = Program::of(
+            handshake.map(|(_, info)| *info).or(self.meta.get("io.modelcontextprotocol/clientInfo"))?,
+        )?;
+        Some(Program { name: crate::clients::one_name(client.name), ..client })
     }
 
     pub fn protocol_version(&self) -> Option<String> {

@@ -5,6 +5,7 @@
 
 mod bridge;
 mod caller;
+pub mod clients;
 pub mod describe;
 pub mod handshake;
 mod id;

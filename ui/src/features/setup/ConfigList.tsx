@@ -121,7 +121,9 @@ function Config({ plan, setup, changes, home }: ListProps & { plan: FilePlan }) 
             repeatsNote={row.note === rows[at - 1]?.note}
             row={row}
             change={changes.find((change) => change.file === file && change.id === row.id)}
-            onSnippet={preview?.locked ? () => setup.showSnippet([keyOf(request), row.id]) : undefined}
+            onSnippet={
+              preview?.locked || row.snippet ? () => setup.showSnippet([keyOf(request), row.id]) : undefined
+            }
             checked={ticked.includes(row.id)}
             disabled={!row.offer || setup.busy}
             onChange={(on) => setup.tick(plan, [row.id], on)}
@@ -164,7 +166,7 @@ interface ServerProps {
   /** The row above has said the same. */
   repeatsNote: boolean;
   change: ConfigChange | undefined;
-  /** Set in a config that Scry does not edit. */
+  /** Set for an entry that Scry does not edit. */
   onSnippet: (() => void) | undefined;
   checked: boolean;
   disabled: boolean;

@@ -40,7 +40,11 @@ export function SnippetPane({ plan: { request, preview }, row, snippet, home, on
         }
       />
       <div className="setup-snippet">
-        <p className="muted">Scry does not edit this file. {preview?.locked}.</p>
+        <p className="muted">
+          {preview?.locked
+            ? `Scry does not edit this file. ${preview.locked}.`
+            : "Scry cannot edit this entry."}
+        </p>
         <p>
           To {request.action} <strong>{visible(row.name)}</strong>, put this in its entry in place of{" "}
           <code>{snippet.replaces.join(", ")}</code>:

@@ -170,6 +170,9 @@ pub const GEMINI: Dialect = Dialect {
     ..STANDARD
 };
 
+/// In an agent's front matter, where keys are in snake case.
+pub const GEMINI_AGENT: Dialect = Dialect { aliases: &[("http_url", "httpUrl")], excluded: &[], ..GEMINI };
+
 pub const CLINE: Dialect = Dialect {
     remote_types: ["streamableHttp", "sse", "ws"],
     untyped: "sse",

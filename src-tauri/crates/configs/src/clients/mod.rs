@@ -11,7 +11,7 @@ mod table;
 pub use dialect::{CLAUDE_CODE, Dialect, Placeholders, STANDARD};
 pub use locate::{Os, matches};
 pub use policy::Policy;
-pub use table::{ANY, CLAUDE_CODE_NAME, CLIENTS, CODEX_NAME, QWEN_NAME, VS_CODE_NAME};
+pub use table::{ANY, CLAUDE_CODE_NAME, CLIENTS, CODEX_NAME, COPILOT_NAME, QWEN_NAME, VS_CODE_NAME};
 
 use crate::ConfigScope;
 

@@ -7,7 +7,7 @@ use std::{
 
 use serde_json::Value;
 
-use super::{CLAUDE_CODE_NAME, CODEX_NAME, Location, VS_CODE_NAME, settings};
+use super::{CLAUDE_CODE_NAME, CODEX_NAME, COPILOT_NAME, Location, VS_CODE_NAME, settings};
 use crate::{
     ConfigScope, Machine, RemoteServer, WrapMode,
     discovery::Source,
@@ -44,9 +44,7 @@ impl Policy {
             }
             Some(CLAUDE_CODE_NAME) => &[(CLAUDE_CODE_NAME, settings::CLAUDE_CODE)],
             Some(CODEX_NAME) => &[(CODEX_NAME, settings::CODEX)],
-            client if client == Some(VS_CODE_NAME) || source.path.ends_with(".github/mcp.json") => {
-                &[(VS_CODE_NAME, settings::VS_CODE)]
-            }
+            Some(VS_CODE_NAME | COPILOT_NAME) => &[(VS_CODE_NAME, settings::VS_CODE)],
             _ => &[],
         };
         let projects: BTreeSet<PathBuf> = match &source.project {

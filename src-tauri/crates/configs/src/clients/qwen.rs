@@ -2,7 +2,7 @@
 
 use super::{QWEN_NAME, settings};
 use crate::{
-    Machine,
+    ConfigScope, Machine,
     discovery::Source,
     format, project_of,
     system::{is_folder, shell_word},
@@ -10,7 +10,7 @@ use crate::{
 
 /// What the user has to do after the entries called `edited` have changed in `source`.
 pub fn restart(machine: &Machine, source: &Source, edited: &[String]) -> Option<String> {
-    let is_qwens = source.client.name == Some(QWEN_NAME);
+    let is_qwens = source.client.name == Some(QWEN_NAME) && source.location.scope != ConfigScope::Agent;
     let project = source.project.as_deref().filter(|_| is_qwens || project_of(&source.path).is_some())?;
     let file = settings::QWEN_APPROVALS
         .iter()

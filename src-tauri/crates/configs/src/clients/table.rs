@@ -51,6 +51,10 @@ const IN_WINDSURF: &[Table] = &[under(MCP_SERVERS, &WINDSURF)];
 const IN_ZED: &[Table] = &[under(&["context_servers"], &ZED)];
 const IN_CODEX: &[Table] = &[under(&["mcp_servers"], &CODEX)];
 const IN_GEMINI: &[Table] = &[under(MCP_SERVERS, &GEMINI)];
+/// Its manual gives the first key, and version 0.72 reads the second.
+const IN_GEMINI_AGENT: &[Table] =
+    &[under(MCP_SERVERS, &GEMINI_AGENT), under(&["mcp_servers"], &GEMINI_AGENT)];
+const IN_COPILOT_AGENT: &[Table] = &[under(&["mcp-servers"], &STANDARD)];
 const IN_CLINE: &[Table] = &[under(MCP_SERVERS, &CLINE)];
 const IN_OPENCODE: &[Table] = &[under(&["mcp"], &OPENCODE), under(&["mcp", "servers"], &OPENCODE)];
 const IN_GOOSE: &[Table] = &[under(&["extensions"], &GOOSE)];
@@ -58,12 +62,15 @@ const IN_CONTINUE: &[Table] = &[under(MCP_SERVERS, &CONTINUE)];
 
 pub(super) const XDG: Root = Variable("XDG_CONFIG_HOME", &Home, ".config");
 pub(super) const CLAUDE_DIR: Root = Variable("CLAUDE_CONFIG_DIR", &Home, ".claude");
+const CODEX_HOME: Root = Variable("CODEX_HOME", &Home, ".codex");
+const COPILOT_HOME: Root = Variable("COPILOT_HOME", &Home, ".copilot");
 const GEMINI_HOME: Root = Variable("GEMINI_CLI_HOME", &Home, "");
 pub(super) const QWEN_HOME: Root = Variable("QWEN_HOME", &Home, ".qwen");
 const LOCAL_APPS: Root = Variable("LOCALAPPDATA", &Home, "AppData/Local");
 
 pub const CLAUDE_CODE_NAME: &str = "Claude Code";
 pub const VS_CODE_NAME: &str = "VS Code";
+pub const COPILOT_NAME: &str = "Copilot CLI";
 pub const CODEX_NAME: &str = "Codex";
 pub const QWEN_NAME: &str = "Qwen Code";
 
@@ -121,7 +128,12 @@ pub const CLIENTS: &[Client] = &[
         user(Apps, "Code|Code - Insiders|VSCodium/User/mcp.json", IN_CODE),
         user(Apps, "Code|Code - Insiders|VSCodium/User/profiles/*/mcp.json", IN_CODE),
         user(Apps, "Code|Code - Insiders|VSCodium/User/settings.json", IN_CODE_SETTINGS),
-        user(Variable("COPILOT_HOME", &Home, ".copilot"), "mcp-config.json", PLAIN),
+    ] },
+    Client { name: Some(COPILOT_NAME), restart: "Restart Copilot CLI, and VS Code if it uses these servers", locations: &[
+        project(".github/mcp.json", PLAIN),
+        user(COPILOT_HOME, "mcp-config.json", PLAIN),
+        at(Agent, ALL, Root::Project, ".github/agents/*.md", IN_COPILOT_AGENT),
+        at(Agent, ALL, COPILOT_HOME, "agents/*.md", IN_COPILOT_AGENT),
     ] },
     Client { name: Some("Windsurf"), restart: "Restart Windsurf", locations: &[
         project(".devin/mcp_config.json", IN_WINDSURF),
@@ -137,12 +149,16 @@ pub const CLIENTS: &[Client] = &[
     ] },
     Client { name: Some(CODEX_NAME), restart: "Restart Codex", locations: &[
         project(".codex/config.toml", IN_CODEX),
-        user(Variable("CODEX_HOME", &Home, ".codex"), "config.toml", IN_CODEX),
+        user(CODEX_HOME, "config.toml", IN_CODEX),
+        at(Agent, ALL, Root::Project, ".codex/agents/*.toml", IN_CODEX),
+        at(Agent, ALL, CODEX_HOME, "agents/*.toml", IN_CODEX),
         at(Managed, UNIX, System, "etc/codex/config.toml|managed_config.toml", IN_CODEX),
     ] },
     Client { name: Some("Gemini CLI"), restart: "Restart Gemini CLI", locations: &[
         project(".gemini/settings.json", IN_GEMINI),
         user(GEMINI_HOME, ".gemini/settings.json", IN_GEMINI),
+        at(Agent, ALL, Root::Project, ".gemini/agents/*.md", IN_GEMINI_AGENT),
+        at(Agent, ALL, GEMINI_HOME, ".gemini/agents/*.md", IN_GEMINI_AGENT),
         at(Plugin, ALL, GEMINI_HOME, ".gemini/extensions/*/gemini-extension.json", IN_GEMINI),
         at(Managed, &[Linux], System, "etc/gemini-cli/settings.json", IN_GEMINI),
         at(Managed, &[Mac], System, "Library/Application Support/GeminiCli/settings.json", IN_GEMINI),
@@ -151,6 +167,8 @@ pub const CLIENTS: &[Client] = &[
     Client { name: Some(QWEN_NAME), restart: "Restart Qwen Code", locations: &[
         project(".qwen/settings.json", IN_GEMINI),
         user(QWEN_HOME, "settings.json", IN_GEMINI),
+        at(Agent, ALL, Root::Project, ".qwen/agents/*.md", IN_GEMINI),
+        at(Agent, ALL, QWEN_HOME, "agents/*.md", IN_GEMINI),
     ] },
     Client { name: Some("Cline"), restart: "Restart the servers in Cline", locations: &[
         user(Variable("CLINE_MCP_SETTINGS_PATH", &Home, ".cline/data/settings/cline_mcp_settings.json"), "", IN_CLINE),

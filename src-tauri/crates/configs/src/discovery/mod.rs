@@ -2,6 +2,7 @@
 
 pub mod definition;
 pub mod listing;
+pub mod project;
 pub mod servers;
 mod source;
 

@@ -70,7 +70,7 @@ pub fn configured_servers(machine: &Machine, project: Option<&Path>) -> Configur
     found.servers.sort_by_key(|server| {
         let is_claudes = server.client == Some(CLAUDE_CODE_NAME);
         let is_off = server.disabled && !(is_claudes && server.editable);
-        (!server.editable, !is_claudes, is_off, server.scope as u8)
+        (!server.editable || server.scope == ConfigScope::Agent, !is_claudes, is_off, server.scope as u8)
     });
     let mut seen = HashSet::new();
     found.servers.retain(|server| seen.insert(server.name.clone()));

@@ -11,8 +11,9 @@ use crate::{
     ConfigScope, Error, Machine, Syntax,
     clients::{ANY, CLIENTS, Client, EACH_PROJECT, Location, Table, plugins},
     config_path,
-    entry::{Entry, EntryError, Kind},
-    format::{Format, Notation, Object, json, limits, yaml},
+    edit::{self, Edit},
+    entry::{Entry, EntryError, Kind, Launch},
+    format::{Format, Notation, Object, front_matter, json, limits, yaml},
 };
 
 #[derive(Clone)]
@@ -64,12 +65,24 @@ impl Source {
         match self.location.scope {
             ConfigScope::Plugin => Some("It belongs to a plugin, whose next update discards any edit"),
             ConfigScope::Managed => Some("Your administrator manages it"),
-            ConfigScope::Agent => Some("Its servers stand in an agent's YAML front matter"),
-            _ if !Format::of(&self.path).is_editable() => {
+            _ if Format::of(&self.path) == Format::Yaml => {
                 Some("It is YAML, where an edit could disturb the rest")
             }
             _ => None,
         }
+    }
+
+    /// The edits that make `old` into `new` in front matter, if reading them back shows that they do just that.
+    pub fn front_matter_edits(&self, text: &str, old: &Entry, new: &Entry) -> Option<Vec<Edit>> {
+        let words = |entry: &Entry| entry.launch().filter(|_| !entry.is_remote()).map(Launch::words);
+        let edits =
+            edit::front_matter::relaunch(text, old.table.first()?, &old.name, &words(old)?, &words(new)?)?;
+        let (before, after) = (self.entries(text).ok()?, self.entries(&edit::apply(text, &edits)).ok()?);
+        let is_as_meant = |(before, after): (&Entry, &Entry)| match before.id == old.id {
+            true => words(after) == words(new),
+            false => after.value == before.value,
+        };
+        (before.len() == after.len() && before.iter().zip(&after).all(is_as_meant)).then_some(edits)
     }
 
     pub fn scope_of(&self, entry: &Entry) -> ConfigScope {
@@ -96,7 +109,7 @@ impl Source {
         let converted = match format {
             Format::Json | Format::Toml => None,
             Format::Yaml => Some(yaml::tables_as_json(text, tables)),
-            Format::FrontMatter => Some(yaml::tables_as_json(&yaml::front_matter_servers(text), tables)),
+            Format::FrontMatter => Some(yaml::tables_as_json(&front_matter::servers(text), tables)),
         };
         let converted = converted.transpose().map_err(broken())?;
         let text = converted.as_deref().unwrap_or(text);

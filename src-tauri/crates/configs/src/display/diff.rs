@@ -192,7 +192,8 @@ mod tests {
     fn secrets_are_masked_in_values_arguments_and_comments_but_placeholders_are_not() {
         let json = r#"{"command": "old", "args": ["-e", "A=hush"], /* "KEY": "hush" */ "env": {"B": "hush", "C": "${C}"}}"#;
         let toml = "command = 'old'\n# KEY = 'hush'\nenv = { B = 'hush', C = '${C}' }";
-        for (name, text) in [("a.json", json), ("a.toml", toml)] {
+        let agent = "---\nmcpServers:\n  s:\n    env:\n      B: |\n        hush\n      # KEY: hush\n    command: old\n    args: [-e, 'A=hush'] # was: hush\n    headers: {C: '${C}', D: hush}\n---\n";
+        for (name, text) in [("a.json", json), ("a.toml", toml), ("a.md", agent)] {
             let (diff, _) = diff(name, text, "old", "new");
             let shown = diff.unified();
             assert!(diff.masked && !shown.contains("hush") && shown.contains("${C}"), "{shown}");

@@ -9,7 +9,7 @@ use crate::{
     clients::Placeholders,
     edit::{self, Edit},
     entry::URL_KEYS,
-    format::{Format, Object, Value, json, quote, span, toml},
+    format::{Format, Object, Value, front_matter, json, quote, span, toml},
 };
 
 /// Edits that mask the secrets in the `shown` parts of a file.
@@ -19,7 +19,8 @@ pub fn secrets(
     shown: &[Range<usize>],
     redactor: &Redactor,
 ) -> Result<Vec<Edit>, Syntax> {
-    let root = match format.parse(text) {
+    let parsed = if format == Format::FrontMatter { front_matter::parse(text) } else { format.parse(text) };
+    let root = match parsed {
         Err(syntax) if syntax.is_empty => return Ok(Vec::new()),
         parsed => parsed?,
     };
@@ -31,6 +32,9 @@ pub fn secrets(
         toml::comments(text).for_each(|comment| masks.toml_comment(comment));
     }
     masks.edits.sort_by_key(|edit| edit.range.start);
+    if format == Format::FrontMatter {
+        masks.around_front_matter();
+    }
     Ok(masks.edits)
 }
 
@@ -133,7 +137,7 @@ impl Masks<'_> {
 
     /// People comment old keys out rather than delete them.
     fn comments(&mut self, gap: Range<usize>, all_secret: bool) {
-        if self.format == Format::Toml || !self.is_shown(&gap) {
+        if self.format != Format::Json || !self.is_shown(&gap) {
             return;
         }
         for range in json::comments(self.text, gap) {
@@ -146,6 +150,35 @@ impl Masks<'_> {
                 start += line.len() + 1;
             }
         }
+    }
+
+    /// The text beside the servers, and the comments among them, where any value may be an old key.
+    fn around_front_matter(&mut self) {
+        let (servers, mut start) = (front_matter::servers(self.text), 0);
+        let values = self.edits.len();
+        for whole in self.text.split_inclusive('\n') {
+            let (line, at) = (whole.trim_end(), start);
+            start += whole.len();
+            if !self.is_shown(&(at..start)) {
+                continue;
+            }
+            if servers.get(at..start) != Some(whole) {
+                self.edits.push(Edit::replace(at..at + line.len(), self.redactor.text(line)));
+                continue;
+            }
+            let is_masked =
+                |place: usize| self.edits[..values].iter().any(|edit| edit.range.contains(&place));
+            let starts_comment = |hash: &usize| *hash == 0 || line[..*hash].ends_with([' ', '\t']);
+            let hashes = line.match_indices('#').map(|(hash, _)| hash).filter(starts_comment);
+            if let Some(hash) = hashes.into_iter().find(|hash| !is_masked(at + hash)) {
+                let comment = &line[hash..];
+                let holds_value = comment.contains([':', '=']) || comment.starts_with("# -");
+                let shown =
+                    if holds_value { format!("# {MASK}") } else { self.redactor.text(comment).into() };
+                self.edits.push(Edit::replace(at + hash..at + line.len(), shown));
+            }
+        }
+        self.edits.sort_by_key(|edit| edit.range.start);
     }
 
     /// A line that was commented out gives no sign of its table, so any value of a variable or header is hidden.

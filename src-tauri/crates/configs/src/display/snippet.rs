@@ -33,10 +33,10 @@ impl Snippet {
         let changed: Map<String, Value> = serde_json::from_str(&mask::whole(&changed, redactor)?).ok()?;
 
         let notation = if format == Format::Toml { &old.notation } else { &Notation::Json };
-        let line = |(key, value): (&String, &Value)| match format.is_editable() {
-            true => notation.member(key, " ", &notation.render(value)),
+        let line = |(key, value): (&String, &Value)| match format.is_yaml() {
+            false => notation.member(key, " ", &notation.render(value)),
             // YAML takes JSON as a value.
-            false => format!("{}: {}", spelled(key), notation.render(value)),
+            true => format!("{}: {}", spelled(key), notation.render(value)),
         };
         let lines: Vec<_> = changed.iter().map(line).collect();
         Some(Self {

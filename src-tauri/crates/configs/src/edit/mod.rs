@@ -1,5 +1,6 @@
 //! Text edits that touch nothing around them.
 
+pub mod front_matter;
 mod layout;
 pub mod members;
 pub mod tables;

@@ -36,6 +36,6 @@ pub fn check_server(format: Format, text: &str, at: usize, earlier: usize) -> Re
         return Ok(());
     }
     // YAML is read as the JSON that it was turned into, whose places mean nothing.
-    let at = if format.is_editable() { at } else { 0 };
+    let at = if format.is_yaml() { 0 } else { at };
     Err(Syntax::at(text, at, format!("a config of this kind has at most {most} servers")))
 }

@@ -1,5 +1,6 @@
 //! The file formats, and how an entry is found in each.
 
+pub mod front_matter;
 pub mod json;
 pub mod limits;
 pub mod toml;
@@ -33,8 +34,8 @@ impl Format {
         }
     }
 
-    pub fn is_editable(self) -> bool {
-        matches!(self, Self::Json | Self::Toml)
+    pub fn is_yaml(self) -> bool {
+        matches!(self, Self::Yaml | Self::FrontMatter)
     }
 
     /// YAML has to be turned into JSON first.

@@ -1,4 +1,4 @@
-//! Reading YAML, which Scry never edits, as the JSON that means the same.
+//! Reading YAML as the JSON that means the same.
 
 use std::collections::HashMap;
 
@@ -13,12 +13,6 @@ const MAX_DEPTH: usize = 100;
 
 /// A JSON text with those of `tables` that the YAML has, each an object of standard entries.
 pub fn tables_as_json(text: &str, tables: &[Table]) -> Result<String, Syntax> {
-    let explain = |error: ScanError| Syntax {
-        line: error.marker().line() as u32,
-        column: error.marker().col() as u32 + 1,
-        problem: error.info().into(),
-        is_empty: false,
-    };
     check_size(text).map_err(explain)?;
     let root = YamlLoader::load_from_str(text).map_err(explain)?.first().map(json).unwrap_or_default();
     let mut found = Map::new();
@@ -35,21 +29,13 @@ pub fn tables_as_json(text: &str, tables: &[Table]) -> Result<String, Syntax> {
     Ok(Value::Object(found).to_string())
 }
 
-/// The `mcpServers` block of a Markdown file's front matter, on the lines where it stands.
-///
-/// The rest is left out because clients forgive a description that is not valid YAML.
-pub fn front_matter_servers(text: &str) -> String {
-    let mut lines = text.lines();
-    if lines.next().map(str::trim_end) != Some("---") {
-        return String::new();
+pub fn explain(error: ScanError) -> Syntax {
+    Syntax {
+        line: error.marker().line() as u32,
+        column: error.marker().col() as u32 + 1,
+        problem: error.info().into(),
+        is_empty: false,
     }
-    let (mut block, mut inside) = (String::from("\n"), false);
-    for line in lines.take_while(|line| line.trim_end() != "---") {
-        inside = line.starts_with("mcpServers:") || (inside && !line.starts_with(char::is_alphabetic));
-        block += if inside { line } else { "" };
-        block.push('\n');
-    }
-    block
 }
 
 /// A list's item is an entry with a `name`, a map from a name to its entry, or a reference to one elsewhere.
@@ -96,7 +82,7 @@ fn json(yaml: &Yaml) -> Value {
     }
 }
 
-fn check_size(text: &str) -> Result<(), ScanError> {
+pub fn check_size(text: &str) -> Result<(), ScanError> {
     const NODE: usize = 64;
     let mut parser = Parser::new_from_str(text);
     let (mut weight, mut open, mut anchors) = (0, Vec::new(), HashMap::new());

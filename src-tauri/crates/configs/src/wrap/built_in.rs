@@ -53,7 +53,9 @@ pub fn addition_targets(machine: &Machine, project: Option<&Path>) -> Vec<Additi
     candidates.extend(in_project.filter(|source| installed.contains(&source.client.name)));
     // VS Code only still reads servers from its general settings.
     candidates.retain(|source| {
-        source.read_only_reason().is_none() && source.location.tables[0].keys != ["mcp", "servers"]
+        source.read_only_reason().is_none()
+            && source.location.scope != ConfigScope::Agent
+            && source.location.tables[0].keys != ["mcp", "servers"]
     });
 
     let mut targets: Vec<AdditionTarget> = Vec::new();
@@ -92,7 +94,9 @@ impl Plan {
     pub fn add(machine: &Machine, addition: &Addition) -> Result<Self, Error> {
         let source = Source::of(machine, &config_path(&addition.file));
         let (path, format) = (source.path.clone(), Format::of(&source.path));
-        if let Some(reason) = source.read_only_reason() {
+        let in_front_matter =
+            (format == Format::FrontMatter).then_some("Its servers stand in YAML front matter");
+        if let Some(reason) = source.read_only_reason().or(in_front_matter) {
             return Err(Error::NotEditable { path, reason });
         }
         let file = format::read_or_blank(&path, &blank(&source, format))?;

@@ -26,6 +26,7 @@ pub struct Inputs<'a> {
     pub machine: &'a Machine,
     pub request: &'a Request,
     pub source: &'a Source,
+    pub text: &'a str,
     pub mode: WrapMode,
     pub relay: &'a Relay,
     pub approvals: &'a Approvals,
@@ -173,6 +174,11 @@ impl Draft {
         }
         let Some(new) = &offer.shared else { return Some(entry.clone()) };
         self.edited.push(entry.name.clone());
+        if Format::of(&inputs.source.path) == Format::FrontMatter {
+            let edits = inputs.source.front_matter_edits(inputs.text, entry, new).into_iter().flatten();
+            self.texts.extend(edits.map(|edit| (edit.range.start, edit)));
+            return Some(new.clone());
+        }
         let mut text = new.text.clone();
         match (&entry.kind, &new.kind) {
             (Kind::Remote(_), _) => {
@@ -202,9 +208,12 @@ impl Draft {
 
 /// Shows the offer in `row`, and returns it if the request takes it.
 fn choose(inputs: Inputs, row: &mut ServerRow, entry: &Entry, offer: Option<Offer>) -> Option<Offer> {
-    let (Inputs { machine, request, source, relay, is_protected, .. }, mut offer) = (inputs, offer?);
-    if source.read_only_reason().is_some() {
-        row.snippet = Snippet::between(entry, &offer.shared?, Format::of(&source.path), machine.redactor());
+    let (Inputs { machine, request, source, text, relay, is_protected, .. }, mut offer) = (inputs, offer?);
+    let format = Format::of(&source.path);
+    let is_beyond_edits = format == Format::FrontMatter
+        && offer.shared.as_ref().and_then(|new| source.front_matter_edits(text, entry, new)).is_none();
+    if is_beyond_edits || source.read_only_reason().is_some() {
+        row.snippet = Snippet::between(entry, &offer.shared?, format, machine.redactor());
         return None;
     }
     // An entry that names this user's relay is their own edit, and taking it back needs no second choice.

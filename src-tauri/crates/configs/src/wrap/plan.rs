@@ -96,6 +96,7 @@ impl Plan {
             machine,
             request,
             source: &source,
+            text: file.as_ref().map_or("", |file| &file.text),
             mode,
             relay: &relay,
             approvals: &approvals,

@@ -30,7 +30,7 @@ pub(crate) use self::{
     gaps::{Gap, adopt_gap_notes},
     server_secrets::remember_secrets,
 };
-use crate::{Error, calls::attribution, index::Indexed, writer::begin};
+use crate::{Error, Writer, calls::attribution, index::Indexed, writer::begin};
 
 /// A batch ends after this many frames or bytes of them, which bounds memory and the time under the lock.
 const BATCH_FRAMES: u64 = 10_000;
@@ -66,7 +66,7 @@ struct Batch<'a> {
 
 /// Indexes one batch, and says whether traffic from before `started` is still waiting.
 pub(crate) fn index(
-    db: &Connection,
+    db: &Writer,
     redactor: &Redactor,
     files: &ConnectionFiles,
     started: i64,
@@ -80,6 +80,7 @@ pub(crate) fn index(
         }
         header => header?,
     };
+    let header = header.map(|header| with_project(db, header)).transpose()?;
     let informed =
         header.as_ref().map(|header| redactor.knowing(&server_secrets::of_server(header, redactor)));
     let informed = informed.as_ref().unwrap_or(redactor);
@@ -91,7 +92,9 @@ pub(crate) fn index(
         let mut batch = Batch::resume(&transaction, informed, id, &files.id)?;
         caught_up = batch.read(files)?;
         if caught_up && files.writer_gone() {
-            batch.end_unseen()?;
+            // Copilot CLI ends its servers by killing them.
+            let is_usual = batch.frames.client() == Some(scry_wire::clients::COPILOT);
+            batch.end_unseen(if is_usual { ConnectionState::Stopped } else { ConnectionState::Killed })?;
         }
         // A server that writes faster than this reads must not keep a reading command waiting for ever.
         live = !files.writer_gone() && (started..=scry_journal::wall_us()).contains(&batch.last.wall_us);
@@ -110,6 +113,20 @@ pub(crate) fn index(
     Ok(!caught_up && !live)
 }
 
+/// The relay takes its working directory for the project if the client names none, but an entry can set that.
+fn with_project(writer: &Writer, mut header: Header) -> Result<Header, Error> {
+    let is_assumed = header.project == header.cwd && header.session_hint.is_none() && header.agent.is_none();
+    if let Some(folder) = header.cwd.as_ref().filter(|_| is_assumed)
+        && !writer
+            .prepare_cached("SELECT 1 FROM connections WHERE journal_id = ?")?
+            .exists([&header.connection])?
+    {
+        let project = (writer.hooks.project_of_run)(writer.data(), &header.server, folder.as_ref());
+        header.project = project.map(|project| project.to_string_lossy().into_owned());
+    }
+    Ok(header)
+}
+
 /// Ends the connections that were running and now have no journal at all, as when it is deleted by hand.
 pub(crate) fn end_vanished(
     db: &Connection,
@@ -121,7 +138,7 @@ pub(crate) fn end_vanished(
         if !listed.iter().any(|files| files.id == journal_id) {
             let transaction = begin(db)?;
             let mut batch = Batch::resume(&transaction, redactor, id, &journal_id)?;
-            batch.end_unseen()?;
+            batch.end_unseen(ConnectionState::Killed)?;
             batch.save(&mut Indexed::default())?;
             transaction.commit()?;
         }
@@ -314,12 +331,8 @@ impl<'a> Batch<'a> {
     }
 
     /// The relay is gone. If it did not say how the server ended, it was killed.
-    fn end_unseen(&mut self) -> Result<(), Error> {
-        if self.state == ConnectionState::Running {
-            self.end(ConnectionState::Killed, None, None)
-        } else {
-            Ok(())
-        }
+    fn end_unseen(&mut self, state: ConnectionState) -> Result<(), Error> {
+        if self.state == ConnectionState::Running { self.end(state, None, None) } else { Ok(()) }
     }
 
     fn end(&mut self, state: ConnectionState, code: Option<i32>, signal: Option<i32>) -> Result<(), Error> {

@@ -40,8 +40,10 @@ pub fn summary(action: WrapAction, preview: &Preview, applied: Option<&Applied>)
     servers(action, preview, applied.is_some())?;
 
     if let Some(reason) = &preview.locked {
-        return snippets(reason, preview);
+        say(format_args!("Scry does not edit this file. {reason}."))?;
+        return snippets(preview);
     }
+    snippets(preview)?;
 
     let is_left = |row: &&ServerRow| row.offer.is_some() && !row.picked;
     let needs_name = |row: &&ServerRow| is_left(row) && row.note.is_some();
@@ -57,7 +59,11 @@ pub fn summary(action: WrapAction, preview: &Preview, applied: Option<&Applied>)
     }
     match applied {
         _ if preview.servers.is_empty() => say("It lists no servers."),
-        _ if preview.diffs.is_empty() && preview.servers.iter().any(|row| row.needs_shared) => Ok(()),
+        _ if preview.diffs.is_empty()
+            && preview.servers.iter().any(|row| row.needs_shared || row.snippet.is_some()) =>
+        {
+            Ok(())
+        }
         _ if preview.diffs.is_empty() => say("Nothing to change."),
         None => say("Dry run: nothing was written."),
         Some(applied) => {
@@ -79,8 +85,7 @@ pub fn summary(action: WrapAction, preview: &Preview, applied: Option<&Applied>)
     }
 }
 
-fn snippets(reason: &str, preview: &Preview) -> io::Result<()> {
-    say(format_args!("Scry does not edit this file. {reason}."))?;
+fn snippets(preview: &Preview) -> io::Result<()> {
     for (row, snippet) in preview.servers.iter().filter_map(|row| Some((row, row.snippet.as_ref()?))) {
         say(format_args!("In `{}`, put this in place of {}:", row.name, snippet.replaces.join(", ")))?;
         snippet.text.lines().try_for_each(|line| say(format_args!("    {line}")))?;

@@ -87,6 +87,10 @@ impl<'a> Frames<'a> {
         &self.origin.server
     }
 
+    pub fn client(&self) -> Option<&str> {
+        self.origin.client.as_deref()
+    }
+
     pub fn add(&mut self, stream: Stream, at: Moment, line: Line, piece: Piece) -> Result<(), Error> {
         let direction =
             if stream == Stream::Client { Direction::ClientToServer } else { Direction::ServerToClient };
