@@ -7,6 +7,7 @@ import { Sidebar } from "./Sidebar";
 import { SlowReads } from "./SlowReads";
 import { TopBar } from "./TopBar";
 import { useClock } from "./useClock";
+import { useZoomKeys } from "./zoom";
 import "./App.css";
 
 /** Apart from the rest, which would otherwise be drawn again with each read. */
@@ -18,6 +19,7 @@ function Clock() {
 export function App() {
   useHotkeys();
   useTheme();
+  useZoomKeys();
   return (
     <div className="app">
       <Sidebar />

@@ -26,11 +26,10 @@ export function OverrideNote() {
       variant="ghost"
       icon={Undo2}
       className="override-note"
-      aria-label={label}
-      data-tooltip={`A link changed what this screen shows. ${label}`}
+      data-tooltip={`A link changed the view on this screen only.\n${label}.`}
       onClick={end}
     >
-      <span className="truncate">{own}</span>
+      <span className="truncate">{label}</span>
     </Button>
   );
 }

@@ -94,7 +94,13 @@ export function Palette() {
 
   return (
     <>
-      <button type="button" className="palette-button" onClick={() => show(true)}>
+      <button
+        type="button"
+        className="palette-button"
+        aria-label="Search or run a command"
+        aria-haspopup="dialog"
+        onClick={() => show(true)}
+      >
         <Search />
         <span className="truncate">Search or run a command</span>
         <KeyCap chord="mod+k" />
@@ -107,7 +113,7 @@ export function Palette() {
         vimBindings={false}
         loop
         overlayClassName="dialog-overlay"
-        contentClassName="popover palette"
+        contentClassName="popover dialog palette"
       >
         <Choices onChoose={choose} />
       </Command.Dialog>

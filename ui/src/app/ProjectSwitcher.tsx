@@ -18,14 +18,16 @@ export function ProjectSwitcher() {
     ...paths.map((path) => ({ label: `Switch to ${shortenHome(path, home)}`, run: () => setProject(path) })),
   ]);
 
+  const name = current ? baseName(current) : "All projects";
   const trigger = (
     <Button
       variant="ghost"
       className="project-switcher"
       icon={current ? Folder : Folders}
-      data-tooltip="Project"
+      aria-label={`Project: ${name}`}
+      data-tooltip={current ?? undefined}
     >
-      <span className="truncate">{current ? baseName(current) : "All projects"}</span>
+      <span className="truncate">{name}</span>
       <ChevronsUpDown />
     </Button>
   );

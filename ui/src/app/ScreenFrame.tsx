@@ -1,5 +1,5 @@
 import type { ErrorComponentProps } from "@tanstack/react-router";
-import type { ReactNode } from "react";
+import { type ReactNode, useEffect, useRef } from "react";
 import { ErrorState } from "../components/EmptyState";
 import { ImportBar } from "../features/imports/ImportBar";
 import { messageOf } from "../lib/announce";
@@ -8,8 +8,17 @@ import type { ScreenId } from "../lib/navigation/screens";
 import { SCREENS } from "./screens";
 
 export function ScreenFrame({ id, children }: { id: ScreenId; children: ReactNode }) {
+  const { title } = SCREENS[id];
+  const start = useRef<HTMLSpanElement>(null);
+  // Unless the screen has taken the focus itself, a screen reader says its name, and Tab goes on from its top.
+  useEffect(() => {
+    if (document.activeElement?.matches("body, .sidebar *")) start.current?.focus({ preventScroll: true });
+  }, []);
   return (
-    <main data-screen={id} aria-label={SCREENS[id].title} tabIndex={-1}>
+    <main data-screen={id} aria-label={title}>
+      <span ref={start} className="visually-hidden" tabIndex={-1}>
+        {title}
+      </span>
       <ImportBar />
       {children}
     </main>

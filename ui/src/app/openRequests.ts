@@ -1,14 +1,14 @@
-// What `scry-app` and `scry open` ask to see, at the start and while the window is open.
+// What `scry-app` and `scry open` ask to see, at the start and while the app is open.
 
 import { commands, events, type Opening } from "../bindings";
 import { announceFailure } from "../lib/announce";
 import { refresh } from "../lib/data/client";
 import { coalesce } from "../lib/data/coalesce";
 import { dataOf } from "../lib/data/ipc";
-import { restoreWorkspace } from "./start";
+import { chooseFirstScreen, showProject } from "./firstScreen";
+import type { SavedView } from "./savedView";
 
-async function show({ project, server }: Opening, isOpen: boolean) {
-  await restoreWorkspace(project, isOpen);
+async function startServer(server: Opening["server"] | undefined) {
   if (!server) return;
   const { startAdded } = await import("../features/servers/AddServer");
   await startAdded(server).catch(announceFailure(`start ${server.name}`));
@@ -18,15 +18,17 @@ async function showLater(openings: Opening[]) {
   for (const opening of openings) {
     // As with a folder that is picked, this puts it among the projects.
     if (opening.project) await dataOf(commands.openConfig(opening.project)).catch(announceFailure("open it"));
-    await show(opening, true);
+    await showProject(opening.project);
+    await startServer(opening.server);
     refresh();
   }
 }
 
 /** Resolves once the first screen is chosen. */
-export async function followOpenRequests() {
+export async function followOpenRequests(saved: SavedView) {
   const first = commands.takeOpenings().then(async ([opening, ...later]) => {
-    await show(opening ?? { project: null, server: null }, false);
+    await chooseFirstScreen(saved, opening?.project ?? null);
+    await startServer(opening?.server);
     await showLater(later);
   });
   const showWaiting = coalesce(

@@ -1,7 +1,7 @@
 import { CircleAlert, CircleStop, Copy, type LucideIcon } from "lucide-react";
 import type { ReactNode } from "react";
 import { copyText } from "../lib/clipboard";
-import { Stopped } from "../lib/data/stopping";
+import { Stopped } from "../lib/data/ipc";
 import { Button } from "./Button";
 import "./EmptyState.css";
 

@@ -45,6 +45,8 @@ test("an error can be copied, and an Esc for the screen leaves it alone", async 
   await user.keyboard("{Escape}");
   expect(toasts()).not.toContain("Could not save");
   expect(close).toHaveBeenCalledOnce();
+  await user.keyboard("{Escape}");
+  expect(close).toHaveBeenCalledTimes(2);
 });
 
 test("a confirmation starts on Cancel, holds chords back, and takes no second click of a double click", async () => {

@@ -1,4 +1,5 @@
 import { create } from "zustand";
+import { logOwnFault } from "./log";
 
 export interface Announcement {
   id: number;
@@ -30,5 +31,8 @@ export const messageOf = (error: unknown) => (error instanceof Error ? error.mes
 
 /** For `.catch`: `announceFailure("save the theme")`. */
 export function announceFailure(attempt: string) {
-  return (error: unknown) => announce(`Could not ${attempt}: ${messageOf(error)}`, { failed: true });
+  return (error: unknown) => {
+    logOwnFault(error);
+    announce(`Could not ${attempt}: ${messageOf(error)}`, { failed: true });
+  };
 }

@@ -28,7 +28,7 @@ export const never = () => new Promise<never>(() => {});
 export const clipboard: string[] = [];
 
 /** What nearly every screen reads. */
-const DEFAULTS: Mocks = { listServers: () => [], stopQuery: () => null };
+const DEFAULTS: Mocks = { listServers: () => [], stopQuery: () => null, logFailure: () => null };
 
 let mocks: Mocks = {};
 

@@ -5,7 +5,7 @@ import { Button } from "../../components/Button";
 import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
 import { SplitPane } from "../../components/SplitPane";
 import { useActions } from "../../lib/actions/registry";
-import { Stopped } from "../../lib/data/stopping";
+import { Stopped } from "../../lib/data/ipc";
 import { chooseFolder } from "../../lib/folders";
 import { setParams, useParams } from "../../lib/navigation/location";
 import { useProject } from "../../lib/navigation/scope";

@@ -19,7 +19,8 @@ const hasModifier = (chord: Chord) => /^(mod|alt)\+/.test(chord);
 /** Whether the focused element needs this key for itself. */
 function belongsTo(target: Element, chord: Chord): boolean {
   if (hasModifier(chord)) return false;
-  if (target.closest(`${TEXT_FIELD}, ${POPUP}, .toasts`)) return true;
+  if (target.closest(`${TEXT_FIELD}, ${POPUP}`)) return true;
+  if (chord === "esc") return target.closest(".toast") !== null;
   if (SCROLL_KEYS.includes(chord)) return target.closest("[role=tabpanel]") !== null;
   return (chord === "enter" || chord === "space") && target.closest(PRESSABLE) !== null;
 }

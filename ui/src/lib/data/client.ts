@@ -1,11 +1,14 @@
-import { type Query, QueryClient } from "@tanstack/react-query";
+import { MutationCache, type Query, QueryCache, QueryClient } from "@tanstack/react-query";
 import { events } from "../../bindings";
+import { logOwnFault } from "../log";
 import { coalesce } from "./coalesce";
+import { Stopped } from "./ipc";
 import { keys, POLICIES, type PolicyName } from "./keys";
-import { Stopped } from "./stopping";
 
 /** Nothing polls: data is fresh until the store says that it changed. */
 export const queryClient = new QueryClient({
+  queryCache: new QueryCache({ onError: logOwnFault }),
+  mutationCache: new MutationCache({ onError: logOwnFault }),
   defaultOptions: {
     queries: { staleTime: Number.POSITIVE_INFINITY, gcTime: 5000, retry: false, networkMode: "always" },
     mutations: { networkMode: "always" },

@@ -21,3 +21,10 @@ export async function dataOf<Data>(pending: Promise<Outcome<Data>>): Promise<Dat
   // Tauri's own refusals, such as a bad argument, are bare strings.
   throw typeof outcome.error === "string" ? new Error(outcome.error) : new CommandError(outcome.error);
 }
+
+/** A query that has failed with this is not read again until the user asks. */
+export class Stopped extends Error {
+  constructor() {
+    super("The query was stopped before it had finished.");
+  }
+}

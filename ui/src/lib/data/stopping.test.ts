@@ -1,6 +1,7 @@
 import { afterEach, beforeEach, expect, test, vi } from "vitest";
 import { commands } from "../../bindings";
-import { Stopped, stoppable, useSlowReads } from "./stopping";
+import { Stopped } from "./ipc";
+import { stoppable, useSlowReads } from "./stopping";
 
 vi.mock("../../bindings", () => ({ commands: { stopQuery: vi.fn() } }));
 beforeEach(() => void vi.useFakeTimers());

@@ -2,16 +2,10 @@
 
 import { create } from "zustand";
 import { commands } from "../../bindings";
+import { Stopped } from "./ipc";
 
 const SLOW_MS = 1000;
 const INTERRUPT_EVERY_MS = 50;
-
-/** A query that has failed with this is not read again until the user asks. */
-export class Stopped extends Error {
-  constructor() {
-    super("The query was stopped before it had finished.");
-  }
-}
 
 /** How to stop each read that has been running for a while. */
 export const useSlowReads = create<{ stops: (() => void)[] }>(() => ({ stops: [] }));

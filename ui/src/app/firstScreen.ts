@@ -3,10 +3,11 @@ import { queryClient } from "../lib/data/client";
 import { dataOf } from "../lib/data/ipc";
 import { appInfoQuery, projectsQuery, recordingQuery, settingsQuery } from "../lib/data/queries";
 import { fitHistory } from "../lib/imports/fit";
-import { setScope, useLocation } from "../lib/navigation/location";
+import { navigate, readLocation, setScope, useLocation } from "../lib/navigation/location";
 import type { Since } from "../lib/navigation/ranges";
-import { resume } from "../lib/navigation/scope";
+import { resume, useRangeChoice } from "../lib/navigation/scope";
 import type { ScreenId } from "../lib/navigation/screens";
+import type { SavedView } from "./savedView";
 
 const HOUR = 3_600_000;
 
@@ -45,12 +46,32 @@ async function firstView(project: string | null): Promise<{ screen: ScreenId; si
   return { screen: needsSetup && !latest ? "setup" : "traffic", since };
 }
 
-/** Chooses the first screen before anything is drawn, so that neither it nor the theme flickers. */
-export async function restoreWorkspace(project: string | null, isOpen: boolean) {
+const unlessChosen = (since: Since) => (useRangeChoice.getState().isUsers ? {} : { since });
+
+/**
+ * Goes back to where the app was left, unless another project is `asked` for. It runs before anything is drawn, so
+ * that neither the screen nor the theme flickers.
+ */
+export async function chooseFirstScreen(saved: SavedView, asked: string | null) {
+  const project = asked ?? saved.scope.project;
+  const kept = project === saved.scope.project ? saved : { ...readLocation(null), screen: null };
+  const { screen, since } = await firstView(project);
+  navigate({
+    screen: kept.screen ?? screen,
+    screens: kept.screens,
+    scope: { ...saved.scope, project, ...unlessChosen(since) },
+  });
+}
+
+/** For a later start, which the open app takes over. */
+export async function showProject(project: string | null) {
   resume();
-  setScope({ project }, { push: isOpen });
+  setScope({ project });
   const before = useLocation.getState().screen;
   const { screen, since } = await firstView(project);
-  // In a window that is open already, the user may have gone elsewhere meanwhile.
-  setScope({ since }, { push: false, screen: useLocation.getState().screen === before ? screen : undefined });
+  // The user may have gone elsewhere meanwhile.
+  setScope(unlessChosen(since), {
+    push: false,
+    screen: useLocation.getState().screen === before ? screen : undefined,
+  });
 }

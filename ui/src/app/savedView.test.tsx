@@ -1,0 +1,103 @@
+import { expect, test } from "vitest";
+import type { ListedCall } from "../bindings";
+import { setLayout, useLayouts } from "../lib/layout";
+import { goTo, openScreen, paramsOf, useLocation } from "../lib/navigation/location";
+import { currentScope, setSince } from "../lib/navigation/scope";
+import { mockCommands, problem } from "../testing/ipc";
+import { chooseFirstScreen } from "./firstScreen";
+import { keepSaving, loadSavedView } from "./savedView";
+
+const TWO_DAYS = 48 * 3_600_000;
+const LEFT = {
+  screen: "agents",
+  scope: { project: "/shop", since: "15m" },
+  screens: { traffic: { params: { filter: "status:error", call: 4 }, override: { since: null } } },
+  layout: { zoom: 125 },
+};
+
+async function startWith(saved: object, asked: string | null = null) {
+  const unread = () => Promise.reject(problem("unread"));
+  mockCommands({
+    loadViewState: () => JSON.stringify(saved),
+    listCalls: () => [
+      { source: "wire", startedAt: new Date(Date.now() - TWO_DAYS).toISOString() } as ListedCall,
+    ],
+    getSettings: unread,
+    appInfo: unread,
+  });
+  await chooseFirstScreen(await loadSavedView(), asked);
+  return { screen: useLocation.getState().screen, ...currentScope(), ...paramsOf("traffic") };
+}
+
+test.each([null, "/shop"])("a start on the project %s goes back to where the app was left", async (asked) => {
+  expect(await startWith(LEFT, asked)).toMatchObject({
+    screen: "agents",
+    project: "/shop",
+    since: "15m",
+    filter: "status:error",
+    call: 4,
+  });
+  goTo("traffic");
+  expect(currentScope().since).toBeNull();
+});
+
+test("a start on another project keeps only the layout and the chosen range", async () => {
+  expect(await startWith(LEFT, "/blog")).toMatchObject({
+    screen: "traffic",
+    project: "/blog",
+    since: "15m",
+    filter: "",
+    call: null,
+  });
+  expect(useLayouts.getState()).toEqual({ zoom: 125 });
+});
+
+test("whatever does not fit gives its default, and a range that nobody chose reaches the latest call", async () => {
+  const odd = {
+    screen: "gone",
+    scope: 3,
+    screens: { traffic: { params: { filter: 5, call: "x", sort: "age" }, override: { since: "ever" } } },
+    layout: [],
+  };
+  expect(await startWith(odd)).toMatchObject({
+    screen: "traffic",
+    project: null,
+    since: "7d",
+    filter: "",
+    call: null,
+    sort: "time",
+  });
+});
+
+test.each(["123", "true", '"a b" c&d=e#f%20+', "null", " [1]\n"])(
+  "the filter %j comes through the location as it is",
+  (filter) => {
+    openScreen("traffic", { filter });
+    expect(paramsOf("traffic").filter).toBe(filter);
+  },
+);
+
+// It goes last, because nothing ends the saving.
+test("each change is saved, and a range only once the user has chosen it", async () => {
+  let saved: typeof LEFT | undefined;
+  await startWith({});
+  mockCommands({
+    saveViewState(json) {
+      saved = JSON.parse(json);
+      return null;
+    },
+  });
+  keepSaving();
+  await expect.poll(() => saved?.scope).toEqual({ project: null, withoutOwn: false });
+  setSince("today");
+  openScreen("agents", { search: "quokka" });
+  setLayout("traffic.call", 500);
+  await expect
+    .poll(() => saved, { timeout: 10_000 })
+    .toMatchObject({
+      screen: "agents",
+      scope: { since: "today" },
+      screens: { agents: { params: { search: "quokka" } } },
+      layout: { "traffic.call": 500 },
+    });
+});
