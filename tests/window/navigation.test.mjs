@@ -1,6 +1,6 @@
 import assert from "node:assert/strict";
 import { execFileSync } from "node:child_process";
-import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { eventually } from "./harness/eventually.mjs";
@@ -55,9 +55,8 @@ test("a capture's project is in the menu, though this machine has no such folder
   const capture = join(own.sandbox.home, "theirs.jsonl");
   const exported = theirs.sandbox.scry("export", "--format", "jsonl");
   writeFileSync(capture, exported.replaceAll(theirs.sandbox.project, "/srv/team/depot"));
-  mkdirSync(own.sandbox.data);
-  const window = await own.launch();
   own.sandbox.scry("import", "capture", capture);
+  const window = await own.launch();
 
   await window.click(".project-switcher");
   await window.click('[role="menuitemradio"]', "depot /srv/team/depot");
