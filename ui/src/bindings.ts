@@ -1661,6 +1661,8 @@ export type ReplayPlan = {
 	handshake: Handshake | null,
 	/**  Why this call cannot be sent again. */
 	obstacle: string | null,
+	/**  Of its tool, as JSON text, from the server's latest list. */
+	inputSchema: string | null,
 };
 
 export type ReplayResult = { is: "needs_values"; names: string[] } | 

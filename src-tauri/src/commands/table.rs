@@ -39,7 +39,7 @@ use scry_api::{
     settings::{self, Preferences, RedactionRules, Theme},
     sign_in,
     story::{self, StorySummary},
-    turns::{self, TurnDetail, TurnList, TurnPage, TurnSort, TurnSummary},
+    turns::{self, TurnDetail, TurnList, TurnPage},
     workbench::{
         self, BenchKey, BenchView, HandCall, InputFault, ItemKind, ItemPage, LogLine, Paging, StartResult,
     },
@@ -76,10 +76,6 @@ commands! {
             ServerChecks::of(context, &server, scope);
         server_cost(server: String, scope: Scope) -> Cost =
             reports::cost(context, &server, &select("", scope)?);
-        /// Newest first. `text` is looked for in prompts, sessions and clients.
-        list_turns(scope: Scope, text: String, limit: u32) -> Vec<TurnSummary> =
-            turns::list(context, &select(&text, scope)?, TurnPage { sort: TurnSort::Time, descending: true, limit })
-                .map(|list| list.turns.into_iter().map(|turn| turn.summary).collect());
         find_turns(query: String, scope: Scope, page: TurnPage) -> TurnList =
             turns::list(context, &select(&query, scope)?, page);
         tools_playbook(options: ToolsOptions) -> ToolsPlaybook = playbook::tools(context, &options);

@@ -29,20 +29,20 @@ const look = (status: Status, word: string, icon: LucideIcon, meaning: string): 
 
 export const STATUSES: Record<Status, Look> = {
   ok: look("ok", "ok", Check, "The call succeeded."),
-  pending: look("pending", "running", CircleDashed, "No reply has come yet."),
-  cancelled: look("cancelled", "cancelled", Ban, "The call was cancelled before its reply."),
+  pending: look("pending", "running", CircleDashed, "No response has come yet."),
+  cancelled: look("cancelled", "cancelled", Ban, "The call was cancelled before its response."),
   closed: look(
     "closed",
     "closed",
     Minus,
-    "A subscription ended or a discovery probe was refused. That is no failure.",
+    "A subscription ended or a discovery request was refused. That is no failure.",
   ),
   tool_error: look("tool_error", "tool error", CircleX, "The tool ran and reported a failure."),
   rpc_error: look("rpc_error", "RPC error", OctagonAlert, "The request got a JSON-RPC error."),
-  lost: look("lost", "lost", Unplug, "The connection ended before a reply came."),
+  lost: look("lost", "no response", Unplug, "The connection ended before a response came."),
 };
 
-const TIMED_OUT = look("lost", "timed out", TimerOff, "Its sender stopped waiting before a reply came.");
+const TIMED_OUT = look("lost", "timed out", TimerOff, "Its sender stopped waiting before a response came.");
 
 export const timedOut = ({ errorType }: Call) => errorType === "timeout";
 export const lookOf = (call: Call) => (timedOut(call) ? TIMED_OUT : STATUSES[call.status]);
@@ -53,14 +53,21 @@ function particular({ status, errorType, httpStatus }: Call): string | null {
   return errorType === "http_error" ? `HTTP ${httpStatus}` : null;
 }
 
-export function CallStatus({ call, badge }: { call: Call; badge?: boolean }) {
+interface CallStatusProps {
+  call: Call;
+  badge?: boolean;
+  /** Why it failed, if that is known better than from the call alone. */
+  message?: string | null;
+}
+
+export function CallStatus({ call, badge, message = call.errorMessage }: CallStatusProps) {
   const { word, icon: Icon, meaning, failed } = lookOf(call);
   return (
     <span
       className="call-status"
       data-failed={failed}
       data-badge={badge}
-      data-tooltip={call.errorMessage ?? meaning}
+      data-tooltip={message ? `${word}: ${message}` : meaning}
     >
       <Icon />
       <span className="truncate">{particular(call) ?? word}</span>

@@ -1,25 +1,8 @@
 import type { Thinking, TokenUsage, ToolUse, TurnSummary } from "../bindings";
 import { countOf, formatCompact, formatCount, formatDuration } from "./format/quantities";
 
-const ORIGINS: Record<string, string> = { "task-notification": "A background task finished" };
-
-/** The prompt of a turn that nobody typed is the client's markup, so its origin names it instead. */
-export function turnTitle({ source, origin, prompt, client }: TurnSummary): string {
-  if (source === "wire") return `Calls from ${client ?? "an unknown client"}`;
-  if (origin) return ORIGINS[origin] ?? `Started by ${origin}`;
-  return prompt?.trim() || "No prompt in the transcript";
-}
-
-export function turnTag({
-  source,
-  origin,
-  agent,
-  model,
-}: TurnSummary): { word: string; meaning: string } | null {
+export function turnTag({ origin, agent, model }: TurnSummary): { word: string; meaning: string } | null {
   if (agent) return { word: agent, meaning: `A turn of Scry’s own model loop, with ${model}.` };
-  if (source === "wire") {
-    return { word: "wire only", meaning: "Known only from its calls: no prompt, answer or tokens." };
-  }
   return origin
     ? { word: "not typed", meaning: `No person typed this turn. Its origin is ${origin}.` }
     : null;

@@ -3,6 +3,7 @@ import { ChevronDown, ChevronUp, Search, X } from "lucide-react";
 import { type KeyboardEvent, useEffect, useMemo, useRef, useState } from "react";
 import { formatCount } from "../../lib/format/quantities";
 import { IconButton } from "../Button";
+import { Input } from "../Input";
 import { showMatches } from "./editor";
 import type { Range } from "./outline";
 
@@ -62,14 +63,14 @@ export function FindBar({ view, text = "", request, onClose }: FindBarProps) {
   return (
     <div className="find-bar">
       <Search />
-      <input
+      <Input
         ref={field}
-        className="mono"
+        mono
+        bare
         aria-label="Find"
         placeholder="Find"
-        spellCheck={false}
         value={needle}
-        onChange={(event) => setSearch({ needle: event.target.value, current: 0 })}
+        onChange={(needle) => setSearch({ needle, current: 0 })}
         onKeyDown={onKeyDown}
       />
       <output className="muted number">{needle && (view ? progress : "Loading…")}</output>

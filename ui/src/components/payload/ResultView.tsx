@@ -44,15 +44,19 @@ function BlockView({ block, primary }: { block: Block; primary: boolean }) {
   }
 }
 
-/** An MCP result, given as JSON text, part by part. */
-export function ResultView({ json }: { json: string }) {
+/** An MCP result, given as JSON text, part by part. `title` goes before the first part's label. */
+export function ResultView({ json, title }: { json: string; title?: string }) {
   const blocks = useMemo(() => readResult(json), [json]);
   const [limit, setLimit] = useState(BLOCKS_AT_A_TIME);
   const firstText = blocks.findIndex((block) => block.kind === "text");
   return (
     <>
       {blocks.slice(0, limit).map((block, index) => (
-        <BlockView key={index} block={block} primary={index === firstText} />
+        <BlockView
+          key={index}
+          block={title && index === 0 ? { ...block, label: `${title} · ${block.label}` } : block}
+          primary={index === firstText}
+        />
       ))}
       {blocks.length > limit && (
         <div className="block-more">

@@ -1,10 +1,18 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { useEffect, useRef } from "react";
+import { ArrowLeftRight, Copy, RotateCw } from "lucide-react";
+import { type CSSProperties, type MouseEvent, useEffect, useMemo, useRef, useState } from "react";
 import type { Status, ToolStatus, ToolUse } from "../../bindings";
 import { Button } from "../../components/Button";
 import { CallDuration, TRANSCRIPT_DURATION } from "../../components/CallDuration";
 import { STATUSES } from "../../components/CallStatus";
+import { ContextMenu } from "../../components/ContextMenu";
+import { MenuItem, MenuSeparator } from "../../components/Menu";
 import { ServerName, useServerColour } from "../../components/ServerName";
+import { MENU_KEYS, openMenuOf } from "../../lib/actions/menuKey";
+import { useActions } from "../../lib/actions/registry";
+import { copyText } from "../../lib/clipboard";
+import { copyFromCall } from "../../lib/copyCall";
+import { monoWidth, textWidth } from "../../lib/format/widths";
 import { toolKey } from "../../lib/navigation/links";
 import { serverless } from "../../lib/turns";
 import { openTools } from "./view";
@@ -56,6 +64,54 @@ function Selected({ tool }: { tool: ToolUse }) {
   );
 }
 
+function ToolMenuItems({ tool }: { tool: ToolUse }) {
+  const { callId: id, error } = tool;
+  return (
+    <>
+      {id !== null && (
+        <>
+          <MenuItem icon={ArrowLeftRight} chord="enter" onSelect={() => openTools([tool])}>
+            Open in Traffic
+          </MenuItem>
+          <MenuItem icon={RotateCw} onSelect={() => openTools([tool], "", "replay")}>
+            Replay
+          </MenuItem>
+          <MenuSeparator />
+          <MenuItem icon={Copy} onSelect={() => copyFromCall(id, "arguments")}>
+            Copy the arguments
+          </MenuItem>
+          <MenuItem icon={Copy} onSelect={() => copyFromCall(id, "result")}>
+            Copy the result
+          </MenuItem>
+        </>
+      )}
+      {error && (
+        <MenuItem icon={Copy} onSelect={() => copyText(error, "error message")}>
+          Copy the error message
+        </MenuItem>
+      )}
+      <MenuItem icon={Copy} onSelect={() => copyText(tool.toolName, "name")}>
+        Copy the tool’s name
+      </MenuItem>
+    </>
+  );
+}
+
+/** As wide as the longest names, within reason. */
+function nameColumns(calls: PlacedCall[]): CSSProperties {
+  const widest = (names: string[], measure: (name: string) => number, most: number) =>
+    `${Math.min(Math.max(48, ...[...new Set(names)].map(measure)), most)}px`;
+  const servers = calls.map(({ tool }) => tool.serverName ?? serverless(tool));
+  return {
+    "--server": widest(servers, (name) => textWidth(name) + 20, 180),
+    "--tool": widest(
+      calls.map(({ tool }) => tool.toolName),
+      (name) => monoWidth(name) + 6,
+      320,
+    ),
+  } as CSSProperties;
+}
+
 export function AgentCalls({ calls, selected }: { calls: PlacedCall[]; selected: PlacedCall | undefined }) {
   const colourOf = useServerColour();
   const scroller = useRef<HTMLDivElement>(null);
@@ -72,53 +128,82 @@ export function AgentCalls({ calls, selected }: { calls: PlacedCall[]; selected:
     if (at !== -1 && height) rows.scrollToIndex(at);
   }, [at, rows, height]);
 
+  const columns = useMemo(() => nameColumns(calls), [calls]);
+  const [menuTool, setMenuTool] = useState<ToolUse>();
+  const [isMenuOpen, setMenuOpen] = useState(false);
+  function chooseMenu(event: MouseEvent) {
+    const index = (event.target as Element).closest("[data-index]")?.getAttribute("data-index");
+    if (index) setMenuTool(calls[Number(index)]?.tool);
+    else event.preventDefault();
+  }
+  const openMenu = () =>
+    openMenuOf(scroller.current?.querySelector(`[data-index="${Math.max(at, 0)}"] code`));
+  useActions("Turn", [{ keys: MENU_KEYS, run: openMenu }]);
+
   if (calls.length === 0) return <p className="agent-calls pane-note">It called no tool.</p>;
   return (
-    <section className="agent-calls" aria-label="Its calls">
+    <section className="agent-calls" aria-label="Its calls" style={columns}>
       <div className="agent-call agent-call-heads">
         <span>At</span>
         <span>Server</span>
         <span>Tool</span>
-        <span className="agent-call-arguments">Arguments</span>
+        <span className="agent-call-arguments">Arguments or error</span>
         <span />
         <span className="number">Time</span>
       </div>
-      <div className="agent-call-rows" ref={scroller}>
-        <div style={{ height: rows.getTotalSize() }}>
-          {rows.getVirtualItems().map(({ index, start, size }) => {
-            const call = calls[index];
-            if (!call) return null;
-            const { tool } = call;
-            return (
-              <button
-                key={toolKey(tool)}
-                type="button"
-                className="agent-call"
-                style={{ top: start, height: size }}
-                tabIndex={index === Math.max(at, 0) ? 0 : -1}
-                aria-current={index === at}
-                onMouseDown={(event) => event.preventDefault()}
-                onClick={() => openTools([tool])}
-              >
-                <span className="muted">{formatOffset(call.from)}</span>
-                {tool.serverName === null ? (
-                  <span className="muted">{serverless(tool)}</span>
-                ) : (
-                  <ServerName name={tool.serverName} colour={colourOf(tool.serverName)} />
-                )}
-                <code className="truncate" data-tooltip={tool.toolName}>
-                  {tool.toolName}
-                </code>
-                <code className="agent-call-arguments truncate muted">{tool.preview}</code>
-                <Outcome tool={tool} />
-                <span className="number">
-                  <CallDuration ms={tool.executionTime} source={tool.source} />
-                </span>
-              </button>
-            );
-          })}
+      <ContextMenu
+        label="Call"
+        items={menuTool && <ToolMenuItems tool={menuTool} />}
+        onOpenChange={setMenuOpen}
+      >
+        {/* biome-ignore lint/a11y/noStaticElementInteractions: it takes the right clicks of its buttons. */}
+        <div className="agent-call-rows" ref={scroller} onContextMenu={chooseMenu}>
+          <div style={{ height: rows.getTotalSize() }}>
+            {rows.getVirtualItems().map(({ index, start, size }) => {
+              const call = calls[index];
+              if (!call) return null;
+              const { tool } = call;
+              return (
+                <button
+                  key={toolKey(tool)}
+                  type="button"
+                  className="agent-call"
+                  style={{ top: start, height: size }}
+                  tabIndex={index === Math.max(at, 0) ? 0 : -1}
+                  data-index={index}
+                  data-menu={isMenuOpen && tool === menuTool}
+                  aria-current={index === at}
+                  onMouseDown={(event) => event.preventDefault()}
+                  onClick={() => openTools([tool])}
+                >
+                  <span className="muted">{formatOffset(call.from)}</span>
+                  {tool.serverName === null ? (
+                    <span className="muted">{serverless(tool)}</span>
+                  ) : (
+                    <ServerName name={tool.serverName} colour={colourOf(tool.serverName)} />
+                  )}
+                  <code className="truncate" data-tooltip={tool.toolName}>
+                    {tool.toolName}
+                  </code>
+                  {tool.status === "error" && tool.error ? (
+                    <span className="agent-call-arguments truncate tone-error" data-tooltip={tool.error}>
+                      {tool.error}
+                    </span>
+                  ) : (
+                    <code className="agent-call-arguments truncate muted" data-tooltip={tool.preview}>
+                      {tool.preview}
+                    </code>
+                  )}
+                  <Outcome tool={tool} />
+                  <span className="number">
+                    <CallDuration ms={tool.executionTime} source={tool.source} />
+                  </span>
+                </button>
+              );
+            })}
+          </div>
         </div>
-      </div>
+      </ContextMenu>
       {selected && <Selected tool={selected.tool} />}
     </section>
   );

@@ -2,6 +2,7 @@ import { Check, Info } from "lucide-react";
 import type { Turn } from "../../bindings";
 import { Button } from "../../components/Button";
 import { SectionHead } from "../../components/SectionHead";
+import { SplitPane } from "../../components/SplitPane";
 import { countOf, formatCount, formatDuration } from "../../lib/format/quantities";
 import { AgentCalls } from "./AgentCalls";
 import { Story } from "./Story";
@@ -19,14 +20,14 @@ function Matched({ turn, lane }: { turn: Turn; lane: Lane }) {
   const exact = turn.source !== "wire" && seen > 0;
   const words = exact
     ? `${formatCount(seen)} of ${all} ${turn.source === "model" ? "named this turn" : "matched by tool-use id"}`
-    : `${all}, ${turn.source === "wire" ? "grouped by the client’s own ids" : "known only from the transcript"}`;
+    : `${all}, ${turn.source === "wire" ? "grouped by _meta" : "known only from the transcript"}`;
   return (
     <>
       {exact && seen === calls.length ? <Check className="tone-ok" /> : <Info className="muted" />}
       <Button
         variant="link"
         className="agent-matched"
-        data-tooltip={`${seen < calls.length ? `No relay saw ${formatCount(calls.length - seen)}. ` : ""}Show them in Traffic`}
+        data-tooltip={`${seen < calls.length ? `${formatCount(calls.length - seen)} are known only from the transcript. ` : ""}Show them in Traffic`}
         onClick={() => showInTraffic(lane.agent.query)}
       >
         {words}
@@ -52,10 +53,18 @@ export function AgentPanel({ turn, lane, call }: AgentPanelProps) {
       >
         <Matched turn={turn} lane={lane} />
       </SectionHead>
-      <div className="agent-panel-body">
-        {turn.source !== "wire" && <Story turn={turn} lane={lane} />}
+      <SplitPane
+        id="agents.story"
+        label="Resize the agent’s steps"
+        className="agent-panel-body"
+        sideAt="left"
+        size="38%"
+        min={180}
+        minMain={260}
+        side={turn.source !== "wire" && <Story turn={turn} lane={lane} />}
+      >
         <AgentCalls calls={lane.calls} selected={call} />
-      </div>
+      </SplitPane>
     </section>
   );
 }

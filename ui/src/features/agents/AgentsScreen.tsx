@@ -1,42 +1,74 @@
 import { SearchX } from "lucide-react";
 import { Button } from "../../components/Button";
-import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { EmptyState } from "../../components/EmptyState";
+import { FilterBar } from "../../components/filter/FilterBar";
+import { FilterRow, MatchCount } from "../../components/filter/FilterRow";
 import { ImportProblems } from "../../components/imports/ImportProblems";
-import { setParams, useParam } from "../../lib/navigation/location";
+import { Loaded } from "../../components/Loaded";
+import { SplitPane } from "../../components/SplitPane";
+import { useParam } from "../../lib/navigation/location";
 import { NoTurns } from "./NoTurns";
 import { TurnList } from "./TurnList";
+import { TurnOrder } from "./TurnOrder";
 import { TurnView } from "./TurnView";
 import { useTurns } from "./useTurns";
+import { FILTER_KEY, setFilter } from "./view";
 import "./AgentsScreen.css";
 
-export function AgentsScreen() {
-  const search = useParam("agents", "search");
-  const { query, selected, hasMore, readMore } = useTurns();
-  const { data: turns, error, refetch, isPlaceholderData } = query;
-  if (error) return <ErrorState title="Could not read the turns" error={error} onRetry={refetch} />;
-  if (!turns) return <LoadingState>Reading the turns…</LoadingState>;
+function NoMatch() {
+  const clear = (
+    <Button chord="x" onClick={() => setFilter("")}>
+      Clear the filter
+    </Button>
+  );
+  return (
+    <EmptyState icon={SearchX} title="No turn matches" actions={clear}>
+      A term such as <code>status:error</code> finds the turns with such a call. Plain words are also looked
+      for in prompts, sessions and clients.
+    </EmptyState>
+  );
+}
 
-  const nothing = turns.length === 0 && !search && !isPlaceholderData;
+export function AgentsScreen() {
+  const filter = useParam("agents", "filter");
+  const { query, selected, readMore } = useTurns();
   return (
     <>
+      <FilterRow>
+        <FilterBar
+          label="Filter the turns"
+          placeholder="agent:, server:, status:error, session: or words of a prompt"
+          draftKey={FILTER_KEY}
+          value={filter}
+          onChange={setFilter}
+        />
+        <MatchCount
+          counts={query.data}
+          noun="turn"
+          isFiltered={filter !== ""}
+          isStale={query.isPlaceholderData}
+        />
+        <TurnOrder />
+      </FilterRow>
       <ImportProblems />
-      {nothing ? (
-        <NoTurns />
-      ) : (
-        <div className="agents">
-          <TurnList turns={turns} selected={selected} hasMore={hasMore} onNearEnd={readMore} />
-          {selected !== null && <TurnView id={selected} />}
-          {selected === null && search && (
-            <EmptyState
-              icon={SearchX}
-              title="No turn matches"
-              actions={<Button onClick={() => setParams("agents", { search: "" })}>Clear the search</Button>}
+      <Loaded query={query} what="the turns">
+        {({ turns, total }) => {
+          if (selected === null) return total === 0 && filter === "" ? <NoTurns /> : <NoMatch />;
+          return (
+            <SplitPane
+              id="agents.turns"
+              label="Resize the list of turns"
+              sideAt="left"
+              size="27%"
+              min={236}
+              minMain={530}
+              side={turns.length > 0 && <TurnList turns={turns} selected={selected} onNearEnd={readMore} />}
             >
-              The search looks at prompts, session ids and clients in this project and time range.
-            </EmptyState>
-          )}
-        </div>
-      )}
+              <TurnView id={selected} />
+            </SplitPane>
+          );
+        }}
+      </Loaded>
     </>
   );
 }

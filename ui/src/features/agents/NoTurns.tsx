@@ -13,11 +13,14 @@ import { setScope } from "../../lib/navigation/location";
 import { rangeLabel } from "../../lib/navigation/ranges";
 import { setSince, useScope } from "../../lib/navigation/scope";
 
+const NO_ROWS = { sort: "time", descending: true, limit: 0 } as const;
+
 function useHasTurns(project: string | null) {
   return useQuery({
     queryKey: keys.summaries("hasTurns", project),
     queryFn: async () =>
-      (await dataOf(commands.listTurns({ project, since: null, lastCall: null }, "", 1, null))).length > 0,
+      (await dataOf(commands.findTurns("", { project, since: null, lastCall: null }, NO_ROWS, null))).total >
+      0,
   }).data;
 }
 
@@ -28,7 +31,8 @@ export function NoTurns() {
   const importing = useImportProgress();
   const [earlier, elsewhere] = [useHasTurns(project), useHasTurns(null)];
   if (importing) return <LoadingState>Turns appear here as they are read…</LoadingState>;
-  if (!state || earlier === undefined || elsewhere === undefined) return <div className="empty-state" />;
+  if (!state || earlier === undefined || elsewhere === undefined)
+    return <LoadingState>Reading the turns…</LoadingState>;
 
   if (earlier && since) {
     return (

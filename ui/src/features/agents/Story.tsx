@@ -49,13 +49,19 @@ export function Story({ turn, lane: { agent, steps, calls } }: { turn: Turn; lan
 
   function heading({ step, from, to }: PlacedStep, index: number) {
     if (step.kind === "prompt" && index === 0)
-      return isMain ? "Prompt" : `Brief from ${agent.parent ?? "its parent"}`;
+      return isMain ? "Prompt" : `Prompt from ${agent.parent ?? "its parent"}`;
     if (step.kind !== "thinking") return `${step.kind === "prompt" ? "Told" : "Said"} at ${formatOffset(to)}`;
     return `Thinking at ${formatOffset(from)}${step.durationMs == null ? "" : ` · ${formatDuration(step.durationMs)}`}`;
   }
 
   return (
-    <div className="story">
+    <section
+      className="story"
+      data-scrolls
+      aria-label="What the agent was told, thought and said"
+      // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
+      tabIndex={0}
+    >
       {shown.map((placed, index) => (
         <section key={index} data-kind={placed.step.kind}>
           <h3>{heading(placed, index)}</h3>
@@ -82,6 +88,6 @@ export function Story({ turn, lane: { agent, steps, calls } }: { turn: Turn; lan
           <p>Thinking: {describeThinking(agent.thinking)}</p>
         </section>
       )}
-    </div>
+    </section>
   );
 }

@@ -1,45 +1,51 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
-import { CircleX, Search } from "lucide-react";
-import { type KeyboardEvent, useEffect, useEffectEvent, useReducer, useRef } from "react";
-import type { TurnSummary } from "../../bindings";
+import { CircleX } from "lucide-react";
+import { useEffect, useEffectEvent, useReducer, useRef } from "react";
+import type { ListedTurn, TurnSort } from "../../bindings";
 import { ImportHint } from "../../components/imports/ImportOffer";
-import { KeyCap } from "../../components/KeyCap";
-import { SectionHead } from "../../components/SectionHead";
 import { useActions } from "../../lib/actions/registry";
-import { countOf, formatCount } from "../../lib/format/quantities";
-import { formatMoment } from "../../lib/format/times";
-import { setParams, useParam } from "../../lib/navigation/location";
-import { turnTag, turnTitle } from "../../lib/turns";
+import { countOf, formatCompact, formatCount, formatDuration } from "../../lib/format/quantities";
+import { formatMoment, msBetween } from "../../lib/format/times";
+import { useParam } from "../../lib/navigation/location";
+import { turnTag } from "../../lib/turns";
 import { selectTurn } from "./view";
 import "./TurnList.css";
 
 const ROW_HEIGHT = 59;
-/** A transcript does not say that a turn is over, so one counts as live while it keeps growing. */
-const LIVE_MS = 30_000;
 
-function Live({ endedAt }: { endedAt: string }) {
+function Live({ turn: { running, liveUntil } }: { turn: ListedTurn }) {
   const [, expire] = useReducer((count) => count + 1, 0);
-  const left = Date.parse(endedAt) + LIVE_MS - Date.now();
-  const live = left > 0 && left <= 2 * LIVE_MS;
+  const left = liveUntil === null ? 0 : Date.parse(liveUntil) - Date.now();
   useEffect(() => {
-    const timer = live ? setTimeout(expire, left) : undefined;
+    const timer = left > 0 ? setTimeout(expire, left) : undefined;
     return () => clearTimeout(timer);
-  }, [live, left]);
-  if (!live) return null;
+  }, [left]);
+  if (!running && left <= 0) return null;
   return (
-    <span className="turn-live tone-ok" data-tooltip="Active in the last 30 seconds">
+    <span
+      className="turn-live tone-ok"
+      data-tooltip={running ? "Under way" : "Active in the last 30 seconds"}
+    >
       live
     </span>
   );
 }
 
-function TurnRow({ turn }: { turn: TurnSummary }) {
+/** The figure that the list is sorted by, or else its calls. */
+function figureOf(turn: ListedTurn, sort: TurnSort): string {
+  if (sort === "duration") return formatDuration(msBetween(turn.startedAt, turn.endedAt));
+  if (sort === "tokens")
+    return turn.tokens === null ? "no token count" : `${formatCompact(turn.tokens)} tokens`;
+  return countOf(turn.mcpCalls, "call");
+}
+
+function TurnRow({ turn, sort }: { turn: ListedTurn; sort: TurnSort }) {
   const tag = turnTag(turn);
   return (
     <>
       <span className="turn-row-line">
-        <strong className="truncate" data-typed={!tag}>
-          {turnTitle(turn)}
+        <strong className="truncate" data-tooltip={turn.title}>
+          {turn.title}
         </strong>
         {tag && (
           <span className="turn-tag" data-tooltip={tag.meaning}>
@@ -48,14 +54,15 @@ function TurnRow({ turn }: { turn: TurnSummary }) {
         )}
       </span>
       <span className="turn-row-line small muted">
-        <span className="truncate">
-          {formatMoment(turn.startedAt, "minutes")} · {countOf(turn.agentCount, "agent")} ·{" "}
-          {countOf(turn.mcpCalls, "call")}
+        <span className="turn-row-facts">
+          {`${formatMoment(turn.startedAt, "minutes")} · `}
+          <span className="truncate">{turn.caller ?? countOf(turn.agentCount, "agent")}</span>
+          {` · ${figureOf(turn, sort)}`}
         </span>
-        <Live endedAt={turn.endedAt} />
+        <Live turn={turn} />
         {turn.mcpErrors > 0 && (
           <span className="turn-errors tone-error" data-tooltip={countOf(turn.mcpErrors, "failed MCP call")}>
-            <CircleX />
+            <CircleX role="img" aria-label="Errors" />
             {formatCount(turn.mcpErrors)}
           </span>
         )}
@@ -65,16 +72,14 @@ function TurnRow({ turn }: { turn: TurnSummary }) {
 }
 
 interface TurnListProps {
-  turns: TurnSummary[];
-  selected: number | null;
-  hasMore: boolean;
+  turns: ListedTurn[];
+  selected: number;
   onNearEnd: () => void;
 }
 
-export function TurnList({ turns, selected, hasMore, onNearEnd }: TurnListProps) {
-  const search = useParam("agents", "search");
+export function TurnList({ turns, selected, onNearEnd }: TurnListProps) {
+  const sort = useParam("agents", "sort");
   const scroller = useRef<HTMLDivElement>(null);
-  const field = useRef<HTMLInputElement>(null);
   const rows = useVirtualizer({
     count: turns.length,
     getScrollElement: () => scroller.current,
@@ -89,10 +94,13 @@ export function TurnList({ turns, selected, hasMore, onNearEnd }: TurnListProps)
 
   const at = turns.findIndex(({ id }) => id === selected);
   // Only a new choice scrolls; turns that arrive above it do not.
-  const reveal = useEffectEvent(() => at !== -1 && rows.scrollToIndex(at));
+  const reveal = useEffectEvent(() => rows.scrollToIndex(at));
+  const listed = at === -1 ? null : selected;
   useEffect(() => {
-    if (selected !== null) reveal();
-  }, [selected]);
+    if (listed !== null) reveal();
+  }, [listed]);
+  // Tab must find a row even when the selected one is out of view.
+  const tabStop = items.some(({ index }) => index === at) ? at : items[0]?.index;
 
   const step = (by: number) => {
     const next = turns[Math.max(at + by, 0)];
@@ -101,31 +109,10 @@ export function TurnList({ turns, selected, hasMore, onNearEnd }: TurnListProps)
   useActions("Turns", [
     { keys: ["j"], hint: "Turn", run: () => step(1) },
     { keys: ["k"], hint: "Turn", run: () => step(-1) },
-    { label: "Search the turns", keys: ["/"], run: () => field.current?.select() },
   ]);
-  function onSearchKey({ key, currentTarget }: KeyboardEvent<HTMLInputElement>) {
-    if (key === "ArrowDown" || key === "ArrowUp") step(key === "ArrowDown" ? 1 : -1);
-    if (key === "Escape") setParams("agents", { search: "" });
-    if (key === "Escape" || key === "Enter") currentTarget.blur();
-  }
 
   return (
     <section className="turn-list" aria-label="Turns">
-      <SectionHead title="Turns" note={`${formatCount(turns.length)}${hasMore ? "+" : ""}`}>
-        <label className="turn-search">
-          <Search />
-          <input
-            ref={field}
-            aria-label="Search the turns"
-            placeholder="Search"
-            spellCheck={false}
-            value={search}
-            onChange={(event) => setParams("agents", { search: event.target.value })}
-            onKeyDown={onSearchKey}
-          />
-          {!search && <KeyCap chord="/" />}
-        </label>
-      </SectionHead>
       <div className="turn-rows" ref={scroller}>
         <div style={{ height: rows.getTotalSize() }}>
           {items.map(({ index, start, size }) => {
@@ -137,15 +124,16 @@ export function TurnList({ turns, selected, hasMore, onNearEnd }: TurnListProps)
                   type="button"
                   className="turn-row"
                   style={{ top: start, height: size }}
-                  tabIndex={turn.id === selected ? 0 : -1}
+                  tabIndex={index === tabStop ? 0 : -1}
                   aria-current={turn.id === selected}
                   onMouseDown={(event) => event.preventDefault()}
                   onClick={() => {
-                    field.current?.blur();
-                    selectTurn(turn.id);
+                    // The keys go back to the screen, and Enter to the turn's call.
+                    if (document.activeElement instanceof HTMLInputElement) document.activeElement.blur();
+                    selectTurn(turn.id, { push: true });
                   }}
                 >
-                  <TurnRow turn={turn} />
+                  <TurnRow turn={turn} sort={sort} />
                 </button>
               )
             );

@@ -12,10 +12,10 @@ import { countOf, formatDuration } from "../../lib/format/quantities";
 import { formatMoment } from "../../lib/format/times";
 import { toolKey } from "../../lib/navigation/links";
 import { useParam } from "../../lib/navigation/location";
-import { describeUsage, summariseUsage, turnTag, turnTitle } from "../../lib/turns";
+import { describeUsage, summariseUsage, turnTag } from "../../lib/turns";
 import { AgentPanel } from "./AgentPanel";
 import { useTurn } from "./useTurns";
-import { openTools, selectLane, selectTool, showInTraffic } from "./view";
+import { FAILED, openTools, selectLane, selectTool, showInTraffic } from "./view";
 import { layOut } from "./waterfall/lanes";
 import { Waterfall } from "./waterfall/Waterfall";
 
@@ -36,8 +36,8 @@ function TurnHead({ turn, length }: { turn: Turn; length: number }) {
     <header className="turn-head">
       <div>
         <div className="turn-title">
-          <h2 className="truncate" data-tooltip={turnTitle(turn)}>
-            {turnTitle(turn)}
+          <h2 className="truncate" data-tooltip={turn.title}>
+            {turn.title}
           </h2>
           {tag && (
             <span className="turn-tag" data-tooltip={tag.meaning}>
@@ -52,16 +52,17 @@ function TurnHead({ turn, length }: { turn: Turn; length: number }) {
           <span>{countOf(mcpCalls, "MCP call")}</span>
           {mcpErrors > 0 && (
             <span>
-              <button
-                type="button"
-                className="tone-error"
-                onClick={() => showInTraffic(`${query} status:error`)}
-              >
+              <button type="button" className="tone-error" onClick={() => showInTraffic(query, FAILED)}>
                 {countOf(mcpErrors, "error")}
               </button>
             </span>
           )}
           {usage && <span data-tooltip={describeUsage(usage)}>{summariseUsage(usage)}</span>}
+          {turn.source === "wire" && turn.sessionId && (
+            <span className="truncate" data-tooltip={turn.sessionId}>
+              session {turn.sessionId}
+            </span>
+          )}
         </p>
       </div>
       <Button icon={ArrowLeftRight} chord="t" disabled={mcpCalls === 0} onClick={showAll}>

@@ -4,47 +4,48 @@ import { commands } from "../../bindings";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
 import { stoppable } from "../../lib/data/stopping";
-import { useParam } from "../../lib/navigation/location";
+import { useParams } from "../../lib/navigation/location";
 import { useScope } from "../../lib/navigation/scope";
-import { listingOf, selectTurn, useAgentsView } from "./view";
+import { currentListing, selectTurn, useAgentsView } from "./view";
 
-const FIRST_PAGE = 500;
+const FIRST_PAGE = 100;
 
 /** While the view is paused, reads do not follow the store. */
 const laneFor = (lastCall: number | null) => (lastCall === null ? keys.summaries : keys.stored);
 
-/** The turns in the scope, newest first, and the one that is shown. */
+/** The first turns that match, and the one that is shown. */
 export function useTurns() {
   const scope = useScope();
-  const search = useParam("agents", "search");
-  const turn = useParam("agents", "turn");
+  const { filter, sort, descending, turn } = useParams("agents");
   const chosen = useAgentsView((view) => view.chosen);
   // A turn that a link, Back or a restart has brought stays, listed or not.
   const chosenIn = chosen?.turn === turn ? chosen.listing : null;
-  const listing = listingOf(scope.project, scope.since, search);
+  const listing = currentListing();
   const [grown, setGrown] = useState({ listing, limit: FIRST_PAGE });
   const limit = grown.listing === listing ? grown.limit : FIRST_PAGE;
   const query = useQuery({
-    queryKey: laneFor(scope.lastCall)("turns", scope, search, limit),
+    queryKey: laneFor(scope.lastCall)("turns", filter, scope, sort, descending, limit),
     queryFn: ({ signal }) =>
-      stoppable(signal, (ticket) => dataOf(commands.listTurns(scope, search.trim(), limit, ticket))),
+      stoppable(signal, (ticket) =>
+        dataOf(commands.findTurns(filter, scope, { sort, descending, limit }, ticket)),
+      ),
     placeholderData: keepPreviousData,
   });
 
-  const turns = query.data;
+  const turns = query.data?.turns;
   const settled = turns !== undefined && !query.isPlaceholderData;
   const stays =
     turn !== null &&
     (!settled || chosenIn === null || chosenIn === listing || turns.some(({ id }) => id === turn));
   const selected = stays ? turn : (turns?.[0]?.id ?? null);
-  // The newest is chosen for good, so that a later turn does not take the place of the one being read.
+  // The first is chosen for good, so that a later turn does not take the place of the one being read.
   useEffect(() => {
     if (settled && (selected !== turn || chosenIn !== listing)) selectTurn(selected);
   }, [settled, selected, turn, chosenIn, listing]);
 
-  const hasMore = turns !== undefined && turns.length >= limit;
+  const hasMore = (query.data?.matching ?? 0) > limit;
   const readMore = () => hasMore && settled && setGrown({ listing, limit: 2 * limit });
-  return { query, selected, hasMore, readMore };
+  return { query, selected, readMore };
 }
 
 export function useTurn(id: number) {

@@ -1,8 +1,18 @@
 import { create } from "zustand";
-import type { ToolUse } from "../../bindings";
+import type { FilterEdit, ToolUse } from "../../bindings";
+import { dropTyping } from "../../components/filter/typing";
+import { announceFailure } from "../../lib/announce";
+import { editFilter } from "../../lib/filter";
 import { showAllCalls, toolKey } from "../../lib/navigation/links";
-import { onLinkTo, paramsOf, setParams, useLocation } from "../../lib/navigation/location";
+import {
+  type NavigateOptions,
+  onLinkTo,
+  paramsOf,
+  setParams,
+  useLocation,
+} from "../../lib/navigation/location";
 import { currentScope } from "../../lib/navigation/scope";
+import type { ParamsOf } from "../../lib/navigation/screens";
 import type { Stretch } from "./waterfall/lanes";
 
 interface AgentsView {
@@ -15,43 +25,58 @@ interface AgentsView {
 /** Outlives the screen, so that a look at a call in Traffic does not lose the zoom. */
 export const useAgentsView = create<AgentsView>(() => ({ chosen: null, zoom: null }));
 
-onLinkTo("agents", () => useAgentsView.setState({ chosen: null }));
+export const FILTER_KEY = "agents";
+
+onLinkTo("agents", () => {
+  useAgentsView.setState({ chosen: null });
+  dropTyping(FILTER_KEY);
+});
 useLocation.subscribe(({ screens }, before) => {
   if (screens.agents.params.turn !== before.screens.agents.params.turn) setZoom(null);
 });
 
-export const listingOf = (project: string | null, since: string | null, search: string) =>
-  JSON.stringify([project, since, search]);
+export function currentListing() {
+  const [{ project, since }, { filter }] = [currentScope(), paramsOf("agents")];
+  return JSON.stringify([project, since, filter]);
+}
 
-export function selectTurn(turn: number | null) {
-  const { project, since } = currentScope();
-  const now = paramsOf("agents");
-  useAgentsView.setState({ chosen: { turn, listing: listingOf(project, since, now.search) } });
-  if (turn !== now.turn) setParams("agents", { turn, lane: null, tool: null });
+export function selectTurn(turn: number | null, options?: NavigateOptions) {
+  useAgentsView.setState({ chosen: { turn, listing: currentListing() } });
+  if (turn !== paramsOf("agents").turn) setParams("agents", { turn, lane: null, tool: null }, options);
+}
+
+export function setFilter(filter: string, options: NavigateOptions = { push: true }) {
+  setParams("agents", { filter }, options);
+}
+
+/** Another order is read from its top. */
+export function setOrder(order: Partial<Pick<ParamsOf<"agents">, "sort" | "descending">>) {
+  setParams("agents", { ...order, turn: null, lane: null, tool: null }, { push: true });
 }
 
 export const selectLane = (lane: string) => setParams("agents", { lane, tool: null });
 export const selectTool = (tool: string) => setParams("agents", { tool });
 export const setZoom = (zoom: Stretch | null) => useAgentsView.setState({ zoom });
 
-/** Opens Traffic on some of a turn's calls, in the order in which they were made. */
-export const showInTraffic = (query: string, call: number | null = null) =>
-  showAllCalls(query, { descending: false, call });
+type Opened = Pick<Partial<ParamsOf<"traffic">>, "call" | "panel">;
 
-/** As many as fit in one term of a filter. */
-const MAX_IDS = 100;
+/** Opens Traffic on some of a turn's calls, in the order in which they were made. */
+export function showInTraffic(query: string, edit?: FilterEdit, opened: Opened = {}) {
+  const show = (filter: string) => showAllCalls(filter, { descending: false, ...opened });
+  if (edit) editFilter(query, edit).then(show, announceFailure("show the calls"));
+  else show(query);
+}
+
+export const FAILED: FilterEdit = { do: "term", key: "status", value: "error" };
 
 /**
  * Built-in tools have no record in Traffic, so a mark with only those selects its row instead.
  * Too many calls to name are found by their time, among those that `within` matches.
  */
-export function openTools(tools: ToolUse[], within = "") {
+export function openTools(tools: ToolUse[], within = "", panel: Opened["panel"] = null) {
   const ids = tools.flatMap((tool) => tool.callId ?? []);
   const first = tools.find((tool) => tool.callId !== null) ?? tools[0];
   if (first) selectTool(toolKey(first));
-  if (!first || ids.length === 0) return;
-  const end = new Date(Date.parse((tools.at(-1) ?? first).startedAt) + 1).toISOString();
-  const query =
-    ids.length > MAX_IDS ? `${within} since:${first.startedAt} until:${end}` : `id:${ids.join(",")}`;
-  showInTraffic(query, ids.length === 1 ? ids[0] : null);
+  if (ids.length > 0)
+    showInTraffic("", { do: "calls", ids, within }, ids.length === 1 ? { call: ids[0], panel } : {});
 }

@@ -2,37 +2,38 @@ import { useRef } from "react";
 import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
 import { TimeChart } from "../../components/charts/TimeChart";
+import { FilterBar } from "../../components/filter/FilterBar";
+import { FilterRow, MatchCount } from "../../components/filter/FilterRow";
 import { Prose } from "../../components/Prose";
 import { SplitPane } from "../../components/SplitPane";
 import { useCallCount, useNotices, useTimeline } from "../../lib/data/queries";
-import { countOf, formatCount } from "../../lib/format/quantities";
 import { goTo, useParam } from "../../lib/navigation/location";
 import { useScope } from "../../lib/navigation/scope";
 import { NOTICE_KINDS, noticeTime } from "../../lib/notices";
 import { CallPane } from "./detail/CallPane";
-import { FilterBar } from "./filter/FilterBar";
-import { ShareMenu, ShareOutcome } from "./sharing/ShareMenu";
+import { ShareMenu } from "./sharing/ShareMenu";
 import { CallTable, type TableHandle } from "./table/CallTable";
-import { narrowTo, useFilterQuery } from "./view";
+import { changeFilter, FILTER_KEY, setFilter, useFilter } from "./view";
 import "./TrafficScreen.css";
 
 function Count() {
-  const query = useFilterQuery();
-  const { data, isPlaceholderData } = useCallCount(query, useScope());
+  const filter = useFilter();
+  const { data, isPlaceholderData } = useCallCount(filter, useScope());
   return (
-    <p className="traffic-count number" aria-busy={isPlaceholderData}>
-      {data && (
-        <>
-          <strong>{formatCount(data.matching)}</strong>{" "}
-          {query ? `of ${countOf(data.total, "call")}` : data.total === 1 ? "call" : "calls"}
-        </>
-      )}
-    </p>
+    <MatchCount
+      className="traffic-count"
+      counts={data}
+      noun="call"
+      isFiltered={filter !== ""}
+      isStale={isPlaceholderData}
+    />
   );
 }
 
+const narrowTo = (query: string) => changeFilter({ do: "add", query });
+
 function Histogram() {
-  const { data, isPlaceholderData } = useTimeline(useFilterQuery(), useScope());
+  const { data, isPlaceholderData } = useTimeline(useFilter(), useScope());
   return (
     <div className="traffic-histogram" aria-busy={isPlaceholderData}>
       {data && <TimeChart label="Matching calls over time" timeline={data} onOpen={narrowTo} />}
@@ -67,22 +68,29 @@ function MissingCalls() {
 
 export function TrafficScreen() {
   const selected = useParam("traffic", "call");
+  const filter = useFilter();
   const table = useRef<TableHandle>(null);
   return (
     <>
-      <div className="traffic-bar">
-        <FilterBar onDone={() => table.current?.focus()} />
+      <FilterRow>
+        <FilterBar
+          label="Filter the calls"
+          draftKey={FILTER_KEY}
+          value={filter}
+          onChange={setFilter}
+          onDone={() => table.current?.focus()}
+        />
         <Count />
         <ShareMenu />
-      </div>
-      <ShareOutcome />
+      </FilterRow>
       <MissingCalls />
       <SplitPane
         id="traffic.call"
         label="Resize the call"
         className="traffic-body"
-        size="36%"
+        size="34%"
         min={384}
+        minMain={320}
         side={selected !== null && <CallPane id={selected} onStep={(by) => table.current?.step(by)} />}
       >
         <div className="traffic-list">

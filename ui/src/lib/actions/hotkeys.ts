@@ -21,7 +21,7 @@ function belongsTo(target: Element, chord: Chord): boolean {
   if (hasModifier(chord)) return false;
   if (target.closest(`${TEXT_FIELD}, ${POPUP}`)) return true;
   if (chord === "esc") return target.closest(".toast") !== null;
-  if (SCROLL_KEYS.includes(chord)) return target.closest("[role=tabpanel]") !== null;
+  if (SCROLL_KEYS.includes(chord)) return target.closest("[role=tabpanel], [data-scrolls]") !== null;
   return (chord === "enter" || chord === "space") && target.closest(PRESSABLE) !== null;
 }
 

@@ -23,7 +23,11 @@ async function fitProject(project: string | null) {
   const counts = hasCalls
     ? calls
     : await Promise.all(
-        scopes.map(async (scope) => (await dataOf(commands.listTurns(scope, "", 50, null))).length),
+        scopes.map(
+          async (scope) =>
+            (await dataOf(commands.findTurns("", scope, { sort: "time", descending: true, limit: 0 }, null)))
+              .total,
+        ),
       );
   return counts.some(Boolean) ? { project, since: WIDENING[narrowestFull(counts)] ?? null, hasCalls } : null;
 }

@@ -3,6 +3,7 @@
 import { type Call, commands, type ServerKey, type ToolUse } from "../../bindings";
 import { announceFailure } from "../announce";
 import { dataOf } from "../data/ipc";
+import { editFilter } from "../filter";
 import { type Override, openScreen, useLocation } from "./location";
 import { currentScope, resume } from "./scope";
 import type { ParamsOf, ServerTab, SettingsSection } from "./screens";
@@ -52,7 +53,12 @@ export function showInAgents({ id, turnId, toolUseId }: Call) {
 }
 
 /** Opens Agents on the latest turn of a session. */
-export const showSession = (session: string) => openScreen("agents", { search: session });
+export function showSession(session: string) {
+  editFilter("", { do: "term", key: "session", value: session }).then(
+    (filter) => openScreen("agents", { filter }),
+    announceFailure("show the session"),
+  );
+}
 
 export function showServer({ name, project }: ServerKey, tab?: ServerTab) {
   openScreen("servers", { server: name, serverProject: project, tab });

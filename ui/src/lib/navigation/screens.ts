@@ -27,10 +27,14 @@ export const SCREEN_PARAMS = {
     sort: oneOf(...SORTS),
     descending: flag(true),
     call: number(null),
+    tab: text("Call"),
+    panel: oneOf(null, "replay", "diff"),
   },
 
   agents: {
-    search: text(""),
+    filter: text(""),
+    sort: oneOf("time", "duration", "calls", "errors", "tokens", "agents"),
+    descending: flag(true),
     turn: number(null),
     lane: text(null),
     tool: text(null),

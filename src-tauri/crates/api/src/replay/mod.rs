@@ -5,10 +5,10 @@ mod batch;
 use std::path::{Path, PathBuf};
 
 pub use batch::{Batch, Calls, Replay, Step};
-use scry_db::Source;
+use scry_db::{Db, Part, Source};
 use scry_host::{BenchKey, CallResult, Error as HostError, Launcher, Recorded, Replayed, SessionOptions};
 pub use scry_host::{Comparison, DifferenceKind, Judged, Verdict};
-use scry_query::{detail, frames, handshakes};
+use scry_query::{calls, definitions, detail, frames, handshakes};
 use scry_wire::{Role, Status};
 use serde::{Deserialize, Serialize};
 
@@ -20,6 +20,7 @@ use crate::{
 };
 
 #[derive(Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
 pub struct ReplayPlan {
     server: BenchKey,
     /// Masked. `None` if the server cannot be started, and then `unstartable` says why unless no config has it.
@@ -28,6 +29,8 @@ pub struct ReplayPlan {
     handshake: Option<Handshake>,
     /// Why this call cannot be sent again.
     obstacle: Option<String>,
+    /// Of its tool, as JSON text, from the server's latest list.
+    input_schema: Option<String>,
 }
 
 #[derive(Deserialize, specta::Type)]
@@ -81,7 +84,16 @@ pub fn plan(context: &Context, servers: &Servers, id: i64, here: Option<&Path>) 
     let obstacle =
         recorded.request(None).err().filter(|error| matches!(error, HostError::NotReplayable { .. }));
     let (server, obstacle) = (server.for_replays(), obstacle.map(|error| error.to_string()));
-    Ok(ReplayPlan { server, command, unstartable, handshake: recorded.handshake, obstacle })
+    let input_schema = input_schema(context.db()?, id)?;
+    Ok(ReplayPlan { server, command, unstartable, handshake: recorded.handshake, obstacle, input_schema })
+}
+
+fn input_schema(db: &Db, id: i64) -> Result<Option<String>> {
+    let call = calls::get(db, id)?;
+    let latest = definitions::latest(db, &call.server, call.project.as_deref(), Part::Tools)?;
+    let list = latest.map(|version| definitions::text(db, version)).transpose()?.unwrap_or_default();
+    let tool = definitions::named_tools(&list).into_iter().find(|(name, _)| Some(name) == call.tool.as_ref());
+    Ok(tool.and_then(|(_, tool)| Some(tool.get("inputSchema")?.text().to_owned())))
 }
 
 /// Sends a call again, to a process that is started for it alone.

@@ -1,7 +1,6 @@
 import { X } from "lucide-react";
 import type { Turn } from "../../../bindings";
 import { ServerName, Swatch, useServerColour } from "../../../components/ServerName";
-import { filterTerm } from "../../../lib/filter";
 import { countOf, formatCount } from "../../../lib/format/quantities";
 import { showInTraffic } from "../view";
 
@@ -31,7 +30,7 @@ export function Legend({ turn }: { turn: Turn }) {
             key={name}
             type="button"
             data-tooltip={`Show its ${countOf(callsCount, "call")}`}
-            onClick={() => showInTraffic(`${turn.query} ${filterTerm("server", name)}`)}
+            onClick={() => showInTraffic(turn.query, { do: "term", key: "server", value: name })}
           >
             <ServerName name={name} colour={colourOf(name)} />
             <span className="muted">{formatCount(callsCount)}</span>

@@ -36,7 +36,7 @@ function target(calls: PlacedCall[], within: string) {
     // The arrow keys and the list below reach every call.
     tabIndex: -1,
     "aria-label": label,
-    title: [label, ...(tools.length === 1 ? [tools[0]?.preview, tools[0]?.error] : [])]
+    "data-tooltip": [label, ...(tools.length === 1 ? [tools[0]?.preview, tools[0]?.error] : [])]
       .filter(Boolean)
       .join("\n"),
     onMouseDown: (event: MouseEvent) => event.preventDefault(),

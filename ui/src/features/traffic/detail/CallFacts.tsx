@@ -19,7 +19,7 @@ function SameArguments({ detail: { call, sameArguments } }: { detail: CallDetail
           type="button"
           className="pane-row same-call"
           aria-current={other.id === call.id}
-          onClick={() => selectCall(other.id)}
+          onClick={() => selectCall(other.id, { push: true })}
         >
           <span>{formatMoment(other.startedAt)}</span>
           <CallStatus call={other} />

@@ -4,11 +4,12 @@ import type { Call, CallDetail, Evidence } from "../../../bindings";
 import { Button } from "../../../components/Button";
 import { TRANSCRIPT_DURATION } from "../../../components/CallDuration";
 import { Facts } from "../../../components/Pane";
-import { useActions } from "../../../lib/actions/registry";
 import { describeTransport, isRemote } from "../../../lib/connections";
 import { showImportSetting, useImportState } from "../../../lib/imports/state";
+import { members, stringValue } from "../../../lib/json-text";
 import { showInAgents } from "../../../lib/navigation/links";
-import { turnTitle } from "../../../lib/turns";
+
+const MAX_TYPES = 100;
 
 const EVIDENCE: Record<Evidence, string> = {
   transcript: "Its tool-use id is in the transcript",
@@ -65,21 +66,13 @@ function Lineage({ detail: { call, lineage } }: { detail: CallDetail }) {
   );
 }
 
-export function useShowInAgents(call: Call | undefined) {
-  useActions("Call", [
-    {
-      label: "Show in Agents",
-      keys: ["a"],
-      hint: "Show in Agents",
-      run: () => call && showInAgents(call),
-      disabled: call?.turnId == null,
-    },
-  ]);
-}
-
 export function MadeBy({ detail }: { detail: CallDetail }) {
   const { call, connection, turn } = detail;
   const client = call.client ? [call.client, connection?.clientVersion].filter(Boolean).join(" ") : "unknown";
+  const types = [...members(detail.argumentTypes)]
+    .slice(0, MAX_TYPES)
+    .map(([name, type]) => `${name}: ${stringValue(type)}`)
+    .join(", ");
   const caller =
     call.direction === "server_to_client"
       ? { Server: `${call.server}, asking the client`, Client: client }
@@ -87,9 +80,12 @@ export function MadeBy({ detail }: { detail: CallDetail }) {
           Agent: <Lineage detail={detail} />,
           Turn: turn && (
             <Button variant="link" className="made-by-turn" onClick={() => showInAgents(call)}>
-              <span className="truncate">{turnTitle(turn)}</span>
+              <span className="truncate" data-tooltip={turn.title}>
+                {turn.title}
+              </span>
             </Button>
           ),
+          Session: call.sessionId && <code>{call.sessionId}</code>,
           Client: client,
           Evidence: <Proof call={call} />,
         };
@@ -98,8 +94,9 @@ export function MadeBy({ detail }: { detail: CallDetail }) {
       title="Made by"
       rows={{
         ...caller,
-        Source: call.source === "transcript" && `No relay saw this call. ${TRANSCRIPT_DURATION}`,
+        Source: call.source === "transcript" && `From a transcript, and not recorded. ${TRANSCRIPT_DURATION}`,
         Method: <code>{call.method}</code>,
+        Types: types && <code>{types}</code>,
         Transport: call.transport && isRemote(call) && describeTransport(call.transport),
         Target: call.target && <code>{call.target}</code>,
         Rounds: call.rounds > 1 && `${call.rounds}, because the server asked for input`,

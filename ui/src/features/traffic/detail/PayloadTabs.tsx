@@ -1,16 +1,17 @@
-import type { CallDetail, Role } from "../../../bindings";
+import type { CallReport, Crash, Role } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { lookOf, STATUSES, timedOut } from "../../../components/CallStatus";
-import { Facts } from "../../../components/Pane";
+import { BlockFrame } from "../../../components/payload/BlockFrame";
 import { ResultView } from "../../../components/payload/ResultView";
 import { TextBlock } from "../../../components/payload/TextBlock";
-import { formatBytes } from "../../../lib/format/quantities";
+import { withoutEscapes } from "../../../lib/connections";
+import { countOf, formatBytes } from "../../../lib/format/quantities";
 import { members, stringValue } from "../../../lib/json-text";
 import { CallFacts } from "./CallFacts";
+import { Clamped } from "./Clamped";
 
-type TabProps = { detail: CallDetail };
+type TabProps = { detail: CallReport };
 
-const MAX_TYPES = 100;
 const TRANSCRIPT_LIMIT = 32 * 1024;
 
 function CutWarning({ detail, roles }: TabProps & { roles: Role[] }) {
@@ -33,25 +34,56 @@ function CutWarning({ detail, roles }: TabProps & { roles: Role[] }) {
   );
 }
 
-function NoAnswer({ detail: { call, stderr } }: TabProps) {
+function NoResponse({ detail: { call, failure } }: TabProps) {
+  if (failure) return <Banner tone="error">{call.errorMessage ?? failure}</Banner>;
+  const isTold = call.source === "transcript";
   return (
     <p className="pane-note">
-      {call.errorMessage ??
-        (call.source === "transcript" ? "The transcript has no result for this call." : lookOf(call).meaning)}
-      {call.status === "lost" &&
-        !timedOut(call) &&
-        stderr.length > 0 &&
-        " The Stderr tab has the server’s last words."}
+      {isTold ? "The transcript has no result for this call." : lookOf(call).meaning}
     </p>
   );
 }
 
-export function ResultTab({ detail }: TabProps) {
-  const { call, result, error } = detail;
-  const message =
-    error && (stringValue(members(error).get("message"))?.slice(0, 2000) ?? STATUSES[call.status].meaning);
+function Stack({ crash: { message, stderr, stderrCut } }: { crash: Crash }) {
+  const text = stderr.map((line) => `${withoutEscapes(line.text)}${line.cut ? " [cut]" : ""}`).join("\n");
   return (
     <>
+      <Banner tone="error">
+        {message}
+        {stderr.length === 0 && " It wrote nothing to stderr."}
+      </Banner>
+      {stderr.length > 0 && (
+        <TextBlock
+          label="Stderr before the crash"
+          note={`${stderrCut ? "only the last " : ""}${countOf(stderr.length, "line")}`}
+          text={text}
+          format="log"
+        />
+      )}
+    </>
+  );
+}
+
+function Arguments({ detail }: TabProps) {
+  const text = detail.arguments;
+  if (!text || text === "{}") return <BlockFrame label="Arguments" note="none" data-empty />;
+  return (
+    <>
+      <CutWarning detail={detail} roles={["request"]} />
+      <Clamped what="arguments">
+        <TextBlock label="Arguments" text={text} format="json" />
+      </Clamped>
+    </>
+  );
+}
+
+function Outcome({ detail }: TabProps) {
+  const { call, result, error, crash } = detail;
+  const message =
+    error && (stringValue(members(error).get("message"))?.slice(0, 2000) ?? lookOf(call).meaning);
+  return (
+    <>
+      {crash && <Stack crash={crash} />}
       <CutWarning detail={detail} roles={["response", "late"]} />
       {call.status === "closed" && error ? (
         <Banner tone="info">{STATUSES.closed.meaning}</Banner>
@@ -59,44 +91,46 @@ export function ResultTab({ detail }: TabProps) {
         message && <Banner tone="error">{message}</Banner>
       )}
       {timedOut(call) && call.source === "wire" && (result || error) && (
-        <Banner tone="warn">This reply came after the call had timed out.</Banner>
+        <Banner tone="warn">This response came after the call had timed out.</Banner>
       )}
       {call.status === "cancelled" && (result || error) && (
-        <Banner tone="info">This reply came after the call was cancelled.</Banner>
+        <Banner tone="info">This response came after the call was cancelled.</Banner>
       )}
       {result && (
         <div className="call-result" data-failed={STATUSES[call.status].failed}>
-          <ResultView json={result} />
+          <ResultView json={result} title="Result" />
         </div>
       )}
       {error && <TextBlock label="JSON-RPC error" text={error} format="json" primary />}
-      {!result && !error && <NoAnswer detail={detail} />}
+      {!result && !error && !crash && <NoResponse detail={detail} />}
+    </>
+  );
+}
+
+/** The arguments and what came of them, side by side if there is room. */
+export function CallTab({ detail }: TabProps) {
+  return (
+    <>
+      <div className="call-exchange">
+        <div className="call-arguments">
+          <Arguments detail={detail} />
+        </div>
+        <div className="call-outcome">
+          <Outcome detail={detail} />
+        </div>
+      </div>
       <CallFacts detail={detail} />
     </>
   );
 }
 
 export function JsonTab({ detail }: TabProps) {
-  const answer = detail.result ?? detail.error;
-  if (!answer) return <NoAnswer detail={detail} />;
+  const response = detail.result ?? detail.error;
+  if (!response) return <NoResponse detail={detail} />;
   return (
     <>
       <CutWarning detail={detail} roles={["response", "late"]} />
-      <TextBlock label={detail.result ? "Result" : "JSON-RPC error"} text={answer} format="json" primary />
-    </>
-  );
-}
-
-export function ArgumentsTab({ detail }: TabProps) {
-  if (!detail.arguments) return <p className="pane-note">The request has no arguments.</p>;
-  const types = [...members(detail.argumentTypes)]
-    .slice(0, MAX_TYPES)
-    .map(([name, type]) => [name, stringValue(type)]);
-  return (
-    <>
-      <CutWarning detail={detail} roles={["request"]} />
-      <TextBlock label="Arguments" text={detail.arguments} format="json" primary />
-      {types.length > 0 && <Facts title="Types" rows={Object.fromEntries(types)} />}
+      <TextBlock label={detail.result ? "Result" : "JSON-RPC error"} text={response} format="json" primary />
     </>
   );
 }

@@ -3,15 +3,21 @@ import type { CallDetail } from "../../../bindings";
 import { Button } from "../../../components/Button";
 import { OutputBlock } from "../../../components/connection/OutputBlock";
 import { useConnection } from "../../../components/connection/useConnection";
-import { ErrorState } from "../../../components/EmptyState";
+import { Loaded } from "../../../components/Loaded";
 import { describeSilence } from "../../../lib/connections";
 
-function WholeRun({ id }: { id: number }) {
-  const { data, error, refetch } = useConnection(id);
-  if (error) return <ErrorState title="Could not read this run" error={error} onRetry={refetch} />;
-  if (!data) return null;
-  if (data.output.length === 0) return <p className="pane-note">It wrote nothing during the whole run.</p>;
-  return <OutputBlock label="The run’s latest output" lines={data.output} cut={data.outputCut} primary />;
+function WholeConnection({ id }: { id: number }) {
+  return (
+    <Loaded query={useConnection(id)} what="the connection’s output">
+      {({ output, outputCut }) =>
+        output.length === 0 ? (
+          <p className="pane-note">It wrote nothing during the whole connection.</p>
+        ) : (
+          <OutputBlock label="The connection’s latest output" lines={output} cut={outputCut} primary />
+        )
+      }
+    </Loaded>
+  );
 }
 
 export function StderrTab({ detail: { call, stderr, stderrCut } }: { detail: CallDetail }) {
@@ -32,10 +38,10 @@ export function StderrTab({ detail: { call, stderr, stderrCut } }: { detail: Cal
       )}
       {call.connectionId != null &&
         (whole ? (
-          <WholeRun id={call.connectionId} />
+          <WholeConnection id={call.connectionId} />
         ) : (
           <div className="block-more">
-            <Button onClick={() => setWhole(true)}>Show the whole run’s output</Button>
+            <Button onClick={() => setWhole(true)}>Show the whole connection’s output</Button>
           </div>
         ))}
     </>

@@ -1,22 +1,23 @@
 import type { ComponentType } from "react";
-import type { CallDetail } from "../../../bindings";
+import type { CallReport } from "../../../bindings";
 import { CallChecksBadge, CallChecksTab } from "./CallChecks";
 import { MessagesTab } from "./MessagesTab";
-import { ArgumentsTab, JsonTab, ResultTab } from "./PayloadTabs";
+import { CallTab, JsonTab } from "./PayloadTabs";
 import { StderrTab } from "./StderrTab";
 
 interface Tab {
   title: string;
-  component: ComponentType<{ detail: CallDetail }>;
-  count?: (detail: CallDetail) => number;
-  badge?: ComponentType<{ detail: CallDetail }>;
+  component: ComponentType<{ detail: CallReport }>;
+  count?: (detail: CallReport) => number;
+  badge?: ComponentType<{ detail: CallReport }>;
+  /** For a tab that only some calls have. */
+  isShown?: (detail: CallReport) => boolean;
 }
 
 export const TABS: [Tab, ...Tab[]] = [
-  { title: "Result", component: ResultTab },
+  { title: "Call", component: CallTab },
   { title: "JSON", component: JsonTab },
-  { title: "Arguments", component: ArgumentsTab },
-  { title: "Frames", component: MessagesTab, count: (detail) => detail.frames.length },
+  { title: "Messages", component: MessagesTab, count: (detail) => detail.frames.length },
   { title: "Stderr", component: StderrTab, count: (detail) => detail.stderr.length },
   { title: "Checks", component: CallChecksTab, badge: CallChecksBadge },
 ];

@@ -1,19 +1,20 @@
-import { useMutation, useQuery } from "@tanstack/react-query";
-import { Play, Square } from "lucide-react";
-import { useState } from "react";
+import { skipToken, useMutation, useQuery } from "@tanstack/react-query";
+import { Play, Square, Undo2 } from "lucide-react";
+import { useMemo } from "react";
 import {
   type BenchKey,
   type CallDetail,
   commands,
   type Handshake,
   type Judged,
+  type ReplayResult,
   type ServerKey,
 } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
-import { ErrorState, LoadingState } from "../../../components/EmptyState";
-import { Labelled } from "../../../components/forms/Labelled";
-import { TextArea } from "../../../components/Input";
+import { JsonEditor } from "../../../components/json-editor/JsonEditor";
+import { Loaded } from "../../../components/Loaded";
+import "../../../components/forms/forms.css";
 import { Prose } from "../../../components/Prose";
 import { SectionHead } from "../../../components/SectionHead";
 import { OutcomeView } from "../../../components/workbench/OutcomeView";
@@ -24,22 +25,30 @@ import { useActions } from "../../../lib/actions/registry";
 import { queryClient } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
+import { useDraft } from "../../../lib/drafts";
 import { indent } from "../../../lib/json-text";
 import { showServer } from "../../../lib/navigation/links";
 import { setParams } from "../../../lib/navigation/location";
 import { useProject } from "../../../lib/navigation/scope";
+import { parsedExactly } from "../../../lib/schema/exact";
+import { asSchema } from "../../../lib/schema/schema";
 import { isObjectText } from "../../../lib/schema/values";
 import { optionsOf, stopServer, useServerStatus } from "../../../lib/workbench/control";
 import { useRuns } from "../../../lib/workbench/queries";
 import { updateWorkbench } from "../../../lib/workbench/state";
 
 const MASK = "[REDACTED]";
+const RESULT_KEPT_MS = 600_000;
+
+type Sent = Extract<ReplayResult, { is: "sent" }>;
 
 interface ReplayFormProps {
   detail: CallDetail;
   server: BenchKey;
   command: string;
   recorded: Handshake | null;
+  /** The tool’s, as its server last listed it. */
+  inputSchema: string | null;
   here: string | null;
 }
 
@@ -65,9 +74,18 @@ function ReplayForm({
   server,
   command,
   recorded,
+  inputSchema,
   here,
 }: ReplayFormProps) {
-  const [text, setText] = useState(() => indent(original ?? "{}"));
+  const unedited = useMemo(() => indent(original ?? "{}"), [original]);
+  const [text, setText, revert] = useDraft(`replay ${call.id}`, unedited);
+  // Kept apart from the panel, so that it is still there after a look at another screen.
+  const sentKey = keys.stored("replayed", call.id);
+  const sent = useQuery<Sent | null>({ queryKey: sentKey, queryFn: skipToken, gcTime: RESULT_KEPT_MS }).data;
+  const schema = useMemo(
+    () => (inputSchema ? asSchema(parsedExactly(inputSchema)) : undefined),
+    [inputSchema],
+  );
   const { phase, signIn } = useServerStatus(server) ?? {};
   const lastRun = useRuns(server, 1).data?.[0];
   const replay = useMutation({
@@ -75,11 +93,13 @@ function ReplayForm({
       const options = optionsOf({ name: server.name, project: server.project });
       options.handshake ??= options.era === "auto" ? recorded : null;
       updateWorkbench(server, { missing: [] });
+      queryClient.setQueryData(sentKey, null);
       const order = { id: call.id, here, shown: command, arguments: text, options };
       const result = await dataOf(
         commands.replayCall({ ...order, values: values ?? null, ticket: ticket ?? null }),
       );
       if (result.is === "needs_values") updateWorkbench(server, { missing: result.names });
+      if (result.is === "sent") queryClient.setQueryData(sentKey, result);
       return result;
     },
     // The command may have changed, and must then be shown.
@@ -88,15 +108,13 @@ function ReplayForm({
   });
   // A replay goes on when its panel closes.
   const isBusy = replay.isPending || phase?.is === "starting" || phase?.is === "running";
-  const fault =
-    (!isObjectText(text) && "This is not a JSON object.") ||
-    (text.includes(MASK) && `Scry stored no secret. Put the real value in place of each ${MASK}.`);
+  const isMasked = text.includes(MASK);
   const asks = replay.data?.is === "needs_consent" ? replay.data : null;
   function edit(text: string) {
     setText(text);
     if (asks) replay.reset();
   }
-  const ready = !fault && !isBusy;
+  const ready = isObjectText(text) && !isMasked && !isBusy;
   const send = () => replay.mutate({});
   const cancel = () => stopServer(server);
   useActions("Replay", [
@@ -105,13 +123,13 @@ function ReplayForm({
   ]);
 
   const isUnstarted = replay.data?.is === "needs_values" || replay.data?.is === "not_running";
-  const sent = replay.data?.is === "sent" ? replay.data : null;
   return (
     <>
       <div className="form">
-        <Labelled label="Arguments" fault={fault}>
-          {(id) => <TextArea id={id} name="arguments" value={text} onChange={edit} />}
-        </Labelled>
+        <JsonEditor label="Arguments" value={text} onChange={edit} schema={schema} rows={6} />
+        {isMasked && (
+          <p className="field-fault">Scry stored no secret. Put the real value in place of each {MASK}.</p>
+        )}
         <p className="field-note">
           Starts the server for this call, as it is set up today: <code>{command}</code>
         </p>
@@ -126,6 +144,11 @@ function ReplayForm({
           >
             Send
           </Button>
+          {!isBusy && !asks && text !== unedited && (
+            <Button variant="ghost" icon={Undo2} onClick={revert}>
+              Undo the edits
+            </Button>
+          )}
           {isBusy && (
             <Button icon={Square} chord="mod+." onClick={cancel}>
               Cancel
@@ -187,6 +210,9 @@ function Unstartable({ server, reason }: { server: ServerKey; reason: string | n
       <p>
         <Prose text={reason ?? `${none} Add it under that name, then replay the call.`} />
       </p>
+      {!reason && server.project === null && (
+        <p>If a project’s config has it, choose that project in the top bar.</p>
+      )}
       <div className="form-row">
         <Button onClick={add}>Add server</Button>
       </div>
@@ -202,20 +228,27 @@ export function ReplayPanel({ detail }: { detail: CallDetail }) {
     queryFn: () => dataOf(commands.planReplay(id, here)),
     staleTime: 0,
   });
-  if (plan.error) return <ErrorState title="Could not prepare the replay" error={plan.error} />;
-  if (!plan.data) return <LoadingState>Finding the server…</LoadingState>;
-
-  const { server, command, unstartable, obstacle, handshake } = plan.data;
   return (
     <section className="pane-body call-tool" aria-label="Replay">
       <SectionHead title="Replay" note="as it was, or edited" />
-      {obstacle ? (
-        <Banner tone="info">{obstacle.replace(/^c/, "C")}.</Banner>
-      ) : command ? (
-        <ReplayForm detail={detail} server={server} command={command} recorded={handshake} here={here} />
-      ) : (
-        <Unstartable server={server} reason={unstartable} />
-      )}
+      <Loaded query={plan} what="the server’s entry">
+        {({ server, command, unstartable, obstacle, handshake, inputSchema }) =>
+          obstacle ? (
+            <Banner tone="info">{obstacle.replace(/^c/, "C")}.</Banner>
+          ) : command ? (
+            <ReplayForm
+              detail={detail}
+              server={server}
+              command={command}
+              recorded={handshake}
+              inputSchema={inputSchema}
+              here={here}
+            />
+          ) : (
+            <Unstartable server={server} reason={unstartable} />
+          )
+        }
+      </Loaded>
     </section>
   );
 }

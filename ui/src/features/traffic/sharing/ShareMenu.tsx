@@ -1,12 +1,11 @@
 import { ChevronDown, FileDown, FileUp, Share } from "lucide-react";
 import type { Export } from "../../../bindings";
-import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
+import { typedFilter } from "../../../components/filter/typing";
 import { Menu, MenuItem, MenuSeparator } from "../../../components/Menu";
-import { Prose } from "../../../components/Prose";
 import { useActions } from "../../../lib/actions/registry";
 import { useScope } from "../../../lib/navigation/scope";
-import { typedFilter } from "../view";
+import { FILTER_KEY, useFilter } from "../view";
 import { exportCalls, importCaptures, useTransfer } from "./files";
 
 const EXPORTS: ({ title: string; about: string } & Pick<Export, "format"> & Partial<Export>)[] = [
@@ -26,11 +25,12 @@ const EXPORTS: ({ title: string; about: string } & Pick<Export, "format"> & Part
 /** Exports the calls that Traffic lists, and imports a teammate's. */
 export function ShareMenu() {
   const scope = useScope();
+  const filter = useFilter();
   const busy = useTransfer((transfer) => transfer.busy);
   const exports = EXPORTS.map(({ title, about, format, payloads = false, conversation = false }) => ({
     label: `Export as ${title}…`,
     about,
-    run: () => exportCalls(typedFilter(), scope, { format, payloads, conversation }),
+    run: () => exportCalls(typedFilter(FILTER_KEY, filter), scope, { format, payloads, conversation }),
   }));
   const importing = { label: "Import a capture…", run: importCaptures };
   useActions(
@@ -62,20 +62,5 @@ export function ShareMenu() {
         {importing.label}
       </MenuItem>
     </Menu>
-  );
-}
-
-export function ShareOutcome() {
-  const outcome = useTransfer((transfer) => transfer.outcome);
-  if (!outcome) return null;
-  const action = (
-    <Button variant="link" onClick={() => useTransfer.setState({ outcome: null })}>
-      Dismiss
-    </Button>
-  );
-  return (
-    <Banner tone={outcome.failed ? "error" : "info"} action={action}>
-      <Prose text={outcome.text} />
-    </Banner>
   );
 }

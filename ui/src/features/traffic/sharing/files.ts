@@ -1,28 +1,31 @@
 import { create } from "zustand";
 import { commands, type Export, type Scope } from "../../../bindings";
+import { announce, messageOf } from "../../../lib/announce";
 import { refresh } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
+import { editFilter } from "../../../lib/filter";
 import { baseName } from "../../../lib/format/paths";
 import { countOf } from "../../../lib/format/quantities";
 import { showCalls } from "../../../lib/navigation/links";
 import { resume } from "../../../lib/navigation/scope";
 
-interface Transfer {
-  busy: "Exporting…" | "Importing…" | null;
-  outcome: { text: string; failed: boolean } | null;
-}
+const PAST_RETENTION =
+  "Some imported calls are older than Scry keeps. Raise the limit in Settings, or they will be deleted.";
 
-/** The export or import that is under way, and how the last one ended. Both outlive the screen. */
-export const useTransfer = create<Transfer>(() => ({ busy: null, outcome: null }));
+type Busy = "Exporting…" | "Importing…";
+
+/** The export or import that is under way, which outlives the screen. */
+export const useTransfer = create<{ busy: Busy | null }>(() => ({ busy: null }));
 
 /** `work` gives the words for its outcome, or null if the user cancelled. */
-function transfer(busy: Transfer["busy"], failure: string, work: () => Promise<string | null>) {
-  useTransfer.setState({ busy, outcome: null });
-  work().then(
-    (text) => useTransfer.setState({ busy: null, outcome: text ? { text, failed: false } : null }),
-    (error: Error) =>
-      useTransfer.setState({ busy: null, outcome: { text: `${failure}: ${error.message}`, failed: true } }),
-  );
+function transfer(busy: Busy, failure: string, work: () => Promise<string | null>) {
+  useTransfer.setState({ busy });
+  work()
+    .then(
+      (text) => text && announce(text),
+      (error) => announce(`${failure}: ${messageOf(error)}`, { failed: true }),
+    )
+    .finally(() => useTransfer.setState({ busy: null }));
 }
 
 export function exportCalls(query: string, scope: Scope, options: Export) {
@@ -49,23 +52,19 @@ export function importCaptures() {
       );
       const known = knownCalls > 0 ? ` Scry already had ${countOf(knownCalls, "call")}.` : "";
       told.push(`Imported ${countOf(calls, "call")} from ${baseName(path)}.${known}`);
-      if (pastRetention)
-        told.push("Some are older than Scry keeps: raise the limit in Settings, or they will be deleted.");
-      if (firstAt && lastAt) times.push(Date.parse(firstAt), Date.parse(lastAt) + 1);
+      if (pastRetention) announce(PAST_RETENTION, { failed: true });
+      if (firstAt && lastAt) times.push(Date.parse(firstAt), Date.parse(lastAt));
       refresh();
     }
-    if (times.length > 0) showPeriod(Math.min(...times), Math.max(...times));
+    if (times.length > 0) await showPeriod(Math.min(...times), Math.max(...times));
     return told.join(" ") || null;
   });
 }
 
 /** A capture is from another folder and another time, so the scope would hide it. */
-function showPeriod(from: number, to: number) {
-  const second = (ms: number) => new Date(ms).toISOString().replace(/\.\d+/, "");
+async function showPeriod(from: number, to: number) {
+  const [first, last] = [new Date(from).toISOString(), new Date(to).toISOString()];
+  const filter = await editFilter("", { do: "period", first, last });
   resume();
-  showCalls(
-    `since:${second(from)} until:${second(to + 1000)}`,
-    {},
-    { project: null, since: null, withoutOwn: false },
-  );
+  showCalls(filter, {}, { project: null, since: null, withoutOwn: false });
 }

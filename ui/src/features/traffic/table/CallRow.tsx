@@ -1,90 +1,108 @@
-import { ChevronDown, ChevronRight, CornerDownLeft, Pin, Scissors, ScrollText } from "lucide-react";
+import {
+  ChevronDown,
+  ChevronRight,
+  CornerDownLeft,
+  type LucideIcon,
+  Pin,
+  Scissors,
+  ScrollText,
+} from "lucide-react";
 import { memo } from "react";
-import type { Call } from "../../../bindings";
+import type { ListedCall } from "../../../bindings";
 import { AgentLabel } from "../../../components/AgentLabel";
 import { CallDuration } from "../../../components/CallDuration";
 import { CallStatus } from "../../../components/CallStatus";
 import { ServerName } from "../../../components/ServerName";
-import { countOf, formatBytes, formatCount } from "../../../lib/format/quantities";
+import { countOf, formatBytes, formatCompact, formatCount } from "../../../lib/format/quantities";
 import { formatClock, formatDay, isSameDay } from "../../../lib/format/times";
 import { selectCall } from "../view";
+import { COLUMNS, EXTRAS, type Widths } from "./columns";
 import { Meter, progressShare, progressText } from "./ProgressRow";
 
 /** Durations span orders of magnitude, so the bar is a log scale from 1 ms to 100 s. */
 const durationShare = (ms: number) => Math.log10(Math.max(ms, 1)) / 5;
 
+interface MarkProps {
+  icon: LucideIcon;
+  label: string;
+  meaning: string;
+}
+
+function Mark({ icon: Icon, label, meaning }: MarkProps) {
+  return (
+    <span className="call-mark" role="img" aria-label={label} data-tooltip={meaning}>
+      <Icon />
+    </span>
+  );
+}
+
+function Duration({ call, hasBar }: { call: ListedCall; hasBar: boolean }) {
+  const { durationMs } = call;
+  const running = call.status === "pending" ? call.progress : null;
+  const share = running ? progressShare(running) : durationMs === null ? null : durationShare(durationMs);
+  return (
+    <td className="cell-duration number">
+      {hasBar && share !== null && <Meter share={share} />}
+      {running ? progressText(running) : <CallDuration ms={durationMs} source={call.source} />}
+    </td>
+  );
+}
+
 interface CallRowProps {
-  call: Call;
+  call: ListedCall;
   index: number;
+  widths: Widths;
   colour: string;
   selected: boolean;
+  /** Whether the open menu is about it. */
+  hasMenu: boolean;
   unfolded: boolean;
   onToggleFold: (id: number, index: number) => void;
 }
 
-export const CallRow = memo(function CallRow({
-  call,
-  index,
-  colour,
-  selected,
-  unfolded,
-  onToggleFold,
-}: CallRowProps) {
-  const { id, startedAt, progress, durationMs } = call;
-  const running = call.status === "pending" ? progress : null;
-  const share = running ? progressShare(running) : durationMs == null ? null : durationShare(durationMs);
+export const CallRow = memo(function CallRow(props: CallRowProps) {
+  const { call, index, widths, colour, selected, hasMenu, unfolded, onToggleFold } = props;
+  const { id, startedAt, progress, failure, resultTokens } = call;
+  const detail = failure ?? (call.preview || call.target);
   return (
     <tr
       id={`call-${id}`}
       className="call-row"
+      data-index={index}
       data-odd={index % 2 === 1}
+      data-menu={hasMenu}
       aria-rowindex={index + 2}
       aria-selected={selected}
-      onClick={() => selectCall(id)}
+      onClick={({ button }) => button === 0 && selectCall(id, { push: true })}
     >
-      <td className="cell-time" data-tooltip={`${formatDay(startedAt)} ${formatClock(startedAt, "ms")}`}>
-        {!isSameDay(startedAt, Date.now()) && (
-          <span className="cell-day">{formatDay(startedAt, startedAt)} </span>
-        )}
-        {formatClock(startedAt)}
-      </td>
-      <td className="cell-agent">
-        <AgentLabel agent={{ name: call.agent, client: call.client }} />
-      </td>
-      <td className="cell-server">
-        <ServerName name={call.server} colour={colour} />
-      </td>
+      {widths.time && (
+        <td className="cell-time" data-tooltip={`${formatDay(startedAt)} ${formatClock(startedAt, "ms")}`}>
+          {!isSameDay(startedAt, Date.now()) && <span>{formatDay(startedAt, startedAt)} </span>}
+          {formatClock(startedAt)}
+        </td>
+      )}
+      {widths.agent && (
+        <td className="cell-agent">
+          <AgentLabel agent={{ name: call.agent, client: call.client }} />
+        </td>
+      )}
+      {widths.server && (
+        <td className="cell-server">
+          <ServerName name={call.server} colour={colour} />
+        </td>
+      )}
       <td className="cell-tool">
         {call.direction === "server_to_client" && (
-          <span
-            className="from-server"
-            role="img"
-            aria-label="From the server"
-            data-tooltip="The server asked the client"
-          >
-            <CornerDownLeft />
-          </span>
+          <Mark icon={CornerDownLeft} label="From the server" meaning="The server asked the client" />
         )}
         {call.source === "transcript" && (
-          <span
-            className="from-transcript"
-            role="img"
-            aria-label="From a transcript"
-            data-tooltip="No relay saw this call. It is known from a transcript"
-          >
-            <ScrollText />
-          </span>
+          <Mark
+            icon={ScrollText}
+            label="From a transcript"
+            meaning="Not recorded, but known from a transcript"
+          />
         )}
-        {call.pinned && (
-          <span
-            className="from-transcript"
-            role="img"
-            aria-label="Pinned"
-            data-tooltip="Pinned, so it is never pruned"
-          >
-            <Pin />
-          </span>
-        )}
+        {call.pinned && <Mark icon={Pin} label="Pinned" meaning="Pinned, so it is never pruned" />}
         <code className={call.tool ? "truncate" : "truncate muted"} data-tooltip={call.tool ?? call.method}>
           {call.tool ?? call.method}
         </code>
@@ -94,6 +112,7 @@ export const CallRow = memo(function CallRow({
             className="progress-toggle"
             tabIndex={-1}
             aria-expanded={unfolded}
+            aria-label={countOf(progress.updates, "progress update")}
             data-tooltip={countOf(progress.updates, "progress update")}
             onClick={(event) => {
               event.stopPropagation();
@@ -105,20 +124,36 @@ export const CallRow = memo(function CallRow({
           </button>
         )}
       </td>
-      <td className="cell-arguments">
-        <code className="truncate">{call.preview || call.target}</code>
-      </td>
-      <td className="cell-status">
-        <CallStatus call={call} />
-      </td>
-      <td className="cell-duration number">
-        {share !== null && <Meter share={share} />}
-        {running ? progressText(running) : <CallDuration ms={durationMs} source={call.source} />}
-      </td>
-      <td className="cell-size number" data-tooltip={call.cut ? "Too large to store whole" : undefined}>
-        {call.cut && <Scissors className="tone-warn" />}
-        {formatBytes(call.resultBytes)}
-      </td>
+      {widths.arguments && (
+        <td className="cell-arguments">
+          {failure ? (
+            <span className="truncate tone-error" data-tooltip={detail}>
+              {failure}
+            </span>
+          ) : (
+            <code className="truncate" data-tooltip={detail}>
+              {detail}
+            </code>
+          )}
+        </td>
+      )}
+      {widths.status && (
+        <td className="cell-status" data-icon-only={widths.status < 50}>
+          <CallStatus call={call} message={failure} />
+        </td>
+      )}
+      {widths.duration && (
+        <Duration call={call} hasBar={widths.duration >= COLUMNS.duration.usual + EXTRAS.duration} />
+      )}
+      {widths.tokens && (
+        <td className="cell-tokens number">{resultTokens === null ? "–" : formatCompact(resultTokens)}</td>
+      )}
+      {widths.size && (
+        <td className="cell-size number" data-tooltip={call.cut ? "Too large to store whole" : undefined}>
+          {call.cut && <Scissors className="tone-warn" role="img" aria-label="Cut" />}
+          {formatBytes(call.resultBytes)}
+        </td>
+      )}
     </tr>
   );
 });

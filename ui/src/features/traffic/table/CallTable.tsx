@@ -1,27 +1,34 @@
 import { useQuery } from "@tanstack/react-query";
 import { ArrowUp } from "lucide-react";
 import {
+  type CSSProperties,
+  type MouseEvent,
   type Ref,
   useCallback,
   useEffect,
+  useEffectEvent,
   useImperativeHandle,
   useLayoutEffect,
   useRef,
   useState,
 } from "react";
-import { commands, PROGRESS_UPDATES } from "../../../bindings";
+import { commands, type ListedCall, PROGRESS_UPDATES } from "../../../bindings";
 import { Button } from "../../../components/Button";
+import { ContextMenu } from "../../../components/ContextMenu";
 import { ErrorState, LoadingState } from "../../../components/EmptyState";
 import { NoCalls } from "../../../components/NoCalls";
 import { useServerColour } from "../../../components/ServerName";
+import { MENU_KEYS, openMenuOf } from "../../../lib/actions/menuKey";
 import { useActions } from "../../../lib/actions/registry";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
 import { countOf } from "../../../lib/format/quantities";
 import { useParam } from "../../../lib/navigation/location";
+import { CallMenuItems } from "../CallMenuItems";
 import { selectCall } from "../view";
 import { CallRow } from "./CallRow";
-import { ColumnHeads } from "./ColumnHeads";
+import { ColumnHeads, ColumnMenuItems } from "./ColumnHeads";
+import { GAP } from "./columns";
 import {
   contentHeight,
   LINE_HEIGHT,
@@ -33,7 +40,9 @@ import {
 } from "./geometry";
 import { NoMatch } from "./NoMatch";
 import { ProgressRow } from "./ProgressRow";
+import { useColumns } from "./useColumns";
 import { firstPage, useListing } from "./useListing";
+import { usePosition } from "./usePosition";
 import { useViewport } from "./useViewport";
 import "./CallTable.css";
 
@@ -52,7 +61,14 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
   const [unfolded, setUnfolded] = useState<{ id: number; index: number } | null>(null);
   /** A row that the keyboard went to, which is selected once it has been read. */
   const [wanted, setWanted] = useState<number | null>(null);
-  const list = useListing(page, selected !== null || unfolded !== null || viewport.scrollTop > 0);
+  /** Null for the menu of the columns. */
+  const [menuCall, setMenuCall] = useState<ListedCall | null>(null);
+  const [isMenuOpen, setMenuOpen] = useState(false);
+  const list = useListing(
+    page,
+    selected !== null || unfolded !== null || isMenuOpen || viewport.scrollTop > 0,
+  );
+  const columns = useColumns(viewport.width, list.calls, list.readListing);
 
   const { data: updates = [] } = useQuery({
     queryKey: keys.rows("progress", unfolded?.id),
@@ -90,6 +106,24 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
     rewind();
   }, [list.listing]);
 
+  // A call that was selected elsewhere, or before this screen was left, is scrolled to once.
+  const [revealed, setRevealed] = useState<number | null>(null);
+  const isSought = selected !== revealed && !list.outdated && list.length > 0;
+  const position = usePosition(list, isSought && selectedIndex === null ? selected : null);
+  const reveal = useEffectEvent((index: number | null) => {
+    setRevealed(selected);
+    const element = body.current;
+    if (index === null || !element) return;
+    const [line, now] = [lineOfCall(index, fold), { ...viewport, scrollTop: element.scrollTop }];
+    if (Math.abs(scrollTopShowing(line, lines, now) - now.scrollTop) < LINE_HEIGHT) return;
+    const centred = Math.min(line + Math.floor(rowsInView / 2), lines - 1);
+    element.scrollTo({ top: scrollTopShowing(centred, lines, { ...viewport, scrollTop: 0 }) });
+  });
+  const found = !isSought ? undefined : selected === null ? null : (selectedIndex ?? position);
+  useEffect(() => {
+    if (found !== undefined) reveal(found);
+  }, [found]);
+
   function goToRow(row: number) {
     if (list.length === 0) return;
     const index = Math.max(0, Math.min(row, list.length - 1));
@@ -101,7 +135,21 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
   }
   function step(by: number) {
     const from = wanted ?? selectedIndex ?? cursor.current;
-    goToRow(from === null ? lineContent(Math.ceil(viewport.scrollTop / LINE_HEIGHT), fold).index : from + by);
+    goToRow(from === null ? firstInView() : from + by);
+  }
+  const firstInView = () => lineContent(Math.ceil(viewport.scrollTop / LINE_HEIGHT), fold).index;
+  function chooseMenu(event: MouseEvent) {
+    const target = event.target as Element;
+    const call = list.callAt(
+      Number(target.closest("[data-index]")?.getAttribute("data-index") ?? Number.NaN),
+    );
+    if (call || target.closest("thead")) setMenuCall(call ?? null);
+    else event.preventDefault();
+  }
+  function openMenu() {
+    const head = document.activeElement?.closest(".call-table th");
+    const rowOf = (index: number | null) => body.current?.querySelector(`[data-index="${index}"] .cell-tool`);
+    openMenuOf(head ?? rowOf(selectedIndex) ?? rowOf(firstInView()));
   }
   function showArrived() {
     list.showArrived();
@@ -123,6 +171,7 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
     { keys: ["home"], run: () => goToRow(0) },
     { keys: ["end"], run: () => goToRow(list.length - 1) },
     { keys: ["enter"], run: () => step(0), disabled: selected !== null },
+    { keys: MENU_KEYS, run: openMenu },
     { label: "Show the new calls", keys: ["n"], run: showArrived, disabled: list.arrived === 0 },
     {
       label: "Fold or unfold its progress",
@@ -141,13 +190,15 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
       const leftOut = update === 0 ? (call?.progress?.updates ?? 0) - PROGRESS_UPDATES : 0;
       return <ProgressRow key={`progress ${progress.id}`} update={progress} call={call} leftOut={leftOut} />;
     }
-    if (!call) return <tr key={`line ${line}`} className="call-row" data-odd={index % 2 === 1} />;
+    if (!call) return <tr key={`line ${line}`} aria-hidden className="call-row" data-odd={index % 2 === 1} />;
     return (
       <CallRow
         key={call.id}
         call={call}
         index={index}
+        widths={columns.widths}
         colour={colourOf(call.server)}
+        hasMenu={isMenuOpen && call.id === menuCall?.id}
         selected={call.id === selected}
         unfolded={call.id === unfolded?.id}
         onToggleFold={toggleFold}
@@ -156,32 +207,47 @@ export function CallTable({ ref }: { ref: Ref<TableHandle> }) {
   }
 
   const isEmpty = list.error !== null || list.length === 0;
+  const style = {
+    "--columns": Object.values(columns.widths)
+      .map((width) => `${width}px`)
+      .join(" "),
+    "--time": `${columns.widths.time ?? 56}px`,
+    "--gap": `${GAP}px`,
+  } as CSSProperties;
   return (
     <div className="call-list" data-empty={isEmpty}>
-      <table
-        ref={grid}
-        className="call-table"
-        // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: a table with a selection is a grid.
-        role="grid"
-        tabIndex={0}
-        aria-label="Calls"
-        aria-rowcount={list.length + 1}
-        aria-busy={list.outdated}
-        aria-activedescendant={selectedCall && `call-${selectedCall.id}`}
+      <ContextMenu
+        label={menuCall ? "Call" : "Columns"}
+        items={menuCall ? <CallMenuItems call={menuCall} /> : <ColumnMenuItems columns={columns} />}
+        onOpenChange={setMenuOpen}
       >
-        <ColumnHeads>
-          {list.arrived > 0 && (
-            <Button className="call-arrivals" icon={ArrowUp} chord="n" onClick={showArrived}>
-              {countOf(list.arrived, "new call")}
-            </Button>
-          )}
-        </ColumnHeads>
-        <tbody ref={body}>
-          <tr className="call-extent" style={{ height: contentHeight(lines) }} />
-          <tr style={{ height: Math.max(top, 0) }} />
-          {!isEmpty && Array.from({ length: end - first }, (_, offset) => renderLine(first + offset))}
-        </tbody>
-      </table>
+        <table
+          ref={grid}
+          className="call-table"
+          // biome-ignore lint/a11y/noNoninteractiveElementToInteractiveRole: a table with a selection is a grid.
+          role="grid"
+          tabIndex={0}
+          aria-label="Calls"
+          aria-rowcount={list.length + 1}
+          aria-busy={list.outdated}
+          aria-activedescendant={selectedCall && `call-${selectedCall.id}`}
+          style={style}
+          onContextMenu={chooseMenu}
+        >
+          <ColumnHeads columns={columns}>
+            {list.arrived > 0 && (
+              <Button className="call-arrivals" icon={ArrowUp} chord="n" onClick={showArrived}>
+                {countOf(list.arrived, "new call")}
+              </Button>
+            )}
+          </ColumnHeads>
+          <tbody ref={body}>
+            <tr aria-hidden className="call-extent" style={{ height: contentHeight(lines) }} />
+            <tr aria-hidden style={{ height: Math.max(top, 0) }} />
+            {!isEmpty && Array.from({ length: end - first }, (_, offset) => renderLine(first + offset))}
+          </tbody>
+        </table>
+      </ContextMenu>
       {list.error && <ErrorState title="Could not read the calls" error={list.error} onRetry={list.retry} />}
       {isEmpty &&
         !list.error &&

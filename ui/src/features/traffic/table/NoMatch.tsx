@@ -1,23 +1,22 @@
+import { useQuery } from "@tanstack/react-query";
 import { SearchX } from "lucide-react";
 import { Button } from "../../../components/Button";
 import { EmptyState } from "../../../components/EmptyState";
-import { searchingBodies } from "../../../lib/filter";
-import { setOverride } from "../../../lib/navigation/location";
-import { useScope } from "../../../lib/navigation/scope";
-import { setFilter, useTrafficView } from "../view";
+import { termsQuery } from "../../../lib/filter";
+import { setSince, useScope } from "../../../lib/navigation/scope";
+import { changeFilter, setFilter, useFilter } from "../view";
 
 export function NoMatch() {
-  const { terms, draftTerms } = useTrafficView();
+  const { data: terms = [] } = useQuery(termsQuery(useFilter()));
   const { since } = useScope();
-  const all = [...terms, ...draftTerms];
-  const deeper = searchingBodies(all);
+  const hasWords = terms.some((term) => !term.key && !term.negated);
   // With no filter, the first rows are only a moment behind their count.
-  if (all.length === 0) return null;
+  if (terms.length === 0) return null;
 
   const actions = (
     <>
-      {deeper && <Button onClick={() => setFilter(deeper)}>Search inside words</Button>}
-      {since && <Button onClick={() => setOverride({ since: null })}>Look in all time</Button>}
+      {hasWords && <Button onClick={() => changeFilter({ do: "inside_words" })}>Search inside words</Button>}
+      {since && <Button onClick={() => setSince(null)}>Look in all time</Button>}
       <Button chord="x" onClick={() => setFilter("")}>
         Clear the filter
       </Button>
@@ -25,7 +24,7 @@ export function NoMatch() {
   );
   return (
     <EmptyState icon={SearchX} title="No call matches" actions={actions}>
-      {deeper
+      {hasWords
         ? "A plain word matches the start of a word. Searching inside words takes longer."
         : "Remove a term, or widen the time range."}
     </EmptyState>

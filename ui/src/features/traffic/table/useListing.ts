@@ -1,6 +1,6 @@
 import { hashKey, keepPreviousData, queryOptions, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { type Call, commands, type Scope } from "../../../bindings";
+import { commands, type ListedCall, type Scope } from "../../../bindings";
 import { queryClient } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
@@ -8,11 +8,13 @@ import { useCallCount } from "../../../lib/data/queries";
 import { stoppable } from "../../../lib/data/stopping";
 import { paramsOf, useParam } from "../../../lib/navigation/location";
 import { useScope } from "../../../lib/navigation/scope";
-import { type Order, useFilterQuery, useOrder } from "../view";
+import { type Order, useFilter, useOrder } from "../view";
 import { LINE_HEIGHT, pageAround } from "./geometry";
 
 /** The cheapest scope to count, for the id of the last call. */
 const LAST_SECOND = { project: null, since: "1s", lastCall: null };
+
+const NO_CALLS: ListedCall[] = [];
 
 interface Page {
   offset: number;
@@ -45,18 +47,20 @@ export function prefetchFirstPage(scope: Scope) {
   return queryClient.prefetchQuery(rowsQuery("", scope, order, firstPage(), listingOf("", order, scope)));
 }
 
+export type Listing = ReturnType<typeof useListing>;
+
 /**
  * The part of the matching calls that `page` asks for. While the user is `reading`, calls that arrive
  * are only counted, so that no row moves.
  */
 export function useListing(page: Page, reading: boolean) {
-  const query = useFilterQuery();
+  const query = useFilter();
   const order = useOrder();
   const liveScope = useScope();
   const listing = listingOf(query, order, liveScope);
   const [hold, setHold] = useState<{ listing: string; lastCall: number } | null>(null);
   const held = reading && hold?.listing === listing ? hold : null;
-  // The open call is never held back: it may be the wire's record, which has replaced a transcript's row.
+  // The open call is never held back: it may be Scry's own record, which has replaced a transcript's row.
   const selected = useParam("traffic", "call");
   const scope = held ? { ...liveScope, lastCall: Math.max(held.lastCall, selected ?? 0) } : liveScope;
 
@@ -68,7 +72,7 @@ export function useListing(page: Page, reading: boolean) {
     gcTime: 0,
   });
 
-  const { calls = [], offset = 0, limit = 0, stored = 0 } = rows.data ?? {};
+  const { calls = NO_CALLS, offset = 0, limit = 0, stored = 0 } = rows.data ?? {};
   const current = rows.data?.listing === listing;
   if (reading && !held && current && live.data && !live.isPlaceholderData) {
     // The count and the rows are read apart. Newest first, the rows know best what the user has seen.
@@ -89,6 +93,12 @@ export function useListing(page: Page, reading: boolean) {
   return {
     /** Changes when the rows become another list, rather than the same one updated. */
     listing,
+    query,
+    scope,
+    order,
+    /** The rows that have been read, and the listing that they are of. */
+    calls,
+    readListing: rows.data?.listing,
     length,
     loading: !rows.data,
     /** Whether the rows are still those of the list before. */
@@ -99,7 +109,7 @@ export function useListing(page: Page, reading: boolean) {
     total: live.data?.total,
     arrived: held && live.data && !count.isPlaceholderData ? Math.max(0, live.data.matching - counted) : 0,
     showArrived: () => live.data && setHold({ listing, lastCall: live.data.lastCall }),
-    callAt: (index: number): Call | undefined => calls[index - offset],
+    callAt: (index: number): ListedCall | undefined => calls[index - offset],
     indexOf: (id: number | null): number | null => {
       const at = calls.findIndex((call) => call.id === id);
       return at === -1 ? null : offset + at;

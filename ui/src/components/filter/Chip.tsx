@@ -1,6 +1,6 @@
 import { X } from "lucide-react";
-import type { Term } from "../../../bindings";
-import { chipText } from "../../../lib/filter";
+import type { Term } from "../../bindings";
+import { chipText } from "../../lib/filter";
 
 interface ChipProps {
   term: Term;

@@ -1,9 +1,11 @@
-import type { Completion } from "../../../bindings";
-import { KeyCap } from "../../../components/KeyCap";
-import { Prose } from "../../../components/Prose";
-import type { CommandError } from "../../../lib/data/ipc";
+import type { Completion } from "../../bindings";
+import type { CommandError } from "../../lib/data/ipc";
+import { Button } from "../Button";
+import { KeyCap } from "../KeyCap";
+import { Prose } from "../Prose";
 
 interface SuggestionsProps {
+  id: string;
   items: Completion[];
   highlighted: number;
   tabAccepts: boolean;
@@ -12,11 +14,12 @@ interface SuggestionsProps {
 
 const reveal = (option: HTMLElement | null) => void option?.scrollIntoView({ block: "nearest" });
 
-export function Suggestions({ items, highlighted, tabAccepts, onAccept }: SuggestionsProps) {
+export function Suggestions({ id, items, highlighted, tabAccepts, onAccept }: SuggestionsProps) {
   return (
     // Pressing here must not take the focus from the field.
     <div
-      id="filter-suggestions"
+      id={id}
+      aria-label="Suggestions"
       className="popover filter-suggestions"
       role="listbox"
       onMouseDown={(event) => event.preventDefault()}
@@ -25,7 +28,7 @@ export function Suggestions({ items, highlighted, tabAccepts, onAccept }: Sugges
         <button
           key={text}
           ref={index === highlighted ? reveal : undefined}
-          id={`filter-suggestion-${index}`}
+          id={`${id}-${index}`}
           type="button"
           className="menu-item"
           role="option"
@@ -42,8 +45,15 @@ export function Suggestions({ items, highlighted, tabAccepts, onAccept }: Sugges
   );
 }
 
+interface FilterFaultProps {
+  text: string;
+  fault: CommandError;
+  /** Takes the text for no filter, but for words to find. */
+  onSearch: () => void;
+}
+
 /** The filter again, with the term at fault marked, and what to write instead. */
-export function FilterFault({ text, fault: { span, message } }: { text: string; fault: CommandError }) {
+export function FilterFault({ text, fault: { span, message }, onSearch }: FilterFaultProps) {
   return (
     <div className="popover filter-fault" role="alert">
       {span && (
@@ -56,6 +66,9 @@ export function FilterFault({ text, fault: { span, message } }: { text: string; 
       <p>
         <Prose text={message} />
       </p>
+      <Button chord="shift+enter" onClick={onSearch}>
+        Search for it as text
+      </Button>
     </div>
   );
 }

@@ -1,10 +1,9 @@
 import { queryOptions } from "@tanstack/react-query";
-import { type Call, type CallDetail, commands } from "../../../bindings";
-import { queryClient } from "../../../lib/data/client";
-import { CommandError, dataOf } from "../../../lib/data/ipc";
-import { keys } from "../../../lib/data/keys";
-import { paramsOf, setParams } from "../../../lib/navigation/location";
-import { selectCall } from "../view";
+import { type Call, type CallReport, commands } from "../../bindings";
+import { queryClient } from "../../lib/data/client";
+import { CommandError, dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
+import { paramsOf, setParams } from "../../lib/navigation/location";
 
 async function replacementOf({ source, turnId, toolUseId }: Call): Promise<number | null> {
   if (source !== "transcript" || turnId === null) return null;
@@ -13,10 +12,10 @@ async function replacementOf({ source, turnId, toolUseId }: Call): Promise<numbe
 }
 
 /**
- * Reads a call, `known` being what was read before. A transcript's call is deleted when the wire's
+ * Reads a call, `known` being what was read before. A transcript's call is deleted when Scry's own
  * record of it arrives, and then the selection moves to that record.
  */
-async function readCall(id: number, known: CallDetail | undefined): Promise<CallDetail> {
+async function readCall(id: number, known: CallReport | undefined): Promise<CallReport> {
   try {
     return await dataOf(commands.getCall(id));
   } catch (error) {
@@ -25,7 +24,7 @@ async function readCall(id: number, known: CallDetail | undefined): Promise<Call
     if (next === null) throw error;
     const detail = await dataOf(commands.getCall(next));
     const { call, filter } = paramsOf("traffic");
-    if (call === id) selectCall(next);
+    if (call === id) setParams("traffic", { call: next });
     if (filter === `id:${id}`) setParams("traffic", { filter: `id:${next}` });
     return detail;
   }
@@ -34,12 +33,12 @@ async function readCall(id: number, known: CallDetail | undefined): Promise<Call
 export function callQuery(id: number) {
   return queryOptions({
     queryKey: keys.counts("call", id),
-    queryFn: ({ client, queryKey }) => readCall(id, client.getQueryData<CallDetail>(queryKey)),
+    queryFn: ({ client, queryKey }) => readCall(id, client.getQueryData<CallReport>(queryKey)),
     gcTime: 0,
   });
 }
 
 /** For an action on the selected call: until that has been read, the pane still shows the one before. */
-export function whenRead(id: number): Promise<CallDetail> {
+export function whenRead(id: number): Promise<CallReport> {
   return queryClient.query({ ...callQuery(id), staleTime: "static" });
 }
