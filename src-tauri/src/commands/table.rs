@@ -11,6 +11,7 @@ use scry_api::{
     calls::{self, CallReport, Counts, ListedCall, Page, ProgressUpdate},
     charts::{self, Overview, Timeline},
     checks::{self, Probe, Report},
+    compare::{self, BeforeAfter, Moment},
     config_changes::ConfigChange,
     configs::{self, ConfigListing, OpenedConfig},
     contexts::{self, ContextLimits, ContextSubject, LibraryContext},
@@ -32,7 +33,7 @@ use scry_api::{
     playbook::{self, ToolsOptions, ToolsPlaybook},
     projects::{self, Project, RecordingState},
     replay::{self, CallDiff, Comparison, ReplayOrder, ReplayPlan, ReplayResult},
-    reports::{self, Cost},
+    reports::{self, Cost, FailureCauses, TokenRanking},
     retention::{self, Deleted, Deleter, Deletion, Retention, RetentionStatus},
     runs::{self, ConnectionDetail, Diagnosis, Handshake, Run},
     session::{CallResult, SessionOptions},
@@ -70,6 +71,16 @@ commands! {
             charts::timeline(context, &select(&query, scope)?);
         overview(query: String, scope: Scope) -> Overview =
             charts::overview(context, &select(&query, scope)?);
+        token_ranking(query: String, scope: Scope) -> TokenRanking =
+            reports::tokens(context, &select(&query, scope)?);
+        failure_causes(query: String, scope: Scope) -> FailureCauses =
+            reports::causes(context, &select(&query, scope)?, reports::LISTED_CAUSES);
+        /// Changed definitions and new server versions, newest first.
+        moments(server: Option<String>, scope: Scope) -> Vec<Moment> =
+            compare::moments(context, server.as_deref(), &select("", scope)?);
+        /// `at` is a moment's id, or a time as `since:` takes it.
+        compare(query: String, scope: Scope, at: String) -> BeforeAfter =
+            compare::around(context, &select(&query, scope)?, &at);
         /// Works without the store too, because then it has the most to say.
         list_notices(scope: Scope) -> Vec<Notice> = Ok(app.notices(context, &select("", scope)?));
         server_checks(server: String, scope: Scope) -> ServerChecks =

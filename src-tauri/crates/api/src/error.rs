@@ -110,6 +110,7 @@ codes! {
 
 fn of_db(error: &scry_db::Error) -> Option<ErrorCode> {
     match error {
+        scry_db::Error::BadFilter(_) => Some(ErrorCode::BadFilter),
         scry_db::Error::Cancelled => Some(ErrorCode::Cancelled),
         scry_db::Error::NotFound { .. } => Some(ErrorCode::NotFound),
         _ => None,

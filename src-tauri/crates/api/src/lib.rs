@@ -10,6 +10,7 @@ pub mod built_in;
 pub mod calls;
 pub mod charts;
 pub mod checks;
+pub mod compare;
 pub mod config_changes;
 pub mod configs;
 mod context;

@@ -86,10 +86,10 @@ pub fn warn_of_limit(listed: usize, of: Option<i64>, noun: &str) {
 }
 
 /// Says on stderr which tool calls are in no figure: the older ones, and Scry's own.
-pub fn warn_of_uncounted(context: &Context, subject: &Subject, days: u32) -> anyhow::Result<()> {
+pub fn warn_of_uncounted(context: &Context, subject: &Subject) -> anyhow::Result<()> {
     let Uncounted { older, own } = subject.uncounted(context)?;
     if older > 0 {
-        let (calls, days) = (units::count(older, "tool call"), units::count(days.into(), "day"));
+        let (calls, days) = (units::count(older, "tool call"), units::count(subject.days.into(), "day"));
         terminal::warn(format_args!(
             "this leaves out {calls} from before the last {days}; `--days` goes further back"
         ));

@@ -7,6 +7,8 @@ pub enum Error {
     #[error("there is no {what} with the id {id}")]
     NotFound { what: &'static str, id: i64 },
     #[error(transparent)]
+    BadFilter(scry_filter::BadFilter),
+    #[error(transparent)]
     Home(#[from] scry_home::Error),
     #[error(transparent)]
     Store(scry_store::Error),

@@ -7,6 +7,7 @@ pub mod blocks;
 pub mod body;
 pub mod calls;
 pub mod capture;
+pub mod cause;
 mod clause;
 pub mod columns;
 mod error;

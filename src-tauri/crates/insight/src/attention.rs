@@ -9,7 +9,6 @@ use scry_db::{
     columns::{self, Word, time},
     not_own, own,
 };
-use scry_filter::{Condition, Field};
 use scry_home::Settings;
 use scry_query::{
     Selection, causes,
@@ -66,11 +65,10 @@ fn broken_rules(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
 
 fn failing_tools(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
     let calls = selection.without_own().scoped();
-    let mut failed = selection.whole_scope().without_own();
-    failed.filter =
-        failed.filter.with(Field::Status, Condition::OneOf(Status::FAILURES.map(Status::word).into()));
     let mut notices = Vec::new();
-    for (server, tool) in causes::failing_tools(db, &failed, FAILURES_IN_A_ROW)? {
+    for (server, tool) in
+        causes::failing_tools(db, &selection.whole_scope().without_own(), FAILURES_IN_A_ROW)?
+    {
         let clause = calls.clone().and("server = ?", server.clone()).and_tool(&tool);
         let sql = format!(
             "SELECT status, started_at, iif(error_type IS '{TIMEOUT}', error_type, error_message) FROM calls WHERE status != 'pending' AND {}

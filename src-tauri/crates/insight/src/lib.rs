@@ -4,6 +4,7 @@
 
 mod attention;
 pub mod clock;
+pub mod compare;
 pub mod cost;
 pub mod diagnosis;
 pub mod failure;
@@ -13,3 +14,4 @@ pub mod notices;
 pub mod playbook;
 pub mod retention;
 pub mod runs;
+pub mod tokens;

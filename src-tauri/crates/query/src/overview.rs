@@ -85,7 +85,7 @@ pub struct HeatCell {
 pub fn of(db: &Db, selection: &Selection) -> Result<Overview, Error> {
     let _snapshot = db.unchecked_transaction()?;
     let timed = Detail { durations: true, ..Detail::default() };
-    let tallies = tally::of(db, selection, Detail { agents: true, failures: true, ..timed })?;
+    let tallies = tally::of(db, selection, Detail { agents: true, ..timed })?;
     let agent = |facets: &Facets| AgentName::new(owned(&facets.agent), owned(&facets.client));
     let servers = tallies.by(|facets| Some(facets.server.to_string())).into_iter();
     let agents = tallies.by(|facets| Some(agent(facets))).into_iter();
@@ -107,7 +107,7 @@ pub fn of(db: &Db, selection: &Selection) -> Result<Overview, Error> {
         TransportSummary { totals: period(tally, query), transport }
     };
     let previous = selection.previous().map(|before| tally::of(db, &before, timed)).transpose()?;
-    let (causes, more_causes) = tallies.failures.causes();
+    let crate::causes::FailureCauses { causes, more: more_causes } = crate::causes::of(db, selection, 50)?;
     Ok(Overview {
         totals: period(tallies.total(), String::new()),
         previous: previous.map(|tallies| period(tallies.total(), String::new())),

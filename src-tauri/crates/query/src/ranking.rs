@@ -50,7 +50,7 @@ fn ranks(Legend { callers, subjects, outcomes, .. }: &Legend, sort: Sort) -> Vec
     let names: Vec<Option<&str>> = match sort {
         Sort::Time | Sort::Duration | Sort::Size | Sort::Tokens => Vec::new(),
         Sort::Server => subjects.iter().map(|it| Some(&*it.server)).collect(),
-        Sort::Tool => subjects.iter().map(|it| Some(it.tool.as_deref().unwrap_or(&it.method))).collect(),
+        Sort::Tool => subjects.iter().map(|it| Some(it.name())).collect(),
         Sort::Status => outcomes.iter().map(|it| Some(it.status.word())).collect(),
         Sort::Agent => callers.iter().map(|it| it.agent.as_deref()).collect(),
     };

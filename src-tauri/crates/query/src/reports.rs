@@ -155,7 +155,7 @@ pub fn seen_servers(db: &Db) -> Result<Vec<SeenServer>, Error> {
         FROM sightings s
         LEFT JOIN connections run ON run.id = (SELECT id FROM connections WHERE server = s.server ORDER BY started_at DESC)
         GROUP BY s.server ORDER BY s.server";
-    Ok(columns::all(db, sql, [AsJson(called_servers(db)?)], |row| {
+    Ok(columns::all(db, sql, [AsJson(sightings(db, &Selection::all())?)], |row| {
         let (name, client, transport, command, first, last, capabilities): (
             _,
             _,
@@ -177,8 +177,13 @@ pub fn seen_servers(db: &Db) -> Result<Vec<SeenServer>, Error> {
     })?)
 }
 
-fn called_servers(db: &Db) -> Result<Vec<CalledServer>, Error> {
-    let (legend, scan) = Scan::new(db, &Selection::all())?.labelled()?;
+/// Those with a call of any kind in the selection.
+pub fn called_servers(db: &Db, selection: &Selection) -> Result<Vec<String>, Error> {
+    Ok(sightings(db, selection)?.into_iter().map(|(server, ..)| server).collect())
+}
+
+fn sightings(db: &Db, selection: &Selection) -> Result<Vec<CalledServer>, Error> {
+    let (legend, scan) = Scan::new(db, selection)?.labelled()?;
     let servers = Groups::new(&legend.subjects, |subject| &subject.server);
     let mut sightings = vec![(None, i64::MAX, i64::MIN); servers.keys.len()];
     scan.for_each(|point| {

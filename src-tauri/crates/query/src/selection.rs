@@ -1,6 +1,6 @@
 use chrono::{DateTime, DurationRound, Local, TimeDelta, Utc};
 use scry_db::{Where, columns, own};
-use scry_filter::{BadFilter, Filter};
+use scry_filter::{BadFilter, Condition, Field, Filter};
 use serde::Deserialize;
 
 use crate::sql;
@@ -55,6 +55,11 @@ impl Selection {
     /// Those of its calls that `query` picks too.
     pub fn narrowed(self, query: &str) -> Result<Self, BadFilter> {
         Ok(Self { filter: self.filter.and(Filter::parse(query, &self.now)?), ..self })
+    }
+
+    /// Those of its calls that meet one more condition.
+    pub fn with(&self, field: Field, condition: Condition) -> Self {
+        Self { filter: self.filter.clone().with(field, condition), ..self.clone() }
     }
 
     /// Less the calls that Scry made itself.

@@ -6,7 +6,7 @@ use scry_db::{Db, Error, Source, blocks::Subject, columns::millis, own};
 use scry_wire::{Direction, Status};
 use serde::Serialize;
 
-use crate::{Selection, causes::Failures, groups::Groups, percentiles, scan::Scan};
+use crate::{Selection, groups::Groups, percentiles, scan::Scan};
 
 /// The calls whose duration says how fast a server is: those that it answered, except the
 /// handshake, which mostly measures how long the process took to start.
@@ -68,7 +68,6 @@ pub(crate) struct Detail {
     pub tools: bool,
     /// For [`Tally::latency`].
     pub durations: bool,
-    pub failures: bool,
 }
 
 /// What a call is grouped by. What the [`Detail`] leaves out is `None`.
@@ -109,7 +108,6 @@ fn place_of(source: Source) -> usize {
 
 pub(crate) struct Tallies {
     groups: Vec<(Facets, Tally)>,
-    pub failures: Failures,
 }
 
 /// The calls of one group of callers and one of subjects, while they are counted.
@@ -143,7 +141,7 @@ pub(crate) fn of(db: &Db, selection: &Selection, detail: Detail) -> Result<Talli
     let statuses: Vec<Status> = legend.outcomes.iter().map(|outcome| outcome.status).collect();
     // For each pair of groups, its cell's place plus one. A caller's row is made when it first has a call.
     let mut places: Vec<Vec<u32>> = vec![Vec::new(); callers.keys.len()];
-    let (mut cells, mut pairs, mut failed) = (Vec::<Cell>::new(), Vec::new(), Vec::new());
+    let (mut cells, mut pairs) = (Vec::<Cell>::new(), Vec::new());
     let mut lists = Vec::<Vec<i64>>::new();
     scan.for_each(|point| {
         let (caller, subject) = (callers.of[point.caller], subjects.of[point.subject]);
@@ -162,10 +160,7 @@ pub(crate) fn of(db: &Db, selection: &Selection, detail: Detail) -> Result<Talli
         cell.calls += 1;
         cell.result_tokens += point.tokens.max(0) as u64;
         cell.ok += u32::from(status == Status::Ok);
-        if status.is_error() {
-            cell.errors += 1;
-            failed.extend(detail.failures.then_some(*point));
-        }
+        cell.errors += u32::from(status.is_error());
         if point.duration >= 0 && status.is_answer() {
             cell.timed += 1;
             cell.sum += point.duration as u128;
@@ -189,7 +184,7 @@ pub(crate) fn of(db: &Db, selection: &Selection, detail: Detail) -> Result<Talli
         (Facets { server, client, agent, transport, is_tool_call, tool }, tally)
     };
     let groups = pairs.into_iter().zip(cells).zip(lists).map(group).collect();
-    Ok(Tallies { groups, failures: Failures { legend, calls: failed } })
+    Ok(Tallies { groups })
 }
 
 impl Tallies {

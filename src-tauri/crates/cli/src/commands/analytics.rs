@@ -3,25 +3,29 @@ use std::{io, process::ExitCode};
 use scry_api::{
     calls::Source,
     registry::{self, Registered, Registry},
-    reports::{self, Pattern, Performance, Subject, ToolUsage},
+    reports::{self, Basis, FailureCause, Pattern, Performance, Subject, ToolTokens, ToolUsage},
 };
 use scry_home::DataDir;
 use serde::Serialize;
 
 use crate::{
-    reading,
+    filter_words, reading,
     table::{Column::*, Table},
     terminal, units,
 };
 
 /// Report on tool calls and servers
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  scry analytics mcp-performance --server github --days 30")]
+#[command(
+    after_help = "Example:\n  scry analytics mcp-performance --server github --days 30\n  scry analytics mcp-tokens agent:reviewer since:today"
+)]
 pub struct Args {
     report: Report,
-    /// How many days to look back; 0 for all
-    #[arg(long, value_name = "N", default_value_t = 7)]
-    days: u32,
+    /// Only these calls, as for `scry calls`
+    query: Vec<String>,
+    /// How many days to look back; 0 for all [default: 7, unless the filter has a time]
+    #[arg(long, value_name = "N")]
+    days: Option<u32>,
     /// Only this server
     #[arg(long, value_name = "NAME")]
     server: Option<String>,
@@ -44,6 +48,12 @@ enum Report {
     /// Each agent's servers
     #[value(name = "mcp-patterns")]
     Patterns,
+    /// The tools whose results take the most tokens
+    #[value(name = "mcp-tokens")]
+    Tokens,
+    /// Why calls failed, by the sessions that each cause hit
+    #[value(name = "mcp-failures")]
+    Failures,
     /// The servers that are configured or have been seen
     #[value(name = "mcp-discovery")]
     Discovery,
@@ -51,33 +61,57 @@ enum Report {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let context = reading::context(data, &reports::last_days(self.days)?)?;
-        let subject = Subject::new(&context, self.days, self.server.as_deref(), self.project.as_deref())?;
+        let query = filter_words::join(&self.query);
+        let context = reading::context(data, &reports::period(&reading::select(&query)?, self.days)?)?;
+        let subject =
+            Subject::new(&context, &query, self.days, self.server.as_deref(), self.project.as_deref())?;
         if !matches!(self.report, Report::Discovery) {
-            reading::warn_of_uncounted(&context, &subject, self.days)?;
+            reading::warn_of_uncounted(&context, &subject)?;
         }
-        let selection = subject.selection;
+        let Subject { selection, days, .. } = &subject;
         match self.report {
-            Report::Usage => self.print(&reports::usage(&context, &selection)?, usage),
-            Report::Performance => self.print(&reports::performance(&context, &selection)?, performance),
-            Report::Patterns => self.print(&reports::patterns(&context, &selection)?, patterns),
+            Report::Usage => self.print(*days, &reports::usage(&context, selection)?, usage),
+            Report::Performance => {
+                self.print(*days, &reports::performance(&context, selection)?, performance)
+            }
+            Report::Patterns => self.print(*days, &reports::patterns(&context, selection)?, patterns),
+            Report::Tokens => {
+                let mut tools = reports::tokens(&context, selection)?.tools;
+                tools.iter_mut().for_each(|tool| tool.totals.query = subject.query(&tool.totals.query));
+                self.print(*days, &tools, tokens)
+            }
+            Report::Failures => {
+                let mut causes = reports::causes(&context, &selection.without_own(), usize::MAX)?.causes;
+                causes.iter_mut().for_each(|cause| cause.query = subject.query(&cause.query));
+                self.print(*days, &causes, failures)
+            }
             Report::Discovery => {
-                let Registry { servers, problems } =
-                    registry::list(&context, &selection, self.server.as_deref())?;
+                let Registry { mut servers, problems } =
+                    registry::list(&context, selection, self.server.as_deref())?;
                 problems.iter().for_each(terminal::warn);
-                self.print(&servers, discovery)
+                if !query.is_empty() {
+                    let called = reports::called_servers(&context, selection)?;
+                    servers.retain(|server| called.contains(&server.name));
+                }
+                self.print(*days, &servers, discovery)
             }
         }?;
         Ok(ExitCode::SUCCESS)
     }
 
-    fn print<T: Serialize>(&self, rows: &Vec<T>, table: fn(&[T]) -> io::Result<()>) -> io::Result<()> {
-        match self.days {
+    fn print<T: Serialize>(
+        &self,
+        days: u32,
+        rows: &Vec<T>,
+        table: fn(&[T]) -> io::Result<()>,
+    ) -> io::Result<()> {
+        match days {
             _ if self.json => terminal::json(rows),
             _ if !rows.is_empty() => table(rows),
-            _ if self.server.is_some() || self.project.is_some() => terminal::say(
+            _ if self.server.is_some() || self.project.is_some() || !self.query.is_empty() => terminal::say(
                 "Nothing matches. `scry analytics mcp-discovery` lists the servers, and `--days 0` looks further back.",
             ),
+            0 if matches!(self.report, Report::Failures) => terminal::say("No call has failed."),
             0 => terminal::say(
                 "Nothing to report. `scry wrap` records new calls, and `scry import claude-code` reads past ones.",
             ),
@@ -173,6 +207,48 @@ fn patterns(rows: &[Pattern]) -> io::Result<()> {
         Right("SHARE"),
     ])
     .print(lines)
+}
+
+fn tokens(rows: &[ToolTokens]) -> io::Result<()> {
+    let columns = [
+        Left("SERVER"),
+        Left("TOOL"),
+        Right("CALLS"),
+        Right("MEDIAN"),
+        Right("MAX"),
+        Right("RESULTS"),
+        Right("RE-READ"),
+        Left("RE-READS ARE"),
+    ];
+    Table::new(columns).print(rows.iter().map(
+        |ToolTokens { server, tool, totals, median_tokens, max_tokens, .. }| {
+            [
+                server.clone(),
+                tool.clone(),
+                totals.calls.to_string(),
+                units::tokens(*median_tokens),
+                units::tokens(*max_tokens),
+                units::tokens(totals.result_tokens),
+                units::tokens(totals.reread_tokens),
+                units::word(totals.basis.rereads),
+            ]
+        },
+    ))?;
+    terminal::say(
+        "\nTokens are estimated from each result's text. A model re-reads a result with every later request.",
+    )?;
+    if rows.iter().any(|row| row.totals.basis.rereads != Basis::Measured) {
+        terminal::say("Where no transcript shows those requests, the agent's later calls stand for them.")?;
+    }
+    Ok(())
+}
+
+fn failures(rows: &[FailureCause]) -> io::Result<()> {
+    let columns = [Right("SESSIONS"), Right("CALLS"), Right("LAST ID"), Left("SERVER"), Sentence("CAUSE")];
+    Table::new(columns).print(rows.iter().map(|row| {
+        let [sessions, calls] = [row.sessions, row.calls].map(|count| count.to_string());
+        [sessions, calls, row.last_call.to_string(), row.server.clone(), row.cause.clone()]
+    }))
 }
 
 fn discovery(rows: &[Registered]) -> io::Result<()> {

@@ -7,7 +7,7 @@ use scry_api::{
 use scry_home::DataDir;
 
 use crate::{
-    reading,
+    filter_words, reading,
     table::{Column::*, Table},
     terminal, units,
 };
@@ -16,12 +16,14 @@ use crate::{
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry cost --server github --days 30")]
 pub struct Args {
+    /// Only these calls, as for `scry calls`
+    query: Vec<String>,
     /// Only this server
     #[arg(long, value_name = "NAME")]
     server: Option<String>,
-    /// How many days of calls to count
-    #[arg(long, value_name = "N", default_value_t = 7, value_parser = clap::value_parser!(u16).range(1..))]
-    days: u16,
+    /// How many days of calls to count [default: 7, unless the filter has a time]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..))]
+    days: Option<u16>,
     /// Print JSON
     #[arg(long)]
     json: bool,
@@ -29,25 +31,34 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let days = self.days.into();
-        let context = reading::context(data, &reports::last_days(days)?)?;
+        let (query, days) = (filter_words::join(&self.query), self.days.map(u32::from));
+        let context = reading::context(data, &reports::period(&reading::select(&query)?, days)?)?;
         let server = self.server.map(|typed| filter::recorded_server(&context, &typed)).transpose()?;
-        let subject = Subject::new(&context, days, server.as_deref(), None)?;
-        reading::warn_of_uncounted(&context, &subject, days)?;
+        let subject = Subject::new(&context, &query, days, server.as_deref(), None)?;
+        reading::warn_of_uncounted(&context, &subject)?;
         let costs = match server {
             Some(server) => vec![reports::cost(&context, &server, &subject.selection)?],
-            None => reports::costs(&context, &subject.selection)?,
+            None if query.is_empty() => reports::costs(&context, &subject.selection)?,
+            None => reports::called_servers(&context, &subject.selection)?
+                .iter()
+                .map(|server| reports::cost(&context, server, &subject.selection))
+                .collect::<Result<_, _>>()?,
         };
         if self.json {
             terminal::json(&costs)?;
         } else if let Some(first) = costs.first() {
             costs.iter().try_for_each(print)?;
+            let calls = match subject.days {
+                0 => "those that the filter picks".to_owned(),
+                days => format!("of the last {}", units::count(days.into(), "day")),
+            };
             terminal::say(format_args!(
-                "Tokens are estimates by the {} tokenizer; calls are of the last {}.\n\
+                "Tokens are estimates by the {} tokenizer; calls are {calls}.\n\
                  A client that loads tools on demand pays less for definitions.",
                 first.tokenizer,
-                units::count(self.days.into(), "day"),
             ))?;
+        } else if !query.is_empty() {
+            terminal::say("No calls match.")?;
         } else {
             terminal::say(
                 "No server has listed its tools yet. Run `scry wrap` in a project, then restart its MCP client.",

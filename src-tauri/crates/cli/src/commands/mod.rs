@@ -4,6 +4,7 @@ mod calls;
 mod changes;
 mod check;
 mod collector;
+mod compare;
 mod completions;
 mod connections;
 mod cost;
@@ -49,6 +50,7 @@ pub enum Command {
     Check(check::Args),
     Changes(changes::Args),
     Cost(cost::Args),
+    Compare(compare::Args),
     Tools(tools::Args),
     Call(call::Args),
     Replay(replay::Args),
@@ -108,6 +110,7 @@ impl Command {
             Self::Check(args) => args.run(&data?),
             Self::Changes(args) => args.run(&data?),
             Self::Cost(args) => args.run(&data?),
+            Self::Compare(args) => args.run(&data?),
             Self::Tools(args) => args.run(&data?),
             Self::Call(args) => args.run(&data?),
             Self::Replay(args) => args.run(&data?),

@@ -135,11 +135,34 @@ pub struct Subject {
     pub source: Source,
 }
 
+impl Subject {
+    /// The tool, or else the method.
+    pub fn name(&self) -> &str {
+        self.tool.as_deref().unwrap_or(&self.method)
+    }
+}
+
 #[derive(Debug, Clone)]
 pub struct Outcome {
     pub status: Status,
     /// Set if the call failed.
     pub cause: Option<String>,
+}
+
+/// What one model has before it.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct Context {
+    pub session: Session,
+    /// `None` for the main agent.
+    pub agent_id: Option<String>,
+}
+
+/// One conversation, as far as it can be told apart.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub enum Session {
+    Named(String),
+    /// The client names none, so the server's run stands for it.
+    OfConnection(Option<i64>),
 }
 
 /// What a scan's numbers stand for. Two numbers may stand for the same.
@@ -148,8 +171,8 @@ pub struct Legend {
     pub callers: Vec<Caller>,
     pub subjects: Vec<Subject>,
     pub outcomes: Vec<Outcome>,
-    /// What one model has before it: a session, or else a connection, and the sub-agent in it. A detail.
-    pub contexts: Vec<(Option<String>, Option<i64>, Option<String>)>,
+    /// A detail.
+    pub contexts: Vec<Context>,
 }
 
 impl Legend {
@@ -186,9 +209,11 @@ impl Legend {
                 add(&mut self.subjects, subject)
             }
             CONTEXTS => {
-                let session: Option<String> = row.get(first)?;
-                let connection = if session.is_none() { row.get(first + 2)? } else { None };
-                add(&mut self.contexts, (session, connection, row.get(first + 1)?))
+                let session = match row.get(first)? {
+                    Some(name) => Session::Named(name),
+                    None => Session::OfConnection(row.get(first + 2)?),
+                };
+                add(&mut self.contexts, Context { session, agent_id: row.get(first + 1)? })
             }
             _ => {
                 let outcome = Outcome { status: row.get::<_, Word<_>>(first)?.0, cause: row.get(first + 2)? };

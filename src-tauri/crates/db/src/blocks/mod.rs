@@ -9,7 +9,7 @@ pub mod packing;
 
 use std::ops::RangeInclusive;
 
-pub use labels::{CONTEXTS, Caller, Legend, Numbering, Outcome, Subject, TABLES, Table};
+pub use labels::{CONTEXTS, Caller, Context, Legend, Numbering, Outcome, Session, Subject, TABLES, Table};
 use rusqlite::{Connection, Row};
 
 /// The triggers repeat this.

@@ -77,7 +77,8 @@ impl Listing<'_> {
         let sql = "INSERT INTO definitions (server, project, viewer, part, digest, client, first_seen, last_seen, body, accepted)
                    SELECT ?1, ?2, ?3, ?4, ?5, ?6, ?7, ?7, ?8, total(viewer = ?3) = 0 OR total(reviewed AND digest = ?5) > 0
                    FROM definitions WHERE server = ?1 AND project = ?2 AND part = ?4
-                   ON CONFLICT DO UPDATE SET last_seen = max(last_seen, ?7) RETURNING id";
+                   ON CONFLICT DO UPDATE SET first_seen = min(first_seen, ?7), last_seen = max(last_seen, ?7)
+                   RETURNING id";
         let values = params![server, project, viewer, Word(part), digest as i64, client, self.at, Body(text)];
         self.db.prepare_cached(sql)?.query_row(values, |row| row.get(0))
     }

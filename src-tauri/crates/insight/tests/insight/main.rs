@@ -1,4 +1,6 @@
 //! Notices and reports, over real journals and a real database.
 
 mod agreement;
+mod compare;
 mod notices;
+mod tokens;
