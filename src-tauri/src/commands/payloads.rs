@@ -11,7 +11,6 @@ use scry_api::{
     checks::{self, Report},
     contexts::{ContextLimits, ContextSubject},
     filter::select,
-    imports::{self, ImportStatus},
     playbook::{ToolsOptions, ToolsRange, ToolsRanges},
     story::{StoryFault, StoryReport, StorySummary},
 };
@@ -37,22 +36,6 @@ impl AppInfo {
             log_file: text(&data.log()),
             home_dir: scry_home::user_home().ok().as_deref().map(text),
         }
-    }
-}
-
-#[derive(Serialize, specta::Type)]
-#[serde(rename_all = "camelCase")]
-pub struct ImportState {
-    #[serde(flatten)]
-    status: ImportStatus,
-    /// Where Claude Code keeps its files by this environment. Nothing in it has been looked at.
-    default_dir: Option<String>,
-}
-
-impl ImportState {
-    pub fn of(context: &Context) -> Result<Self, Error> {
-        let default_dir = imports::default_dir().ok().map(|dir| dir.display().to_string());
-        Ok(Self { status: imports::status(context)?, default_dir })
     }
 }
 

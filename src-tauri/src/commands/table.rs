@@ -19,7 +19,7 @@ use scry_api::{
     export::{self, Collector, CollectorChange, CollectorState, Export},
     filter::{self, Completions, FilterEdit, Term, select},
     game::{self, GameSoFar, Narrator, SavedGame},
-    imports::{self, ImportProgress, Imported},
+    imports::{self, ImportProgress, ImportState, Imported},
     launch::{AddResult, NewServer, ServerKey, ServerListing, Values},
     library::{
         self, ContentType, EditBase, FilterDraft, FilterSave, ItemAction, ItemDraft, ItemList, ItemQuery,
@@ -161,11 +161,14 @@ commands! {
         dismiss_config_changes(changes: Vec<ConfigChange>) -> () =
             app.config_changes.review(&changes).map(|it| events::of_configs(handle, it));
         get_turn(id: i64) -> TurnDetail = turns::get(context, id);
-        import_state() -> ImportState = ImportState::of(context);
-        /// Returns at once. The indexer notices the new setting and imports in the background.
-        start_import(dir: Option<String>) -> () = imports::follow(context, dir.map(PathBuf::from));
+        import_state() -> ImportState = imports::state(context, None);
+        /// Without `client`, for all that have history. Returns at once. The indexer notices the
+        /// new setting and imports in the background.
+        start_import(client: Option<String>, dir: Option<String>) -> () =
+            imports::follow(context, client.as_deref(), dir.map(PathBuf::from));
         /// With `forget`, also erases all that was imported.
-        stop_import(forget: bool) -> () = imports::stop(context, forget).map(|()| emit(handle, StoreChanged));
+        stop_import(client: Option<String>, forget: bool) -> () =
+            imports::stop(context, client.as_deref(), forget).map(|()| emit(handle, StoreChanged));
         /// Reads the configs, and starts nothing.
         server_listing(project: Option<PathBuf>) -> ServerListing = {
             events::of_shown_configs(handle, project.as_deref());

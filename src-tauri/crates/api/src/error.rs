@@ -90,7 +90,7 @@ codes! {
     scry_host::Error => |_| Server,
     scry_ingest::Error => |error| match error {
         scry_ingest::Error::Db(error) => of_db(error).unwrap_or(Storage),
-        scry_ingest::Error::NoTranscripts(_) => NotFound,
+        scry_ingest::Error::NoTranscripts(..) => NotFound,
         _ => Storage,
     },
     scry_library::Error => |error| match error {

@@ -1,29 +1,76 @@
-//! Importing a client's transcripts, and a teammate's capture.
+//! Importing the clients' transcripts, and a teammate's capture.
 
 use std::path::{Path, PathBuf};
 
-pub use scry_ingest::{captures::Imported, transcripts::ImportProgress};
+pub use scry_ingest::{
+    captures::Imported,
+    transcripts::{CLIENTS, ImportProgress},
+};
 use scry_ingest::{
     captures::{self, BadCapture},
     index,
-    transcripts::{self, Transcripts},
+    transcripts::{self, Client, Transcripts},
 };
 pub use scry_insight::imports::ImportStatus;
+use serde::Serialize;
 
 use crate::{Context, Error, ErrorCode, Result, context::open_writer};
 
-pub fn status(context: &Context) -> Result<ImportStatus> {
-    Ok(scry_insight::imports::status(context.db()?)?)
+/// One client's history, and what Scry has of it.
+#[derive(Debug, Clone, Serialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
+pub struct ClientHistory {
+    /// As in `scry import`.
+    pub client: &'static str,
+    pub name: &'static str,
+    /// Where it keeps its files by this environment.
+    pub default_dir: Option<String>,
+    /// There is history in that folder, by the names of its files.
+    pub found: bool,
+    #[serde(flatten)]
+    pub status: ImportStatus,
 }
 
-/// Where Claude Code keeps its files by this environment. Nothing in it is looked at.
-pub fn default_dir() -> Result<PathBuf> {
-    Ok(transcripts::default_dir()?)
+/// The history of some clients, together and each.
+#[derive(Debug, Clone, Serialize, specta::Type)]
+pub struct ImportState {
+    #[serde(flatten)]
+    pub total: ImportStatus,
+    pub clients: Vec<ClientHistory>,
 }
 
-/// The user's consent to read the transcripts in a config directory. Whoever indexes next begins with them.
-pub fn follow(context: &Context, dir: Option<PathBuf>) -> Result<()> {
-    Ok(transcripts::follow(context.data(), &dir.map_or_else(default_dir, Ok)?)?)
+/// The client with this name in `scry import`, or all for `None`.
+fn clients(id: Option<&str>) -> Result<Vec<&'static Client>> {
+    let Some(id) = id else { return Ok(CLIENTS.to_vec()) };
+    let unknown = || Error::new(ErrorCode::NotFound, format_args!("Scry cannot read the history of `{id}`"));
+    Ok(vec![Client::by_id(id).ok_or_else(unknown)?])
+}
+
+pub fn state(context: &Context, id: Option<&str>) -> Result<ImportState> {
+    let history = |client: &'static Client| {
+        let dir = transcripts::default_dir(client).ok();
+        Ok(ClientHistory {
+            client: client.id,
+            name: client.name,
+            found: dir.as_ref().is_some_and(|dir| transcripts::has_history(client, dir)),
+            default_dir: dir.map(|dir| dir.display().to_string()),
+            status: scry_insight::imports::status(context.db()?, client)?,
+        })
+    };
+    let clients = clients(id)?.into_iter().map(history).collect::<Result<Vec<_>>>()?;
+    Ok(ImportState { total: ImportStatus::total(clients.iter().map(|it| &it.status)), clients })
+}
+
+/// The user's consent to read a client's transcripts, in its own folder or in `dir`. For `None` it is for every client
+/// that has history here. Whoever indexes next begins with them.
+pub fn follow(context: &Context, id: Option<&str>, dir: Option<PathBuf>) -> Result<()> {
+    for client in clients(id)? {
+        let dir = dir.clone().map_or_else(|| transcripts::default_dir(client), Ok)?;
+        if id.is_some() || transcripts::has_history(client, &dir) {
+            transcripts::follow(context.data(), client, &dir)?;
+        }
+    }
+    Ok(())
 }
 
 /// Reads the transcripts that are followed, and returns how many lines were new.
@@ -32,9 +79,13 @@ pub fn read(context: &mut Context, report: impl FnMut(ImportProgress)) -> Result
 }
 
 /// With `forget`, also erases all that was imported.
-pub fn stop(context: &Context, forget: bool) -> Result<()> {
-    let mut writer = open_writer(context.data())?;
-    Ok(if forget { transcripts::forget(&mut writer) } else { transcripts::stop_following(&writer) }?)
+pub fn stop(context: &Context, id: Option<&str>, forget: bool) -> Result<()> {
+    let (clients, mut writer) = (clients(id)?, open_writer(context.data())?);
+    Ok(if forget {
+        transcripts::forget(&mut writer, &clients)
+    } else {
+        transcripts::stop_following(&writer, &clients)
+    }?)
 }
 
 /// A bad line refuses the whole capture, unless `partial` asks for the lines before it. `advice` ends that refusal.

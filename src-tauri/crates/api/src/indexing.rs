@@ -6,7 +6,10 @@ use scry_home::{
     DataDir, Settings, files,
     watch::{Changed, Pace, Target, Watcher},
 };
-use scry_ingest::{index, transcripts::Transcripts};
+use scry_ingest::{
+    index,
+    transcripts::{self, Followed, Transcripts},
+};
 pub use scry_ingest::{index::Indexed, transcripts::ImportProgress};
 
 use crate::{
@@ -91,9 +94,9 @@ impl Changes {
         let plan = move || {
             // The user may clear the data at any time.
             own.create().unwrap_or_else(|error| tracing::warn!("{error}"));
-            let dirs = Settings::load(&own).map(|settings| settings.transcript_dirs).unwrap_or_default();
+            let dirs = transcripts::followed(&Settings::load(&own).unwrap_or_default());
             let ours = [Target::folder(own.journal()).and_closes(), Target::file(own.settings())];
-            ours.into_iter().chain(dirs.into_iter().map(Target::tree)).collect()
+            ours.into_iter().chain(dirs.into_iter().map(Followed::target)).collect()
         };
         Self { watcher: Watcher::new(Pace::Throttle(SPACING), plan), data: data.clone() }
     }
@@ -123,7 +126,7 @@ mod tests {
         let data = DataDir::at(root.join("data"));
         let (projects, prepared) = (root.join("projects"), root.join("prepared"));
         fs::create_dir(&projects).unwrap();
-        scry_ingest::transcripts::follow(&data, &projects).unwrap();
+        transcripts::follow(&data, transcripts::CLIENTS[0], &projects).unwrap();
         let mut changes = Changes::watch(&data);
         // So many folders at once keep the watcher busy for a while after it has reported the first.
         let sessions: Vec<_> = (0..1000).map(|number| format!("session-{number}")).collect();

@@ -7,6 +7,8 @@ use serde::{Deserialize, Serialize};
 pub enum Evidence {
     /// The call's tool-use id stands in that agent's transcript.
     Transcript,
+    /// Only that agent's transcript has a call with the same server, tool and arguments at that time.
+    Match,
     /// The agent named itself in the request's `_meta`.
     Meta,
     /// The server was started with `SCRY_AGENT`.
@@ -76,6 +78,8 @@ pub enum StepKind {
     Prompt,
     Thinking,
     Text,
+    /// The client replaced the agent's conversation so far by a summary.
+    Compaction,
     /// A tool use or its result, which counts only towards messages and tokens.
     Other,
 }

@@ -53,6 +53,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/013-start-cause.sql"),
         include_str!("../migrations/014-indexing.sql"),
         include_str!("../migrations/015-tokens.sql"),
+        include_str!("../migrations/016-clients.sql"),
     ],
 };
 

@@ -27,6 +27,9 @@ pub struct Settings {
     pub muted_rules: BTreeMap<String, BTreeSet<String>>,
     /// The folders of Claude Code transcripts that the user has asked Scry to read and follow.
     pub transcript_dirs: Vec<PathBuf>,
+    /// The same for each other client, by its name in `scry import`.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub history_dirs: BTreeMap<String, Vec<PathBuf>>,
     /// The model loop reads this itself, so that a mistake in it stops nothing else.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub model: Option<serde_json::Value>,

@@ -2,8 +2,8 @@
 pub enum Error {
     #[error(transparent)]
     Db(#[from] scry_db::Error),
-    #[error("there is no folder {}. Name Claude Code's config directory, which holds `projects`, or set CLAUDE_CONFIG_DIR", .0.display())]
-    NoTranscripts(std::path::PathBuf),
+    #[error("there is no folder {}. Name {}'s own folder, which is {}", .1.display(), .0.name, .0.usual_dir())]
+    NoTranscripts(&'static scry_transcripts::Client, std::path::PathBuf),
     #[error(transparent)]
     Capture(#[from] crate::captures::BadCapture),
     #[error(

@@ -7,7 +7,7 @@ use crate::{
     Error, Writer, blocks,
     calls::{timeouts, tokens},
     deletion, ids, journals, masking, retention, search,
-    transcripts::{Backlog, ImportProgress, Transcripts},
+    transcripts::{self, Backlog, ImportProgress, Transcripts},
 };
 
 /// What a run of the indexer added.
@@ -108,7 +108,7 @@ impl<'a> Run<'a> {
         ids::keep_rising(writer)?;
         timeouts::upgrade(writer)?;
         // With unreadable rules nothing is indexed, because the user's secrets would get through.
-        let (dirs, redactor) = (Settings::load(data)?.transcript_dirs, scry_home::redactor(data)?);
+        let (dirs, redactor) = (transcripts::followed(&Settings::load(data)?), scry_home::redactor(data)?);
         journals::adopt_gap_notes(writer)?;
         let listed = scry_journal::connections(data).map_err(scry_home::Error::io("list", data.journal()))?;
         // A header that cannot be read is reported when its journal's turn comes.

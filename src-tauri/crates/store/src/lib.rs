@@ -1,10 +1,12 @@
 //! Opening and migrating Scry's SQLite databases.
 //!
 //! [`open`] gives a connection in WAL mode at the current [`Schema`], whatever other processes are doing
-//! at that moment. [`damage`] notices and repairs a corrupt one. [`report`] keeps what a repair lost.
+//! at that moment. [`damage`] notices and repairs a corrupt one. [`report`] keeps what a repair lost. [`foreign`]
+//! reads a database of another program.
 
 pub mod columns;
 pub mod damage;
+pub mod foreign;
 pub mod report;
 mod salvage;
 

@@ -9,8 +9,15 @@ const REFUSALS: &[&str] = &[
     "Claude requested permissions to use",
     // The SDK gives an interrupted call the code of a timeout.
     "MCP error -32001: user-cancel",
+    // Gemini CLI and Qwen Code, Codex, and then OpenCode and Copilot CLI.
+    "[Operation Cancelled]",
+    "user rejected MCP tool call",
+    "user cancelled MCP tool call",
+    "The user rejected ",
+    "The user has specified a rule which prevents",
+    "Tool execution aborted",
 ];
-/// How the client and its SDK begin when they stop waiting. A tool may well report a timeout of its own.
+/// How Claude Code and the SDK begin when they stop waiting. A tool may well report a timeout of its own.
 const GIVING_UP: &[&str] = &["MCP server \"", "MCP error -32001: "];
 
 /// `Cancelled` if the user refused or interrupted the call, and `Lost` if the client timed it out.

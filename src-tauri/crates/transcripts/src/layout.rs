@@ -1,5 +1,4 @@
-//! Where transcripts lie: `projects/<project>/<session>.jsonl`, and for each sub-agent
-//! `<session>/subagents/agent-<id>.jsonl` beside an `agent-<id>.meta.json`.
+//! Finding a client's transcripts. This looks at names, sizes and times only, and opens no file.
 
 use std::{
     fs, io,
@@ -7,19 +6,33 @@ use std::{
     time::{SystemTime, UNIX_EPOCH},
 };
 
-/// Deep enough for sub-agents that are grouped in folders of their own.
-const MAX_DEPTH: usize = 6;
+use crate::Client;
 
+/// In the order to read them.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Kind {
+    /// A whole session as one JSON value.
+    Document,
     Session,
     /// What kind of sub-agent has this id, and who started it.
     AgentMeta(String),
     Agent,
+    /// SQLite, with every session in it.
+    Database,
+}
+
+/// What a client makes of a path.
+pub enum Found {
+    Transcript(Kind),
+    /// Perhaps history, in a form that Scry does not know.
+    Unknown,
+    /// Neither it nor anything below it is history.
+    Unrelated,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct TranscriptFile {
+    pub client: &'static Client,
     pub path: PathBuf,
     pub kind: Kind,
     pub size: u64,
@@ -28,41 +41,43 @@ pub struct TranscriptFile {
     created: i64,
 }
 
-#[derive(Debug, Default)]
-pub struct Listing {
+/// The transcripts in a folder that is followed.
+pub struct Listing<'a> {
+    client: &'static Client,
+    root: &'a Path,
+    wants_all: bool,
     pub files: Vec<TranscriptFile>,
-    /// Files that are no transcripts. If there are only these, the layout has changed.
-    pub others: usize,
+    /// The first file that is no transcript. If there are only such, the layout has changed.
+    pub unknown: Option<PathBuf>,
     pub unreadable: Vec<(PathBuf, io::Error)>,
 }
 
-/// The client's config directory: `CLAUDE_CONFIG_DIR`, else `.claude` in `home`.
-pub fn config_dir(home: &Path) -> PathBuf {
-    std::env::var_os("CLAUDE_CONFIG_DIR")
-        .filter(|dir| !dir.is_empty())
-        .map_or_else(|| home.join(".claude"), PathBuf::from)
-}
+/// Deep enough for sub-agents that are grouped in folders of their own.
+const MAX_DEPTH: usize = 6;
 
-pub fn projects_dir(config_dir: &Path) -> PathBuf {
-    config_dir.join("projects")
-}
-
-/// Where the client writes the transcript of a session that began in `folder`, unless that path is very long.
-pub fn session_file(projects: &Path, folder: &str, session: &str) -> PathBuf {
-    let plain = |text: &str| text.replace(|c: char| !c.is_ascii_alphanumeric(), "-");
-    projects.join(plain(folder)).join(plain(session) + ".jsonl")
-}
-
-impl Listing {
-    /// Adds the transcript at `path`, or all those below it. What is missing is left out without complaint.
-    pub fn add(&mut self, path: &Path) {
-        self.add_new(path, i64::MIN);
+impl<'a> Listing<'a> {
+    pub fn new(client: &'static Client, root: &'a Path) -> Self {
+        Self { client, root, wants_all: true, files: Vec::new(), unknown: None, unreadable: Vec::new() }
     }
 
-    /// Adds those below `path` that were made `since` then, and perhaps some that were only written to. It enters no
-    /// folder that has gained nothing.
-    pub fn add_new(&mut self, path: &Path, since: i64) {
-        self.walk(path, MAX_DEPTH, since);
+    /// Adds the transcript at `path`, or all those below it. What is missing is left out without complaint.
+    pub fn add(&mut self, path: &Path) {
+        // A database changes when its log does.
+        let of_log = path.to_str().and_then(|path| path.strip_suffix("-wal")).map(Path::new);
+        self.walk(of_log.unwrap_or(path), MAX_DEPTH, i64::MIN);
+    }
+
+    /// Adds those that were made `since` then, and perhaps some that were only written to. It enters no folder that
+    /// has gained nothing, except those that only hold the folders that grow.
+    pub fn add_new(&mut self, since: i64) {
+        self.walk(self.root, MAX_DEPTH, since);
+    }
+
+    /// Whether there is any history, in whatever form. It stops at the first that it finds.
+    pub fn finds_any(mut self) -> bool {
+        self.wants_all = false;
+        self.add(self.root);
+        !self.files.is_empty() || self.unknown.is_some()
     }
 
     /// The files in the order to read them: sessions before their agents, and originals before their forks.
@@ -74,25 +89,35 @@ impl Listing {
     }
 
     fn walk(&mut self, path: &Path, depth: usize, since: i64) {
-        let visited = fs::metadata(path).and_then(|found| {
-            let modified = nanos(found.modified()?);
-            if modified < since && depth < MAX_DEPTH {
-                return Ok(());
-            } else if found.is_dir() && depth > 0 {
-                for entry in fs::read_dir(path)? {
-                    self.walk(&entry?.path(), depth - 1, since);
+        let Ok(below) = path.strip_prefix(self.root) else { return };
+        let found = if path == self.root { Found::Unknown } else { (self.client.find)(below) };
+        if matches!(found, Found::Unrelated) || !(self.wants_all || self.files.is_empty()) {
+            return;
+        }
+        let visited = fs::metadata(path).and_then(|entry| {
+            let modified = nanos(entry.modified()?);
+            let is_outer = entry.is_dir() && MAX_DEPTH - depth <= self.client.outer_folders;
+            match found {
+                _ if modified < since && !is_outer && !matches!(found, Found::Transcript(Kind::Database)) => {
                 }
-            } else if let Some(kind) = kind(path).filter(|_| found.is_file()) {
-                let created = found.created().map_or(modified, nanos);
-                self.files.push(TranscriptFile {
-                    path: path.to_owned(),
-                    kind,
-                    size: found.len(),
-                    modified,
-                    created,
-                });
-            } else {
-                self.others += 1;
+                _ if entry.is_dir() && depth > 0 => {
+                    for entry in fs::read_dir(path)? {
+                        self.walk(&entry?.path(), depth - 1, since);
+                    }
+                }
+                Found::Transcript(kind) if entry.is_file() => {
+                    let (size, created) = (entry.len(), entry.created().map_or(modified, nanos));
+                    let file = TranscriptFile {
+                        client: self.client,
+                        path: path.into(),
+                        kind,
+                        size,
+                        modified,
+                        created,
+                    };
+                    self.files.push(file.with_log());
+                }
+                _ => self.unknown = self.unknown.take().or_else(|| Some(path.to_owned())),
             }
             Ok(())
         });
@@ -105,13 +130,36 @@ impl Listing {
     }
 }
 
-fn kind(path: &Path) -> Option<Kind> {
-    let name = path.file_name()?.to_str()?;
+impl TranscriptFile {
+    fn with_log(mut self) -> Self {
+        if self.kind == Kind::Database
+            && let Ok(log) = fs::metadata(self.path.with_extension("db-wal"))
+        {
+            self.size += log.len();
+            self.modified = self.modified.max(log.modified().map_or(0, nanos));
+        }
+        self
+    }
+}
+
+pub(crate) fn file_name(path: &Path) -> &str {
+    path.file_name().and_then(|name| name.to_str()).unwrap_or_default()
+}
+
+/// Claude Code and Qwen Code keep `<session>.jsonl`, and `agent-<id>.jsonl` beside an `agent-<id>.meta.json`.
+pub(crate) fn session_or_agent(path: &Path) -> Found {
+    let name = file_name(path);
     match name.strip_prefix("agent-") {
         Some(rest) if rest.ends_with(".jsonl") => Some(Kind::Agent),
         Some(rest) => rest.strip_suffix(".meta.json").map(|id| Kind::AgentMeta(id.to_owned())),
         None => name.ends_with(".jsonl").then_some(Kind::Session),
     }
+    .map_or(Found::Unknown, Found::Transcript)
+}
+
+/// A path or an id as those two write it in a file's name, unless it is very long.
+pub(crate) fn plain(text: &str) -> String {
+    text.replace(|c: char| !c.is_ascii_alphanumeric(), "-")
 }
 
 /// Since the Unix epoch.

@@ -1,18 +1,26 @@
-//! Reading Claude Code's transcripts, which say what the wire cannot: who made a call, and at what cost.
+//! Reading the clients' transcripts, which say what the wire cannot: who made a call, and at what cost.
 //!
-//! [`layout`] finds the files, a [`Tail`] reads the lines that are new since a [`Bookmark`], [`Line::parse`]
-//! understands one, and [`ServerNames`] takes the client's tool names apart. Nothing here is redacted or stored.
+//! Each [`Client`] is one file in [`clients`]. It says where the transcripts lie, and turns them into the [`Record`]s
+//! that all share. [`layout`] finds the files, a [`Cursor`] is how far one has been read, and [`ServerNames`] takes a
+//! client's tool names apart. Nothing here is redacted or stored.
 
+pub mod clients;
 mod failures;
 pub mod layout;
-mod line;
 mod names;
+mod output;
+mod prompts;
+mod reading;
+mod record;
 mod tail;
 
+pub use clients::{CLIENTS, Claim, Client, Join};
 pub use failures::status_of_error;
-pub use line::{AgentFacts, Block, Entry, Line, Role, Usage, readable_prompt};
-pub use names::ServerNames;
+pub use names::{ServerNames, Spelling};
+pub use output::{Mark, Output, Part, RawOutput};
+pub use prompts::{readable_prompt, typed_text};
+pub use reading::{Cursor, Format, Progress, Sink};
+pub use record::{AgentFacts, Block, Entry, Record, Role, ToolUse, Usage};
 pub use tail::{Bookmark, MAX_LINE, Tail};
 
-/// What the client calls itself on the wire.
-pub const CLIENT: &str = "claude-code";
+type Text<'a> = std::borrow::Cow<'a, str>;

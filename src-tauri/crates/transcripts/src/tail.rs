@@ -12,6 +12,7 @@ use xxhash_rust::xxh3::xxh3_64;
 pub const MAX_LINE: usize = 24 << 20;
 /// How many bytes at the file's start, and before the bookmark, show that it is still the same file.
 const SAMPLE: u64 = 256;
+const BUFFER: usize = 128 << 10;
 
 /// How far a file has been read. The default is its start.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -20,9 +21,17 @@ pub struct Bookmark {
     sample: u64,
 }
 
+impl Bookmark {
+    pub(crate) fn at(offset: u64) -> Self {
+        Self { offset, sample: 0 }
+    }
+}
+
 /// Reads the whole lines that follow a bookmark.
 pub struct Tail {
-    input: BufReader<File>,
+    input: Box<dyn BufRead>,
+    /// `None` if it is compressed. Such a file is complete, and offsets count its bytes after decompression.
+    plain: Option<File>,
     offset: u64,
     line: Vec<u8>,
 }
@@ -31,10 +40,18 @@ impl Tail {
     /// Starts at the bookmark, or at the beginning if the file has been rewritten since.
     pub fn open(path: &Path, bookmark: Bookmark) -> io::Result<Self> {
         let mut file = File::open(path)?;
+        if path.extension().is_some_and(|extension| extension == "zst") {
+            let mut input = Box::new(BufReader::with_capacity(BUFFER, zstd::Decoder::new(file)?));
+            let offset = io::copy(&mut input.by_ref().take(bookmark.offset), &mut io::sink())?;
+            return Ok(Self { input, plain: None, offset, line: Vec::new() });
+        }
         let unchanged = bookmark.offset > 0 && sample(&mut file, bookmark.offset)? == bookmark.sample;
         let offset = if unchanged { bookmark.offset } else { 0 };
-        file.seek(SeekFrom::Start(offset))?;
-        Ok(Self { input: BufReader::with_capacity(128 << 10, file), offset, line: Vec::new() })
+        if bookmark.offset > 0 {
+            file.seek(SeekFrom::Start(offset))?;
+        }
+        let input = Box::new(BufReader::with_capacity(BUFFER, file.try_clone()?));
+        Ok(Self { input, plain: Some(file), offset, line: Vec::new() })
     }
 
     pub fn offset(&self) -> u64 {
@@ -69,9 +86,9 @@ impl Tail {
         Ok(Some(&self.line))
     }
 
-    /// `offset` is one that [`Self::offset`] has given.
-    pub fn bookmark(self, offset: u64) -> io::Result<Bookmark> {
-        Ok(Bookmark { offset, sample: sample(&mut self.input.into_inner(), offset)? })
+    pub fn bookmark(self) -> io::Result<Bookmark> {
+        let sample = self.plain.map(|mut file| sample(&mut file, self.offset)).transpose()?;
+        Ok(Bookmark { offset: self.offset, sample: sample.unwrap_or(0) })
     }
 }
 

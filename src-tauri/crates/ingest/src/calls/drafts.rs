@@ -15,11 +15,7 @@ use scry_wire::{
     tokens, words,
 };
 
-use super::{
-    attribution::{self, Attribution},
-    frames::FrameInfo,
-    timeouts,
-};
+use super::{attribution::Attribution, frames::FrameInfo, joins, matching::Changed, threads::Sessions};
 use crate::{Error, deletion, search};
 
 /// Where a call was seen. One without a connection is from a transcript.
@@ -48,6 +44,9 @@ pub(crate) struct Drafts<'a> {
     pub next_id: CallId,
     /// With the error of a stored call that could not be read.
     calls: BTreeMap<CallId, rusqlite::Result<Draft>>,
+    /// What has to be joined or grouped anew once the calls are written.
+    pub changed: Changed,
+    pub sessions: Sessions,
 }
 
 struct Draft {
@@ -60,7 +59,8 @@ struct Draft {
 
 impl<'a> Drafts<'a> {
     pub fn new(db: &'a Connection) -> Result<Self, Error> {
-        Ok(Self { db, next_id: calls::last_id(db)? + 1, calls: BTreeMap::new() })
+        let (calls, changed, sessions) = Default::default();
+        Ok(Self { db, next_id: calls::last_id(db)? + 1, calls, changed, sessions })
     }
 
     pub fn count(&self) -> usize {
@@ -90,7 +90,7 @@ impl<'a> Drafts<'a> {
             method: request.method.clone(),
             tool: request.tool.clone(),
             target: request.target.clone(),
-            tool_use_id: request.tool_use_id(),
+            tool_use_id: attribution.tool_use_id.or_else(|| request.tool_use_id()),
             fingerprint: request.fingerprint() as i64,
             preview: request.preview(),
             argument_types: request.argument_types(sent),
@@ -186,8 +186,8 @@ impl<'a> Drafts<'a> {
 
     /// Returns how many calls are new.
     pub fn write(self) -> Result<u64, Error> {
-        let (db, mut added) = (self.db, 0);
-        for (id, mut draft) in self.calls {
+        let (Self { db, calls, mut changed, mut sessions, .. }, mut added) = (self, 0);
+        for (id, mut draft) in calls {
             // A reply that comes after its sender has given up reaches no model.
             if let Ok(Draft { row, .. }) = &mut draft {
                 row.result_tokens = row.result_tokens.filter(|_| row.status.0.is_answer());
@@ -198,15 +198,18 @@ impl<'a> Drafts<'a> {
                     added += 1;
                     if is_stale || row.cut { search::rewrite(db, id) } else { search::add(db, id, &words) }?;
                     if let (Some(tool_use), Source::Wire) = (&row.tool_use_id, row.source.0) {
-                        attribution::join_wire_call(db, id, tool_use, &row.server)?;
+                        joins::of_wire_call(db, id, tool_use)?;
                     }
+                    changed.add_call(&row);
+                    sessions.add_call(&row);
                 }
                 Ok(Draft { row, is_stale, .. }) => {
                     row.save_outcome(db)?;
                     if is_stale {
                         search::rewrite(db, id)?;
                     }
-                    timeouts::take_from_transcript(db, id)?;
+                    joins::joined(db, id)?;
+                    changed.add_call(&row);
                 }
                 // The user deleted it while it ran.
                 Err(rusqlite::Error::QueryReturnedNoRows) => deletion::delete_calls(db, &[id])?,
@@ -219,6 +222,8 @@ impl<'a> Drafts<'a> {
                 Err(cause) => return Err(cause.into()),
             }
         }
+        changed.settle(db)?;
+        sessions.regroup(db)?;
         Ok(added)
     }
 }

@@ -2,7 +2,7 @@
 
 use rusqlite::{Connection, OptionalExtension, Params, ToSql, params};
 use scry_db::{
-    calls::Group,
+    calls::{CallRow, Group},
     capture::{
         fields::{self, word},
         records::Record,
@@ -17,9 +17,10 @@ use super::{Imported, lines::Line};
 use crate::{
     Error,
     calls::{
-        attribution,
         frames::{self, FrameInfo},
-        timeouts, tokens,
+        joins,
+        matching::Changed,
+        servers, timeouts, tokens,
     },
 };
 
@@ -58,7 +59,7 @@ impl Merge<'_> {
                 self.imported.connections += u64::from(self.connection(line.text("key"))?.is_none());
                 let columns = line.record.fields().iter().map(|field| field.sql);
                 self.insert(&line, &[], &format!("{} WHERE state = 'captured'", replace(columns)))?;
-                attribution::list_server(self.db, line.text("server").unwrap_or_default())?;
+                servers::list(self.db, line.text("server").unwrap_or_default())?;
             }
             Record::Gap => self.insert(&line, &[("dismissed", &true)], "NOTHING")?,
             Record::Turn => {
@@ -90,14 +91,17 @@ impl Merge<'_> {
         Ok(())
     }
 
-    /// Makes the latest call searchable, and counts its tokens if need be.
+    /// Makes the latest call searchable, counts its tokens if need be, and finds it in the transcripts.
     pub fn index_words(&mut self) -> Result<(), Error> {
         match (self.state.call, std::mem::take(&mut self.state.has_new_frames)) {
             (Some(call), true) => {
                 if self.state.is_uncounted {
                     tokens::count(self.db, call)?;
                 }
-                Ok(crate::search::rewrite(self.db, call)?)
+                crate::search::rewrite(self.db, call)?;
+                let mut changed = Changed::default();
+                changed.add_call(&CallRow::load(self.db, call)?);
+                changed.settle(self.db)
             }
             _ => Ok(()),
         }
@@ -115,9 +119,9 @@ impl Merge<'_> {
         let Some(id) = known else {
             self.insert(line, &links, "NOTHING")?;
             let (id, server) = (self.db.last_insert_rowid(), line.text("server").unwrap_or_default());
-            attribution::list_server(self.db, server)?;
+            servers::list(self.db, server)?;
             if let (Some(tool_use), Some(_)) = (line.text("toolUseId"), connection) {
-                attribution::join_wire_call(self.db, id, tool_use, server)?;
+                joins::of_wire_call(self.db, id, tool_use)?;
             }
             self.imported.calls += 1;
             self.state.call = Some(id);

@@ -10,7 +10,7 @@ mod rows;
 use std::fs::File;
 
 use chrono::{DateTime, Utc};
-pub(crate) use related::was_deleted;
+pub(crate) use related::{was_deleted, was_deleted_during};
 pub(crate) use rows::{UNPROTECTED, delete_calls};
 use rusqlite::Connection;
 use scry_db::columns::{self, AsJson};

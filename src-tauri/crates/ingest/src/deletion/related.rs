@@ -6,7 +6,10 @@ use scry_db::{
     columns::{self, AsJson},
     exchange::{self, STDERR_MARGIN_US},
 };
+use scry_transcripts::Client;
 use serde_json::Value;
+
+use crate::calls::matching;
 
 /// A shorter value would be found by chance.
 const SHORTEST_VALUE: usize = 6;
@@ -97,15 +100,43 @@ pub(super) fn delete_conversation(db: &Connection, turns: &[i64]) -> rusqlite::R
 
 /// For calls that are being deleted, and that no transcript has told of yet.
 pub(super) fn remember_tool_uses(db: &Connection, calls: &[i64]) -> rusqlite::Result<()> {
-    let sql = "INSERT OR IGNORE INTO deleted_tool_uses SELECT tool_use_id FROM calls
-               WHERE id IN (SELECT value FROM json_each(?)) AND tool_use_id IS NOT NULL AND turn_id IS NULL";
-    db.execute(sql, [AsJson(calls)]).map(drop)
+    let sql = "SELECT tool_use_id, client, server, tool, started_at FROM calls
+               WHERE id IN (SELECT value FROM json_each(?)) AND NOT EXISTS (SELECT 1 FROM tool_uses WHERE call_id = calls.id)";
+    type Untold = (Option<String>, Option<String>, String, Option<String>, i64);
+    for (id, client, server, tool, at) in columns::all(db, sql, [AsJson(calls)], |row| Untold::try_from(row))?
+    {
+        let client =
+            client.as_deref().and_then(Client::by_wire_name).filter(|client| client.joins_by_content());
+        if let Some(id) = id {
+            db.execute("INSERT OR IGNORE INTO deleted_tool_uses VALUES (?)", [id])?;
+        } else if let Some((client, tool)) = client.zip(tool) {
+            db.execute(
+                "INSERT INTO deleted_calls VALUES (?, ?)",
+                [matching::subject(client, &server, &tool), at],
+            )?;
+        }
+    }
+    Ok(())
 }
 
 /// Whether the user has deleted the call that a transcript now tells of. If so, the text of its turn goes too.
 pub(crate) fn was_deleted(db: &Connection, tool_use_id: &str, turn: i64) -> rusqlite::Result<bool> {
     let sql = "DELETE FROM deleted_tool_uses WHERE tool_use_id = ?";
-    let was_deleted = db.prepare_cached(sql)?.execute([tool_use_id])? > 0;
+    follow_deletion(db, db.prepare_cached(sql)?.execute([tool_use_id])? > 0, turn)
+}
+
+/// The same for a call without an id, which is known by its [`matching::subject`] and the time in which it was sent.
+pub(crate) fn was_deleted_during(
+    db: &Connection,
+    subject: i64,
+    (from, to): (i64, i64),
+    turn: i64,
+) -> rusqlite::Result<bool> {
+    let sql = "DELETE FROM deleted_calls WHERE rowid = (SELECT rowid FROM deleted_calls WHERE subject = ? AND at BETWEEN ? AND ?)";
+    follow_deletion(db, db.prepare_cached(sql)?.execute([subject, from, to])? > 0, turn)
+}
+
+fn follow_deletion(db: &Connection, was_deleted: bool, turn: i64) -> rusqlite::Result<bool> {
     if was_deleted {
         delete_conversation(db, &[turn])?;
         super::erasure::owe(db)?;

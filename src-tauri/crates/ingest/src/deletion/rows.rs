@@ -50,7 +50,8 @@ pub(super) fn delete_some_calls(
     }
     let turns: Vec<i64> = columns::all(
         db,
-        "SELECT DISTINCT turn_id FROM calls WHERE id IN (SELECT value FROM json_each(?)) AND turn_id IS NOT NULL",
+        "SELECT turn_id FROM calls WHERE id IN (SELECT value FROM json_each(?1)) AND turn_id IS NOT NULL
+         UNION SELECT turn_id FROM tool_uses WHERE call_id IN (SELECT value FROM json_each(?1))",
         [AsJson(&ids)],
         |row| row.get(0),
     )?;
@@ -75,10 +76,7 @@ pub(crate) fn delete_calls(db: &Connection, ids: &[i64]) -> rusqlite::Result<()>
     let among = "IN (SELECT value FROM json_each(?1))";
     let findings = format!("SELECT finding_id FROM call_findings WHERE call_id {among}");
     for sql in [
-        format!(
-            "DELETE FROM tool_uses WHERE call_id {among} AND (turn_id IN (SELECT turn_id FROM calls WHERE id {among})
-             OR tool_use_id IN (SELECT tool_use_id FROM calls WHERE id {among}))"
-        ),
+        format!("DELETE FROM tool_uses WHERE call_id {among}"),
         // A finding's message can quote its call.
         format!(
             "DELETE FROM findings WHERE id IN ({findings})

@@ -30,7 +30,7 @@ pub(crate) use self::{
     gaps::{Gap, adopt_gap_notes},
     server_secrets::remember_secrets,
 };
-use crate::{Error, Writer, calls::attribution, index::Indexed, writer::begin};
+use crate::{Error, Writer, calls::servers, index::Indexed, writer::begin};
 
 /// A batch ends after this many frames or bytes of them, which bounds memory and the time under the lock.
 const BATCH_FRAMES: u64 = 10_000;
@@ -174,7 +174,7 @@ fn find_or_add(
     )?;
     let id = db.last_insert_rowid();
     tracing::debug!(connection = id, journal = journal_id, "a new connection");
-    attribution::list_server(db, &server)?;
+    servers::list(db, &server)?;
     Ok(Some(id))
 }
 

@@ -45,14 +45,18 @@ fn locations() -> Vec<Location> {
         ("definitions", "project"),
         ("probes", "project"),
     ];
-    let of_readers = ["project", "turn.project", "turn.session"].map(|member| Location {
+    let of_readers =
+        ["place.project", "place.turn.project", "place.turn.session", "reader.project", "reader.session"];
+    let of_readers = of_readers.map(|member| Location {
         table: "transcripts",
-        value: format!("iif(json_valid(state), state ->> '$.place.{member}', NULL)"),
-        set: format!("state = json_set(state, '$.place.{member}', ?1)"),
+        value: format!("iif(json_valid(state), state ->> '$.{member}', NULL)"),
+        set: format!("state = json_set(state, '$.{member}', ?1)"),
     });
-    // That of a transcript's turn is an id. The others spell out their session.
-    let turn_key =
-        Location { value: "iif(source = 'transcript', NULL, key)".into(), ..column(("turns", "key")) };
+    // That of most transcripts' turns is an id. The others spell out their session.
+    let turn_key = Location {
+        value: "iif(source = 'transcript' AND key NOT LIKE '[%', NULL, key)".into(),
+        ..column(("turns", "key"))
+    };
     let path = column(("transcripts", "path"));
     of_calls.chain(others).map(column).chain(of_readers).chain([turn_key, path]).collect()
 }

@@ -87,7 +87,7 @@ mod tests {
         "transport", "state", "source", "direction", "status", "error_type", "result_type", "evidence", "mark", "rule",
         "side", "kind", "origin", "protocol_version", "http_fault", "journal_id", "open_journal", "key", "id",
         "session_hint", "session_id", "agent_id", "parent_id", "spawned_by", "tool_use_id", "project", "cwd",
-        "start_cause",
+        "start_cause", "client_id",
     ];
     /// These are made from other tables, or tell of Scry's own work.
     #[rustfmt::skip]

@@ -11,10 +11,10 @@ use rusqlite::{Connection, OptionalExtension, params};
 use scry_db::{Db, columns};
 use scry_home::{DataDir, files};
 use scry_journal::{Header, wall_us};
-use scry_transcripts::layout::{self, Kind, Listing, TranscriptFile, nanos};
+use scry_transcripts::layout::{Kind, Listing, TranscriptFile, nanos};
 use xxhash_rust::xxh3::xxh3_128;
 
-use super::FileState;
+use super::{FileState, Followed};
 
 const DAY_NS: i64 = 24 * 3600 * 1_000_000_000;
 /// A transcript that has been quiet this long will not get the results that it lacks.
@@ -64,20 +64,20 @@ impl Scan {
 /// In the order to read them, each with the bytes that it has to give.
 pub(super) fn changed(
     db: &Db,
-    dirs: &[PathBuf],
+    dirs: &[Followed],
     which: &Transcripts,
     headers: &[Header],
 ) -> rusqlite::Result<Vec<(TranscriptFile, u64)>> {
     let mut changed = Vec::new();
-    for dir in dirs {
-        let mut listing = Listing::default();
+    for followed @ Followed { client, dir } in dirs {
+        let mut listing = Listing::new(client, dir);
         if let Transcripts::At(paths) = which
             && !paths.contains(dir)
         {
-            paths.iter().filter(|path| path.starts_with(dir)).for_each(|path| listing.add(path));
-        } else if *which != Transcripts::Recent || !add_recent(db, dir, headers, &mut listing)? {
+            paths.iter().for_each(|path| listing.add(path));
+        } else if *which != Transcripts::Recent || !add_recent(db, followed, headers, &mut listing)? {
             listing.add(dir);
-            note_problem(db, dir, listing_problem(dir, &listing))?;
+            note_problem(db, dir, listing_problem(followed, &listing))?;
         }
         tracing::debug!(files = listing.files.len(), "looked at transcripts");
         for file in listing.in_order() {
@@ -88,20 +88,27 @@ pub(super) fn changed(
 }
 
 /// Says whether there is an earlier scan to go on from.
-fn add_recent(db: &Db, dir: &Path, headers: &[Header], listing: &mut Listing) -> rusqlite::Result<bool> {
-    let sql = "SELECT path FROM transcripts ORDER BY modified DESC LIMIT ?";
-    let latest = columns::all(db, sql, [RECENT_FILES], |row| row.get::<_, String>(0).map(PathBuf::from))?;
+fn add_recent(
+    db: &Db,
+    Followed { client, dir }: &Followed,
+    headers: &[Header],
+    listing: &mut Listing,
+) -> rusqlite::Result<bool> {
+    let sql = "SELECT path FROM transcripts WHERE client_id = ? ORDER BY modified DESC LIMIT ?";
+    let latest =
+        columns::all(db, sql, (client.id, RECENT_FILES), |row| row.get::<_, String>(0).map(PathBuf::from))?;
     let Some(last) = Scan::last_today(db.data()).filter(|_| !latest.is_empty()) else { return Ok(false) };
-    listing.add_new(dir, last - COARSEST_TIME_NS);
+    listing.add_new(last - COARSEST_TIME_NS);
     let of_session = |header: &Header| {
-        Some(layout::session_file(dir, header.project.as_ref()?, header.session_hint.as_ref()?))
+        Some(dir.join((client.session_file)(header.project.as_ref()?, header.session_hint.as_ref()?)?))
     };
-    let paths = latest.into_iter().chain(headers.iter().filter_map(of_session));
-    paths.filter(|path| path.starts_with(dir)).for_each(|path| listing.add(&path));
+    latest.into_iter().chain(headers.iter().filter_map(of_session)).for_each(|path| listing.add(&path));
     // A sub-agent's start and end are both in its session's file.
     for file in listing.in_order() {
-        if file.kind == Kind::Session && unread_bytes(db, &file)?.is_some() {
-            listing.add(&file.path.with_extension(""));
+        if let Some(agents) = (client.agents_folder)(&file.path).filter(|_| file.kind == Kind::Session)
+            && unread_bytes(db, &file)?.is_some()
+        {
+            listing.add(&agents);
         }
         listing.files.push(file);
     }
@@ -114,7 +121,7 @@ fn unread_bytes(db: &Connection, file: &TranscriptFile) -> rusqlite::Result<Opti
         "SELECT size = ? AND modified = ? AND (settled OR NOT ?), state FROM transcripts WHERE path = ?";
     let values = (file.size as i64, file.modified, is_quiet(file), stored_path(db, &file.path)?);
     let offset = |row: &rusqlite::Row| {
-        (!row.get::<_, bool>(0)?).then(|| Ok(row.get::<_, FileState>(1)?.bookmark.offset)).transpose()
+        (!row.get::<_, bool>(0)?).then(|| Ok(row.get::<_, FileState>(1)?.cursor.bookmark.offset)).transpose()
     };
     let read = db.prepare_cached(sql)?.query_row(values, offset).optional()?.unwrap_or(Some(0));
     Ok(read.map(|read| file.size.checked_sub(read).unwrap_or(file.size)))
@@ -133,24 +140,29 @@ pub(crate) fn erased_path(path: &str) -> String {
 }
 
 pub(super) fn is_quiet(file: &TranscriptFile) -> bool {
-    wall_us() * 1000 - file.modified > QUIET_NS
+    file.modified < quiet_since()
 }
 
-fn listing_problem(dir: &Path, listing: &Listing) -> Option<String> {
-    let shown = dir.display();
+pub(super) fn quiet_since() -> i64 {
+    wall_us() * 1000 - QUIET_NS
+}
+
+fn listing_problem(Followed { client, dir }: &Followed, listing: &Listing) -> Option<String> {
+    let (shown, name) = (dir.display(), client.name);
     if let Some((path, cause)) = listing.unreadable.first() {
         Some(format!("cannot read {}: {cause}", path.display()))
     } else if !dir.is_dir() {
-        Some(format!(
-            "there is no folder {shown}; either Claude Code has not run yet, or it keeps its transcripts elsewhere"
-        ))
-    } else {
-        let unknown = listing.files.is_empty() && listing.others > 0;
-        unknown.then(|| {
+        let is_needed = !client.folders[1..].iter().any(|folder| dir.ends_with(folder));
+        is_needed.then(|| {
             format!(
-                "{shown} holds no .jsonl transcripts, only files in a layout that Scry does not understand"
+                "there is no folder {shown}; either {name} has not run yet, or it keeps its history elsewhere"
             )
         })
+    } else {
+        let example = listing.unknown.as_ref().filter(|_| listing.files.is_empty())?.display();
+        Some(format!(
+            "{shown} holds no history of {name}, only files in a layout that Scry does not understand, such as {example}"
+        ))
     }
 }
 

@@ -1,24 +1,27 @@
 //! Importing transcripts, in bounded batches and only where the user has asked for it.
 //!
-//! `listing` finds the files that have changed. `entries` stores their turns and messages, `tools` their tool calls,
-//! and `consent` turns all this on and off.
+//! `listing` finds the files that have changed. `entries` stores their messages in their `turns`, and `tools` their tool
+//! calls. `consent` turns all this on and off for each client, and `forgetting` undoes it.
 
 mod consent;
 mod entries;
+mod forgetting;
 mod listing;
 mod tools;
+mod turns;
 
 use std::{
     collections::{HashSet, VecDeque},
-    fs, io,
-    path::{Path, PathBuf},
+    io,
+    path::Path,
 };
 
-pub use consent::{default_dir, follow, forget, stop_following};
-use entries::{Entries, ReadPosition};
+pub use consent::{Followed, default_dir, follow, followed, has_history, stop_following};
+use entries::{Entries, ReadPosition, Source};
+pub use forgetting::forget;
 pub use listing::Transcripts;
 pub(crate) use listing::erased_path;
-use listing::{Scan, is_quiet, note_problem, stored_path};
+use listing::{Scan, is_quiet, note_problem, quiet_since, stored_path};
 use rusqlite::{
     Connection,
     types::{FromSql, FromSqlResult, ValueRef},
@@ -27,16 +30,16 @@ use scry_db::{
     Db,
     columns::{self, AsJson},
 };
-use scry_home::text;
 use scry_journal::Header;
 use scry_redact::Redactor;
+pub use scry_transcripts::{CLIENTS, Client};
 use scry_transcripts::{
-    AgentFacts, Bookmark, Line, Tail,
+    Cursor, Progress, Record,
     layout::{Kind, TranscriptFile},
 };
 use serde::{Deserialize, Serialize};
 
-use crate::{Error, Writer, calls::attribution, index::Indexed, writer::begin};
+use crate::{Error, Writer, calls::servers, index::Indexed, writer::begin};
 
 /// A batch rewrites index pages all over, whatever its size, so small ones make a long import much slower.
 const BATCH_BYTES: u64 = 64 << 20;
@@ -54,7 +57,7 @@ pub(crate) struct Backlog {
     /// Each with the bytes that it still has to give.
     files: VecDeque<(TranscriptFile, u64)>,
     /// The consent under which they were listed.
-    dirs: Vec<PathBuf>,
+    dirs: Vec<Followed>,
     /// To be noted once they are all read.
     scan: Option<Scan>,
     /// The projects whose configs have been asked for their servers' names.
@@ -65,7 +68,8 @@ pub(crate) struct Backlog {
 #[derive(Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
 struct FileState {
-    bookmark: Bookmark,
+    #[serde(flatten)]
+    cursor: Cursor,
     place: ReadPosition,
     entries: i64,
     other_lines: i64,
@@ -81,7 +85,7 @@ impl FromSql for FileState {
 
 impl Backlog {
     /// `headers` are those of the journals that are being indexed.
-    pub fn list(db: &Db, dirs: &[PathBuf], which: &Transcripts, headers: &[Header]) -> Result<Self, Error> {
+    pub fn list(db: &Db, dirs: &[Followed], which: &Transcripts, headers: &[Header]) -> Result<Self, Error> {
         let scan = (!dirs.is_empty() && !matches!(which, Transcripts::At(_))).then(Scan::begin);
         let files = listing::changed(db, dirs, which, headers)?;
         let progress = ImportProgress { done: 0, total: files.iter().map(|(_, unread)| unread).sum() };
@@ -93,11 +97,13 @@ impl Backlog {
         &mut self,
         writer: &Writer,
         redactor: &Redactor,
-        dirs: &[PathBuf],
+        dirs: &[Followed],
         indexed: &mut Indexed,
     ) -> Result<bool, Error> {
         if self.dirs != dirs {
-            self.files.retain(|(file, _)| dirs.iter().any(|dir| file.path.starts_with(dir)));
+            self.files.retain(|(file, _)| {
+                dirs.iter().any(|it| it.client == file.client && file.path.starts_with(&it.dir))
+            });
         }
         if !self.files.is_empty()
             && let Some(project) = self.store_batch(writer, redactor, indexed)?
@@ -126,7 +132,8 @@ impl Backlog {
         let mut budget = BATCH_BYTES;
         while let Some((file, unread)) = self.files.front_mut().filter(|_| budget > 0 && !entries.must_stop())
         {
-            let (read, ended) = import_file(&transaction, &mut entries, file, budget, indexed)?;
+            let Progress { bytes: read, ended } =
+                import_file(&transaction, &mut entries, file, budget, indexed)?;
             budget = budget.saturating_sub(read + FILE_BYTES);
             let counted = if ended { *unread } else { read.min(*unread) };
             *unread -= counted;
@@ -147,94 +154,88 @@ fn learn_server_names(writer: &Writer, redactor: &Redactor, project: Option<&str
     let mut names = (writer.hooks.server_names)(writer.data(), project.map(Path::new));
     let db = begin(writer)?;
     names.extend(columns::all(&db, "SELECT DISTINCT server FROM connections", [], |row| row.get(0))?);
-    names.iter().try_for_each(|name| attribution::learn_server(&db, &redactor.text(name)))?;
+    names.iter().try_for_each(|name| servers::learn(&db, &redactor.text(name)))?;
     Ok(db.commit()?)
 }
 
-/// Reads about `budget` bytes at most. Returns how many it read, and whether that was the end.
+/// Reads about `budget` bytes at most.
 fn import_file(
     db: &Connection,
     entries: &mut Entries,
     file: &TranscriptFile,
     budget: u64,
     indexed: &mut Indexed,
-) -> Result<(u64, bool), Error> {
-    let sql = "INSERT INTO transcripts (path) VALUES (?) ON CONFLICT DO UPDATE SET settled = FALSE RETURNING id, state";
-    let (id, mut state): (i64, FileState) =
-        db.prepare_cached(sql)?.query_row([stored_path(db, &file.path)?], |row| row.try_into())?;
-    let outcome = match read_file(entries, file, id, &mut state, budget, &mut indexed.lines) {
-        Err(FileError::Store(error)) => return Err(error),
-        Err(FileError::Read(cause)) => Err(cause),
-        Ok(read) => Ok(read),
-    };
+) -> Result<Progress, Error> {
+    let sql = "INSERT INTO transcripts (path, client_id) VALUES (?1, ?2)
+               ON CONFLICT DO UPDATE SET settled = FALSE, state = iif(client_id = ?2, state, '{}'), client_id = ?2 RETURNING id, state";
+    let (id, mut state): (i64, FileState) = db
+        .prepare_cached(sql)?
+        .query_row((stored_path(db, &file.path)?, file.client.id), |row| row.try_into())?;
+    let (outcome, lines) = read_file(entries, file, id, &mut state, budget)?;
     // A file that cannot be read holds up no other, and is tried again next time. One that has gone is no problem.
     let failure = outcome.as_ref().err().filter(|cause| cause.kind() != io::ErrorKind::NotFound);
-    let problem = failure.map(|cause| format!("cannot read {}: {cause}", file.path.display()));
+    let problem = failure.map(|cause| match cause.kind() {
+        io::ErrorKind::InvalidData => {
+            format!(
+                "Scry does not understand the format of {}'s {}: {cause}",
+                file.client.name,
+                file.path.display()
+            )
+        }
+        _ => format!("cannot read {}: {cause}", file.path.display()),
+    });
     note_problem(db, &file.path, problem)?;
-    let is_read = matches!(outcome, Ok((_, true)));
-    let settled = is_read && is_quiet(file);
-    if settled {
-        entries.tools.give_up(id)?;
+    // The reader has passed what was not stored, so its place is not kept. Reading a line again adds nothing twice.
+    let progress = match outcome {
+        Ok(_) if entries.doubtful_project.is_some() => return Ok(Progress::default()),
+        Ok(progress) => progress,
+        Err(_) => return Ok(Progress { bytes: 0, ended: true }),
+    };
+    indexed.lines += lines;
+    let settled = progress.ended && is_quiet(file);
+    if settled || (progress.ended && file.kind == Kind::Database) {
+        entries.tools.give_up(id, if settled { i64::MAX } else { quiet_since() / 1000 })?;
     }
     let sql = "UPDATE transcripts SET size = ?, modified = ?, settled = ?, entries = ?, other_lines = ?, unreadable = ?, state = ?
                WHERE id = ?";
     let (size, FileState { entries, other_lines, unreadable, .. }) =
-        (if is_read { file.size as i64 } else { -1 }, &state);
+        (if progress.ended { file.size as i64 } else { -1 }, &state);
     let values = (size, file.modified, settled, entries, other_lines, unreadable, AsJson(&state), id);
     db.prepare_cached(sql)?.execute(values)?;
-    Ok(outcome.unwrap_or((0, true)))
+    Ok(progress)
 }
 
-/// The store's error stops the import. The other is this file's alone.
-#[derive(Debug, thiserror::Error)]
-#[error(transparent)]
-enum FileError {
-    Store(#[from] Error),
-    Read(#[from] io::Error),
-}
-
+/// With how many lines it read. The store's error stops the import, and the other is this file's alone.
 fn read_file(
     entries: &mut Entries,
     file: &TranscriptFile,
-    id: i64,
+    transcript: i64,
     state: &mut FileState,
     budget: u64,
-    lines: &mut u64,
-) -> Result<(u64, bool), FileError> {
-    if let Kind::AgentMeta(agent) = &file.kind {
-        let bytes = fs::read(&file.path)?;
-        let text = text::decode_lossy(&bytes);
-        let facts = AgentFacts::parse(&text);
-        state.unreadable = i64::from(facts.is_none() && !text.is_empty());
-        facts.iter().try_for_each(|facts| entries.tools.describe_agent(agent, facts))?;
-        return Ok((text.len() as u64, true));
-    }
-    let mut tail = Tail::open(&file.path, state.bookmark)?;
-    let start = tail.offset();
-    if start == 0 {
-        *state = FileState::default();
-    }
-    let (mut offset, mut ended) = (start, false);
-    while offset - start < budget && !entries.must_stop() {
-        let Some(text) = tail.line()?.map(text::decode_lossy) else {
-            ended = true;
-            break;
-        };
-        match Line::parse(&text) {
-            Line::Entry(entry) => {
-                entries.add(id, &mut state.place, &entry)?;
-                if entries.doubtful_project.is_some() {
-                    break;
-                }
-                state.entries += 1;
-                state.unreadable += i64::from(entry.usage_unreadable);
+) -> Result<(io::Result<Progress>, u64), Error> {
+    let (source, mut cursor) =
+        (Source { transcript, client: file.client }, std::mem::take(&mut state.cursor));
+    let (mut stored, mut lines) = (Ok(()), 0);
+    let outcome = file.read(&mut cursor, &mut |records, bytes| {
+        for record in records {
+            match record {
+                Record::Start => *state = FileState::default(),
+                Record::Entry(_) => state.entries += 1,
+                Record::Unreadable => state.unreadable += 1,
+                Record::Agent(..) | Record::Servers(_) => {}
             }
-            Line::Servers(names) => names.iter().for_each(|name| entries.tools.learn_server(name)),
-            Line::Bookkeeping => state.other_lines += 1,
-            Line::Unreadable => state.unreadable += 1,
+            // It has the sessions of every project.
+            if file.kind == Kind::Database {
+                state.place.project = None;
+            }
+            if stored.is_ok() && entries.doubtful_project.is_none() {
+                stored = entries.add(source, &mut state.place, record);
+            }
         }
-        (offset, *lines) = (tail.offset(), *lines + 1);
-    }
-    state.bookmark = tail.bookmark(offset)?;
-    Ok((offset - start, ended))
+        state.other_lines += i64::from(records.is_empty());
+        lines += u64::from(!matches!((records, &file.kind), ([Record::Start], _) | (_, Kind::AgentMeta(_))));
+        stored.is_ok() && bytes < budget && !entries.must_stop()
+    });
+    state.cursor = cursor;
+    stored.map(|()| (outcome, lines))
 }

@@ -224,7 +224,7 @@ fn a_servers_secret_is_masked_in_a_transcript_that_is_read_after_its_journal_is_
     });
     std::fs::create_dir_all(config.path().join("projects/shop")).unwrap();
     std::fs::write(config.path().join("projects/shop/s.jsonl"), format!("{line}\n")).unwrap();
-    transcripts::follow(&store.data, config.path()).unwrap();
+    transcripts::follow(&store.data, transcripts::CLIENTS[0], config.path()).unwrap();
     store.indexed();
     let db = rusqlite::Connection::open(store.data.traces_db()).unwrap();
     let said: String = db.query_row("SELECT text FROM steps", [], |row| row.get(0)).unwrap();

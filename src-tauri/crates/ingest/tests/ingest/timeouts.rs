@@ -97,7 +97,7 @@ fn tell(store: &Store, error: &str) {
     let folder = store.data.root().join("client");
     fs::create_dir_all(folder.join("projects/shop")).unwrap();
     fs::write(folder.join("projects/shop/s.jsonl"), format!("{asked}\n{ended}\n")).unwrap();
-    transcripts::follow(&store.data, &folder).unwrap();
+    transcripts::follow(&store.data, transcripts::CLIENTS[0], &folder).unwrap();
 }
 
 const IDLE: &str = r#"MCP server "shop" tool "work" sent no response or progress for 30s; aborting."#;

@@ -26,7 +26,7 @@ impl Client {
     fn followed_by(store: &Store) -> Self {
         let dir = tempfile::tempdir().unwrap();
         fs::create_dir(dir.path().join("projects")).unwrap();
-        transcripts::follow(&store.data, dir.path()).unwrap();
+        transcripts::follow(&store.data, transcripts::CLIENTS[0], dir.path()).unwrap();
         Self(dir)
     }
 

@@ -76,6 +76,10 @@ pub fn get(db: &Db, id: i64) -> Result<TurnDetail, Error> {
     };
     Ok(TurnDetail {
         turn,
-        steps: rows.into_iter().map(|row| row.step).filter(|step| step.kind != StepKind::Other).collect(),
+        steps: rows
+            .into_iter()
+            .map(|row| row.step)
+            .filter(|step| !matches!(step.kind, StepKind::Other | StepKind::Compaction))
+            .collect(),
     })
 }

@@ -64,7 +64,7 @@ pub(super) fn load(db: &Connection, turn: i64) -> rusqlite::Result<Vec<Row>> {
 /// Each message once, with its usage. An early line of one may hold a provisional count, so the largest wins.
 pub(super) fn messages<'a>(rows: impl Iterator<Item = &'a Row>) -> Vec<Option<Usage>> {
     let mut messages = BTreeMap::<_, Option<Usage>>::new();
-    for row in rows {
+    for row in rows.filter(|row| row.step.kind != StepKind::Compaction) {
         let known = messages.entry((&row.step.agent_id, row.message)).or_default();
         *known = [*known, row.usage]
             .into_iter()

@@ -1,9 +1,9 @@
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashSet};
 
 use chrono::{DateTime, Utc};
 use scry_db::{
-    Call, Db, Error, Source, TurnSource, Where,
-    columns::{self, Word, millis, time},
+    Call, Db, Error, Evidence, Source, TurnSource, Where,
+    columns::{self, AsJson, Word, millis, time},
 };
 use scry_wire::Status;
 use serde::Serialize;
@@ -26,7 +26,7 @@ pub struct ToolUse {
     pub tool_use_id: Option<String>,
     pub agent: Option<String>,
     pub agent_id: Option<String>,
-    /// `None` for a built-in tool.
+    /// `None` for a built-in tool, and while it is not sure which of several identical calls this was.
     pub call_id: Option<i64>,
     pub source: Source,
     pub started_at: DateTime<Utc>,
@@ -71,10 +71,14 @@ pub(super) fn load(db: &Db, turn: &TurnSummary) -> Result<Vec<ToolUse>, Error> {
         Page { descending: false, ..Page::newest(0) },
     )?;
     let mut tools = told(db, turn, &calls)?;
-    if turn.source != TurnSource::Transcript {
-        tools.extend(calls.iter().filter(|call| call.tool.is_some()).map(of_call));
-    }
-    if turn.source == TurnSource::Model {
+    // Codex writes of a call only once it has ended, and a call that is sent again repeats its id.
+    let ids = HashSet::<_>::from_iter(tools.iter().filter_map(|tool| tool.tool_use_id.clone()));
+    let is_untold = |call: &&Call| {
+        turn.source != TurnSource::Transcript || call.tool_use_id.as_ref().is_some_and(|id| !ids.contains(id))
+    };
+    let known = tools.len();
+    tools.extend(calls.iter().filter(|call| call.tool.is_some()).filter(is_untold).map(of_call));
+    if known > 0 && tools.len() > known {
         tools.sort_by_key(|tool| tool.started_at);
     }
     Ok(tools)
@@ -84,7 +88,8 @@ pub(super) fn load(db: &Db, turn: &TurnSummary) -> Result<Vec<ToolUse>, Error> {
 fn told(db: &Db, turn: &TurnSummary, calls: &[Call]) -> Result<Vec<ToolUse>, Error> {
     let calls: BTreeMap<_, _> = calls.iter().map(|call| (call.id, call)).collect();
     let sql =
-        "SELECT tool_use_id, agent_id, name, call_id, started_at, ended_at, status, error, preview, server
+        "SELECT tool_use_id, agent_id, name, call_id, started_at, ended_at, status, error, preview, server,
+                    (SELECT json_array(server, tool, preview) FROM calls WHERE id = call_id AND sent_until IS NOT NULL)
                FROM tool_uses WHERE turn_id = ? ORDER BY started_at, id";
     Ok(columns::all(db, sql, [turn.id], |row| {
         let (
@@ -112,9 +117,22 @@ fn told(db: &Db, turn: &TurnSummary, calls: &[Call]) -> Result<Vec<ToolUse>, Err
             started_at: time(started_at),
             preview: preview.unwrap_or_default(),
         };
-        Ok(match call_id.and_then(|id| calls.get(&id)) {
-            Some(call) => joined(told, of_call(call)),
-            None => told,
+        let twin: Option<AsJson<(Option<String>, String, String)>> = row.get(10)?;
+        let is_its_own = |call: &&&Call| {
+            let is_named = matches!(call.evidence, Some(Evidence::Environment | Evidence::Meta));
+            let is_main = call.agent.as_deref() == Some("main") || (is_named && call.tool_use_id.is_some());
+            twin.is_none() || (call.agent_id == told.agent_id && (call.agent_id.is_some() || is_main))
+        };
+        Ok(match (call_id.and_then(|id| calls.get(&id)).filter(is_its_own), &twin) {
+            (Some(call), _) => joined(told, of_call(call)),
+            // It made one of several identical calls, and nothing tells which.
+            (None, Some(AsJson((server, tool, preview)))) => ToolUse {
+                server_name: server.clone(),
+                tool_name: tool.clone(),
+                preview: preview.clone(),
+                ..told
+            },
+            (None, None) => told,
         })
     })?)
 }

@@ -79,7 +79,10 @@ pub fn each_id<E: From<Error>>(
 
 /// The agents from the main one down to the call's own.
 pub fn lineage(db: &Db, call: &Call) -> Result<Vec<String>, Error> {
-    if call.evidence != Some(Evidence::Transcript) {
+    // A match may tell a sub-agent's type and not which one it was.
+    if call.evidence != Some(Evidence::Transcript)
+        && (call.evidence, call.agent_id.is_some()) != (Some(Evidence::Match), true)
+    {
         return Ok(call.agent.iter().cloned().collect());
     }
     let (mut lineage, mut next) = (Vec::new(), call.agent_id.clone());

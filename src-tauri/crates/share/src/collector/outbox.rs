@@ -11,6 +11,7 @@ use scry_db::{
     Error,
     columns::{self, AsJson},
 };
+use scry_ingest::transcripts::Client;
 use serde::{Deserialize, Serialize};
 
 /// How many ids one transaction looks at.
@@ -19,7 +20,8 @@ const ENQUEUE_IDS: i64 = 20_000;
 const PATIENCE: Duration = Duration::from_secs(60);
 
 /// A call that a transcript may yet name gets a minute for that. `abs` keeps a clock that jumped from holding it.
-const CALL_IS_DUE: &str = "(:at_once OR late OR NOT :transcripts OR tool_use_id IS NULL
+const CALL_IS_DUE: &str = "(:at_once OR late
+    OR NOT (:transcripts AND tool_use_id IS NOT NULL OR tool IS NOT NULL AND coalesce(client, '') IN (SELECT value FROM json_each(:by_content)))
     OR (turn_id IS NOT NULL AND agent IS NOT NULL) OR abs(:now - started_at - coalesce(duration_us, 0)) > 60e6)";
 /// No client says that a turn is over. This is how long one must have been quiet, in microseconds.
 const TURN_IS_DUE: &str = "(:at_once OR abs(:now - turns.ended_at) >= CASE
@@ -85,13 +87,16 @@ impl Outbox<'_> {
     }
 
     /// At most `limit` things that can go now. `at_once` waits for no transcript, and for no turn's end.
-    pub fn due(&self, follows_transcripts: bool, at_once: bool, limit: u32) -> Result<Vec<Unsent>, Error> {
+    pub fn due(&self, followed: &[&Client], at_once: bool, limit: u32) -> Result<Vec<Unsent>, Error> {
         let now = Utc::now().timestamp_micros();
         let sql = format!(
             "SELECT id, late FROM unsent_calls CROSS JOIN calls ON id = call_id
              WHERE status != 'pending' AND {CALL_IS_DUE} LIMIT {limit}"
         );
-        let values = named_params! {":now": now, ":at_once": at_once, ":transcripts": follows_transcripts};
+        let by_content =
+            AsJson(Vec::from_iter(followed.iter().filter(|it| it.joins_by_content()).map(|it| it.wire_name)));
+        let by_id = followed.iter().any(|client| client.sends_ids());
+        let values = named_params! {":now": now, ":at_once": at_once, ":transcripts": by_id, ":by_content": by_content};
         let calls = columns::all(self.0, &sql, values, |row| {
             let (id, late) = row.try_into()?;
             Ok(if late { Unsent::Attribution(id) } else { Unsent::Call(id) })

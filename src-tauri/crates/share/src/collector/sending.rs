@@ -8,7 +8,10 @@ use std::{
 use chrono::{TimeDelta, Utc};
 use scry_db::Db;
 use scry_home::{DataDir, Settings, files};
-use scry_ingest::{index, transcripts::Transcripts};
+use scry_ingest::{
+    index,
+    transcripts::{self, Transcripts},
+};
 
 use super::{Collector, Delivery, Open, Outbox, Unsent};
 use crate::{
@@ -53,8 +56,9 @@ pub fn send(data: &DataDir, open: Open, urgency: Urgency) -> Result<bool, Error>
         if urgency == Urgency::Routine && (1..=i64::from(LONGEST_RETRY_AFTER) * 1000).contains(&pause) {
             return Ok(true);
         }
-        let follows_transcripts = !Settings::load(data)?.transcript_dirs.is_empty();
-        let due = outbox.due(follows_transcripts, urgency == Urgency::Everything, BATCH_SPANS)?;
+        let followed =
+            Vec::from_iter(transcripts::followed(&Settings::load(data)?).iter().map(|it| it.client));
+        let due = outbox.due(&followed, urgency == Urgency::Everything, BATCH_SPANS)?;
         if due.is_empty() {
             return Ok(outbox.waiting()? != (0, 0));
         }

@@ -18,7 +18,7 @@ use rusqlite::{Connection, config::DbConfig, types::Value};
 
 use crate::{Schema, columns::all};
 use nodes::{Node, Record};
-pub(crate) use pages::Pages;
+pub(crate) use pages::{PAGE, Pages};
 use tables::Table;
 
 /// What a walk of one tree could not read.

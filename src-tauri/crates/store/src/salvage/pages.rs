@@ -8,7 +8,7 @@ use std::{
 };
 
 /// SQLite's default, which Scry never changes. The header that says so may be the damaged part.
-pub(super) const PAGE: usize = 4096;
+pub(crate) const PAGE: usize = 4096;
 const WAL_HEADER: usize = 32;
 const FRAME_HEADER: usize = 24;
 

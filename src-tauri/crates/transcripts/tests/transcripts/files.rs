@@ -2,7 +2,8 @@ use std::{fs, path::Path};
 
 use scry_transcripts::{
     Bookmark, Tail,
-    layout::{self, Kind, Listing},
+    clients::claude_code::CLIENT,
+    layout::{Kind, Listing},
 };
 
 /// The lines after the bookmark, which moves past them.
@@ -11,8 +12,7 @@ fn read(path: &Path, bookmark: &mut Bookmark) -> Vec<String> {
     while let Some(line) = tail.line().unwrap() {
         lines.push(str::from_utf8(line).unwrap().trim_end().to_owned());
     }
-    let offset = tail.offset();
-    *bookmark = tail.bookmark(offset).unwrap();
+    *bookmark = tail.bookmark().unwrap();
     lines
 }
 
@@ -33,9 +33,9 @@ fn a_half_written_line_waits_and_a_rewritten_file_is_read_from_its_start() {
 }
 
 #[test]
-fn sessions_come_before_their_agents_and_other_files_are_only_counted() {
+fn sessions_come_before_their_agents_and_other_files_are_only_noted() {
     let dir = tempfile::tempdir().unwrap();
-    let session = layout::session_file(dir.path(), "/code/my.shop", "s");
+    let session = dir.path().join((CLIENT.session_file)("/code/my.shop", "s").unwrap());
     assert_eq!(session, dir.path().join("-code-my-shop/s.jsonl"));
     let agents = session.with_extension("").join("subagents");
     fs::create_dir_all(&agents).unwrap();
@@ -46,11 +46,11 @@ fn sessions_come_before_their_agents_and_other_files_are_only_counted() {
     {
         fs::write(file, "").unwrap();
     }
-    let mut listing = Listing::default();
-    listing.add_new(dir.path(), i64::MAX);
+    let mut listing = Listing::new(&CLIENT, dir.path());
+    listing.add_new(i64::MAX);
     assert_eq!(listing.files, []);
     [dir.path(), &session, &dir.path().join("missing")].iter().for_each(|path| listing.add(path));
     let kinds = Vec::from_iter(listing.in_order().into_iter().map(|file| file.kind));
     assert_eq!(kinds, [Kind::Session, Kind::AgentMeta("a".into()), Kind::Agent]);
-    assert_eq!((listing.others, listing.unreadable.len()), (1, 0));
+    assert_eq!((listing.unknown, listing.unreadable.len()), (Some(agents.join("notes.md")), 0));
 }

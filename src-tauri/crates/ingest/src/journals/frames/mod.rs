@@ -8,7 +8,7 @@ use scry_db::columns::Word;
 use scry_journal::{Moment, Stream};
 use scry_redact::{Lines, Redactor};
 use scry_wire::{
-    Body, CallId, Caller, Direction, Frame, Link, Message, Pairing, Piece, Role,
+    Body, CallId, Direction, Frame, Link, Message, Pairing, Piece, Role,
     describe::{Answer, Progress, Request},
     json,
 };
@@ -215,15 +215,10 @@ impl<'a> Frames<'a> {
                 self.introduce_client(call, &request, seen)?;
                 // A masked number has become a string.
                 let types = reparsed.as_ref().and_then(|_| Request::of(sent));
+                let sent = types.as_ref().unwrap_or(&request);
                 let attribution =
-                    Attribution::claimed(self.db, &self.origin, Caller::of(&request.meta), seen.at.wall_us)?;
-                self.drafts.open(
-                    &self.origin,
-                    attribution,
-                    &request,
-                    types.as_ref().unwrap_or(&request),
-                    seen,
-                );
+                    Attribution::claimed(self.db, &self.origin, &request, sent, seen.at.wall_us)?;
+                self.drafts.open(&self.origin, attribution, &request, sent, seen);
             }
             (Role::Retry, _) => self.drafts.retry(call, seen),
             (Role::Progress, _) => self.drafts.progress(call, Progress::of(shown)),
