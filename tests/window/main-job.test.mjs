@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { connectFromConfig, referenceServer } from "./harness/clients.mjs";
 import { eventually } from "./harness/eventually.mjs";
-import { COUNT, createScene, TOOLS } from "./harness/scene.mjs";
+import { COUNT, createScene, RESULT, TOOLS } from "./harness/scene.mjs";
 
 const MARKUP = '<img src="x" onerror="document.title = 1"><script>document.title = 2</script><b>bold</b>';
 
@@ -34,16 +34,15 @@ test("wrap, use the servers, see and count their calls, unwrap", async (t) => {
   await window.shows(".call-row .cell-status", ["tool error", "ok", "ok", "ok", "ok"]);
   await window.find(
     ".call-row",
-    /test-client › unknown everything get-sum a: 19, b: 23 ok [\d.]+ m?s \d+ B$/,
+    /test-client › unknown everything get-sum a: 19, b: 23 ok [\d.]+ m?s \d+ \d+ B$/,
   );
   await window.find(".footer-state", "Recording 2 servers · 5 calls");
 
   await window.click(".call-row", /page\.html/);
-  await window.shows('.block[aria-label="Text"] .cm-content', [MARKUP]);
+  await window.shows(RESULT, [MARKUP]);
   assert.deepEqual(await window.texts(".pane :is(img[src=x], script, b)"), []);
   assert.equal(await window.evaluate(() => document.title), "Scry");
-  await window.click('[role="tab"]', "Arguments");
-  await window.shows(".pane .cm-content", ['{ "path": "page.html" }']);
+  await window.shows(".call-arguments .cm-content", ['{ "path": "page.html" }']);
 
   await window.goTo("Overview");
   await window.find(".headline", /^5 calls 1 error 33\.3% of tool calls failed/);

@@ -20,8 +20,8 @@ async function open(window, filter) {
   const [shown, stalls] = [[], []];
   for (let count = 0; count < OPENINGS; count++) {
     const stall = await longestStall(window, async () => {
-      shown.push(await timeToShow(window, ".pane .cm-line", () => window.type("j")));
-      await window.find('.code-view[aria-busy="false"]');
+      shown.push(await timeToShow(window, ".call-outcome .cm-line", () => window.type("j")));
+      await window.find('.call-outcome .code-view[aria-busy="false"]');
     });
     stalls.push(stall);
     await window.gone(".pane", () => window.type(Key.ESCAPE));

@@ -39,6 +39,7 @@ export function createScene(t) {
 
 export const TOOLS = ".call-row .cell-tool code";
 export const ARGUMENTS = ".call-row .cell-arguments";
+export const RESULT = ".call-outcome .cm-content";
 export const SELECTED = '.call-row[aria-selected="true"]';
 export const COUNT = ".traffic-count";
 

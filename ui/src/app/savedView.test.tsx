@@ -90,14 +90,14 @@ test("each change is saved, and a range only once the user has chosen it", async
   keepSaving();
   await expect.poll(() => saved?.scope).toEqual({ project: null, withoutOwn: false });
   setSince("today");
-  openScreen("agents", { search: "quokka" });
+  openScreen("agents", { filter: "quokka" });
   setLayout("traffic.call", 500);
   await expect
     .poll(() => saved, { timeout: 10_000 })
     .toMatchObject({
       screen: "agents",
       scope: { since: "today" },
-      screens: { agents: { params: { search: "quokka" } } },
+      screens: { agents: { params: { filter: "quokka" } } },
       layout: { "traffic.call": 500 },
     });
 });

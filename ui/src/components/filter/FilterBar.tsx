@@ -116,7 +116,7 @@ export function FilterBar(props: FilterBarProps) {
   }
 
   return (
-    <search className="filter-bar" aria-label={label} data-invalid={shownFault !== null}>
+    <div className="filter-bar" data-invalid={shownFault !== null}>
       <ListFilter />
       <div className="filter-terms">
         {chips.map((term, at) => (
@@ -162,6 +162,6 @@ export function FilterBar(props: FilterBarProps) {
         />
       )}
       {shownFault && <FilterFault text={text} fault={shownFault} onSearch={searchAsText} />}
-    </search>
+    </div>
   );
 }
