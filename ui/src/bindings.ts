@@ -10,12 +10,16 @@ export const commands = {
 	countCalls: (query: string, scope: Scope, ticket: number | null) => typedError<Counts, Problem>(__TAURI_INVOKE("count_calls", { query, scope, ticket })),
 	timeline: (query: string, scope: Scope, ticket: number | null) => typedError<Timeline, Problem>(__TAURI_INVOKE("timeline", { query, scope, ticket })),
 	overview: (query: string, scope: Scope, ticket: number | null) => typedError<Overview, Problem>(__TAURI_INVOKE("overview", { query, scope, ticket })),
+	tokenRanking: (query: string, scope: Scope, ticket: number | null) => typedError<TokenRanking, Problem>(__TAURI_INVOKE("token_ranking", { query, scope, ticket })),
+	failureCauses: (query: string, scope: Scope, ticket: number | null) => typedError<FailureCauses, Problem>(__TAURI_INVOKE("failure_causes", { query, scope, ticket })),
+	/**  Changed definitions and new server versions, newest first. */
+	moments: (server: string | null, scope: Scope, ticket: number | null) => typedError<Moment[], Problem>(__TAURI_INVOKE("moments", { server, scope, ticket })),
+	/**  `at` is a moment's id, or a time as `since:` takes it. */
+	compare: (query: string, scope: Scope, at: string, ticket: number | null) => typedError<BeforeAfter, Problem>(__TAURI_INVOKE("compare", { query, scope, at, ticket })),
 	/**  Works without the store too, because then it has the most to say. */
 	listNotices: (scope: Scope, ticket: number | null) => typedError<Notice[], Problem>(__TAURI_INVOKE("list_notices", { scope, ticket })),
 	serverChecks: (server: string, scope: Scope, ticket: number | null) => typedError<ServerChecks, Problem>(__TAURI_INVOKE("server_checks", { server, scope, ticket })),
 	serverCost: (server: string, scope: Scope, ticket: number | null) => typedError<Cost, Problem>(__TAURI_INVOKE("server_cost", { server, scope, ticket })),
-	/**  Newest first. `text` is looked for in prompts, sessions and clients. */
-	listTurns: (scope: Scope, text: string, limit: number, ticket: number | null) => typedError<TurnSummary[], Problem>(__TAURI_INVOKE("list_turns", { scope, text, limit, ticket })),
 	findTurns: (query: string, scope: Scope, page: TurnPage, ticket: number | null) => typedError<TurnList, Problem>(__TAURI_INVOKE("find_turns", { query, scope, page, ticket })),
 	toolsPlaybook: (options: ToolsOptions, ticket: number | null) => typedError<ToolsPlaybook, Problem>(__TAURI_INVOKE("tools_playbook", { options, ticket })),
 	/**  `None` if the user cancels. */
@@ -329,6 +333,23 @@ export type AskView = {
 	turns: AskTurn[],
 };
 
+export type Basis = "measured" | "estimated" | "mixed";
+
+/**  The field names here are a public contract. */
+export type BeforeAfter = {
+	/**  `None` for a time that the user chose. */
+	moment: Moment | null,
+	at: string,
+	before: ComparedCalls,
+	after: ComparedCalls,
+	/**  The percentage of calls that failed. Its change is in points. */
+	failures: ComparedMeasure,
+	/**  The mean of a successful call. Its change is in percent. */
+	tokens: ComparedMeasure,
+	/**  The geometric mean of a successful call on the wire, in milliseconds. Its change is in percent. */
+	latency: ComparedMeasure,
+};
+
 /**  What `bench_views` returns has changed. */
 export type BenchChanged = null;
 
@@ -525,6 +546,25 @@ export type CollectorState = {
 	waitingCalls: number,
 	waitingTurns: number,
 } & Delivery;
+
+/**  The agents' tool calls on one side. */
+export type ComparedCalls = {
+	calls: number,
+	sessions: number,
+	/**  The terms that narrow the selection to these calls. */
+	query: string,
+};
+
+export type ComparedMeasure = {
+	/**  Both are for the same mix of tools, and `None` if no tool has calls on both sides. */
+	before: number | null,
+	after: number | null,
+	/**  `None` without enough calls. */
+	change: Interval | null,
+	verdict: Trend,
+	/**  One sentence. */
+	summary: string,
+};
 
 export type Comparison = {
 	changes: Difference[],
@@ -830,16 +870,26 @@ export type Exported = {
 	rejection: string | null,
 };
 
+/**  The field names are a public contract. */
 export type FailureCause = {
 	server: string,
-	/**  The message, with `…` in place of ids, paths, quoted values and most numbers. */
+	/**  What the messages share, with `…` in place of the rest. */
 	cause: string,
 	calls: number,
+	sessions: number,
 	/**  The tools or methods that failed this way. */
 	tools: string[],
 	lastAt: string,
+	lastCall: number,
 	/**  The terms that narrow the selection to these calls. */
 	query: string,
+};
+
+export type FailureCauses = {
+	/**  Those that hit the most sessions first. */
+	causes: FailureCause[],
+	/**  How many rarer ones are left out. */
+	more: number,
 };
 
 /**  A request with either its preview or what is wrong with its file. */
@@ -1059,6 +1109,13 @@ export type InputFault = {
 	/**  The members of that value which the schema does not allow, if that is the fault. */
 	unexpected: string[],
 	message: string,
+};
+
+/**  At 95%. */
+export type Interval = {
+	estimate: number | null,
+	low: number | null,
+	high: number | null,
 };
 
 export type Item = {
@@ -1328,6 +1385,24 @@ export type ModelState = {
 	/**  Why the settings or the key cannot be read. Saving again may cure it. */
 	problem: string | null,
 };
+
+/**  The field names are a public contract. */
+export type Moment = {
+	/**  Such as `definition:12` or `version:34`. */
+	id: string,
+	kind: MomentKind,
+	server: string,
+	/**  Those whose definition changed. Empty if the change may bear on all. */
+	tools: string[],
+	/**  When a client first met it. */
+	at: string,
+	/**  A sentence, with names in backticks. */
+	label: string,
+	/**  The terms for the calls that it bears on. */
+	query: string,
+};
+
+export type MomentKind = "definition" | "version";
 
 /**  Who tells a game, if Scry does. It is saved with the game. */
 export type Narrator = { kind: "story"; id: string } | { kind: "model"; hero: string; premise: string };
@@ -1880,6 +1955,10 @@ export type ServerSummary = {
 	server: string,
 } & Period;
 
+export type ServerTokens = {
+	server: string,
+} & TokenTotals;
+
 export type ServerUse = {
 	name: string,
 	toolsUsed: string[],
@@ -2095,6 +2174,32 @@ export type Timeline = {
 	buckets: Bucket[],
 };
 
+export type TokenBasis = {
+	/**  Of a result's size in tokens, and so of the median and the maximum. */
+	resultTokens: Basis,
+	/**  Of how often results were read again. */
+	rereads: Basis,
+};
+
+/**  The field names here are a public contract. */
+export type TokenRanking = {
+	/**  The costliest first, by both kinds of tokens, as are the tools. */
+	servers: ServerTokens[],
+	tools: ToolTokens[],
+} & TokenTotals;
+
+export type TokenTotals = {
+	/**  Those whose result reached a model. */
+	calls: number,
+	/**  Each result once. */
+	resultTokens: number,
+	/**  Each result for every later request to the model that held it. */
+	rereadTokens: number,
+	basis: TokenBasis,
+	/**  The terms that narrow the selection to these calls. */
+	query: string,
+};
+
 export type TokenUsage = {
 	/**  Without the two cache counters. */
 	inputTokens: number,
@@ -2154,6 +2259,15 @@ export type ToolSummary = {
 	description: string,
 	readOnly: boolean,
 };
+
+export type ToolTokens = {
+	server: string,
+	/**  Or the method, for resources and prompts. */
+	tool: string,
+	medianTokens: number,
+	maxTokens: number,
+	largestCall: number,
+} & TokenTotals;
 
 export type ToolUse = {
 	/**  `None` for a built-in tool. */
@@ -2240,6 +2354,10 @@ export type TransportSummary = {
 	/**  `None` for the calls that no relay saw. */
 	transport: string | null,
 } & Period;
+
+export type Trend = "better" | "worse" | 
+/**  The interval holds zero. */
+"unclear" | "not_enough_calls";
 
 export type Turn = {
 	/**  The main agent's last message. */
