@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { mkdirSync } from "node:fs";
 import { test } from "node:test";
 import { eventually } from "./harness/eventually.mjs";
-import { COUNT, createScene, filterBy, runCommand, TOOLS } from "./harness/scene.mjs";
+import { COUNT, createScene, filterBy, openSettings, runCommand, TOOLS } from "./harness/scene.mjs";
 import { projectsDir, recordedRun, Speaker, writeTranscript } from "./harness/transcripts.mjs";
 import { Key } from "./harness/window.mjs";
 
@@ -119,7 +119,7 @@ test("a recorded run, imported with one button", async (t) => {
   });
 
   await t.test("is forgotten only after a confirmation, and its recorded calls stay", async () => {
-    await window.goTo("Settings");
+    await openSettings(window, "History");
     await window.click("button", "Forget…");
     await window.click("button", "Cancel");
     await window.find(".import-counts", "Imported 1 session, 1 turn and 7 MCP calls");

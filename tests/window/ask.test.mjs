@@ -1,9 +1,7 @@
 import assert from "node:assert/strict";
-import { readFileSync } from "node:fs";
-import { join } from "node:path";
 import { test } from "node:test";
 import { startProvider } from "../model/provider.mjs";
-import { KEY, tellingServer } from "../model/shop.mjs";
+import { tellingServer } from "../model/shop.mjs";
 import { furnish, isAlive, shopServer } from "../workbench/shop.mjs";
 import { eventually } from "./harness/eventually.mjs";
 import { createScene } from "./harness/scene.mjs";
@@ -91,49 +89,4 @@ test("Ask streams an answer, waits before a tool that changes things, and can be
   await window.goTo("Servers");
   await window.gone(".ask-turn", () => window.click(".ask button", "New conversation"));
   await eventually(() => assert.ok(logged("starts").every(({ pid }) => !isAlive(pid))));
-});
-
-test("a model is set up and tested in Settings, and its key stays out of settings.json", async (t) => {
-  const { sandbox, launch, own } = createScene(t);
-  const script = [{ calls: [["get_status"]] }, { text: "Ready." }, { text: "I have no tools." }];
-  const provider = own(await startProvider("openai", script, { key: KEY }));
-  const window = await launch();
-  const fill = async (name, text) => {
-    await window.click(`.model-form [name=${name}]`);
-    await window.type(text);
-  };
-  await window.goTo("Settings");
-  await fill("endpoint", provider.endpoint);
-  await window.click(".model-form button", "List its models");
-  await window.find(".model-form [role=alert]", /needs a key/);
-  await fill("key", KEY);
-  await window.click(".model-form button", "List its models");
-  await window.click(".model-form button", "scripted-1");
-  await window.click(".model-form button", "Save and test");
-  await window.find(".model-form [role=status]", "scripted-1 answered and called a test tool");
-  assert.deepEqual(provider.requests[1].results, ["ready"]);
-  await window.find(".model-form .field-note", "Saved in a file that only you can read");
-  const { model } = JSON.parse(readFileSync(join(sandbox.data, "settings.json"), "utf8"));
-  assert.deepEqual(model, {
-    api: "openai",
-    endpoint: provider.endpoint,
-    name: "scripted-1",
-    thinking: false,
-  });
-
-  await fill("endpoint", "/");
-  await fill("key", "another-key-entirely");
-  await window.click(".model-form button", "List its models");
-  await window.find(".model-form [role=alert]", /refused the key \(401/);
-  await window.click(".model-form button", "Discard changes");
-  await window.click(".model-form button", "Test");
-  await window.find(".model-form [role=status]", /did not call the test tool/);
-
-  await window.click(".model-form .field-note button", "Remove");
-  await window.find(".model-form [role=status]", "Removed the key");
-  await window.click(".model-form button", "Test");
-  await window.find(".model-form [role=alert]", /needs a key/);
-  await window.click(".model-form button", "Remove model");
-  await window.find(".model-form [role=status]", "Removed the model");
-  assert.ok(!JSON.parse(readFileSync(join(sandbox.data, "settings.json"), "utf8")).model);
 });

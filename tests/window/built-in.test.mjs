@@ -3,7 +3,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { connect } from "./harness/clients.mjs";
-import { createScene, openSettings } from "./harness/scene.mjs";
+import { createScene, openSettings, select } from "./harness/scene.mjs";
 
 const CONFIG = '{\n  "mcpServers": {\n    "db": { "command": "db-server" }\n  }\n}\n';
 
@@ -14,9 +14,8 @@ test("a click adds each built-in server as shown, it has the listed tools, and u
   mkdirSync(join(file, ".."));
   writeFileSync(file, CONFIG);
   const window = await launch();
-  await openSettings(window);
-  await window.click(".addition-target", "Cursor");
-  await window.click(".menu-item", "Cursor, every project");
+  await openSettings(window, "Built-in");
+  await select(window, ".addition-target", "Cursor, every project");
 
   for (const name of ["content", "prompts", "traces", "game"]) {
     const before = read();
@@ -24,14 +23,23 @@ test("a click adds each built-in server as shown, it has the listed tools, and u
     await window.find('.diff-line[data-side="added"]', new RegExp(`"scry-${name}"`));
     assert.equal(read(), before);
     await window.click("button", `Add scry-${name}`);
-    await window.find('.addition [role="status"]', `Added scry-${name}.`);
+    await window.find('.addition [role="status"]', `scry-${name} is in this config now.`);
 
     const client = own(await connect(sandbox, JSON.parse(read()).mcpServers[`scry-${name}`]));
     const tools = (await client.listTools()).tools.map((tool) => tool.name);
-    await window.shows(`.built-in[aria-label="${name}"] summary code`, tools);
+    const listed = (name) =>
+      [...document.querySelectorAll(`.built-in[aria-label=${name}] dt`)].map((tool) => tool.textContent);
+    assert.deepEqual(await window.evaluate(listed, name), tools);
   }
+  const added = read();
+  writeFileSync(
+    file,
+    added.replace(/("scry-traces": \{\s*"command": ")[^"]+/, "$1/gone/.local/lib/scry/scry"),
+  );
   await window.click(".addition .segmented button", "traces");
-  await window.find('.addition [role="status"]', "This config has scry-traces.");
+  await window.click("button", "Repair scry-traces");
+  await window.find('.addition [role="status"]', "scry-traces is in this config now.");
+  assert.equal(read(), added);
   sandbox.scry("unwrap", "--all");
   assert.equal(read(), CONFIG);
 

@@ -6,7 +6,7 @@ import { offering, scry, session, subject } from "../checks/harness.mjs";
 import { createScene } from "./harness/scene.mjs";
 
 const NOTICES = ".attention li strong";
-const PROBED = '[aria-label="Probe"]';
+const CHECKED = '[aria-label="Active check"]';
 const tool = (name, description, schema) => ({
   name,
   description,
@@ -14,7 +14,7 @@ const tool = (name, description, schema) => ({
 });
 const says = (text, isError) => ({ result: { content: [{ type: "text", text }], isError } });
 
-test("the probe's finding shows its fix and frame, and can be muted", async (t) => {
+test("a check's finding shows its fix and message, and can be muted", async (t) => {
   const { sandbox, launch } = createScene(t);
   const [command, ...args] = subject("stdout-noise");
   writeFileSync(
@@ -24,22 +24,22 @@ test("the probe's finding shows its fix and frame, and can be muted", async (t) 
   const window = await launch();
   await window.goTo("Servers");
   await window.click('[role="tab"]', "Checks");
-  await window.find(`${PROBED} .section-head-note`, "not run yet");
-  await window.click(`${PROBED} button`, "Run checks");
-  await window.find(`${PROBED} .section-head-note`, "1 error · 2025-11-25 and 2026-07-28");
+  await window.find(`${CHECKED} .section-head-note`, "not run yet");
+  await window.click(`${CHECKED} button`, "Run checks");
+  await window.find(`${CHECKED} .section-head-note`, "1 error · 2025-11-25 and 2026-07-28");
   await window.find('[role="tab"]', "Checks 1");
 
   await window.click(".finding-head", "A line on stdout is not a JSON-RPC message");
   await window.find(".finding-detail", /At fault The server.* Fix Write logs to stderr.* Server listening/);
-  await window.click(`${PROBED} button`, "Copy report");
-  await window.find("footer", /Copied the report/);
+  await window.click(`${CHECKED} button`, "Copy report");
+  await window.find(".toast", /Copied the report/);
   await window.click(".finding-buttons button", "Mute");
-  await window.find(`${PROBED} .section-head-note`, "1 muted");
+  await window.find(`${CHECKED} .section-head-note`, "1 muted");
   const settings = JSON.parse(readFileSync(join(sandbox.data, "settings.json"), "utf8"));
   assert.deepEqual(settings.mutedRules, { noisy: ["stdout-noise"] });
 });
 
-test("probing a server that speaks one era and dies of malformed JSON does not make it look failed", async (t) => {
+test("checking a server that speaks one era and dies of malformed JSON does not make it look failed", async (t) => {
   const { sandbox, launch } = createScene(t);
   const fragile = [
     "sh",

@@ -18,7 +18,7 @@ function save(path, text) {
   return path;
 }
 
-test("every client is listed, a remote server takes its own tick, and everything unwraps", async (t) => {
+test("every client is listed, a remote server takes its own checkbox, and everything unwraps", async (t) => {
   const { sandbox, launch } = createScene(t);
   const codex = save(join(sandbox.home, ".codex/config.toml"), CODEX);
   save(join(sandbox.home, ".config/goose/config.yaml"), GOOSE);

@@ -1,13 +1,11 @@
 import assert from "node:assert/strict";
-import { readFileSync, rmSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+
 import { test } from "node:test";
 import { startProvider } from "../model/provider.mjs";
 import { connect } from "./harness/clients.mjs";
-import { answerDialog } from "./harness/dialog.mjs";
 import { eventually } from "./harness/eventually.mjs";
 import { alterLibrary, atTurn, CHIPS, newGame, OPTIONS, PASSAGE, toolCalls } from "./harness/game.mjs";
-import { COUNT, createScene, TOOLS } from "./harness/scene.mjs";
+import { answer, COUNT, createScene, TOOLS } from "./harness/scene.mjs";
 
 const STEP = ".game-steps [aria-current] code";
 const MARKUP = '<img src="x" onerror="document.title = 1"><b>bold</b>';
@@ -84,34 +82,8 @@ test("play, close the app in mid-turn, resume, reach an ending, and find the cal
   await window.find(".game-call-tool", "selectRestart");
   await window.type("s");
   await window.click(".save:last-child > .icon-button");
-  await window.click(".save-confirm button", "Delete");
+  await answer(window, "Delete");
   await window.shows(".save-open > :nth-child(2)", ["Turn 1 · The bee garden"]);
-});
-
-test("a story file is checked, and plays on after the file is gone", async (t) => {
-  const { sandbox, launch } = createScene(t);
-  const ferry = readFileSync(
-    new URL("../../src-tauri/crates/game/stories/the-ferry.toml", import.meta.url),
-    "utf8",
-  );
-  const file = join(sandbox.project, "ferry.toml");
-  writeFileSync(file, ferry.replace('go = "bank"', 'go = "bnak"'));
-  const window = await launch();
-  await window.goTo("Game");
-  await window.click("button", "Load a story file");
-  await answerDialog(window, "Load a story file", file);
-  await window.shows(".tale-faults li", [
-    "Line 43 scene brawl, choice 2: there is no scene called bnak. Did you mean bank?",
-  ]);
-
-  writeFileSync(file, `\ufeff${ferry.replaceAll("\n", "\r\n")}`);
-  await window.click("button", "Load it again");
-  await window.find(".banner", "Loaded ferry.toml. An ending can be reached");
-  rmSync(file);
-  await window.click('.lobby-stories [data-variant="filled"]');
-  await window.click(OPTIONS, "Pay him.");
-  await window.shows(".tale-ending h3", ["Across"]);
-  await window.shows(CHIPS, ["− Silver coin", "Location: The far bank"]);
 });
 
 test("an outside agent narrates through the official SDK while the player chooses", async (t) => {

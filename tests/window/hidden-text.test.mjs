@@ -2,7 +2,7 @@ import assert from "node:assert/strict";
 import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
-import { ARGUMENTS, createScene, openSettings } from "./harness/scene.mjs";
+import { ARGUMENTS, answer, createScene, openSettings } from "./harness/scene.mjs";
 
 const VALUE = "acct48151623";
 
@@ -28,10 +28,10 @@ test("a new rule hides an open call at once, and erasing first shows a count", a
   });
   assert.throws(() => sandbox.scry("redact", "--erase"), /1 call .* Add --yes/);
 
-  await openSettings(window);
+  await openSettings(window, "Redaction");
   await window.find(".hidden-text", "The rules hide text in 1 call.");
   await window.click(".hidden-text button", "Erase it");
-  await window.click(".hidden-text button", "Erase for good?");
+  await answer(window, "Erase");
   await window.find(".hidden-text", "The database holds nothing");
   assert.ok(!readFileSync(join(sandbox.data, "traces.db")).includes(VALUE));
 });

@@ -25,7 +25,7 @@ test("a remote call shows its HTTP status, and a refusal is diagnosed", async (t
   await window.find(".call-summary", /HTTP 200/);
   await window.find('[aria-label="Made by"]', /Transport Streamable HTTP/);
   await window.find(
-    '[aria-label="Server run"]',
+    '[aria-label="Connection"]',
     /Address http:\/\/127\.0\.0\.1:\d+\/mcp Last status HTTP 401/,
   );
 

@@ -3,7 +3,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { eventually } from "./harness/eventually.mjs";
-import { createScene, openSettings, TOOLS } from "./harness/scene.mjs";
+import { answer, createScene, openSettings, select, TOOLS } from "./harness/scene.mjs";
 import { Key } from "./harness/window.mjs";
 
 test("calls are pinned, pruned and deleted from the window and the command line", async (t) => {
@@ -24,20 +24,16 @@ test("calls are pinned, pruned and deleted from the window and the command line"
   await window.click(".banner button", "Delete");
   await window.shows(TOOLS, ["lines", "order", "initialize", "initialize"]);
 
-  await openSettings(window);
+  await openSettings(window, "Storage");
   await window.find("[aria-label=Retention]", /defaults are any age and 5 GB\..* 1 pinned call\./);
-  await window.click("[name=days]");
-  await window.click("[role=menuitemradio]", "30 days");
+  await select(window, "[name=days]", "30 days");
   await window.click("button", "Apply");
   const settings = () => JSON.parse(readFileSync(join(sandbox.data, "settings.json"), "utf8"));
   await eventually(() => assert.deepEqual(settings().retention, { days: 30, megabytes: 5000 }));
 
-  await window.click("[name=server]");
-  await window.click("[role=menuitemradio]", "mail");
-  await window.click("button", "Delete its history");
-  // A second click in the same place at once would be a double click, which is no answer.
-  await window.find("button:focus", "Delete for good?");
-  await window.type(Key.ENTER);
+  await select(window, "[name=server]", "mail");
+  await window.click("button", "Delete its traces");
+  await answer(window, "Delete");
   await eventually(() => assert.deepEqual(stored(), ["order", "initialize"]));
 
   assert.throws(() => sandbox.scry("prune", "--older-than", "30"), /give a span with its unit/);

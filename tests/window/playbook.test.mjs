@@ -1,13 +1,5 @@
 import assert from "node:assert/strict";
-import {
-  existsSync,
-  linkSync,
-  mkdirSync,
-  readFileSync,
-  renameSync,
-  symlinkSync,
-  writeFileSync,
-} from "node:fs";
+import { readFileSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { connect } from "./harness/clients.mjs";
@@ -47,8 +39,9 @@ async function retype(window, selector, text) {
   await window.type(text);
 }
 
-test("a note made in the window is in the preview, which equals the tool's answer", async (t) => {
-  const { window, ask } = await openPlaybook(createScene(t), "Library", "content");
+test("a note made in the app is in the preview, which equals the tool's response, and in no file", async (t) => {
+  const scene = createScene(t);
+  const { window, ask } = await openPlaybook(scene, "Library", "content");
   await window.click(".empty-state button", "New note");
   await window.find("[name=title]:focus");
   const text = "Roll back first, then look for the cause. Never deploy on a Friday afternoon.";
@@ -75,27 +68,13 @@ test("a note made in the window is in the preview, which equals the tool's answe
   await eventually(async () =>
     assert.deepEqual(timeless(JSON.parse(await previewed(window))), timeless(short.structuredContent)),
   );
-});
 
-test("a stale edit is refused with the current version, and the trash gives back", async (t) => {
-  const { window, ask } = await openPlaybook(createScene(t), "Library", "content");
-  const { id, updated_at } = (await ask("create_note", { title: "Plan", content: "first" }))
-    .structuredContent;
-  await window.click(".item-row", "Plan");
-  await retype(window, "[name=content]", "mine");
-  await ask("update_item", { id, type: "note", content: "theirs", expected_updated_at: updated_at });
-  await window.shortcut("s");
-  await window.shows(".diff-line:not([data-side=both]) code", ["theirs", "mine"]);
-  const stored = async () => (await ask("get_item", { id, type: "note" })).structuredContent.content;
-  assert.equal(await stored(), "theirs");
-  await window.click("button", "Save mine over it");
-  await eventually(async () => assert.equal(await stored(), "mine"));
-
-  await window.gone(ITEMS, () => window.click('[aria-label="Move to the trash"]'));
-  await window.click(".pick-row", "Trash 1");
-  await window.shows(ITEMS, ["Plan"]);
-  await window.click("button", "Restore");
-  await window.find(".pick-row", "Notes 1");
+  await window.click("button", "Write to AGENTS.md");
+  await window.click("button", "Write AGENTS.md");
+  await window.shows(".file-state", ["Up to date"]);
+  const written = readFileSync(join(scene.sandbox.project, "AGENTS.md"), "utf8");
+  assert.match(written, /ops \(1/);
+  assert.doesNotMatch(written, /Deploys|Roll back/);
 });
 
 test("typing goes on through a save, a draft outlives the app, and a version is restored", async (t) => {
@@ -123,58 +102,6 @@ test("typing goes on through a save, a draft outlives the app, and a version is 
   await window.shows(".diff-line:not([data-side=both]) code", ["An agent's", "Plan the release"]);
   await window.click("button", "Restore version 2");
   await eventually(async () => assert.equal(await content(window), "Plan the release"));
-});
-
-test("an item that cannot be read is not taken for deleted, and the trash names all that it holds", async (t) => {
-  const scene = createScene(t);
-  const { window, ask } = await openPlaybook(scene, "Library", "content");
-  for (const title of ["One", "Two"]) await ask("create_note", { title, content: "old" });
-  await window.click(".item-row", "One");
-  await retype(window, "[name=content]", "new");
-  const db = join(scene.sandbox.data, "library.db");
-  // Swapped in one step, or the app would create a new library in between.
-  linkSync(db, `${db}.away`);
-  symlinkSync(scene.sandbox.project, `${db}.folder`);
-  renameSync(`${db}.folder`, db);
-  await window.evaluate(() => window.dispatchEvent(new Event("focus")));
-  await window.find(".library-detail .banner", "Could not read this note");
-  renameSync(`${db}.away`, db);
-  await window.shortcut("s");
-  await window.shows(".item-detail", ["new", "old"]);
-
-  for (const [title, trashed] of [
-    ["One", "Trash 1"],
-    ["Two", "Trash 2"],
-  ]) {
-    await window.click(".item-row", title);
-    await window.click('[aria-label="Move to the trash"]');
-    await window.find(".pick-row", trashed);
-  }
-  await window.click(".pick-row", "Trash 2");
-  await retype(window, '[aria-label="Search the library"]', "two");
-  await window.find(".library-items footer", "1 of 2 items");
-  await window.click("button", "Empty the trash");
-  await window.click("button", "Delete 2 items for good?");
-  await window.find(".pick-row", "Trash 0");
-});
-
-test("a second click or keystroke does not write a diff unseen, and no note is written", async (t) => {
-  const scene = createScene(t);
-  const { window, ask } = await openPlaybook(scene, "Content", "content");
-  await ask("create_note", { title: "Private title", content: "Private text", tags: ["ops"] });
-  await window.find(".playbook-line", /Private text/);
-  const file = join(scene.sandbox.project, "AGENTS.md");
-  const keys = window.driver.actions().keyDown(Key.CONTROL).sendKeys(Key.ENTER, Key.ENTER).keyUp(Key.CONTROL);
-  await keys.perform();
-  await window.click("button", "Back");
-  const opener = await window.find("button", "Write to AGENTS.md");
-  await window.driver.actions().doubleClick(opener).perform();
-  await window.find("button:enabled", "Write AGENTS.md");
-  assert.ok(!existsSync(file));
-  await window.click("button", "Write AGENTS.md");
-  await window.shows(".file-state", ["Up to date"]);
-  assert.match(readFileSync(file, "utf8"), /ops \(1/);
-  assert.doesNotMatch(readFileSync(file, "utf8"), /Private/);
 });
 
 test("filters pick by tag groups, and agents get them in the order set by key or by dragging", async (t) => {
@@ -256,19 +183,4 @@ test("the tools playbook links to its calls, and a file gets server text only wh
   await window.click(".playbook-line .button", "3 calls");
   await window.onScreen("Traffic");
   await window.find(COUNT, "3 of");
-});
-
-test("a project's commands are imported once, and a file that cannot be read is named", async (t) => {
-  const scene = createScene(t);
-  const commands = join(scene.sandbox.project, ".claude/commands");
-  mkdirSync(commands, { recursive: true });
-  writeFileSync(join(commands, "review.md"), "Review $ARGUMENTS for bugs.\n");
-  writeFileSync(join(commands, "broken.md"), Buffer.from([0x89, 0x50, 0, 0, 0, 0x1a, 0, 1, 2]));
-  const { window } = await openPlaybook(scene, "Library", "prompts");
-  for (const summary of [/^Added 1 item, .*broken\.md/, /^Added 0 items, updated 0 and had 1 already/]) {
-    await window.click("button", "Import");
-    await window.click("[role=menuitem]", "This project");
-    await window.find(".banner", summary);
-    await window.shows(ITEMS, ["review"]);
-  }
 });

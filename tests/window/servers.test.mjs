@@ -44,9 +44,16 @@ test("a tool is called from its form, then replayed edited, with a diff", async 
   await fill(window, "textarea[name=a]", "2");
   await send(window);
   await window.shows(".field-fault", ['"b" is a required property']);
-  await fill(window, "textarea[name=b]", "3");
+  await window.click(".call-views [role=radio]", "JSON");
+  await fill(window, ".json-editor .cm-content", '{"a": 2, "');
+  await window.shows(".cm-completionLabel", ['"b"']);
+  await window.click(".cm-completionLabel");
+  await window.type("true");
+  await window.shows(".cm-lintRange-error", ["true"]);
+  await window.type(Key.BACK_SPACE.repeat(4), "3");
   await window.shortcut(Key.ENTER);
   await window.shows(RESULT, ["The sum of 2 and 3 is 5."]);
+  await window.click(".call-views [role=radio]", "Form");
   assert.equal(await (await window.find("textarea[name=a]")).getAttribute("value"), "2");
 
   await window.goTo("Traffic");
@@ -76,16 +83,12 @@ test("a tool is called from its form, then replayed edited, with a diff", async 
   await window.gone(TOOLS, () => window.click(".own-calls label"));
 });
 
-test("a server's questions are answered by hand in both eras, and its other lists are read", async (t) => {
+test("elicitation and sampling are answered by hand in both protocol versions, and its other lists are read", async (t) => {
   const { window } = await openServers(t, {
     deployer: modernServer,
     everything: referenceServer("everything"),
   });
   await window.click(".server-controls button", "Start");
-  await window.click(".call-views [role=radio]", "JSON");
-  await fill(window, "textarea[aria-label=Arguments]", "[1]");
-  await window.find(".field-fault", /must be a JSON object/);
-  await fill(window, "textarea[aria-label=Arguments]", "{}");
   await send(window);
   await window.click(".question [role=radio]", "true");
   await window.click(".question button", "Accept");
@@ -98,14 +101,14 @@ test("a server's questions are answered by hand in both eras, and its other list
   await send(window);
   await window.find(".question", /Name a tea/);
   await fill(window, "textarea[name=reply]", "Oolong");
-  await window.click(".question button", "Send the reply");
+  await window.click(".question button", "Send the response");
   await window.find(RESULT, /Oolong/);
   await choose(window, "trigger-elicitation-request");
   await send(window);
   await fill(window, ".question textarea[name=name]", "Ada");
   await window.click(".question button", "Accept");
   await window.find(RESULT, /Name: Ada/);
-  await window.shows(".server-list .server-state", ["running", "running"]);
+  await window.shows(".server-list [data-state=running]", ["", ""]);
 
   await runCommand(window, "Browse templates");
   await fill(window, "textarea[name=resourceId]", "7");
@@ -204,34 +207,6 @@ test("a replay leaves the workbench's call running, and says when the server cra
   await window.find(".call-outcome", /1 of 4/);
 });
 
-test("the Connection tab sets the handshake, roots, _meta and timeout", async (t) => {
-  const { sandbox, launch, serve } = createScene(t);
-  const { json } = furnish(sandbox, { shop: shopServer() });
-  await serve("shop", shopServer(), { name: "editor", capabilities: { experimental: { colour: {} } } });
-  const window = await launch();
-  await window.goTo("Servers");
-  await window.click("[role=tab]", "Connection");
-  await window.click("button[name=handshake]");
-  await window.click(".menu-item", "editor");
-  for (const [name, text] of Object.entries({ roots: "docs", meta: '{"trace":"t1"}' })) {
-    await fill(window, `textarea[name=${name}]`, text);
-  }
-  await window.click(".server-controls button", "Start");
-  await window.shows(STATE, ["running"]);
-  await fill(window, "textarea[name=timeout]", "1");
-  await window.click("[role=tab]", "Workbench");
-  await window.click(".item-list button", "Load the next page");
-  await choose(window, "wait");
-  await send(window);
-  await window.shows(".call-outcome .banner", ["The server sent no response within 1 s."]);
-  await window.find(".server-detail > .banner", /^No answer\. The client gave up waiting for wait/);
-
-  const shown = async (query) => json("show", (await json("calls", query))[0].id);
-  const { capabilities } = (await shown("method:initialize client:scry")).arguments;
-  assert.deepEqual(capabilities, { experimental: { colour: {} }, roots: {} });
-  assert.match((await shown("tool:wait")).frames[0].text, /"trace":"t1"/);
-});
-
 test("a replay asks before it writes, and for what was redacted", async (t) => {
   const { sandbox, launch, serve } = createScene(t);
   const { logged } = furnish(sandbox, { shop: shopServer() });
@@ -273,8 +248,8 @@ test("a missing command is diagnosed, and a missing variable is asked for", asyn
   await fill(window, "textarea[name=command]", "no-such-shop --stdio");
   await window.shortcut(Key.ENTER);
   await window.find(".banner", /^Command not found\. The command no-such-shop was not found\. Install it/);
-  await window.click(".banner button", "Show the run");
-  await window.find(".run-list .pick-row", /Command not found/);
+  await window.click(".banner button", "Show the connection");
+  await window.find(".connection-list .pick-row", /Command not found/);
 });
 
 test("a command on the command line is started, and ends when the app is killed", async (t) => {

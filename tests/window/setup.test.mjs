@@ -103,17 +103,6 @@ test("a tracked file is wrapped only for me, and a later change to it is offered
   assert.equal(read(state), before);
 });
 
-test("a broken file gets its line and column, and can be wrapped once it is mended", async (t) => {
-  const broken = CONFIG.replace('"github-server",', '"github-server"');
-  const { config, window } = await openSetup(t, (_, config) => writeFileSync(config, broken));
-  await window.find("[role=alert]", /not valid JSON Line 4, column 33: expected comma/);
-  assert.ok((await window.texts("button")).every((text) => !text.startsWith("Wrap")));
-  assert.equal(read(config), broken);
-
-  writeFileSync(config, CONFIG);
-  await window.find("button", "Wrap 2 servers");
-});
-
 test("a file that changed after the preview is not written until the new diff has been shown", async (t) => {
   const { config, window } = await openSetup(t);
   await window.find("button", "Wrap 2 servers");

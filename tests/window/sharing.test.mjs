@@ -5,7 +5,7 @@ import { createDesk, jsonLines } from "../sharing/desk.mjs";
 import { startReceiver } from "../sharing/receiver.mjs";
 import { answerDialog } from "./harness/dialog.mjs";
 import { eventually } from "./harness/eventually.mjs";
-import { filterBy, runCommand, TOOLS } from "./harness/scene.mjs";
+import { filterBy, openSettings, runCommand, TOOLS } from "./harness/scene.mjs";
 
 test("Traffic's filter is exported, and a teammate's capture imported", async (t) => {
   const [desk, teammate] = [createDesk(t), createDesk(t)];
@@ -54,7 +54,7 @@ test("Traffic's filter is exported, and a teammate's capture imported", async (t
 test("the collector is set in Settings, which shows how sending goes", async (t) => {
   const [desk, receiver] = [createDesk(t), await startReceiver(t)];
   const window = await desk.launch();
-  await window.goTo("Settings");
+  await openSettings(window, "Collector");
   await window.find(".collector-state", "Off.");
   await window.click("input[name=collector]");
   await window.type(receiver.url);
@@ -62,7 +62,7 @@ test("the collector is set in Settings, which shows how sending goes", async (t)
   await window.click('[aria-label="Header name"]');
   await window.type("X-Key\topensesame");
   await window.goTo("Traffic");
-  await window.goTo("Settings");
+  await openSettings(window, "Collector");
   await window.click(".collector button", "Start sending");
   await window.find(".collector-state", /Nothing sent yet/);
   await window.find(".collector button:disabled", "Save changes");
@@ -88,7 +88,7 @@ test("the collector's form keeps what the command line changed meanwhile, and un
   const stored = () => JSON.parse(readFileSync(file, "utf8")).collector;
   writeFileSync(file, JSON.stringify({ collector: { ...stored(), future: 1 } }));
   const window = await desk.launch();
-  await window.goTo("Settings");
+  await openSettings(window, "Collector");
   await window.click(".collector button", "Add a header");
   await window.click('[aria-label="Header name"]');
   await window.type("X-Mine\tone");

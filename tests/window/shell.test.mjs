@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { connect, relayed, scriptedServer } from "./harness/clients.mjs";
 import { eventually } from "./harness/eventually.mjs";
-import { ARGUMENTS, COUNT, createScene, runCommand, TOOLS } from "./harness/scene.mjs";
+import { ARGUMENTS, COUNT, createScene, openSettings, runCommand, TOOLS } from "./harness/scene.mjs";
 
 const background = (window) =>
   window.evaluate(() => getComputedStyle(document.querySelector("main")).backgroundColor);
@@ -80,7 +80,7 @@ test("a redaction rule is tried, saved and applied to the next call; a bad patte
   const { sandbox, serve, launch } = createScene(t);
   const { call } = await serve("shop");
   const window = await launch();
-  await window.goTo("Settings");
+  await openSettings(window, "Redaction");
   await window.find(".redaction output", /"password": "\[REDACTED\]".*ACME-204817/);
 
   await window.click('textarea[name="patterns"]');
@@ -109,7 +109,7 @@ test("no screen makes the page itself scroll, in the smallest window", async (t)
   const pageSize = () => [document.documentElement.scrollWidth, document.documentElement.scrollHeight];
   for (const title of ["Overview", "Traffic", "Agents", "Servers", "Playbook", "Game", "Setup", "Settings"]) {
     await window.goTo(title);
-    if (title === "Settings") await window.find('[aria-label="Collector"] .checkbox');
+
     await eventually(async () => assert.deepEqual(await window.evaluate(pageSize), [1024, 700], title));
   }
 });

@@ -5,7 +5,7 @@ import { mkdirSync, readFileSync, writeFileSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { test } from "node:test";
 import { connect, referenceServer } from "./harness/clients.mjs";
-import { createScene, openSettings } from "./harness/scene.mjs";
+import { createScene, openSettings, select } from "./harness/scene.mjs";
 
 const IDENTITY = ["-c", "user.name=Dev", "-c", "user.email=dev@example.com"];
 
@@ -64,12 +64,11 @@ test("another client's tracked config is wrapped or added to only after Edit it 
   sandbox.scry("unwrap");
   assert.equal(status(), "");
 
-  await openSettings(window);
-  await window.click(".addition-target", "Cursor");
-  await window.click(".menu-item", "Cursor, this project");
+  await openSettings(window, "Built-in");
+  await select(window, ".addition-target", "Cursor, this project");
   await window.find(".addition button:disabled", /^Add scry-/);
   await window.click(".addition label", "Edit it anyway");
   await window.click(".addition button", /^Add scry-/);
-  await window.find('.addition [role="status"]', /^Added scry-/);
+  await window.find('.addition [role="status"]', /is in this config now/);
   assert.equal(status(), " M .cursor/mcp.json\n");
 });

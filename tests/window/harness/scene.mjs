@@ -57,9 +57,18 @@ export async function runCommand(window, text) {
   await window.gone(".palette", () => window.type(text, Key.ENTER));
 }
 
-/** Opens Settings and waits for its upper sections, which as they load would push an open menu off the screen. */
-export async function openSettings(window) {
+export async function openSettings(window, section) {
   await window.goTo("Settings");
-  for (const loaded of [".import-setting button", ".model-form", ".addition-target"])
-    await window.find(loaded);
+  await window.click(".settings .pick-row", section);
+  await window.find(".settings .pick-row[aria-current=true]", section);
 }
+
+/** Chooses the option that starts with `text` from the select that `selector` finds. */
+export async function select(window, selector, text) {
+  await window.click(selector);
+  await window.gone("[role=listbox]", () => window.click("[role=option]", text));
+}
+
+/** Presses a button of the confirmation that is open. */
+export const answer = (window, button) =>
+  window.gone("[role=alertdialog]", () => window.click("[role=alertdialog] button", button));

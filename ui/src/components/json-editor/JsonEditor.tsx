@@ -4,13 +4,14 @@ import { indent } from "../../lib/json-text";
 import { describeFault, faultsQuery } from "../../lib/schema/faults";
 import { parsed } from "../../lib/schema/values";
 import { Button } from "../Button";
+import { Prose } from "../Prose";
 import type { EditorProps } from "./Editor";
 import "./JsonEditor.css";
 
 const Editor = lazy(() => import("./Editor"));
 
 /** Edits a JSON object. With a schema it suggests keys and values, and marks what the schema does not allow. */
-export function JsonEditor({ rows = 10, ...props }: EditorProps & { rows?: number }) {
+export function JsonEditor({ rows = 8, ...props }: EditorProps & { rows?: number }) {
   const { value, onChange, schema } = props;
   const id = useId();
   const { data: faults = [], isPlaceholderData, isSuccess } = useQuery(faultsQuery(schema ?? {}, value));
@@ -25,7 +26,7 @@ export function JsonEditor({ rows = 10, ...props }: EditorProps & { rows?: numbe
         <div id={id}>
           {faults.map((fault, at) => (
             <p key={at} className="field-fault">
-              {describeFault(fault)}
+              <Prose text={describeFault(fault)} />
             </p>
           ))}
           {faults.length === 0 && schema && <p className="muted">Ctrl Space suggests keys and values.</p>}

@@ -74,7 +74,7 @@ export function ContextTab({ subject, defaults }: { subject: ContextSubject; def
         <section aria-label="Source">
           <SectionHead title="Source" />
           <p className="playbook-note">
-            The answer of <code>scry serve {subject}</code> to{" "}
+            The response of <code>scry serve {subject}</code> to{" "}
             <code>get_context({changed && JSON.stringify(chosen, null, 1).replace(/\s+/g, " ")})</code>
           </p>
           <div className="playbook-note form-row">

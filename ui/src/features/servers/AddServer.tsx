@@ -142,7 +142,7 @@ export function AddServer() {
             tone="error"
             action={
               <Button once variant="link" onClick={() => adding.mutate(true)}>
-                {taken.byConfig ? "Use this one for now" : "Replace it"}
+                {taken.byConfig ? "Replace it until Scry closes" : "Replace it"}
               </Button>
             }
           >

@@ -5,7 +5,7 @@ import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
 import { useActions } from "../../lib/actions/registry";
 import { baseName } from "../../lib/format/paths";
-import { countOf, formatCompact } from "../../lib/format/quantities";
+import { countOf } from "../../lib/format/quantities";
 import { setParams, useParam } from "../../lib/navigation/location";
 import { idOf, selectServer } from "../../lib/workbench/state";
 import { hasNamesake, type ServerRow, type ServerSort } from "./rows";
@@ -26,12 +26,15 @@ const COLUMNS: { sort: ServerSort; label: string; about?: string }[] = [
   { sort: "tokens", label: "Tokens", about: "Estimated tokens in its results" },
 ];
 
+/** Three digits at most, to leave room for the name. */
+const COMPACT = new Intl.NumberFormat("en-US", { notation: "compact", maximumSignificantDigits: 3 });
+
 const sortBy = (sort: ServerSort) => setParams("servers", { sort });
 
 function Figure({ count = 0, noun, tone = "" }: { count?: number; noun: string; tone?: string }) {
   return (
     <span className={`number ${count > 0 ? tone : "muted"}`} role="img" aria-label={countOf(count, noun)}>
-      {count > 0 ? formatCompact(count) : "–"}
+      {count > 0 ? COMPACT.format(count).replace("K", "k") : "–"}
     </span>
   );
 }

@@ -101,7 +101,7 @@ export function NoChange({ setup, home }: { setup: Setup; home: string | null })
   if (rows.some((row) => row.offer)) {
     return (
       <EmptyState icon={ListChecks} title="No server is selected">
-        CheckboxRow the servers to {setup.action}, and the change appears here.
+        Select the servers to {setup.action}, and the change appears here.
       </EmptyState>
     );
   }

@@ -150,6 +150,11 @@ export function ItemEditor({ id, known }: { id: string; known: string[] }) {
         title={item && showsVersions ? "Versions" : TITLES[edit.kind]}
         note={item && { active: "", archived: "archived", trashed: "in the trash" }[item.state]}
       >
+        {unsaved && (
+          <Button once onClick={askToDiscard}>
+            Discard…
+          </Button>
+        )}
         {item && (
           <IconButton
             icon={History}
@@ -160,11 +165,6 @@ export function ItemEditor({ id, known }: { id: string; known: string[] }) {
           />
         )}
         {item && <ItemActions item={item} />}
-        {unsaved && (
-          <Button once onClick={askToDiscard}>
-            Discard…
-          </Button>
-        )}
         {!trashed && (
           <Button once variant="filled" chord="mod+s" disabled={!unsaved} onClick={submit}>
             Save

@@ -82,7 +82,7 @@ function CheckSection({ server, project, command, report }: ServerTabProps & { r
   const running = useIsMutating({ mutationKey }) > 0;
   const disabled = running || command === null;
   const run = () => command !== null && check.mutate(command);
-  useActions("Checks", [{ label: "Run the checks", keys: ["p"], hint: "Run checks", run, disabled }]);
+  useActions("Checks", [{ label: "Run the checks", keys: ["c"], hint: "Run checks", run, disabled }]);
 
   const facts = report?.checkedAt && [
     tally(report),
@@ -94,7 +94,7 @@ function CheckSection({ server, project, command, report }: ServerTabProps & { r
     <section aria-label="Active check" aria-busy={running}>
       <SectionHead title="Active check" note={facts ? facts.filter(Boolean).join(" · ") : "not run yet"}>
         {report && <CopyReport report={report} />}
-        <Button icon={ListChecks} chord="p" disabled={disabled} onClick={run}>
+        <Button icon={ListChecks} chord="c" disabled={disabled} onClick={run}>
           {running ? "Checking…" : "Run checks"}
         </Button>
       </SectionHead>

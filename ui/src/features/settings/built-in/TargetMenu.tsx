@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { FolderOpen } from "lucide-react";
 import { type AdditionTarget, commands } from "../../../bindings";
-import { Button } from "../../../components/Button";
+import { IconButton } from "../../../components/Button";
 import { Select } from "../../../components/Select";
 import { announceFailure } from "../../../lib/announce";
 import { dataOf } from "../../../lib/data/ipc";
@@ -57,9 +57,7 @@ export function TargetMenu({ targets, target, onChoose }: TargetMenuProps) {
         options={options}
         onChange={(chosen) => chosen && onChoose(chosen)}
       />
-      <Button variant="ghost" icon={FolderOpen} onClick={chooseFile}>
-        Another file…
-      </Button>
+      <IconButton icon={FolderOpen} label="Choose another config file" onClick={chooseFile} />
     </>
   );
 }
