@@ -42,7 +42,6 @@ test("play, close the app in mid-turn, resume, reach an ending, and find the cal
 
   window = await launch();
   await window.goTo("Game");
-  await window.click(".save-open", /^Nobody Told the Bees Turn 3/);
   await atTurn(window, 3);
   assert.deepEqual(await window.texts(".sheet"), sheet);
   assert.equal(toolCalls(sandbox, "tool:updateGame").length, updates);

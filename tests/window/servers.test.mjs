@@ -59,7 +59,7 @@ test("a tool is called from its form, then replayed edited, with a diff", async 
   await window.goTo("Traffic");
   await window.click(".call-row", /get-sum/);
   await window.click(".call-buttons button", "Replay");
-  await fill(window, "textarea[name=arguments]", '{"a": 2, "b": 40}');
+  await fill(window, ".json-editor .cm-content", '{"a": 2, "b": 40}');
   await window.shortcut(Key.ENTER);
   const changes = [
     "b − 3 + 40",
@@ -215,7 +215,7 @@ test("a replay asks before it writes, and for what was redacted", async (t) => {
   await window.click(".call-row", /order/);
   await window.click(".call-buttons button", "Replay");
   await window.find(".field-fault", /real value in place of each \[REDACTED\]/);
-  await fill(window, "textarea[name=arguments]", '{"item": "tea", "password": "hunter3"}');
+  await fill(window, ".json-editor .cm-content", '{"item": "tea", "password": "hunter3"}');
   await window.shortcut(Key.ENTER);
   await window.find(".pane .banner", /order is not marked read-only/);
   assert.equal(logged("orders").length, 1);

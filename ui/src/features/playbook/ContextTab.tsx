@@ -10,6 +10,7 @@ import { showSettings } from "../../lib/navigation/links";
 import { FileStatus, WritePane } from "./AgentFile";
 import { Limit } from "./Limit";
 import { startItem } from "./library/view";
+import { PlaybookPanes } from "./PlaybookPanes";
 import { Preview } from "./Preview";
 import { setLimits, showTab, usePlaybookView } from "./view";
 import { Weights } from "./Weights";
@@ -50,62 +51,62 @@ export function ContextTab({ subject, defaults }: { subject: ContextSubject; def
       </WritePane>
     );
   }
-  return (
-    <>
-      <div className="playbook-controls">
-        <section aria-label="Limits">
-          <SectionHead title="Limits">
-            {changed && (
-              <Button variant="link" onClick={() => usePlaybookView.setState({ limits: {} })}>
-                Reset
-              </Button>
-            )}
-          </SectionHead>
-          {LIMITS.map(([key, range, label]) => (
-            <Limit
-              key={key}
-              label={label}
-              range={defaults[range]}
-              value={limits[key]}
-              onChange={(value) => setLimits({ [key]: value })}
-            />
-          ))}
-        </section>
-        <section aria-label="Source">
-          <SectionHead title="Source" />
-          <p className="playbook-note">
-            The response of <code>scry serve {subject}</code> to{" "}
-            <code>get_context({changed && JSON.stringify(chosen, null, 1).replace(/\s+/g, " ")})</code>
-          </p>
-          <div className="playbook-note form-row">
-            <Button
-              onClick={() => {
-                startItem(kind);
-                showTab("library");
-              }}
-            >
-              New {kind}
+  const controls = (
+    <div className="playbook-controls">
+      <section aria-label="Limits">
+        <SectionHead title="Limits">
+          {changed && (
+            <Button variant="link" onClick={() => usePlaybookView.setState({ limits: {} })}>
+              Reset
             </Button>
-            <Button onClick={() => showSettings("built-in")}>Add to a client</Button>
-          </div>
-        </section>
-      </div>
-      {centre()}
-      <aside className="playbook-side" aria-label="Summary">
-        {context && (
-          <>
-            <Weights
-              tokens={context.tokens}
-              parts={context.sections.map(([name, tokens], at) => ({
-                name,
-                tokens,
-                colour: seriesColour(at - 1),
-              }))}
-            />
-            <FileStatus playbook={subject} markdown={context.fileMarkdown} />
-          </>
-        )}
-      </aside>
+          )}
+        </SectionHead>
+        {LIMITS.map(([key, range, label]) => (
+          <Limit
+            key={key}
+            label={label}
+            range={defaults[range]}
+            value={limits[key]}
+            onChange={(value) => setLimits({ [key]: value })}
+          />
+        ))}
+      </section>
+      <section aria-label="Source">
+        <SectionHead title="Source" />
+        <p className="playbook-note">
+          The response of <code>scry serve {subject}</code> to{" "}
+          <code>get_context({changed && JSON.stringify(chosen, null, 1).replace(/\s+/g, " ")})</code>
+        </p>
+        <div className="playbook-note form-row">
+          <Button
+            onClick={() => {
+              startItem(kind);
+              showTab("library");
+            }}
+          >
+            New {kind}
+          </Button>
+          <Button onClick={() => showSettings("built-in")}>Add to a client</Button>
+        </div>
+      </section>
+    </div>
+  );
+  const summary = context && (
+    <>
+      <Weights
+        tokens={context.tokens}
+        parts={context.sections.map(([name, tokens], at) => ({
+          name,
+          tokens,
+          colour: seriesColour(at - 1),
+        }))}
+      />
+      <FileStatus playbook={subject} markdown={context.fileMarkdown} />
     </>
+  );
+  return (
+    <PlaybookPanes controls={controls} summary={summary}>
+      {centre()}
+    </PlaybookPanes>
   );
 }
