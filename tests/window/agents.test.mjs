@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
-import { mkdirSync } from "node:fs";
 import { test } from "node:test";
 import { eventually } from "./harness/eventually.mjs";
+
 import { COUNT, createScene, filterBy, openSettings, runCommand, TOOLS } from "./harness/scene.mjs";
-import { projectsDir, recordedRun, Speaker, writeTranscript } from "./harness/transcripts.mjs";
+import { recordedRun, Speaker, writeTranscript } from "./harness/transcripts.mjs";
+
 import { Key } from "./harness/window.mjs";
 
 const AGENTS = ".call-row .cell-agent";
@@ -35,9 +36,9 @@ test("a recorded run, imported with one button", async (t) => {
 
   await t.test("is not read before the button, which says what it will read", async () => {
     await window.goTo("Agents");
-    await window.find(".empty-state", /will read Claude Code’s transcripts in ~\/\.claude\/projects/);
+    await window.find(".empty-state", /will read the history of Claude Code in ~\/\.claude, past/);
     assert.deepEqual(JSON.parse(sandbox.scry("turns", "--json")), []);
-    await window.click("button", "Import Claude Code history");
+    await window.click("button", "Import history");
     await window.find(".turn-row", /Check the shop\. .* 4 agents · 7 calls 1$/);
   });
 
@@ -126,7 +127,7 @@ test("a recorded run, imported with one button", async (t) => {
     await window.click("button", "Forget…");
     await window.gone(".import-counts", () => window.click("button", "Erase from Scry"));
     await window.goTo("Agents");
-    await window.find("button", "Import Claude Code history");
+    await window.find("button", "Import history");
     await window.goTo("Traffic");
     await filterBy(window, "method:tools/call");
     await window.shows(AGENTS, Array(7).fill("claude-code › unknown"));
@@ -137,13 +138,11 @@ test("the table names the agents by itself when the transcripts arrive last", as
   const { sandbox, launch } = createScene(t);
   const run = recordedRun(sandbox, "background");
   await run.replayWire();
+  writeTranscript(sandbox, "shop/empty.jsonl", "");
   const window = await launch();
 
-  await runCommand(window, "import claude code");
-  await window.find("button:focus", "Import Claude Code history");
-  await window.type(Key.ENTER);
-  await window.find(".import-refusal", "That folder does not exist");
-  mkdirSync(projectsDir(sandbox), { recursive: true });
+  await runCommand(window, "import history");
+  await window.find("button:focus", "Import all that is found");
   await window.type(Key.ENTER);
   await window.find(".import-setting", "Following ~/.claude/projects");
 

@@ -73,10 +73,13 @@ export const commands = {
 	dismissConfigChanges: (changes: ConfigChange[]) => typedError<null, Problem>(__TAURI_INVOKE("dismiss_config_changes", { changes })),
 	getTurn: (id: number) => typedError<TurnDetail, Problem>(__TAURI_INVOKE("get_turn", { id })),
 	importState: () => typedError<ImportState, Problem>(__TAURI_INVOKE("import_state")),
-	/**  Returns at once. The indexer notices the new setting and imports in the background. */
-	startImport: (dir: string | null) => typedError<null, Problem>(__TAURI_INVOKE("start_import", { dir })),
+	/**
+	 *  Without `client`, for all that have history. Returns at once. The indexer notices the
+	 *  new setting and imports in the background.
+	 */
+	startImport: (client: string | null, dir: string | null) => typedError<null, Problem>(__TAURI_INVOKE("start_import", { client, dir })),
 	/**  With `forget`, also erases all that was imported. */
-	stopImport: (forget: boolean) => typedError<null, Problem>(__TAURI_INVOKE("stop_import", { forget })),
+	stopImport: (client: string | null, forget: boolean) => typedError<null, Problem>(__TAURI_INVOKE("stop_import", { client, forget })),
 	/**  Reads the configs, and starts nothing. */
 	serverListing: (project: string | null) => typedError<ServerListing, Problem>(__TAURI_INVOKE("server_listing", { project })),
 	addServer: (server: NewServer, replace: boolean) => typedError<AddResult, Problem>(__TAURI_INVOKE("add_server", { server, replace })),
@@ -517,6 +520,19 @@ export type CallResult = {
 /**  Why a run failed. */
 export type Cause = "command_not_found" | "not_executable" | "unset_variable" | "stdout_noise" | "crash_at_start" | "no_answer" | "version_mismatch" | "crash" | "unreachable" | "unauthorized" | "sign_in_unsupported" | "forbidden" | "endpoint_not_found" | "session_expired" | "rate_limited" | "server_error";
 
+/**  One client's history, and what Scry has of it. */
+export type ClientHistory = {
+	/**  As in `scry import`. */
+	client: string,
+	name: string,
+	/**  The `client` of its calls. */
+	wireName: string,
+	/**  Where it keeps its files by this environment. */
+	defaultDir: string | null,
+	/**  There is history in that folder, by the names of its files. */
+	found: boolean,
+} & ImportStatus;
+
 /**  `collector` in `settings.json`, which is there only while sending is on. */
 export type Collector = {
 	endpoint: string,
@@ -845,6 +861,8 @@ export type ErrorRate = {
 export type Evidence = 
 /**  The call's tool-use id stands in that agent's transcript. */
 "transcript" | 
+/**  Only that agent's transcript has a call with the same server, tool and arguments at that time. */
+"match" | 
 /**  The agent named itself in the request's `_meta`. */
 "meta" | 
 /**  The server was started with `SCRY_AGENT`. */
@@ -1064,9 +1082,9 @@ export type ImportProgress = {
 	total: number,
 };
 
+/**  The history of some clients, together and each. */
 export type ImportState = {
-	/**  Where Claude Code keeps its files by this environment. Nothing in it has been looked at. */
-	defaultDir: string | null,
+	clients: ClientHistory[],
 } & ImportStatus;
 
 /**  What has been read from transcripts, and what could not be. */
@@ -1076,7 +1094,7 @@ export type ImportStatus = {
 	files: number,
 	sessions: number,
 	turns: number,
-	/**  MCP calls in the transcripts, and how many of them a relay saw too. */
+	/**  MCP calls in the transcripts, and how many of them were recorded too. */
 	mcpCalls: number,
 	wireCalls: number,
 	unreadableLines: number,
@@ -2084,6 +2102,8 @@ export type Step = "wrap" | "repair" | "refresh" |
 export type StepKind = 
 /**  The user's prompt, or a sub-agent's brief. */
 "prompt" | "thinking" | "text" | 
+/**  The client replaced the agent's conversation so far by a summary. */
+"compaction" | 
 /**  A tool use or its result, which counts only towards messages and tokens. */
 "other";
 
@@ -2280,7 +2300,7 @@ export type ToolUse = {
 	toolUseId: string | null,
 	agent: string | null,
 	agentId: string | null,
-	/**  `None` for a built-in tool. */
+	/**  `None` for a built-in tool, and while it is not sure which of several identical calls this was. */
 	callId: number | null,
 	source: Source,
 	startedAt: string,

@@ -23,6 +23,8 @@ pub struct ClientHistory {
     /// As in `scry import`.
     pub client: &'static str,
     pub name: &'static str,
+    /// The `client` of its calls.
+    pub wire_name: &'static str,
     /// Where it keeps its files by this environment.
     pub default_dir: Option<String>,
     /// There is history in that folder, by the names of its files.
@@ -52,6 +54,7 @@ pub fn state(context: &Context, id: Option<&str>) -> Result<ImportState> {
         Ok(ClientHistory {
             client: client.id,
             name: client.name,
+            wire_name: client.wire_name,
             found: dir.as_ref().is_some_and(|dir| transcripts::has_history(client, dir)),
             default_dir: dir.map(|dir| dir.display().to_string()),
             status: scry_insight::imports::status(context.db()?, client)?,

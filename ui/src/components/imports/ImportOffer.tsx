@@ -1,24 +1,42 @@
 import { History } from "lucide-react";
+import { Fragment } from "react";
+import { useAppInfo } from "../../lib/data/queries";
+import { shortenHome } from "../../lib/format/paths";
 import {
-  chooseTranscriptFolder,
+  namesOf,
   showImportSetting,
   startImport,
-  useDefaultFolder,
   useImportFlow,
   useImportState,
+  useUnread,
 } from "../../lib/imports/state";
 import { Button } from "../Button";
 import { Prose } from "../Prose";
 import "./imports.css";
 
+export const WHAT_IS_KEPT =
+  "It keeps prompts, thinking, responses, tool calls and token counts, redacted, on this machine.";
+
+/** The folders that `startImport()` would read. */
+export function UnreadFolders() {
+  const home = useAppInfo().data?.homeDir;
+  return useUnread().map(({ client, defaultDir }, index) => (
+    <Fragment key={client}>
+      {index > 0 && ", "}
+      <code>{shortenHome(defaultDir ?? "", home)}</code>
+    </Fragment>
+  ));
+}
+
 export function WhatIsRead() {
-  const folder = useDefaultFolder();
+  const [all, unread] = [useImportState().data?.clients ?? [], useUnread()];
+  if (unread.length === 0) {
+    return <>Scry reads the history of {namesOf(all)}, and has found none in their usual folders.</>;
+  }
   return (
     <>
-      Scry will read Claude Code’s transcripts in{" "}
-      {folder ? <code>{folder}</code> : "a folder that you choose"}, past and future, for every project. It
-      keeps prompts, thinking, answers, tool calls and token counts, redacted, on this machine. Nothing is
-      read until you import, and you can erase it in Settings.
+      Scry will read the history of {namesOf(unread)} in <UnreadFolders />, past and future, for every
+      project. {WHAT_IS_KEPT} Nothing is read until you import, and you can erase it in Settings.
     </>
   );
 }
@@ -35,37 +53,29 @@ export function Refusal() {
 
 /** Goes under `WhatIsRead`. */
 export function ImportButtons({ filled }: { filled?: boolean }) {
-  const folder = useDefaultFolder();
-  const refused = useImportFlow((flow) => flow.refusal !== null);
+  const found = useUnread().length > 0;
   return (
     <>
-      {folder && (
-        <Button
-          variant={filled && !refused ? "filled" : "outline"}
-          icon={History}
-          onClick={() => startImport()}
-        >
-          Import Claude Code history
+      {found && (
+        <Button variant={filled ? "filled" : "outline"} icon={History} onClick={() => startImport()}>
+          Import history
         </Button>
       )}
-      <Button
-        className="import-choice"
-        variant={filled && (refused || !folder) ? "filled" : "outline"}
-        onClick={chooseTranscriptFolder}
-      >
-        Choose a folder…
+      <Button variant={filled && !found ? "filled" : "outline"} onClick={showImportSetting}>
+        {found ? "Choose what to import…" : "Choose a folder…"}
       </Button>
       <Refusal />
     </>
   );
 }
 
-/** Under a list of turns that no longer grows from transcripts, or never did. */
+/** Under a list of turns that lacks those of some client. */
 export function ImportHint() {
-  if (useImportState().data?.following.length !== 0) return null;
+  const unread = useUnread();
+  if (unread.length === 0) return null;
   return (
     <p className="import-hint small muted">
-      Claude Code’s transcripts are not being read.{" "}
+      The history of {namesOf(unread)} is not being read.{" "}
       <Button variant="link" onClick={showImportSetting}>
         Import…
       </Button>

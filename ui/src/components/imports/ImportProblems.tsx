@@ -2,9 +2,7 @@ import { useImportState } from "../../lib/imports/state";
 import { Banner } from "../Banner";
 import { Prose } from "../Prose";
 
-/** Why turns may be missing. */
-export function ImportProblems() {
-  const problems = useImportState().data?.problems ?? [];
+export function Problems({ problems }: { problems: string[] }) {
   if (problems.length === 0) return null;
   return (
     <Banner tone="warn">
@@ -15,4 +13,9 @@ export function ImportProblems() {
       ))}
     </Banner>
   );
+}
+
+/** Why turns may be missing. */
+export function ImportProblems() {
+  return <Problems problems={useImportState().data?.problems ?? []} />;
 }

@@ -70,7 +70,7 @@ export function NoTurns() {
       title="Waiting for the first turn"
       actions={<Button onClick={() => showSettings("history")}>Open Settings</Button>}
     >
-      Scry follows {state.following.join(" and ")}, and has found no conversation there yet. Give Claude Code
+      Scry follows {state.following.join(" and ")}, and has found no conversation there yet. Give your client
       a prompt, and it appears here.
     </EmptyState>
   );

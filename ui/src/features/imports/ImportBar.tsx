@@ -38,7 +38,7 @@ export function ImportBar() {
   const progress = useImportProgress();
   const awaited = useImportFlow((flow) => flow.awaited !== null);
   const { data: state, dataUpdatedAt } = useImportState(awaited);
-  useActions("Transcripts", [{ label: "Import Claude Code history…", run: showImportSetting }]);
+  useActions("History", [{ label: "Import history…", run: showImportSetting }]);
 
   // Once when the first turns are in, so that the charts grow in view, and once more at the end.
   const stage = !awaited || !state?.turns ? null : progress ? "reading" : dataUpdatedAt;
@@ -51,7 +51,7 @@ export function ImportBar() {
   return (
     <Banner tone="info">
       <label className="import-progress">
-        Importing Claude Code history
+        Importing history
         <progress value={progress.done} max={progress.total} />
         <span className="muted number">
           {formatBytes(progress.done)} of {formatBytes(progress.total)}

@@ -1,18 +1,13 @@
 import { useQuery } from "@tanstack/react-query";
 import { create } from "zustand";
-import { commands } from "../../bindings";
+import { type ClientHistory, commands } from "../../bindings";
 import { announceFailure } from "../announce";
 import { refresh } from "../data/client";
-import { CommandError, dataOf } from "../data/ipc";
+import { dataOf } from "../data/ipc";
 import { keys } from "../data/keys";
-import { useAppInfo } from "../data/queries";
-import { shortenHome } from "../format/paths";
 import { showSettings } from "../navigation/links";
 import { goTo, useLocation } from "../navigation/location";
 import type { Since } from "../navigation/ranges";
-
-const MISSING =
-  "That folder does not exist. Choose the one in which Claude Code keeps its `projects` folder.";
 
 interface ImportFlow {
   /** Why the last attempt to turn it on failed. */
@@ -37,18 +32,21 @@ export function useImportProgress() {
   return useQuery({ queryKey: keys.counts("importProgress"), queryFn: commands.importProgress }).data;
 }
 
-/** The folder that the button would read, as the user knows it. */
-export function useDefaultFolder(): string | null {
-  const dir = useImportState().data?.defaultDir;
-  const home = useAppInfo().data?.homeDir;
-  return dir ? shortenHome(`${dir}${dir.includes("\\") ? "\\" : "/"}projects`, home) : null;
+/** The clients that have history here which Scry does not read yet. */
+export function useUnread(): ClientHistory[] {
+  const clients = useImportState().data?.clients ?? [];
+  return clients.filter(({ found, following }) => found && following.length === 0);
 }
 
-/** Turns reading on, for Claude Code's own folder unless another is given. */
-export async function startImport(dir: string | null = null) {
+/** "Claude Code, Codex and OpenCode". */
+export const namesOf = (clients: ClientHistory[]) =>
+  new Intl.ListFormat("en-GB").format(clients.map(({ name }) => name));
+
+/** Turns reading on: for every client that has history, or for one, in its own folder unless another is given. */
+export async function startImport(client: string | null = null, dir: string | null = null) {
   try {
     const first = (await dataOf(commands.importState())).turns === 0;
-    await dataOf(commands.startImport(dir));
+    await dataOf(commands.startImport(client, dir));
     const {
       scope: { project, since },
       screen,
@@ -57,15 +55,13 @@ export async function startImport(dir: string | null = null) {
     if (first && screen === "setup") goTo("overview");
     refresh();
   } catch (error) {
-    const missing = dir === null && error instanceof CommandError && error.code === "not_found";
-    const refusal = error instanceof Error ? error.message : String(error);
-    useImportFlow.setState({ refusal: missing ? MISSING : refusal });
+    useImportFlow.setState({ refusal: error instanceof Error ? error.message : String(error) });
   }
 }
 
-export function chooseTranscriptFolder() {
-  dataOf(commands.chooseFolder("Choose Claude Code’s config folder, or its projects folder"))
-    .then((folder) => (folder ? startImport(folder) : undefined))
+export function chooseHistoryFolder({ client, name }: ClientHistory) {
+  dataOf(commands.chooseFolder(`Choose ${name}’s own folder`))
+    .then((folder) => (folder ? startImport(client, folder) : undefined))
     .catch(announceFailure("choose a folder"));
 }
 

@@ -13,12 +13,17 @@ const MAX_TYPES = 100;
 
 const EVIDENCE: Record<Evidence, string> = {
   transcript: "Its tool-use id is in the transcript",
+  match: "Only this agent’s transcript has such a call at that time",
   meta: "The agent named itself in _meta",
   environment: "The server was started with SCRY_AGENT",
 };
 
-function Proof({ call: { evidence, toolUseId, source, turnId } }: { call: Call }) {
-  const following = useImportState(evidence === null && toolUseId !== null).data?.following;
+function Proof({ call: { evidence, toolUseId, source, turnId, client, tool } }: { call: Call }) {
+  const clients = useImportState(evidence === null && tool !== null).data?.clients ?? [];
+  // A program that is built on Claude Code sends its ids, under any name.
+  const history =
+    clients.find(({ wireName }) => client?.startsWith(wireName)) ??
+    clients.find((other) => toolUseId !== null && other.client === "claude-code");
   if (evidence) {
     return (
       <span className="made-by-line">
@@ -27,10 +32,10 @@ function Proof({ call: { evidence, toolUseId, source, turnId } }: { call: Call }
       </span>
     );
   }
-  if (toolUseId && following?.length === 0) {
+  if (tool && history?.following.length === 0) {
     return (
       <>
-        Claude Code’s transcripts would tell.{" "}
+        {history.name}’s history would tell.{" "}
         <Button variant="link" onClick={showImportSetting}>
           Import…
         </Button>
@@ -38,6 +43,13 @@ function Proof({ call: { evidence, toolUseId, source, turnId } }: { call: Call }
     );
   }
   if (toolUseId) return <span className="muted">Its tool-use id is in no transcript yet</span>;
+  if (tool && history) {
+    const why =
+      turnId === null
+        ? "No transcript tells whose it is yet"
+        : "Several agents made this same call at that time";
+    return <span className="muted">{why}</span>;
+  }
   return (
     <span className="muted">
       The request names {turnId === null ? "no agent" : "its conversation, but no agent"}
