@@ -11,6 +11,8 @@ export default defineConfig({
     assetsInlineLimit: 0,
     // One style sheet, so that no rule depends on which screens were opened, or in which order.
     cssCodeSplit: false,
+    // One character beyond Latin-1 doubles the memory that a script's text takes.
+    rolldownOptions: { output: { charset: "ascii" } },
     reportCompressedSize: false,
     // Chunks come from the binary, not over a network.
     chunkSizeWarningLimit: 700,

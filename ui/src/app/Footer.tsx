@@ -19,8 +19,7 @@ function Keys() {
     .flatMap((group) => group.actions)
     .flatMap(({ hint, keys: [chord] = [] }) => (hint && chord ? { hint, chord } : []))
     .sort(
-      (a, b) =>
-        rank(a.chord) - rank(b.chord) || a.chord.localeCompare(b.chord) || a.hint.localeCompare(b.hint),
+      (a, b) => rank(a.chord) - rank(b.chord) || (`${a.chord} ${a.hint}` < `${b.chord} ${b.hint}` ? -1 : 1),
     );
   const hints = new Map<string, Set<string>>();
   for (const { hint, chord } of hinted)

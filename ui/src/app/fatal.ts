@@ -17,6 +17,19 @@ function element(tag: string, properties: Partial<HTMLElement>, ...children: (No
   return made;
 }
 
+/** React takes its place, if the app is ever drawn. */
+export function showSlowStart() {
+  const root = document.getElementById("root");
+  if (!root || root.hasChildNodes()) return;
+  root.append(
+    element(
+      "main",
+      { className: "whole-window" },
+      element("p", { className: "empty-state", role: "status" }, "Starting Scry…"),
+    ),
+  );
+}
+
 export function showFatalError(error: unknown) {
   console.error(error);
   logFailure(error);
