@@ -24,10 +24,10 @@ async function showLater(openings: Opening[]) {
   }
 }
 
-/** Resolves once the first screen is chosen. */
-export async function followOpenRequests(saved: SavedView) {
+/** Resolves once the first screen is chosen. No server is started until the page is `listening`. */
+export async function followOpenRequests(saved: Promise<SavedView>, listening: Promise<unknown>) {
   const first = commands.takeOpenings().then(async ([opening, ...later]) => {
-    await chooseFirstScreen(saved, opening?.project ?? null);
+    await Promise.all([chooseFirstScreen(await saved, opening?.project ?? null), listening]);
     await startServer(opening?.server);
     await showLater(later);
   });

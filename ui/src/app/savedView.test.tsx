@@ -88,7 +88,7 @@ test("each change is saved, and a range only once the user has chosen it", async
     },
   });
   keepSaving();
-  await expect.poll(() => saved?.scope).toEqual({ project: null, withoutOwn: false });
+  await expect.poll(() => saved?.scope, { timeout: 10_000 }).toEqual({ project: null, withoutOwn: false });
   setSince("today");
   openScreen("agents", { filter: "quokka" });
   setLayout("traffic.call", 500);

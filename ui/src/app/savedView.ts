@@ -11,6 +11,8 @@ import type { ScreenId } from "../lib/navigation/screens";
 import { isRecord } from "../lib/params";
 
 const REST_MS = 300;
+/** After the first screen has been drawn. */
+const FIRST_SAVE_MS = 1000;
 
 /** Scry's own choice of a first screen is not kept: Setup, say, is needless once there are calls. */
 export type SavedView = Omit<Location, "screen"> & { screen: ScreenId | null };
@@ -47,5 +49,5 @@ export function keepSaving() {
   for (const store of [useLocation, useLayouts, useRangeChoice]) store.subscribe(save);
   // A new rule may hide part of a filter, and one may have come while the app was closed.
   void events.rulesChanged.listen(save);
-  save();
+  setTimeout(save, FIRST_SAVE_MS);
 }

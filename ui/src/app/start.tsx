@@ -55,15 +55,15 @@ export async function start() {
   if (import.meta.env.PROD) window.addEventListener("contextmenu", limitContextMenu);
   draw(document.body.appendChild(document.createElement("div")), <MaskingProgress />);
 
-  const [saved] = await Promise.all([
-    loadSavedView(),
-    followStore(),
-    followWorkbench(),
-    followAsk(),
-    followGames(),
+  const loading = loadSavedView();
+  const listening = Promise.all([followStore(), followWorkbench(), followAsk(), followGames()]);
+  // Each waits only for what it needs: the first screen's code loads while the store is read.
+  await Promise.all([
+    followOpenRequests(loading, listening),
+    loading.then(({ screen }) =>
+      Promise.all([applyZoom(), SCREENS[screen ?? "traffic"].component.preload?.()]),
+    ),
   ]);
-  void SCREENS[saved.screen ?? "traffic"].component.preload?.();
-  await Promise.all([applyZoom(), followOpenRequests(saved)]);
   const router = createAppRouter();
   // A screen whose code cannot be loaded says so itself.
   await Promise.allSettled([router.load(), useLocation.getState().screen === "traffic" && prefetchRows()]);
