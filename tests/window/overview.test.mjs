@@ -38,28 +38,6 @@ test("a click on a bar's segment opens exactly the calls that it counts", async 
   }
 });
 
-test("a server's errors and its slowest percentile open their calls", async (t) => {
-  const window = await openOverview(t);
-  await window.find(".errors tbody tr", "github 25.0% 1 4");
-  await window.click("button.error-track");
-  await window.shows(TOOLS, ["fail"]);
-
-  await window.goTo("Overview");
-  await window.find(".latency tbody tr", /^my "db" [\d.]+ m?s/);
-  await window.click(".latency tbody tr:last-child td:last-child button");
-  await window.shows(".call-row .cell-arguments", ['words: "d"']);
-});
-
-test("the keyboard reaches the chart's marks", async (t) => {
-  const window = await openOverview(t);
-  await window.find(".chart-whole");
-  await window.type("j", Key.ARROW_UP);
-  const label = await (await window.find(".chart-segment:focus")).getAttribute("aria-label");
-  await window.find('[role="tooltip"]');
-  await window.type(Key.ENTER);
-  await window.shows(COUNT, [`${/: (\d+) call/.exec(label)[1]} of 7 calls`]);
-});
-
 test("a server that cannot start is reported with the cause, until it is dismissed", async (t) => {
   const { sandbox, serve, launch } = createScene(t);
   await serve("shop");
@@ -130,19 +108,4 @@ test("a gap in the recording shows in Traffic, in the footer and in Overview", a
   await window.find(".banner", "Gap in the recording · shop");
   await window.click(".footer-notice", "Gap in the recording");
   await window.find(NOTICES, "Gap in the recording shop");
-});
-
-test("a notice is drawn with the headline above it, so that its button stays where it appears", async (t) => {
-  const { sandbox, serve, launch } = createScene(t);
-  await serve("shop");
-  startMissingServer(sandbox);
-  const window = await launch();
-  await window.find(".banner", /^Server could not start · typo/);
-
-  const release = await window.holdReplies("overview");
-  await window.goTo("Overview");
-  await window.find(".overview .loading-state");
-  assert.deepEqual(await window.texts(NOTICES), []);
-  await release();
-  await window.find(`${NOTICES} button`, "See why");
 });

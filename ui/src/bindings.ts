@@ -410,8 +410,8 @@ export type Bucket = {
 	calls: number,
 	errors: number,
 	/**  The servers that have calls in it, by name. */
-	servers: ServerCount[],
-	agents: AgentCount[],
+	servers: number[],
+	agents: number[],
 	/**  The terms that narrow the selection to this bucket. */
 	query: string,
 };
@@ -1061,13 +1061,9 @@ export type Header = {
 	value: string,
 };
 
-export type HeatCell = {
-	agent: AgentName,
-	server: string,
-	calls: number,
-	errors: number,
-	query: string,
-};
+export type HeatCell = {calls:number,errors:number,query:string};
+export type HeatMap = {columns:Series[],rows:{agent:AgentName,calls:number,query:string,cells:HeatCell[]}[]};
+export type Series = {name:{kind:"server",of:string}|{kind:"agent",of:AgentName}|{kind:"other",of:number},calls:number,query:string};
 
 /**  Stored text that the rules hide, and that is still in the file. */
 export type Hidden = {
@@ -1531,11 +1527,8 @@ export type Overview = {
 	servers: ServerSummary[],
 	agents: AgentSummary[],
 	/**  Tool calls by agent and server. Handshakes and listings are the client's, not an agent's. */
-	heat: HeatCell[],
+	heat: HeatMap,
 	transports: TransportSummary[],
-	causes: FailureCause[],
-	/**  How many rarer causes are left out. */
-	moreCauses: number,
 } & Period;
 
 export type Page = {
@@ -2190,6 +2183,8 @@ export type Thinking = {
 
 /**  Matching calls over time, in buckets that follow the local clock. Empty ones are included. */
 export type Timeline = {
+	servers: Series[],
+	agents: Series[],
 	bucketSeconds: number,
 	buckets: Bucket[],
 };

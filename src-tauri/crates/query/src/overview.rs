@@ -5,7 +5,7 @@ use serde::Serialize;
 
 use crate::{
     AgentName, Latency, Selection,
-    causes::FailureCause,
+    heat::{self, HeatMap},
     tally::{self, Detail, Facets, Tally, owned},
 };
 
@@ -19,12 +19,8 @@ pub struct Overview {
     /// The busiest first, as in the lists below.
     pub servers: Vec<ServerSummary>,
     pub agents: Vec<AgentSummary>,
-    /// Tool calls by agent and server. Handshakes and listings are the client's, not an agent's.
-    pub heat: Vec<HeatCell>,
+    pub heat: HeatMap,
     pub transports: Vec<TransportSummary>,
-    pub causes: Vec<FailureCause>,
-    /// How many rarer causes are left out.
-    pub more_causes: u32,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -73,15 +69,6 @@ pub struct TransportSummary {
     pub totals: Period,
 }
 
-#[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
-pub struct HeatCell {
-    pub agent: AgentName,
-    pub server: String,
-    pub calls: u32,
-    pub errors: u32,
-    pub query: String,
-}
-
 pub fn of(db: &Db, selection: &Selection) -> Result<Overview, Error> {
     let _snapshot = db.unchecked_transaction()?;
     let timed = Detail { durations: true, ..Detail::default() };
@@ -90,16 +77,6 @@ pub fn of(db: &Db, selection: &Selection) -> Result<Overview, Error> {
     let servers = tallies.by(|facets| Some(facets.server.to_string())).into_iter();
     let agents = tallies.by(|facets| Some(agent(facets))).into_iter();
     let transports = tallies.by(|facets| Some(owned(&facets.transport))).into_iter();
-    let cells = tallies
-        .by(|facets| facets.is_tool_call.then(|| (agent(facets), facets.server.to_string())))
-        .into_iter();
-    let cell = |((agent, server), tally): ((AgentName, String), Tally)| HeatCell {
-        query: format!("{} {} method:tools/call", agent.query(), scry_filter::term("server", &server)),
-        agent,
-        server,
-        calls: tally.calls,
-        errors: tally.errors,
-    };
     let transport = |(transport, tally): (Option<String>, Tally)| {
         let query = transport
             .as_ref()
@@ -107,7 +84,6 @@ pub fn of(db: &Db, selection: &Selection) -> Result<Overview, Error> {
         TransportSummary { totals: period(tally, query), transport }
     };
     let previous = selection.previous().map(|before| tally::of(db, &before, timed)).transpose()?;
-    let crate::causes::FailureCauses { causes, more: more_causes } = crate::causes::of(db, selection, 50)?;
     Ok(Overview {
         totals: period(tallies.total(), String::new()),
         previous: previous.map(|tallies| period(tallies.total(), String::new())),
@@ -120,10 +96,8 @@ pub fn of(db: &Db, selection: &Selection) -> Result<Overview, Error> {
         agents: agents
             .map(|(agent, tally)| AgentSummary { totals: period(tally, agent.query()), agent })
             .collect(),
-        heat: cells.map(cell).collect(),
+        heat: heat::of(&tallies),
         transports: transports.map(transport).collect(),
-        causes,
-        more_causes,
     })
 }
 

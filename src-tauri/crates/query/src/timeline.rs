@@ -7,10 +7,13 @@ use crate::{
     calls::{self, Page},
     groups::Groups,
     scan::Scan,
+    series::{self, Series},
 };
 
 /// A chart of a store that is seconds old still gets an axis of some length.
 const SHORTEST_US: i64 = 60_000_000;
+/// How many servers or agents are told apart.
+const NAMED_SERIES: usize = 5;
 
 /// Matching calls over time, in buckets that follow the local clock. Empty ones are included.
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -18,6 +21,8 @@ const SHORTEST_US: i64 = 60_000_000;
 pub struct Timeline {
     pub bucket_seconds: i64,
     pub buckets: Vec<Bucket>,
+    pub servers: Vec<Series>,
+    pub agents: Vec<Series>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -26,33 +31,19 @@ pub struct Bucket {
     pub end: DateTime<Utc>,
     pub calls: u32,
     pub errors: u32,
-    /// The servers that have calls in it, by name.
-    pub servers: Vec<ServerCount>,
-    pub agents: Vec<AgentCount>,
+    /// The calls of each of the timeline's series.
+    pub servers: Vec<u32>,
+    pub agents: Vec<u32>,
     /// The terms that narrow the selection to this bucket.
     pub query: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
-pub struct ServerCount {
-    pub server: String,
-    pub calls: u32,
-    pub errors: u32,
-    /// The terms that narrow the selection to these calls.
-    pub query: String,
+#[derive(Clone)]
+struct Counts {
+    by_server: Vec<u32>,
+    by_agent: Vec<u32>,
+    errors: u32,
 }
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, specta::Type)]
-pub struct AgentCount {
-    pub agent: AgentName,
-    pub calls: u32,
-    pub errors: u32,
-    /// The terms that narrow the selection to these calls.
-    pub query: String,
-}
-
-/// Calls and errors, for each group.
-type Counts = Vec<(u32, u32)>;
 
 pub fn of(db: &Db, selection: &Selection) -> Result<Timeline, Error> {
     let _snapshot = db.unchecked_transaction()?;
@@ -63,25 +54,35 @@ pub fn of(db: &Db, selection: &Selection) -> Result<Timeline, Error> {
     let agents =
         Groups::new(&legend.callers, |caller| AgentName::new(caller.agent.clone(), caller.client.clone()));
     let failed: Vec<u32> = legend.outcomes.iter().map(|outcome| outcome.status.is_error().into()).collect();
-    let empty: [Counts; 2] = [vec![(0, 0); servers.keys.len()], vec![(0, 0); agents.keys.len()]];
+    let empty =
+        Counts { by_server: vec![0; servers.keys.len()], by_agent: vec![0; agents.keys.len()], errors: 0 };
     let (mut counts, mut index) = (vec![empty; edges.len() - 1], 0);
     scan.for_each(|point| {
         // Most calls fall in the same bucket as the one before.
         if !(edges[index]..edges[index + 1]).contains(&point.at) {
             index = edges.partition_point(|edge| *edge <= point.at).clamp(1, counts.len()) - 1;
         }
-        let [by_server, by_agent] = &mut counts[index];
-        for (calls, errors) in
-            [&mut by_server[servers.of[point.subject]], &mut by_agent[agents.of[point.caller]]]
-        {
-            *calls += 1;
-            *errors += failed[point.outcome];
-        }
+        let counts = &mut counts[index];
+        counts.by_server[servers.of[point.subject]] += 1;
+        counts.by_agent[agents.of[point.caller]] += 1;
+        counts.errors += failed[point.outcome];
     })?;
-    let buckets = edges.windows(2).zip(counts).map(|(edges, [by_server, by_agent])| {
-        bucket(edges[0], edges[1], named(&servers, by_server), named(&agents, by_agent))
-    });
-    Ok(Timeline { bucket_seconds, buckets: buckets.collect() })
+    let of_server = (0..).map(|at: usize| counts.iter().map(|bucket| bucket.by_server[at]).sum());
+    let of_agent = (0..).map(|at: usize| counts.iter().map(|bucket| bucket.by_agent[at]).sum());
+    let servers = series::of_servers(servers.keys.into_iter().zip(of_server), NAMED_SERIES);
+    let agents = series::of_agents(agents.keys.into_iter().zip(of_agent), NAMED_SERIES);
+    let local = |at| time(at).with_timezone(&Local).to_rfc3339_opts(SecondsFormat::AutoSi, true);
+    let bucket = |(edges, counts): (&[i64], &Counts)| Bucket {
+        start: time(edges[0]),
+        end: time(edges[1]),
+        calls: counts.by_server.iter().sum(),
+        errors: counts.errors,
+        servers: servers.fold(&counts.by_server),
+        agents: agents.fold(&counts.by_agent),
+        query: format!("since:{} until:{}", local(edges[0]), local(edges[1])),
+    };
+    let buckets = edges.windows(2).zip(&counts).map(bucket).collect();
+    Ok(Timeline { bucket_seconds, buckets, servers: servers.series, agents: agents.series })
 }
 
 /// The selection's time range, with open ends at its first call and at now.
@@ -99,44 +100,4 @@ fn charted_range(db: &Db, selection: &Selection) -> Result<(i64, i64), Error> {
         None => extreme(false)?.unwrap_or(to).min(to - SHORTEST_US),
     };
     Ok((from.clamp(0, to), to))
-}
-
-/// The groups that have calls, by name.
-fn named<K: Ord + Clone>(groups: &Groups<K>, counts: Counts) -> Vec<(K, (u32, u32))> {
-    let used = groups.keys.iter().zip(counts).filter(|(_, (calls, _))| *calls > 0);
-    let mut named: Vec<_> = used.map(|(key, counts)| (key.clone(), counts)).collect();
-    named.sort();
-    named
-}
-
-fn bucket(
-    start: i64,
-    end: i64,
-    servers: Vec<(String, (u32, u32))>,
-    agents: Vec<(AgentName, (u32, u32))>,
-) -> Bucket {
-    let local = |at| time(at).with_timezone(&Local).to_rfc3339_opts(SecondsFormat::AutoSi, true);
-    let query = format!("since:{} until:{}", local(start), local(end));
-    let count = |(server, (calls, errors)): (String, _)| ServerCount {
-        query: format!("{} {query}", scry_filter::term("server", &server)),
-        server,
-        calls,
-        errors,
-    };
-    let servers: Vec<_> = servers.into_iter().map(count).collect();
-    let count = |(agent, (calls, errors)): (AgentName, _)| AgentCount {
-        query: format!("{} {query}", agent.query()),
-        agent,
-        calls,
-        errors,
-    };
-    Bucket {
-        start: time(start),
-        end: time(end),
-        calls: servers.iter().map(|server| server.calls).sum(),
-        errors: servers.iter().map(|server| server.errors).sum(),
-        servers,
-        agents: agents.into_iter().map(count).collect(),
-        query,
-    }
 }

@@ -19,8 +19,10 @@ interface TimeChartProps {
   timeline: Timeline;
   /** A bar's parts from the axis up. Without it the chart is a strip of plain bars, with no count axis. */
   stack?: (bucket: Bucket) => Segment[];
-  /** Gets the filter terms for the calls that were clicked or dragged over. */
+  /** Gets the filter terms for the calls that were clicked. */
   onOpen: (query: string) => void;
+  /** And for those that were dragged over, if that does something else. */
+  onSpan?: (query: string) => void;
   /** Drawn over the plot. */
   children?: ReactNode;
 }
@@ -44,8 +46,8 @@ function Tooltip({
       <p>
         {title} <span className="number">{countOf(bucket.calls, "call")}</span>
       </p>
-      {segments.toReversed().map(({ name, colour, calls }) => (
-        <p key={name}>
+      {segments.toReversed().map(({ name, colour, calls, query }) => (
+        <p key={query}>
           <Swatch colour={colour} /> <span className="truncate">{name}</span>
           <span className="number">{formatCount(calls)}</span>
         </p>
@@ -60,7 +62,7 @@ function Tooltip({
 }
 
 /** Calls over time, with errors below the axis on the same scale. Every mark is a button. */
-export function TimeChart({ label, timeline, stack, onOpen, children }: TimeChartProps) {
+export function TimeChart({ label, timeline, stack, onOpen, onSpan = onOpen, children }: TimeChartProps) {
   const { buckets } = timeline;
   const [pointed, setPointed] = useState<Bucket | null>(null);
   const [pressed, setPressed] = useState<Bucket | null>(null);
@@ -101,7 +103,7 @@ export function TimeChart({ label, timeline, stack, onOpen, children }: TimeChar
         onMouseEnter={() => setPointed(bucket)}
         onFocus={() => setPointed(bucket)}
         onMouseDown={(event) => event.button === 0 && setPressed(bucket)}
-        onMouseUp={() => pressed && pressed.start !== bucket.start && onOpen(spanQuery(pressed, bucket))}
+        onMouseUp={() => pressed && pressed.start !== bucket.start && onSpan(spanQuery(pressed, bucket))}
       >
         {bucket.errors > 0 && (
           <button
@@ -120,7 +122,7 @@ export function TimeChart({ label, timeline, stack, onOpen, children }: TimeChar
             <div className="chart-bar" style={{ height: percent(bucket.calls / top) }}>
               {stack?.(bucket).map(({ name, calls, colour, query }) => (
                 <button
-                  key={name}
+                  key={query}
                   className="chart-segment"
                   style={{ flexGrow: calls, background: colour }}
                   {...mark(`${name}: ${countOf(calls, "call")}`, query)}
@@ -134,7 +136,7 @@ export function TimeChart({ label, timeline, stack, onOpen, children }: TimeChar
   }
 
   return (
-    <figure className="chart" data-strip={!stack} aria-label={label}>
+    <figure className="chart" data-strip={!stack}>
       <div
         className="chart-plot"
         role="toolbar"

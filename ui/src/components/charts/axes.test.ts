@@ -39,7 +39,7 @@ test("dragging backwards selects the same time as dragging forwards", () => {
 
 test("a bucket's width is given in its largest whole unit", () => {
   const widths = [1, 15, 120, 3600, 604_800].map((bucketSeconds) =>
-    bucketWidth({ bucketSeconds, buckets: [] }),
+    bucketWidth({ bucketSeconds, buckets: [], servers: [], agents: [] }),
   );
   expect(widths).toEqual(["per second", "per 15 seconds", "per 2 minutes", "per hour", "per 7 days"]);
 });

@@ -1,7 +1,6 @@
 import { ChevronRight, CircleX, Info, TriangleAlert, X } from "lucide-react";
-import { useState } from "react";
 import { commands, type Notice, type NoticeId } from "../../bindings";
-import { Button, IconButton } from "../../components/Button";
+import { IconButton } from "../../components/Button";
 import { Prose } from "../../components/Prose";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
@@ -10,26 +9,22 @@ import { withoutEscapes } from "../../lib/connections";
 import { refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
 import { showCalls, showServer, showSettings } from "../../lib/navigation/links";
-import { goTo } from "../../lib/navigation/location";
+import { goTo, setParams, useParam } from "../../lib/navigation/location";
 import { useProject } from "../../lib/navigation/scope";
 import { NOTICE_KINDS, noticeTime } from "../../lib/notices";
+import { useFirstRows } from "./useFirstRows";
 import "./Attention.css";
 
-const AT_FIRST = 4;
+const AT_FIRST = 3;
 const ICONS = { info: Info, warn: TriangleAlert, error: CircleX };
 
 function dismiss(id: NoticeId) {
   dataOf(commands.dismissNotice(id)).then(refresh, announceFailure("dismiss the notice"));
 }
 
-interface AttentionProps {
-  notices: Notice[];
-  openConnection: number | null;
-  onOpenConnection: (id: number) => void;
-}
-
-export function Attention({ notices, openConnection, onOpenConnection }: AttentionProps) {
-  const [all, setAll] = useState(false);
+export function Attention({ notices }: { notices: Notice[] }) {
+  const [shown, more] = useFirstRows("notices", notices, AT_FIRST);
+  const openConnection = useParam("overview", "connection");
   const colourOf = useServerColour();
   const project = useProject();
 
@@ -44,21 +39,17 @@ export function Attention({ notices, openConnection, onOpenConnection }: Attenti
     if (leadsTo !== "output" || connectionId == null) return null;
     return {
       label: kind === "crashed" ? "Open stderr" : "See why",
-      run: () => onOpenConnection(connectionId),
+      run: () => setParams("overview", { connection: connectionId, compare: null }),
     };
   }
 
   return (
     <section className="attention" aria-label="Needs attention">
       <SectionHead title="Needs attention" note={notices.length}>
-        {notices.length > AT_FIRST && (
-          <Button variant="link" onClick={() => setAll(!all)}>
-            {all ? "Show fewer" : "Show all"}
-          </Button>
-        )}
+        {more}
       </SectionHead>
       <ul>
-        {(all ? notices : notices.slice(0, AT_FIRST)).map((notice, index) => {
+        {shown.map((notice, index) => {
           const { id, kind, server, message, connectionId } = notice;
           const { title, tone } = NOTICE_KINDS[kind];
           const Icon = ICONS[tone];
@@ -93,6 +84,7 @@ export function Attention({ notices, openConnection, onOpenConnection }: Attenti
                   icon={X}
                   label="Dismiss"
                   data-stop={step ? undefined : true}
+                  once
                   onClick={() => dismiss(id)}
                 />
               )}

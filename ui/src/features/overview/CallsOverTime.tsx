@@ -1,18 +1,16 @@
-import type { Bucket, Notice, Overview } from "../../bindings";
-import { agentText } from "../../components/AgentLabel";
+import type { Bucket, Notice, Timeline } from "../../bindings";
 import { bucketWidth, positionOf } from "../../components/charts/axes";
-import { type Segment, TimeChart } from "../../components/charts/TimeChart";
-import { ErrorState, LoadingState } from "../../components/EmptyState";
+import { TimeChart } from "../../components/charts/TimeChart";
+import { Loaded } from "../../components/Loaded";
 import { SectionHead } from "../../components/SectionHead";
-import { ServerName, useServerColour } from "../../components/ServerName";
-import { useServers, useTimeline } from "../../lib/data/queries";
+import { ServerName } from "../../components/ServerName";
+import type { useTimeline } from "../../lib/data/queries";
 import { formatCount } from "../../lib/format/quantities";
 import { formatClock } from "../../lib/format/times";
-import { showCalls } from "../../lib/navigation/links";
-import { useParam } from "../../lib/navigation/location";
-import { useScope } from "../../lib/navigation/scope";
 import { NOTICE_KINDS } from "../../lib/notices";
-import { agentColours, agentOrder, type Group } from "./groups";
+import { type Colours, type Grouping, seriesLook, toldApart } from "./groups";
+import { showMarked, zoomTo } from "./links";
+import "./CallsOverTime.css";
 
 const EVENT_WORDS: Partial<Record<Notice["kind"], string>> = {
   crashed: "crashed",
@@ -45,62 +43,71 @@ function Events({ notices, buckets }: { notices: Notice[]; buckets: Bucket[] }) 
   });
 }
 
+/** From the axis up: by name, so that no series changes its level as the counts do, and the rest on top. */
+function stackOf(timeline: Timeline, by: Grouping, colours: Colours) {
+  const series = timeline[`${by}s`].map((one, place) => ({
+    ...one,
+    ...seriesLook(one, colours),
+    place,
+    isRest: one.name.kind === "other",
+  }));
+  return toldApart(
+    series.sort((a, b) => Number(a.isRest) - Number(b.isRest) || a.name.localeCompare(b.name)),
+  );
+}
+
 interface CallsOverTimeProps {
-  overview: Overview;
-  groups: Group[];
+  timeline: ReturnType<typeof useTimeline>;
+  by: Grouping;
+  colours: Colours;
   notices: Notice[];
 }
 
-export function CallsOverTime({ overview, groups, notices }: CallsOverTimeProps) {
-  const by = useParam("overview", "by");
-  const { data: timeline, error, refetch } = useTimeline("", useScope());
-  const colourOf = useServerColour();
-  // Stacking by first sight keeps each colour at its level while the counts change.
-  const order = useServers().data ?? [];
-  const byServer = (bucket: Bucket): Segment[] =>
-    bucket.servers
-      .map(({ server, calls, query }) => ({ name: server, calls, query, colour: colourOf(server) }))
-      .sort((a, b) => order.indexOf(a.name) - order.indexOf(b.name));
-  const agentColour = agentColours(overview.agents);
-  const byAgent = (bucket: Bucket): Segment[] =>
-    bucket.agents
-      .toSorted((a, b) => agentOrder(a.agent, b.agent))
-      .map(({ agent, calls, query }) => ({
-        name: agentText(agent),
-        calls,
-        query,
-        colour: agentColour(agent),
-      }));
+export function CallsOverTime({ timeline, by, colours, notices }: CallsOverTimeProps) {
+  const { data } = timeline;
+  const stack = data ? stackOf(data, by, colours) : [];
+  const segments = (bucket: Bucket) =>
+    stack
+      .map(({ name, colour, place, query }) => ({
+        name,
+        colour,
+        calls: bucket[`${by}s`][place] ?? 0,
+        query: `${query} ${bucket.query}`,
+      }))
+      .filter(({ calls }) => calls > 0);
 
   return (
     <section className="overview-time" aria-label="Calls over time">
-      <SectionHead title="Calls over time" note={timeline && bucketWidth(timeline)}>
+      <SectionHead title="Calls over time" note={data && bucketWidth(data)}>
         <div className="legend">
-          {groups.map(({ name, colour, period: { calls, query } }) => (
-            <button key={query} type="button" onClick={() => showCalls(query)}>
-              <ServerName name={name} colour={colour} />
-              <span className="muted number">{formatCount(calls)}</span>
-            </button>
-          ))}
-          {overview.errors > 0 && (
-            <button type="button" className="legend-errors" onClick={() => showCalls("status:error")}>
+          {stack
+            .toSorted((a, b) => a.place - b.place)
+            .map(({ name, colour, calls, query }) => (
+              <button key={query} type="button" onClick={() => showMarked(query)}>
+                <ServerName name={name} colour={colour} />{" "}
+                <span className="muted number">{formatCount(calls)}</span>
+              </button>
+            ))}
+          {data?.buckets.some(({ errors }) => errors > 0) && (
+            <button type="button" className="legend-errors" onClick={() => showMarked("status:error")}>
               errors, below axis
             </button>
           )}
         </div>
       </SectionHead>
-      {error && <ErrorState title="Could not draw the chart" error={error} onRetry={refetch} />}
-      {!error && !timeline && <LoadingState>Counting the calls…</LoadingState>}
-      {!error && timeline && (
-        <TimeChart
-          label={`Calls over time, by ${by}`}
-          timeline={timeline}
-          stack={by === "server" ? byServer : byAgent}
-          onOpen={showCalls}
-        >
-          <Events notices={notices} buckets={timeline.buckets} />
-        </TimeChart>
-      )}
+      <Loaded query={timeline} what="the calls over time">
+        {(data) => (
+          <TimeChart
+            label={`Calls over time, by ${by}`}
+            timeline={data}
+            stack={segments}
+            onOpen={showMarked}
+            onSpan={zoomTo}
+          >
+            <Events notices={notices} buckets={data.buckets} />
+          </TimeChart>
+        )}
+      </Loaded>
     </section>
   );
 }

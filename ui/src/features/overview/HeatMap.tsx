@@ -1,100 +1,100 @@
-import type { AgentName, HeatCell, Overview } from "../../bindings";
+import type { HeatMap as Heat, HeatCell } from "../../bindings";
 import { AgentLabel, agentText } from "../../components/AgentLabel";
 import { SectionHead } from "../../components/SectionHead";
-import { ServerName, useServerColour } from "../../components/ServerName";
-import { filterTerm } from "../../lib/filter";
+import { ServerName } from "../../components/ServerName";
 import { countOf, formatCount } from "../../lib/format/quantities";
-import { showCalls } from "../../lib/navigation/links";
-import { heatGrid, SHADES, shadeOf } from "./heat";
+import { type Colours, seriesLook } from "./groups";
+import { showMarked } from "./links";
 import { useFirstRows } from "./useFirstRows";
 import "./HeatMap.css";
 
-const TOOL_CALLS = "method:tools/call";
+const AT_FIRST = 6;
+const SHADES = 5;
 
-function Cell({ cell: { agent, server, calls, errors, query }, most }: { cell: HeatCell; most: number }) {
-  const failed = errors > 0 ? `, ${formatCount(errors)} failed` : "";
-  const label = `${agentText(agent)} to ${server}: ${countOf(calls, "call")}${failed}`;
+function Cell({
+  name,
+  cell: { calls, errors, query },
+  most,
+}: {
+  name: string;
+  cell: HeatCell;
+  most: number;
+}) {
+  const label = `${name}: ${countOf(calls, "call")}${errors > 0 ? `, ${formatCount(errors)} failed` : ""}`;
+  // By square root, so that one busy pair does not wash out the rest.
+  const shade = Math.ceil(SHADES * Math.sqrt(calls / most));
   return (
     <button
       type="button"
       className="heat-cell"
-      style={{ background: `var(--heat-${shadeOf(calls, most)})` }}
+      style={{ background: `var(--heat-${shade})` }}
       aria-label={label}
       data-tooltip={label}
-      onClick={() => showCalls(query)}
+      onClick={() => showMarked(query)}
     >
       {formatCount(calls)}
     </button>
   );
 }
 
-export function HeatMap({ overview: { heat, agents } }: { overview: Overview }) {
-  const colourOf = useServerColour();
-  const { servers, rows } = heatGrid(heat);
-  const [shown, more] = useFirstRows(rows);
-  const most = Math.max(1, ...heat.map((cell) => cell.calls));
-  function showAgent({ name, client }: AgentName) {
-    const summary = agents.find(({ agent }) => agent.name === name && agent.client === client);
-    if (summary) showCalls(`${summary.query} ${TOOL_CALLS}`);
-  }
+export function HeatMap({ heat: { columns, rows }, colours }: { heat: Heat; colours: Colours }) {
+  const [shown, more] = useFirstRows("heat", rows, AT_FIRST);
+  const servers = columns.map((column) => ({ ...column, ...seriesLook(column, colours) }));
+  const most = Math.max(1, ...rows.flatMap(({ cells }) => cells.map(({ calls }) => calls)));
 
   return (
     <section aria-label="Who calls what">
       <SectionHead title="Who calls what" note="tool calls, agent × server">
-        {heat.length > 0 && (
-          <span className="heat-scale muted" aria-hidden>
-            1
-            {Array.from({ length: SHADES }, (_, shade) => (
-              <i key={shade} style={{ background: `var(--heat-${shade + 1})` }} />
-            ))}
-            {formatCount(most)}
-          </span>
-        )}
+        {more}
       </SectionHead>
-      {heat.length === 0 ? (
+      {rows.length === 0 ? (
         <p className="overview-note">No tool was called in this time.</p>
       ) : (
-        <div className="heat-scroll">
-          <table className="server-table heat" style={{ minWidth: 150 + 72 * servers.length }}>
-            <thead>
-              <tr>
-                <th>Agent</th>
-                {servers.map((server) => (
-                  <th key={server}>
-                    <button
-                      type="button"
-                      onClick={() => showCalls(`${filterTerm("server", server)} ${TOOL_CALLS}`)}
-                    >
-                      <ServerName name={server} colour={colourOf(server)} />
-                    </button>
-                  </th>
-                ))}
-                <th className="number">Total</th>
-              </tr>
-            </thead>
-            <tbody>
-              {shown.map(({ agent, total, cells }) => (
-                <tr key={JSON.stringify(agent)}>
-                  <th scope="row">
-                    <button type="button" data-stop onClick={() => showAgent(agent)}>
-                      <AgentLabel agent={agent} />
-                    </button>
-                  </th>
-                  {cells.map((cell, column) => (
-                    <td key={servers[column]}>{cell ? <Cell cell={cell} most={most} /> : "–"}</td>
-                  ))}
-                  <td className="number">
-                    <button type="button" tabIndex={-1} onClick={() => showAgent(agent)}>
-                      {formatCount(total)}
-                    </button>
-                  </td>
-                </tr>
+        <table className="overview-table heat">
+          <thead>
+            <tr>
+              <th>Agent</th>
+              {servers.map(({ name, colour, query }) => (
+                <th key={query}>
+                  <button type="button" onClick={() => showMarked(query)}>
+                    <ServerName name={name} colour={colour} />
+                  </button>
+                </th>
               ))}
-            </tbody>
-          </table>
-        </div>
+              <th className="number">Total</th>
+            </tr>
+          </thead>
+          <tbody>
+            {shown.map(({ agent, calls, query, cells }) => (
+              <tr key={query}>
+                <th scope="row">
+                  <button type="button" data-stop onClick={() => showMarked(query)}>
+                    <AgentLabel agent={agent} />
+                  </button>
+                </th>
+                {cells.map((cell, column) => (
+                  <td key={cell.query}>
+                    {cell.calls > 0 ? (
+                      <Cell
+                        name={`${agentText(agent)} to ${servers[column]?.name}`}
+                        cell={cell}
+                        most={most}
+                      />
+                    ) : (
+                      "–"
+                    )}
+                  </td>
+                ))}
+                <td className="number">
+                  <button type="button" tabIndex={-1} onClick={() => showMarked(query)}>
+                    {formatCount(calls)}
+                  </button>
+                </td>
+              </tr>
+            ))}
+          </tbody>
+        </table>
       )}
-      {more}
     </section>
   );
 }

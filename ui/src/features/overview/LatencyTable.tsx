@@ -5,12 +5,12 @@ import { CallDuration } from "../../components/CallDuration";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName } from "../../components/ServerName";
 import { countOf, formatDuration } from "../../lib/format/quantities";
-import { showCalls } from "../../lib/navigation/links";
 import type { Group } from "./groups";
-import { PERCENTILES, showSlowerThan } from "./percentiles";
+import { PERCENTILES, type Percentile, showMarked, showSlowerThan } from "./links";
 import { useFirstRows } from "./useFirstRows";
 
 const FASTEST_MS = 0.1;
+const AT_FIRST = 8;
 
 /** A log scale over whole powers of ten, with at most six of them marked. */
 function latencyScale(latencies: Latency[]) {
@@ -34,7 +34,7 @@ interface Row {
   latency: Latency | null;
 }
 
-/** The wire's times and the transcripts' never share a row. */
+/** Recorded times and the transcripts' never share a row. */
 function rowsOf(group: Group): Row[] {
   const { latency, transcriptLatency } = group.period;
   const wire: Row = { group, source: "wire", latency };
@@ -43,24 +43,30 @@ function rowsOf(group: Group): Row[] {
   return latency ? [wire, told] : [told];
 }
 
+const slowness = ({ period }: Group) => (period.latency ?? period.transcriptLatency)?.p90Ms ?? -1;
+
 export function LatencyTable({ title, of, groups }: { title: string; of: string; groups: Group[] }) {
-  const [shown, more] = useFirstRows(groups);
+  const ranked = groups.toSorted((a, b) => slowness(b) - slowness(a));
+  const [shown, more] = useFirstRows(title, ranked, AT_FIRST);
   const rows = shown.flatMap(rowsOf);
   const { ticks, at } = latencyScale(rows.flatMap((row) => row.latency ?? []));
-  const percentile = (group: string, latency: Latency, { name, field }: (typeof PERCENTILES)[number]) => ({
+  const percentile = (group: string, latency: Latency, { name, field }: Percentile) => ({
     type: "button" as const,
-    title: `Show the calls of ${group} at or above ${name}, ${formatDuration(latency[field])}`,
+    "aria-label": `${group}, ${name}: ${formatDuration(latency[field])}`,
+    "data-tooltip": `Show the calls at or above ${name}, ${formatDuration(latency[field])}`,
     onClick: () => showSlowerThan(latency, field),
   });
 
   return (
     <section aria-label={title}>
-      <SectionHead title={title} note="answered calls, log scale" />
-      <table className="server-table latency">
+      <SectionHead title={title} note="the slowest p90 first, log scale">
+        {more}
+      </SectionHead>
+      <table className="overview-table latency">
         <thead>
           <tr>
             <th>{of}</th>
-            <th aria-label="Range">
+            <td aria-hidden>
               <div className="latency-track">
                 {ticks.map((tick) => (
                   <span key={tick} className="latency-tick" style={{ left: `${at(tick)}%` }}>
@@ -68,7 +74,7 @@ export function LatencyTable({ title, of, groups }: { title: string; of: string;
                   </span>
                 ))}
               </div>
-            </th>
+            </td>
             {PERCENTILES.map(({ name }) => (
               <th key={name} className="number">
                 <span className="latency-mark" data-mark={name} /> {name}
@@ -87,10 +93,10 @@ export function LatencyTable({ title, of, groups }: { title: string; of: string;
                   data-tooltip={
                     latency ? `Show its ${countOf(latency.calls, "answered call")}, slowest first` : undefined
                   }
-                  onClick={() => latency && showCalls(latency.query, { sort: "duration" })}
+                  onClick={() => latency && showMarked(latency.query, { sort: "duration" })}
                 >
                   {source === "transcript" && period.latency ? (
-                    <span className="latency-told muted">not relayed</span>
+                    <span className="latency-told muted">from a transcript</span>
                   ) : (
                     <ServerName name={name} colour={colour} />
                   )}
@@ -138,7 +144,6 @@ export function LatencyTable({ title, of, groups }: { title: string; of: string;
       {rows.some(({ source }) => source === "transcript") && (
         <p className="overview-note">≤ is timed from transcripts, and can include a wait for permission.</p>
       )}
-      {more}
     </section>
   );
 }

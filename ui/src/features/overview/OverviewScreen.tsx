@@ -1,64 +1,67 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { useRef } from "react";
-import { commands, type Notice, type Overview } from "../../bindings";
+import { ArrowLeftRight, SearchX } from "lucide-react";
+import { type RefObject, useLayoutEffect, useRef } from "react";
+import type { Notice, Overview } from "../../bindings";
+import { Button } from "../../components/Button";
 import { ConnectionPane } from "../../components/connection/ConnectionPane";
-import { ErrorState, LoadingState } from "../../components/EmptyState";
+import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { FilterBar } from "../../components/filter/FilterBar";
+import { FilterRow } from "../../components/filter/FilterRow";
 import { NoCalls } from "../../components/NoCalls";
 import { useServerColour } from "../../components/ServerName";
+import { SplitPane } from "../../components/SplitPane";
 import { useActions } from "../../lib/actions/registry";
-import { dataOf } from "../../lib/data/ipc";
-import { keys } from "../../lib/data/keys";
-import { useNotices } from "../../lib/data/queries";
-import { stoppable } from "../../lib/data/stopping";
-import { setParams, useParam } from "../../lib/navigation/location";
-import { useScope } from "../../lib/navigation/scope";
+import { useNotices, useTimeline } from "../../lib/data/queries";
+import { useDraft } from "../../lib/drafts";
+import { setParams, useParam, useParams } from "../../lib/navigation/location";
 import { Attention } from "./Attention";
+import { BeforeAfterPane } from "./BeforeAfterPane";
 import { CallsOverTime } from "./CallsOverTime";
 import { ErrorRates } from "./ErrorRates";
 import { FailureCauses } from "./FailureCauses";
 import { GroupBy } from "./GroupBy";
-import { agentGroups, serverGroups, transportGroups } from "./groups";
+import { agentColours, groupsOf, transportGroups } from "./groups";
 import { Headline } from "./Headline";
 import { HeatMap } from "./HeatMap";
 import { LatencyTable } from "./LatencyTable";
+import { useOverview, useSelection } from "./queries";
+import { TokenRanking } from "./TokenRanking";
 import "./OverviewScreen.css";
-import "./ServerTables.css";
+import "./tables.css";
 
-function Charts({ overview, notices }: { overview: Overview; notices: Notice[] }) {
-  const colourOf = useServerColour();
+const clearFilter = () => setParams("overview", { filter: "" }, { push: true });
+
+interface ChartsProps {
+  overview: Overview;
+  timeline: ReturnType<typeof useTimeline>;
+  notices: Notice[];
+}
+
+function Charts({ overview, timeline, notices }: ChartsProps) {
   const by = useParam("overview", "by");
-  const [of, groups] =
-    by === "server" ? ["Server", serverGroups(overview, colourOf)] : ["Agent", agentGroups(overview)];
+  const colours = { server: useServerColour(), agent: agentColours(overview.agents) };
+  const groups = groupsOf(overview, by, colours);
+  const of = by === "server" ? "Server" : "Agent";
   return (
     <>
-      <CallsOverTime overview={overview} groups={groups} notices={notices} />
-      <div className="overview-pair" data-by={by}>
-        <LatencyTable title="Latency" of={of} groups={groups} />
-        <HeatMap overview={overview} />
+      <CallsOverTime timeline={timeline} by={by} colours={colours} notices={notices} />
+      <div className="overview-pair">
+        <FailureCauses errors={overview.errors} />
+        <ErrorRates of={of} groups={groups} />
       </div>
-      <div className="overview-pair" data-by={by}>
+      <TokenRanking calls={overview.calls} />
+      <div className="overview-pair">
+        <LatencyTable title="Latency" of={of} groups={groups} />
         <div>
-          <ErrorRates of={of} groups={groups} />
+          <HeatMap heat={overview.heat} colours={colours} />
           <LatencyTable title="Latency by transport" of="Transport" groups={transportGroups(overview)} />
         </div>
-        <FailureCauses causes={overview.causes} rarer={overview.moreCauses} />
       </div>
     </>
   );
 }
 
-export function OverviewScreen() {
-  const scope = useScope();
-  const notices = useNotices(scope).data ?? [];
-  const connection = useParam("overview", "connection");
-  const setConnection = (connection: number | null) => setParams("overview", { connection });
-  const { data, error, refetch } = useQuery({
-    queryKey: keys.summaries("overview", scope),
-    queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.overview("", scope, ticket))),
-    placeholderData: keepPreviousData,
-  });
-
-  const page = useRef<HTMLDivElement>(null);
+/** J and K go from row to row through all the sections. */
+function useRowKeys(page: RefObject<HTMLElement | null>) {
   function move(by: number) {
     const stops = [
       ...(page.current?.querySelectorAll<HTMLElement>("[data-stop], .chart [tabindex='0']") ?? []),
@@ -73,28 +76,89 @@ export function OverviewScreen() {
     { keys: ["k", "up"], hint: "Move", run: () => move(-1) },
     { keys: ["enter"], hint: "Open" },
   ]);
+}
 
-  const shown = error ? undefined : data;
+/** After a look at some calls, the page is where it was left. */
+function useKeptScroll(page: RefObject<HTMLElement | null>, isDrawn: boolean) {
+  const [kept, keep] = useDraft("overview scroll", 0);
+  const left = useRef({ kept, keep });
+  useLayoutEffect(() => {
+    const element = page.current;
+    if (!element || !isDrawn) return;
+    element.scrollTop = left.current.kept;
+    return () => left.current.keep(element.scrollTop);
+  }, [page, isDrawn]);
+}
+
+function Page({ page }: { page: RefObject<HTMLDivElement | null> }) {
+  const [filter, scope] = useSelection();
+  const { data, error, refetch } = useOverview();
+  const timeline = useTimeline(filter, scope);
+  const { data: notices = [], isPending } = useNotices(scope);
+  // What decides the heights is drawn together. Whatever comes later has its room kept.
+  const overview = error || isPending ? undefined : data;
+  useRowKeys(page);
+  useKeptScroll(page, overview !== undefined);
+
+  const attention = notices.length > 0 && <Attention notices={notices} />;
+  return (
+    <div className="overview-page" ref={page} tabIndex={-1}>
+      {overview && overview.calls > 0 && <Headline overview={overview} />}
+      {(overview || error) && attention}
+      {error && <ErrorState title="Could not read the calls" error={error} onRetry={refetch} />}
+      {!error && !overview && <LoadingState>Counting the calls…</LoadingState>}
+      {overview?.calls === 0 && (filter ? <NoMatch /> : <NoCalls />)}
+      {overview && overview.calls > 0 && <Charts overview={overview} timeline={timeline} notices={notices} />}
+    </div>
+  );
+}
+
+function NoMatch() {
+  return (
+    <EmptyState
+      icon={SearchX}
+      title="No call matches"
+      actions={<Button onClick={clearFilter}>Clear the filter</Button>}
+    >
+      No call in this project and time range passes the filter.
+    </EmptyState>
+  );
+}
+
+export function OverviewScreen() {
+  const { filter, connection, compare } = useParams("overview");
+  const page = useRef<HTMLDivElement>(null);
+  const toggleComparison = () =>
+    setParams("overview", { compare: compare === null ? "" : null, connection: null });
+  useActions("Overview", [
+    { label: "Compare before and after", keys: ["b"], hint: "Before and after", run: toggleComparison },
+  ]);
+
+  const closeConnection = () => setParams("overview", { connection: null });
+  const pane =
+    connection !== null ? (
+      <ConnectionPane key={connection} id={connection} onClose={closeConnection} />
+    ) : (
+      compare !== null && <BeforeAfterPane chosen={compare} />
+    );
   return (
     <div className="overview">
-      <div className="overview-page" ref={page}>
-        {shown && shown.calls > 0 && (
-          <Headline overview={shown}>
-            <GroupBy />
-          </Headline>
-        )}
-        {/* Not before the headline, which would push its buttons from under the pointer. */}
-        {(shown || error) && notices.length > 0 && (
-          <Attention notices={notices} openConnection={connection} onOpenConnection={setConnection} />
-        )}
-        {error && <ErrorState title="Could not read the calls" error={error} onRetry={refetch} />}
-        {!error && !shown && <LoadingState>Counting the calls…</LoadingState>}
-        {shown?.calls === 0 && <NoCalls />}
-        {shown && shown.calls > 0 && <Charts overview={shown} notices={notices} />}
-      </div>
-      {connection !== null && (
-        <ConnectionPane key={connection} id={connection} onClose={() => setConnection(null)} />
-      )}
+      <FilterRow>
+        <FilterBar
+          label="Filter the calls"
+          draftKey="overview filter"
+          value={filter}
+          onChange={(filter, options) => setParams("overview", { filter }, options)}
+          onDone={() => page.current?.focus()}
+        />
+        <GroupBy />
+        <Button icon={ArrowLeftRight} chord="b" aria-expanded={compare !== null} onClick={toggleComparison}>
+          Before and after
+        </Button>
+      </FilterRow>
+      <SplitPane id="overview.pane" label="Resize the pane" side={pane} size={384} min={320} minMain={400}>
+        <Page page={page} />
+      </SplitPane>
     </div>
   );
 }

@@ -1,18 +1,14 @@
-import { useState } from "react";
 import { Button } from "../../components/Button";
+import { useDraft } from "../../lib/drafts";
 import { formatCount } from "../../lib/format/quantities";
 
-const AT_FIRST = 8;
-
-/** The top of a long table, and the link that shows the rest. */
-export function useFirstRows<Row>(rows: Row[]) {
-  const [all, setAll] = useState(false);
-  const link = rows.length > AT_FIRST && (
-    <p className="overview-note">
-      <Button variant="link" onClick={() => setAll(!all)}>
-        {all ? "Show fewer" : `Show ${formatCount(rows.length - AT_FIRST)} more`}
-      </Button>
-    </p>
+/** The top of a long list, and the link for the section's head, where it stays put as the list opens and closes. */
+export function useFirstRows<Row>(section: string, rows: Row[], first: number) {
+  const [all, setAll] = useDraft(`overview ${section}`, false);
+  const link = rows.length > first && (
+    <Button variant="link" aria-expanded={all} onClick={() => setAll(!all)}>
+      {all ? "Show fewer" : `Show all ${formatCount(rows.length)}`}
+    </Button>
   );
-  return [all ? rows : rows.slice(0, AT_FIRST), link] as const;
+  return [all ? rows : rows.slice(0, first), link, all] as const;
 }

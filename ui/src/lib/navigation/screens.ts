@@ -18,8 +18,11 @@ const SORTS = [
  */
 export const SCREEN_PARAMS = {
   overview: {
+    filter: text(""),
     by: oneOf("server", "agent"),
     connection: number(null),
+    /** A moment's id or a time, or empty for the latest change. */
+    compare: text(null),
   },
 
   traffic: {

@@ -6,7 +6,7 @@ use rusqlite::Connection;
 use scry_db::Call;
 use scry_ingest::{captures, transcripts};
 use scry_insight::cost;
-use scry_query::{Selection, overview, reports};
+use scry_query::{Selection, causes, overview, reports};
 use scry_recorder::{Recorder, Store, request, text};
 use scry_share::capture;
 use scry_wire::Status;
@@ -44,7 +44,8 @@ fn assert_two_failures(store: &Store) {
     let [row] = reports::performance(&traces, &all).unwrap().try_into().unwrap();
     assert_eq!((row.calls, row.success_rate, row.max_ms), (4, Some(100.0 / 3.0), Some(5.0)));
     let overview = overview::of(&traces, &all).unwrap();
-    let causes: Vec<_> = overview.causes.iter().map(|cause| (cause.cause.as_str(), cause.calls)).collect();
+    let found = causes::of(&traces, &all, 50).unwrap().causes;
+    let causes: Vec<_> = found.iter().map(|cause| (cause.cause.as_str(), cause.calls)).collect();
     assert_eq!((overview.totals.errors, causes), (2, vec![("timeout", 2)]));
 }
 

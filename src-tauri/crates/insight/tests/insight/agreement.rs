@@ -8,7 +8,7 @@ use scry_insight::{
     playbook::{ToolsOptions, tools_playbook},
 };
 use scry_journal::Header;
-use scry_query::{Scope, Selection, calls, connections, overview, projects, reports};
+use scry_query::{Scope, Selection, calls, causes, connections, overview, projects, reports};
 use scry_recorder::{Store, failure, text};
 use serde_json::json;
 
@@ -46,8 +46,16 @@ fn each_rows_filter_finds_exactly_its_count_whatever_the_names() {
         rows.push((format!("{} status:error", period.rate.query), period.rate.errors.into()));
         rows.push((format!("{} status:ok,error", period.rate.query), period.rate.calls.into()));
     }
-    rows.extend(overview.heat.into_iter().map(|cell| (cell.query, cell.calls.into())));
-    rows.extend(overview.causes.into_iter().map(|cause| (cause.query, cause.calls.into())));
+    rows.extend(
+        overview.heat.rows.into_iter().flat_map(|row| row.cells).map(|cell| (cell.query, cell.calls.into())),
+    );
+    rows.extend(
+        causes::of(&traces, &all, 50)
+            .unwrap()
+            .causes
+            .into_iter()
+            .map(|cause| (cause.query, cause.calls.into())),
+    );
     for server in NAMES {
         let cost = cost::of(&traces, server, &all).unwrap();
         for (agent, tool) in
@@ -199,6 +207,6 @@ fn causes_past_the_most_frequent_are_counted() {
     let store = Store::new();
     let mut run = store.record("shop");
     (1..=53).for_each(|length| run.call("work", json!({}), 1, failure(&"x".repeat(length))));
-    let overview = overview::of(&store.indexed(), &Selection::all()).unwrap();
-    assert_eq!((overview.causes.len(), overview.more_causes), (50, 3));
+    let found = causes::of(&store.indexed(), &Selection::all(), 50).unwrap();
+    assert_eq!((found.causes.len(), found.more), (50, 3));
 }

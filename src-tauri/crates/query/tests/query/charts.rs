@@ -1,5 +1,5 @@
 use scry_journal::Header;
-use scry_query::{Selection, calls, overview, timeline};
+use scry_query::{Selection, calls, causes, overview, series::SeriesName, timeline};
 use scry_recorder::{Store, failure, text};
 use serde_json::json;
 
@@ -49,7 +49,9 @@ fn each_mark_of_the_timeline_opens_exactly_the_calls_that_it_counts() {
                 (count(&bucket.query), count(&format!("{} status:error", bucket.query))),
                 (bucket.calls, bucket.errors)
             );
-            bucket.servers.iter().for_each(|server| assert_eq!(count(&server.query), server.calls));
+            for (series, calls) in timeline.servers.iter().zip(&bucket.servers) {
+                assert_eq!(count(&format!("{} {}", series.query, bucket.query)), *calls);
+            }
         }
     }
 }
@@ -75,10 +77,11 @@ fn agents_cells_causes_and_transports_each_open_exactly_their_calls() {
     }
     let overview = overview::of(&store.indexed(), &Selection::all()).unwrap();
 
-    let causes: Vec<_> = overview.causes.iter().map(|cause| (cause.cause.as_str(), cause.calls)).collect();
+    let found = causes::of(&store.indexed(), &Selection::all(), 50).unwrap().causes;
+    let causes: Vec<_> = found.iter().map(|cause| (cause.cause.as_str(), cause.calls)).collect();
     assert_eq!(causes, [("no", 10), ("403 rate limit, retry in … s", 2)]);
-    let cells: Vec<_> = overview.heat.iter().map(|cell| (cell.agent.name.as_deref(), cell.calls)).collect();
-    assert_eq!(cells, [(None, 100), (Some("night shift"), 2)]);
+    let cells: Vec<_> = overview.heat.rows.iter().map(|row| (row.agent.name.as_deref(), row.calls)).collect();
+    assert_eq!(cells, [(Some("night shift"), 2), (None, 100)]);
     let periods = overview
         .agents
         .iter()
@@ -86,9 +89,33 @@ fn agents_cells_causes_and_transports_each_open_exactly_their_calls() {
         .chain(overview.transports.iter().map(|transport| &transport.totals));
     let marks = periods
         .map(|period| (&period.query, period.calls))
-        .chain(overview.heat.iter().map(|cell| (&cell.query, cell.calls)))
-        .chain(overview.causes.iter().map(|cause| (&cause.query, cause.calls)));
+        .chain(overview.heat.rows.iter().map(|row| (&row.query, row.calls)))
+        .chain(found.iter().map(|cause| (&cause.query, cause.calls)));
     marks.for_each(|(query, calls)| assert_eq!(store.calls(query).len(), calls as usize, "{query}"));
+}
+
+#[test]
+fn beyond_the_busiest_few_the_rest_are_one_series_that_opens_exactly_their_calls() {
+    let store = Store::new();
+    // The least busy has no agent, and two differ only in case.
+    for (calls, name) in (1..).zip(["a", "b*", "shop", "d", "e", "f", "g \"h\"", "Shop"]) {
+        let agent = (calls > 1).then(|| name.into());
+        let mut run = store.record_with(Header { agent, ..Header::new(name) });
+        (0..calls).for_each(|_| run.call("work", json!({}), 1, text("fine")));
+    }
+    let timeline = timeline::of(&store.indexed(), &Selection::all()).unwrap();
+    let heat = overview::of(&store.indexed(), &Selection::all()).unwrap().heat;
+
+    let charts = [&timeline.servers, &timeline.agents, &heat.columns];
+    let counts = charts.map(|chart| Vec::from_iter(chart.iter().map(|series| series.calls)));
+    assert_eq!(counts, [vec![8, 7, 6, 5, 4, 6], vec![8, 7, 6, 5, 4, 1, 5], vec![8, 7, 6, 5, 10]]);
+    assert_eq!(charts.map(|chart| chart.last().unwrap().name.clone()), [3, 2, 4].map(SeriesName::Other));
+    let cells = heat.rows.iter().flat_map(|row| &row.cells).map(|cell| (&cell.query, cell.calls));
+    for (query, calls) in charts.into_iter().flatten().map(|it| (&it.query, it.calls)).chain(cells) {
+        assert_eq!(store.calls(query).len(), calls as usize, "{query}");
+    }
+    let others: u32 = timeline.buckets.iter().map(|bucket| bucket.agents[6]).sum();
+    assert_eq!(others, 5);
 }
 
 #[test]

@@ -1,0 +1,64 @@
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { commands, type Scope } from "../../bindings";
+import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
+import { abandonable, stoppable } from "../../lib/data/stopping";
+import { useParam } from "../../lib/navigation/location";
+import { useScope } from "../../lib/navigation/scope";
+
+/** A dear report outlasts a look at its calls. */
+const KEPT_MS = 5 * 60_000;
+
+export const useSelection = (): [string, Scope] => [useParam("overview", "filter"), useScope()];
+
+export function useOverview() {
+  const selection = useSelection();
+  return useQuery({
+    queryKey: keys.summaries("overview", ...selection),
+    queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.overview(...selection, ticket))),
+    placeholderData: keepPreviousData,
+  });
+}
+
+export function useCauses() {
+  const selection = useSelection();
+  return useQuery({
+    queryKey: keys.summaries("causes", ...selection),
+    queryFn: ({ signal }) =>
+      stoppable(signal, (ticket) => dataOf(commands.failureCauses(...selection, ticket))),
+    placeholderData: keepPreviousData,
+  });
+}
+
+/** Also read again each time that `calls` doubles, so that the first few calls do not wait for their turn. */
+export function useTokenRanking(calls: number) {
+  const selection = useSelection();
+  return useQuery({
+    queryKey: keys.reports("tokenRanking", ...selection, Math.floor(Math.log2(calls))),
+    queryFn: ({ signal }) =>
+      stoppable(signal, (ticket) => dataOf(commands.tokenRanking(...selection, ticket))),
+    placeholderData: keepPreviousData,
+    gcTime: KEPT_MS,
+  });
+}
+
+/** A comparison needs the calls on both sides of its moment, so it ignores the time range. */
+export const WHOLE_TIME = { since: null };
+
+export function useMoments() {
+  const scope = { ...useScope(), ...WHOLE_TIME };
+  return useQuery({
+    queryKey: keys.reports("moments", scope),
+    queryFn: ({ signal }) => abandonable(signal, (ticket) => dataOf(commands.moments(null, scope, ticket))),
+  });
+}
+
+export function useComparison(at: string) {
+  const [filter, chosen] = useSelection();
+  const scope = { ...chosen, ...WHOLE_TIME };
+  return useQuery({
+    queryKey: keys.reports("compare", filter, scope, at),
+    queryFn: ({ signal }) =>
+      stoppable(signal, (ticket) => dataOf(commands.compare(filter, scope, at, ticket))),
+  });
+}
