@@ -49,19 +49,20 @@ test("Back, Forward and a restart bring back the screen, filter, selection and l
   assert.ok(Math.abs((await paneWidth(second)) - widened) <= 1);
 });
 
-test("a capture's project is in the menu, though this machine has no such folder", async (t) => {
+test("the open app follows an import and a deletion on the command line, and lists the capture's project", async (t) => {
   const [own, theirs] = [createScene(t), createScene(t)];
   await (await theirs.serve("warehouse")).call("order");
   const capture = join(own.sandbox.home, "theirs.jsonl");
   const exported = theirs.sandbox.scry("export", "--format", "jsonl");
   writeFileSync(capture, exported.replaceAll(theirs.sandbox.project, "/srv/team/depot"));
-  own.sandbox.scry("import", "capture", capture);
   const window = await own.launch();
+  own.sandbox.scry("import", "capture", capture);
 
   await window.click(".project-switcher");
   await window.click('[role="menuitemradio"]', "depot /srv/team/depot");
   await window.goTo("Traffic");
   await window.find(TOOLS, "order");
+  await window.gone(TOOLS, () => own.sandbox.scry("delete", "--all", "--yes"));
 });
 
 test("an error in the page is shown and logged, and one outside any screen leaves a way on", async (t) => {

@@ -14,7 +14,7 @@ use scry_ingest::{
 pub use scry_insight::imports::ImportStatus;
 use serde::Serialize;
 
-use crate::{Context, Error, ErrorCode, Result, context::open_writer};
+use crate::{Context, Error, ErrorCode, Result, context::open_writer, indexing, view_state};
 
 /// One client's history, and what Scry has of it.
 #[derive(Debug, Clone, Serialize, specta::Type)]
@@ -84,11 +84,12 @@ pub fn read(context: &mut Context, report: impl FnMut(ImportProgress)) -> Result
 /// With `forget`, also erases all that was imported.
 pub fn stop(context: &Context, id: Option<&str>, forget: bool) -> Result<()> {
     let (clients, mut writer) = (clients(id)?, open_writer(context.data())?);
-    Ok(if forget {
-        transcripts::forget(&mut writer, &clients)
-    } else {
-        transcripts::stop_following(&writer, &clients)
-    }?)
+    if !forget {
+        return Ok(transcripts::stop_following(&writer, &clients)?);
+    }
+    transcripts::forget(&mut writer, &clients)?;
+    indexing::signal_change(context.data());
+    view_state::forget_screens(context.data())
 }
 
 /// A bad line refuses the whole capture, unless `partial` asks for the lines before it. `advice` ends that refusal.
@@ -97,6 +98,6 @@ pub fn capture(context: &Context, path: &Path, partial: bool, advice: &str) -> R
         Err(scry_ingest::Error::Capture(bad @ BadCapture::Line { .. })) => {
             Err(Error::new(ErrorCode::Refused, format_args!("{bad}{advice}")))
         }
-        imported => Ok(imported?),
+        imported => Ok(imported.inspect(|_| indexing::signal_change(context.data()))?),
     }
 }

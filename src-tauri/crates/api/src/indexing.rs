@@ -1,6 +1,6 @@
 //! Indexing: on request, for a relay, and for as long as the window is open.
 
-use std::{convert::Infallible, time::Duration};
+use std::{convert::Infallible, path::PathBuf, time::Duration};
 
 use scry_home::{
     DataDir, Settings, files,
@@ -53,6 +53,17 @@ pub fn run_for_relay(data: &DataDir) -> Result<()> {
     Ok(())
 }
 
+/// Tells an app that is open of a change to the store that no journal shows, such as an import or a deletion.
+pub(crate) fn signal_change(data: &DataDir) {
+    // The app also reads the store again whenever it gets the focus.
+    files::write_private(&signal(data), b"")
+        .unwrap_or_else(|cause| tracing::debug!("cannot signal: {cause}"));
+}
+
+fn signal(data: &DataDir) -> PathBuf {
+    data.lock_file("changed")
+}
+
 /// Indexes whenever a journal or a transcript changes.
 pub fn follow(data: &DataDir, mut on_event: impl FnMut(Event)) -> ! {
     // Wrapped servers should run this version's relay. If the copy fails, the next wrap says why.
@@ -95,7 +106,11 @@ impl Changes {
             // The user may clear the data at any time.
             own.create().unwrap_or_else(|error| tracing::warn!("{error}"));
             let dirs = transcripts::followed(&Settings::load(&own).unwrap_or_default());
-            let ours = [Target::folder(own.journal()).and_closes(), Target::file(own.settings())];
+            let ours = [
+                Target::folder(own.journal()).and_closes(),
+                Target::file(own.settings()),
+                Target::file(signal(&own)),
+            ];
             ours.into_iter().chain(dirs.into_iter().map(Followed::target)).collect()
         };
         Self { watcher: Watcher::new(Pace::Throttle(SPACING), plan), data: data.clone() }

@@ -9,7 +9,7 @@ pub use scry_ingest::{
     retention::RetentionStatus,
 };
 
-use crate::{Context, Error, Result, context::connect, filter::require_server, view_state};
+use crate::{Context, Error, Result, context::connect, filter::require_server, indexing, view_state};
 
 pub fn status(context: &Context) -> Result<RetentionStatus> {
     Ok(retention::status(context.writer()?)?)
@@ -55,6 +55,7 @@ impl Deleter {
 
     pub fn delete(&mut self, deletion: &Deletion) -> Result<Deleted> {
         let deleted = deletion::delete(&mut self.0, deletion)?;
+        indexing::signal_change(&self.1);
         view_state::forget_screens(&self.1)?;
         Ok(deleted)
     }
@@ -69,6 +70,7 @@ impl Deleter {
         if let Some(bytes) = max_bytes {
             deleted += retention::shrink_to(&mut self.0, bytes)?;
         }
+        indexing::signal_change(&self.1);
         Ok(deleted)
     }
 }
