@@ -148,6 +148,15 @@ test("the footer's keys keep their order as others come and go", async () => {
   expect(hints()).toEqual(["J K Move", "C Copy", "P Pause", "Esc Close"]);
 });
 
+test("? lists the keys that work now", async () => {
+  const { user } = await renderApp();
+  await user.keyboard("?");
+  const rows = [...screen.getByRole("dialog", { name: "Keyboard shortcuts" }).querySelectorAll("dl > div")];
+  expect(rows.map((row) => row.textContent)).toEqual(
+    expect.arrayContaining(["MoveKJ", "AgentsCtrl 3", "Pause live updatesP"]),
+  );
+});
+
 test("the sidebar counts problems and no notes, and hands the focus to the screen that it opens", async () => {
   const notices = (["crashed", "new_server", "pruned"] as const).map((kind) => ({ kind }) as Notice);
   const { user } = await renderApp({ listNotices: () => notices });

@@ -7,6 +7,7 @@ import { countOf } from "../lib/format/quantities";
 import { goTo } from "../lib/navigation/location";
 import { useChosenScope } from "../lib/navigation/scope";
 import { NOTICE_KINDS } from "../lib/notices";
+import { KeyList } from "./KeyList";
 import "./Footer.css";
 
 /** Moving comes first and closing last. Other keys stand between, by their name. */
@@ -48,6 +49,7 @@ export function Footer() {
   return (
     <footer className="footer">
       <Keys />
+      <KeyList />
       {loss && (
         <button type="button" className="footer-notice tone-warn" onClick={() => goTo("overview")}>
           <TriangleAlert />
