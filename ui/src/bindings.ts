@@ -272,14 +272,6 @@ export type AgentCost = {
 	query: string,
 };
 
-export type AgentCount = {
-	agent: AgentName,
-	calls: number,
-	errors: number,
-	/**  The terms that narrow the selection to these calls. */
-	query: string,
-};
-
 /**  The only files that the window may write a block to. */
 export type AgentFile = "AGENTS.md" | "CLAUDE.md";
 
@@ -409,7 +401,7 @@ export type Bucket = {
 	end: string,
 	calls: number,
 	errors: number,
-	/**  The servers that have calls in it, by name. */
+	/**  The calls of each of the timeline's series. */
 	servers: number[],
 	agents: number[],
 	/**  The terms that narrow the selection to this bucket. */
@@ -1061,9 +1053,25 @@ export type Header = {
 	value: string,
 };
 
-export type HeatCell = {calls:number,errors:number,query:string};
-export type HeatMap = {columns:Series[],rows:{agent:AgentName,calls:number,query:string,cells:HeatCell[]}[]};
-export type Series = {name:{kind:"server",of:string}|{kind:"agent",of:AgentName}|{kind:"other",of:number},calls:number,query:string};
+export type HeatCell = {
+	calls: number,
+	errors: number,
+	query: string,
+};
+
+export type HeatMap = {
+	columns: Series[],
+	/**  The busiest first, and unknown agents last. */
+	rows: HeatRow[],
+};
+
+export type HeatRow = {
+	agent: AgentName,
+	calls: number,
+	query: string,
+	/**  One for each column. */
+	cells: HeatCell[],
+};
 
 /**  Stored text that the rules hide, and that is still in the file. */
 export type Hidden = {
@@ -1526,7 +1534,6 @@ export type Overview = {
 	/**  The busiest first, as in the lists below. */
 	servers: ServerSummary[],
 	agents: AgentSummary[],
-	/**  Tool calls by agent and server. Handshakes and listings are the client's, not an agent's. */
 	heat: HeatMap,
 	transports: TransportSummary[],
 } & Period;
@@ -1886,17 +1893,20 @@ export type Scope = {
 	withoutOwn?: boolean,
 };
 
+export type Series = {
+	name: SeriesName,
+	calls: number,
+	/**  The terms that narrow the selection to its calls. */
+	query: string,
+};
+
+export type SeriesName = { kind: "server"; of: string } | { kind: "agent"; of: AgentName } | 
+/**  How many it stands for. */
+{ kind: "other"; of: number };
+
 export type ServerChecks = {
 	probed: Report | null,
 	recorded: Report,
-};
-
-export type ServerCount = {
-	server: string,
-	calls: number,
-	errors: number,
-	/**  The terms that narrow the selection to these calls. */
-	query: string,
 };
 
 export type ServerEntry = {
@@ -2183,10 +2193,10 @@ export type Thinking = {
 
 /**  Matching calls over time, in buckets that follow the local clock. Empty ones are included. */
 export type Timeline = {
-	servers: Series[],
-	agents: Series[],
 	bucketSeconds: number,
 	buckets: Bucket[],
+	servers: Series[],
+	agents: Series[],
 };
 
 export type TokenBasis = {
