@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { connectFromConfig, referenceServer } from "./harness/clients.mjs";
 import { eventually } from "./harness/eventually.mjs";
-import { COUNT, createScene, RESULT, TOOLS } from "./harness/scene.mjs";
+import { COUNT, createScene, TOOLS } from "./harness/scene.mjs";
 
 const MARKUP = '<img src="x" onerror="document.title = 1"><script>document.title = 2</script><b>bold</b>';
 
@@ -39,7 +39,7 @@ test("wrap, use the servers, see and count their calls, unwrap", async (t) => {
   await window.find(".footer-state", "Recording 2 servers · 5 calls");
 
   await window.click(".call-row", /page\.html/);
-  await window.shows(RESULT, [MARKUP]);
+  await window.shows('[aria-label="Result · Text"] .cm-content', [MARKUP]);
   assert.deepEqual(await window.texts(".pane :is(img[src=x], script, b)"), []);
   assert.equal(await window.evaluate(() => document.title), "Scry");
   await window.shows(".call-arguments .cm-content", ['{ "path": "page.html" }']);
