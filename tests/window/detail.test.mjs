@@ -63,7 +63,10 @@ test("an open call", async (t) => {
   await t.test("that crashed its server has the server's last words, as has `scry calls`", async () => {
     await window.find(".call-row", /crash The server crashed: fatal: out of connections no response/);
     await open("crash");
-    await window.shows('.pane [role="alert"]', ["The server exited with code 3 during this call."]);
+    await window.find(
+      '.pane [role="alert"]',
+      /out of connections The server exited with code 3 during this call/,
+    );
     await window.shows(RESULT, ["fatal: out of connections"]);
     assert.match(sandbox.scry("calls", "tool:crash"), /The server crashed: fatal: out of connections$/m);
   });

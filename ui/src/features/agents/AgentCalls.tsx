@@ -147,7 +147,7 @@ export function AgentCalls({ calls, selected }: { calls: PlacedCall[]; selected:
         <span>At</span>
         <span>Server</span>
         <span>Tool</span>
-        <span className="agent-call-arguments">Arguments or error</span>
+        <span className="agent-call-arguments truncate">Arguments or error</span>
         <span />
         <span className="number">Time</span>
       </div>
@@ -178,7 +178,7 @@ export function AgentCalls({ calls, selected }: { calls: PlacedCall[]; selected:
                 >
                   <span className="muted">{formatOffset(call.from)}</span>
                   {tool.serverName === null ? (
-                    <span className="muted">{serverless(tool)}</span>
+                    <span className="muted truncate">{serverless(tool)}</span>
                   ) : (
                     <ServerName name={tool.serverName} colour={colourOf(tool.serverName)} />
                   )}

@@ -60,7 +60,7 @@ export function AgentPanel({ turn, lane, call }: AgentPanelProps) {
         sideAt="left"
         size="38%"
         min={180}
-        minMain={260}
+        minMain={310}
         side={turn.source !== "wire" && <Story turn={turn} lane={lane} />}
       >
         <AgentCalls calls={lane.calls} selected={call} />

@@ -81,7 +81,7 @@ test("a call that crashed its server shows the stack", async () => {
   const crash = { message: "The server exited with code 1 during this call.", stderr, stderrCut: false };
   openScreen("traffic", { call: 1 });
   openTraffic([aCall(1, { status: "lost", failure: "The server crashed" })], { result: null, crash });
-  expect((await (await pane()).findByRole("alert")).textContent).toBe(crash.message);
+  expect((await (await pane()).findByRole("alert")).textContent).toBe(`The server crashed${crash.message}`);
   expect((await screen.findByText(/cart\.js/)).textContent).toBe(
     "TypeError: no cart\n    at total (cart.js:4)",
   );

@@ -56,10 +56,10 @@ function MissingCalls() {
   );
   return (
     <Banner tone={tone} action={action}>
-      <p className="truncate">
+      <p className="truncate" data-tooltip={first.message}>
         {[title, first.server, noticeTime(first)].filter(Boolean).join(" · ")}{" "}
         <span className="muted">
-          <Prose text={first.message} />
+          · <Prose text={first.message} />
         </span>
       </p>
     </Banner>

@@ -44,13 +44,17 @@ function NoResponse({ detail: { call, failure } }: TabProps) {
   );
 }
 
-function Stack({ crash: { message, stderr, stderrCut } }: { crash: Crash }) {
+/** `summary` quotes the error, which a long stack can push out of sight. */
+function Stack({ crash: { message, stderr, stderrCut }, summary }: { crash: Crash; summary: string | null }) {
   const text = stderr.map((line) => `${withoutEscapes(line.text)}${line.cut ? " [cut]" : ""}`).join("\n");
   return (
     <>
       <Banner tone="error">
-        {message}
-        {stderr.length === 0 && " It wrote nothing to stderr."}
+        {summary && summary !== message && <p>{summary}</p>}
+        <p>
+          {message}
+          {stderr.length === 0 && " It wrote nothing to stderr."}
+        </p>
       </Banner>
       {stderr.length > 0 && (
         <TextBlock
@@ -83,7 +87,7 @@ function Outcome({ detail }: TabProps) {
     error && (stringValue(members(error).get("message"))?.slice(0, 2000) ?? lookOf(call).meaning);
   return (
     <>
-      {crash && <Stack crash={crash} />}
+      {crash && <Stack crash={crash} summary={result || error ? null : detail.failure} />}
       <CutWarning detail={detail} roles={["response", "late"]} />
       {call.status === "closed" && error ? (
         <Banner tone="info">{STATUSES.closed.meaning}</Banner>

@@ -9,12 +9,13 @@ import {
 } from "lucide-react";
 import { memo } from "react";
 import type { ListedCall } from "../../../bindings";
-import { AgentLabel } from "../../../components/AgentLabel";
+import { AgentLabel, agentText } from "../../../components/AgentLabel";
 import { CallDuration } from "../../../components/CallDuration";
 import { CallStatus } from "../../../components/CallStatus";
 import { ServerName } from "../../../components/ServerName";
 import { countOf, formatBytes, formatCompact, formatCount } from "../../../lib/format/quantities";
 import { formatClock, formatDay, isSameDay } from "../../../lib/format/times";
+import { textWidth } from "../../../lib/format/widths";
 import { selectCall } from "../view";
 import { COLUMNS, EXTRAS, type Widths } from "./columns";
 import { Meter, progressShare, progressText } from "./ProgressRow";
@@ -63,6 +64,7 @@ interface CallRowProps {
 export const CallRow = memo(function CallRow(props: CallRowProps) {
   const { call, index, widths, colour, selected, hasMenu, unfolded, onToggleFold } = props;
   const { id, startedAt, progress, failure, resultTokens } = call;
+  const agent = { name: call.agent, client: call.client };
   const detail = failure ?? (call.preview || call.target);
   return (
     <tr
@@ -83,7 +85,9 @@ export const CallRow = memo(function CallRow(props: CallRowProps) {
       )}
       {widths.agent && (
         <td className="cell-agent">
-          <AgentLabel agent={{ name: call.agent, client: call.client }} />
+          <AgentLabel
+            agent={textWidth(agentText(agent)) <= widths.agent ? agent : { ...agent, client: null }}
+          />
         </td>
       )}
       {widths.server && (

@@ -30,6 +30,12 @@ test("beside an open call, sizes give way before names and messages", () => {
   ]);
 });
 
+test("an unknown agent's client is shown only with room to spare", () => {
+  const needed = widenedFor([aCall(1, { agent: null, client: "claude-code" })], {});
+  expect(widthsIn(1200, { needed }).agent).toBe(needed.client);
+  expect(widthsIn(680, { needed }).agent).toBeLessThan(64);
+});
+
 test("the sorted column stays, a hidden one goes, and a chosen width holds", () => {
   expect(widthsIn(420, { kept: ["tokens"] })).toHaveProperty("tokens");
   expect(widthsIn(1200, { hidden: ["server"] })).not.toHaveProperty("server");

@@ -29,15 +29,19 @@ export const NARROWEST = 16;
 /** The room that these columns take for a word after the icon, and for a bar before the number. */
 export const EXTRAS = { status: 76, duration: 54 };
 
+/** What the rows' names need. `client` is the Agent column with a client before each unknown agent. */
+export type Needs = Widths & { client?: number };
+
 const ALWAYS: ColumnId[] = ["time", "server", "tool", "status"];
 /** What gets the room that is left, in this order. */
-const WISHES: (ColumnId | { extra: keyof typeof EXTRAS })[] = [
+const WISHES: (ColumnId | { extra: keyof typeof EXTRAS | "agent" })[] = [
   "arguments",
   "agent",
   "duration",
   "tokens",
   { extra: "status" },
   "size",
+  { extra: "agent" },
   { extra: "duration" },
 ];
 /** What only adds to the others waits until the arguments have this much. */
@@ -46,26 +50,26 @@ const READABLE_ARGUMENTS = 200;
 const ICON = 16;
 
 /** `before`, widened to hold these calls' names. It is the same object if none needs more. */
-export function widenedFor(calls: Call[], before: Widths): Widths {
+export function widenedFor(calls: Call[], before: Needs): Needs {
   const widths = { ...before };
-  function need(id: ColumnId, width: number) {
-    const { usual, most = usual } = COLUMNS[id];
+  function need(id: keyof Needs, width: number) {
+    const { usual, most = usual } = COLUMNS[id === "client" ? "agent" : id];
     if (width > usual) widths[id] = Math.max(widths[id] ?? 0, Math.min(Math.ceil(width), most));
   }
   for (const call of calls) {
     const marks = [call.pinned, call.source === "transcript", call.direction === "server_to_client"];
     const progress = call.progress ? 44 : 0;
     need("time", isSameDay(call.startedAt, Date.now()) ? 0 : Number.POSITIVE_INFINITY);
-    need("agent", textWidth(agentText({ name: call.agent, client: call.client })));
+    need("agent", textWidth(call.agent ?? "unknown"));
+    need("client", textWidth(agentText({ name: call.agent, client: call.client })));
     need("server", textWidth(call.server) + ICON);
     need("tool", monoWidth(call.tool ?? call.method) + ICON * marks.filter(Boolean).length + progress);
   }
-  return COLUMN_IDS.every((id) => widths[id] === before[id]) ? before : widths;
+  return JSON.stringify(widths) === JSON.stringify(before) ? before : widths;
 }
 
 export interface Wishes {
-  /** What the names in the rows need. */
-  needed: Widths;
+  needed: Needs;
   /** What the user has set. */
   chosen: Widths;
   hidden: ColumnId[];
@@ -80,14 +84,15 @@ export function fitColumns(room: number, { needed, chosen, hidden, kept }: Wishe
   const left = () => Object.values(widths).reduce((rest, width) => rest - width - GAP, room - EDGES + GAP);
   for (const id of [...ALWAYS, ...kept]) if (!hidden.includes(id)) widths[id] = widthOf(id);
 
+  const extras = { ...EXTRAS, agent: Math.max(0, (needed.client ?? 0) - widthOf("agent")) };
   for (const wish of WISHES) {
     const isEssential = wish === "arguments" || wish === "agent" || wish === "duration";
     const spare = left() - (isEssential || !widths.arguments ? 0 : READABLE_ARGUMENTS - widths.arguments);
     if (typeof wish === "string") {
       if (!hidden.includes(wish) && !widths[wish] && spare >= widthOf(wish) + GAP)
         widths[wish] = widthOf(wish);
-    } else if (widths[wish.extra] && !chosen[wish.extra] && spare >= EXTRAS[wish.extra]) {
-      widths[wish.extra] = widthOf(wish.extra) + EXTRAS[wish.extra];
+    } else if (widths[wish.extra] && !chosen[wish.extra] && spare >= extras[wish.extra]) {
+      widths[wish.extra] = widthOf(wish.extra) + extras[wish.extra];
     }
   }
 

@@ -3,7 +3,15 @@ import type { Call } from "../../../bindings";
 import { useLayout } from "../../../lib/layout";
 import { isRecord } from "../../../lib/params";
 import { useOrder } from "../view";
-import { COLUMN_IDS, type ColumnId, fitColumns, NARROWEST, type Widths, widenedFor } from "./columns";
+import {
+  COLUMN_IDS,
+  type ColumnId,
+  fitColumns,
+  NARROWEST,
+  type Needs,
+  type Widths,
+  widenedFor,
+} from "./columns";
 
 function readWidths(raw: unknown): Widths {
   const saved = isRecord(raw) ? raw : {};
@@ -21,7 +29,7 @@ export function useColumns(room: number, calls: Call[], listing: string | undefi
   const [chosen, setChosen] = useLayout("traffic.columns", readWidths);
   const [hidden, setHidden] = useLayout("traffic.hiddenColumns", readHidden);
   const [resized, setResized] = useState<ColumnId | null>(null);
-  const [seen, setSeen] = useState<{ listing?: string; needed: Widths }>({ needed: {} });
+  const [seen, setSeen] = useState<{ listing?: string; needed: Needs }>({ needed: {} });
   const needed = useMemo(
     () => widenedFor(calls, seen.listing === listing ? seen.needed : {}),
     [calls, listing, seen],
