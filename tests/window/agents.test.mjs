@@ -1,5 +1,8 @@
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
+import { scriptedServer } from "./harness/clients.mjs";
 import { eventually } from "./harness/eventually.mjs";
 
 import { COUNT, createScene, filterBy, openSettings, runCommand, TOOLS } from "./harness/scene.mjs";
@@ -157,8 +160,8 @@ test("the table names the agents by itself when the transcripts arrive last", as
 
   await window.goTo("Agents");
   await window.shows(".turn-row .turn-tag", ["not typed", "not typed"]);
-  await window.type("/", "the shop", Key.ENTER);
-  await window.find(".turn-list header", /^Turns 1\b/);
+  await window.type("/", "shop agent:checker", Key.ENTER);
+  await window.shows(".match-count", ["1 of 3 turns"]);
   await window.shows(LANES, ["main", "researcher", "checker", "reviewer"]);
 
   writeTranscript(sandbox, "shop/other.jsonl", "no JSON\n".repeat(5));
@@ -183,11 +186,32 @@ test("a new user goes from Setup to charts of older history, and the wire then r
   await window.click('.heat-cell[aria-label^="checker"]');
   await window.find('.call-row [aria-label="From a transcript"]');
   await window.click(".call-row", /get-sum .* ≤ /);
-  await window.find(MADE_BY, /No relay saw this call/);
+  await window.find(MADE_BY, /From a transcript, and not recorded/);
   await run.replayWire();
   await window.find(MADE_BY, /checker .* Its tool-use id is in the transcript Method/);
   await window.find('.call-row[aria-selected="true"]', /get-sum [^≤]*$/);
   await window.shows(COUNT, ["1 of 14 calls"]);
+});
+
+test("a turn from an editor is titled by its question, and its unrecorded call can be replayed", async (t) => {
+  const { sandbox, launch } = createScene(t);
+  writeFileSync(join(sandbox.project, ".mcp.json"), JSON.stringify({ mcpServers: { shop: scriptedServer } }));
+  const prompt = "<ide_opened_file>The user opened cart.ts</ide_opened_file>\nWhy is the total wrong?";
+  new Speaker(sandbox, "ide", prompt, Date.now() - 3000)
+    .use("mcp__shop__say", { words: "hello" })
+    .say("Tax.")
+    .save();
+  sandbox.scry("import", "claude-code");
+  const window = await launch();
+  await window.goTo("Agents");
+  await window.find(".turn-row", /^Why is the total wrong\? .* 1 call$/);
+  await window.click("button.agent-call", /shop say/);
+  await window.find(".pane-title h2", "say");
+  await window.type("r");
+  await window.find(".json-editor .cm-content", '{ "words": "hello" }');
+  await window.shortcut(Key.ENTER);
+  await window.click("button", "Send anyway");
+  await window.shows('[aria-label="Result of the replay"] .cm-content', ["hello"]);
 });
 
 test("a turn of 2,000 calls by 50 agents can be walked and zoomed", async (t) => {

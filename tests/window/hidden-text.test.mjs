@@ -12,14 +12,14 @@ test("a new rule hides an open call at once, and erasing first shows a count", a
   await call("say", { words: VALUE });
   const window = await launch();
   await window.click(".call-row", new RegExp(VALUE));
-  await window.shows(".pane .cm-content", [VALUE]);
+  await window.shows(".pane .cm-content", [`{ "words": "${VALUE}" }`, VALUE]);
 
   writeFileSync(
     join(sandbox.data, "settings.json"),
     JSON.stringify({ redaction: { patterns: ["acct\\d+"] } }),
   );
   await window.find(ARGUMENTS, /\[REDACTED\]/);
-  await window.shows(".pane .cm-content", ["[REDACTED]"]);
+  await window.shows(".pane .cm-content", ['{ "words": "[REDACTED]" }', "[REDACTED]"]);
   assert.doesNotMatch((await window.texts("body")).join(), /acct/);
   assert.deepEqual(JSON.parse(sandbox.scry("redact", "--json")), {
     calls: 1,

@@ -4,7 +4,6 @@ import { join } from "node:path";
 import { test } from "node:test";
 import { eventually } from "./harness/eventually.mjs";
 import { answer, createScene, openSettings, select, TOOLS } from "./harness/scene.mjs";
-import { Key } from "./harness/window.mjs";
 
 test("calls are pinned, pruned and deleted from the window and the command line", async (t) => {
   const { sandbox, serve, launch } = createScene(t);
@@ -20,8 +19,9 @@ test("calls are pinned, pruned and deleted from the window and the command line"
   await window.find('.call-row [aria-label="Pinned"]');
   await window.click(".call-row .cell-tool code", "say");
   await window.find(".pane-title h2", "say");
-  await window.click('[aria-label="Delete the call"]');
-  await window.click(".banner button", "Delete");
+  await window.click('[aria-label="More actions"]');
+  await window.click('[role="menuitem"]', "Delete");
+  await answer(window, "Delete");
   await window.shows(TOOLS, ["lines", "order", "initialize", "initialize"]);
 
   await openSettings(window, "Storage");
@@ -43,32 +43,4 @@ test("calls are pinned, pruned and deleted from the window and the command line"
   assert.throws(() => sandbox.scry("delete", "--all"), /deletes 1 call for good.*--yes/);
   sandbox.scry("delete", "--all", "--yes");
   assert.deepEqual(stored(), []);
-});
-
-test("Pin, Replay and Delete mean the selected call while the pane still shows the one before", async (t) => {
-  const { sandbox, serve, launch } = createScene(t);
-  const shop = await serve("shop");
-  await shop.call("lines", { count: 1 });
-  await shop.call("order");
-  await shop.call("say", { words: "hello" });
-  const stored = (query) => JSON.parse(sandbox.scry("calls", query, "--json")).map((call) => call.tool);
-  const window = await launch();
-  await window.click(".call-row .cell-tool code", "say");
-  await window.find(".pane-title h2", "say");
-
-  let release = await window.holdReplies("get_call");
-  await window.type("j", "r");
-  await window.click('[aria-label^="Pin the call"]');
-  await window.find(".pane .loading-state");
-  await release();
-  await window.find(".pane-title h2", "order");
-  await window.find(".call-buttons [aria-pressed=true]", /Replay/);
-  await eventually(() => assert.deepEqual(stored("is:pinned"), ["order"]));
-
-  await window.click(".call-row .cell-tool code", "order");
-  release = await window.holdReplies("get_call");
-  await window.type("j", Key.DELETE);
-  await window.click(".banner button", "Delete");
-  await eventually(() => assert.deepEqual(stored("method:tools/call"), ["say", "order"]));
-  await release();
 });

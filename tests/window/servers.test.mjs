@@ -72,7 +72,7 @@ test("a tool is called from its form, then replayed edited, with a diff", async 
   await window.click(".call-buttons button", "Diff");
   await window.shows("[aria-label=Diff] .difference", changes);
 
-  await window.click("[aria-label=Diff] button", "Pin this call");
+  await window.click("[aria-label=Diff] button", "Use as baseline");
   await window.click(".call-row", /logging\/setLevel/);
   await window.shows("[aria-label=Diff] [aria-label=Arguments] .difference", [
     "a − 2",

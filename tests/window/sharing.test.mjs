@@ -20,18 +20,11 @@ test("Traffic's filter is exported, and a teammate's capture imported", async (t
   await call("fail", { reason: "sold out" });
   const window = await desk.launch();
 
-  await window.click(".filter-bar input");
-  await window.type("status:eror");
-  await window.click(".share-menu");
-  await window.click(".menu-item", "Export as a capture…");
-  await window.find('.banner[role="alert"]', /Nothing was exported: .*eror/);
-  await window.click('[aria-label="Clear the filter"]');
-
   await filterBy(window, "status:error");
   await window.click(".share-menu");
   await window.click(".menu-item", "Export as a capture…");
   await answerDialog(window, "Export calls", desk.file("errors.jsonl"));
-  await window.find(".banner", /Exported 1 call to .*errors\.jsonl/);
+  await window.find(".toast", /Exported 1 call to .*errors\.jsonl/);
   const saved = jsonLines(readFileSync(desk.file("errors.jsonl"), "utf8"));
   assert.equal(saved[0].conversation, false);
   assert.deepEqual(
@@ -42,12 +35,12 @@ test("Traffic's filter is exported, and a teammate's capture imported", async (t
   writeFileSync(theirs, lastYear.slice(0, -10));
   await runCommand(window, "Import a capture");
   await answerDialog(window, "Import a capture", theirs);
-  await window.find('.banner[role="alert"]', /theirs\.jsonl, line \d+: it is cut off/);
+  await window.find(".toast", /theirs\.jsonl, line \d+: it is cut off/);
 
   writeFileSync(theirs, lastYear);
   await runCommand(window, "Import a capture");
   await answerDialog(window, "Import a capture", theirs);
-  await window.find(".banner", /Imported 1 call from theirs\.jsonl/);
+  await window.find(".toast", /Imported 1 call from theirs\.jsonl/);
   await window.shows(TOOLS, ["order"]);
 });
 

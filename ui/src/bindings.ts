@@ -2308,6 +2308,8 @@ export type ToolUse = {
 	/**  `None` for a built-in tool, and while it is not sure which of several identical calls this was. */
 	callId: number | null,
 	source: Source,
+	/**  How its recorded call is known to be this agent's. */
+	evidence: Evidence | null,
 	startedAt: string,
 	preview: string,
 };

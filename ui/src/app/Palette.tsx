@@ -3,8 +3,9 @@ import { Search } from "lucide-react";
 import { useRef, useState } from "react";
 import { KeyCap } from "../components/KeyCap";
 import { type Action, useActionGroups, useActions } from "../lib/actions/registry";
+import { announceFailure } from "../lib/announce";
 import { useServers } from "../lib/data/queries";
-import { filterTerm } from "../lib/filter";
+import { editFilter } from "../lib/filter";
 import { openScreen } from "../lib/navigation/location";
 import "../components/Dialog.css";
 import "./Palette.css";
@@ -25,7 +26,11 @@ function Choices({ onChoose }: { onChoose: (run: () => void) => void }) {
     { label: "Largest results", run: () => listCalls("", "size") },
     ...servers.map((name) => ({
       label: `Calls to ${name}`,
-      run: () => listCalls(filterTerm("server", name)),
+      run: () =>
+        void editFilter("", { do: "term", key: "server", value: name }).then(
+          listCalls,
+          announceFailure("show the calls"),
+        ),
     })),
   ];
 

@@ -1,5 +1,5 @@
 import { Check, Info } from "lucide-react";
-import type { Turn } from "../../bindings";
+import type { ToolUse, Turn } from "../../bindings";
 import { Button } from "../../components/Button";
 import { SectionHead } from "../../components/SectionHead";
 import { SplitPane } from "../../components/SplitPane";
@@ -13,14 +13,20 @@ import "./AgentPanel.css";
 
 /** How Scry knows that this agent made its MCP calls. */
 function Matched({ turn, lane }: { turn: Turn; lane: Lane }) {
-  const calls = lane.calls.filter(({ tool }) => tool.callId !== null);
+  // A transcript's call has no id while it could be any of several identical ones.
+  const isMcp = ({ callId, serverName }: ToolUse) =>
+    callId !== null || (turn.source === "transcript" && serverName !== null);
+  const calls = lane.calls.map(({ tool }) => tool).filter(isMcp);
   if (calls.length === 0) return <span className="muted">No MCP calls</span>;
-  const seen = calls.filter(({ tool }) => tool.source === "wire").length;
+  const seen = calls.filter(({ source }) => source === "wire").length;
+  const byContent = calls.filter(({ evidence }) => evidence === "match").length;
   const all = countOf(calls.length, "MCP call");
-  const exact = turn.source !== "wire" && seen > 0;
-  const words = exact
-    ? `${formatCount(seen)} of ${all} ${turn.source === "model" ? "named this turn" : "matched by tool-use id"}`
+  const isJoined = turn.source !== "wire" && seen > 0;
+  const key = byContent === 0 ? "tool-use id" : byContent === seen ? "content and time" : "id or content";
+  const words = isJoined
+    ? `${formatCount(seen)} of ${all} ${turn.source === "model" ? "named this turn" : `matched by ${key}`}`
     : `${all}, ${turn.source === "wire" ? "grouped by _meta" : "known only from the transcript"}`;
+  const exact = isJoined && byContent === 0;
   return (
     <>
       {exact && seen === calls.length ? <Check className="tone-ok" /> : <Info className="muted" />}

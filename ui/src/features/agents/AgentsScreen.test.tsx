@@ -1,6 +1,6 @@
 import { fireEvent, screen, waitFor, within } from "@testing-library/react";
 import { beforeEach, expect, test, vi } from "vitest";
-import type { ListedTurn, ToolUse, TurnAgent, TurnDetail } from "../../bindings";
+import type { Evidence, ListedTurn, ToolUse, TurnAgent, TurnDetail } from "../../bindings";
 import { history, openScreen, paramsOf, useLocation } from "../../lib/navigation/location";
 import { aTurn, FILTER_MOCKS } from "../../testing/calls";
 import { clipboard, type Mocks, never, problem } from "../../testing/ipc";
@@ -14,7 +14,7 @@ beforeEach(() => {
   vi.spyOn(HTMLElement.prototype, "offsetWidth", "get").mockReturnValue(1200);
 });
 
-function detailOf(turn: ListedTurn): TurnDetail {
+function detailOf(turn: ListedTurn, evidence: Evidence = "meta"): TurnDetail {
   const { startedAt, endedAt } = turn;
   const thinking = {
     hasThinking: false,
@@ -24,7 +24,7 @@ function detailOf(turn: ListedTurn): TurnDetail {
     thinkingTokens: 0,
     durationMs: null,
   };
-  const used = { serverName: "shop", executionTime: 5, toolUseId: null, source: "wire", startedAt };
+  const used = { serverName: "shop", executionTime: 5, toolUseId: null, source: "wire", evidence, startedAt };
   const tools = [
     { ...used, toolName: "search", status: "success", error: null, callId: 11, preview: 'q: "tea"' },
     { ...used, toolName: "order", status: "error", error: "no stock", callId: 12, preview: "sku: 4" },
@@ -103,6 +103,16 @@ test("a turn that a link brings is shown though it is not listed", async () => {
   openScreen("agents", { turn: 77 });
   openAgents(() => listOf([aTurn(1)]));
   await shows("Turn 77");
+});
+
+test.each([
+  ["transcript", "tool-use id"],
+  ["match", "content and time"],
+] as const)("calls with the evidence %s are said to be matched by %s", async (evidence, key) => {
+  openAgents(() => listOf([aTurn(1)]), {
+    getTurn: () => detailOf(aTurn(1, { source: "transcript" }), evidence),
+  });
+  await screen.findByRole("button", { name: `2 of 2 MCP calls matched by ${key}` });
 });
 
 test("a failed call shows its message, and its menu leads to Replay", async () => {

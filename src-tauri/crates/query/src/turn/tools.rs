@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use chrono::{DateTime, Utc};
 use scry_db::{
-    Call, Db, Error, Evidence, Source, TurnSource, Where,
+    Call, Db, Error, Evidence, Evidence, Source, TurnSource, Where,
     columns::{self, AsJson, Word, millis, time},
 };
 use scry_wire::Status;
@@ -29,6 +29,8 @@ pub struct ToolUse {
     /// `None` for a built-in tool, and while it is not sure which of several identical calls this was.
     pub call_id: Option<i64>,
     pub source: Source,
+    /// How its recorded call is known to be this agent's.
+    pub evidence: Option<Evidence>,
     pub started_at: DateTime<Utc>,
     pub preview: String,
 }
@@ -114,6 +116,7 @@ fn told(db: &Db, turn: &TurnSummary, calls: &[Call]) -> Result<Vec<ToolUse>, Err
             agent_id,
             call_id: None,
             source: Source::Transcript,
+            evidence: None,
             started_at: time(started_at),
             preview: preview.unwrap_or_default(),
         };
@@ -193,6 +196,7 @@ fn of_call(call: &Call) -> ToolUse {
         agent_id: call.agent_id.clone(),
         call_id: Some(call.id),
         source: call.source,
+        evidence: call.evidence,
         started_at: call.started_at,
         preview: call.preview.clone(),
     }

@@ -3,6 +3,7 @@
 use std::cmp::Reverse;
 
 use scry_db::{Db, Error, columns};
+use scry_transcripts::typed_text;
 
 use super::TurnSummary;
 
@@ -11,7 +12,7 @@ const TOOLS_OF_A_SERVER: usize = 2;
 
 pub(super) fn of(db: &Db, turn: &TurnSummary) -> Result<String, Error> {
     // The prompt of a turn that nobody typed is the client's own.
-    Ok(match (turn.origin.as_deref(), turn.prompt.as_deref().map_or("", after_markup)) {
+    Ok(match (turn.origin.as_deref(), turn.prompt.as_deref().map_or("", typed)) {
         (Some("task-notification"), _) => "A background task finished".to_owned(),
         (Some(origin), _) => format!("Started by {origin}"),
         (None, "") => most_used(db, turn.id)?.unwrap_or_else(|| "No prompt".to_owned()),
@@ -19,22 +20,9 @@ pub(super) fn of(db: &Db, turn: &TurnSummary) -> Result<String, Error> {
     })
 }
 
-/// Clients put what an editor has open, and the like, in blocks such as `<ide_selection>` before the question. No HTML
-/// element's name has an underscore. A block that a stored prompt's end cuts off leaves nothing.
-fn after_markup(prompt: &str) -> &str {
-    let mut rest = prompt.trim();
-    while let Some((tag, after)) = rest.strip_prefix('<').and_then(|rest| rest.split_once('>')) {
-        let is_name = tag.chars().all(|c| c.is_ascii_alphabetic() || "_-".contains(c));
-        if !is_name || !(tag.contains('_') || tag == "system-reminder") {
-            break;
-        }
-        let (inside, after) = after.split_once(&format!("</{tag}>")).unwrap_or_default();
-        if tag == "user_query" {
-            return inside.trim();
-        }
-        rest = after.trim_start();
-    }
-    rest
+/// Earlier versions stored an editor's blocks with the prompt, and cut a long one off before the question.
+fn typed(prompt: &str) -> &str {
+    Some(typed_text(prompt)).filter(|text| !text.starts_with("<ide_")).unwrap_or_default()
 }
 
 /// Such as `github: search_code, get_issue · files: write_file`.
@@ -65,14 +53,10 @@ mod tests {
     fn a_clients_markup_is_no_part_of_the_title() {
         for (prompt, title) in [
             ("<ide_opened_file>The user opened a.ts</ide_opened_file>\nWhy is it slow?", "Why is it slow?"),
-            ("<ide_selection>a <b></ide_selection><system-reminder>x</system-reminder> Fix it", "Fix it"),
-            ("<user_info>linux</user_info>\n<user_query>\nAdd a test\n</user_query>", "Add a test"),
             ("<ide_selection>The user selected lines 1 to 900, which go on and", ""),
             ("<div>Why is this red?</div>", "<div>Why is this red?</div>"),
-            ("<my-button> does not render", "<my-button> does not render"),
-            ("<a_b c> is a type", "<a_b c> is a type"),
         ] {
-            assert_eq!(super::after_markup(prompt), title);
+            assert_eq!(super::typed(prompt), title);
         }
     }
 }

@@ -9,6 +9,7 @@ import {
   type Judged,
   type ReplayResult,
   type ServerKey,
+  type Source,
 } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
@@ -58,9 +59,21 @@ interface Attempt {
   values?: Record<string, string>;
 }
 
+/** A short pane would hide what comes below the form. */
+const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
+
+interface VerdictProps {
+  judged: Judged;
+  /** What the outcome says itself. */
+  told: string | null;
+  source: Source;
+}
+
 /** Says why a replay did not pass, unless its differences or its outcome do. */
-function Verdict({ judged: { verdict, reason }, told }: { judged: Judged; told: string | null }) {
+function Verdict({ judged: { verdict, reason }, told, source }: VerdictProps) {
   if (!reason || reason === told || verdict === "same") return null;
+  if (verdict === "uncompared" && source === "transcript")
+    return <Banner tone="info">Not compared: a transcript has only what the model was shown.</Banner>;
   return (
     <Banner tone={verdict === "uncompared" ? "warn" : "error"}>
       <strong>{verdict === "uncompared" ? "Not compared." : "The replay failed."}</strong>{" "}
@@ -161,7 +174,7 @@ function ReplayForm({
           <p>
             <code>{call.tool}</code> is not marked read-only, so calling it again may change something.
           </p>
-          <div className="form-row replay-consent">
+          <div ref={reveal} className="form-row replay-consent">
             <Button once disabled={!ready} onClick={() => replay.mutate({ ticket: asks.ticket })}>
               Send anyway
             </Button>
@@ -181,9 +194,9 @@ function ReplayForm({
       )}
       <Questions server={server} />
       {isBusy && <Waiting server={server} />}
-      {sent && <Verdict judged={sent.judged} told={sent.outcome.message} />}
       {sent && (
-        <section className="pane-section" aria-label="Result of the replay">
+        <section ref={reveal} className="pane-section" aria-label="Result of the replay">
+          <Verdict judged={sent.judged} told={sent.outcome.message} source={call.source} />
           <OutcomeView
             outcome={sent.outcome}
             diffs={{
