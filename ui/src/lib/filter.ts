@@ -4,11 +4,6 @@ import { dataOf } from "./data/ipc";
 import { keys } from "./data/keys";
 import { formatClock, formatMoment } from "./format/times";
 
-/** `key:"value"`. In quotes a name matches itself and no other. */
-export function filterTerm(key: string, value: string): string {
-  return `${key}:"${value.replace(/[\\"]/g, "\\$&")}"`;
-}
-
 export function termsQuery(text: string) {
   return queryOptions({
     queryKey: keys.manual("terms", text),
