@@ -17,3 +17,28 @@ pub fn scratch() -> &'static Path {
     });
     HOME.path()
 }
+
+/// All that a transcript's records say, with their results taken apart and their prompts cleaned.
+#[cfg(feature = "history")]
+pub fn describe(records: &[scry_transcripts::Record]) -> String {
+    use scry_transcripts::{Block, Record, readable_prompt};
+    let block = |block: &Block| match block {
+        Block::Text(text) | Block::Thinking(text) => readable_prompt(text).into_owned(),
+        Block::ToolUse(it) => format!("{:?}", (&it.id, &it.server, &it.name, &it.input, it.earliest)),
+        Block::ToolResult { id, status, output } => format!("{:?}", (id, status, output.read())),
+        Block::Compaction => "compaction".to_owned(),
+    };
+    let record = |record: &Record| match record {
+        Record::Entry(it) => {
+            let blocks = Vec::from_iter(it.blocks.iter().map(block));
+            format!(
+                "{:?}",
+                (&it.uuid, it.at, &it.session, &it.agent, &it.turn, &it.message_id, it.usage, blocks)
+            )
+        }
+        Record::Agent(id, facts) => format!("{id} {facts:?}"),
+        Record::Servers(names) => names.join(" "),
+        Record::Start | Record::Unreadable => "no entry".to_owned(),
+    };
+    records.iter().map(record).collect()
+}

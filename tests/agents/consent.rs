@@ -60,3 +60,28 @@ fn the_directory_comes_from_the_argument_or_the_clients_variable() {
     assert_eq!(missing.status.code(), Some(2));
     assert!(String::from_utf8(missing.stderr).unwrap().contains("there is no folder nowhere"));
 }
+
+#[test]
+fn all_takes_every_client_that_has_history_and_each_can_be_forgotten_alone() {
+    let run = Run::new("foreground");
+    assert!(run.stdout(&["import", "all"]).starts_with("Found no history of Claude Code, Codex,"));
+    run.write_transcripts();
+    let (chats, prompt) =
+        (run.home.join("elsewhere/projects/shop/chats"), json!({"parts": [{"text": "Hello"}]}));
+    let line = json!({"uuid": "u", "type": "user", "timestamp": "2026-12-01T10:00:00Z", "message": prompt});
+    fs::create_dir_all(&chats).unwrap();
+    fs::write(chats.join("s.jsonl"), format!("{line}\n")).unwrap();
+    let followed = |report: Value| {
+        let clients = report["clients"].as_array().unwrap().iter().filter(|it| it["following"] != json!([]));
+        Value::from_iter(clients.map(|it| json!([it["client"], it["turns"]])))
+    };
+    assert_eq!(followed(run.json(&["import", "all"])), json!([["claude-code", 1]]));
+    let output = run.scry(&["import", "all", "--json"]).env("QWEN_HOME", run.home.join("elsewhere")).output();
+    let report = serde_json::from_slice(&output.unwrap().stdout).unwrap();
+    assert_eq!(followed(report), json!([["claude-code", 1], ["qwen", 1]]));
+
+    run.stdout(&["import", "claude-code", "--forget"]);
+    assert_eq!(run.list(&["turns"]).iter().map(|turn| &turn["prompt"]).collect::<Vec<_>>(), ["Hello"]);
+    assert_eq!(followed(run.json(&["import", "all", "--forget"])), json!([]));
+    assert_eq!(run.json(&["turns"]), json!([]));
+}

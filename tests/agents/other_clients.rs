@@ -30,7 +30,7 @@ fn codex_vs_code_and_goose_are_grouped_by_their_meta_and_stay_unknown_agents() {
     ];
     assert_eq!(
         attributed(&run, "codex-mcp-client", "", &metas),
-        json!([[null, "root", "root"], [null, "child", "root"], [null, "alone", "alone"]])
+        json!([[null, null, "root"], [null, "child", "root"], [null, null, "alone"]])
     );
     let metas = ["r1", "r1", "r2"]
         .map(|request| json!({"vscode.conversationId": "chat", "vscode.requestId": request}));

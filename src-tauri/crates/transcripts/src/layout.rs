@@ -26,6 +26,8 @@ pub enum Found {
     Transcript(Kind),
     /// Perhaps history, in a form that Scry does not know.
     Unknown,
+    /// A folder of history in a form that Scry does not read.
+    Unsupported,
     /// Neither it nor anything below it is history.
     Unrelated,
 }
@@ -100,7 +102,7 @@ impl<'a> Listing<'a> {
             match found {
                 _ if modified < since && !is_outer && !matches!(found, Found::Transcript(Kind::Database)) => {
                 }
-                _ if entry.is_dir() && depth > 0 => {
+                Found::Unknown | Found::Transcript(_) if entry.is_dir() && depth > 0 => {
                     for entry in fs::read_dir(path)? {
                         self.walk(&entry?.path(), depth - 1, since);
                     }
@@ -117,6 +119,8 @@ impl<'a> Listing<'a> {
                     };
                     self.files.push(file.with_log());
                 }
+                // Such as a file manager's notes.
+                _ if file_name(path).starts_with('.') => {}
                 _ => self.unknown = self.unknown.take().or_else(|| Some(path.to_owned())),
             }
             Ok(())

@@ -24,6 +24,9 @@ pub(crate) fn joined(db: &Connection, call: CallId) -> rusqlite::Result<()> {
 #[derive(PartialEq)]
 struct Scope(&'static Client, Option<String>);
 
+/// The client gave the tool use `u` the id `?1`. One that its turn already had is stored with `#` and more after it.
+pub(crate) const HAS_ID: &str = "u.tool_use_id BETWEEN ?1 AND ?1 || '$'
+    AND (u.tool_use_id = ?1 OR instr(u.tool_use_id, ?1 || '#') = 1)";
 const OF_CALL: &str = "c.client, coalesce(c.agent_id, c.session_id), c.turn_id";
 const OF_TOOL_USE: &str = "t.client, coalesce(u.agent_id, t.session_id), t.id";
 
@@ -49,11 +52,12 @@ pub(crate) fn of_wire_call(db: &Connection, call: CallId, tool_use_id: &str) -> 
     // Ids are unique as a rule. Where a model repeats them, each use takes one call.
     let sql = format!(
         "SELECT {OF_TOOL_USE}, u.id, c.id, c.source FROM tool_uses u JOIN calls c ON c.id = u.call_id
-         JOIN turns t ON t.id = u.turn_id WHERE u.tool_use_id = ? ORDER BY c.source = 'wire', u.id DESC"
+         JOIN turns t ON t.id = u.turn_id WHERE {HAS_ID}
+         ORDER BY c.source = 'wire', abs(u.started_at - (SELECT started_at FROM calls WHERE id = ?2)), u.id DESC"
     );
     let told =
         |row: &Row| Ok((Scope::read(row)?, row.get(3)?, row.get(4)?, row.get::<_, Word<Source>>(5)?.0));
-    let found = columns::all(db, &sql, [tool_use_id], told)?;
+    let found = columns::all(db, &sql, (tool_use_id, call), told)?;
     if found.is_empty() {
         return Ok(());
     }
@@ -93,7 +97,7 @@ pub(crate) fn of_tool_use(
     unclaimed.retain(|call| call.0 == scope);
     // A client that lost its server sends the same call again.
     for (index, (_, call, attributed)) in unclaimed.iter().enumerate() {
-        if index == 0 || !attributed {
+        if index == 0 || !(*attributed || scope.0.has_threads()) {
             attribute(db, scope.0, *call, &told_of(db, tool_use)?)?;
         }
     }

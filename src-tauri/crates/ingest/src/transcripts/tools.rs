@@ -27,7 +27,7 @@ use crate::{
         attribution::{Attribution, MAIN},
         drafts::{Drafts, Origin},
         frames::{self, FrameInfo},
-        joins,
+        joins::{self, HAS_ID},
         matching::{self, LONGEST_US, PENDING_US},
         servers,
         steps::{ERROR_CHARS, PREVIEW_CHARS, one_line},
@@ -164,12 +164,12 @@ impl<'a> Tools<'a> {
         if !insert(&id)? {
             // Some models number their calls from 0 in each reply.
             id = format!("{id}#{step:x}");
-            if client.sends_ids() || !insert(&id)? {
+            if !client.joins_by_content() || !insert(&id)? {
                 return Ok(());
             }
         }
         let (row, Some((server, tool))) = (self.db.last_insert_rowid(), mcp) else { return Ok(()) };
-        let on_wire = if client.sends_ids() { joins::of_tool_use(self.db, row, &id)? } else { None };
+        let on_wire = if client.sends_ids() { joins::of_tool_use(self.db, row, &tool_use.id)? } else { None };
         if let Some(call) = on_wire {
             let sql = "UPDATE tool_uses SET call_id = ?, sent_from = NULL, sent_until = NULL WHERE id = ?";
             self.db.prepare_cached(sql)?.execute([call, row])?;
@@ -267,8 +267,7 @@ impl<'a> Tools<'a> {
         }
         // Its id was taken, or its result has come in another turn, or in a fork's file.
         let any = format!(
-            "{select} LEFT JOIN calls c ON c.id = call_id WHERE u.tool_use_id >= ?1 AND u.tool_use_id < ?1 || '$'
-             AND (u.tool_use_id = ?1 OR instr(u.tool_use_id, ?1 || '#') = 1) AND ended_at IS NULL
+            "{select} LEFT JOIN calls c ON c.id = call_id WHERE {HAS_ID} AND ended_at IS NULL
              AND (transcript_id = ?2 AND u.agent_id IS ?3 OR ?4) ORDER BY transcript_id = ?2 DESC, u.turn_id DESC, u.id LIMIT 1"
         );
         let values = params![id, source.transcript, entry.agent, !source.client.joins_by_content()];

@@ -1,5 +1,6 @@
 //! Indexing, masking, deleting and repair, over real journals and a real database.
 
+mod clients;
 mod damage;
 mod deleting;
 mod faults;
@@ -7,6 +8,7 @@ mod http;
 mod indexing;
 mod keeping;
 mod masking;
+mod matching;
 mod properties;
 mod timeouts;
 mod tokens;

@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use chrono::{DateTime, Utc};
 use scry_db::{
-    Call, Db, Error, Evidence, Source, TurnSource, Where,
+    Call, Db, Error, Source, TurnSource, Where,
     columns::{self, AsJson, Word, millis, time},
 };
 use scry_wire::Status;
@@ -91,7 +91,8 @@ fn told(db: &Db, turn: &TurnSummary, calls: &[Call]) -> Result<Vec<ToolUse>, Err
     let calls: BTreeMap<_, _> = calls.iter().map(|call| (call.id, call)).collect();
     let sql =
         "SELECT tool_use_id, agent_id, name, call_id, started_at, ended_at, status, error, preview, server,
-                    (SELECT json_array(server, tool, preview) FROM calls WHERE id = call_id AND sent_until IS NOT NULL)
+                    (SELECT json_array(server, tool, preview) FROM calls WHERE id = call_id
+                     AND calls.tool_use_id IS NOT tool_uses.tool_use_id)
                FROM tool_uses WHERE turn_id = ? ORDER BY started_at, id";
     Ok(columns::all(db, sql, [turn.id], |row| {
         let (
@@ -120,10 +121,10 @@ fn told(db: &Db, turn: &TurnSummary, calls: &[Call]) -> Result<Vec<ToolUse>, Err
             started_at: time(started_at),
             preview: preview.unwrap_or_default(),
         };
+        // The call that stands for it, unless it is sure to be its own.
         let twin: Option<AsJson<(Option<String>, String, String)>> = row.get(10)?;
         let is_its_own = |call: &&&Call| {
-            let is_named = matches!(call.evidence, Some(Evidence::Environment | Evidence::Meta));
-            let is_main = call.agent.as_deref() == Some("main") || (is_named && call.tool_use_id.is_some());
+            let is_main = call.agent.as_deref() == Some("main");
             twin.is_none() || (call.agent_id == told.agent_id && (call.agent_id.is_some() || is_main))
         };
         Ok(match (call_id.and_then(|id| calls.get(&id)).filter(is_its_own), &twin) {

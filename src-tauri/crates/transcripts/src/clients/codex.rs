@@ -96,6 +96,7 @@ impl Format for Rollout {
         static LONG_AND_DULL: LazyLock<Regex> = LazyLock::new(|| {
             Regex::new(concat!(
                 r#"^\{"timestamp":"[^"]*",(?:"ordinal":\d+,)?"type":"(?:world_state|turn_context|"#,
+                r#"event_msg","payload":\{"type":"item_completed",[^{]*"item":\{"type":"(?:CommandExecution|FileChange)|"#,
                 r#"response_item","payload":\{"type":"additional_tools|"#,
                 r#"response_item","payload":\{"type":"message",(?:"id":"[^"]*",)?"role":"(?:developer|user))""#,
             ))
@@ -156,6 +157,7 @@ impl Rollout {
         let fact = |key| meta.string(key).or_else(|| spawn.string(key));
         let parent = fact("parent_thread_id");
         let session = meta.string("session_id").filter(|session| *session != thread).or(parent.clone());
+        let session = session.or(source.map(|_| thread.clone()));
         if let Some(session) = &session {
             let facts = AgentFacts {
                 // Codex's own helpers, such as `review`, have no role but a source.
@@ -348,8 +350,11 @@ impl Rollout {
             "function_call_output" | "custom_tool_call_output" => {
                 let id = item.string("call_id")?;
                 let direct = self.direct_calls.iter().position(|(direct, _)| *direct == id);
-                // The oldest rollouts say neither which server an MCP call went to nor how it ended.
-                let went_well = direct.map_or(Some(true), |index| self.direct_calls.remove(index).1)?;
+                let Some(went_well) = direct.map_or(Some(true), |index| self.direct_calls.remove(index).1)
+                else {
+                    // It was never made, unless the rollout is too old to record MCP calls.
+                    return self.has_usage_records.then_some(());
+                };
                 let status = if went_well { Status::Ok } else { Status::ToolError };
                 let result =
                     Block::ToolResult { id, status, output: RawOutput::new(item.get("output"), output) };

@@ -84,7 +84,9 @@ impl Format for Chat {
     }
 
     fn can_skip(line: &str) -> bool {
-        line.starts_with(r#"{"$set":{"lastUpdated":"#) && line.len() < 64
+        let head = &line[..line.floor_char_boundary(160)];
+        (line.starts_with(r#"{"$set":{"lastUpdated":"#) && line.len() < 64)
+            || head.contains(r#"Z","type":"user","content":[{"functionResponse""#)
     }
 
     fn read<'a>(&mut self, line: &Object<'a>, records: &mut Vec<Record<'a>>) -> Option<()> {

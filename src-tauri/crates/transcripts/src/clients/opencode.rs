@@ -60,7 +60,8 @@ fn find(path: &Path) -> Found {
         // Each release channel has its own.
         1 if name.starts_with("opencode") && name.ends_with(".db") => Found::Transcript(Kind::Database),
         // Before the database, each message was a file.
-        _ if path == Path::new("storage") || path.starts_with("storage/session") => Found::Unknown,
+        _ if path == Path::new("storage/session") => Found::Unsupported,
+        1 if name == "storage" => Found::Unknown,
         _ => Found::Unrelated,
     }
 }

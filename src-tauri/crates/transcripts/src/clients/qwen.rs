@@ -91,15 +91,14 @@ impl Format for Chat {
             agent_type: line.string("agentName"),
             ..Entry::default()
         };
-        let parts = line.object("message").get("parts").map(Json::items).unwrap_or_default();
+        let whole = line.object("message").get("parts");
+        let parts = whole.map(Json::objects).unwrap_or_default();
         match kind.as_ref() {
             _ if is_compaction => entry.blocks.push(Block::Compaction),
             "user" => {
                 entry.blocks = match line.object("systemPayload").string("displayText") {
                     Some(typed) => vec![Block::Text(typed)],
-                    None => {
-                        parts.iter().filter_map(|it| it.object().string("text")).map(Block::Text).collect()
-                    }
+                    None => parts.iter().filter_map(|it| it.string("text")).map(Block::Text).collect(),
                 };
                 let goes_on = subtype.as_deref() == Some("mid_turn_user_message") && self.turn.is_some();
                 if entry.agent.is_none() && !goes_on {
@@ -116,15 +115,14 @@ impl Format for Chat {
                 }
                 (entry.role, entry.message_id) = (Role::Assistant, copy(&self.request));
                 entry.usage = Some(usage.flatten().unwrap_or_default());
-                entry.blocks = parts.iter().filter_map(|part| of_model(&part.object(), entry.at)).collect();
+                entry.blocks = parts.iter().filter_map(|part| of_model(part, entry.at)).collect();
             }
             "tool_result" => {
                 let said = line.object("toolCallResult").string("status");
                 // A line answers one call as a rule, and its other parts are that result's images.
-                let whole = line.object("message").get("parts");
-                let responses = parts.iter().map(|part| (*part, part.object().object("functionResponse")));
+                let responses = parts.iter().map(|part| part.object("functionResponse")).enumerate();
                 let responses = Vec::from_iter(responses.filter(|(_, response)| response.has("id")));
-                for (part, response) in &responses {
+                for (index, response) in &responses {
                     let status = match said.as_deref() {
                         Some("cancelled") => Status::Cancelled,
                         Some("success") => Status::Ok,
@@ -132,8 +130,8 @@ impl Format for Chat {
                         Some("error") => Status::ToolError,
                         _ => Status::Ok,
                     };
-                    let output =
-                        RawOutput::new(if responses.len() == 1 { whole } else { Some(*part) }, output);
+                    let own = if responses.len() == 1 { whole } else { whole?.items().get(*index).copied() };
+                    let output = RawOutput::new(own, output);
                     entry.blocks.push(Block::ToolResult { id: response.string("id")?, status, output });
                 }
                 entry.blocks.first()?;
