@@ -85,7 +85,7 @@ test("an error in the page is shown and logged, and one outside any screen leave
     });
   });
   await window.shortcut("2");
-  await window.find('[role="alert"]', /Scry could not show its window.*RangeError/);
+  await window.find('[role="alert"]', /An error has stopped the app.*RangeError/);
   await eventually(() => assert.match(log(), /the page failed: .*RangeError/));
   assert.notDeepEqual(await window.takeErrors(), []);
   await window.type(Key.ENTER);

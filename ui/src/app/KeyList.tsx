@@ -39,7 +39,9 @@ export function KeyList() {
                 <dl>
                   {[...rows].map(([name, chords]) => (
                     <div key={name}>
-                      <dt className="truncate">{name}</dt>
+                      <dt className="truncate" data-tooltip={name}>
+                        {name}
+                      </dt>
                       <dd>
                         {chords.map((chord) => (
                           <kbd key={chord} className="key-cap" data-boxed>

@@ -38,7 +38,7 @@ export function showFatalError(error: unknown) {
   const notice = element(
     "div",
     { className: "empty-state", role: "alert" },
-    element("h1", {}, "Scry could not show its window"),
+    element("h1", {}, "An error has stopped the app"),
     element("p", {}, String(error)),
     element("p", {}, "Your servers are still recorded. The error is in scry.log, in the data directory."),
     element("div", { className: "empty-state-actions" }, reload, copy),

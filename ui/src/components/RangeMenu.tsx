@@ -1,11 +1,11 @@
 import { Clock } from "lucide-react";
 import { useActions } from "../lib/actions/registry";
-import { setOverride } from "../lib/navigation/location";
+import { extendOverride } from "../lib/navigation/location";
 import { RANGES, type Since } from "../lib/navigation/ranges";
 import { useScope } from "../lib/navigation/scope";
 import { Select } from "./Select";
 
-const forThisScreen = (since: Since) => setOverride({ since });
+const forThisScreen = (since: Since) => extendOverride({ since });
 
 /** The screen's time range. In a panel, a choice holds for that screen alone. */
 export function RangeMenu({ onChange = forThisScreen }: { onChange?: (since: Since) => void }) {

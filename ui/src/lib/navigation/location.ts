@@ -158,6 +158,11 @@ export function setOverride(override: Override) {
   navigate({ screens: withScreen(screen, paramsOf(screen), override) }, { push: true });
 }
 
+export function extendOverride(more: Override) {
+  const { screen, screens } = useLocation.getState();
+  setOverride({ ...screens[screen].override, ...more });
+}
+
 /** The user's own choice, which holds on every screen. */
 export function setScope(
   change: Partial<ChosenScope>,

@@ -3,7 +3,8 @@ import { SearchX } from "lucide-react";
 import { Button } from "../../../components/Button";
 import { EmptyState } from "../../../components/EmptyState";
 import { termsQuery } from "../../../lib/filter";
-import { setSince, useScope } from "../../../lib/navigation/scope";
+import { extendOverride } from "../../../lib/navigation/location";
+import { useScope } from "../../../lib/navigation/scope";
 import { changeFilter, setFilter, useFilter } from "../view";
 
 export function NoMatch() {
@@ -16,7 +17,7 @@ export function NoMatch() {
   const actions = (
     <>
       {hasWords && <Button onClick={() => changeFilter({ do: "inside_words" })}>Search inside words</Button>}
-      {since && <Button onClick={() => setSince(null)}>Look in all time</Button>}
+      {since && <Button onClick={() => extendOverride({ since: null })}>Look in all time</Button>}
       <Button chord="x" onClick={() => setFilter("")}>
         Clear the filter
       </Button>
