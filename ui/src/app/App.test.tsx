@@ -4,11 +4,10 @@ import { act, fireEvent, render, screen, waitFor } from "@testing-library/react"
 import { userEvent } from "@testing-library/user-event";
 import { expect, test, vi } from "vitest";
 import type { Notice } from "../bindings";
-import { RangeMenu } from "../components/RangeMenu";
 import { useActions } from "../lib/actions/registry";
 import { queryClient } from "../lib/data/client";
 import { showAllCalls, showCalls } from "../lib/navigation/links";
-import { goTo, paramsOf, setParams, useParam } from "../lib/navigation/location";
+import { extendOverride, goTo, paramsOf, setParams, useParam } from "../lib/navigation/location";
 import { currentScope } from "../lib/navigation/scope";
 import { type Mocks, mockCommands, never } from "../testing/ipc";
 import { createAppRouter } from "./router";
@@ -37,7 +36,7 @@ vi.mock("../features/traffic/TrafficScreen", () => ({
   },
 }));
 vi.mock("../features/overview/OverviewScreen", () => ({ OverviewScreen: () => null }));
-vi.mock("../features/playbook/PlaybookScreen", () => ({ PlaybookScreen: () => <RangeMenu /> }));
+vi.mock("../features/playbook/PlaybookScreen", () => ({ PlaybookScreen: () => null }));
 
 const onScreen = (name: string) =>
   waitFor(() => expect(screen.getByRole("main", { name }).dataset.screen).toBeDefined());
@@ -106,7 +105,7 @@ test("a link widens the range for its own screen, until its filter is cleared or
   expect(range().textContent).toBe("Last 3 hours");
 });
 
-test("a panel's range holds for its screen and its links, and the top bar's for all", async () => {
+test("a screen's own range holds for it and its links, and the top bar's for all", async () => {
   const { user } = await renderApp();
   async function choose(name: string) {
     await user.click(range());
@@ -114,7 +113,7 @@ test("a panel's range holds for its screen and its links, and the top bar's for 
   }
   await user.click(button("Playbook"));
   await onScreen("Playbook");
-  await choose("Last 30 days");
+  act(() => extendOverride({ since: "30d" }));
   act(() => showCalls("server:shop"));
   expect(currentScope().since).toBe("30d");
   await user.click(button("Overview"));

@@ -1,12 +1,11 @@
-import { RangeMenu } from "../components/RangeMenu";
 import { useLocation } from "../lib/navigation/location";
-import { setSince } from "../lib/navigation/scope";
 import { History } from "./History";
 import { LiveSwitch } from "./LiveSwitch";
 import { OverrideNote } from "./OverrideNote";
 import { OwnCallsSwitch } from "./OwnCallsSwitch";
 import { Palette } from "./Palette";
 import { ProjectSwitcher } from "./ProjectSwitcher";
+import { RangeMenu } from "./RangeMenu";
 import { SCREENS } from "./screens";
 import "./TopBar.css";
 
@@ -21,7 +20,7 @@ export function TopBar() {
       {showsCalls && (
         <>
           <OwnCallsSwitch />
-          <RangeMenu onChange={setSince} />
+          <RangeMenu />
           <LiveSwitch />
         </>
       )}
