@@ -2,7 +2,7 @@ use std::collections::{BTreeMap, HashSet};
 
 use chrono::{DateTime, Utc};
 use scry_db::{
-    Call, Db, Error, Source, TurnSource, Where,
+    Call, Db, Error, Evidence, Source, TurnSource, Where,
     columns::{self, AsJson, Word, millis, time},
 };
 use scry_wire::Status;
