@@ -112,7 +112,7 @@ test("a recorded run, imported with one button", async (t) => {
     await window.click('.heat-cell[aria-label^="reviewer to everything: 3 calls"]');
     await window.shows(TOOLS, ["get-resource-reference", "echo", "trigger-long-running-operation"]);
     await window.goTo("Overview");
-    await window.click(".causes button", "1×");
+    await window.click(".causes button", "Invalid resourceId");
     await window.shows(TOOLS, ["get-resource-reference"]);
     await window.goTo("Overview");
     await window.find(".group-by");
@@ -147,7 +147,7 @@ test("the table names the agents by itself when the transcripts arrive last", as
   await runCommand(window, "import history");
   await window.find("button:focus", "Import all that is found");
   await window.type(Key.ENTER);
-  await window.find(".import-setting", "Following ~/.claude/projects");
+  await window.find(".import-setting", /Following ~\/\.claude\/projects/);
 
   await window.goTo("Traffic");
   await filterBy(window, "method:tools/call");
