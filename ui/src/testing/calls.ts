@@ -34,7 +34,7 @@ export function aCall(id: number, rest: Partial<ListedCall> = {}): ListedCall {
     rounds: 1,
     cut: false,
     turnId: null,
-    evidence: null,
+    evidence: "meta",
     httpStatus: null,
     pinned: false,
     failure: null,

@@ -60,7 +60,7 @@ export function AgentsScreen() {
               label="Resize the list of turns"
               sideAt="left"
               size="27%"
-              min={236}
+              min={260}
               minMain={530}
               side={turns.length > 0 && <TurnList turns={turns} selected={selected} onNearEnd={readMore} />}
             >

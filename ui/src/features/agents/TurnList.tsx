@@ -56,7 +56,9 @@ function TurnRow({ turn, sort }: { turn: ListedTurn; sort: TurnSort }) {
       <span className="turn-row-line small muted">
         <span className="turn-row-facts">
           {`${formatMoment(turn.startedAt, "minutes")} · `}
-          <span className="truncate">{turn.caller ?? countOf(turn.agentCount, "agent")}</span>
+          <span className="truncate" data-tooltip={turn.caller}>
+            {turn.caller ?? countOf(turn.agentCount, "agent")}
+          </span>
           {` · ${figureOf(turn, sort)}`}
         </span>
         <Live turn={turn} />

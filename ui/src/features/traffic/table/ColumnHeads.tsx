@@ -58,7 +58,11 @@ function SortingHead({
         type="button"
         aria-label={title}
         data-tooltip={id === "tokens" ? "The result’s tokens, estimated" : title}
-        onClick={() => sortBy(id)}
+        onClick={({ currentTarget, detail }) => {
+          sortBy(id);
+          // After a click with the mouse, the arrows and Enter are the rows' again.
+          if (detail > 0) currentTarget.closest("table")?.focus();
+        }}
       >
         {isIconOnly ? !isSorted && <CircleDot /> : <span className="truncate">{title}</span>}
         {isSorted && <Arrow />}

@@ -17,7 +17,7 @@ export const COLUMNS: Record<ColumnId, { title: string; usual: number; most?: nu
   arguments: { title: "Arguments or error", usual: 120 },
   status: { title: "Status", usual: 16 },
   duration: { title: "Duration", usual: 64 },
-  tokens: { title: "Tokens", usual: 54 },
+  tokens: { title: "Tokens", usual: 58 },
   size: { title: "Size", usual: 60 },
 };
 export const COLUMN_IDS = Object.keys(COLUMNS) as ColumnId[];
@@ -33,18 +33,16 @@ export const EXTRAS = { status: 76, duration: 54 };
 export type Needs = Widths & { client?: number };
 
 const ALWAYS: ColumnId[] = ["time", "server", "tool", "status"];
-/** What gets the room that is left, in this order. */
-const WISHES: (ColumnId | { extra: keyof typeof EXTRAS | "agent" })[] = [
-  "arguments",
-  "agent",
-  "duration",
+/** Each of these is shown if it fits. The earlier ones get the room first. */
+const WANTED: ColumnId[] = ["arguments", "agent", "duration"];
+/** These follow in order, as long as the arguments stay readable. */
+const FURTHER: (ColumnId | { extra: keyof typeof EXTRAS | "agent" })[] = [
   "tokens",
   { extra: "status" },
   "size",
   { extra: "agent" },
   { extra: "duration" },
 ];
-/** What only adds to the others waits until the arguments have this much. */
 const READABLE_ARGUMENTS = 200;
 
 const ICON = 16;
@@ -84,16 +82,18 @@ export function fitColumns(room: number, { needed, chosen, hidden, kept }: Wishe
   const left = () => Object.values(widths).reduce((rest, width) => rest - width - GAP, room - EDGES + GAP);
   for (const id of [...ALWAYS, ...kept]) if (!hidden.includes(id)) widths[id] = widthOf(id);
 
+  const isMissing = (id: ColumnId) => !hidden.includes(id) && !widths[id];
+  for (const id of WANTED) if (isMissing(id) && left() >= widthOf(id) + GAP) widths[id] = widthOf(id);
+
   const extras = { ...EXTRAS, agent: Math.max(0, (needed.client ?? 0) - widthOf("agent")) };
-  for (const wish of WISHES) {
-    const isEssential = wish === "arguments" || wish === "agent" || wish === "duration";
-    const spare = left() - (isEssential || !widths.arguments ? 0 : READABLE_ARGUMENTS - widths.arguments);
-    if (typeof wish === "string") {
-      if (!hidden.includes(wish) && !widths[wish] && spare >= widthOf(wish) + GAP)
-        widths[wish] = widthOf(wish);
-    } else if (widths[wish.extra] && !chosen[wish.extra] && spare >= extras[wish.extra]) {
-      widths[wish.extra] = widthOf(wish.extra) + extras[wish.extra];
-    }
+  const reserve = widths.arguments ? READABLE_ARGUMENTS - widths.arguments : 0;
+  for (const next of FURTHER) {
+    const isColumn = typeof next === "string";
+    const id = isColumn ? next : next.extra;
+    if (isColumn ? !isMissing(id) : !widths[id] || chosen[id]) continue;
+    const extra = isColumn ? 0 : extras[next.extra];
+    if (left() - reserve < (isColumn ? widthOf(id) + GAP : extra)) break;
+    widths[id] = widthOf(id) + extra;
   }
 
   // The arguments take what is over. What is missing comes out of the widest columns.
