@@ -5,6 +5,7 @@ use std::{collections::BTreeMap, path::PathBuf};
 use chrono::{DateTime, Utc};
 use scry_api::{
     Diff, Error, Result, Scope,
+    advice::Advice,
     ask::{AskView, PickedServer},
     block::{self, BlockPreview},
     built_in::{self, Addition, AdditionTarget},
@@ -21,6 +22,7 @@ use scry_api::{
     game::{self, GameSoFar, Narrator, SavedGame},
     imports::{self, ImportProgress, ImportState, Imported},
     launch::{AddResult, NewServer, ServerKey, ServerListing, Values},
+    lessons::{self, LessonDecision, LessonSource},
     library::{
         self, ContentType, EditBase, FilterDraft, FilterSave, ItemAction, ItemDraft, ItemList, ItemQuery,
         ItemSave, ItemVersion, LibraryExport, LibraryImport, LibraryItem, LibraryOutline, PromptArgument,
@@ -89,6 +91,7 @@ commands! {
             reports::cost(context, &server, &select("", scope)?);
         find_turns(query: String, scope: Scope, page: TurnPage) -> TurnList =
             turns::list(context, &select(&query, scope)?, page);
+        advice(query: String, scope: Scope) -> Vec<Advice> = scry_api::advice::list(context, &select(&query, scope)?);
         tools_playbook(options: ToolsOptions) -> ToolsPlaybook = playbook::tools(context, &options);
     }
 
@@ -196,6 +199,8 @@ commands! {
             model::set_key(context, &settings, key.as_deref());
         library_context(subject: ContextSubject, limits: ContextLimits) -> LibraryContext =
             contexts::measure(context, subject, limits);
+        decide_lesson(id: String, decision: LessonDecision, source: LessonSource) -> () =
+            lessons::decide(context, &id, decision, &[source]);
         /// Writes nothing.
         plan_block(request: BlockRequest) -> BlockPreview =
             block::plan(&request.file()?, request.playbook, &request.markdown);

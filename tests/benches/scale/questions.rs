@@ -73,7 +73,9 @@ const QUESTIONS: &[(&str, &str, Ask, u32)] = &[
 ];
 
 fn playbook(traces: &Writer, days: u32) {
-    black_box(tools_playbook(traces, &ToolsOptions { days, ..Default::default() }, Local::now()).unwrap());
+    black_box(
+        tools_playbook(traces, &ToolsOptions { days, ..Default::default() }, &[], Local::now()).unwrap(),
+    );
 }
 
 fn turn_page(traces: &Writer, calls: &Selection, sort: TurnSort) {

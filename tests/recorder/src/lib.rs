@@ -1,3 +1,5 @@
+pub mod mistakes;
+
 use rusqlite::Connection;
 use scry_db::Call;
 use scry_home::DataDir;

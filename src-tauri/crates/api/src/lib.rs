@@ -3,6 +3,7 @@
 //! The command line, the app and the built-in servers parse their input, call a function here and show what it
 //! returns. Which calls are meant, which locks are taken and what needs consent are decided here, once.
 
+pub mod advice;
 pub mod agent;
 pub mod ask;
 pub mod block;
@@ -23,6 +24,7 @@ pub mod game;
 pub mod imports;
 pub mod indexing;
 pub mod launch;
+pub mod lessons;
 pub mod library;
 pub mod masking;
 pub mod model;

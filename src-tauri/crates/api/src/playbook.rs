@@ -2,11 +2,16 @@
 
 use chrono::Local;
 pub use scry_insight::playbook::{
-    ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRange, ToolsRanges, untrusted, wording,
+    LeftOutReason, ToolsInclude, ToolsOptions, ToolsPlaybook, ToolsRange, ToolsRanges, untrusted, wording,
 };
 
-use crate::{Context, Result};
+use crate::{Context, Result, lessons};
 
 pub fn tools(context: &Context, options: &ToolsOptions) -> Result<ToolsPlaybook> {
-    Ok(scry_insight::playbook::tools_playbook(context.db()?, options, Local::now())?)
+    Ok(scry_insight::playbook::tools_playbook(
+        context.db()?,
+        options,
+        &lessons::decided(context)?,
+        Local::now(),
+    )?)
 }

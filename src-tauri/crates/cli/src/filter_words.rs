@@ -5,7 +5,7 @@
 
 use std::ffi::OsString;
 
-const COMMANDS: &[&str] = &["calls", "export", "analytics", "cost", "compare"];
+const COMMANDS: &[&str] = &["advise", "calls", "export", "analytics", "cost", "compare"];
 const MARK: &str = "\0";
 
 pub fn protect(mut args: Vec<OsString>) -> Vec<OsString> {

@@ -290,6 +290,7 @@ pub fn expression(field: Field) -> &'static str {
         Field::Mark => "mark",
         Field::Previous => sequences::PREVIOUS,
         Field::Succeeded | Field::Running => sequences::NAME,
+        Field::Repeat => &sequences::REPEAT,
         Field::Arguments => &exchange::ARGUMENTS,
     }
 }

@@ -37,7 +37,8 @@ pub fn arguments(frame: &str) -> String {
     })
 }
 
-pub(crate) fn whole_arguments(frame: &str) -> Option<String> {
+/// `None` if the frame was cut.
+pub fn whole_arguments(frame: &str) -> Option<String> {
     Some(Request::of(&Message::parse(frame)?)?.arguments_json())
 }
 

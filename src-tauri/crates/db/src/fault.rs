@@ -28,7 +28,7 @@ const OUTAGE_PHRASES: &[&str] = &[
 const VALIDATION_PHRASES: &[&str] =
     &["argument", "expected", "invalid", "must", "no such", "parameter", "required", "unknown"];
 
-pub(crate) fn of(
+pub fn of(
     status: Status,
     error_type: Option<&str>,
     message: Option<&str>,

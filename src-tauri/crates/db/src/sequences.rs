@@ -1,8 +1,9 @@
-//! Which tool calls came before another: the filter's `after:`, `after.ok:` and `after.running:`.
+//! Which tool calls came before another: the filter's `after:`, `after.ok:`, `after.running:` and `repeat:`.
 
 use std::{
     collections::{BTreeMap, HashMap},
     hash::Hash,
+    sync::LazyLock,
 };
 
 use rusqlite::functions::{Aggregate, Context};
@@ -23,6 +24,21 @@ pub const SUCCEEDED_AT: &str = "iif(status = 'ok', started_at + coalesce(duratio
 /// Until when a call ran. A transcript does not tell a call that runs from one that waits for its turn.
 pub const RUNNING_UNTIL: &str =
     "iif(source = 'wire', iif(status = 'pending', 9223372036854775807, started_at + duration_us), NULL)";
+
+/// Equal, within a session, for the calls of one agent with the same arguments and an outcome of the same size.
+pub const SAME_CALL: &str =
+    "concat(agent, '|', agent_id, '|', server, '|', fingerprint, '|', status, '|', result_tokens)";
+pub const REPEAT_WITHIN_US: i64 = 6 * WITHIN_US;
+
+/// `yes` or `no`.
+pub static REPEAT: LazyLock<String> = LazyLock::new(|| {
+    format!(
+        "iif(id IN (SELECT id FROM (
+            SELECT id, started_at - lag(started_at) OVER (PARTITION BY {SESSION}, {SAME_CALL} ORDER BY started_at, id) AS gap
+            FROM calls WHERE {TOOL_CALLS}
+         ) WHERE gap <= {REPEAT_WITHIN_US}), 'yes', 'no')"
+    )
+});
 
 /// The condition for the calls sent when one of their session, whose [`NAME`] meets `condition`, had succeeded.
 pub fn after_success(condition: &str) -> String {

@@ -188,7 +188,7 @@ pub(crate) fn any_scalar(value: Json, nesting: usize, found: &mut dyn FnMut(Json
 }
 
 /// A string's characters, an array's items or an object's members.
-pub fn length(value: Json) -> Option<usize> {
+fn length(value: Json) -> Option<usize> {
     match value.type_name() {
         "array" => Some(value.items().len()),
         "object" => Some(value.object().members().count()),

@@ -63,6 +63,7 @@ pub(super) const STATUSES: &[(&str, &[Status])] = &[
 const SENDERS: &[Choice] = &[("client", "client_to_server"), ("server", "server_to_client")];
 const FAULTS: &[Choice] =
     &[("request", "request"), ("timeout", "timeout"), ("crash", "crash"), ("outage", "outage")];
+const ANSWERS: &[Choice] = &[("yes", "yes"), ("no", "no")];
 const MARKS: &[Choice] = &[("pinned", "pinned")];
 const SOURCES: &[Choice] = &[("wire", "wire"), ("transcript", "transcript")];
 
@@ -98,6 +99,7 @@ pub(super) const KEYS: &[Key] = &[
     key("after", Some(Field::Previous), Kind::Name, "The server and tool that the agent called just before", "after:github/search*"),
     key("after.ok", Some(Field::Succeeded), Kind::Name, "A server and tool that had succeeded earlier in the session", "after.ok:db/connect"),
     key("after.running", Some(Field::Running), Kind::Name, "A server and tool that the session was still waiting for", "after.running:git/*"),
+    key("repeat", Some(Field::Repeat), Kind::Choice(ANSWERS), "The agent had made the same call, with the same outcome", "repeat:yes"),
     key("project", Some(Field::Project), Kind::Project, "The project's folder", "project:shop"),
     key("session", Some(Field::Session), Kind::Name, "The client's conversation", "session:2904*"),
     key("turn", Some(Field::Turn), Kind::Id, "One turn of a conversation", "turn:7"),

@@ -17,7 +17,7 @@ mod syntax;
 mod tree;
 mod values;
 
-pub use argument::{Argument, length};
+pub use argument::Argument;
 pub use complete::{Completion, Completions, Recorded, complete};
 pub use matching::Value;
 pub use parse::BadFilter;

@@ -69,6 +69,8 @@ pub enum Field {
     Succeeded,
     /// Each `server/tool` that the session was still waiting for when the call was sent.
     Running,
+    /// `yes` if the same agent had just made the same call, with the same outcome.
+    Repeat,
     /// As a JSON object.
     Arguments,
 }

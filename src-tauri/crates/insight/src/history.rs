@@ -1,24 +1,27 @@
 //! How agents use tools: each tool call with its shape, its cause of failure and the calls around it.
 
-use std::collections::HashMap;
+use std::{
+    collections::{HashMap, HashSet},
+    sync::LazyLock,
+};
 
-use chrono::{DateTime, Utc};
+use chrono::{DateTime, SecondsFormat, Utc};
 use rusqlite::OptionalExtension;
 use scry_db::{
     Db, Error,
     body::{Body, FRAME_TEXT},
     columns::{self, CAUSE, Word, time},
-    exchange,
-    sequences::{self, CALLER, RUN, Sequences, TOOL_CALLS},
+    exchange, fault, not_own,
+    sequences::{self, CALLER, RUN, SESSION, Sequences, TOOL_CALLS},
 };
 use scry_query::Selection;
 use scry_wire::Status;
 
-use crate::cost;
-
 const SUCCESS_WITHIN_US: i64 = 6 * sequences::WITHIN_US;
-/// Larger arguments are a file's content or the like, and teach nothing.
-const ARGUMENT_BYTES: i64 = 256 << 10;
+/// Of a busier selection the latest calls are used.
+pub const MAX_CALLS: usize = 50_000;
+/// The error types of calls whose end Scry did not see, and which may well have worked.
+pub const UNSEEN_ENDS: [&str; 2] = ["recording_gap", "transcript_ended"];
 
 /// One tool call among [`History::calls`].
 #[derive(Debug, Clone, PartialEq)]
@@ -31,11 +34,16 @@ pub struct ToolCall {
     pub status: Status,
     /// Of an answered call on the wire. A transcript's time can include a wait for permission.
     pub duration_us: Option<i64>,
-    pub result_bytes: u64,
+    pub request_bytes: u64,
+    pub result_tokens: u64,
     /// A JSON object from each argument's name to its type.
     pub argument_types: String,
     /// Of a failed call.
     pub cause: Option<String>,
+    pub message: Option<String>,
+    pub fault: Option<&'static str>,
+    /// Its place in [`History::sessions`].
+    pub session: usize,
     /// The index of the call that the same caller made just before.
     pub previous: Option<usize>,
     /// For a failed call, the index of the same caller's next success with this tool.
@@ -52,16 +60,53 @@ pub struct History {
     pub calls: Vec<ToolCall>,
     /// Whether there were more, and so these are the latest.
     pub cut: bool,
+    pub sessions: Vec<String>,
+}
+
+impl ToolCall {
+    /// It failed, and not through the server's own trouble.
+    pub fn is_refused(&self) -> bool {
+        self.fault == Some(fault::REQUEST)
+    }
+}
+
+impl History {
+    /// Each tool's calls, oldest first.
+    pub fn by_tool(&self) -> Vec<Vec<&ToolCall>> {
+        let mut tools =
+            vec![Vec::new(); self.calls.iter().map(|call| call.tool_number + 1).max().unwrap_or(0)];
+        self.calls.iter().for_each(|call| tools[call.tool_number].push(call));
+        tools.retain(|calls| !calls.is_empty());
+        tools
+    }
+
+    /// The terms that narrow a selection to these calls, if it was read without Scry's own.
+    pub fn terms(&self) -> String {
+        let since = self.start().map(|start| format!(" {}", scry_filter::term("since", &start)));
+        not_own() + &since.unwrap_or_default()
+    }
+
+    /// The time of its first call, if there were earlier ones.
+    pub fn start(&self) -> Option<String> {
+        self.cut.then(|| self.calls[0].started_at.to_rfc3339_opts(SecondsFormat::Micros, true))
+    }
 }
 
 /// Numbers for names, which are far quicker to compare.
 #[derive(Default)]
-struct Numbers(HashMap<String, usize>);
+pub struct Numbers(HashMap<String, usize>);
 
 impl Numbers {
-    fn of(&mut self, name: &str) -> usize {
+    pub fn of(&mut self, name: &str) -> usize {
         let next = self.0.len();
         self.0.get(name).copied().unwrap_or_else(|| *self.0.entry(name.to_owned()).or_insert(next))
+    }
+
+    /// By their numbers.
+    pub fn into_names(self) -> Vec<String> {
+        let mut names = Vec::from_iter(self.0);
+        names.sort_unstable_by_key(|(_, number)| *number);
+        names.into_iter().map(|(name, _)| name).collect()
     }
 }
 
@@ -70,28 +115,36 @@ pub fn of(db: &Db, selection: &Selection, limit: usize) -> Result<History, Error
     let matching = selection.matching();
     let sql = format!(
         "SELECT id, started_at, server, tool, agent, status,
-                iif(source = 'wire' AND {}, duration_us, NULL), coalesce(result_bytes, 0), argument_types,
-                iif({}, {CAUSE}, NULL), {CALLER}, {RUN}
+                iif(source = 'wire' AND {}, duration_us, NULL), coalesce(result_tokens, 0), argument_types,
+                iif({}, {CAUSE}, NULL), {CALLER}, {RUN}, concat({SESSION}), request_bytes,
+                error_type, error_message, http_status
          FROM calls WHERE {TOOL_CALLS} AND {} ORDER BY started_at DESC, id DESC LIMIT {}",
         columns::status_in(&Status::ANSWERS),
         columns::failed(),
         matching.sql(),
         limit + 1,
     );
-    let (mut callers, mut tools) = (Numbers::default(), Numbers::default());
+    let [mut callers, mut tools, mut sessions] = <[Numbers; 3]>::default();
     let mut calls = columns::all(db, &sql, matching.params(), |row| {
         let text = |column| row.get_ref(column)?.as_str().map_err(rusqlite::Error::from);
+        let optional = |column| row.get_ref(column).ok()?.as_str().ok();
+        let (Word(status), error_type) = (row.get(5)?, optional(14));
+        let is_seen = error_type.is_none_or(|kind| !UNSEEN_ENDS.contains(&kind));
         Ok(ToolCall {
             id: row.get(0)?,
             started_at: time(row.get(1)?),
             server: row.get(2)?,
             tool: row.get(3)?,
             agent: row.get(4)?,
-            status: row.get::<_, Word<_>>(5)?.0,
+            status,
             duration_us: row.get(6)?,
-            result_bytes: row.get::<_, i64>(7)? as u64,
+            request_bytes: row.get::<_, i64>(13)? as u64,
+            result_tokens: row.get::<_, i64>(7)? as u64,
             argument_types: row.get(8)?,
             cause: row.get(9)?,
+            message: row.get(15)?,
+            fault: fault::of(status, error_type, optional(15), row.get(16)?).filter(|_| is_seen),
+            session: sessions.of(text(12)?),
             previous: None,
             next_success: None,
             tool_number: tools.of(&[text(2)?, text(3)?].join("\0")),
@@ -103,25 +156,24 @@ pub fn of(db: &Db, selection: &Selection, limit: usize) -> Result<History, Error
     calls.truncate(limit);
     calls.reverse();
     link(&mut calls);
-    Ok(History { calls, cut })
+    Ok(History { calls, cut, sessions: sessions.into_names() })
 }
 
-/// A call's arguments as JSON text, unless they are very large.
+/// The ids of a selection's tool calls.
+pub fn ids(db: &Db, selection: &Selection) -> Result<HashSet<i64>, Error> {
+    let matching = selection.matching();
+    let sql = format!("SELECT id FROM calls WHERE {TOOL_CALLS} AND {}", matching.sql());
+    Ok(columns::all(db, &sql, matching.params(), |row| row.get(0))?.into_iter().collect())
+}
+
+/// A call's arguments as a JSON object, if its request is stored whole.
 pub fn arguments(db: &Db, call: i64) -> Result<Option<String>, Error> {
-    let sql = &format!(
-        "SELECT iif(size <= ? AND NOT cut, {FRAME_TEXT}, NULL) FROM frames
-               WHERE call_id = ? AND role = 'request' ORDER BY id LIMIT 1"
-    );
-    let frame: Option<Option<Body<String>>> =
-        db.prepare_cached(sql)?.query_row([ARGUMENT_BYTES, call], |row| row.get(0)).optional()?;
-    Ok(frame.flatten().map(|Body(frame)| exchange::arguments(&frame)))
-}
-
-/// The tokens in all these calls' results, estimated from a few of them.
-pub fn result_tokens<'a>(db: &Db, calls: impl IntoIterator<Item = &'a ToolCall>) -> Result<u64, Error> {
-    let mut results = cost::Results::default();
-    calls.into_iter().for_each(|call| results.add(call.id, call.result_bytes));
-    cost::estimate(db, &results, usize::MAX)
+    static SQL: LazyLock<String> = LazyLock::new(|| {
+        format!("SELECT {FRAME_TEXT} FROM frames WHERE call_id = ? AND role = 'request' ORDER BY id LIMIT 1")
+    });
+    let frame: Option<Body<String>> =
+        db.prepare_cached(&SQL)?.query_row([call], |row| row.get(0)).optional()?;
+    Ok(frame.and_then(|Body(frame)| exchange::whole_arguments(&frame)))
 }
 
 fn link(calls: &mut [ToolCall]) {

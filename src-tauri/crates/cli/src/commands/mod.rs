@@ -1,3 +1,4 @@
+mod advise;
 mod analytics;
 mod call;
 mod calls;
@@ -12,6 +13,7 @@ mod delete;
 mod export;
 mod import;
 mod index;
+mod lessons;
 mod library;
 mod login;
 mod open;
@@ -49,6 +51,8 @@ pub enum Command {
     Connections(connections::Args),
     Check(check::Args),
     Changes(changes::Args),
+    Advise(advise::Args),
+    Lessons(lessons::Args),
     Cost(cost::Args),
     Compare(compare::Args),
     Tools(tools::Args),
@@ -109,6 +113,8 @@ impl Command {
             Self::Connections(args) => args.run(&data?),
             Self::Check(args) => args.run(&data?),
             Self::Changes(args) => args.run(&data?),
+            Self::Advise(args) => args.run(&data?),
+            Self::Lessons(args) => args.run(&data?),
             Self::Cost(args) => args.run(&data?),
             Self::Compare(args) => args.run(&data?),
             Self::Tools(args) => args.run(&data?),

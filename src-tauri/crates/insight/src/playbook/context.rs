@@ -1,8 +1,10 @@
-//! The playbook as an object, which says what the Markdown says. The field names are a public contract.
+//! The playbook as an object: its lessons, and counts and facts for each tool. The field names are a public contract.
 
 use std::collections::BTreeMap;
 
 use serde::Serialize;
+
+use super::lines::Line;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 #[serde(rename_all = "camelCase")]
@@ -17,12 +19,27 @@ pub struct ToolsContext {
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub(super) stale: bool,
     pub(super) notice: &'static str,
+    pub(super) lessons: Vec<LessonFacts>,
     /// The most used first.
     pub(super) tools: Vec<ToolFacts>,
     pub(super) tools_left_out: u32,
     pub(super) facts_left_out: u32,
     #[serde(skip)]
     pub(super) query: String,
+    /// Of the Markdown.
+    #[serde(skip)]
+    pub(super) lines: Vec<Line>,
+    #[serde(skip)]
+    pub(super) lines_left_out: u32,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub(super) struct LessonFacts {
+    pub id: String,
+    pub server: String,
+    pub tool: Option<String>,
+    pub text: String,
+    pub when: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -34,8 +51,6 @@ pub(super) struct ToolFacts {
     pub failed: u32,
     pub median_ms: Option<u64>,
     pub facts: Vec<Fact>,
-    #[serde(skip)]
-    pub query: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -44,8 +59,12 @@ pub(super) struct Fact {
     pub about: About,
     /// How many calls it is true of.
     pub calls: u32,
-    #[serde(skip)]
-    pub query: String,
+}
+
+impl Fact {
+    pub fn new(about: About, calls: usize) -> Self {
+        Self { about, calls: calls as u32 }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]

@@ -3,14 +3,20 @@
 //! Echoed text follows what a call asked for. So words count as the server's own only if it also said them to a
 //! call that asked for something else, and if they are not in both calls' arguments.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashSet};
 
+use scry_db::{Db, Error};
+use scry_wire::Status;
 use serde_json::Value;
 use unicode_segmentation::UnicodeSegmentation;
 
-use super::untrusted;
+use super::{facts::groups, untrusted};
+use crate::history::{self, ToolCall};
 
 const GAP: &str = "…";
+const MAX_CHARS: usize = 140;
+/// Of each kind of call that an error's text is compared with, this many of the latest are read.
+const COMPARED: usize = 20;
 const INVALID_PARAMS: i32 = -32602;
 /// The last word of an argument's name that says which thing to read.
 const ADDRESS_NAMES: &[&str] = &[
@@ -38,7 +44,7 @@ const QUOTING_WORDS: &[&str] = &[
 
 /// What a call asked for.
 #[derive(Default)]
-pub(super) struct Asked {
+struct Asked {
     /// URLs, paths and ids.
     addresses: BTreeSet<String>,
     /// Every string, and every id.
@@ -47,7 +53,7 @@ pub(super) struct Asked {
     words: BTreeSet<String>,
 }
 
-pub(super) struct Failure {
+struct Failure {
     pub message: String,
     pub code: Option<i32>,
     pub asked: Asked,
@@ -131,9 +137,45 @@ fn words(text: &str) -> impl Iterator<Item = String> {
     text.split(|c: char| !c.is_alphanumeric()).flat_map(str::unicode_words).map(str::to_lowercase)
 }
 
+/// What the server itself said in the commonest cause among `failures`, if that is the cause of most.
+pub fn of_most(db: &Db, all: &[ToolCall], failures: &[&ToolCall]) -> Result<Option<String>, Error> {
+    match groups(failures.iter().copied(), |call| call.cause.as_ref()).first() {
+        Some((_, alike)) if alike.len() * 2 > failures.len() => of_cause(db, all, alike),
+        _ => Ok(None),
+    }
+}
+
+/// What the server itself said in `failures`, which are among `all` calls and have one cause.
+pub fn of_cause(db: &Db, all: &[ToolCall], failures: &[&ToolCall]) -> Result<Option<String>, Error> {
+    let Some(last) = failures.last() else { return Ok(None) };
+    let asked = |call: &ToolCall| Ok(history::arguments(db, call.id)?.as_deref().and_then(Asked::parse));
+    let read = |call: &ToolCall| {
+        let code = scry_query::calls::get(db, call.id)?.error_type.and_then(|code| code.parse().ok());
+        Ok(call.message.clone().zip(asked(call)?).map(|(message, asked)| Failure { message, code, asked }))
+    };
+    let ids: HashSet<_> = failures.iter().map(|call| call.id).collect();
+    let is_own = |call: &&ToolCall| call.tool_number == last.tool_number;
+    let others = all
+        .iter()
+        .filter(|call| call.cause.is_some() && call.server == last.server && !ids.contains(&call.id));
+    let mut compared = latest(others.clone().filter(is_own), read)?;
+    compared.extend(latest(others.filter(|call| !is_own(call)), read)?);
+    let worked = latest(all.iter().filter(is_own).filter(|call| call.status == Status::Ok), asked)?;
+    let text = own_words(&latest(failures.iter().copied(), read)?, &compared, &worked);
+    Ok(text.map(|text| untrusted::cut(&text, MAX_CHARS)))
+}
+
+/// What `read` makes of the latest of `calls`, the latest first.
+fn latest<'a, T>(
+    calls: impl DoubleEndedIterator<Item = &'a ToolCall>,
+    read: impl Fn(&ToolCall) -> Result<Option<T>, Error>,
+) -> Result<Vec<T>, Error> {
+    calls.rev().take(COMPARED).filter_map(|call| read(call).transpose()).collect()
+}
+
 /// The message of the first of `alike`, the failures of one cause, with `…` for all that may be an echo.
 /// `others` are more failures of the server, and `worked` successes of the tool. `None` if too little is left.
-pub(super) fn own_words(alike: &[Failure], others: &[Failure], worked: &[Asked]) -> Option<String> {
+fn own_words(alike: &[Failure], others: &[Failure], worked: &[Asked]) -> Option<String> {
     let (latest, earlier) = alike.split_first()?;
     let tokens: Vec<_> = latest.message.split_whitespace().collect();
     let in_all =

@@ -1,101 +1,79 @@
-//! Choosing what the token budget allows: much about the most used tools, and the counts of the others.
+//! Choosing what the token budget allows: first the lines of the Markdown, then the details that only the object has.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::BTreeSet;
 
 use scry_checks::tokens;
 use scry_db::Error;
+use serde::Serialize;
 
 use super::{
-    LeftOut, LeftOutReason, StatementKind, ToolsContext,
-    context::{Fact, ToolFacts},
+    LeftOut, LeftOutReason, ToolsContext,
     facts::{Subject, Traffic},
+    lines::Line,
     wording,
 };
 
-/// A tool by its rank, or one of its facts.
-type Item = (usize, Option<usize>);
-
-/// An item's turn is its tool's rank times this. A tool's own counts have the weight [`USAGE`].
-fn weight(fact: &Fact, earlier: &[Fact]) -> usize {
-    let first = match fact.about.kind() {
-        StatementKind::Failure => 3,
-        StatementKind::Shape | StatementKind::Slow | StatementKind::Heavy => 4,
-        _ => 6,
-    };
-    first * (1 + 2 * earlier.iter().filter(|other| other.about.kind() == fact.about.kind()).count())
+/// Puts into `context` what fits of `lines`, which come best first, and returns the rest.
+pub(super) fn lines(context: &mut ToolsContext, traffic: &Traffic, lines: Vec<Line>) -> Vec<LeftOut> {
+    let (options, mut left_out) = (traffic.options, Vec::new());
+    let (mut tools, mut servers) = (BTreeSet::new(), BTreeSet::new());
+    let mut spent = tokens::count(&wording::intro(context).join("\n"));
+    for line in lines {
+        let tool = (line.server.clone(), line.tool.clone());
+        let heading =
+            if servers.contains(&line.server) { String::new() } else { wording::server(&line.server) };
+        let cost = tokens::count(&format!("{heading}\n{}", line.text));
+        if !tools.contains(&tool) && tools.len() == options.max_tools as usize {
+            left_out.push(LeftOut::line(LeftOutReason::ToolLimit, &line));
+        } else if spent + cost > options.budget.into() {
+            left_out.push(LeftOut::line(LeftOutReason::Budget, &line));
+        } else {
+            spent += cost;
+            servers.insert(line.server.clone());
+            tools.insert(tool);
+            context.lines.push(line);
+        }
+    }
+    // The whole is not quite the sum of its lines, and ends by saying what was left out.
+    loop {
+        context.lines_left_out = left_out.len() as u32;
+        if tokens::count(&wording::markdown(context)) <= options.budget.into() {
+            break;
+        }
+        let Some(last) = context.lines.pop() else { break };
+        left_out.push(LeftOut::line(LeftOutReason::Budget, &last));
+    }
+    context.lessons = context.lines.iter().filter_map(|line| line.lesson.clone()).collect();
+    left_out
 }
-const USAGE: usize = 2;
 
-/// Puts into `context` what fits of `subjects`, and returns the rest.
-pub(super) fn fill(
+/// Adds the counts of the most used tools and then their facts, while the object keeps to the budget too: some
+/// clients give a model the object in place of the text.
+pub(super) fn details(
     context: &mut ToolsContext,
     traffic: &Traffic,
     subjects: &[&Subject],
-) -> Result<Vec<LeftOut>, Error> {
-    let budget = u64::from(traffic.options.budget);
-    let mut tools: Vec<_> = subjects.iter().map(|subject| traffic.usage(subject)).collect();
-    let mut waiting: BTreeSet<(usize, Item)> =
-        (0..tools.len()).map(|rank| ((rank + 1) * USAGE, (rank, None))).collect();
-    let (mut taken, mut headed) = (Vec::<Item>::new(), HashSet::new());
-    let mut spent = tokens::count(&wording::intro(context).join("\n"));
-    let mut full = false;
-    while let Some((_, (rank, fact))) = waiting.pop_first() {
-        let (subject, tool) = (subjects[rank], &mut tools[rank]);
-        let text = match fact {
-            Some(fact) => format!("{}\n", wording::fact(tool, &tool.facts[fact])),
-            None if headed.contains(subject.server) => wording::usage(tool).join("\n") + "\n\n",
-            None => format!("{}\n\n{}\n\n", wording::server(subject.server), wording::usage(tool).join("\n")),
-        };
-        let cost = tokens::count(&text);
-        // A tool never stands in for one that is used more.
-        if spent + cost > budget || (full && fact.is_none()) {
-            full |= fact.is_none();
-            continue;
-        }
-        spent += cost;
-        taken.push((rank, fact));
-        if fact.is_none() {
-            headed.insert(subject.server);
-            tool.facts = traffic.facts(subject)?;
-            let turn = |at: usize| (rank + 1) * weight(&tool.facts[at], &tool.facts[..at]);
-            waiting.extend((0..tool.facts.len()).map(|at| (turn(at), (rank, Some(at)))));
-        }
-    }
-
-    // The whole is not quite the sum of its lines, and ends by saying what was left out.
-    let beyond_limits = context.tools_left_out;
-    loop {
-        let left_out = keep(context, &tools, subjects, &taken.iter().copied().collect());
-        context.facts_left_out = left_out.iter().filter(|item| item.statement.is_some()).count() as u32;
-        context.tools_left_out = beyond_limits + left_out.len() as u32 - context.facts_left_out;
-        if tokens::count(&wording::markdown(context)) <= budget || taken.pop().is_none() {
-            return Ok(left_out);
-        }
-    }
-}
-
-fn keep(
-    context: &mut ToolsContext,
-    tools: &[ToolFacts],
-    subjects: &[&Subject],
-    taken: &HashSet<Item>,
-) -> Vec<LeftOut> {
-    let mut left_out = Vec::new();
-    context.tools.clear();
-    for (rank, tool) in tools.iter().enumerate() {
-        if !taken.contains(&(rank, None)) {
-            left_out.push(LeftOut::tool(LeftOutReason::Budget, subjects[rank]));
-            continue;
-        }
-        let mut kept = ToolFacts { facts: Vec::new(), ..tool.clone() };
-        for (at, fact) in tool.facts.iter().enumerate() {
-            if taken.contains(&(rank, Some(at))) {
-                kept.facts.push(fact.clone());
+) -> Result<(), Error> {
+    let mut left = u64::from(traffic.options.budget).saturating_sub(cost(context));
+    let mut pay = |cost: u64| left.checked_sub(cost).map(|rest| left = rest).is_some();
+    context.tools =
+        subjects.iter().map(|subject| traffic.usage(subject)).take_while(|it| pay(cost(it))).collect();
+    context.tools_left_out += (subjects.len() - context.tools.len()) as u32;
+    context.facts_left_out = context.lines_left_out;
+    let mut is_full = false;
+    for (tool, subject) in context.tools.iter_mut().zip(subjects) {
+        for fact in traffic.facts(subject)? {
+            is_full = is_full || !pay(cost(&fact));
+            if is_full {
+                context.facts_left_out += 1;
             } else {
-                left_out.push(LeftOut::fact(tool, fact));
+                tool.facts.push(fact);
             }
         }
-        context.tools.push(kept);
     }
-    left_out
+    Ok(())
+}
+
+fn cost(part: &impl Serialize) -> u64 {
+    tokens::count(&serde_json::to_string(part).expect("its keys are strings")) + 1
 }

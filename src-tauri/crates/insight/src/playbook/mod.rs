@@ -1,13 +1,14 @@
-//! The tools playbook: how a project's tools really behave, worked out from its recorded calls.
+//! The tools playbook: what an agent should know of a project's tools, learned from its recorded calls.
 //!
-//! [`tools_playbook`] groups the calls by tool, `facts` finds each tool's facts, `fit` chooses those that the
-//! budget allows, and `wording` writes them. Whatever a server may have written passes through `untrusted`,
-//! and an error's text through `echo`.
+//! `lines` turns lessons into lines, `fit` chooses those that the budget allows, and `wording` writes them. `facts`
+//! finds the details that only the object has. Whatever a server may have written passes through `untrusted`, and an
+//! error's text through `echo`.
 
 mod context;
-mod echo;
+pub(crate) mod echo;
 mod facts;
 mod fit;
+mod lines;
 mod options;
 mod preview;
 mod retries;
@@ -22,7 +23,7 @@ use std::{
     path::Path,
 };
 
-use chrono::{DateTime, Local, SecondsFormat};
+use chrono::{DateTime, Local};
 pub use context::ToolsContext;
 use facts::{Subject, Traffic};
 pub use options::{ToolsInclude, ToolsOptions, ToolsRange, ToolsRanges};
@@ -30,13 +31,14 @@ pub use preview::{
     LeftOut, LeftOutReason, PlaybookAgent, PlaybookSection, PlaybookServer, Statement, StatementKind,
     ToolsPlaybook,
 };
-use scry_db::{Db, not_own};
-use scry_query::{Scope, Selection, connections, definitions};
+use scry_db::Db;
+use scry_query::{connections, definitions};
 
-use crate::history::{self, ToolCall};
-
-/// Of a busier period the latest calls are used, and the playbook says so.
-const MAX_CALLS: usize = 50_000;
+use crate::{
+    earlier::Earlier,
+    history::{self, ToolCall},
+    lessons::{self, Decided},
+};
 
 #[derive(Debug, thiserror::Error)]
 pub enum ToolsError {
@@ -51,24 +53,20 @@ pub enum ToolsError {
 pub fn tools_playbook(
     db: &Db,
     options: &ToolsOptions,
+    decided: &[Decided],
     now: DateTime<Local>,
 ) -> Result<ToolsPlaybook, ToolsError> {
     options.check()?;
     let meant = |typed: &Vec<String>| typed.iter().map(|name| connections::server_meant(db, name)).collect();
     let options =
         &ToolsOptions { servers: options.servers.as_ref().map(meant).transpose()?, ..options.clone() };
-    let agent = options.agent.as_deref();
-    let agent =
-        agent.map(|agent| scry_filter::term_or_unknown("agent", (agent != "unknown").then_some(agent)));
-    let terms = |since: &str| {
-        Vec::from_iter(agent.iter().cloned().chain([scry_filter::term("since", since), not_own()])).join(" ")
-    };
-    let mut period = terms(&format!("{}d", options.days));
-    let scope = Scope { project: options.project.clone(), ..Scope::default() };
-    let history = history::of(db, &Selection::new(&period, scope, now)?, MAX_CALLS)?;
-    if history.cut {
-        period = terms(&history.calls[0].started_at.to_rfc3339_opts(SecondsFormat::Micros, true));
-    }
+    let _snapshot = scry_db::columns::snapshot(db).map_err(scry_db::Error::from)?;
+    let selection = options.selection(now)?;
+    let history = history::of(db, &selection, history::MAX_CALLS)?;
+    let period = options.terms(history.start());
+    let mut lessons = lessons::learn(db, &selection, &history, &Earlier::of(db, &history)?, decided)?;
+    lessons.retain(|lesson| options.has_server(&lesson.server));
+    lessons.iter_mut().for_each(|lesson| lesson.narrow(&period));
 
     let traffic = Traffic { db, options, calls: &history.calls, period };
     let subjects = traffic.subjects();
@@ -81,16 +79,24 @@ pub fn tools_playbook(
         latest_only: history.cut,
         stale: options.stale,
         notice: wording::NOTICE,
+        lessons: Vec::new(),
+        lines: Vec::new(),
+        lines_left_out: 0,
         tools: Vec::new(),
         tools_left_out: 0,
         facts_left_out: 0,
         query: format!("method:tools/call {}{}", traffic.period, server_terms(options, &subjects)),
     };
-    let (eligible, mut left_out) = shortlist(&traffic, &subjects);
-    context.tools_left_out = left_out.len() as u32;
-    left_out.extend(fit::fill(&mut context, &traffic, &eligible)?);
-    let servers = servers(&traffic, &subjects, &context, &mut left_out)?;
-    Ok(ToolsPlaybook::new(context, options.budget, servers, agents(&history.calls), left_out))
+    let (lines, mut left_out) = lines::of(&traffic, &subjects, &lessons);
+    left_out.extend(fit::lines(&mut context, &traffic, lines));
+    let chosen = subjects.iter().filter(|subject| options.has_server(subject.server));
+    let eligible =
+        chosen.clone().filter(|it| it.has_plain_name() && it.calls.len() >= options.min_calls as usize);
+    let eligible = Vec::from_iter(eligible.take(options.max_tools as usize));
+    context.tools_left_out = (chosen.count() - eligible.len()) as u32;
+    fit::details(&mut context, &traffic, &eligible)?;
+    let servers = servers(&traffic, &subjects, &context)?;
+    Ok(ToolsPlaybook::new(context, options.budget, servers, agents(&history.calls), left_out, lessons))
 }
 
 /// The terms that narrow a filter to the chosen servers, each after a space.
@@ -105,32 +111,11 @@ fn server_terms(options: &ToolsOptions, subjects: &[Subject]) -> String {
         .collect()
 }
 
-/// The tools that the options allow, the most used first, and the others with the reason.
-fn shortlist<'a>(traffic: &Traffic, subjects: &'a [Subject<'a>]) -> (Vec<&'a Subject<'a>>, Vec<LeftOut>) {
-    let (mut eligible, mut left_out) = (Vec::new(), Vec::new());
-    let options = traffic.options;
-    for subject in subjects.iter().filter(|subject| options.has_server(subject.server)) {
-        let reason = if !subject.has_plain_name() {
-            LeftOutReason::OddName
-        } else if subject.calls.len() < options.min_calls as usize {
-            LeftOutReason::FewCalls
-        } else if eligible.len() == options.max_tools as usize {
-            LeftOutReason::ToolLimit
-        } else {
-            eligible.push(subject);
-            continue;
-        };
-        left_out.push(LeftOut::tool(reason, subject));
-    }
-    (eligible, left_out)
-}
-
-/// Every server with calls or listed tools, the busiest first. Its tools that were never called join `left_out`.
+/// Every server with calls or listed tools, the busiest first.
 fn servers(
     traffic: &Traffic,
     subjects: &[Subject],
     context: &ToolsContext,
-    left_out: &mut Vec<LeftOut>,
 ) -> Result<Vec<PlaybookServer>, ToolsError> {
     let project = traffic.options.project.as_deref();
     let listing = definitions::servers_with_tools(traffic.db, project)?;
@@ -149,9 +134,11 @@ fn servers(
             included,
             calls: used.iter().map(|subject| subject.calls.len() as u32).sum(),
             tools: (used.len() + unused.len()) as u32,
-            tools_shown: context.tools.iter().filter(|tool| tool.server == name).count() as u32,
+            tools_shown: BTreeSet::from_iter(
+                context.lines.iter().filter(|it| it.server == name).map(|it| &it.tool),
+            )
+            .len() as u32,
         });
-        left_out.extend(unused.into_iter().filter(|_| included).map(|tool| LeftOut::unused(name, tool)));
     }
     servers.sort_by_key(|server| Reverse(server.calls));
     Ok(servers)

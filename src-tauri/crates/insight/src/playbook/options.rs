@@ -1,5 +1,8 @@
 //! What goes into a tools playbook.
 
+use chrono::{DateTime, Local};
+use scry_filter::BadFilter;
+use scry_query::{Scope, Selection};
 use serde::{Deserialize, Serialize};
 
 use super::ToolsError;
@@ -21,6 +24,9 @@ pub struct ToolsOptions {
     /// Without a list, every server.
     pub servers: Option<Vec<String>>,
     pub include: ToolsInclude,
+    /// It is for a file, which gets the values in a lesson only if that is accepted or they are asked for.
+    #[serde(default)]
+    pub file: bool,
     /// Has the playbook say that the latest calls could not be indexed.
     #[serde(skip)]
     pub stale: bool,
@@ -29,12 +35,13 @@ pub struct ToolsOptions {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct ToolsInclude {
-    /// The argument shapes that worked.
+    /// The argument shapes that worked, in the object.
     pub shapes: bool,
-    /// Frequent errors, and what differed in the next success.
+    /// Lessons, and in the object frequent errors.
     pub failures: bool,
-    /// Slow and token-heavy tools.
+    /// Large results, and in the object slow tools.
     pub costs: bool,
+    /// In the object.
     pub sequences: bool,
     /// What servers said in their errors. Off for a file, unless the user asks.
     pub error_text: bool,
@@ -80,6 +87,7 @@ impl Default for ToolsOptions {
                 error_text: true,
                 values: false,
             },
+            file: false,
             stale: false,
         }
     }
@@ -94,9 +102,19 @@ impl ToolsOptions {
         shapes_per_tool: ToolsRange { min: 1, max: 5, default: 2 },
     };
 
-    /// Only names, shapes and counts: a file is trusted by agents, and often committed.
-    pub fn for_file(self) -> Self {
-        Self { include: ToolsInclude { error_text: false, values: false, ..self.include }, ..self }
+    /// The calls that it is made from, of every server.
+    pub fn selection(&self, now: DateTime<Local>) -> Result<Selection, BadFilter> {
+        let scope = Scope { project: self.project.clone(), ..Scope::default() };
+        Selection::new(&self.terms(None), scope, now)
+    }
+
+    /// The terms for those calls in the project, or for those from `start` on.
+    pub(super) fn terms(&self, start: Option<String>) -> String {
+        let agent = self.agent.as_deref();
+        let agent =
+            agent.map(|agent| scry_filter::term_or_unknown("agent", (agent != "unknown").then_some(agent)));
+        let since = scry_filter::term("since", &start.unwrap_or(format!("{}d", self.days)));
+        Vec::from_iter(agent.into_iter().chain([since, scry_db::not_own()])).join(" ")
     }
 
     pub(super) fn has_server(&self, name: &str) -> bool {

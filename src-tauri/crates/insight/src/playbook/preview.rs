@@ -3,12 +3,8 @@
 use scry_checks::tokens;
 use serde::Serialize;
 
-use super::{
-    ToolsContext,
-    context::{Fact, ToolFacts},
-    facts::Subject,
-    wording,
-};
+use super::{ToolsContext, lines::Line, wording};
+use crate::lessons::Lesson;
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
@@ -28,6 +24,8 @@ pub struct ToolsPlaybook {
     /// The agents that made the calls, the busiest first.
     pub agents: Vec<PlaybookAgent>,
     pub left_out: Vec<LeftOut>,
+    /// Dropped and expired ones too. Their queries are complete.
+    pub lessons: Vec<Lesson>,
     #[serde(skip)]
     pub context: ToolsContext,
 }
@@ -45,6 +43,8 @@ pub struct PlaybookSection {
 pub struct Statement {
     pub kind: StatementKind,
     pub tool: Option<String>,
+    /// The id of its lesson.
+    pub lesson: Option<String>,
     /// Its line of the Markdown, and that line's number from 1.
     pub text: String,
     pub line: u32,
@@ -59,12 +59,8 @@ pub struct Statement {
 #[serde(rename_all = "snake_case")]
 pub enum StatementKind {
     Intro,
-    Usage,
-    Shape,
-    Failure,
-    Slow,
+    Lesson,
     Heavy,
-    Sequence,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
@@ -84,17 +80,16 @@ pub struct PlaybookAgent {
     pub calls: u32,
 }
 
-/// A tool that is not in the playbook, or one statement about a tool that is.
+/// A line that is not in the playbook.
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 pub struct LeftOut {
     pub reason: LeftOutReason,
     pub server: String,
-    pub tool: String,
-    /// `None` for the whole tool.
-    pub statement: Option<String>,
+    /// `None` if it is about every tool of the server.
+    pub tool: Option<String>,
+    pub statement: String,
     pub calls: u32,
-    /// `None` if it has no calls.
-    pub query: Option<String>,
+    pub query: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, specta::Type)]
@@ -103,8 +98,8 @@ pub enum LeftOutReason {
     Budget,
     ToolLimit,
     FewCalls,
-    /// Listed by its server, but not called in the period.
-    NeverCalled,
+    /// It quotes values, which a file gets only from an accepted lesson or when asked.
+    NotAccepted,
     /// Its name or its server's is not a plain one, and could pass for an instruction.
     OddName,
 }
@@ -116,32 +111,30 @@ impl ToolsPlaybook {
         servers: Vec<PlaybookServer>,
         agents: Vec<PlaybookAgent>,
         left_out: Vec<LeftOut>,
+        lessons: Vec<Lesson>,
     ) -> Self {
         let (markdown, sections) = wording::write(&context);
         let json = serde_json::to_string_pretty(&context).expect("its keys are strings");
         let [tokens, json_tokens] = [&markdown, &json].map(|text| tokens::count(text) as u32);
-        Self { markdown, json, tokens, json_tokens, budget, sections, servers, agents, left_out, context }
+        Self {
+            markdown,
+            json,
+            tokens,
+            json_tokens,
+            budget,
+            sections,
+            servers,
+            agents,
+            left_out,
+            lessons,
+            context,
+        }
     }
 }
 
 impl LeftOut {
-    pub(super) fn tool(reason: LeftOutReason, subject: &Subject) -> Self {
-        let (calls, query) = (subject.calls.len() as u32, Some(subject.query.clone()));
-        Self { reason, calls, query, ..Self::unused(subject.server, subject.tool.to_owned()) }
-    }
-
-    pub(super) fn fact(tool: &ToolFacts, fact: &Fact) -> Self {
-        Self {
-            reason: LeftOutReason::Budget,
-            statement: Some(wording::fact(tool, fact)),
-            calls: fact.calls,
-            query: Some(fact.query.clone()),
-            ..Self::unused(&tool.server, tool.tool.clone())
-        }
-    }
-
-    pub(super) fn unused(server: &str, tool: String) -> Self {
-        let reason = LeftOutReason::NeverCalled;
-        Self { reason, server: server.to_owned(), tool, statement: None, calls: 0, query: None }
+    pub(super) fn line(reason: LeftOutReason, line: &Line) -> Self {
+        let Line { server, tool, text: statement, calls, query, .. } = line.clone();
+        Self { reason, server, tool, statement, calls, query }
     }
 }

@@ -2,44 +2,25 @@
 
 use chrono::{Local, TimeDelta};
 use scry_checks::tokens;
-use scry_recorder::{Store, failure, request, text};
+use scry_recorder::{
+    Store, failure,
+    mistakes::{self, Failures},
+    text,
+};
 use serde_json::json;
 
 use super::{LeftOutReason, StatementKind, ToolsOptions, ToolsPlaybook, tools_playbook};
 
-/// Two servers in one session and three more runs without one, all taking turns.
 fn busy_store() -> Store {
     let store = Store::new();
-    let mut runs = ["git hub", "files", "git hub", "files", "files"].map(|server| store.record(server));
-    let (mut random, mut now) = (fastrand::Rng::with_seed(5), runs[0].now);
-    let tools = ["read", "read", "read", "list", "list", "write"].map(|name| json!({"name": name}));
-    let listed = [&tools[..], &[json!({"name": "unused"})]].concat();
-    runs[1].client(json!({"jsonrpc": "2.0", "id": 1, "method": "tools/list"}));
-    runs[1].server(json!({"jsonrpc": "2.0", "id": 1, "result": {"tools": listed}}));
-    for id in 2..400 {
-        let turn = random.usize(..runs.len());
-        let run = &mut runs[turn];
-        let tool = tools[random.usize(..tools.len())]["name"].as_str().unwrap();
-        let arguments = [json!({}), json!({"a": 1, "b": "x"}), json!({"b": "y", "a": 2}), json!({"a": "1"})];
-        let result = match random.u8(..8) {
-            0 => failure(&format!("No \"row\", or row {}", random.u8(..))),
-            1 => failure("Busy"),
-            _ => text(&"word ".repeat(if tool == "write" { 3000 } else { 1 })),
-        };
-        run.now = now;
-        run.pass_ms(if random.u8(..30) == 0 { 400_000 } else { 1 });
-        let mut request = request(id, tool, arguments[random.usize(..4)].clone());
-        request["params"]["_meta"] = if turn < 2 { json!({"scry/session": "one"}) } else { json!({}) };
-        run.client(request);
-        run.pass_ms(random.u64(..1500));
-        run.server(json!({"jsonrpc": "2.0", "id": id, "result": result}));
-        now = run.now;
-    }
+    mistakes::record(&store, 24, Failures::Caused, 1);
+    let mut run = store.record("git hub");
+    (0..3).for_each(|_| run.call("log", json!({}), 1, text(&"row of text ".repeat(5000))));
     store
 }
 
 fn playbook(store: &Store, options: ToolsOptions) -> ToolsPlaybook {
-    tools_playbook(&store.indexed(), &options, Local::now()).unwrap()
+    tools_playbook(&store.indexed(), &options, &[], Local::now()).unwrap()
 }
 
 #[test]
@@ -52,24 +33,40 @@ fn each_statement_opens_exactly_its_calls() {
         assert_eq!(playbook.markdown.lines().nth(statement.line as usize - 1), Some(&*statement.text));
     }
     use StatementKind::*;
-    for kind in [Intro, Usage, Shape, Failure, Slow, Heavy, Sequence] {
+    for kind in [Intro, Lesson, Heavy] {
         assert!(statements.iter().any(|statement| statement.kind == kind), "{kind:?}");
     }
-    let left_out: Vec<_> = playbook.left_out.iter().map(|item| (item.reason, &*item.tool)).collect();
-    assert_eq!(left_out, [(LeftOutReason::NeverCalled, "unused")]);
+    assert_eq!(playbook.left_out, []);
 }
 
 #[test]
-fn it_fills_any_budget_and_accounts_for_every_tool() {
+fn a_file_gets_no_value_that_the_user_has_not_accepted() {
     let store = busy_store();
-    for budget in (100..900).step_by(67) {
+    let options = ToolsOptions { file: true, ..Default::default() };
+    let first = playbook(&store, options.clone());
+    assert!(!first.markdown.contains("newest") && !first.json.contains("newest"));
+    assert!(first.left_out.iter().all(|line| line.reason == LeftOutReason::NotAccepted));
+    let mut decided = first.lessons.into_iter().find(|it| it.text.contains("newest")).unwrap().record;
+    decided.state = crate::lessons::LessonState::Accepted;
+    let second = tools_playbook(&store.indexed(), &options, &[decided], Local::now()).unwrap();
+    assert!(second.markdown.contains("newest"));
+}
+
+#[test]
+fn it_keeps_to_any_budget_and_accounts_for_every_line() {
+    let store = busy_store();
+    let lines = |playbook: &ToolsPlaybook| playbook.markdown.matches("\n- ").count();
+    let all = lines(&playbook(&store, ToolsOptions::default()));
+    for budget in [100, 170, 260, 900] {
         let playbook = playbook(&store, ToolsOptions { budget, max_tools: 5, ..Default::default() });
         assert_eq!(u64::from(playbook.tokens), tokens::count(&playbook.markdown));
-        assert!((budget * 2 / 3..=budget).contains(&playbook.tokens), "{budget}: {}", playbook.markdown);
+        assert!(
+            playbook.tokens <= budget && (1..=5).contains(&lines(&playbook)),
+            "{budget}: {}",
+            playbook.markdown
+        );
         assert_eq!(playbook.sections.iter().map(|section| section.tokens).sum::<u32>(), playbook.tokens);
-        let shown: u32 = playbook.servers.iter().map(|server| server.tools_shown).sum();
-        let left_out = playbook.left_out.iter().filter(|item| item.statement.is_none()).count() as u32;
-        assert_eq!(shown + left_out, playbook.servers.iter().map(|server| server.tools).sum::<u32>());
+        assert_eq!(lines(&playbook) + playbook.left_out.len(), all);
     }
 }
 
@@ -79,7 +76,10 @@ fn calls_before_the_period_do_not_count() {
     store.record("files").call("read", json!({}), 1, text(""));
     let calls = |days| {
         let options = ToolsOptions { days, ..Default::default() };
-        tools_playbook(&store.indexed(), &options, Local::now() + TimeDelta::hours(36)).unwrap().context.calls
+        tools_playbook(&store.indexed(), &options, &[], Local::now() + TimeDelta::hours(36))
+            .unwrap()
+            .context
+            .calls
     };
     assert_eq!([calls(1), calls(2)], [0, 1]);
 }
@@ -109,7 +109,5 @@ fn a_recurring_message_is_quoted_and_an_echoed_page_is_not() {
         run.call("fetch", json!({"page": page}), 1, failure(error));
     }
     let playbook = playbook(&store, ToolsOptions::default());
-    for text in [playbook.markdown, playbook.json] {
-        assert!(text.contains("No page … here") && !text.contains("tea"), "{text}");
-    }
+    assert!(playbook.json.contains("No page … here") && !playbook.json.contains("tea"), "{}", playbook.json);
 }

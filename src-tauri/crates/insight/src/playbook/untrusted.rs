@@ -17,6 +17,16 @@ pub fn label(name: &str) -> Option<&str> {
     plain(name, "_-./:@+() ", 6)
 }
 
+/// An argument's value, or part of one. What redaction has masked is none.
+pub fn value(text: &str) -> Option<&str> {
+    plain(text, "_-./:@+ ", 6)
+}
+
+/// A tool, for a sentence.
+pub fn tool_named(name: &str) -> String {
+    tool(name).map_or("this tool".to_owned(), |name| format!("`{name}`"))
+}
+
 /// A name has no character that could end a code span, a line or a comment, and no room for a paragraph.
 fn plain<'a>(name: &'a str, marks: &str, most_words: usize) -> Option<&'a str> {
     let allowed = |c: char| (c.is_alphanumeric() && !is_invisible(c)) || marks.contains(c);

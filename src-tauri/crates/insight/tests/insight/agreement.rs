@@ -66,7 +66,7 @@ fn each_rows_filter_finds_exactly_its_count_whatever_the_names() {
         }
     }
     let options = ToolsOptions { budget: 20_000, max_tools: 200, ..ToolsOptions::default() };
-    let sections = tools_playbook(&traces, &options, Local::now()).unwrap().sections;
+    let sections = tools_playbook(&traces, &options, &[], Local::now()).unwrap().sections;
     rows.extend(sections.into_iter().flat_map(|it| it.statements).map(|it| (it.query, it.calls.into())));
 
     assert!(rows.len() > 200);
@@ -101,7 +101,10 @@ fn the_error_rate_is_the_reports_and_leaves_out_handshakes_and_scrys_own_calls()
         (1, 1)
     );
     assert_eq!(cost::of(&traces, "shop", &all).unwrap().tools[0].calls, 4);
-    assert_eq!(tools_playbook(&traces, &ToolsOptions::default(), Local::now()).unwrap().servers[0].calls, 4);
+    assert_eq!(
+        tools_playbook(&traces, &ToolsOptions::default(), &[], Local::now()).unwrap().servers[0].calls,
+        4
+    );
 }
 
 #[cfg(unix)]
@@ -149,7 +152,7 @@ fn a_scope_a_filter_and_the_playbook_find_the_same_calls_of_a_project() {
         ("a", 0),
     ] {
         let options = ToolsOptions { project: Some(at(folder)), ..ToolsOptions::default() };
-        let servers = tools_playbook(&traces, &options, Local::now()).unwrap().servers;
+        let servers = tools_playbook(&traces, &options, &[], Local::now()).unwrap().servers;
         let told = servers.iter().map(|server| i64::from(server.calls)).sum();
         let found =
             [count("", Some(at(folder))), count(&scry_filter::term("project", &at(folder)), None), told];
@@ -179,9 +182,11 @@ fn after_finds_what_the_playbook_calls_a_sequence_and_keeps_two_windows_apart() 
     let tools = |query: &str| Vec::from_iter(store.calls(query).into_iter().filter_map(|call| call.tool));
     assert_eq!(tools("after:shop/find since:1h"), ["open", "open"]);
     assert_eq!(tools("after:*/OPEN,nothing"), ["find"]);
-    let markdown = tools_playbook(&store.indexed(), &ToolsOptions::default(), Local::now()).unwrap().markdown;
-    assert_eq!(markdown.matches("Followed by").collect::<Vec<_>>().len(), 1);
-    assert!(markdown.contains("Followed by `open` 2 times"), "{markdown}");
+    let json = tools_playbook(&store.indexed(), &ToolsOptions::default(), &[], Local::now()).unwrap().json;
+    assert_eq!(
+        Vec::from_iter(json.lines().map(str::trim).filter(|it| it.contains("nextTool"))),
+        [r#""nextTool": "open","#]
+    );
 }
 
 #[test]

@@ -2,5 +2,6 @@
 
 mod agreement;
 mod compare;
+mod lessons;
 mod notices;
 mod tokens;

@@ -82,7 +82,7 @@ fn a_transcript_shows_the_requests_that_read_a_result_until_its_context_shrinks(
         String::from_iter(lines.iter().map(|it| format!("{it}\n"))),
     )
     .unwrap();
-    transcripts::follow(&store.data, &folder).unwrap();
+    transcripts::follow(&store.data, transcripts::CLIENTS[0], &folder).unwrap();
 
     let told = ranking(&store, "").totals;
     assert_eq!(

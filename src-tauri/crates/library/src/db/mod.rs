@@ -17,6 +17,7 @@ const SCHEMA: Schema = Schema {
         include_str!("../../migrations/002-games.sql"),
         include_str!("../../migrations/003-conversations.sql"),
         include_str!("../../migrations/004-versions.sql"),
+        include_str!("../../migrations/005-lessons.sql"),
     ],
 };
 

@@ -18,6 +18,7 @@ const WORDS: &[(&str, &str)] = &[
     ("games", "saved games"),
     ("game_turns", "turns of saved games"),
     ("game_narrators", "narrators of saved games"),
+    ("lessons", "decisions on lessons"),
     ("conversation_turns", "conversations of `scry serve agent`"),
 ];
 

@@ -2,6 +2,7 @@
 
 mod changes;
 mod filters;
+mod lessons;
 mod list;
 pub(crate) mod rows;
 mod unsaved;

@@ -1,16 +1,16 @@
 use scry_api::{
     filter,
-    playbook::{self, ToolsInclude, ToolsOptions, ToolsRanges},
+    playbook::{self, LeftOutReason, ToolsInclude, ToolsOptions, ToolsRanges},
     reports,
 };
 use scry_home::DataDir;
 
 use super::{Block, Output};
-use crate::{project::Project, reading, terminal};
+use crate::{project::Project, reading, terminal, units};
 
 const RANGES: ToolsRanges = ToolsOptions::RANGES;
 
-/// How this project's tools have behaved, from its recorded calls
+/// What agents should know of this project's tools, learned from its recorded calls
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry playbook tools --agent reviewer --budget 600 --write AGENTS.md")]
 pub struct Args {
@@ -34,7 +34,7 @@ pub struct Args {
     /// Leave out tools with fewer calls
     #[arg(long, value_name = "N", default_value_t = RANGES.min_calls.default)]
     min_calls: u32,
-    /// The most argument shapes to show of each tool
+    /// The most argument shapes that the JSON gives for each tool
     #[arg(long, value_name = "N", default_value_t = RANGES.shapes_per_tool.default)]
     shapes_per_tool: u32,
     /// Also show these. A file gets neither unless you ask; printed, it has the error text
@@ -85,6 +85,7 @@ impl Args {
                 error_text: error_text && has(Part::ErrorText),
                 values: self.include.contains(&Detail::Values),
             },
+            file: self.output.write.is_some(),
             stale: false,
         };
         let playbook = playbook::tools(&context, &options)?;
@@ -92,6 +93,13 @@ impl Args {
             let place = options.project.map_or(String::new(), |project| format!(" in {project}"));
             terminal::warn(format_args!(
                 "no agent's tool calls match{place}. `scry wrap` starts recording, and Scry's own calls do not count"
+            ));
+        }
+        let held_back = playbook.left_out.iter().filter(|it| it.reason == LeftOutReason::NotAccepted).count();
+        if held_back > 0 {
+            terminal::warn(format_args!(
+                "this leaves out {} with values from arguments. `scry lessons accept ID` or `--include values` lets one in",
+                units::count(held_back as u64, "lesson")
             ));
         }
         self.output.deliver(data, Block::Tools, &playbook.markdown, &playbook.context)

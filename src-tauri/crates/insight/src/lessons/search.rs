@@ -1,0 +1,115 @@
+//! Choosing the conditions that explain a group's failures, and that chance does not.
+
+use std::collections::{BTreeMap, HashSet};
+
+use super::{
+    MIN_RATE, Sample,
+    candidates::{Candidate, Family},
+    chance::Tally,
+    columns::Calls,
+    condition::{Condition, Path},
+};
+
+const MAX_LESSONS: usize = 5;
+/// An error that names the argument, or quotes its value, is evidence beside the counts.
+const NAMED_WEIGHT: f64 = 4.0;
+/// Without that evidence, a lesson needs this many failures.
+const MIN_FAILURES: u32 = 3;
+const MESSAGES_READ: usize = 20;
+
+/// Takes the best condition, sets its calls aside, and looks again. `allowance` is the accepted chance of finding one
+/// among failures that are random.
+pub fn explain(samples: &[Sample], mut candidates: Vec<Candidate>, allowance: f64) -> Vec<Condition> {
+    // Conditions that pick the same calls are one try, and the simplest speaks for them.
+    let mut seen = HashSet::new();
+    let is_first = Vec::from_iter(candidates.iter().map(|candidate| seen.insert(&candidate.calls)));
+    let mut is_first = is_first.into_iter();
+    candidates.retain(|_| is_first.next() == Some(true));
+    let mut tries = BTreeMap::<Family, f64>::new();
+    candidates.iter().for_each(|candidate| *tries.entry(candidate.family).or_default() += candidate.tries);
+
+    let mut on_argument = BTreeMap::<Path, f64>::new();
+    for candidate in &candidates {
+        candidate
+            .condition
+            .paths()
+            .into_iter()
+            .for_each(|it| *on_argument.entry(it.clone()).or_default() += candidate.tries);
+    }
+
+    let is_failed = |call: &&u32| samples[**call as usize].failed;
+    let mostly_fails =
+        |calls: &Calls| calls.0.iter().filter(is_failed).count() as f64 >= MIN_RATE * calls.0.len() as f64;
+    candidates.retain(|candidate| mostly_fails(&candidate.calls));
+
+    let tally =
+        |calls: &Calls| Tally::from_iter(calls.0.iter().map(|call| samples[*call as usize].outcome()));
+    let mut left = Calls(Vec::from_iter(0..samples.len() as u32));
+    let mut chosen = Vec::new();
+    while chosen.len() < MAX_LESSONS && !candidates.is_empty() {
+        let all = tally(&left);
+        let whole = all.share();
+        let chance = |candidate: &Candidate| {
+            let met = tally(&candidate.calls);
+            let rest = all.share_without(whole, &met);
+            if !met.mostly_fails() || rest.sessions == 0.0 || rest.rate() * 2.0 > met.share().rate() {
+                return None;
+            }
+            let is_named = is_pointed_at(samples, candidate, names);
+            let mut tries = tries[&candidate.family] * tries.len() as f64;
+            if is_named || is_pointed_at(samples, candidate, quotes) {
+                // The errors have chosen the argument, so only the conditions on it were tried.
+                let on_it = candidate.condition.paths().first().map_or(tries, |path| on_argument[*path]);
+                tries = tries.min(on_it) / NAMED_WEIGHT;
+            }
+            (is_named || met.failures() >= MIN_FAILURES).then(|| met.share().against(rest) * tries)
+        };
+        let scored =
+            candidates.iter().enumerate().filter_map(|(at, candidate)| Some((chance(candidate)?, at)));
+        let Some((_, best)) =
+            scored.filter(|(chance, _)| *chance <= allowance).min_by(|a, b| a.0.total_cmp(&b.0))
+        else {
+            break;
+        };
+        let best = candidates.remove(best);
+        left = left.less(&best.calls);
+        candidates.iter_mut().for_each(|other| other.calls = other.calls.less(&best.calls));
+        chosen.push(best.condition);
+    }
+    chosen
+}
+
+/// Whether the messages of most of its failures point at one of its arguments, or at the tool that must come first.
+fn is_pointed_at(
+    samples: &[Sample],
+    candidate: &Candidate,
+    points_at: fn(&str, &Sample, &str) -> bool,
+) -> bool {
+    let names = match &candidate.condition {
+        Condition::Before(tool) => vec![tool],
+        other => other.paths().into_iter().filter_map(|path| path.last()).collect(),
+    };
+    let failures = candidate.calls.0.iter().rev().map(|call| &samples[*call as usize]).filter(|it| it.failed);
+    let read = Vec::from_iter(failures.take(MESSAGES_READ));
+    let pointing = read.iter().filter(|sample| {
+        let message = sample.call.message.as_deref().unwrap_or_default().to_lowercase();
+        names.iter().any(|name| points_at(&message, sample, name))
+    });
+    pointing.count() * 2 > read.len()
+}
+
+/// As a word, or as part of a code such as `invalid_name`.
+fn names(message: &str, _: &Sample, name: &str) -> bool {
+    let stands_alone = |(at, name): (usize, &str)| {
+        !message[..at].ends_with(char::is_alphanumeric)
+            && !message[at + name.len()..].starts_with(char::is_alphanumeric)
+    };
+    message.match_indices(&name.to_lowercase()).any(stands_alone)
+}
+
+fn quotes(message: &str, sample: &Sample, name: &str) -> bool {
+    let value = sample.arguments.string(name).map(|value| value.to_lowercase());
+    value.is_some_and(|value| {
+        ['\'', '"', '`'].iter().any(|mark| message.contains(&format!("{mark}{value}{mark}")))
+    })
+}
