@@ -32,7 +32,7 @@ test("a server is added by its URL, signed in to and called, and its going away 
   await window.click(".item-list .pick-row", "boil");
   await window.gone(".banner");
   await window.click(".call-form .call-send button:first-child");
-  await window.shows(".call-outcome .cm-content", ["boiled"]);
+  await window.shows(".workbench-result .cm-content", ["boiled"]);
   assert.equal(server.requests.at(-1).headers["x-pantry"], "shelf-0042");
 
   server.stop();

@@ -10,7 +10,7 @@ import { eventually } from "./harness/eventually.mjs";
 import { createScene, runCommand, TOOLS } from "./harness/scene.mjs";
 import { Key } from "./harness/window.mjs";
 
-const RESULT = ".call-outcome .cm-content";
+const RESULT = ".workbench-result .cm-content";
 const STATE = ".server-title .server-state";
 
 async function openServers(t, servers) {
@@ -129,9 +129,9 @@ test("one key, or an edit to its code, restarts a server, repeats the call and s
   await window.click(".item-list button", "Load the next page");
   await choose(window, "wait");
   await send(window);
-  await window.find(".call-outcome", /1 of 4.*waiting for stock/);
+  await window.find(".workbench-result", /1 of 4.*waiting for stock/);
   await window.click(".call-send button", "Cancel");
-  await window.shows(".call-outcome .call-status", ["cancelled"]);
+  await window.shows(".workbench-result .call-status", ["cancelled"]);
 
   await choose(window, "price");
   await fill(window, "textarea[name=item]", "tea");
@@ -179,7 +179,7 @@ test("a tool that writes is repeated only with consent, once, and as its form sh
   await window.find(".call-form .banner", /order is not marked read-only/);
   assert.deepEqual([orders(), logged("starts").length], [["tea"], 2]);
   await window.click(".call-form button", "Send anyway");
-  await window.find(".call-outcome .block-head", /no differences/);
+  await window.find(".workbench-result .block-head", /no differences/);
   await window.click(".server-controls button", "Restart and repeat");
   await window.find(".call-form .banner", /order is not marked read-only/);
   assert.deepEqual(orders(), ["tea", "mug"]);
@@ -195,7 +195,7 @@ test("a replay leaves the workbench's call running, and says when the server cra
   await window.click(".item-list button", "Load the next page");
   await choose(window, "wait");
   await send(window);
-  await window.find(".call-outcome", /1 of 4/);
+  await window.find(".workbench-result", /1 of 4/);
 
   configure({ shop: shopServer("dies-after-call") });
   await window.goTo("Traffic");
@@ -204,7 +204,7 @@ test("a replay leaves the workbench's call running, and says when the server cra
   await window.click("[aria-label=Replay] button", "Send");
   await window.find("[aria-label=Replay] .banner", /The replay failed.*exited with code 5/);
   await window.goTo("Servers");
-  await window.find(".call-outcome", /1 of 4/);
+  await window.find(".workbench-result", /1 of 4/);
 });
 
 test("a replay asks before it writes, and for what was redacted", async (t) => {

@@ -3,6 +3,12 @@ import "./PickRow.css";
 
 function reveal(row: HTMLElement | null) {
   row?.scrollIntoView({ block: "nearest" });
+  // When keys move through the list that has the focus, a screen reader follows.
+  if (
+    document.activeElement?.matches(".pick-row") &&
+    row?.parentElement === document.activeElement.parentElement
+  )
+    row?.focus();
 }
 
 interface PickRowProps extends ComponentProps<"button"> {

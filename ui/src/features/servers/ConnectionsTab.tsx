@@ -65,7 +65,12 @@ export function ConnectionsTab({ server, project, command }: ServerTabProps) {
     <Halves id="servers.connections" label="Resize the list of connections">
       <div className="pick-list connection-list">
         {runs.map((run) => (
-          <PickRow key={run.id} current={run === current} onClick={() => setChosen(run.id, true)}>
+          <PickRow
+            key={run.id}
+            current={run === current}
+            tabIndex={run === current ? 0 : -1}
+            onClick={() => setChosen(run.id, true)}
+          >
             <span className="number">{formatMoment(run.startedAt)}</span>
             <span className="truncate muted">{run.client}</span>
             <span className={`truncate ${run.diagnosis ? `tone-${CAUSES[run.diagnosis.cause].tone}` : ""}`}>

@@ -58,6 +58,9 @@ test("Back returns to the server and the tab before", async () => {
   const { user } = open(BUSY);
   await tab("Tokens");
   await user.click(screen.getByRole("button", { name: /^shop/ }));
+  await user.keyboard("{ArrowUp}");
+  expect(document.activeElement?.textContent).toMatch(/^slack/);
+  await user.keyboard("{ArrowDown}");
   await user.click(await tab("Log"));
   history.back();
   await tab("Workbench", true);

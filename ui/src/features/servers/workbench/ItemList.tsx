@@ -29,6 +29,7 @@ export function ItemList({ server, items, current, onMore }: ItemListProps) {
   const matching = items.filter(({ id, title }) => `${id} ${title ?? ""}`.toLowerCase().includes(words));
   const choose = (item: Item | undefined) =>
     item && updateWorkbench(server, { chosen: { ...chosen, [kind]: item.id } });
+  const tabStop = current && matching.includes(current) ? current : matching[0];
   const step = (by: number) => choose(matching[(current ? matching.indexOf(current) : -1) + by]);
   function browse(kind: ItemKind) {
     updateWorkbench(server, { kind });
@@ -79,7 +80,13 @@ export function ItemList({ server, items, current, onMore }: ItemListProps) {
       </header>
       <div className="pick-list">
         {matching.slice(0, MAX_ROWS).map((item, at) => (
-          <PickRow key={at} current={item === current} data-tooltip={item.id} onClick={() => choose(item)}>
+          <PickRow
+            key={at}
+            current={item === current}
+            tabIndex={item === tabStop ? 0 : -1}
+            data-tooltip={item.id}
+            onClick={() => choose(item)}
+          >
             <code className="truncate">
               {kind === "tool" || kind === "prompt" ? item.id : (item.title ?? item.id)}
             </code>

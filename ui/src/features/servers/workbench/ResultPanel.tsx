@@ -22,7 +22,7 @@ export function ResultPanel({ server, slot }: { server: ServerKey; slot: string 
   }, [result]);
 
   return (
-    <section ref={panel} className="call-outcome" aria-label="Result">
+    <section ref={panel} className="workbench-result" aria-label="Result">
       {result && !pending ? (
         <OutcomeView outcome={result.outcome} diffs={result.diff && { "Since the call before": result.diff }}>
           {log}
