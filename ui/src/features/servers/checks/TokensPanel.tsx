@@ -49,7 +49,10 @@ export function TokensPanel({ server, project }: ServerTabProps) {
       <section aria-label="Totals">
         <div className="cost-totals">
           <Total tokens={cost.resultTokens} of="tokens in results" />
-          <Total tokens={cost.definitionTokens + cost.instructionTokens} of="for definitions, in each session" />
+          <Total
+            tokens={cost.definitionTokens + cost.instructionTokens}
+            of="for definitions, in each session"
+          />
           {unused.length > 0 && (
             <Total tokens={cost.unusedTokens} of={`for ${countOf(unused.length, "tool")} never used`} />
           )}
