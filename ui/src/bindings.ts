@@ -21,6 +21,7 @@ export const commands = {
 	serverChecks: (server: string, scope: Scope, ticket: number | null) => typedError<ServerChecks, Problem>(__TAURI_INVOKE("server_checks", { server, scope, ticket })),
 	serverCost: (server: string, scope: Scope, ticket: number | null) => typedError<Cost, Problem>(__TAURI_INVOKE("server_cost", { server, scope, ticket })),
 	findTurns: (query: string, scope: Scope, page: TurnPage, ticket: number | null) => typedError<TurnList, Problem>(__TAURI_INVOKE("find_turns", { query, scope, page, ticket })),
+	advice: (query: string, scope: Scope, ticket: number | null) => typedError<Advice[], Problem>(__TAURI_INVOKE("advice", { query, scope, ticket })),
 	toolsPlaybook: (options: ToolsOptions, ticket: number | null) => typedError<ToolsPlaybook, Problem>(__TAURI_INVOKE("tools_playbook", { options, ticket })),
 	/**  `None` if the user cancels. */
 	chooseFolder: (title: string) => typedError<string | null, Problem>(__TAURI_INVOKE("choose_folder", { title })),
@@ -97,6 +98,7 @@ export const commands = {
 	/**  For the origin of these settings' endpoint. `None` removes it. */
 	setModelKey: (settings: ModelSettings, key: string | null) => typedError<null, Problem>(__TAURI_INVOKE("set_model_key", { settings, key })),
 	libraryContext: (subject: ContextSubject, limits: ContextLimits) => typedError<LibraryContext, Problem>(__TAURI_INVOKE("library_context", { subject, limits })),
+	decideLesson: (id: string, decision: LessonDecision, source: LessonSource) => typedError<null, Problem>(__TAURI_INVOKE("decide_lesson", { id, decision, source })),
 	/**  Writes nothing. */
 	planBlock: (request: BlockRequest) => typedError<BlockPreview, Problem>(__TAURI_INVOKE("plan_block", { request })),
 	/**  Writes the change that `fingerprint` stands for, or nothing. */
@@ -258,6 +260,33 @@ export type AdditionTarget = {
 	project: string | null,
 	exists: boolean,
 };
+
+/**  The field names are a public contract. */
+export type Advice = {
+	id: string,
+	kind: AdviceKind,
+	server: string,
+	/**  `None` if it is about the whole server. */
+	tool: string | null,
+	/**  Names and quoted data are in backticks. */
+	message: string,
+	/**  Those that `query` opens, and how many of them failed. */
+	calls: number,
+	failed: number,
+	sessions: number,
+	/**  An estimate of those at stake. */
+	tokens: number,
+	/**  Narrows the selection to its evidence. */
+	query: string,
+	/**  For a lesson, the filter for the calls that it warns of, in any store. */
+	when: string | null,
+	/**  No advice proposes a rule. */
+	rule: null,
+};
+
+export type AdviceKind = "lesson" | 
+/**  Most of a tool's calls are refused, and no lesson says why. */
+"failing" | "large-results" | "timeouts" | "crashes" | "outages" | "repeats" | "unused-tools";
 
 export type AgentCost = {
 	agent: string | null,
@@ -1282,23 +1311,68 @@ export type Latency = {
 	query: string,
 };
 
-/**  A tool that is not in the playbook, or one statement about a tool that is. */
+/**  A line that is not in the playbook. */
 export type LeftOut = {
 	reason: LeftOutReason,
 	server: string,
-	tool: string,
-	/**  `None` for the whole tool. */
-	statement: string | null,
+	/**  `None` if it is about every tool of the server. */
+	tool: string | null,
+	statement: string,
 	calls: number,
-	/**  `None` if it has no calls. */
-	query: string | null,
+	query: string,
 };
 
 export type LeftOutReason = "budget" | "tool_limit" | "few_calls" | 
-/**  Listed by its server, but not called in the period. */
-"never_called" | 
+/**  It quotes values, which a file gets only from an accepted lesson or when asked. */
+"not_accepted" | 
 /**  Its name or its server's is not a plain one, and could pass for an instruction. */
 "odd_name";
+
+export type Lesson = {
+	/**  It stays the same as more calls come. */
+	id: string,
+	kind: LessonKind,
+	server: string,
+	/**  `None` for every tool of the server. */
+	tool: string | null,
+	/**  The user's words, or else Scry's. */
+	text: string,
+	learnedText: string,
+	/**  What the server itself said in most of the failures. */
+	serverText: string | null,
+	state: LessonState,
+	/**  Why it no longer holds. */
+	expired: string | null,
+	/**  The filter for the calls that it warns of, in any store. */
+	when: string,
+	/**  Those of them that worked or were refused. */
+	calls: number,
+	failed: number,
+	/**  Those in which one failed. */
+	sessions: number,
+	/**  Narrows the selection to its `calls`. */
+	query: string,
+	/**  The successes that keep to it. */
+	contrast: LessonContrast,
+};
+
+export type LessonContrast = {
+	calls: number,
+	query: string,
+};
+
+export type LessonDecision = { action: "accept" } | 
+/**  Accepts it in the user's own words. */
+{ action: "reword"; text: string } | { action: "drop" } | 
+/**  Forgets the decision, and the user's words with it. */
+{ action: "restore" };
+
+export type LessonKind = "refused-argument" | "missing-argument" | "empty-argument" | "wrong-type" | "exclusive-arguments" | "refused-value" | "working-value" | "form" | "limit" | "call-first" | "no-overlap" | "avoid";
+
+/**  The calls that a lesson was learned from. */
+export type LessonSource = ({ options: ToolsOptions }) & { query?: never; scope?: never } | ({ query: string; scope: Scope }) & { options?: never };
+
+export type LessonState = "proposed" | "accepted" | "dropped";
 
 /**  An item or a filter has changed, in this process or another. */
 export type LibraryChanged = null;
@@ -2072,6 +2146,8 @@ export type StateChange = {
 export type Statement = {
 	kind: StatementKind,
 	tool: string | null,
+	/**  The id of its lesson. */
+	lesson: string | null,
 	/**  Its line of the Markdown, and that line's number from 1. */
 	text: string,
 	line: number,
@@ -2082,7 +2158,7 @@ export type Statement = {
 	query: string,
 };
 
-export type StatementKind = "intro" | "usage" | "shape" | "failure" | "slow" | "heavy" | "sequence";
+export type StatementKind = "intro" | "lesson" | "heavy";
 
 export type Status = "ok" | 
 /**  A result with `isError`. */
@@ -2315,12 +2391,13 @@ export type ToolUse = {
 };
 
 export type ToolsInclude = {
-	/**  The argument shapes that worked. */
+	/**  The argument shapes that worked, in the object. */
 	shapes: boolean,
-	/**  Frequent errors, and what differed in the next success. */
+	/**  Lessons, and in the object frequent errors. */
 	failures: boolean,
-	/**  Slow and token-heavy tools. */
+	/**  Large results, and in the object slow tools. */
 	costs: boolean,
+	/**  In the object. */
 	sequences: boolean,
 	/**  What servers said in their errors. Off for a file, unless the user asks. */
 	errorText: boolean,
@@ -2343,6 +2420,8 @@ export type ToolsOptions = {
 	/**  Without a list, every server. */
 	servers: string[] | null,
 	include: ToolsInclude,
+	/**  It is for a file, which gets the values in a lesson only if that is accepted or they are asked for. */
+	file?: boolean,
 };
 
 export type ToolsPlaybook = {
@@ -2361,6 +2440,8 @@ export type ToolsPlaybook = {
 	/**  The agents that made the calls, the busiest first. */
 	agents: PlaybookAgent[],
 	leftOut: LeftOut[],
+	/**  Dropped and expired ones too. Their queries are complete. */
+	lessons: Lesson[],
 };
 
 export type ToolsRange = {
