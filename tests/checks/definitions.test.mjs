@@ -101,7 +101,9 @@ test("cost counts definitions and results by agent, and names the tools never us
   assert.deepEqual([reviewer.agent, reviewer.calls, reviewer.resultTokens], ["reviewer", 2, 42]);
   assert.equal(reviewer.definitionTokens, 2 * (cost.definitionTokens + 7));
   const truth = sizes.reduce((sum, size) => sum + size);
-  assert.ok(Math.abs(researcher.resultTokens / truth - 1) < 0.05, `${researcher.resultTokens} for ${truth}`);
+  assert.equal(researcher.resultTokens, truth);
+  const [filtered] = (await scry(sandbox, ["cost", "-agent:researcher", "tokens>20", "--json"])).json();
+  assert.equal(filtered.resultTokens, 30);
   assert.match(
     (await scry(sandbox, ["cost"])).stdout,
     /send +506 +0 +0 +never[\s\S]*estimates by the o200k_base tokenizer/,

@@ -2,16 +2,17 @@
 
 use std::{hint::black_box, time::Instant};
 
-use chrono::Local;
+use chrono::{Local, TimeDelta};
 use scry_ingest::Writer;
 use scry_insight::{
-    cost, notices,
+    compare, cost, notices,
     playbook::{ToolsOptions, tools_playbook},
+    tokens,
 };
 use scry_query::{
     Scope, Selection,
     calls::{self, Page, Sort},
-    overview, reports, timeline,
+    causes, overview, reports, timeline,
     turns::{self, TurnPage, TurnSort},
 };
 
@@ -29,6 +30,10 @@ const OVERVIEW: Ask = |traces, calls| drop(black_box(overview::of(traces, calls)
 const USAGE: Ask = |traces, calls| drop(black_box(reports::tool_usage(traces, calls).unwrap()));
 const PERFORMANCE: Ask = |traces, calls| drop(black_box(reports::performance(traces, calls).unwrap()));
 const PATTERNS: Ask = |traces, calls| drop(black_box(reports::patterns(traces, calls).unwrap()));
+const TOKENS: Ask = |traces, calls| drop(black_box(tokens::ranking(traces, calls).unwrap()));
+const BEFORE_AND_AFTER: Ask = |traces, calls| {
+    black_box(compare::around(traces, calls, calls.now.to_utc() - TimeDelta::days(100)).unwrap());
+};
 const COUNT: Ask = |traces, calls| assert!(calls::count(traces, calls).unwrap().total > 0);
 const PAGE: Ask = |traces, calls| page(traces, calls, Sort::Time, 0);
 
@@ -58,6 +63,7 @@ const QUESTIONS: &[(&str, &str, Ask, u32)] = &[
     ("Page at row 90,000", "", |traces, calls| page(traces, calls, Sort::Time, 90_000), 200),
     ("Page by duration", "", |traces, calls| page(traces, calls, Sort::Duration, 0), 200),
     ("Page by size", "", |traces, calls| page(traces, calls, Sort::Size, 0), 200),
+    ("Page by tokens", "", |traces, calls| page(traces, calls, Sort::Tokens, 0), 200),
     ("Page by tool", "", |traces, calls| page(traces, calls, Sort::Tool, 0), 200),
     ("Count", "", COUNT, 200),
     ("Count", "closed", COUNT, 200),
@@ -67,6 +73,10 @@ const QUESTIONS: &[(&str, &str, Ask, u32)] = &[
     ("Turns", "", |traces, calls| turn_page(traces, calls, TurnSort::Time), 200),
     ("Turns by errors", "server:server-0", |traces, calls| turn_page(traces, calls, TurnSort::Errors), 1000),
     ("Servers seen", "", |traces, _| drop(reports::seen_servers(traces).unwrap()), 200),
+    ("Failures by cause", "", |traces, calls| drop(causes::of(traces, calls, 50).unwrap()), 200),
+    ("Tools by tokens", "since:7d", TOKENS, 200),
+    ("Tools by tokens", "", TOKENS, 500),
+    ("Before and after", "server:server-0", BEFORE_AND_AFTER, 500),
     ("One server's cost", "", |traces, calls| drop(cost::of(traces, "server-0", calls).unwrap()), 200),
     ("Tools playbook, 30 days", "", |traces, _| playbook(traces, 30), 200),
     ("Tools playbook, a year", "", |traces, _| playbook(traces, 365), 200),

@@ -2,9 +2,10 @@
 
 use scry_db::{OWN_NAME, not_own};
 use scry_filter::term;
-use scry_insight::{cost, tokens};
+use scry_insight::{cost, health, tokens};
 pub use scry_insight::{
     cost::Cost,
+    health::{Health, State},
     tokens::{Basis, TokenRanking, ToolTokens},
 };
 use scry_query::{calls, causes, definitions, reports};
@@ -111,6 +112,10 @@ pub fn causes(context: &Context, selection: &Selection, most: usize) -> Result<F
 /// Every server's tools in one ranking.
 pub fn tokens(context: &Context, selection: &Selection) -> Result<TokenRanking> {
     Ok(tokens::ranking(context.db()?, selection)?)
+}
+
+pub fn health(context: &Context, selection: &Selection) -> Result<Vec<Health>> {
+    Ok(health::of(context.db()?, selection)?)
 }
 
 pub fn called_servers(context: &Context, selection: &Selection) -> Result<Vec<String>> {

@@ -8,9 +8,7 @@ use std::{
     thread,
 };
 
-use scry_wire::json::{self, Json, Object};
-use serde::Deserialize;
-use serde_json::value::RawValue;
+use scry_wire::json::{Json, Object};
 
 /// OpenAI's published vocabulary. Other vendors' models count somewhat differently.
 pub const TOKENIZER: &str = "o200k_base";
@@ -55,44 +53,6 @@ pub fn of_definition(tool: &Object) -> u64 {
             .sum::<u64>()
 }
 
-/// The text of a reply to a tool call, given its frame. Images and audio are priced by other measures, and left out.
-pub fn of_reply(frame: &str) -> u64 {
-    // A result can be megabytes, so it is gone through once and only the part that is counted is decoded.
-    let Ok(Reply { result, error }) = serde_json::from_str(frame) else { return count(frame) };
-    let Some(Answer { content, structured_content, message }) = result.or(error) else { return 0 };
-    let text = |block: &Block| {
-        let text = block.text.or(block.resource.as_ref().and_then(|resource| resource.text)).or(block.uri)?;
-        let escaped = text.get().strip_prefix('"')?.strip_suffix('"')?;
-        let sample = &escaped[..escaped.floor_char_boundary(SAMPLE_BYTES)];
-        Some(count(&json::unescape(sample)) * escaped.len() as u64 / sample.len().max(1) as u64)
-    };
-    let otherwise = || Some(count(&compact(Json::parse(structured_content.or(message)?.get())?)));
-    content.iter().flatten().filter_map(text).reduce(|a, b| a + b).or_else(otherwise).unwrap_or(0)
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-struct Reply<'a> {
-    result: Option<Answer<'a>>,
-    error: Option<Answer<'a>>,
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a", rename_all = "camelCase")]
-struct Answer<'a> {
-    content: Option<Vec<Block<'a>>>,
-    structured_content: Option<&'a RawValue>,
-    message: Option<&'a RawValue>,
-}
-
-#[derive(Deserialize)]
-#[serde(bound = "'de: 'a")]
-struct Block<'a> {
-    text: Option<&'a RawValue>,
-    uri: Option<&'a RawValue>,
-    resource: Option<Box<Block<'a>>>,
-}
-
 fn compact(json: Json) -> String {
     serde_json::from_str::<serde_json::Value>(json.text())
         .map_or(json.text().to_owned(), |value| value.to_string())
@@ -108,14 +68,15 @@ mod tests {
         assert_eq!(count(&" hello".repeat(100_000)) / 1000, 100);
     }
 
+    /// Indexing uses the estimate, and this crate has the vocabulary to hold it against.
     #[test]
-    fn a_result_counts_its_text_once_and_no_image() {
-        let result = r#"{"content": [{"type": "text", "text": "hello world"}, {"type": "image", "data": "QUJD"}],
-            "structuredContent": {"greeting": "hello world"}}"#;
-        assert_eq!(of_reply(&format!(r#"{{"id": 1, "result": {result}}}"#)), 2);
-        let long =
-            serde_json::json!({"result": {"content": [{"resource": {"text": "hello\n".repeat(50_000)}}]}});
-        assert_eq!((of_reply(&long.to_string()) + 500) / 1000, 100);
-        assert_eq!(of_reply(r#"{"error": {"code": 1, "message": "hello world"}}"#), count("\"hello world\""));
+    fn the_estimate_for_results_is_close_to_the_count() {
+        let row = |n: u64| serde_json::json!({"orderId": n * 7919, "placed_at": "2026-03-01T09:30:00Z", "total": 12.5});
+        let rows = serde_json::Value::from_iter((0..50).map(row));
+        let texts = [include_str!("../../../../LICENSE"), include_str!("drift.rs")];
+        for text in texts.map(str::to_owned).into_iter().chain([rows.to_string(), format!("{rows:#}")]) {
+            let ratio = scry_wire::tokens::estimate(&text) as f64 / count(&text) as f64;
+            assert!((0.88..1.12).contains(&ratio), "{ratio} for {text:.60}");
+        }
     }
 }

@@ -1,6 +1,4 @@
 //! Estimates of the tokens that a server's definitions and results put into a model's context.
-//!
-//! Nothing is tokenised while indexing. Results are counted here, from a sample.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +7,7 @@ use scry_checks::tokens;
 use scry_db::{
     Db, Error, Part, Where,
     columns::{self, time},
-    exchange, not_own, own,
+    not_own, own,
 };
 use scry_filter::{Condition, Field};
 use scry_query::{
@@ -20,11 +18,6 @@ use scry_query::{
 };
 use scry_wire::Status;
 use serde::Serialize;
-
-/// How many results of each tool and agent are tokenised. The rest are scaled by their size.
-const SAMPLE: usize = 16;
-/// With many tools and agents each gets fewer, so that there are about this many in all.
-const SAMPLES_IN_ALL: usize = 256;
 
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
@@ -86,11 +79,9 @@ struct Usage {
 }
 
 #[derive(Default)]
-pub(super) struct Results {
+struct Results {
     calls: u64,
-    bytes: u64,
-    /// Priority, call and size. Larger results are likelier to be kept, because they decide the total.
-    sample: BTreeSet<(u64, i64, u64)>,
+    result_tokens: u64,
 }
 
 /// An agent and its client.
@@ -109,12 +100,9 @@ pub fn of(db: &Db, server: &str, selection: &Selection) -> Result<Cost, Error> {
     }
     let definition_tokens: u64 = tools.values().filter_map(|tool| tool.definition_tokens).sum();
     let mut agents = Vec::new();
-    let usages = usage(db, server, selection)?;
-    let each = SAMPLES_IN_ALL.div_ceil(usages.values().map(|usage| usage.tools.len()).sum::<usize>().max(1));
-    for ((agent, client), usage) in usages {
+    for ((agent, client), usage) in usage(db, server, selection)? {
         let mut used = Vec::new();
-        for (name, results) in usage.tools {
-            let (calls, result_tokens) = (results.calls, estimate(db, &results, each)?);
+        for (name, Results { calls, result_tokens }) in usage.tools {
             let total = tools.entry(name.clone()).or_default();
             total.calls += calls;
             total.result_tokens += result_tokens;
@@ -166,8 +154,7 @@ pub(crate) fn last_used(
 }
 
 fn usage(db: &Db, server: &str, selection: &Selection) -> Result<BTreeMap<Caller, Usage>, Error> {
-    let mut selection = selection.without_own();
-    selection.filter = selection.filter.with(Field::Server, Condition::Exactly(server.to_owned()));
+    let selection = selection.without_own().with(Field::Server, Condition::Exactly(server.to_owned()));
     let (legend, scan) = Scan::new(db, &selection)?.with_details().labelled()?;
     let callers = Groups::new(&legend.callers, |caller| (caller.agent.clone(), caller.client.clone()));
     let tools = Groups::new(&legend.subjects, |subject| subject.tool.as_ref());
@@ -179,7 +166,9 @@ fn usage(db: &Db, server: &str, selection: &Selection) -> Result<BTreeMap<Caller
         if tools.keys[tool].is_some() && legend.outcomes[call.outcome].status != Status::Cancelled {
             let (in_contexts, results) = &mut used[callers.of[call.caller]];
             in_contexts.insert(contexts.of[call.context]);
-            results.entry(tool).or_default().add(call.id, call.size.max(0) as u64);
+            let results = results.entry(tool).or_default();
+            results.calls += 1;
+            results.result_tokens += call.tokens.max(0) as u64;
         }
     })?;
     let usage = |(contexts, results): (BTreeSet<_>, BTreeMap<usize, _>)| Usage {
@@ -190,32 +179,6 @@ fn usage(db: &Db, server: &str, selection: &Selection) -> Result<BTreeMap<Caller
             .collect(),
     };
     Ok(callers.keys.into_iter().zip(used.into_iter().map(usage)).filter(|(_, it)| it.contexts > 0).collect())
-}
-
-pub(crate) fn estimate(db: &Db, results: &Results, samples: usize) -> Result<u64, Error> {
-    let (mut counted, mut bytes) = (0, 0);
-    for (_, call, size) in results.sample.iter().rev().take(samples) {
-        let Some(reply) = exchange::last_frame(db, *call, exchange::ANSWERS)? else { continue };
-        counted += tokens::of_reply(&reply);
-        bytes += size;
-    }
-    Ok((counted as f64 * results.bytes as f64 / bytes.max(1) as f64).round() as u64)
-}
-
-impl Results {
-    pub fn add(&mut self, call: i64, bytes: u64) {
-        self.calls += 1;
-        self.bytes += bytes;
-        // Spreads ids evenly, and the same way each time, so that the estimate does not flicker.
-        let draw = ((call as u64).wrapping_mul(0x9E37_79B9_7F4A_7C15) >> 44) + 1;
-        let drawn = ((bytes << 20) / draw, call, bytes);
-        if self.sample.len() < SAMPLE || self.sample.first() < Some(&drawn) {
-            self.sample.insert(drawn);
-        }
-        if self.sample.len() > SAMPLE {
-            self.sample.pop_first();
-        }
-    }
 }
 
 /// Narrows to the calls that are an agent's use of a tool. One that the user refused or stopped is none.

@@ -10,6 +10,7 @@ pub mod cost;
 pub mod diagnosis;
 mod earlier;
 pub mod failure;
+pub mod health;
 mod history;
 pub mod imports;
 pub mod lessons;

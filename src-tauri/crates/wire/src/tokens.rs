@@ -3,6 +3,10 @@
 //! A tokenizer first cuts text where letters, digits, marks and white space meet, and most pieces are then one token.
 //! So each character is priced by what it follows. The prices were fitted to `o200k_base` on prose, code and data.
 
+use std::{array::from_fn, sync::LazyLock};
+
+use Class::*;
+
 use crate::{describe::Answer, json};
 
 /// The methods whose results are given to a model.
@@ -16,55 +20,93 @@ enum Class {
     Space,
     Break,
     Mark,
-    NotAscii,
+    Accented,
+    /// Of another alphabet, or a typographic mark.
+    Letter,
+    /// Chinese, Japanese or Korean.
+    Ideograph,
+    Emoji,
+}
+
+const CLASSES: [Class; 10] = [Lower, Upper, Digit, Space, Break, Mark, Accented, Letter, Ideograph, Emoji];
+
+/// What else a price depends on, as bits: the run of one class that the character follows.
+const AFTER_ONE: usize = 1;
+const AFTER_THREES: usize = 2;
+const AFTER_INDENT: usize = 4;
+const IN_RARE_WORD: usize = 8;
+
+/// Looking prices up is several times as fast as branching on text.
+struct Tables {
+    /// By a character's first byte: its class, and whether it is a consonant.
+    bytes: [(Class, bool); 256],
+    prices: [[[u8; 16]; CLASSES.len()]; CLASSES.len()],
+}
+
+static TABLES: LazyLock<Tables> = LazyLock::new(|| Tables {
+    bytes: from_fn(|byte| {
+        let byte = byte as u8;
+        (class(byte), byte.is_ascii_alphabetic() && !b"aeiouy".contains(&byte.to_ascii_lowercase()))
+    }),
+    prices: CLASSES.map(|last| CLASSES.map(|class| from_fn(|place| price(last, class, place)))),
+});
+
+fn class(byte: u8) -> Class {
+    match byte {
+        b'a'..=b'z' => Lower,
+        b'A'..=b'Z' => Upper,
+        b'0'..=b'9' => Digit,
+        b' ' | b'\t' => Space,
+        b'\n' | b'\r' => Break,
+        0x80..=0xcd => Accented,
+        0xce..=0xe2 => Letter,
+        0xe3..=0xef => Ideograph,
+        0xf0.. => Emoji,
+        _ => Mark,
+    }
+}
+
+/// In hundredths of a token.
+fn price(last: Class, class: Class, place: usize) -> u8 {
+    let is = |bit: usize| place & bit != 0;
+    match (last, class) {
+        (Lower | Upper, Lower) if is(IN_RARE_WORD) => 15,
+        (Lower | Upper, Lower) | (Accented | Letter | Ideograph | Emoji, Lower | Upper) => 0,
+        (Lower, Upper) => 165,
+        (Upper, Upper) => 10,
+        (Space, Upper) => 45,
+        // A lone mark often joins the word after it.
+        (Mark, Lower | Upper) if is(AFTER_ONE) => 55,
+        (Digit, Lower | Upper) => 115,
+        // Digits go in threes, and take no space in front.
+        (Digit, Digit) if !is(AFTER_THREES) => 0,
+        (Space, Digit) => 200,
+        (Mark, Mark) => 8,
+        (Mark | Break, Break) => 0,
+        (_, Lower | Upper | Digit | Mark | Break) => 100,
+        (Space, Space) if is(AFTER_INDENT) => 100,
+        (_, Space) => 0,
+        // An accent splits its word.
+        (_, Accented) => 170,
+        (_, Letter) => 38,
+        (_, Ideograph) => 75,
+        (_, Emoji) => 255,
+    }
 }
 
 pub fn estimate(text: &str) -> u64 {
-    use Class::*;
-    let (mut hundredths, mut last, mut run, mut consonants) = (0_u64, Break, 0_usize, 0_usize);
-    // A character's first byte says enough.
+    let Tables { bytes, prices } = &*TABLES;
+    let (mut hundredths, mut last, mut run, mut consonants) = (0, Break, 0_usize, 0);
     for byte in text.bytes().filter(|byte| byte & 0xc0 != 0x80) {
-        let class = match byte {
-            b'a'..=b'z' => Lower,
-            b'A'..=b'Z' => Upper,
-            b'0'..=b'9' => Digit,
-            b' ' | b'\t' => Space,
-            b'\n' | b'\r' => Break,
-            0x80.. => NotAscii,
-            _ => Mark,
-        };
-        let is_vowel = matches!(byte | 0x20, b'a' | b'e' | b'i' | b'o' | b'u' | b'y');
-        consonants = if matches!(class, Lower | Upper) && !is_vowel { consonants + 1 } else { 0 };
-        hundredths += match (last, class) {
-            // Long words and those that cannot be spoken are seldom in a vocabulary.
-            (Lower | Upper, Lower) if consonants >= 3 || run >= 6 => 15,
-            (Lower | Upper, Lower) | (NotAscii, Lower | Upper) => 0,
-            (Lower, Upper) => 165,
-            (Upper, Upper) => 10,
-            (Space, Upper) => 45,
-            // A lone mark often joins the word after it.
-            (Mark, Lower | Upper) if run == 1 => 55,
-            (Digit, Lower | Upper) => 115,
-            (_, Lower | Upper) => 95,
-            // Digits go in threes, and take no space in front.
-            (Digit, Digit) if !run.is_multiple_of(3) => 0,
-            (Space, Digit) => 200,
-            (Mark, Mark) => 8,
-            (Mark | Break, Break) => 0,
-            (_, Digit | Mark | Break) => 100,
-            (Space, Space) if run % 64 == 1 => 100,
-            (_, Space) => 0,
-            (_, NotAscii) => match byte {
-                // An accent splits its word.
-                ..=0xcd => 170,
-                // Other alphabets, and typographic marks.
-                0xce..=0xe2 => 38,
-                // Chinese, Japanese and Korean.
-                0xe3..=0xef => 75,
-                _ => 255,
-            },
-        };
-        (run, last) = (if class == last { run + 1 } else { 1 }, class);
+        let (class, is_consonant) = bytes[usize::from(byte)];
+        consonants = (consonants + 1) * usize::from(is_consonant);
+        // Long words, and those that cannot be spoken, are seldom in a vocabulary.
+        let place = usize::from(run == 1) * AFTER_ONE
+            + usize::from(run.is_multiple_of(3)) * AFTER_THREES
+            + usize::from(run % 64 == 1) * AFTER_INDENT
+            + usize::from((consonants >= 3) | (run >= 6)) * IN_RARE_WORD;
+        hundredths += u64::from(prices[last as usize][class as usize][place]);
+        (run, last) = (run * usize::from(class == last) + 1, class);
     }
     ((hundredths + 50) / 100).max(u64::from(!text.is_empty()))
 }

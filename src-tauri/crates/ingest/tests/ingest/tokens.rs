@@ -8,7 +8,7 @@ use scry_recorder::{Store, failure, request, text};
 use scry_share::capture;
 use serde_json::json;
 
-/// Each of its words is a token, which is estimated as 0.95.
+/// Each of its words is a token.
 fn words(count: usize) -> String {
     vec!["tea"; count].join(" ")
 }
@@ -28,10 +28,13 @@ fn store() -> Store {
 
 fn assert_counted(store: &Store) {
     let tokens = Vec::from_iter(store.calls("").iter().map(|call| call.result_tokens));
-    assert_eq!(tokens, [None, Some(95), Some(19_000), Some(19), None]);
-    assert_eq!(["tokens>10k", "tokens<=95", "-tokens>=0"].map(|filter| store.calls(filter).len()), [1, 2, 2]);
+    assert_eq!(tokens, [None, Some(100), Some(20_000), Some(20), None]);
+    assert_eq!(
+        ["tokens>10k", "tokens<=100", "-tokens>=0"].map(|filter| store.calls(filter).len()),
+        [1, 2, 2]
+    );
     let overview = overview::of(&store.indexed(), &Selection::all()).unwrap();
-    assert_eq!(overview.servers[0].totals.result_tokens, 19_114);
+    assert_eq!(overview.servers[0].totals.result_tokens, 20_120);
 }
 
 #[test]
@@ -48,7 +51,7 @@ fn calls_that_were_stored_or_exported_without_tokens_are_counted() {
             old.execute("UPDATE calls SET result_tokens = NULL");
         }
         capture::write(&traces, &Selection::all(), false, &mut fs::File::create(&path).unwrap()).unwrap();
-        assert_eq!(fs::read_to_string(&path).unwrap().contains(r#""resultTokens":95"#), has_tokens);
+        assert_eq!(fs::read_to_string(&path).unwrap().contains(r#""resultTokens":100"#), has_tokens);
         captures::import(&mut other.indexed(), &path, false).unwrap();
         assert_counted(&other);
     }
@@ -68,5 +71,5 @@ fn a_reply_that_was_cut_or_damaged_is_estimated_from_its_size() {
     );
     let calls = store.calls("");
     assert_eq!(calls[1].result_tokens, calls[1].result_bytes.map(|bytes| bytes / 4));
-    assert!(calls[2].result_tokens.unwrap().abs_diff(19_000) < 200, "{:?}", calls[2]);
+    assert!(calls[2].result_tokens.unwrap().abs_diff(20_000) < 200, "{:?}", calls[2]);
 }

@@ -8,7 +8,7 @@ use scry_query::Selection;
 use scry_recorder::{Store, text};
 use serde_json::{Value, json};
 
-/// Text of about so many hundred tokens: exactly 95 for each.
+/// Text of so many hundred tokens.
 fn words(hundreds: usize) -> String {
     vec!["tea"; hundreds * 100].join(" ")
 }
@@ -34,16 +34,16 @@ fn tools_of_all_servers_are_ranked_and_a_filter_hides_no_later_request() {
     let TokenRanking { totals, servers, tools } = ranking(&store, "");
     let rows = tools.iter().map(|it| {
         let figures = [it.median_tokens, it.max_tokens, it.totals.result_tokens, it.totals.reread_tokens];
-        (it.tool.as_str(), figures.map(|tokens| tokens / 95))
+        (it.tool.as_str(), figures.map(|tokens| tokens / 100))
     });
     let expected = [("list", [2, 50, 53, 3 + 100 + 2]), ("read", [80, 80, 80, 0]), ("buy", [1, 1, 1, 0])];
     assert_eq!(Vec::from_iter(rows), expected);
-    assert_eq!((totals.result_tokens, totals.basis.rereads), (134 * 95, Basis::Estimated));
-    assert_eq!(store.calls(&format!("id:{}", tools[0].largest_call))[0].result_tokens, Some(50 * 95));
+    assert_eq!((totals.result_tokens, totals.basis.rereads), (13_400, Basis::Estimated));
+    assert_eq!(store.calls(&format!("id:{}", tools[0].largest_call))[0].result_tokens, Some(5000));
     for row in tools.iter().map(|it| &it.totals).chain(servers.iter().map(|it| &it.totals)).chain([&totals]) {
         assert_eq!(store.calls(&row.query).len(), row.calls as usize, "{}", row.query);
     }
-    assert_eq!(ranking(&store, "server:shop tokens>1k").totals.reread_tokens, 100 * 95);
+    assert_eq!(ranking(&store, "server:shop tokens>1k").totals.reread_tokens, 10_000);
 }
 
 #[test]
@@ -87,11 +87,11 @@ fn a_transcript_shows_the_requests_that_read_a_result_until_its_context_shrinks(
     let told = ranking(&store, "").totals;
     assert_eq!(
         (told.result_tokens, told.reread_tokens, told.basis.rereads),
-        (19_000, 38_000, Basis::Measured)
+        (20_000, 40_000, Basis::Measured)
     );
     store
         .execute("UPDATE steps SET kind = 'compaction', input_tokens = NULL WHERE cache_read_tokens = 23000");
-    assert_eq!(ranking(&store, "").totals.reread_tokens, 19_000);
+    assert_eq!(ranking(&store, "").totals.reread_tokens, 20_000);
     store.record("shop").call("list", json!({}), 5, text("few"));
     assert_eq!(ranking(&store, "").totals.basis.rereads, Basis::Mixed);
 }

@@ -1,7 +1,8 @@
-//! `scry serve traces`: the tools playbook and the recorded calls, for an agent to look into its own failures.
+//! `scry serve traces`: the tools playbook, reports and the recorded calls, for an agent to look into its own failures.
 
 mod calls;
 mod handler;
+mod reports;
 
 use std::io::{self, Write};
 
@@ -67,6 +68,9 @@ impl TracesServer {
             worked, frequent errors and what fixed them, slow or large results, and common sequences.";
         let search = "Finds recorded MCP calls, newest first, with a preview of their arguments and errors.";
         let get = "One recorded call: its arguments, its result or error, and the server's stderr around it.";
+        let advice = "The few changes to how MCP tools are used or set up that are most worth making.";
+        let failures = "Why MCP calls failed, grouped by cause, each with a call to read with get_call.";
+        let health = "Whether each MCP server works now, with its failures, latency and result tokens.";
         Toolbox::default()
             .tool(Spec::reads("get_context", context), |server: &Self, asked| {
                 let playbook = server.playbook(asked)?;
@@ -74,6 +78,9 @@ impl TracesServer {
             })
             .tool(Spec::reads("search_calls", search), calls::search)
             .tool(Spec::reads("get_call", get), calls::get)
+            .tool(Spec::reads("get_advice", advice), reports::advice)
+            .tool(Spec::reads("get_failures", failures), reports::failures)
+            .tool(Spec::reads("get_health", health), reports::health)
     }
 
     fn playbook(&self, asked: GetContext) -> Result<ToolsPlaybook> {
