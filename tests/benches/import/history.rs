@@ -133,7 +133,11 @@ fn of_database(
     let (mut written, mut copies) = (0, 0);
     while written < bytes {
         for line in lines.iter().filter(|line| line["row"].is_array() && line["table"] != "project") {
-            let value = |value: &Value| match value.as_str() {
+            let value = |value: &Value| match value
+                .as_str()
+                .map(str::to_owned)
+                .or(value.as_object().map(|_| value.to_string()))
+            {
                 Some(text) => {
                     // OpenCode's own ids rise, and the model's do not.
                     let rising = |text: String, id: &&str| text.replace(id, &format!("{id}{copies:06}"));

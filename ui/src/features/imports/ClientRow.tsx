@@ -4,6 +4,7 @@ import { Button } from "../../components/Button";
 import { Problems } from "../../components/imports/ImportProblems";
 import { announce, announceFailure } from "../../lib/announce";
 import { confirm } from "../../lib/confirm";
+import { queryClient } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
 import { useAppInfo } from "../../lib/data/queries";
 import { shortenHome } from "../../lib/format/paths";
@@ -29,7 +30,11 @@ export function ClientRow({ history }: { history: ClientHistory }) {
     mutationFn: (forget: boolean) => dataOf(commands.stopImport(client, forget)),
     onSuccess(_, forgot) {
       useImportFlow.setState({ awaited: null, refusal: null });
-      if (forgot) setParams("agents", { turn: null });
+      if (forgot) {
+        // Agents would otherwise open on what it last read, and choose a turn that has gone.
+        queryClient.removeQueries({ type: "inactive" });
+        setParams("agents", { turn: null });
+      }
       announce(
         forgot ? `Erased all that came from ${name}’s history` : `${name}’s history is no longer read`,
       );
