@@ -34,6 +34,7 @@ use scry_api::{
     notices::{self, Notice, NoticeId},
     playbook::{self, ToolsOptions, ToolsPlaybook},
     projects::{self, Project, RecordingState},
+    received::{self, ChangedTool},
     replay::{self, CallDiff, Comparison, ReplayOrder, ReplayPlan, ReplayResult},
     reports::{self, Cost, FailureCauses, TokenRanking},
     retention::{self, Deleted, Deleter, Deletion, Retention, RetentionStatus},
@@ -83,6 +84,8 @@ commands! {
         /// `at` is a moment's id, or a time as `since:` takes it.
         compare(query: String, scope: Scope, at: String) -> BeforeAfter =
             compare::around(context, &select(&query, scope)?, &at);
+        changed_results(query: String, scope: Scope) -> Vec<ChangedTool> =
+            received::by_tool(context, &select(&query, scope)?);
         /// Works without the store too, because then it has the most to say.
         list_notices(scope: Scope) -> Vec<Notice> = Ok(app.notices(context, &select("", scope)?));
         server_checks(server: String, scope: Scope) -> ServerChecks =

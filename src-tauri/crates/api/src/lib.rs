@@ -32,6 +32,7 @@ pub mod notices;
 pub mod playbook;
 pub mod projects;
 pub mod proxy;
+pub mod received;
 pub mod registry;
 pub mod relay;
 pub mod replay;

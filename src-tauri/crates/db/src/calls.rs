@@ -9,7 +9,7 @@ use scry_wire::{Direction, Status, TIMEOUT, describe::Progress};
 use serde::Serialize;
 
 use crate::{
-    Evidence, Source,
+    Evidence, ResultChange, ResultChanges, Source,
     capture::{
         fields::{self, Kind, is_word},
         records::{BYTES, COUNT, HTTP_STATUS, ID, MICROS, OF_CONNECTION, OF_TURN},
@@ -112,6 +112,7 @@ columns! {
     agent:            Option<String>,           Attribution, Text,     "agent" = Kind::Name;
     agent_id:         Option<String>,           Attribution, Kept,     "agentId" = Kind::Key;
     evidence:         Option<Word<Evidence>>,   Attribution, Kept,     "evidence" = Kind::Word(is_word::<Evidence>);
+    result_changes:   Option<ResultChanges>,    Attribution, Kept,     "resultChanges" = Kind::Word(|text| ResultChanges::parse(text).is_some());
     tool_use_id:      Option<String>,           Request,     Kept,     "toolUseId" = Kind::Key;
     fingerprint:      i64,                      Request,     Summary,  "fingerprint" = Kind::Hash, needed;
     rounds:           u32,                      Outcome,     Kept,     "rounds" = COUNT, needed;
@@ -204,6 +205,8 @@ pub struct Call {
     pub evidence: Option<Evidence>,
     /// Of the response to the HTTP request that carried it.
     pub http_status: Option<u16>,
+    /// How the client changed the result before the model got it. Null if that is not known.
+    pub result_changes: Option<Vec<ResultChange>>,
     /// Retention leaves it alone.
     pub pinned: bool,
 }
@@ -256,6 +259,7 @@ pub fn read(row: &Row) -> rusqlite::Result<Call> {
         turn_id: row.turn_id,
         evidence: row.evidence.map(|word| word.0),
         http_status: row.http_status,
+        result_changes: row.result_changes.map(|changes| changes.0),
         pinned: row.mark.is_some(),
     })
 }
@@ -287,6 +291,7 @@ pub fn expression(field: Field) -> &'static str {
         Field::HttpStatus => "http_status",
         Field::Direction => "direction",
         Field::Source => "source",
+        Field::Changed => crate::changes::FILTERED,
         Field::Mark => "mark",
         Field::Previous => sequences::PREVIOUS,
         Field::Succeeded | Field::Running => sequences::NAME,

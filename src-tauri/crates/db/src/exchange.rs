@@ -14,6 +14,7 @@ use crate::body::{Body, FRAME_TEXT};
 pub const STDERR_MARGIN_US: i64 = 500_000;
 /// Roles, for [`last_frame`].
 pub const REQUESTS: &str = "'request'";
+pub const RECEIVED: &str = "'received'";
 pub const ANSWERS: &str = "'response', 'late'";
 
 /// A call's arguments as a JSON object, in a query of `calls`. Null unless its request is stored whole.
@@ -60,6 +61,13 @@ impl StoredAnswer {
             }
         }
     }
+}
+
+/// The text blocks of a frame's result, each on its own lines.
+pub fn texts(frame: &str) -> String {
+    let Some(answer) = Answer::of(frame) else { return StoredAnswer::of(frame).text };
+    let blocks = answer.value.object().get("content").map(|content| content.objects()).unwrap_or_default();
+    Vec::from_iter(blocks.iter().filter_map(|block| block.string("text"))).join("\n")
 }
 
 /// A cut frame cannot be parsed, so this takes all that follows a key near its start.

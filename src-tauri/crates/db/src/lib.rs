@@ -8,6 +8,7 @@ pub mod body;
 pub mod calls;
 pub mod capture;
 pub mod cause;
+mod changes;
 mod clause;
 pub mod columns;
 mod error;
@@ -24,6 +25,7 @@ use std::{
 };
 
 pub use calls::{Call, CallProgress};
+pub use changes::{ResultChange, ResultChanges};
 pub use clause::Where;
 pub use error::Error;
 pub use kinds::*;
@@ -54,6 +56,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/014-indexing.sql"),
         include_str!("../migrations/015-tokens.sql"),
         include_str!("../migrations/016-clients.sql"),
+        include_str!("../migrations/017-received.sql"),
     ],
 };
 

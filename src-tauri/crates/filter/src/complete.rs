@@ -76,7 +76,7 @@ fn of_tools(terms: &[syntax::Term]) -> Filter {
 /// `None` if its values are those that have been recorded.
 fn usual_values(key: &Key) -> Option<Vec<&'static str>> {
     Some(match key.kind {
-        Kind::Choice(choices) => choices.iter().map(|(word, _)| *word).collect(),
+        Kind::Choice(choices) | Kind::Among(choices) => choices.iter().map(|(word, _)| *word).collect(),
         Kind::Status => keys::STATUSES.iter().map(|(word, _)| *word).collect(),
         Kind::Duration => vec!["100ms", "500ms", "1s", "10s"],
         Kind::Size => vec!["1kb", "10kb", "100kb", "1mb"],

@@ -29,6 +29,8 @@ pub(super) enum Kind {
     /// A path, or its last folder.
     Project,
     Choice(&'static [Choice]),
+    /// A choice, of which a call may have several.
+    Among(&'static [Choice]),
     Status,
     Id,
     /// An HTTP status, or a class of them such as `5xx`.
@@ -64,6 +66,11 @@ const SENDERS: &[Choice] = &[("client", "client_to_server"), ("server", "server_
 const FAULTS: &[Choice] =
     &[("request", "request"), ("timeout", "timeout"), ("crash", "crash"), ("outage", "outage")];
 const ANSWERS: &[Choice] = &[("yes", "yes"), ("no", "no")];
+#[rustfmt::skip]
+const CHANGES: &[Choice] = &[
+    ("any", "any"), ("cut", "cut"), ("file", "file"), ("images", "images"), ("structured", "structured"), ("text", "text"),
+    ("none", "none"),
+];
 const MARKS: &[Choice] = &[("pinned", "pinned")];
 const SOURCES: &[Choice] = &[("wire", "wire"), ("transcript", "transcript")];
 
@@ -94,6 +101,7 @@ pub(super) const KEYS: &[Key] = &[
     key("error", Some(Field::ErrorType), Kind::Name, "The error's code or type", "error:-32602"),
     key("cause", Some(Field::Cause), Kind::Words, "A failure's message, less its particulars", "cause:*timeout*"),
     key("fault", Some(Field::Fault), Kind::Choice(FAULTS), "Whether a failure lies with the request or the server", "fault:timeout"),
+    key("changed", Some(Field::Changed), Kind::Among(CHANGES), "How the client changed the result before the model got it", "changed:any"),
     key("arg", Some(Field::Arguments), Kind::Argument, "An argument's value", "arg.path:*.md"),
     key("shape", Some(Field::Shape), Kind::Name, "The arguments' names and types", "shape:*limit:number*"),
     key("after", Some(Field::Previous), Kind::Name, "The server and tool that the agent called just before", "after:github/search*"),

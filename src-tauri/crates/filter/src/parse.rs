@@ -113,6 +113,7 @@ fn condition<Tz: TimeZone>(
         Kind::Argument => return Err(format!("name the argument after a dot, as in `{}`", key.example)),
         Kind::Project => Condition::InProject(Project::typed(value, term.quoted)),
         Kind::Choice(choices) => Condition::OneOf(vec![keys::choose(choices, value)?]),
+        Kind::Among(choices) => Condition::Wildcard(format!("*{}*", keys::choose(choices, value)?)),
         Kind::Status => {
             Condition::OneOf(keys::choose(keys::STATUSES, value)?.iter().map(|it| it.word()).collect())
         }

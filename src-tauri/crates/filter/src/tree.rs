@@ -63,6 +63,8 @@ pub enum Field {
     Direction,
     Source,
     Mark,
+    /// How the client changed the result.
+    Changed,
     /// The `server/tool` that the same agent called just before.
     Previous,
     /// Each `server/tool` that had succeeded in the session when the call was sent.

@@ -34,3 +34,4 @@ DELETE FROM callers;
 DELETE FROM contexts;
 DELETE FROM subjects;
 DELETE FROM outcomes;
+DELETE FROM received WHERE tool_use NOT IN (SELECT id FROM tool_uses);

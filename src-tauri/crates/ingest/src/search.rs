@@ -20,7 +20,8 @@ pub(crate) fn rewrite(db: &Connection, call: CallId) -> rusqlite::Result<()> {
     else {
         return Ok(());
     };
-    let mut frames = db.prepare_cached("SELECT id FROM frames WHERE call_id = ? ORDER BY id")?;
+    let mut frames =
+        db.prepare_cached("SELECT id FROM frames WHERE call_id = ? AND role != 'received' ORDER BY id")?;
     let mut text = db.prepare_cached(&format!("SELECT {FRAME_TEXT} FROM frames WHERE id = ?"))?;
     for frame in frames.query_map([call], |row| row.get::<_, i64>(0))? {
         match text.query_row([frame?], |row| row.get::<_, Body<String>>(0)) {

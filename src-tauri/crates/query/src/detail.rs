@@ -12,6 +12,7 @@ use crate::{
     calls::{self, Page},
     connections::{self, Connection},
     frames::{self, Frame, OutputLine},
+    received::{self, Received},
     turns::{self, TurnSummary},
 };
 
@@ -31,6 +32,8 @@ pub struct CallDetail {
     pub result: Option<String>,
     /// The JSON-RPC error, in place of a result.
     pub error: Option<String>,
+    /// What the model got, if the client changed a recorded result.
+    pub received: Option<Received>,
     pub frames: Vec<Frame>,
     pub connection: Option<Connection>,
     /// What the server wrote to stderr around the time of the call.
@@ -73,6 +76,7 @@ pub fn get(db: &Db, id: i64) -> Result<CallDetail, Error> {
         argument_types,
         result,
         error,
+        received: received::of_call(db, id)?,
         connection: call.connection_id.map(|id| connections::get(db, id)).transpose()?,
         stderr,
         stderr_cut,

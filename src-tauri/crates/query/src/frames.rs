@@ -37,7 +37,8 @@ pub struct OutputLine {
 }
 
 pub fn of_call(db: &Db, call: i64) -> Result<Vec<Frame>, Error> {
-    let sql = "SELECT id, direction, role, at, size, cut, batched FROM frames WHERE call_id = ? ORDER BY id";
+    let sql = "SELECT id, direction, role, at, size, cut, batched FROM frames
+               WHERE call_id = ? AND role != 'received' ORDER BY id";
     Ok(columns::all(db, sql, [call], |row| {
         let (id, Word(direction), Word(role), at, size, cut, batched) = row.try_into()?;
         Ok(Frame { id, direction, role, at: time(at), size, cut, batched })

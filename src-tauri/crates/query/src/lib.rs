@@ -21,6 +21,7 @@ pub mod overview;
 mod percentiles;
 pub mod projects;
 mod ranking;
+pub mod received;
 pub mod reports;
 pub mod scan;
 mod selection;

@@ -2,6 +2,7 @@ use std::{io, process::ExitCode};
 
 use scry_api::{
     calls::Source,
+    received::{self, ChangedTool},
     registry::{self, Registered, Registry},
     reports::{self, Basis, FailureCause, Pattern, Performance, Subject, ToolTokens, ToolUsage},
 };
@@ -54,6 +55,9 @@ enum Report {
     /// Why calls failed, by the sessions that each cause hit
     #[value(name = "mcp-failures")]
     Failures,
+    /// The tools whose results a client changed before the model got them
+    #[value(name = "mcp-changed-results")]
+    ChangedResults,
     /// The servers that are configured or have been seen
     #[value(name = "mcp-discovery")]
     Discovery,
@@ -84,6 +88,16 @@ impl Args {
                 let mut causes = reports::causes(&context, &selection.without_own(), usize::MAX)?.causes;
                 causes.iter_mut().for_each(|cause| cause.query = subject.query(&cause.query));
                 self.print(*days, &causes, failures)
+            }
+            Report::ChangedResults => {
+                let mut tools = received::by_tool(&context, &selection.without_own())?;
+                tools.iter_mut().for_each(|tool| tool.query = subject.query(&tool.query));
+                match tools.is_empty() && !self.json {
+                    true => terminal::say(
+                        "No result is known to have been changed. Scry learns that from a client's history: `scry import all`.",
+                    ),
+                    false => self.print(*days, &tools, changed_results),
+                }
             }
             Report::Discovery => {
                 let Registry { mut servers, problems } =
@@ -248,6 +262,25 @@ fn failures(rows: &[FailureCause]) -> io::Result<()> {
     Table::new(columns).print(rows.iter().map(|row| {
         let [sessions, calls] = [row.sessions, row.calls].map(|count| count.to_string());
         [sessions, calls, row.last_call.to_string(), row.server.clone(), row.cause.clone()]
+    }))
+}
+
+fn changed_results(rows: &[ChangedTool]) -> io::Result<()> {
+    let columns = [
+        Left("SERVER"),
+        Left("TOOL"),
+        Right("CHANGED"),
+        Right("CUT"),
+        Right("FILE"),
+        Right("IMAGES"),
+        Right("STRUCTURED"),
+        Right("TEXT"),
+    ];
+    Table::new(columns).print(rows.iter().map(|row| {
+        let [cut, file, images, structured, text] = [row.cut, row.file, row.images, row.structured, row.text]
+            .map(|calls| if calls == 0 { String::new() } else { calls.to_string() });
+        let changed = format!("{} of {}", row.changed, row.compared);
+        [row.server.clone(), row.tool.clone(), changed, cut, file, images, structured, text]
     }))
 }
 

@@ -146,7 +146,16 @@ fn row(context: &Context, call: &Call) -> scry_api::Result<[String; 10]> {
         units::or_unknown(&call.agent),
         call.server.clone(),
         title(call),
-        status(call),
+        match call.result_changes.as_deref() {
+            Some(changes @ [_, ..]) => {
+                format!(
+                    "{} (changed: {})",
+                    status(call),
+                    Vec::from_iter(changes.iter().map(|it| it.word())).join(", ")
+                )
+            }
+            _ => status(call),
+        },
         units::timing(call.duration_ms, call.source),
         call.result_bytes.map(units::size).unwrap_or_default(),
         call.result_tokens.map(|tokens| units::tokens(tokens as u64)).unwrap_or_default(),

@@ -38,6 +38,7 @@ struct Shown<'a> {
     argument_types: Payload<'a>,
     result: Option<Payload<'a>>,
     error: Option<Payload<'a>>,
+    received: Option<&'a scry_api::received::Received>,
     frames: Vec<ShownFrame<'a>>,
     stderr: &'a [OutputLine],
     stderr_cut: bool,
@@ -82,6 +83,7 @@ fn print_json(context: &Context, detail: &CallDetail) -> anyhow::Result<()> {
         argument_types: payload(&detail.argument_types),
         result: detail.result.as_deref().map(payload),
         error: detail.error.as_deref().map(payload),
+        received: detail.received.as_ref(),
         frames: detail.frames.iter().map(with_text).collect::<Result<_, _>>()?,
         stderr: &detail.stderr,
         stderr_cut: detail.stderr_cut,
@@ -107,6 +109,16 @@ fn print_text(CallReport { detail, failure, crash }: &CallReport) -> std::io::Re
         ("Crash", crash.as_ref().map(|crash| crash.message.clone())),
         ("Project", call.project.clone()),
         ("Connection", call.connection_id.map(|id| id.to_string())),
+        (
+            "Model got",
+            call.result_changes.as_deref().map(|changes| match changes {
+                [] => "the same result".to_owned(),
+                _ => format!(
+                    "a changed result: {}",
+                    Vec::from_iter(changes.iter().map(|it| it.phrase())).join(", ")
+                ),
+            }),
+        ),
         ("Cut", call.cut.then(|| "it was too large, and only its start is stored".to_owned())),
     ];
     for (label, value) in facts.into_iter().filter_map(|(label, value)| Some((label, value?))) {
@@ -118,6 +130,10 @@ fn print_text(CallReport { detail, failure, crash }: &CallReport) -> std::io::Re
         if let Some(text) = text {
             terminal::say(format_args!("\n{head}\n{}", json::pretty(text)))?;
         }
+    }
+    if let Some(received) = &detail.received {
+        let part = if received.cut { ", only the start" } else { "" };
+        terminal::say(format_args!("\nWhat the model got{part}\n{}", received.text))?;
     }
     let (stderr, is_cut) =
         crash.as_ref().map_or((&detail.stderr, detail.stderr_cut), |it| (&it.stderr, it.stderr_cut));

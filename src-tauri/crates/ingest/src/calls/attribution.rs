@@ -19,6 +19,11 @@ pub(crate) struct Attribution {
     pub evidence: Option<Evidence>,
 }
 
+/// A call's session without any transcript, in a query of `calls`. Only Copilot CLI starts its servers anew for each
+/// session, so that its hint never goes stale.
+pub(crate) const HINTED_SESSION: &str =
+    "(SELECT session_hint FROM connections WHERE id = connection_id AND connections.client = 'copilot-cli')";
+
 impl Attribution {
     /// What a request says of itself. A conversation that it names gets a turn.
     ///
@@ -45,12 +50,13 @@ impl Attribution {
             .session
             .as_ref()
             .map(|session| wire_turn(db, origin, session, caller.turn.as_deref(), (began, at)));
+        let is_own_session = origin.client.as_deref() == Some(scry_wire::clients::COPILOT);
         let by_environment = origin.agent.as_ref().map(|_| Evidence::Environment);
         Ok(Self {
             evidence: caller.agent.as_ref().map(|_| Evidence::Meta).or(by_environment),
             agent: caller.agent.or_else(|| origin.agent.clone()),
             agent_id: caller.agent_id,
-            session: caller.session,
+            session: caller.session.or_else(|| origin.session_hint.clone().filter(|_| is_own_session)),
             turn: turn.transpose()?,
             tool_use_id,
         })

@@ -28,14 +28,17 @@ pub(crate) struct Origin {
     pub transport: Option<String>,
     /// `SCRY_AGENT`.
     pub agent: Option<String>,
+    /// What the client told the server as it started it.
+    pub session_hint: Option<String>,
 }
 
 impl Origin {
     pub fn of_connection(db: &Connection, id: i64) -> rusqlite::Result<Self> {
-        let sql = "SELECT server, client, project, transport, agent FROM connections WHERE id = ?";
-        let (server, client, project, transport, agent) =
+        let sql =
+            "SELECT server, client, project, transport, agent, session_hint FROM connections WHERE id = ?";
+        let (server, client, project, transport, agent, session_hint) =
             db.prepare_cached(sql)?.query_row([id], |row| row.try_into())?;
-        Ok(Self { connection: Some(id), server, client, project, transport, agent })
+        Ok(Self { connection: Some(id), server, client, project, transport, agent, session_hint })
     }
 }
 
@@ -112,6 +115,7 @@ impl<'a> Drafts<'a> {
             progress_updates: 0,
             progress: None,
             mark: None,
+            result_changes: None,
         };
         self.calls.insert(self.next_id, Ok(Draft { row, words: Some(String::new()), is_stale: false }));
         self.next_id += 1;

@@ -10,14 +10,15 @@ use scry_transcripts::{Client, Join, clients::claude_code};
 use scry_wire::CallId;
 
 use super::{
-    attribution::{self, Attribution},
-    servers, timeouts,
+    attribution::{self, Attribution, HINTED_SESSION},
+    received, servers, timeouts,
 };
 
 /// Runs whenever a wire call's join is made, changed or withdrawn, and when either side of it ends. It is sure which
 /// tool use made the call where `u.call_id = calls.id AND u.tool_use_id = calls.tool_use_id`.
 pub(crate) fn joined(db: &Connection, call: CallId) -> rusqlite::Result<()> {
-    timeouts::take_from_transcript(db, call)
+    timeouts::take_from_transcript(db, call)?;
+    received::review(db, call)
 }
 
 /// Whose id it is. Two clients, or two threads, may well have the same one.
@@ -123,12 +124,13 @@ pub(crate) fn attribute(
     let sql = "SELECT turn_id, evidence IS 'environment', evidence IS 'meta' AND NOT (? AND agent IS 'main') FROM calls WHERE id = ?";
     let (before, by_environment, by_meta): (_, bool, bool) =
         db.prepare_cached(sql)?.query_row((client.has_threads(), call), |row| row.try_into())?;
-    let sql = "UPDATE calls SET agent = iif(:is_named, agent, :agent), evidence = iif(:is_named, evidence, :evidence),
-            agent_id = iif(:by_meta, agent_id, :agent_id), session_id = :session, turn_id = :turn, tool_use_id = :id,
+    let sql = format!("UPDATE calls SET agent = iif(:is_named, agent, :agent), evidence = iif(:is_named, evidence, :evidence),
+            agent_id = iif(:by_meta, agent_id, :agent_id), session_id = coalesce(:session, {HINTED_SESSION}),
+            turn_id = :turn, tool_use_id = :id,
             project = iif(:has_project, project, coalesce(
                 (SELECT project FROM turns WHERE id = :turn), (SELECT project FROM connections WHERE id = connection_id)))
-        WHERE id = :call";
-    db.prepare_cached(sql)?.execute(named_params! {
+        WHERE id = :call");
+    db.prepare_cached(&sql)?.execute(named_params! {
         ":is_named": by_environment || by_meta,
         ":by_meta": by_meta,
         ":has_project": !client.joins_by_content(),
@@ -150,6 +152,7 @@ pub(crate) fn replace(db: &Connection, told: CallId, wire: CallId) -> rusqlite::
                    (SELECT name FROM tool_uses WHERE call_id = ?1)";
     let (server, differs, client, name): (String, bool, Option<String>, Option<String>) =
         db.prepare_cached(sql)?.query_row([told, wire], |row| row.try_into())?;
+    received::take_text_of(db, told)?;
     for (table, key) in [("calls", "id"), ("frames", "call_id"), ("search", "rowid")] {
         db.prepare_cached(&format!("DELETE FROM {table} WHERE {key} = ?"))?.execute([told])?;
     }

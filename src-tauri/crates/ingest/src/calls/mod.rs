@@ -11,6 +11,7 @@ pub mod drafts;
 pub mod frames;
 pub mod joins;
 pub mod matching;
+pub(crate) mod received;
 pub mod servers;
 pub mod steps;
 pub mod threads;

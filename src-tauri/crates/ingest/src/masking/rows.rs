@@ -175,6 +175,7 @@ impl Masker<'_> {
                     result.map_or_else(|| redactor.damaged(text), |result| result.text().into()).into_owned(),
                 )
             }
+            Kind::Frame => Some(redactor.frame(text).into_owned()),
             Kind::Part => None,
         }
     }

@@ -15,6 +15,7 @@ pub(super) enum Kind {
     Report,
     /// What a response has under `result`.
     Result,
+    Frame,
     /// It is read or set by its table's [`Shape`].
     Part,
 }
@@ -73,6 +74,7 @@ pub(super) static TABLES: LazyLock<Vec<Table>> = LazyLock::new(|| vec![
     plain("server_names", &[("name", Text)]),
     plain("turns", &[("client", Text), ("prompt", Text), ("agent", Text), ("model", Text), ("shortfall", Text)]),
     plain("agents", &[("type", Text), ("description", Text)]),
+    plain("received", &[("frame", Kind::Frame)]),
     plain("steps", &[("text", Text)]),
     plain("tool_uses", &[("server", Text), ("name", Text), ("error", Text), ("preview", Text)]),
 ]);
@@ -87,7 +89,7 @@ mod tests {
         "transport", "state", "source", "direction", "status", "error_type", "result_type", "evidence", "mark", "rule",
         "side", "kind", "origin", "protocol_version", "http_fault", "journal_id", "open_journal", "key", "id",
         "session_hint", "session_id", "agent_id", "parent_id", "spawned_by", "tool_use_id", "project", "cwd",
-        "start_cause", "client_id",
+        "start_cause", "result_changes", "notice", "client_id",
     ];
     /// These are made from other tables, or tell of Scry's own work.
     #[rustfmt::skip]

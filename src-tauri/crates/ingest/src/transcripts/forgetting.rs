@@ -11,7 +11,12 @@ use scry_wire::{CallId, Message, describe::Request};
 use super::stop_following;
 use crate::{
     Error, Writer,
-    calls::{attribution::Attribution, drafts::Origin, joins, threads::Sessions},
+    calls::{
+        attribution::{Attribution, HINTED_SESSION},
+        drafts::Origin,
+        joins,
+        threads::Sessions,
+    },
     deletion::{self, erasure},
 };
 
@@ -58,13 +63,13 @@ fn erase(db: &Connection, client: &'static Client) -> rusqlite::Result<()> {
     db.execute("DELETE FROM transcripts WHERE client_id = ?", [client.id])?;
     let mut sessions = Sessions::default();
     for call in on_wire {
-        let sql = "UPDATE calls SET session_id = NULL, turn_id = NULL,
+        let sql = format!("UPDATE calls SET session_id = {HINTED_SESSION}, turn_id = NULL,
                 agent = iif(evidence IN ('meta', 'environment'), agent, NULL), agent_id = iif(evidence = 'meta', agent_id, NULL),
                 evidence = iif(evidence IN ('meta', 'environment'), evidence, NULL), tool_use_id = iif(:has_id, tool_use_id, NULL),
                 project = iif(:has_project, project, (SELECT project FROM connections WHERE id = connection_id))
-            WHERE id = :call";
+            WHERE id = :call");
         let values = named_params! {":has_id": client.sends_ids(), ":has_project": !client.joins_by_content(), ":call": call};
-        db.prepare_cached(sql)?.execute(values)?;
+        db.prepare_cached(&sql)?.execute(values)?;
         if client.has_threads() {
             claim_again(db, client, call, &mut sessions)?;
         }

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use rusqlite::{Connection, OptionalExtension, params};
 use scry_db::{
-    Evidence,
+    Evidence, ResultChange,
     columns::{self, Word},
 };
 use scry_journal::Moment;
@@ -29,7 +29,7 @@ use crate::{
         frames::{self, FrameInfo},
         joins::{self, HAS_ID},
         matching::{self, LONGEST_US, PENDING_US},
-        servers,
+        received, servers,
         steps::{ERROR_CHARS, PREVIEW_CHARS, one_line},
     },
 };
@@ -69,6 +69,8 @@ pub(super) struct Tools<'a> {
     /// Names that are learnt once this batch's calls are stored, so that those are corrected too.
     new_names: HashSet<String>,
     listed: HashSet<String>,
+    /// The calls of this batch that only a transcript tells of, and whose result the client says it has shortened.
+    noticed: Vec<(CallId, ResultChange)>,
 }
 
 impl<'a> Tools<'a> {
@@ -83,6 +85,7 @@ impl<'a> Tools<'a> {
             names,
             new_names: HashSet::new(),
             listed: HashSet::new(),
+            noticed: Vec::new(),
         })
     }
 
@@ -210,6 +213,9 @@ impl<'a> Tools<'a> {
         } else {
             self.db.prepare_cached(sql)?.execute(params![entry.at, Word(status), error, open.row])?;
         }
+        if let Some(call) = open.call.filter(|_| status.is_answer() && !output.is_copy) {
+            self.note_received(call, &open, &output, entry.at)?;
+        }
         match open.call {
             // One that is joined by its content has its turn when the batch ends.
             Some(call) if open.is_on_wire && open.sent_until.is_none() => joins::joined(self.db, call)?,
@@ -240,6 +246,9 @@ impl<'a> Tools<'a> {
 
     pub fn finish(self) -> Result<u64, Error> {
         let added = self.drafts.write()?;
+        self.noticed
+            .iter()
+            .try_for_each(|(call, notice)| received::set(self.db, *call, Some(vec![*notice])))?;
         self.new_names.iter().try_for_each(|name| servers::learn(self.db, name))?;
         // An agent's type may be known only after its calls.
         self.db.execute_batch(
@@ -247,6 +256,17 @@ impl<'a> Tools<'a> {
              AND a.id = calls.agent_id AND a.type IS NOT NULL",
         )?;
         Ok(added)
+    }
+
+    fn note_received(&mut self, call: CallId, open: &Open, output: &Output, at: i64) -> rusqlite::Result<()> {
+        // A call of its own keeps only the start. The rest is worth keeping only if a relay may have seen the call.
+        let sql = "SELECT 1 FROM connections WHERE started_at <= ? AND coalesce(ended_at >= ?, TRUE)";
+        let is_long = output.texts().map(str::len).sum::<usize>() > KEPT_BYTES;
+        let has_text =
+            open.is_on_wire || (is_long && self.db.prepare_cached(sql)?.exists([at, open.started_at])?);
+        self.noticed
+            .extend(received::notice(output).filter(|_| !open.is_on_wire).map(|notice| (call, notice)));
+        received::note(self.db, self.redactor, open.row, output, has_text)
     }
 
     fn find_open(&self, context: &Context, id: &str) -> rusqlite::Result<Option<Open>> {

@@ -48,6 +48,8 @@ pub enum Role {
     /// A line that is not JSON-RPC.
     Noise,
     Stderr,
+    /// No message, but what a transcript says that the model got in place of the response.
+    Received,
 }
 
 #[derive(Debug, Clone, PartialEq)]
