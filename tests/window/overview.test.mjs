@@ -1,9 +1,10 @@
 import assert from "node:assert/strict";
 import { spawnSync } from "node:child_process";
 import { rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { furnish } from "../workbench/shop.mjs";
-import { relayed, scriptedServer } from "./harness/clients.mjs";
+import { referenceServer, relayed, scriptedServer } from "./harness/clients.mjs";
 import { COUNT, createScene, runCommand, TOOLS } from "./harness/scene.mjs";
 import { Key } from "./harness/window.mjs";
 
@@ -38,6 +39,37 @@ test("a click on a bar's segment opens exactly the calls that it counts", async 
   }
 });
 
+test("a lesson from recorded calls leads, opens its calls, and stays dropped", async (t) => {
+  const { sandbox, serve, launch } = createScene(t);
+  const path = join(sandbox.project, "notes.txt");
+  writeFileSync(path, "one\ntwo\nthree\n");
+  for (let session = 1; session <= 4; session++) {
+    const { client, call } = await serve("files", referenceServer("filesystem", sandbox.project));
+    for (const lines of [session, session + 4]) {
+      for (const part of [{ head: lines }, { head: lines, tail: 1 }, { tail: lines }, {}])
+        await call("read_text_file", { path, ...part });
+    }
+    await client.close();
+  }
+  const window = await launch();
+  await window.goTo("Overview");
+  await window.find(".advice li", /^Lesson for agents files .*head.*tail.* 8 calls failed in 4 sessions/);
+  await window.click(".advice-message");
+  await window.find(COUNT, "8 of");
+  await window.shows(TOOLS, Array(8).fill("read_text_file"));
+
+  await window.goTo("Overview");
+  await window.click('.advice [aria-label="Drop this lesson"]');
+  await window.find(".advice-stake", "Dropped");
+  await window.close();
+
+  const again = await launch();
+  await again.goTo("Overview");
+  await again.find(".advice", /Nothing worth changing/);
+  await again.goTo("Playbook");
+  await again.find(".lesson", /^files read_text_file Dropped/);
+});
+
 test("a server that cannot start is reported with the cause, until it is dismissed", async (t) => {
   const { sandbox, serve, launch } = createScene(t);
   await serve("shop");
@@ -51,12 +83,12 @@ test("a server that cannot start is reported with the cause, until it is dismiss
   await window.gone(NOTICES, () => window.click('[aria-label="Dismiss"]'));
 });
 
-test("a crash leads to the server's last words, and its open call is lost", async (t) => {
+test("a crash leads to the server's last words, and its open call has no response", async (t) => {
   const { serve, launch } = createScene(t);
   const { call } = await serve("postgres");
   const window = await launch();
   await assert.rejects(call("crash"));
-  await window.find(".call-row", /crash lost/);
+  await window.find(".call-row", /crash .*no response/);
 
   await runCommand(window, "overview");
   await window.find(NOTICES, /^Server crashed postgres Exited with code 3/);
@@ -71,7 +103,7 @@ test("a timeout is a failure, and a crash outlasts a start on the workbench", as
   await assert.rejects(call("hold", {}, { timeout: 1 }));
   await assert.rejects(call("crash"));
   const window = await launch();
-  await window.find(".call-row", /hold timed out/);
+  await window.find(".call-row", /hold .*timed out/);
 
   await window.goTo("Servers");
   await window.click(".server-controls button", "Start");
@@ -95,7 +127,7 @@ test("a store that cannot be read is said so on each screen, and Setup still ope
   await window.goTo("Setup");
 });
 
-test("a gap in the recording shows in Traffic, in the footer and in Overview", async (t) => {
+test("missed traffic shows in Traffic, in the footer and in Overview", async (t) => {
   const { sandbox, serve, launch } = createScene(t);
   writeFileSync(sandbox.data, "a file where the data directory should be");
   const { client, call } = await serve("shop");
@@ -105,7 +137,7 @@ test("a gap in the recording shows in Traffic, in the footer and in Overview", a
 
   const window = await launch([]);
   await window.goTo("Traffic");
-  await window.find(".banner", "Gap in the recording · shop");
-  await window.click(".footer-notice", "Gap in the recording");
-  await window.find(NOTICES, "Gap in the recording shop");
+  await window.find(".banner", "Missed traffic · shop");
+  await window.click(".footer-notice", "Missed traffic");
+  await window.find(NOTICES, "Missed traffic shop");
 });

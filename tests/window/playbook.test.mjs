@@ -154,33 +154,35 @@ test("a prompt is previewed as it is typed, and then served", async (t) => {
   assert.equal(messages[0].content.text, "Hello YOU");
 });
 
-test("the tools playbook links to its calls, and a file gets server text only when ticked", async (t) => {
+test("the tools playbook links to its calls, and a file gets a lesson's values once it is accepted", async (t) => {
   const scene = createScene(t);
-  const { call } = await scene.serve("shop");
-  for (const words of ["one", "two", "three"]) {
-    await call("say", { words });
-    await assert.rejects(call("refuse", { words }));
+  const store = { command: process.execPath, args: [join(import.meta.dirname, "../serve/store-server.mjs")] };
+  for (let session = 0; session < 4; session++) {
+    const { client, call } = await scene.serve("shop", store);
+    for (const mode of ["air", "ground"]) await call("ship", { mode });
+    await client.close();
   }
   const file = join(scene.sandbox.project, "AGENTS.md");
   writeFileSync(file, "# Ours\r\n\r\nKeep this.\r\n");
   const { window, ask } = await openPlaybook(scene, "Tools", "traces");
-  const answer = await ask("get_context");
-  assert.match(answer.content[0].text, /pool is exhausted/);
-  await showsAnswer(window, answer);
+  await window.find(".lesson", /^shop ship Proposed .*"(air|ground)"/);
+  await window.type("m");
+  await showsAnswer(window, await ask("get_context"));
 
   await window.shortcut(Key.ENTER);
-  await window.find(".diff-line", /say/);
   await window.click("button", "Write AGENTS.md");
   await window.shows(".file-state", ["Up to date"]);
-  assert.match(readFileSync(file, "utf8"), /^# Ours\r\n\r\nKeep this\.\r\n[\s\S]*say/);
-  assert.doesNotMatch(readFileSync(file, "utf8"), /pool is exhausted/);
+  assert.match(readFileSync(file, "utf8"), /^# Ours\r\n\r\nKeep this\.\r\n./s);
+  assert.doesNotMatch(readFileSync(file, "utf8"), /"(air|ground)"/);
 
+  await window.type("l");
+  await window.click(".lesson button", "Accept");
+  await window.find(".lesson-state", "Accepted");
   await window.click("button", "Write to AGENTS.md");
-  await window.click("label", "Also what servers said");
-  await window.find(".diff-line[data-side=added]", /pool is exhausted/);
-  await window.type(Key.ESCAPE);
+  await window.find(".diff-line[data-side=added]", /"(air|ground)"/);
+  await window.type(Key.ESCAPE, "m");
 
-  await window.click(".playbook-line .button", "3 calls");
+  await window.click(".playbook-line .button", "4 calls");
   await window.onScreen("Traffic");
-  await window.find(COUNT, "3 of");
+  await window.find(COUNT, "4 of");
 });

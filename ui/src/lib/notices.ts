@@ -20,7 +20,7 @@ interface Kind {
 const CHANGES = { tab: "changes", label: "View diff" } as const;
 
 export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
-  gap: { title: "Gap in the recording", tone: "warn", hidesCalls: true },
+  gap: { title: "Missed traffic", tone: "warn", hidesCalls: true },
   index_failed: { title: "Calls cannot be stored", tone: "error", hidesCalls: true },
   remote_failed: { title: "Remote server is failing", tone: "error", leadsTo: "output" },
   start_failed: { title: "Server could not start", tone: "error", leadsTo: "output" },

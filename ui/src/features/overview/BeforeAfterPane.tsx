@@ -13,18 +13,24 @@ import { countOf, formatCount, formatDuration, formatShare } from "../../lib/for
 import { formatMoment } from "../../lib/format/times";
 import { setParams } from "../../lib/navigation/location";
 import { showMarked } from "./links";
-import { useComparison, useMoments, WHOLE_TIME } from "./queries";
+import { useComparedAt, useComparison, useMoments, WHOLE_TIME } from "./queries";
 import "./BeforeAfterPane.css";
 
 const MEASURES = [
-  { field: "failures", title: "Failures", format: (share: number) => formatShare(share, 100) },
+  {
+    field: "failures",
+    title: "Failures",
+    unit: " points",
+    format: (share: number) => formatShare(share, 100),
+  },
   {
     field: "tokens",
     title: "Tokens per call, estimated",
+    unit: "%",
 
     format: (tokens: number) => formatCount(Math.round(tokens)),
   },
-  { field: "latency", title: "Typical latency", format: formatDuration },
+  { field: "latency", title: "Typical latency", unit: "%", format: formatDuration },
 ] as const;
 
 const TRENDS = {
@@ -37,6 +43,11 @@ const TRENDS = {
 const KINDS = { definition: "definitions", version: "version" };
 
 const choose = (compare: string | null) => setParams("overview", { compare });
+
+function signed(change: number | null) {
+  const size = Math.abs(change ?? 0);
+  return `${(change ?? 0) < 0 ? "−" : "+"}${size < 9.95 ? size.toFixed(1) : formatCount(Math.round(size))}`;
+}
 
 /** The interval about a line for no change, which is in the middle. */
 function IntervalBar({ change, tone }: { change: Interval; tone: string }) {
@@ -51,7 +62,7 @@ function IntervalBar({ change, tone }: { change: Interval; tone: string }) {
   );
 }
 
-function Measure({ title, format, measure }: (typeof MEASURES)[number] & { measure: ComparedMeasure }) {
+function Measure({ title, unit, format, measure }: (typeof MEASURES)[number] & { measure: ComparedMeasure }) {
   const { before, after, change, verdict, summary } = measure;
   const { word, icon: Icon, tone } = TRENDS[verdict];
   return (
@@ -68,7 +79,11 @@ function Measure({ title, format, measure }: (typeof MEASURES)[number] & { measu
         </p>
       )}
       {change && <IntervalBar change={change} tone={tone} />}
-      <p className="compared-summary">{summary}</p>
+      <p className="compared-summary">
+        {change
+          ? `${signed(change.estimate)}${unit}, likely from ${signed(change.low)} to ${signed(change.high)}${unit}`
+          : summary}
+      </p>
     </section>
   );
 }
@@ -106,18 +121,10 @@ function Compared({ comparison }: { comparison: BeforeAfter }) {
         <Measure key={kind.field} {...kind} measure={comparison[kind.field]} />
       ))}
       <p className="pane-note compared-note">
-        Intervals are at 95%. The filter applies, and the time range does not. Whatever else changed at that
-        time counts too.
+        Both sides are weighted to the same mix of tools, and intervals are at 95%. The filter applies, and
+        the time range does not. Whatever else changed at that time counts too.
       </p>
     </>
-  );
-}
-
-function Comparison({ at }: { at: string }) {
-  return (
-    <Loaded query={useComparison(at)} what="the comparison">
-      {(comparison) => <Compared comparison={comparison} />}
-    </Loaded>
   );
 }
 
@@ -161,10 +168,11 @@ function MomentChoice({ moments, at }: { moments: Moment[]; at: string | undefin
   );
 }
 
-/** `chosen` is a moment's id or a time. If it is empty, the latest change is shown. */
-export function BeforeAfterPane({ chosen }: { chosen: string }) {
-  const moments = useMoments();
-  const at = chosen || moments.data?.[0]?.id;
+/** The pane comes after the whole page, which the keyboard would otherwise have to cross. */
+const takeFocus = (element: HTMLElement | null) => element?.focus();
+
+export function BeforeAfterPane() {
+  const [moments, at, comparison] = [useMoments(), useComparedAt(), useComparison()];
   const close = () => choose(null);
   useActions("Before and after", [{ keys: ["esc"], hint: "Close", run: close }]);
   return (
@@ -177,10 +185,12 @@ export function BeforeAfterPane({ chosen }: { chosen: string }) {
       </header>
       <Loaded query={moments} what="the changes">
         {(moments) => (
-          <div className="pane-body">
+          <div className="pane-body" tabIndex={-1} ref={takeFocus}>
             <MomentChoice moments={moments} at={at} />
             {at ? (
-              <Comparison at={at} />
+              <Loaded query={comparison} what="the comparison">
+                {(comparison) => <Compared comparison={comparison} />}
+              </Loaded>
             ) : (
               <p className="pane-note">
                 Give the time at which you changed something, such as a prompt or a config, to see what became

@@ -10,6 +10,7 @@ import { formatClock } from "../../lib/format/times";
 import { NOTICE_KINDS } from "../../lib/notices";
 import { type Colours, type Grouping, seriesLook, toldApart } from "./groups";
 import { showMarked, zoomTo } from "./links";
+import { useComparison } from "./queries";
 import "./CallsOverTime.css";
 
 const EVENT_WORDS: Partial<Record<Notice["kind"], string>> = {
@@ -41,6 +42,12 @@ function Events({ notices, buckets }: { notices: Notice[]; buckets: Bucket[] }) 
       </div>
     );
   });
+}
+
+function ComparedMoment({ buckets }: { buckets: Bucket[] }) {
+  const at = useComparison().data?.at;
+  const position = at ? positionOf(Date.parse(at), buckets) : null;
+  return position !== null && <div className="chart-event" style={{ left: `${100 * position}%` }} />;
 }
 
 /** From the axis up: by name, so that no series changes its level as the counts do, and the rest on top. */
@@ -105,6 +112,7 @@ export function CallsOverTime({ timeline, by, colours, notices }: CallsOverTimeP
             onSpan={zoomTo}
           >
             <Events notices={notices} buckets={data.buckets} />
+            <ComparedMoment buckets={data.buckets} />
           </TimeChart>
         )}
       </Loaded>

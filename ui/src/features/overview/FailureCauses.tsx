@@ -20,7 +20,7 @@ export function FailureCauses({ errors }: { errors: number }) {
   const [shown, more, all] = useFirstRows("causes", causes, AT_FIRST);
   return (
     <section className="causes" aria-label="Failures by cause">
-      <SectionHead title="Failures by cause" note="in the most sessions first">
+      <SectionHead title="Failures by cause" note="the most sessions first">
         {more}
       </SectionHead>
       <Loaded query={query} what="the causes" height={ROW_HEIGHT * Math.min(Math.max(errors, 1), AT_FIRST)}>

@@ -13,6 +13,7 @@ import { useActions } from "../../lib/actions/registry";
 import { useNotices, useTimeline } from "../../lib/data/queries";
 import { useDraft } from "../../lib/drafts";
 import { setParams, useParam, useParams } from "../../lib/navigation/location";
+import { AdviceList } from "./AdviceList";
 import { Attention } from "./Attention";
 import { BeforeAfterPane } from "./BeforeAfterPane";
 import { CallsOverTime } from "./CallsOverTime";
@@ -92,18 +93,19 @@ function useKeptScroll(page: RefObject<HTMLElement | null>, isDrawn: boolean) {
 
 function Page({ page }: { page: RefObject<HTMLDivElement | null> }) {
   const [filter, scope] = useSelection();
-  const { data, error, refetch } = useOverview();
+  const { data, error, refetch, isPlaceholderData } = useOverview();
   const timeline = useTimeline(filter, scope);
   const { data: notices = [], isPending } = useNotices(scope);
   // What decides the heights is drawn together. Whatever comes later has its room kept.
-  const overview = error || isPending ? undefined : data;
+  const overview = error || isPending || (isPlaceholderData && data?.calls === 0) ? undefined : data;
   useRowKeys(page);
   useKeptScroll(page, overview !== undefined);
 
   const attention = notices.length > 0 && <Attention notices={notices} />;
   return (
-    <div className="overview-page" ref={page} tabIndex={-1}>
+    <div className="overview-page" ref={page} tabIndex={-1} aria-busy={isPlaceholderData}>
       {overview && overview.calls > 0 && <Headline overview={overview} />}
+      {overview && overview.calls > 0 && <AdviceList key={JSON.stringify([filter, scope])} />}
       {(overview || error) && attention}
       {error && <ErrorState title="Could not read the calls" error={error} onRetry={refetch} />}
       {!error && !overview && <LoadingState>Counting the calls…</LoadingState>}
@@ -139,7 +141,7 @@ export function OverviewScreen() {
     connection !== null ? (
       <ConnectionPane key={connection} id={connection} onClose={closeConnection} />
     ) : (
-      compare !== null && <BeforeAfterPane chosen={compare} />
+      compare !== null && <BeforeAfterPane />
     );
   return (
     <div className="overview">

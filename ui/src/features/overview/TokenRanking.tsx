@@ -2,7 +2,7 @@ import type { Basis, TokenRanking as Ranking, ToolTokens } from "../../bindings"
 import { Loaded } from "../../components/Loaded";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
-import { countOf, formatCompact, formatCount, formatShare } from "../../lib/format/quantities";
+import { countOf, formatCompact, formatCount } from "../../lib/format/quantities";
 import { showMarked } from "./links";
 import { useTokenRanking } from "./queries";
 import { useFirstRows } from "./useFirstRows";
@@ -10,7 +10,8 @@ import "./TokenRanking.css";
 
 const AT_FIRST = 8;
 const ROW_HEIGHT = 26;
-const NOTE_HEIGHT = 42;
+const NOTE_HEIGHT = 44;
+const REREAD_OPACITY = 0.45;
 const BASES: Record<Basis, string> = {
   measured: "measured",
   estimated: "estimated",
@@ -22,8 +23,8 @@ const inAll = ({ resultTokens, rereadTokens }: ToolTokens | Ranking) => resultTo
 function conclusion(ranking: Ranking | undefined) {
   if (!ranking || ranking.tools.length <= AT_FIRST) return "results and their re-reads, the most first";
   const top = ranking.tools.slice(0, AT_FIRST).reduce((sum, tool) => sum + inAll(tool), 0);
-  const share = formatShare(top, inAll(ranking));
-  return `${AT_FIRST} of ${countOf(ranking.tools.length, "tool")} take about ${share}, with their re-reads`;
+  const share = Math.floor((100 * top) / Math.max(inAll(ranking), 1));
+  return `${AT_FIRST} of ${countOf(ranking.tools.length, "tool")} take about ${share}% of all, with re-reads`;
 }
 
 function Row({ row, most, colour }: { row: ToolTokens; most: number; colour: string }) {
@@ -53,7 +54,13 @@ function Row({ row, most, colour }: { row: ToolTokens; most: number; colour: str
         >
           <span style={{ width: `${(100 * resultTokens) / most}%`, background: colour }} />
           {rereadTokens > 0 && (
-            <span style={{ width: `${(100 * rereadTokens) / most}%`, background: colour, opacity: 0.45 }} />
+            <span
+              style={{
+                width: `${(100 * rereadTokens) / most}%`,
+                background: colour,
+                opacity: REREAD_OPACITY,
+              }}
+            />
           )}
         </button>
       </td>
@@ -94,26 +101,34 @@ export function TokenRanking({ calls }: { calls: number }) {
             <p className="overview-note">No result reached an agent in this time.</p>
           ) : (
             <>
-              <table className="overview-table tokens">
-                <thead>
-                  <tr>
-                    <th>Tool</th>
-                    <th>Server</th>
-                    <td className="tokens-bar" />
-                    <th className="number">Calls</th>
-                    <th className="number">Median</th>
-                    <th className="number">Max</th>
-                    <th className="number">Results</th>
-                    <th className="number">Re-read</th>
-                    <th className="tokens-basis">Re-reads are</th>
-                  </tr>
-                </thead>
-                <tbody>
-                  {shown.map((row) => (
-                    <Row key={row.query} row={row} most={most} colour={colourOf(row.server)} />
-                  ))}
-                </tbody>
-              </table>
+              <div className="tokens-scroll">
+                <table className="overview-table tokens">
+                  <thead>
+                    <tr>
+                      <th>Tool</th>
+                      <th>Server</th>
+                      <td className="tokens-bar" />
+                      <th className="number">Calls</th>
+                      <th className="number">Median</th>
+                      <th className="number">Max</th>
+                      <th className="number">
+                        <span className="tokens-key" />
+                        Results
+                      </th>
+                      <th className="number">
+                        <span className="tokens-key" style={{ opacity: REREAD_OPACITY }} />
+                        Re-read
+                      </th>
+                      <th className="tokens-basis">Re-reads are</th>
+                    </tr>
+                  </thead>
+                  <tbody>
+                    {shown.map((row) => (
+                      <Row key={row.query} row={row} most={most} colour={colourOf(row.server)} />
+                    ))}
+                  </tbody>
+                </table>
+              </div>
               <p className="overview-note truncate">
                 ~ is estimated from the text. Each later request to the model re-reads a result; a transcript
                 measures how many did.

@@ -1,4 +1,4 @@
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
 import { commands, type Scope } from "../../bindings";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
@@ -42,6 +42,21 @@ export function useTokenRanking(calls: number) {
   });
 }
 
+/** A lesson takes several sessions, which a few hours seldom hold. So advice is from 30 days at least. */
+export function useAdviceSelection() {
+  const [filter, scope] = useSelection();
+  return [filter, { ...scope, since: scope.since === null ? null : ("30d" as const) }] as const;
+}
+
+export function useAdvice() {
+  const selection = useAdviceSelection();
+  return useQuery({
+    queryKey: keys.reports("advice", ...selection),
+    queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.advice(...selection, ticket))),
+    gcTime: KEPT_MS,
+  });
+}
+
 /** A comparison needs the calls on both sides of its moment, so it ignores the time range. */
 export const WHOLE_TIME = { since: null };
 
@@ -50,15 +65,26 @@ export function useMoments() {
   return useQuery({
     queryKey: keys.reports("moments", scope),
     queryFn: ({ signal }) => abandonable(signal, (ticket) => dataOf(commands.moments(null, scope, ticket))),
+    enabled: useParam("overview", "compare") !== null,
   });
 }
 
-export function useComparison(at: string) {
+/** A moment's id or a time: the one chosen, or else the latest change. */
+export function useComparedAt() {
+  const chosen = useParam("overview", "compare");
+  const latest = useMoments().data?.[0]?.id;
+  return chosen === null ? undefined : chosen || latest;
+}
+
+export function useComparison() {
+  const at = useComparedAt();
   const [filter, chosen] = useSelection();
   const scope = { ...chosen, ...WHOLE_TIME };
   return useQuery({
     queryKey: keys.reports("compare", filter, scope, at),
-    queryFn: ({ signal }) =>
-      stoppable(signal, (ticket) => dataOf(commands.compare(filter, scope, at, ticket))),
+    queryFn:
+      at === undefined
+        ? skipToken
+        : ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.compare(filter, scope, at, ticket))),
   });
 }

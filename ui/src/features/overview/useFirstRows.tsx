@@ -7,7 +7,7 @@ export function useFirstRows<Row>(section: string, rows: Row[], first: number) {
   const [all, setAll] = useDraft(`overview ${section}`, false);
   const link = rows.length > first && (
     <Button variant="link" aria-expanded={all} onClick={() => setAll(!all)}>
-      {all ? "Show fewer" : `Show all ${formatCount(rows.length)}`}
+      {all ? "Show fewer" : `Show ${formatCount(rows.length - first)} more`}
     </Button>
   );
   return [all ? rows : rows.slice(0, first), link, all] as const;

@@ -14,7 +14,7 @@ export function LeftOutList({ leftOut, options }: { leftOut: LeftOut[]; options:
     budget: "Over the token budget",
     tool_limit: `Over the ${options.maxTools}-tool limit`,
     few_calls: `Fewer than ${options.minCalls} calls`,
-    never_called: "Not called",
+    not_accepted: "Has values, not accepted",
     odd_name: "Name unsafe to show",
   };
   const groups = Object.entries(reasons)
@@ -35,13 +35,12 @@ export function LeftOutList({ leftOut, options }: { leftOut: LeftOut[]; options:
               key={at}
               type="button"
               className="pane-row"
-              data-tooltip={`${server}: ${statement ?? tool}`}
-              disabled={!query}
-              onClick={() => query && showEvidence(query)}
+              data-tooltip={`${server}: ${statement}`}
+              onClick={() => showEvidence(query)}
             >
               <Swatch colour={colourOf(server)} />
-              <code className="truncate">{statement ? `${tool} ${statement}` : tool}</code>
-              <span className="muted number">{query && countOf(calls, "call")}</span>
+              <code className="truncate">{tool ?? server}</code>
+              <span className="muted number">{countOf(calls, "call")}</span>
             </button>
           ))}
           {rows.length > MAX_ROWS && (

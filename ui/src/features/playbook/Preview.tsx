@@ -7,12 +7,14 @@ import { Segmented } from "../../components/Segmented";
 import { useActions } from "../../lib/actions/registry";
 import { copyText } from "../../lib/clipboard";
 import { countOf } from "../../lib/format/quantities";
+import { setParams, useParam } from "../../lib/navigation/location";
 import { type Format, setWriting, showEvidence, usePlaybookView } from "./view";
 
 const FORMATS = [
   { value: "markdown", label: "Markdown" },
   { value: "json", label: "JSON" },
 ] as const;
+const VIEWS = [{ value: "lessons", label: "Lessons" }, ...FORMATS] as const;
 
 export interface Texts {
   markdown: string;
@@ -24,22 +26,36 @@ export interface Texts {
 interface PreviewProps {
   texts: Texts;
   statements?: Statement[];
+  /** What the text is made of, as a view before the two formats. */
+  lessons?: { note: string; list: ReactNode };
   /** Shown under the text, such as why there is little of it. */
   children?: ReactNode;
 }
 
-const setFormat = (format: Format) => usePlaybookView.setState({ format });
+function show(view: Format | "lessons") {
+  setParams("playbook", { lessons: view === "lessons" });
+  if (view !== "lessons") usePlaybookView.setState({ format: view });
+}
 
-export function Preview({ texts, statements = [], children }: PreviewProps) {
+export function Preview({ texts, statements = [], lessons, children }: PreviewProps) {
   const { format, file } = usePlaybookView();
+  const listed = useParam("playbook", "lessons") ? lessons : undefined;
   const isMarkdown = format === "markdown";
-  const copy = () => copyText(texts[format], isMarkdown ? "Markdown" : "JSON");
+  const copy = () =>
+    listed || isMarkdown ? copyText(texts.markdown, "Markdown") : copyText(texts.json, "JSON");
   useActions("Preview", [
     {
       label: "Switch between Markdown and JSON",
       keys: ["m"],
       hint: "Markdown or JSON",
-      run: () => setFormat(isMarkdown ? "json" : "markdown"),
+      run: () => show(isMarkdown && !listed ? "json" : "markdown"),
+    },
+    {
+      label: "Show the lessons",
+      keys: ["l"],
+      hint: "Lessons",
+      run: () => show("lessons"),
+      disabled: !lessons,
     },
     { label: "Copy the playbook", keys: ["c"], hint: "Copy", run: copy },
     { label: `Write to ${file}`, keys: ["mod+enter"], run: () => setWriting(true) },
@@ -58,20 +74,27 @@ export function Preview({ texts, statements = [], children }: PreviewProps) {
       </div>
       <section className="playbook-text" aria-label="Preview">
         <SectionHead
-          title="What the agent receives"
-          note={`about ${countOf(isMarkdown ? texts.tokens : texts.jsonTokens, "token")}`}
+          title={listed ? "Lessons" : "What the agent receives"}
+          note={listed?.note ?? `about ${countOf(isMarkdown ? texts.tokens : texts.jsonTokens, "token")}`}
         >
-          <Segmented label="Format" value={format} options={FORMATS} onChange={setFormat} />
+          <Segmented
+            label="Format"
+            value={listed ? "lessons" : format}
+            options={lessons ? VIEWS : FORMATS}
+            onChange={show}
+          />
         </SectionHead>
-        <div className="playbook-lines mono">
-          {texts[format]
-            .replace(/\n$/, "")
-            .split("\n")
-            .map((text, at) => (
-              <Line key={at} text={text} marked={isMarkdown} statement={linked.get(at + 1)} />
-            ))}
-          {children}
-        </div>
+        {listed?.list ?? (
+          <div className="playbook-lines mono">
+            {texts[format]
+              .replace(/\n$/, "")
+              .split("\n")
+              .map((text, at) => (
+                <Line key={at} text={text} marked={isMarkdown} statement={linked.get(at + 1)} />
+              ))}
+            {children}
+          </div>
+        )}
       </section>
     </>
   );

@@ -11,15 +11,12 @@ import { setTools, usePlaybookView } from "./view";
 const LIMITS = [
   ["budget", "Token budget"],
   ["maxTools", "Max tools"],
-  ["shapesPerTool", "Shapes per tool"],
   ["minCalls", "Min calls per tool"],
 ] as const;
 const DAYS = [1, 7, 14, 30, 90, 365].map((days) => [days, countOf(days, "day")] as const);
 const INCLUDES: [keyof ToolsInclude, string][] = [
-  ["shapes", "Arguments that worked"],
-  ["failures", "Common failures"],
-  ["costs", "Slow and heavy tools"],
-  ["sequences", "Usual order of calls"],
+  ["failures", "Lessons"],
+  ["costs", "The largest results"],
   ["errorText", "What errors said"],
   ["values", "Argument values"],
 ];
@@ -75,6 +72,18 @@ export function ToolsControls({ options, ranges, playbook }: ToolsControlsProps)
           </p>
         )}
       </section>
+      <section aria-label="Include">
+        <SectionHead title="Include" />
+        {INCLUDES.map(([key, label]) => (
+          <CheckboxRow
+            key={key}
+            checked={options.include[key]}
+            onChange={(on) => setTools({ include: { ...options.include, [key]: on } })}
+          >
+            {label}
+          </CheckboxRow>
+        ))}
+      </section>
       {servers.length > 0 && (
         <section aria-label="Servers">
           <SectionHead title="Servers" note="tools shown" />
@@ -90,18 +99,6 @@ export function ToolsControls({ options, ranges, playbook }: ToolsControlsProps)
           ))}
         </section>
       )}
-      <section aria-label="Include">
-        <SectionHead title="Include" />
-        {INCLUDES.map(([key, label]) => (
-          <CheckboxRow
-            key={key}
-            checked={options.include[key]}
-            onChange={(on) => setTools({ include: { ...options.include, [key]: on } })}
-          >
-            {label}
-          </CheckboxRow>
-        ))}
-      </section>
     </div>
   );
 }

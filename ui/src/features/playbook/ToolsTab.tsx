@@ -10,6 +10,8 @@ import { useProject } from "../../lib/navigation/scope";
 import { FileStatus, WritePane } from "./AgentFile";
 import { CheckboxRow } from "./CheckboxRow";
 import { LeftOutList } from "./LeftOutList";
+import { countLessons, LessonList } from "./lessons/LessonList";
+import { PlaybookPanes } from "./PlaybookPanes";
 import { Preview } from "./Preview";
 import { ToolsControls } from "./ToolsControls";
 import { usePlaybookView } from "./view";
@@ -18,7 +20,7 @@ import { Weights } from "./Weights";
 /** While it is `frozen`, new calls do not change it, so that a diff holds still under the reader. */
 function usePlaybook(options: ToolsOptions, frozen = false) {
   return useQuery({
-    queryKey: (frozen ? keys.manual : keys.summaries)("toolsPlaybook", options),
+    queryKey: (frozen ? keys.stored : keys.reports)("toolsPlaybook", options),
     queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.toolsPlaybook(options, ticket))),
     placeholderData: keepPreviousData,
     gcTime: 0,
@@ -33,25 +35,28 @@ export function ToolsTab({ defaults }: { defaults: PlaybookDefaults }) {
   const [forFile, setForFile] = useState({ errorText: false, values: false });
   const options = { ...defaults.tools, ...tools, project };
   const { data: playbook, error, refetch } = usePlaybook(options);
-  const filed = usePlaybook({ ...options, include: { ...options.include, ...forFile } }, writing);
+  const filed = usePlaybook({ ...options, file: true, include: { ...options.include, ...forFile } }, writing);
 
   function centre() {
     if (error) return <ErrorState title="Could not work out the playbook" error={error} onRetry={refetch} />;
     if (!playbook) return <LoadingState>Reading the calls…</LoadingState>;
     if (!writing) {
       return (
-        <Preview texts={playbook} statements={playbook.sections.flatMap((section) => section.statements)}>
-          {playbook.servers.every((server) => server.calls === 0) && (
-            <p className="playbook-hint">
-              This fills in as agents call your wrapped servers. Calls that Scry makes itself do not count.
-            </p>
-          )}
-        </Preview>
+        <Preview
+          texts={playbook}
+          statements={playbook.sections.flatMap((section) => section.statements)}
+          lessons={{
+            note: countLessons(playbook.lessons),
+            list: <LessonList lessons={playbook.lessons} options={options} />,
+          }}
+        />
       );
     }
     return (
       <WritePane playbook="tools" markdown={filed.isPlaceholderData ? undefined : filed.data?.markdown}>
-        <p>Agents trust this file and teams commit it, so it holds only names, argument shapes and counts.</p>
+        <p>
+          Agents trust this file and teams commit it, so it quotes values only in lessons that you accept.
+        </p>
         <CheckboxRow
           checked={forFile.errorText}
           onChange={(errorText) => setForFile({ ...forFile, errorText })}
@@ -64,27 +69,25 @@ export function ToolsTab({ defaults }: { defaults: PlaybookDefaults }) {
       </WritePane>
     );
   }
-  return (
+  const summary = playbook && (
     <>
-      <ToolsControls options={options} ranges={defaults.ranges} playbook={playbook} />
-      {centre()}
-      <aside className="playbook-side" aria-label="Summary">
-        {playbook && (
-          <>
-            <Weights
-              tokens={playbook.tokens}
-              budget={playbook.budget}
-              parts={playbook.sections.map(({ server, tokens }) => ({
-                name: server ?? "Intro",
-                tokens,
-                colour: server === null ? seriesColour(-1) : colourOf(server),
-              }))}
-            />
-            <LeftOutList leftOut={playbook.leftOut} options={options} />
-            <FileStatus playbook="tools" markdown={filed.data?.markdown} />
-          </>
-        )}
-      </aside>
+      <Weights
+        tokens={playbook.tokens}
+        budget={playbook.budget}
+        parts={playbook.sections.map(({ server, tokens }) => ({
+          name: server ?? "Intro",
+          tokens,
+          colour: server === null ? seriesColour(-1) : colourOf(server),
+        }))}
+      />
+      <LeftOutList leftOut={playbook.leftOut} options={options} />
+      <FileStatus playbook="tools" markdown={filed.data?.markdown} />
     </>
+  );
+  const controls = <ToolsControls options={options} ranges={defaults.ranges} playbook={playbook} />;
+  return (
+    <PlaybookPanes controls={controls} summary={summary}>
+      {centre()}
+    </PlaybookPanes>
   );
 }

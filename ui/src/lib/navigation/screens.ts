@@ -56,6 +56,8 @@ export const SCREEN_PARAMS = {
 
   playbook: {
     tab: oneOf("tools", "content", "prompts", "library"),
+    /** Whether the Tools tab lists its lessons, or shows its text. */
+    lessons: flag(true),
     /** The next four are the row of the library's sidebar. */
     state: oneOf("active", "archived", "trashed"),
     kind: oneOf(null, "note", "bookmark", "prompt"),
