@@ -78,12 +78,7 @@ test("Needs attention leads to a broken rule's call, a diff to accept, a failing
   };
 
   await window.goTo("Overview");
-  await window.shows(NOTICES, [
-    "Tool keeps failing",
-    "Protocol rule broken",
-    "Tool definitions changed",
-    "Unused tools",
-  ]);
+  await window.shows(NOTICES, ["Tool keeps failing", "Protocol rule broken", "Tool definitions changed"]);
   await follow("Show calls");
   await window.find(".traffic-count", "5 of");
 

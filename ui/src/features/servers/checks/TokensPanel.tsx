@@ -58,7 +58,7 @@ export function TokensPanel({ server, project }: ServerTabProps) {
           )}
         </div>
         <p className="checks-note">
-          Estimated with the <code>{cost.tokenizer}</code> tokenizer. A session gets every definition
+          Estimated as the <code>{cost.tokenizer}</code> tokenizer counts. A session gets every definition
           {cost.instructionTokens > 0 && ` and ${countOf(cost.instructionTokens, "token")} of instructions`},
           unless its client loads tools on demand.
         </p>
