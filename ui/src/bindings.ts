@@ -16,6 +16,7 @@ export const commands = {
 	moments: (server: string | null, scope: Scope, ticket: number | null) => typedError<Moment[], Problem>(__TAURI_INVOKE("moments", { server, scope, ticket })),
 	/**  `at` is a moment's id, or a time as `since:` takes it. */
 	compare: (query: string, scope: Scope, at: string, ticket: number | null) => typedError<BeforeAfter, Problem>(__TAURI_INVOKE("compare", { query, scope, at, ticket })),
+	changedResults: (query: string, scope: Scope, ticket: number | null) => typedError<ChangedTool[], Problem>(__TAURI_INVOKE("changed_results", { query, scope, ticket })),
 	/**  Works without the store too, because then it has the most to say. */
 	listNotices: (scope: Scope, ticket: number | null) => typedError<Notice[], Problem>(__TAURI_INVOKE("list_notices", { scope, ticket })),
 	serverChecks: (server: string, scope: Scope, ticket: number | null) => typedError<ServerChecks, Problem>(__TAURI_INVOKE("server_checks", { server, scope, ticket })),
@@ -484,6 +485,8 @@ export type Call = {
 	evidence: Evidence | null,
 	/**  Of the response to the HTTP request that carried it. */
 	httpStatus: number | null,
+	/**  How the client changed the result before the model got it. Null if that is not known. */
+	resultChanges: ResultChange[] | null,
 	/**  Retention leaves it alone. */
 	pinned: boolean,
 };
@@ -498,6 +501,8 @@ export type CallDetail = {
 	result: string | null,
 	/**  The JSON-RPC error, in place of a result. */
 	error: string | null,
+	/**  What the model got, if the client changed a recorded result. */
+	received: Received | null,
 	frames: Frame[],
 	connection: Connection | null,
 	/**  What the server wrote to stderr around the time of the call. */
@@ -540,6 +545,22 @@ export type CallResult = {
 
 /**  Why a run failed. */
 export type Cause = "command_not_found" | "not_executable" | "unset_variable" | "stdout_noise" | "crash_at_start" | "no_answer" | "version_mismatch" | "crash" | "unreachable" | "unauthorized" | "sign_in_unsupported" | "forbidden" | "endpoint_not_found" | "session_expired" | "rate_limited" | "server_error";
+
+export type ChangedTool = {
+	server: string,
+	tool: string,
+	/**  Its calls of which it is known what the model got. */
+	compared: number,
+	/**  Those of them with any change. A call may have several. */
+	changed: number,
+	cut: number,
+	file: number,
+	images: number,
+	structured: number,
+	text: number,
+	/**  The terms that narrow the selection to the changed calls. */
+	query: string,
+};
 
 /**  One client's history, and what Scry has of it. */
 export type ClientHistory = {
@@ -1785,6 +1806,14 @@ export type Question = {
 	params: string,
 };
 
+/**  What the model got, without the client's own wrapping. */
+export type Received = {
+	text: string,
+	bytes: number,
+	/**  Only the start of it is stored. */
+	cut: boolean,
+};
+
 export type Recording = {
 	/**  Servers that run behind a relay now. */
 	running: number,
@@ -1888,6 +1917,18 @@ export type Request = {
 	project: string | null,
 };
 
+export type ResultChange = 
+/**  The model got only part of it. */
+"cut" | 
+/**  The model got the name of a file, with part of it at most. */
+"file" | 
+/**  Images or sounds were left out. */
+"images" | 
+/**  Its `structuredContent` was left out, and the text does not say the same. */
+"structured" | 
+/**  Its text was left out, as a rule in favour of its `structuredContent`. */
+"text";
+
 /**  How much of the traces is kept. A limit that is left out or null is none. */
 export type Retention = {
 	days: number | null,
@@ -1919,7 +1960,9 @@ export type Role = "request" |
 /**  A reply to no known request. */
 "unmatched" | 
 /**  A line that is not JSON-RPC. */
-"noise" | "stderr";
+"noise" | "stderr" | 
+/**  No message, but what a transcript says that the model got in place of the response. */
+"received";
 
 /**  The redaction rules have changed, so nothing that the window has read may stay on screen. */
 export type RulesChanged = null;
