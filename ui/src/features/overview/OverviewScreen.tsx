@@ -17,6 +17,7 @@ import { AdviceList } from "./AdviceList";
 import { Attention } from "./Attention";
 import { BeforeAfterPane } from "./BeforeAfterPane";
 import { CallsOverTime } from "./CallsOverTime";
+import { ChangedResults } from "./ChangedResults";
 import { ErrorRates } from "./ErrorRates";
 import { FailureCauses } from "./FailureCauses";
 import { GroupBy } from "./GroupBy";
@@ -57,6 +58,7 @@ function Charts({ overview, timeline, notices }: ChartsProps) {
           <LatencyTable title="Latency by transport" of="Transport" groups={transportGroups(overview)} />
         </div>
       </div>
+      <ChangedResults />
     </>
   );
 }

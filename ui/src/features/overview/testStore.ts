@@ -167,6 +167,7 @@ export const STORE: Mocks = {
     ],
     more: 0,
   }),
+  changedResults: () => [],
   tokenRanking: () => ({
     ...tool(0),
     resultTokens: 10_000,

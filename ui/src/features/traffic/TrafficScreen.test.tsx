@@ -76,6 +76,18 @@ test("a failed row shows its message, and its pane the arguments beside the resu
   call.getByText("page: number");
 });
 
+test("a result that the client changed is marked, and leads to what the model got", async () => {
+  const { user } = openTraffic([aCall(2, { resultChanges: ["file"] }), aCall(1, { resultChanges: [] })], {
+    received: { text: "Saved to a.txt", bytes: 14, cut: false },
+  });
+  await user.click(await screen.findByRole("img", { name: "Changed by the client" }));
+  const call = await pane();
+  await call.findByText(/saved this result to a file/);
+  await user.click(call.getByRole("button", { name: "See what it got" }));
+  call.getByRole("tab", { name: "Model got", selected: true });
+  await call.findByText("Saved to a.txt");
+});
+
 test("a call that crashed its server shows the stack", async () => {
   const stderr = [line("\u001b[31mTypeError: no cart\u001b[0m"), line("    at total (cart.js:4)")];
   const crash = { message: "The server exited with code 1 during this call.", stderr, stderrCut: false };

@@ -9,6 +9,7 @@ import { countOf, formatBytes } from "../../../lib/format/quantities";
 import { members, stringValue } from "../../../lib/json-text";
 import { CallFacts } from "./CallFacts";
 import { Clamped } from "./Clamped";
+import { ChangedResult } from "./ReceivedTab";
 
 type TabProps = { detail: CallReport };
 
@@ -100,6 +101,7 @@ function Outcome({ detail }: TabProps) {
       {call.status === "cancelled" && (result || error) && (
         <Banner tone="info">This response came after the call was cancelled.</Banner>
       )}
+      <ChangedResult detail={detail} />
       {result && (
         <div className="call-result" data-failed={STATUSES[call.status].failed}>
           <ResultView json={result} title="Result" />

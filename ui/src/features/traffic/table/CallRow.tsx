@@ -2,6 +2,7 @@ import {
   ChevronDown,
   ChevronRight,
   CornerDownLeft,
+  EyeOff,
   type LucideIcon,
   Pin,
   Scissors,
@@ -16,6 +17,7 @@ import { ServerName } from "../../../components/ServerName";
 import { countOf, formatBytes, formatCompact, formatCount } from "../../../lib/format/quantities";
 import { formatClock, formatDay, isSameDay } from "../../../lib/format/times";
 import { textWidth } from "../../../lib/format/widths";
+import { describeChanges } from "../../../lib/resultChanges";
 import { selectCall } from "../view";
 import { COLUMNS, EXTRAS, type Widths } from "./columns";
 import { Meter, progressShare, progressText } from "./ProgressRow";
@@ -66,6 +68,7 @@ export const CallRow = memo(function CallRow(props: CallRowProps) {
   const { id, startedAt, progress, failure, resultTokens } = call;
   const agent = { name: call.agent, client: call.client };
   const detail = failure ?? (call.preview || call.target);
+  const changes = describeChanges(call);
   return (
     <tr
       id={`call-${id}`}
@@ -106,6 +109,7 @@ export const CallRow = memo(function CallRow(props: CallRowProps) {
             meaning="Not recorded, but known from a transcript"
           />
         )}
+        {changes && <Mark icon={EyeOff} label="Changed by the client" meaning={changes} />}
         {call.pinned && <Mark icon={Pin} label="Pinned" meaning="Pinned, so it is never pruned" />}
         <code className={call.tool ? "truncate" : "truncate muted"} data-tooltip={call.tool ?? call.method}>
           {call.tool ?? call.method}
