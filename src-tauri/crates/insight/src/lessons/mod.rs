@@ -164,7 +164,7 @@ pub fn is_about_outcome(test: &Test) -> bool {
         Test::Field(field, _) => {
             matches!(
                 field,
-                Status | ErrorType | Cause | Fault | Duration | Size | Tokens | HttpStatus | Repeat
+                Status | ErrorType | Cause | Fault | Duration | Size | Tokens | HttpStatus | Repeat | Changed
             )
         }
         Test::Words(_) | Test::Body(_) => true,

@@ -161,7 +161,8 @@ impl<'a> Server<'a> {
         }))
     }
 
-    /// A filter cannot negate several terms at once, so this turns the last of them, or the first value of a list.
+    /// A filter cannot negate several terms at once, so this turns the last of them. Where that would not do, it
+    /// takes all successes, of which few meet the condition.
     fn contrast(&self, rule: &Rule, terms: &[String]) -> Result<LessonContrast, Error> {
         let turned = |term: &String| term.strip_prefix('-').map_or_else(|| format!("-{term}"), str::to_owned);
         let terms = match &rule.condition {
