@@ -37,7 +37,7 @@ pub const CLIENTS: [Client; 6] = [
     Client {
         id: "codex", folder: ".codex", megabytes: 300,
         ids: &["id", "call_id", "session_id", "turn_id", "root_turn_id", "parent_thread_id", "agent_thread_id"],
-        built_in: &[("McpToolCall", "CommandExecution"), ("mcp__shop", "functions")],
+        built_in: &[("McpToolCall", "CommandExecution"), ("mcp__", "")],
     },
     Client {
         id: "copilot", folder: ".copilot", megabytes: 300,
@@ -47,17 +47,17 @@ pub const CLIENTS: [Client; 6] = [
     Client {
         id: "gemini", folder: ".gemini", megabytes: 300,
         ids: &["id", "sessionId", "agentId"],
-        built_in: &[(" (shop MCP Server)", "")],
+        built_in: &[(" MCP Server)", ")")],
     },
     Client {
         id: "opencode", folder: ".local/share/opencode", megabytes: 300,
         ids: &[],
-        built_in: &[("shop_", ""), ("stock_json", "stock")],
+        built_in: &[("shop_", ""), ("depot_", ""), ("stock_json", "stock")],
     },
     Client {
         id: "qwen", folder: ".qwen", megabytes: 300,
         ids: &["uuid", "id", "sessionId", "agentId", "parentAgentId", "toolUseId"],
-        built_in: &[("mcp__shop__", "")],
+        built_in: &[("mcp__", "")],
     },
 ];
 
