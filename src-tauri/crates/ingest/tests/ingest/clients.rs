@@ -147,7 +147,11 @@ fn gemini_counts_once_when_it_turns_a_document_into_lines_and_copies_its_history
         json!({"id": id, "timestamp": at(seconds), "type": "gemini", "content": text, "model": "m",
                "tokens": {"input": 50, "cached": 10, "output": 3, "thoughts": 2}, "toolCalls": Vec::from_iter(status.map(call))})
     };
-    let old = [user("u1", 1, "First"), reply("g1", 2, "One", Some("success"))];
+    let old = [
+        user(&"d0".repeat(16), 0, "This is the Gemini CLI."),
+        user("u1", 1, "First"),
+        reply("g1", 2, "One", Some("success")),
+    ];
     history.write("tmp/shop/chats/session-1.json", &[json!({"sessionId": "s", "messages": old})]);
     history.write("tmp/shop/logs.json", &[json!([])]);
     let call = |status| json!([["main", "my shop", "echo", status]]);

@@ -147,14 +147,15 @@ impl Chat {
                         parts.first().is_some_and(|it| OWN_MESSAGES.iter().any(|own| it.starts_with(own)));
                     let mut typed = message.get("displayContent").and_then(texts).unwrap_or(parts);
                     typed.retain(|text| !typed_text(text).is_empty());
-                    if self.is_copying || is_own || typed.is_empty() {
+                    // What it puts at the start of every session has a hash for an id, and a prompt has a UUID.
+                    let is_context = id.len() == 32 && id.bytes().all(|byte| byte.is_ascii_hexdigit());
+                    if self.is_copying || is_own || is_context || typed.is_empty() {
                         return Some(());
                     }
                     typed.into_iter().map(Block::Text).collect()
                 };
-                // The id of a sub-agent's first message is not its own.
-                let uuid = self.agent.as_ref().map_or(id.clone(), |agent| format!("{agent} {id}").into());
-                self.add(Entry { role: Role::User, uuid, at, blocks, ..Entry::default() }, records);
+
+                self.add(Entry { role: Role::User, uuid: id, at, blocks, ..Entry::default() }, records);
             }
             // One without a model is the client's own, or a copy.
             "gemini" if message.get("model").is_some() || message.get("tokens").is_some() => {
