@@ -106,7 +106,7 @@ function Row({ advice, isWhole }: { advice: Advice; isWhole: boolean }) {
 }
 
 export function AdviceList() {
-  const [, { since }] = useAdviceSelection();
+  const [filter, { since }] = useAdviceSelection();
   const query = useAdvice();
   // New advice waits until the pointer has left.
   const [held, hold] = useState<Advice[]>();
@@ -116,7 +116,10 @@ export function AdviceList() {
 
   return (
     <section className="advice" aria-label="What to change">
-      <SectionHead title="What to change" note={`from ${period}, the most at stake first`}>
+      <SectionHead
+        title="What to change"
+        note={`from ${filter && "the matching calls of "}${period}, the most at stake first`}
+      >
         {advice.some(({ kind }) => kind === "lesson") && (
           <Button variant="link" onClick={() => openScreen("playbook")}>
             Review the lessons
