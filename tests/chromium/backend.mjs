@@ -57,7 +57,8 @@ export function standInForTauri(url) {
 
 /** Starts the app, and answers the commands that arrive at the WebSocket server `sockets`. */
 export async function startBackend(sandbox, dist, sockets) {
-  const app = await openWindow(sandbox);
+  // With no project to open, it does not matter which of the two pages hears of the start.
+  const app = await openWindow(sandbox, []);
   const styleSheet = readdirSync(join(dist, "assets")).find((name) => name.endsWith(".css"));
   await app.driver.get(`tauri://localhost/assets/${styleSheet}`);
 

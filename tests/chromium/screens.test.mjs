@@ -1,48 +1,87 @@
 // On Windows the app's web view is Chromium.
 import assert from "node:assert/strict";
+import { writeFileSync } from "node:fs";
+import { join } from "node:path";
 import { test } from "node:test";
 import { referenceServer } from "../window/harness/clients.mjs";
 import { atTurn, OPTIONS } from "../window/harness/game.mjs";
 import { createScene } from "../window/harness/scene.mjs";
+import { recordedRun } from "../window/harness/transcripts.mjs";
+import { Key } from "../window/harness/window.mjs";
 import { openInChromium } from "./browser.mjs";
 
 const SCREENS = ["Overview", "Traffic", "Agents", "Servers", "Playbook", "Game", "Setup", "Settings"];
+const OTHER_TABS = 'main [role="tab"][aria-selected="false"], .settings .pick-row:not([aria-current="true"])';
 
-test("in Chromium every screen opens and is accessible, and a move can be played", async (t) => {
+test("in Chromium", async (t) => {
   const scene = createScene(t);
-  const { call } = await scene.serve("shop");
-  await call("say", { words: "hello" });
-  await call("fail", { reason: "no stock" });
-  await (await scene.serve("everything", referenceServer("everything"))).call("echo", { message: "hi" });
-  scene.sandbox.scry("index");
+  const { sandbox } = scene;
+  const mcpServers = { everything: referenceServer("everything") };
+  writeFileSync(join(sandbox.home, ".claude.json"), JSON.stringify({ mcpServers }));
+  const run = recordedRun(sandbox, "foreground");
+  await run.replayWire();
+  run.writeTranscripts();
+  await (await scene.serve("store")).call("fail", { reason: "no stock" });
+  sandbox.scry("import", "claude-code");
   const page = await openInChromium(scene);
 
-  const found = [];
-  async function check(view) {
+  async function isAccessible(view) {
     await page.loaded();
-    await page.preferScheme("light");
-    const light = await page.violations();
     await page.preferScheme("dark");
     const dark = await page.violations(["color-contrast"]);
-    found.push(...[...light, ...dark].map((violation) => `${view}: ${violation}`));
+    await page.preferScheme("light");
+    assert.deepEqual([...dark, ...(await page.violations())], [], view);
+    assert.deepEqual(await page.takeErrors(), [], view);
+  }
+
+  async function eachTabIsAccessible(view) {
+    await isAccessible(view);
+    for (const tab of await page.texts(OTHER_TABS)) {
+      await page.click(OTHER_TABS, tab);
+      await isAccessible(`${view}, ${tab}`);
+    }
   }
 
   for (const title of SCREENS) {
-    await page.goTo(title);
-    await check(title);
+    await t.test(`${title} and its tabs open, and are accessible`, async () => {
+      await page.goTo(title);
+      await eachTabIsAccessible(title);
+    });
   }
-  await page.goTo("Traffic");
-  await page.click(".call-row", /fail/);
-  await check("a call");
 
-  await page.goTo("Game");
-  await page.click("button", "Start");
-  await atTurn(page, 1);
-  await page.click(OPTIONS);
-  await atTurn(page, 2);
-  await check("a game");
-  await page.goTo("Traffic");
-  await page.find(".call-row", /selectAction/);
+  await t.test("so are a call, the palette and the editor of arguments", async () => {
+    await page.goTo("Traffic");
+    await page.click(".call-row", /no stock/);
+    await eachTabIsAccessible("a call");
+    await page.gone(".pane", () => page.type(Key.ESCAPE));
 
-  assert.deepEqual(found, []);
+    await page.shortcut("k");
+    await page.find(".palette input:focus");
+    await isAccessible("the palette");
+    await page.gone(".palette", () => page.type(Key.ESCAPE));
+
+    await page.goTo("Servers");
+    await page.click(".server-list .pick-row", "everything");
+    await page.click('[role="tab"]', "Workbench");
+    await page.type("s");
+    await page.click(".item-list .pick-row", "get-annotated");
+    await isAccessible("a tool's form");
+    await page.click('.call-views [role="radio"]', "JSON");
+    await page.click(".json-editor .cm-content");
+    await page.shortcut("a");
+    await page.type('{"messageType": "');
+    await page.find(".cm-completionLabel", /success/);
+    await isAccessible("the JSON editor");
+  });
+
+  await t.test("a move is played, and the game can be left", async () => {
+    await page.goTo("Game");
+    await page.click("button", "Start");
+    await atTurn(page, 1);
+    await page.click(OPTIONS);
+    await atTurn(page, 2);
+    await isAccessible("a game");
+    await page.goTo("Traffic");
+    await page.find(".call-row", /selectAction/);
+  });
 });

@@ -99,13 +99,7 @@ export function Palette() {
 
   return (
     <>
-      <button
-        type="button"
-        className="palette-button"
-        aria-label="Search or run a command"
-        aria-haspopup="dialog"
-        onClick={() => show(true)}
-      >
+      <button type="button" className="palette-button" aria-haspopup="dialog" onClick={() => show(true)}>
         <Search />
         <span className="truncate">Search or run a command</span>
         <KeyCap chord="mod+k" />
