@@ -1,5 +1,6 @@
 import { expect, test } from "vitest";
 import type { ListedCall } from "../bindings";
+import { useAnnouncements } from "../lib/announce";
 import { setLayout, useLayouts } from "../lib/layout";
 import { goTo, openScreen, paramsOf, useLocation } from "../lib/navigation/location";
 import { currentScope, setSince } from "../lib/navigation/scope";
@@ -77,11 +78,26 @@ test.each(["123", "true", '"a b" c&d=e#f%20+', "null", " [1]\n"])(
   },
 );
 
+test("after a crash the view comes back, and after a second one nothing that was open does", async () => {
+  window.history.replaceState(null, "", "?crashes=1");
+  expect(await startWith(LEFT)).toMatchObject({ screen: "agents", call: 4 });
+  expect(useAnnouncements.getState().shown).toMatchObject([{ failed: true }]);
+  expect(window.location.search).toBe("");
+  window.history.replaceState(null, "", "?crashes=2");
+  expect(await startWith(LEFT)).toMatchObject({
+    screen: "traffic",
+    project: "/shop",
+    filter: "",
+    call: null,
+  });
+});
+
 // It goes last, because nothing ends the saving.
-test("each change is saved, and a range only once the user has chosen it", async () => {
+test("each change is saved, but no range that the user did not choose, and no filter from before a deletion", async () => {
   let saved: typeof LEFT | undefined;
   await startWith({});
   mockCommands({
+    loadViewState: () => JSON.stringify(saved ?? {}),
     saveViewState(json) {
       saved = JSON.parse(json);
       return null;
@@ -100,4 +116,11 @@ test("each change is saved, and a range only once the user has chosen it", async
       screens: { agents: { params: { filter: "quokka" } } },
       layout: { "traffic.call": 500 },
     });
+
+  saved = undefined;
+  openScreen("traffic", { filter: "status:error" });
+  await expect
+    .poll(() => saved?.screens, { timeout: 10_000 })
+    .toMatchObject({ traffic: { params: { filter: "status:error" } }, agents: { params: { filter: "" } } });
+  expect(paramsOf("agents").filter).toBe("quokka");
 });

@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { screen } from "@testing-library/react";
+import { fireEvent, screen } from "@testing-library/react";
 import { useState } from "react";
 import { expect, test, vi } from "vitest";
 import { commands } from "../bindings";
@@ -10,8 +10,10 @@ import { useDraft } from "../lib/drafts";
 import { mockCommands, problem } from "../testing/ipc";
 import { renderWith } from "../testing/render";
 import { Button } from "./Button";
+import { Checkbox } from "./Checkbox";
 import { Input } from "./Input";
 import { Loaded } from "./Loaded";
+import { Segmented } from "./Segmented";
 import { Select } from "./Select";
 import { SplitPane } from "./SplitPane";
 import { Tabs } from "./Tabs";
@@ -112,4 +114,46 @@ test("a split pane's side comes and goes while its main pane stays mounted", () 
   rerender(split("a call"));
   screen.getByRole("separator", { name: "Resize the call" });
   expect(screen.getByText("rows")).toBe(rows);
+});
+
+test("what was deleted says so, and offers no retry", async () => {
+  function Call() {
+    const query = useQuery({ queryKey: keys.counts("call"), queryFn: () => dataOf(commands.getCall(4)) });
+    return (
+      <Loaded query={query} what="this call" gone="It is gone">
+        {() => "The call"}
+      </Loaded>
+    );
+  }
+  renderWith(<Call />, { getCall: () => Promise.reject(problem("no call 4", "not_found")) });
+  await screen.findByText("It is gone");
+  expect(screen.queryByRole("button")).toBeNull();
+});
+
+test("Ctrl Enter reaches the screen from any control, and no key reloads the page", async () => {
+  const [send, onChange] = [vi.fn(), vi.fn()];
+  const options = [{ value: "form", label: "Form" }];
+  function Form() {
+    useActions("Form", [{ keys: ["mod+enter"], run: send }]);
+    return (
+      <>
+        <Checkbox aria-label="Force" checked onChange={onChange} />
+        <Segmented label="View" value="form" options={options} onChange={onChange} />
+        <Select label="Kind" value="form" options={options} onChange={onChange} />
+        <Input aria-label="Name" value="" onChange={onChange} />
+      </>
+    );
+  }
+  const { user } = renderWith(<Form />);
+  for (const role of ["checkbox", "radio", "combobox", "textbox"]) {
+    send.mockClear();
+    const control = screen.getByRole(role);
+    control.focus();
+    await user.keyboard("{Control>}{Enter}{/Control}");
+    expect(send, role).toHaveBeenCalledOnce();
+    for (const press of [{ key: "F5" }, { key: "r", ctrlKey: true }])
+      expect(fireEvent.keyDown(control, press)).toBe(false);
+  }
+  expect(onChange).not.toHaveBeenCalled();
+  expect(screen.queryByRole("listbox")).toBeNull();
 });

@@ -25,7 +25,7 @@ export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   remote_failed: { title: "Remote server is failing", tone: "error", leadsTo: "output" },
   start_failed: { title: "Server could not start", tone: "error", leadsTo: "output" },
   crashed: { title: "Server crashed", tone: "error", leadsTo: "output" },
-  no_answer: { title: "Server does not answer", tone: "error", leadsTo: "output" },
+  no_answer: { title: "Server does not respond", tone: "error", leadsTo: "output" },
   stale_entry: { title: "Shared entry changed", tone: "warn", leadsTo: "setup" },
   new_server: { title: "New server", tone: "info", leadsTo: "setup" },
   overwritten_entry: { title: "Entry overwritten", tone: "warn", leadsTo: "setup" },

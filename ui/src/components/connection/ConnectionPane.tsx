@@ -23,7 +23,7 @@ export function ConnectionPane({ id, onClose }: { id: number; onClose: () => voi
           <IconButton icon={X} label="Close" chord="esc" onClick={onClose} />
         </div>
       </header>
-      <Loaded query={query} what="this connection">
+      <Loaded query={query} what="this connection" gone="This connection is no longer stored">
         {(data) => (
           // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
           <div className="pane-body" data-scrolls tabIndex={0}>

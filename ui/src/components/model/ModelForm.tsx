@@ -1,7 +1,6 @@
 import { useMutation } from "@tanstack/react-query";
 import { Check, TriangleAlert } from "lucide-react";
 import { type ComponentProps, type ReactNode, useId, useState } from "react";
-import { create } from "zustand";
 import { type Api, commands, type KeySource, type ModelState } from "../../bindings";
 import { announce } from "../../lib/announce";
 import { confirm } from "../../lib/confirm";
@@ -40,9 +39,6 @@ const USUAL: { title: string; api: Api; endpoint: string }[] = [
 
 const NO_TOOL_CALL = "answered, but did not call the test tool. It may be unable to use tools";
 
-/** Unsaved fields. They outlive the screen. */
-const useEdits = create<Partial<Draft>>(() => ({}));
-
 interface FieldProps extends ComponentProps<typeof Input> {
   label: string;
   note?: ReactNode;
@@ -70,7 +66,8 @@ interface ModelFormProps {
 
 function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) {
   const { settings: saved, key: keySource, problem } = state;
-  const draft = withEdits(saved, useEdits());
+  const [edits, setEdits, discardEdits] = useDraft<Partial<Draft>>("model", {});
+  const draft = withEdits(saved, edits);
   const [key, setKey] = useDraft("model key", "");
   const [offered, setOffered] = useState<string[] | null>(null);
   const thinkingId = useId();
@@ -87,10 +84,10 @@ function LoadedForm({ state, onReady }: ModelFormProps & { state: ModelState }) 
   function edit(change: Partial<Draft>) {
     work.reset();
     if ("endpoint" in change) setOffered(null);
-    useEdits.setState(change);
+    setEdits((edits) => ({ ...edits, ...change }));
   }
   function discard() {
-    useEdits.setState({}, true);
+    discardEdits();
     setKey("");
   }
   async function save() {

@@ -1,13 +1,12 @@
-import { ArrowLeftRight, Eraser } from "lucide-react";
+import { ArrowLeftRight } from "lucide-react";
 import { useMemo } from "react";
 import type { Turn, TurnDetail } from "../../bindings";
 import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
-import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { Loaded } from "../../components/Loaded";
 import { Prose } from "../../components/Prose";
 import { useActions } from "../../lib/actions/registry";
 import { copyText } from "../../lib/clipboard";
-import { CommandError } from "../../lib/data/ipc";
 import { countOf, formatDuration } from "../../lib/format/quantities";
 import { formatMoment } from "../../lib/format/times";
 import { toolKey } from "../../lib/navigation/links";
@@ -126,10 +125,9 @@ function LoadedTurn({ detail }: { detail: TurnDetail }) {
 }
 
 export function TurnView({ id }: { id: number }) {
-  const { data, error, refetch } = useTurn(id);
-  if (error instanceof CommandError && error.code === "not_found") {
-    return <EmptyState icon={Eraser} title="This turn is no longer stored" />;
-  }
-  if (error) return <ErrorState title="Could not read this turn" error={error} onRetry={refetch} />;
-  return data ? <LoadedTurn detail={data} /> : <LoadingState>Reading the turn…</LoadingState>;
+  return (
+    <Loaded query={useTurn(id)} what="this turn" gone="This turn is no longer stored">
+      {(detail) => <LoadedTurn detail={detail} />}
+    </Loaded>
+  );
 }

@@ -3,9 +3,10 @@ import { type RefObject, useLayoutEffect, useRef } from "react";
 import type { Notice, Overview } from "../../bindings";
 import { Button } from "../../components/Button";
 import { ConnectionPane } from "../../components/connection/ConnectionPane";
-import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { EmptyState } from "../../components/EmptyState";
 import { FilterBar } from "../../components/filter/FilterBar";
 import { FilterRow } from "../../components/filter/FilterRow";
+import { NotLoaded } from "../../components/Loaded";
 import { NoCalls } from "../../components/NoCalls";
 import { useServerColour } from "../../components/ServerName";
 import { SplitPane } from "../../components/SplitPane";
@@ -109,8 +110,7 @@ function Page({ page }: { page: RefObject<HTMLDivElement | null> }) {
       {overview && overview.calls > 0 && <Headline overview={overview} />}
       {overview && overview.calls > 0 && <AdviceList key={JSON.stringify([filter, scope])} />}
       {(overview || error) && attention}
-      {error && <ErrorState title="Could not read the calls" error={error} onRetry={refetch} />}
-      {!error && !overview && <LoadingState>Counting the calls…</LoadingState>}
+      {!overview && <NotLoaded query={{ error, refetch }} what="the calls" />}
       {overview?.calls === 0 && (filter ? <NoMatch /> : <NoCalls />)}
       {overview && overview.calls > 0 && <Charts overview={overview} timeline={timeline} notices={notices} />}
     </div>

@@ -73,7 +73,7 @@ export function FileStatus(block: Block) {
       {plan.error && <p className="playbook-note tone-error">{plan.error.message}</p>}
       <p className="playbook-note">
         {project
-          ? "Writing replaces only this playbook's marked block. You see the diff first."
+          ? "Writing replaces only this playbook’s marked block. You see the diff first."
           : "Choose a project to write this to its file."}
       </p>
     </section>

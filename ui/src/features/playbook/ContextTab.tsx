@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { type ContextSubject, commands, type PlaybookDefaults } from "../../bindings";
 import { Button } from "../../components/Button";
-import { ErrorState, LoadingState } from "../../components/EmptyState";
+import { NotLoaded } from "../../components/Loaded";
 import { SectionHead } from "../../components/SectionHead";
 import { seriesColour } from "../../components/ServerName";
 import { dataOf } from "../../lib/data/ipc";
@@ -42,8 +42,7 @@ export function ContextTab({ subject, defaults }: { subject: ContextSubject; def
   const kind = subject === "content" ? "note" : "prompt";
 
   function centre() {
-    if (error) return <ErrorState title="Could not read the library" error={error} onRetry={refetch} />;
-    if (!context) return <LoadingState>Reading the library…</LoadingState>;
+    if (error || !context) return <NotLoaded query={{ error, refetch }} what="the library" />;
     if (!writing) return <Preview texts={context} />;
     return (
       <WritePane playbook={subject} markdown={context.fileMarkdown}>

@@ -1,6 +1,6 @@
 import { useQuery } from "@tanstack/react-query";
 import { commands } from "../../bindings";
-import { ErrorState, LoadingState } from "../../components/EmptyState";
+import { NotLoaded } from "../../components/Loaded";
 import { keys } from "../../lib/data/keys";
 import { useParam } from "../../lib/navigation/location";
 import { ContextTab } from "./ContextTab";
@@ -15,8 +15,7 @@ export function PlaybookScreen() {
     queryKey: keys.manual("playbookDefaults"),
     queryFn: commands.playbookDefaults,
   });
-  if (defaults.error) return <ErrorState title="Could not open the playbook" error={defaults.error} />;
-  if (!defaults.data) return <LoadingState>Opening the playbook…</LoadingState>;
+  if (!defaults.data) return <NotLoaded query={defaults} what="the playbook" />;
   return (
     <div className="playbook">
       <TabBar />

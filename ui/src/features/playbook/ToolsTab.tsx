@@ -1,7 +1,7 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { commands, type PlaybookDefaults, type ToolsOptions } from "../../bindings";
-import { ErrorState, LoadingState } from "../../components/EmptyState";
+import { NotLoaded } from "../../components/Loaded";
 import { seriesColour, useServerColour } from "../../components/ServerName";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
@@ -38,8 +38,7 @@ export function ToolsTab({ defaults }: { defaults: PlaybookDefaults }) {
   const filed = usePlaybook({ ...options, file: true, include: { ...options.include, ...forFile } }, writing);
 
   function centre() {
-    if (error) return <ErrorState title="Could not work out the playbook" error={error} onRetry={refetch} />;
-    if (!playbook) return <LoadingState>Reading the calls…</LoadingState>;
+    if (error || !playbook) return <NotLoaded query={{ error, refetch }} what="the calls" />;
     if (!writing) {
       return (
         <Preview

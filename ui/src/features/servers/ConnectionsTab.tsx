@@ -6,7 +6,8 @@ import { ConnectionFacts } from "../../components/connection/ConnectionFacts";
 import { DiagnosisBanner } from "../../components/connection/DiagnosisBanner";
 import { OutputBlock } from "../../components/connection/OutputBlock";
 import { useConnection } from "../../components/connection/useConnection";
-import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { EmptyState, ErrorState } from "../../components/EmptyState";
+import { NotLoaded } from "../../components/Loaded";
 import { PickRow } from "../../components/PickRow";
 import { useActions } from "../../lib/actions/registry";
 import { CAUSES, describeSilence, describeState } from "../../lib/connections";
@@ -52,8 +53,7 @@ export function ConnectionsTab({ server, project, command }: ServerTabProps) {
     { keys: ["k"], hint: "Move", run: () => step(-1), disabled: !current },
   ]);
 
-  if (error) return <ErrorState title="Could not read the connections" error={error} onRetry={refetch} />;
-  if (!runs) return <LoadingState>Reading the connections…</LoadingState>;
+  if (error || !runs) return <NotLoaded query={{ error, refetch }} what="the connections" />;
   if (!current) {
     return (
       <EmptyState icon={History} title="No connections recorded">

@@ -2,7 +2,7 @@ import { screen, waitFor, within } from "@testing-library/react";
 import { expect, test, vi } from "vitest";
 import type { Handshake } from "../../bindings";
 import { refresh, refreshConfigs } from "../../lib/data/client";
-import { history, openScreen, paramsOf } from "../../lib/navigation/location";
+import { history, openScreen, paramsOf, setScope } from "../../lib/navigation/location";
 import { type Mocks, mockCommands, never, problem } from "../../testing/ipc";
 import { renderWith } from "../../testing/render";
 import { ServersScreen } from "./ServersScreen";
@@ -68,19 +68,23 @@ test("Back returns to the server and the tab before", async () => {
   await screen.findByRole("region", { name: "github" });
 });
 
-test("no other server takes the place of one that has gone, so S starts none", async () => {
-  const startServer = vi.fn(never);
-  const listing =
-    (...all: string[]) =>
-    () => ({ servers: all.map(entryOf), problems: [] });
-  const { user } = open({ serverListing: listing("bank", "shop"), startServer });
-  await screen.findByRole("region", { name: "bank" });
-  mockCommands({ serverListing: listing("shop") });
-  refreshConfigs();
-  await screen.findByText("No server is chosen");
-  await user.keyboard("s");
-  expect(startServer).not.toHaveBeenCalled();
-});
+test.each([null, "/blog"])(
+  "in project %s no other server takes the place of one that has gone, so S starts none",
+  async (project) => {
+    setScope({ project });
+    const startServer = vi.fn(never);
+    const listing =
+      (...all: string[]) =>
+      () => ({ servers: all.map(entryOf), problems: [] });
+    const { user } = open({ serverListing: listing("bank", "shop"), startServer });
+    await screen.findByRole("region", { name: "bank" });
+    mockCommands({ serverListing: listing("shop") });
+    refreshConfigs();
+    await screen.findByText("No server is chosen");
+    await user.keyboard("s");
+    expect(startServer).not.toHaveBeenCalled();
+  },
+);
 
 test("without the store, the servers of the configs are still listed", async () => {
   const broken = () => Promise.reject(problem("the disk is full"));

@@ -1,8 +1,9 @@
 import { Plus, Server } from "lucide-react";
-import { useEffect } from "react";
+import { useEffect, useState } from "react";
 import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
-import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { EmptyState } from "../../components/EmptyState";
+import { NotLoaded } from "../../components/Loaded";
 import { SplitPane } from "../../components/SplitPane";
 import { useActions } from "../../lib/actions/registry";
 import { Stopped } from "../../lib/data/ipc";
@@ -13,7 +14,7 @@ import { idOf, selectServer } from "../../lib/workbench/state";
 import { AddServer } from "./AddServer";
 import { AskPane } from "./ask/AskPane";
 import { openAsk } from "./ask/chat";
-import { type ServerRow, useServerRows } from "./rows";
+import { hasNamesake, type ServerRow, useServerRows } from "./rows";
 import { ServerDetail } from "./ServerDetail";
 import { ServerList } from "./ServerList";
 import "./ServersScreen.css";
@@ -26,7 +27,7 @@ function NoServers() {
       <Button variant="filled" icon={Plus} chord="a" onClick={add}>
         Add server
       </Button>
-      <Button onClick={chooseFolder}>Open a folder</Button>
+      <Button onClick={chooseFolder}>Open a folder…</Button>
     </>
   );
   return (
@@ -42,8 +43,11 @@ function useCurrent(rows: ServerRow[]) {
   const { server, serverProject } = useParams("servers");
   const named = rows.filter(({ key }) => key.name === server);
   const chosen = named.find(({ key }) => key.project === serverProject) ?? named[0];
+  const here = JSON.stringify([server, project]);
+  const [shown, setShown] = useState<string>();
+  if (chosen && shown !== here) setShown(here);
   // What was chosen in another project means nothing in this one.
-  const isUnchosen = !chosen && (server === null || serverProject !== project);
+  const isUnchosen = !chosen && (server === null || (serverProject !== project && shown !== here));
   const first = isUnchosen ? rows[0]?.key : undefined;
   const [name, folder = null] = [first?.name, first?.project];
   useEffect(() => {
@@ -66,13 +70,13 @@ export function ServersScreen() {
     { keys: ["up", "shift+k"], hint: "Server", run: () => step(-1), disabled: rows.length === 0 },
     { label: "Add server", keys: ["a"], run: add },
     { label: "Ask a model", keys: ["q"], hint: "Ask", run: ask, disabled: pane === "ask" },
-    ...rows.map(({ key }) => ({ label: `Show ${key.name}`, run: () => selectServer(key, { push: true }) })),
+    ...rows.map((row) => ({
+      label: `Show ${row.key.name}${row.key.project && hasNamesake(row, rows) ? ` of ${row.key.project}` : ""}`,
+      run: () => selectServer(row.key, { push: true }),
+    })),
   ]);
 
-  if (listing.error) {
-    return <ErrorState title="Could not read the configs" error={listing.error} onRetry={listing.refetch} />;
-  }
-  if (isPending) return <LoadingState>Reading the servers…</LoadingState>;
+  if (listing.error || isPending) return <NotLoaded query={listing} what="the servers" />;
 
   function detail() {
     if (pane === "ask") return <AskPane rows={rows} />;

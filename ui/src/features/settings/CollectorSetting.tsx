@@ -1,7 +1,6 @@
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { Plus, X } from "lucide-react";
 import { useEffect, useId } from "react";
-import { create } from "zustand";
 import { type CollectorChange, type CollectorState, commands, events } from "../../bindings";
 import { Button, IconButton } from "../../components/Button";
 import { Checkbox } from "../../components/Checkbox";
@@ -12,6 +11,7 @@ import { Prose } from "../../components/Prose";
 import { Setting } from "../../components/Setting";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
+import { useDraft } from "../../lib/drafts";
 import { countOf } from "../../lib/format/quantities";
 import { formatMoment } from "../../lib/format/times";
 import "./CollectorSetting.css";
@@ -28,9 +28,6 @@ interface Unsaved {
   /** The headers that the edited list started from. */
   editedHeaders: string[];
 }
-
-/** Outlives the screen, so that a look at another one loses nothing. */
-const useUnsaved = create<Unsaved>(() => ({ edits: {}, editedHeaders: [] }));
 
 function draftOf({ collector }: CollectorState): Draft {
   return {
@@ -115,7 +112,10 @@ function Headers({ headers, saved, onChange }: HeadersProps) {
 }
 
 function Form({ state, reread }: { state: CollectorState; reread: () => Promise<unknown> }) {
-  const { edits, editedHeaders } = useUnsaved();
+  const [{ edits, editedHeaders }, setUnsaved, discard] = useDraft<Unsaved>("collector", {
+    edits: {},
+    editedHeaders: [],
+  });
   const shown = state.collector && { ...state.collector, ...(edits.headers && { headers: editedHeaders }) };
   const payloadsId = useId();
   const [saved, on] = [draftOf(state), state.collector !== null];
@@ -125,13 +125,13 @@ function Form({ state, reread }: { state: CollectorState; reread: () => Promise<
   const saving = useMutation({
     mutationFn: (change: CollectorChange | null) =>
       dataOf(commands.setCollector(shown, change)).finally(reread),
-    onSuccess: () => useUnsaved.setState({ edits: {} }),
+    onSuccess: discard,
   });
   const sending = useMutation({ mutationFn: () => dataOf(commands.sendToCollector()).finally(reread) });
   const busy = saving.isPending || sending.isPending;
   const edit = (change: Partial<Draft>) => {
     saving.reset();
-    useUnsaved.setState({
+    setUnsaved({
       edits: { ...edits, ...change },
       editedHeaders: edits.headers ? editedHeaders : (state.collector?.headers ?? []),
     });

@@ -1,6 +1,5 @@
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useId } from "react";
-import { create } from "zustand";
 import { commands, type RedactionRules } from "../../bindings";
 import { Button } from "../../components/Button";
 import { TextArea } from "../../components/Input";
@@ -24,16 +23,12 @@ const LISTS: { name: List; label: string; example: string }[] = [
 const SAMPLE =
   '{"password": "hunter2", "max_tokens": 1024, "customer_email": "a@example.com", "order": "ACME-204817"}';
 
-/**
- * Unsaved text by list, with the rules that it started from. It outlives the screen, so that looking up a key
- * in Traffic loses nothing.
- */
-const useEdits = create<Partial<Record<List, { text: string; base: string[] }>>>(() => ({}));
-const discard = () => useEdits.setState({}, true);
+/** Unsaved text by list, with the rules that it started from. */
+type Edits = Partial<Record<List, { text: string; base: string[] }>>;
 
 export function RedactionForm({ saved }: { saved: RedactionRules }) {
   const id = useId();
-  const edits = useEdits();
+  const [edits, setEdits, discard] = useDraft<Edits>("redaction rules", {});
   const [sample, setSample] = useDraft("redaction sample", SAMPLE);
   const savedText = (list: List) => saved[list]?.join("\n") ?? "";
   const linesOf = (list: List) =>
@@ -87,7 +82,7 @@ export function RedactionForm({ saved }: { saved: RedactionRules }) {
               value={edits[name]?.text ?? savedText(name)}
               onChange={(text) => {
                 save.reset();
-                useEdits.setState({ [name]: { text, base: shown[name] } });
+                setEdits({ ...edits, [name]: { text, base: shown[name] } });
               }}
             />
           </label>

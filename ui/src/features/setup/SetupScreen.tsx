@@ -1,10 +1,10 @@
 import { FolderInput } from "lucide-react";
-import type { KeyboardEvent, ReactNode } from "react";
+import type { ReactNode } from "react";
 import { Button } from "../../components/Button";
-import { EmptyState, ErrorState, LoadingState } from "../../components/EmptyState";
+import { EmptyState } from "../../components/EmptyState";
+import { NotLoaded } from "../../components/Loaded";
 import { SectionHead } from "../../components/SectionHead";
 import { SplitPane } from "../../components/SplitPane";
-import { chordOf } from "../../lib/actions/chord";
 import { useActions } from "../../lib/actions/registry";
 import { useAppInfo, useRecordingState } from "../../lib/data/queries";
 import { countOf } from "../../lib/format/quantities";
@@ -63,10 +63,9 @@ function Configs({ project, added, importRow }: ConfigsProps) {
   ]);
 
   const { error, data } = setup.query;
-  if (error) return <ErrorState title="Could not read the configs" error={error} onRetry={setup.reread} />;
   // Each of these adds a row, which would push the others aside if it came later.
-  if (!data || recording.isPending || changed.isPending || history.isPending)
-    return <LoadingState>Reading the configs…</LoadingState>;
+  if (error || !data || recording.isPending || changed.isPending || history.isPending)
+    return <NotLoaded query={{ error, refetch: setup.reread }} what="the configs" />;
   const found = setup.plans.filter((plan) => plan.problem?.code !== "not_found");
   if (found.length === 0 && !setup.done && !setup.everything && !setup.query.isPlaceholderData) {
     return (
@@ -80,12 +79,6 @@ function Configs({ project, added, importRow }: ConfigsProps) {
 
   const rows = rowsOf(found);
   const selected = `${rows.filter((row) => row.picked).length} of ${rows.length} selected`;
-  // Ticks and radio buttons swallow Enter, with Ctrl too, before the hotkey would see it.
-  const applyOnChord = (event: KeyboardEvent) => {
-    if (chordOf(event.nativeEvent) !== "mod+enter") return;
-    event.preventDefault();
-    setup.apply();
-  };
   const list = (
     <section className="setup-configs" aria-label="Configs">
       <SectionHead
@@ -112,7 +105,7 @@ function Configs({ project, added, importRow }: ConfigsProps) {
   return (
     <>
       <ChangeBanners changes={changes} setup={setup} />
-      <div className="setup-panes" onKeyDownCapture={applyOnChord}>
+      <div className="setup-panes">
         <SplitPane
           id="setup.configs"
           label="Resize the configs"

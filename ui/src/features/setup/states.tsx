@@ -30,7 +30,7 @@ export function Welcome({ folder }: { folder: string | null }) {
         <>
           <Button onClick={pickFile}>Add a file…</Button>
           <Button variant="filled" chord="mod+o" onClick={chooseFolder}>
-            Choose a folder…
+            Open a folder…
           </Button>
         </>
       }

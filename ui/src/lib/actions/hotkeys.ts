@@ -11,6 +11,9 @@ const SCROLL_KEYS = ["up", "down", "pageup", "pagedown", "home", "end"];
 /** Only moving goes on while a key is held. Anything else would send twice, or confirm what it has just opened. */
 const MOVING_KEY = /^(shift\+)?(up|down|left|right|pageup|pagedown|[hjkl[\]+=-])$/;
 
+/** On Windows the web view reloads on these, which would lose what has been typed. */
+const RELOAD_KEY = /^((mod\+)?(shift\+)?f5|mod\+(shift\+)?r)$/;
+
 const isOpen = (selector: string) => document.querySelector(selector) !== null;
 export const isOverlayOpen = () => isOpen(`${DIALOG}, ${POPUP}`);
 
@@ -28,6 +31,7 @@ function belongsTo(target: Element, chord: Chord): boolean {
 function dispatch(event: KeyboardEvent) {
   const chord = chordOf(event);
   if (!chord || event.defaultPrevented || event.isComposing) return;
+  if (RELOAD_KEY.test(chord)) event.preventDefault();
   if (event.target instanceof Element && belongsTo(event.target, chord)) return;
   const bound = Object.values(useActionGroups.getState()).flatMap(({ actions, inDialog }) =>
     actions
@@ -38,14 +42,24 @@ function dispatch(event: KeyboardEvent) {
   const action = bound.findLast(
     ({ global, inDialog }) => global || (!isOpen(POPUP) && inDialog === isOpen(DIALOG)),
   );
-  // A chord that is held back must not reach the web view either, where Ctrl R reloads.
+  // A chord that is held back must not reach the web view either.
   if (action || (bound.length > 0 && hasModifier(chord))) event.preventDefault();
   if (!event.repeat || MOVING_KEY.test(chord)) action?.run?.();
 }
 
+/** Checkboxes, radio buttons and selects swallow Enter, with Ctrl too, so the screen gets that chord first. */
+function dispatchBeforeControls(event: KeyboardEvent) {
+  const isOnButton = event.target instanceof Element && event.target.closest("button");
+  if (!isOnButton || chordOf(event) !== "mod+enter") return;
+  dispatch(event);
+  if (event.defaultPrevented) event.stopPropagation();
+}
+
 export function useHotkeys() {
   useEffect(() => {
-    window.addEventListener("keydown", dispatch);
-    return () => window.removeEventListener("keydown", dispatch);
+    const listening = new AbortController();
+    window.addEventListener("keydown", dispatchBeforeControls, { capture: true, signal: listening.signal });
+    window.addEventListener("keydown", dispatch, { signal: listening.signal });
+    return () => listening.abort();
   }, []);
 }

@@ -49,7 +49,10 @@ async function readViews() {
 }
 
 export async function followWorkbench() {
-  await events.benchChanged.listen(coalesce(readViews, () => 0));
+  const read = coalesce(readViews, () => 0);
+  await events.benchChanged.listen(read);
+  // Servers go on running while the page is loaded again.
+  read();
 }
 
 /** As the Options tab has them. */

@@ -1,18 +1,15 @@
 import { useState } from "react";
-import { create } from "zustand";
 import { Button } from "../../../components/Button";
 import { Labelled } from "../../../components/forms/Labelled";
 import { TextArea } from "../../../components/Input";
 import { ModelForm } from "../../../components/model/ModelForm";
 import { originOf, useModel } from "../../../components/model/state";
 import { useActions } from "../../../lib/actions/registry";
+import { useDraft } from "../../../lib/drafts";
 import { begin, useActivity } from "../state";
 
-/** Outlives the form, so that a look at another screen loses nothing. */
-const useDraft = create(() => ({ hero: "", premise: "" }));
-
 export function ModelStart() {
-  const draft = useDraft();
+  const [draft, setDraft] = useDraft("new game", { hero: "", premise: "" });
   const { busy } = useActivity();
   const { data, isPending } = useModel();
   const model = data?.settings;
@@ -39,7 +36,7 @@ export function ModelStart() {
               placeholder="Mira"
               maxLength={60}
               value={draft.hero}
-              onChange={(hero) => useDraft.setState({ hero: hero.replaceAll("\n", "") })}
+              onChange={(hero) => setDraft({ ...draft, hero: hero.replaceAll("\n", "") })}
             />
           )}
         </Labelled>
@@ -52,7 +49,7 @@ export function ModelStart() {
               placeholder="A lighthouse keeper finds a second staircase"
               maxLength={2000}
               value={draft.premise}
-              onChange={(premise) => useDraft.setState({ premise })}
+              onChange={(premise) => setDraft({ ...draft, premise })}
             />
           )}
         </Labelled>

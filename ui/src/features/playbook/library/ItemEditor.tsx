@@ -11,7 +11,7 @@ import {
 import { Banner } from "../../../components/Banner";
 import { Button, IconButton } from "../../../components/Button";
 import { DiffView } from "../../../components/DiffView";
-import { ErrorState, LoadingState } from "../../../components/EmptyState";
+import { NotLoaded } from "../../../components/Loaded";
 import { SectionHead } from "../../../components/SectionHead";
 import { useActions } from "../../../lib/actions/registry";
 import { announce, announceFailure } from "../../../lib/announce";
@@ -135,9 +135,7 @@ export function ItemEditor({ id, known }: { id: string; known: string[] }) {
     if (await confirm({ title: "Discard what you have typed?", action: "Discard" })) discard();
   }
 
-  if (!edit && stored.error)
-    return <ErrorState title="Could not open the item" error={stored.error} onRetry={stored.refetch} />;
-  if (!edit) return <LoadingState>Opening…</LoadingState>;
+  if (!edit) return <NotLoaded query={stored} what="the item" gone="This item was deleted" />;
   const stale = save.data?.outcome === "stale" ? save.data : null;
   const obstacle = trashed
     ? "Take it out of the trash to restore a version."

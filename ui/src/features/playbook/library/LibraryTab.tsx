@@ -1,7 +1,8 @@
 import { ChevronDown, NotebookText, Plus } from "lucide-react";
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
-import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
+import { EmptyState } from "../../../components/EmptyState";
+import { NotLoaded } from "../../../components/Loaded";
 import { Menu, MenuItem } from "../../../components/Menu";
 import { SplitPane } from "../../../components/SplitPane";
 import { useActions } from "../../../lib/actions/registry";
@@ -36,17 +37,8 @@ export function LibraryTab() {
     })),
   );
   // Once it is open, a failed read must not take the editor away from under the keys.
-  if (!outline || !unsaved.data) {
-    const failure = error ?? unsaved.error;
-    if (!failure) return <LoadingState>Reading the library…</LoadingState>;
-    return (
-      <ErrorState
-        title="Could not read the library"
-        error={failure}
-        onRetry={error ? refetch : unsaved.refetch}
-      />
-    );
-  }
+  if (!outline || !unsaved.data)
+    return <NotLoaded query={error ? { error, refetch } : unsaved} what="the library" />;
 
   function detail(filters: NonNullable<typeof outline>["filters"], tags: string[]) {
     if (filterForm !== null) {
@@ -62,7 +54,7 @@ export function LibraryTab() {
     );
     return (
       <EmptyState icon={NotebookText} title="Notes, bookmarks and prompts" actions={start}>
-        Agents find them through Scry's content and prompts servers.
+        Agents find them through Scry’s content and prompts servers.
       </EmptyState>
     );
   }

@@ -46,7 +46,7 @@ export function PromptFields({ id, draft: { content, arguments: declared }, onCh
           <div key={at} className="prompt-argument">
             <Input
               mono
-              aria-label="Argument's name"
+              aria-label="Argument’s name"
               placeholder="name"
               value={name}
               onChange={(name) => change(at, { name })}

@@ -65,7 +65,7 @@ export function useTransfer() {
     ...(project
       ? [
           {
-            label: "This project's .claude/commands",
+            label: "This project’s .claude/commands",
             icon: SquareSlash,
             work: () => importAll([`${project}/.claude/commands`]),
           },

@@ -5,7 +5,8 @@ import { commands, type LibraryItem } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
 import { DiffCounts, DiffView } from "../../../components/DiffView";
-import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
+import { EmptyState } from "../../../components/EmptyState";
+import { NotLoaded } from "../../../components/Loaded";
 import { PickRow } from "../../../components/PickRow";
 import { SectionHead } from "../../../components/SectionHead";
 import { useActions } from "../../../lib/actions/registry";
@@ -52,8 +53,8 @@ export function Versions({ item: { id, type }, obstacle, onClose }: VersionsProp
   useActions("Versions", [{ label: "Close the versions", keys: ["esc"], hint: "Back", run: onClose }]);
 
   const error = versions.error ?? diff.error;
-  if (error) return <ErrorState title="Could not read the versions" error={error} onRetry={refreshLibrary} />;
-  if (!versions.data) return <LoadingState>Reading the versions…</LoadingState>;
+  if (error || !versions.data)
+    return <NotLoaded query={{ error, refetch: refreshLibrary }} what="the versions" />;
   if (!number) {
     return (
       <EmptyState icon={History} title="No earlier versions">

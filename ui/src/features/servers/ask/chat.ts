@@ -34,6 +34,8 @@ const readView = coalesce(
 
 export async function followAsk() {
   await events.askChanged.listen(readView);
+  // The conversation outlives a page that is loaded again.
+  readView();
 }
 
 /** The first time, the server that was on show is picked. */

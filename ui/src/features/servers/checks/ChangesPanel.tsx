@@ -4,7 +4,8 @@ import { useState } from "react";
 import { commands, type Drift } from "../../../bindings";
 import { Button } from "../../../components/Button";
 import { DiffCounts, DiffView } from "../../../components/DiffView";
-import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
+import { EmptyState, ErrorState } from "../../../components/EmptyState";
+import { NotLoaded } from "../../../components/Loaded";
 import { Prose } from "../../../components/Prose";
 import { announceFailure } from "../../../lib/announce";
 import { withoutEscapes } from "../../../lib/connections";
@@ -34,13 +35,11 @@ export function ChangesBadge(props: ServerTabProps) {
 export function ChangesPanel(props: ServerTabProps) {
   const { data: drifts, error, refetch } = useDrifts(props);
   const [limit, setLimit] = useState(CHANGES_AT_FIRST);
-  if (error)
-    return <ErrorState title="Could not read the definition changes" error={error} onRetry={refetch} />;
-  if (!drifts) return <LoadingState>Reading the definition changes…</LoadingState>;
+  if (error || !drifts) return <NotLoaded query={{ error, refetch }} what="the definition changes" />;
   if (drifts.length === 0) {
     return (
       <EmptyState icon={FileDiff} title="No definition changes">
-        Scry keeps each version of this server's tools and instructions. If a client gets a different one, the
+        Scry keeps each version of this server’s tools and instructions. If a client gets a different one, the
         diff waits here until you accept it.
       </EmptyState>
     );

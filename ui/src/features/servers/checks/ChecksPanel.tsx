@@ -3,9 +3,9 @@ import { Copy, ListChecks } from "lucide-react";
 import { commands, type Report } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
-import { ErrorState, LoadingState } from "../../../components/EmptyState";
 import { FindingList } from "../../../components/findings/FindingList";
 import { FindingsBadge, tally } from "../../../components/findings/severity";
+import { NotLoaded } from "../../../components/Loaded";
 import { Prose } from "../../../components/Prose";
 import { SectionHead } from "../../../components/SectionHead";
 import { useActions } from "../../../lib/actions/registry";
@@ -43,8 +43,7 @@ export function ChecksBadge(props: ServerTabProps) {
 
 export function ChecksPanel(props: ServerTabProps) {
   const { data, error, refetch } = useServerChecks(props);
-  if (error) return <ErrorState title="Could not read the findings" error={error} onRetry={refetch} />;
-  if (!data) return <LoadingState>Reading the findings…</LoadingState>;
+  if (error || !data) return <NotLoaded query={{ error, refetch }} what="the findings" />;
   const { recorded } = data;
   return (
     <div className="checks-panel">
@@ -106,7 +105,7 @@ function CheckSection({ server, project, command, report }: ServerTabProps & { r
       {command !== null && !report?.findings.length && (
         <p className="checks-note">
           The check starts the command above twice, with <code>initialize</code> and with{" "}
-          <code>server/discover</code>. It calls none of the server's tools.
+          <code>server/discover</code>. It calls none of the server’s tools.
         </p>
       )}
       {report && <FindingList findings={report.findings} />}

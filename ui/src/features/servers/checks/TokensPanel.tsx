@@ -3,7 +3,8 @@ import { Coins } from "lucide-react";
 import { useState } from "react";
 import { type AgentCost, type Cost, commands, type ToolCost } from "../../../bindings";
 import { Button } from "../../../components/Button";
-import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
+import { EmptyState } from "../../../components/EmptyState";
+import { NotLoaded } from "../../../components/Loaded";
 import { SectionHead } from "../../../components/SectionHead";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
@@ -32,8 +33,7 @@ export function TokensPanel({ server, project }: ServerTabProps) {
     queryFn: ({ signal }) =>
       stoppable(signal, (ticket) => dataOf(commands.serverCost(server, scope, ticket))),
   });
-  if (error) return <ErrorState title="Could not count the tokens" error={error} onRetry={refetch} />;
-  if (!cost) return <LoadingState>Counting tokens…</LoadingState>;
+  if (error || !cost) return <NotLoaded query={{ error, refetch }} what="the tokens" />;
   if (cost.tools.length === 0) {
     return (
       <EmptyState icon={Coins} title="No tools seen yet">
@@ -82,6 +82,7 @@ export function TokensPanel({ server, project }: ServerTabProps) {
           )}
         </SectionHead>
         <ToolTable
+          project={project}
           tools={(agent ? cost.tools.map((tool) => usedBy(agent, tool)) : cost.tools).toSorted(
             (a, b) => b.resultTokens - a.resultTokens,
           )}
@@ -152,7 +153,7 @@ function AgentTable({ cost, chosen, onChoose }: AgentTableProps) {
   );
 }
 
-function ToolTable({ tools }: { tools: ToolCost[] }) {
+function ToolTable({ tools, project }: { tools: ToolCost[]; project: string | null }) {
   return (
     <table className="cost-table">
       <thead>
@@ -170,7 +171,7 @@ function ToolTable({ tools }: { tools: ToolCost[] }) {
           <tr key={tool.name}>
             <th className="mono" data-tooltip={tool.name}>
               {tool.calls > 0 ? (
-                <button type="button" onClick={() => showCalls(tool.query, { sort: "tokens" })}>
+                <button type="button" onClick={() => showCalls(tool.query, { sort: "tokens" }, { project })}>
                   {tool.name}
                 </button>
               ) : (

@@ -1,12 +1,10 @@
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
-import { Eraser } from "lucide-react";
 import { useLayoutEffect, useRef, useState } from "react";
 import type { CallReport } from "../../../bindings";
-import { EmptyState, ErrorState, LoadingState } from "../../../components/EmptyState";
+import { NotLoaded } from "../../../components/Loaded";
 import { Pane } from "../../../components/Pane";
 import { Tabs } from "../../../components/Tabs";
 import { useActions } from "../../../lib/actions/registry";
-import { CommandError } from "../../../lib/data/ipc";
 import { setParams, useParam } from "../../../lib/navigation/location";
 import { callQuery } from "../readCall";
 import { CallToolPanel } from "../replay/CallTools";
@@ -73,10 +71,8 @@ export function CallPane({ id, onStep }: { id: number; onStep: (by: number) => v
   });
 
   function body() {
-    if (error instanceof CommandError && error.code === "not_found")
-      return <EmptyState icon={Eraser} title="This call is no longer stored" />;
-    if (error) return <ErrorState title="Could not read this call" error={error} onRetry={refetch} />;
-    if (!data || (hasPanel && isPlaceholderData)) return <LoadingState>Reading the call…</LoadingState>;
+    if (error || !data || (hasPanel && isPlaceholderData))
+      return <NotLoaded query={{ error, refetch }} what="this call" gone="This call is no longer stored" />;
     return hasPanel ? <CallToolPanel detail={data} /> : <CallTabs detail={data} />;
   }
   return (
