@@ -19,7 +19,9 @@ function rangeReaching(startedAt: string): Since {
   return age < 7 * 24 * HOUR ? "7d" : null;
 }
 
-async function firstView(project: string | null): Promise<{ screen: ScreenId; since: Since }> {
+async function firstView(
+  project: string | null,
+): Promise<{ screen: ScreenId; since: Since; hasCalls: boolean }> {
   const newest = { sort: "time", descending: true, offset: 0, limit: 1 } as const;
   // A broken store is no reason not to open: each screen says what it could not read.
   const [[latest]] = await Promise.all([
@@ -28,8 +30,9 @@ async function firstView(project: string | null): Promise<{ screen: ScreenId; si
     queryClient.prefetchQuery(appInfoQuery),
   ]);
   const since = latest ? rangeReaching(latest.startedAt) : "3h";
+  const hasCalls = latest !== undefined;
   // The rest takes longer the more is stored, and one recorded call settles the choice.
-  if (latest?.source === "wire") return { screen: "traffic", since };
+  if (latest?.source === "wire") return { screen: "traffic", since, hasCalls };
 
   const [recording, projects] = await Promise.all([
     queryClient.fetchQuery({ ...recordingQuery, staleTime: 0 }).catch(() => null),
@@ -41,9 +44,10 @@ async function firstView(project: string | null): Promise<{ screen: ScreenId; si
   // Someone who has only imported history starts on its charts, or on its turns if it has no MCP call.
   if (needsSetup && recording?.connections === 0) {
     const fit = await fitHistory(project).catch(() => null);
-    if (fit?.project === project) return { screen: fit.hasCalls ? "overview" : "agents", since: fit.since };
+    if (fit?.project === project)
+      return { screen: fit.hasCalls ? "overview" : "agents", since: fit.since, hasCalls: true };
   }
-  return { screen: needsSetup && !latest ? "setup" : "traffic", since };
+  return { screen: needsSetup && !latest ? "setup" : "traffic", since, hasCalls };
 }
 
 const unlessChosen = (since: Since) => (useRangeChoice.getState().isUsers ? {} : { since });
@@ -52,10 +56,16 @@ const unlessChosen = (since: Since) => (useRangeChoice.getState().isUsers ? {} :
  * Goes back to where the app was left, unless another project is `asked` for. It runs before anything is drawn, so
  * that neither the screen nor the theme flickers.
  */
-export async function chooseFirstScreen(saved: SavedView, asked: string | null) {
+export async function chooseFirstScreen(saved: SavedView, asked: string | null): Promise<void> {
   const project = asked ?? saved.scope.project;
   const kept = project === saved.scope.project ? saved : { ...readLocation(null), screen: null };
-  const { screen, since } = await firstView(project);
+  const { screen, since, hasCalls } = await firstView(project);
+  // A folder that is gone, and has left no calls, is no project to come back to.
+  if (saved.isProjectGone && !hasCalls && !asked)
+    return chooseFirstScreen(
+      { ...readLocation(null), screen: null, scope: { ...saved.scope, project: null } },
+      null,
+    );
   navigate({
     screen: kept.screen ?? screen,
     screens: kept.screens,

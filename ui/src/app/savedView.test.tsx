@@ -16,8 +16,9 @@ const LEFT = {
   layout: { zoom: 125 },
 };
 
+const unread = () => Promise.reject(problem("unread"));
+
 async function startWith(saved: object, asked: string | null = null) {
-  const unread = () => Promise.reject(problem("unread"));
   mockCommands({
     loadViewState: () => JSON.stringify(saved),
     listCalls: () => [
@@ -57,7 +58,7 @@ test("whatever does not fit gives its default, and a range that nobody chose rea
   const odd = {
     screen: "gone",
     scope: 3,
-    screens: { traffic: { params: { filter: 5, call: "x", sort: "age" }, override: { since: "ever" } } },
+    screens: { traffic: { params: { filter: 5, call: 1.5, sort: "age" }, override: { since: "ever" } } },
     layout: [],
   };
   expect(await startWith(odd)).toMatchObject({
@@ -77,6 +78,22 @@ test.each(["123", "true", '"a b" c&d=e#f%20+', "null", " [1]\n"])(
     expect(paramsOf("traffic").filter).toBe(filter);
   },
 );
+
+test.each([
+  ["is gone", null],
+  ["is still there", "/shop"],
+])("a start on a folder without calls that %s shows the project %s", async (_, project) => {
+  mockCommands({
+    loadViewState: () => JSON.stringify({ ...LEFT, isProjectGone: project === null }),
+    listCalls: () => [],
+    listProjects: () => [],
+    getSettings: unread,
+    appInfo: unread,
+    recordingState: unread,
+  });
+  await chooseFirstScreen(await loadSavedView(), null);
+  expect(currentScope()).toMatchObject({ project, since: "15m" });
+});
 
 test("after a crash the view comes back, and after a second one nothing that was open does", async () => {
   window.history.replaceState(null, "", "?crashes=1");

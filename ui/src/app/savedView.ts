@@ -16,7 +16,7 @@ const REST_MS = 300;
 const FIRST_SAVE_MS = 1000;
 
 /** Scry's own choice of a first screen is not kept: Setup, say, is needless once there are calls. */
-export type SavedView = Omit<Location, "screen"> & { screen: ScreenId | null };
+export type SavedView = Omit<Location, "screen"> & { screen: ScreenId | null; isProjectGone?: boolean };
 
 const CRASHED =
   "The app crashed and has started again. Text that you had not saved or sent is gone. Recording went on.";
@@ -50,7 +50,11 @@ export async function loadSavedView(): Promise<SavedView> {
   hadScreen = raw.screen === location.screen;
   useLayouts.setState(isRecord(raw.layout) ? raw.layout : {});
   useRangeChoice.setState({ isUsers: isSince(raw.scope?.since) });
-  return { ...location, screen: hadScreen ? location.screen : null };
+  return {
+    ...location,
+    screen: hadScreen ? location.screen : null,
+    isProjectGone: raw.isProjectGone === true,
+  };
 }
 
 function currentView() {

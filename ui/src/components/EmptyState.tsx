@@ -3,6 +3,7 @@ import type { ReactNode } from "react";
 import { copyText } from "../lib/clipboard";
 import { Stopped } from "../lib/data/ipc";
 import { Button } from "./Button";
+import { Prose } from "./Prose";
 import "./EmptyState.css";
 
 interface EmptyStateProps {
@@ -56,7 +57,7 @@ export function ErrorState({ title, error, onRetry }: ErrorStateProps) {
         </>
       }
     >
-      {error.message}
+      <Prose text={error.message} />
     </EmptyState>
   );
 }

@@ -16,10 +16,11 @@ export const text =
   (raw) =>
     typeof raw === "string" ? raw : fallback;
 
+/** An id, or a size in pixels. */
 export const number =
   <Fallback extends number | null>(fallback: Fallback): Param<number | Fallback> =>
   (raw) =>
-    typeof raw === "number" && Number.isFinite(raw) ? raw : fallback;
+    typeof raw === "number" && Number.isSafeInteger(raw) && raw >= 0 ? raw : fallback;
 
 export const flag =
   (fallback: boolean): Param<boolean> =>

@@ -110,7 +110,7 @@ export function ServersScreen() {
         sideAt="left"
         size="26%"
         min={256}
-        minMain={440}
+        minMain={500}
       >
         {detail()}
       </SplitPane>
