@@ -21,7 +21,7 @@ use crate::{
     window,
 };
 
-/// Scry's window. If it is already open, it comes to the front and shows what is asked for.
+/// Scry's app. If it is already open, it comes to the front and shows what is asked for.
 #[derive(Parser)]
 #[command(name = "scry-app", version, after_help = "Example:\n  scry-app ~/code/shop")]
 struct Args {

@@ -1,5 +1,8 @@
 //! The window opens at the size that it last had, as far as today's screen allows.
 
+#[cfg(target_os = "linux")]
+mod crashes;
+
 use std::{
     sync::{Arc, Mutex, PoisonError, mpsc::channel},
     time::Duration,
@@ -39,6 +42,8 @@ pub fn open(handle: &AppHandle, data: &DataDir) -> tauri::Result<()> {
     config.height = wanted.height.min(room.height).max(config.min_height.unwrap_or_default());
     config.maximized = wanted.maximized;
     let window = WebviewWindowBuilder::from_config(handle, &config)?.build()?;
+    #[cfg(target_os = "linux")]
+    crashes::recover(&window)?;
     remember(window, data.clone(), Geometry { width: config.width, height: config.height, ..wanted });
     Ok(())
 }

@@ -1,11 +1,12 @@
 import assert from "node:assert/strict";
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync, readFileSync, rmdirSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { test } from "node:test";
 import { furnish, shopServer } from "../workbench/shop.mjs";
+import { startDesktop } from "./harness/desktop.mjs";
 import { eventually } from "./harness/eventually.mjs";
-import { binary } from "./harness/sandbox.mjs";
+import { binary, createSandbox } from "./harness/sandbox.mjs";
 import { createScene } from "./harness/scene.mjs";
 
 const readLog = (sandbox) => readFileSync(join(sandbox.data, "scry.log"), "utf8");
@@ -82,4 +83,38 @@ test("the log tells when the store fails and recovers, and Settings says where i
   await window.goTo("Settings");
   await window.find(".settings-path code", join(sandbox.data, "scry.log"));
   await eventually(() => assert.match(readLog(sandbox), /indexing works again/));
+});
+
+test("when the page's process dies, the page is loaded again where it was", async (t) => {
+  const sandbox = createSandbox();
+  const desktop = await startDesktop(sandbox.env, sandbox.home);
+  const view = join(sandbox.data, "view.json");
+  mkdirSync(sandbox.data);
+  writeFileSync(view, '{"screen": "settings"}');
+  // A WebDriver session would end with the page.
+  const env = {
+    ...sandbox.env,
+    DISPLAY: desktop.display,
+    DBUS_SESSION_BUS_ADDRESS: "disabled:",
+    NO_AT_BRIDGE: "1",
+  };
+  const app = spawn(binary("scry-app"), { cwd: sandbox.home, env, stdio: "ignore" });
+  t.after(() => {
+    app.kill();
+    desktop.stop();
+    return sandbox.remove();
+  });
+
+  // A page that runs saves its whole view.
+  const isDrawn = () => eventually(() => assert.ok(JSON.parse(readFileSync(view, "utf8")).screens));
+  await isDrawn();
+  writeFileSync(view, '{"screen": "game"}');
+  const page = readFileSync(`/proc/${app.pid}/task/${app.pid}/children`, "utf8")
+    .trim()
+    .split(" ")
+    .find((pid) => readFileSync(`/proc/${pid}/comm`, "utf8").startsWith("WebKitWebProc"));
+  process.kill(Number(page), "SIGKILL");
+  await isDrawn();
+  assert.equal(JSON.parse(readFileSync(view, "utf8")).screen, "game");
+  assert.match(readLog(sandbox), /the page's process ended/);
 });
