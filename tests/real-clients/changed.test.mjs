@@ -69,7 +69,10 @@ test("a capture carries what the model got, and forgetting erases it", (t) => {
   const [here, there] = [shown(box, "stock"), shown(other, "stock")];
   assert.deepEqual([there.resultChanges, there.received], [["text"], here.received]);
 
+  const tokens = () => shown(box, "orders").resultTokens;
+  assert.ok(tokens() < 1000, "the model read only a preview");
   box.scry("import", "claude-code", "--forget");
+  assert.ok(tokens() > 10_000);
   assert.deepEqual(box.json("calls", "changed:any,none"), []);
   assert.equal(shown(box, "stock").received, null);
 });

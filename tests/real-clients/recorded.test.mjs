@@ -11,13 +11,12 @@ for (const name of Object.keys(CLIENTS)) {
   test(`${name}: the wire, then the history`, (t) => {
     const { home, data, json } = sandbox(t);
     playWire(name, data);
-    const sessions = () =>
-      new Set(json("calls", "method:tools/call server:shop").map(({ sessionId }) => sessionId));
+    const sessions = () => new Set(json("calls", "tool:refund,orders").map(({ sessionId }) => sessionId));
     const told = sessions();
     playHistory(name, home);
     json("import", name);
     verify(name, expectedOf(name), json);
-    // These two name their session to the server.
+    // These two name the session of the main agent's calls without any history.
     assert.deepEqual(told, ["codex", "copilot"].includes(name) ? sessions() : new Set([null]));
   });
 

@@ -20,4 +20,5 @@ BEGIN DELETE FROM received WHERE tool_use = old.id; END;
 UPDATE calls SET client = 'qwen-cli-mcp-client'
 WHERE connection_id IN (SELECT id FROM connections WHERE client GLOB 'qwen-cli-mcp-client-*');
 UPDATE connections SET client = 'qwen-cli-mcp-client' WHERE client GLOB 'qwen-cli-mcp-client-*';
-UPDATE connections SET state = 'stopped' WHERE state = 'killed' AND client = 'copilot-cli';
+UPDATE connections SET state = 'stopped'
+WHERE client = 'copilot-cli' AND (state = 'killed' OR (state = 'crashed' AND (signal = 15 OR exit_code = 143)));

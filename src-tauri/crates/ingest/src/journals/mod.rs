@@ -35,6 +35,7 @@ use crate::{Error, Writer, calls::servers, index::Indexed, writer::begin};
 /// A batch ends after this many frames or bytes of them, which bounds memory and the time under the lock.
 const BATCH_FRAMES: u64 = 10_000;
 const BATCH_BYTES: u64 = 16 << 20;
+const SIGTERM: i32 = 15;
 
 /// Fields may be added with defaults. A relay outlives an upgrade, so its checkpoint does too.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -92,8 +93,7 @@ pub(crate) fn index(
         let mut batch = Batch::resume(&transaction, informed, id, &files.id)?;
         caught_up = batch.read(files)?;
         if caught_up && files.writer_gone() {
-            // Copilot CLI ends its servers by killing them.
-            let is_usual = batch.frames.client() == Some(scry_wire::clients::COPILOT);
+            let is_usual = batch.is_ended_by_force();
             batch.end_unseen(if is_usual { ConnectionState::Stopped } else { ConnectionState::Killed })?;
         }
         // A server that writes faster than this reads must not keep a reading command waiting for ever.
@@ -304,6 +304,11 @@ impl<'a> Batch<'a> {
             Event::Exit { code, signal } => {
                 let state = match code {
                     _ if self.stop_requested => ConnectionState::Stopped,
+                    _ if self.is_ended_by_force()
+                        && (signal == Some(SIGTERM) || code == Some(128 + SIGTERM)) =>
+                    {
+                        ConnectionState::Stopped
+                    }
                     Some(0) => ConnectionState::Exited,
                     _ => ConnectionState::Crashed,
                 };
@@ -313,6 +318,11 @@ impl<'a> Batch<'a> {
             Event::Turn(_) => {}
         }
         Ok(())
+    }
+
+    /// Copilot CLI sends TERM to the server itself, past the relay, and kills the relay. Either may come first.
+    fn is_ended_by_force(&self) -> bool {
+        self.frames.client() == Some(scry_wire::clients::COPILOT)
     }
 
     fn gap(&mut self, since: i64, cause: &str, mid_line: &[Stream]) -> Result<(), Error> {

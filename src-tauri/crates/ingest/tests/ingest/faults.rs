@@ -112,6 +112,27 @@ fn a_connection_whose_journal_was_deleted_is_not_left_running() {
 }
 
 #[test]
+fn a_server_that_copilot_ends_by_force_has_not_crashed() {
+    use ConnectionState::{Crashed, Killed, Stopped};
+    let store = Store::new();
+    let ends = [
+        ("copilot-cli", None, Stopped),
+        ("copilot-cli", Some((None, Some(15))), Stopped),
+        ("copilot-cli", Some((Some(143), None)), Stopped),
+        ("copilot-cli", Some((Some(1), None)), Crashed),
+        ("other", Some((None, Some(15))), Crashed),
+        ("other", None, Killed),
+    ];
+    for (id, (client, exit, state)) in (1..).zip(ends) {
+        let mut run = store.record("shop");
+        run.greet(client);
+        exit.into_iter().for_each(|(code, signal)| run.event(Event::Exit { code, signal }));
+        drop(run);
+        assert_eq!(connections::get(&store.indexed(), id).unwrap().state, state, "{client} {exit:?}");
+    }
+}
+
+#[test]
 fn a_crash_needs_attention_until_the_server_starts_again() {
     let store = Store::new();
     let mut run = store.record("db");

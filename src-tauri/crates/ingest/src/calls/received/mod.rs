@@ -118,6 +118,13 @@ fn hold_against(db: &Connection, call: CallId, waiting: &Waiting) -> rusqlite::R
         (None, Some(notice)) => vec![notice],
         (None, None) => return Ok(()),
     };
+    if changes.iter().any(|change| !matches!(change, ResultChange::Images | ResultChange::Structured)) {
+        // A call's tokens are those that the model read.
+        let text = exchange::texts(frame);
+        let scale = if waiting.cut { waiting.size as f64 / text.len().max(1) as f64 } else { 1.0 };
+        let tokens = (scry_wire::tokens::estimate(&text) as f64 * scale) as i64;
+        db.prepare_cached("UPDATE calls SET result_tokens = ? WHERE id = ?")?.execute([tokens, call])?;
+    }
     if !changes.is_empty() {
         let sql = "SELECT coalesce(max(at), 0) FROM frames WHERE call_id = ?";
         let at = Moment { wall_us: db.prepare_cached(sql)?.query_row([call], |row| row.get(0))?, mono_ns: 0 };
@@ -135,6 +142,7 @@ fn hold_against(db: &Connection, call: CallId, waiting: &Waiting) -> rusqlite::R
 /// The join is gone or in doubt, so the text goes back to its tool use, if that is still there.
 fn withdraw(db: &Connection, call: CallId) -> rusqlite::Result<()> {
     if let Some(frame) = stored(db, call, exchange::RECEIVED)? {
+        super::tokens::count(db, call)?;
         db.prepare_cached("UPDATE received SET frame = ?, call_id = NULL WHERE call_id = ?")?
             .execute((frame, call))?;
     }
