@@ -2,7 +2,10 @@
 //!
 //! The page decides what it holds. Its `screens` have filters and searches, which can quote a call or a secret.
 
-use std::{fs, io, path::PathBuf};
+use std::{
+    fs, io,
+    path::{Path, PathBuf},
+};
 
 use scry_home::{DataDir, files, text};
 use scry_redact::{Fingerprints, Redactor};
@@ -16,9 +19,15 @@ fn path(data: &DataDir) -> PathBuf {
     data.root().join("view.json")
 }
 
-/// A JSON object, under today's redaction rules. It is empty if nothing readable was saved.
+/// A JSON object, under today's redaction rules. It is empty if nothing readable was saved, and has
+/// `isProjectGone` if the folder that was open no longer exists.
 pub fn load(data: &DataDir) -> String {
-    read(data).map_or_else(|| "{}".into(), |state| without_secrets(data, state).to_string())
+    let Some(state) = read(data) else { return "{}".into() };
+    let mut state = without_secrets(data, state);
+    if state["scope"]["project"].as_str().is_some_and(|folder| !Path::new(folder).is_dir()) {
+        state["isProjectGone"] = true.into();
+    }
+    state.to_string()
 }
 
 /// A data directory that the user has cleared is not made again.
@@ -64,11 +73,16 @@ fn without_secrets(data: &DataDir, mut state: Map<String, Value>) -> Value {
 /// Text with a secret goes whole, because a filter with a mask in it would find other calls.
 fn drop_secrets(redactor: &Redactor, value: &mut Value) {
     match value {
-        Value::String(text) if redactor.text(text) != *text => *value = Value::Null,
+        Value::String(text) if has_secret(redactor, text) => *value = Value::Null,
         Value::Array(items) => items.iter_mut().for_each(|item| drop_secrets(redactor, item)),
         Value::Object(fields) => fields.values_mut().for_each(|field| drop_secrets(redactor, field)),
         _ => {}
     }
+}
+
+/// The rules know `password:x`, but not a filter's `arg.password~x`.
+fn has_secret(redactor: &Redactor, text: &str) -> bool {
+    [text, &text.replace('~', ":")].iter().any(|text| redactor.text(text) != *text)
 }
 
 #[cfg(test)]
@@ -95,9 +109,12 @@ mod tests {
         let dir = tempfile::tempdir().unwrap();
         let data = DataDir::at(dir.path());
         let token = format!("ghp_{}", "a1B2".repeat(9));
-        for secret in
-            [token.as_str(), "tool:login password=hunter2hunter2", r#"arg.password:"hunter2hunter2""#]
-        {
+        for secret in [
+            token.as_str(),
+            "tool:login password=hunter2hunter2",
+            r#"arg.password:"hunter2hunter2""#,
+            "arg.password~hunter2hunter2",
+        ] {
             save(&data, &with_filter(Some(secret)).to_string()).unwrap();
             assert_eq!(read(&data).map(Value::from), Some(with_filter(None)), "{secret}");
         }
@@ -120,6 +137,18 @@ mod tests {
         save(&data, &with_filter(Some("quokka")).to_string()).unwrap();
         Deleter::open(&Context::new(&data), drop).unwrap().delete(&Deletion::Everything).unwrap();
         assert_eq!(loaded(&data), json!({ "layout": { "zoom": 1.25 } }));
+    }
+
+    #[test]
+    fn the_page_is_told_that_its_project_is_gone() {
+        let dir = tempfile::tempdir().unwrap();
+        let data = DataDir::at(dir.path());
+        for (project, is_gone) in
+            [(dir.path().to_owned(), Value::Null), (dir.path().join("shop"), json!(true))]
+        {
+            save(&data, &json!({ "scope": { "project": project } }).to_string()).unwrap();
+            assert_eq!(loaded(&data)["isProjectGone"], is_gone);
+        }
     }
 
     #[test]
