@@ -21,7 +21,7 @@ use tauri::Manager;
 
 /// Opens the window and returns when it closes.
 pub fn run() -> ExitCode {
-    give_large_blocks_back();
+    give_memory_back();
     let (data, request) = match opening::from_command_line() {
         Ok(asked) => asked,
         Err(error) => {
@@ -69,12 +69,14 @@ pub fn run() -> ExitCode {
     result.map_or_else(|error| fail(format_args!("cannot open the window: {error}")), |()| ExitCode::SUCCESS)
 }
 
-/// Left alone, glibc raises this threshold as blocks are freed, and every thread then keeps its largest query's memory.
-fn give_large_blocks_back() {
+/// Left alone, glibc gives each thread an arena and raises this threshold as blocks are freed. Every thread then keeps
+/// its largest query's memory.
+fn give_memory_back() {
     #[cfg(all(target_os = "linux", target_env = "gnu"))]
     // SAFETY: it takes only numbers, and no other thread has started.
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
+        libc::mallopt(libc::M_ARENA_MAX, 1);
     }
 }
 
