@@ -45,6 +45,8 @@ test("exports", async (t) => {
     await desk.text("export", "teapot", "--payloads", "--output", desk.file("one.csv"));
     const saved = readFileSync(desk.file("one.csv"), "utf8");
     assert.ok(saved.startsWith("\ufeffid,"));
+    const names = saved.split("\r\n")[0].split(",");
+    assert.deepEqual(names.slice(25, 29), ["preview", "arguments", "result", "resultTokens"]);
     assert.equal(rowsOf(saved)[0].arguments, '{"words":"a teapot"}');
   });
 

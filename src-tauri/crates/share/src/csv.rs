@@ -36,15 +36,16 @@ const COLUMNS: &[&str] = &[
     "httpStatus",
     "errorMessage",
     "preview",
-    "resultTokens",
 ];
 const PAYLOADS: &[&str] = &["arguments", "result"];
+/// Scripts read columns by position, so a new one goes at the end of these.
+const LAST_COLUMNS: &[&str] = &["resultTokens"];
 /// Excel spills a cell of over 32,767 characters into the next rows.
 const MAX_CELL: usize = 30_000;
 const FORMULA_STARTS: &[char] = &['=', '+', '-', '@', '＝', '＋', '－', '＠'];
 
 pub fn write(db: &Db, selection: &Selection, payloads: bool, out: &mut dyn Write) -> Result<u64, Error> {
-    let columns = [COLUMNS, if payloads { PAYLOADS } else { &[] }].concat();
+    let columns = [COLUMNS, if payloads { PAYLOADS } else { &[] }, LAST_COLUMNS].concat();
     crate::require_valid_rules(db)?;
     let mut count = 0;
     write!(out, "{}\r\n", columns.join(",")).map_err(Error::Output)?;
