@@ -106,6 +106,6 @@ test("cost counts definitions and results by agent, and names the tools never us
   assert.equal(filtered.resultTokens, 30);
   assert.match(
     (await scry(sandbox, ["cost"])).stdout,
-    /send +506 +0 +0 +never[\s\S]*estimates by the o200k_base tokenizer/,
+    /send +506 +0 +0 +never[\s\S]*counted by the o200k_base tokenizer, and results are estimated/,
   );
 });

@@ -53,7 +53,7 @@ impl Args {
                 days => format!("of the last {}", units::count(days.into(), "day")),
             };
             terminal::say(format_args!(
-                "Tokens are estimates by the {} tokenizer; calls are {calls}.\n\
+                "Definitions are counted by the {} tokenizer, and results are estimated. Calls are {calls}.\n\
                  A client that loads tools on demand pays less for definitions.",
                 first.tokenizer,
             ))?;
