@@ -18,6 +18,7 @@ const OUTAGE_PHRASES: &[&str] = &[
     "connection reset",
     "econnrefused",
     "econnreset",
+    "internal server error",
     "rate limit",
     "service unavailable",
     "socket hang up",
@@ -44,10 +45,22 @@ pub fn of(
         TIMED_OUT
     } else if status == Status::Lost || says(CRASH_PHRASES) {
         CRASH
-    } else if matches!(http_status, Some(429 | 500..)) || says(OUTAGE_PHRASES) {
+    } else if matches!(http_status, Some(429 | 500..))
+        || says(OUTAGE_PHRASES)
+        || gives_outage_status(&message)
+    {
         OUTAGE
     } else {
         REQUEST
+    })
+}
+
+/// As in `HTTP 503` or `API error (500)`. A number alone may be a limit or an id.
+fn gives_outage_status(message: &str) -> bool {
+    let words = || message.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty());
+    words().zip(words().skip(1)).any(|(label, code)| {
+        ["429", "500", "502", "503", "504", "529"].contains(&code)
+            && ["http", "status", "statuscode", "code", "error", "httperror", "returned"].contains(&label)
     })
 }
 
@@ -65,6 +78,10 @@ mod tests {
             ("Command 'timeout' is not allowed", REQUEST),
             ("MCP error -32000: Connection closed", CRASH),
             ("API rate limit exceeded", OUTAGE),
+            ("Upstream: HTTP 503", OUTAGE),
+            ("Request failed with status code 429", OUTAGE),
+            ("Internal Server Error", OUTAGE),
+            ("API error (400): at most 500 rows", REQUEST),
             ("No such file", REQUEST),
         ] {
             assert_eq!(of(Status::ToolError, None, Some(message), None), Some(fault), "{message}");

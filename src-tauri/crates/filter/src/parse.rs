@@ -106,6 +106,10 @@ fn condition<Tz: TimeZone>(
         kind if kind.is_name() && term.quoted => Condition::Exactly(value.to_owned()),
         Kind::Agent | Kind::Client if value == "unknown" => Condition::Missing,
         Kind::Client => Condition::Wildcard(format!("*{value}*")),
+        // A message ends with a stop, and its cause does not.
+        Kind::Words if !value.contains('*') => {
+            Condition::Is(value.trim_end_matches(['.', ',', ':', ';']).to_owned())
+        }
         Kind::Name | Kind::Words | Kind::Agent | Kind::Body => match value.contains('*') {
             true => Condition::Wildcard(value.to_owned()),
             false => Condition::Is(value.to_owned()),

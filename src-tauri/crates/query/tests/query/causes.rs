@@ -27,6 +27,7 @@ fn causes_are_ranked_by_sessions_quote_what_is_shared_and_open_exactly_their_cal
         let calls = store.calls(&cause.query);
         assert_eq!((calls.len() as u32, calls.last().unwrap().id), (cause.calls, cause.last_call));
     }
+    assert_eq!(store.calls(r#"cause:"409: The order is closed.""#).len(), 2);
     let first = causes::of(&store.indexed(), &Selection::of("-tool:pay").unwrap(), 1).unwrap();
     assert_eq!((first.causes.len(), first.more), (1, 1));
 }
