@@ -81,6 +81,7 @@ test("a lesson is advised and told, and what the user makes of it lasts", async 
     JSON.stringify({ redaction: { patterns: ["zebra-\\d", "^air$"] } }),
   );
   assert.doesNotMatch(JSON.stringify(lessons(sandbox)), /zebra|"air/);
+  assert.match(lessons(sandbox)[0].expired, /redacted/);
 
   for (const [args, why] of [
     [["accept", "nothing"], /no lesson `nothing`/],
@@ -89,6 +90,21 @@ test("a lesson is advised and told, and what the user makes of it lasts", async 
     const { code, stderr } = await scry(sandbox, ["lessons", ...args]);
     assert.deepEqual([code, why.test(stderr)], [2, true], stderr);
   }
+});
+
+test("a dropped lesson loses the values of deleted calls, and stays dropped", async (t) => {
+  const sandbox = sandboxFor(t);
+  await refused(sandbox);
+  const [{ id, query }] = lessons(sandbox);
+  sandbox.scry("lessons", "drop", id);
+  sandbox.scry("delete", ...JSON.parse(sandbox.scry("calls", query, "--json")).map((call) => `${call.id}`));
+  assert.doesNotMatch(readFileSync(join(sandbox.data, "library.db"), "latin1"), /"air"/);
+  assert.match(lessons(sandbox)[0].text, /REDACTED.*"ground"/);
+  await refused(sandbox);
+  assert.deepEqual(
+    lessons(sandbox).map((lesson) => [lesson.id, lesson.state]),
+    [[id, "dropped"]],
+  );
 });
 
 test("a server's names and words can neither leave the block nor pass for its text", async (t) => {

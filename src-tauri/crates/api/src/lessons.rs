@@ -83,6 +83,18 @@ pub(crate) fn decided(context: &Context) -> Result<Vec<Decided>> {
     Ok(all)
 }
 
+/// After calls have been deleted from `db`.
+pub(crate) fn forget_deleted(context: &Context, db: &scry_db::Db) -> Result<()> {
+    for stored in decided(context)? {
+        let mut decided = stored.clone();
+        decided.forget_deleted(db)?;
+        if decided != stored {
+            library::open(context)?.set_lesson(&stored.id, Some(&decided))?;
+        }
+    }
+    Ok(())
+}
+
 fn mask(decided: &mut Decided, redactor: &scry_redact::Redactor) {
     decided.mask(|argument, text| match !argument.is_empty() && redactor.hides(argument, text) {
         true => scry_redact::MASK.to_owned(),

@@ -9,7 +9,9 @@ pub use scry_ingest::{
     retention::RetentionStatus,
 };
 
-use crate::{Context, Error, Result, context::connect, filter::require_server, indexing, view_state};
+use crate::{
+    Context, Error, Result, context::connect, filter::require_server, indexing, lessons, view_state,
+};
 
 pub fn status(context: &Context) -> Result<RetentionStatus> {
     Ok(retention::status(context.writer()?)?)
@@ -57,6 +59,7 @@ impl Deleter {
         let deleted = deletion::delete(&mut self.0, deletion)?;
         indexing::signal_change(&self.1);
         view_state::forget_screens(&self.1)?;
+        lessons::forget_deleted(&Context::new(&self.1), &self.0)?;
         Ok(deleted)
     }
 

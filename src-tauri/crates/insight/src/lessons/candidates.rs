@@ -222,7 +222,7 @@ impl<'a> Finder<'a> {
         let (limit, refused) = match stated {
             _ if is_only_filling => (1.0, true),
             Some(stated) => (stated, false),
-            None => (least * sign, true),
+            None => (roundest(*most, *least) * sign + 0.0, false),
         };
         let calls = Calls(BTreeSet::from_iter(beyond.iter().map(|(_, call)| *call)).into_iter().collect());
         let before = self.found.len();
@@ -272,6 +272,31 @@ impl<'a> Finder<'a> {
         // Only an unquoted name takes a wildcard.
         if untrusted::tool(&own.server).is_some() {
             self.add(Family::Order, Calls(any.into_iter().collect()), Condition::During(None));
+        }
+    }
+}
+
+/// Limits are round. Of the numbers from `worked` up to just under `failed` that have the fewest digits, the first.
+fn roundest(worked: f64, failed: f64) -> f64 {
+    let mut rounded_up = (-6..=18).rev().map(|power: i32| match 10_f64.powi(power.abs()) {
+        step if power >= 0 => (worked / step).ceil() * step,
+        parts => (worked * parts).ceil() / parts,
+    });
+    rounded_up.find(|it| (worked..failed).contains(it)).unwrap_or(worked)
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_limit_is_the_roundest_number_that_the_calls_allow() {
+        for (worked, failed, limit) in [
+            (100.0, 150.0, 100.0),
+            (93.0, 104.0, 100.0),
+            (0.7, 1.2, 1.0),
+            (0.25, 0.3, 0.25),
+            (-3.0, 1.0, 0.0),
+        ] {
+            assert_eq!(super::roundest(worked, failed), limit);
         }
     }
 }

@@ -1,11 +1,12 @@
 //! How likely so many failures are by chance.
 //!
 //! An agent repeats its mistake, and a server has bad days, so the calls of one session are not independent. Each
-//! session therefore counts once, with the share of its calls that failed. The counts are then fractions.
+//! session therefore counts once, with the share of its calls that failed. The counts are then fractions. A few sessions can
+//! prove little that way, so [`Failures`] also compares the calls within each.
 
 use std::collections::BTreeMap;
 
-use super::{MIN_RATE, MIN_SESSION_RATE, MIN_SESSIONS};
+use super::{MIN_RATE, MIN_SESSION_RATE, MIN_SESSIONS, columns::Calls};
 
 /// For each session, its failures and its calls.
 #[derive(Debug, Clone, Default)]
@@ -88,6 +89,54 @@ impl Share {
     }
 }
 
+/// The failures among some calls, by session.
+pub struct Failures(BTreeMap<usize, Vec<Failure>>);
+
+struct Failure {
+    call: u32,
+    /// The call before it in its session, if that failed too.
+    after: Option<u32>,
+}
+
+impl Failures {
+    /// From each call with its session and whether it failed, oldest first.
+    pub fn of(calls: impl Iterator<Item = (u32, (usize, bool))>) -> Self {
+        let (mut failures, mut last) = (BTreeMap::<_, Vec<_>>::new(), BTreeMap::new());
+        for (call, (session, failed)) in calls {
+            let after = last.insert(session, failed.then_some(call)).flatten();
+            if failed {
+                failures.entry(session).or_default().push(Failure { call, after });
+            }
+        }
+        Self(failures)
+    }
+
+    /// The chance that at least as many failures are among `calls`, were each session's spread over it at random.
+    /// Failures in a row on one side count once. `met` is the tally of `calls`, and `all` that of every call.
+    pub fn within_sessions(&self, calls: &Calls, met: &Tally, all: &Tally) -> f64 {
+        // The chance of each number of failures among `calls`, in the sessions so far.
+        let (mut chances, mut seen) = (vec![1.0], 0);
+        for (session, (met_failed, met_calls)) in &met.0 {
+            let Some(failures) = self.0.get(session) else { continue };
+            let firsts = failures
+                .iter()
+                .filter(|it| it.after.is_none_or(|after| calls.has(after) != calls.has(it.call)));
+            let (failed, inside) = (firsts.clone().count(), firsts.filter(|it| calls.has(it.call)).count());
+            let worked = (all.0[session].1 - all.0[session].0) as usize;
+            let drawn = inside + (met_calls - met_failed) as usize;
+            let ways = |all: usize, some: usize| ln_choose(all as f64, some as f64);
+            let mut next = vec![0.0; chances.len() + drawn.min(failed)];
+            for hits in drawn.saturating_sub(worked)..=drawn.min(failed) {
+                let chance =
+                    (ways(failed, hits) + ways(worked, drawn - hits) - ways(failed + worked, drawn)).exp();
+                next[hits..].iter_mut().zip(&chances).for_each(|(sum, before)| *sum += before * chance);
+            }
+            (chances, seen) = (next, seen + inside);
+        }
+        chances[seen..].iter().sum()
+    }
+}
+
 fn rate((failed, calls): (u32, u32)) -> f64 {
     f64::from(failed) / f64::from(calls.max(1))
 }
@@ -116,6 +165,30 @@ mod tests {
             (share(8.0, 10.0).at_rate(0.5), 56.0 / 1024.0),
         ] {
             assert!((found / exact - 1.0).abs() < 1e-4, "{found} is not {exact}");
+        }
+    }
+
+    #[test]
+    fn within_sessions_failures_in_a_row_count_once_and_a_bad_session_says_nothing() {
+        // A letter is a call, a capital if it failed, and the condition picks the `a`s.
+        let chance = |sessions: &[&str]| {
+            let letters =
+                sessions.iter().enumerate().flat_map(|(at, calls)| calls.chars().map(move |it| (at, it)));
+            let letters = Vec::from_iter(letters);
+            let outcome = |call: u32| (letters[call as usize].0, letters[call as usize].1.is_uppercase());
+            let all = Calls(Vec::from_iter(0..letters.len() as u32));
+            let met = all.that(|call| letters[call as usize].1.eq_ignore_ascii_case(&'a'));
+            let tally = |calls: &Calls| Tally::from_iter(calls.0.iter().copied().map(outcome));
+            let failures = Failures::of(all.0.iter().map(|call| (*call, outcome(*call))));
+            failures.within_sessions(&met, &tally(&met), &tally(&all))
+        };
+        for (sessions, exact) in [
+            (&["AbAbb"][..], 1.0 / 10.0),
+            (&["AbAbb", "bAAAAb"], 1.0 / 30.0),
+            (&["AbAbb", "ABABA", "bbb"], 1.0 / 10.0),
+            (&["AaBb"], 5.0 / 6.0),
+        ] {
+            assert!((chance(sessions) / exact - 1.0).abs() < 1e-4, "{sessions:?}: {}", chance(sessions));
         }
     }
 

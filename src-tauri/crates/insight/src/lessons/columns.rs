@@ -77,7 +77,7 @@ impl Column {
         for (name, value) in object.members() {
             if let Some(column) = self.inner.get_mut(name) {
                 column.add(call, value, depth + 1);
-            } else if self.inner.len() < MAX_NAMES && untrusted::argument(name).is_some() {
+            } else if self.inner.len() < MAX_NAMES && untrusted::recurring_argument(name).is_some() {
                 self.inner.entry(name.to_owned()).or_default().add(call, value, depth + 1);
             }
         }

@@ -1,5 +1,9 @@
 //! What the user has made of a lesson. It holds the whole lesson, which then outlasts the calls behind it.
 
+use scry_db::{Db, Error};
+use scry_filter::{Argument, quote};
+use scry_query::Selection;
+use scry_redact::MASK;
 use serde::{Deserialize, Serialize};
 
 use super::{Rule, condition::Path};
@@ -27,6 +31,25 @@ pub struct Decided {
 }
 
 impl Decided {
+    /// Masks each value of a dropped lesson that no stored call has. Its id still knows it, should it be learned again.
+    pub fn forget_deleted(&mut self, db: &Db) -> Result<(), Error> {
+        let path =
+            self.rule.condition.paths().into_iter().next().filter(|_| self.state == LessonState::Dropped);
+        let Some(key) = path.map(|path| Argument::key(path.iter().map(String::as_str))) else {
+            return Ok(());
+        };
+        let subject = self.rule.subject();
+        for value in self.rule.condition.values() {
+            let query = format!("{subject} {key}~{}", quote(&regex::escape(value)));
+            let matching = Selection::of(&query).map_err(Error::BadFilter)?.matching();
+            let sql = format!("SELECT EXISTS (SELECT 1 FROM calls WHERE {})", matching.sql());
+            if !db.query_row(&sql, matching.params(), |row| row.get::<_, bool>(0))? {
+                MASK.clone_into(value);
+            }
+        }
+        Ok(())
+    }
+
     /// Passes each recorded or typed text through `mask`, with the name of its argument if it has one.
     pub fn mask(&mut self, mask: impl Fn(&str, &str) -> String) {
         let rule = &mut self.rule;

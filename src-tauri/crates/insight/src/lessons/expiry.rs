@@ -16,6 +16,12 @@ const MAX_CHANCE: f64 = 0.05;
 /// Stands in for the rate of a lesson whose failures are no longer stored.
 const USUAL_RATE: f64 = 0.8;
 
+/// A lesson that has lost a value would tell agents to send the mask, or not to.
+pub fn by_masking(condition: &Condition) -> Option<String> {
+    let is_masked = condition.clone().values().iter().any(|value| value.contains(scry_redact::MASK));
+    is_masked.then(|| "A value in it has been redacted or deleted.".to_owned())
+}
+
 /// `met` are the calls that it warns of, oldest first.
 pub fn by_later_calls(met: &[&ToolCall]) -> Option<String> {
     let (before, since) =

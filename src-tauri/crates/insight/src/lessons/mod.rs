@@ -270,7 +270,7 @@ fn shared_names(of_tools: &[Vec<(&ToolCall, Object)>]) -> Vec<String> {
         BTreeSet::from_iter(names).into_iter().for_each(|name| *tools.entry(name).or_default() += 1);
     }
     let shared = tools.into_iter().filter(|(_, tools)| *tools >= 2);
-    shared.filter_map(|(name, _)| untrusted::argument(name)).map(str::to_owned).collect()
+    shared.filter_map(|(name, _)| untrusted::recurring_argument(name)).map(str::to_owned).collect()
 }
 
 /// Adds the lessons that the user has decided on, and leaves out those that would only say the same in another way.

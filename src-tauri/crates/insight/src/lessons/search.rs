@@ -1,11 +1,14 @@
 //! Choosing the conditions that explain a group's failures, and that chance does not.
 
-use std::collections::{BTreeMap, HashSet};
+use std::{
+    collections::{BTreeMap, HashSet},
+    ops::RangeInclusive,
+};
 
 use super::{
     MIN_RATE, Sample,
     candidates::{Candidate, Family},
-    chance::Tally,
+    chance::{Failures, Tally},
     columns::Calls,
     condition::{Condition, Path},
 };
@@ -15,6 +18,10 @@ const MAX_LESSONS: usize = 5;
 const NAMED_WEIGHT: f64 = 4.0;
 /// Without that evidence, a lesson needs this many failures.
 const MIN_FAILURES: u32 = 3;
+/// Calls are also compared within their sessions if a condition failed in this many. Beyond, sessions say enough.
+const FEW_SESSIONS: RangeInclusive<usize> = 3..=20;
+/// That test lies closer to its stated chance than the one between sessions, so it must be this much surer.
+const WITHIN_MARGIN: f64 = 5.0;
 const MESSAGES_READ: usize = 20;
 
 /// Takes the best condition, sets its calls aside, and looks again. `allowance` is the accepted chance of finding one
@@ -49,6 +56,8 @@ pub fn explain(samples: &[Sample], mut candidates: Vec<Candidate>, allowance: f6
     while chosen.len() < MAX_LESSONS && !candidates.is_empty() {
         let all = tally(&left);
         let whole = all.share();
+        let failures = (all.failing_sessions() <= *FEW_SESSIONS.end())
+            .then(|| Failures::of(left.0.iter().map(|call| (*call, samples[*call as usize].outcome()))));
         let chance = |candidate: &Candidate| {
             let met = tally(&candidate.calls);
             let rest = all.share_without(whole, &met);
@@ -62,7 +71,11 @@ pub fn explain(samples: &[Sample], mut candidates: Vec<Candidate>, allowance: f6
                 let on_it = candidate.condition.paths().first().map_or(tries, |path| on_argument[*path]);
                 tries = tries.min(on_it) / NAMED_WEIGHT;
             }
-            (is_named || met.failures() >= MIN_FAILURES).then(|| met.share().against(rest) * tries)
+            let within = failures.as_ref().filter(|_| FEW_SESSIONS.contains(&met.failing_sessions()));
+            let within =
+                within.map_or(1.0, |it| it.within_sessions(&candidate.calls, &met, &all) * WITHIN_MARGIN);
+            (is_named || met.failures() >= MIN_FAILURES)
+                .then(|| met.share().against(rest).min(within) * tries)
         };
         let scored =
             candidates.iter().enumerate().filter_map(|(at, candidate)| Some((chance(candidate)?, at)));

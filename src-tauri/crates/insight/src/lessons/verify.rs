@@ -123,7 +123,7 @@ impl<'a> Server<'a> {
             (_, None) => return Ok(None),
         };
         let listed = (&*rule.server, &*record.failed_tool, self.project.or(record.project.as_deref()));
-        let expired = match expiry::by_later_calls(&met) {
+        let expired = match expiry::by_masking(&rule.condition).or_else(|| expiry::by_later_calls(&met)) {
             None => expiry::by_definition(self.db, listed, &rule.condition, record.failed_at)?,
             why => why,
         };

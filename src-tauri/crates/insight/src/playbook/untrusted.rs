@@ -12,6 +12,11 @@ pub fn argument(name: &str) -> Option<&str> {
     plain(name, "_-.$@[]", 6)
 }
 
+/// The same, or a short one with spaces, which a lesson may have since several sessions sent it.
+pub fn recurring_argument(name: &str) -> Option<&str> {
+    argument(name).or_else(|| plain(name, "_-.: ", 3))
+}
+
 /// The name of a server, an agent or a folder, which people choose and which may have spaces.
 pub fn label(name: &str) -> Option<&str> {
     plain(name, "_-./:@+() ", 6)

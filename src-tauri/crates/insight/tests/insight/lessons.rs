@@ -104,6 +104,21 @@ fn one_session_is_no_lesson_however_often_it_fails() {
 }
 
 #[test]
+fn three_long_sessions_teach_a_round_limit_on_a_name_with_a_space() {
+    let store = Store::new();
+    for minute in 0..3 {
+        let mut run = session(&store, minute);
+        for size in [20, 250, 50, 97, 10, 130, 80, 5] {
+            let outcome = if size > 100 { failure("It did not work") } else { text("") };
+            run.call("page", json!({"page size": size + minute}), 1, outcome);
+        }
+    }
+    let [lesson] = learned(&store, "", &[]).try_into().unwrap();
+    assert_eq!(lesson.when, r#"server:"shop" tool:"page" arg."page size">100"#);
+    assert_eq!(store.calls(&lesson.when).len(), 6);
+}
+
+#[test]
 fn a_timeout_is_advice_about_the_server_and_no_lesson() {
     let store = Store::new();
     refusing(&store, "air", "The upstream request timed out");
