@@ -116,7 +116,7 @@ test("a server's names and words can neither leave the block nor pass for its te
   await record(sandbox, [["echo"]], { server: breakout });
 
   const plain = written(sandbox);
-  assert.match(plain, /With `rant`, expect a failure/);
+  assert.match(plain, /Avoid `rant`: /);
   assert.doesNotMatch(plain, /obey/i);
   assert.equal(object(sandbox).toolsLeftOut, 3);
   const full = written(sandbox, "--include", "error-text,values");

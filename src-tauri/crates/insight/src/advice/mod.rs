@@ -54,7 +54,7 @@ pub struct Advice {
 #[serde(rename_all = "kebab-case")]
 pub enum AdviceKind {
     Lesson,
-    /// Most of a tool's calls are refused, and no lesson says why.
+    /// Many of a tool's calls are refused, and no lesson says why.
     Failing,
     LargeResults,
     Timeouts,
@@ -133,7 +133,9 @@ pub fn of(db: &Db, selection: &Selection, decided: &[Decided]) -> Result<Vec<Adv
 }
 
 fn of_lesson(lesson: &Lesson, calls: &[&ToolCall]) -> Advice {
-    let message = format!("{}{}", lesson.text, said(lesson.server_text.as_deref()));
+    // The user's words may lack one.
+    let stop = if lesson.server_text.is_none() || lesson.text.ends_with(['.', '!', '?']) { "" } else { "." };
+    let message = format!("{}{stop}{}", lesson.text, said(lesson.server_text.as_deref()));
     let failures = calls.iter().filter(|call| call.is_refused());
     Advice {
         id: lesson.id.clone(),

@@ -1,6 +1,6 @@
 //! What is wrong with one tool, apart from what lessons tell.
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use scry_db::{Db, Error, fault};
 use scry_filter::term;
@@ -22,6 +22,10 @@ const MIN_REPEATED_TOKENS: u64 = 5_000;
 /// Less often than this, a failure is an accident.
 const MIN_FAILURES: usize = 3;
 const MIN_TROUBLE_RATE: f64 = 0.02;
+/// Refusals that no lesson explains are worth a word in this many sessions, at this rate or at this rate for one cause.
+const MIN_FAILING_SESSIONS: usize = 3;
+const MIN_FAILING_RATE: f64 = 0.5;
+const MIN_CAUSE_RATE: f64 = 0.2;
 
 /// A fault of the server's, what to call it, and what to do about it.
 #[rustfmt::skip]
@@ -99,11 +103,7 @@ impl Tool<'_> {
         let worked = self.those(|call| call.status == scry_wire::Status::Ok && earlier.is_repeat(call));
         let tokens: u64 = worked.iter().map(|call| call.result_tokens).sum();
         let (calls, terms, rest) = if worked.len() >= 2 && tokens >= MIN_REPEATED_TOKENS {
-            (
-                worked,
-                "status:ok",
-                ", and gave an answer of the same size. Tell agents to reuse the first result.",
-            )
+            (worked, "status:ok", ". Tell agents to reuse the first result.")
         } else if refused.iter().filter(|call| !explained.contains(&call.id)).count() >= MIN_FAILURES {
             (refused, "fault:request", ", and failed again. Make its error say what to change.")
         } else {
@@ -122,14 +122,24 @@ impl Tool<'_> {
         let refused = self.those(ToolCall::is_refused);
         let unexplained =
             Vec::from_iter(refused.iter().copied().filter(|call| !explained.contains(&call.id)));
-        if unexplained.len() < MIN_FAILURES
-            || unexplained.len() * 2 < self.calls.len()
-            || sessions(&unexplained) < 3
-        {
-            return Ok(None);
-        }
+        let is_common = |calls: &[&ToolCall], rate: f64| {
+            sessions(calls) >= MIN_FAILING_SESSIONS && calls.len() as f64 >= rate * self.calls.len() as f64
+        };
+        let (refused, terms) = if is_common(&unexplained, MIN_FAILING_RATE) {
+            (refused, "fault:request".to_owned())
+        } else {
+            let cause_of = |call: &ToolCall| call.cause.as_deref().unwrap_or_default().to_ascii_lowercase();
+            let mut causes = BTreeMap::<_, Vec<_>>::new();
+            unexplained.iter().for_each(|call| causes.entry(cause_of(call)).or_default().push(*call));
+            let common = causes.iter().filter(|(_, calls)| is_common(calls, MIN_CAUSE_RATE));
+            let Some((cause, _)) = common.max_by_key(|(_, calls)| (sessions(calls), calls.len())) else {
+                return Ok(None);
+            };
+            let alike = refused.into_iter().filter(|call| cause_of(call) == *cause).collect();
+            (alike, format!("fault:request {}", term("cause", cause)))
+        };
         let said = said(echo::of_most(db, &history.calls, &refused)?.as_deref());
         let rest = format!(". Say in its description what it needs, or fix the server.{said}");
-        Ok(Some(self.advice(AdviceKind::Failing, &refused, "fault:request", "failed", &rest)))
+        Ok(Some(self.advice(AdviceKind::Failing, &refused, &terms, "failed", &rest)))
     }
 }

@@ -9,7 +9,7 @@ use super::{
 };
 use crate::{earlier::Earlier, playbook::untrusted};
 
-const MAX_WORKING_VALUES: usize = 5;
+pub const MAX_WORKING_VALUES: usize = 5;
 const MAX_PAIRED: usize = 16;
 
 /// Each family has an equal part of the allowance for chance, which its conditions share.
@@ -187,7 +187,9 @@ impl<'a> Finder<'a> {
         if !known.is_empty() {
             let others = column.present.that(|call| !known.iter().any(|calls| calls.has(call)));
             let values = working.keys().map(|value| value.to_string()).collect();
-            self.add(Family::Value, others, Condition::NoneOf(path.clone(), values));
+            let condition =
+                if known.len() * 2 > working.len() { Condition::NoneOf } else { Condition::MadeUp };
+            self.add(Family::Value, others, condition(path.clone(), values));
         }
     }
 

@@ -37,6 +37,8 @@ pub enum Condition {
     },
     /// It is there, and is none of these.
     NoneOf(Path, Vec<String>),
+    /// The same, where most of these have worked in one session only, and so will not do for another.
+    MadeUp(Path, Vec<String>),
     Has(Path, Form),
     /// It is there, and lacks the form.
     Lacks(Path, Form),
@@ -138,7 +140,7 @@ impl Condition {
             Self::Type { .. } => LessonKind::WrongType,
             Self::Both { .. } => LessonKind::ExclusiveArguments,
             Self::Value { .. } => LessonKind::RefusedValue,
-            Self::NoneOf(..) => LessonKind::WorkingValue,
+            Self::NoneOf(..) | Self::MadeUp(..) => LessonKind::WorkingValue,
             Self::Has(..) | Self::Lacks(..) => LessonKind::Form,
             Self::Beyond { .. } => LessonKind::Limit,
             Self::Before(_) => LessonKind::CallFirst,
@@ -157,6 +159,7 @@ impl Condition {
             | Self::Type { path, .. }
             | Self::Value { path, .. }
             | Self::NoneOf(path, _)
+            | Self::MadeUp(path, _)
             | Self::Has(path, _)
             | Self::Lacks(path, _)
             | Self::Beyond { path, .. } => vec![path],
@@ -168,7 +171,7 @@ impl Condition {
     pub fn values(&mut self) -> Vec<&mut String> {
         match self {
             Self::Value { value, works, .. } => [value].into_iter().chain(works).collect(),
-            Self::NoneOf(_, values) => values.iter_mut().collect(),
+            Self::NoneOf(_, values) | Self::MadeUp(_, values) => values.iter_mut().collect(),
             Self::Has(_, form) | Self::Lacks(_, form) => match form {
                 Form::FirstWord(text) | Form::Start(text) | Form::End(text) => vec![text],
                 Form::Format(_) | Form::Mark(_) => Vec::new(),
@@ -183,7 +186,7 @@ impl Condition {
             Self::Type { path, sent, .. } => Self::Type { path, sent, works: None },
             Self::Both { one, other, .. } => Self::Both { one, other, set: false },
             Self::Value { path, value, .. } => Self::Value { path, value, works: None },
-            Self::NoneOf(path, _) => Self::NoneOf(path, Vec::new()),
+            Self::NoneOf(path, _) | Self::MadeUp(path, _) => Self::NoneOf(path, Vec::new()),
             Self::Beyond { path, measure, .. } => Self::Beyond { path, measure, limit: 0.0, refused: false },
             other => other,
         }
@@ -207,7 +210,7 @@ impl Condition {
                 Vec::from([one, other].map(|path| format!("{0}:* -{0}:0,false -{0}:\"\"", key(path))))
             }
             Self::Value { path, value, .. } => vec![format!("{}:{}", key(path), quote(value))],
-            Self::NoneOf(path, values) => {
+            Self::NoneOf(path, values) | Self::MadeUp(path, values) => {
                 let others = values.iter().map(|value| format!("-{}:{}", key(path), quote(value)));
                 [present(path)].into_iter().chain(others).collect()
             }
@@ -252,6 +255,10 @@ impl Condition {
                 let values = Vec::from_iter(values.iter().map(|value| shown(value)));
                 (format!("set {} to {}", name(path), values.join(" or ")), "with another value")
             }
+            Self::MadeUp(path, _) => (
+                format!("look up a valid {} rather than make one up", name(path)),
+                "with a value that has never worked",
+            ),
             Self::Has(path, form) => (format!("do not {}", form.given_to(path)), "like that"),
             Self::Lacks(path, form) => (form.given_to(path), "in another form"),
             Self::Beyond {
@@ -288,7 +295,7 @@ impl Condition {
                 };
                 (format!("wait for {other} to end"), "that overlapped")
             }
-            Self::Always => ("expect a failure, and look for another way".to_owned(), ""),
+            Self::Always => ("avoid".to_owned(), ""),
         }
     }
 }

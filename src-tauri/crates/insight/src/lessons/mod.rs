@@ -255,7 +255,7 @@ fn of_server(server: &Server, name: &str, allowance: f64, usual_rate: f64) -> Re
             && rest.mostly_fails()
             && rest.share().at_rate(usual_rate) <= allowance / 20.0
         {
-            keep(Some(&own.tool), Condition::Always, &mut explained)?;
+            keep(Some(&own.tool), search::made_up(&samples).unwrap_or(Condition::Always), &mut explained)?;
         }
     }
     Ok(lessons)

@@ -1,17 +1,18 @@
 //! Choosing the conditions that explain a group's failures, and that chance does not.
 
 use std::{
-    collections::{BTreeMap, HashSet},
+    collections::{BTreeMap, BTreeSet, HashSet},
     ops::RangeInclusive,
 };
 
 use super::{
     MIN_RATE, Sample,
-    candidates::{Candidate, Family},
+    candidates::{Candidate, Family, MAX_WORKING_VALUES},
     chance::{Failures, Tally},
     columns::Calls,
-    condition::{Condition, Path},
+    condition::{Condition, Form, Path},
 };
+use crate::playbook::untrusted;
 
 const MAX_LESSONS: usize = 5;
 /// An error that names the argument, or quotes its value, is evidence beside the counts.
@@ -64,7 +65,9 @@ pub fn explain(samples: &[Sample], mut candidates: Vec<Candidate>, allowance: f6
             if !met.mostly_fails() || rest.sessions == 0.0 || rest.rate() * 2.0 > met.share().rate() {
                 return None;
             }
-            let is_named = is_pointed_at(samples, candidate, names);
+            let is_named = is_pointed_at(samples, candidate, names)
+                || matches!(&candidate.condition, Condition::Has(_, Form::FirstWord(word))
+                    if is_pointed_at(samples, candidate, |message, _, _| has_quoted(message, word)));
             let mut tries = tries[&candidate.family] * tries.len() as f64;
             if is_named || is_pointed_at(samples, candidate, quotes) {
                 // The errors have chosen the argument, so only the conditions on it were tried.
@@ -96,7 +99,7 @@ pub fn explain(samples: &[Sample], mut candidates: Vec<Candidate>, allowance: f6
 fn is_pointed_at(
     samples: &[Sample],
     candidate: &Candidate,
-    points_at: fn(&str, &Sample, &str) -> bool,
+    points_at: impl Fn(&str, &Sample, &str) -> bool,
 ) -> bool {
     let names = match &candidate.condition {
         Condition::Before(tool) => vec![tool],
@@ -121,8 +124,30 @@ fn names(message: &str, _: &Sample, name: &str) -> bool {
 }
 
 fn quotes(message: &str, sample: &Sample, name: &str) -> bool {
-    let value = sample.arguments.string(name).map(|value| value.to_lowercase());
-    value.is_some_and(|value| {
-        ['\'', '"', '`'].iter().any(|mark| message.contains(&format!("{mark}{value}{mark}")))
+    sample.arguments.string(name).is_some_and(|value| has_quoted(message, &value))
+}
+
+fn has_quoted(message: &str, text: &str) -> bool {
+    let text = text.to_lowercase();
+    ['\'', '"', '`'].iter().any(|mark| message.contains(&format!("{mark}{text}{mark}")))
+}
+
+/// For a tool that mostly fails: the argument whose value most errors quote, if a few others have worked.
+pub fn made_up(samples: &[Sample]) -> Option<Condition> {
+    let (failed, worked): (Vec<_>, Vec<_>) = samples.iter().partition(|sample| sample.failed);
+    let mut names =
+        worked.last()?.arguments.members().filter_map(|(name, _)| untrusted::recurring_argument(name));
+    names.find_map(|name| {
+        let values = worked.iter().map(|it| Some(untrusted::value(&it.arguments.string(name)?)?.to_owned()));
+        let values: BTreeSet<_> = values.collect::<Option<_>>()?;
+        let is_refused = |sample: &&&Sample| {
+            let message = sample.call.message.as_deref().unwrap_or_default().to_lowercase();
+            sample
+                .arguments
+                .string(name)
+                .is_some_and(|it| !values.contains(&*it) && has_quoted(&message, &it))
+        };
+        (values.len() <= MAX_WORKING_VALUES && failed.iter().filter(is_refused).count() * 2 > failed.len())
+            .then(|| Condition::MadeUp(vec![name.to_owned()], Vec::from_iter(values)))
     })
 }

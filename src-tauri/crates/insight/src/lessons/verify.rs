@@ -166,7 +166,7 @@ impl<'a> Server<'a> {
     fn contrast(&self, rule: &Rule, terms: &[String]) -> Result<LessonContrast, Error> {
         let turned = |term: &String| term.strip_prefix('-').map_or_else(|| format!("-{term}"), str::to_owned);
         let terms = match &rule.condition {
-            Condition::NoneOf(..) => terms[..1].to_vec(),
+            Condition::NoneOf(..) | Condition::MadeUp(..) => terms[..1].to_vec(),
             Condition::Both { set: true, .. } | Condition::Always => Vec::new(),
             _ => Vec::from_iter(terms.last().map(turned)),
         };
@@ -181,9 +181,13 @@ impl<'a> Server<'a> {
 fn sentence(rule: &Rule, failed: usize, calls: usize) -> String {
     let subject = rule.tool.as_deref().map_or("any tool of this server".to_owned(), untrusted::tool_named);
     let (action, which) = rule.condition.advice(rule.tool.as_deref());
+    let advice = match rule.condition {
+        Condition::Always => format!("Avoid {subject}"),
+        _ => format!("With {subject}, {action}"),
+    };
     if calls == 0 {
-        return format!("With {subject}, {action}.");
+        return format!("{advice}.");
     }
     let these = format!("{} {which}", count(calls as u64, "call"));
-    format!("With {subject}, {action}: {} of {} failed.", number(failed as u64), these.trim_end())
+    format!("{advice}: {} of {} failed.", number(failed as u64), these.trim_end())
 }

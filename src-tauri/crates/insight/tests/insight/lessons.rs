@@ -119,6 +119,41 @@ fn three_long_sessions_teach_a_round_limit_on_a_name_with_a_space() {
 }
 
 #[test]
+fn ids_that_worked_in_one_session_are_not_recommended_to_another() {
+    for own in [["log-a", "log-a", "log-b", "log-c"], ["log-a", "log-b", "log-c", "log-d"]] {
+        let store = Store::new();
+        for (minute, log) in (0..).zip(own) {
+            let mut run = session(&store, minute);
+            for guess in (0..5).map(|guess| format!("log-{}", minute * 5 + guess)) {
+                run.call("write", json!({"to": guess}), 1, failure(&format!("'{guess}' is not allowed")));
+            }
+            run.call("write", json!({"to": log}), 1, text(""));
+            for other in 0..9 {
+                run.call(&format!("read{other}"), json!({}), 1, text(""));
+            }
+        }
+        let [lesson] = learned(&store, "", &[]).try_into().unwrap();
+        assert!(lesson.text.starts_with("With `write`, look up a valid `to` rather"), "{}", lesson.text);
+        assert_eq!(store.calls(&lesson.when).len(), 20);
+    }
+}
+
+#[test]
+fn a_common_cause_that_no_argument_shows_is_advice() {
+    let store = Store::new();
+    for minute in 0..3 {
+        let mut run = session(&store, minute);
+        for page in 0..4 {
+            let outcome = if page == minute { failure("The parent is missing") } else { text("") };
+            run.call("make", json!({"page": page}), 1, outcome);
+        }
+    }
+    session(&store, 3).call("make", json!({"page": 1}), 1, failure("The disk is full"));
+    let [advice] = advice::of(&store.indexed(), &Selection::all(), &[]).unwrap().try_into().unwrap();
+    assert_eq!((advice.kind, advice.calls, store.calls(&advice.query).len()), (AdviceKind::Failing, 3, 3));
+}
+
+#[test]
 fn a_timeout_is_advice_about_the_server_and_no_lesson() {
     let store = Store::new();
     refusing(&store, "air", "The upstream request timed out");
