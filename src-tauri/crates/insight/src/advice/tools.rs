@@ -32,7 +32,7 @@ const MIN_CAUSE_RATE: f64 = 0.2;
 const TROUBLES: [(&str, AdviceKind, &str, &str); 3] = [
     (fault::TIMED_OUT, AdviceKind::Timeouts, "timed out", "Make it answer sooner or do less at once, or raise the time limit."),
     (fault::CRASH, AdviceKind::Crashes, "broke off without a result", "Read the server's stderr at those calls, and fix what ends it."),
-    (fault::OUTAGE, AdviceKind::Outages, "met a rate limit or an unavailable service", "Have the server wait and retry, or raise its quota."),
+    (fault::OUTAGE, AdviceKind::Outages, "met a rate limit or a failing service", "Check that service and its quota, and have the server wait and retry."),
 ];
 
 pub struct Tool<'a> {

@@ -72,7 +72,7 @@ pub fn explain(samples: &[Sample], mut candidates: Vec<Candidate>, allowance: f6
             if is_named || is_pointed_at(samples, candidate, quotes) {
                 // The errors have chosen the argument, so only the conditions on it were tried.
                 let on_it = candidate.condition.paths().first().map_or(tries, |path| on_argument[*path]);
-                tries = tries.min(on_it) / NAMED_WEIGHT;
+                tries = (tries.min(on_it) / NAMED_WEIGHT).max(1.0);
             }
             let within = failures.as_ref().filter(|_| FEW_SESSIONS.contains(&met.failing_sessions()));
             let within =

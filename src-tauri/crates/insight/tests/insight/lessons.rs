@@ -49,7 +49,6 @@ fn each_kind_of_mistake_is_learned_and_its_filter_finds_what_its_sentence_counts
     let store = generated(40, Failures::Caused, 1);
     let lessons = learned(&store, "", &[]);
     let mut told = Vec::from_iter(lessons.iter().map(|it| it.text.rsplit_once(": ").unwrap().0));
-    told.retain(|text| !text.starts_with("With `page`, keep `limit` below 1"));
     told.sort_unstable();
     assert_eq!(
         told,
@@ -57,6 +56,7 @@ fn each_kind_of_mistake_is_learned_and_its_filter_finds_what_its_sentence_counts
             "With `commit`, wait for its previous call to end",
             "With `list`, do not set `options.order` to `\"newest\"`",
             "With `open`, give `path` as an absolute path",
+            "With `page`, keep `limit` at 100 or less",
             "With `query`, call `connect` first",
             "With `read`, set only one of `head` and `tail`",
             "With `resize`, give `size` as a number, not as a string",
@@ -65,7 +65,6 @@ fn each_kind_of_mistake_is_learned_and_its_filter_finds_what_its_sentence_counts
             "With `weigh`, set `unit` to `\"kg\"`",
         ]
     );
-    assert_eq!(lessons.len(), 10);
     for lesson in &lessons {
         let warned = store.calls(&lesson.when);
         let failed = warned.iter().filter(|call| call.status.is_error()).count();
