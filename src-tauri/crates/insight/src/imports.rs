@@ -4,6 +4,8 @@ use scry_ingest::transcripts::{CLIENTS, Client};
 use serde::Serialize;
 
 const MAX_PROBLEMS: usize = 5;
+/// More than a client notes of a session in which nothing is said.
+const IDLE_LINES: u32 = 30;
 
 /// What has been read from transcripts, and what could not be.
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, specta::Type)]
@@ -80,11 +82,15 @@ fn problems_of(db: &Db, settings: &Settings, client: &Client) -> Result<Vec<Stri
         let more = problems.drain(MAX_PROBLEMS - 1..).count();
         problems.push(format!("{more} more of {}'s files or folders cannot be read", client.name));
     }
-    // Either much of a file is unreadable, or no file has any line of a kind that Scry looks for.
+    // Either much of a file is unreadable, or it has no line of a kind that Scry looks for and nor has any other.
+    // A long one of that sort needs only to be newer than those that have, as after an upgrade of the client.
     let sql = "SELECT path FROM transcripts WHERE client_id = ?1 AND (unreadable > min(entries, 3 + entries / 10)
-               OR (other_lines > ?2 AND NOT EXISTS (SELECT 1 FROM transcripts WHERE client_id = ?1 AND entries > 0)))
+               OR (other_lines > ?2 AND NOT EXISTS (SELECT 1 FROM transcripts WHERE client_id = ?1 AND entries > 0))
+               OR (entries = 0 AND other_lines > ?3
+                   AND modified > (SELECT max(modified) FROM transcripts WHERE client_id = ?1 AND entries > 0)))
                ORDER BY modified DESC";
-    let mut paths: Vec<String> = columns::all(db, sql, (client.id, client.opening_lines), |row| row.get(0))?;
+    let mut paths: Vec<String> =
+        columns::all(db, sql, (client.id, client.opening_lines, IDLE_LINES), |row| row.get(0))?;
     paths.retain(|path| std::path::Path::new(path).exists());
     if let Some(example) = paths.first() {
         let which = match paths.len() {

@@ -49,17 +49,28 @@ pub struct Listing<'a> {
     root: &'a Path,
     wants_all: bool,
     pub files: Vec<TranscriptFile>,
-    /// The first file that is no transcript. If there are only such, the layout has changed.
+    /// The newest file that is no transcript, and its time.
     pub unknown: Option<PathBuf>,
+    unknown_modified: i64,
     pub unreadable: Vec<(PathBuf, io::Error)>,
 }
 
 /// Deep enough for sub-agents that are grouped in folders of their own.
 const MAX_DEPTH: usize = 6;
+/// What a client writes this close to a transcript is a by-product of that.
+const SAME_SESSION_NS: i64 = 3600 * 1_000_000_000;
 
 impl<'a> Listing<'a> {
     pub fn new(client: &'static Client, root: &'a Path) -> Self {
-        Self { client, root, wants_all: true, files: Vec::new(), unknown: None, unreadable: Vec::new() }
+        Self {
+            client,
+            root,
+            wants_all: true,
+            files: Vec::new(),
+            unknown: None,
+            unknown_modified: i64::MIN,
+            unreadable: Vec::new(),
+        }
     }
 
     /// Adds the transcript at `path`, or all those below it. What is missing is left out without complaint.
@@ -80,6 +91,14 @@ impl<'a> Listing<'a> {
         self.wants_all = false;
         self.add(self.root);
         !self.files.is_empty() || self.unknown.is_some()
+    }
+
+    /// A file which shows that the layout has changed: there are only such, or the client has gone on to write them.
+    pub fn sign_of_new_layout(&self) -> Option<&Path> {
+        let has_changed = self.files.iter().map(|file| file.modified).max().is_none_or(|latest| {
+            !self.client.has_other_files && self.unknown_modified.saturating_sub(latest) > SAME_SESSION_NS
+        });
+        self.unknown.as_deref().filter(|_| has_changed)
     }
 
     /// The files in the order to read them: sessions before their agents, and originals before their forks.
@@ -121,7 +140,11 @@ impl<'a> Listing<'a> {
                 }
                 // Such as a file manager's notes.
                 _ if file_name(path).starts_with('.') => {}
-                _ => self.unknown = self.unknown.take().or_else(|| Some(path.to_owned())),
+                _ if path.extension().is_some_and(|it| it == "tmp" || it == "lock") => {}
+                _ if modified > self.unknown_modified => {
+                    (self.unknown, self.unknown_modified) = (Some(path.to_owned()), modified)
+                }
+                _ => {}
             }
             Ok(())
         });

@@ -159,10 +159,12 @@ fn listing_problem(Followed { client, dir }: &Followed, listing: &Listing) -> Op
             )
         })
     } else {
-        let example = listing.unknown.as_ref().filter(|_| listing.files.is_empty())?.display();
-        Some(format!(
-            "{shown} holds no history of {name}, only files in a layout that Scry does not understand, such as {example}"
-        ))
+        let example = listing.sign_of_new_layout()?.display();
+        let what = match listing.files.is_empty() {
+            true => format!("{shown} holds no history of {name}, only files"),
+            false => format!("{name}'s newest files are"),
+        };
+        Some(format!("{what} in a layout that Scry does not understand, such as {example}"))
     }
 }
 

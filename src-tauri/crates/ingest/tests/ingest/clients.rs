@@ -1,6 +1,10 @@
 //! What each client does to its files: writing again, forking, compacting, and older and unknown forms.
 
-use std::{fs, path::PathBuf};
+use std::{
+    fs,
+    path::PathBuf,
+    time::{Duration, SystemTime},
+};
 
 use rusqlite::{Connection, params};
 use scry_ingest::transcripts::{self, Client};
@@ -306,4 +310,49 @@ fn a_format_that_is_not_known_is_reported_with_its_client_and_its_file() {
         );
         assert_eq!(history.turns(), json!([]));
     }
+}
+
+#[test]
+fn a_new_format_is_reported_although_older_history_is_understood() {
+    let meta = json!({"timestamp": at(0), "type": "session_meta", "payload": {"id": "s"}});
+    let event =
+        |kind| json!({"timestamp": at(1), "type": "event_msg", "payload": {"type": kind, "message": "Go"}});
+    for (file, is_reported) in [("rollout-b.jsonl", true), ("b.cbor", true), ("rollout-b.tmp", false)] {
+        let history = History::of("codex");
+        let old = history.write("sessions/1/rollout-a.jsonl", &[meta.clone(), event("user_message")]);
+        let set_age = |hours: u64| {
+            let time = SystemTime::now() - Duration::from_secs(hours * 3600);
+            fs::File::options().write(true).open(&old).unwrap().set_modified(time).unwrap();
+        };
+        set_age(2);
+        history
+            .write(&format!("sessions/2/{file}"), &[vec![meta.clone()], vec![event("speech"); 40]].concat());
+        let problems = history.problems();
+        assert_eq!(problems.contains("Codex") && problems.contains(file), is_reported, "{problems}");
+        set_age(0);
+        assert_eq!(history.problems(), "");
+    }
+}
+
+#[test]
+fn the_notes_beside_a_qwen_session_are_no_history() {
+    let history = History::of("qwen");
+    for file in ["s.runtime.json", "s.ledger.jsonl"] {
+        history.write(&format!("projects/shop/chats/{file}"), &[json!({"state": "idle"})]);
+    }
+    assert_eq!(history.problems(), "");
+}
+
+#[test]
+fn gemini_opens_a_turn_for_what_was_typed_and_for_nothing_of_its_own() {
+    let history = History::of("gemini");
+    let user = |id, text| json!({"id": id, "timestamp": at(1), "type": "user", "content": [{"text": text}]});
+    let lines = [
+        json!({"sessionId": "s"}),
+        user("d04923d38bb0f6017037e74183378ef4", "Today is Monday."),
+        user("1", "Please continue. Start with the tests."),
+        user("2", "Please continue."),
+    ];
+    history.write("tmp/shop/chats/session-1.jsonl", &lines);
+    assert_eq!(history.turns(), json!([["Please continue. Start with the tests.", "", 0, 0, 0, []]]));
 }

@@ -12,7 +12,7 @@ use scry_ingest::{
     deletion::{self, Deletion},
     transcripts::{self, Client},
 };
-use scry_journal::{Moment, wall_us};
+use scry_journal::{Header, Moment, wall_us};
 use scry_query::{turn, turns};
 use scry_recorder::{Recorder, Store, request, text};
 use serde_json::{Value, json};
@@ -47,10 +47,14 @@ enum Event {
 
 impl Scene {
     fn new(client: &str) -> Self {
+        Self::behind(client, Header::new("shop"))
+    }
+
+    fn behind(client: &str, relay: Header) -> Self {
         let (store, home, client) =
             (Store::new(), tempfile::tempdir().unwrap(), Client::by_id(client).unwrap());
         transcripts::follow(&store.data, client, home.path()).unwrap();
-        let mut wire = store.record("shop");
+        let mut wire = store.record_with(relay);
         wire.greet(client.wire_name);
         Self { store, home, start: wall_us() / 1000, wire }
     }
@@ -290,6 +294,66 @@ fn a_late_record_withdraws_a_join_and_gives_an_unrecorded_call_its_place_back() 
     scene.play(late);
     assert_eq!(names(&scene), [(told, Some("main".into())), (wire, Some("buyer".into()))]);
     assert_eq!(scene.calls()[0].preview, "word: 0");
+}
+
+/// Another session's call that is the same as `made(_, 1000, 2000)`, and that no relay has seen.
+fn elsewhere(scene: &Scene, project: &str, server: &str) {
+    let call =
+        json!({"functionCall": {"id": "c", "name": format!("mcp__{server}__echo"), "args": {"word": 0}}});
+    let response = json!({"functionResponse": {"id": "c", "response": {"output": "fine"}}});
+    for (at, kind, part) in
+        [(0, "user", json!({"text": "Go"})), (980, "assistant", call), (2020, "tool_result", response)]
+    {
+        let line = json!({"uuid": kind, "sessionId": "other", "timestamp": scene.time(at), "type": kind, "cwd": project,
+                          "message": {"parts": [part]}});
+        scene.append("projects/other/chats/other.jsonl", &line);
+    }
+}
+
+#[test]
+fn the_same_call_in_another_project_or_to_another_server_stays_apart() {
+    for (project, server) in [("/blog", "shop"), ("/shop", "depot")] {
+        for is_own_first in [true, false] {
+            let mut scene =
+                Scene::behind("qwen", Header { project: Some("/shop".into()), ..Header::new("shop") });
+            let mut streams = scene.streams(&[made(1, 1000, 2000)]);
+            scene.play(streams.drain(..if is_own_first { 4 } else { 1 }).flatten());
+            scene.store.indexed();
+            elsewhere(&scene, project, server);
+            scene.store.indexed();
+            scene.play(streams.into_iter().flatten());
+            let calls = scene
+                .calls()
+                .into_iter()
+                .map(|call| json!([call.source, call.project, call.server, call.agent]));
+            assert_eq!(
+                Value::from_iter(calls),
+                json!([["transcript", project, server, "main"], ["wire", "/shop", "shop", "buyer"]])
+            );
+        }
+    }
+}
+
+#[test]
+fn a_server_that_is_recorded_under_another_name_has_each_call_once() {
+    let all = [made(0, 1000, 1100), made(1, 3000, 3100)];
+    for is_wire_first in [true, false] {
+        let mut scene = Scene::behind("qwen", Header::new("127.0.0.1:3000"));
+        let mut streams = scene.streams(&all);
+        streams.rotate_left(usize::from(!is_wire_first));
+        for events in streams {
+            scene.play(events);
+            scene.store.indexed();
+        }
+        assert_eq!(agents(&scene.checked(&all)), [Some("main".into()), Some("buyer".into())]);
+    }
+
+    // The transcript's own server is recorded too, so this is another.
+    let mut scene = Scene::behind("qwen", Header::new("depot"));
+    let mut own = scene.store.record("shop");
+    own.greet("qwen-cli-mcp-client");
+    scene.play(scene.streams(&all[..1]).into_iter().flatten());
+    assert_eq!(agents(&scene.calls()), [Some("main".into()), None]);
 }
 
 #[test]

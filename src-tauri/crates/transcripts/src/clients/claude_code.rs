@@ -26,6 +26,7 @@ pub static CLIENT: Client = Client {
     in_home: ".claude",
     folders: &["projects"],
     outer_folders: 0,
+    has_other_files: true,
     opening_lines: 0,
     find: session_or_agent,
     session_file: |project, session| Some(Path::new(&plain(project)).join(plain(session) + ".jsonl")),

@@ -28,6 +28,7 @@ pub static CLIENT: Client = Client {
     in_home: ".codex",
     folders: &["sessions", "archived_sessions"],
     outer_folders: 2,
+    has_other_files: false,
     opening_lines: 12,
     find,
     session_file: |_, _| None,

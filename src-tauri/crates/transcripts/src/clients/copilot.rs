@@ -25,6 +25,7 @@ pub static CLIENT: Client = Client {
     in_home: ".copilot",
     folders: &["session-state"],
     outer_folders: 0,
+    has_other_files: false,
     opening_lines: 12,
     find,
     session_file: |_, session| Some(Path::new(&plain(session)).join(EVENTS)),

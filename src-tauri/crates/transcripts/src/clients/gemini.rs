@@ -27,6 +27,7 @@ pub static CLIENT: Client = Client {
     in_home: ".gemini",
     folders: &["tmp"],
     outer_folders: 2,
+    has_other_files: false,
     opening_lines: 6,
     find,
     session_file: |_, _| None,
@@ -38,11 +39,14 @@ pub static CLIENT: Client = Client {
 
 /// How the messages begin that the client sends in the user's name.
 const OWN_MESSAGES: &[&str] = &[
-    "Please continue.",
     "System: ",
     "Here is the user's editor context",
     "Here is a summary of changes in the user's editor context",
 ];
+/// It sends these very words when the model has stopped too early.
+const GO_ON: &str = "Please continue.";
+/// Every session's opening context has this id.
+const CONTEXT_ID: &str = "d04923d38bb0f6017037e74183378ef4";
 /// The copies of one history are written within this of each other.
 const COPYING_US: i64 = 1_000_000;
 const MAX_WRITTEN: usize = 256;
@@ -143,8 +147,10 @@ impl Chat {
                     let parts = texts(content)?;
                     self.is_copying |=
                         !is_first && parts.first().is_some_and(|it| it.starts_with("<session_context>"));
-                    let is_own =
-                        parts.first().is_some_and(|it| OWN_MESSAGES.iter().any(|own| it.starts_with(own)));
+                    let is_own = (id == CONTEXT_ID && self.agent.is_none() && parts.len() == 1)
+                        || parts.first().is_some_and(|it| {
+                            it == GO_ON || OWN_MESSAGES.iter().any(|own| it.starts_with(own))
+                        });
                     let mut typed = message.get("displayContent").and_then(texts).unwrap_or(parts);
                     typed.retain(|text| !typed_text(text).is_empty());
                     // What it puts at the start of every session has a hash for an id, and a prompt has a UUID.

@@ -43,6 +43,8 @@ pub struct Client {
     pub folders: &'static [&'static str],
     /// How many levels of folders below those stay as they are when a session begins.
     pub(crate) outer_folders: usize,
+    /// It keeps all sorts of files among its transcripts, so that a strange one is no sign of a new format.
+    pub(crate) has_other_files: bool,
     /// How many lines a session's transcript may have before anything is said in it.
     pub opening_lines: u32,
     /// Is given a path from one of `folders` on.

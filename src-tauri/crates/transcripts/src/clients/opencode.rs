@@ -26,6 +26,7 @@ pub static CLIENT: Client = Client {
     in_home: ".local/share/opencode",
     folders: &[""],
     outer_folders: 0,
+    has_other_files: false,
     opening_lines: 12,
     find,
     session_file: |_, _| None,

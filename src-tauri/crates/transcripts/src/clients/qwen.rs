@@ -12,7 +12,7 @@ use serde::{Deserialize, Serialize};
 use super::gemini::function_response;
 use crate::{
     Block, Client, Entry, Format, Join, Mark, Output, RawOutput, Record, Role, Spelling, ToolUse, Usage,
-    layout::{Found, plain, session_or_agent},
+    layout::{Found, file_name, plain, session_or_agent},
     reading,
     record::{copy, count, json_text, time},
 };
@@ -25,6 +25,7 @@ pub static CLIENT: Client = Client {
     in_home: ".qwen",
     folders: &["projects"],
     outer_folders: 2,
+    has_other_files: false,
     opening_lines: 6,
     find,
     session_file: |project, session| {
@@ -42,8 +43,14 @@ const START_MARGIN_US: i64 = 250_000;
 fn find(path: &Path) -> Found {
     match path.iter().nth(1) {
         Some(folder) if folder != "chats" && folder != "subagents" => Found::Unrelated,
+        // Notes beside a session, such as `<session>.runtime.json` and `<session>.ledger.jsonl`.
+        Some(folder) if folder == "chats" && is_note(file_name(path)) => Found::Unrelated,
         _ => session_or_agent(path),
     }
+}
+
+fn is_note(name: &str) -> bool {
+    name.strip_suffix(".json").or(name.strip_suffix(".jsonl")).is_some_and(|stem| stem.contains('.'))
 }
 
 /// A name that had to be changed, or is too long, ends in a hash of the real one.

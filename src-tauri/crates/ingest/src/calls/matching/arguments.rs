@@ -52,6 +52,12 @@ fn same(ours: &Value, theirs: &Value) -> bool {
         })
     };
     match (ours, theirs) {
+        (Value::String(ours), Value::String(theirs)) if ours.contains(MASK) || theirs.contains(MASK) => {
+            let ((our_start, our_end), (their_start, their_end)) =
+                (unmasked_ends(ours), unmasked_ends(theirs));
+            (our_start.starts_with(their_start) || their_start.starts_with(our_start))
+                && (our_end.ends_with(their_end) || their_end.ends_with(our_end))
+        }
         (Value::String(text), _) | (_, Value::String(text)) if text.contains(MASK) => true,
         (Value::Object(ours), Value::Object(theirs)) => {
             let agrees = |(name, value)| theirs.get::<String>(name).is_none_or(|other| same(value, other));
@@ -67,6 +73,12 @@ fn same(ours: &Value, theirs: &Value) -> bool {
         }
         _ => ours == theirs,
     }
+}
+
+/// What stands before the first mask and after the last. A mask in JSON brings quotes of its own, which are left out.
+fn unmasked_ends(text: &str) -> (&str, &str) {
+    let (start, end) = (text.split(MASK).next().unwrap_or(text), text.rsplit(MASK).next().unwrap_or(text));
+    (start.trim_end_matches(['"', '\\']), end.trim_start_matches(['"', '\\']))
 }
 
 #[cfg(test)]
@@ -86,6 +98,10 @@ mod tests {
             ),
             (json!({"key": "a [REDACTED]", "n": 1}), json!({"key": "a b", "n": 1}), true),
             (json!({"key": "[REDACTED]", "n": 1}), json!({"key": "b", "n": 2}), false),
+            (json!("a [REDACTED] c"), json!("[REDACTED] b c"), true),
+            (json!(r#"{"pin":"[REDACTED]"}"#), json!(r#"{"pin":1234}"#), true),
+            (json!("password=[REDACTED]"), json!("lamp"), false),
+            (json!("[REDACTED]@shop/orders"), json!("[REDACTED]@shop/stock"), false),
             (json!({"ids": [1, 2]}), json!({"ids": [2, 1]}), false),
             (json!({"a": 1}), json!({"a": 1, "b": 1}), false),
         ] {

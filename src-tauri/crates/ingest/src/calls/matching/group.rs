@@ -1,7 +1,7 @@
 //! The wire calls and tool uses that could be taken for each other: those of one tool, with the same arguments, whose
 //! times overlap.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap, hash_map::Entry};
+use std::collections::{BTreeMap, HashMap, hash_map::Entry};
 
 use rusqlite::{Connection, Params, Row};
 use scry_db::columns::{self, Word};
@@ -20,6 +20,8 @@ pub(super) struct WireCall {
     pub id: CallId,
     pub client: &'static Client,
     subject: i64,
+    tool: String,
+    project: Option<String>,
     pub started_at: i64,
     answered_at: Option<i64>,
     pub status: Status,
@@ -33,8 +35,12 @@ pub(super) struct WireCall {
 
 pub(super) struct ToolUse {
     pub id: i64,
-    client: &'static Client,
+    pub client: &'static Client,
     pub subject: i64,
+    /// `None` if it is part of the name.
+    server: Option<String>,
+    name: String,
+    pub project: Option<String>,
     pub sent: (i64, i64),
     pub started_at: i64,
     pub status: Status,
@@ -50,12 +56,20 @@ pub(super) enum Node {
     Use(i64),
 }
 
+/// What speaks against a pair, the weightier first. Neither rules it out: a relay may have been given any name, and a
+/// server may run in any folder.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) struct Doubt {
+    other_server: bool,
+    other_project: bool,
+}
+
 #[derive(Default)]
 pub(super) struct Group {
     pub calls: BTreeMap<CallId, WireCall>,
     pub uses: BTreeMap<i64, ToolUse>,
     /// Each tool use with the calls that look like it and are near it in time.
-    pub alike: BTreeSet<(i64, CallId)>,
+    pub alike: BTreeMap<(i64, CallId), Doubt>,
     arguments: HashMap<CallId, Arguments>,
 }
 
@@ -101,7 +115,10 @@ impl Group {
         let told = &tool_use.told;
         let owner =
             told.agent_id.as_ref().filter(|_| tool_use.client.has_threads()).or(told.session.as_ref());
-        if tool_use.subject != call.subject || call.owner.as_ref().is_some_and(|own| Some(own) != owner) {
+        let other_server = tool_use.subject != call.subject;
+        if call.owner.as_ref().is_some_and(|own| Some(own) != owner)
+            || (other_server && !tool_use.may_be_renamed(db, call)?)
+        {
             return Ok(false);
         }
         for id in [tool_use.call, call.id] {
@@ -110,14 +127,42 @@ impl Group {
             }
         }
         let are_alike = self.arguments[&tool_use.call].fit(&self.arguments[&call.id]);
-        self.alike.extend(are_alike.then_some((tool_use.id, call.id)));
+        let doubt = Doubt { other_server, other_project: tool_use.project != call.project };
+        self.alike.extend(are_alike.then_some(((tool_use.id, call.id), doubt)));
         Ok(are_alike)
     }
 }
 
 impl ToolUse {
+    /// Its server as the transcript has it, if it can be a use of `tool`.
+    pub fn server_of(&self, tool: &str) -> Option<&str> {
+        let Some(spelling) = self.client.spelling else {
+            return self.server.as_deref().filter(|_| self.name == tool);
+        };
+        let nameless = spelling.name("", tool);
+        self.name.strip_prefix(spelling.opening)?.strip_suffix(nameless.strip_prefix(spelling.opening)?)
+    }
+
+    /// Whether the call's server can be this one's under another name, which it is not if its own was recorded then.
+    fn may_be_renamed(&self, db: &Connection, call: &WireCall) -> rusqlite::Result<bool> {
+        if self.client != call.client || self.server_of(&call.tool).is_none() {
+            return Ok(false);
+        }
+        let sql = "SELECT DISTINCT server FROM connections
+                   WHERE instr(client, ?1) = 1 AND started_at <= ?2 AND coalesce(ended_at >= ?2, TRUE)";
+        let running: Vec<String> =
+            columns::all(db, sql, (call.client.wire_name, call.started_at), |row| row.get(0))?;
+        Ok(running.iter().all(|server| subject(call.client, server, &call.tool) != self.subject))
+    }
+
     /// Whether it can have made the call, if the two clocks are up to `slack` apart.
     pub fn spans(&self, call: &WireCall, slack: i64) -> bool {
+        // Without the server's name the times have to tell, so they must be known and exact.
+        let slack = match self.subject == call.subject {
+            true => slack,
+            false if self.status == Status::Pending => return false,
+            false => 0,
+        };
         let (from, until) = (self.sent.0 - slack, self.sent.1 + slack.max(STAMP_US));
         (from..=until).contains(&call.started_at)
             && match self.status {
@@ -136,7 +181,7 @@ fn wire_calls(db: &Connection, which: &str, values: impl Params) -> rusqlite::Re
     let sql = format!(
         "SELECT c.id, c.client, c.server, tool, c.started_at, duration_us, c.status, run.started_at, origin_id IS NOT NULL,
             u.id, c.tool_use_id IS NOT NULL, coalesce(c.agent_id, c.session_id),
-            (SELECT session_id FROM turns WHERE session_id = session_hint AND client = c.client)
+            (SELECT session_id FROM turns WHERE session_id = session_hint AND client = c.client), run.project
          FROM calls c CROSS JOIN connections run ON run.id = connection_id LEFT JOIN tool_uses u ON call_id = c.id
          WHERE {which} AND +method = 'tools/call' AND +c.client IS NOT NULL AND +tool IS NOT NULL
          AND (u.id IS NULL OR sent_until IS NOT NULL)"
@@ -169,6 +214,8 @@ fn wire_calls(db: &Connection, which: &str, values: impl Params) -> rusqlite::Re
             id,
             client,
             subject,
+            tool,
+            project: row.get(13)?,
             started_at,
             answered_at,
             status,
@@ -184,7 +231,7 @@ fn wire_calls(db: &Connection, which: &str, values: impl Params) -> rusqlite::Re
 fn tool_uses(db: &Connection, which: &str, values: impl Params) -> rusqlite::Result<Vec<ToolUse>> {
     let sql = format!(
         "SELECT u.id, t.client, u.server, name, sent_from, sent_until, u.started_at, u.status, call_id, c.source = 'wire',
-            iif(u.agent_id IS NULL, 'main', a.type), u.agent_id, t.session_id, t.id, u.tool_use_id
+            iif(u.agent_id IS NULL, 'main', a.type), u.agent_id, t.session_id, t.id, u.tool_use_id, t.project
          FROM tool_uses u CROSS JOIN turns t ON t.id = u.turn_id CROSS JOIN calls c ON c.id = call_id
          LEFT JOIN agents a ON a.id = u.agent_id WHERE {which} AND sent_until IS NOT NULL"
     );
@@ -211,11 +258,14 @@ fn tool_uses(db: &Connection, which: &str, values: impl Params) -> rusqlite::Res
             evidence: None,
         };
         let subject =
-            server.map_or_else(|| name_hash(client, &name), |server| subject(client, &server, &name));
+            server.as_ref().map_or_else(|| name_hash(client, &name), |server| subject(client, server, &name));
         Ok(Some(ToolUse {
             id,
             client,
             subject,
+            server,
+            name,
+            project: row.get(15)?,
             sent: (from, until),
             started_at,
             status,

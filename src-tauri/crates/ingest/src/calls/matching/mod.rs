@@ -11,7 +11,7 @@ mod group;
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use graph::Matching;
-use group::{Group, Node, ToolUse, WireCall};
+use group::{Doubt, Group, Node, ToolUse, WireCall};
 use rusqlite::Connection;
 use scry_db::{Evidence, Source, calls::CallRow};
 use scry_journal::Moment;
@@ -23,7 +23,7 @@ use super::{
     attribution::Attribution,
     drafts::{Drafts, Origin},
     frames::{self, FrameInfo},
-    joins,
+    joins, servers,
 };
 use crate::{Error, deletion};
 
@@ -113,10 +113,10 @@ fn settle(db: &Connection, group: &Group) -> Result<(), Error> {
     let pair = |slack| {
         let calls_of = |tool_use: &&ToolUse| {
             let alike = group.alike.range((tool_use.id, i64::MIN)..=(tool_use.id, i64::MAX));
-            let alike = alike.filter_map(|(_, call)| places.get(call).copied());
-            Vec::from_iter(BTreeSet::from_iter(alike.filter(|call| tool_use.spans(calls[*call], slack))))
+            let alike = alike.filter_map(|((_, call), doubt)| Some((*places.get(call)?, *doubt)));
+            BTreeMap::from_iter(alike.filter(|(call, _)| tool_use.spans(calls[*call], slack)))
         };
-        Matching::of(&Vec::from_iter(uses.iter().map(calls_of)), calls.len())
+        Matching::of(&likeliest(&Vec::from_iter(uses.iter().map(calls_of))), calls.len())
     };
     let (exact, loose) = (pair(0), pair(LOOSE_US));
     let matching = if loose.size() > exact.size() { loose } else { exact };
@@ -133,6 +133,20 @@ fn settle(db: &Connection, group: &Group) -> Result<(), Error> {
         joins::joined(db, call.id)?;
     }
     Ok(())
+}
+
+/// The calls of each tool use, without the pairs of which either side has a less doubtful one.
+fn likeliest(calls_of: &[BTreeMap<usize, Doubt>]) -> Vec<Vec<usize>> {
+    let mut least = HashMap::new();
+    for (call, doubt) in calls_of.iter().flatten() {
+        least.entry(call).and_modify(|least: &mut &Doubt| *least = doubt.min(least)).or_insert(doubt);
+    }
+    let keep = |calls: &BTreeMap<usize, Doubt>| {
+        let own = calls.values().min();
+        let kept = calls.iter().filter(|(call, doubt)| Some(*doubt) == own && least[call] == *doubt);
+        kept.map(|(call, _)| *call).collect()
+    };
+    calls_of.iter().map(keep).collect()
 }
 
 /// What all the candidates say of the call.
@@ -187,8 +201,12 @@ fn restore(db: &Connection, tool_use: &ToolUse) -> Result<CallId, Error> {
     let has_ended = tool_use.status != Status::Pending;
     let seen = FrameInfo::new(Direction::ClientToServer, at, twin.request_bytes as u64);
     frames::store(db, None, Link { call: Some(call), role: Role::Request }, seen, &text)?;
+    let tool = twin.tool.unwrap_or_default();
+    let is_renamed = subject(tool_use.client, &twin.server, &tool) != tool_use.subject;
+    let server = tool_use.server_of(&tool).filter(|_| is_renamed).map_or(twin.server, str::to_owned);
+    servers::list(db, &server)?;
     let origin =
-        Origin { server: twin.server, client: twin.client, project: twin.project, ..Origin::default() };
+        Origin { server, client: twin.client, project: tool_use.project.clone(), ..Origin::default() };
     let told = Attribution { evidence: Some(Evidence::Transcript), ..tool_use.told.clone() };
     drafts.open(&origin, told, &request, &request, FrameInfo { cut: has_ended, ..seen });
     drafts.note_frame(call, &text);
