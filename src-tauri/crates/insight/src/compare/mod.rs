@@ -191,7 +191,8 @@ impl Measure {
                 )
             }
             None => {
-                let needs = format!("{MIN_CALLS} calls in {MIN_SESSIONS} sessions, of the same tools");
+                let calls = if self.scale == Scale::Share { "calls" } else { "successful calls" };
+                let needs = format!("{MIN_CALLS} {calls} in {MIN_SESSIONS} sessions, of the same tools");
                 (Trend::NotEnoughCalls, format!("{name}: not enough calls. Each side needs {needs}."))
             }
         };

@@ -237,7 +237,9 @@ mod tests {
         for _ in 0..40 {
             let mut cause =
                 |_| Vec::from_iter((0..random.usize(2..7)).flat_map(|_| random.choice(words))).join(" ");
-            let causes = BTreeSet::from_iter((0..150).map(&mut cause));
+            // No cause ends with a stop.
+            let causes = (0..150).map(&mut cause).map(|it| it.trim_end_matches(':').to_owned());
+            let causes = BTreeSet::from_iter(causes);
             texts(&Vec::from_iter(causes.iter().map(String::as_str)));
         }
     }
