@@ -1,12 +1,15 @@
 import { screen, waitFor, within } from "@testing-library/react";
 import { expect, test, vi } from "vitest";
-import type { Handshake } from "../../bindings";
+import type { AskTurn, Cost, Handshake } from "../../bindings";
 import { refresh, refreshConfigs } from "../../lib/data/client";
 import { history, openScreen, paramsOf, setScope } from "../../lib/navigation/location";
+import { currentScope } from "../../lib/navigation/scope";
+import { followWorkbench, useServerStatuses } from "../../lib/workbench/control";
 import { type Mocks, mockCommands, never, problem } from "../../testing/ipc";
 import { renderWith } from "../../testing/render";
+import { followAsk, useChat } from "./ask/chat";
 import { ServersScreen } from "./ServersScreen";
-import { entryOf, overviewOf, QUIET, runOf, SHOP } from "./testing";
+import { entryOf, overviewOf, QUIET, runOf, runShop, SHOP } from "./testing";
 
 function open(commands: Mocks = {}) {
   openScreen("servers");
@@ -132,4 +135,30 @@ test("the options go with the next start, and so does a missing value", async ()
   await waitFor(() =>
     expect(startServer.mock.lastCall).toMatchObject([SHOP, "node shop.js", options, { TILL: "opensesame" }]),
   );
+});
+
+test("a page that is loaded again finds the servers that run, and the turn that is under way", async () => {
+  runShop();
+  const views = Object.values(useServerStatuses.getState());
+  useServerStatuses.setState({}, true);
+  const turn = { prompt: "Count", model: "m", parts: [], phase: { is: "asking" } } as AskTurn;
+  open({ benchViews: () => views, askView: () => ({ session: "s", turns: [turn] }), listItems: never });
+  await Promise.all([followWorkbench(), followAsk()]);
+  await screen.findByRole("button", { name: "Stop" });
+  await waitFor(() => expect(useChat.getState().busy).toBe(true));
+});
+
+test("a tool's tokens open the calls that they were counted from, whatever the top bar's project", async () => {
+  setScope({ project: "/blog" });
+  const tools = [
+    { name: "order", calls: 2, resultTokens: 9, definitionTokens: 5, lastUsed: null, query: "tool:order" },
+  ];
+  const serverCost = vi.fn<NonNullable<Mocks["serverCost"]>>(
+    () => ({ tools, agents: [] }) as unknown as Cost,
+  );
+  const { user } = open({ serverCost });
+  await user.click(await tab("Tokens"));
+  await user.click(await screen.findByRole("button", { name: "order" }));
+  expect(paramsOf("traffic").filter).toBe("tool:order");
+  expect(currentScope().project).toBe(serverCost.mock.lastCall?.[1].project);
 });

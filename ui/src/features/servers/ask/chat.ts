@@ -14,6 +14,7 @@ interface Chat extends AskView {
   /** By `idOf`. */
   picked: string[];
   busy: boolean;
+  hasSent: boolean;
   /** Why the last prompt could not be sent. */
   problem: string | null;
 }
@@ -24,11 +25,19 @@ export const useChat = create<Chat>(() => ({
   draft: "",
   picked: [],
   busy: false,
+  hasSent: false,
   problem: null,
 }));
 
+const isUnderWay = ({ turns }: AskView) =>
+  turns.some(({ phase }) => phase.is !== "ended" && phase.is !== "failed");
+
 const readView = coalesce(
-  async () => useChat.setState(await commands.askView()),
+  async () => {
+    const view = await commands.askView();
+    // A turn from before the page was loaded again has no `send` that waits for it.
+    useChat.setState(({ hasSent }) => (hasSent ? view : { ...view, busy: isUnderWay(view) }));
+  },
   (tookMs) => tookMs,
 );
 
@@ -53,7 +62,12 @@ export function pick(id: string, on: boolean) {
 
 /** Without a prompt, the turn that failed goes on from where it was. */
 export async function send(prompt: string | null, servers: PickedServer[]) {
-  useChat.setState(({ draft }) => ({ busy: true, problem: null, draft: draft === prompt ? "" : draft }));
+  useChat.setState(({ draft }) => ({
+    busy: true,
+    hasSent: true,
+    problem: null,
+    draft: draft === prompt ? "" : draft,
+  }));
   try {
     await dataOf(commands.askModel(prompt, servers, currentScope().project));
   } catch (error) {
