@@ -57,6 +57,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/015-tokens.sql"),
         include_str!("../migrations/016-clients.sql"),
         include_str!("../migrations/017-received.sql"),
+        include_str!("../migrations/018-importing.sql"),
     ],
 };
 

@@ -105,7 +105,7 @@ impl<'a> Listing<'a> {
     pub fn in_order(&mut self) -> Vec<TranscriptFile> {
         let mut files = std::mem::take(&mut self.files);
         files.sort_by(|a, b| (&a.kind, a.created, &a.path).cmp(&(&b.kind, b.created, &b.path)));
-        files.dedup();
+        files.dedup_by(|a, b| a.path == b.path);
         files
     }
 

@@ -4,6 +4,7 @@
 //! that all share. [`layout`] finds the files, a [`Cursor`] is how far one has been read, and [`ServerNames`] takes a
 //! client's tool names apart. Nothing here is redacted or stored.
 
+pub mod ahead;
 pub mod clients;
 mod failures;
 pub mod layout;

@@ -8,10 +8,14 @@ use scry_wire::{
 use crate::Text;
 
 /// A result that has not been taken apart. Most are those of built-in tools, which nobody asks for.
-#[derive(Clone, Copy)]
 pub struct RawOutput<'a> {
-    json: Option<Json<'a>>,
+    json: Option<Raw<'a>>,
     read: fn(Json<'_>) -> Output<'_>,
+}
+
+enum Raw<'a> {
+    InLine(Json<'a>),
+    Copied(String),
 }
 
 #[derive(Debug, Default, PartialEq, Eq)]
@@ -42,11 +46,23 @@ pub enum Mark {
 
 impl<'a> RawOutput<'a> {
     pub(crate) fn new(json: Option<Json<'a>>, read: fn(Json<'_>) -> Output<'_>) -> Self {
-        Self { json, read }
+        Self { json: json.map(Raw::InLine), read }
     }
 
-    pub fn read(self) -> Output<'a> {
-        self.json.map(self.read).unwrap_or_default()
+    pub fn read(&self) -> Output<'_> {
+        let json = self.json.as_ref().and_then(|raw| match raw {
+            Raw::InLine(json) => Some(*json),
+            Raw::Copied(text) => Json::parse(text),
+        });
+        json.map(self.read).unwrap_or_default()
+    }
+
+    pub(crate) fn owned(&self) -> RawOutput<'static> {
+        let text = self.json.as_ref().map(|raw| match raw {
+            Raw::InLine(json) => json.text(),
+            Raw::Copied(text) => text,
+        });
+        RawOutput { json: text.map(|text| Raw::Copied(text.to_owned())), read: self.read }
     }
 }
 

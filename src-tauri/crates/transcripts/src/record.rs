@@ -107,6 +107,55 @@ impl<'a> From<Entry<'a>> for Record<'a> {
     }
 }
 
+impl Record<'_> {
+    /// A copy that outlives its line.
+    pub(crate) fn owned(&self) -> Record<'static> {
+        let text = |text: &Text| Text::Owned(text.as_ref().to_owned());
+        let optional = |it: &Option<Text>| it.as_ref().map(text);
+        let block = |block: &Block| match block {
+            Block::Text(words) => Block::Text(text(words)),
+            Block::Thinking(words) => Block::Thinking(text(words)),
+            Block::ToolUse(it) => Block::ToolUse(ToolUse {
+                id: text(&it.id),
+                name: text(&it.name),
+                server: optional(&it.server),
+                input: optional(&it.input),
+                earliest: it.earliest,
+            }),
+            Block::ToolResult { id, status, output } => {
+                Block::ToolResult { id: text(id), status: *status, output: output.owned() }
+            }
+            Block::Compaction => Block::Compaction,
+        };
+        match self {
+            Self::Start => Record::Start,
+            Self::Entry(it) => Record::from(Entry {
+                role: it.role,
+                uuid: text(&it.uuid),
+                at: it.at,
+                session: optional(&it.session),
+                cwd: optional(&it.cwd),
+                agent: optional(&it.agent),
+                agent_type: optional(&it.agent_type),
+                turn: optional(&it.turn),
+                origin: optional(&it.origin),
+                is_meta: it.is_meta,
+                message_id: optional(&it.message_id),
+                usage: it.usage,
+                thinking_ms: it.thinking_ms,
+                blocks: it.blocks.iter().map(block).collect(),
+            }),
+            Self::Agent(id, it) => {
+                let [agent_type, description, spawned_by, parent] =
+                    [&it.agent_type, &it.description, &it.spawned_by, &it.parent].map(optional);
+                Record::Agent(text(id), AgentFacts { agent_type, description, spawned_by, parent })
+            }
+            Self::Servers(names) => Record::Servers(names.iter().map(text).collect()),
+            Self::Unreadable => Record::Unreadable,
+        }
+    }
+}
+
 impl Entry<'_> {
     /// Whether this is somebody asking, rather than a tool's result.
     pub fn is_prompt(&self) -> bool {

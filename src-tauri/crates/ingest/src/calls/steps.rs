@@ -31,7 +31,8 @@ impl Step<'_> {
         let sql = "INSERT OR IGNORE INTO steps (
                 key, turn_id, agent_id, at, kind, message, input_tokens, output_tokens, cache_creation_tokens,
                 cache_read_tokens, thinking_tokens, duration_us, chars, text
-            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?,
+                iif(?14 IS NULL OR (SELECT text_deleted FROM turns WHERE id = ?2), NULL, ?14))";
         let limit = if self.kind == StepKind::Text { ANSWER_BYTES } else { PROMPT_BYTES };
         let added = db.prepare_cached(sql)?.execute(params![
             self.key,

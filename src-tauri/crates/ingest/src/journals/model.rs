@@ -121,7 +121,8 @@ impl TurnRecord<'_> {
             }
             TurnNote::Unsent { server, tool, arguments, declined, reason } => {
                 let sql = "INSERT INTO tool_uses (tool_use_id, turn_id, transcript_id, server, name, started_at, status, error, preview)
-                           VALUES (?, ?, 0, ?, ?, ?, ?, ?, ?)";
+                           SELECT ?, ?, 0, ?, ?, ?, ?, iif(deleted, NULL, ?), iif(deleted, NULL, ?)
+                           FROM (SELECT (SELECT text_deleted FROM turns WHERE id = ?2) AS deleted)";
                 self.db.prepare_cached(sql)?.execute(params![
                     format!("unsent_{:x}", self.key),
                     self.turn,

@@ -124,7 +124,7 @@ impl<'a> Entries<'a> {
             match block {
                 Some(Block::ToolUse(tool_use)) => self.tools.start(&context, tool_use)?,
                 Some(Block::ToolResult { id, status, output }) => {
-                    self.tools.end(&context, id, *status, *output)?
+                    self.tools.end(&context, id, *status, output)?
                 }
                 _ => {}
             }

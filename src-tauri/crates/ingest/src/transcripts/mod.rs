@@ -14,6 +14,7 @@ use std::{
     collections::{HashSet, VecDeque},
     io,
     path::Path,
+    thread,
 };
 
 pub use consent::{Followed, default_dir, follow, followed, has_history, stop_following};
@@ -23,7 +24,7 @@ pub use listing::Transcripts;
 pub(crate) use listing::erased_path;
 use listing::{Scan, is_quiet, note_problem, quiet_since, stored_path};
 use rusqlite::{
-    Connection,
+    Connection, OptionalExtension,
     types::{FromSql, FromSqlResult, ValueRef},
 };
 use scry_db::{
@@ -34,7 +35,8 @@ use scry_journal::Header;
 use scry_redact::Redactor;
 pub use scry_transcripts::{CLIENTS, Client};
 use scry_transcripts::{
-    Cursor, Progress, Record,
+    Cursor, Progress, Record, Sink,
+    ahead::{Piece, read_ahead},
     layout::{Kind, TranscriptFile},
 };
 use serde::{Deserialize, Serialize};
@@ -126,26 +128,53 @@ impl Backlog {
         indexed: &mut Indexed,
     ) -> Result<Option<Option<String>>, Error> {
         // A batch need not be synced: one that is lost is read again. The next turn has a new connection.
-        db.execute_batch("PRAGMA synchronous = NORMAL")?;
+        // Once one statement's journal had outgrown memory, those of all the rest would go to a file.
+        db.execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")?;
         let transaction = begin(db)?;
         let mut entries = Entries::new(&transaction, redactor, &self.asked)?;
-        let mut budget = BATCH_BYTES;
-        while let Some((file, unread)) = self.files.front_mut().filter(|_| budget > 0 && !entries.must_stop())
-        {
-            let Progress { bytes: read, ended } =
-                import_file(&transaction, &mut entries, file, budget, indexed)?;
-            budget = budget.saturating_sub(read + FILE_BYTES);
-            let counted = if ended { *unread } else { read.min(*unread) };
-            *unread -= counted;
-            self.progress.done += counted;
-            if ended {
-                self.files.pop_front();
+        let ahead = self.files_to_read_ahead(&transaction)?;
+        thread::scope(|scope| {
+            let (mut pieces, mut budget) = (read_ahead(scope, ahead), BATCH_BYTES);
+            while let Some((file, unread)) =
+                self.files.front_mut().filter(|_| budget > 0 && !entries.must_stop())
+            {
+                let piece = file.can_be_read_ahead().then(|| pieces.next()).flatten();
+                let Progress { bytes: read, ended } =
+                    import_file(&transaction, &mut entries, file, piece, budget, indexed)?;
+                budget = budget.saturating_sub(read + FILE_BYTES);
+                let counted = if ended { *unread } else { read.min(*unread) };
+                *unread -= counted;
+                self.progress.done += counted;
+                if ended {
+                    self.files.pop_front();
+                }
             }
-        }
+            Ok::<_, Error>(())
+        })?;
         let doubtful_project = entries.doubtful_project.take();
         indexed.calls += entries.finish()?;
         transaction.commit()?;
+        db.execute_batch("PRAGMA temp_store = DEFAULT")?;
         Ok(doubtful_project)
+    }
+
+    /// Those that the next batch is likely to reach, each with how far it has been read.
+    fn files_to_read_ahead(&self, db: &Connection) -> rusqlite::Result<Vec<(TranscriptFile, Cursor)>> {
+        let mut stored =
+            db.prepare_cached("SELECT state FROM transcripts WHERE path = ? AND client_id = ?")?;
+        let (mut files, mut bytes) = (Vec::new(), 0);
+        for (file, unread) in &self.files {
+            if file.can_be_read_ahead() {
+                let key = (stored_path(db, &file.path)?, file.client.id);
+                let state: Option<FileState> = stored.query_row(key, |row| row.get(0)).optional()?;
+                files.push((file.clone(), state.unwrap_or_default().cursor));
+            }
+            bytes += unread + FILE_BYTES;
+            if bytes >= BATCH_BYTES {
+                break;
+            }
+        }
+        Ok(files)
     }
 }
 
@@ -158,11 +187,12 @@ fn learn_server_names(writer: &Writer, redactor: &Redactor, project: Option<&str
     Ok(db.commit()?)
 }
 
-/// Reads about `budget` bytes at most.
+/// Stores the piece that has been read ahead, or else reads about `budget` bytes at most.
 fn import_file(
     db: &Connection,
     entries: &mut Entries,
     file: &TranscriptFile,
+    piece: Option<Piece>,
     budget: u64,
     indexed: &mut Indexed,
 ) -> Result<Progress, Error> {
@@ -171,7 +201,7 @@ fn import_file(
     let (id, mut state): (i64, FileState) = db
         .prepare_cached(sql)?
         .query_row((stored_path(db, &file.path)?, file.client.id), |row| row.try_into())?;
-    let (outcome, lines) = read_file(entries, file, id, &mut state, budget)?;
+    let (outcome, lines) = read_file(entries, file, piece, id, &mut state, budget)?;
     // A file that cannot be read holds up no other, and is tried again next time. One that has gone is no problem.
     let failure = outcome.as_ref().err().filter(|cause| cause.kind() != io::ErrorKind::NotFound);
     let problem = failure.map(|cause| match cause.kind() {
@@ -209,6 +239,7 @@ fn import_file(
 fn read_file(
     entries: &mut Entries,
     file: &TranscriptFile,
+    piece: Option<Piece>,
     transcript: i64,
     state: &mut FileState,
     budget: u64,
@@ -216,7 +247,7 @@ fn read_file(
     let (source, mut cursor) =
         (Source { transcript, client: file.client }, std::mem::take(&mut state.cursor));
     let (mut stored, mut lines) = (Ok(()), 0);
-    let outcome = file.read(&mut cursor, &mut |records, bytes| {
+    let sink: &mut Sink = &mut |records, bytes| {
         for record in records {
             match record {
                 Record::Start => *state = FileState::default(),
@@ -235,7 +266,11 @@ fn read_file(
         state.other_lines += i64::from(records.is_empty());
         lines += u64::from(!matches!((records, &file.kind), ([Record::Start], _) | (_, Kind::AgentMeta(_))));
         stored.is_ok() && bytes < budget && !entries.must_stop()
-    });
+    };
+    let outcome = match piece {
+        Some(piece) => piece.give(&mut cursor, sink),
+        None => file.read(&mut cursor, sink),
+    };
     state.cursor = cursor;
     stored.map(|()| (outcome, lines))
 }

@@ -147,7 +147,7 @@ impl<'a> Tools<'a> {
         let (name, mut id) = (self.redactor.text(&tool_use.name), tool_use.id.to_string());
         let sql = "INSERT OR IGNORE INTO tool_uses (
                 tool_use_id, turn_id, transcript_id, agent_id, server, name, started_at, preview, call_id, sent_from, sent_until
-            ) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
+            ) VALUES (?, ?, ?, ?, ?, ?, ?, iif((SELECT text_deleted FROM turns WHERE id = ?2), NULL, ?8), ?, ?, ?)";
         let insert = |id: &str| {
             let values = params![
                 id,
@@ -189,7 +189,7 @@ impl<'a> Tools<'a> {
         context: &Context,
         id: &str,
         marked: Status,
-        output: RawOutput,
+        output: &RawOutput,
     ) -> Result<(), Error> {
         let Context { source, entry, .. } = context;
         let Some(open) = self.find_open(context, id)? else { return Ok(()) };
@@ -198,9 +198,10 @@ impl<'a> Tools<'a> {
         let error = output.texts().next().filter(|_| marked != Status::Ok);
         let error = error.map(|text| one_line(self.redactor, text, ERROR_CHARS));
         let status = error.as_deref().filter(|_| marked == Status::ToolError).map_or(marked, status_of_error);
-        let sql = "UPDATE tool_uses SET ended_at = ?1, status = ?2, error = ?3 WHERE id = ?4";
-        let timed = "UPDATE tool_uses SET ended_at = ?1, status = ?2, error = ?3, sent_until = ?1, sent_from = max(sent_from, ?5)
-                     WHERE id = ?4";
+        let sql = "UPDATE tool_uses SET ended_at = ?1, status = ?2,
+                   error = iif(?3 IS NULL OR (SELECT text_deleted FROM turns WHERE id = turn_id), NULL, ?3) WHERE id = ?4";
+        let timed = "UPDATE tool_uses SET ended_at = ?1, status = ?2, sent_until = ?1, sent_from = max(sent_from, ?5),
+                     error = iif(?3 IS NULL OR (SELECT text_deleted FROM turns WHERE id = turn_id), NULL, ?3) WHERE id = ?4";
         if open.sent_until.is_some() {
             self.db.prepare_cached(timed)?.execute(params![
                 entry.at,

@@ -81,6 +81,22 @@ fn a_prompt_goes_by_what_was_typed_however_long_the_editors_block_is() {
 }
 
 #[test]
+fn a_file_too_large_to_be_read_ahead_keeps_its_place_among_those_that_are() {
+    let history = History::of("claude-code");
+    let prompts = ["first", "large", "third", "last"];
+    for (seconds, prompt) in (1..).zip(prompts) {
+        let padding = " ".repeat(if prompt == "large" { 9 << 20 } else { 600 << 10 });
+        let line =
+            json!({"type": "user", "uuid": prompt, "timestamp": at(seconds), "message": {"content": prompt}});
+        let path = history.write(&format!("projects/shop/{seconds}.jsonl"), &[]);
+        fs::write(path, format!("{line}\n{padding}\n")).unwrap();
+    }
+    assert_eq!(history.turns(), Value::from_iter(prompts.map(|prompt| json!([prompt, "", 0, 0, 0, []]))));
+    let sql = "SELECT count(*) FROM transcripts WHERE entries = 1 AND size = state ->> '$.bookmark.offset'";
+    assert_eq!(history.store.indexed().query_row(sql, [], |row| row.get(0)), Ok(4));
+}
+
+#[test]
 fn an_older_codex_rollout_counts_once_when_it_is_forked_archived_or_inherited() {
     let history = History::of("codex");
     let (root, child) = ("01900000-0000-7000", "01900000-5000-7000");
