@@ -5,7 +5,11 @@ export function collectErrors() {
   window.pageErrors = [];
   const keep = (...parts) =>
     window.pageErrors.push(parts.map((part) => `${part}${part?.stack ? `\n${part.stack}` : ""}`).join(" "));
-  window.addEventListener("error", (event) => keep(event.error ?? event.message));
+  // A measurement that was put off until the next frame is reported as an error, but is none.
+  window.addEventListener(
+    "error",
+    ({ error, message }) => message.startsWith("ResizeObserver loop") || keep(error ?? message),
+  );
   window.addEventListener("unhandledrejection", (event) => keep(event.reason));
   window.addEventListener("securitypolicyviolation", (event) => keep("refused:", event.blockedURI));
   console.error = keep;

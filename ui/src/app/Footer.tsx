@@ -49,7 +49,6 @@ export function Footer() {
   return (
     <footer className="footer">
       <Keys />
-      <KeyList />
       {loss && (
         <button type="button" className="footer-notice tone-warn" onClick={() => goTo("overview")}>
           <TriangleAlert />
@@ -57,6 +56,7 @@ export function Footer() {
         </button>
       )}
       {recording && <span className="footer-state number">{describe(recording)}</span>}
+      <KeyList />
     </footer>
   );
 }

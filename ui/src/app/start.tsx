@@ -60,6 +60,10 @@ export async function start() {
   // Each waits only for what it needs: the first screen's code loads while the store is read.
   await Promise.all([
     followOpenRequests(loading, listening),
+    // Text that is first set in another font would move.
+    Promise.allSettled(
+      ["Inter Variable", "JetBrains Mono Variable"].map((it) => document.fonts.load(`1em "${it}"`)),
+    ),
     loading.then(({ screen }) =>
       Promise.all([applyZoom(), SCREENS[screen ?? "traffic"].component.preload?.()]),
     ),

@@ -1,5 +1,6 @@
-import { type ReactNode, useLayoutEffect, useRef, useState } from "react";
+import type { ReactNode } from "react";
 import { SplitPane } from "../../components/SplitPane";
+import { useWidth } from "../../lib/useWidth";
 
 const WIDE = 600;
 
@@ -12,16 +13,8 @@ interface HalvesProps {
 
 /** Side by side where there is room, each scrolling alone; otherwise one above the other. */
 export function Halves({ id, label, children }: HalvesProps) {
-  const box = useRef<HTMLDivElement>(null);
-  const [isWide, setWide] = useState<boolean>();
-  useLayoutEffect(() => {
-    if (!box.current) return;
-    const measure = () => setWide((box.current?.offsetWidth ?? 0) >= WIDE);
-    measure();
-    const observer = new ResizeObserver(measure);
-    observer.observe(box.current);
-    return () => observer.disconnect();
-  }, []);
+  const [box, width] = useWidth();
+  const isWide = width === undefined ? undefined : width >= WIDE;
   const [first, second] = children.map((half, at) => (
     <div key={at} className="half">
       {half}

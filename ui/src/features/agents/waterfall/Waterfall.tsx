@@ -1,9 +1,10 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { CornerDownRight, Scan, ZoomIn, ZoomOut } from "lucide-react";
-import { useEffect, useLayoutEffect, useRef, useState } from "react";
+import { useEffect, useRef } from "react";
 import type { Turn } from "../../../bindings";
 import { IconButton } from "../../../components/Button";
 import { useServerColour } from "../../../components/ServerName";
+import { useWidth } from "../../../lib/useWidth";
 import { selectLane, setZoom } from "../view";
 import { Figures } from "./Figures";
 import { Legend } from "./Legend";
@@ -19,19 +20,6 @@ const LANE_HEIGHT = 60;
 const BAR_MIDDLE = 19;
 const TICK_ROOM = 60;
 const MAX_INDENT = 4;
-
-function useWidth() {
-  const ref = useRef<HTMLDivElement>(null);
-  const [width, setWidth] = useState(0);
-  useLayoutEffect(() => {
-    const element = ref.current;
-    if (!element) return;
-    const observer = new ResizeObserver(() => setWidth(element.clientWidth));
-    observer.observe(element);
-    return () => observer.disconnect();
-  }, []);
-  return [ref, width] as const;
-}
 
 function LaneName({ lane: { key, agent }, client }: { lane: Lane; client: string | null }) {
   const about = agent.description ?? (agent.usage ? client : (agent.agentId ?? client));
@@ -67,7 +55,7 @@ export function Waterfall({ turn, layout: { lanes, length }, lane: selected, cal
   const colourOf = useServerColour();
   const surface = useRef<HTMLElement>(null);
   const scroller = useRef<HTMLDivElement>(null);
-  const [axis, width] = useWidth();
+  const [axis, width = 0] = useWidth();
   const { view, isZoomed, zoomBy, dragging } = useZoom({ length, focus: call?.from, surface, axis });
   const rows = useVirtualizer({
     count: lanes.length,

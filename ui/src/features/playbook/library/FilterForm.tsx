@@ -10,8 +10,9 @@ import { Segmented } from "../../../components/Segmented";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
 import { confirm } from "../../../lib/confirm";
-import { refreshLibrary } from "../../../lib/data/client";
+import { queryClient, refreshLibrary } from "../../../lib/data/client";
 import { dataOf } from "../../../lib/data/ipc";
+import { keys } from "../../../lib/data/keys";
 import { useDraft } from "../../../lib/drafts";
 import { CheckboxRow } from "../CheckboxRow";
 import { TagInput } from "./TagInput";
@@ -31,9 +32,11 @@ export function FilterForm({ filter, known }: { filter: SavedFilter | undefined;
       dataOf(
         commands.saveFilter(base, { ...draft, groups: draft.groups.filter((group) => group.length > 0) }),
       ),
-    onSuccess(saved) {
+    async onSuccess(saved) {
       // Having been shown the current version, the user may save over it.
       if (saved.outcome === "stale") return setEdit((edit) => ({ ...edit, base: saved.current }));
+      // A filter that the outline lacks would be taken for deleted.
+      await queryClient.invalidateQueries({ queryKey: keys.library("outline") });
       showSection({ ...ALL, savedFilter: saved.filter.id });
       discard();
     },

@@ -130,3 +130,8 @@ test("an import names the file that it could not read", async () => {
   expect((await screen.findByText(/^Added 1 item/)).textContent).toContain("broken.md: it is not text");
   expect(importLibrary.mock.calls).toEqual([["/shop/.claude/commands"]]);
 });
+
+test("a saved filter that has been deleted gives way to all items", async () => {
+  open({ savedFilter: "gone" });
+  await waitFor(() => expect(paramsOf("playbook").savedFilter).toBeNull());
+});

@@ -1,4 +1,5 @@
 import { ChevronDown, NotebookText, Plus } from "lucide-react";
+import { useEffect } from "react";
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
 import { EmptyState } from "../../../components/EmptyState";
@@ -6,7 +7,7 @@ import { NotLoaded } from "../../../components/Loaded";
 import { Menu, MenuItem } from "../../../components/Menu";
 import { SplitPane } from "../../../components/SplitPane";
 import { useActions } from "../../../lib/actions/registry";
-import { useParams } from "../../../lib/navigation/location";
+import { setParams, useParams } from "../../../lib/navigation/location";
 import { FilterForm } from "./FilterForm";
 import { ItemEditor } from "./ItemEditor";
 import { ItemList } from "./ItemList";
@@ -20,11 +21,17 @@ import "./LibraryTab.css";
 const NEW_KEYS = { note: "n", bookmark: "b", prompt: "p" };
 
 export function LibraryTab() {
-  const { item, filterForm } = useParams("playbook");
+  const { item, filterForm, savedFilter } = useParams("playbook");
   // Back may lead to a new item that has since been saved or discarded.
   const selected = useLibraryView(({ edits }) => (item && isNew(item) && !(item in edits) ? null : item));
   const editor = useLibraryView(({ firstKeys }) => selected && (firstKeys[selected] ?? selected));
-  const { data: outline, error, refetch } = useOutline();
+  const { data: outline, error, refetch, isFetching } = useOutline();
+  // Back, or a restart, may lead to a filter that has since been deleted.
+  const isGone =
+    savedFilter !== null && !isFetching && outline?.filters.every(({ id }) => id !== savedFilter);
+  useEffect(() => {
+    if (isGone) setParams("playbook", { savedFilter: null });
+  }, [isGone]);
   const unsaved = useUnsavedEdits();
   const transfer = useTransfer();
   useActions(
