@@ -9,22 +9,20 @@ export function takeAim(element) {
   window.aim?.ending.abort();
   // A menu opens at the press, but a plain button also needs the release.
   const needsRelease = element.matches('button:not([aria-haspopup], [role="combobox"], [role="tab"])');
-  const aim = { pressed: null, released: !needsRelease, ending: new AbortController() };
+  const aim = { landings: [], awaited: needsRelease ? 2 : 1, ending: new AbortController() };
   window.aim = aim;
-  const judge = (event) => {
-    const isOnTarget = element.contains(event.target);
-    aim.pressed ??= isOnTarget;
-    aim.released ||= isOnTarget && event.type === "click";
-  };
-  for (const type of ["pointerdown", "mousedown", "click"]) {
-    window.addEventListener(type, judge, { capture: true, signal: aim.ending.signal });
+  const note = ({ target }) =>
+    aim.landings.push(element.contains(target) ? null : target.cloneNode().outerHTML);
+  for (const type of ["pointerdown", "pointerup"]) {
+    window.addEventListener(type, note, { capture: true, signal: aim.ending.signal });
   }
   return true;
 }
 
-/** Whether the last click was pressed and released on the element. */
-export function hasHit() {
-  const { pressed, released, ending } = window.aim;
+/** What took the press or the release in the element's place. Null until the page has had them. */
+export function misses() {
+  const { landings, awaited, ending } = window.aim;
+  if (landings.length < awaited) return null;
   ending.abort();
-  return pressed === true && released;
+  return landings.slice(0, awaited).filter(Boolean);
 }

@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { Builder, By, Key } from "selenium-webdriver";
-import { hasHit, takeAim } from "./aim.mjs";
+import { misses, takeAim } from "./aim.mjs";
 import { startDesktop } from "./desktop.mjs";
 import { eventually } from "./eventually.mjs";
 import { collectErrors, takeErrors } from "./page-errors.mjs";
@@ -78,7 +78,11 @@ export class Window {
     await element.click().catch((cause) => {
       throw new Error(`${selector} ${text ?? ""} did not take the click`, { cause });
     });
-    assert.ok(await this.evaluate(hasHit), `${selector} ${text ?? ""} moved away from the click`);
+    // WebDriver may return before the page has had the events.
+    const [hit] = await eventually(
+      async () => (await this.evaluate(misses)) ?? assert.fail(`no click reached ${selector}`),
+    );
+    assert.ok(!hit, `${selector} ${text ?? ""} moved away from the click, which hit ${hit}`);
   }
 
   /** Waits until the texts of all that match are exactly `expected`. */
