@@ -286,7 +286,7 @@ export type Advice = {
 };
 
 export type AdviceKind = "lesson" | 
-/**  Most of a tool's calls are refused, and no lesson says why. */
+/**  Many of a tool's calls are refused, and no lesson says why. */
 "failing" | "large-results" | "timeouts" | "crashes" | "outages" | "repeats" | "unused-tools";
 
 export type AgentCost = {
