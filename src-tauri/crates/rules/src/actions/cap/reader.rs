@@ -1,0 +1,128 @@
+//! The tool that reads on in a capped result, and the words that lead a model to it.
+
+use scry_wire::{
+    json::{Json, Object},
+    tokens::estimate,
+};
+
+use super::{Kept, KeptResult, MORE, cut, search};
+use crate::{
+    Edit, EditKind,
+    actions::Reply,
+    splice::{Written, quote, text_block},
+};
+
+/// Its name, unless the server has a tool of that name.
+pub const READER: &str = "scry_read_more";
+
+pub fn definition(name: &str) -> String {
+    let schema = concat!(
+        r#"{"type":"object","properties":{"#,
+        r#""handle":{"type":"string","description":"From the end of the cut result"},"#,
+        r#""offset":{"type":"integer","minimum":0,"description":"Where to go on, as given there"},"#,
+        r#""search":{"type":"string","description":"Return only the lines with this text, in any case"}"#,
+        r#"},"required":["handle"]}"#,
+    );
+    let description = "Read on in a long result of this server's tools that was cut, or search it.";
+    let hints =
+        r#"{"readOnlyHint":true,"destructiveHint":false,"idempotentHint":true,"openWorldHint":false}"#;
+    format!(
+        r#"{{"name":{},"description":"{description}","inputSchema":{schema},"annotations":{hints}}}"#,
+        quote(name)
+    )
+}
+
+pub(super) fn arguments(result: &KeptResult, offset: usize, search: Option<&str>) -> String {
+    let search = search.map(|text| format!(r#","search":{}"#, quote(text))).unwrap_or_default();
+    format!(r#"{{"handle":"{}","offset":{offset}{search}}}"#, result.handle)
+}
+
+pub(super) fn more(reader: &str, arguments: &str) -> String {
+    format!(r#"{{"tool":{},"arguments":{arguments}}}"#, quote(reader))
+}
+
+/// How to make the call. Some clients never list the tools again, so there the tool that they know stands in.
+pub(super) fn call(reader: &str, stand_in: Option<&str>, arguments: &str) -> String {
+    let otherwise = stand_in.map(|tool| {
+        format!(r#" (if you lack that tool, call {tool} with only {{"{READER}": those arguments}})"#)
+    });
+    format!("call {reader} with {arguments}{}", otherwise.unwrap_or_default())
+}
+
+pub(super) fn footer(
+    result: &KeptResult,
+    reader: &str,
+    stand_in: Option<&str>,
+    end: usize,
+    data: Option<&str>,
+) -> String {
+    let (left, call) = (result.text.tokens_after(end), call(reader, stand_in, &arguments(result, end, None)));
+    let data =
+        data.map(|handle| format!(" Its structured data has the handle {handle}.")).unwrap_or_default();
+    format!(
+        r#"[Cut by Scry: about {left} more tokens. To read on, {call}. Add "search" to find text in the rest.{data}]"#
+    )
+}
+
+/// Answers a call of the tool.
+pub fn read(kept: &mut Kept, arguments: &Object, reader: &str, stand_in: Option<&str>) -> (Reply, Edit) {
+    let wanted = arguments.string("search").filter(|text| !text.is_empty());
+    let mut edit = Edit::new(if wanted.is_some() { EditKind::Search } else { EditKind::ReadOn }, Vec::new());
+    let mut answer = || {
+        let handle = arguments.string("handle").ok_or("Give the handle from the end of the cut result.")?;
+        let result = kept.get(handle.trim())?;
+        edit.rules.push(result.rule);
+        let offset = arguments.get("offset").map_or(Some(0), whole_number);
+        let offset = offset.filter(|offset| *offset < result.text.joined.len());
+        let offset = offset.ok_or("The offset is not within the result. Use one that was given, or 0.")?;
+        let offset = result.text.joined.floor_char_boundary(offset);
+        let page = match &wanted {
+            Some(wanted) => search::page(result, offset, wanted, reader, stand_in)?,
+            None => page(result, offset, reader, stand_in),
+        };
+        edit.part = Some(result.part(page.ranges, page.tokens));
+        let mut members = Written::from(r#""content":["#);
+        members.append(page.blocks);
+        members.push(page.footer.map(|footer| format!(",{}", text_block(&footer))).unwrap_or_default() + "]");
+        if let Some(next) = page.next {
+            members.push(format!(r#","_meta":{{"{MORE}":{}}}"#, more(reader, &next)));
+        }
+        Ok(Reply::Result(members))
+    };
+    (answer().unwrap_or_else(|error: &'static str| Reply::tool_error([error])), edit)
+}
+
+pub(super) struct Page {
+    pub blocks: Written,
+    pub footer: Option<String>,
+    /// The arguments that give the next.
+    pub next: Option<String>,
+    pub ranges: Vec<std::ops::Range<usize>>,
+    pub tokens: u64,
+}
+
+fn page(result: &KeptResult, offset: usize, reader: &str, stand_in: Option<&str>) -> Page {
+    let (text, total) = (&result.text, result.text.joined.len());
+    let (mut end, mut tokens) = cut::fit(text, offset..total, result.tokens);
+    let mut words = None;
+    if end < total {
+        let footer = |end| footer(result, reader, stand_in, end, None);
+        let (cut, footer, spent) = cut::with_footer(text, offset..total, result.tokens, footer);
+        (end, tokens) = (cut, if cut < total { spent } else { spent - estimate(&footer) });
+        words = (cut < total).then_some(footer);
+    }
+    let next = words.as_ref().map(|_| arguments(result, end, None));
+    Page {
+        blocks: text.blocks(offset..end),
+        footer: words,
+        next,
+        ranges: std::iter::once(offset..end).collect(),
+        tokens,
+    }
+}
+
+/// Models quote numbers at times.
+fn whole_number(value: Json) -> Option<usize> {
+    let number = value.number().or_else(|| value.string()?.trim().parse().ok())?;
+    (number >= 0.0 && number.fract() == 0.0).then_some(number as usize)
+}

@@ -1,0 +1,19 @@
+//! Rules that change what a client gets from a server.
+//!
+//! A [`Rule`] picks calls and has an [`Action`], and [`mod@file`] keeps them in `rules.json`. An [`Editor`] applies them
+//! to one connection: it takes each line and the time, and gives a [`Step`] for the relay or the bridge to carry
+//! out. [`preview`] gives the same words without a connection.
+
+mod actions;
+mod editor;
+pub mod file;
+pub mod preview;
+mod rule;
+mod splice;
+mod step;
+mod when;
+
+pub use actions::cap::READER;
+pub use editor::{Editor, MAX_LINE};
+pub use rule::{Action, ActionKind, BadRule, Rule};
+pub use step::{Edit, EditKind, Line, Part, Problem, Step, Time};
