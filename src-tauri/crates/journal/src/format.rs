@@ -23,6 +23,11 @@ pub mod kind {
     pub const EXIT: u8 = 9;
     pub const HTTP: u8 = 10;
     pub const TURN: u8 = 11;
+    pub const EDIT: u8 = 12;
+    pub const RULE_FAILED: u8 = 13;
+    pub const SPAWNED: u8 = 14;
+    pub const RESTARTING: u8 = 15;
+    pub const GAVE_UP: u8 = 16;
 
     pub fn of_stream(stream: super::Stream) -> u8 {
         match stream {
@@ -41,6 +46,11 @@ pub mod kind {
             super::Event::Exit { .. } => EXIT,
             super::Event::Http(_) => HTTP,
             super::Event::Turn(_) => TURN,
+            super::Event::Edit(_) => EDIT,
+            super::Event::RuleFailed { .. } => RULE_FAILED,
+            super::Event::Spawned { .. } => SPAWNED,
+            super::Event::Restarting { .. } => RESTARTING,
+            super::Event::GaveUp { .. } => GAVE_UP,
         }
     }
 }
@@ -51,7 +61,7 @@ pub fn decode_event(kind: u8, body: Vec<u8>) -> Option<serde_json::Result<Event>
         kind::CLIENT => Stream::Client,
         kind::SERVER => Stream::Server,
         kind::STDERR => Stream::Stderr,
-        kind::GAP..=kind::TURN => return Some(serde_json::from_slice(&body)),
+        kind::GAP..=kind::GAVE_UP => return Some(serde_json::from_slice(&body)),
         _ => return None,
     };
     Some(Ok(Event::Data { stream, bytes: body }))

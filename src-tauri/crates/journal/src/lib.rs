@@ -7,6 +7,7 @@
 
 mod backlog;
 mod disk;
+mod edit;
 mod exchange;
 mod format;
 mod listing;
@@ -23,6 +24,7 @@ mod writer;
 use std::{io, path::PathBuf};
 
 pub use backlog::MAX_JOURNAL_BYTES;
+pub use edit::{Continues, Edit, MAX_EDITED_BYTES, Quote};
 pub use exchange::Exchange;
 pub use format::VERSION;
 pub use listing::{ConnectionFiles, connections};

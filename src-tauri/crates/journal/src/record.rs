@@ -33,6 +33,9 @@ pub struct Header {
     /// Lets the indexer find the secrets of the server's environment in what the server says.
     #[serde(skip_serializing_if = "Fingerprints::is_empty")]
     pub secrets: Fingerprints,
+    /// Set if keep-alive started this server in place of another.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub continues: Option<crate::Continues>,
 }
 
 /// In which a client names its session. One client may run in another's shell, so Copilot CLI's comes first: only
@@ -54,6 +57,14 @@ impl Header {
             started_at,
             ..Self::default()
         }
+    }
+
+    /// The same client's next connection, which starts now.
+    pub fn continued(&self, cause: scry_wire::RestartCause) -> Self {
+        let Self { connection, started_at, .. } = Self::new("");
+        let first = self.continues.as_ref().map_or(&self.connection, |earlier| &earlier.first).clone();
+        let continues = Some(crate::Continues { connection: self.connection.clone(), first, cause });
+        Self { connection, started_at, continues, ..self.clone() }
     }
 
     /// [`Self::new`] with what the client has told this process: the project, the session and the agent.
@@ -140,6 +151,16 @@ pub enum Event {
     Http(Http),
     /// A step of the model loop, in a journal that has no server.
     Turn(super::TurnNote),
+    /// Rules changed what the client got.
+    Edit(super::Edit),
+    /// A rule could not be read or applied, so traffic passed as it was. `request` is as in [`super::Edit`].
+    RuleFailed { rule: Option<String>, request: Option<String>, cause: String },
+    /// The server's process runs.
+    Spawned { pid: u32 },
+    /// Scry is about to stop the server in order to start it again, so the exit that follows is no crash.
+    Restarting { cause: scry_wire::RestartCause },
+    /// Keep-alive starts no further server, after this many in a row have failed. It comes before the last exit.
+    GaveUp { attempts: u32 },
 }
 
 /// Every record of an exchange repeats `exchange`, `method`, `own_ids` and, once it is known, `status`.

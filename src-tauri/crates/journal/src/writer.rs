@@ -8,7 +8,7 @@ use std::{
 use scry_home::{DataDir, files};
 
 use crate::{
-    Event, Header, Moment, Stream, WriteError,
+    Edit, Event, Header, MAX_EDITED_BYTES, Moment, Stream, WriteError,
     backlog::{Backlog, FILE_CHARGE},
     disk::disk_space,
     format::{self, HEAD_LEN, kind},
@@ -89,6 +89,14 @@ impl Writer {
     pub fn append_at(&mut self, at: Moment, event: &Event) -> Result<(), WriteError> {
         if let Event::Data { stream, bytes } = event {
             return self.append_data(at, *stream, bytes);
+        }
+        if let Event::Edit(edit) = event
+            && edit.message.as_ref().is_some_and(|message| message.len() > MAX_EDITED_BYTES)
+        {
+            let Edit { request, rules, answered, kept, .. } = edit;
+            let (request, rules, kept) = (request.clone(), rules.clone(), kept.clone());
+            let short = Edit { request, rules, answered: *answered, kept, ..Edit::default() };
+            return self.append_at(at, &Event::Edit(short));
         }
         let body = serde_json::to_vec(event).map_err(|cause| self.failed(cause.into()))?;
         self.put(kind::of_event(event), at, &body)

@@ -315,7 +315,7 @@ impl<'a> Batch<'a> {
                 self.end(state, code, signal)?;
             }
             Event::Http(record) => self.frames.http(&record, at)?,
-            Event::Turn(_) => {}
+            _ => {}
         }
         Ok(())
     }

@@ -50,6 +50,8 @@ pub enum Role {
     Stderr,
     /// No message, but what a transcript says that the model got in place of the response.
     Received,
+    /// What the client got from Scry: a reply that a rule edited or gave, or a notification.
+    Delivered,
 }
 
 #[derive(Debug, Clone, PartialEq)]
