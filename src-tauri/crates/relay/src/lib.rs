@@ -6,6 +6,7 @@
 
 mod background;
 mod client;
+pub mod control;
 mod name;
 mod os;
 mod pump;

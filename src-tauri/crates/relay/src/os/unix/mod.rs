@@ -1,3 +1,4 @@
+pub mod endpoint;
 mod pipes;
 mod process;
 mod session;

@@ -1,6 +1,8 @@
 //! Windows has no signals or sessions. The relay joins a job that dies with it, and the server's
 //! tree is born into that job. Console events reach the server without help.
 
+pub mod endpoint;
+
 use std::{
     ffi::{OsStr, OsString},
     fs::File,
