@@ -16,4 +16,4 @@ mod when;
 pub use actions::cap::READER;
 pub use editor::{Editor, MAX_LINE};
 pub use rule::{Action, ActionKind, BadRule, Rule};
-pub use step::{Edit, EditKind, Line, Part, Problem, Step, Time};
+pub use step::{Line, Problem, Step, Time};

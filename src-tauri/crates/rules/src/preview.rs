@@ -57,9 +57,9 @@ pub fn capped(result: &str, tokens: u32) -> Option<FirstPart> {
         cap::apply(&mut splice, Json::parse(&source.text)?, &cap, &mut Kept::with_prefix(123_456_789))
             .ok()??;
     Some(FirstPart {
-        result: String::from_utf8(splice.apply(&source.text)).ok()?,
+        result: splice.apply(&source.text).text(),
         footer: capped.footer,
-        tokens: capped.part.tokens,
-        tokens_left: capped.part.tokens_left,
+        tokens: capped.tokens,
+        tokens_left: capped.tokens_left,
     })
 }

@@ -2,6 +2,7 @@ use std::path::PathBuf;
 
 use chrono::{DateTime, TimeDelta, Utc};
 use scry_filter::BadFilter;
+use scry_wire::{AppliedAction, AppliedRule};
 use serde::{Deserialize, Serialize};
 
 use crate::when::When;
@@ -143,6 +144,20 @@ impl Rule {
 
     pub fn has_ended(&self, now: DateTime<Utc>) -> bool {
         self.until.is_some_and(|until| until <= now)
+    }
+
+    /// How the record names it.
+    pub fn applied(&self) -> AppliedRule {
+        let action = match self.action.kind() {
+            ActionKind::Hide => AppliedAction::Hide,
+            ActionKind::Note => AppliedAction::Note,
+            ActionKind::Hint => AppliedAction::Hint,
+            ActionKind::Cap => AppliedAction::Cap,
+            ActionKind::Delay => AppliedAction::Delay,
+            ActionKind::Fail => AppliedAction::Fail,
+            ActionKind::KeepAlive => AppliedAction::KeepAlive,
+        };
+        crate::step::applied(self.id, action)
     }
 
     /// Whether a relay can apply it.

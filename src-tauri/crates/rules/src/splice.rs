@@ -2,6 +2,7 @@
 
 use std::{borrow::Cow, ops::Range};
 
+use scry_journal::Quote;
 use scry_wire::json::Json;
 
 /// A line's bytes, with a text of the same length to parse them by.
@@ -34,38 +35,37 @@ impl<'a> Source<'a> {
 /// Changes to one [`Source`], which do not overlap. Those at one place apply in the order given.
 pub(crate) struct Splice<'a> {
     pub source: &'a Source<'a>,
-    changes: Vec<Change>,
+    changes: Vec<(Range<usize>, Written)>,
 }
 
-struct Change {
-    span: Range<usize>,
-    bytes: Vec<u8>,
-    /// What the record gets in place of `bytes`.
-    recorded: Option<Vec<u8>>,
-}
-
-/// A piece of JSON for the client, and for the record the same with offsets in place of cut text.
-#[derive(Default)]
+/// A piece of JSON, and the places where it quotes a capped result.
+#[derive(Default, Clone)]
 pub(crate) struct Written {
-    pub sent: Vec<u8>,
-    pub recorded: Vec<u8>,
+    pub bytes: Vec<u8>,
+    pub quotes: Vec<Quote>,
 }
 
 impl Written {
     pub fn push(&mut self, bytes: impl AsRef<[u8]>) {
-        self.sent.extend(bytes.as_ref());
-        self.recorded.extend(bytes.as_ref());
+        self.bytes.extend(bytes.as_ref());
     }
 
-    pub fn append(&mut self, other: Self) {
-        self.sent.extend(other.sent);
-        self.recorded.extend(other.recorded);
+    pub fn append(&mut self, other: &Self) {
+        let by = self.bytes.len();
+        let moved = |quote: &Quote| Quote { at: quote.at.start + by..quote.at.end + by, ..quote.clone() };
+        self.quotes.extend(other.quotes.iter().map(moved));
+        self.push(&other.bytes);
+    }
+
+    /// For the record. It is as long as the bytes, so the quotes hold for it too.
+    pub fn text(&self) -> String {
+        Source::new(&self.bytes).text.into_owned()
     }
 }
 
 impl<T: AsRef<[u8]> + ?Sized> From<&T> for Written {
     fn from(bytes: &T) -> Self {
-        Self { sent: bytes.as_ref().into(), recorded: bytes.as_ref().into() }
+        Self { bytes: bytes.as_ref().into(), quotes: Vec::new() }
     }
 }
 
@@ -83,20 +83,16 @@ impl<'a> Splice<'a> {
     }
 
     pub fn replace_cut(&mut self, part: &str, with: Written) {
-        self.changes.push(Change {
-            span: self.source.span(part),
-            bytes: with.sent,
-            recorded: Some(with.recorded),
-        });
+        self.changes.push((self.source.span(part), with));
     }
 
     /// Puts another member in the place of the one whose value is `old`.
     pub fn replace_member(&mut self, object: Json, old: Json, key: &str, value: Written) {
         let end = self.source.span(old.text()).end;
         let mut with = Written::from(&member(key, ""));
-        with.append(value);
+        with.append(&value);
         if let Some(span) = self.entries(object).into_iter().find(|entry| entry.end == end) {
-            self.changes.push(Change { span, bytes: with.sent, recorded: Some(with.recorded) });
+            self.changes.push((span, with));
         }
     }
 
@@ -108,8 +104,7 @@ impl<'a> Splice<'a> {
 
     /// Adds to the end of a string.
     pub fn extend_string(&mut self, string: Json, text: &str) {
-        let quoted = quote(text);
-        self.insert_last(string, &quoted[1..quoted.len() - 1]);
+        self.insert_last(string, escape(text));
     }
 
     /// Takes entries out of an array or an object, and adds others at its end. Call it once for each.
@@ -144,31 +139,22 @@ impl<'a> Splice<'a> {
     }
 
     /// The bytes of `part` with the changes inside it.
-    pub fn apply(&self, part: &str) -> Vec<u8> {
-        self.write(part, |change| &change.bytes)
-    }
-
-    pub fn for_record(&self, part: &str) -> String {
-        let bytes = self.write(part, |change| change.recorded.as_ref().unwrap_or(&change.bytes));
-        scry_wire::json::lossy(&bytes).into_owned()
-    }
-
-    fn write(&self, part: &str, with: impl Fn(&Change) -> &Vec<u8>) -> Vec<u8> {
+    pub fn apply(&self, part: &str) -> Written {
         let mut changes: Vec<_> = self.changes.iter().collect();
-        changes.sort_by_key(|change| (change.span.start, change.span.end));
+        changes.sort_by_key(|(span, _)| (span.start, span.end));
         let Range { start: mut from, end } = self.source.span(part);
-        let mut bytes = Vec::new();
-        for change in changes {
-            bytes.extend(&self.source.bytes[from..change.span.start]);
-            bytes.extend(with(change));
-            from = change.span.end;
+        let mut written = Written::default();
+        for (span, with) in changes {
+            written.push(&self.source.bytes[from..span.start]);
+            written.append(with);
+            from = span.end;
         }
-        bytes.extend(&self.source.bytes[from..end]);
-        bytes
+        written.push(&self.source.bytes[from..end]);
+        written
     }
 
     fn change(&mut self, span: Range<usize>, bytes: Vec<u8>) {
-        self.changes.push(Change { span, bytes, recorded: None });
+        self.changes.push((span, Written { bytes, quotes: Vec::new() }));
     }
 
     /// The spans of an array's items, or of an object's members with their keys.
@@ -211,6 +197,12 @@ pub(crate) fn is_string(value: Json) -> bool {
 
 pub(crate) fn quote(text: &str) -> String {
     serde_json::to_string(text).expect("a string is JSON")
+}
+
+/// To go inside a JSON string.
+pub(crate) fn escape(text: &str) -> String {
+    let quoted = quote(text);
+    quoted[1..quoted.len() - 1].into()
 }
 
 pub(crate) fn text_block(text: &str) -> String {

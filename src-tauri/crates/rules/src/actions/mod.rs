@@ -36,7 +36,7 @@ impl Reply {
                 } else {
                     r#","result":{"#
                 });
-                message.append(members);
+                message.append(&members);
             }
             Self::Error { code, message: text } => {
                 message.push(format!(r#","error":{{"code":{code},"message":{}"#, quote(&text)));

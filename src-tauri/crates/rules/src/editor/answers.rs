@@ -2,24 +2,26 @@
 
 use std::sync::Arc;
 
+use scry_journal::Edit;
 use scry_wire::{
-    Body, Id, Message, Status,
+    AppliedAction, AppliedRule, Body, Id, Message, Status,
     json::{Json, Object},
 };
 
 use super::{
-    Active, Editor, Turn, announcement,
+    Active, Editor, Turn, edit_by,
     listeners::{ACKNOWLEDGED, List, SUBSCRIPTION_KEY},
     pending::{Call, Request},
     requests::{hints, longest_delay},
 };
 use crate::{
-    Action, ActionKind, Edit, EditKind, Line, Problem,
+    Action, ActionKind, Line, Problem,
     actions::{
         cap::{self, Cap},
         hint,
     },
     splice::{Source, Splice},
+    step::applied,
     when::AnswerFacts,
 };
 
@@ -42,21 +44,21 @@ impl Editor {
             (Request::Opening, Some(result)) => {
                 let (rules, lists) = self.changing_lists();
                 self.listeners.promise(&mut splice, result, lists);
-                let edits = Vec::from_iter((!splice.is_empty()).then(|| announcement(&rules)));
-                turn.edited(&splice, message, id.text(), edits)
+                turn.edited(&splice, message, id.text(), edit_by(rules))
             }
             (Request::List { is_first_page }, Some(result)) => {
-                let edits = self.edit_list(&mut splice, result, is_first_page);
-                turn.edited(&splice, message, id.text(), edits)
+                let rules = self.edit_list(&mut splice, result, is_first_page);
+                turn.edited(&splice, message, id.text(), edit_by(rules))
             }
             (Request::Listen, _) => {
+                let rules = self.applied(|kind| kind == ActionKind::KeepAlive);
+                if !rules.is_empty() && self.listeners.interrupt(&key, &rules) {
+                    self.pending.add(key, Request::Listen);
+                    return Line::Drop;
+                }
                 let Some(acknowledgement) = self.listeners.take_over(&key) else { return Line::Pass };
-                let edit = announcement(&self.changing_lists().0);
-                turn.step.edits.push(Edit {
-                    request: Some(id.text().into()),
-                    got: acknowledgement.clone(),
-                    ..edit
-                });
+                let (request, edit) = (Some(id.text().into()), edit_by(self.changing_lists().0));
+                turn.step.edits.push(Edit { request, message: acknowledgement.clone(), ..edit });
                 turn.step.to_client.extend(acknowledgement.map(Vec::from));
                 self.listeners.pay(&mut turn.step);
                 Line::Drop
@@ -98,21 +100,19 @@ impl Editor {
             return Line::Pass;
         };
         let (rules, lists) = self.changing_lists();
-        // A restarted server acknowledges the subscription again.
-        if !self.listeners.acknowledge(&mut splice, &Id::of(id), whole, lists) && lists == List::ALL {
-            return Line::Drop;
-        }
-        let edits = Vec::from_iter((!splice.is_empty()).then(|| announcement(&rules)));
-        let line = turn.edited(&splice, message, id.text(), edits);
+        let line = match self.listeners.acknowledge(&mut splice, &Id::of(id), whole, lists) {
+            // A restarted server acknowledges the subscription again.
+            false if self.keeps_alive() => Line::Drop,
+            _ => turn.edited(&splice, message, id.text(), edit_by(rules)),
+        };
         self.listeners.pay(&mut turn.step);
         line
     }
 
     /// The rules that can change a list under the client, and those lists.
-    fn changing_lists(&self) -> (Vec<u32>, &'static [List]) {
-        let rules = self.ids(|kind| kind.changes_lists() || kind == ActionKind::KeepAlive);
-        let restarts = self.rules.iter().any(|it| it.kind() == ActionKind::KeepAlive);
-        let lists = if restarts { &List::ALL[..] } else { &List::ALL[..rules.len().min(1)] };
+    fn changing_lists(&self) -> (Vec<AppliedRule>, &'static [List]) {
+        let rules = self.applied(|kind| kind.changes_lists() || kind == ActionKind::KeepAlive);
+        let lists = if self.keeps_alive() { &List::ALL[..] } else { &List::ALL[..rules.len().min(1)] };
         (rules, lists)
     }
 
@@ -133,7 +133,7 @@ impl Editor {
             _ => None,
         };
         let rules = self.rules_for(&call, &message.body, message.text, task.is_none(), turn);
-        let edits = match task {
+        let edit = match task {
             Some(task) => {
                 self.pending.add_task(task.into(), call.clone());
                 result.map(|state| self.edit_outcome(&mut splice, state, &call, &rules, turn))
@@ -143,13 +143,16 @@ impl Editor {
                 Object::parse(message.text).map(|it| self.edit_outcome(&mut splice, &it, &call, &rules, turn))
             }
         };
-        let line = turn.edited(&splice, message, &call.id, edits.unwrap_or_default());
+        let line = turn.edited(&splice, message, &call.id, edit.unwrap_or_default());
         let answer =
             if let Line::Replace(bytes) = &line { bytes } else { splice.source.bytes_of(message.text) };
-        let Some(edit) = longest_delay(&rules).and_then(|delay| self.hold(id, answer, delay, turn)) else {
+        let Some(delay) = longest_delay(&rules).and_then(|delay| self.hold(id, answer, delay, turn)) else {
             return line;
         };
-        turn.step.edits.push(Edit { request: Some(call.id.clone()), ..edit });
+        match turn.step.edits.last_mut().filter(|_| line != Line::Pass) {
+            Some(edit) => edit.rules.push(delay),
+            None => turn.step.edits.push(Edit { request: Some(call.id.clone()), ..edit_by(vec![delay]) }),
+        }
         Line::Drop
     }
 
@@ -168,8 +171,8 @@ impl Editor {
             return Line::Pass;
         };
         let rules = self.rules_for(call, &outcome, message.text, true, turn);
-        let edits = self.edit_outcome(&mut splice, &holder, call, &rules, turn);
-        turn.edited(&splice, message, &call.id, edits)
+        let edit = self.edit_outcome(&mut splice, &holder, call, &rules, turn);
+        turn.edited(&splice, message, &call.id, edit)
     }
 
     /// Those of the call's rules that still stand, and that pick its answer too.
@@ -214,29 +217,31 @@ impl Editor {
         call: &Call,
         rules: &[&Active],
         turn: &mut Turn,
-    ) -> Vec<Edit> {
+    ) -> Edit {
         let (mut hinting, mut hints) = hints(rules);
-        let mut edits = Vec::new();
+        let mut capped = None;
         let is_hinted = match (holder.get("error"), holder.get("result")) {
-            (Some(error), _) if hints.is_empty() || !hint::is_for_model(error) => return edits,
-            (Some(error), _) => hint::add_to_error(splice, error, &hints),
+            (Some(error), _) if !hints.is_empty() && hint::is_for_model(error) => {
+                hint::add_to_error(splice, error, &hints)
+            }
             (None, Some(result)) => {
                 if !hints.is_empty() && !result.object().is_true("isError") {
                     (hinting, hints) = Default::default();
                 }
-                edits.extend(self.cap(splice, result, call, rules, &hints, turn));
-                hints.is_empty() || !edits.is_empty() || hint::add_to_result(splice, result, &hints)
+                capped = self.cap(splice, result, call, rules, &hints, turn);
+                hints.is_empty() || capped.is_some() || hint::add_to_result(splice, result, &hints)
             }
-            (None, None) => return edits,
+            _ => return Edit::default(),
         };
-        if !is_hinted {
-            let problem =
-                |rule: &u32| Problem::of(*rule, "a failure has no message or content to add the hint to");
-            turn.step.problems.extend(hinting.iter().map(problem));
-        } else if !hinting.is_empty() {
-            edits.insert(0, Edit::new(EditKind::Hint, hinting));
+        let mut edit = capped.unwrap_or_default();
+        if is_hinted {
+            edit.rules.extend(hinting);
+        } else {
+            let cause = "a failure has no message or content to add the hint to";
+            let hinting = rules.iter().filter(|it| it.kind() == ActionKind::Hint);
+            turn.step.problems.extend(hinting.map(|it| Problem::of(it.rule.id, cause)));
         }
-        edits
+        edit
     }
 
     /// The lowest cap holds.
@@ -265,6 +270,6 @@ impl Editor {
         };
         let capped = cap::apply(splice, result, &cap, &mut self.kept);
         let capped = capped.map_err(|cause| turn.step.problems.push(Problem::of(rule, cause))).ok()??;
-        Some(Edit { part: Some(capped.part), ..Edit::new(EditKind::Cap, vec![rule]) })
+        Some(Edit { kept: Some(capped.handle), ..edit_by(vec![applied(rule, AppliedAction::Cap)]) })
     }
 }

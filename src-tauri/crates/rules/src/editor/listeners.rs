@@ -1,14 +1,15 @@
 //! Telling the client that a list has changed. A legacy client is simply notified. A modern one hears only through a
 //! subscription, and neither kind listens unless the server says that its lists can change.
 
+use scry_journal::Edit;
 use scry_wire::{
-    Id,
+    AppliedRule, Id,
     json::{Json, Object},
 };
 
-use super::announcement;
+use super::edit_by;
 use crate::{
-    Edit, Step,
+    Step,
     splice::{Splice, is_object, member},
 };
 
@@ -32,7 +33,7 @@ pub(super) struct Listeners {
     /// Those of which Scry, and not the server, has said that they can change.
     promised: Vec<List>,
     /// Changes that the client has yet to hear of, with their rules.
-    owed: Vec<(List, Vec<u32>)>,
+    owed: Vec<(List, Vec<AppliedRule>)>,
 }
 
 #[derive(Default, PartialEq)]
@@ -51,6 +52,9 @@ struct Subscription {
     written: String,
     lists: Vec<List>,
     is_acknowledged: bool,
+    /// The driver sends it again if it breaks off.
+    is_repeated: bool,
+    is_interrupted: bool,
 }
 
 impl List {
@@ -73,6 +77,13 @@ impl List {
 impl Listeners {
     pub fn has_work(&self) -> bool {
         !self.promised.is_empty() || (!self.owed.is_empty() && self.era != Era::Modern)
+    }
+
+    /// A client that has yet to ask for anything holds no list, and need not hear of a change.
+    pub fn saw_start(&mut self) {
+        if self.era == Era::Unknown {
+            self.owed.clear();
+        }
     }
 
     pub fn is_modern(&self) -> bool {
@@ -105,6 +116,8 @@ impl Listeners {
                     written: id.text().into(),
                     lists,
                     is_acknowledged: recalled,
+                    is_repeated: false,
+                    is_interrupted: false,
                 };
                 self.subscriptions.push(subscription);
                 self.era = Era::Modern;
@@ -125,7 +138,7 @@ impl Listeners {
         self.owed.retain(|(owed, _)| *owed != list);
     }
 
-    pub fn tell(&mut self, list: List, rules: &[u32], step: &mut Step) {
+    pub fn tell(&mut self, list: List, rules: &[AppliedRule], step: &mut Step) {
         if self.offered.as_ref().is_none_or(|offered| offered.contains(&list)) {
             self.listed(list);
             self.owed.push((list, rules.into()));
@@ -138,13 +151,15 @@ impl Listeners {
         let (era, subscriptions) = (&self.era, &self.subscriptions);
         self.owed.retain(|(list, rules)| {
             let method = format!("notifications/{}/list_changed", list.name());
-            let hearing = subscriptions.iter().filter(|it| it.is_acknowledged && it.lists.contains(list));
+            let hearing = subscriptions
+                .iter()
+                .filter(|it| it.is_acknowledged && !it.is_interrupted && it.lists.contains(list));
             let lines: Vec<_> = match era {
                 Era::Legacy => vec![scry_wire::handshake::notification(&method, None)],
                 _ => hearing.map(|it| it.notification(&method, "")).collect(),
             };
             for line in &lines {
-                step.edits.push(Edit { got: Some(line.clone()), ..announcement(rules) });
+                step.edits.push(Edit { message: Some(line.clone()), ..edit_by(rules.clone()) });
                 step.to_client.push(line.clone().into());
             }
             lines.is_empty()
@@ -169,6 +184,7 @@ impl Listeners {
     /// Adds `lists` to what the server agrees to send. `false` if the client has had its acknowledgement already.
     pub fn acknowledge(&mut self, splice: &mut Splice, id: &Id, params: Json, lists: &[List]) -> bool {
         let Some(subscription) = self.subscriptions.iter_mut().find(|it| it.id == *id) else { return true };
+        subscription.is_interrupted = false;
         if std::mem::replace(&mut subscription.is_acknowledged, true) {
             return false;
         }
@@ -191,12 +207,31 @@ impl Listeners {
         true
     }
 
+    pub fn will_repeat(&mut self, id: &Id, will: bool) {
+        self.subscriptions.iter_mut().filter(|it| it.id == *id).for_each(|it| it.is_repeated = will);
+    }
+
+    pub fn is_interrupted(&self, id: &Id) -> bool {
+        self.subscriptions.iter().any(|it| it.id == *id && it.is_interrupted)
+    }
+
+    /// A subscription that was working has broken off. `true` if it will be sent again.
+    pub fn interrupt(&mut self, id: &Id, rules: &[AppliedRule]) -> bool {
+        let repeated =
+            self.subscriptions.iter_mut().find(|it| it.id == *id && it.is_repeated && it.is_acknowledged);
+        let Some(subscription) = repeated else { return false };
+        subscription.is_interrupted = true;
+        self.owed.retain(|(list, _)| !subscription.lists.contains(list));
+        self.owed.extend(subscription.lists.iter().map(|list| (*list, rules.into())));
+        true
+    }
+
     /// The server has ended or refused a subscription. If it was opened on Scry's word, Scry keeps it open, and
     /// this gives the acknowledgement that the client may still lack.
     pub fn take_over(&mut self, id: &Id) -> Option<Option<String>> {
         let subscription = self.subscriptions.iter_mut().find(|it| it.id == *id)?;
         let is_scrys = subscription.lists.iter().all(|list| self.promised.contains(list));
-        if subscription.lists.is_empty() || !is_scrys {
+        if subscription.lists.is_empty() || !is_scrys || subscription.is_interrupted {
             self.end(id);
             return None;
         }

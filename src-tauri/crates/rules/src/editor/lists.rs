@@ -2,11 +2,14 @@
 
 use std::collections::{HashMap, HashSet};
 
-use scry_wire::json::{Json, Object};
+use scry_wire::{
+    AppliedRule,
+    json::{Json, Object},
+};
 
 use super::{Editor, listeners::List};
 use crate::{
-    ActionKind, Edit, EditKind, READER,
+    ActionKind, READER,
     actions::{cap::reader, note},
     splice::{Splice, is_array, is_object, members},
 };
@@ -57,9 +60,9 @@ impl Editor {
         splice: &mut Splice,
         result: &Object,
         is_first_page: bool,
-    ) -> Vec<Edit> {
+    ) -> Vec<AppliedRule> {
         let Some(tools) = result.get("tools").filter(|tools| is_array(*tools)) else { return Vec::new() };
-        let [mut hiding, mut noting, mut capping] = [const { Vec::new() }; 3];
+        let mut used = HashSet::new();
         let mut hidden = Vec::new();
         for tool in tools.items().into_iter().filter(|tool| is_object(*tool)) {
             let fields = tool.object();
@@ -72,19 +75,19 @@ impl Editor {
             };
             let hides = picking(ActionKind::Hide, |picked| picked == Some(true));
             if !hides.is_empty() {
-                hiding.extend(hides.iter().map(|rule| rule.id));
+                used.extend(hides.iter().map(|rule| rule.id));
                 hidden.push(tool);
                 continue;
             }
             let notes = picking(ActionKind::Note, |picked| picked == Some(true));
             let texts: Vec<_> = notes.iter().filter_map(|rule| rule.action.text()).collect();
             let added = (!texts.is_empty()).then(|| note::add(splice, tool, &texts)).flatten();
-            noting.extend(notes.iter().map(|rule| rule.id));
+            used.extend(notes.iter().map(|rule| rule.id));
             // A part fits no schema, so a tool loses it if any of its calls may be capped.
             let caps = picking(ActionKind::Cap, |picked| picked != Some(false));
             let schemas = if caps.is_empty() { Vec::new() } else { members(tool, "outputSchema") };
             if !schemas.is_empty() {
-                capping.extend(caps.iter().map(|rule| rule.id));
+                used.extend(caps.iter().map(|rule| rule.id));
             }
             if added.is_some() || !schemas.is_empty() {
                 splice.rewrite(tool, &schemas, added.as_slice());
@@ -96,14 +99,15 @@ impl Editor {
             }
         }
         // Only by the last page are all of the server's names known.
-        let (caps, is_last_page) =
-            (self.ids(|kind| kind == ActionKind::Cap), result.string("nextCursor").is_none());
+        let is_last_page = result.string("nextCursor").is_none();
+        let caps: Vec<_> =
+            self.rules.iter().filter(|it| it.kind() == ActionKind::Cap).map(|it| it.rule.id).collect();
         let reader = (is_last_page && !caps.is_empty()).then(|| reader::definition(&self.listed.reader));
         if is_first_page || is_last_page {
             (self.listed.has_list, self.listed.has_reader) = (true, reader.is_some());
         }
         if reader.is_some() {
-            capping.extend(caps);
+            used.extend(caps);
         }
         if reader.is_some() || !hidden.is_empty() {
             splice.rewrite(tools, &hidden, reader.as_slice());
@@ -111,13 +115,7 @@ impl Editor {
         if !splice.is_empty() {
             self.limit_caching(splice, result);
         }
-        let edits = [(EditKind::Hide, hiding), (EditKind::Note, noting), (EditKind::Cap, capping)];
-        let edit = |(kind, mut rules): (EditKind, Vec<u32>)| {
-            rules.sort_unstable();
-            rules.dedup();
-            (!rules.is_empty()).then(|| Edit::new(kind, rules))
-        };
-        edits.into_iter().filter_map(edit).collect()
+        self.rules.iter().filter(|it| used.contains(&it.rule.id)).map(|it| it.rule.applied()).collect()
     }
 
     /// An edited list is this user's, and must not outlast its rules in a client that cannot be told.

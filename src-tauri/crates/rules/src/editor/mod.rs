@@ -17,10 +17,11 @@ use history::History;
 use listeners::{List, Listeners};
 use lists::Listed;
 use pending::Pending;
-use scry_wire::{Body, Direction, Frame, Id, Message, json::Json};
+use scry_journal::Edit;
+use scry_wire::{AppliedRule, Body, Direction, Frame, Id, Message, json::Json};
 
 use crate::{
-    ActionKind, Edit, EditKind, Line, Problem, Rule, Step, Time,
+    ActionKind, Line, Problem, Rule, Step, Time,
     actions::{cap::Kept, delay::Held},
     splice::{Source, Splice},
     when::{CallFacts, When},
@@ -103,7 +104,8 @@ impl Editor {
         let lacks = |rules: &[Arc<Active>], rule: &Arc<Active>| !rules.iter().any(|it| Arc::ptr_eq(it, rule));
         let removed = old.iter().filter(|rule| lacks(&self.rules, rule));
         let changed = removed.chain(self.rules.iter().filter(|rule| lacks(&old, rule)));
-        let changed: Vec<_> = changed.filter(|it| it.kind().changes_lists()).map(|it| it.rule.id).collect();
+        let changed: Vec<_> =
+            changed.filter(|it| it.kind().changes_lists()).map(|it| it.rule.applied()).collect();
         if !changed.is_empty() {
             self.listeners.tell(List::Tools, &changed, &mut step);
         }
@@ -167,12 +169,27 @@ impl Editor {
 
     /// Tells the client that any of its lists may have changed, as after a restart.
     pub fn lists_changed(&mut self) -> Step {
-        let (mut step, rules) = (Step::default(), self.ids(|kind| kind == ActionKind::KeepAlive));
+        let (mut step, rules) = (Step::default(), self.applied(|kind| kind == ActionKind::KeepAlive));
         for list in List::ALL {
             self.listeners.tell(list, &rules, &mut step);
         }
         self.history = History::default();
         step
+    }
+
+    pub fn keeps_alive(&self) -> bool {
+        self.rules.iter().any(|it| it.kind() == ActionKind::KeepAlive)
+    }
+
+    /// Says whether the driver will send this subscription again if it breaks off. Then, under keep-alive, the
+    /// client is not told of the break, and hears that its lists have changed once the server is back.
+    pub fn will_resubscribe(&mut self, subscription: &Id, will: bool) {
+        self.listeners.will_repeat(subscription, will);
+    }
+
+    /// Whether it has broken off, and the client still counts on it.
+    pub fn is_interrupted(&self, subscription: &Id) -> bool {
+        self.listeners.is_interrupted(subscription)
     }
 
     /// When to call [`Self::release`].
@@ -215,7 +232,7 @@ impl Editor {
                 splice.rewrite(batch, &dropped, &[]);
             }
             if !splice.is_empty() {
-                step.line = Line::Replace(splice.apply(&source.text));
+                step.line = Line::Replace(splice.apply(&source.text).bytes);
             }
         }
         if items > 0 && !replies.is_empty() {
@@ -230,8 +247,8 @@ impl Editor {
         step
     }
 
-    fn ids(&self, is_wanted: impl Fn(ActionKind) -> bool) -> Vec<u32> {
-        self.rules.iter().filter(|it| is_wanted(it.kind())).map(|it| it.rule.id).collect()
+    fn applied(&self, is_wanted: impl Fn(ActionKind) -> bool) -> Vec<AppliedRule> {
+        self.rules.iter().filter(|it| is_wanted(it.kind())).map(|it| it.rule.applied()).collect()
     }
 
     /// What is known of a tool before any call.
@@ -244,22 +261,20 @@ impl Editor {
 }
 
 impl Turn {
-    /// Records `edits`, which `splice` has made to `message`.
-    fn edited(&mut self, splice: &Splice, message: &Message, request: &str, edits: Vec<Edit>) -> Line {
-        let first = self.step.edits.len();
-        self.step.edits.extend(edits.into_iter().map(|edit| Edit { request: Some(request.into()), ..edit }));
+    /// Records what `splice` has done to `message`, if anything.
+    fn edited(&mut self, splice: &Splice, message: &Message, request: &str, edit: Edit) -> Line {
         if splice.is_empty() {
             return Line::Pass;
         }
-        if let Some(last) = self.step.edits[first..].last_mut() {
-            last.got = Some(splice.for_record(message.text));
-        }
-        Line::Replace(splice.apply(message.text))
+        let written = splice.apply(message.text);
+        let (request, message) = (Some(request.into()), Some(written.text()));
+        self.step.edits.push(Edit { request, message, quotes: written.quotes, ..edit });
+        Line::Replace(written.bytes)
     }
 }
 
-fn announcement(rules: &[u32]) -> Edit {
-    Edit::new(EditKind::Announce, rules.into())
+fn edit_by(rules: Vec<AppliedRule>) -> Edit {
+    Edit { rules, ..Edit::default() }
 }
 
 /// A line's messages, each with its item if it is a batch, and how many items that has.

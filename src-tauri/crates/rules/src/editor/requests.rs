@@ -3,22 +3,24 @@
 use std::{sync::Arc, time::Duration};
 
 use scry_filter::Value;
+use scry_journal::Edit;
 use scry_wire::{
-    Body, Caller, Id, Message, clients,
+    AppliedAction, AppliedRule, Body, Caller, Id, Message, clients,
     describe::shorten,
     handshake::{self, CLIENT_KEY, VERSION_KEY},
-    json::{self, Json, Object},
+    json::{Json, Object},
 };
 
 use super::{
-    Active, Editor, Turn, batch_of,
+    Active, Editor, Turn, batch_of, edit_by,
     listeners::List,
     pending::{Call, Request},
 };
 use crate::{
-    Action, ActionKind, Edit, EditKind, Line, Problem, READER,
+    Action, ActionKind, Line, Problem, READER,
     actions::{Reply, cap::reader, delay::HeldAnswer, fail, hide},
     splice::Source,
+    step::applied,
     when::{AnswerFacts, CallFacts},
 };
 
@@ -29,6 +31,9 @@ const MAX_REQUEST: usize = 16 << 10;
 impl Editor {
     pub(super) fn client_message(&mut self, source: &Source, message: &Message, turn: &mut Turn) -> Line {
         let Body::Request { method, params } = &message.body else { return Line::Pass };
+        if !self.missed_start {
+            self.listeners.saw_start();
+        }
         self.learn(method, params, message.id, false);
         let mut line = Line::Pass;
         let request = match method.as_ref() {
@@ -84,7 +89,7 @@ impl Editor {
     ) -> Result<Option<Request>, ()> {
         let Some(tool) = params.string("name") else { return Ok(None) };
         if let Some((reply, edit)) = self.read_on(&tool, params) {
-            self.reply(source, message, reply, vec![edit], None, turn);
+            self.reply(source, message, reply, edit, None, turn);
             return Err(());
         }
         let caller = Caller::of(&params.object("_meta"));
@@ -92,15 +97,8 @@ impl Editor {
         let rules = self.pick(&tool, params, caller, turn);
         let first = |kind| rules.iter().find(|it| it.kind() == kind);
         if let Some(hiding) = first(ActionKind::Hide) {
-            let edit = Edit::new(EditKind::Hide, vec![hiding.rule.id]);
-            self.reply(
-                source,
-                message,
-                hide::refuse(&tool, !hiding.when.is_about_tool),
-                vec![edit],
-                None,
-                turn,
-            );
+            let reply = hide::refuse(&tool, !hiding.when.is_about_tool);
+            self.reply(source, message, reply, edit_by(vec![hiding.rule.applied()]), None, turn);
             return Err(());
         }
         if let Some(failing) = first(ActionKind::Fail) {
@@ -115,11 +113,10 @@ impl Editor {
             };
             let rules: Vec<_> =
                 rules.iter().filter(|it| it.when.picks_answer(&facts)).map(|it| &**it).collect();
-            let (ids, hints) = hints(&rules);
-            let mut edits = vec![Edit::new(EditKind::Fail, vec![failing.rule.id])];
-            edits.extend((!ids.is_empty()).then(|| Edit::new(EditKind::Hint, ids)));
+            let (mut used, hints) = hints(&rules);
+            used.insert(0, failing.rule.applied());
             let reply = fail::reply(text, &hints, params.get("task").is_some());
-            self.reply(source, message, reply, edits, longest_delay(&rules), turn);
+            self.reply(source, message, reply, edit_by(used), longest_delay(&rules), turn);
             return Err(());
         }
         let kept = if rules.iter().any(|it| it.when.reads_request()) { MAX_REQUEST } else { 0 };
@@ -183,13 +180,23 @@ impl Editor {
         }
         let arguments = params.object("arguments");
         if tool == self.listed.reader && (is_offered || arguments.has("handle")) {
-            return Some(reader::read(&mut self.kept, &arguments, tool, None));
+            return Some(self.read(&arguments, None));
         }
         // Models quote an object at times.
         let inner = arguments.get(READER)?;
         let inner = inner.string().unwrap_or(inner.text().into());
         let (inner, tool) = (Object::parse(&inner).unwrap_or_default(), shorten(tool, MAX_NAME));
-        Some(reader::read(&mut self.kept, &inner, &self.listed.reader, Some(&tool)))
+        Some(self.read(&inner, Some(&tool)))
+    }
+
+    /// A handle that leads nowhere is put down to the first cap, so that the record says who answered.
+    fn read(&mut self, arguments: &Object, stand_in: Option<&str>) -> (Reply, Edit) {
+        let (reply, mut edit) = reader::read(&mut self.kept, arguments, &self.listed.reader, stand_in);
+        if edit.rules.is_empty() {
+            let cap = self.rules.iter().find(|it| it.kind() == ActionKind::Cap);
+            edit.rules.push(applied(cap.map_or(0, |it| it.rule.id), AppliedAction::ReadOn));
+        }
+        (reply, edit)
     }
 
     fn reply(
@@ -197,21 +204,21 @@ impl Editor {
         source: &Source,
         to: &Message,
         reply: Reply,
-        mut edits: Vec<Edit>,
+        mut edit: Edit,
         delay: Option<(u32, u32)>,
         turn: &mut Turn,
     ) {
         let Some(id) = to.id else { return };
-        let written = reply.to(source.bytes_of(id.text()), self.listeners.is_modern());
-        if let Some(last) = edits.last_mut() {
-            last.got = Some(json::lossy(&written.recorded).into_owned());
+        let Body::Request { params, .. } = &to.body else { return };
+        let is_modern =
+            params.object("_meta").string(VERSION_KEY).is_some_and(|it| handshake::is_modern(&it));
+        let written = reply.to(source.bytes_of(id.text()), is_modern);
+        let (request, message) = (Some(id.text().into()), Some(written.text()));
+        match delay.and_then(|delay| self.hold(Id::of(id), &written.bytes, delay, turn)) {
+            Some(delay) => edit.rules.push(delay),
+            None => turn.replies.push(written.bytes),
         }
-        match delay.and_then(|delay| self.hold(Id::of(id), &written.sent, delay, turn)) {
-            Some(edit) => edits.push(edit),
-            None => turn.replies.push(written.sent),
-        }
-        let answered = |edit| Edit { request: Some(id.text().into()), answered: true, ..edit };
-        turn.step.edits.extend(edits.into_iter().map(answered));
+        turn.step.edits.push(Edit { request, message, quotes: written.quotes, answered: true, ..edit });
     }
 
     /// `None` if there is no room, and the answer must go now.
@@ -221,7 +228,7 @@ impl Editor {
         answer: &[u8],
         (rule, ms): (u32, u32),
         turn: &mut Turn,
-    ) -> Option<Edit> {
+    ) -> Option<AppliedRule> {
         if !self.held.has_room(answer.len()) {
             turn.step
                 .problems
@@ -235,20 +242,20 @@ impl Editor {
             due: turn.now.steady + Duration::from_millis(ms.into()),
             line,
         });
-        Some(Edit { delay_ms: Some(ms), ..Edit::new(EditKind::Delay, vec![rule]) })
+        Some(applied(rule, AppliedAction::Delay))
     }
 }
 
-/// The ids and the texts of the hints among `rules`. The same text is given once.
-pub(super) fn hints<'a>(rules: &[&'a Active]) -> (Vec<u32>, Vec<&'a str>) {
-    let (mut ids, mut texts) = (Vec::new(), Vec::new());
+/// The hints among `rules`, and their texts. The same text is given once.
+pub(super) fn hints<'a>(rules: &[&'a Active]) -> (Vec<AppliedRule>, Vec<&'a str>) {
+    let (mut used, mut texts) = (Vec::new(), Vec::new());
     for active in rules {
         if let Action::Hint { text } = &active.rule.action {
-            ids.push(active.rule.id);
+            used.push(active.rule.applied());
             texts.extend(Some(text.as_str()).filter(|text| !texts.contains(text)));
         }
     }
-    (ids, texts)
+    (used, texts)
 }
 
 /// Its rule, and its milliseconds.

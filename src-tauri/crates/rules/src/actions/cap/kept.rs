@@ -3,11 +3,9 @@
 use std::{
     collections::VecDeque,
     hash::{BuildHasher, RandomState},
-    ops::Range,
 };
 
 use super::{Cap, text::Text};
-use crate::Part;
 
 const MAX_BYTES: usize = 64 << 20;
 const MAX_RESULTS: usize = 256;
@@ -33,12 +31,6 @@ impl KeptResult {
     pub(super) fn new(mut text: Text, cap: &Cap) -> Self {
         text.joined.shrink_to_fit();
         Self { handle: String::new(), rule: cap.rule, tokens: cap.tokens, size: text.size(), text }
-    }
-
-    pub fn part(&self, ranges: Vec<Range<usize>>, tokens: u64) -> Part {
-        let total = self.text.joined.len();
-        let tokens_left = self.text.tokens_after(ranges.last().map_or(total, |last| last.end));
-        Part { handle: self.handle.clone(), ranges, total, tokens, tokens_left }
     }
 }
 

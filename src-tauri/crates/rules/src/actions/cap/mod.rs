@@ -16,10 +16,7 @@ use serde_json::Value;
 use text::Text;
 
 use super::hint;
-use crate::{
-    Part,
-    splice::{Splice, is_array, is_object, member, members, text_block},
-};
+use crate::splice::{Splice, Written, is_array, is_object, member, members, text_block};
 
 const MORE: &str = "scry/more";
 
@@ -36,8 +33,10 @@ pub struct Cap<'a> {
 }
 
 pub struct Capped {
-    pub part: Part,
+    pub handle: String,
     pub footer: String,
+    pub tokens: u64,
+    pub tokens_left: u64,
 }
 
 /// Caps `result` if it is too long, and then adds the hints too. An error says why it passes whole.
@@ -59,7 +58,7 @@ pub fn apply(
     let blocks = content.map(Json::items).unwrap_or_default();
     let (mut text, places) = Text::of_blocks(splice.source, &blocks);
     let is_long = text.tokens > cap.tokens;
-    let data = structured.map(|data| Text::of_json(splice.source, data));
+    let data = structured.map(|data| Text::of_data(splice.source, data));
     if !is_long && data.as_ref().is_none_or(|data| data.tokens <= cap.tokens) {
         return Ok(None);
     }
@@ -92,6 +91,10 @@ pub fn apply(
     let (end, footer, spent) =
         cut::with_footer(&whole.text, 0..own_length, cap.tokens.saturating_sub(hinted), footer);
 
+    if end == whole.text.joined.len() {
+        return Err("a result passed whole, since it is one link");
+    }
+
     let (mut removed, mut added) = (Vec::new(), Vec::new());
     for (piece, (block, string)) in whole.text.pieces.iter().zip(&places) {
         if piece.span.start >= end {
@@ -108,11 +111,11 @@ pub fn apply(
         Some(content) if !places.is_empty() => splice.rewrite(content, &removed, &added),
         _ => {
             // The data is all that there is to read, so its start becomes a block.
-            let mut list = crate::splice::Written::from("[");
+            let mut list = Written::from("[");
             for block in &blocks {
                 list.push([splice.source.bytes_of(block.text()), b","].concat());
             }
-            list.append(whole.text.blocks(0..end));
+            list.append(&whole.text.blocks(0..end));
             list.push(format!(",{}]", added.join(",")));
             match members(result, "content").pop().or_else(|| gone.pop()) {
                 Some(place) if fields.has("content") => splice.replace_cut(place.text(), list),
@@ -123,13 +126,13 @@ pub fn apply(
     }
     let more = reader::more(cap.reader, &reader::arguments(whole, end, None));
     match members(result, "_meta").pop() {
-        _ if end == whole.text.joined.len() => {}
         Some(meta) if is_object(meta) => splice.set(meta, MORE, &more),
         Some(other) => splice.replace(other.text(), format!("{{{}}}", member(MORE, &more))),
         None => new_members.push(member("_meta", &format!("{{{}}}", member(MORE, &more)))),
     }
     splice.rewrite(result, &gone, &new_members);
-    Ok(Some(Capped { part: whole.part(std::iter::once(0..end).collect(), spent + hinted), footer }))
+    let tokens_left = whole.text.tokens_after(end);
+    Ok(Some(Capped { handle: whole.handle.clone(), footer, tokens: spent + hinted, tokens_left }))
 }
 
 /// Whether structured data says only what the text does, as the SDKs have it: the same JSON, or the text in one member.

@@ -1,15 +1,16 @@
 //! The tool that reads on in a capped result, and the words that lead a model to it.
 
+use scry_journal::Edit;
 use scry_wire::{
+    AppliedAction,
     json::{Json, Object},
-    tokens::estimate,
 };
 
 use super::{Kept, KeptResult, MORE, cut, search};
 use crate::{
-    Edit, EditKind,
     actions::Reply,
     splice::{Written, quote, text_block},
+    step::applied,
 };
 
 /// Its name, unless the server has a tool of that name.
@@ -67,11 +68,12 @@ pub(super) fn footer(
 /// Answers a call of the tool.
 pub fn read(kept: &mut Kept, arguments: &Object, reader: &str, stand_in: Option<&str>) -> (Reply, Edit) {
     let wanted = arguments.string("search").filter(|text| !text.is_empty());
-    let mut edit = Edit::new(if wanted.is_some() { EditKind::Search } else { EditKind::ReadOn }, Vec::new());
+    let mut edit = Edit::default();
     let mut answer = || {
         let handle = arguments.string("handle").ok_or("Give the handle from the end of the cut result.")?;
         let result = kept.get(handle.trim())?;
-        edit.rules.push(result.rule);
+        edit.rules.push(applied(result.rule, AppliedAction::ReadOn));
+        edit.kept = Some(result.handle.clone());
         let offset = arguments.get("offset").map_or(Some(0), whole_number);
         let offset = offset.filter(|offset| *offset < result.text.joined.len());
         let offset = offset.ok_or("The offset is not within the result. Use one that was given, or 0.")?;
@@ -80,9 +82,9 @@ pub fn read(kept: &mut Kept, arguments: &Object, reader: &str, stand_in: Option<
             Some(wanted) => search::page(result, offset, wanted, reader, stand_in)?,
             None => page(result, offset, reader, stand_in),
         };
-        edit.part = Some(result.part(page.ranges, page.tokens));
+
         let mut members = Written::from(r#""content":["#);
-        members.append(page.blocks);
+        members.append(&page.blocks);
         members.push(page.footer.map(|footer| format!(",{}", text_block(&footer))).unwrap_or_default() + "]");
         if let Some(next) = page.next {
             members.push(format!(r#","_meta":{{"{MORE}":{}}}"#, more(reader, &next)));
@@ -97,28 +99,20 @@ pub(super) struct Page {
     pub footer: Option<String>,
     /// The arguments that give the next.
     pub next: Option<String>,
-    pub ranges: Vec<std::ops::Range<usize>>,
-    pub tokens: u64,
 }
 
 fn page(result: &KeptResult, offset: usize, reader: &str, stand_in: Option<&str>) -> Page {
     let (text, total) = (&result.text, result.text.joined.len());
-    let (mut end, mut tokens) = cut::fit(text, offset..total, result.tokens);
-    let mut words = None;
-    if end < total {
-        let footer = |end| footer(result, reader, stand_in, end, None);
-        let (cut, footer, spent) = cut::with_footer(text, offset..total, result.tokens, footer);
-        (end, tokens) = (cut, if cut < total { spent } else { spent - estimate(&footer) });
-        words = (cut < total).then_some(footer);
-    }
-    let next = words.as_ref().map(|_| arguments(result, end, None));
-    Page {
-        blocks: text.blocks(offset..end),
-        footer: words,
-        next,
-        ranges: std::iter::once(offset..end).collect(),
-        tokens,
-    }
+    let footer = |end| footer(result, reader, stand_in, end, None);
+    let (end, footer) = match cut::fit(text, offset..total, result.tokens) {
+        (end, _) if end == total => (end, None),
+        _ => {
+            let (end, footer, _) = cut::with_footer(text, offset..total, result.tokens, footer);
+            (end, Some(footer))
+        }
+    };
+    let next = footer.as_ref().map(|_| arguments(result, end, None));
+    Page { blocks: text.blocks(offset..end), footer, next }
 }
 
 /// Models quote numbers at times.

@@ -10,7 +10,7 @@ use super::{
     reader::{self, Page},
     text::Text,
 };
-use crate::splice::{Written, text_block};
+use crate::splice::{Written, escape, text_block};
 
 const MAX_SEARCH: usize = 1000;
 /// How many bytes of a long line are given on each side of a match.
@@ -32,13 +32,13 @@ pub(super) fn page(
     let heading = "Matches, each after its offset. Read on from one without \"search\".\n";
     let mut tokens = estimate(heading);
     let budget = result.tokens.saturating_sub(estimate(&footer(text.joined.len()))).max(result.tokens / 4);
-    let (mut sent, mut recorded, mut ranges) = (heading.to_owned(), heading.to_owned(), Vec::new());
+    let (mut lines, mut has_any) = (Written::default(), false);
     let (mut from, mut has_more) = (offset, false);
     while let Some(found) = pattern.find_at(&text.joined, from) {
         let mut range = around(text, found.range(), from);
         let line = |range: &Range<usize>| format!("{}: {}\n", range.start, &text.joined[range.clone()]);
         if tokens + estimate(&line(&range)) + 1 > budget {
-            has_more = !ranges.is_empty();
+            has_more = has_any;
             if has_more {
                 break;
             }
@@ -48,8 +48,9 @@ pub(super) fn page(
         }
         // Each estimate is rounded, so their sum could fall short of that of the whole.
         tokens += estimate(&line(&range)) + 1;
-        sent += &line(&range);
-        recorded += &format!("{}: {}\n", range.start, text.offsets(range.clone()));
+        lines.push(format!("{}: ", range.start));
+        lines.append(&text.excerpt(range.clone()));
+        lines.push("\\n");
         // A match that the end of this stretch cuts in two is given again whole.
         let cut_short = pattern.find_iter(
             &text.joined[found.end()..text.joined.ceil_char_boundary(range.end + wanted.len() * 3)],
@@ -58,23 +59,18 @@ pub(super) fn page(
             .map(|it| found.end() + it.start()..found.end() + it.end())
             .find(|it| it.end > range.end);
         from = cut_short.map_or(range.end, |it| it.start.min(range.end));
-        ranges.push(range);
+        has_any = true;
     }
-    if ranges.is_empty() {
-        sent = match offset {
+    let mut blocks = Written::from(&format!(r#"{{"type":"text","text":"{}"#, escape(heading)));
+    blocks.append(&lines);
+    blocks.push(r#""}"#);
+    if !has_any {
+        blocks = Written::from(&text_block(&match offset {
             0 => "No match.".to_owned(),
             _ => format!("No match from offset {offset} on. Offset 0 searches the whole result."),
-        };
-        recorded.clone_from(&sent);
+        }));
     }
-    let footer = has_more.then(|| footer(from));
-    Ok(Page {
-        tokens: estimate(&sent) + footer.as_deref().map_or(0, estimate),
-        blocks: Written { sent: text_block(&sent).into(), recorded: text_block(&recorded).into() },
-        next: has_more.then(|| next(from)),
-        footer,
-        ranges,
-    })
+    Ok(Page { blocks, footer: has_more.then(|| footer(from)), next: has_more.then(|| next(from)) })
 }
 
 /// The line of a match, within its block and not before `from`.

@@ -2,12 +2,13 @@
 
 use std::ops::Range;
 
+use scry_journal::Quote;
 use scry_wire::{
     json::{self, Json},
     tokens,
 };
 
-use crate::splice::{Source, Written, is_string, quote};
+use crate::splice::{Source, Written, escape, is_string};
 
 #[derive(Default)]
 pub struct Text {
@@ -24,6 +25,8 @@ pub struct Piece {
     pub tokens: u64,
     /// Half a link is no link.
     pub is_link: bool,
+    /// Where its text is in the result.
+    pointer: String,
     /// The block's JSON before and after its string.
     around: [Vec<u8>; 2],
 }
@@ -32,11 +35,15 @@ impl Text {
     /// Also gives each piece's block and string. Images, audio and blobs have no text, and are no pieces.
     pub fn of_blocks<'a>(source: &Source, blocks: &[Json<'a>]) -> (Self, Vec<(Json<'a>, Json<'a>)>) {
         let (mut text, mut places) = (Self::default(), Vec::new());
-        for block in blocks {
+        for (number, block) in blocks.iter().enumerate() {
             let fields = block.object();
-            let own = fields.get("text").or_else(|| fields.object("resource").get("text"));
-            let link = || fields.get("uri").filter(|_| !fields.has("blob"));
-            let Some(string) = own.or_else(link).filter(|it| is_string(*it) && it.text().len() > 2) else {
+            let found = [
+                ("text", fields.get("text")),
+                ("resource/text", fields.object("resource").get("text")),
+                ("uri", fields.get("uri").filter(|_| !fields.has("blob"))),
+            ];
+            let found = found.into_iter().find_map(|(key, string)| Some((key, string?)));
+            let Some((key, string)) = found.filter(|(_, it)| is_string(*it) && it.text().len() > 2) else {
                 continue;
             };
             let (outer, inner) = (source.span(block.text()), source.span(string.text()));
@@ -44,30 +51,37 @@ impl Text {
             text.decode(&json::lossy(&source.bytes[inner.start + 1..inner.end - 1]));
             let around =
                 [outer.start..inner.start, inner.end..outer.end].map(|span| source.bytes[span].to_vec());
-            text.end_piece(start, own.is_none(), around);
+            text.end_piece(start, format!("/content/{number}/{key}"), around);
             places.push((*block, string));
         }
         (text, places)
     }
 
-    pub fn of_json(source: &Source, value: Json) -> Self {
-        let mut text = Self { joined: json::lossy(source.bytes_of(value.text())).into(), ..Self::default() };
-        text.end_piece(0, false, [br#"{"type":"text","text":"#.into(), b"}".into()]);
+    pub fn of_data(source: &Source, data: Json) -> Self {
+        let (mut text, written) = (Self::default(), json::lossy(source.bytes_of(data.text())));
+        match is_string(data) {
+            true => text.decode(&written[1..written.len() - 1]),
+            false => text.joined = written.into(),
+        }
+        text.end_piece(0, "/structuredContent".into(), [br#"{"type":"text","text":"#.into(), b"}".into()]);
         text
     }
 
-    /// `data` is from [`Self::of_json`].
+    /// `data` is from [`Self::of_data`].
     pub fn append(&mut self, data: Self) {
         let start = self.joined.len();
         self.joined += &data.joined;
+        self.halves.extend(data.halves.iter().map(|(at, half)| (start + at, *half)));
         for piece in data.pieces {
-            self.end_piece(start, false, piece.around);
+            self.end_piece(start, piece.pointer, piece.around);
         }
     }
 
     /// In memory.
     pub fn size(&self) -> usize {
-        let piece = |piece: &Piece| size_of::<Piece>() + piece.around[0].len() + piece.around[1].len();
+        let piece = |piece: &Piece| {
+            size_of::<Piece>() + piece.pointer.len() + piece.around[0].len() + piece.around[1].len()
+        };
         self.joined.len() + self.pieces.iter().map(piece).sum::<usize>() + size_of_val(&self.halves[..])
     }
 
@@ -83,11 +97,11 @@ impl Text {
     pub fn blocks(&self, range: Range<usize>) -> Written {
         let mut blocks = Written::default();
         for (piece, share) in self.within(range) {
-            if !blocks.sent.is_empty() {
+            if !blocks.bytes.is_empty() {
                 blocks.push(",");
             }
             blocks.push(&piece.around[0]);
-            blocks.append(self.string(share));
+            blocks.append(&self.string(share));
             blocks.push(&piece.around[1]);
         }
         blocks
@@ -95,24 +109,31 @@ impl Text {
 
     /// A JSON string.
     pub fn string(&self, range: Range<usize>) -> Written {
-        let content = |range: Range<usize>| {
-            let quoted = quote(&self.joined[range]);
-            quoted[1..quoted.len() - 1].to_owned()
-        };
-        let (mut sent, mut from) = (String::from('"'), range.start);
-        let first = self.halves.partition_point(|(at, _)| *at < range.start);
-        for (at, half) in self.halves[first..].iter().take_while(|(at, _)| *at < range.end) {
-            sent += &format!("{}\\u{half:04x}", content(from..*at));
-            from = at + char::REPLACEMENT_CHARACTER.len_utf8();
-        }
-        sent += &content(from..range.end);
-        sent.push('"');
-        Written { sent: sent.into(), recorded: quote(&self.offsets(range)).into() }
+        let mut string = Written::from("\"");
+        string.append(&self.excerpt(range));
+        string.push("\"");
+        string
     }
 
-    /// What the record has in place of that text.
-    pub fn offsets(&self, range: Range<usize>) -> String {
-        format!("[bytes {}-{} of {}]", range.start, range.end, self.joined.len())
+    /// To go inside a JSON string.
+    pub fn excerpt(&self, range: Range<usize>) -> Written {
+        let mut written = Written::default();
+        for (piece, share) in self.within(range) {
+            let (start, mut from) = (written.bytes.len(), share.start);
+            let first = self.halves.partition_point(|(at, _)| *at < share.start);
+            for (at, half) in self.halves[first..].iter().take_while(|(at, _)| *at < share.end) {
+                written.push(format!("{}\\u{half:04x}", escape(&self.joined[from..*at])));
+                from = at + char::REPLACEMENT_CHARACTER.len_utf8();
+            }
+            written.push(escape(&self.joined[from..share.end]));
+            written.quotes.push(Quote {
+                at: start..written.bytes.len(),
+                pointer: piece.pointer.clone(),
+                bytes: share.start - piece.span.start..share.end - piece.span.start,
+                of: piece.span.len(),
+            });
+        }
+        written
     }
 
     /// By its share of the bytes, so that reading a part costs no more than the part.
@@ -121,10 +142,16 @@ impl Text {
         (self.tokens * left as u64).div_ceil(all as u64)
     }
 
-    fn end_piece(&mut self, start: usize, is_link: bool, around: [Vec<u8>; 2]) {
+    fn end_piece(&mut self, start: usize, pointer: String, around: [Vec<u8>; 2]) {
         let tokens = tokens::estimate(&self.joined[start..]);
         self.tokens += tokens;
-        self.pieces.push(Piece { span: start..self.joined.len(), tokens, is_link, around });
+        self.pieces.push(Piece {
+            span: start..self.joined.len(),
+            tokens,
+            is_link: pointer.ends_with("/uri"),
+            pointer,
+            around,
+        });
     }
 
     fn decode(&mut self, content: &str) {

@@ -1,0 +1,14 @@
+mod cap;
+mod connection;
+mod delay;
+mod fail;
+mod file;
+mod framing;
+mod hide;
+mod hint;
+mod listeners;
+mod note;
+mod properties;
+mod reader;
+mod tasks;
+mod when;
