@@ -58,6 +58,16 @@ impl Failure {
         Self { status: Some(status), ..self }
     }
 
+    /// With nothing that the server said, for where nothing is redacted.
+    pub(crate) fn in_own_words(&self) -> String {
+        match (self.cause, self.status) {
+            (Cause::Unreachable, _) => self.message.clone(),
+            (Cause::Unauthorized, _) => "the server refused the credentials".into(),
+            (_, Some(status)) => format!("the server answered HTTP {status}"),
+            _ => "the server did not accept a new session".into(),
+        }
+    }
+
     /// What clients and the record are told besides the message.
     pub(crate) fn facts(&self) -> BridgeFailure {
         BridgeFailure {

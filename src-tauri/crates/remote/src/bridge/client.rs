@@ -18,6 +18,7 @@ use scry_wire::{Id, json};
 use super::{
     conversation::Conversation,
     outgoing::{self, Outgoing, messages},
+    rules::Rules,
     writer::PipeWriter,
 };
 use crate::{Failure, lock};
@@ -29,6 +30,7 @@ pub(super) struct Client {
     pub secrets: Credentials,
     pub masks_output: bool,
     pub conversation: Conversation,
+    pub rules: Rules,
     /// A client may use one id for calls that overlap.
     pub calls: Mutex<HashMap<Id, Vec<Arc<Outgoing>>>>,
     pub busy: AtomicUsize,
@@ -87,10 +89,13 @@ impl Client {
             return;
         }
         *lock(&self.last_received) = Instant::now();
+        let masked = self.secrets.mask(&line);
+        self.rules.saw_credential.fetch_or(masked != line, Relaxed);
         match via {
-            Some(exchange) => exchange.message(&self.secrets.mask(&line)),
-            None => self.recorder.line(Stream::Server, &self.secrets.mask(&line)),
+            Some(exchange) => exchange.message(&masked),
+            None => self.recorder.line(Stream::Server, &masked),
         }
+        drop(masked);
         let text = json::lossy(&line);
         let (mut settled, mut for_client) = (Vec::new(), Vec::new());
         for message in messages(&text) {
@@ -116,7 +121,7 @@ impl Client {
         }
         for line in for_client {
             let line = if self.masks_output { self.secrets.mask(line) } else { line.into() };
-            self.stdout.line(&line).await;
+            self.pass_on(&line).await;
         }
         for sent in settled.iter().filter(|sent| lock(&sent.unanswered).is_empty()) {
             sent.answered.cancel();

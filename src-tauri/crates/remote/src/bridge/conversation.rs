@@ -52,6 +52,10 @@ impl Conversation {
         lock(&self.0).setup.initialize.as_ref().map(|params| Outgoing::own(INITIALIZE, params))
     }
 
+    pub fn has_handshake(&self) -> bool {
+        lock(&self.0).setup.initialize.is_some()
+    }
+
     pub fn standing_requests(&self) -> Vec<Outgoing> {
         lock(&self.0).setup.requests().map(|(method, params)| Outgoing::own(method, params)).collect()
     }

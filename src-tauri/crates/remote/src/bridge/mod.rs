@@ -2,17 +2,20 @@
 //!
 //! Each line becomes a [`Outgoing`] and gets a task, in which the [`Upstream`] takes it over the present
 //! [`link::Link`]: [`streamable`], [`events`] or [`socket`], all through [`requests`]. Whatever comes back goes to
-//! the [`Client`], which records it and knows the calls that are still open.
+//! the [`Client`], which records it and knows the calls that are still open. Both ways, lines pass [`rules`].
 
 mod budget;
 mod client;
+mod control;
 mod conversation;
 mod events;
+mod keep_alive;
 mod link;
 mod outgoing;
 mod refusal;
 mod requests;
 mod routing;
+mod rules;
 mod socket;
 mod streamable;
 mod upstream;
@@ -25,7 +28,8 @@ use outgoing::Outgoing;
 use scry_home::DataDir;
 use scry_journal::{Event, Header, Recorder};
 use scry_redact::Redactor;
-use scry_relay::{BackgroundJobs, ClientStdio, Pipe};
+use scry_relay::{BackgroundJobs, ClientStdio, Pipe, control::Control};
+use scry_rules::Editor;
 use scry_wire::{Piece, Splitter, StartCause};
 use tokio::{
     sync::{Semaphore, mpsc},
@@ -72,15 +76,19 @@ impl Bridge {
         // It indexes when this process has ended, however that comes about.
         let _watchdog = jobs.start_watchdog();
         let stderr = PipeWriter::new(stdio.stderr.clone(), 64);
-        let recorder = self.record(&data, jobs, &stderr);
+        let header = self.header();
+        let recorder = record(&data, header.clone(), jobs, &stderr);
         let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build();
         let started = runtime.map_err(Into::into).and_then(|runtime| {
-            let upstream = self.upstream(data.ok(), &stdio, &stderr, &recorder)?;
+            let upstream = self.upstream(data.as_ref().ok(), &header.server, &stdio, &stderr, &recorder)?;
             Ok::<_, Box<dyn std::error::Error>>((runtime, upstream))
         });
         match started {
             Ok((runtime, upstream)) => runtime.block_on(async {
-                let signal = serve(&upstream, &stdio, &recorder).await;
+                let listen =
+                    |data| control::listen(&data, header, upstream.clone(), runtime.handle().clone());
+                let control = data.ok().map(listen).map(Arc::new);
+                let signal = serve(&upstream, &stdio, &recorder, control).await;
                 recorder.finish(&Event::Exit { code: signal.is_none().then_some(0), signal });
                 let _ = timeout(SIGNALLED_CLOSE_LIMIT, stderr.flush()).await;
                 // From here, so that no blocked thread is waited for.
@@ -99,38 +107,22 @@ impl Bridge {
         }
     }
 
-    fn record(
-        &self,
-        data: &Result<DataDir, scry_home::Error>,
-        jobs: BackgroundJobs,
-        stderr: &PipeWriter,
-    ) -> Recorder {
-        let stderr = stderr.clone();
-        let tell = move |cause: &dyn std::error::Error| {
-            stderr.note(&format!("there is a gap in the recording (the calls go on): {cause}"));
-        };
-        let data = match data {
-            Ok(data) => data,
-            Err(cause) => {
-                tell(cause);
-                return Recorder::off();
-            }
-        };
+    fn header(&self) -> Header {
         let remote = &self.remote;
         let transport = remote.endpoint().map_or(remote.transport, |endpoint| endpoint.transport);
         let name = self.name.clone().filter(|name| !name.is_empty()).unwrap_or_else(|| remote.name());
-        let header = Header {
+        Header {
             transport: transport.unwrap_or(Transport::Http).name().into(),
             command: vec![Redactor::default().url(self.recorded_url.as_ref().unwrap_or(&remote.url))],
             secrets: scry_redact::Fingerprints::of_environment(remote.headers.clone()),
             ..Header::started_by_client(name)
-        };
-        Recorder::start(data, header, move |cause| tell(cause), move || jobs.index())
+        }
     }
 
     fn upstream(
         self,
-        data: Option<DataDir>,
+        data: Option<&DataDir>,
+        server: &str,
         stdio: &ClientStdio,
         stderr: &PipeWriter,
         recorder: &Recorder,
@@ -142,12 +134,8 @@ impl Bridge {
             true => events.try_line(serde_json::json!(event).to_string()),
             false => events.note(&event.to_string()),
         };
-        let account = Account::new(
-            &self.remote,
-            self.name.as_deref().filter(|name| !name.is_empty()),
-            data.as_ref(),
-            tell,
-        )?;
+        let account =
+            Account::new(&self.remote, self.name.as_deref().filter(|name| !name.is_empty()), data, tell)?;
         let client = Arc::new(Client {
             stdout: PipeWriter::new(stdio.stdout.clone(), 2),
             stderr: stderr.clone(),
@@ -155,6 +143,7 @@ impl Bridge {
             secrets: account.secrets().clone(),
             masks_output: self.masks_output,
             conversation: Default::default(),
+            rules: rules::Rules::new(server),
             calls: Default::default(),
             busy: Default::default(),
             last_received: std::time::Instant::now().into(),
@@ -163,14 +152,39 @@ impl Bridge {
     }
 }
 
+fn record(
+    data: &Result<DataDir, scry_home::Error>,
+    header: Header,
+    jobs: BackgroundJobs,
+    stderr: &PipeWriter,
+) -> Recorder {
+    let stderr = stderr.clone();
+    let tell = move |cause: &dyn std::error::Error| {
+        stderr.note(&format!("there is a gap in the recording (the calls go on): {cause}"));
+    };
+    match data {
+        Ok(data) => Recorder::start(data, header, move |cause| tell(cause), move || jobs.index()),
+        Err(cause) => {
+            tell(cause);
+            Recorder::off()
+        }
+    }
+}
+
 /// Returns the signal that ended it, if one did.
-async fn serve(upstream: &Arc<Upstream>, stdio: &ClientStdio, recorder: &Recorder) -> Option<i32> {
+async fn serve(
+    upstream: &Arc<Upstream>,
+    stdio: &ClientStdio,
+    recorder: &Recorder,
+    control: Option<Arc<Control>>,
+) -> Option<i32> {
     let client = &upstream.client;
     let converse = async {
-        dispatch(upstream, read_lines(stdio.stdin.clone())).await;
+        dispatch(upstream, read_lines(stdio.stdin.clone(), control.clone())).await;
         recorder.event(&Event::StopRequested { signal: None });
         let closed = tokio::time::Instant::now();
-        while client.is_busy() && !stdio.stopped_reading() {
+        let is_delaying = || client.rules.editor().next_due().is_some();
+        while (client.is_busy() || is_delaying()) && !stdio.stopped_reading() {
             if closed.elapsed().min(client.silence()) >= DRAIN_LIMIT {
                 let reason = "the client closed its input, and the server did not answer within 10 s";
                 client.fail_all(&Failure::new(Cause::Lost, reason)).await;
@@ -178,6 +192,7 @@ async fn serve(upstream: &Arc<Upstream>, stdio: &ClientStdio, recorder: &Recorde
             }
             sleep(CLIENT_CHECK).await;
         }
+        client.send_queued(Editor::finish).await;
         client.stdout.flush().await;
     };
     let signal = tokio::select! {
@@ -185,7 +200,10 @@ async fn serve(upstream: &Arc<Upstream>, stdio: &ClientStdio, recorder: &Recorde
         signal = stop_signal() => Some(signal),
         () = client.stdout.closed() => None,
         () = converse => None,
+        never = client.send_when_due() => never,
+        never = upstream.keep_session() => never,
     };
+    control.inspect(|control| control.close());
     tracing::info!(signal, "the bridge is closing");
     recorder.event(&Event::StopRequested { signal });
     let _ =
@@ -199,6 +217,7 @@ async fn dispatch(upstream: &Arc<Upstream>, mut lines: mpsc::Receiver<Outgoing>)
     let mut gate = CancellationToken::new();
     gate.cancel();
     while let Some(sent) = lines.recv().await {
+        let Some(sent) = upstream.client.edit_request(sent).await else { continue };
         let weight = sent.body.len().clamp(MIN_WEIGHT, MAX_MESSAGE) as u32;
         let Ok(permit) = budget.clone().acquire_many_owned(weight).await else { return };
         let (upstream, open) = (upstream.clone(), upstream.client.open(sent));
@@ -207,13 +226,13 @@ async fn dispatch(upstream: &Arc<Upstream>, mut lines: mpsc::Receiver<Outgoing>)
             gate = open.passed.clone();
         }
         tokio::spawn(async move {
-            upstream.forward(&open, turn).await;
+            upstream.forward_lasting(open, turn).await;
             drop(permit);
         });
     }
 }
 
-fn read_lines(stdin: Pipe) -> mpsc::Receiver<Outgoing> {
+fn read_lines(stdin: Pipe, control: Option<Arc<Control>>) -> mpsc::Receiver<Outgoing> {
     let (sender, lines) = mpsc::channel(1);
     thread::spawn(move || {
         let pass = |piece: Option<Piece>| match piece {
@@ -227,6 +246,7 @@ fn read_lines(stdin: Pipe) -> mpsc::Receiver<Outgoing> {
         };
         let mut splitter = Splitter::new(MAX_MESSAGE, None);
         stdin.read_chunks(|mut chunk| {
+            control.iter().for_each(|control| control.check());
             while !chunk.is_empty() {
                 if !pass(splitter.next(&mut chunk)) {
                     return Err(io::ErrorKind::BrokenPipe.into());

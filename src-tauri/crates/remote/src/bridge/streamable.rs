@@ -63,7 +63,7 @@ impl StreamPosition {
     }
 }
 
-fn backoff(attempts: u32) -> Duration {
+pub(super) fn backoff(attempts: u32) -> Duration {
     (FIRST_DELAY * (1 << attempts.min(8))).min(MAX_DELAY)
 }
 

@@ -13,7 +13,7 @@ use scry_wire::{
 };
 use serde_json::{Map, Value, json};
 use tokio::{
-    sync::Semaphore,
+    sync::{Notify, Semaphore},
     time::{sleep, timeout},
 };
 use tokio_util::sync::CancellationToken;
@@ -40,9 +40,11 @@ pub(super) struct Upstream {
     pub client: Arc<Client>,
     /// `None` until the server has shown which of the two HTTP transports it speaks.
     transport: Mutex<Option<Transport>>,
-    link: Mutex<Option<Link>>,
+    pub link: Mutex<Option<Link>>,
+    /// There is a new link.
+    pub opened: Notify,
     /// Held while a link is being opened. It keeps the last failure, for those who waited on that attempt.
-    opening: tokio::sync::Mutex<Option<(Instant, Failure)>>,
+    pub opening: tokio::sync::Mutex<Option<(Instant, Failure)>>,
     slots: Semaphore,
 }
 
@@ -54,6 +56,7 @@ impl Upstream {
             client,
             transport,
             link: Mutex::default(),
+            opened: Notify::new(),
             opening: tokio::sync::Mutex::default(),
             slots,
         }
@@ -92,10 +95,16 @@ impl Upstream {
     pub async fn close(&self) {
         self.client.calls().iter().for_each(|call| call.withdrawn.cancel());
         let link = lock(&self.link).take().filter(|link| !link.lifetime().is_over());
+        if let Some(link) = link {
+            self.leave(&link).await;
+        }
+    }
+
+    pub async fn leave(&self, link: &Link) {
         match link {
-            Some(Link::Streamable(session)) => self.delete(&session).await,
-            Some(Link::Socket(_, writer)) => writer.close().await,
-            Some(Link::Events(..)) | None => {}
+            Link::Streamable(session) => self.delete(session).await,
+            Link::Socket(_, writer) => writer.close().await,
+            Link::Events(..) => {}
         }
     }
 
@@ -212,7 +221,7 @@ impl Upstream {
         opened
     }
 
-    async fn open(self: &Arc<Self>, first: &Outgoing) -> Result<Link, Failure> {
+    pub async fn open(self: &Arc<Self>, first: &Outgoing) -> Result<Link, Failure> {
         let transport = *lock(&self.transport);
         tracing::info!(server = place(self.http.url()), ?transport, "opening a session");
         let link = match transport {
@@ -242,8 +251,12 @@ impl Upstream {
                 }
             }
             self.client.note("the server's session had ended, so a new one was begun");
+            if self.keeps_alive() {
+                self.client.carry_out(scry_rules::Editor::lists_changed);
+            }
         }
         unfinished.disarm();
+        self.opened.notify_one();
         Ok(link)
     }
 
@@ -265,7 +278,10 @@ impl Upstream {
         tracing::info!("Streamable HTTP was refused, so HTTP+SSE is tried");
         let link = self.open_events().await?;
         *lock(&self.transport) = Some(Transport::Sse);
-        *lock(&self.link) = Some(link.clone());
+        if let Some(refused) = lock(&self.link).replace(link.clone()) {
+            refused.lifetime().ended.cancel();
+        }
+        self.opened.notify_one();
         Ok(link)
     }
 
