@@ -121,12 +121,24 @@ impl Recorder {
 
     /// Records the last event, seals, and lets go of the connection's lock.
     pub fn finish(&self, last: &Event) {
+        self.end(last);
+        self.close();
+    }
+
+    /// Records how the server ended. During a gap it tries the journal at once, as there may be no later chance.
+    pub fn end(&self, event: &Event) {
+        self.change(|recording| {
+            if let Some(gap) = &mut recording.gap {
+                gap.retry_ns = 0;
+            }
+            recording.record(0, |writer, at| writer.append_at(at, event));
+        });
+    }
+
+    /// Seals, and lets go of the connection's lock.
+    pub fn close(&self) {
         let Some(mut recording) = self.lock().take() else { return };
         self.0.wake_sealer.notify_one();
-        if let Some(gap) = &mut recording.gap {
-            gap.retry_ns = 0;
-        }
-        recording.record(0, |writer, at| writer.append_at(at, last));
         recording.seal();
         if let Some(note) = recording.gap.as_mut().and_then(|gap| gap.note.as_mut()) {
             note.until = Some(wall_us());

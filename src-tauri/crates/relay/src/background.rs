@@ -5,7 +5,7 @@
 use std::{
     env,
     fs::{File, TryLockError},
-    io::{self, Read},
+    io::{self, Read, Write},
     path::{Path, PathBuf},
     process::{Child, ChildStdin, Command, Stdio},
     thread,
@@ -18,6 +18,7 @@ use crate::os;
 /// The hidden subcommand of `scry` that calls [`watch_over_relay`].
 pub const WATCHDOG_COMMAND: &str = "watchdog";
 
+const NO_SESSION: u32 = 0;
 const KEPT_VARIABLES: &[&str] = if cfg!(windows) {
     &["HOME", "USERPROFILE", "LOCALAPPDATA", "SystemRoot", "TEMP", "TMP"]
 } else {
@@ -25,6 +26,7 @@ const KEPT_VARIABLES: &[&str] = if cfg!(windows) {
 };
 
 /// Starts them. The running program must be `scry`.
+#[derive(Clone)]
 pub struct BackgroundJobs {
     /// Where `scry` was when this process began. An update puts a newer one there, and it is that
     /// one which must index, since it may have migrated the database.
@@ -89,19 +91,32 @@ impl Watchdog {
         self.0.stdin.as_ref()
     }
 
+    /// The last server's session is empty, and its id may pass to a stranger.
+    pub fn forget_server(&self) {
+        if let Some(mut lifeline) = self.lifeline() {
+            let _ = lifeline.write_all(&NO_SESSION.to_ne_bytes());
+        }
+    }
+
     pub fn is_alive(&mut self) -> bool {
         matches!(self.0.try_wait(), Ok(None))
     }
 }
 
-/// The watchdog's life: waits for stdin to close, ends the session named there, and indexes.
+/// The watchdog's life: waits for stdin to close, ends the last session named there, and indexes.
 pub fn watch_over_relay(data: Option<DataDir>) {
     let jobs = BackgroundJobs::new(data);
-    let mut message = Vec::new();
-    if let Err(cause) = io::stdin().read_to_end(&mut message) {
-        tracing::error!("cannot wait for the relay: {cause}");
+    let (mut message, mut session) = ([0; 4], NO_SESSION);
+    let end = loop {
+        match io::stdin().read_exact(&mut message) {
+            Ok(()) => session = u32::from_ne_bytes(message),
+            Err(cause) => break cause,
+        }
+    };
+    if end.kind() != io::ErrorKind::UnexpectedEof {
+        tracing::error!("cannot wait for the relay: {end}");
     }
-    if let Ok(session) = message.try_into().map(u32::from_ne_bytes) {
+    if session != NO_SESSION {
         os::sweep(session);
         tracing::debug!(pid = session, "ended what was left of the server");
     }

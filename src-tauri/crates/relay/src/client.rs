@@ -2,7 +2,7 @@
 
 use std::{fs::File, io, sync::Arc};
 
-use scry_journal::{Recorder, Stream};
+use scry_journal::Stream;
 
 use crate::{os, pump};
 
@@ -33,7 +33,7 @@ impl ClientStdio {
 impl Pipe {
     /// Hands out chunks until the stream ends or `take` fails.
     pub fn read_chunks(&self, take: impl FnMut(&[u8]) -> io::Result<()>) {
-        pump::copy(Stream::Client, &self.0, &Recorder::off(), &pump::Flow::default(), take);
+        pump::copy(Stream::Client, &self.0, &pump::Flow::default(), take);
     }
 
     pub fn write_all(&self, bytes: &[u8]) -> io::Result<()> {

@@ -1,4 +1,4 @@
-//! Copying one stream: read a chunk, record it, pass it on.
+//! Copying one stream: read a chunk, pass it on.
 
 use std::{
     fs::File,
@@ -6,7 +6,7 @@ use std::{
     sync::atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
 };
 
-use scry_journal::{Recorder, Stream};
+use scry_journal::Stream;
 
 use crate::os;
 
@@ -30,7 +30,6 @@ pub enum End {
 pub fn copy(
     stream: Stream,
     mut source: &File,
-    recorder: &Recorder,
     flow: &Flow,
     mut deliver: impl FnMut(&[u8]) -> io::Result<()>,
 ) -> End {
@@ -56,8 +55,6 @@ pub fn copy(
                 return End::SourceEnded;
             }
         };
-        // Recorded first, so that the journal's order is causal and a kill loses nothing that was sent.
-        recorder.data(stream, chunk);
         if let Err(cause) = deliver(chunk) {
             tracing::debug!(?stream, "cannot pass on: {cause}");
             return End::SinkClosed;
@@ -69,13 +66,21 @@ pub fn copy(
 
 /// Calls `wait` while the sink is full. An inherited one may be non-blocking, and its mode is shared
 /// with the client, so it is not ours to change.
-pub fn write_all(mut sink: &File, mut bytes: &[u8], mut wait: impl FnMut()) -> io::Result<()> {
+pub fn write_all(sink: &File, bytes: &[u8], mut wait: impl FnMut()) -> io::Result<()> {
+    write_while(sink, bytes, || {
+        wait();
+        true
+    })
+}
+
+/// As [`write_all`], but it fails once `wait` says `false`.
+pub fn write_while(mut sink: &File, mut bytes: &[u8], mut wait: impl FnMut() -> bool) -> io::Result<()> {
     while !bytes.is_empty() {
         match sink.write(bytes) {
             Ok(0) => return Err(ErrorKind::WriteZero.into()),
             Ok(written) => bytes = &bytes[written..],
             Err(cause) if cause.kind() == ErrorKind::Interrupted => {}
-            Err(cause) if cause.kind() == ErrorKind::WouldBlock => wait(),
+            Err(cause) if cause.kind() == ErrorKind::WouldBlock && wait() => {}
             Err(cause) => return Err(cause),
         }
     }

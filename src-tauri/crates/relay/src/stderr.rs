@@ -53,6 +53,14 @@ impl Stderr {
         self.line_ended.notify_all();
     }
 
+    /// Another process follows, whose first line must not run on from the last one's.
+    pub fn server_started(&self) {
+        let mut line = self.lock();
+        if std::mem::take(&mut line.server_done) && std::mem::take(&mut line.unfinished) {
+            self.write(b"\n");
+        }
+    }
+
     /// Prints a `scry:` line between two of the server's lines. Returns at once.
     pub fn notify(self: &Arc<Self>, text: impl Display) {
         if self.asked.fetch_add(1, SeqCst) >= MAX_NOTICES {

@@ -1,15 +1,9 @@
 //! One run of `scry relay`, from the command line to the server's exit status.
 
-use std::{
-    ffi::OsString,
-    io,
-    process::{Command, ExitStatus},
-    sync::{Arc, mpsc},
-    thread,
-};
+use std::{ffi::OsString, io, process::Command, sync::Arc};
 
 use scry_home::DataDir;
-use scry_journal::{Event, Header, Recorder};
+use scry_journal::{Header, Recorder};
 use scry_redact::Fingerprints;
 
 use crate::{
@@ -18,8 +12,8 @@ use crate::{
     os,
     start_error::StartError,
     stderr::Stderr,
-    streams::{ServerPipes, Streams},
-    supervisor::{Change, Supervisor},
+    streams::ServerPipes,
+    supervisor::{Ending, Supervisor},
 };
 
 /// A server to start and stand in front of.
@@ -32,72 +26,29 @@ pub struct Relay {
     pub recorded_args: Option<Vec<OsString>>,
 }
 
+/// Where the relay's connections are recorded, and whom it tells if they cannot be.
+pub(crate) struct Journal {
+    pub data: Option<DataDir>,
+    pub jobs: BackgroundJobs,
+    pub stderr: Arc<Stderr>,
+}
+
 impl Relay {
     /// Relays this process's stdio, then ends the process as the server ended.
     ///
     /// It takes over the process's signals, so call it before starting any thread. The running
     /// program must be `scry`, which it starts again as the watchdog and the indexer.
     pub fn run(self, data: Result<DataDir, scry_home::Error>) -> ! {
-        let (signals, parent) = (os::Signals::take_over(), os::Parent::find());
+        let process = (os::Signals::take_over(), os::Parent::find());
         let (stdin, stdout, stderr) = os::take_stdio();
         let stderr = Stderr::new(stderr);
-        let jobs = BackgroundJobs::new(data.as_ref().ok().cloned());
-        // Before the server, so that there is no moment at which a kill would leave it behind.
-        let mut watchdog = jobs.start_watchdog();
-        let recorder = self.record(data, jobs, &stderr);
-
-        let supervise = || -> Result<_, StartError> {
-            let (server, pipes) = self.start(&signals, watchdog.as_ref())?;
-            tracing::info!(program = %self.program.display(), pid = server.id(), "started the server");
-            let (sender, changes) = mpsc::channel();
-            let client = (stdin, stdout, stderr.clone());
-            let streams = Streams::start(client, pipes, &recorder, &sender)
-                .and_then(|streams| watch(&server, &signals, &sender).map(|()| streams))
-                .map_err(|cause| StartError::other(&self.program, cause))?;
-            Ok((Supervisor { server: &server, parent, streams, recorder: &recorder, changes }.run(), server))
-        };
-        match supervise() {
-            Ok((status, server)) => {
-                recorder.finish(&exit_event(status));
-                tracing::info!("the server ended with {status}");
-                stderr.flush();
-                server.reap();
-                if !watchdog.as_mut().is_some_and(Watchdog::is_alive) {
-                    os::sweep(server.id());
-                }
-                os::exit_as(status)
-            }
-            Err(error) => {
-                let exit_code = error.exit_code();
-                recorder.finish(&Event::StartFailed {
-                    message: error.to_string(),
-                    exit_code,
-                    cause: Some(error.cause()),
-                });
-                tracing::warn!("{error}");
-                stderr.notify(error);
-                stderr.flush();
-                std::process::exit(exit_code)
-            }
-        }
-    }
-
-    fn record(
-        &self,
-        data: Result<DataDir, scry_home::Error>,
-        jobs: BackgroundJobs,
-        stderr: &Arc<Stderr>,
-    ) -> Recorder {
-        let stderr = stderr.clone();
-        let tell = move |cause: &dyn std::error::Error| {
-            stderr.notify(format_args!("there is a gap in the recording (the server goes on): {cause}"));
-        };
-        match data {
-            Ok(data) => Recorder::start(&data, self.header(), move |cause| tell(cause), move || jobs.index()),
-            Err(cause) => {
-                tell(&cause);
-                Recorder::off()
-            }
+        let data = data.inspect_err(|cause| tell_of_gap(&stderr, cause)).ok();
+        let journal = Journal { jobs: BackgroundJobs::new(data.clone()), data, stderr };
+        let mut supervisor = Supervisor::new(&self, process, (stdin, stdout), journal, self.header());
+        // It is not dropped, since the watchdog is to act only once this process has ended.
+        match supervisor.run() {
+            Ending::Exited(status) => os::exit_as(status),
+            Ending::NotStarted(error) => std::process::exit(error.exit_code()),
         }
     }
 
@@ -109,7 +60,7 @@ impl Relay {
         Header { command, secrets: Fingerprints::of_environment([]), ..Header::started_by_client(name) }
     }
 
-    fn start(
+    pub(crate) fn start(
         &self,
         signals: &os::Signals,
         watchdog: Option<&Watchdog>,
@@ -126,15 +77,14 @@ impl Relay {
     }
 }
 
-/// Turns signals and the server's exit into [`Change`]s.
-fn watch(server: &Arc<os::Server>, signals: &os::Signals, changes: &mpsc::Sender<Change>) -> io::Result<()> {
-    let sender = changes.clone();
-    signals.listen(move |signal| drop(sender.send(Change::Signal(signal))))?;
-    let (server, sender) = (server.clone(), changes.clone());
-    thread::Builder::new().name("waiter".into()).spawn(move || sender.send(Change::Exited(server.wait())))?;
-    Ok(())
+impl Journal {
+    pub fn record(&self, header: &Header) -> Recorder {
+        let Some(data) = &self.data else { return Recorder::off() };
+        let (stderr, jobs) = (self.stderr.clone(), self.jobs.clone());
+        Recorder::start(data, header.clone(), move |cause| tell_of_gap(&stderr, cause), move || jobs.index())
+    }
 }
 
-fn exit_event(status: ExitStatus) -> Event {
-    Event::Exit { code: status.code(), signal: os::fatal_signal(status) }
+fn tell_of_gap(stderr: &Arc<Stderr>, cause: &dyn std::error::Error) {
+    stderr.notify(format_args!("there is a gap in the recording (the server goes on): {cause}"));
 }

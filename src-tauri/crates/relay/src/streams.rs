@@ -1,38 +1,38 @@
 //! The three pumps between client and server, and what each does when one end closes.
+//!
+//! The one for stdin lasts as long as the client. Each process has its own two for output.
 
 use std::{
     fs::File,
     io,
     sync::{Arc, Weak, atomic::Ordering::Relaxed, mpsc::Sender},
     thread::{self, JoinHandle},
-    time::Duration,
+    time::{Duration, Instant},
 };
 
-use scry_journal::{Event, Recorder, Stream};
+use scry_journal::{Recorder, Stream};
 
 use crate::{
+    control::Control,
     os,
     pump::{self, End, Flow},
     stderr::Stderr,
     supervisor::Change,
+    traffic::{Shared, Traffic},
 };
 
 /// A dying server's pipes close just before its status is known. A client that saw them close at
 /// once might kill the relay before the exit is recorded.
 const CLOSE_DELAY: Duration = Duration::from_millis(100);
+/// Of Scry's own answers, for a client that goes on asking and does not read.
+const MAX_UNREAD: usize = 64 << 20;
+const DELAY_CHECK: Duration = Duration::from_millis(20);
 
 /// The relay's ends of the server's pipes.
 pub struct ServerPipes {
     pub stdin: File,
     pub stdout: File,
     pub stderr: File,
-}
-
-pub struct Streams {
-    input: Arc<Flow>,
-    pub stdout: Output,
-    pub stderr: Output,
-    client_stdout: Weak<File>,
 }
 
 /// A pump that reads from the server.
@@ -42,65 +42,73 @@ pub struct Output {
     source: Weak<File>,
 }
 
-impl Streams {
-    pub fn start(
-        (client_stdin, client_stdout, client_stderr): (File, File, Arc<Stderr>),
-        server: ServerPipes,
-        recorder: &Recorder,
-        changes: &Sender<Change>,
-    ) -> io::Result<Self> {
-        let sink = Arc::new(client_stdout);
-        let client_stdout = Arc::downgrade(&sink);
-        let stdout = Output::start(server.stdout, recorder, changes, move |source, recorder, flow| {
-            let deliver = |bytes: &[u8]| pump::write_all(&sink, bytes, || os::wait_writable(&sink));
-            pump::copy(Stream::Server, source, recorder, flow, deliver);
-            sink
-        })?;
-        let stderr = Output::start(server.stderr, recorder, changes, move |source, recorder, flow| {
-            pump::copy(Stream::Stderr, source, recorder, flow, |bytes| {
-                client_stderr.forward(bytes);
-                Ok(())
-            });
-            client_stderr.server_done();
-        })?;
-        let input = Arc::<Flow>::default();
-        let (flow, recorder, changes) = (input.clone(), recorder.clone(), changes.clone());
-        thread::Builder::new()
-            .name("stdin".into())
-            .spawn(move || feed_server(client_stdin, server.stdin, &recorder, &flow, &changes))?;
-        Ok(Self { input, stdout, stderr, client_stdout })
-    }
-
-    /// From here on, a client that closes stdin is reacting to the exit and did not ask for it.
-    pub fn server_exited(&self) {
-        self.input.done.store(true, Relaxed);
-    }
-
-    /// The client's stdout, unless the relay has closed it.
-    pub fn client_stdout(&self) -> Option<Arc<File>> {
-        self.client_stdout.upgrade()
-    }
+/// The pump that reads from the client.
+pub struct Input {
+    pub traffic: Shared,
+    /// Set to `done` once the last server has ended.
+    pub flow: Arc<Flow>,
+    pub control: Option<Arc<Control>>,
+    pub changes: Sender<Change>,
 }
 
 impl Output {
-    /// `run` returns what is to be closed towards the client.
-    fn start<Sink>(
-        source: File,
-        recorder: &Recorder,
-        changes: &Sender<Change>,
-        run: impl FnOnce(&File, &Recorder, &Flow) -> Sink + Send + 'static,
-    ) -> io::Result<Self> {
-        let (pipe, flow) = (Arc::new(source), Arc::<Flow>::default());
-        let source = Arc::downgrade(&pipe);
-        let (shared, recorder, changes) = (flow.clone(), recorder.clone(), changes.clone());
-        let thread = thread::Builder::new().name("output".into()).spawn(move || {
-            let _sink = run(&pipe, &recorder, &shared);
+    pub fn of_stdout(source: File, traffic: Shared, recorder: Recorder, changes: Sender<Change>) -> io::Result<Self> {
+        let to_client = traffic.lock().to_client.clone();
+        Self::start(source, move |source, flow| {
+            pump::copy(Stream::Server, &source, flow, |chunk| {
+                // Recorded first, so that the journal's order is causal and a kill loses nothing that was sent.
+                recorder.data(Stream::Server, chunk);
+                let mut traffic = traffic.lock();
+                let claimed = traffic.server_chunk(chunk).then_some(chunk);
+                traffic.to_server.write_later();
+                drop(traffic);
+                to_client.write(claimed, os::wait_writable)
+            });
             // If the client has stopped reading, the server's next write now fails as it would have.
-            drop(pipe);
-            shared.done.store(true, Relaxed);
-            let _ = changes.send(Change::OutputEnded);
-            thread::sleep(CLOSE_DELAY);
-        })?;
+            drop(source);
+            let goes_on = traffic.with(Traffic::server_output_ended);
+            if !goes_on {
+                let has_reader = || to_client.file().is_some_and(|file| !os::has_no_reader(&file));
+                while let Some(due) = traffic.with(|it| it.awaited_answer()).filter(|_| has_reader()) {
+                    thread::sleep(due.saturating_duration_since(Instant::now()).min(DELAY_CHECK));
+                    traffic.with(Traffic::tick);
+                }
+                traffic.with(Traffic::end);
+                let _ = to_client.write(None, os::wait_writable);
+            }
+            flow.done.store(true, Relaxed);
+            let _ = changes.send(Change::Progress);
+            if !goes_on {
+                thread::sleep(CLOSE_DELAY);
+                to_client.close();
+            }
+        })
+    }
+
+    pub fn of_stderr(
+        source: File,
+        stderr: Arc<Stderr>,
+        recorder: Recorder,
+        changes: Sender<Change>,
+    ) -> io::Result<Self> {
+        Self::start(source, move |source, flow| {
+            stderr.server_started();
+            pump::copy(Stream::Stderr, &source, flow, |chunk| {
+                recorder.data(Stream::Stderr, chunk);
+                stderr.forward(chunk);
+                Ok(())
+            });
+            stderr.server_done();
+            drop(source);
+            flow.done.store(true, Relaxed);
+            let _ = changes.send(Change::Progress);
+        })
+    }
+
+    fn start(source: File, run: impl FnOnce(Arc<File>, &Flow) + Send + 'static) -> io::Result<Self> {
+        let (pipe, flow) = (Arc::new(source), Arc::<Flow>::default());
+        let (source, shared) = (Arc::downgrade(&pipe), flow.clone());
+        let thread = thread::Builder::new().name("output".into()).spawn(move || run(pipe, &shared))?;
         Ok(Self { flow, thread, source })
     }
 
@@ -118,24 +126,40 @@ impl Output {
     }
 }
 
-fn feed_server(client: File, server: File, recorder: &Recorder, flow: &Flow, changes: &Sender<Change>) {
-    // A server that has stopped reading must not keep the relay from seeing that the client has gone.
-    os::set_nonblocking(&server);
-    let mut hung_up = false;
-    let mut wait = || {
-        if hung_up {
-            os::wait_writable(&server);
-        } else if os::hangs_up_before_writable(&client, &server) {
-            hung_up = true;
-            let _ = changes.send(Change::InputEnded);
-        }
-    };
-    let deliver = |bytes: &[u8]| pump::write_all(&server, bytes, &mut wait);
-    let end = pump::copy(Stream::Client, &client, recorder, flow, deliver);
-    if end == End::SourceEnded && !flow.done.load(Relaxed) {
-        recorder.event(&Event::StopRequested { signal: None });
+impl Input {
+    pub fn start(self, client: File) -> io::Result<()> {
+        thread::Builder::new().name("stdin".into()).spawn(move || self.feed_server(&client)).map(drop)
     }
-    drop(server);
-    let _ = changes.send(Change::InputEnded);
-    thread::sleep(CLOSE_DELAY);
+
+    fn feed_server(&self, client: &File) {
+        let (mut hung_up, to_client) = (false, self.traffic.lock().to_client.clone());
+        // A server that has stopped reading must not keep the relay from seeing that the client has gone.
+        let mut wait = |server: &File| {
+            if hung_up {
+                os::wait_writable(server);
+            } else if os::hangs_up_before_writable(client, server) {
+                hung_up = true;
+                self.traffic.with(Traffic::client_hung_up);
+                let _ = self.changes.send(Change::InputEnded);
+            }
+        };
+        let end = pump::copy(Stream::Client, client, &self.flow, |chunk| {
+            self.control.iter().for_each(|control| control.check());
+            let mut traffic = self.traffic.lock();
+            let (claimed, to_server) = (traffic.client_chunk(chunk).then_some(chunk), traffic.to_server.clone());
+            drop(traffic);
+            to_client.write_later();
+            let written = to_server.write(claimed, &mut wait);
+            to_client.wait_while_over(MAX_UNREAD);
+            if written.is_err() && self.traffic.with(|it| it.server_input_closed(&to_server)) {
+                return Ok(());
+            }
+            written
+        });
+        if end == End::SourceEnded {
+            self.traffic.with(|traffic| traffic.input_ended(!self.flow.done.load(Relaxed)));
+        }
+        let _ = self.changes.send(Change::InputEnded);
+        thread::sleep(CLOSE_DELAY);
+    }
 }

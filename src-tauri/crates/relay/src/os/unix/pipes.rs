@@ -8,6 +8,9 @@ use std::{
 
 use libc::{POLLERR, POLLHUP, POLLIN, POLLOUT, c_int, c_short, pollfd};
 
+/// A wait for room ends this often, since a process that has detached itself may hold a dead server's stdin.
+const FULL_CHECK_MS: c_int = 1000;
+
 pub fn file(pipe: impl Into<OwnedFd>) -> File {
     pipe.into().into()
 }
@@ -52,16 +55,16 @@ pub fn wait_readable(source: &File) {
 }
 
 pub fn wait_writable(sink: &File) {
-    poll([(sink, POLLOUT)], -1);
+    poll([(sink, POLLOUT)], FULL_CHECK_MS);
 }
 
 /// Waits until `sink` has room or `source` has lost its writer, and says whether it was the latter.
 pub fn hangs_up_before_writable(source: &File, sink: &File) -> bool {
-    let [source, _] = poll([(source, POLLHUP), (sink, POLLOUT)], -1);
+    let [source, _] = poll([(source, POLLHUP), (sink, POLLOUT)], FULL_CHECK_MS);
     source != 0
 }
 
-pub(super) fn has_no_reader(sink: &File) -> bool {
+pub fn has_no_reader(sink: &File) -> bool {
     let [events] = poll([(sink, POLLOUT)], 0);
     events & (POLLERR | POLLHUP) != 0
 }

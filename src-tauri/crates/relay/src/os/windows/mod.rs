@@ -35,12 +35,12 @@ use windows_sys::Win32::{
         JobObjects::{
             AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
             JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
-            JobObjectExtendedLimitInformation, SetInformationJobObject,
+            JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
         },
         Pipes::PeekNamedPipe,
         Threading::{
             CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, DETACHED_PROCESS, GetCurrentProcess,
-            GetExitCodeProcess, IDLE_PRIORITY_CLASS, INFINITE, OpenProcess, PROCESS_SYNCHRONIZE,
+            GetExitCodeProcess, IDLE_PRIORITY_CLASS, INFINITE, OpenProcess, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE,
             TerminateProcess, WaitForSingleObject,
         },
     },
@@ -48,6 +48,8 @@ use windows_sys::Win32::{
 
 /// What the journal calls any console event.
 const SIGINT: i32 = 2;
+const SWEEPS: usize = 8;
+const END_MS: u32 = 500;
 
 /// Never closed: the relay's death closes it, which ends everything in it.
 static JOB: OnceLock<OwnedHandle> = OnceLock::new();
@@ -64,7 +66,7 @@ pub struct Server(Child);
 impl Server {
     pub fn spawn(mut command: Command, _: &Signals, _lifeline: Option<&ChildStdin>) -> io::Result<Self> {
         // Without a job the server still runs, and only its clean-up is lost.
-        if let Some(job) = join_new_job() {
+        if let Some(job) = JOB.get().is_none().then(join_new_job).flatten() {
             let _ = JOB.set(job);
         }
         // SAFETY: takes no arguments.
@@ -120,8 +122,43 @@ fn join_new_job() -> Option<OwnedHandle> {
     }
 }
 
-/// The job does this when the relay ends.
-pub fn sweep(_server: u32) {}
+/// Ends everything in the job but the relay. In the watchdog, which has none, the job's end has done that.
+pub fn sweep(_server: u32) {
+    // A process may start another while it is being ended.
+    for _ in 0..SWEEPS {
+        let others: Vec<_> = job_members().into_iter().filter(|id| *id != process::id()).collect();
+        if others.is_empty() {
+            return;
+        }
+        for id in others {
+            // SAFETY: the handle is new and ours, and open for both calls.
+            unsafe {
+                if let Some(member) = own(OpenProcess(PROCESS_TERMINATE | PROCESS_SYNCHRONIZE, 0, id)) {
+                    TerminateProcess(member.as_raw_handle(), 1);
+                    WaitForSingleObject(member.as_raw_handle(), END_MS);
+                }
+            }
+        }
+    }
+}
+
+fn job_members() -> Vec<u32> {
+    /// `JOBOBJECT_BASIC_PROCESS_ID_LIST`, with room for more than one.
+    #[repr(C)]
+    struct List {
+        _assigned: u32,
+        listed: u32,
+        ids: [usize; 256],
+    }
+    let Some(job) = JOB.get() else { return Vec::new() };
+    let mut list = List { _assigned: 0, listed: 0, ids: [0; 256] };
+    let (info, size) = (ptr::from_mut(&mut list).cast(), size_of::<List>() as u32);
+    // SAFETY: `info` and `size` describe `list`. If there are more, the call fills it and fails.
+    unsafe {
+        QueryInformationJobObject(job.as_raw_handle(), JobObjectBasicProcessIdList, info, size, ptr::null_mut())
+    };
+    list.ids.iter().take(list.listed as usize).map(|id| *id as u32).collect()
+}
 
 /// It starts before the job exists, and so is outside it.
 pub fn detach_watchdog(command: &mut Command) {
@@ -233,6 +270,11 @@ pub fn interrupt_read(_reader: &JoinHandle<()>, source: &File) {
 
 pub fn is_interruption(error: &io::Error) -> bool {
     error.raw_os_error() == Some(ERROR_OPERATION_ABORTED as i32)
+}
+
+/// Only a write can tell.
+pub fn has_no_reader(_sink: &File) -> bool {
+    false
 }
 
 /// Anonymous pipes always block.
