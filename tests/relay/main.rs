@@ -6,9 +6,13 @@
 mod bytes;
 mod closing;
 mod gaps;
+mod keep_alive;
 mod log;
+mod mcp;
 mod processes;
 mod recording;
 mod rig;
+mod rules;
 mod signals;
 mod starting;
+mod watching;

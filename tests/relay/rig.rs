@@ -72,9 +72,9 @@ impl Rig {
         self.files().read_from(Position::default()).map(|record| record.unwrap().1.event).collect()
     }
 
-    /// The events other than data.
+    /// The events other than data and the start of the process.
     pub fn marks(&self) -> Vec<Event> {
-        self.events().into_iter().filter(|event| !matches!(event, Event::Data { .. })).collect()
+        self.events().into_iter().filter(|event| !matches!(event, Event::Data { .. } | Event::Spawned { .. })).collect()
     }
 
     pub fn recorded(&self, wanted: Stream) -> Vec<u8> {
