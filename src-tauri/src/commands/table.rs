@@ -38,7 +38,7 @@ use scry_api::{
     replay::{self, CallDiff, Comparison, ReplayOrder, ReplayPlan, ReplayResult},
     reports::{self, Cost, FailureCauses, TokenRanking},
     retention::{self, Deleted, Deleter, Deletion, Retention, RetentionStatus},
-    runs::{self, ConnectionDetail, Diagnosis, Handshake, Run},
+    runs::{self, ConnectionDetail, Diagnosis, Handshake, LiveServer, Run},
     session::{CallResult, SessionOptions},
     settings::{self, Preferences, RedactionRules, Theme},
     sign_in,
@@ -185,6 +185,8 @@ commands! {
         list_runs(server: String, project: Option<String>, limit: u32) -> Vec<Run> =
             runs::list(context, Some(&server), project.as_deref(), limit);
         latest_runs(project: Option<String>) -> Vec<Run> = runs::latest(context, project.as_deref());
+        /// Memory and idle time change with no event, so it is polled.
+        live_servers(scope: Scope) -> Vec<LiveServer> = runs::live(context, scope.project.as_deref());
         diagnose_run(id: i64) -> Option<Diagnosis> = runs::diagnose(context, id);
         list_handshakes() -> Vec<Handshake> = runs::handshakes(context);
         /// Forgets what was typed for a server's variables, so that the next start asks again.

@@ -1,12 +1,13 @@
 //! Listing, following and reading calls.
 
-pub use scry_db::{Call, CallProgress, Source};
+pub use scry_db::{Call, CallEdit, CallProgress, Intervention, Source};
 use scry_ingest::{index, transcripts::Transcripts};
 use scry_insight::failure;
 pub use scry_insight::failure::Crash;
 use scry_query::{calls, detail, follow::Follower, frames};
 pub use scry_query::{
     calls::{Counts, Page, Sort},
+    delivered::Delivered,
     detail::{CallDetail, PROGRESS_UPDATES, ProgressUpdate},
     frames::{Frame, OutputLine},
 };

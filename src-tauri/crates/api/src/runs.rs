@@ -1,8 +1,12 @@
 //! The runs of servers, and why any failed.
 
 pub use scry_db::Cause;
-use scry_insight::runs;
-pub use scry_insight::{diagnosis::Diagnosis, runs::Run};
+pub use scry_insight::{
+    diagnosis::Diagnosis,
+    live::{LiveServer, OlderCode},
+    runs::Run,
+};
+use scry_insight::{live, runs};
 use scry_query::{connections, handshakes};
 pub use scry_query::{connections::ConnectionDetail, handshakes::Handshake};
 
@@ -16,6 +20,11 @@ pub fn list(context: &Context, server: Option<&str>, project: Option<&str>, limi
 /// The last run of each server in each project, and those that still fail.
 pub fn latest(context: &Context, project: Option<&str>) -> Result<Vec<Run>> {
     Ok(runs::latest(context.db()?, project)?)
+}
+
+/// What each running server costs now. Memory and idle time change with no event.
+pub fn live(context: &Context, project: Option<&str>) -> Result<Vec<LiveServer>> {
+    Ok(live::list(context.db()?, project)?)
 }
 
 pub fn detail(context: &Context, id: i64) -> Result<ConnectionDetail> {

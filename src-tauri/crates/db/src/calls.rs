@@ -9,12 +9,13 @@ use scry_wire::{Direction, Status, TIMEOUT, describe::Progress};
 use serde::Serialize;
 
 use crate::{
-    Evidence, ResultChange, ResultChanges, Source,
+    CallEdit, Evidence, Intervention, ResultChange, ResultChanges, Source,
     capture::{
         fields::{self, Kind, is_word},
         records::{BYTES, COUNT, HTTP_STATUS, ID, MICROS, OF_CONNECTION, OF_TURN},
     },
     columns::{AsJson, CAUSE, Word, millis, time},
+    edit::AppliedRules,
     exchange, fault, sequences,
 };
 
@@ -121,6 +122,12 @@ columns! {
     progress:         Option<AsJson<Progress>>, Outcome,     Progress, "progress" = Kind::Progress;
     preview:          String,                   Request,     Summary,  "preview" = Kind::Name, needed;
     argument_types:   String,                   Request,     Summary,  "argumentTypes" = Kind::Types, needed;
+    rules:            Option<AppliedRules>,     Outcome,     Kept,     "rules" = Kind::Word(|text| AppliedRules::parse(text).is_some());
+    intervention:     Option<Word<Intervention>>, Outcome,   Kept,     "intervention" = Kind::Word(is_word::<Intervention>);
+    sent_tokens:      Option<i64>,              Outcome,     Kept,     "sentTokens" = BYTES;
+    delivered_tokens: Option<i64>,              Outcome,     Kept,     "deliveredTokens" = BYTES;
+    kept:             Option<i64>,              Outcome,     Kept,     "kept" = Kind::Hash;
+    continues:        Option<i64>,              Request,     Kept;
     mark:             Option<String>,           User,        Kept;
 }
 
@@ -207,6 +214,8 @@ pub struct Call {
     pub http_status: Option<u16>,
     /// How the client changed the result before the model got it. Null if that is not known.
     pub result_changes: Option<Vec<ResultChange>>,
+    /// What rules did to it. Null if none touched it.
+    pub edit: Option<CallEdit>,
     /// Retention leaves it alone.
     pub pinned: bool,
 }
@@ -228,6 +237,7 @@ pub struct CallProgress {
 pub fn read(row: &Row) -> rusqlite::Result<Call> {
     let row = CallRow::read(row)?;
     Ok(Call {
+        edit: CallEdit::of(&row),
         id: row.id,
         connection_id: row.connection_id,
         project: row.project,
@@ -292,6 +302,8 @@ pub fn expression(field: Field) -> &'static str {
         Field::Direction => "direction",
         Field::Source => "source",
         Field::Changed => crate::changes::FILTERED,
+        Field::Rule | Field::Action => "rules",
+        Field::Intervention => "('any,' || intervention)",
         Field::Mark => "mark",
         Field::Previous => sequences::PREVIOUS,
         Field::Succeeded | Field::Running => sequences::NAME,

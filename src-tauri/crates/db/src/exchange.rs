@@ -15,6 +15,7 @@ pub const STDERR_MARGIN_US: i64 = 500_000;
 /// Roles, for [`last_frame`].
 pub const REQUESTS: &str = "'request'";
 pub const RECEIVED: &str = "'received'";
+pub const DELIVERED: &str = "'delivered'";
 pub const ANSWERS: &str = "'response', 'late'";
 
 /// A call's arguments as a JSON object, in a query of `calls`. Null unless its request is stored whole.

@@ -33,6 +33,8 @@ pub enum ConnectionState {
     /// It ended unasked, with another status or by a signal.
     Crashed,
     StartFailed,
+    /// Scry stopped it in order to start it again under the same client.
+    Restarted,
     /// The relay was killed, so nobody saw how the server ended.
     Killed,
     /// It is from a capture, and was still running when that was made.

@@ -11,6 +11,7 @@ pub mod cause;
 mod changes;
 mod clause;
 pub mod columns;
+pub mod edit;
 mod error;
 pub mod exchange;
 pub mod fault;
@@ -27,6 +28,7 @@ use std::{
 pub use calls::{Call, CallProgress};
 pub use changes::{ResultChange, ResultChanges};
 pub use clause::Where;
+pub use edit::{CallEdit, Intervention};
 pub use error::Error;
 pub use kinds::*;
 pub use own::{OWN_NAME, not_own};
@@ -58,6 +60,7 @@ pub const SCHEMA: Schema = Schema {
         include_str!("../migrations/016-clients.sql"),
         include_str!("../migrations/017-received.sql"),
         include_str!("../migrations/018-importing.sql"),
+        include_str!("../migrations/019-rules.sql"),
     ],
 };
 

@@ -9,7 +9,8 @@ use std::{
 use rusqlite::functions::{Aggregate, Context};
 
 pub const WITHIN_US: i64 = 300_000_000;
-pub const TOOL_CALLS: &str = "method = 'tools/call' AND tool IS NOT NULL";
+/// Those that are [the server's own](crate::edit::BY_SERVER).
+pub const TOOL_CALLS: &str = "method = 'tools/call' AND tool IS NOT NULL AND intervention IS NULL";
 /// Equal for the calls of one agent.
 pub const CALLER: &str = "concat(project, '|', client, '|', session_id, '|', agent, '|', agent_id)";
 /// What tells two callers of one server apart when their client names no session.

@@ -84,7 +84,7 @@ fn usual_values(key: &Key) -> Option<Vec<&'static str>> {
         Kind::Since | Kind::Until => vec!["15m", "2h", "today", "yesterday", "7d"],
         Kind::HttpStatus => vec!["2xx", "4xx", "5xx", "401", "403", "404", "429"],
         Kind::Id | Kind::Body | Kind::Argument => Vec::new(),
-        Kind::Name | Kind::Words | Kind::Agent | Kind::Client | Kind::Project => return None,
+        Kind::Name | Kind::Words | Kind::Agent | Kind::Client | Kind::Project | Kind::Rule => return None,
     })
 }
 

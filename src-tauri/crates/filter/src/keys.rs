@@ -31,6 +31,8 @@ pub(super) enum Kind {
     Choice(&'static [Choice]),
     /// A choice, of which a call may have several.
     Among(&'static [Choice]),
+    /// The id of a rule, or `any`.
+    Rule,
     Status,
     Id,
     /// An HTTP status, or a class of them such as `5xx`.
@@ -71,6 +73,12 @@ const CHANGES: &[Choice] = &[
     ("any", "any"), ("cut", "cut"), ("file", "file"), ("images", "images"), ("structured", "structured"), ("text", "text"),
     ("none", "none"),
 ];
+#[rustfmt::skip]
+const ACTIONS: &[Choice] = &[
+    ("hide", ":hide,"), ("note", ":note,"), ("hint", ":hint,"), ("cap", ":cap,"), ("read_on", ":read_on,"),
+    ("delay", ":delay,"), ("fail", ":fail,"), ("keep_alive", ":keep_alive,"),
+];
+const INTERVENTIONS: &[Choice] = &[("any", "any"), ("answered", "answered"), ("delayed", "delayed")];
 const MARKS: &[Choice] = &[("pinned", "pinned")];
 const SOURCES: &[Choice] = &[("wire", "wire"), ("transcript", "transcript")];
 
@@ -102,6 +110,9 @@ pub(super) const KEYS: &[Key] = &[
     key("cause", Some(Field::Cause), Kind::Words, "A failure's message, less its particulars", "cause:*timeout*"),
     key("fault", Some(Field::Fault), Kind::Choice(FAULTS), "Whether a failure lies with the request or the server", "fault:timeout"),
     key("changed", Some(Field::Changed), Kind::Among(CHANGES), "How the client changed the result before the model got it", "changed:any"),
+    key("rule", Some(Field::Rule), Kind::Rule, "A rule that touched the call", "rule:3"),
+    key("action", Some(Field::Action), Kind::Among(ACTIONS), "What a rule did to the call", "action:cap"),
+    key("scry", Some(Field::Intervention), Kind::Among(INTERVENTIONS), "Calls that Scry answered or delayed, which statistics leave out", "scry:answered"),
     key("arg", Some(Field::Arguments), Kind::Argument, "An argument's value", "arg.path:*.md"),
     key("shape", Some(Field::Shape), Kind::Name, "The arguments' names and types", "shape:*limit:number*"),
     key("after", Some(Field::Previous), Kind::Name, "The server and tool that the agent called just before", "after:github/search*"),

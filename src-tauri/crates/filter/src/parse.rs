@@ -118,6 +118,8 @@ fn condition<Tz: TimeZone>(
         Kind::Project => Condition::InProject(Project::typed(value, term.quoted)),
         Kind::Choice(choices) => Condition::OneOf(vec![keys::choose(choices, value)?]),
         Kind::Among(choices) => Condition::Wildcard(format!("*{}*", keys::choose(choices, value)?)),
+        Kind::Rule if value.eq_ignore_ascii_case("any") => Condition::Wildcard("*:*".to_owned()),
+        Kind::Rule => Condition::Wildcard(format!("*,{value}:*")),
         Kind::Status => {
             Condition::OneOf(keys::choose(keys::STATUSES, value)?.iter().map(|it| it.word()).collect())
         }

@@ -65,6 +65,11 @@ pub enum Field {
     Mark,
     /// How the client changed the result.
     Changed,
+    /// The rules that touched it, as `,ID:ACTION,` for each. The two fields differ in what completes them.
+    Rule,
+    Action,
+    /// How its outcome is Scry's doing.
+    Intervention,
     /// The `server/tool` that the same agent called just before.
     Previous,
     /// Each `server/tool` that had succeeded in the session when the call was sent.

@@ -19,6 +19,7 @@ UPDATE calls SET status = 'lost', error_type = 'recording_gap'
 WHERE status = 'pending' AND connection_id IN (SELECT id FROM connections WHERE journal_id GLOB 'lost-*');
 DELETE FROM checkpoints WHERE connection_id NOT IN (SELECT id FROM connections WHERE journal_id NOT GLOB 'lost-*');
 DELETE FROM findings WHERE connection_id NOT IN (SELECT id FROM connections);
+DELETE FROM rule_problems WHERE connection_id NOT IN (SELECT id FROM connections);
 INSERT INTO turns (id, key, source, session_id, client, project, started_at, ended_at, shown)
 SELECT turn_id, 'lost-' || hex(randomblob(10)), iif(max(is_told), 'transcript', 'wire'), max(session_id), max(client),
     max(project), min(at), max(at), TRUE

@@ -66,7 +66,7 @@ fn mend(db: &Connection, mut repair: Repair) -> rusqlite::Result<()> {
         "UPDATE calls SET cut = TRUE WHERE NOT cut AND (
             NOT EXISTS (SELECT 1 FROM frames WHERE call_id = calls.id AND role = 'request')
             OR result_bytes IS NOT NULL
-                AND NOT EXISTS (SELECT 1 FROM frames WHERE call_id = calls.id AND role IN ('response', 'late')))",
+                AND NOT EXISTS (SELECT 1 FROM frames WHERE call_id = calls.id AND role IN ('response', 'late', 'delivered')))",
         [],
     )?;
     search::start_over(db)?;

@@ -44,6 +44,13 @@ impl Writer {
         self.edit(sql, [connection]).map(drop)
     }
 
+    /// Those of that rule and server, so far.
+    pub fn dismiss_rule_problem(&self, id: i64) -> Result<(), Error> {
+        let sql = "UPDATE rule_problems SET dismissed = TRUE WHERE (rule, (SELECT server FROM connections WHERE id = connection_id)) =
+                   (SELECT rule, server FROM rule_problems it JOIN connections run ON run.id = it.connection_id WHERE it.id = ?)";
+        self.edit(sql, [id]).map(drop)
+    }
+
     pub fn dismiss_unused_tools(&self) -> Result<(), Error> {
         self.edit("UPDATE definitions SET waste_dismissed = TRUE", []).map(drop)
     }

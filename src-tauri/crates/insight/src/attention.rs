@@ -83,10 +83,11 @@ fn failing_tools(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
             let words = words.as_ref().map_or(String::new(), |words| format!(": {words}"));
             let message = format!("The last {FAILURES_IN_A_ROW} calls of `{tool}` failed{words}");
             let query = format!(
-                "{} {} {} status:error",
+                "{} {} {}{} status:error",
                 scry_filter::term("server", &server),
                 scry_filter::term("tool", &tool),
-                not_own()
+                not_own(),
+                scry_db::edit::by_server_terms(db)?
             );
             let notice = Notice::standing(NoticeKind::FailingTool, Some(server), message);
             notices.push(Notice { at: time(*at), query: Some(query), ..notice });

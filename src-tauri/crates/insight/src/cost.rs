@@ -123,7 +123,11 @@ pub fn of(db: &Db, server: &str, selection: &Selection) -> Result<Cost, Error> {
     }
     let complete = |(name, tool): (String, ToolCost)| {
         let (of_server, of_tool) = (scry_filter::term("server", server), scry_filter::term("tool", &name));
-        let query = format!("{of_server} {of_tool} {} -status:cancelled", not_own());
+        let query = format!(
+            "{of_server} {of_tool} {} -status:cancelled{}",
+            not_own(),
+            scry_db::edit::by_server_terms(db)?
+        );
         Ok(ToolCost { last_used: last_used(db, server, &name, project)?, query, name, ..tool })
     };
     let mut tools = tools.into_iter().map(complete).collect::<Result<Vec<_>, Error>>()?;
@@ -183,5 +187,5 @@ fn usage(db: &Db, server: &str, selection: &Selection) -> Result<BTreeMap<Caller
 
 /// Narrows to the calls that are an agent's use of a tool. One that the user refused or stopped is none.
 pub(crate) fn uses(calls: Where) -> Where {
-    own::left_out(calls).and("status != ?", "cancelled".to_owned())
+    own::left_out(calls).and(&format!("{} AND status != ?", scry_db::edit::BY_SERVER), "cancelled".to_owned())
 }

@@ -1,7 +1,7 @@
 //! Why one call failed.
 
 use chrono::TimeDelta;
-use scry_db::{Call, ConnectionState, Db, Error, exchange::STDERR_MARGIN_US};
+use scry_db::{Call, ConnectionState, Db, Error, edit, exchange::STDERR_MARGIN_US};
 use scry_query::{
     calls, connections,
     frames::{self, OutputLine},
@@ -48,7 +48,10 @@ pub fn message(db: &Db, call: &Call) -> Result<Option<String>, Error> {
 
 /// If the server died during the call, or just after it and before any other.
 pub fn crash(db: &Db, call: &Call) -> Result<Option<Crash>, Error> {
-    let Some(id) = call.connection_id.filter(|_| call.direction == Direction::ClientToServer) else {
+    let was_sent =
+        call.edit.as_ref().is_none_or(|edit| edit.intervention != Some(edit::Intervention::Answered));
+    let Some(id) = call.connection_id.filter(|_| was_sent && call.direction == Direction::ClientToServer)
+    else {
         return Ok(None);
     };
     let run = connections::get(db, id)?;
@@ -98,6 +101,8 @@ fn unexplained(call: &Call) -> &'static str {
         (Status::Lost, "too_many_open_calls") => "Too many calls were open for Scry to wait for this one.",
         (Status::Lost, "transcript_ended") => "The transcript has no result for this call.",
         (Status::Lost, "stream_ended") => "The stream ended before a response came.",
+        (Status::Lost, edit::RESTARTED) => "Scry restarted the server before a response came.",
+        (Status::Lost, edit::SERVER_DOWN) => "No server was running, so it was not sent.",
         (Status::Lost, _) => "No response came.",
         _ => "The error has no message.",
     }

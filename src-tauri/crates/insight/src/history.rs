@@ -61,6 +61,7 @@ pub struct History {
     /// Whether there were more, and so these are the latest.
     pub cut: bool,
     pub sessions: Vec<String>,
+    by_server_terms: &'static str,
 }
 
 impl ToolCall {
@@ -83,7 +84,7 @@ impl History {
     /// The terms that narrow a selection to these calls, if it was read without Scry's own.
     pub fn terms(&self) -> String {
         let since = self.start().map(|start| format!(" {}", scry_filter::term("since", &start)));
-        not_own() + &since.unwrap_or_default()
+        not_own() + self.by_server_terms + &since.unwrap_or_default()
     }
 
     /// The time of its first call, if there were earlier ones.
@@ -156,7 +157,12 @@ pub fn of(db: &Db, selection: &Selection, limit: usize) -> Result<History, Error
     calls.truncate(limit);
     calls.reverse();
     link(&mut calls);
-    Ok(History { calls, cut, sessions: sessions.into_names() })
+    Ok(History {
+        calls,
+        cut,
+        sessions: sessions.into_names(),
+        by_server_terms: scry_db::edit::by_server_terms(db)?,
+    })
 }
 
 /// The ids of a selection's tool calls.

@@ -14,7 +14,7 @@ use scry_query::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    attention, retention,
+    attention, live, retention, rule_notices,
     runs::{self, still_failing},
 };
 
@@ -43,6 +43,8 @@ pub enum NoticeId {
     Findings(i64),
     /// The unused tools of every list so far.
     Waste,
+    /// That rule's problems with that server, so far.
+    RuleProblem(i64),
     Retention(RetentionNotice),
     LibraryRepair,
 }
@@ -54,6 +56,12 @@ pub enum NoticeKind {
     Gap,
     StartFailed,
     Crashed,
+    /// It crashed, and keep-alive has started it again.
+    Recovered,
+    /// A running server's files have changed since it started.
+    OlderCode,
+    /// One of the user's rules could not be read or applied.
+    RuleFailed,
     /// A server started, and has never answered.
     NoAnswer,
     /// A remote server cannot be reached, or turns its client away.
@@ -113,9 +121,14 @@ pub fn list(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
         .and(&still_failing(), selection.now.timestamp_micros());
     let mut notices = gaps(db, selection)?;
     for run in connections::matching(db, &runs, 0)? {
-        notices.extend(notice_of(db, run)?);
+        let gave_up =
+            run.gave_up_after.map(|tries| format!("Keep-alive gave up after {tries} failures in a row. "));
+        let notice = notice_of(db, run)?;
+        notices.extend(notice.map(|it| Notice { message: gave_up.unwrap_or_default() + &it.message, ..it }));
     }
     notices.extend(attention::notices(db, selection)?);
+    notices.extend(rule_notices::list(db, selection)?);
+    notices.extend(live::notices(db, selection.scope.project.as_deref())?);
     notices.extend(retention::notices(db)?);
     notices.sort_by_key(|notice| std::cmp::Reverse(notice.at));
     notices.extend(attention::waste(db, selection)?);
@@ -164,7 +177,7 @@ pub fn gaps(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
     })?)
 }
 
-fn failure(run: Connection) -> Notice {
+pub(crate) fn failure(run: Connection) -> Notice {
     let ending = match (run.exit_code, run.signal) {
         (Some(code), _) => format!("Exited with code {code}"),
         (_, Some(signal)) => format!("Ended by signal {signal}"),

@@ -1,7 +1,7 @@
 //! Server runs with what went wrong in them.
 
 use chrono::Utc;
-use scry_db::{Call, Db, Error, Where, exchange, own};
+use scry_db::{Call, ConnectionState, Db, Error, Where, exchange, own};
 use scry_query::{
     calls,
     connections::{self, Connection},
@@ -37,7 +37,7 @@ pub fn latest(db: &Db, project: Option<&str>) -> Result<Vec<Run>, Error> {
 }
 
 pub fn diagnose(db: &Db, run: &Connection) -> Result<Option<Diagnosis>, Error> {
-    if findings::was_probed(db, run)? {
+    if findings::was_probed(db, run)? || (run.state == ConnectionState::Restarted && !run.served) {
         return Ok(None);
     }
     let opening = calls::at_edge(db, run.id, "ASC", OPENING_CALLS)?;
@@ -91,13 +91,14 @@ pub fn still_failing() -> String {
     format!(
         "(NOT (dismissed OR probing)
           AND (state IN ('crashed', 'start_failed', 'exited') OR http_fault != 'session_expired'
-               OR (NOT served AND state != 'captured' AND (state != 'running' OR started_at < ? - {})))
+               OR (NOT served AND state NOT IN ('captured', 'restarted') AND (state != 'running' OR started_at < ? - {})))
           AND NOT EXISTS (
             SELECT 1 FROM connections later WHERE later.server = connections.server AND NOT later.probing
             AND later.started_at > connections.started_at AND later.project IS connections.project
             AND ({is_own} OR (NOT {later_is_own} AND (connections.client IS NULL OR later.client IS connections.client)))
           ) AND (state != 'exited' OR NOT served OR http_fault IS NOT NULL OR 'lost' = (
-            SELECT status FROM calls WHERE connection_id = connections.id AND direction = 'client_to_server' ORDER BY id DESC)))",
+            SELECT status FROM calls WHERE connection_id = connections.id AND direction = 'client_to_server'
+            AND intervention IS NOT 'answered' ORDER BY id DESC)))",
         diagnosis::PATIENCE.num_seconds() * 1_000_000
     )
 }

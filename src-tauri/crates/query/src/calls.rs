@@ -105,10 +105,11 @@ pub fn matching(db: &Db, clause: &Where, page: Page) -> Result<Vec<Call>, Error>
     Ok(columns::all(db, &sql, clause.params(), |row| read(db, row))?)
 }
 
-/// The client's first or last calls of a run, oldest first.
+/// The client's first or last calls that reached a run's server, oldest first.
 pub fn at_edge(db: &Db, connection: i64, order: &str, count: u32) -> Result<Vec<Call>, Error> {
     let edge = format!(
         "id IN (SELECT id FROM calls WHERE connection_id = ? AND direction = 'client_to_server'
+                AND intervention IS NOT 'answered'
                 ORDER BY id {order} LIMIT {count})"
     );
     let page = Page { sort: Sort::Time, descending: false, offset: 0, limit: 0 };

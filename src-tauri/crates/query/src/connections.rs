@@ -5,7 +5,7 @@ use scry_db::{
     columns::{self, AsJson, Word, time},
     own,
 };
-use scry_wire::StartCause;
+use scry_wire::{RestartCause, StartCause};
 use serde::Serialize;
 
 use crate::{
@@ -51,6 +51,13 @@ pub struct Connection {
     pub http_error: Option<String>,
     /// Scry started it itself, as for the workbench.
     pub own: bool,
+    /// Why keep-alive started it in place of another, and that one, unless it has been deleted.
+    pub restart_cause: Option<RestartCause>,
+    pub continues: Option<i64>,
+    /// The one that took its place.
+    pub continued_by: Option<i64>,
+    /// Keep-alive started no other, after this many in a row had failed.
+    pub gave_up_after: Option<u32>,
     #[serde(skip)]
     pub http_fault: Option<Cause>,
     /// The server has given a result, whether or not that call is in the store.
@@ -113,7 +120,9 @@ pub fn recording(db: &Db) -> Result<Recording, Error> {
 pub fn matching(db: &Db, clause: &Where, limit: u32) -> Result<Vec<Connection>, Error> {
     let sql = format!(
         "SELECT *, (SELECT count(*) FROM calls WHERE connection_id = connections.id) AS calls,
-                   (SELECT count(*) FROM gaps WHERE journal_id = connections.journal_id) AS gaps, {} AS own
+                   (SELECT count(*) FROM gaps WHERE journal_id = connections.journal_id) AS gaps, {} AS own,
+                   (SELECT id FROM connections other WHERE other.journal_id = connections.continues) AS continued,
+                   (SELECT id FROM connections other WHERE other.continues = connections.journal_id) AS continued_by
          FROM connections WHERE {} ORDER BY started_at DESC, id DESC LIMIT {}",
         own::run("connections"),
         clause.sql(),
@@ -159,6 +168,10 @@ fn read(row: &Row) -> rusqlite::Result<Connection> {
         http_status: row.get("http_status")?,
         http_error: row.get("http_error")?,
         own: row.get("own")?,
+        restart_cause: row.get::<_, Option<Word<_>>>("restart_cause")?.map(|word| word.0),
+        continues: row.get("continued")?,
+        continued_by: row.get("continued_by")?,
+        gave_up_after: row.get("gave_up_after")?,
         // A capture may be from before runs had that flag.
         served: row.get("served")? || row.get::<_, Option<String>>("capabilities")?.is_some(),
         http_fault: row.get::<_, Option<Word<_>>>("http_fault")?.map(|word| word.0),

@@ -11,6 +11,7 @@ use serde::Serialize;
 use crate::{
     calls::{self, Page},
     connections::{self, Connection},
+    delivered::{self, Delivered},
     frames::{self, Frame, OutputLine},
     received::{self, Received},
     turns::{self, TurnSummary},
@@ -32,6 +33,8 @@ pub struct CallDetail {
     pub result: Option<String>,
     /// The JSON-RPC error, in place of a result.
     pub error: Option<String>,
+    /// What the client got, if a rule edited the reply or Scry gave it. The two above are always the server's.
+    pub delivered: Option<Delivered>,
     /// What the model got, if the client changed a recorded result.
     pub received: Option<Received>,
     pub frames: Vec<Frame>,
@@ -76,6 +79,7 @@ pub fn get(db: &Db, id: i64) -> Result<CallDetail, Error> {
         argument_types,
         result,
         error,
+        delivered: delivered::of_call(db, id)?,
         received: received::of_call(db, id)?,
         connection: call.connection_id.map(|id| connections::get(db, id)).transpose()?,
         stderr,

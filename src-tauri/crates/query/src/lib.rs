@@ -8,6 +8,7 @@ pub mod calls;
 pub mod causes;
 pub mod connections;
 pub mod definitions;
+pub mod delivered;
 pub mod detail;
 pub mod exported;
 pub mod findings;

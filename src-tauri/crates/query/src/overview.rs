@@ -71,6 +71,8 @@ pub struct TransportSummary {
 
 pub fn of(db: &Db, selection: &Selection) -> Result<Overview, Error> {
     let _snapshot = db.unchecked_transaction()?;
+    let counted = selection.by_server().by_server_terms(db)?;
+    let period = |tally, query: String| period(tally, (query + counted).trim_start().to_owned());
     let timed = Detail { durations: true, ..Detail::default() };
     let tallies = tally::of(db, selection, Detail { agents: true, ..timed })?;
     let agent = |facets: &Facets| AgentName::new(owned(&facets.agent), owned(&facets.client));
@@ -96,7 +98,7 @@ pub fn of(db: &Db, selection: &Selection) -> Result<Overview, Error> {
         agents: agents
             .map(|(agent, tally)| AgentSummary { totals: period(tally, agent.query()), agent })
             .collect(),
-        heat: heat::of(&tallies),
+        heat: heat::of(&tallies, counted),
         transports: transports.map(transport).collect(),
     })
 }

@@ -1,6 +1,6 @@
 use chrono::{DateTime, DurationRound, Local, TimeDelta, Utc};
-use scry_db::{Where, columns, own};
-use scry_filter::{BadFilter, Condition, Field, Filter};
+use scry_db::{Where, columns, edit, own};
+use scry_filter::{BadFilter, Condition, Field, Filter, Test};
 use serde::Deserialize;
 
 use crate::sql;
@@ -27,6 +27,7 @@ pub struct Selection {
     pub scope: Scope,
     pub now: DateTime<Local>,
     range: Filter,
+    by_server: bool,
 }
 
 impl Selection {
@@ -34,7 +35,7 @@ impl Selection {
         let since = scope.since.as_deref().map(|since| scry_filter::term("since", since)).unwrap_or_default();
         let range = Filter::parse(&since, &last_step(scope.since.as_deref(), now))?;
         let filter = Filter::parse(query, &now)?.and(range.clone());
-        Ok(Self { filter, scope, now, range })
+        Ok(Self { filter, scope, now, range, by_server: false })
     }
 
     /// `query` over the whole store, now.
@@ -49,6 +50,7 @@ impl Selection {
             scope: Scope::default(),
             now: Local::now(),
             range: Filter::default(),
+            by_server: false,
         }
     }
 
@@ -62,9 +64,33 @@ impl Selection {
         Self { filter: self.filter.clone().with(field, condition), ..self.clone() }
     }
 
-    /// Less the calls that Scry made itself.
+    /// Less the calls that Scry made itself, and [those that it answered](Self::by_server).
     pub fn without_own(&self) -> Self {
+        self.by_agents().by_server()
+    }
+
+    /// Less only the calls that Scry made itself. A model reads the rest, whoever answered them.
+    pub fn by_agents(&self) -> Self {
         Self { scope: Scope { without_own: true, ..self.scope.clone() }, ..self.clone() }
+    }
+
+    /// Less the calls that Scry answered or delayed, unless the filter asks for what rules did.
+    pub fn by_server(&self) -> Self {
+        let asks = self.filter.clauses.iter().any(|clause| {
+            !clause.negated
+                && matches!(clause.test, Test::Field(Field::Rule | Field::Action | Field::Intervention, _))
+        });
+        Self { by_server: !asks, ..self.clone() }
+    }
+
+    /// What a figure's terms need in order to list no call that [`Self::by_server`] has left out.
+    pub fn by_server_terms(&self, db: &rusqlite::Connection) -> rusqlite::Result<&'static str> {
+        if self.by_server { edit::by_server_terms(db) } else { Ok("") }
+    }
+
+    /// In `calls` or its `outcomes`.
+    pub(crate) fn narrow_outcomes(&self, clause: Where) -> Where {
+        if self.by_server { clause.and_with(edit::BY_SERVER.to_owned(), Vec::new()) } else { clause }
     }
 
     pub fn since(&self) -> Option<DateTime<Utc>> {
@@ -96,7 +122,7 @@ impl Selection {
     }
 
     pub fn within_scope(&self, filter: &Filter) -> Where {
-        let clause = self.narrow_callers(sql::of(filter));
+        let clause = self.narrow_outcomes(self.narrow_callers(sql::of(filter)));
         match self.scope.last_call {
             // The plus keeps SQLite from preferring the primary key to the time index.
             Some(last) => clause.and("+id <= ?", last),

@@ -18,6 +18,8 @@ pub(crate) fn over(filter: &Filter, column: fn(Field) -> &'static str) -> Where 
             Test::Field(field, any_of) => {
                 let sql = either(any_of.iter().map(|it| condition(column(*field), it, &mut values)).collect());
                 match field {
+                    // This lets the index of edited calls serve.
+                    Field::Rule | Field::Action => format!("rules IS NOT NULL AND ({sql})"),
                     Field::Previous => sequences::following(&sql, filter.time_range().0),
                     Field::Succeeded => sequences::after_success(&sql),
                     Field::Running => sequences::while_running(&sql),

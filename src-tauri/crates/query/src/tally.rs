@@ -122,7 +122,7 @@ struct Cell {
 }
 
 pub(crate) fn of(db: &Db, selection: &Selection, detail: Detail) -> Result<Tallies, Error> {
-    let (legend, scan) = Scan::new(db, selection)?.labelled()?;
+    let (legend, scan) = Scan::new(db, &selection.by_server())?.labelled()?;
     let shared = |text: &Option<String>| text.as_deref().map(Rc::<str>::from);
     let callers = Groups::new(&legend.callers, |caller| {
         let has_client = detail.clients || (detail.agents && caller.agent.is_none());

@@ -49,6 +49,8 @@ pub fn of(db: &Db, selection: &Selection) -> Result<Timeline, Error> {
     let _snapshot = db.unchecked_transaction()?;
     let (from, to) = charted_range(db, selection)?;
     let (bucket_seconds, edges) = calendar::bucket_edges(&Local, from, to);
+    let selection = &selection.by_server();
+    let counted = selection.by_server_terms(db)?;
     let (legend, scan) = Scan::new(db, selection)?.labelled()?;
     let servers = Groups::new(&legend.subjects, |subject| subject.server.clone());
     let agents =
@@ -79,7 +81,7 @@ pub fn of(db: &Db, selection: &Selection) -> Result<Timeline, Error> {
         errors: counts.errors,
         servers: servers.fold(&counts.by_server),
         agents: agents.fold(&counts.by_agent),
-        query: format!("since:{} until:{}", local(edges[0]), local(edges[1])),
+        query: format!("since:{} until:{}{counted}", local(edges[0]), local(edges[1])),
     };
     let buckets = edges.windows(2).zip(&counts).map(bucket).collect();
     Ok(Timeline { bucket_seconds, buckets, servers: servers.series, agents: agents.series })

@@ -1,6 +1,8 @@
 //! The values that the store really holds, to complete a filter with.
 
-use scry_db::{Db, Error, columns, exchange::ARGUMENTS, sequences};
+use std::collections::{BTreeMap, BTreeSet};
+
+use scry_db::{Db, Error, columns, edit::AppliedRules, exchange::ARGUMENTS, sequences};
 use scry_filter::{Completions, Field, Filter, Recorded};
 
 use crate::sql;
@@ -19,10 +21,35 @@ pub fn complete(db: &Db, filter: &str, cursor: usize) -> Result<Completions, Err
 
 struct Recent<'a>(&'a Db);
 
+impl Recent<'_> {
+    fn rules(&self, typed: &str) -> Result<Vec<(String, i64)>, Error> {
+        let sql = format!(
+            "SELECT rules, count(*) FROM (
+                SELECT rules FROM calls WHERE rules IS NOT NULL ORDER BY started_at DESC LIMIT {RECENT_CALLS}
+             ) GROUP BY 1"
+        );
+        let groups: Vec<(AppliedRules, i64)> = columns::all(self.0, &sql, [], |row| row.try_into())?;
+        let mut counts = BTreeMap::<String, i64>::new();
+        for (AppliedRules(rules), calls) in groups {
+            let ids = rules.into_iter().map(|rule| rule.id).chain(["any".to_owned()]);
+            for id in BTreeSet::from_iter(ids.filter(|id| !id.is_empty() && id.starts_with(typed))) {
+                *counts.entry(id).or_default() += calls;
+            }
+        }
+        let mut counts = Vec::from_iter(counts);
+        counts.sort_by_key(|(_, calls)| -calls);
+        counts.truncate(MAX_VALUES);
+        Ok(counts)
+    }
+}
+
 impl Recorded for Recent<'_> {
     type Error = Error;
 
     fn values(&self, field: Field, typed: &str) -> Result<Vec<(String, i64)>, Error> {
+        if field == Field::Rule {
+            return self.rules(typed);
+        }
         let column =
             if field == Field::Previous { sequences::NAME } else { scry_db::calls::expression(field) };
         let sql = format!(

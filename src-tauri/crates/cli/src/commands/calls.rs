@@ -2,7 +2,7 @@ use std::process::ExitCode;
 
 use scry_api::{
     Context, Selection,
-    calls::{self, Call, Follow, Page, Sort, Source},
+    calls::{self, Call, Follow, Intervention, Page, Sort, Source},
 };
 use scry_home::DataDir;
 use scry_wire::{Direction, Status};
@@ -24,6 +24,7 @@ const ROWS_AT_ONCE: usize = 10_000;
 Filter: terms are ANDed, `-` negates, quotes group, and other words search arguments and results.
   server: tool: agent: client: method: status: error: project: session: connection: transport:
   turn: agentid: from: source: id: cause: body: since: until: duration> duration< size> size< tokens>
+  rule: action: scry:
 
 Example:
   scry calls 'server:github status:error duration>500ms since:2h -tool:echo \"rate limit\"'")]
@@ -155,12 +156,20 @@ fn row(context: &Context, call: &Call) -> scry_api::Result<[String; 10]> {
                 )
             }
             _ => status(call),
-        },
+        } + &marks(call),
         units::timing(call.duration_ms, call.source),
         call.result_bytes.map(units::size).unwrap_or_default(),
         call.result_tokens.map(|tokens| units::tokens(tokens as u64)).unwrap_or_default(),
         calls::why_failed(context, call)?.unwrap_or_else(|| call.preview.clone()),
     ])
+}
+
+/// What Scry did to it, such as ` [rule 3: cap]`.
+pub fn marks(call: &Call) -> String {
+    let Some(edit) = &call.edit else { return String::new() };
+    let rules = edit.rules.iter().map(|rule| format!("rule {}: {}", rule.id, rule.action.word()));
+    let by_scry = (edit.intervention == Some(Intervention::Answered)).then(|| "by Scry".to_owned());
+    format!(" [{}]", Vec::from_iter(by_scry.into_iter().chain(rules)).join(", "))
 }
 
 /// The tool or method, with an arrow if the server asked the client.
@@ -173,7 +182,9 @@ pub fn status(call: &Call) -> String {
     match (call.status, &call.error_type) {
         _ if call.timed_out() => "timed out".to_owned(),
         (Status::RpcError, Some(code)) if code != "rpc_error" => format!("rpc_error {code}"),
-        (Status::Lost, Some(why)) if ["unreachable", "unauthorized"].contains(&why.as_str()) => why.clone(),
+        (Status::Lost, Some(why)) if ["unreachable", "unauthorized", "restarted"].contains(&why.as_str()) => {
+            why.clone()
+        }
         (Status::Lost, Some(why)) if why == "http_error" => {
             format!("HTTP {}", call.http_status.unwrap_or_default())
         }

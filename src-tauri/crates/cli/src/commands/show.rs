@@ -3,14 +3,14 @@ use std::process::ExitCode;
 use anyhow::Context as _;
 use scry_api::{
     Context, Selection,
-    calls::{self, Call, CallDetail, CallReport, Frame, OutputLine, Source},
+    calls::{self, Call, CallDetail, CallReport, Frame, Intervention, OutputLine, Source},
 };
 use scry_home::DataDir;
-use scry_wire::{Direction, Status, json};
+use scry_wire::{Direction, Role, Status, json};
 use serde::Serialize;
 use serde_json::value::RawValue;
 
-use super::calls::{status, title};
+use super::calls::{marks, status, title};
 use crate::{
     reading,
     table::{Column::*, Table},
@@ -38,10 +38,20 @@ struct Shown<'a> {
     argument_types: Payload<'a>,
     result: Option<Payload<'a>>,
     error: Option<Payload<'a>>,
+    delivered: Option<ShownDelivery<'a>>,
     received: Option<&'a scry_api::received::Received>,
     frames: Vec<ShownFrame<'a>>,
     stderr: &'a [OutputLine],
     stderr_cut: bool,
+}
+
+#[derive(Serialize)]
+#[serde(rename_all = "camelCase")]
+struct ShownDelivery<'a> {
+    result: Option<Payload<'a>>,
+    error: Option<Payload<'a>>,
+    approximate: bool,
+    read_on_by: &'a [i64],
 }
 
 #[derive(Serialize)]
@@ -83,6 +93,12 @@ fn print_json(context: &Context, detail: &CallDetail) -> anyhow::Result<()> {
         argument_types: payload(&detail.argument_types),
         result: detail.result.as_deref().map(payload),
         error: detail.error.as_deref().map(payload),
+        delivered: detail.delivered.as_ref().map(|got| ShownDelivery {
+            result: got.result.as_deref().map(payload),
+            error: got.error.as_deref().map(payload),
+            approximate: got.approximate,
+            read_on_by: &got.read_on_by,
+        }),
         received: detail.received.as_ref(),
         frames: detail.frames.iter().map(with_text).collect::<Result<_, _>>()?,
         stderr: &detail.stderr,
@@ -92,7 +108,10 @@ fn print_json(context: &Context, detail: &CallDetail) -> anyhow::Result<()> {
 
 fn print_text(CallReport { detail, failure, crash }: &CallReport) -> std::io::Result<()> {
     let call = &detail.call;
-    terminal::say(format_args!("{}  {}", title(call), status(call)))?;
+    terminal::say(format_args!("{}  {}{}", title(call), status(call), marks(call)))?;
+    let (edit, tokens) =
+        (call.edit.as_ref(), |count: i64| format!("about {} tokens", units::tokens(count as u64)));
+    let read_on_by = detail.delivered.iter().flat_map(|got| &got.read_on_by).map(i64::to_string);
     let facts = [
         ("Server", Some(call.server.clone())),
         ("Method", Some(call.method.clone())),
@@ -109,6 +128,17 @@ fn print_text(CallReport { detail, failure, crash }: &CallReport) -> std::io::Re
         ("Crash", crash.as_ref().map(|crash| crash.message.clone())),
         ("Project", call.project.clone()),
         ("Connection", call.connection_id.map(|id| id.to_string())),
+        (
+            "Scry",
+            edit.and_then(|edit| edit.intervention).map(|how| {
+                let did = if how == Intervention::Answered { "answered" } else { "delayed" };
+                format!("{did} this call, so it is in none of the server's statistics")
+            }),
+        ),
+        ("Kept out", edit.map(|edit| edit.tokens_kept_out).filter(|count| *count > 0).map(tokens)),
+        ("Read back", edit.map(|edit| edit.tokens_read_back).filter(|count| *count > 0).map(tokens)),
+        ("Continues", edit.and_then(|edit| edit.continues).map(|id| format!("call {id}"))),
+        ("Read on in", Some(Vec::from_iter(read_on_by).join(", ")).filter(|ids| !ids.is_empty())),
         (
             "Model got",
             call.result_changes.as_deref().map(|changes| match changes {
@@ -131,6 +161,11 @@ fn print_text(CallReport { detail, failure, crash }: &CallReport) -> std::io::Re
             terminal::say(format_args!("\n{head}\n{}", json::pretty(text)))?;
         }
     }
+    if let Some(got) = &detail.delivered {
+        let part = if got.approximate { ", as far as the stored original tells" } else { "" };
+        let text = got.result.as_ref().or(got.error.as_ref()).map(|text| json::pretty(text));
+        terminal::say(format_args!("\nWhat the client got from Scry{part}\n{}", text.unwrap_or_default()))?;
+    }
     if let Some(received) = &detail.received {
         let part = if received.cut { ", only the start" } else { "" };
         terminal::say(format_args!("\nWhat the model got{part}\n{}", received.text))?;
@@ -147,7 +182,12 @@ fn print_text(CallReport { detail, failure, crash }: &CallReport) -> std::io::Re
         |frame| {
             [
                 units::word(frame.role),
-                if frame.direction == Direction::ClientToServer { "client" } else { "server" }.to_owned(),
+                match (frame.role, frame.direction) {
+                    (Role::Delivered, _) => "Scry",
+                    (_, Direction::ClientToServer) => "client",
+                    (_, Direction::ServerToClient) => "server",
+                }
+                .to_owned(),
                 units::duration((frame.at - call.started_at).as_seconds_f64() * 1000.0),
                 units::size(frame.size),
             ]

@@ -33,7 +33,7 @@ pub const TABLES: [Table; 4] = [
             Field::Source,
         ],
     },
-    Table { name: "outcomes", fields: &[Field::Status, Field::ErrorType, Field::Cause] },
+    Table { name: "outcomes", fields: &[Field::Status, Field::ErrorType, Field::Cause, Field::Intervention] },
     Table { name: "contexts", fields: &[Field::Session, Field::AgentId, Field::Connection] },
 ];
 /// The place of the one table that grows with the store.
@@ -42,7 +42,11 @@ pub const CONTEXTS: usize = 3;
 impl Table {
     /// The column that holds a field. A cause is stored here, and worked out in `calls`.
     pub fn column(field: Field) -> &'static str {
-        if field == Field::Cause { "cause" } else { crate::calls::expression(field) }
+        match field {
+            Field::Cause => "cause",
+            Field::Intervention => "intervention",
+            _ => crate::calls::expression(field),
+        }
     }
 
     /// One more than the highest number.

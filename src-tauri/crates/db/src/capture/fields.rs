@@ -17,6 +17,7 @@ use crate::{
 };
 
 const MAX_NAME: usize = 4096;
+const MAX_WORDS: usize = 32 << 10;
 const MAX_TEXT: usize = 64 << 10;
 const MAX_JSON: usize = 1 << 20;
 /// The start of the year 2500. OTLP's nanoseconds end a little later.
@@ -115,7 +116,7 @@ impl Kind {
         let value = match self {
             Self::Key | Self::TurnKey => text(MAX_TEXT).map(|text| text.into_owned().into()),
             Self::Word(is_known) => {
-                text(64).filter(|text| is_known(text)).map(|text| text.into_owned().into())
+                text(MAX_WORDS).filter(|text| is_known(text)).map(|text| text.into_owned().into())
             }
             Self::Time => text(64)
                 .and_then(|text| DateTime::parse_from_rfc3339(&text).ok())

@@ -1,7 +1,7 @@
 //! Each kind of line in a capture. Lines name each other by keys that are the same in every store.
 
 use scry_checks::Side;
-use scry_wire::{Direction, Role, Status};
+use scry_wire::{Direction, RestartCause, Role, Status};
 
 use super::fields::{Field, Kind, Kind::*, is_word};
 use crate::{Cause, ConnectionState, StepKind, TurnSource, body::FRAME_TEXT};
@@ -99,6 +99,9 @@ const CONNECTION: &[Field] = &[
     Field::new("httpStatus", "http_status", HTTP_STATUS),
     Field::new("httpFault", "http_fault", Word(is_word::<Cause>)),
     Field::new("httpError", "http_error", Text),
+    Field::new("continues", "continues", Key),
+    Field::new("restartCause", "restart_cause", Word(is_word::<RestartCause>)),
+    Field::new("gaveUpAfter", "gave_up_after", COUNT),
 ];
 
 const GAP: &[Field] = &[

@@ -8,17 +8,13 @@ use std::{
     time::{Duration, Instant},
 };
 
-use scry_home::watch::{Changed, Pace, Subscription, Target, Watcher};
+use scry_home::{
+    code::{is_code, is_own_folder},
+    watch::{Changed, Pace, Subscription, Target, Watcher},
+};
 
 use crate::{Error, Launch};
 
-/// Only code counts, so that a tool that writes data or logs does not restart its own server.
-const CODE: &[&str] = &[
-    "js", "mjs", "cjs", "jsx", "ts", "mts", "cts", "tsx", "py", "rb", "go", "rs", "java", "kt", "cs", "php",
-    "swift", "sh", "lua", "ex", "exs", "jar", "dll",
-];
-/// Passed over even where no `.gitignore` names them.
-const NOT_OWN_CODE: &[&str] = &["node_modules", "__pycache__", "venv", "site-packages", "target"];
 const MAX_FOLDERS: usize = 2000;
 /// A save or a build touches several files, and the restart should see them all.
 const QUIET: Duration = Duration::from_millis(300);
@@ -104,19 +100,12 @@ impl Sources {
     }
 }
 
-fn is_code(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| CODE.iter().any(|code| extension == *code))
-}
-
-fn is_own(folder: &Path) -> bool {
-    let name = folder.file_name().unwrap_or_default().to_string_lossy();
-    !name.starts_with('.') && !NOT_OWN_CODE.contains(&name.as_ref())
-}
-
 fn folders_of(tree: &Path) -> impl Iterator<Item = PathBuf> + use<> {
     let mut walk = ignore::WalkBuilder::new(tree);
     walk.require_git(false).parents(false);
-    walk.filter_entry(|entry| entry.file_type().is_some_and(|kind| kind.is_dir()) && is_own(entry.path()));
+    walk.filter_entry(|entry| {
+        entry.file_type().is_some_and(|kind| kind.is_dir()) && is_own_folder(entry.path())
+    });
     walk.build().flatten().map(ignore::DirEntry::into_path)
 }
 

@@ -4,18 +4,21 @@ use std::collections::BTreeMap;
 
 use rusqlite::Connection;
 use scry_db::{
-    Source,
+    Intervention, Source,
     calls::{self, CallRow},
     columns::{AsJson, Word},
+    edit::RESTARTED,
 };
 use scry_store::damage;
 use scry_wire::{
-    CallEnd, CallId, Status, TIMEOUT,
+    AppliedRule, CallEnd, CallId, Status, TIMEOUT,
     describe::{Answer, Progress, Request},
     tokens, words,
 };
 
-use super::{attribution::Attribution, frames::FrameInfo, joins, matching::Changed, threads::Sessions};
+use super::{
+    attribution::Attribution, edits, frames::FrameInfo, joins, matching::Changed, threads::Sessions,
+};
 use crate::{Error, deletion, search};
 
 /// Where a call was seen. One without a connection is from a transcript.
@@ -40,6 +43,15 @@ impl Origin {
             db.prepare_cached(sql)?.query_row([id], |row| row.try_into())?;
         Ok(Self { connection: Some(id), server, client, project, transport, agent, session_hint })
     }
+}
+
+/// What one record of the journal says that rules did to a call.
+pub(crate) struct Edited<'a> {
+    pub rules: &'a [AppliedRule],
+    pub intervention: Option<Intervention>,
+    pub sent_tokens: Option<u64>,
+    pub delivered_tokens: Option<u64>,
+    pub kept: Option<i64>,
 }
 
 pub(crate) struct Drafts<'a> {
@@ -116,6 +128,12 @@ impl<'a> Drafts<'a> {
             progress: None,
             mark: None,
             result_changes: None,
+            rules: None,
+            intervention: None,
+            sent_tokens: None,
+            delivered_tokens: None,
+            kept: None,
+            continues: None,
         };
         self.calls.insert(self.next_id, Ok(Draft { row, words: Some(String::new()), is_stale: false }));
         self.next_id += 1;
@@ -151,6 +169,28 @@ impl<'a> Drafts<'a> {
         });
     }
 
+    /// Whether a model reads its result.
+    pub fn has_tokens(&mut self, call: CallId) -> bool {
+        self.draft(call).as_ref().is_ok_and(|draft| tokens::METHODS.contains(&draft.row.method.as_str()))
+    }
+
+    pub fn edit(&mut self, call: CallId, edited: Edited) {
+        let has_tokens = self.has_tokens(call);
+        self.change(call, true, |row| {
+            let rules = row.rules.get_or_insert_default();
+            edited.rules.iter().for_each(|rule| rules.add(rule));
+            if row.intervention.is_none() || edited.intervention == Some(Intervention::Answered) {
+                row.intervention = edited.intervention.map(Word);
+            }
+            row.kept = edited.kept.or(row.kept);
+            if let Some(tokens) = edited.delivered_tokens {
+                row.sent_tokens = edited.sent_tokens.map(|tokens| tokens as i64);
+                row.delivered_tokens = Some(tokens as i64);
+                row.result_tokens = row.delivered_tokens.filter(|_| has_tokens);
+            }
+        });
+    }
+
     /// For a result that was counted before it was cut.
     pub fn count_tokens(&mut self, call: CallId, tokens: u64) {
         self.change(call, false, |row| row.result_tokens = Some(tokens as i64));
@@ -171,6 +211,9 @@ impl<'a> Drafts<'a> {
         // Nobody saw a lost call end, unless it timed out.
         let is_timed = status != Status::Lost || error_type.as_deref() == Some(TIMEOUT);
         self.change(call, true, |row| {
+            if error_type.as_deref() == Some(RESTARTED) {
+                row.intervention = Some(Word(Intervention::Answered));
+            }
             (row.status, row.error_type) = (Word(status), error_type);
             row.duration_us = is_timed.then_some((duration_ns / 1000) as i64);
         });
@@ -199,6 +242,7 @@ impl<'a> Drafts<'a> {
             match draft {
                 Ok(Draft { row, words: Some(words), is_stale }) => {
                     row.insert(db)?;
+                    edits::settle(db, &row)?;
                     added += 1;
                     if is_stale || row.cut { search::rewrite(db, id) } else { search::add(db, id, &words) }?;
                     if let (Some(tool_use), Source::Wire) = (&row.tool_use_id, row.source.0) {
@@ -209,6 +253,7 @@ impl<'a> Drafts<'a> {
                 }
                 Ok(Draft { row, is_stale, .. }) => {
                     row.save_outcome(db)?;
+                    edits::settle(db, &row)?;
                     if is_stale {
                         search::rewrite(db, id)?;
                     }

@@ -31,7 +31,8 @@ pub(crate) fn store(
     seen: FrameInfo,
     text: &str,
 ) -> rusqlite::Result<()> {
-    let shared = if link.role == Role::Response { body::share(db, text)? } else { None };
+    let shared =
+        if matches!(link.role, Role::Response | Role::Delivered) { body::share(db, text)? } else { None };
     let sql = "INSERT INTO frames (connection_id, call_id, at, direction, role, size, cut, batched, own, result_id, result_at)
                VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)";
     db.prepare_cached(sql)?.execute(params![

@@ -43,6 +43,13 @@ pub(crate) fn count_waiting(writer: &Writer) -> Result<bool, Error> {
 /// Returns how much text it read.
 pub(crate) fn count(db: &Connection, call: CallId) -> rusqlite::Result<u64> {
     let sql = format!(
+        "UPDATE calls SET result_tokens = delivered_tokens WHERE id = ? AND delivered_tokens IS NOT NULL AND {}",
+        *COUNTED
+    );
+    if db.prepare_cached(&sql)?.execute([call])? > 0 {
+        return Ok(0);
+    }
+    let sql = format!(
         "SELECT coalesce(result_bytes, 0), (SELECT cut FROM frames WHERE call_id = calls.id AND role IN ({}) ORDER BY id DESC)
          FROM calls WHERE id = ? AND {}",
         exchange::ANSWERS,

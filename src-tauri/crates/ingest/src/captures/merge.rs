@@ -17,6 +17,7 @@ use super::{Imported, lines::Line};
 use crate::{
     Error,
     calls::{
+        edits,
         frames::{self, FrameInfo},
         joins,
         matching::Changed,
@@ -99,8 +100,9 @@ impl Merge<'_> {
                     tokens::count(self.db, call)?;
                 }
                 crate::search::rewrite(self.db, call)?;
-                let mut changed = Changed::default();
-                changed.add_call(&CallRow::load(self.db, call)?);
+                let (mut changed, row) = (Changed::default(), CallRow::load(self.db, call)?);
+                row.kept.map_or(Ok(()), |kept| edits::link_parts(self.db, kept))?;
+                changed.add_call(&row);
                 changed.settle(self.db)
             }
             _ => Ok(()),

@@ -23,7 +23,7 @@ use scry_redact::Redactor;
 use serde::{Deserialize, Serialize};
 
 use self::{
-    frames::{Conversation, Frames},
+    frames::{Conversation, Frames, Server},
     streams::{Line, StreamReader, StreamState},
 };
 pub(crate) use self::{
@@ -46,6 +46,7 @@ struct Checkpoint {
     last: Moment,
     streams: [StreamState; 3],
     stop_requested: bool,
+    restarting: bool,
     conversation: Conversation,
 }
 
@@ -57,6 +58,7 @@ struct Batch<'a> {
     next: Position,
     last: Moment,
     stop_requested: bool,
+    restarting: bool,
     streams: [StreamReader; 3],
     frames: Frames<'a>,
     /// The checkpoint as it was loaded.
@@ -158,8 +160,10 @@ fn find_or_add(
     // Without `--name`, the name comes from the command.
     let server = redactor.text(&header.server);
     db.execute(
-        "INSERT INTO connections (journal_id, server, transport, command, cwd, project, session_hint, agent, started_at)
-         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO connections (journal_id, server, transport, command, cwd, project, session_hint, agent, started_at,
+             relay_pid, continues, continues_first, restart_cause, client, client_version)
+         VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?11, ?, ?, (SELECT client FROM connections WHERE journal_id = ?11),
+             (SELECT client_version FROM connections WHERE journal_id = ?11))",
         params![
             journal_id,
             server,
@@ -170,6 +174,10 @@ fn find_or_add(
             header.session_hint,
             header.agent.as_ref().map(|agent| redactor.text(agent)),
             header.started_at,
+            header.pid,
+            header.continues.as_ref().map(|earlier| &earlier.connection),
+            header.continues.as_ref().map(|earlier| &earlier.first),
+            header.continues.as_ref().map(|earlier| Word(earlier.cause)),
         ],
     )?;
     let id = db.last_insert_rowid();
@@ -211,7 +219,7 @@ impl<'a> Batch<'a> {
             Ok(saved) => (saved, None),
             Err(_) => (Checkpoint::default(), go_on_without_checkpoint(db, id, journal_id)?),
         };
-        let Checkpoint { next, last, streams, stop_requested, conversation } = saved;
+        let Checkpoint { next, last, streams, stop_requested, restarting, conversation } = saved;
         let last = if last == Moment::default() { Moment { wall_us: started_at, mono_ns: 0 } } else { last };
         let streams =
             Stream::ALL.map(|stream| StreamReader::resume(stream, streams[stream as usize].clone()));
@@ -224,6 +232,7 @@ impl<'a> Batch<'a> {
             next,
             last,
             stop_requested,
+            restarting,
             streams,
             frames,
             before,
@@ -246,7 +255,7 @@ impl<'a> Batch<'a> {
         let mut reader = files.read_from(self.first_needed());
         while let Some(item) = reader.next() {
             match item {
-                Ok((_, Record { at, event: Event::Data { .. } | Event::Http(_) }))
+                Ok((_, Record { at, event: Event::Data { .. } | Event::Http(_) | Event::Edit(_) }))
                     if self.stored_until.is_some_and(|until| at.wall_us <= until) => {}
                 Ok((position, record)) if position >= seen => self.record(position, record)?,
                 Ok((position, Record { event: Event::Data { stream, bytes }, .. })) => {
@@ -303,6 +312,7 @@ impl<'a> Batch<'a> {
             }
             Event::Exit { code, signal } => {
                 let state = match code {
+                    _ if self.restarting => ConnectionState::Restarted,
                     _ if self.stop_requested => ConnectionState::Stopped,
                     _ if self.is_ended_by_force()
                         && (signal == Some(SIGTERM) || code == Some(128 + SIGTERM)) =>
@@ -315,7 +325,24 @@ impl<'a> Batch<'a> {
                 self.end(state, code, signal)?;
             }
             Event::Http(record) => self.frames.http(&record, at)?,
-            _ => {}
+            Event::Turn(_) => {}
+            Event::Edit(edit) => {
+                let server = match self.state {
+                    _ if self.restarting => Server::Restarting,
+                    ConnectionState::Running => Server::Running,
+                    _ => Server::Ended,
+                };
+                self.frames.edit(&edit, server, at)?;
+            }
+            Event::RuleFailed { rule, cause, .. } => self.frames.rule_failed(rule.as_deref(), &cause, at)?,
+            Event::Spawned { pid } => {
+                self.db.execute("UPDATE connections SET server_pid = ? WHERE id = ?", (pid, self.id))?;
+            }
+            Event::Restarting { .. } => self.restarting = true,
+            Event::GaveUp { attempts } => {
+                self.db
+                    .execute("UPDATE connections SET gave_up_after = ? WHERE id = ?", (attempts, self.id))?;
+            }
         }
         Ok(())
     }
@@ -349,7 +376,7 @@ impl<'a> Batch<'a> {
         for stream in Stream::ALL {
             self.flush(stream, Line::Whole)?;
         }
-        self.frames.close(self.last);
+        self.frames.close(self.last, state == ConnectionState::Restarted);
         self.set_state(state, code, signal)
     }
 
@@ -372,6 +399,7 @@ impl<'a> Batch<'a> {
             last: self.last,
             streams: self.streams.each_ref().map(StreamReader::save),
             stop_requested: self.stop_requested,
+            restarting: self.restarting,
             conversation: self.frames.finish(indexed)?,
         };
         let state = serde_json::to_string(&checkpoint).map_err(Error::Checkpoint)?;

@@ -198,7 +198,8 @@ impl Masker<'_> {
 
     /// A call's summaries are cut short, so a rule may miss in them what it finds in the frames.
     fn summarise_call(&self, row: &mut Row) -> rusqlite::Result<()> {
-        let sql = "SELECT id, role = 'request' FROM frames WHERE call_id = ? AND role IN ('request', 'response', 'late')
+        let sql = "SELECT id, role = 'request' FROM frames WHERE call_id = ? AND role IN ('request', 'response', 'late', 'delivered')
+                   AND (role != 'delivered' OR (SELECT intervention = 'answered' AND status != 'lost' FROM calls WHERE id = call_id))
                    AND (? OR EXISTS (SELECT 1 FROM originals WHERE table_name = 'frames' AND row_id = frames.id)
                      OR EXISTS (SELECT 1 FROM originals WHERE table_name = 'results' AND row_id = result_id))
                    ORDER BY id";

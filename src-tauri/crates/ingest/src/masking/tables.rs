@@ -68,6 +68,7 @@ pub(super) static TABLES: LazyLock<Vec<Table>> = LazyLock::new(|| vec![
         ("server", Text), ("viewer", Text), ("client", Text), ("body", Text), ("part", Part), ("digest", Part),
     ] },
     plain("findings", &[("message", Text)]),
+    plain("rule_problems", &[("cause", Text)]),
     plain("probes", &[("server", Text), ("report", Report)]),
     plain("gaps", &[("server", Text), ("cause", Text)]),
     plain("servers", &[("name", Text)]),
@@ -89,7 +90,8 @@ mod tests {
         "transport", "state", "source", "direction", "status", "error_type", "result_type", "evidence", "mark", "rule",
         "side", "kind", "origin", "protocol_version", "http_fault", "journal_id", "open_journal", "key", "id",
         "session_hint", "session_id", "agent_id", "parent_id", "spawned_by", "tool_use_id", "project", "cwd",
-        "start_cause", "result_changes", "notice", "client_id",
+        "start_cause", "result_changes", "notice", "client_id", "rules", "intervention", "continues",
+        "continues_first", "restart_cause",
     ];
     /// These are made from other tables, or tell of Scry's own work.
     #[rustfmt::skip]

@@ -10,6 +10,7 @@ mod keeping;
 mod masking;
 mod matching;
 mod properties;
+mod rules;
 mod timeouts;
 mod tokens;
 mod transcripts;

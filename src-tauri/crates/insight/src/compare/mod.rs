@@ -117,7 +117,12 @@ fn of_sides(
     let [mut failures, mut tokens, mut latency]: [[Sample; 2]; 3] = Default::default();
     let mut tools = HashMap::new();
     let mut read = |side: usize| -> Result<ComparedCalls, Error> {
-        let query = format!("{} method:tools/call {}", sides[side], not_own());
+        let query = format!(
+            "{} method:tools/call {}{}",
+            sides[side],
+            not_own(),
+            selection.by_server().by_server_terms(db)?
+        );
         let calls = selection.clone().narrowed(&query).map_err(Error::BadFilter)?;
         let (legend, scan) = Scan::new(db, &calls)?.with_details().labelled()?;
         let sessions = scry_query::groups::Groups::new(&legend.contexts, |context| &context.session);

@@ -129,7 +129,7 @@ pub fn ranking(db: &Db, selection: &Selection) -> Result<TokenRanking, Error> {
 }
 
 fn with_results(selection: &Selection) -> Selection {
-    selection.without_own().with(Field::Tokens, Condition::Within(0..=i64::MAX))
+    selection.by_agents().with(Field::Tokens, Condition::Within(0..=i64::MAX))
 }
 
 impl TokenTotals {

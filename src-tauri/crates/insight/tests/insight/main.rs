@@ -3,5 +3,6 @@
 mod agreement;
 mod compare;
 mod lessons;
+mod live;
 mod notices;
 mod tokens;

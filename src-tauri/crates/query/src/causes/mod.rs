@@ -49,6 +49,7 @@ pub struct FailureCause {
 pub fn of(db: &Db, selection: &Selection, most: usize) -> Result<FailureCauses, Error> {
     let _snapshot = scry_db::columns::snapshot(db)?;
     let (legend, failed) = failures(Scan::new(db, &failed(selection))?.with_details())?;
+    let counted = selection.by_server().by_server_terms(db)?;
     let Legend { subjects, outcomes, contexts, .. } = &legend;
     let worded = Groups::new(outcomes, |outcome| outcome.cause.as_deref().map(str::to_ascii_lowercase));
     let mut servers = BTreeMap::<&str, BTreeMap<&Option<String>, Vec<&Point>>>::new();
@@ -68,7 +69,7 @@ pub fn of(db: &Db, selection: &Selection, most: usize) -> Result<FailureCauses, 
             // The gaps of several causes do not line up.
             let ids = Vec::from_iter(calls().map(|call| call.id).filter(|_| group.causes.len() == 1));
             let cause = FailureCause {
-                query: format!("{} {}", scry_filter::term("server", server), group.terms),
+                query: format!("{} {}{counted}", scry_filter::term("server", server), group.terms),
                 server: server.to_owned(),
                 calls: calls().count() as u32,
                 sessions: calls().map(|call| &contexts[call.context].session).collect::<HashSet<_>>().len()
@@ -119,7 +120,7 @@ pub fn failing_tools(db: &Db, selection: &Selection, least: usize) -> Result<Vec
 }
 
 fn failed(selection: &Selection) -> Selection {
-    selection.with(Field::Status, Condition::OneOf(Status::FAILURES.map(Status::word).into()))
+    selection.by_server().with(Field::Status, Condition::OneOf(Status::FAILURES.map(Status::word).into()))
 }
 
 /// In the order of their ids, whether they came from blocks or from rows.

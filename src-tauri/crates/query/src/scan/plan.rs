@@ -55,6 +55,7 @@ impl Plan {
         let is_of_run = !rest.take_on(&[Field::Connection]).clauses.is_empty();
         let mut clauses = TABLES.map(|table| sql::over(&rest.take_on(table.fields), Table::column));
         clauses[0] = selection.narrow_callers(std::mem::take(&mut clauses[0]));
+        clauses[2] = selection.narrow_outcomes(std::mem::take(&mut clauses[2]));
         let [times, durations, sizes, tokens] =
             [Field::StartedAt, Field::Duration, Field::Size, Field::Tokens].map(|it| rest.take_range(it));
         if is_of_run || !rest.clauses.is_empty() {

@@ -1,4 +1,4 @@
-//! Holding what a server sent against what its client gave the model.
+//! Holding what a client got, from its server or from a rule, against what it gave the model.
 //!
 //! What a transcript says that the model got waits in `received` until its tool use is surely joined to a wire call.
 //! Then the call gets its `result_changes`, and if there are any, that text as a frame. Otherwise the text goes.
@@ -6,7 +6,7 @@
 mod compare;
 
 use rusqlite::{Connection, OptionalExtension, params};
-use scry_db::{ResultChange, ResultChanges, body, columns::Word, exchange};
+use scry_db::{ResultChange, ResultChanges, body, columns::Word, edit::delivered, exchange};
 use scry_journal::Moment;
 use scry_redact::Redactor;
 use scry_transcripts::{Mark, Output, Part};
@@ -107,7 +107,7 @@ pub(crate) fn review(db: &Connection, call: CallId) -> rusqlite::Result<()> {
 fn hold_against(db: &Connection, call: CallId, waiting: &Waiting) -> rusqlite::Result<()> {
     let Some(frame) = &waiting.frame else { return Ok(()) };
     let parse = |frame: &str| serde_json::from_str::<Value>(frame).ok().map(|mut it| it["result"].take());
-    let sent = stored(db, call, "'response'")?.as_deref().and_then(parse).filter(|_| !waiting.cut);
+    let sent = given_to_client(db, call)?.as_deref().and_then(parse).filter(|_| !waiting.cut);
     let notice = waiting.notice.as_ref().map(|word| word.0);
     let changes = match (sent, notice) {
         (Some(sent), _) => {
@@ -125,7 +125,10 @@ fn hold_against(db: &Connection, call: CallId, waiting: &Waiting) -> rusqlite::R
         let tokens = (scry_wire::tokens::estimate(&text) as f64 * scale) as i64;
         db.prepare_cached("UPDATE calls SET result_tokens = ? WHERE id = ?")?.execute([tokens, call])?;
     }
-    if !changes.is_empty() {
+    // The client's copy of a part may begin or end in the middle of a secret.
+    let is_part =
+        db.prepare_cached("SELECT 1 FROM calls WHERE id = ? AND kept IS NOT NULL")?.exists([call])?;
+    if !changes.is_empty() && !is_part {
         let sql = "SELECT coalesce(max(at), 0) FROM frames WHERE call_id = ?";
         let at = Moment { wall_us: db.prepare_cached(sql)?.query_row([call], |row| row.get(0))?, mono_ns: 0 };
         let seen = FrameInfo {
@@ -137,6 +140,21 @@ fn hold_against(db: &Connection, call: CallId, waiting: &Waiting) -> rusqlite::R
     let sql = "UPDATE received SET frame = NULL, call_id = ? WHERE tool_use = ?";
     db.prepare_cached(sql)?.execute([call, waiting.tool_use])?;
     set(db, call, Some(changes))
+}
+
+/// `None` unless it is known exactly.
+fn given_to_client(db: &Connection, call: CallId) -> rusqlite::Result<Option<String>> {
+    let delivered = match delivered::of_call(db, call) {
+        Err(error) if body::is_unreadable(&error) => return Ok(None),
+        delivered => delivered?,
+    };
+    // An edited reply may have been too long to record.
+    let sql = "SELECT 1 FROM calls WHERE id = ? AND (rules GLOB '*:cap,*' OR rules GLOB '*:hint,*')";
+    match delivered {
+        Some(delivered) => Ok(delivered.is_exact.then_some(delivered.frame)),
+        None if db.prepare_cached(sql)?.exists([call])? => Ok(None),
+        None => stored(db, call, "'response'"),
+    }
 }
 
 /// The join is gone or in doubt, so the text goes back to its tool use, if that is still there.

@@ -1,19 +1,23 @@
 //! Redacting, pairing and storing the frames of one batch.
 
+mod edits;
 mod http;
+
+use std::collections::HashMap;
 
 use rusqlite::{Connection, params};
 use scry_checks::HttpContext;
-use scry_db::columns::Word;
+use scry_db::{columns::Word, edit::RESTARTED};
 use scry_journal::{Moment, Stream};
 use scry_redact::{Lines, Redactor};
 use scry_wire::{
-    Body, CallId, Direction, Frame, Link, Message, Pairing, Piece, Role,
+    Body, CallId, Direction, Frame, Id, Link, Message, Pairing, Piece, Role, Status,
     describe::{Answer, Progress, Request},
     json,
 };
 use serde::{Deserialize, Serialize};
 
+pub(super) use self::edits::Server;
 use super::{
     exchanges::{Exchanges, Health},
     inspection::{Inspection, InspectionState},
@@ -51,6 +55,8 @@ pub(super) struct Frames<'a> {
     origin: Origin,
     drafts: Drafts<'a>,
     inspection: Inspection<'a>,
+    /// The call of each of the client's ids that this batch has seen.
+    ids: HashMap<Id, CallId>,
     protocol_version: Option<String>,
     health: Option<Health>,
     /// The server has given a result in this batch.
@@ -75,6 +81,7 @@ impl<'a> Frames<'a> {
             conversation,
             origin,
             drafts,
+            ids: HashMap::new(),
             protocol_version: None,
             health: None,
             served: false,
@@ -145,8 +152,16 @@ impl<'a> Frames<'a> {
         self.inspection.inspector().gap();
     }
 
-    pub fn close(&mut self, at: Moment) {
+    pub fn close(&mut self, at: Moment, is_restart: bool) {
         self.conversation.pairing.close(at.mono_ns);
+        for mut outcome in self.conversation.pairing.take_outcomes() {
+            let is_cut_off =
+                outcome.status == Status::Lost && outcome.error_type.as_deref() == Some("connection_ended");
+            if is_restart && is_cut_off {
+                outcome.error_type = Some(RESTARTED.to_owned());
+            }
+            self.drafts.end(outcome);
+        }
         self.conversation.exchanges.forget_open();
     }
 
@@ -156,12 +171,13 @@ impl<'a> Frames<'a> {
         }
         self.save_health()?;
         indexed.frames += self.count;
+        // First, since a call that Scry answered takes its findings back.
+        self.conversation.inspected = self.inspection.finish()?;
         indexed.calls += self.drafts.write()?;
         let sql =
             "UPDATE connections SET protocol_version = coalesce(?1, protocol_version), served = served OR ?2
                    WHERE id = ?3 AND (?1 IS NOT NULL OR served < ?2)";
         self.db.prepare_cached(sql)?.execute((&self.protocol_version, self.served, self.connection))?;
-        self.conversation.inspected = self.inspection.finish()?;
         Ok(self.conversation)
     }
 
@@ -209,6 +225,7 @@ impl<'a> Frames<'a> {
             Some(failure) => pairing.fail(sent.id, failure.error_type(), now_ns),
             None => pairing.observe(seen.direction, sent, fingerprint, now_ns, self.drafts.next_id),
         };
+        self.note_id(sent, link, seen.direction);
         let Some(call) = link.call else { return Ok(self.carried(sent, redacted, link, seen)) };
         match (link.role, request) {
             (Role::Request, Some(request)) => {
