@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use rusqlite::{Connection, params};
-use scry_checks::{Catalog, Finding, HttpContext, Inspector, Observed, Side};
+use scry_checks::{Catalog, Finding, HttpContext, Inspector, Observed, Side, rules};
 use scry_db::columns::Word;
 use scry_journal::Moment;
 use scry_wire::{CallId, Direction, Link, Message};
@@ -127,6 +127,9 @@ impl<'a> Inspection<'a> {
             if self.state.is_probe && !(side == Side::Server && rule.id.starts_with("http-")) {
                 continue;
             }
+            if side == Side::Client && self.is_due_to_restart(rule.id)? {
+                continue;
+            }
             let key = (rule.id, side.word(), message);
             let id = match self.rows.get(&key) {
                 Some(id) => *id,
@@ -143,6 +146,13 @@ impl<'a> Inspection<'a> {
             }
         }
         Ok(())
+    }
+
+    /// Under keep-alive a client goes on with what it began with the server before, and Scry repeats the handshake.
+    fn is_due_to_restart(&self, rule: &str) -> rusqlite::Result<bool> {
+        let of_order = [rules::HANDSHAKE_SKIPPED.id, rules::REPLY_UNMATCHED.id, rules::PROGRESS_TOKEN.id];
+        let sql = "SELECT 1 FROM connections WHERE id = ? AND continues IS NOT NULL";
+        Ok(of_order.contains(&rule) && self.db.prepare_cached(sql)?.exists([self.connection])?)
     }
 
     fn row(&self, rule: &str, side: Side, message: &str) -> rusqlite::Result<i64> {

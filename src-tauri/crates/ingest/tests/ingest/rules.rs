@@ -140,9 +140,9 @@ fn planned_faults_are_listed_and_are_in_no_figure_or_finding() {
     reply(
         &mut run,
         1,
-        json!({"tools": [{"name": "buy", "description": "Buys", "inputSchema": {"type": "object"}}]}),
+        json!({"tools": [{"name": "buy", "description": "Buys", "inputSchema": {"type": "object", "properties": {"n": {"type": "number"}}}}]}),
     );
-    run.client(request(2, "unlisted", json!({})));
+    run.client(request(2, "buy", json!({"n": "two"})));
     run.client(request(3, "buy", json!({})));
     // These two are then packed, and checked, before anything says what became of them.
     (0..1030).for_each(|_| run.call("buy", json!({}), 1, text("fine")));
@@ -209,4 +209,19 @@ fn parts_travel_in_a_capture_and_go_with_their_original() {
     );
     deletion::delete(&mut other.indexed(), &Deletion::Calls(vec![capped.id])).unwrap();
     assert_eq!(got(&other, &rest), ("[bytes 10-26 of 26 at /content/0/text]".into(), true));
+}
+
+#[test]
+fn what_a_client_sends_across_a_restart_is_no_finding() {
+    let first = Header::new("shop");
+    for (header, findings) in [(first.continued(RestartCause::Crash), 0), (first, 2)] {
+        let store = Store::new();
+        let mut run = store.record_with(header);
+        run.client(request(1, "buy", json!({})));
+        run.greet("editor");
+        run.client(json!({"jsonrpc": "2.0", "id": "of the last server", "result": {}}));
+        let count =
+            store.indexed().query_row("SELECT count(*) FROM findings", [], |row| row.get::<_, i64>(0));
+        assert_eq!(count.unwrap(), findings);
+    }
 }
