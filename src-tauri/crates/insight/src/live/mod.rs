@@ -138,8 +138,13 @@ fn running(db: &Db, project: Option<&str>) -> Result<Vec<Running>, Error> {
     })?)
 }
 
-fn watched(_: &Db, _: &str, _: Option<&str>) -> Option<Vec<PathBuf>> {
-    None
+fn watched(db: &Db, server: &str, agent: Option<&str>) -> Option<Vec<PathBuf>> {
+    let (rules, _) = scry_rules::file::for_connection(db.data(), server, agent);
+    let watches = rules.into_iter().filter_map(|rule| match rule.action {
+        scry_rules::Action::KeepAlive { watch } => Some(watch),
+        _ => None,
+    });
+    watches.reduce(|all, more| [all, more].concat())
 }
 
 fn startup_us(db: &Db, run: &Running) -> rusqlite::Result<Option<i64>> {

@@ -93,3 +93,24 @@ fn a_rule_that_cannot_be_applied_is_told_until_it_is_dismissed() {
     store.indexed().dismiss_rule_problem(id).unwrap();
     assert_eq!(notices(&store), []);
 }
+
+#[test]
+fn in_a_watched_folder_only_code_is_newer() {
+    let (store, folder) = (Store::new(), tempfile::tempdir().unwrap());
+    let rule = json!({"id": 1, "server": "shop", "createdAt": "2026-01-01T00:00:00Z",
+        "action": {"kind": "keep-alive", "watch": [folder.path()]}});
+    let rules = scry_rules::file::to_text(&[serde_json::from_value(rule).unwrap()]);
+    std::fs::write(scry_rules::file::path(&store.data), rules).unwrap();
+    let mut process = Command::new("cat").stdin(Stdio::piped()).spawn().unwrap();
+    let mut run = store.record("shop");
+    run.event(Event::Spawned { pid: process.id() });
+    for (name, is_code) in [("log/today.txt", false), ("node_modules/a.js", false), ("src/cart.py", true)] {
+        let file = folder.path().join(name);
+        std::fs::create_dir(file.parent().unwrap()).unwrap();
+        File::create(file).unwrap().set_modified(SystemTime::now()).unwrap();
+        let [server] = live::list(&store.indexed(), None).unwrap().try_into().unwrap();
+        assert_eq!((server.kept_alive, server.older_code.is_some()), (true, is_code), "{name}");
+    }
+    drop(process.stdin.take());
+    process.wait().unwrap();
+}
