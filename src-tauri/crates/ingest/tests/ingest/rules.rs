@@ -1,7 +1,10 @@
 //! What rules and keep-alive did, from the journal to what readers show.
 
-use scry_db::{Call, ConnectionState, Intervention};
-use scry_ingest::deletion::{self, Deletion};
+use scry_db::{Call, ConnectionState, Intervention, ResultChange};
+use scry_ingest::{
+    deletion::{self, Deletion},
+    transcripts,
+};
 use scry_journal::{Edit, Event, Header, Quote};
 use scry_query::{Selection, causes, connections, detail, overview, timeline, values};
 use scry_recorder::{Recorder, Store, failure, request, text};
@@ -25,7 +28,9 @@ fn reply(run: &mut Recorder, id: u64, result: Value) {
 /// The first part of `whole` follows the server's reply, and any other is read on.
 fn part(run: &mut Recorder, id: u64, whole: &str, bytes: std::ops::Range<usize>) {
     let is_first = bytes.start == 0;
-    run.client(request(id, if is_first { "read" } else { "scry_read_more" }, json!({})));
+    let mut request = request(id, if is_first { "read" } else { "scry_read_more" }, json!({}));
+    request["params"]["_meta"] = json!({"claudecode/toolUseId": format!("use-{id}")});
+    run.client(request);
     if is_first {
         reply(run, id, text(whole));
     }
@@ -223,5 +228,33 @@ fn what_a_client_sends_across_a_restart_is_no_finding() {
         let count =
             store.indexed().query_row("SELECT count(*) FROM findings", [], |row| row.get::<_, i64>(0));
         assert_eq!(count.unwrap(), findings);
+    }
+}
+
+#[test]
+fn a_client_is_blamed_only_for_what_it_did_to_the_part_that_it_got() {
+    let whole = String::from_iter((0..400).map(|line| format!("Line {line} of the file.\n")));
+    for (given, changes) in [(1000, vec![]), (300, vec![ResultChange::Cut])] {
+        let (store, home) = (Store::new(), tempfile::tempdir().unwrap());
+        let mut run = store.record("files");
+        run.greet("claude-code");
+        part(&mut run, 1, &whole, 0..1000);
+        let entry = |role: &str, block: Value| {
+            json!({"type": role, "uuid": role, "sessionId": "s", "cwd": "/shop", "timestamp": chrono::Utc::now(),
+                "message": {"role": role, "content": [block]}})
+        };
+        let used = entry(
+            "assistant",
+            json!({"type": "tool_use", "id": "use-1", "name": "mcp__files__read", "input": {}}),
+        );
+        let content = text(&whole[..given])["content"].take();
+        let result =
+            entry("user", json!({"type": "tool_result", "tool_use_id": "use-1", "content": content}));
+        std::fs::create_dir_all(home.path().join("projects/-shop")).unwrap();
+        std::fs::write(home.path().join("projects/-shop/s.jsonl"), format!("{used}\n{result}\n")).unwrap();
+        transcripts::follow(&store.data, transcripts::CLIENTS[0], home.path()).unwrap();
+        let [call] = store.calls("tool:read").try_into().unwrap();
+        assert_eq!((call.agent.as_deref(), call.result_changes), (Some("main"), Some(changes)));
+        assert_eq!(call.result_tokens, Some(scry_wire::tokens::estimate(&whole[..given]) as i64));
     }
 }

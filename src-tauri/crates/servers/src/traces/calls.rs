@@ -3,7 +3,7 @@
 use chrono::{DateTime, SecondsFormat, Utc};
 use schemars::JsonSchema;
 use scry_api::{
-    calls::{self, Call, Page, Sort},
+    calls::{self, Call, Intervention, Page, Sort},
     playbook::{
         untrusted::{self, code, cut, quote},
         wording::{NOTICE, STALE, count, duration},
@@ -73,6 +73,9 @@ struct Summary {
     result_bytes: Option<i64>,
     result_tokens: Option<i64>,
     preview: String,
+    /// Scry answered or delayed it, by a rule of the user's.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    intervention: Option<Intervention>,
 }
 
 #[derive(Serialize)]
@@ -163,6 +166,7 @@ impl Summary {
         let name = |name: String| cut(&name, NAME_CHARS);
         Self {
             id: call.id,
+            intervention: call.edit.and_then(|edit| edit.intervention),
             project: call.project,
             server: name(call.server),
             method: name(call.method),
@@ -185,6 +189,10 @@ impl Summary {
         let parts = [
             Some(format!("{} of {}", code(self.tool.as_ref().unwrap_or(&self.method)), code(&self.server))),
             Some(if timed_out { "timed out" } else { self.status.word() }.to_owned()),
+            self.intervention.map(|how| match how {
+                Intervention::Answered => "answered by Scry and not by the server".to_owned(),
+                Intervention::Delayed => "delayed by a rule in Scry".to_owned(),
+            }),
             self.duration_ms.map(|ms| duration(ms.round() as u64)),
             self.result_tokens
                 .filter(|tokens| *tokens >= NOTABLE_TOKENS)

@@ -65,6 +65,7 @@ impl<'a> Spans<'a> {
             .text("scry.status", Some(word(call.status)))
             .text("scry.source", Some(word(call.source)))
             .text("scry.direction", Some(word(call.direction)))
+            .text("scry.intervention", call.edit.as_ref().and_then(|edit| edit.intervention).map(word))
             .number("scry.request.size", Some(call.request_bytes))
             .number("scry.result.size", call.result_bytes);
         let attributes = with_network(attributes, &exported);

@@ -41,7 +41,8 @@ impl Frames<'_> {
         };
         let Some(id) = Json::parse(request) else { return Ok(()) };
         let does = |action| edit.rules.iter().any(|rule| rule.action == action);
-        let is_outage = does(AppliedAction::KeepAlive);
+        // Its rule may be removed while a server is being replaced.
+        let is_outage = does(AppliedAction::KeepAlive) || edit.rules.is_empty();
         self.conversation.pairing.enter_scope(0);
         let ended = match (edit.answered, is_outage) {
             (false, _) => None,
