@@ -4,6 +4,7 @@ use chrono::Local;
 use scry_api::{
     Context, Result, Selection,
     export::{self, Destination, Export, Exported},
+    rules::{self, RulesExport},
 };
 use serde::Serialize;
 use tauri::{AppHandle, Manager, Wry};
@@ -34,6 +35,11 @@ pub fn export(
     let Some(path) = chosen.map(|path| path.to_string()) else { return Ok(None) };
     let exported = export::export(context, calls, options, Destination::File(path.as_ref()))?;
     Ok(Some(SavedExport { path, exported }))
+}
+
+pub fn export_rules(handle: &AppHandle, context: &Context) -> Result<Option<RulesExport>> {
+    let chosen = picker(handle, "Export rules".into()).set_file_name("scry-rules.json").blocking_save_file();
+    chosen.map(|path| rules::export(context.data(), path.to_string().as_ref())).transpose()
 }
 
 fn picker(handle: &AppHandle, title: String) -> FileDialogBuilder<Wry> {

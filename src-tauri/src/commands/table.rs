@@ -39,6 +39,9 @@ use scry_api::{
     reports::{self, Cost, FailureCauses, TokenRanking},
     retention::{self, Deleted, Deleter, Deletion, Retention, RetentionStatus},
     runs::{self, ConnectionDetail, Diagnosis, Handshake, LiveServer, Run},
+    rules::{
+        self, AddedRules, Restarted, Rule, RuleDraft, RuleList, RulePreview, RulesExport, RulesImport,
+    },
     session::{CallResult, SessionOptions},
     settings::{self, Preferences, RedactionRules, Theme},
     sign_in,
@@ -95,6 +98,10 @@ commands! {
         find_turns(query: String, scope: Scope, page: TurnPage) -> TurnList =
             turns::list(context, &select(&query, scope)?, page);
         advice(query: String, scope: Scope) -> Vec<Advice> = scry_api::advice::list(context, &select(&query, scope)?);
+        /// Each rule with its effect.
+        rule_effects() -> RuleList = Ok(rules::with_effects(context));
+        /// Writes nothing, and refuses what `add_rules` would.
+        preview_rule(draft: RuleDraft) -> RulePreview = rules::preview(context, draft);
         tools_playbook(options: ToolsOptions) -> ToolsPlaybook = playbook::tools(context, &options);
     }
 
@@ -274,6 +281,21 @@ commands! {
         /// Writes the change that `fingerprint` stands for, or nothing.
         apply_addition(addition: Addition, fingerprint: String) -> Applied =
             built_in::apply(context, &addition, &fingerprint);
+        /// Reads only the file of rules, so it has no effects and no remarks.
+        list_rules() -> RuleList = Ok(rules::list(context.data()));
+        /// Adds all or none, exactly as given. To undo it, remove those that are new.
+        add_rules(drafts: Vec<RuleDraft>) -> AddedRules = rules::add(context.data(), drafts);
+        /// Gives what `restore_rules` needs to undo it.
+        remove_rules(ids: Vec<u32>) -> Vec<Rule> = rules::remove(context.data(), Some(&ids)).map(|it| it.rules);
+        restore_rules(removed: Vec<Rule>) -> () = rules::restore(context.data(), removed);
+        /// Asks where to save. `None` if the user cancels.
+        export_rules() -> Option<RulesExport> = dialogs::export_rules(handle, context);
+        /// Writes nothing. To import, give the previews' drafts to `add_rules`.
+        preview_rules_import(path: PathBuf) -> RulesImport = rules::preview_import(context, &path);
+        /// Those that the server has listed or answered for.
+        tool_names(server: String) -> Vec<String> = rules::tool_names(context, &server);
+        /// Under its live clients. Returns once each new process has answered or has failed.
+        restart_live_server(server: String) -> Restarted = rules::restart(context.data(), &server);
         get_settings() -> Preferences = settings::get(context);
         set_theme(theme: Theme) -> Preferences = settings::set_theme(context, theme);
         /// Adds and removes the rules in which `rules` differs from `shown`. An invalid pattern is refused.

@@ -16,5 +16,6 @@ pub fn timeline(context: &Context, selection: &Selection) -> Result<Timeline> {
 
 /// When time alone will next change what the screens show.
 pub fn next_change(context: &Context, selection: &Selection) -> Result<Option<DateTime<Utc>>> {
-    Ok(scry_insight::clock::next_change(context.db()?, selection)?)
+    let faults_end = crate::rules::notices(context.data()).into_iter().filter_map(|notice| notice.until);
+    Ok(faults_end.chain(scry_insight::clock::next_change(context.db()?, selection)?).min())
 }

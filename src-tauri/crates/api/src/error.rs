@@ -101,6 +101,11 @@ codes! {
     scry_library::block::BlockError => |_| Refused,
     scry_model::Error => |_| Model,
     scry_redact::BadPattern => |_| BadPattern,
+    scry_rules::file::Error => |error| match error {
+        scry_rules::file::Error::NoSuchRule(_) => NotFound,
+        scry_rules::file::Error::Home(_) => Storage,
+        _ => Refused,
+    },
     scry_share::Error => |error| match error {
         scry_share::Error::Output(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Cancelled,
         _ => Storage,

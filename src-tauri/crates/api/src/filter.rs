@@ -1,7 +1,7 @@
 //! Choosing calls: the filter language, and the servers and projects that typed names mean.
 
 use chrono::Local;
-pub use scry_filter::{BadFilter, Completions, Term, period, size, term};
+pub use scry_filter::{BadFilter, Completions, Term, count, period, size, span, term};
 use scry_home::project;
 pub use scry_query::narrowing::FilterEdit;
 use scry_query::{connections, narrowing, projects, values};

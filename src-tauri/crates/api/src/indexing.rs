@@ -110,6 +110,7 @@ impl Changes {
                 Target::folder(own.journal()).and_closes(),
                 Target::file(own.settings()),
                 Target::file(signal(&own)),
+                Target::file(scry_rules::file::path(&own)),
             ];
             ours.into_iter().chain(dirs.into_iter().map(Followed::target)).collect()
         };

@@ -48,6 +48,8 @@ pub fn list(context: &Context, query: &str, scope: Scope) -> Result<Vec<Lesson>>
 
 /// A lesson that has no decision yet is looked for in each of `sources`.
 pub fn decide(context: &Context, id: &str, decision: LessonDecision, sources: &[LessonSource]) -> Result<()> {
+    // The id of its advice will do too.
+    let id = scry_insight::advice::subject_of(id);
     let mut decided = find(context, id, sources)?;
     match decision {
         LessonDecision::Accept => decided.state = LessonState::Accepted,

@@ -38,6 +38,7 @@ pub mod relay;
 pub mod replay;
 pub mod reports;
 pub mod retention;
+pub mod rules;
 pub mod runs;
 pub mod session;
 pub mod settings;

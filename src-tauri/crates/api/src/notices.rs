@@ -3,7 +3,7 @@
 pub use scry_insight::notices::{Notice, NoticeId, NoticeKind, unstored_gaps};
 use scry_insight::{imports, notices, retention};
 
-use crate::{Context, Result, Selection};
+use crate::{Context, Result, Selection, rules};
 
 /// All that there are. This works without the store too, because then it has the most to say.
 pub fn list(context: &Context, selection: &Selection, index_failure: Option<String>) -> Vec<Notice> {
@@ -13,8 +13,13 @@ pub fn list(context: &Context, selection: &Selection, index_failure: Option<Stri
     let mut all = Vec::from_iter(failure);
     all.extend(unstored_gaps(context.data()));
     all.extend(library_repair(context));
+    let of_rules = rules::notices(context.data());
+    all.extend(of_rules.clone());
     if let Ok(stored) = stored {
-        all.extend(stored);
+        // A relay reports a rule that cannot be read too.
+        let cause = |notice: &Notice| notice.message.split_once(": ").map(|(_, cause)| cause.to_owned());
+        let is_told = |notice: &Notice| of_rules.iter().any(|it| it.kind == notice.kind && cause(it) == cause(notice));
+        all.extend(stored.into_iter().filter(|notice| !is_told(notice)));
         all.extend(unread_transcripts(context).unwrap_or_default());
     }
     all.extend(stale_copies(context));
@@ -31,9 +36,9 @@ pub fn losses(context: &Context) -> Result<Vec<Notice>> {
     Ok(retention::notices(context.db()?)?.into_iter().chain(library_repair(context)).collect())
 }
 
-/// Why recording or importing may be incomplete from now on.
+/// Why recording or importing may be incomplete from now on, and why clients may not get what is expected.
 pub fn problems(context: &Context) -> Result<Vec<Notice>> {
-    Ok(stale_copies(context).chain(unread_transcripts(context)?).collect())
+    Ok(stale_copies(context).chain(unread_transcripts(context)?).chain(rules::notices(context.data())).collect())
 }
 
 pub fn dismiss(context: &Context, notice: NoticeId) -> Result<()> {

@@ -23,4 +23,4 @@ pub use matching::Value;
 pub use parse::BadFilter;
 pub use syntax::{Span, Term, quote, term, term_or_unknown};
 pub use tree::{Clause, Condition, Field, Filter, Test, Words};
-pub use values::{period, size, span};
+pub use values::{count, period, size, span};

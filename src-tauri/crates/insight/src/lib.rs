@@ -19,5 +19,6 @@ pub mod notices;
 pub mod playbook;
 pub mod retention;
 mod rule_notices;
+pub mod rules;
 pub mod runs;
 pub mod tokens;

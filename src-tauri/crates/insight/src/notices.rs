@@ -86,6 +86,8 @@ pub enum NoticeKind {
     /// A limit on age or size has taken something.
     Pruned,
     LibraryRepaired,
+    /// A rule delays calls or makes them fail, up to `until`.
+    PlannedFault,
 }
 
 impl Notice {

@@ -8,7 +8,7 @@ use crate::{
         cap::{self, Cap, Kept},
         hide, note,
     },
-    splice::{Source, Splice, text_block},
+    splice::{Source, Splice},
 };
 
 /// A capped result, as the client gets it but for the handle's digits.
@@ -27,13 +27,13 @@ pub fn description(old: &str, note: &str) -> String {
     format!("{old}{}", note::addition(old, &[note]))
 }
 
-/// As JSON text.
-pub fn hint_block(hint: &str) -> String {
-    text_block(hint)
-}
-
 pub fn hidden_error(tool: &str) -> String {
     hide::message(tool, false)
+}
+
+/// For a tool that stays in the list, since only some of its calls are refused.
+pub fn refused_error(tool: &str) -> String {
+    hide::message(tool, true)
 }
 
 /// The definition of the tool that reads on, as JSON text.

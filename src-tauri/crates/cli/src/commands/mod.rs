@@ -24,6 +24,8 @@ mod prune;
 mod redact;
 mod relay;
 mod replay;
+mod restart;
+mod rules;
 mod serve;
 mod show;
 mod story;
@@ -53,6 +55,8 @@ pub enum Command {
     Changes(changes::Args),
     Advise(advise::Args),
     Lessons(lessons::Args),
+    Rules(rules::Args),
+    Restart(restart::Args),
     Cost(cost::Args),
     Compare(compare::Args),
     Tools(tools::Args),
@@ -115,6 +119,8 @@ impl Command {
             Self::Changes(args) => args.run(&data?),
             Self::Advise(args) => args.run(&data?),
             Self::Lessons(args) => args.run(&data?),
+            Self::Rules(args) => args.run(&data?),
+            Self::Restart(args) => args.run(&data?),
             Self::Cost(args) => args.run(&data?),
             Self::Compare(args) => args.run(&data?),
             Self::Tools(args) => args.run(&data?),

@@ -1,5 +1,6 @@
 //! The few changes most worth making: lessons, and what `tools` and `unused` find.
 
+mod proposals;
 mod tools;
 mod unused;
 
@@ -8,9 +9,11 @@ use std::{
     collections::{BTreeSet, HashMap, HashSet},
 };
 
+pub use proposals::subject_of;
 use scry_db::{Db, Error, columns};
 use scry_home::Digest;
 use scry_query::Selection;
+use scry_rules::Rule;
 use serde::Serialize;
 pub(crate) use tools::large_results;
 
@@ -19,6 +22,7 @@ use crate::{
     history::{self, ToolCall},
     lessons::{self, Decided, Lesson},
     playbook::untrusted,
+    rules::RuleDraft,
 };
 
 const MAX_ADVICE: usize = 20;
@@ -29,6 +33,7 @@ const FAILURE_TOKENS: u64 = 20_000;
 #[derive(Debug, Clone, PartialEq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Advice {
+    /// With a rule, its part after a `-` changes whenever the rule does.
     pub id: String,
     pub kind: AdviceKind,
     pub server: String,
@@ -46,8 +51,9 @@ pub struct Advice {
     pub query: String,
     /// For a lesson, the filter for the calls that it warns of, in any store.
     pub when: Option<String>,
-    /// No advice proposes a rule.
-    pub rule: (),
+    pub rule: Option<RuleDraft>,
+    /// The id of a rule that answers it already.
+    pub answered_by: Option<u32>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, specta::Type)]
@@ -87,7 +93,8 @@ impl Advice {
             tokens: calls.iter().map(|call| call.result_tokens).sum(),
             query,
             when: None,
-            rule: (),
+            rule: None,
+            answered_by: None,
         }
     }
 
@@ -99,8 +106,14 @@ impl Advice {
     }
 }
 
-/// The most worthwhile first. Scry's own calls do not count.
-pub fn of(db: &Db, selection: &Selection, decided: &[Decided]) -> Result<Vec<Advice>, Error> {
+/// The most worthwhile first, and last what one of `rules` answers. Scry's own calls do not count.
+pub fn of(db: &Db, selection: &Selection, decided: &[Decided], rules: &[Rule]) -> Result<Vec<Advice>, Error> {
+    let (answered, open) = all(db, selection, decided, rules)?.into_iter().partition(|it| it.answered_by.is_some());
+    Ok([ranked(open), ranked(answered)].concat())
+}
+
+/// In no order, and with what is too slight for the list.
+pub fn all(db: &Db, selection: &Selection, decided: &[Decided], rules: &[Rule]) -> Result<Vec<Advice>, Error> {
     let _snapshot = columns::snapshot(db)?;
     let selection = &selection.without_own();
     let wider = &lessons::whatever_the_outcome(selection);
@@ -121,15 +134,18 @@ pub fn of(db: &Db, selection: &Selection, decided: &[Decided]) -> Result<Vec<Adv
     let all_tokens = history.calls.iter().map(|call| call.result_tokens).sum();
     for calls in history.by_tool() {
         let tool = tools::Tool { calls: &calls, is_picked: &is_picked };
-        all.extend(tool.troubles());
+        all.extend(tool.troubles(db)?);
         all.extend(tool.large_results(all_tokens));
         all.extend(tool.repeats(&earlier, &explained));
         all.extend(tool.failing(db, &history, &explained)?);
     }
-    all.extend(unused::of(db, selection, &history)?);
+    all.extend(unused::of(db, selection, &history, rules)?);
     let terms = history.terms();
-    all.iter_mut().for_each(|advice| advice.query = format!("{} {terms}", advice.query));
-    Ok(ranked(all))
+    for advice in &mut all {
+        advice.query = format!("{} {terms}", advice.query);
+        advice.settle(rules);
+    }
+    Ok(all)
 }
 
 fn of_lesson(lesson: &Lesson, calls: &[&ToolCall]) -> Advice {
@@ -140,6 +156,7 @@ fn of_lesson(lesson: &Lesson, calls: &[&ToolCall]) -> Advice {
     Advice {
         id: lesson.id.clone(),
         when: Some(lesson.when.clone()),
+        rule: Some(proposals::of_lesson(lesson)),
         // What was sent in vain, at four bytes a token, and the errors.
         tokens: failures.map(|call| call.request_bytes / 4 + call.result_tokens).sum(),
         ..Advice::new(

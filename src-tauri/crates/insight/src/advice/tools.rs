@@ -4,8 +4,9 @@ use std::collections::{BTreeMap, HashSet};
 
 use scry_db::{Db, Error, fault};
 use scry_filter::term;
+use scry_rules::Action;
 
-use super::{Advice, AdviceKind, said, sessions};
+use super::{Advice, AdviceKind, proposals, said, sessions};
 use crate::{
     earlier::Earlier,
     history::{History, ToolCall, UNSEEN_ENDS},
@@ -13,6 +14,7 @@ use crate::{
         echo, untrusted,
         wording::{count, number},
     },
+    rules::RuleDraft,
 };
 
 const LARGE_TOKENS: u64 = 10_000;
@@ -69,8 +71,13 @@ impl Tool<'_> {
         Advice::new(kind, server, Some(tool), calls, query, message)
     }
 
-    pub fn troubles(&self) -> impl Iterator<Item = Advice> {
-        TROUBLES.into_iter().filter_map(|(fault, kind, happened, remedy)| {
+    fn proposing(&self, action: Action, advice: Advice) -> Advice {
+        Advice { rule: Some(RuleDraft::new(&self.calls[0].server, Some(&self.calls[0].tool), action)), ..advice }
+    }
+
+    pub fn troubles(&self, db: &Db) -> Result<Vec<Advice>, Error> {
+        let mut found = Vec::new();
+        for (fault, kind, happened, remedy) in TROUBLES {
             let calls = self.those(|call| call.fault == Some(fault));
             let is_often = calls.len() as f64 >= MIN_TROUBLE_RATE * self.calls.len() as f64;
             let seen = if kind == AdviceKind::Crashes {
@@ -78,10 +85,13 @@ impl Tool<'_> {
             } else {
                 String::new()
             };
-            (calls.len() >= MIN_FAILURES && is_often).then(|| {
-                self.advice(kind, &calls, &format!("fault:{fault}{seen}"), happened, &format!(". {remedy}"))
-            })
-        })
+            if calls.len() >= MIN_FAILURES && is_often {
+                let rule = if kind == AdviceKind::Crashes { proposals::keep_alive(db, &calls)? } else { None };
+                let (terms, rest) = (format!("fault:{fault}{seen}"), format!(". {remedy}"));
+                found.push(Advice { rule, ..self.advice(kind, &calls, &terms, happened, &rest) });
+            }
+        }
+        Ok(found)
     }
 
     pub fn large_results(&self, all_tokens: u64) -> Option<Advice> {
@@ -94,7 +104,8 @@ impl Tool<'_> {
             number(tokens.max()?)
         );
         let happened = format!("returned over {} tokens", number(LARGE_TOKENS));
-        Some(self.advice(AdviceKind::LargeResults, &large, &terms, &happened, &rest))
+        let advice = self.advice(AdviceKind::LargeResults, &large, &terms, &happened, &rest);
+        Some(self.proposing(proposals::cap(self.calls), advice))
     }
 
     /// A repeated success wastes its tokens, and a repeated refusal a turn. To try again after a timeout is right.
@@ -102,15 +113,16 @@ impl Tool<'_> {
         let refused = self.those(|call| call.is_refused() && earlier.is_repeat(call));
         let worked = self.those(|call| call.status == scry_wire::Status::Ok && earlier.is_repeat(call));
         let tokens: u64 = worked.iter().map(|call| call.result_tokens).sum();
-        let (calls, terms, rest) = if worked.len() >= 2 && tokens >= MIN_REPEATED_TOKENS {
-            (worked, "status:ok", ". Tell agents to reuse the first result.")
+        let (calls, terms, rest, action) = if worked.len() >= 2 && tokens >= MIN_REPEATED_TOKENS {
+            (worked, "status:ok", ". Tell agents to reuse the first result.", Action::Note { text: proposals::REUSE.into() })
         } else if refused.iter().filter(|call| !explained.contains(&call.id)).count() >= MIN_FAILURES {
-            (refused, "fault:request", ", and failed again. Make its error say what to change.")
+            (refused, "fault:request", ", and failed again. Make its error say what to change.", Action::Hint { text: proposals::CHANGE_FIRST.into() })
         } else {
             return None;
         };
         let happened = "was sent the same arguments again";
-        Some(self.advice(AdviceKind::Repeats, &calls, &format!("repeat:yes {terms}"), happened, rest))
+        let advice = self.advice(AdviceKind::Repeats, &calls, &format!("repeat:yes {terms}"), happened, rest);
+        Some(self.proposing(action, advice))
     }
 
     pub fn failing(

@@ -9,8 +9,9 @@ use scry_query::{
     Selection,
     definitions::{self, named_tools},
 };
+use scry_rules::Rule;
 
-use super::{Advice, AdviceKind, sessions};
+use super::{Advice, AdviceKind, proposals, sessions};
 use crate::{
     history::History,
     playbook::{
@@ -24,7 +25,7 @@ const MIN_CALLS: usize = 50;
 const MIN_TOKENS: u64 = 500;
 const NAMED: usize = 3;
 
-pub fn of(db: &Db, selection: &Selection, history: &History) -> Result<Vec<Advice>, Error> {
+pub fn of(db: &Db, selection: &Selection, history: &History, rules: &[Rule]) -> Result<Vec<Advice>, Error> {
     // Any other term would hide calls that were made.
     let mut others = selection.filter.clone();
     let chosen = others.take_on(&[Field::Server, Field::Project, Field::StartedAt]);
@@ -48,21 +49,21 @@ pub fn of(db: &Db, selection: &Selection, history: &History) -> Result<Vec<Advic
             _ => None,
         });
         if is_chosen != Some(false) && seen.insert(server) {
-            advice.extend(of_server(server, &definitions::text(db, *list)?, history));
+            advice.extend(of_server(db, server, &definitions::text(db, *list)?, history, rules)?);
         }
     }
     Ok(advice)
 }
 
-fn of_server(server: &str, list: &str, history: &History) -> Option<Advice> {
+fn of_server(db: &Db, server: &str, list: &str, history: &History, rules: &[Rule]) -> Result<Option<Advice>, Error> {
     let calls = Vec::from_iter(history.calls.iter().filter(|call| call.server == server));
     let used = BTreeSet::from_iter(calls.iter().map(|call| &call.tool));
     let listed = named_tools(list);
-    let unused = listed.iter().filter(|(name, _)| !used.contains(name));
+    let unused = listed.iter().filter(|(name, _)| !used.contains(name) && proposals::hiding(rules, server, name).is_none());
     let mut unused = Vec::from_iter(unused.map(|(name, tool)| (tokens::of_definition(tool), name)));
     let each: u64 = unused.iter().map(|(tokens, _)| tokens).sum();
     if each < MIN_TOKENS {
-        return None;
+        return Ok(None);
     }
     unused.sort_by_key(|(tokens, _)| std::cmp::Reverse(*tokens));
     let cost = format!("take about {} tokens in each context that loads them", number(each));
@@ -77,5 +78,7 @@ fn of_server(server: &str, list: &str, history: &History) -> Option<Advice> {
     };
     let query = format!("{} tool:*", term("server", server));
     let tokens = each * sessions(&calls).max(1) as u64;
-    Some(Advice { tokens, ..Advice::new(AdviceKind::UnusedTools, server, None, &calls, query, message) })
+    let names = Vec::from_iter(listed.iter().map(|(name, _)| name.as_str()));
+    let rule = proposals::hide(db, server, &Vec::from_iter(unused.iter().map(|(_, name)| name.as_str())), &names)?;
+    Ok(Some(Advice { tokens, rule, ..Advice::new(AdviceKind::UnusedTools, server, None, &calls, query, message) }))
 }

@@ -103,11 +103,11 @@ pub fn of_moment(db: &Db, selection: &Selection, id: &str) -> Result<Option<Befo
     Ok(Some(BeforeAfter { moment: Some(moment.clone()), ..of_sides(db, selection, moment.at, sides)? }))
 }
 
-fn time_term(key: &str, micros: i64) -> String {
+pub(crate) fn time_term(key: &str, micros: i64) -> String {
     scry_filter::term(key, &time(micros).to_rfc3339_opts(SecondsFormat::AutoSi, true))
 }
 
-fn of_sides(
+pub(crate) fn of_sides(
     db: &Db,
     selection: &Selection,
     at: DateTime<Utc>,

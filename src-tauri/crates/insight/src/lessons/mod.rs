@@ -102,6 +102,20 @@ impl Lesson {
         self.state != LessonState::Dropped && self.expired.is_none()
     }
 
+    /// What a model that is about to call its tool should be told: the user's words, or else Scry's without the figures,
+    /// which change with every call.
+    pub(crate) fn instruction(&self) -> String {
+        let Rule { tool, condition, .. } = &self.record.rule;
+        self.record.text.clone().unwrap_or_else(|| match condition {
+            Condition::Always => "Avoid this tool: most calls of it fail.".to_owned(),
+            _ => {
+                let mut action = condition.advice(tool.as_deref()).0;
+                action[..1].make_ascii_uppercase();
+                action + "."
+            }
+        })
+    }
+
     /// Makes its queries complete, given the terms that picked the calls.
     pub fn narrow(&mut self, terms: &str) {
         for query in [&mut self.query, &mut self.contrast.query] {

@@ -67,7 +67,7 @@ pub fn quote(text: &str) -> String {
     code(&serde_json::Value::from(text).to_string())
 }
 
-fn is_invisible(c: char) -> bool {
+pub(crate) fn is_invisible(c: char) -> bool {
     c.is_control()
         || matches!(
             c,

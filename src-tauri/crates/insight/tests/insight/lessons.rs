@@ -148,7 +148,7 @@ fn a_common_cause_that_no_argument_shows_is_advice() {
         }
     }
     session(&store, 3).call("make", json!({"page": 1}), 1, failure("The disk is full"));
-    let [advice] = advice::of(&store.indexed(), &Selection::all(), &[]).unwrap().try_into().unwrap();
+    let [advice] = advice::of(&store.indexed(), &Selection::all(), &[], &[]).unwrap().try_into().unwrap();
     assert_eq!((advice.kind, advice.calls, store.calls(&advice.query).len()), (AdviceKind::Failing, 3, 3));
 }
 
@@ -156,7 +156,7 @@ fn a_common_cause_that_no_argument_shows_is_advice() {
 fn a_timeout_is_advice_about_the_server_and_no_lesson() {
     let store = Store::new();
     refusing(&store, "air", "The upstream request timed out");
-    let [advice] = advice::of(&store.indexed(), &Selection::all(), &[]).unwrap().try_into().unwrap();
+    let [advice] = advice::of(&store.indexed(), &Selection::all(), &[], &[]).unwrap().try_into().unwrap();
     assert_eq!((advice.kind, advice.calls, advice.sessions, advice.when), (AdviceKind::Timeouts, 5, 5, None));
 }
 
@@ -212,7 +212,7 @@ fn a_lesson_expires_when_its_argument_is_redefined_until_it_fails_again() {
 #[test]
 fn each_piece_of_advice_opens_exactly_its_calls() {
     let store = Store::new();
-    assert_eq!(advice::of(&store.indexed(), &Selection::all(), &[]).unwrap(), []);
+    assert_eq!(advice::of(&store.indexed(), &Selection::all(), &[], &[]).unwrap(), []);
     refusing(&store, "air", "Bad mode");
     for minute in 10..14 {
         let mut run = session(&store, minute);
@@ -231,7 +231,7 @@ fn each_piece_of_advice_opens_exactly_its_calls() {
         ("", &[Lesson, LargeResults, Timeouts, Crashes, Repeats, UnusedTools][..]),
         ("status:error", &[Lesson, Timeouts, Crashes]),
     ] {
-        let all = advice::of(&store.indexed(), &Selection::of(query).unwrap(), &[]).unwrap();
+        let all = advice::of(&store.indexed(), &Selection::of(query).unwrap(), &[], &[]).unwrap();
         assert!(
             all.len() == kinds.len() && kinds.iter().all(|kind| all.iter().any(|it| it.kind == *kind)),
             "{all:#?}"
