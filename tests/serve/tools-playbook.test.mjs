@@ -55,8 +55,8 @@ test("a lesson is advised and told, and what the user makes of it lasts", async 
   const advise = () => JSON.parse(sandbox.scry("advise", "server:store", "-tool:echo", "--json"));
   const [{ id, kind, message, when, query, rule }] = advise();
   assert.deepEqual(
-    [kind, message, when, rule],
-    ["lesson", text, 'server:"store" tool:"ship" arg.mode:"air"', null],
+    [kind, message, when, rule.action.text],
+    ["lesson", text, 'server:"store" tool:"ship" arg.mode:"air"', 'Do not set `mode` to `"air"` (`"ground"` works).'],
   );
   assert.equal(JSON.parse(sandbox.scry("calls", query, "--json")).length, 4);
   assert.ok(playbook(sandbox).endsWith(`## \`store\`\n- ${text}\n`));

@@ -5,4 +5,5 @@ mod compare;
 mod lessons;
 mod live;
 mod notices;
+mod rules;
 mod tokens;
