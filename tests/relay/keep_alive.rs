@@ -33,11 +33,17 @@ fn a_crash_fails_its_call_and_the_next_is_served() {
     assert_eq!(session.client.finish().0.code(), Some(0));
 
     let journal = scry_journal::connections(&rig.data).unwrap();
-    let runs: Vec<Vec<_>> =
-        journal.iter().map(|run| run.read_from(Position::default()).map(|it| it.unwrap().1.event).collect()).collect();
+    let runs: Vec<Vec<_>> = journal
+        .iter()
+        .map(|run| run.read_from(Position::default()).map(|it| it.unwrap().1.event).collect())
+        .collect();
     let [crashed, next] = &runs[..] else { panic!("{runs:?}") };
-    assert!(crashed.contains(&Event::Spawned { pid: first }) && next.contains(&Event::Spawned { pid: second }));
-    assert!(matches!(&crashed[..], [.., Event::Edit(edit), Event::Exit { code: Some(3), .. }] if edit.answered));
+    assert!(
+        crashed.contains(&Event::Spawned { pid: first }) && next.contains(&Event::Spawned { pid: second })
+    );
+    assert!(
+        matches!(&crashed[..], [.., Event::Edit(edit), Event::Exit { code: Some(3), .. }] if edit.answered)
+    );
 }
 
 #[test]

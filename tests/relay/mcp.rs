@@ -43,7 +43,11 @@ impl Rig {
 
     /// What all the server's processes have noted.
     pub fn seen(&self) -> Vec<String> {
-        fs::read_to_string(self.sandbox.root().join("seen")).unwrap_or_default().lines().map(String::from).collect()
+        fs::read_to_string(self.sandbox.root().join("seen"))
+            .unwrap_or_default()
+            .lines()
+            .map(String::from)
+            .collect()
     }
 
     pub fn starts(&self) -> usize {

@@ -74,7 +74,10 @@ impl Rig {
 
     /// The events other than data and the start of the process.
     pub fn marks(&self) -> Vec<Event> {
-        self.events().into_iter().filter(|event| !matches!(event, Event::Data { .. } | Event::Spawned { .. })).collect()
+        self.events()
+            .into_iter()
+            .filter(|event| !matches!(event, Event::Data { .. } | Event::Spawned { .. }))
+            .collect()
     }
 
     pub fn recorded(&self, wanted: Stream) -> Vec<u8> {

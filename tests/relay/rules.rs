@@ -81,7 +81,8 @@ fn what_no_rule_touches_passes_byte_for_byte() {
 fn a_client_that_writes_everything_before_it_reads_is_not_stuck() {
     let rig = Rig::new();
     rig.add_rule(Some("refused"), Action::Fail { text: "no ".repeat(1000) });
-    let mut client = Client::start(&mut rig.named(&["sh", "-c", "yes noise | head -n 30000 & cat >/dev/null; wait"]));
+    let mut client =
+        Client::start(&mut rig.named(&["sh", "-c", "yes noise | head -n 30000 & cat >/dev/null; wait"]));
     let text = "x".repeat(2000);
     for id in 0..400 {
         let request = request(id, ["refused", "passed"][id % 2], &text);
@@ -123,7 +124,10 @@ fn a_relay_is_reached_under_a_long_path_and_after_its_data_directory_is_deleted(
     client.echo("up\n");
     assert_eq!(rig.restart(), [RestartOutcome::NoKeepAlive]);
     let socket = fs::read_dir(&live).unwrap().next().unwrap().unwrap().path();
-    assert_eq!([&live, &socket].map(|path| path.metadata().unwrap().permissions().mode() & 0o777), [0o700, 0o600]);
+    assert_eq!(
+        [&live, &socket].map(|path| path.metadata().unwrap().permissions().mode() & 0o777),
+        [0o700, 0o600]
+    );
 
     wait_until("it is deleted", || fs::remove_dir_all(rig.data.root()).is_ok());
     rig.add_rule(None, fail());

@@ -27,7 +27,8 @@ createInterface({ input: process.stdin })
     if (method === "tools/call") tools[params.name](answer);
     else if (method === "initialize")
       send({ id, result: { protocolVersion: params.protocolVersion, capabilities: { tools: {} } } });
-    else if (method === "tools/list") send({ id, result: { tools: Object.keys(tools).map((name) => ({ name })) } });
+    else if (method === "tools/list")
+      send({ id, result: { tools: Object.keys(tools).map((name) => ({ name })) } });
     else if (method && id !== undefined) send({ id, result: {} });
   })
   .on("close", () => process.exit(0));

@@ -45,7 +45,8 @@ fn tools_editors_and_the_server_itself_restart_nothing() {
     assert_eq!(session.next()["method"], TOOLS_CHANGED);
     let second = session.pid();
 
-    let files = ".git/index node_modules/dependency/a.js __pycache__/a.py src/.a.js.swp src/a.js~ app.log app.db-wal";
+    let files =
+        ".git/index node_modules/dependency/a.js __pycache__/a.py src/.a.js.swp src/a.js~ app.log app.db-wal";
     files.split(' ').for_each(|file| rig.touch(file));
     thread::sleep(Duration::from_millis(800));
     assert_eq!((session.pid(), rig.starts()), (second, 2));

@@ -66,7 +66,9 @@ test("a rule that may touch nothing is added with a remark, even without the sto
   assert.deepEqual([again.id, again.isNew], [1, false]);
 
   mkdirSync(join(sandbox.project, "src"));
-  assert.deepEqual(add(sandbox, "--keep-alive", "--watch", "./src").action.watch, [join(sandbox.project, "src")]);
+  assert.deepEqual(add(sandbox, "--keep-alive", "--watch", "./src").action.watch, [
+    join(sandbox.project, "src"),
+  ]);
   assert.equal(json(sandbox, "rules", "remove", "--all").removed, 5);
 
   const broken = sandboxFor(t);
@@ -92,17 +94,29 @@ test("a preview has the words that the client then gets, and the effect counts t
   ];
   const [note, hint, cap, hide] = actions.map((args) => add(sandbox, ...args, "--dry-run"));
   assert.deepEqual(json(sandbox, "rules"), []);
-  assert.deepEqual([note, hint, cap, hide].map(({ past }) => [past.calls, past.blocked]), [[2, 0], [1, 0], [1, 0], [1, 1]]);
+  assert.deepEqual(
+    [note, hint, cap, hide].map(({ past }) => [past.calls, past.blocked]),
+    [
+      [2, 0],
+      [1, 0],
+      [1, 0],
+      [1, 1],
+    ],
+  );
   const [long] = json(sandbox, "calls", cap.past.query);
   assert.equal(cap.past.tokensKeptOut, long.resultTokens - 1000);
 
   for (const args of actions) add(sandbox, ...args);
   const client = talkTo(sandbox, "shop", SHOP);
+  t.after(client.close);
   await client.open();
   const { tools } = await client.ask("tools/list");
   assert.equal(tools[0].description, note.texts[0].before + note.texts[0].added);
   const failed = await client.call("search", text("Too many", { isError: true }));
-  assert.deepEqual(failed.content.map((block) => block.text), [hint.texts[0].before, hint.texts[0].added]);
+  assert.deepEqual(
+    failed.content.map((block) => block.text),
+    [hint.texts[0].before, hint.texts[0].added],
+  );
   const first = await client.call("search", LONG);
   const anyHandle = (footer) => footer.replace(/r\d+-\d+/, "");
   assert.equal(anyHandle(first.content.at(-1).text), anyHandle(cap.texts[0].added));
@@ -111,12 +125,15 @@ test("a preview has the words that the client then gets, and the effect counts t
 
   const effects = () => json(sandbox, "rules").map((rule) => rule.effect);
   const [ofNote, ofHint, ofCap, ofHide] = effects();
-  assert.deepEqual([ofNote, ofHint, ofCap, ofHide].map((it) => [it.calls, it.verdict]), [
-    [2, "not_enough_calls"],
-    [1, "not_enough_calls"],
-    [1, "helps"],
-    [1, ofHide.tokensSaved > 0 ? "helps" : "does_not_help"],
-  ]);
+  assert.deepEqual(
+    [ofNote, ofHint, ofCap, ofHide].map((it) => [it.calls, it.verdict]),
+    [
+      [2, "not_enough_calls"],
+      [1, "not_enough_calls"],
+      [1, "helps"],
+      [1, ofHide.tokensSaved > 0 ? "helps" : "does_not_help"],
+    ],
+  );
   assert.ok(ofNote.tokensSaved < 0 && ofHide.tokensKeptOut > 0);
   assert.ok(Math.abs(ofCap.tokensKeptOut - cap.past.tokensKeptOut) < 50);
 
@@ -144,7 +161,9 @@ test("an id of advice adds the text that was shown with it, or nothing", async (
   await Promise.all([1, 2, 3, 4, 5].map(() => session(sandbox, "shop", SHOP, work)));
   const lesson = () => json(sandbox, "advise").find((advice) => advice.kind === "lesson");
   const shown = lesson();
-  assert.ok(sandbox.scry("advise").includes(`+ ${shown.rule.action.text}\n    scry advise --apply ${shown.id}\n`));
+  assert.ok(
+    sandbox.scry("advise").includes(`+ ${shown.rule.action.text}\n    scry advise --apply ${shown.id}\n`),
+  );
   assert.doesNotMatch(shown.rule.action.text, /refused/);
 
   sandbox.scry("lessons", "reword", shown.id, "Never by air.");
@@ -164,12 +183,18 @@ test("an import is shown first, needs --yes, and leaves out what cannot be seen"
   const file = JSON.parse(from.scry("rules", "export"));
   file.rules.push({ ...file.rules[0], id: 3, action: { kind: "note", text: "Fine.\u{e0049}" } }, { id: 4 });
   const path = join(to.project, "rules.json");
-  writeFileSync(path, Buffer.from(`\ufeff${JSON.stringify(file, null, 2).replaceAll("\n", "\r\n")}`, "utf16le"));
+  writeFileSync(
+    path,
+    Buffer.from(`\ufeff${JSON.stringify(file, null, 2).replaceAll("\n", "\r\n")}`, "utf16le"),
+  );
 
   const asked = await scry(to, ["rules", "import", path]);
   assert.equal(asked.code, 2);
   assert.match(asked.stdout, /^ {4}\+ Ask for less\.\n {4}\+ Added rule 9$/m);
-  assert.match(asked.stderr, /rule 4 cannot be read.*\n.*rule 3 cannot be added.*U\+E0049.*\n.*2 rules.*--yes/);
+  assert.match(
+    asked.stderr,
+    /rule 4 cannot be read.*\n.*rule 3 cannot be added.*U\+E0049.*\n.*2 rules.*--yes/,
+  );
   assert.deepEqual(json(to, "rules"), []);
 
   assert.equal((await scry(to, ["rules", "import", path, "--yes"])).code, 1);

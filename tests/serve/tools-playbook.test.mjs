@@ -56,7 +56,12 @@ test("a lesson is advised and told, and what the user makes of it lasts", async 
   const [{ id, kind, message, when, query, rule }] = advise();
   assert.deepEqual(
     [kind, message, when, rule.action.text],
-    ["lesson", text, 'server:"store" tool:"ship" arg.mode:"air"', 'Do not set `mode` to `"air"` (`"ground"` works).'],
+    [
+      "lesson",
+      text,
+      'server:"store" tool:"ship" arg.mode:"air"',
+      'Do not set `mode` to `"air"` (`"ground"` works).',
+    ],
   );
   assert.equal(JSON.parse(sandbox.scry("calls", query, "--json")).length, 4);
   assert.ok(playbook(sandbox).endsWith(`## \`store\`\n- ${text}\n`));

@@ -38,10 +38,8 @@ use scry_api::{
     replay::{self, CallDiff, Comparison, ReplayOrder, ReplayPlan, ReplayResult},
     reports::{self, Cost, FailureCauses, TokenRanking},
     retention::{self, Deleted, Deleter, Deletion, Retention, RetentionStatus},
+    rules::{self, AddedRules, Restarted, Rule, RuleDraft, RuleList, RulePreview, RulesExport, RulesImport},
     runs::{self, ConnectionDetail, Diagnosis, Handshake, LiveServer, Run},
-    rules::{
-        self, AddedRules, Restarted, Rule, RuleDraft, RuleList, RulePreview, RulesExport, RulesImport,
-    },
     session::{CallResult, SessionOptions},
     settings::{self, Preferences, RedactionRules, Theme},
     sign_in,

@@ -18,7 +18,8 @@ pub fn list(context: &Context, selection: &Selection, index_failure: Option<Stri
     if let Ok(stored) = stored {
         // A relay reports a rule that cannot be read too.
         let cause = |notice: &Notice| notice.message.split_once(": ").map(|(_, cause)| cause.to_owned());
-        let is_told = |notice: &Notice| of_rules.iter().any(|it| it.kind == notice.kind && cause(it) == cause(notice));
+        let is_told =
+            |notice: &Notice| of_rules.iter().any(|it| it.kind == notice.kind && cause(it) == cause(notice));
         all.extend(stored.into_iter().filter(|notice| !is_told(notice)));
         all.extend(unread_transcripts(context).unwrap_or_default());
     }
@@ -38,7 +39,10 @@ pub fn losses(context: &Context) -> Result<Vec<Notice>> {
 
 /// Why recording or importing may be incomplete from now on, and why clients may not get what is expected.
 pub fn problems(context: &Context) -> Result<Vec<Notice>> {
-    Ok(stale_copies(context).chain(unread_transcripts(context)?).chain(rules::notices(context.data())).collect())
+    Ok(stale_copies(context)
+        .chain(unread_transcripts(context)?)
+        .chain(rules::notices(context.data()))
+        .collect())
 }
 
 pub fn dismiss(context: &Context, notice: NoticeId) -> Result<()> {

@@ -50,8 +50,6 @@ pub enum RestartOutcome {
     Restarted { connection: String },
     /// Left alone, as its server has no keep-alive rule.
     NoKeepAlive,
-    /// Left alone, as it is a bridge and has no process.
-    Remote,
     /// The cause holds no text from the server, so it needs no redaction.
     Failed { cause: String },
     /// As when its client is suspended.

@@ -157,7 +157,8 @@ impl Outlet {
     /// Says whether the wait was in vain.
     fn wait_for_writer<'a>(&self, mut state: MutexGuard<'a, State>) -> (MutexGuard<'a, State>, bool) {
         state.waiting += 1;
-        let (mut state, waited) = self.written.wait_timeout(state, STALL_CHECK).unwrap_or_else(PoisonError::into_inner);
+        let (mut state, waited) =
+            self.written.wait_timeout(state, STALL_CHECK).unwrap_or_else(PoisonError::into_inner);
         state.waiting -= 1;
         (state, waited.timed_out())
     }

@@ -31,7 +31,8 @@ pub struct Requests {
 impl Connection for Requests {
     fn reload_rules(&self) {
         let mut watched = self.watched.lock().unwrap_or_else(PoisonError::into_inner);
-        let (rules, problems) = scry_rules::file::for_connection(&self.data, &self.server, self.agent.as_deref());
+        let (rules, problems) =
+            scry_rules::file::for_connection(&self.data, &self.server, self.agent.as_deref());
         self.traffic.with(|traffic| traffic.set_rules(&rules, problems));
         let paths = rules.into_iter().flat_map(|rule| match rule.action {
             Action::KeepAlive { watch } => watch,

@@ -52,7 +52,12 @@ pub struct Input {
 }
 
 impl Output {
-    pub fn of_stdout(source: File, traffic: Shared, recorder: Recorder, changes: Sender<Change>) -> io::Result<Self> {
+    pub fn of_stdout(
+        source: File,
+        traffic: Shared,
+        recorder: Recorder,
+        changes: Sender<Change>,
+    ) -> io::Result<Self> {
         let to_client = traffic.lock().to_client.clone();
         Self::start(source, move |source, flow| {
             pump::copy(Stream::Server, &source, flow, |chunk| {
@@ -146,7 +151,8 @@ impl Input {
         let end = pump::copy(Stream::Client, client, &self.flow, |chunk| {
             self.control.iter().for_each(|control| control.check());
             let mut traffic = self.traffic.lock();
-            let (claimed, to_server) = (traffic.client_chunk(chunk).then_some(chunk), traffic.to_server.clone());
+            let (claimed, to_server) =
+                (traffic.client_chunk(chunk).then_some(chunk), traffic.to_server.clone());
             drop(traffic);
             to_client.write_later();
             let written = to_server.write(claimed, &mut wait);

@@ -33,7 +33,9 @@ pub fn checked(mut draft: RuleDraft) -> Result<RuleDraft> {
             )));
         }
         (action, Some(_)) if !action.kind().is_fault() => {
-            return Err(Error::refused("only a delay or a failure ends by itself, so this rule takes no `--for`"));
+            return Err(Error::refused(
+                "only a delay or a failure ends by itself, so this rule takes no `--for`",
+            ));
         }
         (_, Some(ms)) if !(1..=MAX_FAULT_MS).contains(&ms) => {
             return Err(Error::refused("a delay or a failure lasts from 1 ms to 30 days"));

@@ -13,7 +13,7 @@ use scry_db::{Where, own};
 use scry_home::{DataDir, Settings};
 use scry_insight::playbook::untrusted;
 use scry_query::connections;
-use scry_rules::ActionKind;
+use scry_rules::Action;
 
 use super::RuleDraft;
 use crate::{Context, Result};
@@ -63,7 +63,8 @@ impl Known {
         let mut projects = BTreeSet::from_iter(Settings::load(data).unwrap_or_default().projects);
         projects.extend(recorded.iter().map(PathBuf::from).chain(scry_home::project::current()));
         let projects = Vec::from_iter(projects.into_iter().filter(|folder| folder.is_dir()));
-        let entries = Machine::current(data).map(|machine| scry_configs::all_servers(&machine, &projects).servers);
+        let entries =
+            Machine::current(data).map(|machine| scry_configs::all_servers(&machine, &projects).servers);
         let mut known = Self::default();
         for entry in entries.unwrap_or_default().into_iter().filter(|entry| !entry.disabled) {
             let server = known.servers.entry(entry.name).or_default();
@@ -74,14 +75,19 @@ impl Known {
         known
     }
 
-    fn add_recorded<'a>(&mut self, context: &Context, wanted: impl IntoIterator<Item = &'a str>) -> Result<()> {
+    fn add_recorded<'a>(
+        &mut self,
+        context: &Context,
+        wanted: impl IntoIterator<Item = &'a str>,
+    ) -> Result<()> {
         let db = context.db()?;
         for name in connections::servers(db)? {
             self.servers.entry(name).or_default();
         }
         for name in BTreeSet::from_iter(wanted.into_iter().map(|typed| self.server_meant(typed))) {
             let Some(server) = self.servers.get_mut(&name) else { continue };
-            let of_agents = Where::of_server(Some(&name), None).and(&format!("{} = ?", own::run("connections")), 0);
+            let of_agents =
+                Where::of_server(Some(&name), None).and(&format!("{} = ?", own::run("connections")), 0);
             if let Some(latest) = connections::matching(db, &of_agents, 1)?.pop() {
                 (server.recorded, server.is_remote) = (true, latest.transport != "stdio");
             }
@@ -103,8 +109,10 @@ impl Known {
         let name = &draft.server;
         let Some(server) = self.servers.get(name) else { return Vec::from_iter(self.never_seen(name)) };
         let mut remarks = Vec::from_iter(server.out_of_reach(name));
-        if draft.action.kind() == ActionKind::KeepAlive && server.is_remote {
-            remarks.push(format!("`{name}` is a remote server, so it has no process here to keep alive."));
+        if matches!(&draft.action, Action::KeepAlive { watch } if !watch.is_empty()) && server.is_remote {
+            remarks.push(format!(
+                "`{name}` is a remote server, so a change to the watched files restarts nothing."
+            ));
         }
         let is_new = |tool: &&String| !server.tools.is_empty() && !server.tools.contains(*tool);
         remarks.extend(draft.tool.as_ref().filter(is_new).map(|tool| {
@@ -133,9 +141,9 @@ impl Server {
                 "`{name}` is not wrapped in {clients}. Rules do not reach it there, even through `scry proxy`. {wrap}"
             )),
             (false, true, true) => None,
-            (true, _, false) | (false, true, false) => {
-                Some(format!("An entry for `{name}` in {clients} is not wrapped, so rules do not reach it there. {wrap}"))
-            }
+            (true, _, false) | (false, true, false) => Some(format!(
+                "An entry for `{name}` in {clients} is not wrapped, so rules do not reach it there. {wrap}"
+            )),
             (false, false, _) => Some(format!("`{name}` is not wrapped, so rules do not reach it. {wrap}")),
         }
     }

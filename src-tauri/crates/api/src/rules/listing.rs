@@ -91,7 +91,8 @@ fn missing_paths(rule: &Rule) -> Vec<String> {
 pub fn notices(data: &DataDir) -> Vec<Notice> {
     let RuleList { rules, unreadable, file_problem, .. } = list(data);
     let failed = |server, message| Notice::standing(NoticeKind::RuleFailed, server, message);
-    let mut all = Vec::from_iter(file_problem.map(|cause| failed(None, format!("No rule is applied: {cause}"))));
+    let mut all =
+        Vec::from_iter(file_problem.map(|cause| failed(None, format!("No rule is applied: {cause}"))));
     all.extend(unreadable.iter().map(|rule| failed(rule.server.clone(), unreadable_text(rule))));
     for ListedRule { rule, summary, .. } in rules.into_iter().filter(|listed| !listed.ended) {
         let Some(until) = rule.until else { continue };

@@ -12,7 +12,7 @@ use chrono::{TimeDelta, Utc};
 use known::Known;
 pub(crate) use listing::notices;
 pub use listing::{ListedRule, RuleList, list, unreadable_text, with_effects};
-pub use restart::{RestartedConnection, RestartState, Restarted, restart};
+pub use restart::{RestartState, Restarted, RestartedConnection, restart};
 use scry_home::DataDir;
 use scry_insight::rules::preview;
 pub use scry_insight::rules::{
@@ -136,7 +136,8 @@ pub fn add(data: &DataDir, drafts: Vec<RuleDraft>) -> Result<AddedRules> {
 /// Removes all or none. `None` is every rule, readable or not.
 pub fn remove(data: &DataDir, ids: Option<&[u32]>) -> Result<RemovedRules> {
     let unreadable = file::load(data)?.unreadable.into_iter();
-    let unreadable = unreadable.filter(|rule| ids.is_none_or(|ids| rule.id.is_some_and(|id| ids.contains(&id))));
+    let unreadable =
+        unreadable.filter(|rule| ids.is_none_or(|ids| rule.id.is_some_and(|id| ids.contains(&id))));
     let rules = match ids {
         Some(ids) => file::remove(data, ids)?,
         None => file::remove_all(data)?,
@@ -159,5 +160,6 @@ pub fn tool_names(context: &Context, server: &str) -> Result<Vec<String>> {
 fn announce(data: &DataDir) -> Option<String> {
     let silent = scry_relay::control::reload_rules(data);
     let connections = scry_insight::playbook::wording::count(silent as u64, "running connection");
-    (silent > 0).then(|| format!("{connections} did not answer. A suspended one takes the change when it resumes."))
+    (silent > 0)
+        .then(|| format!("{connections} did not answer. A suspended one takes the change when it resumes."))
 }

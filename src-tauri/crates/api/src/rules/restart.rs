@@ -44,7 +44,9 @@ pub fn restart(data: &DataDir, typed: &str) -> Result<Restarted> {
         answers = control::restart(data, &server);
         if answers.is_empty() {
             let unknown = known.never_seen(&server).map_or(String::new(), |remark| format!(". {remark}"));
-            let message = format!("no client is connected to `{server}` through Scry, so nothing was restarted{unknown}");
+            let message = format!(
+                "no client is connected to `{server}` through Scry, so nothing was restarted{unknown}"
+            );
             return Err(Error::new(ErrorCode::NotFound, message));
         }
     }
@@ -65,7 +67,9 @@ pub fn restart(data: &DataDir, typed: &str) -> Result<Restarted> {
 
 fn told(outcome: RestartOutcome, server: &str) -> RestartedConnection {
     let (state, cause) = match outcome {
-        RestartOutcome::Restarted { .. } => return RestartedConnection { state: RestartState::Restarted, cause: None },
+        RestartOutcome::Restarted { .. } => {
+            return RestartedConnection { state: RestartState::Restarted, cause: None };
+        }
         RestartOutcome::NoKeepAlive => (
             RestartState::LeftAlone,
             format!(
@@ -73,9 +77,6 @@ fn told(outcome: RestartOutcome, server: &str) -> RestartedConnection {
                  `scry rules add --server {server} --keep-alive` adds one"
             ),
         ),
-        RestartOutcome::Remote => {
-            (RestartState::LeftAlone, format!("`{server}` is a remote server, and has no process here to restart"))
-        }
         RestartOutcome::Failed { cause } => (RestartState::Failed, cause),
         RestartOutcome::NoAnswer => {
             (RestartState::Failed, "a connection did not answer. Its client may be suspended".to_owned())

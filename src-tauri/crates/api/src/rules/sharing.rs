@@ -56,8 +56,10 @@ pub fn preview_import(context: &Context, path: &Path) -> Result<RulesImport> {
         return Err(Error::refused(format_args!("{} has no rules", path.display())));
     }
     file::load(context.data())?;
-    let named = |id: Option<u32>| id.map_or("A rule of the file".to_owned(), |id| format!("The file's rule {id}"));
-    let unreadable = file.unreadable.iter().map(|rule| format!("{} cannot be read: {}", named(rule.id), rule.cause));
+    let named =
+        |id: Option<u32>| id.map_or("A rule of the file".to_owned(), |id| format!("The file's rule {id}"));
+    let unreadable =
+        file.unreadable.iter().map(|rule| format!("{} cannot be read: {}", named(rule.id), rule.cause));
     let mut import = RulesImport { rules: Vec::new(), skipped: unreadable.collect() };
     let known = Known::read(context, file.rules.iter().map(|rule| rule.server.as_str()));
     for rule in &file.rules {

@@ -11,7 +11,9 @@ const SHOWN: usize = 10;
 
 /// Say what to change, the most worthwhile first
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  scry advise\n  scry advise 'server:github since:7d' --json\n  scry advise --apply 49735941a9-5d1c02be")]
+#[command(
+    after_help = "Examples:\n  scry advise\n  scry advise 'server:github since:7d' --json\n  scry advise --apply 49735941a9-5d1c02be"
+)]
 pub struct Args {
     /// A filter for the calls to learn from. Without one, all
     query: Vec<String>,
@@ -63,7 +65,8 @@ impl Args {
             if let Some(rule) = advice.rule.as_ref().filter(|_| advice.answered_by.is_none()) {
                 terminal::say(format_args!("    Rule: {}", rule.summary()))?;
                 rule.action.text().map_or(Ok(()), rules::quoted)?;
-                let filter = if query.is_empty() { String::new() } else { format!(" {}", shell_word(&query)) };
+                let filter =
+                    if query.is_empty() { String::new() } else { format!(" {}", shell_word(&query)) };
                 terminal::say(format_args!("    scry advise{filter} --apply {}", advice.id))?;
             }
             terminal::say("")?;

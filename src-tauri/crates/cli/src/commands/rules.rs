@@ -16,8 +16,10 @@ use crate::{reading, terminal, units};
 
 /// List the rules that change what clients get, with what each has done, or add or remove one
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  scry rules\n  scry rules add --server shop --tool search --cap 4000\n  \
-    scry rules remove 3")]
+#[command(
+    after_help = "Examples:\n  scry rules\n  scry rules add --server shop --tool search --cap 4000\n  \
+    scry rules remove 3"
+)]
 pub struct Args {
     #[command(subcommand)]
     action: Option<Action>,
@@ -47,7 +49,9 @@ enum Action {
         output: Option<PathBuf>,
     },
     /// Show what the rules in a file would do, and with --yes add them
-    #[command(after_help = "Example:\n  scry rules import team-rules.json\n  scry rules import team-rules.json --yes")]
+    #[command(
+        after_help = "Example:\n  scry rules import team-rules.json\n  scry rules import team-rules.json --yes"
+    )]
     Import {
         file: PathBuf,
         /// Add them
@@ -96,7 +100,9 @@ fn list(data: &DataDir, json: bool) -> anyhow::Result<()> {
         return Ok(terminal::json(&list.rules)?);
     }
     if list.rules.is_empty() && list.unreadable.is_empty() {
-        terminal::say("There are no rules. `scry advise` proposes some, and `scry rules add` adds your own.")?;
+        terminal::say(
+            "There are no rules. `scry advise` proposes some, and `scry rules add` adds your own.",
+        )?;
     }
     Ok(list.rules.iter().try_for_each(text::rule)?)
 }
@@ -114,7 +120,10 @@ fn remove(data: &DataDir, ids: Option<&[u32]>, json: bool) -> anyhow::Result<()>
         terminal::say(format_args!("    {}", text::command(&RuleDraft::of(rule))))?;
     }
     if removed.unreadable > 0 {
-        terminal::say(format_args!("Removed {} that could not be read.", units::count(removed.unreadable as u64, "rule")))?;
+        terminal::say(format_args!(
+            "Removed {} that could not be read.",
+            units::count(removed.unreadable as u64, "rule")
+        ))?;
     } else if count == 0 {
         terminal::say("There were no rules.")?;
     }
@@ -129,12 +138,21 @@ fn export(data: &DataDir, output: Option<PathBuf>, json: bool) -> anyhow::Result
     let export = rules::export(data, &path)?;
     Ok(match json {
         true => terminal::json(&export),
-        false => terminal::say(format_args!("Wrote {} to {}.", units::count(export.rules.into(), "rule"), path.display())),
+        false => terminal::say(format_args!(
+            "Wrote {} to {}.",
+            units::count(export.rules.into(), "rule"),
+            path.display()
+        )),
     }?)
 }
 
 /// Exits 1 if it has added only some of the file's rules.
-fn import(data: &DataDir, file: PathBuf, (yes, dry_run): (bool, bool), json: bool) -> anyhow::Result<ExitCode> {
+fn import(
+    data: &DataDir,
+    file: PathBuf,
+    (yes, dry_run): (bool, bool),
+    json: bool,
+) -> anyhow::Result<ExitCode> {
     let import = rules::preview_import(&context(data), &file)?;
     import.skipped.iter().for_each(terminal::warn);
     anyhow::ensure!(!import.rules.is_empty(), "no rule of {} can be added", file.display());
@@ -152,7 +170,9 @@ fn import(data: &DataDir, file: PathBuf, (yes, dry_run): (bool, bool), json: boo
     let new = import.rules.iter().filter(|preview| preview.existing.is_none()).count();
     if !yes && !dry_run && new > 0 {
         let rules = units::count(new as u64, "rule");
-        anyhow::bail!("this adds {rules}, whose text a model will read as the server's own. Add --yes to do so");
+        anyhow::bail!(
+            "this adds {rules}, whose text a model will read as the server's own. Add --yes to do so"
+        );
     }
     Ok(ExitCode::from(u8::from(!import.skipped.is_empty())))
 }

@@ -108,12 +108,18 @@ impl Advice {
 
 /// The most worthwhile first, and last what one of `rules` answers. Scry's own calls do not count.
 pub fn of(db: &Db, selection: &Selection, decided: &[Decided], rules: &[Rule]) -> Result<Vec<Advice>, Error> {
-    let (answered, open) = all(db, selection, decided, rules)?.into_iter().partition(|it| it.answered_by.is_some());
+    let (answered, open) =
+        all(db, selection, decided, rules)?.into_iter().partition(|it| it.answered_by.is_some());
     Ok([ranked(open), ranked(answered)].concat())
 }
 
 /// In no order, and with what is too slight for the list.
-pub fn all(db: &Db, selection: &Selection, decided: &[Decided], rules: &[Rule]) -> Result<Vec<Advice>, Error> {
+pub fn all(
+    db: &Db,
+    selection: &Selection,
+    decided: &[Decided],
+    rules: &[Rule],
+) -> Result<Vec<Advice>, Error> {
     let _snapshot = columns::snapshot(db)?;
     let selection = &selection.without_own();
     let wider = &lessons::whatever_the_outcome(selection);
@@ -156,7 +162,7 @@ fn of_lesson(lesson: &Lesson, calls: &[&ToolCall]) -> Advice {
     Advice {
         id: lesson.id.clone(),
         when: Some(lesson.when.clone()),
-        rule: Some(proposals::of_lesson(lesson)),
+        rule: Some(lesson.rule.clone()),
         // What was sent in vain, at four bytes a token, and the errors.
         tokens: failures.map(|call| call.request_bytes / 4 + call.result_tokens).sum(),
         ..Advice::new(

@@ -8,7 +8,6 @@ use scry_wire::Status;
 use super::{Advice, AdviceKind};
 use crate::{
     history::ToolCall,
-    lessons::Lesson,
     playbook::untrusted,
     rules::{RuleDraft, hidden_character, picks_tool},
 };
@@ -17,20 +16,9 @@ use crate::{
 const CAPS: [u32; 5] = [2000, 4000, 6000, 8000, 10_000];
 /// For a tool whose results are all large.
 const USUAL_CAP: u32 = 4000;
-pub const REUSE: &str =
-    "If you have called this tool with the same arguments before, reuse that result unless it may have changed.";
+pub const REUSE: &str = "If you have called this tool with the same arguments before, reuse that result unless it may have changed.";
 pub const CHANGE_FIRST: &str =
     "If this error is about the request, the same arguments will fail again. Change them before you retry.";
-
-/// A note is read before the mistake is made. One on every tool would cost more than the failures do, so a lesson
-/// about a whole server is a hint.
-pub fn of_lesson(lesson: &Lesson) -> RuleDraft {
-    let (server, text) = (&lesson.server, lesson.instruction());
-    match &lesson.tool {
-        Some(tool) => RuleDraft::new(server, Some(tool), Action::Note { text }),
-        None => RuleDraft { when: Some(lesson.when.clone()), ..RuleDraft::new(server, None, Action::Hint { text }) },
-    }
-}
 
 /// The lowest that lets nine in ten of the tool's ordinary results through whole.
 pub fn cap(calls: &[&ToolCall]) -> Action {
@@ -43,7 +31,7 @@ pub fn cap(calls: &[&ToolCall]) -> Action {
     Action::Cap { tokens: fitting.unwrap_or(USUAL_CAP) }
 }
 
-/// A server that has only said that something broke off is still up, and a remote one has no process here.
+/// A server that has only said that something broke off is still up, and a bridge outlives its sessions anyway.
 pub fn keep_alive(db: &Db, crashed: &[&ToolCall]) -> Result<Option<RuleDraft>, Error> {
     let sql = "SELECT coalesce(transport, 'stdio') = 'stdio' FROM calls WHERE id = ?";
     let Some(unanswered) = crashed.iter().rfind(|call| call.duration_us.is_none()) else { return Ok(None) };
@@ -53,7 +41,8 @@ pub fn keep_alive(db: &Db, crashed: &[&ToolCall]) -> Result<Option<RuleDraft>, E
 
 /// A rule holds in every project, so it leaves out a tool that agents have called anywhere, at any time.
 pub fn hide(db: &Db, server: &str, unused: &[&str], listed: &[&str]) -> Result<Option<RuleDraft>, Error> {
-    let sql = format!("SELECT DISTINCT tool FROM calls WHERE {TOOL_CALLS} AND server = ? AND client IS NOT ?");
+    let sql =
+        format!("SELECT DISTINCT tool FROM calls WHERE {TOOL_CALLS} AND server = ? AND client IS NOT ?");
     let called: Vec<String> = columns::all(db, &sql, [server, scry_db::own::OWN_NAME], |row| row.get(0))?;
     // A list of names ignores case.
     let is_alone = |name: &str| listed.iter().filter(|other| other.eq_ignore_ascii_case(name)).count() == 1;
@@ -81,7 +70,8 @@ impl Advice {
     /// Ties the id to the proposed rule, so that an id that was shown with one text can never add another.
     pub(super) fn settle(&mut self, rules: &[Rule]) {
         let can_be_added = |draft: &RuleDraft| {
-            draft.to_rule(chrono::Utc::now()).check().is_ok() && draft.action.text().and_then(hidden_character).is_none()
+            draft.to_rule(chrono::Utc::now()).check().is_ok()
+                && draft.action.text().and_then(hidden_character).is_none()
         };
         self.rule = self.rule.take().filter(can_be_added);
         if let Some(draft) = &mut self.rule {

@@ -72,7 +72,10 @@ impl Tool<'_> {
     }
 
     fn proposing(&self, action: Action, advice: Advice) -> Advice {
-        Advice { rule: Some(RuleDraft::new(&self.calls[0].server, Some(&self.calls[0].tool), action)), ..advice }
+        Advice {
+            rule: Some(RuleDraft::new(&self.calls[0].server, Some(&self.calls[0].tool), action)),
+            ..advice
+        }
     }
 
     pub fn troubles(&self, db: &Db) -> Result<Vec<Advice>, Error> {
@@ -86,7 +89,8 @@ impl Tool<'_> {
                 String::new()
             };
             if calls.len() >= MIN_FAILURES && is_often {
-                let rule = if kind == AdviceKind::Crashes { proposals::keep_alive(db, &calls)? } else { None };
+                let rule =
+                    if kind == AdviceKind::Crashes { proposals::keep_alive(db, &calls)? } else { None };
                 let (terms, rest) = (format!("fault:{fault}{seen}"), format!(". {remedy}"));
                 found.push(Advice { rule, ..self.advice(kind, &calls, &terms, happened, &rest) });
             }
@@ -114,9 +118,19 @@ impl Tool<'_> {
         let worked = self.those(|call| call.status == scry_wire::Status::Ok && earlier.is_repeat(call));
         let tokens: u64 = worked.iter().map(|call| call.result_tokens).sum();
         let (calls, terms, rest, action) = if worked.len() >= 2 && tokens >= MIN_REPEATED_TOKENS {
-            (worked, "status:ok", ". Tell agents to reuse the first result.", Action::Note { text: proposals::REUSE.into() })
+            (
+                worked,
+                "status:ok",
+                ". Tell agents to reuse the first result.",
+                Action::Note { text: proposals::REUSE.into() },
+            )
         } else if refused.iter().filter(|call| !explained.contains(&call.id)).count() >= MIN_FAILURES {
-            (refused, "fault:request", ", and failed again. Make its error say what to change.", Action::Hint { text: proposals::CHANGE_FIRST.into() })
+            (
+                refused,
+                "fault:request",
+                ", and failed again. Make its error say what to change.",
+                Action::Hint { text: proposals::CHANGE_FIRST.into() },
+            )
         } else {
             return None;
         };

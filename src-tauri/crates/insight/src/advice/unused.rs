@@ -55,11 +55,19 @@ pub fn of(db: &Db, selection: &Selection, history: &History, rules: &[Rule]) -> 
     Ok(advice)
 }
 
-fn of_server(db: &Db, server: &str, list: &str, history: &History, rules: &[Rule]) -> Result<Option<Advice>, Error> {
+fn of_server(
+    db: &Db,
+    server: &str,
+    list: &str,
+    history: &History,
+    rules: &[Rule],
+) -> Result<Option<Advice>, Error> {
     let calls = Vec::from_iter(history.calls.iter().filter(|call| call.server == server));
     let used = BTreeSet::from_iter(calls.iter().map(|call| &call.tool));
     let listed = named_tools(list);
-    let unused = listed.iter().filter(|(name, _)| !used.contains(name) && proposals::hiding(rules, server, name).is_none());
+    let unused = listed
+        .iter()
+        .filter(|(name, _)| !used.contains(name) && proposals::hiding(rules, server, name).is_none());
     let mut unused = Vec::from_iter(unused.map(|(name, tool)| (tokens::of_definition(tool), name)));
     let each: u64 = unused.iter().map(|(tokens, _)| tokens).sum();
     if each < MIN_TOKENS {
@@ -79,6 +87,11 @@ fn of_server(db: &Db, server: &str, list: &str, history: &History, rules: &[Rule
     let query = format!("{} tool:*", term("server", server));
     let tokens = each * sessions(&calls).max(1) as u64;
     let names = Vec::from_iter(listed.iter().map(|(name, _)| name.as_str()));
-    let rule = proposals::hide(db, server, &Vec::from_iter(unused.iter().map(|(_, name)| name.as_str())), &names)?;
-    Ok(Some(Advice { tokens, rule, ..Advice::new(AdviceKind::UnusedTools, server, None, &calls, query, message) }))
+    let rule =
+        proposals::hide(db, server, &Vec::from_iter(unused.iter().map(|(_, name)| name.as_str())), &names)?;
+    Ok(Some(Advice {
+        tokens,
+        rule,
+        ..Advice::new(AdviceKind::UnusedTools, server, None, &calls, query, message)
+    }))
 }

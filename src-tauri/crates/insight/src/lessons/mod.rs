@@ -26,6 +26,7 @@ use scry_db::{Db, Error};
 use scry_filter::{Field, Test, term};
 use scry_home::{Digest, project::Project};
 use scry_query::Selection;
+use scry_rules::Action;
 use scry_wire::json::Object;
 use serde::{Deserialize, Serialize};
 use verify::{Server, Tool};
@@ -34,6 +35,7 @@ use crate::{
     earlier::Earlier,
     history::{self, History, ToolCall},
     playbook::untrusted,
+    rules::RuleDraft,
 };
 
 /// The calls that a lesson warns of have failed in this many sessions,
@@ -77,6 +79,8 @@ pub struct Lesson {
     pub query: String,
     /// The successes that keep to it.
     pub contrast: LessonContrast,
+    /// The note or the hint that would tell a model of it.
+    pub rule: RuleDraft,
     /// It repeats text from arguments.
     #[serde(skip)]
     pub quotes_values: bool,
@@ -100,20 +104,6 @@ impl Lesson {
     /// Whether an agent should hear of it.
     pub fn holds(&self) -> bool {
         self.state != LessonState::Dropped && self.expired.is_none()
-    }
-
-    /// What a model that is about to call its tool should be told: the user's words, or else Scry's without the figures,
-    /// which change with every call.
-    pub(crate) fn instruction(&self) -> String {
-        let Rule { tool, condition, .. } = &self.record.rule;
-        self.record.text.clone().unwrap_or_else(|| match condition {
-            Condition::Always => "Avoid this tool: most calls of it fail.".to_owned(),
-            _ => {
-                let mut action = condition.advice(tool.as_deref()).0;
-                action[..1].make_ascii_uppercase();
-                action + "."
-            }
-        })
     }
 
     /// Makes its queries complete, given the terms that picked the calls.
@@ -141,6 +131,26 @@ impl Rule {
     fn subject(&self) -> String {
         let tool = self.tool.as_ref().map_or("tool:*".to_owned(), |tool| term("tool", tool));
         format!("{} {tool}", term("server", &self.server))
+    }
+
+    /// A note is read before the mistake is made. One on every tool would cost more than the failures do, so a lesson
+    /// about a whole server is a hint. Neither has the figures, which change with every call.
+    fn draft(&self, users_words: Option<&str>) -> RuleDraft {
+        let (server, tool) = (&self.server, self.tool.as_deref());
+        let text = match (users_words, &self.condition) {
+            (Some(words), _) => words.to_owned(),
+            (None, Condition::Always) => "Avoid this tool: most calls of it fail.".to_owned(),
+            (None, condition) => {
+                let mut action = condition.advice(tool).0;
+                action[..1].make_ascii_uppercase();
+                action + "."
+            }
+        };
+        if tool.is_some() {
+            return RuleDraft::new(server, tool, Action::Note { text });
+        }
+        let when = Some(self.condition.terms(server).join(" "));
+        RuleDraft { when, ..RuleDraft::new(server, None, Action::Hint { text }) }
     }
 
     fn when(&self) -> String {

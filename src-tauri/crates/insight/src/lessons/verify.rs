@@ -152,6 +152,7 @@ impl<'a> Server<'a> {
             query: format!("{when}{left_out}"),
             when,
             contrast: self.contrast(&rule, &terms)?,
+            rule: rule.draft(record.text.as_deref()),
             quotes_values: !record.rule.condition.values().is_empty(),
             met: met.iter().map(|call| call.id).collect(),
             failures: failures.iter().map(|call| call.id).collect(),

@@ -69,7 +69,7 @@ impl RuleDraft {
         let done = match &self.action {
             Action::Hide => format!("Hide {subject}"),
             Action::Note { .. } => format!("Add a note to {subject}"),
-            Action::Hint { .. } => format!("Add a hint when a call fails in {subject}"),
+            Action::Hint { .. } => format!("Add a hint to failures of {subject}"),
             Action::Cap { tokens } => format!("Cap {subject} at {}", count(*tokens, "token")),
             Action::Delay { ms } => format!("Delay {subject} by {}", span_text((*ms).into())),
             Action::Fail { .. } => format!("Make {subject} fail"),
@@ -113,7 +113,8 @@ mod tests {
 
     #[test]
     fn only_what_a_person_cannot_see_is_hidden() {
-        for text in ["Two\r\nlines\tand a tab", "⚠️ größe 検索", "👩‍💻 ❤️‍🔥", "می‌خواهم"] {
+        for text in ["Two\r\nlines\tand a tab", "⚠️ größe 検索", "👩‍💻 ❤️‍🔥", "می‌خواهم"]
+        {
             assert_eq!(hidden_character(text), None, "{text}");
         }
         for (text, hidden) in [

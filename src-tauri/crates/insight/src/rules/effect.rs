@@ -85,7 +85,8 @@ pub fn of(db: &Db, rule: &Rule, all: &[Rule]) -> Result<RuleEffect, Error> {
             added += u64::from(lists) * tokens::count(text) * tools()?.len().max(1) as u64;
         }
         Action::Cap { .. } if lists > 0 => {
-            let caps = all.iter().filter(|it| it.server == rule.server && it.action.kind() == ActionKind::Cap);
+            let caps =
+                all.iter().filter(|it| it.server == rule.server && it.action.kind() == ActionKind::Cap);
             added += u64::from(lists) * listed::reader_tokens() / caps.count().max(1) as u64;
         }
         _ => {}
@@ -140,11 +141,19 @@ fn judge(effect: &RuleEffect, kind: ActionKind) -> (RuleVerdict, String) {
         ActionKind::KeepAlive if restarts == 0 => (Unused, "The server has needed no restart.".into()),
         ActionKind::KeepAlive => {
             let (restarts, lost) = (count(restarts, "restart"), count(calls, "call"));
-            (Helps, format!("It helps: clients stayed connected across {restarts}, in which {lost} got an error."))
+            (
+                Helps,
+                format!(
+                    "It helps: clients stayed connected across {restarts}, in which {lost} got an error."
+                ),
+            )
         }
         ActionKind::Cap if calls == 0 && lists >= MIN_IDLE_CONTEXTS => {
             let lists = count(lists, "connection");
-            (DoesNotHelp, format!("It does not help: it has cut nothing in {lists}, and has cost about {net}."))
+            (
+                DoesNotHelp,
+                format!("It does not help: it has cut nothing in {lists}, and has cost about {net}."),
+            )
         }
         ActionKind::Hide | ActionKind::Note if calls == 0 && lists == 0 => {
             (Unused, "No client has listed or called its tools since it was added.".into())
@@ -152,24 +161,28 @@ fn judge(effect: &RuleEffect, kind: ActionKind) -> (RuleVerdict, String) {
         ActionKind::Cap | ActionKind::Hint if calls == 0 => (Unused, "It has touched no call yet.".into()),
         _ if trend == Trend::Worse => (DoesNotHelp, format!("It does not help. {failures}")),
         ActionKind::Cap if saved > 0 => (Helps, format!("It helps: about {net} saved, with {read_on}.")),
-        ActionKind::Cap if cut < MIN_CUT => {
-            (NotEnoughCalls, format!("It has saved nothing so far, and has cost about {net}, with {read_on}."))
-        }
-        ActionKind::Cap => {
-            (DoesNotHelp, format!("It does not help: it has cost about {net} more than it saved, with {read_on}."))
-        }
+        ActionKind::Cap if cut < MIN_CUT => (
+            NotEnoughCalls,
+            format!("It has saved nothing so far, and has cost about {net}, with {read_on}."),
+        ),
+        ActionKind::Cap => (
+            DoesNotHelp,
+            format!("It does not help: it has cost about {net} more than it saved, with {read_on}."),
+        ),
         ActionKind::Hide if lists == 0 => (Helps, format!("It has refused {}.", count(calls, "call"))),
         ActionKind::Hide if saved > 0 => {
             (Helps, format!("It helps: about {net} saved, with {} refused.", count(calls, "call")))
         }
-        ActionKind::Hide => {
-            (DoesNotHelp, format!("It does not help: it saves no tokens, with {} refused.", count(calls, "call")))
-        }
+        ActionKind::Hide => (
+            DoesNotHelp,
+            format!("It does not help: it saves no tokens, with {} refused.", count(calls, "call")),
+        ),
         ActionKind::Note | ActionKind::Hint => match trend {
             Trend::Better => (Helps, format!("It helps. {failures}")),
-            Trend::NotEnoughCalls => {
-                (NotEnoughCalls, format!("Not enough calls to tell whether it helps: {} so far.", number(calls)))
-            }
+            Trend::NotEnoughCalls => (
+                NotEnoughCalls,
+                format!("Not enough calls to tell whether it helps: {} so far.", number(calls)),
+            ),
             _ => (DoesNotHelp, format!("It does not help so far, and has cost about {net}. {failures}")),
         },
     }

@@ -7,6 +7,6 @@ pub mod preview;
 mod touched;
 
 pub use draft::{RuleDraft, hidden_character};
-pub use listed::tool_names;
 pub(crate) use listed::picks_tool;
+pub use listed::tool_names;
 pub use touched::problems;

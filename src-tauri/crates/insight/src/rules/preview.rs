@@ -103,7 +103,13 @@ pub fn of(db: &Db, draft: &RuleDraft) -> Result<(Vec<ModelText>, PastEffect), Er
 }
 
 /// Fills in the tokens, and gives the summary.
-fn weigh(past: &mut PastEffect, action: &Action, calls: &[ToolCall], tools: &[ListedTool], contexts: u64) -> String {
+fn weigh(
+    past: &mut PastEffect,
+    action: &Action,
+    calls: &[ToolCall],
+    tools: &[ListedTool],
+    contexts: u64,
+) -> String {
     let these = format!("{} in {}", count(past.calls, "call"), count(past.sessions, "session"));
     let failed = calls.iter().filter(|call| call.status.is_error()).count() as u64;
     let refused = match past.blocked {
@@ -126,17 +132,27 @@ fn weigh(past: &mut PastEffect, action: &Action, calls: &[ToolCall], tools: &[Li
             let cost = format!("It adds about {} to each context.", count(each, "token"));
             match calls.is_empty() {
                 true => cost,
-                false => format!("Agents would have had it for {these}, of which {} failed. {cost}", number(failed)),
+                false => format!(
+                    "Agents would have had it for {these}, of which {} failed. {cost}",
+                    number(failed)
+                ),
             }
         }
-        Action::KeepAlive { .. } if calls.is_empty() => "No recorded call of this server broke off.".to_owned(),
+        Action::KeepAlive { .. } if calls.is_empty() => {
+            "No recorded call of this server broke off.".to_owned()
+        }
         Action::KeepAlive { .. } => {
-            format!("{these} broke off. Where the server's process had ended, it would have been started again.")
+            format!(
+                "{these} broke off. Where the server's process had ended, it would have been started again."
+            )
         }
         _ if calls.is_empty() => "It would have touched no recorded call.".to_owned(),
         Action::Hint { text } => {
             past.tokens_added = estimate(text) * u64::from(past.calls);
-            format!("It would have followed the failures of {these}, for about {}.", count(past.tokens_added, "token"))
+            format!(
+                "It would have followed the failures of {these}, for about {}.",
+                count(past.tokens_added, "token")
+            )
         }
         Action::Cap { tokens } => {
             let sent = calls.iter().map(|call| call.result_tokens);
@@ -191,11 +207,16 @@ fn example(db: &Db, action: &Action, calls: &[ToolCall]) -> Result<Option<ModelT
 }
 
 fn texts(draft: &RuleDraft, tools: &[ListedTool], example: Option<ModelText>) -> Vec<ModelText> {
-    let alone = |place: &str, added: &str| ModelText { place: place.into(), before: String::new(), added: added.into() };
+    let alone = |place: &str, added: &str| ModelText {
+        place: place.into(),
+        before: String::new(),
+        added: added.into(),
+    };
     match &draft.action {
         Action::Hide => {
             let tool = draft.tool.as_deref().or(tools.first().map(|tool| &*tool.name)).unwrap_or("TOOL");
-            let error = if listed::is_about_calls(draft) { preview::refused_error } else { preview::hidden_error };
+            let error =
+                if listed::is_about_calls(draft) { preview::refused_error } else { preview::hidden_error };
             vec![alone("The error for a call of it", &error(tool))]
         }
         Action::Note { text } if tools.is_empty() => vec![alone("The end of the tool's description", text)],
@@ -205,12 +226,17 @@ fn texts(draft: &RuleDraft, tools: &[ListedTool], example: Option<ModelText>) ->
             };
             tools.iter().take(SHOWN_TOOLS).map(described).collect()
         }
-        Action::Hint { text } => vec![example.unwrap_or_else(|| alone("A further block of a failed result", text))],
+        Action::Hint { text } => {
+            vec![example.unwrap_or_else(|| alone("A further block of a failed result", text))]
+        }
         Action::Cap { tokens } => {
-            let made_up = || Some(alone("The last block of a cut result, for example", &made_up_part(*tokens)?.footer));
+            let made_up =
+                || Some(alone("The last block of a cut result, for example", &made_up_part(*tokens)?.footer));
             let reader = preview::reader_tool();
-            let about = Object::parse(&reader).and_then(|tool| tool.string("description")).unwrap_or_default();
-            let reader = alone(&format!("The description of `{READER}`, which the server's list gains"), &about);
+            let about =
+                Object::parse(&reader).and_then(|tool| tool.string("description")).unwrap_or_default();
+            let reader =
+                alone(&format!("The description of `{READER}`, which the server's list gains"), &about);
             example.or_else(made_up).into_iter().chain([reader]).collect()
         }
         Action::Fail { text } => vec![alone("The tool error for each call", text)],

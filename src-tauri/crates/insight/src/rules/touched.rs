@@ -45,7 +45,8 @@ pub fn by(db: &Db, rule: &Rule) -> Result<Touched, Error> {
         rule.id,
         matching.sql()
     );
-    let calls: Vec<(bool, Option<u32>, Option<u32>)> = columns::all(db, &sql, matching.params(), |row| row.try_into())?;
+    let calls: Vec<(bool, Option<u32>, Option<u32>)> =
+        columns::all(db, &sql, matching.params(), |row| row.try_into())?;
     let hint = rule.action.text().map_or(0, estimate);
     for (reads_on, sent, delivered) in calls {
         let (sent, delivered) = (sent.or(delivered).map_or(0, u64::from), delivered.map(u64::from));

@@ -29,7 +29,8 @@ fn added(draft: &RuleDraft) -> Rule {
 fn a_cap_lets_the_tools_ordinary_results_through_and_its_advice_then_comes_last() {
     let store = Store::new();
     let mut run = session(&store, 0);
-    for (tool, words) in [("rows", 3000), ("rows", 14_000), ("rows", 15_000), ("logs", 10), ("logs", 26_000)] {
+    for (tool, words) in [("rows", 3000), ("rows", 14_000), ("rows", 15_000), ("logs", 10), ("logs", 26_000)]
+    {
         run.call(tool, json!({"words": words}), 1, text(&"row ".repeat(words)));
     }
     let caps = |all: &[Advice]| Vec::from_iter(all.iter().map(|it| it.rule.clone().unwrap().action));
@@ -85,7 +86,9 @@ fn a_note_helps_only_if_failures_fall() {
         let store = Store::new();
         for (minutes_ago, failures) in [(60, 4), (10, failures_after)].repeat(sessions) {
             let mut run = session(&store, minutes_ago);
-            (0..8).for_each(|at| run.call("ship", json!({}), 1, if at < failures { failure("No") } else { text("") }));
+            (0..8).for_each(|at| {
+                run.call("ship", json!({}), 1, if at < failures { failure("No") } else { text("") })
+            });
         }
         let note = RuleDraft::new("shop", Some("ship"), Action::Note { text: "By sea.".into() });
         let rule = Rule { created_at: Utc::now() - TimeDelta::minutes(30), ..added(&note) };

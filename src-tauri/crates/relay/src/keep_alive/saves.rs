@@ -73,7 +73,10 @@ impl Saves {
 
     /// `is_near_call` if the server is working on a call, or has just answered one.
     pub fn judge(&mut self, save: Save, is_near_call: bool) -> Verdict {
-        let is_in_start = self.starts.iter().any(|(from, to)| (*from..=to.unwrap_or(*from + START_LIMIT)).contains(&save.at));
+        let is_in_start = self
+            .starts
+            .iter()
+            .any(|(from, to)| (*from..=to.unwrap_or(*from + START_LIMIT)).contains(&save.at));
         if is_in_start && save.digest.is_none() {
             return Verdict::Ignore;
         }
@@ -81,7 +84,8 @@ impl Saves {
             self.files.clear();
         }
         // A server may number its files.
-        let name = save.path.to_string_lossy().replace(|c: char| !save.is_source && c.is_ascii_hexdigit(), "");
+        let name =
+            save.path.to_string_lossy().replace(|c: char| !save.is_source && c.is_ascii_hexdigit(), "");
         let new = || Known { at: save.at, gap: None, digest: None, process: None, streak: 0 };
         let known = self.files.entry(name).or_insert_with(new);
         let gap = save.at.duration_since(known.at).unwrap_or_default();
@@ -91,8 +95,11 @@ impl Saves {
         if gap >= SOON {
             known.gap = Some(gap);
         }
-        let (is_suspect, most) =
-            if save.is_source { (is_in_start, MAX_FOR_SOURCE) } else { (is_regular || is_near_call, MAX_FOR_OTHER) };
+        let (is_suspect, most) = if save.is_source {
+            (is_in_start, MAX_FOR_SOURCE)
+        } else {
+            (is_regular || is_near_call, MAX_FOR_OTHER)
+        };
         if is_in_start && is_unchanged {
             // The command builds before it runs.
             return Verdict::Ignore;
@@ -127,7 +134,8 @@ mod tests {
             saves.start_ended(time(start + 2));
             let is_source = path.extension().is_some_and(|it| it == "js");
             let digest = is_source.then(|| content(*run).to_string());
-            saves.judge(Save { path, is_source, at: time(start + after), digest }, is_near_call) == Verdict::Restart
+            saves.judge(Save { path, is_source, at: time(start + after), digest }, is_near_call)
+                == Verdict::Restart
         };
         (0..20).take_while(restarts).count()
     }
@@ -154,7 +162,10 @@ mod tests {
         let mut saves = Saves::default();
         let verdicts = [1, 2, 3, 4, 5, 100].map(|at| {
             saves.next_process();
-            saves.judge(Save { path: "config.json".into(), is_source: false, at: time(at), digest: None }, false)
+            saves.judge(
+                Save { path: "config.json".into(), is_source: false, at: time(at), digest: None },
+                false,
+            )
         });
         assert_eq!(verdicts[2..], [Verdict::Restart, Verdict::ServersOwn, Verdict::Ignore, Verdict::Restart]);
     }

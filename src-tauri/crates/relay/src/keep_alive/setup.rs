@@ -70,6 +70,7 @@ fn discover_like(params: &Object) -> Option<String> {
     let meta = params.object("_meta");
     meta.get(VERSION_KEY)?;
     let member = |key| Some(format!(r#""{key}":{}"#, meta.get(key)?.text()));
-    let members: Vec<_> = [VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY].into_iter().filter_map(member).collect();
+    let members: Vec<_> =
+        [VERSION_KEY, CAPABILITIES_KEY, CLIENT_KEY].into_iter().filter_map(member).collect();
     Some(format!(r#"{{"_meta":{{{}}}}}"#, members.join(",")))
 }

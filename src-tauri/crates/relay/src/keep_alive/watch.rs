@@ -34,13 +34,18 @@ struct Watched {
 }
 
 /// Calls `on_saves` until the result is dropped.
-pub fn watch(paths: Vec<PathBuf>, data: &Path, on_saves: impl Fn(Vec<Save>) + Send + 'static) -> Subscription {
+pub fn watch(
+    paths: Vec<PathBuf>,
+    data: &Path,
+    on_saves: impl Fn(Vec<Save>) + Send + 'static,
+) -> Subscription {
     let watched = Arc::new(Watched { paths, own: files::resolve(data) });
     let (planned, mut looked) = (watched.clone(), SystemTime::now());
     // A watch for each folder, since one for the tree would take in all of `node_modules`.
     let plan = move || {
         let files = planned.paths.iter().filter(|path| !path.is_dir()).map(Target::file);
-        let folders = planned.folders().into_iter().map(|it| Target::folder(it).only(|file| !is_ignored(file)));
+        let folders =
+            planned.folders().into_iter().map(|it| Target::folder(it).only(|file| !is_ignored(file)));
         files.chain(folders).collect()
     };
     Watcher::new(Pace::Delay(GATHER), plan).spawn(move |changed| {
@@ -110,7 +115,10 @@ fn is_ignored(file: &Path) -> bool {
     let name = name(file);
     let is_hidden = name.starts_with('.') && !name.starts_with(".env");
     // Vim tries a folder with a file of this name.
-    is_hidden || name == "4913" || name.contains(".log.") || IGNORED_ENDINGS.split(' ').any(|it| name.ends_with(it))
+    is_hidden
+        || name == "4913"
+        || name.contains(".log.")
+        || IGNORED_ENDINGS.split(' ').any(|it| name.ends_with(it))
 }
 
 fn is_among(words: &str, word: &str) -> bool {

@@ -18,8 +18,8 @@ use std::{
     time::{Duration, Instant},
 };
 
-pub use process::TERM_TO_KILL;
 use process::Process;
+pub use process::TERM_TO_KILL;
 use restarts::Restarts;
 use scry_journal::{Event, Header, Recorder};
 use scry_wire::{RestartCause, handshake::CLIENT_NAME};
@@ -168,7 +168,9 @@ impl<'a> Supervisor<'a> {
         let stdout = Output::of_stdout(pipes.stdout, self.traffic.clone(), recorder(), sender())?;
         let stderr = Output::of_stderr(pipes.stderr, self.stderr.clone(), recorder(), sender())?;
         let (waited, sender) = (server.clone(), sender());
-        thread::Builder::new().name("waiter".into()).spawn(move || drop(sender.send(Change::Exited(waited.wait()))))?;
+        thread::Builder::new()
+            .name("waiter".into())
+            .spawn(move || drop(sender.send(Change::Exited(waited.wait()))))?;
         Ok(Process { server, stdout, stderr })
     }
 

@@ -104,7 +104,9 @@ impl Supervisor<'_> {
                 self.traffic.with(|traffic| traffic.converse(Conversation::finish_calls));
                 Stop::FinishingCalls(now + GRACE_FOR_CALLS)
             }
-            (Stop::FinishingCalls(due), Some(RestartCause::Files)) if progress.awaits_calls && now < due => stop,
+            (Stop::FinishingCalls(due), Some(RestartCause::Files)) if progress.awaits_calls && now < due => {
+                stop
+            }
             (Stop::FinishingCalls(_), None) => {
                 self.traffic.with(|traffic| traffic.converse(Conversation::resume));
                 Stop::No

@@ -123,9 +123,14 @@ impl Supervisor<'_> {
     }
 
     /// Records the ending, and returns when the next process is due. `None` if the connection ends instead.
-    pub(super) fn await_restart(&mut self, ending: &Ending, planned: Option<RestartCause>) -> Option<RestartCause> {
+    pub(super) fn await_restart(
+        &mut self,
+        ending: &Ending,
+        planned: Option<RestartCause>,
+    ) -> Option<RestartCause> {
         let progress = self.traffic.lock().progress();
-        let what = if planned.is_some() { "was restarted".into() } else { self.describe(ending, progress.fault) };
+        let what =
+            if planned.is_some() { "was restarted".into() } else { self.describe(ending, progress.fault) };
         if progress.keeps_alive || progress.is_holding {
             self.traffic.with(|traffic| traffic.converse(|conversation| conversation.server_ended(&what)));
         }

@@ -10,7 +10,8 @@ use super::{Traffic, editing::apply, lines::Piece, with_newline};
 use crate::keep_alive::{Admission, Conversation};
 
 const MAX_HELD_BYTES: usize = 64 << 20;
-const TOO_MUCH: &str = "The server is not up, and Scry cannot hold so much for it. The request was not sent whole.";
+const TOO_MUCH: &str =
+    "The server is not up, and Scry cannot hold so much for it. The request was not sent whole.";
 
 /// A line that waits for the next process.
 pub(super) struct Held {

@@ -13,8 +13,9 @@ const MAX_SETUP_BYTES: usize = 128 << 10;
 const MAX_RECENT_BYTES: usize = 16 << 10;
 
 /// What the lines that set something up or end it have in their methods.
-static MARKS: LazyLock<[Finder; 5]> =
-    LazyLock::new(|| ["/listen\"", "/cancelled\"", "/initialized\"", "subscribe\"", "/setLevel\""].map(Finder::new));
+static MARKS: LazyLock<[Finder; 5]> = LazyLock::new(|| {
+    ["/listen\"", "/cancelled\"", "/initialized\"", "subscribe\"", "/setLevel\""].map(Finder::new)
+});
 
 #[derive(Default)]
 pub struct Earlier {
@@ -122,7 +123,8 @@ mod tests {
 
         assert_eq!(earlier.setup().collect::<Vec<_>>(), [&b"one"[..], b"two", b"three", subscribe, b""]);
         assert!(earlier.recent.len() <= MAX_RECENT_BYTES);
-        let last = [(Direction::ServerToClient, b"between".into()), (Direction::ClientToServer, subscribe.into())];
+        let last =
+            [(Direction::ServerToClient, b"between".into()), (Direction::ClientToServer, subscribe.into())];
         assert!(earlier.recent().ends_with(&last));
         // The answer to any of them may be in what is too large to keep.
         earlier.client_got(&[b'x'; MAX_RECENT_BYTES]);

@@ -28,7 +28,8 @@ impl Traffic {
     /// Records a step of the editor's and takes its own lines. What becomes of the line is left to the caller.
     pub(super) fn edit(&mut self, run: impl FnOnce(&mut Editor) -> Step) -> Line {
         let Some(editor) = &mut self.editor else { return Line::Pass };
-        let mut step = panic::catch_unwind(AssertUnwindSafe(|| run(editor))).unwrap_or_else(|_| self.replace_editor());
+        let mut step =
+            panic::catch_unwind(AssertUnwindSafe(|| run(editor))).unwrap_or_else(|_| self.replace_editor());
         std::mem::take(&mut step.problems).into_iter().for_each(|problem| self.report(problem));
         step.events().for_each(|event| self.recorder.event(&event));
         self.own_lines.append(&mut step.to_client);
@@ -45,7 +46,8 @@ impl Traffic {
             editor
         }));
         self.editor = Some(fresh.unwrap_or_else(|_| Editor::new(&*self.server)));
-        let message = "Scry failed on a message, and passes this connection's unchanged until the rules change";
+        let message =
+            "Scry failed on a message, and passes this connection's unchanged until the rules change";
         step.problems.push(Problem { rule: None, message: message.into() });
         step
     }

@@ -149,7 +149,8 @@ impl Traffic {
     pub fn progress(&self) -> Progress {
         let conversation = self.conversation.as_ref();
         let is_holding = self.is_holding();
-        let dues = [self.editor.as_ref().and_then(Editor::next_due), conversation.and_then(Conversation::next_due)];
+        let dues =
+            [self.editor.as_ref().and_then(Editor::next_due), conversation.and_then(Conversation::next_due)];
         Progress {
             keeps_alive: self.keeps_alive(),
             is_ending: self.is_ending,
@@ -184,7 +185,8 @@ impl Traffic {
     /// Whether the client takes the server for working, or a change of files may yet make it work.
     pub fn is_worth_keeping(&self) -> bool {
         let watches = |rule: &Rule| matches!(&rule.action, Action::KeepAlive { watch } if !watch.is_empty());
-        self.conversation().is_some_and(Conversation::is_established) || self.keep_alive.as_ref().is_some_and(watches)
+        self.conversation().is_some_and(Conversation::is_established)
+            || self.keep_alive.as_ref().is_some_and(watches)
     }
 
     pub fn is_near_call(&self) -> bool {
@@ -201,7 +203,8 @@ impl Traffic {
     pub fn end(&mut self) {
         self.is_ending = true;
         if self.is_holding() {
-            let message = "The server was being restarted when the connection ended. The request was not sent.";
+            let message =
+                "The server was being restarted when the connection ended. The request was not sent.";
             self.converse(|conversation| conversation.give_up(message.into()));
         }
         self.edit(Editor::finish);

@@ -30,7 +30,9 @@ impl Traffic {
                 Piece::Raw(bytes) => self.send_to_client(bytes),
                 Piece::Outlines(outlines) => {
                     self.edit(|editor| editor.too_large(Direction::ServerToClient, &outlines));
-                    self.converse(|it| outlines.iter().for_each(|outline| it.server_outline(outline, now.steady)));
+                    self.converse(|it| {
+                        outlines.iter().for_each(|outline| it.server_outline(outline, now.steady))
+                    });
                 }
             }
             self.send_own_lines();

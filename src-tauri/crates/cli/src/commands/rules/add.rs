@@ -84,7 +84,9 @@ impl Args {
             Self { fail: Some(text), .. } => Action::Fail { text },
             Self { cap: Some(tokens), .. } => Action::Cap { tokens },
             Self { delay: Some(ms), .. } => Action::Delay { ms: ms.try_into().unwrap_or(u32::MAX) },
-            Self { watch, .. } => Action::KeepAlive { watch: watch.into_iter().map(absolute).collect::<Result<_, _>>()? },
+            Self { watch, .. } => {
+                Action::KeepAlive { watch: watch.into_iter().map(absolute).collect::<Result<_, _>>()? }
+            }
         };
         let Self { server, tool, when, lasts: for_ms, dry_run, .. } = self;
         add(data, RuleDraft { server, tool, when, action, for_ms, advice: None }, Adding { dry_run, json })
@@ -105,7 +107,8 @@ pub fn add(data: &DataDir, draft: RuleDraft, Adding { dry_run, json }: Adding) -
 
 /// Without the `.` and `..` that it was typed with, where the folder before them exists.
 fn absolute(path: PathBuf) -> anyhow::Result<PathBuf> {
-    let whole = std::path::absolute(&path).map_err(|cause| anyhow::anyhow!("cannot watch `{}`: {cause}", path.display()))?;
+    let whole = std::path::absolute(&path)
+        .map_err(|cause| anyhow::anyhow!("cannot watch `{}`: {cause}", path.display()))?;
     let is_plain = whole.components().all(|part| part != std::path::Component::ParentDir);
     Ok(if is_plain { whole } else { dunce::canonicalize(&whole).unwrap_or(whole) })
 }
@@ -116,5 +119,7 @@ fn tokens(text: &str) -> Result<u32, &'static str> {
 }
 
 fn span_ms(text: &str) -> Result<i64, &'static str> {
-    filter::span(text).map(|micros| micros / 1000).ok_or("give a span with its unit, such as 500ms, 2s, 10m or 1h")
+    filter::span(text)
+        .map(|micros| micros / 1000)
+        .ok_or("give a span with its unit, such as 500ms, 2s, 10m or 1h")
 }

@@ -53,7 +53,11 @@ pub fn preview(preview: &RulePreview) -> io::Result<()> {
         for line in text.before.lines() {
             terminal::say(format_args!("{INDENT}| {line}"))?;
         }
-        quoted(if text.before.is_empty() { &text.added } else { text.added.strip_prefix('\n').unwrap_or(&text.added) })?;
+        quoted(if text.before.is_empty() {
+            &text.added
+        } else {
+            text.added.strip_prefix('\n').unwrap_or(&text.added)
+        })?;
     }
     if let Some(past) = &preview.past {
         indented(&past.summary)?;
@@ -89,10 +93,12 @@ pub fn command(draft: &RuleDraft) -> String {
         Action::Cap { tokens } => format!(" --{name} {tokens}"),
         Action::Delay { ms } => format!(" --{name} {ms}ms"),
         Action::KeepAlive { watch } => {
-            format!(" --{name}") + &String::from_iter(watch.iter().map(|path| flag("watch", &path.to_string_lossy())))
+            format!(" --{name}")
+                + &String::from_iter(watch.iter().map(|path| flag("watch", &path.to_string_lossy())))
         }
     };
-    let chosen = [("server", Some(&draft.server)), ("tool", draft.tool.as_ref()), ("when", draft.when.as_ref())];
+    let chosen =
+        [("server", Some(&draft.server)), ("tool", draft.tool.as_ref()), ("when", draft.when.as_ref())];
     let chosen = String::from_iter(chosen.into_iter().filter_map(|(name, value)| Some(flag(name, value?))));
     let lasts = draft.for_ms.map_or(String::new(), |ms| format!(" --for {}s", (ms + 999) / 1000));
     format!("scry rules add{chosen}{action}{lasts}")

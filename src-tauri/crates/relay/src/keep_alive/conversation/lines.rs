@@ -68,7 +68,9 @@ impl Conversation {
             (None, Some(id)) => match self.asked.remove(&Id::of(id)) {
                 Some(asked) if asked.for_server != asked.for_client => Fate::Rename(id, asked.for_server),
                 // The process that asked is gone, and the next may use the same id.
-                None if self.has_restarted || matches!(self.phase, Phase::Down | Phase::GivenUp(_)) => Fate::Drop,
+                None if self.has_restarted || matches!(self.phase, Phase::Down | Phase::GivenUp(_)) => {
+                    Fate::Drop
+                }
                 _ => Fate::Pass,
             },
             _ => Fate::Pass,
@@ -91,7 +93,8 @@ impl Conversation {
             } else if let Some(id) = message.id.filter(|_| method != LISTEN && self.calls.len() < MAX_OPEN) {
                 self.serial += 1;
                 let params = Setup::lasts(method).then(|| params_text(&message));
-                let call = Call { serial: self.serial, id: id.text().into(), method: method.to_string(), params };
+                let call =
+                    Call { serial: self.serial, id: id.text().into(), method: method.to_string(), params };
                 self.calls.insert(Id::of(id), call);
             }
         }
@@ -155,7 +158,9 @@ impl Conversation {
                 if self.setup.has_listen(&id) {
                     return self.listen_ended(&id);
                 }
-                let is_it = |_: &Id, asked: &mut Asked| Json::parse(&asked.for_server).map(Id::of) == Some(id.clone());
+                let is_it = |_: &Id, asked: &mut Asked| {
+                    Json::parse(&asked.for_server).map(Id::of) == Some(id.clone())
+                };
                 match self.asked.extract_if(is_it).next() {
                     Some((known, asked)) if known != id => Fate::Rename(written, asked.for_client),
                     _ => Fate::Pass,

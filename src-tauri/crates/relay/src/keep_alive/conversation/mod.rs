@@ -33,9 +33,14 @@ pub enum Command {
     ToServer(String),
     ToClient(String),
     /// Scry's answer to the client's request with this id, which is JSON text.
-    Fail { request: String, line: String },
+    Fail {
+        request: String,
+        line: String,
+    },
     /// The new process takes the client's lines.
-    Ready { lists_changed: bool },
+    Ready {
+        lists_changed: bool,
+    },
     /// The new process is of no use, for this reason.
     Unusable(&'static str),
 }

@@ -64,7 +64,10 @@ impl Script {
             if server.is_empty() {
                 return (sent, got);
             }
-            server.iter().filter(|line| line["id"].is_string()).for_each(|line| self.answer(line["id"].clone()));
+            server
+                .iter()
+                .filter(|line| line["id"].is_string())
+                .for_each(|line| self.answer(line["id"].clone()));
             sent.extend(server);
         }
     }
@@ -74,7 +77,9 @@ impl Script {
         for command in self.conversation.take_commands() {
             match command {
                 Command::ToServer(line) => self.server.push(parsed(line.as_bytes())),
-                Command::ToClient(line) | Command::Fail { line, .. } => self.client.push(parsed(line.as_bytes())),
+                Command::ToClient(line) | Command::Fail { line, .. } => {
+                    self.client.push(parsed(line.as_bytes()))
+                }
                 other => self.others.push(other),
             }
         }
@@ -129,9 +134,15 @@ fn a_legacy_setup_is_repeated_as_it_stands_and_unseen() {
     script.take();
 
     script.crash();
-    assert_eq!(script.call(10, "tools/call", json!({})), Some(Admission::Later(Some(Id::Other("10".into())))));
+    assert_eq!(
+        script.call(10, "tools/call", json!({})),
+        Some(Admission::Later(Some(Id::Other("10".into()))))
+    );
     let (sent, got) = script.come_up();
-    assert_eq!(each(&sent, "/method"), json!(["initialize", INITIALIZED, "logging/setLevel", "resources/subscribe"]));
+    assert_eq!(
+        each(&sent, "/method"),
+        json!(["initialize", INITIALIZED, "logging/setLevel", "resources/subscribe"])
+    );
     let params = json!([{ "protocolVersion": "2025-11-25" }, null, { "level": "debug" }, { "uri": "kept" }]);
     assert_eq!((each(&sent, "/params"), got), (params, vec![]));
     assert_eq!(script.others, [Command::Ready { lists_changed: true }]);
@@ -150,7 +161,10 @@ fn a_modern_subscription_goes_on_under_its_id() {
     script.server_sends(json!({ "method": CANCELLED, "params": { "requestId": 1 } }));
     script.crash();
     let (sent, got) = script.come_up();
-    assert_eq!(sent[0]["params"], json!({ "_meta": { "io.modelcontextprotocol/protocolVersion": "2026-07-28" } }));
+    assert_eq!(
+        sent[0]["params"],
+        json!({ "_meta": { "io.modelcontextprotocol/protocolVersion": "2026-07-28" } })
+    );
     assert_eq!((&sent[0]["method"], &sent[1..], got), (&json!("server/discover"), &[listen][..], vec![]));
     assert!(script.conversation.is_holding());
     let params = json!({ "_meta": { "io.modelcontextprotocol/subscriptionId": 1 } });
@@ -173,7 +187,13 @@ fn a_probe_that_killed_the_server_is_not_repeated() {
 fn only_calls_in_flight_fail_and_none_is_sent_twice() {
     let mut script = Script::legacy();
     let call = |id: Value| json!({ "jsonrpc": "2.0", "id": id, "method": "tools/call" });
-    script.client_sends(json!([call(json!("a")), call(json!(2)), call(json!(3)), call(json!(4)), call(json!(5))]));
+    script.client_sends(json!([
+        call(json!("a")),
+        call(json!(2)),
+        call(json!(3)),
+        call(json!(4)),
+        call(json!(5))
+    ]));
     script.answer(json!("2"));
     script.client_sends(json!({ "method": CANCELLED, "params": { "requestId": 3 } }));
     script.take();
@@ -182,7 +202,10 @@ fn only_calls_in_flight_fail_and_none_is_sent_twice() {
     script.crash();
     let (sent, got) = script.come_up();
     assert_eq!(each(&sent, "/method"), json!(["initialize", INITIALIZED]));
-    assert_eq!((each(&got, "/id"), each(&got, "/error/code")), (json!([4, "a", 5]), json!([null, -32603, -32603])));
+    assert_eq!(
+        (each(&got, "/id"), each(&got, "/error/code")),
+        (json!([4, "a", 5]), json!([null, -32603, -32603]))
+    );
     assert!(got[1]["error"]["message"].as_str().unwrap().contains("exited with code 3"));
 }
 

@@ -35,13 +35,14 @@ use windows_sys::Win32::{
         JobObjects::{
             AssignProcessToJobObject, CreateJobObjectW, JOB_OBJECT_LIMIT_BREAKAWAY_OK,
             JOB_OBJECT_LIMIT_KILL_ON_JOB_CLOSE, JOBOBJECT_EXTENDED_LIMIT_INFORMATION,
-            JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation, QueryInformationJobObject, SetInformationJobObject,
+            JobObjectBasicProcessIdList, JobObjectExtendedLimitInformation, QueryInformationJobObject,
+            SetInformationJobObject,
         },
         Pipes::PeekNamedPipe,
         Threading::{
             CREATE_BREAKAWAY_FROM_JOB, CREATE_NO_WINDOW, DETACHED_PROCESS, GetCurrentProcess,
-            GetExitCodeProcess, IDLE_PRIORITY_CLASS, INFINITE, OpenProcess, PROCESS_SYNCHRONIZE, PROCESS_TERMINATE,
-            TerminateProcess, WaitForSingleObject,
+            GetExitCodeProcess, IDLE_PRIORITY_CLASS, INFINITE, OpenProcess, PROCESS_SYNCHRONIZE,
+            PROCESS_TERMINATE, TerminateProcess, WaitForSingleObject,
         },
     },
 };
@@ -155,7 +156,13 @@ fn job_members() -> Vec<u32> {
     let (info, size) = (ptr::from_mut(&mut list).cast(), size_of::<List>() as u32);
     // SAFETY: `info` and `size` describe `list`. If there are more, the call fills it and fails.
     unsafe {
-        QueryInformationJobObject(job.as_raw_handle(), JobObjectBasicProcessIdList, info, size, ptr::null_mut())
+        QueryInformationJobObject(
+            job.as_raw_handle(),
+            JobObjectBasicProcessIdList,
+            info,
+            size,
+            ptr::null_mut(),
+        )
     };
     list.ids.iter().take(list.listed as usize).map(|id| *id as u32).collect()
 }
