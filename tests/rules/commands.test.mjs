@@ -112,6 +112,7 @@ test("a preview has the words that the client then gets, and the effect counts t
   await client.open();
   const { tools } = await client.ask("tools/list");
   assert.equal(tools[0].description, note.texts[0].before + note.texts[0].added);
+  await client.list("tools/list");
   const failed = await client.call("search", text("Too many", { isError: true }));
   assert.deepEqual(
     failed.content.map((block) => block.text),
@@ -121,7 +122,6 @@ test("a preview has the words that the client then gets, and the effect counts t
   const anyHandle = (footer) => footer.replace(/r\d+-\d+/, "");
   assert.equal(anyHandle(first.content.at(-1).text), anyHandle(cap.texts[0].added));
   await client.call("wipe", text("gone"));
-  await client.list("tools/list");
 
   const effects = () => json(sandbox, "rules").map((rule) => rule.effect);
   const [ofNote, ofHint, ofCap, ofHide] = effects();

@@ -136,6 +136,7 @@ fn judge(effect: &RuleEffect, kind: ActionKind) -> (RuleVerdict, String) {
     let (trend, failures) = rate.map_or((Trend::NotEnoughCalls, ""), |rate| (rate.verdict, &rate.summary));
     let read_on = format!("{} cut, {} to read on", count(cut, "result"), count(reads, "call"));
     match kind {
+        _ if kind.is_fault() && calls == 0 => (Planned, "It has touched no call.".into()),
         ActionKind::Delay => (Planned, format!("It has delayed {}.", count(calls, "call"))),
         ActionKind::Fail => (Planned, format!("It has made {} fail.", count(calls, "call"))),
         ActionKind::KeepAlive if restarts == 0 => (Unused, "The server has needed no restart.".into()),
