@@ -18,14 +18,24 @@ const MAX_ATTEMPTS: u32 = 10;
 /// What lasted this long was no failure.
 const STEADY: Duration = Duration::from_secs(10);
 
+pub(super) fn restarted() -> Failure {
+    let why =
+        "the session was restarted before the response came. The call may have run, and was not sent again";
+    Failure::new(Cause::Lost, why)
+}
+
 impl Upstream {
     /// Ends the session and begins another. Calls that the old one has not answered get an error.
     pub async fn restart(self: &Arc<Self>) -> Result<(), Failure> {
         let opening = self.opening.lock().await;
         let old = lock(&self.link).take();
         if let Some(old) = old.filter(|link| !link.lifetime().is_over()) {
-            let why = "the session was restarted before the response came. The call may have run, and was not sent again";
-            old.lifetime().end(Failure::new(Cause::Lost, why));
+            old.lifetime().end(restarted());
+            if let Link::Streamable(session) = &old
+                && session.id().is_some()
+            {
+                session.abandoned.cancel();
+            }
             let _ = timeout(CLOSE_LIMIT, self.leave(&old)).await;
         }
         drop(opening);
@@ -48,6 +58,9 @@ impl Upstream {
             }
             while attempts < MAX_ATTEMPTS && self.keeps_alive() && self.client.conversation.has_handshake() {
                 sleep(backoff(attempts)).await;
+                if self.has_link() {
+                    break;
+                }
                 attempts += 1;
                 match self.reopen().await {
                     Ok(()) => break,
@@ -95,10 +108,13 @@ impl Upstream {
         self.client.rules.editor().keeps_alive()
     }
 
+    fn has_link(&self) -> bool {
+        lock(&self.link).as_ref().is_some_and(|link| !link.lifetime().is_over())
+    }
+
     async fn reopen(self: &Arc<Self>) -> Result<(), Failure> {
         let _opening = self.opening.lock().await;
-        let is_open = |link: &Link| !link.lifetime().is_over();
-        if !lock(&self.link).as_ref().is_some_and(is_open) {
+        if !self.has_link() {
             self.open(&Outgoing::default()).await?;
         }
         Ok(())

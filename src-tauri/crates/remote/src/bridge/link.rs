@@ -23,6 +23,8 @@ pub(super) struct Session {
     pub id: Mutex<Option<HeaderValue>>,
     /// Set when the bridge begins to ask for the server's own stream, and cancelled when it gives that up.
     pub listening: OnceLock<CancellationToken>,
+    /// By `scry restart`. Its calls are then not waited for.
+    pub abandoned: CancellationToken,
     pub lifetime: Lifetime,
 }
 

@@ -20,6 +20,7 @@ use tokio_util::sync::CancellationToken;
 
 use super::{
     client::Client,
+    keep_alive::restarted,
     link::Link,
     outgoing::{Outgoing, messages},
     refusal::{HEADER_MISMATCH, Refusal, SendError},
@@ -181,7 +182,14 @@ impl Upstream {
     ) -> Result<(), SendError> {
         let post = || self.client.recorder.exchange("POST", false);
         match link {
-            Link::Streamable(session) => self.post(session, sent, exchange.get_or_insert_with(post)).await,
+            Link::Streamable(session) => {
+                let posting = self.post(session, sent, exchange.get_or_insert_with(post));
+                session
+                    .abandoned
+                    .run_until_cancelled(posting)
+                    .await
+                    .unwrap_or_else(|| Err(restarted().into()))
+            }
             Link::Events(lifetime, url) => {
                 self.post_to_endpoint(lifetime, url, sent, exchange.get_or_insert_with(post)).await
             }

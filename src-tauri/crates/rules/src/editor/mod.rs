@@ -11,7 +11,12 @@ mod lists;
 mod pending;
 mod requests;
 
-use std::{collections::HashSet, sync::Arc, time::Instant};
+use std::{
+    collections::HashSet,
+    panic::{AssertUnwindSafe, catch_unwind},
+    sync::Arc,
+    time::Instant,
+};
 
 use history::History;
 use listeners::{List, Listeners};
@@ -116,11 +121,11 @@ impl Editor {
 
     /// `line` has no newline.
     pub fn client_line(&mut self, line: &[u8], now: Time) -> Step {
-        self.edit(line, now, Self::client_message)
+        self.guarded(|editor| editor.edit(line, now, Self::client_message))
     }
 
     pub fn server_line(&mut self, line: &[u8], now: Time) -> Step {
-        self.edit(line, now, Self::server_message)
+        self.guarded(|editor| editor.edit(line, now, Self::server_message))
     }
 
     /// A line over [`MAX_LINE`] has passed. `outlines` are its messages, as a `Splitter` gives them.
@@ -206,6 +211,15 @@ impl Editor {
         Step { to_client: self.held.take(|_| true), ..Step::default() }
     }
 
+    /// A fault of Scry's own must not cost the client its message or its server.
+    fn guarded(&mut self, edit: impl FnOnce(&mut Self) -> Step) -> Step {
+        let step = catch_unwind(AssertUnwindSafe(|| edit(self))).unwrap_or_else(|_| {
+            let message = "a message passed unchanged, since Scry failed in editing it".to_owned();
+            Step { problems: vec![Problem { rule: None, message }], ..Step::default() }
+        });
+        self.conclude(step)
+    }
+
     fn edit(
         &mut self,
         line: &[u8],
@@ -239,7 +253,7 @@ impl Editor {
             replies = vec![batch_of(&replies.join(&b','))];
         }
         step.to_client.splice(0..0, replies);
-        self.conclude(step)
+        step
     }
 
     fn conclude(&mut self, mut step: Step) -> Step {

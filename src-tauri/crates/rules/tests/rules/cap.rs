@@ -142,7 +142,8 @@ fn the_record_is_told_each_place_that_quotes_the_result() {
                 (&whole[quote.bytes.clone()], whole.len())
             );
         }
-        assert!(!rest.contains('茶'), "{rest}");
+        // A block that was not cut is redacted as the original is.
+        assert!(!rest.replace(&json!(texts[0]).to_string(), "").contains('茶'), "{rest}");
     }
 }
 

@@ -137,6 +137,10 @@ pub fn apply(
 
 /// Whether structured data says only what the text does, as the SDKs have it: the same JSON, or the text in one member.
 fn repeats(data: &str, text: &str) -> bool {
+    // Parsed, JSON takes many times its size.
+    if data.len().max(text.len()) > 2 << 20 {
+        return data == text;
+    }
     let Ok(data) = serde_json::from_str::<Value>(data) else { return data == text };
     let only =
         data.as_object().filter(|members| members.len() == 1).and_then(|members| members.values().next());
