@@ -42,9 +42,9 @@ export function openDesk(t, servers = {}) {
   return {
     ...furnish(sandbox, servers),
     /** The official client, in whichever era the server speaks. */
-    async connect(url, { flags = [], env = {}, mode = "auto" } = {}) {
+    async connect(url, { flags = [], env = {}, mode = "auto", listChanged } = {}) {
       const options = { capabilities: { elicitation: { form: {} } }, versionNegotiation: { mode } };
-      const client = new Client({ name: "cook", version: "1.0.0" }, options);
+      const client = new Client({ name: "cook", version: "1.0.0" }, { ...options, listChanged });
       client.setRequestHandler("elicitation/create", async () => ({
         action: "accept",
         content: { milk: true },
