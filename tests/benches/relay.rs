@@ -1,7 +1,8 @@
 //! What the relay costs, beside a bare byte copy in the same run.
 //!
-//! `cargo bench --no-default-features --bench relay`. With `-- weight` it measures only size and memory, and with
-//! `SCRY_BENCH_BINARY` another `scry` than this build's. This program is also the server and the copy.
+//! `cargo bench --no-default-features --bench relay`. With `-- weight` it measures only size and memory, with
+//! `-- rules` only what rules add, and with `SCRY_BENCH_BINARY` another `scry` than this build's.
+//! This program is also the server and the copy.
 
 use std::{
     env, fs,
@@ -36,6 +37,16 @@ const BURST: usize = 100_000;
 const SIZE_LIMIT_MB: f64 = 35.0;
 const RELAYS: usize = 40;
 const PSS_LIMIT_MB: f64 = 2.0;
+const RULES_LIMIT_US: f64 = 100.0;
+/// Each call is held against all of them, and none changes it.
+const RULES: [&[&str]; 6] = [
+    &["--tool", "other", "--hide"],
+    &["--tool", "echo", "--note", "Says it back."],
+    &["--hint", "Try again."],
+    &["--cap", "2000"],
+    &["--when", "arg.text:absent", "--fail", "Planned."],
+    &["--keep-alive"],
+];
 
 fn main() -> io::Result<ExitCode> {
     match env::args().nth(1).as_deref() {
@@ -55,11 +66,27 @@ fn scry() -> PathBuf {
 
 /// Prints the tables, and says whether every target was met.
 fn report() -> io::Result<bool> {
-    let mut met = true;
+    let (mut met, is_only) = (true, |part| env::args().any(|arg| arg == part));
     let mut verdict = |holds: bool| {
         met &= holds;
         if holds { "" } else { " (missed)" }
     };
+    if !is_only("weight") {
+        println!("| Small call | No rules | With rules | Added | Target |\n|---|--:|--:|--:|--:|");
+        for (label, rules) in [("Keep-alive", &RULES[5..]), ("Six rules", &RULES[..])] {
+            let mut starts = (0..STARTS).map(|_| with_and_without(rules)).collect::<io::Result<Vec<_>>>()?;
+            starts.sort_by(|a, b| (a[1] - a[0]).total_cmp(&(b[1] - b[0])));
+            let [without, with] = starts[STARTS / 2];
+            let (added, verdict) = (with - without, verdict(with - without < RULES_LIMIT_US));
+            println!(
+                "| {label} | {without:.1} µs | {with:.1} µs | {added:.1} µs{verdict} | {RULES_LIMIT_US} µs |"
+            );
+        }
+        println!();
+    }
+    if is_only("rules") {
+        return Ok(met);
+    }
     println!("| Weight | Measured | Target |\n|---|--:|--:|");
     let size = fs::metadata(scry())?.len() as f64 / 1e6;
     println!("| The `scry` program | {size:.1} MB{} | {SIZE_LIMIT_MB} MB |", verdict(size <= SIZE_LIMIT_MB));
@@ -70,7 +97,7 @@ fn report() -> io::Result<bool> {
             verdict(pss <= PSS_LIMIT_MB)
         );
     }
-    if env::args().any(|arg| arg == "weight") {
+    if is_only("weight") {
         return Ok(met);
     }
     println!(
@@ -169,9 +196,36 @@ fn round_trips(case: &Case) -> io::Result<Medians> {
         Client::start(sandbox.command(&this).arg("copy"))?,
         Client::through_scry(&sandbox)?,
     ];
-    let (mut times, text) = ([const { Vec::new() }; 3], filler(case.bytes));
+    let [direct, copy, scry] = take_turns(&mut clients, case)?;
+    let peak_kib = clients[2].peak_kib();
+    clients.into_iter().try_for_each(Client::finish)?;
+    // Shows that recording was on, and leaves no indexing to run into the next start.
+    assert_eq!(stored_calls(&sandbox), (TURNS + 1) * case.calls_per_turn);
+    Ok(Medians { direct, copy, scry, peak_kib })
+}
+
+/// The median round trips of a relay with no rules and of one with `rules`.
+fn with_and_without(rules: &[&[&str]]) -> io::Result<[f64; 2]> {
+    let sandboxes = [Sandbox::new(scry()), Sandbox::new(scry())];
+    for rule in rules {
+        sandboxes[1].stdout(&[&["rules", "add", "--server", "bench"], *rule].concat());
+    }
+    let mut clients = [Client::through_scry(&sandboxes[0])?, Client::through_scry(&sandboxes[1])?];
+    let medians = take_turns(&mut clients, &CASES[0])?;
+    // It fails unless the relay has taken up the rules.
+    sandboxes[1].stdout(&["restart", "bench"]);
+    clients.into_iter().try_for_each(Client::finish)?;
+    for sandbox in &sandboxes {
+        assert_eq!(stored_calls(sandbox), (TURNS + 1) * CASES[0].calls_per_turn);
+    }
+    Ok(medians)
+}
+
+/// Each client's median round trip.
+fn take_turns<const N: usize>(clients: &mut [Client; N], case: &Case) -> io::Result<[f64; N]> {
+    let (mut times, text) = ([const { Vec::new() }; N], filler(case.bytes));
     for turn in 0..=TURNS {
-        for side in (0..3).map(|side| (side + turn) % 3) {
+        for side in (0..N).map(|side| (side + turn) % N) {
             for call in 0..case.calls_per_turn {
                 let time = clients[side].call(&request(turn * case.calls_per_turn + call, &text))?;
                 // The first turn warms up.
@@ -179,12 +233,7 @@ fn round_trips(case: &Case) -> io::Result<Medians> {
             }
         }
     }
-    let peak_kib = clients[2].peak_kib();
-    clients.into_iter().try_for_each(Client::finish)?;
-    // Shows that recording was on, and leaves no indexing to run into the next start.
-    assert_eq!(stored_calls(&sandbox), (TURNS + 1) * case.calls_per_turn);
-    let [direct, copy, scry] = times.map(median_us);
-    Ok(Medians { direct, copy, scry, peak_kib })
+    Ok(times.map(median_us))
 }
 
 /// Sends every request without waiting for a reply.

@@ -2,6 +2,7 @@
 
 use std::{
     fs,
+    os::fd::AsRawFd,
     process::{Command, Stdio},
 };
 
@@ -91,6 +92,11 @@ impl Session {
     }
 
     pub fn next(&mut self) -> Value {
+        let stdout = self.client.stdout.as_ref().unwrap();
+        let mut pipe = libc::pollfd { fd: stdout.get_ref().as_raw_fd(), events: libc::POLLIN, revents: 0 };
+        // SAFETY: the pointer and the count describe `pipe`.
+        let has_come = !stdout.buffer().is_empty() || unsafe { libc::poll(&mut pipe, 1, 60_000) } != 0;
+        assert!(has_come, "no message came");
         let line = self.client.line();
         serde_json::from_str(&line).unwrap_or_else(|_| panic!("not a message: {line:?}"))
     }

@@ -59,7 +59,7 @@ fn relays_that_start_together_each_get_their_own_journal() {
     let connections = journal::connections(&rig.data).unwrap();
     let records: Vec<_> =
         connections.iter().map(|files| files.read_from(Position::default()).count()).collect();
-    assert_eq!(records, [4; 32]);
+    assert_eq!(records, [5; 32]);
 }
 
 #[test]

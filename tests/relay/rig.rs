@@ -68,16 +68,15 @@ impl Rig {
         files
     }
 
+    /// Without the one that gives the process's id.
     pub fn events(&self) -> Vec<Event> {
-        self.files().read_from(Position::default()).map(|record| record.unwrap().1.event).collect()
+        let events = self.files().read_from(Position::default()).map(|record| record.unwrap().1.event);
+        events.filter(|event| !matches!(event, Event::Spawned { .. })).collect()
     }
 
-    /// The events other than data and the start of the process.
+    /// The events other than data.
     pub fn marks(&self) -> Vec<Event> {
-        self.events()
-            .into_iter()
-            .filter(|event| !matches!(event, Event::Data { .. } | Event::Spawned { .. }))
-            .collect()
+        self.events().into_iter().filter(|event| !matches!(event, Event::Data { .. })).collect()
     }
 
     pub fn recorded(&self, wanted: Stream) -> Vec<u8> {

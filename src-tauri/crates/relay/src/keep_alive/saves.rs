@@ -90,13 +90,14 @@ impl Saves {
         let known = self.files.entry(name).or_insert_with(new);
         let gap = save.at.duration_since(known.at).unwrap_or_default();
         let is_regular = gap < SOON || known.gap.is_some_and(|before| before.abs_diff(gap) < SAME_GAP);
+        let is_deleted = save.digest.is_none();
         let is_unchanged = known.digest == save.digest;
         (known.at, known.digest) = (save.at, save.digest);
         if gap >= SOON {
             known.gap = Some(gap);
         }
         let (is_suspect, most) = if save.is_source {
-            (is_in_start, MAX_FOR_SOURCE)
+            (is_in_start || (is_deleted && is_regular), MAX_FOR_SOURCE)
         } else {
             (is_regular || is_near_call, MAX_FOR_OTHER)
         };

@@ -100,7 +100,7 @@ impl Watched {
         let is_source = is_code || self.paths.contains(&path);
         let Ok(metadata) = fs::metadata(&path) else {
             // Any other file that is gone already was a temporary one.
-            return is_source.then(|| Save { path, is_source, at: SystemTime::now() - GATHER, digest: None });
+            return is_source.then(|| Save { path, is_source, at: SystemTime::now(), digest: None });
         };
         let at = metadata.modified().ok().filter(|_| metadata.is_file())?;
         let digest = is_source.then(|| match metadata.len() {
