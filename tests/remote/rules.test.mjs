@@ -92,5 +92,6 @@ test("a credential that a cap cuts in two stays out of the journal, and Scry's o
   assert.deepEqual(desk.filesWith(key.slice(0, 24)), []);
 
   await add(desk, "--hide");
-  assert.match(await scry(desk, "tools", "--url", server.url, "--name", "kitchen"), /Does echo/);
+  desk.configure({ kitchen: { type: "http", url: server.url } });
+  assert.match(await scry(desk, "tools", "--server", "kitchen"), /Does echo/);
 });
