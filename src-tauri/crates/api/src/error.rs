@@ -79,6 +79,7 @@ macro_rules! codes {
 codes! {
     scry_configs::Error => |_| Config,
     scry_db::Error => |error| of_db(error).unwrap_or(Storage),
+    scry_db::capture::BadCapture => |_| Refused,
     scry_game::SaveError => |error| if matches!(error, SaveError::Unknown(_)) { NotFound } else { Storage },
     scry_game::narrators::PlayError => |error| match error {
         PlayError::Saves(SaveError::Unknown(_)) => NotFound,

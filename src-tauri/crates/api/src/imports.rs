@@ -2,14 +2,14 @@
 
 use std::path::{Path, PathBuf};
 
-pub use scry_ingest::{
-    captures::Imported,
-    transcripts::{CLIENTS, ImportProgress},
+pub use scry_db::capture::BadCapture;
+use scry_ingest::{
+    captures, index,
+    transcripts::{self, Client, Transcripts},
 };
 use scry_ingest::{
-    captures::{self, BadCapture},
-    index,
-    transcripts::{self, Client, Transcripts},
+    captures::Imported,
+    transcripts::{CLIENTS, ImportProgress},
 };
 pub use scry_insight::imports::ImportStatus;
 use serde::Serialize;

@@ -69,6 +69,7 @@ macro_rules! columns {
             fields::Field::link("id", "coalesce(origin_id, id)", ID).needed(),
             OF_CONNECTION,
             OF_TURN,
+            fields::Field::link("leadUp", "nullif(it.id IN lead_up_calls, 0)", Kind::Flag),
             $($(fields::Field::new($field, stringify!($name), $kind)$(.$needed())?,)?)*
         ];
 

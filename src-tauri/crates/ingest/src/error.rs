@@ -5,7 +5,7 @@ pub enum Error {
     #[error("there is no folder {}. Name {}'s own folder, which is {}", .1.display(), .0.name, .0.usual_dir())]
     NoTranscripts(&'static scry_transcripts::Client, std::path::PathBuf),
     #[error(transparent)]
-    Capture(#[from] crate::captures::BadCapture),
+    Capture(#[from] scry_db::capture::BadCapture),
     #[error(
         "what the rules hide has changed since it was counted, so nothing was erased. Look at the count again"
     )]

@@ -17,6 +17,7 @@ pub mod frames;
 pub mod groups;
 pub mod handshakes;
 pub mod heat;
+pub mod lead_up;
 pub mod narrowing;
 pub mod overview;
 mod percentiles;

@@ -25,18 +25,25 @@ pub enum ExportFormat {
 }
 
 #[derive(Debug, Clone, Copy, Deserialize, specta::Type)]
+#[serde(rename_all = "camelCase")]
 pub struct Export {
     pub format: ExportFormat,
     /// Whether CSV and OTLP hold whole arguments and results. The other two always do.
     pub payloads: bool,
     /// Whether a capture holds its turns' prompts, thinking and answers. No other format does.
     pub conversation: bool,
+    /// Whether a capture also holds the calls that led up to the chosen ones.
+    #[serde(default)]
+    pub lead_up: bool,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Exported {
+    /// The chosen ones.
     pub calls: u64,
+    /// The others, which led up to those.
+    pub lead_up_calls: u64,
     /// How many turns went with their prompts, thinking and answers.
     pub conversations: u64,
     pub spans: u64,
@@ -61,10 +68,7 @@ impl Export {
         let mut out = BufWriter::with_capacity(64 << 10, out);
         let calls = |calls| Exported { calls, ..Exported::default() };
         let exported = match self.format {
-            ExportFormat::Jsonl => {
-                let captured = capture::write(db, selection, self.conversation, &mut out)?;
-                Exported { conversations: captured.conversations, ..calls(captured.calls) }
-            }
+            ExportFormat::Jsonl => capture::write(db, selection, self, &mut out)?,
             ExportFormat::Csv => calls(csv::write(db, selection, self.payloads, &mut out)?),
             ExportFormat::Har => calls(har::write(db, selection, &mut out)?),
             ExportFormat::Otlp => self.in_batches(db, selection, |batch| {
@@ -125,6 +129,6 @@ impl Export {
         })?;
         total.add(deliver(batch)?);
         let Receipt { spans, rejected, rejection } = total;
-        Ok(Exported { calls, conversations: 0, spans, rejected_spans: rejected, rejection })
+        Ok(Exported { spans, rejected_spans: rejected, rejection, calls, ..Exported::default() })
     }
 }

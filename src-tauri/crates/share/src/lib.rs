@@ -3,7 +3,7 @@
 //! An [`Export`] streams a selection as a capture, CSV, HAR or OTLP, to a file or an [`Endpoint`]. The
 //! [`collector`] module sends each new call's span as it comes, and is off until it is given an address.
 
-pub mod capture;
+mod capture;
 pub mod collector;
 mod csv;
 mod export;

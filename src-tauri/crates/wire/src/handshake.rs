@@ -16,6 +16,14 @@ pub const MODERN_VERSION: &str = "2026-07-28";
 pub const INITIALIZE: &str = "initialize";
 pub const INITIALIZED: &str = "notifications/initialized";
 pub const DISCOVER: &str = "server/discover";
+/// The requests that list what a server offers, each with its result's member and the capability that announces it.
+pub const LISTS: [(&str, &str, &str); 4] = [
+    ("tools/list", "tools", "tools"),
+    ("prompts/list", "prompts", "prompts"),
+    ("resources/list", "resources", "resources"),
+    ("resources/templates/list", "resourceTemplates", "resources"),
+];
+pub const SERVER_KEY: &str = "io.modelcontextprotocol/serverInfo";
 pub const VERSION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub const CAPABILITIES_KEY: &str = "io.modelcontextprotocol/clientCapabilities";
 pub const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
@@ -28,6 +36,10 @@ pub fn is_modern(version: &str) -> bool {
 
 pub fn is_opening(method: &str) -> bool {
     method == INITIALIZE || method == DISCOVER
+}
+
+pub fn is_list(method: &str) -> bool {
+    LISTS.iter().any(|list| list.0 == method)
 }
 
 pub fn notification(method: &str, params: Option<Value>) -> String {

@@ -19,6 +19,7 @@ use crate::{filter_words, reading, terminal, units};
 #[command(after_help = "\
 Example:
   scry export server:github since:2h --output github.jsonl
+  scry export id:812 --lead-up --output bug.jsonl
   scry export status:error --format csv > errors.csv
   scry export since:today --format otlp --endpoint http://localhost:4318")]
 pub struct Args {
@@ -39,6 +40,9 @@ pub struct Args {
     /// Put prompts, thinking and answers in a capture. The other formats never have them
     #[arg(long)]
     conversation: bool,
+    /// Put the calls that led up to the chosen ones in a capture: all earlier ones on their connections
+    #[arg(long)]
+    lead_up: bool,
     /// The default, which scripts may still ask for
     #[arg(long, hide = true, conflicts_with = "conversation")]
     no_conversation: bool,
@@ -60,10 +64,17 @@ enum Named {
 
 impl Args {
     pub fn run(self, data: &DataDir) -> anyhow::Result<ExitCode> {
-        let export =
-            Export { format: self.format(), payloads: self.payloads, conversation: self.conversation };
+        let export = Export {
+            format: self.format(),
+            payloads: self.payloads,
+            conversation: self.conversation,
+            lead_up: self.lead_up,
+        };
         if self.conversation && export.format != ExportFormat::Jsonl {
             terminal::warn("only a capture can hold prompts, thinking and answers, so this export has none");
+        }
+        if self.lead_up && export.format != ExportFormat::Jsonl {
+            terminal::warn("--lead-up adds calls only to a capture, so it changes nothing here");
         }
         let endpoint = self.endpoint(data, export.format)?;
         let selection = reading::select(&filter_words::join(&self.query))?;
@@ -118,6 +129,12 @@ fn summarise(exported: &Exported, place: &str) -> ExitCode {
         String::new()
     };
     terminal::warn(format_args!("exported {}{spans} to {place}", units::count(exported.calls, "call")));
+    if exported.lead_up_calls > 0 {
+        terminal::warn(format_args!(
+            "it also holds {} that led up",
+            units::count(exported.lead_up_calls, "call")
+        ));
+    }
     if exported.conversations > 0 {
         terminal::warn(format_args!(
             "it holds the prompts, thinking and answers of {}",

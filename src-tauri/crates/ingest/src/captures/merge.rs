@@ -5,6 +5,7 @@ use scry_db::{
     calls::{CallRow, Group},
     capture::{
         fields::{self, word},
+        lines::Line,
         records::Record,
     },
     columns::time,
@@ -13,7 +14,7 @@ use scry_journal::Moment;
 use scry_redact::{Lines, Redactor};
 use scry_wire::{Direction, Link, Message, Role, describe::Request};
 
-use super::{Imported, lines::Line};
+use super::Imported;
 use crate::{
     Error,
     calls::{
@@ -158,7 +159,10 @@ impl Merge<'_> {
                 params![call, line.value("role")],
             )?,
         };
-        if known.is_some() {
+        if let Some(known) = known {
+            // An earlier capture may have brought it without its call, as a handshake or a definition.
+            let sql = "UPDATE frames SET call_id = ?1 WHERE id = ?2 AND call_id IS NULL AND ?1 IS NOT NULL";
+            self.state.has_new_frames |= self.db.prepare_cached(sql)?.execute(params![call, known])? > 0;
             return Ok(());
         }
         let (sent, role) = (line.text("text").unwrap_or_default(), line.text("role").and_then(word));

@@ -1,15 +1,13 @@
 //! Importing a capture. The whole file is checked before any of it is stored, and [`merge`] adds only what the
 //! store lacks, so an import that was interrupted can be run again.
 
-mod lines;
 mod merge;
 
-use std::{fs::File, path::Path};
+use std::{fs::File, io::Seek, path::Path};
 
 use chrono::{DateTime, Utc};
-pub use lines::BadCapture;
-use lines::Lines;
 use merge::{Merge, MergeState};
+use scry_db::capture::{BadCapture, lines::Lines};
 use serde::Serialize;
 
 use crate::{Error, Writer, blocks, deletion, ids, retention, writer::begin};
@@ -47,21 +45,25 @@ impl Writer {
 /// A bad line refuses the whole capture, unless `partial` asks for the lines before it.
 pub fn import(writer: &mut Writer, path: &Path, partial: bool) -> Result<Imported, Error> {
     let file = File::open(path).map_err(scry_home::Error::io("open", path))?;
+    let from_start = || {
+        (&file).rewind().map_err(scry_home::Error::io("read from the start of", path))?;
+        Ok::<_, Error>(Lines::new(path, &file))
+    };
     let (mut imported, mut left) = (Imported::default(), 0);
-    let mut lines = Lines::from_start(path, &file)?;
+    let mut lines = from_start()?;
     loop {
         match lines.read() {
             Ok(Some(_)) => left += 1,
             Ok(None) => break,
-            Err(Error::Capture(bad @ BadCapture::Line { .. })) if partial => {
+            Err(bad @ BadCapture::Line { .. }) if partial => {
                 imported.stopped_at = Some(bad.to_string());
                 break;
             }
-            Err(error) => return Err(error),
+            Err(error) => return Err(error.into()),
         }
     }
     deletion::finish(writer)?;
-    let (mut lines, mut state) = (Lines::from_start(path, &file)?, MergeState::default());
+    let (mut lines, mut state) = (from_start()?, MergeState::default());
     let redactor = scry_home::redactor(writer.data())?;
     while left > 0 {
         let _lock = writer.take_turn()?;

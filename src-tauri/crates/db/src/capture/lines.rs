@@ -2,13 +2,11 @@
 
 use std::{
     collections::HashSet,
-    fs::File,
-    io::{BufRead, BufReader, Read, Seek},
+    io::{BufRead, BufReader, Read},
     path::{Path, PathBuf},
 };
 
 use rusqlite::types::Value;
-use scry_db::capture::{VERSION, fields::Kind, records::Record};
 use scry_home::text;
 use scry_redact::Redactor;
 use scry_wire::{
@@ -18,33 +16,44 @@ use scry_wire::{
 use serde::de::IgnoredAny;
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::Error;
+use super::{
+    VERSION,
+    fields::{Field, Kind},
+    records::Record,
+};
 
 /// Room for the largest frame with each of its characters escaped once.
 const MAX_LINE: usize = 2 * scry_wire::MAX_FRAME + (1 << 20);
 
 #[derive(Debug, thiserror::Error)]
 pub enum BadCapture {
-    #[error("{} is not a Scry capture. `scry export --format jsonl` makes one", .0.display())]
-    Foreign(PathBuf),
+    #[error(transparent)]
+    Unreadable(#[from] scry_home::Error),
     #[error(
-        "{} is from a newer Scry (capture format {found}; this one reads up to {VERSION}). Update Scry",
+        "{} is not a Scry capture: line {line} does not begin one. `scry export --format jsonl` makes one",
         path.display()
     )]
-    Newer { path: PathBuf, found: u32 },
+    Foreign { path: PathBuf, line: u64 },
+    #[error(
+        "{} is from a newer Scry (line {line} gives capture format {found}; this one reads up to {VERSION}). Update Scry",
+        path.display()
+    )]
+    Newer { path: PathBuf, line: u64, found: u32 },
     #[error("{}, line {line}: {problem}", path.display())]
     Line { path: PathBuf, line: u64, problem: String },
 }
 
 /// A checked line, with a value for each of its record's fields.
-pub(crate) struct Line {
+pub struct Line {
     pub record: Record,
     pub values: Vec<Value>,
     pub bytes: usize,
+    /// Counted from 1.
+    pub place: u64,
 }
 
 /// Several captures may follow each other in one file.
-pub(crate) struct Lines<'a> {
+pub struct Lines<'a> {
     path: &'a Path,
     reader: BufReader<Box<dyn Read + 'a>>,
     number: u64,
@@ -71,6 +80,11 @@ impl Line {
         if let Value::Integer(number) = self.value(name) { Some(*number) } else { None }
     }
 
+    pub fn take_text(&mut self, name: &str) -> Option<String> {
+        let at = self.record.fields().iter().position(|field| field.name == name)?;
+        if let Value::Text(text) = &mut self.values[at] { Some(std::mem::take(text)) } else { None }
+    }
+
     pub fn set(&mut self, name: &str, value: impl Into<Value>) {
         if let Some(at) = self.record.fields().iter().position(|field| field.name == name) {
             self.values[at] = value.into();
@@ -88,9 +102,9 @@ impl Line {
 }
 
 impl<'a> Lines<'a> {
-    pub fn from_start(path: &'a Path, mut file: &'a File) -> Result<Self, Error> {
-        file.rewind().map_err(scry_home::Error::io("read from the start of", path))?;
-        Ok(Self {
+    /// `path` is what errors call the file.
+    pub fn new(path: &'a Path, file: impl Read + 'a) -> Self {
+        Self {
             path,
             reader: BufReader::new(Box::new(text::reader(file))),
             number: 0,
@@ -98,10 +112,10 @@ impl<'a> Lines<'a> {
             is_inside: false,
             known: HashSet::new(),
             call: None,
-        })
+        }
     }
 
-    pub fn read(&mut self) -> Result<Option<Line>, Error> {
+    pub fn read(&mut self) -> Result<Option<Line>, BadCapture> {
         loop {
             let mut bytes = Vec::new();
             let mut limited = self.reader.by_ref().take(MAX_LINE as u64 + 1);
@@ -129,7 +143,7 @@ impl<'a> Lines<'a> {
     }
 
     /// `None` for a capture's first and last lines.
-    fn parse(&mut self, text: &str) -> Result<Option<Line>, Error> {
+    fn parse(&mut self, text: &str) -> Result<Option<Line>, BadCapture> {
         let Some(object) = Object::parse(text) else {
             return Err(self.bad(match serde_json::from_str::<IgnoredAny>(text) {
                 Err(cause) if cause.is_eof() => "it is cut off".to_owned(),
@@ -149,14 +163,19 @@ impl<'a> Lines<'a> {
             (name, true) => {
                 let unknown = || self.bad(format!("no line has the type `{}`", shorten(name, 40)));
                 let record = Record::named(name).ok_or_else(unknown)?;
-                let line = Line { record, values: self.values(record, &object)?, bytes: text.len() };
+                let line = Line {
+                    record,
+                    values: self.values(record, &object)?,
+                    bytes: text.len(),
+                    place: self.number,
+                };
                 self.check_links(&line).map_err(|problem| self.bad(problem))?;
                 Ok(Some(line))
             }
         }
     }
 
-    fn begin(&mut self, header: &Object) -> Result<(), Error> {
+    fn begin(&mut self, header: &Object) -> Result<(), BadCapture> {
         let found = header.get("version").and_then(Json::number).unwrap_or_default() as u32;
         match found {
             0 => Err(self.bad("the capture has no version")),
@@ -164,14 +183,14 @@ impl<'a> Lines<'a> {
                 (self.has_begun, self.is_inside) = (true, true);
                 Ok(())
             }
-            _ => Err(BadCapture::Newer { path: self.path.to_owned(), found }.into()),
+            _ => Err(BadCapture::Newer { path: self.path.to_owned(), line: self.number, found }),
         }
     }
 
     /// A message never quotes a value, which may be a secret.
-    fn values(&self, record: Record, object: &Object) -> Result<Vec<Value>, Error> {
+    fn values(&self, record: Record, object: &Object) -> Result<Vec<Value>, BadCapture> {
         let of = record.name();
-        let read = |field: &scry_db::capture::fields::Field| match object.get(field.name) {
+        let read = |field: &Field| match object.get(field.name) {
             Some(json) => {
                 field.kind.read(json).map_err(|it| format!("this {of}'s `{}` must be {it}", field.name))
             }
@@ -223,11 +242,11 @@ impl<'a> Lines<'a> {
         problem.map_or(Ok(()), |problem| Err(problem.to_owned()))
     }
 
-    fn bad(&self, problem: impl Into<String>) -> Error {
+    fn bad(&self, problem: impl Into<String>) -> BadCapture {
         let path = self.path.to_owned();
         match self.has_begun {
-            true => BadCapture::Line { path, line: self.number, problem: problem.into() }.into(),
-            false => BadCapture::Foreign(path).into(),
+            true => BadCapture::Line { path, line: self.number, problem: problem.into() },
+            false => BadCapture::Foreign { path, line: self.number.max(1) },
         }
     }
 }

@@ -1,5 +1,7 @@
 //! Writing a capture from one snapshot of the store, a row at a time.
 
+mod setup;
+
 use std::io::Write;
 
 use chrono::Utc;
@@ -8,18 +10,11 @@ use scry_db::{
     Db,
     capture::{VERSION, fields::Kind, records::Record},
 };
-use scry_query::Selection;
+use scry_query::{Selection, lead_up};
 use scry_redact::Redactor;
 use serde_json::json;
 
-use crate::Error;
-
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
-pub struct Captured {
-    pub calls: u64,
-    /// How many turns are in it with their prompts, thinking and answers.
-    pub conversations: u64,
-}
+use crate::{Error, Export, Exported};
 
 struct Writer<'a> {
     db: &'a Connection,
@@ -33,13 +28,14 @@ struct Writer<'a> {
 pub fn write(
     db: &Db,
     selection: &Selection,
-    conversation: bool,
+    Export { conversation, lead_up, .. }: Export,
     out: &mut dyn Write,
-) -> Result<Captured, Error> {
+) -> Result<Exported, Error> {
     let redactor = scry_home::redactor(db.data())?;
     // Ending it also drops the temporary tables.
     let _snapshot = db.unchecked_transaction()?;
-    pick(db, selection)?;
+    let lead_up_calls = pick(db, selection, lead_up)?;
+    let setup = setup::pick(db)?;
     let mut writer = Writer { db, redactor, conversation, out, lines: 0 };
     writer.line(json!({
         "type": "capture",
@@ -55,10 +51,13 @@ pub fn write(
     let of_turns = "id IN (SELECT agent_id FROM steps WHERE turn_id IN picked_turns)";
     writer.rows(Record::Agent, of_turns, [])?;
     writer.rows(Record::Step, "id IN (SELECT id FROM steps WHERE turn_id IN picked_turns)", [])?;
-    let calls = writer.calls()?;
+    for frame in setup {
+        writer.rows(Record::Frame, "id = ?", [frame])?;
+    }
+    let calls = writer.calls()? - lead_up_calls;
     let (since, until) = selection.filter.time_range();
     let output = "id IN (SELECT id FROM frames WHERE call_id IS NULL AND connection_id IN picked_connections
-                         AND at >= ? AND at < ?)";
+                         AND role NOT IN ('request', 'response') AND at >= ? AND at < ?)";
     writer.rows(Record::Frame, output, [since.unwrap_or(i64::MIN), until.unwrap_or(i64::MAX)])?;
     writer.rows(Record::ToolUse, "id IN (SELECT id FROM tool_uses WHERE turn_id IN picked_turns)", [])?;
     let findings = "connection_id IN picked_connections AND (call_id IS NULL OR call_id IN picked_calls
@@ -71,18 +70,24 @@ pub fn write(
     let sql =
         "SELECT count(DISTINCT turn_id) FROM steps WHERE ? AND turn_id IN picked_turns AND text IS NOT NULL";
     let conversations = db.query_row(sql, [conversation], |row| row.get::<_, u32>(0))?.into();
-    Ok(Captured { calls, conversations })
+    Ok(Exported { calls, lead_up_calls, conversations, ..Exported::default() })
 }
 
 /// Fills the three `picked_` tables. A connection or a turn without calls is picked if the filter holds of a call
 /// with nothing but its facts, so that a server that never started is in a capture of that server.
-fn pick(db: &Connection, selection: &Selection) -> rusqlite::Result<()> {
+/// `lead_up_calls` has those that the filter did not choose, and their number is returned.
+fn pick(db: &Connection, selection: &Selection, with_lead_up: bool) -> rusqlite::Result<u64> {
     let matching = selection.matching();
     let fill = |table: &str, rows: String| {
         db.execute(&format!("CREATE TEMP TABLE {table} (picked INTEGER PRIMARY KEY)"), [])?;
         db.execute(&format!("INSERT OR IGNORE INTO {table} {rows}"), matching.params())
     };
     fill("picked_calls", format!("SELECT id FROM calls WHERE {}", matching.sql()))?;
+    db.execute("CREATE TEMP TABLE lead_up_calls (picked INTEGER PRIMARY KEY)", [])?;
+    if with_lead_up {
+        db.execute(&format!("INSERT INTO lead_up_calls {}", lead_up::of_all("picked_calls")), [])?;
+    }
+    let added = db.execute("INSERT INTO picked_calls SELECT picked FROM lead_up_calls", [])?;
     let holders = [
         ("connections", "connection_id", "it.server, it.transport", "TRUE"),
         ("turns", "turn_id", "it.session_id", "shown"),
@@ -99,7 +104,7 @@ fn pick(db: &Connection, selection: &Selection) -> rusqlite::Result<()> {
         );
         fill(&format!("picked_{table}"), rows)?;
     }
-    Ok(())
+    Ok(added as u64)
 }
 
 impl Writer<'_> {
