@@ -2,12 +2,12 @@
 
 use std::path::{Path, PathBuf};
 
-pub use scry_db::capture::BadCapture;
+use scry_db::capture::BadCapture;
 use scry_ingest::{
     captures, index,
     transcripts::{self, Client, Transcripts},
 };
-use scry_ingest::{
+pub use scry_ingest::{
     captures::Imported,
     transcripts::{CLIENTS, ImportProgress},
 };
