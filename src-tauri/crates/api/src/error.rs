@@ -100,6 +100,7 @@ codes! {
         _ => Refused,
     },
     scry_library::block::BlockError => |_| Refused,
+    scry_mock::Error => |_| Refused,
     scry_model::Error => |_| Model,
     scry_redact::BadPattern => |_| BadPattern,
     scry_rules::file::Error => |error| match error {

@@ -27,6 +27,7 @@ pub mod launch;
 pub mod lessons;
 pub mod library;
 pub mod masking;
+pub mod mock;
 pub mod model;
 pub mod notices;
 pub mod playbook;

@@ -32,6 +32,7 @@ pub use compare::{Comparison, DifferenceKind};
 pub use environment::Environment;
 pub use error::Error;
 pub use launch::{Direct, Launch, Launcher, scry_program};
+pub use numbers::decimal;
 pub use probe::Probe;
 pub use replay::{Judged, Recorded, Verdict};
 pub use scry_checks::InputFault;

@@ -48,7 +48,7 @@ fn survives(text: &str) -> bool {
 }
 
 /// The sign, the digits without zeros at either end, and the power of ten.
-fn decimal(text: &str) -> Option<(bool, String, i64)> {
+pub fn decimal(text: &str) -> Option<(bool, String, i64)> {
     let unsigned = text.strip_prefix('-').unwrap_or(text);
     if !unsigned.starts_with(|c: char| c.is_ascii_digit()) {
         return None;

@@ -2,7 +2,7 @@
 
 use axum::{
     extract::{Request, State},
-    http::{HeaderValue, StatusCode, header},
+    http::{HeaderMap, HeaderValue, StatusCode, header},
     middleware::Next,
     response::{IntoResponse, Response},
 };
@@ -12,16 +12,19 @@ use subtle::ConstantTimeEq;
 
 use crate::{http::refusal, token};
 
+/// The response to a request from a web page or another machine.
+pub fn refuse_foreign(headers: &HeaderMap) -> Option<Response> {
+    let why = match guard::check(headers, None, &[]).err()? {
+        Foreign::Host => "The Host must be localhost or 127.0.0.1.",
+        Foreign::Origin => "Requests from other sites are refused.",
+    };
+    Some(refusal(StatusCode::FORBIDDEN, why))
+}
+
 pub(crate) async fn admit(State(data): State<DataDir>, request: Request, next: Next) -> Response {
     let headers = request.headers();
-    match guard::check(headers, None, &[]) {
-        Err(Foreign::Host) => {
-            return refusal(StatusCode::FORBIDDEN, "The Host must be localhost or 127.0.0.1.");
-        }
-        Err(Foreign::Origin) => {
-            return refusal(StatusCode::FORBIDDEN, "Requests from other sites are refused.");
-        }
-        Ok(_) => {}
+    if let Some(refusal) = refuse_foreign(headers) {
+        return refusal;
     }
     // Read each time, so that `scry token --rotate` shuts out the old token at once.
     let Ok(expected) =

@@ -39,6 +39,14 @@ const GRACE: Duration = Duration::from_millis(500);
 /// An editor left open overnight keeps its session: few clients start a new one when theirs has expired.
 const IDLE_SESSION: Duration = Duration::from_secs(24 * 60 * 60);
 
+/// On loopback only.
+pub async fn listen(port: u16) -> Result<TcpListener, Error> {
+    TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|cause| match cause.kind() {
+        io::ErrorKind::AddrInUse => Error::PortInUse(port),
+        _ => Error::Listen { port, cause },
+    })
+}
+
 pub(crate) async fn serve(
     shared: Arc<Shared>,
     routes: Router,
@@ -47,11 +55,7 @@ pub(crate) async fn serve(
     stop: impl Future<Output = ()>,
 ) -> Result<(), Error> {
     token::get(data)?;
-    let listener =
-        TcpListener::bind((Ipv4Addr::LOCALHOST, port)).await.map_err(|cause| match cause.kind() {
-            io::ErrorKind::AddrInUse => Error::PortInUse(port),
-            _ => Error::Listen { port, cause },
-        })?;
+    let listener = listen(port).await?;
     let address = listener.local_addr().map_err(Error::Runtime)?;
 
     let (closing, streams) = (shared.closing.clone(), CancellationToken::new());

@@ -29,9 +29,11 @@ use std::{io, path::PathBuf};
 pub use answer::{Answer, Failure};
 pub use arguments::NoArguments;
 pub use changes::{Change, Changes};
+pub use guard::refuse_foreign;
 pub use handler::{
     Handler, Page, Values, internal_error, invalid_params, not_found, one_page, only_prompt, user_message,
 };
+pub use http::listen;
 pub use server::{DEFAULT_PORT, Server, Transport};
 pub use toolbox::{Call, Spec, ToolSummary, Toolbox};
 

@@ -16,6 +16,7 @@ mod index;
 mod lessons;
 mod library;
 mod login;
+mod mock;
 mod open;
 mod pin;
 mod playbook;
@@ -62,6 +63,7 @@ pub enum Command {
     Tools(tools::Args),
     Call(call::Args),
     Replay(replay::Args),
+    Mock(mock::Args),
     Open(open::Args),
     Index(index::Args),
     Prune(prune::Args),
@@ -105,6 +107,7 @@ impl Command {
         match self {
             // The server must start even when there is nowhere to record.
             Self::Relay(args) => args.run(data),
+            Self::Mock(args) => args.run(),
             Self::Story(args) => args.run(),
             Self::Completions(args) => args.run(),
             Self::Wrap(args) => args.run(&data?),
