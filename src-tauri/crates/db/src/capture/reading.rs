@@ -18,7 +18,8 @@ use super::{
 #[derive(Debug, Default)]
 pub struct Capture {
     pub connections: Vec<CapturedConnection>,
-    /// In the order in which they started, each once, with the handshakes and lists among them.
+    /// In the order in which they started, each once, with the handshakes and lists among them. Those that Scry
+    /// answered in the server's place are left out.
     pub calls: Vec<CapturedCall>,
 }
 
@@ -88,7 +89,7 @@ impl Capture {
     /// `path` is what errors call the file.
     pub fn read(path: &Path, file: impl Read) -> Result<Self, BadCapture> {
         let (mut lines, mut capture) = (Lines::new(path, file), Self::default());
-        let mut places = HashMap::new();
+        let (mut places, mut is_left_out) = (HashMap::new(), false);
         while let Some(line) = lines.read()? {
             let connection = line.text("connection").and_then(|key| places.get(key)).copied();
             match line.record {
@@ -100,7 +101,11 @@ impl Capture {
                         None => capture.connections.push(read),
                     }
                 }
-                Record::Call => capture.calls.push(CapturedCall::of(&line, connection)),
+                Record::Call => {
+                    is_left_out = line.text("intervention") == Some("answered");
+                    capture.calls.extend((!is_left_out).then(|| CapturedCall::of(&line, connection)));
+                }
+                Record::Frame if is_left_out && line.number("call").is_some() => {}
                 Record::Frame => capture.add_frame(line, connection),
                 _ => {}
             }
@@ -216,7 +221,7 @@ impl Capture {
         let (mut kept, mut same_time) = (0, HashMap::new());
         for at in 0..self.calls.len() {
             if kept > 0 && self.calls[kept - 1].started_at != self.calls[at].started_at {
-                same_time.clear();
+                same_time = HashMap::new();
             }
             let call = &self.calls[at];
             let request = call.frames.first().map(|frame| xxhash_rust::xxh3::xxh3_64(frame.text.as_bytes()));
