@@ -2,7 +2,9 @@
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { test } from "node:test";
+import { CreateMessageRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createDesk, jsonLines } from "../sharing/desk.mjs";
+import { referenceServer } from "../window/harness/clients.mjs";
 import { ask, nodeServer, tool } from "./harness.mjs";
 
 const callsOf = (text) => jsonLines(text).filter(({ type }) => type === "call");
@@ -85,4 +87,21 @@ test("a filtered capture", async (t) => {
     const again = await bo.text("export");
     assert.deepEqual([setupOf(again), jsonLines(again).length], ["", jsonLines(whole).length]);
   });
+});
+
+test("a capture has what the client was asked during its calls, and not during others", async (t) => {
+  const ada = createDesk(t);
+  const { client, call } = await ada.serve("all", referenceServer("everything"), {
+    capabilities: { sampling: {} },
+  });
+  client.setRequestHandler(CreateMessageRequestSchema, ({ params }) => ({
+    model: "echo",
+    ...params.messages[0],
+  }));
+  for (const prompt of ["teapot", "kettle", "saucer"]) await call("trigger-sampling-request", { prompt });
+  const frames = jsonLines(await ada.text("export", "method:tools/call kettle")).filter(({ call }) => !call);
+  const asked = frames.flatMap(
+    ({ role, text }) => text?.match(/teapot|kettle|saucer/)?.map((word) => `${role} ${word}`) ?? [],
+  );
+  assert.deepEqual(asked, ["request kettle", "response kettle"]);
 });

@@ -47,7 +47,7 @@ pub struct CapturedConnection {
 pub enum Part {
     Chosen,
     LeadUp,
-    /// A handshake or a list that the filter did not pick. It has frames, and no line or id of its own.
+    /// A handshake, a list or a server's question that the filter did not pick. It has frames, and no line or id of its own.
     Setup,
 }
 
@@ -194,7 +194,7 @@ impl Capture {
                     part: Part::Setup,
                     connection,
                     server: self.connections[place].server.clone(),
-                    direction: Direction::ClientToServer,
+                    direction: frame.direction,
                     method,
                     tool: None,
                     status: Status::Pending,

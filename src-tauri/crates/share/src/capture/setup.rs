@@ -1,12 +1,16 @@
-//! What lets a capture stand alone: its connections' handshakes, and the definitions in force for its calls.
+//! What lets a capture stand alone: its connections' handshakes, the definitions and roots in force for its calls,
+//! and what the server asked the client while those ran.
 //!
 //! Those that the filter did not pick are written as frames without a call, so that a capture's calls stay the
 //! chosen ones. An import stores them so, and passes them on from there.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use rusqlite::{Connection, params};
-use scry_db::body::{Body, FRAME_TEXT};
+use scry_db::{
+    body::{Body, FRAME_TEXT},
+    columns,
+};
 use scry_wire::{
     Message,
     handshake::{DISCOVER, INITIALIZE, LISTS, is_opening},
@@ -14,8 +18,10 @@ use scry_wire::{
 
 /// How many earlier connections are searched for what a client knew without asking again.
 const EARLIER: u32 = 20;
+/// A legacy server sends these as requests of its own, and a replay has to answer them again.
+const QUESTIONS: [&str; 2] = ["elicitation/create", "sampling/createMessage"];
 
-/// A handshake, or a list with all its pages.
+/// A handshake, a question, or a list with all its pages.
 struct Exchange {
     at: i64,
     /// Less those of picked calls, which are written with them.
@@ -31,17 +37,24 @@ pub fn pick(db: &Connection) -> rusqlite::Result<Vec<i64>> {
         "SELECT DISTINCT connection_id FROM calls WHERE id IN picked_calls AND connection_id IS NOT NULL";
     let mut frames = Vec::new();
     for connection in numbers(db, sql, [])? {
-        let sql = "SELECT started_at FROM calls WHERE connection_id = ? AND +id IN picked_calls ORDER BY 1";
-        let times = numbers(db, sql, [connection])?;
+        let sql = "SELECT started_at, started_at + duration_us FROM calls
+                   WHERE connection_id = ? AND +id IN picked_calls ORDER BY 1";
+        let calls: Vec<(i64, Option<i64>)> = columns::all(db, sql, [connection], |row| row.try_into())?;
         let own = exchanges(db, connection)?;
-        for of_method in own.values() {
-            // Before the first, the first is the best that is known.
-            let in_force = |time: &i64| of_method.partition_point(|it| it.at <= *time).saturating_sub(1);
-            let mut places: Vec<_> = times.iter().map(in_force).collect();
-            places.dedup();
+        for (method, of_method) in &own {
+            let after = |time: i64| of_method.partition_point(|it| it.at <= time);
+            let mut places = BTreeSet::new();
+            for &(start, end) in &calls {
+                if QUESTIONS.contains(&method.as_str()) {
+                    places.extend(after(start - 1)..end.map_or(of_method.len(), after));
+                } else {
+                    // Before the first, the first is the best that is known.
+                    places.insert(after(start).saturating_sub(1));
+                }
+            }
             frames.extend(places.into_iter().flat_map(|place| &of_method[place].frames));
         }
-        frames.extend(borrow(db, connection, lacking(db, connection, &own)?, times[0])?);
+        frames.extend(borrow(db, connection, lacking(db, connection, &own)?, calls[0].0)?);
     }
     let mut seen = HashSet::new();
     frames.retain(|frame| seen.insert(*frame));
@@ -91,12 +104,13 @@ fn borrow(
 }
 
 fn exchanges(db: &Connection, connection: i64) -> rusqlite::Result<Exchanges> {
-    let methods = [INITIALIZE, DISCOVER].into_iter().chain(LISTS.map(|list| list.0));
+    let methods =
+        [INITIALIZE, DISCOVER, "roots/list"].into_iter().chain(QUESTIONS).chain(LISTS.map(|list| list.0));
     let sql = format!(
         "SELECT frames.at, {FRAME_TEXT}, frames.id, (SELECT max(id) FROM frames it WHERE call_id = calls.id AND role = 'response'),
                 status = 'ok', calls.id IN picked_calls
          FROM calls CROSS JOIN frames ON call_id = calls.id AND role = 'request'
-         WHERE calls.connection_id = ?1 AND calls.direction = 'client_to_server' AND method IN ('{}')
+         WHERE calls.connection_id = ?1 AND method IN ('{}')
          UNION ALL
          SELECT at, {FRAME_TEXT}, id, (SELECT iif(role = 'response', id, NULL) FROM frames it
                                        WHERE call_id IS NULL AND connection_id = ?1 AND it.id > frames.id
@@ -125,7 +139,7 @@ fn exchanges(db: &Connection, connection: i64) -> rusqlite::Result<Exchanges> {
             if let Some(list) = found.get_mut(&*method).and_then(|lists| lists.last_mut()) {
                 list.frames.extend(frames);
             }
-        } else if is_ok || is_opening(&method) {
+        } else if is_ok || is_opening(&method) || QUESTIONS.contains(&&*method) {
             found.entry(method.into_owned()).or_default().push(Exchange { at, frames: frames.collect() });
         }
     }
