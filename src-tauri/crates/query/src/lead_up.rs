@@ -2,8 +2,6 @@
 //!
 //! A call that only a transcript tells of has no connection. Its session's calls to the same server stand in.
 
-use scry_db::{Db, Error, columns};
-
 /// Leaves out what only opens a connection or describes its server.
 const IS_WORK: &str =
     "method NOT IN ('initialize', 'server/discover', 'ping', 'subscriptions/listen', 'tools/list',
@@ -22,16 +20,4 @@ pub fn of_all(chosen: &str) -> String {
          JOIN calls ON session_id = session AND server = name AND connection_id IS NULL
          WHERE (started_at, calls.id) < (until, last) AND {is_other_work}"
     )
-}
-
-/// The client's last `limit` calls that led up to `call`, oldest first. 0 is no limit.
-pub fn before(db: &Db, call: i64, limit: u32) -> Result<Vec<i64>, Error> {
-    let sql = format!(
-        "SELECT id FROM calls WHERE id IN ({}) AND direction = 'client_to_server'
-         ORDER BY started_at DESC, id DESC LIMIT ?2",
-        of_all("(SELECT ?1)")
-    );
-    let mut ids: Vec<i64> = columns::all(db, &sql, [call, columns::limit(limit)], |row| row.get(0))?;
-    ids.reverse();
-    Ok(ids)
 }
