@@ -2,7 +2,7 @@
 
 use chrono::{DateTime, Utc};
 pub use scry_host::{CallResult, Era, Event, Item, Listener, SessionOptions, parse_object};
-use scry_host::{Direct, ItemKind, Launch, Request, Session};
+use scry_host::{Direct, ItemKind, Launch, Launcher, Request, Session};
 pub use scry_remote::SignInEvent;
 use scry_wire::json::{Json, Object};
 use serde_json::{Map, Value};
@@ -121,18 +121,19 @@ pub fn explain(launch: &Launch, since: DateTime<Utc>) -> Option<Explanation> {
     })
 }
 
-pub(crate) async fn start(
+pub(crate) async fn start_with(
+    launcher: &dyn Launcher,
     launch: &Launch,
     options: SessionOptions,
     listener: Listener,
 ) -> Result<Result<Session, StartFailure>> {
     let (since, is_one_era) = (Utc::now(), options.handshake.is_some() || options.era != Era::Auto);
-    let error = match Session::start(&Direct, launch, options, listener).await {
+    let error = match Session::start(launcher, launch, options, listener).await {
         Err(error @ scry_host::Error::Opening { .. }) => error,
         started => return Ok(Ok(started?)),
     };
     let reason = scry_home::redactor(&launch.data)?.text(&error.to_string()).into_owned();
-    let explanation = explain(launch, since);
+    let explanation = launch.is_recorded().then(|| explain(launch, since)).flatten();
     let may_need_other_era =
         is_one_era && explanation.as_ref().is_none_or(|it| may_be_the_era(it.diagnosis.cause));
     Ok(Err(StartFailure { reason, explanation, may_need_other_era }))
@@ -154,7 +155,7 @@ fn with_session<T>(
     work: impl AsyncFnOnce(&Session) -> T,
 ) -> Result<Result<T, StartFailure>> {
     block_on(async {
-        let session = match start(launch, options, listener).await? {
+        let session = match start_with(&Direct, launch, options, listener).await? {
             Ok(session) => session,
             Err(failure) => return Ok(Err(failure)),
         };

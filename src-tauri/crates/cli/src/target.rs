@@ -26,7 +26,12 @@ pub struct TargetArgs {
 
 impl TargetArgs {
     pub fn is_given(&self) -> bool {
-        self.server.is_some() || self.url.is_some() || !self.command.is_empty()
+        self.server.is_some() || self.is_outside_configs()
+    }
+
+    /// Whether it is a URL or a command.
+    pub fn is_outside_configs(&self) -> bool {
+        self.url.is_some() || !self.command.is_empty()
     }
 
     /// It reads the configs, and starts nothing.
@@ -41,7 +46,7 @@ impl TargetArgs {
             fault.map_or(Ok(()), Err)?;
             return Ok(ServerSpec::at(remote, folder));
         }
-        Ok(match self.server.clone() {
+        Ok(match self.server.clone().filter(|_| self.command.is_empty()) {
             Some(name) => ServerKey { name, project: folder }.find(data)?,
             None => {
                 CommandTarget { command: self.command.clone(), cwd: folder, ..Default::default() }.spec()?

@@ -9,7 +9,7 @@ use crate::{CallResult, numbers};
 const MAX_CHANGES: usize = 500;
 const MAX_LINES: usize = 400;
 const MAX_LINE: usize = 2000;
-const MAX_DEPTH: usize = 48;
+pub(crate) const MAX_DEPTH: usize = 48;
 
 /// Members of a result that describe the connection or the build, and not the answer.
 const ENVELOPE: [&str; 3] = ["resultType", "ttlMs", "cacheScope"];
@@ -225,7 +225,7 @@ fn line(side: Option<DifferenceKind>, text: &str) -> DifferenceLine {
     DifferenceLine { side, text: format!("{}{}", &text[..end], if end < text.len() { "…" } else { "" }) }
 }
 
-fn container(text: &str) -> Option<Json<'_>> {
+pub(crate) fn container(text: &str) -> Option<Json<'_>> {
     Some(text.trim()).filter(|text| text.starts_with(['{', '['])).and_then(Json::parse)
 }
 

@@ -38,6 +38,8 @@ pub enum Error {
     NotReplayable { id: i64, reason: &'static str },
     #[error("call {id} had a secret at `{}`, and only its mask is stored", paths.join("`, `"))]
     Masked { id: i64, paths: Vec<String> },
+    #[error("`{pattern}` is not a valid regular expression: {cause}")]
+    BadPattern { pattern: String, cause: regex::Error },
     #[error("`{tool}` is not marked read-only, so calling it may change something")]
     NotReadOnly { tool: String },
     #[error("cannot watch the server's files: {0}")]

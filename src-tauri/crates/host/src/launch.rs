@@ -33,7 +33,27 @@ pub struct Launch {
     pub entry: Option<String>,
 }
 
+const UNRECORDED: &str = "--unrecorded";
+
 impl Launch {
+    /// The same with nothing recorded, so that no secret that is sent to it reaches the disk.
+    pub fn unrecorded(mut self) -> Self {
+        if self.is_recorded() {
+            self.args.insert(1, UNRECORDED.into());
+        }
+        self
+    }
+
+    pub fn is_recorded(&self) -> bool {
+        self.args.get(1).is_none_or(|word| word != UNRECORDED)
+    }
+
+    /// The server's own command. A remote server has none.
+    pub fn command(&self) -> Vec<String> {
+        let words = self.args.iter().skip_while(|word| *word != "--").skip(1);
+        words.map(|word| word.to_string_lossy().into_owned()).collect()
+    }
+
     /// For `Redactor::knowing`, wherever the server's words are shown without passing through the store.
     pub fn secrets(&self) -> Fingerprints {
         Fingerprints::of_environment(self.env.clone())

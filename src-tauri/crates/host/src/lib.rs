@@ -5,7 +5,8 @@
 //! recorded like any client's traffic. The caller's [`Launcher`] makes the process.
 //!
 //! A [`Session`] speaks to one such server, a [`Bench`] keeps one that a person started, and a [`Probe`] checks
-//! one. A [`Recorded`] call is sent again through a session, and a [`Comparison`] says what changed.
+//! one. A [`Recorded`] call is sent again through a session, and a [`Comparison`] says what changed. A
+//! [`Replayer`] follows a run of them, with the values that are [`Fresh`] in it.
 
 mod client;
 mod compare;
@@ -13,6 +14,7 @@ mod consent;
 mod env_file;
 mod environment;
 mod error;
+mod fresh;
 mod launch;
 mod numbers;
 mod probe;
@@ -31,10 +33,11 @@ pub use client::{
 pub use compare::{Comparison, DifferenceKind};
 pub use environment::Environment;
 pub use error::Error;
+pub use fresh::{Fresh, FreshKind, FreshRules, FreshValue, Window};
 pub use launch::{Direct, Launch, Launcher, scry_program};
 pub use numbers::decimal;
 pub use probe::Probe;
-pub use replay::{Judged, Recorded, Verdict};
+pub use replay::{Judged, Judgement, Recorded, RecordedAnswer, Replayer, Verdict};
 pub use scry_checks::InputFault;
 pub use target::{CommandTarget, ServerKey, ServerSpec};
 pub use variables::expand;

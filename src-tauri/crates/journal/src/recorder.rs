@@ -3,7 +3,7 @@
 use std::{
     sync::{
         Arc, Condvar, Mutex, MutexGuard, PoisonError,
-        atomic::{AtomicU64, Ordering::Relaxed},
+        atomic::{AtomicBool, AtomicU64, Ordering::Relaxed},
     },
     thread,
     time::{Duration, Instant},
@@ -12,6 +12,8 @@ use std::{
 use scry_home::DataDir;
 
 use crate::{Event, Exchange, Header, Http, Moment, Stream, WriteError, Writer, missed::Missed, wall_us};
+
+static IS_FORBIDDEN: AtomicBool = AtomicBool::new(false);
 
 const SEAL_AFTER_PAUSE: Duration = Duration::from_secs(1);
 const SEAL_AT_AGE: Duration = Duration::from_secs(10);
@@ -60,6 +62,9 @@ impl Recorder {
         on_gap: impl Fn(&WriteError) + Send + 'static,
         on_seal: impl Fn() + Send + 'static,
     ) -> Self {
+        if IS_FORBIDDEN.load(Relaxed) {
+            return Self::off();
+        }
         let recorder = Self::with(Some(Recording::begin(data, header, Box::new(on_gap))));
         let sealer = recorder.clone();
         if let Err(cause) =
@@ -68,6 +73,11 @@ impl Recorder {
             tracing::error!("segments are sealed only by size and at the end: {cause}");
         }
         recorder
+    }
+
+    /// From now on this process records nothing, whichever way it carries its traffic.
+    pub fn forbid() {
+        IS_FORBIDDEN.store(true, Relaxed);
     }
 
     /// Records nothing.

@@ -1,32 +1,23 @@
-//! Replaying one call or all that a query finds, with as few processes as will do.
+//! Replaying one stored call or all that a query finds, with as few processes as will do.
 
 use std::{collections::BTreeMap, path::PathBuf};
 
 use scry_db::Call;
-use scry_host::{
-    CallResult, Error as HostError, ItemKind, Judged, Launch, Listener, Recorded, ServerKey, ServerSpec,
-    SessionOptions, Verdict,
-};
+use scry_host::{Direct, Error as HostError, Judged, Recorded, ServerKey, ServerSpec, Verdict};
 use scry_query::calls::{self, Page};
 
-use super::load;
-use crate::{
-    Context, Error, Result, Selection, launch,
-    session::{self, StartFailure},
+use super::{
+    load,
+    runner::{Case, Runner, Script, advise},
+    step::{Replay, ReplayOptions, Report, Step},
 };
+use crate::{Context, Error, Result, Selection, launch, session};
 
 pub struct Batch<'a> {
     pub calls: Calls<'a>,
     /// `None` sends each call to its server as today's config starts it.
     pub target: Option<ServerSpec>,
-    pub options: SessionOptions,
-    /// Each call's own handshake takes the place of that in `options`.
-    pub keeps_handshakes: bool,
-    /// To call tools that are not marked read-only.
-    pub consent: bool,
-    /// The names of the members that are not compared.
-    pub ignored: &'a [String],
-    pub listener: Listener,
+    pub options: &'a ReplayOptions,
 }
 
 #[derive(Clone, Copy)]
@@ -37,56 +28,57 @@ pub enum Calls<'a> {
     Query(&'a Selection),
 }
 
-pub enum Step {
-    Starting { server: String, command: String },
-    NotStarted(StartFailure),
-    Replayed(Box<Replay>),
-}
-
-pub struct Replay {
-    pub call: Call,
-    pub judged: Judged,
-    /// `None` if it was not sent.
-    pub outcome: Option<CallResult>,
-}
-
-/// The calls to send to one server, by the server's name and project.
-type Groups = BTreeMap<(String, Option<PathBuf>), Vec<Call>>;
-type Report<'a, E> = &'a mut dyn FnMut(Step) -> Result<(), E>;
+/// What to send to each server, by its name and project.
+type Groups = BTreeMap<(String, Option<PathBuf>), Vec<Script>>;
 
 impl Batch<'_> {
     /// It blocks, and reports each step as it is taken.
-    pub fn run<E: From<Error>>(&self, context: &Context, report: Report<E>) -> Result<(), E> {
+    pub fn run(&self, context: &Context, report: Report) -> Result<()> {
         let groups = self.group(context, report)?;
         // Every server is found before any is started, so that a mistake sends nothing.
         let specs = groups.keys().map(|(server, project)| self.spec(context, server, project.clone()));
-        for (spec, calls) in specs.collect::<Result<Vec<_>>>()?.into_iter().zip(groups.values()) {
+        for (spec, scripts) in specs.collect::<Result<Vec<_>>>()?.into_iter().zip(groups.values()) {
             let launch = launch::from_terminal(context.data(), &spec)?;
-            report(Step::Starting { command: launch::shown(context.data(), &spec)?, server: spec.name })?;
-            let mut left = &calls[..];
-            while !left.is_empty() {
-                left = &left[session::block_on(self.run_once(context, &launch, left, report))??..];
+            let launch = if self.options.secrets.is_empty() { launch } else { launch.unrecorded() };
+            report(Step::Starting { command: launch::shown(context.data(), &spec)?, server: spec.name });
+            let mut runner = Runner::new(&Direct, self.options, report, &Vec::from_iter(scripts));
+            runner.edited = self.edited();
+            for script in scripts {
+                session::block_on(runner.run(&launch, script))??;
             }
         }
         Ok(())
     }
 
-    fn group<E: From<Error>>(&self, context: &Context, report: Report<E>) -> Result<Groups, E> {
+    fn group(&self, context: &Context, report: Report) -> Result<Groups> {
         let is_query = matches!(self.calls, Calls::Query(_));
         let (mut groups, here) = (Groups::new(), std::env::current_dir().ok());
+        let mut skip = |case: &Case, reason: String| {
+            let judged = Judged::without_comparison(Verdict::Skipped, reason);
+            report(Step::Replayed(
+                case.named(Replay::of(&case.recorded.server, &case.recorded.method, judged)).into(),
+            ));
+        };
         for call in self.candidates(context)? {
-            let recorded = load(context, call.id)?;
-            match recorded.request(self.edited()) {
-                Err(error) if !is_query => return Err(advise(error).into()),
+            let case = Case { recorded: load(context, call.id)?, tool: call.tool, line: None };
+            let recorded = &case.recorded;
+            // Whether the right secret was given is found when the call is prepared.
+            let may_be_known = !self.options.secrets.is_empty();
+            let obstacle = recorded.request(self.edited()).err();
+            match obstacle.filter(|error| !(may_be_known && matches!(error, HostError::Masked { .. }))) {
+                Some(error) if !is_query => return Err(advise(error)),
                 // Otherwise each run would replay the runs before it too, and what a check sent to provoke.
                 _ if is_query && recorded.is_synthetic() => {}
-                Err(error) => report(unsent(&call, Verdict::Skipped, error))?,
-                Ok(_) if is_query && !recorded.is_comparable() => {
-                    report(unsent(&call, Verdict::Skipped, "it has no whole response to compare with"))?;
+                Some(error) => skip(&case, advise(error).message),
+                None if is_query && !recorded.is_comparable() => {
+                    skip(&case, "it has no whole response to compare with".into());
                 }
-                Ok(_) => {
+                None => {
                     let ServerKey { name, project } = recorded.server(here.as_deref());
-                    groups.entry((name, project.filter(|_| self.target.is_none()))).or_default().push(call);
+                    self.add(
+                        groups.entry((name, project.filter(|_| self.target.is_none()))).or_default(),
+                        case,
+                    );
                 }
             }
         }
@@ -94,9 +86,24 @@ impl Batch<'_> {
             let servers = Vec::from_iter(groups.keys().map(|(server, _)| server.as_str())).join(", ");
             let why =
                 format!("the query finds calls to several servers ({servers}). Add `server:NAME` to it");
-            return Err(Error::refused(why).into());
+            return Err(Error::refused(why));
         }
         Ok(groups)
+    }
+
+    fn add(&self, scripts: &mut Vec<Script>, case: Case) {
+        // A server may offer other tools to another client.
+        let fits = |script: &&mut Script| {
+            !self.options.keeps_handshakes || script.cases[0].recorded.handshake == case.recorded.handshake
+        };
+        match scripts.last_mut().filter(fits) {
+            Some(script) => script.cases.push(case),
+            None => scripts.push(Script {
+                server: case.recorded.server.clone(),
+                cases: vec![case],
+                ..Script::default()
+            }),
+        }
     }
 
     fn candidates(&self, context: &Context) -> Result<Vec<Call>> {
@@ -125,69 +132,5 @@ impl Batch<'_> {
             )),
             error => error.into(),
         })
-    }
-
-    /// Starts the server and sends it the first of `calls`, and as many more as it can. Returns how many that was.
-    async fn run_once<E: From<Error>>(
-        &self,
-        context: &Context,
-        launch: &Launch,
-        calls: &[Call],
-        report: Report<'_, E>,
-    ) -> Result<usize, E> {
-        let redactor = scry_home::redactor(context.data()).map_err(Error::from)?;
-        let (mut recorded, mut options) = (load(context, calls[0].id)?, self.options.clone());
-        if self.keeps_handshakes {
-            options.handshake = recorded.handshake.clone();
-        }
-        let session = match session::start(launch, options, self.listener.clone()).await? {
-            Ok(session) => session,
-            Err(failure) => {
-                report(Step::NotStarted(failure))?;
-                calls
-                    .iter()
-                    .try_for_each(|call| report(unsent(call, Verdict::Failed, "the server did not start")))?;
-                return Ok(calls.len());
-            }
-        };
-        let (tools, _) = session.list_as_far_as_possible(ItemKind::Tool).await;
-        let mut done = 0;
-        loop {
-            let request = recorded.request(self.edited()).map_err(Error::from)?;
-            let (mut judged, outcome) = match request.approved(&tools, self.consent) {
-                Ok(request) => {
-                    let outcome = session.request(request).await.outcome(Some(&redactor));
-                    (recorded.judge(&outcome, &redactor, self.ignored), Some(outcome))
-                }
-                Err(error) => (Judged::without_comparison(Verdict::Unapproved, advise(error)), None),
-            };
-            // One crash is one failure, not a failure of every call after it.
-            let next = calls.get(done + 1).filter(|_| outcome.as_ref().is_none_or(CallResult::is_answered));
-            let next = next.map(|call| load(context, call.id)).transpose()?;
-            // A server may offer other tools to another client.
-            let next = next.filter(|next| !self.keeps_handshakes || next.handshake == recorded.handshake);
-            if next.is_none() {
-                judged = judged.ending_in(session.finish().await);
-            }
-            report(Step::Replayed(Replay { call: calls[done].clone(), judged, outcome }.into()))?;
-            done += 1;
-            let Some(next) = next else { return Ok(done) };
-            recorded = next;
-        }
-    }
-}
-
-fn unsent(call: &Call, verdict: Verdict, reason: impl ToString) -> Step {
-    let judged = Judged::without_comparison(verdict, reason);
-    Step::Replayed(Replay { call: call.clone(), judged, outcome: None }.into())
-}
-
-fn advise(error: HostError) -> Error {
-    match error {
-        HostError::Masked { .. } => {
-            Error::refused(format_args!("{error}. Give all its arguments, with the real values, in --args"))
-        }
-        HostError::NotReadOnly { .. } => Error::refused(format_args!("{error}. Add --yes to send it anyway")),
-        error => error.into(),
     }
 }

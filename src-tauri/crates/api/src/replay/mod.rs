@@ -1,16 +1,30 @@
-//! Sending recorded calls again, and comparing two. A [`Batch`] is for a terminal, and the rest for the window.
+//! Sending recorded calls again, and comparing two. A [`Batch`] of stored calls and a [`CaptureTest`] share one
+//! [`runner`]. The functions here are for the window.
 
 mod batch;
+mod capture;
+mod listening;
+mod places;
+mod runner;
+mod scripts;
+mod step;
+mod update;
 
 use std::path::{Path, PathBuf};
 
-pub use batch::{Batch, Calls, Replay, Step};
+pub use batch::{Batch, Calls};
+pub use capture::{CaptureTest, TestPlan, TestRun};
 use scry_db::{Db, Part, Source};
-use scry_host::{BenchKey, CallResult, Error as HostError, Launcher, Recorded, Replayed, SessionOptions};
-pub use scry_host::{Comparison, DifferenceKind, Judged, Verdict};
-use scry_query::{calls, definitions, detail, frames, handshakes};
+pub use scry_filter::span;
+use scry_host::{
+    BenchKey, CallResult, Error as HostError, Judgement, Launcher, Recorded, Replayed, Replayer,
+    SessionOptions, Window,
+};
+pub use scry_host::{Comparison, DifferenceKind, FreshKind, FreshRules, FreshValue, Judged, Verdict};
+use scry_query::{calls, connections, definitions, detail, frames, handshakes};
 use scry_wire::{Role, Status};
 use serde::{Deserialize, Serialize};
+pub use step::{Replay, ReplayOptions, Step};
 
 use crate::{
     Context, Result,
@@ -63,6 +77,8 @@ pub enum ReplayResult {
         outcome: CallResult,
         arguments: Comparison,
         judged: Judged,
+        /// What differs and was not held against it.
+        fresh: Vec<FreshValue>,
     },
 }
 
@@ -116,17 +132,21 @@ pub async fn send(
         Ok(launch) => launch,
         Err(names) => return Ok(ReplayResult::NeedsValues { names }),
     };
-    let bench = workbench.bench(server.for_replays());
+    let (bench, start) = (workbench.bench(server.for_replays()), runner::now());
     let (reply, crash) = match bench.replay(launcher, (&launch, command), options, (request, ticket)).await? {
         Replayed::NotStarted => return Ok(ReplayResult::NotRunning),
         Replayed::NeedsConsent { ticket } => return Ok(ReplayResult::NeedsConsent { ticket }),
         Replayed::Sent(reply, crash) => (reply, crash),
     };
+    let ran = Window { start, end: runner::now() };
     let judging = workbench.blocking(move |_, _| {
-        let outcome = reply.outcome(Some(&redactor));
+        let mut replayer = Replayer::new(FreshRules::default(), &[], [&recorded]);
+        replayer.fresh.pass(Window { start: recorded.connected_at, end: recorded.ran.start }, ran);
+        replayer.fresh.carry(&arguments);
+        let Judgement { judged, outcome, .. } = replayer.judge_reply(&recorded, &reply, ran, &redactor);
         let arguments = Comparison::of_json(&redactor.text(&recorded.arguments), &redactor.text(&arguments));
-        let judged = recorded.judge(&outcome, &redactor, &[]).ending_in(crash);
-        Ok(ReplayResult::Sent { outcome, arguments, judged })
+        let (judged, fresh) = (judged.ending_in(crash), replayer.fresh.take_found());
+        Ok(ReplayResult::Sent { outcome, arguments, judged, fresh })
     });
     judging.await
 }
@@ -146,6 +166,8 @@ fn load(context: &Context, id: i64) -> Result<Recorded> {
     // A refusal that a check asked for is not stored as a failure, but its replay is one.
     let status =
         if call.status == Status::Closed && error.is_some() { Status::RpcError } else { call.status };
+    let start = call.started_at.timestamp_micros();
+    let connection = call.connection_id.map(|id| connections::get(db, id)).transpose()?;
     Ok(Recorded {
         id,
         server: call.server,
@@ -160,5 +182,8 @@ fn load(context: &Context, id: i64) -> Result<Recorded> {
         answer_is_cut: is_from_transcript
             || frames.iter().any(|frame| frame.cut && matches!(frame.role, Role::Response | Role::Late)),
         is_imported: is_from_transcript || context.writer()?.is_imported(id)?,
+        ran: Window { start, end: start + (call.duration_ms.unwrap_or_default() * 1000.0) as i64 },
+        connected_at: connection.map_or(start, |connection| connection.started_at.timestamp_micros()),
+        answers: Vec::new(),
     })
 }

@@ -24,6 +24,9 @@ pub struct Args {
     /// Mask its headers' values and its tokens in what a remote server says
     #[arg(long, hide = true, conflicts_with = "command")]
     mask_secrets: bool,
+    /// Record nothing
+    #[arg(long, hide = true)]
+    unrecorded: bool,
     /// The .mcp.json of which this entry is a private copy
     #[arg(long, hide = true, requires = "name")]
     copy_of: Option<PathBuf>,
@@ -46,6 +49,9 @@ pub struct Args {
 
 impl Args {
     pub fn run(self, data: Result<DataDir, scry_home::Error>) -> ! {
+        if self.unrecorded {
+            scry_api::relay::Recorder::forbid();
+        }
         if let (Some(origin), Some(name), Ok(data)) = (&self.copy_of, &self.name, &data) {
             private_copy::follow(data, name, origin);
         }

@@ -41,6 +41,9 @@ pub struct SessionOptions {
     pub handshake: Option<Handshake>,
     /// Folders or URIs. With none, the capability is not declared.
     pub roots: Vec<String>,
+    /// A recorded result of `roots/list`, as JSON text, to give in place of `roots`.
+    #[serde(skip)]
+    pub recorded_roots: Option<String>,
     /// For the opening and for each request. Progress starts it again, and a question stops it.
     pub timeout_seconds: u32,
     /// Whether somebody is there to answer questions and read logs.
@@ -50,7 +53,8 @@ pub struct SessionOptions {
 impl SessionOptions {
     /// Either era, no roots, and every question declined.
     pub fn unattended(timeout_seconds: u32) -> Self {
-        Self { era: Era::Auto, handshake: None, roots: Vec::new(), timeout_seconds, attended: false }
+        let (roots, recorded_roots) = (Vec::new(), None);
+        Self { era: Era::Auto, handshake: None, roots, recorded_roots, timeout_seconds, attended: false }
     }
 }
 

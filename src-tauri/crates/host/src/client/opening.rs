@@ -231,6 +231,9 @@ fn hello(options: &SessionOptions) -> Result<(ClientHello, Era), Error> {
 
 /// A borrowed handshake may declare roots, and a client's root is then usually its project.
 fn roots(options: &SessionOptions, cwd: &Path) -> Value {
+    if let Some(recorded) = options.recorded_roots.as_ref().and_then(|text| serde_json::from_str(text).ok()) {
+        return recorded;
+    }
     let project = [String::new()];
     let given =
         if options.roots.is_empty() && options.handshake.is_some() { &project[..] } else { &options.roots };

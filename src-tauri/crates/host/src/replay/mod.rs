@@ -1,15 +1,21 @@
 //! A recorded call, made ready to be sent again. Nothing here says how to start its server.
 
+mod masks;
+mod replayer;
+mod secrets;
 mod verdict;
 
 use std::path::{Path, PathBuf};
 
+pub use replayer::{Judgement, Replayer};
 use scry_redact::{MASK, Redactor};
 use scry_wire::{Body, Direction, Message, handshake::Handshake};
 use serde_json::Value;
 pub use verdict::{Judged, Verdict};
 
-use crate::{CallResult, Comparison, Error, Request, ServerKey, compare::member_path, numbers, parse_object};
+use crate::{
+    CallResult, Comparison, Error, Request, ServerKey, Window, compare::member_path, numbers, parse_object,
+};
 
 /// In a replay's `_meta`, the id of the original.
 const REPLAY_OF: &str = "dev.scry/replayOf";
@@ -24,7 +30,7 @@ const READS: [&str; 6] = [
     "ping",
 ];
 
-/// What the store has of a call.
+/// What the store or a capture has of a call.
 pub struct Recorded {
     pub id: i64,
     pub server: String,
@@ -40,6 +46,19 @@ pub struct Recorded {
     pub answer_is_cut: bool,
     /// It comes from a capture or a transcript, which anyone may have written.
     pub is_imported: bool,
+    pub ran: Window,
+    /// When its server was started, in microseconds since 1970.
+    pub connected_at: i64,
+    /// To the questions that the server asked meanwhile, in order.
+    pub answers: Vec<RecordedAnswer>,
+}
+
+/// What a client said to an elicitation or a sampling request.
+#[derive(Clone)]
+pub struct RecordedAnswer {
+    pub method: String,
+    /// As JSON text. `None` for a refusal.
+    pub result: Option<String>,
 }
 
 impl Recorded {
@@ -79,6 +98,16 @@ impl Recorded {
 
     /// The request as it was, or with `edited` in place of its arguments. It never holds a mask.
     pub fn request(&self, edited: Option<&str>) -> Result<Request, Error> {
+        self.request_with(self.params_to_send(edited)?)
+    }
+
+    /// Where its arguments and answers hold masks.
+    pub fn masked(&self) -> Vec<String> {
+        let answers = self.answers.iter().filter_map(|it| serde_json::from_str(it.result.as_ref()?).ok());
+        self.params().into_iter().chain(answers).flat_map(|value| masks_in(&value)).collect()
+    }
+
+    fn params_to_send(&self, edited: Option<&str>) -> Result<Value, Error> {
         let (id, method) = (self.id, self.method.as_str());
         let refuse = |reason| Error::NotReplayable { id, reason };
         if self.direction != Direction::ClientToServer {
@@ -95,21 +124,35 @@ impl Recorded {
             Some(all) => params = all.into(),
             None => numbers::check("the recorded arguments", &self.arguments)?,
         }
-        let mut paths = Vec::new();
-        find_masks("", &params, &mut paths);
-        if !paths.is_empty() {
-            let shown = |path: &String| path.strip_prefix("arguments.").unwrap_or(path).to_owned();
-            return Err(Error::Masked { id, paths: paths.iter().map(shown).collect() });
-        }
-        let mut request = Request::new(method, params);
-        request.meta.insert(REPLAY_OF.into(), id.into());
+        Ok(params)
+    }
+
+    fn request_with(&self, params: Value) -> Result<Request, Error> {
+        self.check_unmasked(&params)?;
+        let mut request = Request::new(&self.method, params);
+        request.meta.insert(REPLAY_OF.into(), self.id.into());
         Ok(request)
+    }
+
+    fn check_unmasked(&self, value: &Value) -> Result<(), Error> {
+        let paths = masks_in(value);
+        if paths.is_empty() { Ok(()) } else { Err(Error::Masked { id: self.id, paths }) }
     }
 
     /// `after` has been through the same redactor.
     pub fn compare(&self, after: &CallResult, redactor: &Redactor, ignored: &[String]) -> Comparison {
         Comparison::of_outcomes(&self.outcome.clone().redacted(redactor), after, ignored)
     }
+}
+
+fn masks_in(value: &Value) -> Vec<String> {
+    let mut paths = Vec::new();
+    find_masks("", value, &mut paths);
+    paths.iter().map(|path| shown_path(path).to_owned()).collect()
+}
+
+fn shown_path(path: &str) -> &str {
+    path.strip_prefix("arguments.").unwrap_or(path)
 }
 
 fn find_masks(path: &str, value: &Value, found: &mut Vec<String>) {

@@ -1,6 +1,6 @@
 //! Whether a replay passed. It does only if both answers are whole and alike, and the server did not crash.
 
-use scry_redact::{MASK, Redactor};
+use scry_redact::MASK;
 use serde::Serialize;
 
 use super::Recorded;
@@ -11,7 +11,7 @@ use crate::{CallResult, Comparison};
 pub enum Verdict {
     Same,
     Changed,
-    /// The server did not start, crashed, or gave no answer either time.
+    /// The server did not start, crashed, gave no answer either time, or took too long.
     Failed,
     /// It was answered, but the recording has no whole answer.
     Uncompared,
@@ -36,14 +36,19 @@ impl Judged {
     pub fn ending_in(self, crash: Option<String>) -> Self {
         let Some(crash) = crash else { return self };
         let verdict = if self.verdict == Verdict::Changed { Verdict::Changed } else { Verdict::Failed };
+        self.because(verdict, format_args!("The server {crash}."))
+    }
+
+    /// With another verdict, and one more sentence in its reason.
+    pub fn because(self, verdict: Verdict, reason: impl std::fmt::Display) -> Self {
         let before = self.reason.map_or(String::new(), |reason| reason + " ");
-        Self { verdict, reason: Some(format!("{before}The server {crash}.")), ..self }
+        Self { verdict, reason: Some(format!("{before}{reason}")), ..self }
     }
 }
 
 impl Recorded {
-    /// `after` has been through the same redactor.
-    pub fn judge(&self, after: &CallResult, redactor: &Redactor, ignored: &[String]) -> Judged {
+    /// `before` is its outcome and `after` the new one, both under the same rules and in the same terms.
+    pub(super) fn judge(&self, before: &CallResult, after: &CallResult, ignored: &[String]) -> Judged {
         if !after.is_answered() && !self.is_comparable() {
             let reason = after.message.as_deref().unwrap_or("The server was not reached.");
             return Judged::without_comparison(Verdict::Failed, reason);
@@ -54,7 +59,7 @@ impl Recorded {
                 "The first response was not stored whole.",
             );
         }
-        let comparison = self.compare(after, redactor, ignored);
+        let comparison = Comparison::of_outcomes(before, after, ignored);
         let is_masked = [&after.result, &after.error].into_iter().flatten().any(|text| text.contains(MASK));
         let (verdict, reason) = match comparison.changes.is_empty() {
             false => (Verdict::Changed, after.message.as_deref()),

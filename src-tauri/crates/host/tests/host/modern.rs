@@ -23,7 +23,7 @@ async fn a_modern_server_gets_its_roots_and_its_sample_and_its_log_is_heard() {
     };
     let roots = vec!["file:///shop".into()];
     let options =
-        SessionOptions { era: Era::Modern, handshake: None, roots, timeout_seconds: 60, attended: true };
+        SessionOptions { era: Era::Modern, roots, attended: true, ..SessionOptions::unattended(60) };
     let (log, logged) = mpsc::channel();
     let listener = Arc::new(move |event| match event {
         Event::Output(OutputSource::Log, text) => _ = log.send(text),

@@ -1,9 +1,19 @@
 use std::path::Path;
 
-use scry_host::{CallResult, Error, Recorded, Verdict};
+use scry_host::{CallResult, Error, FreshRules, Judgement, Recorded, Replayer, Verdict, Window};
 use scry_redact::{MASK, Redactor};
 use scry_wire::{Direction, Status};
 use serde_json::{Value, json};
+
+const RAN: Window = Window { start: 0, end: 0 };
+
+fn replayer(call: &Recorded) -> Replayer {
+    Replayer::new(FreshRules::default(), &[], [call])
+}
+
+fn judgement(replayer: &mut Replayer, call: &Recorded, result: &str) -> Judgement {
+    replayer.judge(call, answered(result), RAN, &Redactor::default())
+}
 
 fn answered(result: &str) -> CallResult {
     CallResult {
@@ -30,6 +40,9 @@ fn recorded(params: Value) -> Recorded {
         outcome: answered(r#"{"price":3}"#),
         answer_is_cut: false,
         is_imported: false,
+        ran: RAN,
+        connected_at: 0,
+        answers: Vec::new(),
     }
 }
 
@@ -58,7 +71,7 @@ fn an_import_does_not_choose_the_folder_whose_config_is_run() {
 
 #[test]
 fn only_two_whole_and_equal_answers_without_a_crash_are_the_same() {
-    let judge = |call: &Recorded, result| call.judge(&answered(result), &Redactor::default(), &[]);
+    let judge = |call: &Recorded, result| judgement(&mut replayer(call), call, result).judged;
     let call = recorded(json!({}));
     assert_eq!(judge(&call, r#"{"price":3.0}"#).verdict, Verdict::Same);
     assert_eq!(judge(&call, r#"{"price":4}"#).verdict, Verdict::Changed);
@@ -67,4 +80,43 @@ fn only_two_whole_and_equal_answers_without_a_crash_are_the_same() {
         judge(&Recorded { answer_is_cut: true, ..call }, r#"{"price":3}"#).verdict,
         Verdict::Uncompared
     );
+}
+
+#[test]
+fn what_was_masked_when_recorded_is_no_difference_and_is_not_recorded_now() {
+    let before = json!({ "pin": MASK, "text": format!("account {MASK} is open\nbalance 3") });
+    let call = Recorded { outcome: answered(&before.to_string()), ..recorded(json!({})) };
+    let judge = |after: Value| judgement(&mut replayer(&call), &call, &after.to_string());
+    assert_eq!(
+        judge(json!({ "pin": 4711, "text": "account 12-34 is open\nbalance 3" })).judged.verdict,
+        Verdict::Same
+    );
+    for changed in [
+        json!({ "pin": null, "text": "account 12-34 is open\nbalance 3" }),
+        json!({ "pin": 4711, "text": "account 12-34 is shut\nbalance 3" }),
+        json!({ "pin": 4711, "text": "account  is open\nbalance 3" }),
+    ] {
+        assert_eq!(judge(changed.clone()).judged.verdict, Verdict::Changed, "{changed}");
+    }
+    let accepted = judge(json!({ "pin": 4711, "text": "new\naccount 12-34 is open\nbalance 4" })).accepted;
+    let expected = json!({ "pin": MASK, "text": format!("new\naccount {MASK} is open\nbalance 4") });
+    assert_eq!(accepted.unwrap().result.unwrap(), expected.to_string());
+}
+
+#[test]
+fn a_given_secret_fills_its_mask_and_is_hidden_where_it_comes_back() {
+    let arguments = json!({ "db": { "url": format!("pg://me:{MASK}@host") }, "pin": MASK });
+    let call = recorded(json!({ "name": "open", "arguments": arguments }));
+    let mut replayer = replayer(&call);
+    replayer.give_secret("open.db.url", "plain words");
+    assert!(
+        matches!(replayer.request(&call, None, &[]), Err(Error::Masked { paths, .. }) if paths == ["pin"])
+    );
+    replayer.give_secret("pin", "471");
+    let sent = replayer.request(&call, None, &[]).unwrap().params;
+    assert_eq!(sent["arguments"], json!({ "db": { "url": "pg://me:plain words@host" }, "pin": "471" }));
+    let echo = json!({ "text": "xplain wordsx, plain%20words and 471", "code": 471 }).to_string();
+    let Judgement { judged, outcome, accepted } = judgement(&mut replayer, &call, &echo);
+    let shown = format!("{judged:?} {outcome:?} {accepted:?}");
+    assert!(!shown.contains("plain") && !shown.contains("471"), "{shown}");
 }
