@@ -266,8 +266,12 @@ fn is_shuffled(part: &str) -> bool {
     let words = words(letters);
     let is_cased =
         words.len() < 2 || (words.iter().all(|word| word.len() > 1) && letters.len() >= 4 * words.len());
+    let is_shouted = |run: &[u8]| run[..2].iter().all(u8::is_ascii_uppercase) && run[2].is_ascii_lowercase();
     let has_one_number = part.starts_with(letters) || part.ends_with(letters) || letters.len() < 2;
-    letters.contains(|c: char| c.is_ascii_digit()) || !has_one_number || !is_cased
+    letters.contains(|c: char| c.is_ascii_digit())
+        || !has_one_number
+        || !is_cased
+        || letters.as_bytes().windows(3).any(is_shouted)
 }
 
 fn is_sayable(part: &str) -> bool {
