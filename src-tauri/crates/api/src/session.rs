@@ -134,8 +134,9 @@ pub(crate) async fn start_with(
     };
     let reason = scry_home::redactor(&launch.data)?.text(&error.to_string()).into_owned();
     let explanation = launch.is_recorded().then(|| explain(launch, since)).flatten();
+    let has_run = matches!(error, scry_host::Error::Opening { never_ran: false, .. });
     let may_need_other_era =
-        is_one_era && explanation.as_ref().is_none_or(|it| may_be_the_era(it.diagnosis.cause));
+        is_one_era && has_run && explanation.as_ref().is_none_or(|it| may_be_the_era(it.diagnosis.cause));
     Ok(Err(StartFailure { reason, explanation, may_need_other_era }))
 }
 

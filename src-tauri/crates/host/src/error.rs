@@ -23,7 +23,7 @@ pub enum Error {
     #[error("the command of `{server}` has changed since it was shown. Look at it, then start it again")]
     CommandChanged { server: String },
     #[error("`{server}` did not start: {reason}")]
-    Opening { server: String, reason: String },
+    Opening { server: String, reason: String, never_ran: bool },
     #[error("`{server}` is not running. Start it first")]
     NotRunning { server: String },
     #[error("`{server}` is still busy with the call before. Wait for it, or cancel it")]

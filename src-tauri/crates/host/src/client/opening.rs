@@ -79,7 +79,11 @@ impl Session {
             let exit = connection.process.stop().await;
             if era != Era::Auto || !failure.may_be_discovery || exit.never_ran() {
                 let reason = failure.fault.explain(launch, exit);
-                return Err(Error::Opening { server: launch.server.clone(), reason });
+                return Err(Error::Opening {
+                    server: launch.server.clone(),
+                    reason,
+                    never_ran: exit.never_ran(),
+                });
             }
             tracing::info!(
                 server = launch.server,

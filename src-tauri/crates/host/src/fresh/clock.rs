@@ -39,6 +39,11 @@ impl Window {
         self.start - margin < at + step && at <= self.end + margin
     }
 
+    /// The moment nearest to it that lies a whole number of `period`s from `at`.
+    fn nearest(self, at: i64, period: i64) -> i64 {
+        at + (self.start - at + period / 2).div_euclid(period) * period
+    }
+
     /// Whether a later time is a round span from it, as the end of a lifetime is.
     fn leads_to(self, at: i64, step: i64) -> bool {
         let (least, most) = (at - self.end, at + step - self.start);
@@ -76,8 +81,15 @@ impl Clock {
         if let Some(partner) = self.partners[REPLAYED].get(text).and_then(|known| known.first()) {
             return Some(partner.clone());
         }
-        let moved =
-            zones(time, 0).into_iter().find_map(|zone| Some(self.moved(time.at - zone, time.step)? + zone));
+        let moved = zones(time, 0).into_iter().find_map(|zone| {
+            let at = match time.is_time_of_day() {
+                true => self.windows.iter().rev().find_map(|[_, again]| {
+                    Some(again.nearest(time.at - zone, DAY)).filter(|at| again.holds(*at, time.step))
+                })?,
+                false => time.at - zone,
+            };
+            Some(self.moved(at, time.step)? + zone)
+        });
         let written = time.written(text, moved?)?;
         self.join(&written, text);
         Some(written)
@@ -95,6 +107,15 @@ impl Clock {
             let is_pair =
                 |zone| is_today(old.at, last.start, zone) && is_today(new.at, last_again.start, zone);
             return Some(zones(new, 0).into_iter().any(is_pair));
+        }
+        if old.is_time_of_day() {
+            // It says so little that it has to be the time of one call in both runs.
+            let is_pair = |[call, other]: &[Window; 2]| {
+                let at = call.nearest(old.at, HALF_HOUR);
+                let holds = |zone| other.holds(other.nearest(new.at - zone, DAY), new.step);
+                call.holds(at, old.step) && zones(new, old.at - at).into_iter().any(holds)
+            };
+            return Some(self.windows.iter().rev().any(is_pair));
         }
         // The recording's machine may have been in any zone.
         let zone = (old.at - last.start + HALF_HOUR / 2).div_euclid(HALF_HOUR) * HALF_HOUR;

@@ -1,13 +1,13 @@
 //! Times as servers write them: read, and written again in the same form.
 
-use chrono::{DateTime, NaiveDate, NaiveDateTime};
+use chrono::{DateTime, NaiveDate, NaiveDateTime, NaiveTime};
 
 pub(super) const SECOND: i64 = 1_000_000;
 pub(super) const MINUTE: i64 = 60 * SECOND;
 pub(super) const DAY: i64 = 24 * 60 * MINUTE;
 const MILLISECOND: i64 = 1000;
 
-pub(super) const FORMS: [&str; 7] = [
+pub(super) const FORMS: [&str; 9] = [
     // ISO 8601, then as it is written in a file's name.
     "[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]{1,9})?)?(?:Z| UTC| ?[+-][0-9]{2}:?[0-9]{2})?",
     "[0-9]{4}-[0-9]{2}-[0-9]{2}[T_][0-9]{2}-[0-9]{2}-[0-9]{2}(?:[.-][0-9]{3}Z|Z)?",
@@ -16,11 +16,15 @@ pub(super) const FORMS: [&str; 7] = [
     // JavaScript's `toString` and `toUTCString`.
     r"[A-Z][a-z]{2} [A-Z][a-z]{2} [0-9]{2} [0-9]{4} [0-9:]{8} GMT[+-][0-9]{4}(?: \([A-Za-z0-9 +:-]{1,60}\))?",
     "[A-Z][a-z]{2}, [0-9]{2} [A-Z][a-z]{2} [0-9]{4} [0-9:]{8} GMT",
+    // Its `toLocaleDateString` and `toLocaleTimeString` as Node.js has them by default, and a log's time of day.
+    "[0-9]{1,2}/[0-9]{1,2}/[0-9]{4}",
+    r"[0-9]{1,2}:[0-9]{2}:[0-9]{2}(?: [AP]M|\.[0-9]{3})?",
     // Since 1970, in seconds or in thousandths, millionths or billionths of them.
     r"[12][0-9]{9}(?:\.[0-9]{1,9}|(?:[0-9]{3}){1,3})?",
 ];
 
 const JAVASCRIPT: &str = "%a %b %d %Y %H:%M:%S";
+const US_DATE: &str = "%-m/%-d/%Y";
 const HTTP: &str = "%a, %d %b %Y %H:%M:%S";
 /// The length of a time in each of those.
 const JAVASCRIPT_LENGTH: usize = 24;
@@ -45,6 +49,9 @@ enum Form {
     Iso(String),
     JavaScript,
     Http,
+    UsDate,
+    /// With its format. Its `at` counts from midnight.
+    TimeOfDay(&'static str),
     Epoch {
         has_point: bool,
     },
@@ -72,6 +79,21 @@ impl Time {
                 form: Form::Epoch { has_point: text.contains('.') },
                 fraction: fraction.len(),
             })
+        } else if text.contains('/') {
+            let at = NaiveDate::parse_from_str(text, US_DATE)
+                .ok()?
+                .and_time(NaiveTime::MIN)
+                .and_utc()
+                .timestamp_micros();
+            Some(Self { at, step: DAY, offset: None, form: Form::UsDate, fraction: 0 })
+        } else if text.find(':').is_some_and(|at| at <= 2) {
+            let (format, step) = match () {
+                () if text.ends_with('M') => ("%-I:%M:%S %p", SECOND),
+                () if text.contains('.') => ("%H:%M:%S%.3f", MILLISECOND),
+                () => ("%H:%M:%S", SECOND),
+            };
+            let at = (NaiveTime::parse_from_str(text, format).ok()? - NaiveTime::MIN).num_microseconds()?;
+            Some(Self { at, step, offset: None, form: Form::TimeOfDay(format), fraction: 0 })
         } else {
             Self::iso(text)
         }
@@ -103,6 +125,10 @@ impl Time {
         })
     }
 
+    pub fn is_time_of_day(&self) -> bool {
+        matches!(self.form, Form::TimeOfDay(_))
+    }
+
     pub fn is_number(&self) -> bool {
         matches!(self.form, Form::Epoch { .. })
     }
@@ -122,6 +148,8 @@ impl Time {
                 return Some(format!("{}{}", local.format(JAVASCRIPT), &text[JAVASCRIPT_LENGTH..]));
             }
             (Form::Http, _) => return Some(format!("{}{}", local.format(HTTP), &text[HTTP_LENGTH..])),
+            (Form::UsDate, _) => return Some(local.format(US_DATE).to_string()),
+            (Form::TimeOfDay(format), _) => return Some(local.format(format).to_string()),
             (Form::Epoch { .. }, _) => (local.format("%s%9f"), usize::MAX),
             (Form::Iso(_), MINUTE) => (local.format("%Y%m%d%H%M"), usize::MAX),
             (Form::Iso(_), _) => (local.format("%Y%m%d%H%M%S%9f"), 14 + self.fraction),

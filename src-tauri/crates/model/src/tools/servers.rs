@@ -40,7 +40,7 @@ impl ToolServer {
         let options = SessionOptions::unattended(TIMEOUT_SECONDS);
         let launcher = KeylessLauncher { launcher, names: self.withheld(model) };
         Session::start(&launcher, &launch, options, Arc::new(drop)).await.map_err(|error| match error {
-            scry_host::Error::Opening { server, reason } => {
+            scry_host::Error::Opening { server, reason, .. } => {
                 let secrets = super::secrets::of([&launch].into_iter(), &model.redactor);
                 Error::NotStarted { server, reason: model.redactor.knowing(&secrets).text(&reason).into() }
             }
