@@ -11,6 +11,7 @@ use serde_json::json;
 use crate::{
     mcp::{Session, TOOLS_CHANGED, error, number},
     rig::{Client, Rig, is_running, wait_until_gone},
+    watching::watching,
 };
 
 fn kept_alive() -> (Rig, Session) {
@@ -71,8 +72,17 @@ fn a_rule_that_comes_late_still_knows_the_setup_and_the_call_that_hangs() {
     assert_eq!(session.client.status().code(), Some(3));
 }
 
+/// Side by side, since each waits out the whole back-off.
 #[test]
-fn a_server_that_keeps_dying_is_given_up_until_it_is_asked_for() {
+fn a_server_that_keeps_dying_is_given_up() {
+    thread::scope(|scope| {
+        scope.spawn(until_it_is_asked_for);
+        scope.spawn(until_its_code_is_fixed);
+        scope.spawn(for_good_if_it_never_came_up);
+    });
+}
+
+fn until_it_is_asked_for() {
     let (rig, mut session) = kept_alive();
     rig.touch("broken.js");
     session.call("crash");
@@ -89,8 +99,19 @@ fn a_server_that_keeps_dying_is_given_up_until_it_is_asked_for() {
     assert!(session.client.finish().1.contains("given up"));
 }
 
-#[test]
-fn a_server_that_never_came_up_ends_the_connection() {
+fn until_its_code_is_fixed() {
+    let rig = watching();
+    let mut session = Session::open(&rig);
+    session.pid();
+    rig.touch("broken.js");
+    wait_until("it is restarted", || rig.starts() > 1);
+    assert!(error(&session.call("pid")).contains("given up"));
+    fs::remove_file(rig.sandbox.project.join("broken.js")).unwrap();
+    assert_eq!(session.next()["method"], TOOLS_CHANGED);
+    session.pid();
+}
+
+fn for_good_if_it_never_came_up() {
     let rig = Rig::new();
     rig.keep_alive();
     rig.touch("broken.js");

@@ -3,14 +3,13 @@
 use std::{fs, thread, time::Duration};
 
 use scry_rules::Action;
-use scry_sandbox::wait_until;
 
 use crate::{
-    mcp::{Session, TOOLS_CHANGED, error, number},
+    mcp::{Session, TOOLS_CHANGED, number},
     rig::Rig,
 };
 
-fn watching() -> Rig {
+pub fn watching() -> Rig {
     let rig = Rig::new();
     for folder in ["src", ".git", "node_modules/dependency", "__pycache__"] {
         fs::create_dir_all(rig.sandbox.project.join(folder)).unwrap();
@@ -50,17 +49,4 @@ fn tools_editors_and_the_server_itself_restart_nothing() {
     files.split(' ').for_each(|file| rig.touch(file));
     thread::sleep(Duration::from_millis(800));
     assert_eq!((session.pid(), rig.starts()), (second, 2));
-}
-
-#[test]
-fn a_fix_brings_back_a_server_that_was_given_up() {
-    let rig = watching();
-    let mut session = Session::open(&rig);
-    session.pid();
-    rig.touch("broken.js");
-    wait_until("it is restarted", || rig.starts() > 1);
-    assert!(error(&session.call("pid")).contains("given up"));
-    fs::remove_file(rig.sandbox.project.join("broken.js")).unwrap();
-    assert_eq!(session.next()["method"], TOOLS_CHANGED);
-    session.pid();
 }
