@@ -110,6 +110,7 @@ codes! {
     },
     scry_share::Error => |error| match error {
         scry_share::Error::Output(cause) if cause.kind() == std::io::ErrorKind::BrokenPipe => Cancelled,
+        scry_share::Error::BadInput(_) => Refused,
         _ => Storage,
     },
     ToolsError => |error| if let ToolsError::Db(error) = error { of_db(error).unwrap_or(Storage) } else { Refused },

@@ -26,6 +26,16 @@ pub fn export(context: &Context, selection: &Selection, export: Export, to: Dest
     }?)
 }
 
+/// One call as a bug report in Markdown.
+pub fn bug_report(context: &Context, call: i64) -> Result<String> {
+    let selection = crate::filter::select(&format!("id:{call}"), crate::Scope::default())?;
+    let report =
+        Export { format: ExportFormat::Markdown, payloads: true, conversation: false, lead_up: false };
+    let mut text = Vec::new();
+    export(context, &selection, report, Destination::Stream(&mut text))?;
+    String::from_utf8(text).map_err(crate::Error::internal)
+}
+
 /// The collector that is set up lends its headers and attributes to an export to the same host.
 pub fn endpoint(
     context: &Context,

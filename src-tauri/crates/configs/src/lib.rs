@@ -48,7 +48,7 @@ pub use entry::remote::{OAuthSettings, RemoteServer};
 pub use error::{ConfigProblem, ConfigProblemCode, Error};
 pub use format::json::Syntax;
 pub use machine::Machine;
-pub use system::{config_path, project_of};
+pub use system::{config_path, project_of, shell_word};
 pub use wrap::{
     apply::Applied,
     built_in::{Addition, AdditionTarget, addition_targets},

@@ -13,6 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::{
     Endpoint, Error, capture, csv, har,
     otlp::{Batch, Receipt, Spans},
+    report,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, specta::Type)]
@@ -22,13 +23,14 @@ pub enum ExportFormat {
     Csv,
     Har,
     Otlp,
+    Markdown,
 }
 
 #[derive(Debug, Clone, Copy, Deserialize, specta::Type)]
 #[serde(rename_all = "camelCase")]
 pub struct Export {
     pub format: ExportFormat,
-    /// Whether CSV and OTLP hold whole arguments and results. The other two always do.
+    /// Whether CSV and OTLP hold whole arguments and results. The others always do.
     pub payloads: bool,
     /// Whether a capture holds its turns' prompts, thinking and answers. No other format does.
     pub conversation: bool,
@@ -59,6 +61,7 @@ impl ExportFormat {
             Self::Csv => "csv",
             Self::Har => "har",
             Self::Otlp => "otlp.json",
+            Self::Markdown => "md",
         }
     }
 }
@@ -71,6 +74,7 @@ impl Export {
             ExportFormat::Jsonl => capture::write(db, selection, self, &mut out)?,
             ExportFormat::Csv => calls(csv::write(db, selection, self.payloads, &mut out)?),
             ExportFormat::Har => calls(har::write(db, selection, &mut out)?),
+            ExportFormat::Markdown => calls(report::write(db, selection, &mut out)?),
             ExportFormat::Otlp => self.in_batches(db, selection, |batch| {
                 let spans = batch.len() as u64;
                 serde_json::to_writer(&mut out, &batch.request(&BTreeMap::new()))

@@ -1,6 +1,6 @@
 //! Getting calls out of Scry.
 //!
-//! An [`Export`] streams a selection as a capture, CSV, HAR or OTLP, to a file or an [`Endpoint`]. The
+//! An [`Export`] streams a selection as a capture, CSV, HAR, OTLP or a bug report, to a file or an [`Endpoint`]. The
 //! [`collector`] module sends each new call's span as it comes, and is off until it is given an address.
 
 mod capture;
@@ -9,6 +9,7 @@ mod csv;
 mod export;
 mod har;
 mod otlp;
+mod report;
 
 pub use export::{Export, ExportFormat, Exported};
 pub use otlp::{Endpoint, Header};

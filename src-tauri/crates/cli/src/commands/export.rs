@@ -21,6 +21,7 @@ Example:
   scry export server:github since:2h --output github.jsonl
   scry export id:812 --lead-up --output bug.jsonl
   scry export status:error --format csv > errors.csv
+  scry export id:42 --format markdown
   scry export since:today --format otlp --endpoint http://localhost:4318")]
 pub struct Args {
     /// Which calls to export, as for `scry calls` [default: all]
@@ -60,6 +61,9 @@ enum Named {
     Har,
     /// OpenTelemetry spans
     Otlp,
+    /// A bug report that fits a GitHub issue, with a command that reproduces the call
+    #[value(alias = "md")]
+    Markdown,
 }
 
 impl Args {
@@ -94,7 +98,7 @@ impl Args {
 
     fn format(&self) -> ExportFormat {
         let name = self.output.as_ref().map(|path| path.to_string_lossy().to_lowercase()).unwrap_or_default();
-        let by_name = [ExportFormat::Csv, ExportFormat::Har, ExportFormat::Otlp]
+        let by_name = [ExportFormat::Csv, ExportFormat::Har, ExportFormat::Otlp, ExportFormat::Markdown]
             .into_iter()
             .find(|it| name.ends_with(&format!(".{}", it.extension())));
         match self.format {
@@ -102,6 +106,7 @@ impl Args {
             Some(Named::Csv) => ExportFormat::Csv,
             Some(Named::Har) => ExportFormat::Har,
             Some(Named::Otlp) => ExportFormat::Otlp,
+            Some(Named::Markdown) => ExportFormat::Markdown,
             None if self.endpoint.is_some() => ExportFormat::Otlp,
             None => by_name.unwrap_or(ExportFormat::Jsonl),
         }
