@@ -14,7 +14,7 @@ macro_rules! events {
         $($(#[$($doc)*])* #[derive(Debug, Clone, Serialize, specta::Type, Event)] pub struct $name;)*
 
         pub fn all() -> Events {
-            collect_events![$($name,)* NarratorWorking]
+            collect_events![$($name,)* NarratorWorking, TestProgressed]
         }
     };
 }
@@ -44,6 +44,9 @@ pub struct NarratorWorking {
     pub id: String,
     pub news: NarratorProgress,
 }
+
+#[derive(Debug, Clone, Serialize, specta::Type, Event)]
+pub struct TestProgressed(pub scry_api::replay::TestProgress);
 
 pub fn emit(handle: &AppHandle, event: impl Event + Serialize + Clone) {
     event.emit(handle).unwrap_or_else(|cause| tracing::debug!("the window is closing: {cause}"));

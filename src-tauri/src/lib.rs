@@ -91,6 +91,7 @@ fn stop_servers_on_exit(handle: &tauri::AppHandle, event: tauri::RunEvent) {
     if let (tauri::RunEvent::Exit, Some(app)) = (event, handle.try_state::<App>()) {
         app.openings.close();
         tauri::async_runtime::block_on(app.ask.clear());
+        tauri::async_runtime::block_on(app.tests.stop());
         tauri::async_runtime::block_on(app.workbench.stop_all());
     }
 }

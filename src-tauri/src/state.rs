@@ -38,6 +38,7 @@ pub struct App {
     pub import_progress: Mutex<ImportProgress>,
     pub servers: Servers,
     pub workbench: Workbench,
+    pub tests: scry_api::replay::TestRunner,
     pub ask: scry_api::ask::Ask,
 }
 
@@ -55,6 +56,7 @@ impl App {
             player: OnceLock::new(),
             index_failure: Mutex::default(),
             import_progress: Mutex::default(),
+            tests: Default::default(),
             ask: Default::default(),
         }
     }

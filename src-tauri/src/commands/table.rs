@@ -35,7 +35,9 @@ use scry_api::{
     playbook::{self, ToolsOptions, ToolsPlaybook},
     projects::{self, Project, RecordingState},
     received::{self, ChangedTool},
-    replay::{self, CallDiff, Comparison, ReplayOrder, ReplayPlan, ReplayResult},
+    replay::{
+        self, CallDiff, Comparison, ReplayOrder, ReplayPlan, ReplayResult, TestOrder, TestOutcome, TestSetup,
+    },
     reports::{self, Cost, FailureCauses, TokenRanking},
     retention::{self, Deleted, Deleter, Deletion, Retention, RetentionStatus},
     rules::{self, AddedRules, Restarted, Rule, RuleDraft, RuleList, RulePreview, RulesExport, RulesImport},
@@ -56,7 +58,7 @@ use super::{
     payloads::*,
 };
 use crate::{
-    events::{self, NarratorWorking, StoreChanged, emit},
+    events::{self, NarratorWorking, StoreChanged, TestProgressed, emit},
     launcher::Shell,
     opening::Opening,
     state::{App, Ticket},
@@ -261,10 +263,16 @@ commands! {
         /// Reads the configs, and starts nothing.
         plan_replay(id: i64, here: Option<PathBuf>) -> ReplayPlan =
             replay::plan(context, &app.servers, id, here.as_deref());
+        /// Reads the capture, and starts nothing.
+        plan_test(path: PathBuf, server: Option<String>) -> TestSetup =
+            replay::setup(context.data(), &path, server);
+        /// Writes that run's results into its capture.
+        accept_test(run: u32) -> u32 = app.tests.accept(run);
         diff_calls(before: i64, after: i64) -> CallDiff = replay::diff(context, before, after);
         /// Asks where to save, so that the page never names a file to write. `None` if the user cancels.
         export_calls(query: String, scope: Scope, options: Export) -> Option<SavedExport> =
             dialogs::export(handle, context, &select(&query, scope)?, options);
+        bug_report(call: i64) -> String = export::bug_report(context, call);
         import_capture(path: PathBuf) -> Imported = imports::capture(context, &path, false, "");
         collector_state() -> CollectorState = export::collector_state(context);
         /// `None` turns sending off.
@@ -350,6 +358,12 @@ commands! {
         /// Sends a call again, to a process that is started for it alone.
         replay_call(order: ReplayOrder) -> ReplayResult =
             replay::send(&app.workbench, &Shell(handle.clone()), order).await;
+        /// Returns when the run has ended, or has been cancelled.
+        run_test(order: TestOrder) -> TestOutcome = {
+            let window = handle.clone();
+            let on_progress = move |progress| emit(&window, TestProgressed(progress));
+            app.tests.run(&app.workbench, &Shell(handle.clone()), order, on_progress).await
+        };
         /// `sample` as it would be stored under `rules`.
         preview_redaction(rules: RedactionRules, sample: String) -> String =
             settings::preview_redaction(&rules, &sample);
@@ -379,6 +393,7 @@ commands! {
             app.workbench.answer(key, id, answer.as_deref());
         ask_view() -> AskView = app.ask.view();
         decide_ask(question: u32, allow: bool) -> () = app.ask.decide(question, allow);
+        cancel_test() -> () = app.tests.cancel();
         cancel_ask() -> () = app.ask.cancel();
         playbook_defaults() -> PlaybookDefaults = PlaybookDefaults::default();
         built_in_servers() -> Vec<BuiltInServer> = BuiltInServer::all();

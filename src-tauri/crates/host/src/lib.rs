@@ -42,7 +42,8 @@ pub use scry_checks::InputFault;
 pub use target::{CommandTarget, ServerKey, ServerSpec};
 pub use variables::expand;
 pub use workbench::{
-    Bench, BenchKey, BenchView, ItemKey, LogLine, NewServer, Replayed, ServerListing, list_servers,
+    Bench, BenchKey, BenchView, ItemKey, LogLine, NewServer, Replayed, ServerListing, SignInWait,
+    list_servers,
 };
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -104,6 +104,12 @@ impl CaptureTest {
         }
     }
 
+    /// The recorded frame of each call, by the call's line.
+    pub(super) fn requests(&self) -> BTreeMap<u32, &str> {
+        let cases = self.scripts.iter().flat_map(|(_, script)| &script.cases);
+        cases.filter_map(|case| case.line.zip(case.recorded.frame.as_deref())).collect()
+    }
+
     fn servers(&self) -> BTreeSet<&str> {
         self.scripts.iter().map(|(_, script)| script.server.as_str()).collect()
     }

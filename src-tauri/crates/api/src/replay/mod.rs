@@ -9,6 +9,7 @@ mod runner;
 mod scripts;
 mod step;
 mod update;
+mod window;
 
 use std::path::{Path, PathBuf};
 
@@ -25,6 +26,7 @@ use scry_query::{calls, connections, definitions, detail, frames, handshakes};
 use scry_wire::{Role, Status};
 use serde::{Deserialize, Serialize};
 pub use step::{Replay, ReplayOptions, Step};
+pub use window::{TestOrder, TestOutcome, TestProgress, TestRunner, TestSetup, setup};
 
 use crate::{
     Context, Result,

@@ -123,6 +123,16 @@ pub struct BenchView {
     pub edits: u32,
 }
 
+impl SignInWait {
+    pub fn after(event: SignInEvent) -> Option<Self> {
+        match event {
+            SignInEvent::Page(page) => Some(Self { page: Some(page) }),
+            SignInEvent::Elsewhere => Some(Self { page: None }),
+            SignInEvent::Over => None,
+        }
+    }
+}
+
 impl Bench {
     /// `changed` is notified whenever its view has.
     pub fn new(key: BenchKey, changed: Arc<Notify>) -> Self {
@@ -338,11 +348,7 @@ impl State {
             Event::SignIn(_) if run != self.run => {}
             Event::SignIn(event) => {
                 self.receive(Event::Output(OutputSource::Stderr, format!("scry: {event}")), run, redactor);
-                self.view.sign_in = match event {
-                    SignInEvent::Page(page) => Some(SignInWait { page: Some(page) }),
-                    SignInEvent::Elsewhere => Some(SignInWait { page: None }),
-                    SignInEvent::Over => None,
-                };
+                self.view.sign_in = SignInWait::after(event);
             }
             Event::Question { method, params, reply } => {
                 self.questions.retain(|(_, reply)| !reply.is_closed());

@@ -6,7 +6,7 @@ mod watch;
 
 use std::path::PathBuf;
 
-pub use bench::{Bench, BenchView, ItemKey, LogLine, Replayed};
+pub use bench::{Bench, BenchView, ItemKey, LogLine, Replayed, SignInWait};
 pub use catalog::{NewServer, ServerListing, list_servers};
 use serde::{Deserialize, Serialize};
 
