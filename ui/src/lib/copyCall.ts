@@ -3,6 +3,13 @@ import { announce, announceFailure } from "./announce";
 import { copyText } from "./clipboard";
 import { dataOf } from "./data/ipc";
 
+export function copyBugReport(id: number) {
+  dataOf(commands.bugReport(id)).then(
+    (report) => copyText(report, "bug report"),
+    announceFailure("write the bug report"),
+  );
+}
+
 /** Copies a part of a call, as it was stored. */
 export function copyFromCall(id: number, part: "arguments" | "result" | "error message") {
   dataOf(commands.getCall(id)).then((report) => {

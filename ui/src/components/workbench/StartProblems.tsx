@@ -15,7 +15,14 @@ import { Prose } from "../Prose";
 
 type OnValues = (values: Record<string, string>) => void;
 
-function AskValues({ server, names, onValues }: { server: BenchKey; names: string[]; onValues: OnValues }) {
+interface AskValuesProps {
+  server: BenchKey;
+  names: string[];
+  onValues: OnValues;
+  onCancel: () => void;
+}
+
+export function AskValues({ server, names, onValues, onCancel }: AskValuesProps) {
   const [values, setValues, discard] = useDraft(
     `values ${idOf(server)} ${names}`,
     Object.fromEntries(names.map((name) => [name, ""])),
@@ -49,7 +56,7 @@ function AskValues({ server, names, onValues }: { server: BenchKey; names: strin
         <Button type="submit" chord="enter">
           Continue
         </Button>
-        <Button variant="ghost" onClick={() => updateWorkbench(server, { missing: [] })}>
+        <Button variant="ghost" onClick={onCancel}>
           Cancel
         </Button>
       </div>
@@ -57,7 +64,7 @@ function AskValues({ server, names, onValues }: { server: BenchKey; names: strin
   );
 }
 
-function SignIn({ page }: SignInWait) {
+export function SignIn({ page }: SignInWait) {
   const copy = page && (
     <Button variant="link" onClick={() => copyText(page, "link")}>
       Copy the link
@@ -86,7 +93,15 @@ export function StartProblems({ server, lastRun, failedRun, onValues }: StartPro
     ({ screen, screens }) => screen === "servers" && screens.servers.params.tab === "connections",
   );
   if (missing.length > 0)
-    return <AskValues key={missing.join()} server={server} names={missing} onValues={onValues} />;
+    return (
+      <AskValues
+        key={missing.join()}
+        server={server}
+        names={missing}
+        onValues={onValues}
+        onCancel={() => updateWorkbench(server, { missing: [] })}
+      />
+    );
   if (signIn) return <SignIn {...signIn} />;
 
   const isStale = phase?.is === "starting" || (phase?.is === "running" && lastRun?.state !== "running");

@@ -1,8 +1,8 @@
-import { Copy, Diff, EyeOff, ListFilter, ListTree, Pin, PinOff, RotateCw, Trash2 } from "lucide-react";
+import { Bug, Copy, Diff, EyeOff, ListFilter, ListTree, Pin, PinOff, RotateCw, Trash2 } from "lucide-react";
 import { type Call, FAILURES } from "../../bindings";
 import { MenuItem, MenuSeparator } from "../../components/Menu";
 import { copyText } from "../../lib/clipboard";
-import { copyFromCall } from "../../lib/copyCall";
+import { copyBugReport, copyFromCall } from "../../lib/copyCall";
 import { showInAgents } from "../../lib/navigation/links";
 import { deleteCall, hideLike, openPanel, showOnly, togglePin } from "./callActions";
 
@@ -42,6 +42,9 @@ export function CallMenuItems({ call }: { call: Call }) {
       )}
       <MenuItem icon={Copy} onSelect={() => copyText(name, "name")}>
         Copy the {kind}’s name
+      </MenuItem>
+      <MenuItem icon={Bug} chord="b" onSelect={() => copyBugReport(id)}>
+        Copy as bug report
       </MenuItem>
       <MenuSeparator />
       <MenuItem icon={ListFilter} onSelect={() => showOnly(id, "tool")}>

@@ -11,6 +11,7 @@ import { goTo, useParam } from "../../lib/navigation/location";
 import { useScope } from "../../lib/navigation/scope";
 import { NOTICE_KINDS, noticeTime } from "../../lib/notices";
 import { CallPane } from "./detail/CallPane";
+import { TestPane } from "./replay/TestPane";
 import { ShareMenu } from "./sharing/ShareMenu";
 import { CallTable, type TableHandle } from "./table/CallTable";
 import { changeFilter, FILTER_KEY, setFilter, useFilter } from "./view";
@@ -68,6 +69,7 @@ function MissingCalls() {
 
 export function TrafficScreen() {
   const selected = useParam("traffic", "call");
+  const test = useParam("traffic", "test");
   const filter = useFilter();
   const table = useRef<TableHandle>(null);
   return (
@@ -91,7 +93,13 @@ export function TrafficScreen() {
         size="34%"
         min={384}
         minMain={320}
-        side={selected !== null && <CallPane id={selected} onStep={(by) => table.current?.step(by)} />}
+        side={
+          selected !== null ? (
+            <CallPane id={selected} onStep={(by) => table.current?.step(by)} />
+          ) : (
+            test !== null && <TestPane key={test} path={test} />
+          )
+        }
       >
         <div className="traffic-list">
           <Histogram />

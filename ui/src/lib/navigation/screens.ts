@@ -32,6 +32,8 @@ export const SCREEN_PARAMS = {
     call: number(null),
     tab: text("Call"),
     panel: oneOf(null, "replay", "diff"),
+    /** The path of the capture that is open as a test. A selected call is shown in front of it. */
+    test: text(null),
   },
 
   agents: {

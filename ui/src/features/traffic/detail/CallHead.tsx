@@ -1,4 +1,15 @@
-import { ChevronDown, ChevronUp, Copy, Ellipsis, Maximize2, Minimize2, Pin, PinOff, X } from "lucide-react";
+import {
+  Bug,
+  ChevronDown,
+  ChevronUp,
+  Copy,
+  Ellipsis,
+  Maximize2,
+  Minimize2,
+  Pin,
+  PinOff,
+  X,
+} from "lucide-react";
 import type { Call } from "../../../bindings";
 import { Button, IconButton } from "../../../components/Button";
 import { CallDuration } from "../../../components/CallDuration";
@@ -7,7 +18,7 @@ import { Menu } from "../../../components/Menu";
 import { ServerName, useServerColour } from "../../../components/ServerName";
 import { useActions } from "../../../lib/actions/registry";
 import { announceFailure } from "../../../lib/announce";
-import { copyFromCall } from "../../../lib/copyCall";
+import { copyBugReport, copyFromCall } from "../../../lib/copyCall";
 import { formatBytes, formatCompact, formatCount } from "../../../lib/format/quantities";
 import { formatMoment } from "../../../lib/format/times";
 import { showInAgents } from "../../../lib/navigation/links";
@@ -75,6 +86,7 @@ export function CallHead({ id, shown, wide, onWide, onStep }: CallHeadProps) {
   useActions("Call", [
     { label: "Copy the result", keys: ["c"], run: () => copyFromCall(id, "result") },
     { label: "Copy the arguments", keys: ["shift+c"], run: () => copyFromCall(id, "arguments") },
+    { label: "Copy as bug report", keys: ["b"], run: () => copyBugReport(id) },
     { label: "Show calls to the same tool", keys: ["t"], run: showTool },
     {
       label: "Open its turn in Agents",
@@ -127,6 +139,7 @@ export function CallHead({ id, shown, wide, onWide, onStep }: CallHeadProps) {
               Copy
             </Button>
             <div className="pane-buttons">
+              <IconButton icon={Bug} label="Copy as bug report" chord="b" onClick={() => copyBugReport(id)} />
               <IconButton
                 icon={shown.pinned ? PinOff : Pin}
                 label={pinLabel}

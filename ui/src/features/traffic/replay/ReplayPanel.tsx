@@ -37,6 +37,7 @@ import { isObjectText } from "../../../lib/schema/values";
 import { optionsOf, stopServer, useServerStatus } from "../../../lib/workbench/control";
 import { useRuns } from "../../../lib/workbench/queries";
 import { updateWorkbench } from "../../../lib/workbench/state";
+import { Consent, reveal } from "./Consent";
 
 const MASK = "[REDACTED]";
 const RESULT_KEPT_MS = 600_000;
@@ -58,9 +59,6 @@ interface Attempt {
   ticket?: number;
   values?: Record<string, string>;
 }
-
-/** A short pane would hide what comes below the form. */
-const reveal = (element: HTMLElement | null) => void element?.scrollIntoView({ block: "nearest" });
 
 interface VerdictProps {
   judged: Judged;
@@ -170,19 +168,13 @@ function ReplayForm({
         </div>
       </div>
       {asks && (
-        <Banner tone="warn">
-          <p>
-            <code>{call.tool}</code> is not marked read-only, so calling it again may change something.
-          </p>
-          <div ref={reveal} className="form-row replay-consent">
-            <Button once disabled={!ready} onClick={() => replay.mutate({ ticket: asks.ticket })}>
-              Send anyway
-            </Button>
-            <Button variant="ghost" onClick={replay.reset}>
-              Don’t send
-            </Button>
-          </div>
-        </Banner>
+        <Consent
+          disabled={!ready}
+          onSend={() => replay.mutate({ ticket: asks.ticket })}
+          onDecline={replay.reset}
+        >
+          <code>{call.tool}</code> is not marked read-only, so calling it again may change something.
+        </Consent>
       )}
       {replay.error && (
         <Banner tone="error">

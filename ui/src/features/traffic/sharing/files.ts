@@ -8,6 +8,7 @@ import { baseName } from "../../../lib/format/paths";
 import { countOf } from "../../../lib/format/quantities";
 import { showCalls } from "../../../lib/navigation/links";
 import { resume } from "../../../lib/navigation/scope";
+import { openTest } from "../replay/testRun";
 
 const PAST_RETENTION =
   "Some imported calls are older than Scry keeps. Raise the limit in Settings, or they will be deleted.";
@@ -38,6 +39,18 @@ export function exportCalls(query: string, scope: Scope, options: Export) {
         ? ` It holds the prompts, thinking and answers of ${countOf(conversations, "turn")}.`
         : "";
     return `Exported ${countOf(calls, "call")} to ${saved.path}.${caution}`;
+  });
+}
+
+export function saveTest(query: string, scope: Scope, leadUp: boolean) {
+  transfer("Exporting…", "No test was saved", async () => {
+    const options: Export = { format: "jsonl", payloads: false, conversation: false, leadUp };
+    const saved = await dataOf(commands.exportCalls(query, scope, options));
+    if (!saved) return null;
+    openTest(saved.path);
+    const { calls, leadUpCalls } = saved.exported;
+    const earlier = leadUpCalls > 0 ? ` and ${countOf(leadUpCalls, "earlier call")}` : "";
+    return `Saved ${countOf(calls, "call")}${earlier} to ${saved.path}.`;
   });
 }
 
