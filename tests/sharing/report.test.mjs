@@ -106,6 +106,18 @@ test("a report's command builds up the state that its call needs, in another use
   assert.equal(readFileSync(join(author.sandbox.project, "it's.txt"), "utf8"), "one");
 });
 
+test("a report blames no server for what a rule did", async (t) => {
+  const desk = createDesk(t);
+  await desk.text("rules", "add", "--server", "shop", "--tool", "say", "--fail", "planned");
+  const { call } = await desk.serve("shop");
+  await call("say", { words: "never sent" });
+  await call("fail", { reason: "sold out" });
+  assert.match(await reportOf(desk, "tool:say"), /The server never saw it/);
+  const report = await reportOf(desk, "status:error");
+  assert.match(report, /^## 2 calls, of which 1 failed.*### `fail`.*answered by Scry/s);
+  assert.doesNotMatch(blocksOf(report, "sh").join(), /never sent/);
+});
+
 const PIECES = [
   ..."`'\"\\|$*_#<>&;!-~ \t\n\r\u001b\u007f\u0085\u009b\u202e\u2028é😀",
   ...[

@@ -1,7 +1,7 @@
 //! All that a report says of one call, as the store has it.
 
 use scry_checks::Reported;
-use scry_db::{Call, Db, Part, Where, exchange};
+use scry_db::{Call, Db, Intervention, Part, Where, exchange};
 use scry_query::{
     calls::{self, Page},
     definitions,
@@ -10,7 +10,7 @@ use scry_query::{
     frames::{self, OutputLine},
 };
 use scry_wire::{
-    Direction, Status,
+    AppliedAction, Direction, Status,
     handshake::INITIALIZE,
     json::{self, Object},
 };
@@ -95,6 +95,15 @@ impl Exchange {
         Ok(Self { call, request, response })
     }
 
+    /// A rule answered it, and the server never saw it.
+    pub fn is_scrys_own(&self) -> bool {
+        self.call.edit.as_ref().is_some_and(|edit| {
+            // The server may have died with such a call in its hands.
+            let was_cut_off = edit.rules.iter().any(|rule| rule.action == AppliedAction::KeepAlive);
+            edit.intervention == Some(Intervention::Answered) && !was_cut_off
+        })
+    }
+
     pub fn arguments(&self) -> String {
         exchange::arguments(&self.request)
     }
@@ -145,6 +154,9 @@ impl Case {
         };
         let (mut used, mut needed) = (ids(&self.exchange), Vec::new());
         for earlier in self.earlier.iter().rev() {
+            if earlier.is_scrys_own() {
+                continue;
+            }
             let response = earlier.response.as_deref().unwrap_or_default();
             let gave = |id: &String| response.contains(id) && !earlier.request.contains(id);
             if self.may_write(&earlier.call) || (earlier.call.status == Status::Ok && used.iter().any(gave)) {

@@ -10,7 +10,7 @@ mod small_capture;
 
 use std::io::Write;
 
-use scry_db::{Db, columns};
+use scry_db::{Db, columns, edit::BY_SERVER};
 use scry_query::{Selection, calls};
 use scry_wire::Status;
 
@@ -32,7 +32,7 @@ const FOOT: &str =
 struct Kind {
     latest: i64,
     calls: u32,
-    /// 2 for failures, 1 for other work, 0 for handshakes and lists.
+    /// 2 for a server's failures, 1 for other work, 0 for handshakes and lists.
     weight: u8,
 }
 
@@ -66,8 +66,8 @@ fn kinds(db: &Db, selection: &Selection) -> Result<Vec<Kind>, Error> {
     let (matching, failures) = (selection.matching(), Status::FAILURES.map(crate::word).join("', '"));
     // With one `max`, the bare `id` is that of its row.
     let sql = format!(
-        "SELECT id, count(*), iif(status IN ('{failures}'), 2, {}), max(started_at) FROM calls WHERE {}
-         GROUP BY server, method, tool, status, {} ORDER BY 3 DESC, 2 DESC, 4 DESC",
+        "SELECT id, count(*), iif(status IN ('{failures}') AND {BY_SERVER}, 2, {}), max(started_at) FROM calls WHERE {}
+         GROUP BY server, method, tool, status, intervention, {} ORDER BY 3 DESC, 2 DESC, 4 DESC",
         case::work_sql(),
         matching.sql(),
         columns::CAUSE,

@@ -119,7 +119,11 @@ fn alone(case: &Case) -> Option<String> {
 /// With as many of the latest of `leading` as fit, which it also gives.
 fn replay<'a>(case: &Case, leading: &[&'a Exchange], limit: usize) -> Option<(String, Vec<&'a Exchange>)> {
     let connection = case.detail.connection.as_ref()?;
-    let is_whole = |it: &Exchange| !it.call.cut && (it.response.is_some() || it.call.result_bytes.is_none());
+    let is_whole = |it: &Exchange| {
+        !it.call.cut
+            && (it.response.is_some()
+                || it.call.result_bytes.is_none_or(|bytes| bytes < super::MAX_BYTES as i64))
+    };
     if !WORK.contains(&case.detail.call.method.as_str()) || !is_whole(&case.exchange) {
         return None;
     }

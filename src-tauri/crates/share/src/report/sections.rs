@@ -106,6 +106,14 @@ impl Page<'_> {
         self.parts.push(table(["Server", "Client", "Protocol", "Transport", "System", "Scry"], [versions]));
         let sent = call.started_at.to_rfc3339_opts(SecondsFormat::Millis, true);
         self.parts.push(format!("Sent at {sent}. Outcome: {}{http}{took}.", outcome(call)));
+        if self.case.exchange.is_scrys_own() {
+            self.parts.push("**A rule in Scry answered this call. The server never saw it.**".into());
+        } else if let Some(edit) = &call.edit {
+            let actions = Vec::from_iter(edit.rules.iter().map(|rule| rule.action.word())).join(", ");
+            self.parts.push(format!(
+                "Scry acted on the way to the client ({actions}). A response below is the server's own."
+            ));
+        }
         if call.source == Source::Transcript {
             self.parts.push(
                 "This is from the client's transcript, so the result is what the model was shown.".into(),
@@ -124,7 +132,7 @@ impl Page<'_> {
             heading(if detail.error.is_some() { "Error" } else { "Result" }),
             match detail.result.as_ref().or(detail.error.as_ref()) {
                 Some(answer) => self.json(answer, 1),
-                None => "No response was recorded.".to_owned(),
+                None => "No response from the server was recorded.".to_owned(),
             },
         ]);
         if call.cut {
@@ -159,7 +167,12 @@ impl Page<'_> {
         let rows = listed.iter().map(|it| {
             let gap = (detail.call.started_at - it.call.started_at).num_milliseconds();
             let name = self.code(it.call.tool.as_ref().unwrap_or(&it.call.method));
-            [span(gap as f64), name, self.code(&it.arguments()), outcome(&it.call).to_owned()]
+            [
+                span(gap as f64),
+                name,
+                self.code(&it.arguments()),
+                if it.is_scrys_own() { "answered by Scry" } else { outcome(&it.call) }.to_owned(),
+            ]
         });
         let table = table(["Earlier by", "Call", "Arguments", "Outcome"], rows);
         self.parts.extend([heading, if listed.is_empty() { "None was recorded.".to_owned() } else { table }]);

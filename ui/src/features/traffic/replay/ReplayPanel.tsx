@@ -38,6 +38,7 @@ import { optionsOf, stopServer, useServerStatus } from "../../../lib/workbench/c
 import { useRuns } from "../../../lib/workbench/queries";
 import { updateWorkbench } from "../../../lib/workbench/state";
 import { Consent, reveal } from "./Consent";
+import { FreshValues } from "./FreshValues";
 
 const MASK = "[REDACTED]";
 const RESULT_KEPT_MS = 600_000;
@@ -198,6 +199,7 @@ function ReplayForm({
               }),
             }}
           />
+          <FreshValues values={sent.fresh} />
         </section>
       )}
     </>

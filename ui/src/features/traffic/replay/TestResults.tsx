@@ -4,13 +4,13 @@ import type { TestOutcome, TestRow, Verdict } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Button } from "../../../components/Button";
 import { Prose } from "../../../components/Prose";
-import { BlockFrame } from "../../../components/payload/BlockFrame";
 import { TextBlock } from "../../../components/payload/TextBlock";
 import { SectionHead } from "../../../components/SectionHead";
 import { ComparisonView } from "../../../components/workbench/ComparisonView";
 import { useActions } from "../../../lib/actions/registry";
 import { withoutEscapes } from "../../../lib/connections";
 import { countOf, formatCount } from "../../../lib/format/quantities";
+import { FreshValues } from "./FreshValues";
 import { acceptResults } from "./testRun";
 
 const PAGE = 100;
@@ -39,20 +39,7 @@ function Details({ replay: { method, judged, fresh, stderr } }: { replay: TestRo
       {(comparison.changes.length > 0 || verdict === "same") && (
         <ComparisonView label={method === "tools/list" ? "Definitions" : "Result"} comparison={comparison} />
       )}
-      {fresh.length > 0 && (
-        <BlockFrame label="Treated as fresh" note="new on each run, so not a change">
-          <dl className="test-fresh">
-            {fresh.map(({ kind, recorded, replayed }, at) => (
-              <div key={at}>
-                <dt>{kind.replaceAll("_", " ")}</dt>
-                <dd>
-                  <code>{recorded}</code> → <code>{replayed}</code>
-                </dd>
-              </div>
-            ))}
-          </dl>
-        </BlockFrame>
-      )}
+      <FreshValues values={fresh} />
       {stderr.length > 0 && (
         <TextBlock label="Stderr" text={withoutEscapes(stderr.join("\n"))} format="log" />
       )}
