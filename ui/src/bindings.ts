@@ -23,6 +23,10 @@ export const commands = {
 	serverCost: (server: string, scope: Scope, ticket: number | null) => typedError<Cost, Problem>(__TAURI_INVOKE("server_cost", { server, scope, ticket })),
 	findTurns: (query: string, scope: Scope, page: TurnPage, ticket: number | null) => typedError<TurnList, Problem>(__TAURI_INVOKE("find_turns", { query, scope, page, ticket })),
 	advice: (query: string, scope: Scope, ticket: number | null) => typedError<Advice[], Problem>(__TAURI_INVOKE("advice", { query, scope, ticket })),
+	/**  Each rule with its effect. */
+	ruleEffects: (ticket: number | null) => typedError<RuleList, Problem>(__TAURI_INVOKE("rule_effects", { ticket })),
+	/**  Writes nothing, and refuses what `add_rules` would. */
+	previewRule: (draft: RuleDraft, ticket: number | null) => typedError<RulePreview, Problem>(__TAURI_INVOKE("preview_rule", { draft, ticket })),
 	toolsPlaybook: (options: ToolsOptions, ticket: number | null) => typedError<ToolsPlaybook, Problem>(__TAURI_INVOKE("tools_playbook", { options, ticket })),
 	/**  `None` if the user cancels. */
 	chooseFolder: (title: string) => typedError<string | null, Problem>(__TAURI_INVOKE("choose_folder", { title })),
@@ -87,6 +91,8 @@ export const commands = {
 	addServer: (server: NewServer, replace: boolean) => typedError<AddResult, Problem>(__TAURI_INVOKE("add_server", { server, replace })),
 	listRuns: (server: string, project: string | null, limit: number) => typedError<Run[], Problem>(__TAURI_INVOKE("list_runs", { server, project, limit })),
 	latestRuns: (project: string | null) => typedError<Run[], Problem>(__TAURI_INVOKE("latest_runs", { project })),
+	/**  Memory and idle time change with no event, so it is polled. */
+	liveServers: (scope: Scope) => typedError<LiveServer[], Problem>(__TAURI_INVOKE("live_servers", { scope })),
 	diagnoseRun: (id: number) => typedError<Diagnosis | null, Problem>(__TAURI_INVOKE("diagnose_run", { id })),
 	listHandshakes: () => typedError<Handshake[], Problem>(__TAURI_INVOKE("list_handshakes")),
 	/**  Forgets what was typed for a server's variables, so that the next start asks again. */
@@ -151,6 +157,21 @@ export const commands = {
 	planAddition: (addition: Addition) => typedError<Preview, Problem>(__TAURI_INVOKE("plan_addition", { addition })),
 	/**  Writes the change that `fingerprint` stands for, or nothing. */
 	applyAddition: (addition: Addition, fingerprint: string) => typedError<Applied, Problem>(__TAURI_INVOKE("apply_addition", { addition, fingerprint })),
+	/**  Reads only the file of rules, so it has no effects and no remarks. */
+	listRules: () => typedError<RuleList, Problem>(__TAURI_INVOKE("list_rules")),
+	/**  Adds all or none, exactly as given. To undo it, remove those that are new. */
+	addRules: (drafts: RuleDraft[]) => typedError<AddedRules, Problem>(__TAURI_INVOKE("add_rules", { drafts })),
+	/**  Gives what `restore_rules` needs to undo it. */
+	removeRules: (ids: number[]) => typedError<Rule[], Problem>(__TAURI_INVOKE("remove_rules", { ids })),
+	restoreRules: (removed: Rule[]) => typedError<null, Problem>(__TAURI_INVOKE("restore_rules", { removed })),
+	/**  Asks where to save. `None` if the user cancels. */
+	exportRules: () => typedError<RulesExport | null, Problem>(__TAURI_INVOKE("export_rules")),
+	/**  Writes nothing. To import, give the previews' drafts to `add_rules`. */
+	previewRulesImport: (path: string) => typedError<RulesImport, Problem>(__TAURI_INVOKE("preview_rules_import", { path })),
+	/**  Those that the server has listed or answered for. */
+	toolNames: (server: string) => typedError<string[], Problem>(__TAURI_INVOKE("tool_names", { server })),
+	/**  Under its live clients. Returns once each new process has answered or has failed. */
+	restartLiveServer: (server: string) => typedError<Restarted, Problem>(__TAURI_INVOKE("restart_live_server", { server })),
 	getSettings: () => typedError<Preferences, Problem>(__TAURI_INVOKE("get_settings")),
 	setTheme: (theme: Theme) => typedError<Preferences, Problem>(__TAURI_INVOKE("set_theme", { theme })),
 	/**  Adds and removes the rules in which `rules` differs from `shown`. An invalid pattern is refused. */
@@ -237,9 +258,24 @@ export const FAILURES = ["tool_error","rpc_error","lost"] as const;
 export const PROGRESS_UPDATES = 500 as const;
 
 /* Types */
+export type Action = { kind: "hide" } | { kind: "note"; text: string } | { kind: "hint"; text: string } | { kind: "cap"; tokens: number } | { kind: "delay"; ms: number } | { kind: "fail"; text: string } | { kind: "keep-alive"; watch?: string[] };
+
 export type AddResult = { is: "added"; key: ServerKey } | 
 /**  Nothing was added. */
 { is: "name_taken"; name: string; byConfig: boolean };
+
+export type AddedRule = {
+	summary: string,
+	/**  `false` if the same rule was there already. */
+	isNew: boolean,
+} & Rule;
+
+export type AddedRules = {
+	/**  One for each draft. */
+	rules: AddedRule[],
+	/**  Set if a running connection has not confirmed the change. */
+	warning: string | null,
+};
 
 export type Addition = {
 	/**  What follows `scry serve`. The entry is called `scry-` and this. */
@@ -264,6 +300,7 @@ export type AdditionTarget = {
 
 /**  The field names are a public contract. */
 export type Advice = {
+	/**  With a rule, its part after a `-` changes whenever the rule does. */
 	id: string,
 	kind: AdviceKind,
 	server: string,
@@ -281,8 +318,9 @@ export type Advice = {
 	query: string,
 	/**  For a lesson, the filter for the calls that it warns of, in any store. */
 	when: string | null,
-	/**  No advice proposes a rule. */
-	rule: null,
+	rule: RuleDraft | null,
+	/**  The id of a rule that answers it already. */
+	answeredBy: number | null,
 };
 
 export type AdviceKind = "lesson" | 
@@ -332,6 +370,20 @@ export type Applied = {
 	backups: string[],
 	/**  What went wrong without stopping an unwrap. */
 	warnings: string[],
+};
+
+export type AppliedAction = "hide" | "note" | "hint" | "cap" | 
+/**  A further part of a capped result, or a search of it. */
+"read_on" | "delay" | "fail" | 
+/**  The server was down or was replaced, and the client got Scry's error. */
+"keep_alive" | 
+/**  From a newer Scry. */
+"unknown";
+
+/**  A rule that touched a call. */
+export type AppliedRule = {
+	id: string,
+	action: AppliedAction,
 };
 
 /**  What `ask_view` returns has changed. */
@@ -487,6 +539,8 @@ export type Call = {
 	httpStatus: number | null,
 	/**  How the client changed the result before the model got it. Null if that is not known. */
 	resultChanges: ResultChange[] | null,
+	/**  What rules did to it. Null if none touched it. */
+	edit: CallEdit | null,
 	/**  Retention leaves it alone. */
 	pinned: boolean,
 };
@@ -501,6 +555,8 @@ export type CallDetail = {
 	result: string | null,
 	/**  The JSON-RPC error, in place of a result. */
 	error: string | null,
+	/**  What the client got, if a rule edited the reply or Scry gave it. The two above are always the server's. */
+	delivered: Delivered | null,
 	/**  What the model got, if the client changed a recorded result. */
 	received: Received | null,
 	frames: Frame[],
@@ -519,6 +575,20 @@ export type CallDetail = {
 export type CallDiff = {
 	arguments: Comparison,
 	answer: Comparison,
+};
+
+export type CallEdit = {
+	rules: AppliedRule[],
+	/**  If it is set, the call is in none of the server's statistics or checks. */
+	intervention: Intervention | null,
+	/**  Estimates for the server's reply, and for the one that the client got in its place. */
+	sentTokens: number | null,
+	deliveredTokens: number | null,
+	/**  What the first has more than the second. */
+	tokensKeptOut: number,
+	/**  For a call that reads on in a capped result: what it got, and the call that was capped. */
+	tokensReadBack: number,
+	continues: number | null,
 };
 
 /**  How many progress notifications a call has had, and the latest. */
@@ -715,6 +785,13 @@ export type Connection = {
 	httpError: string | null,
 	/**  Scry started it itself, as for the workbench. */
 	own: boolean,
+	/**  Why keep-alive started it in place of another, and that one, unless it has been deleted. */
+	restartCause: RestartCause | null,
+	continues: number | null,
+	/**  The one that took its place. */
+	continuedBy: number | null,
+	/**  Keep-alive started no other, after this many in a row had failed. */
+	gaveUpAfter: number | null,
 };
 
 export type ConnectionDetail = {
@@ -732,6 +809,8 @@ export type ConnectionState = "running" |
 "exited" | 
 /**  It ended unasked, with another status or by a signal. */
 "crashed" | "start_failed" | 
+/**  Scry stopped it in order to start it again under the same client. */
+"restarted" | 
 /**  The relay was killed, so nobody saw how the server ended. */
 "killed" | 
 /**  It is from a capture, and was still running when that was made. */
@@ -798,6 +877,19 @@ export type Deleted = {
 
 /**  Only `Before` spares the calls that are pinned or still running. */
 export type Deletion = { of: "calls"; which: number[] } | { of: "server"; which: string } | { of: "before"; which: string } | { of: "everything" };
+
+export type Delivered = {
+	/**  JSON text, as in a call's detail. */
+	result: string | null,
+	error: string | null,
+	/**
+	 *  A part of a capped result is shown from the stored original. If that has been masked, the part's ends are near
+	 *  where they were, and if it has been cut short or deleted, the part is only named.
+	 */
+	approximate: boolean,
+	/**  The calls that read on in this one's result. */
+	readOnBy: number[],
+};
 
 /**  How sending has gone since it was turned on. */
 export type Delivery = {
@@ -916,12 +1008,17 @@ export type Export = {
 	payloads: boolean,
 	/**  Whether a capture holds its turns' prompts, thinking and answers. No other format does. */
 	conversation: boolean,
+	/**  Whether a capture also holds the calls that led up to the chosen ones. */
+	leadUp?: boolean,
 };
 
 export type ExportFormat = "jsonl" | "csv" | "har" | "otlp";
 
 export type Exported = {
+	/**  The chosen ones. */
 	calls: number,
+	/**  The others, which led up to those. */
+	leadUpCalls: number,
 	/**  How many turns went with their prompts, thinking and answers. */
 	conversations: number,
 	spans: number,
@@ -1002,6 +1099,16 @@ export type Frame = {
 	cut: boolean,
 	/**  It was one item of a JSON-RPC batch. */
 	batched: boolean,
+};
+
+export type FreshKind = "id" | "time" | "path" | 
+/**  By the user. */
+"declared";
+
+export type FreshValue = {
+	kind: FreshKind,
+	recorded: string,
+	replayed: string,
 };
 
 export type GameEnding = {
@@ -1190,6 +1297,11 @@ export type Interval = {
 	high: number | null,
 };
 
+/**  How a call's outcome is Scry's doing. */
+export type Intervention = 
+/**  Scry gave the reply: to a hidden tool, as a planned failure, to read on, or for a restart. */
+"answered" | "delayed";
+
 export type Item = {
 	/**  What a request names it by: a name, a URI or a URI template. */
 	id: string,
@@ -1375,6 +1487,8 @@ export type Lesson = {
 	query: string,
 	/**  The successes that keep to it. */
 	contrast: LessonContrast,
+	/**  The note or the hint that would tell a model of it. */
+	rule: RuleDraft,
 };
 
 export type LessonContrast = {
@@ -1462,6 +1576,19 @@ export type ListedConfig = {
 	chosen: boolean,
 };
 
+/**  The field names are a public contract. */
+export type ListedRule = {
+	/**  One line. Names are in backticks. */
+	summary: string,
+	/**  It is a planned fault whose time is over. */
+	ended: boolean,
+	effect: RuleEffect | null,
+	/**  Why it could not be applied. */
+	problems: string[],
+	/**  Why it may touch nothing. */
+	remarks: string[],
+} & Rule;
+
 export type ListedTurn = {
 	/**  The agent of a turn that is known only from its calls, if it has one and that has a name. */
 	caller: string | null,
@@ -1472,6 +1599,27 @@ export type ListedTurn = {
 	/**  It has just grown and nothing shows that it is over, so it counts as live until then. */
 	liveUntil: string | null,
 } & TurnSummary;
+
+/**  A connection that is running. The field names are a public contract. */
+export type LiveServer = {
+	connectionId: number,
+	server: string,
+	project: string | null,
+	client: string | null,
+	startedAt: string,
+	/**  Resident, summed over its process and all below it. Null for a remote server, or one out of this process's sight. */
+	memoryBytes: number | null,
+	processes: number,
+	/**  From its launch to its first reply. */
+	startupMs: number | null,
+	/**  When its last call ended, leaving out pings and subscriptions. */
+	lastActiveAt: string,
+	/**  0 while a call runs. */
+	idleMs: number | null,
+	olderCode: OlderCode | null,
+	/**  A rule keeps it alive, so it can be restarted under its client. */
+	keptAlive: boolean,
+};
 
 export type LoadedStory = { is: "loaded"; story: StorySummary; report: StoryReport } | { is: "faulty"; faults: StoryFault[] };
 
@@ -1501,6 +1649,16 @@ export type ModelState = {
 	key: KeySource | null,
 	/**  Why the settings or the key cannot be read. Saving again may cure it. */
 	problem: string | null,
+};
+
+/**  One place where a model reads a rule's words. The field names are a public contract. */
+export type ModelText = {
+	/**  Where that is. Names are in backticks. */
+	place: string,
+	/**  The server's own words that come first, from a recorded list or call. A long result shows only its end. */
+	before: string,
+	/**  Exactly what Scry adds. */
+	added: string,
 };
 
 /**  The field names are a public contract. */
@@ -1564,11 +1722,19 @@ export type NoticeId = { of: "gap"; id: number } | { of: "connection"; id: numbe
 /**  The findings of that connection's server, so far. */
 { of: "findings"; id: number } | 
 /**  The unused tools of every list so far. */
-{ of: "waste" } | { of: "retention"; id: RetentionNotice } | { of: "library_repair" };
+{ of: "waste" } | 
+/**  That rule's problems with that server, so far. */
+{ of: "rule_problem"; id: number } | { of: "retention"; id: RetentionNotice } | { of: "library_repair" };
 
 export type NoticeKind = 
 /**  Traffic was relayed but not recorded. */
 "gap" | "start_failed" | "crashed" | 
+/**  It crashed, and keep-alive has started it again. */
+"recovered" | 
+/**  A running server's files have changed since it started. */
+"older_code" | 
+/**  One of the user's rules could not be read or applied. */
+"rule_failed" | 
 /**  A server started, and has never answered. */
 "no_answer" | 
 /**  A remote server cannot be reached, or turns its client away. */
@@ -1586,7 +1752,15 @@ export type NoticeKind =
 /**  A check found an error. */
 "broken_rule" | "failing_tool" | "tools_changed" | "instructions_changed" | "unused_tools" | "near_size_limit" | 
 /**  A limit on age or size has taken something. */
-"pruned" | "library_repaired";
+"pruned" | "library_repaired" | 
+/**  A rule delays calls or makes them fail, up to `until`. */
+"planned_fault";
+
+export type OlderCode = {
+	/**  The one that changed last. */
+	file: string,
+	changedAt: string,
+};
 
 export type OpenedConfig = {
 	file: string,
@@ -1660,6 +1834,23 @@ export type PastChoice = {
 	selectedOption: string,
 	selectedIndex: number,
 	timestamp: string,
+};
+
+/**  The field names are a public contract. */
+export type PastEffect = {
+	/**  The calls that it would have touched, which `query` opens. */
+	calls: number,
+	sessions: number,
+	query: string,
+	/**  Estimated, and at most, since a model may read on. */
+	tokensKeptOut: number,
+	/**  Estimated, of Scry's own words. */
+	tokensAdded: number,
+	/**  The successful calls that it would have refused, which `blocked_query` opens. */
+	blocked: number,
+	blockedQuery: string | null,
+	/**  One or two sentences. */
+	summary: string,
 };
 
 export type Period = {
@@ -1865,7 +2056,9 @@ export type ReplayResult = { is: "needs_values"; names: string[] } |
 /**  The server's view says why. */
 { is: "not_running" } | 
 /**  Nothing was sent: the tool is not marked read-only. */
-{ is: "needs_consent"; ticket: number } | { is: "sent"; outcome: CallResult; arguments: Comparison; judged: Judged };
+{ is: "needs_consent"; ticket: number } | { is: "sent"; outcome: CallResult; arguments: Comparison; judged: Judged; 
+/**  What differs and was not held against it. */
+fresh: FreshValue[] };
 
 /**  The field names are a public contract. */
 export type Report = {
@@ -1917,6 +2110,36 @@ export type Request = {
 	project: string | null,
 };
 
+/**  Why a server was started again under its client. */
+export type RestartCause = 
+/**  It ended unasked, or could not start. */
+"crash" | 
+/**  By `scry restart`, or from the app. */
+"request" | 
+/**  A watched file changed. */
+"files" | 
+/**  From a newer Scry. */
+"unknown";
+
+export type RestartState = "restarted" | "left_alone" | "failed";
+
+/**  The field names here are a public contract. */
+export type Restarted = {
+	server: string,
+	restarted: number,
+	/**  Those whose new process did not start, or that did not answer. */
+	failed: number,
+	connections: RestartedConnection[],
+	/**  One sentence. */
+	summary: string,
+};
+
+export type RestartedConnection = {
+	state: RestartState,
+	/**  Why it was not restarted. */
+	cause: string | null,
+};
+
 export type ResultChange = 
 /**  The model got only part of it. */
 "cut" | 
@@ -1962,10 +2185,121 @@ export type Role = "request" |
 /**  A line that is not JSON-RPC. */
 "noise" | "stderr" | 
 /**  No message, but what a transcript says that the model got in place of the response. */
-"received";
+"received" | 
+/**  What the client got from Scry: a reply that a rule edited or gave, or a notification. */
+"delivered";
+
+export type Rule = {
+	/**  Never given twice. 0 until the rule is added. */
+	id: number,
+	server: string,
+	/**  `None` for every tool. */
+	tool: string | null,
+	/**  A filter that a call must match too. */
+	when: string | null,
+	action: Action,
+	createdAt: string,
+	/**  When a planned fault ends. */
+	until: string | null,
+	/**  The id of the advice that proposed it. */
+	advice: string | null,
+};
+
+/**  The field names are a public contract. */
+export type RuleDraft = {
+	server: string,
+	/**  `None` for every tool. */
+	tool: string | null,
+	/**  A filter that a call must match too. */
+	when: string | null,
+	action: Action,
+	/**  How long a delay or a failure lasts from when it is added. `None` for an hour. */
+	forMs: number | null,
+	/**  The id of the advice that proposes it. */
+	advice: string | null,
+};
+
+/**  The field names are a public contract. Tokens are estimates. */
+export type RuleEffect = {
+	/**  The tool calls that it touched, which `query` opens. For a note, those made since it was added. */
+	calls: number,
+	query: string,
+	/**  Those of them that read on in a cut result, or searched it. */
+	reads: number,
+	/**  The connections whose list of tools it changed. */
+	lists: number,
+	/**  The servers that were started again under their clients. */
+	restarts: number,
+	/**
+	 *  Of results and definitions: what the server sent, less what the client got. So the words that end a cut result
+	 *  count against it, as they do in what is read back.
+	 */
+	tokensKeptOut: number,
+	tokensReadBack: number,
+	/**  Scry's own words: notes, hints, errors, and the tool that reads on. */
+	tokensAdded: number,
+	/**  Kept out, less the other two. Below zero if it costs more than it saves. */
+	tokensSaved: number,
+	/**  `None` for a planned fault. */
+	failures: RuleFailures | null,
+	verdict: RuleVerdict,
+	/**  The verdict and its reason. */
+	summary: string,
+};
+
+/**  Of the rule's tools, in the 30 days before it and since. */
+export type RuleFailures = {
+	before: ComparedCalls,
+	after: ComparedCalls,
+	/**  The percentage of calls that failed. */
+	rate: ComparedMeasure,
+};
+
+export type RuleList = {
+	rules: ListedRule[],
+	/**  These let traffic through. */
+	unreadable: UnreadableRule[],
+	/**  Why the whole file cannot be read, so that no rule holds. */
+	fileProblem: string | null,
+	/**  Why there are no effects. */
+	storeProblem: string | null,
+};
+
+/**  The field names here are a public contract. */
+export type RulePreview = {
+	/**  As it would be added. */
+	draft: RuleDraft,
+	/**  One line. Names are in backticks. */
+	summary: string,
+	texts: ModelText[],
+	/**  `None` if the store cannot be read. */
+	past: PastEffect | null,
+	/**  Why it may not do what is expected. */
+	remarks: string[],
+	/**  The id of a rule that does the same already. */
+	existing: number | null,
+};
+
+export type RuleVerdict = "helps" | "does_not_help" | "not_enough_calls" | 
+/**  It has had nothing to do. */
+"unused" | 
+/**  A delay or a failure, which is not meant to help. */
+"planned";
 
 /**  The redaction rules have changed, so nothing that the window has read may stay on screen. */
 export type RulesChanged = null;
+
+export type RulesExport = {
+	path: string,
+	rules: number,
+};
+
+/**  The field names are a public contract. */
+export type RulesImport = {
+	rules: RulePreview[],
+	/**  Why each of the file's other rules cannot be added. */
+	skipped: string[],
+};
 
 export type Run = {
 	diagnosis: Diagnosis | null,
@@ -2626,6 +2960,12 @@ export type TurnSummary = {
 	shortfall: string | null,
 };
 
+export type UnreadableRule = {
+	id: number | null,
+	server: string | null,
+	cause: string,
+};
+
 export type UnsavedEdit = {
 	kind: ContentType,
 	/**  `None` for a new item. */
@@ -2635,7 +2975,7 @@ export type UnsavedEdit = {
 };
 
 export type Verdict = "same" | "changed" | 
-/**  The server did not start, crashed, or gave no answer either time. */
+/**  The server did not start, crashed, gave no answer either time, or took too long. */
 "failed" | 
 /**  It was answered, but the recording has no whole answer. */
 "uncompared" | "skipped" | 
