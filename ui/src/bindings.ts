@@ -143,9 +143,14 @@ export const commands = {
 	exportLibrary: (dir: string) => typedError<LibraryExport, Problem>(__TAURI_INVOKE("export_library", { dir })),
 	/**  Reads the configs, and starts nothing. */
 	planReplay: (id: number, here: string | null) => typedError<ReplayPlan, Problem>(__TAURI_INVOKE("plan_replay", { id, here })),
+	/**  Reads the capture, and starts nothing. */
+	planTest: (path: string, server: string | null) => typedError<TestSetup, Problem>(__TAURI_INVOKE("plan_test", { path, server })),
+	/**  Writes that run's results into its capture. */
+	acceptTest: (run: number) => typedError<number, Problem>(__TAURI_INVOKE("accept_test", { run })),
 	diffCalls: (before: number, after: number) => typedError<CallDiff, Problem>(__TAURI_INVOKE("diff_calls", { before, after })),
 	/**  Asks where to save, so that the page never names a file to write. `None` if the user cancels. */
 	exportCalls: (query: string, scope: Scope, options: Export) => typedError<SavedExport | null, Problem>(__TAURI_INVOKE("export_calls", { query, scope, options })),
+	bugReport: (call: number) => typedError<string, Problem>(__TAURI_INVOKE("bug_report", { call })),
 	importCapture: (path: string) => typedError<Imported, Problem>(__TAURI_INVOKE("import_capture", { path })),
 	collectorState: () => typedError<CollectorState, Problem>(__TAURI_INVOKE("collector_state")),
 	/**  `None` turns sending off. */
@@ -210,6 +215,8 @@ export const commands = {
 	listModels: (settings: ModelSettings, key: string | null) => typedError<string[], Problem>(__TAURI_INVOKE("list_models", { settings, key })),
 	/**  Sends a call again, to a process that is started for it alone. */
 	replayCall: (order: ReplayOrder) => typedError<ReplayResult, Problem>(__TAURI_INVOKE("replay_call", { order })),
+	/**  Returns when the run has ended, or has been cancelled. */
+	runTest: (order: TestOrder) => typedError<TestOutcome, Problem>(__TAURI_INVOKE("run_test", { order })),
 	/**  `sample` as it would be stored under `rules`. */
 	previewRedaction: (rules: RedactionRules, sample: string) => typedError<string, Problem>(__TAURI_INVOKE("preview_redaction", { rules, sample })),
 	appInfo: () => __TAURI_INVOKE<AppInfo>("app_info"),
@@ -233,6 +240,7 @@ export const commands = {
 	answerQuestion: (key: BenchKey, id: number, answer: string | null) => typedError<null, Problem>(__TAURI_INVOKE("answer_question", { key, id, answer })),
 	askView: () => __TAURI_INVOKE<AskView>("ask_view"),
 	decideAsk: (question: number, allow: boolean) => __TAURI_INVOKE<null>("decide_ask", { question, allow }),
+	cancelTest: () => __TAURI_INVOKE<null>("cancel_test"),
 	cancelAsk: () => __TAURI_INVOKE<null>("cancel_ask"),
 	playbookDefaults: () => __TAURI_INVOKE<PlaybookDefaults>("playbook_defaults"),
 	builtInServers: () => __TAURI_INVOKE<BuiltInServer[]>("built_in_servers"),
@@ -250,6 +258,7 @@ export const events = {
 	openingWaits: makeEvent<OpeningWaits, OpeningWaits>("opening-waits"),
 	rulesChanged: makeEvent<RulesChanged, RulesChanged>("rules-changed"),
 	storeChanged: makeEvent<StoreChanged, StoreChanged>("store-changed"),
+	testProgressed: makeEvent<TestProgressed, TestProgressed>("test-progressed"),
 };
 
 /* Constants */
@@ -1004,7 +1013,7 @@ export type Evidence =
 
 export type Export = {
 	format: ExportFormat,
-	/**  Whether CSV and OTLP hold whole arguments and results. The other two always do. */
+	/**  Whether CSV and OTLP hold whole arguments and results. The others always do. */
 	payloads: boolean,
 	/**  Whether a capture holds its turns' prompts, thinking and answers. No other format does. */
 	conversation: boolean,
@@ -1012,7 +1021,7 @@ export type Export = {
 	leadUp?: boolean,
 };
 
-export type ExportFormat = "jsonl" | "csv" | "har" | "otlp";
+export type ExportFormat = "jsonl" | "csv" | "har" | "otlp" | "markdown";
 
 export type Exported = {
 	/**  The chosen ones. */
@@ -2027,6 +2036,26 @@ export type RedactionRules = {
 	keep?: string[],
 };
 
+/**  A call, or with the method `tools/list` and no id, the tools' definitions. */
+export type Replay = {
+	callId: number | null,
+	/**  In its capture. */
+	line: number | null,
+	/**  Which of the replayed connections it is in, from 1. */
+	connection: number,
+	server: string,
+	method: string,
+	tool: string | null,
+	title: string,
+	judged: Judged,
+	/**  `None` if it was not sent. */
+	outcome: CallResult | null,
+	/**  The values that were first taken for fresh here. */
+	fresh: FreshValue[],
+	/**  The server's last lines, unless it is the same. */
+	stderr: string[],
+};
+
 export type ReplayOrder = {
 	id: number,
 	/**  The project that the window shows. */
@@ -2628,6 +2657,57 @@ export type Term = {
 	/**  Without its quotes. */
 	value: string,
 	quoted: boolean,
+};
+
+export type TestOrder = {
+	path: string,
+	/**  Whose recorded calls are sent, and to whom. */
+	server: string,
+	target: ServerKey,
+	/**  The target's command, as the user saw it. */
+	shown: string,
+	options: SessionOptions,
+	values: { [key in string]: string } | null,
+	/**  Masked arguments by their paths. */
+	secrets: ([string, string])[],
+	/**  From `NeedsConsent`, once the user has agreed. */
+	ticket: number | null,
+};
+
+export type TestOutcome = { is: "needs_values"; names: string[] } | 
+/**  These tools are not marked read-only, and were not called. */
+{ is: "needs_consent"; tools: string[]; ticket: number } | { is: "ran"; replays: TestRow[]; cancelled: boolean; startFailure: string | null; 
+/**  For [`TestRunner::accept`], if these results can take the place of the recorded ones. */
+acceptable: number | null };
+
+export type TestPlan = {
+	servers: string[],
+	calls: number,
+	/**  The paths of the arguments that hold masks. */
+	masked: string[],
+	/**  What is not tested, and why. */
+	notes: string[],
+};
+
+export type TestProgress = {
+	calls: number,
+	failing: number,
+	signIn: SignInWait | null,
+};
+
+export type TestProgressed = TestProgress;
+
+export type TestRow = {
+	/**  A call's recorded arguments on one short line. */
+	preview: string | null,
+} & Replay;
+
+export type TestSetup = {
+	/**  All that the capture has calls to. */
+	servers: string[],
+	/**  The one that `plan` is for. */
+	server: string,
+	plan: TestPlan,
 };
 
 export type Theme = "system" | "light" | "dark";
