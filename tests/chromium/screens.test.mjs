@@ -10,7 +10,17 @@ import { recordedRun } from "../window/harness/transcripts.mjs";
 import { Key } from "../window/harness/window.mjs";
 import { openInChromium } from "./browser.mjs";
 
-const SCREENS = ["Overview", "Traffic", "Agents", "Servers", "Playbook", "Game", "Setup", "Settings"];
+const SCREENS = [
+  "Overview",
+  "Traffic",
+  "Agents",
+  "Servers",
+  "Rules",
+  "Playbook",
+  "Game",
+  "Setup",
+  "Settings",
+];
 const OTHER_TABS = 'main [role="tab"][aria-selected="false"], .settings .pick-row:not([aria-current="true"])';
 
 test("in Chromium", async (t) => {
@@ -21,6 +31,11 @@ test("in Chromium", async (t) => {
   const run = recordedRun(sandbox, "foreground");
   await run.replayWire();
   run.writeTranscripts();
+  for (const action of [
+    ["--hint", "Try another size."],
+    ["--delay", "1ms"],
+  ])
+    sandbox.scry("rules", "add", "--server", "store", ...action);
   await (await scene.serve("store")).call("fail", { reason: "no stock" });
   sandbox.scry("import", "claude-code");
   const page = await openInChromium(scene);
@@ -72,6 +87,17 @@ test("in Chromium", async (t) => {
     await page.type('{"messageType": "');
     await page.find(".cm-completionLabel", /success/);
     await isAccessible("the JSON editor");
+  });
+
+  await t.test("and so are a new rule with its preview, and the live servers", async () => {
+    await page.goTo("Rules");
+    await page.click("button", "Duplicate");
+    await page.find(".model-text-added", "Try another size.");
+    await isAccessible("a new rule");
+    await page.goTo("Servers");
+    await page.click(".live-total");
+    await page.find(".live-table", /store/);
+    await isAccessible("the live servers");
   });
 
   await t.test("a move is played, and the game can be left", async () => {

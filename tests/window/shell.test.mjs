@@ -107,7 +107,17 @@ test("no screen makes the page itself scroll, in the smallest window", async (t)
   const window = await launch();
   await window.driver.manage().window().setRect({ width: 1024, height: 700 });
   const pageSize = () => [document.documentElement.scrollWidth, document.documentElement.scrollHeight];
-  for (const title of ["Overview", "Traffic", "Agents", "Servers", "Playbook", "Game", "Setup", "Settings"]) {
+  for (const title of [
+    "Overview",
+    "Traffic",
+    "Agents",
+    "Servers",
+    "Rules",
+    "Playbook",
+    "Game",
+    "Setup",
+    "Settings",
+  ]) {
     await window.goTo(title);
 
     await eventually(async () => assert.deepEqual(await window.evaluate(pageSize), [1024, 700], title));

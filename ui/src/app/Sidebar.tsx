@@ -7,6 +7,7 @@ import { goTo, useLocation } from "../lib/navigation/location";
 import { useChosenScope } from "../lib/navigation/scope";
 import { SCREEN_IDS } from "../lib/navigation/screens";
 import { NOTICE_KINDS } from "../lib/notices";
+import { PlannedFaults } from "./PlannedFaults";
 import { SCREENS } from "./screens";
 import "./Sidebar.css";
 
@@ -61,6 +62,7 @@ export function Sidebar() {
           </button>
         );
       })}
+      <PlannedFaults />
     </nav>
   );
 }

@@ -8,6 +8,7 @@ import {
   Plug,
   Server,
   Settings,
+  SlidersHorizontal,
   Swords,
 } from "lucide-react";
 import type { Chord } from "../lib/actions/chord";
@@ -53,22 +54,28 @@ export const SCREENS: Record<ScreenId, Screen> = {
     component: lazyRouteComponent(() => import("../features/servers/ServersScreen"), "ServersScreen"),
     showsCalls: true,
   },
+  rules: {
+    title: "Rules",
+    icon: SlidersHorizontal,
+    chord: "mod+5",
+    component: lazyRouteComponent(() => import("../features/rules/RulesScreen"), "RulesScreen"),
+  },
   playbook: {
     title: "Playbook",
     icon: BookOpen,
-    chord: "mod+5",
+    chord: "mod+6",
     component: lazyRouteComponent(() => import("../features/playbook/PlaybookScreen"), "PlaybookScreen"),
   },
   game: {
     title: "Game",
     icon: Swords,
-    chord: "mod+6",
+    chord: "mod+7",
     component: lazyRouteComponent(() => import("../features/game/GameScreen"), "GameScreen"),
   },
   setup: {
     title: "Setup",
     icon: Plug,
-    chord: "mod+7",
+    chord: "mod+8",
     component: lazyRouteComponent(() => import("./SetupRoute"), "SetupRoute"),
   },
   settings: {

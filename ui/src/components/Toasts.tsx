@@ -5,17 +5,32 @@ import { isOverlayOpen } from "../lib/actions/hotkeys";
 import { useActions } from "../lib/actions/registry";
 import { type Announcement, dismissAnnouncement, useAnnouncements } from "../lib/announce";
 import { copyText } from "../lib/clipboard";
-import { IconButton } from "./Button";
+import { Button, IconButton } from "./Button";
 import { Prose } from "./Prose";
 import "./Menu.css";
 import "./Toasts.css";
 
 const NEWS_MS = 3000;
+const UNDO_MS = 15_000;
 /** A click that selects some of the text is no swipe. */
 const NEVER_SWIPED = Number.POSITIVE_INFINITY;
 
-function Toast({ id, text, failed }: Announcement) {
-  // Radix closes a toast on any Esc. One that was meant for the screen must leave an error alone.
+function Undo({ id, undo }: { id: number; undo: () => void }) {
+  function run() {
+    dismissAnnouncement(id);
+    undo();
+  }
+  useActions("Undo", [{ label: "Undo", keys: ["u"], hint: "Undo", run }]);
+  return (
+    <Button once variant="ghost" chord="u" onClick={run}>
+      Undo
+    </Button>
+  );
+}
+
+function Toast({ id, text, failed, undo }: Announcement) {
+  const isNews = !failed && !undo;
+  // Radix closes a toast on any Esc. One that was meant for the screen must leave an error or an Undo alone.
   const isScreensEscape = useRef(false);
   function close() {
     if (!isScreensEscape.current) dismissAnnouncement(id);
@@ -26,18 +41,20 @@ function Toast({ id, text, failed }: Announcement) {
       open
       className="popover toast"
       data-failed={failed}
+      data-news={isNews}
       type={failed ? "foreground" : "background"}
-      duration={failed ? Number.POSITIVE_INFINITY : NEWS_MS}
+      duration={failed ? Number.POSITIVE_INFINITY : undo ? UNDO_MS : NEWS_MS}
       onOpenChange={close}
       onEscapeKeyDown={({ target }) => {
         const isInToast = target instanceof Element && target.closest(".toast");
-        isScreensEscape.current = failed && !isInToast && !isOverlayOpen();
+        isScreensEscape.current = !isNews && !isInToast && !isOverlayOpen();
       }}
     >
       {failed ? <CircleX className="tone-error" /> : <Check className="muted" />}
       <Radix.Description className="toast-text">
         <Prose text={text} />
       </Radix.Description>
+      {undo && <Undo id={id} undo={undo} />}
       {failed && (
         <>
           <IconButton icon={Copy} label="Copy the error" onClick={() => copyText(text, "error")} />

@@ -5,6 +5,8 @@ export interface Announcement {
   id: number;
   text: string;
   failed: boolean;
+  /** Takes back what was announced. */
+  undo?: () => void;
 }
 
 export const useAnnouncements = create<{ shown: Announcement[] }>(() => ({ shown: [] }));
@@ -13,13 +15,17 @@ let lastId = 0;
 
 /**
  * Says in a toast how something that has no place of its own turned out. A failure stays until it is dismissed,
- * and is shown once however often it happens. Anything else goes after a moment, or with the next toast.
+ * and is shown once however often it happens. Anything else goes after a moment, or with the next toast. One with
+ * an `undo` stays longer, and gives way only to the next such.
  */
-export function announce(text: string, { failed = false } = {}) {
+export function announce(
+  text: string,
+  { failed = false, undo }: Partial<Pick<Announcement, "failed" | "undo">> = {},
+) {
   useAnnouncements.setState(({ shown }) => {
-    const failures = shown.filter((other) => other.failed);
-    const isKnown = failures.some((other) => other.text === text);
-    return { shown: isKnown ? failures : [...failures, { id: ++lastId, text, failed }] };
+    const kept = shown.filter((other) => other.failed || (other.undo && !undo));
+    const isKnown = kept.some((other) => other.failed && other.text === text);
+    return { shown: isKnown ? kept : [...kept, { id: ++lastId, text, failed, undo }] };
   });
 }
 

@@ -1,4 +1,4 @@
-import type { Cause, Connection } from "../bindings";
+import type { Cause, Connection, RestartCause } from "../bindings";
 
 /** The words of a command, quoted where a shell would need it. */
 export function commandLine(words: string[]): string {
@@ -26,12 +26,21 @@ export function describeState({ state, exitCode, signal }: Connection): string {
     stopped: "Stopped by the client",
     exited: "Exited by itself",
     crashed: `Crashed${how}`,
+    restarted: "Stopped for a restart",
     start_failed: "Could not start",
     killed: "Unknown: the relay was killed",
     captured: "Still running when it was captured",
   };
   return words[state];
 }
+
+/** Why keep-alive started a server again. */
+export const RESTART_CAUSES: Record<RestartCause, string> = {
+  crash: "after a crash",
+  request: "on request",
+  files: "after files changed",
+  unknown: "by keep-alive",
+};
 
 /** Drops terminal colours and cursor moves. Any other control character stays, and is shown as a symbol. */
 export function withoutEscapes(text: string): string {

@@ -15,7 +15,7 @@ export function copyFromCall(id: number, part: "arguments" | "result" | "error m
   dataOf(commands.getCall(id)).then((report) => {
     const text = {
       arguments: report.arguments,
-      result: report.result ?? report.error,
+      result: report.result ?? report.error ?? report.delivered?.result ?? report.delivered?.error,
       "error message": report.call.errorMessage ?? report.failure,
     }[part];
     if (text) copyText(text, part);

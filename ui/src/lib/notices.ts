@@ -8,7 +8,7 @@ interface Kind {
   /** Whether calls that were made are missing from the screens because of it. */
   hidesCalls?: boolean;
   /** Where the user can learn more or put it right. */
-  leadsTo?: "output" | "setup";
+  leadsTo?: "output" | "setup" | "rules";
   /** Or the section of Settings that does. */
   setting?: SettingsSection;
   /** Or the tab of the Servers screen that says more, and the words that lead there. */
@@ -25,6 +25,14 @@ export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   remote_failed: { title: "Remote server is failing", tone: "error", leadsTo: "output" },
   start_failed: { title: "Server could not start", tone: "error", leadsTo: "output" },
   crashed: { title: "Server crashed", tone: "error", leadsTo: "output" },
+  recovered: { title: "Crashed and restarted", tone: "warn", leadsTo: "output" },
+  older_code: {
+    title: "Server runs older code",
+    tone: "info",
+    serverTab: { tab: "connections", label: "Open server" },
+  },
+  rule_failed: { title: "Rule is not applied", tone: "error", leadsTo: "rules" },
+  planned_fault: { title: "Planned fault", tone: "warn", leadsTo: "rules" },
   no_answer: { title: "Server does not respond", tone: "error", leadsTo: "output" },
   stale_entry: { title: "Shared entry changed", tone: "warn", leadsTo: "setup" },
   new_server: { title: "New server", tone: "info", leadsTo: "setup" },

@@ -28,7 +28,12 @@ export const never = () => new Promise<never>(() => {});
 export const clipboard: string[] = [];
 
 /** What nearly every screen reads. */
-const DEFAULTS: Mocks = { listServers: () => [], stopQuery: () => null, logFailure: () => null };
+const DEFAULTS: Mocks = {
+  listRules: () => ({ rules: [], unreadable: [], fileProblem: null, storeProblem: null }),
+  listServers: () => [],
+  stopQuery: () => null,
+  logFailure: () => null,
+};
 
 let mocks: Mocks = {};
 

@@ -1,5 +1,11 @@
 import type { Connection } from "../../bindings";
-import { commandLine, describeState, describeTransport, isRemote } from "../../lib/connections";
+import {
+  commandLine,
+  describeState,
+  describeTransport,
+  isRemote,
+  RESTART_CAUSES,
+} from "../../lib/connections";
 import { useAppInfo } from "../../lib/data/queries";
 import { shortenHome } from "../../lib/format/paths";
 import { countOf } from "../../lib/format/quantities";
@@ -8,7 +14,21 @@ import { showCalls } from "../../lib/navigation/links";
 import { Button } from "../Button";
 import { Facts } from "../Pane";
 
-export function ConnectionFacts({ connection }: { connection: Connection }) {
+interface ConnectionFactsProps {
+  connection: Connection;
+  /** Shows the connection before or after a restart. */
+  onOpen?: (id: number) => void;
+}
+
+export function ConnectionFacts({ connection, onOpen }: ConnectionFactsProps) {
+  const { restartCause, continues, continuedBy, gaveUpAfter } = connection;
+  const link = (id: number | null, label: string) =>
+    id !== null &&
+    onOpen && (
+      <Button variant="link" onClick={() => onOpen(id)}>
+        {label}
+      </Button>
+    );
   const home = useAppInfo().data?.homeDir;
   const { id, command, cwd, serverName, serverVersion, protocolVersion, startedAt, endedAt, calls, gaps } =
     connection;
@@ -24,6 +44,17 @@ export function ConnectionFacts({ connection }: { connection: Connection }) {
         Folder: cwd && <code>{shortenHome(cwd, home)}</code>,
         Started: formatMoment(startedAt),
         State: describeState(connection) + (endedAt ? `, ${formatMoment(endedAt)}` : ""),
+        Restart: restartCause && (
+          <>
+            Started {RESTART_CAUSES[restartCause]}, under the same client.{" "}
+            {link(continues, "Show the one before")}
+          </>
+        ),
+        "Kept alive": gaveUpAfter ? (
+          <span className="tone-error">Given up after {countOf(gaveUpAfter, "failed start")} in a row</span>
+        ) : (
+          link(continuedBy, "Show the one that took its place")
+        ),
         Calls: calls > 0 && (
           <Button variant="link" onClick={() => showCalls(`connection:${id}`)}>
             {countOf(calls, "call")} on this connection

@@ -10,8 +10,14 @@ import { RunDiagnosis } from "./DiagnosisBanner";
 import { OutputBlock } from "./OutputBlock";
 import { useConnection } from "./useConnection";
 
+interface ConnectionPaneProps {
+  id: number;
+  onOpen: (id: number) => void;
+  onClose: () => void;
+}
+
 /** One connection to a server: what it printed, and how it ended. */
-export function ConnectionPane({ id, onClose }: { id: number; onClose: () => void }) {
+export function ConnectionPane({ id, onOpen, onClose }: ConnectionPaneProps) {
   const query = useConnection(id);
   useActions("Connection", [{ keys: ["esc"], hint: "Close", run: onClose }]);
 
@@ -37,7 +43,7 @@ export function ConnectionPane({ id, onClose }: { id: number; onClose: () => voi
             ) : (
               <p className="pane-note">{describeSilence(data.connection)}</p>
             )}
-            <ConnectionFacts connection={data.connection} />
+            <ConnectionFacts connection={data.connection} onOpen={onOpen} />
           </div>
         )}
       </Loaded>

@@ -1,4 +1,4 @@
-import { ChevronRight, Undo2, X } from "lucide-react";
+import { Check, ChevronRight, Undo2, X } from "lucide-react";
 import { useState } from "react";
 import { type Advice, commands } from "../../bindings";
 import { Button, IconButton } from "../../components/Button";
@@ -6,16 +6,19 @@ import { Loaded } from "../../components/Loaded";
 import { Prose } from "../../components/Prose";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
+import { ADVICE_TITLES, proposalOf } from "../../lib/advice";
 import { announceFailure } from "../../lib/announce";
 import { withoutEscapes } from "../../lib/connections";
 import { queryClient } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
 import { countOf, formatCompact, formatCount } from "../../lib/format/quantities";
-import { showServer } from "../../lib/navigation/links";
+import { showRule, showServer } from "../../lib/navigation/links";
 import { openScreen } from "../../lib/navigation/location";
 import { rangeLabel } from "../../lib/navigation/ranges";
 import { NOTICE_KINDS } from "../../lib/notices";
+import { ACTIONS } from "../../lib/rules/actions";
+import { showProposal } from "../../lib/rules/drafts";
 import { showMarked } from "./links";
 import { useAdvice, useAdviceSelection } from "./queries";
 import { useFirstRows } from "./useFirstRows";
@@ -23,17 +26,6 @@ import "./AdviceList.css";
 
 const AT_FIRST = 3;
 const ROW_HEIGHT = 50;
-
-const TITLES: Record<Advice["kind"], string> = {
-  lesson: "Lesson for agents",
-  failing: "Failing tool",
-  "large-results": "Large results",
-  timeouts: "Timeouts",
-  crashes: "Crashes",
-  outages: "Outages",
-  repeats: "Repeated calls",
-  "unused-tools": "Unused tools",
-};
 
 /** What leads, and what follows it. */
 function stakeOf({ kind, calls, failed, sessions, tokens }: Advice) {
@@ -44,6 +36,30 @@ function stakeOf({ kind, calls, failed, sessions, tokens }: Advice) {
   const failures =
     failed === calls ? countOf(calls, "call") : `${formatCount(failed)} of ${countOf(calls, "call")}`;
   return [`${failures} failed`, `in ${inSessions}`];
+}
+
+/** To the rule that it proposes, or that answers it already. */
+function RuleStep({ advice }: { advice: Advice }) {
+  const { answeredBy } = advice;
+  const proposal = proposalOf(advice);
+  if (answeredBy !== null) {
+    return (
+      <Button className="advice-rule" variant="ghost" icon={Check} onClick={() => showRule(answeredBy)}>
+        Rule {answeredBy}
+      </Button>
+    );
+  }
+  return (
+    proposal && (
+      <Button
+        className="advice-rule"
+        data-tooltip="Shows what the model would get, before anything is added"
+        onClick={() => showProposal(proposal)}
+      >
+        {ACTIONS[proposal.draft.action.kind].step}…
+      </Button>
+    )
+  );
 }
 
 function Row({ advice, isWhole }: { advice: Advice; isWhole: boolean }) {
@@ -71,7 +87,7 @@ function Row({ advice, isWhole }: { advice: Advice; isWhole: boolean }) {
   return (
     <li data-dropped={isDropped}>
       <span className="advice-subject">
-        <strong>{TITLES[kind]}</strong> <ServerName name={server} colour={colourOf(server)} />
+        <strong>{ADVICE_TITLES[kind]}</strong> <ServerName name={server} colour={colourOf(server)} />
       </span>
       <button
         type="button"
@@ -89,6 +105,7 @@ function Row({ advice, isWhole }: { advice: Advice; isWhole: boolean }) {
       <span className="advice-stake number" id={`stake-${id}`}>
         <strong>{isDropped ? "Dropped" : stake}</strong> <span className="muted">{!isDropped && reach}</span>
       </span>
+      {!isDropped && <RuleStep advice={advice} />}
       <span className="advice-step" aria-hidden>
         <span>{tools?.label ?? "Show calls"}</span>
         <ChevronRight />

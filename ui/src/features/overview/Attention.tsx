@@ -9,7 +9,7 @@ import { withoutEscapes } from "../../lib/connections";
 import { refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
 import { showCalls, showServer, showSettings } from "../../lib/navigation/links";
-import { goTo, setParams, useParam } from "../../lib/navigation/location";
+import { goTo, openScreen, setParams, useParam } from "../../lib/navigation/location";
 import { useProject } from "../../lib/navigation/scope";
 import { NOTICE_KINDS, noticeTime } from "../../lib/notices";
 import { useFirstRows } from "./useFirstRows";
@@ -36,9 +36,10 @@ export function Attention({ notices }: { notices: Notice[] }) {
     if (!leadsTo && !setting && query) return { label: "Show calls", run: () => showCalls(query) };
     if (setting) return { label: "Open Settings", run: () => showSettings(setting) };
     if (leadsTo === "setup") return { label: "Open Setup", run: () => goTo("setup") };
+    if (leadsTo === "rules") return { label: "Open Rules", run: () => openScreen("rules") };
     if (leadsTo !== "output" || connectionId == null) return null;
     return {
-      label: kind === "crashed" ? "Open stderr" : "See why",
+      label: kind === "crashed" || kind === "recovered" ? "Open stderr" : "See why",
       run: () => setParams("overview", { connection: connectionId, compare: null }),
     };
   }

@@ -2,8 +2,10 @@ import { act, screen, waitFor, within } from "@testing-library/react";
 import { expect, test, vi } from "vitest";
 import { refresh } from "../../lib/data/client";
 import { openScreen, paramsOf, useLocation } from "../../lib/navigation/location";
+import { useRuleDrafts } from "../../lib/rules/drafts";
 import { type Mocks, mockCommands, never, problem } from "../../testing/ipc";
 import { renderWith } from "../../testing/render";
+import { CAP } from "../../testing/rules";
 import { OverviewScreen } from "./OverviewScreen";
 import { ADVICE, COMPARISON, MOMENT, NOTICE, OVERVIEW, STORE } from "./testStore";
 
@@ -60,6 +62,19 @@ test("the keyboard goes through the advice to the chart, and up a bar's stack", 
   expect(screen.getByRole("tooltip").textContent).toContain("2 others");
   await user.keyboard("{Enter}");
   expect(opened().filter).toBe("server:git since:a until:b");
+});
+
+test("advice leads to a preview of its rule, or to the rule that answers it", async () => {
+  const advice = ADVICE.slice(0, 2).map((one, at) => ({
+    ...one,
+    rule: CAP,
+    answeredBy: at === 0 ? null : 4,
+  }));
+  const { user } = open({ advice: () => advice });
+  await user.click(await screen.findByRole("button", { name: "Cap it…" }));
+  expect([paramsOf("rules").pane, useRuleDrafts.getState().proposal?.draft]).toEqual(["proposal", CAP]);
+  await user.click(screen.getByRole("button", { name: "Rule 4" }));
+  expect(paramsOf("rules")).toEqual({ rule: 4, pane: "rule" });
 });
 
 test("advice has its room before it comes, and opens its evidence in its own time range", async () => {

@@ -141,7 +141,12 @@ export function OverviewScreen() {
   const closeConnection = () => setParams("overview", { connection: null });
   const pane =
     connection !== null ? (
-      <ConnectionPane key={connection} id={connection} onClose={closeConnection} />
+      <ConnectionPane
+        key={connection}
+        id={connection}
+        onOpen={(connection) => setParams("overview", { connection }, { push: true })}
+        onClose={closeConnection}
+      />
     ) : (
       compare !== null && <BeforeAfterPane />
     );

@@ -1,13 +1,11 @@
 import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
 import { commands, type Scope } from "../../bindings";
+import { adviceQuery, adviceScope, KEPT_MS } from "../../lib/advice";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
 import { abandonable, stoppable } from "../../lib/data/stopping";
 import { useParam } from "../../lib/navigation/location";
 import { useScope } from "../../lib/navigation/scope";
-
-/** A dear report outlasts a look at its calls. */
-const KEPT_MS = 5 * 60_000;
 
 export const useSelection = (): [string, Scope] => [useParam("overview", "filter"), useScope()];
 
@@ -42,20 +40,12 @@ export function useTokenRanking(calls: number) {
   });
 }
 
-/** A lesson takes several sessions, which a few hours seldom hold. So advice is from 30 days at least. */
 export function useAdviceSelection() {
   const [filter, scope] = useSelection();
-  return [filter, { ...scope, since: scope.since === null ? null : ("30d" as const) }] as const;
+  return [filter, adviceScope(scope)] as const;
 }
 
-export function useAdvice() {
-  const selection = useAdviceSelection();
-  return useQuery({
-    queryKey: keys.reports("advice", ...selection),
-    queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.advice(...selection, ticket))),
-    gcTime: KEPT_MS,
-  });
-}
+export const useAdvice = () => useQuery(adviceQuery(...useAdviceSelection()));
 
 /** A comparison needs the calls on both sides of its moment, so it ignores the time range. */
 export const WHOLE_TIME = { since: null };

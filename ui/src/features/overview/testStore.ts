@@ -69,6 +69,7 @@ const piece = (kind: Advice["kind"], at: number): Advice => ({
   query: `advice:${at}`,
   when: null,
   rule: null,
+  answeredBy: null,
 });
 
 export const ADVICE = (["lesson", "timeouts", "repeats", "large-results"] as const).map(piece);

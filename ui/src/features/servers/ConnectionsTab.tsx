@@ -1,4 +1,4 @@
-import { History } from "lucide-react";
+import { History, RotateCw } from "lucide-react";
 import { useState } from "react";
 import type { Run } from "../../bindings";
 import { Button } from "../../components/Button";
@@ -10,7 +10,7 @@ import { EmptyState, ErrorState } from "../../components/EmptyState";
 import { NotLoaded } from "../../components/Loaded";
 import { PickRow } from "../../components/PickRow";
 import { useActions } from "../../lib/actions/registry";
-import { CAUSES, describeSilence, describeState } from "../../lib/connections";
+import { CAUSES, describeSilence, describeState, RESTART_CAUSES } from "../../lib/connections";
 import { formatMoment } from "../../lib/format/times";
 import { setParams, useParam } from "../../lib/navigation/location";
 import { useRuns } from "../../lib/workbench/queries";
@@ -19,13 +19,15 @@ import type { ServerTabProps } from "./tabs";
 
 const AT_FIRST = 200;
 
+const setChosen = (connection?: number, push = false) => setParams("servers", { connection }, { push });
+
 function ConnectionDetail({ run, isLatest }: { run: Run; isLatest: boolean }) {
   const { data, error, refetch } = useConnection(run.id);
   return (
     <div>
       {/* The latest connection's diagnosis stands above the tabs. */}
       {run.diagnosis && !isLatest && <DiagnosisBanner diagnosis={run.diagnosis} run={run} />}
-      <ConnectionFacts connection={run} />
+      <ConnectionFacts connection={run} onOpen={(id) => setChosen(id, true)} />
       {run.startError && <pre className="pane-note start-error">{run.startError}</pre>}
       {error && (
         <ErrorState title="Could not read this connection’s output" error={error} onRetry={refetch} />
@@ -44,7 +46,6 @@ export function ConnectionsTab({ server, project, command }: ServerTabProps) {
   const { data, error, refetch } = useRuns({ name: server, project }, limit + 1);
   const runs = data?.slice(0, limit);
   const chosen = useParam("servers", "connection");
-  const setChosen = (connection?: number, push = false) => setParams("servers", { connection }, { push });
   const at = Math.max(runs?.findIndex(({ id }) => id === chosen) ?? 0, 0);
   const current = runs?.[at];
   const step = (by: number) => setChosen((runs?.[at + by] ?? current)?.id);
@@ -72,7 +73,17 @@ export function ConnectionsTab({ server, project, command }: ServerTabProps) {
             onClick={() => setChosen(run.id, true)}
           >
             <span className="number">{formatMoment(run.startedAt)}</span>
-            <span className="truncate muted">{run.client}</span>
+            {run.restartCause ? (
+              <span
+                className="connection-restart muted"
+                data-tooltip={`${run.client ?? "The client"} stayed connected. Restarted ${RESTART_CAUSES[run.restartCause]}`}
+              >
+                <RotateCw role="img" aria-label="Restarted" />
+                <span className="truncate">{RESTART_CAUSES[run.restartCause]}</span>
+              </span>
+            ) : (
+              <span className="truncate muted">{run.client}</span>
+            )}
             <span className={`truncate ${run.diagnosis ? `tone-${CAUSES[run.diagnosis.cause].tone}` : ""}`}>
               {run.diagnosis ? CAUSES[run.diagnosis.cause].title : describeState(run)}
             </span>

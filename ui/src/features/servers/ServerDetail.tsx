@@ -17,6 +17,7 @@ import { countOf } from "../../lib/format/quantities";
 import { showCalls } from "../../lib/navigation/links";
 import { setParams, useParam } from "../../lib/navigation/location";
 import { useProject } from "../../lib/navigation/scope";
+import { startRule } from "../../lib/rules/drafts";
 import {
   askForValuesAgain,
   refreshListing,
@@ -28,6 +29,7 @@ import {
 } from "../../lib/workbench/control";
 import { showTab, useWorkbench } from "../../lib/workbench/state";
 import { useAddingAs } from "./AddServer";
+import { LiveBar } from "./live/LiveBar";
 import type { ServerRow } from "./rows";
 import { ServerState } from "./ServerState";
 import { tabsOf } from "./tabs";
@@ -172,6 +174,7 @@ export function ServerDetail({ row }: { row: ServerRow }) {
   useActions("Server", [
     { keys: ["["], hint: "Switch tab", run: () => turn(-1) },
     { keys: ["]"], hint: "Switch tab", run: () => turn(1) },
+    { label: `New rule for ${key.name}`, run: () => startRule({ server: key.name }) },
     ...tabs.map(({ value, label }) => ({ label: `${label} of ${key.name}`, run: () => showTab(value) })),
   ]);
 
@@ -199,6 +202,7 @@ export function ServerDetail({ row }: { row: ServerRow }) {
         {command && <code className="server-command">{command}</code>}
         <Facts row={row} />
       </header>
+      {(lastRun || entry?.config?.wrapped) && <LiveBar server={key} />}
       {entry?.obstacle && (
         <Banner tone="info">
           <Prose text={entry.obstacle} />

@@ -8,6 +8,7 @@ import { baseName } from "../../lib/format/paths";
 import { countOf } from "../../lib/format/quantities";
 import { setParams, useParam } from "../../lib/navigation/location";
 import { idOf, selectServer } from "../../lib/workbench/state";
+import { LiveTotal } from "./live/LivePane";
 import { hasNamesake, type ServerRow, type ServerSort } from "./rows";
 import { ServerState } from "./ServerState";
 import "./ServerList.css";
@@ -98,6 +99,7 @@ export function ServerList({ rows, current, onAdd, onAsk }: ServerListProps) {
           );
         })}
       </div>
+      <LiveTotal />
     </section>
   );
 }

@@ -14,6 +14,7 @@ import { idOf, selectServer } from "../../lib/workbench/state";
 import { AddServer } from "./AddServer";
 import { AskPane } from "./ask/AskPane";
 import { openAsk } from "./ask/chat";
+import { LivePane } from "./live/LivePane";
 import { hasNamesake, type ServerRow, useServerRows } from "./rows";
 import { ServerDetail } from "./ServerDetail";
 import { ServerList } from "./ServerList";
@@ -80,6 +81,7 @@ export function ServersScreen() {
 
   function detail() {
     if (pane === "ask") return <AskPane rows={rows} />;
+    if (pane === "live") return <LivePane />;
     if (pane === "add") return <AddServer />;
     if (current) return <ServerDetail key={idOf(current.key)} row={current} />;
     if (rows.length === 0) return <NoServers />;

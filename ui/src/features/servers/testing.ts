@@ -68,6 +68,7 @@ export const QUIET: Mocks = {
   appInfo: never,
   serverListing: () => ({ servers: [entryOf("shop")], problems: [] }),
   latestRuns: () => [],
+  liveServers: () => [],
   overview: () => overviewOf({}),
   serverChecks: () => ({
     probed: null,

@@ -1,9 +1,22 @@
-import { Bug, Copy, Diff, EyeOff, ListFilter, ListTree, Pin, PinOff, RotateCw, Trash2 } from "lucide-react";
+import {
+  Bug,
+  Copy,
+  Diff,
+  EyeOff,
+  ListFilter,
+  ListTree,
+  Pin,
+  PinOff,
+  RotateCw,
+  SlidersHorizontal,
+  Trash2,
+} from "lucide-react";
 import { type Call, FAILURES } from "../../bindings";
 import { MenuItem, MenuSeparator } from "../../components/Menu";
 import { copyText } from "../../lib/clipboard";
 import { copyBugReport, copyFromCall } from "../../lib/copyCall";
 import { showInAgents } from "../../lib/navigation/links";
+import { startRuleFor } from "../../lib/rules/drafts";
 import { deleteCall, hideLike, openPanel, showOnly, togglePin } from "./callActions";
 
 /** All that can be done with a call, for the right click on its row and the pane's menu. */
@@ -22,6 +35,9 @@ export function CallMenuItems({ call }: { call: Call }) {
       </MenuItem>
       <MenuItem icon={ListTree} chord="a" disabled={call.turnId === null} onSelect={() => showInAgents(call)}>
         Open its turn in Agents
+      </MenuItem>
+      <MenuItem icon={SlidersHorizontal} disabled={!call.tool} onSelect={() => startRuleFor(call)}>
+        New rule for this tool…
       </MenuItem>
       <MenuSeparator />
       <MenuItem icon={Copy} chord="shift+c" onSelect={() => copyFromCall(id, "arguments")}>

@@ -1,6 +1,6 @@
 import { fireEvent, screen, waitFor, within } from "@testing-library/react";
 import { beforeEach, expect, test, vi } from "vitest";
-import type { CallReport, ListedCall, OutputLine, ReplayPlan } from "../../bindings";
+import type { CallEdit, CallReport, ListedCall, OutputLine, ReplayPlan } from "../../bindings";
 import { refresh } from "../../lib/data/client";
 import { useLayouts } from "../../lib/layout";
 import { history, openScreen, paramsOf, useLocation } from "../../lib/navigation/location";
@@ -86,6 +86,40 @@ test("a result that the client changed is marked, and leads to what the model go
   await user.click(call.getByRole("button", { name: "See what it got" }));
   call.getByRole("tab", { name: "Model got", selected: true });
   await call.findByText("Saved to a.txt");
+});
+
+const editOf = (rest: Partial<CallEdit>): CallEdit => ({
+  rules: [{ id: "3", action: "cap" }],
+  intervention: null,
+  sentTokens: 9000,
+  deliveredTokens: 2000,
+  tokensKeptOut: 7000,
+  tokensReadBack: 0,
+  continues: null,
+  ...rest,
+});
+const delivered = { result: textResult("from Scry"), error: null, approximate: false, readOnBy: [] };
+
+test("a call that a rule edited is marked, and shows what the client got and what the server sent", async () => {
+  const { user } = openTraffic([aCall(2, { edit: editOf({}) }), aCall(1)], { delivered });
+  await user.click(await screen.findByRole("img", { name: "Changed by a rule" }));
+  const call = await pane();
+  await call.findByText("from Scry");
+  await user.click(call.getByRole("radio", { name: "Server sent ~9.0k" }));
+  await call.findByText("result 2");
+  await user.click(call.getByRole("button", { name: "Rule 3" }));
+  expect(paramsOf("rules").rule).toBe(3);
+});
+
+test("a planned failure is shown as Scry's, and can be copied", async () => {
+  const edit = editOf({ rules: [{ id: "3", action: "fail" }], intervention: "answered" });
+  const { user } = openTraffic([aCall(1, { ...FAILED, edit })], { result: null, delivered });
+  await user.click(await screen.findByRole("img", { name: "Planned fault" }));
+  const call = await pane();
+  await within(await call.findByRole("region", { name: "From Scry · Text" })).findByText("from Scry");
+  expect(call.queryByRole("radio", { name: /Server sent/ })).toBeNull();
+  await user.keyboard("c");
+  await waitFor(() => expect(clipboard).toEqual([delivered.result]));
 });
 
 test("a call that crashed its server shows the stack", async () => {

@@ -1,4 +1,4 @@
-// Every query's key comes from `keys`, whose member says when the query is read again. Nothing polls.
+// Every query's key comes from `keys`, whose member says when the query is read again.
 
 interface Policy {
   /** The change after which it is read again. */

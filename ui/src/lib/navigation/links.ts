@@ -64,6 +64,8 @@ export function showServer({ name, project }: ServerKey, tab?: ServerTab) {
   openScreen("servers", { server: name, serverProject: project, tab });
 }
 
+export const showRule = (rule: number) => openScreen("rules", { rule });
+
 export const showSettings = (section: SettingsSection) => openScreen("settings", { section });
 
 export const playDemo = () => openScreen("game", { demo: true });

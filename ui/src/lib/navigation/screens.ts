@@ -53,7 +53,13 @@ export const SCREEN_PARAMS = {
     tab: oneOf("workbench", "log", "options", "tokens", "connections", "checks", "changes"),
     connection: number(null),
     sort: oneOf("calls", "errors", "tokens", "name"),
-    pane: oneOf("server", "add", "ask"),
+    pane: oneOf("server", "add", "ask", "live"),
+  },
+
+  rules: {
+    rule: number(null),
+    /** A proposal and an import are held in memory. Without one, a rule is shown. */
+    pane: oneOf("rule", "new", "proposal", "import"),
   },
 
   playbook: {

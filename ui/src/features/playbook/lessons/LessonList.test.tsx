@@ -2,8 +2,10 @@ import { screen, within } from "@testing-library/react";
 import { expect, test, vi } from "vitest";
 import type { Lesson, ToolsOptions } from "../../../bindings";
 import { paramsOf, useLocation } from "../../../lib/navigation/location";
+import { useRuleDrafts } from "../../../lib/rules/drafts";
 import { type Mocks, problem } from "../../../testing/ipc";
 import { renderWith } from "../../../testing/render";
+import { CAP } from "../../../testing/rules";
 import { LessonList } from "./LessonList";
 
 const OPTIONS = { days: 30 } as ToolsOptions;
@@ -19,6 +21,7 @@ const lesson = (id: string, rest: Partial<Lesson> = {}): Lesson => ({
   state: "proposed",
   expired: null,
   when: "",
+  rule: CAP,
   calls: 9,
   failed: 8,
   sessions: 3,
@@ -82,4 +85,10 @@ test("those in force come first, and a decision moves none", () => {
   const later = [lesson("open", { state: "accepted" }), expired, lesson("find", { state: "dropped" })];
   rerender(<LessonList lessons={later} options={OPTIONS} />);
   expect(rows()).toEqual(["git find  Dropped", "git open  Accepted", "git old  Expired"]);
+});
+
+test("a lesson leads to a preview of its rule, unless it is dropped", async () => {
+  const { user } = show([lesson("log"), lesson("diff", { state: "dropped" })]);
+  await user.click(screen.getByRole("button", { name: "Rule…" }));
+  expect([paramsOf("rules").pane, useRuleDrafts.getState().proposal?.draft]).toEqual(["proposal", CAP]);
 });

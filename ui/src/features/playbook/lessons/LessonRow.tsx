@@ -6,6 +6,7 @@ import { TextArea } from "../../../components/Input";
 import { Prose } from "../../../components/Prose";
 import { ServerName, useServerColour } from "../../../components/ServerName";
 import { useActions } from "../../../lib/actions/registry";
+import { ADVICE_TITLES } from "../../../lib/advice";
 import { announceFailure } from "../../../lib/announce";
 import { withoutEscapes } from "../../../lib/connections";
 import { queryClient } from "../../../lib/data/client";
@@ -13,6 +14,7 @@ import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
 import { useDraft } from "../../../lib/drafts";
 import { countOf, formatCount } from "../../../lib/format/quantities";
+import { showProposal } from "../../../lib/rules/drafts";
 import { showEvidence } from "../view";
 
 const STATES = {
@@ -23,6 +25,7 @@ const STATES = {
 };
 
 const EFFECTS: Record<string, string> = {
+  "Rule…": "Tell it to every agent that uses the server, after a preview",
   Accept: "Keep it after its calls have aged out, and let a file quote its values",
   Restore: "Back to proposed, in Scry’s words",
   Reword: "Accept it in your own words",
@@ -85,7 +88,7 @@ function Rewording({ text, onChange, onSave, onCancel }: RewordingProps) {
 }
 
 export function LessonRow({ lesson, options }: { lesson: Lesson; options: ToolsOptions }) {
-  const { id, server, tool, text, learnedText, serverText, state, expired } = lesson;
+  const { id, server, tool, text, learnedText, serverText, state, expired, rule } = lesson;
   const colourOf = useServerColour();
   const row = useRef<HTMLLIElement>(null);
   const [hasFocus, setHasFocus] = useState(false);
@@ -110,7 +113,9 @@ export function LessonRow({ lesson, options }: { lesson: Lesson; options: ToolsO
     save(decision).catch(announceFailure(`${decision.action} the lesson`));
 
   const isDropped = state === "dropped";
+  const propose = () => showProposal({ title: ADVICE_TITLES.lesson, reason: text, draft: rule });
   const steps = [
+    { word: "Rule…", chord: "n", shown: !isDropped && !expired, run: propose },
     {
       word: "Accept",
       chord: "a",

@@ -1,8 +1,8 @@
 import { useQuery } from "@tanstack/react-query";
-import { Coins } from "lucide-react";
+import { Coins, SlidersHorizontal } from "lucide-react";
 import { useState } from "react";
 import { type AgentCost, type Cost, commands, type ToolCost } from "../../../bindings";
-import { Button } from "../../../components/Button";
+import { Button, IconButton } from "../../../components/Button";
 import { EmptyState } from "../../../components/EmptyState";
 import { NotLoaded } from "../../../components/Loaded";
 import { SectionHead } from "../../../components/SectionHead";
@@ -13,6 +13,7 @@ import { countOf, formatCount } from "../../../lib/format/quantities";
 import { formatMoment } from "../../../lib/format/times";
 import { showCalls } from "../../../lib/navigation/links";
 import { rangeLabel } from "../../../lib/navigation/ranges";
+import { startRule } from "../../../lib/rules/drafts";
 import type { ServerTabProps } from "../tabs";
 import { useServerScope } from "./queries";
 import "./panels.css";
@@ -82,6 +83,7 @@ export function TokensPanel({ server, project }: ServerTabProps) {
           )}
         </SectionHead>
         <ToolTable
+          server={server}
           project={project}
           tools={(agent ? cost.tools.map((tool) => usedBy(agent, tool)) : cost.tools).toSorted(
             (a, b) => b.resultTokens - a.resultTokens,
@@ -153,7 +155,15 @@ function AgentTable({ cost, chosen, onChoose }: AgentTableProps) {
   );
 }
 
-function ToolTable({ tools, project }: { tools: ToolCost[]; project: string | null }) {
+function ToolTable({
+  tools,
+  server,
+  project,
+}: {
+  tools: ToolCost[];
+  server: string;
+  project: string | null;
+}) {
   return (
     <table className="cost-table">
       <thead>
@@ -164,6 +174,9 @@ function ToolTable({ tools, project }: { tools: ToolCost[]; project: string | nu
           <th className="number">Calls</th>
           <th className="number">Results</th>
           <th className="number">Per call</th>
+          <th className="cost-rule">
+            <span className="visually-hidden">Rule</span>
+          </th>
         </tr>
       </thead>
       <tbody>
@@ -185,6 +198,13 @@ function ToolTable({ tools, project }: { tools: ToolCost[]; project: string | nu
             <td className="number">{orDash(tool.calls)}</td>
             <td className="number">{orDash(tool.resultTokens)}</td>
             <td className="number">{orDash(tool.calls && Math.round(tool.resultTokens / tool.calls))}</td>
+            <td>
+              <IconButton
+                icon={SlidersHorizontal}
+                label={`New rule for ${tool.name}`}
+                onClick={() => startRule({ server, tool: tool.name, kind: tool.lastUsed ? "cap" : "hide" })}
+              />
+            </td>
           </tr>
         ))}
       </tbody>

@@ -22,6 +22,7 @@ import { copyBugReport, copyFromCall } from "../../../lib/copyCall";
 import { formatBytes, formatCompact, formatCount } from "../../../lib/format/quantities";
 import { formatMoment } from "../../../lib/format/times";
 import { showInAgents } from "../../../lib/navigation/links";
+import { startRuleFor } from "../../../lib/rules/drafts";
 import { CallMenuItems } from "../CallMenuItems";
 import { deleteCall, showSameTool, togglePin } from "../callActions";
 import { whenRead } from "../readCall";
@@ -94,6 +95,11 @@ export function CallHead({ id, shown, wide, onWide, onStep }: CallHeadProps) {
       hint: "Its turn",
       run: showTurn,
       disabled: shown?.id === id && shown.turnId === null,
+    },
+    {
+      label: "New rule for its tool",
+      run: () => shown && startRuleFor(shown),
+      disabled: shown?.id !== id || !shown.tool,
     },
     { label: pinLabel, keys: ["shift+p"], run: () => togglePin(id) },
     { label: "Delete the call", keys: ["delete"], run: () => deleteCall(id) },

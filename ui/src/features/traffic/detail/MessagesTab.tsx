@@ -1,7 +1,7 @@
 import { useQuery } from "@tanstack/react-query";
 import { ChevronDown, ChevronRight } from "lucide-react";
 import { useState } from "react";
-import { type CallDetail, commands, type Frame, type Role } from "../../../bindings";
+import { type Call, type CallDetail, commands, type Frame, type Role } from "../../../bindings";
 import { Banner } from "../../../components/Banner";
 import { Loaded } from "../../../components/Loaded";
 import { TextBlock } from "../../../components/payload/TextBlock";
@@ -14,10 +14,18 @@ const ROLE_WORDS: Partial<Record<Role, string>> = {
   interim: "interim response",
   late: "late response",
   poll: "task request",
+  delivered: "as the client got it",
 };
 /** A larger message, or any of a longer exchange, is read only when the user opens it. */
 const OPEN_UP_TO_BYTES = 20_000;
 const OPEN_UP_TO_MESSAGES = 4;
+
+function wayOf({ role, direction }: Frame, { edit, status }: Call) {
+  if (role === "delivered") return "Scry → client";
+  if (direction === "server_to_client") return "server → client";
+  // A call that a restart cut off had been sent.
+  return edit?.intervention === "answered" && status !== "lost" ? "client → Scry" : "client → server";
+}
 
 function MessageText({ frame, primary }: { frame: Frame; primary: boolean }) {
   const query = useQuery({
@@ -66,7 +74,7 @@ export function MessagesTab({ detail: { call, frames } }: { detail: CallDetail }
       >
         {isOpen(frame) ? <ChevronDown /> : <ChevronRight />}
         <strong className="truncate">{ROLE_WORDS[frame.role] ?? frame.role}</strong>
-        <span>{frame.direction === "client_to_server" ? "client → server" : "server → client"}</span>
+        <span>{wayOf(frame, call)}</span>
         <span className="number">
           {frame.role !== "request" && `+${formatDuration(msBetween(call.startedAt, frame.at))}`}
         </span>

@@ -10,6 +10,7 @@ import { members, stringValue } from "../../../lib/json-text";
 import { CallFacts } from "./CallFacts";
 import { Clamped } from "./Clamped";
 import { ChangedResult } from "./ReceivedTab";
+import { EitherReply, RuleEdits } from "./RuleEdits";
 
 type TabProps = { detail: CallReport };
 
@@ -29,7 +30,10 @@ function CutWarning({ detail, roles }: TabProps & { roles: Role[] }) {
   return (
     frame && (
       <Banner tone="warn">
-        Only the start is stored. All {formatBytes(frame.size)} were passed on unchanged.
+        Only the start is stored.{" "}
+        {detail.delivered
+          ? `It had ${formatBytes(frame.size)}.`
+          : `All ${formatBytes(frame.size)} were passed on unchanged.`}
       </Banner>
     )
   );
@@ -101,14 +105,21 @@ function Outcome({ detail }: TabProps) {
       {call.status === "cancelled" && (result || error) && (
         <Banner tone="info">This response came after the call was cancelled.</Banner>
       )}
+      <RuleEdits detail={detail} />
       <ChangedResult detail={detail} />
-      {result && (
-        <div className="call-result" data-failed={STATUSES[call.status].failed}>
-          <ResultView json={result} title="Result" />
-        </div>
-      )}
-      {error && <TextBlock label="JSON-RPC error" text={error} format="json" primary />}
-      {!result && !error && !crash && <NoResponse detail={detail} />}
+      {!result && !error && !crash && !detail.delivered && <NoResponse detail={detail} />}
+      <EitherReply detail={detail}>
+        {({ result, error }, title) => (
+          <>
+            {result && (
+              <div className="call-result" data-failed={STATUSES[call.status].failed}>
+                <ResultView json={result} title={title} />
+              </div>
+            )}
+            {error && <TextBlock label="JSON-RPC error" text={error} format="json" primary />}
+          </>
+        )}
+      </EitherReply>
     </>
   );
 }
@@ -131,12 +142,20 @@ export function CallTab({ detail }: TabProps) {
 }
 
 export function JsonTab({ detail }: TabProps) {
-  const response = detail.result ?? detail.error;
-  if (!response) return <NoResponse detail={detail} />;
+  if (!detail.result && !detail.error && !detail.delivered) return <NoResponse detail={detail} />;
   return (
     <>
       <CutWarning detail={detail} roles={["response", "late"]} />
-      <TextBlock label={detail.result ? "Result" : "JSON-RPC error"} text={response} format="json" primary />
+      <EitherReply detail={detail}>
+        {({ result, error }, title) => (
+          <TextBlock
+            label={result ? title : "JSON-RPC error"}
+            text={result ?? error ?? ""}
+            format="json"
+            primary
+          />
+        )}
+      </EitherReply>
     </>
   );
 }

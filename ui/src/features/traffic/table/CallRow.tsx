@@ -7,9 +7,11 @@ import {
   Pin,
   Scissors,
   ScrollText,
+  SlidersHorizontal,
+  Zap,
 } from "lucide-react";
 import { memo } from "react";
-import type { ListedCall } from "../../../bindings";
+import type { CallEdit, ListedCall } from "../../../bindings";
 import { AgentLabel, agentText } from "../../../components/AgentLabel";
 import { CallDuration } from "../../../components/CallDuration";
 import { CallStatus } from "../../../components/CallStatus";
@@ -18,6 +20,7 @@ import { countOf, formatBytes, formatCompact, formatCount } from "../../../lib/f
 import { formatClock, formatDay, isSameDay } from "../../../lib/format/times";
 import { textWidth } from "../../../lib/format/widths";
 import { describeChanges } from "../../../lib/resultChanges";
+import { describeEdit, isFault } from "../../../lib/rules/actions";
 import { selectCall } from "../view";
 import { COLUMNS, EXTRAS, type Widths } from "./columns";
 import { Meter, progressShare, progressText } from "./ProgressRow";
@@ -29,14 +32,23 @@ interface MarkProps {
   icon: LucideIcon;
   label: string;
   meaning: string;
+  isWarning?: boolean;
 }
 
-function Mark({ icon: Icon, label, meaning }: MarkProps) {
+function Mark({ icon: Icon, label, meaning, isWarning }: MarkProps) {
   return (
     <span className="call-mark" role="img" aria-label={label} data-tooltip={meaning}>
-      <Icon />
+      <Icon className={isWarning ? "tone-warn" : undefined} />
     </span>
   );
+}
+
+function RuleMark({ edit }: { edit: CallEdit }) {
+  const meaning = describeEdit(edit);
+  if (edit.rules.some(({ action }) => isFault(action)))
+    return <Mark icon={Zap} label="Planned fault" meaning={meaning} isWarning />;
+  const label = edit.intervention === "answered" ? "Answered by Scry" : "Changed by a rule";
+  return <Mark icon={SlidersHorizontal} label={label} meaning={meaning} />;
 }
 
 function Duration({ call, hasBar }: { call: ListedCall; hasBar: boolean }) {
@@ -109,6 +121,7 @@ export const CallRow = memo(function CallRow(props: CallRowProps) {
             meaning="Not recorded, but known from a transcript"
           />
         )}
+        {call.edit && <RuleMark edit={call.edit} />}
         {changes && <Mark icon={EyeOff} label="Changed by the client" meaning={changes} />}
         {call.pinned && <Mark icon={Pin} label="Pinned" meaning="Pinned, so it is never pruned" />}
         <code className={call.tool ? "truncate" : "truncate muted"} data-tooltip={call.tool ?? call.method}>
