@@ -16,7 +16,7 @@ import { fileURLToPath } from "node:url";
 
 const root = new URL("../", import.meta.url);
 const read = (path) => readFileSync(new URL(path, root), "utf8");
-const page = read("docs/architecture.md");
+const page = read("docs/contributing/architecture.md");
 const crates = readdirSync(new URL("src-tauri/crates/", root));
 
 /** Each crate's floor in the architecture page's table, counted from the top. */

@@ -77,7 +77,7 @@ test("every rule has a case here and a row in the manual", async (t) => {
     [FAULTS, CLIENT_FAULTS, HTTP_FAULTS, HTTP_CLIENT_FAULTS].flatMap(Object.keys).map(ruleOf),
   );
   assert.deepEqual([...covered].sort(), rules.map((rule) => rule.id).sort());
-  const manual = readFileSync(new URL("../../docs/checks.md", import.meta.url), "utf8");
+  const manual = readFileSync(new URL("../../docs/reference/checks.md", import.meta.url), "utf8");
   for (const { id, severity, side } of rules)
     assert.ok(manual.includes(`| \`${id}\` | ${severity} | ${side} |`), id);
 });

@@ -12,7 +12,7 @@ test("scry story prints the adventure, passes the manual's example and fails a b
   t.after(remove);
   assert.equal(scry("story", "print"), read("src-tauri/crates/game/stories/nobody-told-the-bees.toml"));
 
-  const [, example] = /```toml\n(.*?)```/s.exec(read("docs/stories.md"));
+  const [, example] = /```toml\n(.*?)```/s.exec(read("docs/reference/stories.md"));
   const check = (text, ...flags) => {
     if (text) writeFileSync(join(project, "a.toml"), text);
     return spawnSync(binary("scry"), ["story", "check", "a.toml", ...flags], {

@@ -1,4 +1,4 @@
-//! Input past the limits of `docs/limits.md` is refused or cut, with a clear message and in bounded memory.
+//! Input past the limits of `docs/reference/limits.md` is refused or cut, with a clear message and in bounded memory.
 #![cfg(unix)]
 
 mod files;

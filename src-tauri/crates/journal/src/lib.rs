@@ -3,7 +3,7 @@
 //! A [`Writer`] appends [`Event`]s to one connection's segments. A [`Recorder`] does so from many threads, an
 //! [`Exchange`] at a time for HTTP, and turns any failure into a gap. [`connections`] lists what is waiting, and a
 //! [`Reader`] streams it back as [`Record`]s. [`missed`] holds the gaps that could not be written to the journal
-//! itself. `docs/relay.md` gives the bytes.
+//! itself. `docs/reference/relay.md` gives the bytes.
 
 mod backlog;
 mod disk;
