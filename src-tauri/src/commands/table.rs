@@ -360,8 +360,7 @@ commands! {
             replay::send(&app.workbench, &Shell(handle.clone()), order).await;
         /// Returns when the run has ended, or has been cancelled.
         run_test(order: TestOrder) -> TestOutcome = {
-            let window = handle.clone();
-            let on_progress = move |progress| emit(&window, TestProgressed(progress));
+            let on_progress = |progress| emit(handle, TestProgressed(progress));
             app.tests.run(&app.workbench, &Shell(handle.clone()), order, on_progress).await
         };
         /// `sample` as it would be stored under `rules`.

@@ -337,3 +337,13 @@ test("an export gets the filter as it is typed, and its refusal stays on screen"
   await screen.findAllByText(/Nothing was exported: bad filter term/);
   expect(exportCalls.mock.lastCall?.[0]).toBe("staus:error");
 });
+
+test("a call is copied as a bug report by its key and from its menu", async () => {
+  openScreen("traffic", { call: 4 });
+  const { user } = openTraffic([aCall(4, FAILED)], {}, { bugReport: (id) => `## call ${id}` });
+  await user.click(await (await pane()).findByRole("button", { name: "More actions" }));
+  await user.click(await screen.findByRole("menuitem", { name: /Copy as bug report/ }));
+  await screen.findByText("Copied the bug report");
+  await user.keyboard("b");
+  await waitFor(() => expect(clipboard).toEqual(["## call 4", "## call 4"]));
+});

@@ -3,15 +3,15 @@
 use std::{
     collections::BTreeMap,
     path::{Path, PathBuf},
-    sync::{Arc, Mutex, PoisonError},
-    time::{Duration, Instant},
+    sync::Arc,
+    time::Duration,
 };
 
 use scry_home::{DataDir, Digest};
 use scry_host::{Event, Launcher, Recorded, ServerKey, SessionOptions, SignInWait, Verdict};
 use scry_wire::{Direction, Message, describe::Request};
 use serde::{Deserialize, Serialize};
-use tokio::sync::Notify;
+use tokio::sync::{Notify, watch};
 
 use super::{CaptureTest, Replay, ReplayOptions, Step, TestPlan, TestRun};
 use crate::{Error, Result, launch::Values, workbench::Workbench};
@@ -112,7 +112,7 @@ impl TestRunner {
         workbench: &Workbench,
         launcher: &dyn Launcher,
         order: TestOrder,
-        on_progress: impl Fn(TestProgress) + Send + Sync + 'static,
+        on_progress: impl Fn(TestProgress) + Sync,
     ) -> Result<TestOutcome> {
         let cancelled = self.cancelled.notified();
         let mut last = self.last.try_lock().map_err(|_| Error::refused("another test is running"))?;
@@ -134,22 +134,19 @@ impl TestRunner {
             Err(names) => return Ok(TestOutcome::NeedsValues { names }),
         };
 
-        let progress = Arc::new(Mutex::new((TestProgress::default(), None::<Instant>)));
-        let tell = move |is_urgent: bool, change: &dyn Fn(&mut TestProgress)| {
-            let (now, told) = &mut *progress.lock().unwrap_or_else(PoisonError::into_inner);
-            change(now);
-            if is_urgent || told.is_none_or(|at| at.elapsed() >= REST) {
-                *told = Some(Instant::now());
-                on_progress(now.clone());
-            }
-        };
-        let tell = Arc::new(tell);
-        let tell_of_sign_in = tell.clone();
+        let (progress, mut news) = watch::channel(TestProgress::default());
+        let sign_ins = progress.clone();
         let listener = Arc::new(move |event| {
             if let Event::SignIn(event) = event {
-                tell_of_sign_in(true, &|now| now.sign_in = SignInWait::after(event.clone()));
+                sign_ins.send_modify(|now| now.sign_in = SignInWait::after(event));
             }
         });
+        let telling = async {
+            while news.changed().await.is_ok() {
+                on_progress(news.borrow_and_update().clone());
+                tokio::time::sleep(REST).await;
+            }
+        };
         // Nobody answers a server's questions, as in CI.
         let mut options = ReplayOptions::new(SessionOptions { attended: false, ..options }, listener);
         (options.consent, options.secrets) = (asked.as_ref() == Some(&subject), secrets);
@@ -163,10 +160,12 @@ impl TestRunner {
                 start_failure = Some(failure.reason + &cause.unwrap_or_default());
             }
             Step::Replayed(replay) => {
-                tell(false, &|now| {
-                    now.calls += u32::from(Recorded::is_work(Direction::ClientToServer, &replay.method));
-                    now.failing += u32::from(replay.judged.verdict != Verdict::Same);
-                });
+                if Recorded::is_work(Direction::ClientToServer, &replay.method) {
+                    progress.send_modify(|now| {
+                        now.calls += 1;
+                        now.failing += u32::from(replay.judged.verdict != Verdict::Same);
+                    });
+                }
                 let request = replay.line.and_then(|line| requests.get(&line)).map(|it| redactor.frame(it));
                 let preview = request.and_then(|it| Some(Request::of(&Message::parse(&it)?)?.preview()));
                 replays.push(TestRow { replay: Replay { outcome: None, ..*replay }, preview });
@@ -175,6 +174,8 @@ impl TestRunner {
         let run = tokio::select! {
             biased;
             () = cancelled => None,
+            // It never ends, since `progress` outlives it.
+            () = telling => None,
             run = test.run(launcher, &launches, &options, &mut report) => Some(run?),
         };
         let cancelled = run.is_none();

@@ -135,11 +135,7 @@ export function TestForm({ path, setup: { servers, server, plan }, entries, onSe
           </p>
         ))}
         {plan.masked.map((name) => (
-          <Labelled
-            key={name}
-            label={name}
-            note="The capture has this argument masked. What you enter is not saved."
-          >
+          <Labelled key={name} label={name} note="Masked in the capture. Without it, its calls are skipped.">
             {(id) => (
               <Input
                 id={id}

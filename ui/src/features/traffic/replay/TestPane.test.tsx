@@ -97,7 +97,10 @@ test("a run shows its progress, and once cancelled is neither passed nor accepta
   let end = (_: TestOutcome) => {};
   const { user } = openTest({
     runTest: () => new Promise((resolve) => (end = resolve)),
-    cancelTest: () => end(ran([replay("total", "same")], { cancelled: true, acceptable: null })),
+    cancelTest() {
+      end(ran([replay("total", "same")], { cancelled: true, acceptable: null }));
+      return null;
+    },
   });
   await user.click(await button(/^Run/));
   await screen.findByText("Waiting for the server…");

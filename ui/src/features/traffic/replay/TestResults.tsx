@@ -10,6 +10,7 @@ import { ComparisonView } from "../../../components/workbench/ComparisonView";
 import { useActions } from "../../../lib/actions/registry";
 import { withoutEscapes } from "../../../lib/connections";
 import { countOf, formatCount } from "../../../lib/format/quantities";
+import { reveal } from "./Consent";
 import { FreshValues } from "./FreshValues";
 import { acceptResults } from "./testRun";
 
@@ -36,7 +37,7 @@ function Details({ replay: { method, judged, fresh, stderr } }: { replay: TestRo
           <Prose text={reason} />
         </p>
       )}
-      {(comparison.changes.length > 0 || verdict === "same") && (
+      {(comparison.changes.length > 0 || (verdict === "same" && fresh.length === 0)) && (
         <ComparisonView label={method === "tools/list" ? "Definitions" : "Result"} comparison={comparison} />
       )}
       <FreshValues values={fresh} />
@@ -96,12 +97,14 @@ export function TestResults({
 
   return (
     <section className="pane-section test-results" aria-label="Results of the test">
-      <SectionHead
-        title={cancelled ? "Cancelled" : hasPassed ? "Passed" : "Not passed"}
-        note={counts.join(" · ")}
-      >
-        {canAccept && <Button onClick={accept}>Accept…</Button>}
-      </SectionHead>
+      <div ref={reveal}>
+        <SectionHead
+          title={cancelled ? "Cancelled" : hasPassed ? "Passed" : "Not passed"}
+          note={counts.join(" · ")}
+        >
+          {canAccept && <Button onClick={accept}>Accept…</Button>}
+        </SectionHead>
+      </div>
       {startFailure && (
         <Banner tone="error">
           <Prose text={startFailure} />
@@ -115,7 +118,7 @@ export function TestResults({
             <Row
               key={at}
               replay={replay}
-              opens={at < OPEN_AT_FIRST && replay.judged.verdict !== "same" && !startFailure}
+              opens={at < (startFailure ? 1 : OPEN_AT_FIRST) && replay.judged.verdict !== "same"}
             />
           ))}
       </ul>
