@@ -27,6 +27,7 @@ function Mark({ faults, last }: { faults: ListedRule[]; last: ListedRule }) {
         <Zap className="tone-warn" />
         <strong className="truncate">{title}</strong>
         <span className="truncate">{servers}</span>
+        {isOne && last.tool && <code className="truncate">{last.tool}</code>}
         <span>{left}</span>
       </button>
       <Button once onClick={end}>

@@ -32,7 +32,7 @@ export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
     serverTab: { tab: "connections", label: "Open server" },
   },
   rule_failed: { title: "Rule is not applied", tone: "error", leadsTo: "rules" },
-  planned_fault: { title: "Planned fault", tone: "warn", leadsTo: "rules" },
+  planned_fault: { title: "Planned fault", tone: "info", leadsTo: "rules" },
   no_answer: { title: "Server does not respond", tone: "error", leadsTo: "output" },
   stale_entry: { title: "Shared entry changed", tone: "warn", leadsTo: "setup" },
   new_server: { title: "New server", tone: "info", leadsTo: "setup" },

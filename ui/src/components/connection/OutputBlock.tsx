@@ -6,6 +6,7 @@ import { formatClock } from "../../lib/format/times";
 import { TextBlock } from "../payload/TextBlock";
 
 const SOURCES: Partial<Record<Role, string>> = {
+  delivered: "[from Scry to the client] ",
   noise: "[not JSON-RPC] ",
   notification: "[notification] ",
   unmatched: "[response to no request] ",

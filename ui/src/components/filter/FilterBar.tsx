@@ -19,6 +19,8 @@ interface FilterBarProps extends FilterControl {
   /** "Filter the calls". */
   label: string;
   placeholder?: string;
+  /** Which completions are offered, where only some keys can be used. */
+  offers?: (text: string) => boolean;
   /** Takes the keyboard back after Enter or Esc. */
   onDone?: () => void;
 }
@@ -27,7 +29,11 @@ interface FilterBarProps extends FilterControl {
 const ENDED_TERM = /^\s*-?[a-z][\w.]*[:<>=]\S.*\s$/i;
 
 export function FilterBar(props: FilterBarProps) {
-  const { label, placeholder = "server:, tool:, status:, duration> or any text" } = props;
+  const {
+    label,
+    placeholder = "server:, tool:, status:, duration> or any text",
+    offers = () => true,
+  } = props;
   const filter = useFilterText(props);
   const { chips, text } = filter;
   const id = useId();
@@ -37,7 +43,7 @@ export function FilterBar(props: FilterBarProps) {
   const [highlighted, setHighlighted] = useState(-1);
   const [listClosed, setListClosed] = useState(false);
   const { items, fault, ready } = useSuggestions(filter, Math.min(cursor, text.length), focused);
-  const suggestions = listClosed ? [] : items;
+  const suggestions = listClosed ? [] : items.filter(({ text }) => offers(text));
   const shownFault = suggestions.length === 0 && (ready || listClosed) ? fault : null;
   // In an empty field Tab still leaves it.
   const tabAccepts = text !== "" || highlighted !== -1;
@@ -67,7 +73,7 @@ export function FilterBar(props: FilterBarProps) {
     // The list on screen can be a keystroke behind, so the part to replace is asked for again.
     const at = field.current?.selectionStart ?? text.length;
     const { span, items: fresh } = await dataOf(commands.completeFilter(text, at));
-    const item = index === -1 ? fresh[0] : suggestions[index];
+    const item = index === -1 ? fresh.find(({ text }) => offers(text)) : suggestions[index];
     const now = filter.now().text;
     if (!item || !now.startsWith(text)) return;
     const [before, after] = [now.slice(0, span.start), now.slice(span.end).trimStart()];

@@ -2,26 +2,33 @@ import type { ComparedCalls, RuleEffect, RuleFailures } from "../../bindings";
 import { Button } from "../../components/Button";
 import { Facts } from "../../components/Pane";
 import { Prose } from "../../components/Prose";
+import { useCallCount } from "../../lib/data/queries";
 import { countOf, formatCount } from "../../lib/format/quantities";
 import { showAllCalls } from "../../lib/navigation/links";
 import type { ActionKind } from "../../lib/rules/actions";
 import { Figure, plural, Tokens } from "./Figure";
 
-function Side({
-  side: { calls, sessions, query },
-  percent,
-}: {
-  side: ComparedCalls;
-  percent: number | null;
-}) {
+const EVERYTHING = { project: null, since: null, lastCall: null, withoutOwn: true };
+
+function Side({ side: { calls, sessions, query } }: { side: ComparedCalls }) {
+  const failedQuery = `${query} status:error`;
+  const failed = useCallCount(failedQuery, EVERYTHING, calls > 0).data?.matching;
   if (calls === 0) return <span className="muted">No calls</span>;
   return (
     <>
-      {percent !== null && <strong>{percent.toFixed(1)}% of </strong>}
       <Button variant="link" onClick={() => showAllCalls(query)}>
         {countOf(calls, "call")}
       </Button>{" "}
-      <span className="muted">in {countOf(sessions, "session")}</span>
+      in {countOf(sessions, "session")}
+      {failed === 0 && ", of which none failed"}
+      {!!failed && (
+        <>
+          , of which{" "}
+          <Button variant="link" onClick={() => showAllCalls(failedQuery)}>
+            {formatCount(failed)} failed
+          </Button>
+        </>
+      )}
     </>
   );
 }
@@ -29,10 +36,10 @@ function Side({
 function Failures({ failures: { before, after, rate } }: { failures: RuleFailures }) {
   return (
     <Facts
-      title="Failures"
+      title="Before and after"
       rows={{
-        Before: <Side side={before} percent={rate.before} />,
-        Since: <Side side={after} percent={rate.after} />,
+        Before: <Side side={before} />,
+        After: <Side side={after} />,
         Change: <Prose text={rate.summary} />,
       }}
     />

@@ -33,6 +33,13 @@ const EXAMPLES: Partial<Record<ActionKind, string>> = {
   fail: "The service is unavailable. Try again later.",
 };
 
+/** The keys that are known when each action applies. The preview says why any other is refused. */
+function usableKeys(kind: ActionKind): RegExp {
+  if (kind === "note") return /^-?(tool|client):/;
+  if (kind === "hide" || kind === "fail") return /^-?(tool|client|arg|after)\b/;
+  return /^-?(tool|client|arg|after|status|error|duration|size|tokens|body)\b/;
+}
+
 const change = (part: Partial<RuleFields>) =>
   useRuleDrafts.setState(({ fields }) => ({ fields: { ...fields, ...part } }));
 
@@ -126,8 +133,9 @@ export function Fields({ fields }: { fields: RuleFields }) {
           <FilterBar
             label="Only for calls that match"
             placeholder={
-              kind === "note" ? "Always, or tool: or client:" : "Always, or arg.NAME:, client:, after:"
+              kind === "note" ? "Optional: tool: or client:" : "Optional: arg.NAME:, client: or after:"
             }
+            offers={(text) => usableKeys(kind).test(text)}
             draftKey={WHEN_KEY}
             value={when}
             onChange={(when) => change({ when })}

@@ -27,7 +27,7 @@ function ImportedRule({ preview, checked, onChange }: ImportedRuleProps) {
         <Checkbox id={id} checked={checked} disabled={existing !== null} onChange={onChange} />
         <label htmlFor={id}>
           <Prose text={summary} />
-          {draft.forMs !== null && `, for ${formatDuration(draft.forMs)} from now`}
+          {draft.forMs !== null && `, for ${formatDuration(draft.forMs).replace(/ 0[sm]$/, "")} from now`}
         </label>
       </div>
       <Existing id={existing} />

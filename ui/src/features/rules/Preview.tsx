@@ -35,7 +35,7 @@ function Past({ past }: { past: PastEffect }) {
         <Prose text={summary} />
       </p>
       <div className="rule-figures">
-        <Figure value={formatCount(calls)} of={plural(calls, "call")} query={calls > 0 && query} />
+        {calls > 0 && <Figure value={formatCount(calls)} of={plural(calls, "call")} query={query} />}
         {blocked > 0 && (
           <Figure value={formatCount(blocked)} of="that worked, refused" query={blockedQuery} />
         )}

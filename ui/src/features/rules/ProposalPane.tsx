@@ -30,7 +30,7 @@ export function ProposalPane({ proposal: { title, reason, draft } }: { proposal:
     </>
   );
   return (
-    <RuleFrame title={title} note="a rule that is not yet added" buttons={buttons}>
+    <RuleFrame title={title} note="not added yet" buttons={buttons}>
       <Loaded query={query} what="past calls">
         {(preview) => (
           <>

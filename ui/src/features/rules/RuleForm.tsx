@@ -66,7 +66,7 @@ export function RuleForm() {
   }
   const buttons = (
     <>
-      <Button variant="ghost" onClick={cancel}>
+      <Button once variant="ghost" onClick={cancel}>
         Cancel
       </Button>
       <AddButton drafts={!isStale && data?.existing === null ? [data.draft] : []} onAdded={discard} />

@@ -47,6 +47,17 @@ test("a rule says whether it helped, and opens the calls that it touched", async
   await waitFor(() => expect(paramsOf("traffic").filter).toBe("rule:2"));
 });
 
+test("failures before and after are counted, even with too few calls to compare", async () => {
+  const side = (query: string, calls: number) => ({ query, calls, sessions: 2 });
+  const rate = { before: null, after: null, change: null, verdict: "not_enough_calls", summary: "" } as const;
+  const effect = anEffect({ failures: { before: side("old", 52), after: side("new", 4), rate } });
+  open(ruleFile([aRule(1, {}, { effect })]), {
+    countCalls: (query) => ({ matching: query === "old status:error" ? 19 : 0, total: 56, lastCall: 56 }),
+  });
+  await button("19 failed");
+  await (await region("Before and after")).findByText(/none failed/);
+});
+
 test("a second Delete removes no other rule, and Undo brings the first back", async () => {
   const file = ruleFile([aRule(1), aRule(2)]);
   const { user } = open(file);

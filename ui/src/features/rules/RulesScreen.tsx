@@ -122,9 +122,9 @@ function Rules({ file }: { file: RuleFile }) {
           />
         }
         sideAt="left"
-        size="30%"
-        min={264}
-        minMain={440}
+        size={300}
+        min={232}
+        minMain={480}
       >
         {detail()}
       </SplitPane>

@@ -29,7 +29,7 @@ export function UnreadableRules({ rules }: { rules: UnreadableRule[] }) {
           >
             <strong>
               {id === null ? "A rule in rules.json" : `Rule ${id}`}
-              {server && ` for ${server}`} cannot be read, and lets traffic through.
+              {server && ` for ${server}`} cannot be read, and lets traffic through:
             </strong>{" "}
             <Prose text={cause} />
           </Banner>

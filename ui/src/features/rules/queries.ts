@@ -6,6 +6,7 @@ import { keys } from "../../lib/data/keys";
 import { useServers } from "../../lib/data/queries";
 import { abandonable } from "../../lib/data/stopping";
 import { useProject, useScope } from "../../lib/navigation/scope";
+import { useFirstOrder } from "../../lib/useFirstOrder";
 import { listingQuery } from "../../lib/workbench/queries";
 
 /** The list shows at once from the file, and its effects follow. */
@@ -28,7 +29,7 @@ export function useEffects(rules: ListedRule[]) {
 /** The rules that advice proposes, and that are not there yet. */
 export function useProposals(rules: ListedRule[]) {
   const { data = [] } = useQuery(adviceQuery("", adviceScope(useScope())));
-  return data
+  return useFirstOrder(data, ({ id }) => id)
     .filter(({ id }) => !rules.some(({ advice }) => advice === id))
     .flatMap((advice) => proposalOf(advice) ?? []);
 }

@@ -116,7 +116,7 @@ test("a planned failure is shown as Scry's, and can be copied", async () => {
   const { user } = openTraffic([aCall(1, { ...FAILED, edit })], { result: null, delivered });
   await user.click(await screen.findByRole("img", { name: "Planned fault" }));
   const call = await pane();
-  await within(await call.findByRole("region", { name: "From Scry · Text" })).findByText("from Scry");
+  await within(await call.findByRole("region", { name: "Result from Scry · Text" })).findByText("from Scry");
   expect(call.queryByRole("radio", { name: /Server sent/ })).toBeNull();
   await user.keyboard("c");
   await waitFor(() => expect(clipboard).toEqual([delivered.result]));

@@ -10,8 +10,8 @@ import {
   StickyNote,
   Zap,
 } from "lucide-react";
-import type { Action, AppliedAction, CallEdit } from "../../bindings";
-import { countOf, formatCount, formatDuration } from "../format/quantities";
+import type { Action, AppliedAction, Call } from "../../bindings";
+import { countOf, formatDuration } from "../format/quantities";
 
 export type ActionKind = Action["kind"];
 
@@ -71,26 +71,32 @@ export function actionTitle(action: Action): string {
   return action.kind === "delay" ? `Delay by ${formatDuration(action.ms)}` : ACTIONS[action.kind].word;
 }
 
+type EditedCall = Pick<Call, "method" | "status" | "edit">;
+
+const IN_A_LIST: Partial<Record<AppliedAction, string>> = {
+  hide: "A tool was left out of the list.",
+  note: "A note was added to a description.",
+  cap: "The list was changed, so that the model can read on in a capped result.",
+};
+
 /** What one rule did to a call, as a sentence. */
-export function describeApplied(action: AppliedAction, edit: CallEdit): string {
-  const isAnswered = edit.intervention === "answered";
-  const sentences: Record<AppliedAction, string> = {
-    hide: isAnswered ? "The tool is hidden, so Scry refused the call." : "A tool was left out of the list.",
-    note: "A note was added to a description.",
+export function describeApplied(action: AppliedAction, { method, status, edit }: EditedCall): string {
+  if (action === "keep_alive" && (status === "lost" || edit?.intervention))
+    return "The server gave no response, so Scry sent an error and kept the client connected.";
+  if (method === "tools/list") return IN_A_LIST[action] ?? "The list was changed.";
+  if (method === "initialize" || method === "server/discover")
+    return "The client was told that lists can change.";
+  const sentences: Partial<Record<AppliedAction, string>> = {
+    hide: "The tool is hidden, so Scry refused the call.",
     hint: "A hint was added to the failure.",
-    cap:
-      edit.tokensKeptOut > 0
-        ? `Capped, which kept about ${formatCount(edit.tokensKeptOut)} tokens out.`
-        : "Changed for a cap.",
+    cap: `Capped, which kept about ${countOf(edit?.tokensKeptOut ?? 0, "token")} out.`,
     read_on: "Scry answered from the rest of a capped result.",
     delay: "A planned delay held the response back.",
     fail: "A planned failure. The call was never sent.",
-    keep_alive: isAnswered ? "Scry answered while the server was down." : "Changed to keep the server alive.",
-    unknown: "Changed by a rule of a newer Scry.",
   };
-  return sentences[action];
+  return sentences[action] ?? "The response was changed.";
 }
 
-export const describeEdit = (edit: CallEdit) =>
-  [...new Set(edit.rules.map(({ action }) => describeApplied(action, edit)))].join(" ") ||
+export const describeEdit = (call: EditedCall) =>
+  [...new Set(call.edit?.rules.map(({ action }) => describeApplied(action, call)))].join(" ") ||
   "Scry answered in the server’s place.";

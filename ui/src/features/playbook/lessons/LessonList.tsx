@@ -1,8 +1,9 @@
 import { GraduationCap } from "lucide-react";
-import { useRef, useState } from "react";
+import { useRef } from "react";
 import type { Lesson, ToolsOptions } from "../../../bindings";
 import { EmptyState } from "../../../components/EmptyState";
 import { useActions } from "../../../lib/actions/registry";
+import { useFirstOrder } from "../../../lib/useFirstOrder";
 import { LessonRow } from "./LessonRow";
 import "./LessonList.css";
 
@@ -13,17 +14,9 @@ export function countLessons(lessons: Lesson[]) {
   return `${lessons.length - out}${out > 0 ? `, and ${out} dropped or expired` : ""}`;
 }
 
-/** Those in force come first. Then each keeps its place, whatever is decided or learned while the list is open. */
-function useFirstOrder(lessons: Lesson[]) {
-  const [places] = useState(() => new Map<string, number>());
-  for (const { id } of lessons.toSorted((a, b) => Number(isOut(a)) - Number(isOut(b)))) {
-    if (!places.has(id)) places.set(id, places.size);
-  }
-  return lessons.toSorted((a, b) => (places.get(a.id) ?? 0) - (places.get(b.id) ?? 0));
-}
-
 export function LessonList({ lessons, options }: { lessons: Lesson[]; options: ToolsOptions }) {
-  const ordered = useFirstOrder(lessons);
+  const inForceFirst = lessons.toSorted((a, b) => Number(isOut(a)) - Number(isOut(b)));
+  const ordered = useFirstOrder(inForceFirst, ({ id }) => id);
   const list = useRef<HTMLUListElement>(null);
   function move(by: number) {
     const rows = [...(list.current?.querySelectorAll("li") ?? [])];

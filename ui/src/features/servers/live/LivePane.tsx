@@ -1,5 +1,4 @@
 import { Radio, TriangleAlert } from "lucide-react";
-import { useState } from "react";
 import type { LiveServer } from "../../../bindings";
 import { EmptyState } from "../../../components/EmptyState";
 import { NotLoaded } from "../../../components/Loaded";
@@ -8,6 +7,7 @@ import { ServerName, useServerColour } from "../../../components/ServerName";
 import { useActions } from "../../../lib/actions/registry";
 import { countOf, formatBytes, formatDuration } from "../../../lib/format/quantities";
 import { openScreen, setParams, useParam } from "../../../lib/navigation/location";
+import { useFirstOrder } from "../../../lib/useFirstOrder";
 import { RestartLink } from "./LiveBar";
 import { formatIdle, memoryOf, useLiveServers } from "./live";
 import "../checks/panels.css";
@@ -41,15 +41,6 @@ export function LiveTotal() {
       )}
     </button>
   );
-}
-
-/** The largest first. Then each keeps its place, whatever its memory does. */
-function useFirstOrder(servers: LiveServer[]) {
-  const [places] = useState(() => new Map<number, number>());
-  for (const { connectionId } of servers.toSorted((a, b) => (b.memoryBytes ?? 0) - (a.memoryBytes ?? 0))) {
-    if (!places.has(connectionId)) places.set(connectionId, places.size);
-  }
-  return servers.toSorted((a, b) => (places.get(a.connectionId) ?? 0) - (places.get(b.connectionId) ?? 0));
 }
 
 function Row({ live }: { live: LiveServer }) {
@@ -87,7 +78,8 @@ function Row({ live }: { live: LiveServer }) {
 
 export function LivePane() {
   const query = useLiveServers();
-  const servers = useFirstOrder(query.data ?? []);
+  const largestFirst = query.data?.toSorted((a, b) => (b.memoryBytes ?? 0) - (a.memoryBytes ?? 0));
+  const servers = useFirstOrder(largestFirst ?? [], ({ connectionId }) => connectionId);
   useActions("Live servers", [
     { keys: ["esc"], hint: "Close", run: () => setParams("servers", { pane: "server" }) },
   ]);

@@ -116,7 +116,7 @@ function Outcome({ detail }: TabProps) {
                 <ResultView json={result} title={title} />
               </div>
             )}
-            {error && <TextBlock label="JSON-RPC error" text={error} format="json" primary />}
+            {error && <TextBlock label={title} text={error} format="json" primary />}
           </>
         )}
       </EitherReply>
@@ -148,12 +148,7 @@ export function JsonTab({ detail }: TabProps) {
       <CutWarning detail={detail} roles={["response", "late"]} />
       <EitherReply detail={detail}>
         {({ result, error }, title) => (
-          <TextBlock
-            label={result ? title : "JSON-RPC error"}
-            text={result ?? error ?? ""}
-            format="json"
-            primary
-          />
+          <TextBlock label={title} text={result ?? error ?? ""} format="json" primary />
         )}
       </EitherReply>
     </>

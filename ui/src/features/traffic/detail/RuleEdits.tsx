@@ -8,7 +8,7 @@ import { countOf, formatCompact } from "../../../lib/format/quantities";
 import { showAllCalls, showCall, showRule } from "../../../lib/navigation/links";
 import { describeApplied, describeEdit, isFault } from "../../../lib/rules/actions";
 
-export interface Reply {
+interface Reply {
   result: string | null;
   error: string | null;
 }
@@ -24,7 +24,7 @@ function ReadOn({ edit: { continues }, by }: { edit: CallEdit; by: number[] }) {
   return (
     by.length > 0 && (
       <Button variant="link" onClick={() => showAllCalls(`id:${by.join(",")}`)}>
-        {countOf(by.length, "call")} read on
+        The client read on, in {countOf(by.length, "call")}
       </Button>
     )
   );
@@ -36,13 +36,13 @@ export function RuleEdits({ detail: { call, delivered } }: { detail: CallReport 
   if (!edit) return null;
   return (
     <Banner tone={edit.rules.some(({ action }) => isFault(action)) ? "warn" : "info"}>
-      {edit.rules.length === 0 && <p>{describeEdit(edit)}</p>}
+      {edit.rules.length === 0 && <p>{describeEdit(call)}</p>}
       {edit.rules.map(({ id, action }) => (
         <p key={`${id} ${action}`}>
           <Button variant="link" onClick={() => showRule(Number(id))}>
             Rule {id}
           </Button>
-          : {describeApplied(action, edit)}
+          : {describeApplied(action, call)}
         </p>
       ))}
       {edit.intervention && <p className="muted">It is left out of the server’s statistics and checks.</p>}
@@ -60,7 +60,6 @@ const sized = (label: string, tokens?: number | null) => (
 
 interface EitherReplyProps {
   detail: CallReport;
-  /** `title` names whose it is. */
   children: (reply: Reply, title: string) => ReactNode;
 }
 
@@ -68,7 +67,8 @@ interface EitherReplyProps {
 export function EitherReply({ detail, children }: EitherReplyProps) {
   const { call, delivered } = detail;
   const [side, setSide] = useDraft<"client" | "server">("reply side", "client");
-  if (!delivered) return children(detail, "Result");
+  const titleOf = ({ result }: Reply) => (result ? "Result" : "JSON-RPC error");
+  if (!delivered) return children(detail, titleOf(detail));
   const hasBoth = Boolean(detail.result ?? detail.error);
   const isServers = hasBoth && side === "server";
   return (
@@ -90,7 +90,9 @@ export function EitherReply({ detail, children }: EitherReplyProps) {
       {!isServers && delivered.approximate && (
         <Banner tone="info">The stored result is redacted or cut, so this part is not exact.</Banner>
       )}
-      {isServers ? children(detail, "Result") : children(delivered, hasBoth ? "Result" : "From Scry")}
+      {isServers
+        ? children(detail, titleOf(detail))
+        : children(delivered, `${titleOf(delivered)}${hasBoth ? "" : " from Scry"}`)}
     </>
   );
 }

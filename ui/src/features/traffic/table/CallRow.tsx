@@ -11,7 +11,7 @@ import {
   Zap,
 } from "lucide-react";
 import { memo } from "react";
-import type { CallEdit, ListedCall } from "../../../bindings";
+import type { ListedCall } from "../../../bindings";
 import { AgentLabel, agentText } from "../../../components/AgentLabel";
 import { CallDuration } from "../../../components/CallDuration";
 import { CallStatus } from "../../../components/CallStatus";
@@ -43,8 +43,10 @@ function Mark({ icon: Icon, label, meaning, isWarning }: MarkProps) {
   );
 }
 
-function RuleMark({ edit }: { edit: CallEdit }) {
-  const meaning = describeEdit(edit);
+function RuleMark({ call }: { call: ListedCall }) {
+  const { edit } = call;
+  if (!edit) return null;
+  const meaning = describeEdit(call);
   if (edit.rules.some(({ action }) => isFault(action)))
     return <Mark icon={Zap} label="Planned fault" meaning={meaning} isWarning />;
   const label = edit.intervention === "answered" ? "Answered by Scry" : "Changed by a rule";
@@ -121,7 +123,7 @@ export const CallRow = memo(function CallRow(props: CallRowProps) {
             meaning="Not recorded, but known from a transcript"
           />
         )}
-        {call.edit && <RuleMark edit={call.edit} />}
+        <RuleMark call={call} />
         {changes && <Mark icon={EyeOff} label="Changed by the client" meaning={changes} />}
         {call.pinned && <Mark icon={Pin} label="Pinned" meaning="Pinned, so it is never pruned" />}
         <code className={call.tool ? "truncate" : "truncate muted"} data-tooltip={call.tool ?? call.method}>
