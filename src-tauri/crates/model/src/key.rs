@@ -47,7 +47,11 @@ impl Key {
         if found.is_none() {
             found = match Vault::new(data).find(&vault_name(&origin)) {
                 // A local model seldom has a key, and must not depend on a keyring.
-                Err(scry_vault::Error::Keyring { .. }) if settings.is_local() => None,
+                Err(scry_vault::Error::Keyring { .. } | scry_vault::Error::KeyringSilent)
+                    if settings.is_local() =>
+                {
+                    None
+                }
                 saved => saved?.map(|(secret, place)| (secret, place.into())),
             };
         }

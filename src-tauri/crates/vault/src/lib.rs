@@ -2,9 +2,16 @@
 //!
 //! A [`Vault`] belongs to one data directory. Its calls block, and the keyring may ask the user first.
 
-use std::{collections::BTreeMap, fs, io, path::PathBuf};
+mod deadline;
 
+use std::{collections::BTreeMap, fs, io, path::PathBuf, time::Duration};
+
+use deadline::Deadline;
 use scry_home::{DataDir, files};
+
+/// Time to type a password, and less than clients give a server to start.
+const KEYRING_SECONDS: u64 = 20;
+static KEYRING: Deadline = Deadline::new(Duration::from_secs(KEYRING_SECONDS));
 
 #[derive(Debug, Clone)]
 pub struct Vault {
@@ -23,6 +30,8 @@ pub enum Place {
 pub enum Error {
     #[error("cannot {action} the system's keyring: {cause}. Unlock it and try again")]
     Keyring { action: &'static str, cause: keyring::Error },
+    #[error("the system's keyring has not answered in {KEYRING_SECONDS} seconds. Unlock it and try again")]
+    KeyringSilent,
     /// The parser's message is left out, as it may quote a secret.
     #[error("{} is damaged at line {line}. Delete it, then sign in or enter your keys again", path.display())]
     Damaged { path: PathBuf, line: usize },
@@ -54,7 +63,7 @@ impl Vault {
         if let Some(secret) = self.read_file()?.remove(name) {
             return Ok(Some((secret, Place::File)));
         }
-        match self.entry(name).map(|entry| entry.get_password()) {
+        match self.in_keyring(name, |entry| entry.get_password())? {
             None | Some(Err(keyring::Error::NoEntry)) => Ok(None),
             Some(Ok(secret)) => Ok(Some((secret, Place::Keyring))),
             Some(Err(cause)) => Err(Error::Keyring { action: "read", cause }),
@@ -64,7 +73,10 @@ impl Vault {
     /// A secret that is in the file stays there: whoever put it there may have no way to the keyring.
     pub fn set(&self, name: &str, secret: &str) -> Result<Place, Error> {
         let in_file = self.read_file()?.contains_key(name);
-        match (!in_file).then(|| self.entry(name)).flatten().map(|entry| entry.set_password(secret)) {
+        let owned = secret.to_owned();
+        let saved =
+            if in_file { None } else { self.in_keyring(name, move |entry| entry.set_password(&owned))? };
+        match saved {
             Some(Ok(())) => return Ok(Place::Keyring),
             Some(Err(cause)) => {
                 tracing::warn!("the keyring refuses a secret, which goes to the file: {cause}")
@@ -78,16 +90,29 @@ impl Vault {
     /// Whether there was such a secret.
     pub fn remove(&self, name: &str) -> Result<bool, Error> {
         let in_file = self.change_file(|secrets| secrets.remove(name))?.is_some();
-        match self.entry(name).map(|entry| entry.delete_credential()) {
+        match self.in_keyring(name, |entry| entry.delete_credential())? {
             None | Some(Err(keyring::Error::NoEntry)) => Ok(in_file),
             Some(Ok(())) => Ok(true),
             Some(Err(cause)) => Err(Error::Keyring { action: "delete from", cause }),
         }
     }
 
+    /// `None` where there is no keyring.
+    fn in_keyring<T: Send + 'static>(
+        &self,
+        name: &str,
+        call: impl FnOnce(keyring::Entry) -> T + Send + 'static,
+    ) -> Result<Option<T>, Error> {
+        if !self.has_keyring {
+            return Ok(None);
+        }
+        let (vault, name) = (self.clone(), name.to_owned());
+        KEYRING.run(move || vault.entry(&name).map(call)).ok_or(Error::KeyringSilent)
+    }
+
     fn entry(&self, name: &str) -> Option<keyring::Entry> {
         let account = format!("{name} for {}", self.data.root().display());
-        let entry = self.has_keyring.then(|| keyring::Entry::new("scry", &account))?;
+        let entry = keyring::Entry::new("scry", &account);
         entry.inspect_err(|cause| tracing::info!("there is no keyring: {cause}")).ok()
     }
 
