@@ -41,7 +41,11 @@ pub fn open(handle: &AppHandle, data: &DataDir) -> tauri::Result<()> {
     config.width = wanted.width.min(room.width).max(config.min_width.unwrap_or_default());
     config.height = wanted.height.min(room.height).max(config.min_height.unwrap_or_default());
     config.maximized = wanted.maximized;
-    let window = WebviewWindowBuilder::from_config(handle, &config)?.build()?;
+    let window = WebviewWindowBuilder::from_config(handle, &config)?;
+    // Without XWayland only the web view can copy, and it would refuse once the click has passed.
+    #[cfg(target_os = "linux")]
+    let window = window.enable_clipboard_access();
+    let window = window.build()?;
     #[cfg(target_os = "linux")]
     crashes::recover(&window)?;
     remember(window, data.clone(), Geometry { width: config.width, height: config.height, ..wanted });

@@ -1,7 +1,7 @@
 // What is left when the app cannot start or be drawn. It needs neither React nor any other part of the app.
 
-import { writeText } from "@tauri-apps/plugin-clipboard-manager";
 import { logFailure } from "../lib/log";
+import { writeClipboard } from "../lib/writeClipboard";
 
 /** Browsers report as an error that they have put off a measurement until the next frame. */
 export const isFault = ({ message }: ErrorEvent) => !message.startsWith("ResizeObserver loop");
@@ -34,7 +34,11 @@ export function showFatalError(error: unknown) {
   console.error(error);
   logFailure(error);
   const reload = element("button", { className: "button", onclick: () => location.reload() }, "Reload");
-  const copy = element("button", { className: "button", onclick: () => writeText(String(error)) }, "Copy");
+  const copy = element(
+    "button",
+    { className: "button", onclick: () => writeClipboard(String(error)) },
+    "Copy",
+  );
   const notice = element(
     "div",
     { className: "empty-state", role: "alert" },

@@ -1,7 +1,7 @@
-import { writeText } from "@tauri-apps/plugin-clipboard-manager";
 import { announce, announceFailure } from "./announce";
+import { writeClipboard } from "./writeClipboard";
 
 /** `what` names it in the toast: "Copied the result". */
 export function copyText(text: string, what: string) {
-  writeText(text).then(() => announce(`Copied the ${what}`), announceFailure(`copy the ${what}`));
+  writeClipboard(text).then(() => announce(`Copied the ${what}`), announceFailure(`copy the ${what}`));
 }
