@@ -1,6 +1,9 @@
-//! Starting a server from the window.
+//! Starting a server or a browser from the window.
 
-use std::process::Command;
+use std::{
+    io,
+    process::{Command, Stdio},
+};
 
 use scry_api::launch::{Launch, Launcher};
 use tauri::AppHandle;
@@ -13,6 +16,28 @@ pub struct Shell(pub AppHandle);
 impl Launcher for Shell {
     fn command(&self, launch: &Launch) -> Command {
         let command = self.0.shell().command(&launch.program);
-        command.args(&launch.args).envs(&launch.env).current_dir(&launch.cwd).into()
+        let mut command: Command =
+            command.args(&launch.args).envs(&launch.env).current_dir(&launch.cwd).into();
+        scry_home::appimage::leave(&mut command);
+        command
     }
+}
+
+/// Opens a web address in the user's browser, and does not wait for it.
+pub fn browse(address: &str) -> io::Result<()> {
+    let mut failure = io::ErrorKind::NotFound.into();
+    for mut opener in open::commands(address) {
+        opener.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        // Ctrl+C in the app's terminal is not meant for the browser.
+        #[cfg(unix)]
+        std::os::unix::process::CommandExt::process_group(&mut opener, 0);
+        match scry_home::appimage::leave(&mut opener).spawn() {
+            Ok(mut child) => {
+                std::thread::spawn(move || child.wait());
+                return Ok(());
+            }
+            Err(cause) => failure = cause,
+        }
+    }
+    Err(failure)
 }

@@ -11,7 +11,7 @@ use std::{
 
 use clap::Parser;
 use scry_api::launch::{CommandTarget, ServerKey};
-use scry_home::{DataDir, instance::Instance, log};
+use scry_home::{DataDir, appimage, instance::Instance, log};
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, Manager};
 
@@ -65,19 +65,24 @@ pub fn from_command_line() -> Result<(DataDir, Request), scry_api::Error> {
     let args = Args::parse();
     let resolve =
         |dir: PathBuf| dunce::canonicalize(&dir).map_err(scry_home::Error::io("open the project", dir));
-    let project = args.project.map(resolve).transpose()?;
-    let variables =
-        env::vars_os().filter_map(|(name, value)| name.into_string().ok().zip(value.into_string().ok()));
+    let project = args.project.map(appimage::typed_path).map(resolve).transpose()?;
+    let variables = env::vars_os()
+        .filter_map(|(name, _)| name.into_string().ok())
+        .filter_map(|name| variable(&name).map(|value| (name, value)));
     let server = (!args.command.is_empty()).then(|| CommandTarget {
         name: None,
         command: args.command,
         env: variables.collect(),
-        cwd: project.clone().or_else(|| env::current_dir().ok()),
+        cwd: project.clone().or_else(|| appimage::working_dir().ok()),
     });
     server.as_ref().map(CommandTarget::spec).transpose()?;
     let data = DataDir::locate(args.data_dir)?;
     log::start(Some(&data), "scry-app", args.verbose, true);
     Ok((data, Request { project, server }))
+}
+
+fn variable(name: &str) -> Option<String> {
+    appimage::variable(name)?.into_string().ok()
 }
 
 impl Openings {
@@ -95,7 +100,7 @@ impl App {
     pub fn open(&self, Request { project, server }: Request) {
         let server = server.and_then(|mut server| {
             // A server inherits the others.
-            server.env.retain(|(name, value)| env::var(name).ok().as_ref() != Some(value));
+            server.env.retain(|(name, value)| variable(name).as_ref() != Some(value));
             Some(self.servers.add(server.spec().ok()?))
         });
         if project.is_some() || server.is_some() {

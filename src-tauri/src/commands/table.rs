@@ -249,7 +249,7 @@ commands! {
         empty_trash(expected: u32) -> Vec<String> = library::empty_trash(context, expected);
         /// Opens a stored web address in the user's browser. Other schemes could start programs.
         open_bookmark(id: String) -> () =
-            open::that_detached(library::use_bookmark(context, &id)?).map_err(Error::refused);
+            crate::launcher::browse(&library::use_bookmark(context, &id)?).map_err(Error::refused);
         preview_prompt(
             source: String, declared: Vec<PromptArgument>, values: template::Values
         ) -> PromptPreview = Ok(template::preview(&source, &declared, &values));

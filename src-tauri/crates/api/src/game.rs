@@ -60,6 +60,9 @@ pub fn moves(context: &Context) -> Result<Moves> {
 
 /// What an outside agent's config needs, as JSON text, to narrate these games through the relay.
 pub fn client_entry(context: &Context) -> Result<String> {
+    if scry_home::appimage::is_running() {
+        scry_home::stable_copy::install()?;
+    }
     let lasting = scry_home::stable_copy::path().ok().filter(|copy| copy.is_file());
     let scry = lasting.map_or_else(scry_host::scry_program, Ok)?.display().to_string();
     let root = context.data().root().display().to_string();

@@ -46,8 +46,10 @@ pub struct Registry {
 /// selection's time. A `name` keeps those of that name, or else those that differ from it only in case.
 pub fn list(context: &Context, selection: &Selection, name: Option<&str>) -> Result<Registry> {
     let machine = Machine::current(context.data())?;
-    let projects: Vec<PathBuf> =
-        std::env::current_dir().into_iter().chain(Settings::load(context.data())?.projects).collect();
+    let projects: Vec<PathBuf> = scry_home::appimage::working_dir()
+        .into_iter()
+        .chain(Settings::load(context.data())?.projects)
+        .collect();
     let (seen, found) = (seen_servers(context.db()?)?, all_servers(&machine, &projects));
     let configured: HashSet<_> = found.servers.iter().map(|server| server.name.clone()).collect();
     let by_name: HashMap<_, _> = seen.iter().map(|server| (&server.name, server)).collect();

@@ -11,7 +11,11 @@ impl DataDir {
     pub fn locate(flag: Option<PathBuf>) -> Result<Self, Error> {
         let variable = || std::env::var_os("SCRY_DATA_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
         let platform = || dirs::data_local_dir().map(|dir| dir.join("scry"));
-        flag.or_else(variable).or_else(platform).map(Self::at).ok_or(Error::NoHome)
+        flag.or_else(variable)
+            .map(crate::appimage::typed_path)
+            .or_else(platform)
+            .map(Self::at)
+            .ok_or(Error::NoHome)
     }
 
     pub fn at(root: impl Into<PathBuf>) -> Self {

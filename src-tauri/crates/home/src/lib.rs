@@ -3,6 +3,7 @@
 //! [`DataDir`] names every path inside the data directory, and [`Settings`] is `settings.json`. Every crate writes
 //! with [`files`], reads with [`text`], waits with [`watch`] and reports through [`log`].
 
+pub mod appimage;
 pub mod code;
 mod data_dir;
 mod digest;

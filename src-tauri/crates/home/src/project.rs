@@ -43,7 +43,7 @@ impl Project {
 pub fn current() -> io::Result<PathBuf> {
     match env::var_os("CLAUDE_PROJECT_DIR").filter(|folder| !folder.is_empty()) {
         Some(folder) => Ok(real(folder.as_ref())),
-        None => Ok(around(&env::current_dir()?).to_owned()),
+        None => Ok(around(&crate::appimage::working_dir()?).to_owned()),
     }
 }
 

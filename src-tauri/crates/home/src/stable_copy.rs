@@ -145,7 +145,11 @@ fn can_start(file: &fs::Metadata) -> bool {
 /// A copy that cannot run, as on a home mounted `noexec`, would stop every wrapped server.
 fn check_starts(program: &Path) -> io::Result<()> {
     let mut command = Command::new(program);
-    command.arg("--version").stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+    crate::appimage::leave(&mut command)
+        .arg("--version")
+        .stdin(Stdio::null())
+        .stdout(Stdio::null())
+        .stderr(Stdio::null());
     #[cfg(windows)]
     std::os::windows::process::CommandExt::creation_flags(&mut command, crate::CREATE_NO_WINDOW);
     let mut tries = 0;

@@ -2,6 +2,8 @@
 
 use std::{collections::BTreeMap, env, ffi::OsStr, sync::OnceLock};
 
+use scry_home::appimage;
+
 /// It may hold secrets, so it can be neither printed nor serialised.
 #[derive(Clone, Default)]
 pub struct Environment {
@@ -31,8 +33,9 @@ impl Environment {
             variables.unwrap_or_default()
         };
         let mut added = SHELL.get_or_init(read).clone();
-        let path = added.get("PATH").and_then(|path| merge_paths(&env::var_os("PATH")?, path.as_ref()));
-        added.retain(|name, _| env::var_os(name).is_none());
+        let path =
+            added.get("PATH").and_then(|path| merge_paths(&appimage::variable("PATH")?, path.as_ref()));
+        added.retain(|name, _| appimage::variable(name).is_none());
         added.extend(path.map(|path| ("PATH".to_owned(), path)));
         Self { added, ..Self::default() }
     }
@@ -45,7 +48,7 @@ impl Environment {
 
     pub fn get(&self, name: &str) -> Option<String> {
         let known = self.answers.get(name).or_else(|| self.added.get(name)).cloned();
-        known.or_else(|| env::var(name).ok())
+        known.or_else(|| appimage::variable(name)?.into_string().ok())
     }
 
     pub(crate) fn added(&self) -> BTreeMap<String, String> {
@@ -85,7 +88,10 @@ mod login_shell {
         // Interactive as well, because nvm and its like are set up in `.zshrc` and `.bashrc`.
         let script = format!(r"printf '\000{MARK}\000'; /usr/bin/env -0; printf '{MARK}\000'");
         command.args(["-l", "-i", "-c", &script]).current_dir(scry_home::user_home().ok()?);
-        command.stdin(Stdio::null()).stdout(Stdio::piped()).stderr(Stdio::null());
+        scry_home::appimage::leave(&mut command)
+            .stdin(Stdio::null())
+            .stdout(Stdio::piped())
+            .stderr(Stdio::null());
         // SAFETY: setsid is async-signal-safe. Without it the shell would take over the app's terminal.
         unsafe { command.pre_exec(|| Ok(_ = libc::setsid())) };
         let mut shell = command.spawn().ok()?;

@@ -79,6 +79,7 @@ impl Launcher for Direct {
     fn command(&self, launch: &Launch) -> Command {
         let mut command = Command::new(&launch.program);
         command.args(&launch.args).envs(&launch.env).current_dir(&launch.cwd);
+        scry_home::appimage::leave(&mut command);
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         command
     }

@@ -52,7 +52,7 @@ impl Batch<'_> {
 
     fn group(&self, context: &Context, report: Report) -> Result<Groups> {
         let is_query = matches!(self.calls, Calls::Query(_));
-        let (mut groups, here) = (Groups::new(), std::env::current_dir().ok());
+        let (mut groups, here) = (Groups::new(), scry_home::appimage::working_dir().ok());
         let mut skip = |case: &Case, reason: String| {
             let judged = Judged::without_comparison(Verdict::Skipped, reason);
             report(Step::Replayed(

@@ -128,7 +128,7 @@ impl CaptureTest {
             return Err(Error::refused(format_args!("{} {problem}", self.path.display())));
         }
         for server in servers {
-            let key = ServerKey { name: server.into(), project: std::env::current_dir().ok() };
+            let key = ServerKey { name: server.into(), project: scry_home::appimage::working_dir().ok() };
             let spec = target.clone().map_or_else(|| key.find(&self.data), Ok).map_err(|error| match error {
                 HostError::UnknownServer { .. } => Error::refused(format_args!(
                     "no config of this folder defines `{server}`, and Scry never runs a command from a recording. \

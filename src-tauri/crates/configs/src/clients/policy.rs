@@ -52,7 +52,10 @@ impl Policy {
             // The user's own servers start in every project, under its lists.
             None => {
                 let local = entries.iter().filter_map(|entry| entry.project.as_ref().map(PathBuf::from));
-                local.chain(machine.settings.projects.clone()).chain(std::env::current_dir()).collect()
+                local
+                    .chain(machine.settings.projects.clone())
+                    .chain(scry_home::appimage::working_dir())
+                    .collect()
             }
         };
         let mut files = BTreeMap::<_, Vec<_>>::new();

@@ -56,6 +56,7 @@ fn checkouts(path: &Path) -> impl Iterator<Item = &Path> {
 /// `None` if git is missing or refuses.
 fn lists(root: &Path, file: &Path) -> Option<bool> {
     let mut command = Command::new(programs::find("git")?);
+    scry_home::appimage::leave(&mut command);
     // Inside a git hook these point at another repository or index.
     for (variable, _) in env::vars_os().filter(|(name, _)| name.to_string_lossy().starts_with("GIT_")) {
         command.env_remove(variable);

@@ -17,7 +17,10 @@ pub(super) async fn open(page: &Url, secrets: &Credentials) -> bool {
         None => open::commands(page.as_str()),
     };
     for mut command in commands {
-        command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
+        scry_home::appimage::leave(&mut command)
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
         for (name, value) in env::vars_os() {
             if secrets.mask(value.as_encoded_bytes()) != value.as_encoded_bytes() {
                 command.env_remove(name);
