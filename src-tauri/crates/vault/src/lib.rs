@@ -4,7 +4,13 @@
 
 mod deadline;
 
-use std::{collections::BTreeMap, fs, io, path::PathBuf, time::Duration};
+use std::{
+    collections::BTreeMap,
+    fs, io,
+    path::PathBuf,
+    sync::{Mutex, PoisonError},
+    time::{Duration, Instant},
+};
 
 use deadline::Deadline;
 use scry_home::{DataDir, files};
@@ -12,6 +18,9 @@ use scry_home::{DataDir, files};
 /// Time to type a password, and less than clients give a server to start.
 const KEYRING_SECONDS: u64 = 20;
 static KEYRING: Deadline = Deadline::new(Duration::from_secs(KEYRING_SECONDS));
+/// When the keyring last refused to be read. Whoever cancels its prompt must not get the next one at once.
+static REFUSED: Mutex<Option<Instant>> = Mutex::new(None);
+const REST_AFTER_REFUSAL: Duration = Duration::from_secs(5);
 
 #[derive(Debug, Clone)]
 pub struct Vault {
@@ -63,10 +72,18 @@ impl Vault {
         if let Some(secret) = self.read_file()?.remove(name) {
             return Ok(Some((secret, Place::File)));
         }
+        let refused = || REFUSED.lock().unwrap_or_else(PoisonError::into_inner);
+        if self.has_keyring && refused().is_some_and(|at| at.elapsed() < REST_AFTER_REFUSAL) {
+            let cause = keyring::Error::NoStorageAccess("it is locked".into());
+            return Err(Error::Keyring { action: "read", cause });
+        }
         match self.in_keyring(name, |entry| entry.get_password())? {
             None | Some(Err(keyring::Error::NoEntry)) => Ok(None),
             Some(Ok(secret)) => Ok(Some((secret, Place::Keyring))),
-            Some(Err(cause)) => Err(Error::Keyring { action: "read", cause }),
+            Some(Err(cause)) => {
+                *refused() = matches!(cause, keyring::Error::NoStorageAccess(_)).then(Instant::now);
+                Err(Error::Keyring { action: "read", cause })
+            }
         }
     }
 
