@@ -31,6 +31,9 @@ export const CLIENTS = {
     api: messages,
     nests: true,
     ownServers: true,
+    checksRules: true,
+    // Its model is told only the names of a server's tools, and looks up the rest.
+    lookUp: { name: "ToolSearch", input: { query: `+${SERVER}`, max_results: 20 } },
     history: /^\.claude\/projects\/.*\.jsonl?$/,
     files: ({ server, own }) => ({
       ".claude.json": servers(server),
@@ -66,6 +69,9 @@ export const CLIENTS = {
     api: responses,
     nests: true,
     scriptsCalls: true,
+    checksRules: true,
+    // Its model finds the tools from a script too.
+    lookUp: { name: "exec", input: "text(ALL_TOOLS.filter(({ name }) => name.startsWith('mcp__')))" },
     history: /^\.codex\/sessions\//,
     files: ({ server: [command, ...args], url, home }) => ({
       ".codex/config.toml": `model_provider = "scripted"

@@ -68,6 +68,11 @@ export async function startModel(client, log) {
     return client.api.write({ id: `reply_${number}`, calls: made, text, usage }, body);
   }
 
+  return { ...(await serveModel(client, log, answer)), calls, replies, parents };
+}
+
+/** `answer` turns a request into the events of its reply. */
+export async function serveModel(client, log, answer) {
   const server = createServer(async (request, response) => {
     const body = await bodyOf(request);
     appendFileSync(log, `${JSON.stringify({ url: request.url, body })}\n`);
@@ -77,5 +82,5 @@ export async function startModel(client, log) {
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
   const stop = () => server.close().closeAllConnections();
-  return { url: `http://127.0.0.1:${server.address().port}`, calls, replies, parents, stop };
+  return { url: `http://127.0.0.1:${server.address().port}`, stop };
 }

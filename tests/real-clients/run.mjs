@@ -17,56 +17,55 @@ export function write(file, content) {
   writeFileSync(file, typeof content === "string" ? content : `${JSON.stringify(content, null, 2)}\n`);
 }
 
-/** Leaves `home/`, `wire.jsonl`, `expected.json`, `requests.jsonl` and `output.txt` in `folder`. */
-export async function run(name, installed, folder, scry) {
+/** Sets a client up in `folder`, with its servers wrapped, and gives it each prompt in turn. Returns its version. */
+export async function converse({ name, installed, folder, scry }, { url, server, own, prompts }) {
   assert.deepEqual(
     Object.keys(networkInterfaces()),
     ["lo"],
     "a real client runs only where there is no network",
   );
   const client = CLIENTS[name];
-  const [home, wire] = [join(folder, "home"), join(folder, "wire.jsonl")];
+  const home = join(folder, "home");
   for (const made of ["home/shop", "tmp"]) mkdirSync(join(folder, made), { recursive: true });
-  const model = await startModel(client, join(folder, "requests.jsonl"));
-  const command = (server) => [process.execPath, join(import.meta.dirname, "server.mjs"), wire, server];
-  const setting = { home, url: model.url, server: command(SERVER), own: command(OWN_SERVER) };
+  const setting = { home, url, server, own };
   for (const [path, content] of Object.entries(client.files(setting))) write(join(home, path), content);
 
   const output = openSync(join(folder, "output.txt"), "a");
   const env = { PATH: process.env.PATH, HOME: home, TMPDIR: join(folder, "tmp"), ...client.env(setting) };
-  try {
-    // The package's own install script runs here, where it has no network.
-    execFileSync("npm", ["rebuild", "--offline", client.package], {
-      cwd: installed,
+  // The package's own install script runs here, where it has no network.
+  execFileSync("npm", ["rebuild", "--offline", client.package], {
+    cwd: installed,
+    env,
+    stdio: ["ignore", output, output],
+  });
+  scry("wrap", "--all");
+  for (const [turn, prompt] of prompts.entries()) {
+    const child = spawn(join(installed, "node_modules/.bin", client.program), client.args(prompt, turn > 0), {
+      cwd: join(home, "shop"),
       env,
       stdio: ["ignore", output, output],
+      detached: true,
     });
-    scry("wrap", "--all");
-    for (const [turn, prompt] of PROMPTS.entries()) {
-      const child = spawn(
-        join(installed, "node_modules/.bin", client.program),
-        client.args(prompt, turn > 0),
-        {
-          cwd: join(home, "shop"),
-          env,
-          stdio: ["ignore", output, output],
-          detached: true,
-        },
-      );
-      // Most clients are a launcher and the program that it starts.
-      const limit = setTimeout(() => process.kill(-child.pid, "SIGKILL"), 180_000);
-      assert.deepEqual(
-        await once(child, "exit").finally(() => clearTimeout(limit)),
-        [0, null],
-        `${name} failed: see output.txt`,
-      );
-    }
-  } finally {
-    model.stop();
+    // Most clients are a launcher and the program that it starts.
+    const limit = setTimeout(() => process.kill(-child.pid, "SIGKILL"), 180_000);
+    assert.deepEqual(
+      await once(child, "exit").finally(() => clearTimeout(limit)),
+      [0, null],
+      `${name} failed: see output.txt`,
+    );
   }
-  const { version } = JSON.parse(
-    readFileSync(join(installed, "node_modules", client.package, "package.json")),
-  );
+  return JSON.parse(readFileSync(join(installed, "node_modules", client.package, "package.json"))).version;
+}
+
+/** Leaves `home/`, `wire.jsonl`, `expected.json`, `requests.jsonl` and `output.txt` in `folder`. */
+export async function run(name, installed, folder, scry) {
+  const wire = join(folder, "wire.jsonl");
+  const model = await startModel(CLIENTS[name], join(folder, "requests.jsonl"));
+  const command = (server) => [process.execPath, join(import.meta.dirname, "server.mjs"), wire, server];
+  const version = await converse(
+    { name, installed, folder, scry },
+    { url: model.url, server: command(SERVER), own: command(OWN_SERVER), prompts: PROMPTS },
+  ).finally(model.stop);
   write(join(folder, "expected.json"), {
     version,
     turns: turnsOf(model),
