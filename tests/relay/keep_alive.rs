@@ -48,6 +48,15 @@ fn a_crash_fails_its_call_and_the_next_is_served() {
 }
 
 #[test]
+fn a_crash_in_a_line_too_long_to_hold_ends_the_line_and_fails_its_call() {
+    let (_rig, mut session) = kept_alive();
+    let (first, flood) = (session.pid(), session.begin("flood"));
+    assert!(session.client.line().len() > 33 << 20);
+    assert!(error(&session.answer(flood)).contains("exited with code 4"));
+    assert_ne!(session.pid(), first);
+}
+
+#[test]
 fn a_rule_that_comes_late_still_knows_the_setup_and_the_call_that_hangs() {
     let rig = Rig::new();
     let mut session = Session::open(&rig);

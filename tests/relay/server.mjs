@@ -12,6 +12,11 @@ const tools = {
   pid: (answer) => answer(process.pid),
   slow: (answer) => setTimeout(() => answer(process.pid), 700),
   hang() {},
+  save: (answer) => answer(writeFileSync("state.json", `${Math.random()}`) ?? process.pid),
+  flood() {
+    const start = `{"jsonrpc":"2.0","result":{"content":"${"x".repeat(33 << 20)}`;
+    process.stdout.write(start, () => process.exit(4));
+  },
   child: (answer) => answer(spawn("sleep", ["60"], { stdio: "ignore" }).pid),
   crash() {
     writeSync(1, '{"jsonrpc":"2.0","id":');

@@ -50,3 +50,20 @@ fn tools_editors_and_the_server_itself_restart_nothing() {
     thread::sleep(Duration::from_millis(800));
     assert_eq!((session.pid(), rig.starts()), (second, 2));
 }
+
+#[test]
+fn what_a_call_writes_restarts_no_connection_and_an_edit_restarts_each() {
+    let rig = watching();
+    let (mut busy, mut idle) = (Session::open(&rig), Session::open(&rig));
+    let pids = (busy.pid(), idle.pid());
+    // Clear of the starts, whose writes are told apart anyway.
+    thread::sleep(Duration::from_millis(50));
+    busy.call("save");
+    busy.call("save");
+    thread::sleep(Duration::from_millis(1100));
+    assert_eq!(rig.starts(), 2);
+
+    fs::write(rig.sandbox.project.join("config.json"), "{}").unwrap();
+    assert_eq!([busy.next(), idle.next()].map(|told| told["method"].clone()), [TOOLS_CHANGED; 2]);
+    assert!(busy.pid() != pids.0 && idle.pid() != pids.1);
+}

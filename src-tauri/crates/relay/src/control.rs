@@ -16,7 +16,10 @@ use std::{
 use scry_home::{DataDir, Digest, files};
 use serde::{Deserialize, Serialize, de::DeserializeOwned};
 
-use crate::os::endpoint::{self, Listener};
+use crate::{
+    keep_alive::Claims,
+    os::endpoint::{self, Listener},
+};
 
 /// A suspended client's relay answers only when it is resumed, and then reads the rules.
 const RELOAD_LIMIT: Duration = Duration::from_secs(3);
@@ -221,6 +224,11 @@ fn receive<T: DeserializeOwned>(stream: &mut impl Read) -> io::Result<T> {
     let mut line = Vec::new();
     BufReader::new(stream.take(MAX_LINE)).read_until(b'\n', &mut line)?;
     Ok(serde_json::from_slice(&line)?)
+}
+
+/// Those that all connections of `server` share. Their file is hidden, since it is no entry.
+pub(crate) fn claims(data: &DataDir, server: &str) -> Claims {
+    Claims::new(folder(data).join(format!(".{}wrote", prefix(server))))
 }
 
 fn folder(data: &DataDir) -> PathBuf {

@@ -1,7 +1,7 @@
 //! Finding the files that change under a keep-alive rule's paths.
 
 use std::{
-    collections::{BTreeSet, VecDeque},
+    collections::{BTreeSet, HashSet, VecDeque},
     fs,
     path::{Path, PathBuf},
     sync::Arc,
@@ -17,6 +17,7 @@ use super::Save;
 
 const GATHER: Duration = Duration::from_millis(50);
 const MAX_FOLDERS: usize = 5000;
+const MAX_FIRST_FILES: usize = 10_000;
 const MAX_DIGESTED_BYTES: u64 = 8 << 20;
 
 /// Besides the hidden ones.
@@ -31,6 +32,8 @@ struct Watched {
     paths: Vec<PathBuf>,
     /// The data directory, which may lie among them.
     own: PathBuf,
+    /// The files besides code that were there at first. `None` if they are too many.
+    first: Option<HashSet<PathBuf>>,
 }
 
 /// Calls `on_saves` until the result is dropped.
@@ -39,7 +42,8 @@ pub fn watch(
     data: &Path,
     on_saves: impl Fn(Vec<Save>) + Send + 'static,
 ) -> Subscription {
-    let watched = Arc::new(Watched { paths, own: files::resolve(data) });
+    let watched = Watched { paths, own: files::resolve(data), first: None };
+    let watched = Arc::new(Watched { first: watched.other_files(), ..watched });
     let (planned, mut looked) = (watched.clone(), SystemTime::now());
     // A watch for each folder, since one for the tree would take in all of `node_modules`.
     let plan = move || {
@@ -77,6 +81,13 @@ impl Watched {
         found
     }
 
+    fn other_files(&self) -> Option<HashSet<PathBuf>> {
+        let all = self.folders().into_iter().flat_map(|folder| entries(&folder)).map(|entry| entry.path());
+        // Once a file's time has been read, Linux takes its next from the exact clock.
+        let others = all.filter(|path| !is_ignored(path) && !is_code(path) && path.is_file());
+        Some(HashSet::from_iter(others.take(MAX_FIRST_FILES))).filter(|files| files.len() < MAX_FIRST_FILES)
+    }
+
     fn is_searched(&self, folder: &Path) -> bool {
         let name = name(folder);
         !name.starts_with('.') && !is_among(IGNORED_FOLDERS, &name) && files::resolve(folder) != self.own
@@ -96,19 +107,23 @@ impl Watched {
     }
 
     fn save(&self, path: PathBuf) -> Option<Save> {
-        let is_code = path.extension().is_some_and(|it| is_among(SOURCE_EXTENSIONS, &it.to_string_lossy()));
-        let is_source = is_code || self.paths.contains(&path);
+        let is_new = self.first.as_ref().is_some_and(|first| !first.contains(&path));
+        let is_source = is_code(&path) || self.paths.contains(&path);
         let Ok(metadata) = fs::metadata(&path) else {
             // Any other file that is gone already was a temporary one.
-            return is_source.then(|| Save { path, is_source, at: SystemTime::now(), digest: None });
+            return is_source.then(|| Save { path, is_source, is_new, at: SystemTime::now(), digest: None });
         };
         let at = metadata.modified().ok().filter(|_| metadata.is_file())?;
         let digest = is_source.then(|| match metadata.len() {
             ..=MAX_DIGESTED_BYTES => Digest::of(&fs::read(&path).unwrap_or_default()),
             _ => format!("{at:?}"),
         });
-        Some(Save { path, is_source, at, digest })
+        Some(Save { path, is_source, is_new, at, digest })
     }
+}
+
+fn is_code(file: &Path) -> bool {
+    file.extension().is_some_and(|it| is_among(SOURCE_EXTENSIONS, &it.to_string_lossy()))
 }
 
 fn is_ignored(file: &Path) -> bool {

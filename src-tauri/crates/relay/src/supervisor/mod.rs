@@ -26,8 +26,8 @@ use scry_wire::{RestartCause, handshake::CLIENT_NAME};
 
 use crate::{
     background::Watchdog,
-    control::{Control, Restart},
-    keep_alive::Save,
+    control::{self, Control, Restart},
+    keep_alive::{Claims, Save},
     os,
     outlet::Outlet,
     pump::Flow,
@@ -79,6 +79,7 @@ pub struct Supervisor<'a> {
     has_input_ended: bool,
     is_signalled: bool,
     restarts: Restarts,
+    claims: Option<Claims>,
 }
 
 impl<'a> Supervisor<'a> {
@@ -96,6 +97,7 @@ impl<'a> Supervisor<'a> {
         let client = (to_client.clone(), stderr.clone());
         Self {
             traffic: Traffic::share(header.server.clone(), recorder.clone(), client, sender.clone()),
+            claims: journal.data.as_ref().map(|data| control::claims(data, &header.server)),
             relay,
             signals,
             parent,
@@ -219,6 +221,7 @@ impl<'a> Supervisor<'a> {
             Ok(Change::Saved(saves)) => self.files_saved(saves),
             Ok(Change::Progress) | Err(_) => {}
         }
+        self.heed_claims();
         if due.is_some_and(|due| due <= Instant::now()) {
             self.traffic.with(Traffic::tick);
         }

@@ -1,6 +1,7 @@
 //! When the next process is due, and what the client and those who asked for it are told.
 
 use std::{
+    path::PathBuf,
     sync::{atomic::Ordering::Relaxed, mpsc::Sender},
     time::{Duration, Instant, SystemTime},
 };
@@ -24,8 +25,7 @@ const MAX_WAIT_FOR_QUIET: Duration = Duration::from_secs(5);
 pub struct Restarts {
     backoff: Backoff,
     saves: Saves,
-    /// When the first file changed, and when the restart for it is due.
-    files: Option<(Instant, Instant)>,
+    files: Option<ChangedFiles>,
     /// Those who have asked for a restart, until a process starts for them and then until it is up.
     asked: Vec<Caller>,
     awaiting: Vec<Caller>,
@@ -33,6 +33,13 @@ pub struct Restarts {
     is_stopping: bool,
     /// Scry had to signal the process.
     pub is_forced: bool,
+}
+
+struct ChangedFiles {
+    first: Instant,
+    due: Instant,
+    /// The changes, for as long as each may yet be claimed.
+    unclaimed: Option<Vec<(PathBuf, SystemTime)>>,
 }
 
 struct Caller {
@@ -43,14 +50,36 @@ struct Caller {
 impl Restarts {
     pub fn wanted(&self, now: Instant) -> Option<RestartCause> {
         if self.asked.is_empty() {
-            self.next_due().filter(|due| *due <= now).map(|_| RestartCause::Files)
+            let is_due =
+                self.files.as_ref().is_some_and(|files| files.due <= now && files.unclaimed.is_none());
+            let has_settled = self.saves.next_due().is_some_and(|due| due <= SystemTime::now());
+            (is_due || has_settled).then_some(RestartCause::Files)
         } else {
             Some(RestartCause::Request)
         }
     }
 
     pub fn next_due(&self) -> Option<Instant> {
-        self.files.map(|(_, due)| due)
+        let settled =
+            |due: SystemTime| Instant::now() + due.duration_since(SystemTime::now()).unwrap_or_default();
+        self.files.iter().map(|files| files.due).chain(self.saves.next_due().map(settled)).min()
+    }
+
+    /// `claimable` is the change, if another connection may claim it.
+    fn plan(&mut self, is_source: bool, claimable: Option<(PathBuf, SystemTime)>) {
+        let now = Instant::now();
+        let files = self.files.get_or_insert(ChangedFiles {
+            first: now,
+            due: now + QUIET,
+            unclaimed: Some(Vec::new()),
+        });
+        if is_source && now < files.due {
+            files.due = (now + QUIET).min(files.first + MAX_WAIT_FOR_QUIET);
+        }
+        match (&mut files.unclaimed, claimable) {
+            (Some(writes), Some(write)) => writes.push(write),
+            (unclaimed, _) => *unclaimed = None,
+        }
     }
 
     pub fn process_stops(&mut self) {
@@ -88,22 +117,36 @@ impl Supervisor<'_> {
     }
 
     pub(super) fn files_saved(&mut self, saves: Vec<Save>) {
-        let (now, is_near_call) = (Instant::now(), self.traffic.lock().is_near_call());
+        let mut own = Vec::new();
         for save in saves {
-            let (path, is_source) = (save.path.clone(), save.is_source);
-            match self.restarts.saves.judge(save, is_near_call) {
-                Verdict::Restart => {
-                    let (first, due) = self.restarts.files.get_or_insert((now, now + QUIET));
-                    if is_source && now < *due {
-                        *due = (now + QUIET).min(*first + MAX_WAIT_FOR_QUIET);
+            let (path, is_source, at) = (save.path.clone(), save.is_source, save.at);
+            let moment = self.traffic.lock().busy.moment(at);
+            match self.restarts.saves.judge(save, moment) {
+                Verdict::Restart => self.restarts.plan(is_source, None),
+                Verdict::RestartIfUnclaimed => self.restarts.plan(is_source, Some((path, at))),
+                Verdict::Wait => {}
+                Verdict::ServersOwn { is_news } => {
+                    if is_news {
+                        self.stderr.notify(format_args!(
+                            "the server seems to write {} itself, so it is not restarted for that",
+                            path.display()
+                        ));
                     }
+                    own.push((path, at));
                 }
-                Verdict::ServersOwn => self.stderr.notify(format_args!(
-                    "the server seems to write {} itself, so it is not restarted for that file",
-                    path.display()
-                )),
-                Verdict::Ignore => {}
             }
+        }
+        self.claims.iter_mut().filter(|_| !own.is_empty()).for_each(|claims| claims.make(&own));
+    }
+
+    /// Calls off a restart that is due only for what the server's other connections have claimed.
+    pub(super) fn heed_claims(&mut self) {
+        let (Some(claims), Some(files)) = (&self.claims, &mut self.restarts.files) else { return };
+        if files.due <= Instant::now()
+            && let Some(writes) = files.unclaimed.take()
+            && claims.cover(&writes)
+        {
+            self.restarts.files = None;
         }
     }
 

@@ -12,7 +12,7 @@ mod server;
 use std::{
     collections::{HashSet, VecDeque},
     sync::{Arc, Mutex, MutexGuard, PoisonError, mpsc::Sender},
-    time::{Duration, Instant, SystemTime},
+    time::{Instant, SystemTime},
 };
 
 use earlier::Earlier;
@@ -22,14 +22,11 @@ use scry_rules::{Action, Editor, Problem, Rule, Time};
 use scry_wire::{AppliedAction, AppliedRule};
 
 use crate::{
-    keep_alive::{Command, Conversation},
+    keep_alive::{Busy, Command, Conversation},
     outlet::Outlet,
     stderr::Stderr,
     supervisor::Change,
 };
-
-/// What a server writes this soon after an answer may belong to the call.
-const AFTER_CALL: Duration = Duration::from_secs(1);
 
 #[derive(Clone)]
 pub struct Shared(Arc<Mutex<Traffic>>);
@@ -58,7 +55,7 @@ pub struct Traffic {
     conversation: Option<Conversation>,
     held: VecDeque<client::Held>,
     held_bytes: usize,
-    last_call: Option<Instant>,
+    pub busy: Busy,
 
     has_input_ended: bool,
     /// The client has asked for the end, or one of its pipes is closed.
@@ -136,7 +133,7 @@ impl Traffic {
             conversation: None,
             held: VecDeque::new(),
             held_bytes: 0,
-            last_call: None,
+            busy: Busy::default(),
             has_input_ended: false,
             is_ending: false,
             is_signalled: false,
@@ -187,11 +184,6 @@ impl Traffic {
         let watches = |rule: &Rule| matches!(&rule.action, Action::KeepAlive { watch } if !watch.is_empty());
         self.conversation().is_some_and(Conversation::is_established)
             || self.keep_alive.as_ref().is_some_and(watches)
-    }
-
-    pub fn is_near_call(&self) -> bool {
-        self.conversation().is_some_and(Conversation::has_calls)
-            || self.last_call.is_some_and(|call| call.elapsed() < AFTER_CALL)
     }
 
     /// The client has asked the server to stop, so no other follows it.
@@ -271,6 +263,7 @@ impl Traffic {
             self.conversation = None;
             self.editor.take_if(|editor| editor.is_idle(Time::now()));
         }
+        self.busy.note(self.conversation().is_some_and(Conversation::has_calls), SystemTime::now);
         let progress = self.progress();
         if std::mem::replace(&mut self.told, progress) != progress {
             let _ = self.changes.send(Change::Progress);

@@ -111,9 +111,6 @@ impl Traffic {
     fn server_line(&mut self, line: Vec<u8>, now: Time) {
         let mut kept = Line::Pass;
         if let Some(conversation) = &mut self.conversation {
-            if conversation.has_calls() {
-                self.last_call = Some(now.steady);
-            }
             kept = conversation.server_line(&line, now.steady);
             if conversation.has_answered() {
                 self.first_answer.get_or_insert_with(SystemTime::now);
