@@ -12,7 +12,7 @@ use scry_home::code::{is_code, is_own_folder};
 use serde::Serialize;
 
 use super::{
-    Running,
+    Running, imports,
     processes::{self, Processes},
 };
 
@@ -31,7 +31,7 @@ pub(super) fn newer_than(run: &Running, processes: &Processes) -> Option<OlderCo
     // Without a process of its own, the server is remote, and its command is an address.
     let (pids, now) = (run.pids?, Utc::now());
     let watched = run.watched.iter().flatten().flat_map(|path| watched_files(path));
-    let files = named_files(run).chain(processes::program(pids)).chain(watched);
+    let files = loaded_files(run).chain(processes::program(pids)).chain(watched);
     let changes = files
         .filter_map(|file| Some((DateTime::<Utc>::from(fs::metadata(&file).ok()?.modified().ok()?), file)));
     // A time in the future is another clock's.
@@ -41,6 +41,19 @@ pub(super) fn newer_than(run: &Running, processes: &Processes) -> Option<OlderCo
     let is_later = |age: u64| now - TimeDelta::seconds(age as i64) + TimeDelta::seconds(1) >= changed_at;
     let was_taken_up = tree.iter().skip(1).any(|process| is_later(process.run_time()));
     (!tree.is_empty() && !was_taken_up).then(|| OlderCode { file: file.display().to_string(), changed_at })
+}
+
+/// What the command names, and what that imports.
+fn loaded_files(run: &Running) -> impl Iterator<Item = PathBuf> {
+    let named = named_files(run).flat_map(|file| {
+        let folder = file.parent().map(Path::to_owned).unwrap_or_default();
+        imports::reached_from(file, &folder)
+    });
+    let module = run.command.windows(2).find(|pair| pair[0] == "-m").zip(run.cwd.as_deref());
+    named.chain(module.into_iter().flat_map(|(pair, cwd)| {
+        let files = imports::module(cwd, &format!("{}.__main__", pair[1]));
+        files.into_iter().flat_map(move |file| imports::reached_from(file, cwd))
+    }))
 }
 
 /// The program if the command gives its path, and the scripts among its arguments.

@@ -1,6 +1,7 @@
 //! What each running server costs, and whether its code has changed under it.
 
 mod code;
+mod imports;
 mod processes;
 
 use std::path::PathBuf;
