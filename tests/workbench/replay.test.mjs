@@ -120,8 +120,9 @@ test("a modern call is replayed in the modern era", async (t) => {
 });
 
 test("a query passes over what a check sent", async (t) => {
-  const { run } = await record(t, ["price", { item: "tea" }]);
+  const { run, json } = await record(t, ["price", { item: "tea" }]);
   await run(["check", "--server", "shop"]);
+  assert.ok((await json("calls", "method:tools/call")).length > 1);
   const replayed = await run(["replay", "--json", "--yes", "--query", "server:shop"]);
   assert.deepEqual([replayed.code, verdicts(replayed)], [0, ["same"]]);
 });

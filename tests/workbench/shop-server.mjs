@@ -72,10 +72,10 @@ for await (const line of createInterface({ input: process.stdin })) {
     write(JSON.stringify({ jsonrpc: "2.0", id: request.id, error }));
     continue;
   }
-  const isKnown = ["initialize", "tools/list"].includes(request.method) || request.params.name in tools;
+  const isKnown = ["initialize", "tools/list"].includes(request.method) || request.params?.name in tools;
   const [member, json] = isKnown
     ? ["result", answer(request)]
     : ["error", '{"code":-32601,"message":"unknown"}'];
-  if (json) write(`{"jsonrpc":"2.0","id":${request.id},"${member}":${json}}`);
+  if (json) write(`{"jsonrpc":"2.0","id":${JSON.stringify(request.id)},"${member}":${json}}`);
   if (FAULT === "dies-after-call" && request.method === "tools/call") setTimeout(() => process.exit(5));
 }
