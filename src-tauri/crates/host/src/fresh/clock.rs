@@ -61,6 +61,13 @@ impl Clock {
         self.windows.first().is_some_and(|[first, _]| at < first.start - LEAD)
     }
 
+    /// Whether so many milliseconds lie between the two runs of some call.
+    pub fn is_gap(&self, millis: i64) -> bool {
+        self.windows.iter().rev().any(|[call, again]| {
+            ((again.start - call.end) / 1000 - 1..=(again.end - call.start) / 1000 + 1).contains(&millis)
+        })
+    }
+
     pub fn has_paired(&self, recorded: &str, replayed: &str) -> bool {
         self.partners[RECORDED].get(recorded).is_some_and(|known| known.iter().any(|it| it == replayed))
     }

@@ -97,6 +97,22 @@ pub(super) fn time_in(id: &str) -> Option<i64> {
     millis.checked_mul(1000)
 }
 
+/// For ids that begin with a clock's reading, how many milliseconds lie between the two, by each way to read them:
+/// `Date.now()` in base 36, which a cuid has after a letter, and the kinds of Snowflake id.
+pub(super) fn spans_between(old: &str, new: &str) -> Vec<i64> {
+    let span = |read: &dyn Fn(&str) -> Option<i64>| Some(read(new)? - read(old)?).filter(|span| *span > 0);
+    if old.len().abs_diff(new.len()) > 3 || !has_case_of(old, new) {
+        return Vec::new();
+    }
+    if is_number(old) {
+        let shifted =
+            |bits| span(&|id| Some((id.parse::<u64>().ok().filter(|_| id.len() >= 15)? >> bits) as i64));
+        return [16, 22, 23].into_iter().filter_map(shifted).collect();
+    }
+    let from = |at: usize| span(&|id| i64::from_str_radix(id.get(at..at + 8)?, 36).ok());
+    [0, 1].into_iter().filter_map(from).collect()
+}
+
 /// The two words without the prefix and suffix that they share, such as `ord_`.
 pub(super) fn cores<'a>(old: &'a str, new: &'a str) -> (&'a str, &'a str) {
     let shared = |pairs: &mut dyn Iterator<Item = (u8, u8)>| {

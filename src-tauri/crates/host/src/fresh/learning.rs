@@ -72,7 +72,8 @@ impl Learning<'_> {
                     temp = Some((old, new)).filter(|_| recorded != replayed)
                 }
                 _ if recorded == replayed => {}
-                (Kind::Time(time), Kind::Time(again)) => {
+                // A Snowflake id may look like a time in nanoseconds.
+                (Kind::Time(time), Kind::Time(again)) if !self.are_stamped(recorded, replayed) => {
                     let is_quantity = time.is_number() && ids::is_quantity(name, &before[..old.place.start]);
                     let fresh = &mut *self.fresh;
                     if is_quantity {
@@ -127,6 +128,7 @@ impl Learning<'_> {
             (Kind::Word, Kind::Word) if ids::are_temporary(recorded, replayed, &context) => {
                 Some((FreshKind::Path, (recorded, replayed)))
             }
+            _ if self.are_stamped(cores.0, cores.1) => Some((FreshKind::Id, cores)),
             (Kind::Word, Kind::Word) => {
                 ids::are_ids(recorded, replayed, &context).then_some((FreshKind::Id, cores))
             }
@@ -138,6 +140,11 @@ impl Learning<'_> {
             None => {}
         }
         pair.is_some()
+    }
+
+    /// Whether each has the time of one and the same call in it.
+    fn are_stamped(&self, recorded: &str, replayed: &str) -> bool {
+        ids::spans_between(recorded, replayed).into_iter().any(|span| self.fresh.clock.is_gap(span))
     }
 
     /// Whether neither has a partner, and neither is in both runs.

@@ -11,7 +11,7 @@ pub(super) const FORMS: [&str; 9] = [
     // ISO 8601, then as it is written in a file's name.
     "[0-9]{4}-[0-9]{2}-[0-9]{2}[T ][0-9]{2}:[0-9]{2}(?::[0-9]{2}(?:[.,][0-9]{1,9})?)?(?:Z| UTC| ?[+-][0-9]{2}:?[0-9]{2})?",
     "[0-9]{4}-[0-9]{2}-[0-9]{2}[T_][0-9]{2}-[0-9]{2}-[0-9]{2}(?:[.-][0-9]{3}Z|Z)?",
-    "20[0-9]{6}[T_-][0-9]{6}Z?",
+    r"20[0-9]{6}(?:[T_-][0-9]{6}Z?|[0-9]{6}(?-u:\b))",
     "[0-9]{4}-[0-9]{2}-[0-9]{2}",
     // JavaScript's `toString` and `toUTCString`.
     r"[A-Z][a-z]{2} [A-Z][a-z]{2} [0-9]{2} [0-9]{4} [0-9:]{8} GMT[+-][0-9]{4}(?: \([A-Za-z0-9 +:-]{1,60}\))?",
@@ -69,7 +69,9 @@ impl Time {
             worded(HTTP_LENGTH, HTTP, 0, Form::Http)
         } else if let Some((_, zone)) = text.split_once("GMT") {
             worded(JAVASCRIPT_LENGTH, JAVASCRIPT, offset(zone.get(..5)?)?, Form::JavaScript)
-        } else if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.') {
+        } else if text.bytes().all(|byte| byte.is_ascii_digit() || byte == b'.')
+            && (text.len() != 14 || text.contains('.'))
+        {
             let digits = digits(text);
             let (seconds, fraction) = digits.split_at_checked(10)?;
             Some(Self {

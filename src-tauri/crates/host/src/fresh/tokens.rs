@@ -16,10 +16,13 @@ use super::{align, times, times::Time};
 pub(super) const SHORTEST: usize = 6;
 
 const UUID: &str = "[0-9a-fA-F]{8}(?:-[0-9a-fA-F]{4}){3}-[0-9a-fA-F]{12}";
+/// Of 16 or 32 random bytes. Its signs would part it into words, at other places in each run.
+const BASE_64: &str = "[0-9A-Za-z+/]{22}==|[0-9A-Za-z+/]{43}=";
 const TEMP: &str = r"(?:/private)?(?:/var/folders/[0-9A-Za-z_+-]+/[0-9A-Za-z_+-]+/T|/var/tmp|/tmp)/|[A-Z]:\\Users\\[^\\\n]+\\AppData\\Local\\Temp\\";
 
 static FORMS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(&format!("({UUID})|({TEMP})|{}", times::FORMS.join("|"))).expect("the pattern is valid")
+    Regex::new(&format!("({UUID})|({TEMP})|({BASE_64})|{}", times::FORMS.join("|")))
+        .expect("the pattern is valid")
 });
 
 pub(super) struct Token {
@@ -62,6 +65,7 @@ fn add_forms(text: &str, within: Range<usize>, tokens: &mut Vec<Token>) {
             () if groups.get(2).is_some() => Some(Kind::TempFolder),
             () if after.starts_with(|c: char| c.is_ascii_alphanumeric()) => None,
             () if groups.get(1).is_some() => Some(Kind::Uuid),
+            () if groups.get(3).is_some() => Some(Kind::Word),
             () => Time::parse(whole.as_str()).filter(|_| !is_fraction).map(Kind::Time),
         };
         if let Some(kind) = kind {

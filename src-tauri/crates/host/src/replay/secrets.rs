@@ -2,6 +2,10 @@
 
 use std::collections::HashMap;
 
+use base64::{
+    Engine,
+    engine::general_purpose::{STANDARD, URL_SAFE},
+};
 use scry_redact::MASK;
 use serde_json::Value;
 
@@ -29,7 +33,9 @@ impl Secrets {
         self.words.add(value, MASK);
         // A log is read line by line, and may hold the value with its escapes.
         let quoted = Value::from(value).to_string();
-        for form in value.lines().chain([value, &quoted[1..quoted.len() - 1]]) {
+        let encoded = if value.len() >= LONG { encodings(value) } else { Vec::new() };
+        let plain = value.lines().chain([value, &quoted[1..quoted.len() - 1]]);
+        for form in plain.chain(encoded.iter().map(String::as_str)) {
             if form.len() >= LONG && !self.long.iter().any(|known| known == form) {
                 self.long.push(form.into());
             }
@@ -96,6 +102,26 @@ impl Secrets {
     fn without_long(&self, text: &str) -> String {
         self.long.iter().fold(text.to_owned(), |text, form| text.replace(form, MASK))
     }
+}
+
+/// As a server passes it on: in a form, in a URL, in Python's JSON, and anywhere in base64, as in a `Basic` header.
+fn encodings(value: &str) -> Vec<String> {
+    let form = String::from_iter(url::form_urlencoded::byte_serialize(value.as_bytes()));
+    let unescaped = [("+", "%20"), ("%21", "!"), ("%27", "'"), ("%28", "("), ("%29", ")"), ("%7E", "~")];
+    let component = unescaped.iter().fold(form.clone(), |text, (from, to)| text.replace(from, to));
+    let quoted = Value::from(value).to_string();
+    let ascii = quoted[1..quoted.len() - 1].encode_utf16().map(|unit| match u8::try_from(unit) {
+        Ok(byte) if byte.is_ascii() => char::from(byte).to_string(),
+        _ => format!("\\u{unit:04x}"),
+    });
+    let mut forms = vec![form, component, ascii.collect()];
+    for before in 0..3_usize {
+        let bytes = [&vec![0; before], value.as_bytes()].concat();
+        // The characters at its ends also depend on what stands beside it.
+        let own = (before * 4).div_ceil(3)..bytes.len() * 4 / 3;
+        forms.extend([STANDARD, URL_SAFE].map(|kind| kind.encode(&bytes)[own.clone()].to_owned()));
+    }
+    forms
 }
 
 /// `sessionToken` is `session_token`.

@@ -88,7 +88,11 @@ fn uuid(rng: &mut Rng) -> String {
     format!("{a}-{b}-4{c}-{}{d}-{e}", random(rng, "89ab", 1))
 }
 
-const ID_FORMS: usize = 10;
+fn base_36(number: i64) -> String {
+    (0..8).rev().map(|at| char::from_digit((number / 36_i64.pow(at) % 36) as u32, 36).unwrap()).collect()
+}
+
+const ID_FORMS: usize = 14;
 
 fn id(rng: &mut Rng, form: usize, run: usize) -> String {
     let millis = window(run, 1).start / 1000;
@@ -104,6 +108,10 @@ fn id(rng: &mut Rng, form: usize, run: usize) -> String {
         6 => format!("job-{millis}-{}", random(rng, BASE_36, 9)),
         7 => format!("/tmp/work-{}", random(rng, BASE_62, 6)),
         8 => random(rng, BASE_36, 8),
+        9 => base_36(millis) + &random(rng, BASE_36, 9 + 2 * run),
+        10 => (((millis - 1_288_834_974_657) << 22) + rng.i64(0..4096)).to_string(),
+        11 => (((millis - 1_420_070_400_000) << 22) + rng.i64(0..4096)).to_string(),
+        12 => random(rng, &format!("{BASE_62}+/"), 22) + "==",
         _ => format!("note-{}", uuid(rng)),
     }
 }
@@ -125,7 +133,7 @@ fn random_ids_of_any_form_are_paired_and_carried_and_any_mix_up_is_a_difference(
     for round in 0..rounds {
         let (form, place) = (round % ID_FORMS, round / ID_FORMS % 3);
         let [a, b, x, y, other] = [0, 0, 1, 1, 1].map(|run| id(&mut rng, form, run));
-        let request = |id: &String| json!({ "id": id, "uri": format!("note://{id}/text?at={}", id.replace('/', "%2F")) });
+        let request = |id: &String| json!({ "id": id, "uri": format!("note://{id}/text?at={}", id.replace('/', "%2F").replace('+', "%2B").replace('=', "%3D")) });
         let session = |got: &String, listed: &[&String]| {
             replay(&[
                 answer(shown(place, &[&a, &b]), shown(place, &[&x, &y])),
@@ -200,6 +208,8 @@ fn what_only_looks_fresh_is_a_difference() {
         [json!({ "id": "user_alice1" }), json!({ "id": "user_bobby2" })],
         [json!({ "id": "SKU-AB1234" }), json!({ "id": "SKU-XY5678" })],
         [json!({ "id": 48_213_907 }), json!({ "id": 91_570_362 })],
+        [json!({ "id": "1038764200548237324" }), json!({ "id": "1038764320186564620" })],
+        [json!({ "md5": "1B2M2Y8AsgTpgAmY7PhC/g==" }), json!({ "md5": "XrY7u+Ae7tCTyyK7j1rNww==" })],
         [json!({ "id": "lightbulb" }), json!({ "id": "doorframe" })],
         [json!("rita_flores35"), json!("rita_schmid21")],
         [json!("status_active"), json!("status_closed")],
@@ -250,6 +260,7 @@ fn times_of_the_run_are_fresh_in_every_form_and_can_be_recorded_anew() {
         "%Y-%m-%d %H:%M:%S",
         "backup-%Y-%m-%dT%H-%M-%S-%3fZ.zip",
         "%Y%m%dT%H%M%SZ",
+        "%Y%m%d%H%M%S",
         "%Y-%m-%d",
         "modified: %a %b %d %Y %H:%M:%S GMT+0000 (Coordinated Universal Time)",
         "%a, %d %b %Y %H:%M:%S GMT",

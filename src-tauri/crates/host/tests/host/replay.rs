@@ -119,4 +119,16 @@ fn a_given_secret_fills_its_mask_and_is_hidden_where_it_comes_back() {
     let Judgement { judged, outcome, accepted } = judgement(&mut replayer, &call, &echo);
     let shown = format!("{judged:?} {outcome:?} {accepted:?}");
     assert!(!shown.contains("plain") && !shown.contains("471"), "{shown}");
+
+    replayer.give_secret("password", "pä55 w(or)d!");
+    for (logged, hidden) in [
+        ("p=p%C3%A455+w%28or%29d%21", "p=[REDACTED]"),
+        ("p=p%C3%A455%20w(or)d!", "p=[REDACTED]"),
+        (r"'p\u00e455 w(or)d!'", "'[REDACTED]'"),
+        ("cMOkNTUgdyhvcilkIQ==", "[REDACTED]Q=="),
+        ("Basic YW5uOnDDpDU1IHcob3IpZCE=", "Basic YW5uOn[REDACTED]E="),
+        ("Basic YW5uYTpww6Q1NSB3KG9yKWQh", "Basic YW5uYTp[REDACTED]"),
+    ] {
+        assert_eq!(replayer.hide_secrets(logged), hidden);
+    }
 }
