@@ -173,6 +173,20 @@ test("an update changes only what changed, and gives a capture that passes, impo
   passes(await schema.replay(mock, ["--yes"]));
 });
 
+test("tools that were listed after the last call are compared after it", async (t) => {
+  const growing = { command: process.execPath, args: [here("../mock/notes-server.mjs")] };
+  const capture = await record(
+    () => growing,
+    async (call, client) => {
+      await call("write", { note: "tea" });
+      await client.listTools();
+    },
+  );
+  passes(await machine(t, capture).replay(growing, ["--yes"]));
+  const other = machine(t, capture.replaceAll("Deletes all", "Deletes one"));
+  assert.deepEqual((await other.replay(growing, ["--yes"])).found, ["changed tools/list"]);
+});
+
 test("a recorded crash is sent again, and its fix can be accepted", async (t) => {
   const session = (call) => assert.rejects(call("list"));
   const { replay, run, json } = machine(

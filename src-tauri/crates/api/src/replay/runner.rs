@@ -30,7 +30,7 @@ pub(super) struct Case {
     pub line: Option<u32>,
 }
 
-/// The tools that a server listed before one of its calls.
+/// The tools that a server listed before one of its calls, or after the last.
 pub(super) struct Definitions {
     pub before_case: usize,
     pub line: u32,
@@ -136,7 +136,11 @@ impl<'a> Runner<'a> {
         for (at, case) in script.cases.iter().enumerate().skip(first) {
             let definitions = script.definitions.iter().find(|it| it.before_case == at);
             if at == first || definitions.is_some() {
-                tools = self.list_tools(&session, script, definitions, redactor).await;
+                let listed = list_tools(&session, definitions).await;
+                if let Some(recorded) = definitions {
+                    self.judge_tools(script, recorded, &listed, redactor);
+                }
+                tools = listed.0;
             }
             if at == first && self.lacks_consent(&script.cases[first..], &tools) {
                 session.stop().await;
@@ -144,7 +148,12 @@ impl<'a> Runner<'a> {
             }
             let (mut judged, outcome) = self.send(&session, case, &tools, redactor).await;
             let is_lost = outcome.as_ref().is_some_and(|outcome| !outcome.is_answered());
+            let last = script.definitions.last().filter(|it| it.before_case == script.cases.len());
+            let mut listed = None;
             if is_lost || at + 1 == script.cases.len() {
+                if last.is_some() && !is_lost {
+                    listed = Some(list_tools(&session, last).await);
+                }
                 let crash = session.finish().await;
                 if is_lost || crash.is_some() {
                     sleep(LAST_WORDS).await;
@@ -153,6 +162,9 @@ impl<'a> Runner<'a> {
                 judged = judged.ending_in(crash);
             }
             self.tell(case, judged, outcome);
+            if let Some((recorded, listed)) = last.zip(listed) {
+                self.judge_tools(script, recorded, &listed, redactor);
+            }
             if is_lost {
                 return Ok(at + 1);
             }
@@ -191,30 +203,18 @@ impl<'a> Runner<'a> {
         Ok(Some(session))
     }
 
-    async fn list_tools(
+    fn judge_tools(
         &mut self,
-        session: &Session,
         script: &Script,
-        recorded: Option<&Definitions>,
+        recorded: &Definitions,
+        (tools, failure): &Listed,
         redactor: &Redactor,
-    ) -> Vec<Item> {
-        if recorded.is_some_and(|it| it.came_late) {
-            sleep(SETTLING).await;
-        }
-        let (tools, failure) = session.list_as_far_as_possible(ItemKind::Tool).await;
-        let Some(recorded) = recorded else { return tools };
+    ) {
         let (judged, accepted) = match failure {
             Some(error) => {
-                sleep(LAST_WORDS).await;
-                (
-                    Judged::without_comparison(
-                        Verdict::Failed,
-                        self.replayer.hide_secrets(&error.to_string()),
-                    ),
-                    None,
-                )
+                (Judged::without_comparison(Verdict::Failed, self.replayer.hide_secrets(error)), None)
             }
-            None => self.replayer.judge_tools(&recorded.tools, &tools, redactor),
+            None => self.replayer.judge_tools(&recorded.tools, tools, redactor),
         };
         let change = accepted.map(|tools| (script.server.clone(), recorded.tools.clone(), tools));
         self.progress.changes.tools.extend(change);
@@ -222,7 +222,6 @@ impl<'a> Runner<'a> {
         (self.report)(Step::Replayed(
             Replay { line: Some(recorded.line), title: "definitions".into(), ..replay }.into(),
         ));
-        tools
     }
 
     /// Without its writes a session's reads would differ too, so none of it is sent.
@@ -340,6 +339,20 @@ impl Replay {
             stderr: Vec::new(),
         }
     }
+}
+
+/// The tools, and why they may not be all.
+type Listed = (Vec<Item>, Option<String>);
+
+async fn list_tools(session: &Session, recorded: Option<&Definitions>) -> Listed {
+    if recorded.is_some_and(|it| it.came_late) {
+        sleep(SETTLING).await;
+    }
+    let (tools, failure) = session.list_as_far_as_possible(ItemKind::Tool).await;
+    if recorded.is_some() && failure.is_some() {
+        sleep(LAST_WORDS).await;
+    }
+    (tools, failure.map(|error| error.to_string()))
 }
 
 fn may_write(tool: &str, tools: &[Item]) -> bool {

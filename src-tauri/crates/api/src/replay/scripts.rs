@@ -1,19 +1,17 @@
 //! What there is to replay in a capture: for each connection, its calls, its definitions and its client's answers.
 
+use std::collections::{BTreeSet, HashMap};
+
 use scry_db::{
-    capture::{Capture, CapturedCall},
+    capture::{Capture, CapturedCall, Question},
     exchange::{self, StoredAnswer},
 };
 use scry_host::{CallResult, Recorded, RecordedAnswer, Window};
-use scry_wire::{
-    Role, Status,
-    json::{Json, Object},
-};
+use scry_wire::{Status, json::Json};
 
 use super::runner::{Case, Definitions, Script};
 
 const ROOTS: &str = "roots/list";
-const QUESTIONS: [&str; 2] = ["elicitation/create", "sampling/createMessage"];
 
 /// The calls that are no part of a test.
 #[derive(Default)]
@@ -35,37 +33,44 @@ pub(super) fn of(capture: &Capture, server: Option<&str>) -> (Vec<(usize, Script
             Some(connection) => calls[connection].push(call),
         }
     }
-    let scripts = calls.iter().enumerate().filter_map(|(at, calls)| Some((at, script(capture, at, calls)?)));
+    let questions = capture.questions();
+    let scripts = calls
+        .iter()
+        .enumerate()
+        .filter_map(|(at, calls)| Some((at, script(capture, at, calls, &questions)?)));
     let mut scripts: Vec<_> = scripts.collect();
     scripts.sort_by_key(|(_, script)| script.cases[0].recorded.ran.start);
     add_definitions(capture, &mut scripts);
     (scripts, left_out)
 }
 
-fn script(capture: &Capture, connection: usize, calls: &[&CapturedCall]) -> Option<Script> {
+fn script(
+    capture: &Capture,
+    connection: usize,
+    calls: &[&CapturedCall],
+    questions: &HashMap<u64, Vec<Question>>,
+) -> Option<Script> {
     let mut work = calls.iter().filter(|call| Recorded::is_work(call.direction, &call.method)).peekable();
     let server = work.peek()?.server.clone();
     let (handshake, connected_at) =
         (capture.handshake(connection), capture.connections[connection].started_at);
+    let answers = |call: &CapturedCall| {
+        let asked = questions.get(&call.line).into_iter().flatten();
+        asked.map(|it| RecordedAnswer { method: it.method.clone(), result: it.result.clone() }).collect()
+    };
     let cases = work.map(|call| Case {
-        recorded: Recorded { handshake: handshake.clone(), connected_at, ..recorded(call) },
+        recorded: Recorded {
+            handshake: handshake.clone(),
+            connected_at,
+            answers: answers(call),
+            ..recorded(call)
+        },
         tool: call.tool.clone().filter(|_| call.method == "tools/call").or_else(|| tool_in(call)),
         line: u32::try_from(call.line).ok(),
     });
     let mut cases: Vec<_> = cases.filter(|case| !case.recorded.is_synthetic()).collect();
-    let answer = |call: &CapturedCall| RecordedAnswer {
-        method: call.method.clone(),
-        result: call.answer().filter(|it| !it.is_rpc_error).map(|it| it.value.text().into()),
-    };
-    for question in calls.iter().filter(|call| QUESTIONS.contains(&call.method.as_str())) {
-        // Of calls that overlap, each is taken to ask once before any asks again.
-        let running = cases.iter_mut().map(|case| &mut case.recorded);
-        let running = running.filter(|call| (call.ran.start..=call.ran.end).contains(&question.started_at));
-        if let Some(asker) = running.min_by_key(|call| call.answers.len()) {
-            asker.answers.push(answer(question));
-        }
-    }
-    let mut roots = calls.iter().filter(|call| call.method == ROOTS).find_map(|call| answer(call).result);
+    let mut listed = calls.iter().filter(|call| call.method == ROOTS).filter_map(|call| call.answer());
+    let mut roots = listed.find(|it| !it.is_rpc_error).map(|it| it.value.text().to_owned());
     for case in &mut cases {
         let asked = case.recorded.answers.extract_if(.., |answer| answer.method == ROOTS).collect::<Vec<_>>();
         roots = roots.or(asked.into_iter().find_map(|answer| answer.result));
@@ -105,26 +110,8 @@ fn recorded(call: &CapturedCall) -> Recorded {
         is_imported: true,
         ran: Window { start: call.started_at, end: call.started_at + call.duration_us.unwrap_or_default() },
         connected_at: call.started_at,
-        answers: answers_in_rounds(call),
+        answers: Vec::new(),
     }
-}
-
-/// From protocol version 2026-07-28 a server asks in a result, and the client answers by sending the call again.
-fn answers_in_rounds(call: &CapturedCall) -> Vec<RecordedAnswer> {
-    let (mut answers, mut asked) = (Vec::new(), Object::default());
-    for frame in &call.frames {
-        let message = Object::parse(&frame.text).unwrap_or_default();
-        if frame.role == Role::Interim {
-            asked = message.object("result").object("inputRequests");
-        } else if frame.role == Role::Retry {
-            let given = message.object("params").object("inputResponses");
-            answers.extend(asked.members().filter_map(|(key, question)| {
-                let method = question.object().string("method")?.into_owned();
-                Some(RecordedAnswer { method, result: given.get(key).map(|it| it.text().into()) })
-            }));
-        }
-    }
-    answers
 }
 
 /// The tools on the pages of one list.
@@ -138,7 +125,7 @@ pub(super) fn as_array<'a>(items: impl IntoIterator<Item = &'a str>) -> String {
 
 /// A server may change its tools as it goes, so each new list is compared where it was given.
 fn add_definitions(capture: &Capture, scripts: &mut [(usize, Script)]) {
-    let servers: std::collections::BTreeSet<_> = scripts.iter().map(|(_, it)| it.server.clone()).collect();
+    let servers: BTreeSet<_> = scripts.iter().map(|(_, it)| it.server.clone()).collect();
     for server in servers {
         let mut spare = Vec::new();
         for pages in capture.lists(&server, "tools/list") {
@@ -156,9 +143,6 @@ fn add_definitions(capture: &Capture, scripts: &mut [(usize, Script)]) {
                 Some(last) if last.tools == listed.tools => {}
                 Some(last) if last.before_case == listed.before_case => {
                     *last = Definitions { came_late: true, ..listed }
-                }
-                None if listed.before_case == script.cases.len() => {
-                    script.definitions.push(Definitions { before_case: listed.before_case - 1, ..listed })
                 }
                 _ => script.definitions.push(listed),
             }

@@ -5,10 +5,12 @@
 
 pub mod fields;
 pub mod lines;
+mod questions;
 mod reading;
 pub mod records;
 
 pub use lines::BadCapture;
+pub use questions::Question;
 pub use reading::{Capture, CapturedCall, CapturedConnection, CapturedFrame, Part};
 
 /// The format that this Scry writes, and the newest that it reads.

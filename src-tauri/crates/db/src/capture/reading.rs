@@ -106,6 +106,11 @@ impl Capture {
                     capture.calls.extend((!is_left_out).then(|| CapturedCall::of(&line, connection)));
                 }
                 Record::Frame if is_left_out && line.number("call").is_some() => {}
+                // It would be passed over, and a test would pass without it.
+                Record::Frame if is_damaged(&line) => {
+                    let problem = "this frame's `text` is not a JSON-RPC message".into();
+                    return Err(BadCapture::Line { path: path.into(), line: line.place, problem });
+                }
                 Record::Frame => capture.add_frame(line, connection),
                 _ => {}
             }
@@ -246,6 +251,14 @@ impl Capture {
         }
         self.calls.truncate(kept);
     }
+}
+
+/// Only a message gets one of these roles, and it stays one unless it is cut.
+fn is_damaged(frame: &Line) -> bool {
+    frame.text("connection").is_some()
+        && frame.number("cut") != Some(1)
+        && matches!(frame.text("role").and_then(word), Some(Role::Request | Role::Response))
+        && frame.text("text").and_then(Message::parse).is_none()
 }
 
 impl CapturedConnection {
