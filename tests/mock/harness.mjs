@@ -27,9 +27,11 @@ const SDKS = {
 export const SDK_NAMES = Object.keys(SDKS);
 
 /** `server` is a config entry or a URL. What the SDK complains of is in the client's `errors`. */
-export async function connect(desk, sdk, server) {
+export async function connect(desk, sdk, server, capabilities = {}) {
   const [Kind, Stdio, Http, versionNegotiation] = SDKS[sdk];
-  const client = desk.own(new Kind({ name: "test-client", version: "1.0.0" }, { versionNegotiation }));
+  const client = desk.own(
+    new Kind({ name: "test-client", version: "1.0.0" }, { versionNegotiation, capabilities }),
+  );
   const errors = [];
   client.onerror = (error) => errors.push(error.message);
   const options = { ...server, env: desk.sandbox.env, stderr: "ignore" };
@@ -98,6 +100,14 @@ export function writeCapture(desk, calls) {
       text: `{"jsonrpc":"2.0","id":7,"method":"${request[0]}","params":${request[1]}}`,
     });
     const back = { direction: "server_to_client", role: "response", cut };
+    for (const progress of call.progress ?? []) {
+      const report = {
+        jsonrpc: "2.0",
+        method: "notifications/progress",
+        params: { progressToken: 7, progress },
+      };
+      lines.push({ ...frame, ...back, role: "progress", text: JSON.stringify(report) });
+    }
     if (answer) lines.push({ ...frame, ...back, text: `{"jsonrpc":"2.0","id":7,${answer}}` });
   }
   const file = desk.file("written.jsonl");

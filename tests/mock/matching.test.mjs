@@ -3,7 +3,7 @@ import assert from "node:assert/strict";
 import { existsSync, readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { createDesk } from "../sharing/desk.mjs";
-import { ask, pathOf, says, tool, writeCapture } from "./harness.mjs";
+import { ask, mockOf, pathOf, says, tool, writeCapture } from "./harness.mjs";
 
 const textOf = ({ result, error }) => result?.content[0].text ?? error.data.reason;
 
@@ -131,6 +131,16 @@ test("a bad message is refused, and the next one is served", (t) => {
   assert.deepEqual([replies[3], textOf(replies[4])], [[{ jsonrpc: "2.0", id: "a", result: {} }], "hello"]);
 });
 
+test("recorded progress goes to a client that asks for it, under its own token", (t) => {
+  const desk = createDesk(t);
+  const file = writeCapture(desk, [{ request: tool("brew"), answer: says("tea"), progress: [1, 2] }]);
+  const asking = ["tools/call", '{"name":"brew","_meta":{"progressToken":"mine"}}'];
+  assert.deepEqual(
+    ask(desk, [file], [asking, tool("brew")]).replies.map((reply) => reply.params ?? textOf(reply)),
+    [...[1, 2].map((progress) => ({ progressToken: "mine", progress })), "tea", "tea"],
+  );
+});
+
 test("a file that cannot be served is refused by its line, or by its servers", (t) => {
   const desk = createDesk(t);
   const calls = ["shop", "bank"].map((server) => ({ server, request: tool("say"), answer: says(server) }));
@@ -140,6 +150,7 @@ test("a file that cannot be served is refused by its line, or by its servers", (
     [whole, [], "several servers: `bank`, `shop`. Choose one with --server"],
     [whole, ["--server", "mill"], "no calls to a server `mill`. It has `bank`, `shop`"],
     [whole.replace('"role":"request"', '"role":7'), [], "line 4: this frame's `role` must be"],
+    [whole.replace('"text":"{', '"text":"'), [], "line 4: this frame's `text` is not a JSON-RPC message"],
     [whole.slice(0, -30), [], "line 9: it is cut off"],
     ['\n{"log":{}}\n', [], "is not a Scry capture: line 2"],
     ['{"type":"capture","version":1}\n{"type":"end"}', [], "has no calls"],
@@ -176,7 +187,13 @@ test("the first release's captures are served, with or without their handshakes 
     serverInfo: { name: "mcp-servers/everything", version: "2.0.0" },
     capabilities: { tools: { listChanged: true }, logging: {} },
   });
-  assert.match(replies[1].error.message, /no `tools\/list` was recorded/);
+  const names = ["echo", "get-resource-reference", "get-sum", "trigger-long-running-operation"];
+  assert.deepEqual(
+    replies[1].result.tools,
+    names.map((name) => ({ name, inputSchema: { type: "object" } })),
+  );
+  const checked = await desk.run("check", "--", mockOf().command, "mock", file);
+  assert.equal(checked.code, 0, checked.stdout);
   assert.deepEqual([textOf(replies[2]), replies[2]], ["The sum of 2 and 3 is 5.", whole.replies[2]]);
   assert.equal((await desk.json("import", "capture", file)).calls, 7);
 });

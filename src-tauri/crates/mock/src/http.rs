@@ -49,7 +49,7 @@ enum Key {
 struct Client {
     session: Session,
     seen: Instant,
-    /// By their subscriptions' ids.
+    /// By the ids of their open requests.
     streams: HashMap<String, mpsc::UnboundedSender<String>>,
 }
 
@@ -141,12 +141,15 @@ impl Client {
     fn receive(&mut self, mock: &Mock, body: &str, is_modern: bool) -> Response {
         self.seen = Instant::now();
         for (id, _) in self.streams.extract_if(|_, stream| stream.is_closed()) {
-            Json::parse(&id).into_iter().for_each(|id| self.session.unsubscribe(id));
+            Json::parse(&id).into_iter().for_each(|id| self.session.cancel(id));
         }
-        let Output { notifications, reply: answer, code, subscribed, published } =
+        let Output { notifications, reply: answer, code, opened, published, closed, .. } =
             self.session.receive(mock, body);
         for (id, message) in published {
             let _ = self.streams.get(&id).map(|stream| stream.send(message));
+        }
+        if let Some(id) = closed {
+            self.streams.remove(&id);
         }
         let status = match code {
             Some(PARSE_ERROR | INVALID_REQUEST) => StatusCode::BAD_REQUEST,
@@ -158,9 +161,9 @@ impl Client {
             None if notifications.is_empty() => StatusCode::ACCEPTED.into_response(),
             Some(answer) if notifications.is_empty() => reply(status, answer),
             answer => {
-                // The stream ends with its sender, which only a subscription keeps.
+                // The stream ends with its sender, which only an open request keeps.
                 let (sender, mut later) = mpsc::unbounded_channel();
-                self.streams.extend(subscribed.map(|id| (id, sender)));
+                self.streams.extend(opened.map(|id| (id, sender)));
                 let events = stream::iter(notifications.into_iter().chain(answer))
                     .chain(stream::poll_fn(move |context| later.poll_recv(context)))
                     .map(|message| Ok::<_, Infallible>(format!("event: message\ndata: {message}\n\n")));

@@ -6,6 +6,7 @@
 //! | `params`, `masks` | Say when two requests are the same |
 //! | `nearest`, `miss` | Explain a request that was not recorded |
 //! | `session`, `reply` | Answer one client, in its era |
+//! | `questions` | Asks a client what the server asked in a call |
 //! | `stdio`, `http` | Carry the messages |
 //!
 //! Answers stay JSON text from the file to the client, which keeps big integers and the order of keys.
@@ -17,6 +18,7 @@ mod masks;
 mod miss;
 mod nearest;
 mod params;
+mod questions;
 mod recording;
 mod reply;
 mod session;

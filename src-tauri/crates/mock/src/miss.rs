@@ -1,5 +1,6 @@
 //! The errors for requests to which the capture has no answer.
 
+use scry_db::capture::Question;
 use scry_host::{Comparison, DifferenceKind};
 use scry_wire::{describe::shorten, handshake, json::Json};
 use serde_json::json;
@@ -26,6 +27,20 @@ pub fn unanswered(line: u64, why: &str) -> Outcome {
         INTERNAL_ERROR,
         &message,
         json!({ "source": SOURCE, "reason": "unanswered", "line": line }),
+    )
+}
+
+/// The call was recorded, but not with what the client has now answered to its question.
+pub fn other_answer(line: u64, question: &Question) -> Outcome {
+    let recorded = question.result.as_deref().map_or("an error".into(), |it| shorten(it, MAX_REQUEST));
+    let message = format!(
+        "{SOURCE}: this answer to `{}` was not recorded. The call in line {line} of the capture got {recorded}",
+        question.method
+    );
+    Outcome::error(
+        INVALID_PARAMS,
+        &message,
+        json!({ "source": SOURCE, "reason": "other-answer", "line": line }),
     )
 }
 

@@ -1,7 +1,7 @@
 //! The recorded request that is most like one that was not recorded.
 //!
 //! A few are compared one by one. Among many, two sorted tables give the candidates: those that differ in one value
-//! only, and those that have a value which is the same or begins alike.
+//! only, or else those that have a value which is the same or begins alike.
 
 use std::{
     cmp::Reverse,
@@ -66,16 +66,17 @@ impl Index {
         let key = params::key(sent);
         // These have one value more.
         let mut found: BTreeSet<_> = around(&self.by_rest, key, "").collect();
-        for leaf in sent.iter().take(LEAVES) {
-            let (rest, start) = (key.wrapping_sub(leaf.hash()), start(leaf));
+        let starts: Vec<_> = sent.iter().take(LEAVES).map(|leaf| (leaf, start(leaf))).collect();
+        for (leaf, start) in &starts {
+            let rest = key.wrapping_sub(leaf.hash());
             found.extend(group.by_key.get(&rest));
-            found.extend(around(&self.by_rest, rest, &start).chain(around(
-                &self.by_place,
-                leaf.place,
-                &start,
-            )));
+            found.extend(around(&self.by_rest, rest, start));
         }
-        found.extend(self.by_place.first().map(|row| row.2));
+        // No other can be nearer than one that differs in one value.
+        if found.is_empty() {
+            found.extend(starts.iter().flat_map(|(leaf, start)| around(&self.by_place, leaf.place, start)));
+            found.extend(self.by_place.first().map(|row| row.2));
+        }
         found
     }
 }

@@ -1,16 +1,17 @@
 //! What one server of a capture was asked, and what it answered each time.
 
 use std::{
-    collections::{BTreeMap, HashMap},
+    collections::{BTreeMap, BTreeSet, HashMap},
     sync::OnceLock,
 };
 
-use scry_db::capture::{Capture, CapturedCall};
+use scry_db::capture::{Capture, CapturedCall, Question};
 use scry_wire::{
-    Direction, Status,
+    Direction, Role, Status,
     handshake::{self, LISTS},
-    json::{self, Json},
+    json::{self, Json, Object},
 };
+use serde_json::json;
 
 use crate::{greeting::Greeting, lists::Lists, masks::Masked, nearest::Index, params, reply::Outcome};
 
@@ -43,6 +44,9 @@ pub struct Take {
     pub position: usize,
     /// Or why there is none.
     pub outcome: Result<Outcome, &'static str>,
+    /// The parameters of each report.
+    pub progress: Vec<Box<str>>,
+    pub questions: Vec<Question>,
 }
 
 #[derive(Default)]
@@ -56,6 +60,7 @@ pub struct Group {
 
 impl Recording {
     pub fn of(mut capture: Capture, server: String) -> Self {
+        let mut questions = capture.questions();
         capture.calls.retain(|call| call.server == server && call.direction == Direction::ClientToServer);
         // Connections that ran side by side would mix their states, so they are played one after the other.
         let mut order = HashMap::new();
@@ -74,7 +79,7 @@ impl Recording {
         };
         for (at, call) in capture.calls.into_iter().enumerate() {
             if is_work(&call) || (handshake::is_list(&call.method) && !recording.lists.has(&call.method)) {
-                recording.add(&call, at + 1);
+                recording.add(&call, at + 1, questions.remove(&call.line).unwrap_or_default());
             }
         }
         recording
@@ -84,6 +89,34 @@ impl Recording {
     pub fn find(&self, method: &str, subject: &str, sent: &str) -> Option<usize> {
         let group = self.groups.get(method)?.get(subject)?;
         group.by_key.get(&params::key(&params::all_leaves(sent))).copied().or_else(|| group.masked.find(sent))
+    }
+
+    /// In place of a list that the capture lacks: the names that the server knew, and nothing about them.
+    pub fn names(&self, method: &str) -> Option<Outcome> {
+        let (_, member, feature) = LISTS[..3].iter().find(|list| list.0 == method)?;
+        if !self.greeting.offers(feature) || self.groups.contains_key(method) {
+            return None;
+        }
+        let groups = |method| self.groups.get(method).into_iter().flatten();
+        let is_known = |request: &usize| {
+            self.requests[*request].takes.iter().any(|take| !matches!(take.outcome, Ok(Outcome::Error(_))))
+        };
+        let named = |method| {
+            groups(method).filter(|(_, group)| group.by_key.values().any(is_known)).map(|(name, _)| name)
+        };
+        let items: Vec<_> = match *feature {
+            "tools" => named("tools/call")
+                .map(|name| json!({ "name": name, "inputSchema": { "type": "object" } }))
+                .collect(),
+            "prompts" => named("prompts/get").map(|name| json!({ "name": name })).collect(),
+            _ => {
+                let read = groups("resources/read").flat_map(|(_, group)| group.by_key.values().copied());
+                let uri = |request: usize| Object::parse(&self.requests[request].params)?.string("uri");
+                let uris: BTreeSet<_> = read.filter(is_known).filter_map(uri).collect();
+                uris.iter().map(|uri| json!({ "uri": uri, "name": uri })).collect()
+            }
+        };
+        Some(Outcome::result(json!({ *member: items })))
     }
 
     /// What a user should know before a client finds it out.
@@ -97,7 +130,7 @@ impl Recording {
         for (method, member, feature) in &LISTS[..3] {
             if self.greeting.offers(feature) && !self.lists.has(method) {
                 gaps.push(format!(
-                    "the capture has no whole `{method}`, so a client cannot list the {member}. Those that were called still answer"
+                    "the capture has no whole `{method}`, so a client gets only the names of the {member} that were used"
                 ));
             }
         }
@@ -109,7 +142,7 @@ impl Recording {
         gaps
     }
 
-    fn add(&mut self, call: &CapturedCall, position: usize) {
+    fn add(&mut self, call: &CapturedCall, position: usize, questions: Vec<Question>) {
         let Some(recorded) = call.params() else { return self.unreadable.push(call.line) };
         let outcome = outcome(call);
         // It was the client's headers or its version that were refused, and not the call.
@@ -124,8 +157,16 @@ impl Recording {
             group.masked.add(place, &relevant);
             self.requests.push(Request { params: relevant.into(), takes: Vec::with_capacity(1) });
         }
-        self.requests[place].takes.push(Take { line: call.line, position, outcome });
+        let reports = call.frames.iter().filter(|frame| frame.role == Role::Progress && !frame.cut);
+        let progress =
+            reports.filter_map(|frame| Some(on_one_line(Object::parse(&frame.text)?.get("params")?.text())));
+        let progress = progress.collect();
+        self.requests[place].takes.push(Take { line: call.line, position, outcome, progress, questions });
     }
+}
+
+pub fn on_one_line(json: &str) -> Box<str> {
+    json::lossy(&json::one_line(json.as_bytes())).into()
 }
 
 /// Whether it asks for more than the server's description.
@@ -147,7 +188,7 @@ pub fn outcome(call: &CapturedCall) -> Result<Outcome, &'static str> {
             Err("its task ended without a result")
         }
         Some(answer) => {
-            let text = json::lossy(&json::one_line(answer.value.text().as_bytes())).into();
+            let text = on_one_line(answer.value.text());
             Ok(if answer.is_rpc_error { Outcome::Error(text) } else { Outcome::Result(text) })
         }
         None if call.response().is_some_and(|frame| frame.cut) => {

@@ -13,10 +13,15 @@ use scry_wire::{
 };
 use serde_json::{Map, Value, json};
 
-use crate::{Mock, miss, params, reply::*};
+use crate::{
+    Mock, miss, params,
+    questions::{self, Place},
+    reply::*,
+};
 
 const SUBSCRIPTION_KEY: &str = "io.modelcontextprotocol/subscriptionId";
 const MAX_SUBSCRIPTIONS: usize = 100;
+const MAX_WAITING: usize = 1000;
 
 #[derive(Default)]
 pub struct Session {
@@ -26,6 +31,26 @@ pub struct Session {
     position: usize,
     /// The ids of its `subscriptions/listen` requests as JSON text, with what each was granted.
     subscriptions: Vec<(String, Value)>,
+    /// A legacy client's, as JSON text.
+    capabilities: String,
+    /// A legacy client's calls, by the ids of the questions that they wait on.
+    waiting: HashMap<String, Waiting>,
+    asked: usize,
+}
+
+struct Waiting {
+    /// As JSON text, like the token.
+    id: String,
+    method: String,
+    progress_token: Option<String>,
+    place: Place,
+}
+
+enum Next<'a> {
+    Reply(Cow<'a, Outcome>),
+    /// The recorded end of a call, with its progress.
+    Finish(Place),
+    Ask(Place),
 }
 
 /// What one frame from the client leads to.
@@ -36,10 +61,14 @@ pub struct Output {
     pub reply: Option<String>,
     /// The reply's error code.
     pub code: Option<i64>,
-    /// The id of the subscription that it opened, which gets no reply.
-    pub subscribed: Option<String>,
-    /// Notifications, each with the id of its subscription.
+    /// The id of a request that stays open: a subscription, or a call that waits for the client's answer.
+    pub opened: Option<String>,
+    /// Messages, each with the id of the open request that it belongs to.
     pub published: Vec<(String, String)>,
+    /// The id of the open request that it ended.
+    pub closed: Option<String>,
+    /// Whether the last message is a response that follows reports of its progress.
+    pub has_progress: bool,
 }
 
 impl Output {
@@ -60,12 +89,12 @@ pub fn is_legacy(version: &str) -> bool {
 impl Session {
     pub fn receive(&mut self, mock: &Mock, text: &str) -> Output {
         match Frame::parse(text) {
-            Frame::Single(message) => self.message(mock, &message),
+            Frame::Single(message) => self.message(mock, &message, true),
             Frame::Batch(items) => {
                 let (mut all, mut replies) = (Output::default(), Vec::new());
                 for item in items {
                     let one = Message::parse(item.text())
-                        .map_or_else(|| malformed(item.text()), |it| self.message(mock, &it));
+                        .map_or_else(|| malformed(item.text()), |it| self.message(mock, &it, false));
                     replies.extend(one.reply);
                     all.notifications.extend(one.notifications);
                     all.published.extend(one.published);
@@ -81,15 +110,23 @@ impl Session {
         (self.played, self.position) = Default::default();
     }
 
-    pub fn unsubscribe(&mut self, id: Json) {
-        self.subscriptions.retain(|(own, _)| Json::parse(own).map(Id::of) != Some(Id::of(id)));
+    /// Forgets an open request.
+    pub fn cancel(&mut self, id: Json) {
+        let is_other = |own: &str| Json::parse(own).map(Id::of) != Some(Id::of(id));
+        self.subscriptions.retain(|(own, _)| is_other(own));
+        self.waiting.retain(|_, call| is_other(&call.id));
     }
 
-    fn message(&mut self, mock: &Mock, message: &Message) -> Output {
-        let Body::Request { method, params } = &message.body else { return Output::default() };
+    /// The reply to a batch cannot wait, so only a call that `is_alone` asks anything.
+    fn message(&mut self, mock: &Mock, message: &Message, is_alone: bool) -> Output {
+        let (method, params) = match &message.body {
+            Body::Request { method, params } => (method, params),
+            Body::Result(result) => return self.resume(mock, message.id, Some(result)),
+            Body::Error(_) => return self.resume(mock, message.id, None),
+        };
         let Some(id) = message.id else {
             if let Some(id) = params.get("requestId").filter(|_| method == "notifications/cancelled") {
-                self.unsubscribe(id);
+                self.cancel(id);
             }
             return Output::default();
         };
@@ -107,24 +144,102 @@ impl Session {
         if is_modern && method == "subscriptions/listen" {
             return self.subscribe(mock, id, &params.object("notifications"));
         }
-        let before = self.position;
-        let outcome = self.answer(mock, method, params, is_modern);
+        let meta = params.object("_meta");
+        if method == INITIALIZE {
+            self.capabilities = params.get("capabilities").map_or("{}", Json::text).into();
+        }
+        let capabilities = match meta.get(CAPABILITIES_KEY) {
+            Some(own) if is_modern => own.text().to_owned(),
+            _ if is_alone && self.waiting.len() < MAX_WAITING => self.capabilities.clone(),
+            _ => String::new(),
+        };
+        let capabilities = Object::parse(&capabilities).unwrap_or_default();
+        let next = match self.answer(mock, method, params, is_modern) {
+            Some(outcome) => Next::Reply(outcome),
+            None => self.play(mock, method, params, &capabilities),
+        };
+        let next = match next {
+            Next::Ask(place) if is_modern => {
+                return Output::of(&place.input_required(&mock.recording, &capabilities), Some(id));
+            }
+            next => next,
+        };
+        self.go_on(mock, next, (id, method, meta.get("progressToken")), is_modern)
+    }
+
+    /// A legacy client has answered a question. What follows belongs to the call that asked it.
+    fn resume(&mut self, mock: &Mock, question: Option<Json>, answer: Option<&Object>) -> Output {
+        let waiting = question.and_then(Json::string).and_then(|id| self.waiting.remove(&*id));
+        let Some(Waiting { id, method, progress_token, place }) = waiting else { return Output::default() };
+        let next = match place.after(&mock.recording, answer) {
+            Some(place) => {
+                match place.next(&mock.recording, &Object::parse(&self.capabilities).unwrap_or_default()) {
+                    Some((place, _)) => Next::Ask(place),
+                    None => Next::Finish(place),
+                }
+            }
+            None => other_answer(mock, place),
+        };
+        let Some(call) = Json::parse(&id) else { return Output::default() };
+        let token = progress_token.as_deref().and_then(Json::parse);
+        let Output { notifications, reply, has_progress, .. } =
+            self.go_on(mock, next, (call, &method, token), false);
+        let closed = reply.is_some().then(|| id.clone());
+        let published = notifications.into_iter().chain(reply).map(|message| (id.clone(), message)).collect();
+        Output { published, closed, has_progress, ..Output::default() }
+    }
+
+    /// For the call with that id, method and progress token.
+    fn go_on(
+        &mut self,
+        mock: &Mock,
+        next: Next,
+        (id, method, token): (Json, &str, Option<Json>),
+        is_modern: bool,
+    ) -> Output {
+        let place = match next {
+            Next::Reply(outcome) => return Output::of(&outcome.in_era(method, is_modern), Some(id)),
+            Next::Ask(place) => {
+                self.asked += 1;
+                let (name, id) = (format!("scry-mock-{}", self.asked), id.text().to_owned());
+                let question =
+                    questions::request(&name, &place.take(&mock.recording).questions[place.question]);
+                let progress_token = token.map(|token| token.text().into());
+                self.waiting
+                    .insert(name, Waiting { id: id.clone(), method: method.into(), progress_token, place });
+                return Output { notifications: vec![question], opened: Some(id), ..Output::default() };
+            }
+            Next::Finish(place) => place,
+        };
+        let (take, before) = (place.take(&mock.recording), self.position);
+        self.position = before.max(take.position);
+        let outcome = take.outcome.as_ref().map(Cow::Borrowed).unwrap_or_else(|why| {
+            mock.warn(|| {
+                format!("recorded without a whole answer: {}, line {}", shorten(method, 100), take.line)
+            });
+            Cow::Owned(miss::unanswered(take.line, why))
+        });
         let mut output = Output::of(&outcome.in_era(method, is_modern), Some(id));
+        output
+            .notifications
+            .extend(token.iter().flat_map(|token| take.progress.iter().map(|it| progress(it, *token))));
+        output.has_progress = !output.notifications.is_empty();
         self.announce(mock, before, is_modern, &mut output);
         output
     }
 
+    /// `None` for a request that is looked up among the calls.
     fn answer<'a>(
-        &mut self,
+        &self,
         mock: &'a Mock,
         method: &str,
         params: &Object,
         is_modern: bool,
-    ) -> Cow<'a, Outcome> {
+    ) -> Option<Cow<'a, Outcome>> {
         let recording = &mock.recording;
         let greeting = &recording.greeting;
         let done = || Outcome::result(json!({}));
-        Cow::Owned(match (method, is_modern) {
+        Some(Cow::Owned(match (method, is_modern) {
             (INITIALIZE, _) => {
                 let asked = params.string("protocolVersion").filter(|version| is_legacy(version));
                 Outcome::result(greeting.initialize(asked.as_deref().unwrap_or(LEGACY_VERSION)))
@@ -139,32 +254,45 @@ impl Session {
             }
             _ if recording.lists.has(method) => {
                 match recording.lists.page(method, self.position, params.string("cursor").as_deref()) {
-                    Some(page) => return Cow::Borrowed(page),
+                    Some(page) => return Some(Cow::Borrowed(page)),
                     None => Outcome::refusal(INVALID_PARAMS, "No recorded page has that cursor."),
                 }
             }
-            _ => return self.play(mock, method, params),
-        })
+            _ => recording.names(method)?,
+        }))
     }
 
     /// A request's answers come in their order, and the last one stays.
-    fn play<'a>(&mut self, mock: &'a Mock, method: &str, params: &Object) -> Cow<'a, Outcome> {
+    fn play(&mut self, mock: &Mock, method: &str, params: &Object, capabilities: &Object) -> Next<'static> {
         let recording = &mock.recording;
         let (subject, sent) = (params::subject(method, params), params::relevant(params));
-        // Not the arguments, which may hold a secret.
-        let title = || shorten(format!("{method} {subject}").trim_end(), 100);
         let Some(request) = recording.find(method, &subject, &sent) else {
-            mock.warn(|| format!("not recorded: {}", title()));
-            return Cow::Owned(miss::unrecorded(recording, method, &subject, &sent));
+            // Not the arguments, which may hold a secret.
+            mock.warn(|| format!("not recorded: {}", shorten(format!("{method} {subject}").trim_end(), 100)));
+            return Next::Reply(Cow::Owned(miss::unrecorded(recording, method, &subject, &sent)));
         };
-        let (takes, played) = (&recording.requests[request].takes, self.played.entry(request).or_default());
-        let take = &takes[(*played).min(takes.len() - 1)];
-        *played += 1;
-        self.position = self.position.max(take.position);
-        take.outcome.as_ref().map(Cow::Borrowed).unwrap_or_else(|why| {
-            mock.warn(|| format!("recorded without a whole answer: {}, line {}", title(), take.line));
-            Cow::Owned(miss::unanswered(take.line, why))
-        })
+        let retried = params.string("requestState").and_then(|state| Place::read(recording, request, &state));
+        let mut place = retried.unwrap_or_else(|| {
+            let played = self.played.entry(request).or_default();
+            let take = (*played).min(recording.requests[request].takes.len() - 1);
+            *played += 1;
+            Place { request, take, question: 0 }
+        });
+        let given = params.object("inputResponses");
+        while let Some((asked, question)) = place.next(recording, capabilities) {
+            let Some(answer) = given.get(&asked.key(question)) else { return Next::Ask(asked) };
+            let Some(after) = asked.after(recording, Some(&answer.object())) else {
+                return other_answer(mock, asked);
+            };
+            place = after;
+            // The next round may ask under the same key.
+            if let Some((next, _)) =
+                place.next(recording, capabilities).filter(|(_, it)| it.round != question.round)
+            {
+                return Next::Ask(next);
+            }
+        }
+        Next::Finish(place)
     }
 
     fn subscribe(&mut self, mock: &Mock, id: Json, asked: &Object) -> Output {
@@ -191,7 +319,7 @@ impl Session {
         let (id, granted) = (id.text().to_owned(), Value::from(granted));
         let acknowledged = on_subscription("notifications/subscriptions/acknowledged", &id, Some(&granted));
         self.subscriptions.push((id.clone(), granted));
-        Output { notifications: vec![acknowledged], subscribed: Some(id), ..Output::default() }
+        Output { notifications: vec![acknowledged], opened: Some(id), ..Output::default() }
     }
 
     /// Tells of the lists that changed since the position `before`, if the server told of such changes.
@@ -212,6 +340,21 @@ impl Session {
             }
         }
     }
+}
+
+fn other_answer(mock: &Mock, place: Place) -> Next<'static> {
+    let take = place.take(&mock.recording);
+    mock.warn(|| format!("not recorded: this answer to the question of the call in line {}", take.line));
+    Next::Reply(Cow::Owned(miss::other_answer(take.line, &take.questions[place.question])))
+}
+
+/// A recorded report, under this client's token.
+fn progress(recorded: &str, token: Json) -> String {
+    let recorded = Object::parse(recorded).unwrap_or_default();
+    let others = recorded.members().filter(|(name, _)| !["progressToken", "_meta"].contains(name));
+    let params =
+        object([("progressToken", token)].into_iter().chain(others).map(|(name, it)| (name, it.text())));
+    format!(r#"{{"jsonrpc":"2.0","method":"notifications/progress","params":{params}}}"#)
 }
 
 fn refuse_modern(version: Option<&str>, params: &Object) -> Option<Outcome> {

@@ -1,4 +1,8 @@
-use std::io::{self, BufRead, IsTerminal, Write};
+use std::{
+    io::{self, BufRead, IsTerminal, Write},
+    thread,
+    time::Duration,
+};
 
 use scry_wire::{MAX_FRAME, Piece, Splitter, json};
 
@@ -7,6 +11,9 @@ use crate::{
     reply::{INVALID_REQUEST, Outcome},
     session::{Output, Session},
 };
+
+/// The TypeScript SDK drops the reports that it reads together with their response.
+const AFTER_PROGRESS: Duration = Duration::from_millis(25);
 
 impl Mock {
     /// Blocks until the client closes either pipe.
@@ -28,7 +35,13 @@ impl Mock {
             while let Some(piece) = if read == 0 { splitter.flush() } else { splitter.next(&mut chunk) } {
                 let output = self.answer(&mut session, piece);
                 let published = output.published.into_iter().map(|(_, message)| message);
-                for message in output.notifications.into_iter().chain(published).chain(output.reply) {
+                let mut messages =
+                    output.notifications.into_iter().chain(published).chain(output.reply).peekable();
+                while let Some(message) = messages.next() {
+                    if output.has_progress && messages.peek().is_none() {
+                        out.write_all(std::mem::take(&mut lines).as_bytes()).and_then(|()| out.flush())?;
+                        thread::sleep(AFTER_PROGRESS);
+                    }
                     lines.extend([&message, "\n"]);
                 }
             }
