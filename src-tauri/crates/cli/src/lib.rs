@@ -3,6 +3,8 @@
 mod commands;
 mod filter_words;
 mod json_list;
+#[cfg(test)]
+mod manual;
 mod project;
 mod reading;
 mod remote;

@@ -13,7 +13,7 @@ pub struct RemoteArgs {
     /// Send this header with the value of that variable; may be repeated
     #[arg(long, value_name = "HEADER=VARIABLE", requires = "url")]
     header_env: Vec<String>,
-    /// The same, but leave the header out if the variable is not set or blank
+    /// Like --header-env, but leave the header out if the variable is not set or blank
     #[arg(long, value_name = "HEADER=VARIABLE", requires = "url")]
     optional_header_env: Vec<String>,
     /// Send the value of this variable as a bearer token
@@ -22,7 +22,7 @@ pub struct RemoteArgs {
     /// Sign in as this OAuth client, where the server does not let Scry register itself
     #[arg(long, value_name = "ID", requires = "url", allow_hyphen_values = true)]
     oauth_client_id: Option<String>,
-    /// The variable that holds that client's secret
+    /// The variable that holds the OAuth client's secret
     #[arg(long, value_name = "VARIABLE", requires = "url")]
     oauth_client_secret_env: Option<String>,
     /// Ask for this scope; may be repeated [default: those that the server names]

@@ -23,17 +23,18 @@ pub struct SessionArgs {
     /// Offer this folder or URI as a root; may be repeated
     #[arg(long, value_name = "DIR")]
     root: Vec<String>,
-    /// Use the protocol revision and capabilities that this recorded client used
+    /// Use the protocol version and capabilities that this recorded client used
     #[arg(long, value_name = "CLIENT", conflicts_with = "era")]
     handshake: Option<String>,
 }
 
 #[derive(Clone, Copy, clap::ValueEnum)]
 enum EraArg {
+    /// The newest that the server speaks
     Auto,
-    /// Revision 2026-07-28
+    /// 2026-07-28
     Modern,
-    /// The revisions with `initialize`
+    /// The earlier ones, which have `initialize`
     Legacy,
 }
 

@@ -14,10 +14,10 @@ pub struct TargetArgs {
     /// A server of this folder's configs or your own, found as Claude Code finds it
     #[arg(long, value_name = "NAME", group = "target", conflicts_with = "RemoteArgs")]
     pub server: Option<String>,
-    /// Or a remote server
+    /// A remote server, in place of --server
     #[arg(long, group = "target")]
     url: Option<String>,
-    /// Or a server's command and its arguments
+    /// A server's command and its arguments, in place of --server or --url
     #[arg(last = true, value_name = "COMMAND", group = "target", conflicts_with = "RemoteArgs")]
     command: Vec<String>,
     #[command(flatten)]

@@ -21,6 +21,7 @@ use crate::{
     after_help = "Example:\n  scry analytics mcp-performance --server github --days 30\n  scry analytics mcp-tokens agent:reviewer since:today"
 )]
 pub struct Args {
+    /// Which report
     report: Report,
     /// Only these calls, as for `scry calls`
     query: Vec<String>,

@@ -23,8 +23,8 @@ const ROWS_AT_ONCE: usize = 10_000;
 #[command(after_help = "\
 Filter: terms are ANDed, `-` negates, quotes group, and other words search arguments and results.
   server: tool: agent: client: method: status: error: project: session: connection: transport:
-  turn: agentid: from: source: id: cause: body: since: until: duration> duration< size> size< tokens>
-  rule: action: scry:
+  turn: agentid: from: source: id: cause: fault: http: body: changed: shape: repeat: is:pinned
+  since: until: duration> size> tokens> arg.NAME: after: after.ok: after.running: rule: action: scry:
 
 Example:
   scry calls 'server:github status:error duration>500ms since:2h -tool:echo \"rate limit\"'")]

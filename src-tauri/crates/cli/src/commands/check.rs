@@ -12,7 +12,7 @@ use serde_json::Value;
 
 use crate::{reading, target::TargetArgs, terminal};
 
-/// Check a server against the protocol, by probing it or from recorded traffic
+/// Check a server against the protocol, by starting it or from recorded traffic
 #[derive(clap::Args)]
 #[command(after_help = "Examples:
   scry check -- node server.js

@@ -10,6 +10,7 @@ use clap_complete::Shell;
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry completions fish > ~/.config/fish/completions/scry.fish")]
 pub struct Args {
+    /// Your shell
     shell: Shell,
 }
 

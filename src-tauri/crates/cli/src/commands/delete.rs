@@ -15,6 +15,7 @@ use crate::{terminal, units};
 #[command(after_help = "Example:\n  scry delete 42\n  scry delete --server github --yes")]
 #[command(group = clap::ArgGroup::new("what").required(true))]
 pub struct Args {
+    /// Ids from `scry calls`
     #[arg(value_name = "CALL_ID", group = "what")]
     calls: Vec<i64>,
     /// All that is recorded of this server, in every project

@@ -26,7 +26,7 @@ Example:
 pub struct Args {
     /// Which calls to export, as for `scry calls` [default: all]
     query: Vec<String>,
-    /// [default: by the file's extension; otlp for an endpoint; else jsonl]
+    /// What to write [default: by the file's extension; otlp for an endpoint; else jsonl]
     #[arg(long, value_enum)]
     format: Option<Named>,
     /// The file to write [default: stdout]

@@ -5,7 +5,7 @@ use scry_home::DataDir;
 
 use crate::{reading, terminal, units};
 
-/// Index the traffic that is waiting. Relays, the app and every reading command do this too
+/// Take in the recorded traffic that is waiting. Relays, the app and every reading command do this too
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry index --json")]
 pub struct Args {

@@ -35,18 +35,32 @@ pub struct Args {
 
 #[derive(clap::Subcommand)]
 enum Action {
-    /// Keep it when its calls are gone, and let it into files with its values
+    /// Keep a lesson when its calls are gone, and let it into files with its values
     #[command(after_help = "Example:\n  scry lessons accept 3f9a1c07be")]
-    Accept { id: String },
-    /// Accept it in your own words
+    Accept {
+        /// From `scry lessons`
+        id: String,
+    },
+    /// Accept a lesson in your own words
     #[command(after_help = "Example:\n  scry lessons reword 3f9a1c07be 'Paths must be absolute.'")]
-    Reword { id: String, text: String },
-    /// Leave it out of the advice and the playbook
+    Reword {
+        /// From `scry lessons`
+        id: String,
+        /// What agents should read, in at most 400 characters
+        text: String,
+    },
+    /// Leave a lesson out of the advice and the playbook
     #[command(after_help = "Example:\n  scry lessons drop 3f9a1c07be")]
-    Drop { id: String },
-    /// Undo your decision, and your words
+    Drop {
+        /// From `scry lessons`
+        id: String,
+    },
+    /// Put a lesson back as Scry proposed it
     #[command(after_help = "Example:\n  scry lessons restore 3f9a1c07be")]
-    Restore { id: String },
+    Restore {
+        /// From `scry lessons`
+        id: String,
+    },
 }
 
 impl Args {

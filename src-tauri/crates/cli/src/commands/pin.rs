@@ -9,6 +9,7 @@ use crate::{terminal, units};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry pin 42")]
 pub struct Args {
+    /// Ids from `scry calls`
     #[arg(value_name = "CALL_ID", required = true)]
     calls: Vec<i64>,
     /// Unpin them

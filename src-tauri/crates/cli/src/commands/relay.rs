@@ -7,7 +7,7 @@ use scry_home::DataDir;
 
 use crate::remote::{RemoteArgs, value_of};
 
-/// Runs a stdio server, or bridges stdio to a remote one, and records the traffic
+/// Run a stdio server, or bridge stdio to a remote one, and record the traffic
 #[derive(clap::Args)]
 #[command(
     after_help = "Example:\n  scry relay --name files -- npx -y @modelcontextprotocol/server-filesystem .\n  \

@@ -10,6 +10,7 @@ use crate::terminal;
 #[command(after_help = "The server needs a keep-alive rule.\n\n\
     Example:\n  scry rules add --server shop --keep-alive\n  scry restart shop")]
 pub struct Args {
+    /// The server's name in your config
     name: String,
     /// Print JSON
     #[arg(long)]

@@ -53,6 +53,7 @@ enum Action {
         after_help = "Example:\n  scry rules import team-rules.json\n  scry rules import team-rules.json --yes"
     )]
     Import {
+        /// A file from `scry rules export`
         file: PathBuf,
         /// Add them
         #[arg(long)]

@@ -18,6 +18,7 @@ enum Action {
     /// Check a story file, and play every path through it
     #[command(after_help = "Example:\n  scry story check mine.toml")]
     Check {
+        /// A story, in TOML
         file: PathBuf,
         /// Print JSON
         #[arg(long)]

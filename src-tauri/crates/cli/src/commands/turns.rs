@@ -25,6 +25,7 @@ pub struct Args {
     /// Only the latest N; 0 for all
     #[arg(long, value_name = "N", default_value_t = 0)]
     limit: u32,
+    /// How to print them
     #[arg(long, value_enum, default_value_t = Format::Text)]
     format: Format,
     /// The same as --format json

@@ -9,6 +9,7 @@ use crate::{terminal, units};
 #[derive(clap::Args)]
 #[command(after_help = "Example:\n  scry import capture github.jsonl")]
 pub struct Args {
+    /// The capture
     file: PathBuf,
     /// If a line is bad or the file is cut off, import all that comes before it
     #[arg(long)]

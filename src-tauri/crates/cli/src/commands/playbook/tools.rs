@@ -34,7 +34,7 @@ pub struct Args {
     /// Leave out tools with fewer calls
     #[arg(long, value_name = "N", default_value_t = RANGES.min_calls.default)]
     min_calls: u32,
-    /// The most argument shapes that the JSON gives for each tool
+    /// The most sets of argument types that the JSON gives for each tool
     #[arg(long, value_name = "N", default_value_t = RANGES.shapes_per_tool.default)]
     shapes_per_tool: u32,
     /// Also show these. A file gets neither unless you ask; printed, it has the error text

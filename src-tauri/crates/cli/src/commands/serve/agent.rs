@@ -34,6 +34,7 @@ pub struct Args {
     /// The agent that its calls are recorded under
     #[arg(long, value_name = "NAME", default_value = "query", value_parser = clap::builder::NonEmptyStringValueParser::new())]
     agent: String,
+    /// Which API the endpoint speaks
     #[arg(long, value_name = "API", help_heading = "Model")]
     api: Option<ApiArg>,
     /// The API's base address, such as http://localhost:11434/v1
