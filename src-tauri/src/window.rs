@@ -8,7 +8,7 @@ use std::{
     time::Duration,
 };
 
-use scry_home::{DataDir, files};
+use scry_home::{DataDir, Os, files};
 use serde::{Deserialize, Serialize};
 use tauri::{AppHandle, LogicalSize, Manager, Webview, WebviewWindow, WebviewWindowBuilder, WindowEvent};
 
@@ -28,7 +28,7 @@ struct Geometry {
 /// GTK would panic without one, as over SSH.
 pub fn has_display() -> bool {
     let is_set = |name| std::env::var_os(name).is_some_and(|value| !value.is_empty());
-    !cfg!(target_os = "linux") || ["DISPLAY", "WAYLAND_DISPLAY", "GDK_BACKEND"].into_iter().any(is_set)
+    Os::CURRENT != Os::Linux || ["DISPLAY", "WAYLAND_DISPLAY", "GDK_BACKEND"].into_iter().any(is_set)
 }
 
 pub fn open(handle: &AppHandle, data: &DataDir) -> tauri::Result<()> {

@@ -151,7 +151,11 @@ test("Ctrl Enter reaches the screen from any control, and no key reloads the pag
     control.focus();
     await user.keyboard("{Control>}{Enter}{/Control}");
     expect(send, role).toHaveBeenCalledOnce();
-    for (const press of [{ key: "F5" }, { key: "r", ctrlKey: true }])
+    for (const press of [
+      { key: "F5" },
+      { key: "BrowserRefresh" },
+      ...[..."rpf"].map((key) => ({ key, ctrlKey: true })),
+    ])
       expect(fireEvent.keyDown(control, press)).toBe(false);
   }
   expect(onChange).not.toHaveBeenCalled();

@@ -1,6 +1,6 @@
 use std::path::{Path, PathBuf};
 
-use crate::{Error, files};
+use crate::{Error, Os, files, user_home};
 
 /// The one directory that holds everything Scry records. Its path is always absolute.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -10,7 +10,7 @@ impl DataDir {
     /// `--data-dir`, else `SCRY_DATA_DIR`, else the platform's. Nothing is created.
     pub fn locate(flag: Option<PathBuf>) -> Result<Self, Error> {
         let variable = || std::env::var_os("SCRY_DATA_DIR").filter(|dir| !dir.is_empty()).map(PathBuf::from);
-        let platform = || dirs::data_local_dir().map(|dir| dir.join("scry"));
+        let platform = || default_root(Os::CURRENT, user_home().ok(), dirs::data_local_dir());
         flag.or_else(variable)
             .map(crate::appimage::typed_path)
             .or_else(platform)
@@ -79,5 +79,42 @@ impl DataDir {
     /// The file whose lock guards the job called `name` across processes.
     pub fn lock_file(&self, name: &str) -> PathBuf {
         self.0.join(format!("{name}.lock"))
+    }
+}
+
+/// `local` is the system's folder for programs' data. On Windows that is in `AppData`, where a packaged client such as
+/// Claude Desktop, and the servers that it starts, get new folders redirected to a place that nobody else looks in. So
+/// there it serves only where Scry's data is in it already, redirected or not.
+fn default_root(os: Os, home: Option<PathBuf>, local: Option<PathBuf>) -> Option<PathBuf> {
+    if os != Os::Windows {
+        return Some(local?.join("scry"));
+    }
+    let usual = home?.join(".local").join("share").join("scry");
+    let redirected = local.iter().flat_map(|local| local.join("Packages").read_dir()).flatten().flatten();
+    let redirected = redirected
+        .filter(|package| package.file_name().to_string_lossy().starts_with("Claude_"))
+        .map(|package| package.path().join("LocalCache").join("Local"));
+    let earlier = local.iter().cloned().chain(redirected).map(|folder| folder.join("scry"));
+    // An installer may put the programs in a folder of that name.
+    let in_use = [usual.clone()].into_iter().chain(earlier).find(|root| DataDir::at(root).journal().is_dir());
+    Some(in_use.unwrap_or(usual))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_windows_new_data_stays_out_of_appdata_and_old_data_is_found() {
+        let dir = tempfile::tempdir().unwrap();
+        let (home, local) = (dir.path(), dir.path().join("AppData/Local"));
+        let root = |os| default_root(os, Some(home.into()), Some(local.clone())).unwrap();
+        let (usual, old) = (home.join(".local/share/scry"), local.join("scry"));
+        std::fs::create_dir_all(&old).unwrap();
+        assert_eq!([Os::Linux, Os::Mac, Os::Windows].map(root), [old.clone(), old.clone(), usual.clone()]);
+        for made in [local.join("Packages/Claude_pzs8/LocalCache/Local/scry"), old, usual] {
+            DataDir::at(&made).create().unwrap();
+            assert_eq!(root(Os::Windows), made);
+        }
     }
 }

@@ -11,6 +11,8 @@ pub mod files;
 pub mod instance;
 pub mod log;
 mod merge;
+mod os;
+pub mod program;
 pub mod project;
 mod settings;
 pub mod stable_copy;
@@ -23,6 +25,7 @@ use std::{io, path::PathBuf};
 pub use data_dir::DataDir;
 pub use digest::Digest;
 pub use merge::{merge, merge_json};
+pub use os::Os;
 pub use settings::{PrivateCopy, RedactionRules, Retention, Settings, Theme, redactor};
 pub use text_file::{FileError, TextFile};
 

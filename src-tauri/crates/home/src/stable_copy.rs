@@ -15,7 +15,7 @@ use std::{
 use serde::{Deserialize, Serialize};
 
 use crate::{
-    DataDir, Error, Settings,
+    DataDir, Error, Os, Settings,
     files::{self, AtomicFile, Finished},
     user_home,
 };
@@ -118,7 +118,7 @@ fn copy(source: &Path, target: &Path, version: &str) -> Result<(), Error> {
         fresh.as_file().set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o755))?;
         let fresh = fresh.finish()?;
         check_starts(fresh.path())?;
-        swap(fresh, target)?;
+        swap(Os::CURRENT, fresh, target)?;
         tracing::info!("installed {} as the relay", source.display());
         files::write_private(&stamp_path(target), &serde_json::to_vec(&ours)?)
     };
@@ -165,8 +165,8 @@ fn check_starts(program: &Path) -> io::Result<()> {
     }
 }
 
-fn swap(fresh: Finished, target: &Path) -> io::Result<()> {
-    if cfg!(windows) && target.exists() { swap_aside(fresh, target) } else { fresh.replace() }
+fn swap(os: Os, fresh: Finished, target: &Path) -> io::Result<()> {
+    if os == Os::Windows && target.exists() { swap_aside(fresh, target) } else { fresh.replace() }
 }
 
 /// Windows refuses to replace a running program, but lets it be renamed.
@@ -174,9 +174,9 @@ fn swap_aside(fresh: Finished, target: &Path) -> io::Result<()> {
     const ASIDE: &str = ".old-";
     let now = SystemTime::now().duration_since(SystemTime::UNIX_EPOCH).unwrap_or_default();
     let aside = target.with_file_name(format!("{ASIDE}{}", now.as_nanos()));
-    fs::rename(target, &aside)?;
+    files::once_closed(Os::Windows, || fs::rename(target, &aside))?;
     if let Err(failure) = fresh.replace() {
-        fs::rename(&aside, target)?;
+        files::once_closed(Os::Windows, || fs::rename(&aside, target))?;
         return Err(failure);
     }
     // Those still running cannot be removed yet; a later update collects them.
@@ -273,14 +273,16 @@ mod tests {
     }
 
     #[test]
-    fn a_copy_in_use_is_renamed_aside_rather_than_overwritten() {
-        let scratch = Scratch::new();
-        scratch.install("# old", "1.0.0", 1).unwrap();
-        let in_use = File::open(scratch.target()).unwrap();
-        let fresh = AtomicFile::new(&scratch.target()).unwrap().finish_unsynced();
-        fs::write(fresh.path(), "# new").unwrap();
-        swap_aside(fresh, &scratch.target()).unwrap();
-        assert_eq!(scratch.installed(), "# new");
-        assert!(io::read_to_string(in_use).unwrap().ends_with("# old"));
+    fn a_copy_in_use_is_replaced_and_not_overwritten() {
+        for os in [Os::Linux, Os::Mac, Os::Windows] {
+            let scratch = Scratch::new();
+            scratch.install("# old", "1.0.0", 1).unwrap();
+            let in_use = File::open(scratch.target()).unwrap();
+            let fresh = AtomicFile::new(&scratch.target()).unwrap().finish_unsynced();
+            fs::write(fresh.path(), "# new").unwrap();
+            swap(os, fresh, &scratch.target()).unwrap();
+            assert_eq!(scratch.installed(), "# new");
+            assert!(io::read_to_string(in_use).unwrap().ends_with("# old"));
+        }
     }
 }

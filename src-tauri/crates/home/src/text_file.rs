@@ -7,7 +7,7 @@ use std::{
 };
 
 use crate::{
-    DataDir, Digest,
+    DataDir, Digest, Os,
     files::{self, AtomicFile, Finished},
     text::{self, NotText},
 };
@@ -27,6 +27,8 @@ pub enum FileError {
     ReadOnly { path: PathBuf },
     #[error("{} changed after Scry read it, and was left alone. Look at the new diff and try again", path.display())]
     ChangedMeanwhile { path: PathBuf },
+    #[error("cannot replace {}: {cause}. Close the program that has it open, and try again", path.display())]
+    HeldOpen { path: PathBuf, cause: io::Error },
     #[error("cannot {action} {}: {cause}", path.display())]
     Io { action: &'static str, path: PathBuf, cause: io::Error },
 }
@@ -116,17 +118,22 @@ impl TextFile {
                 _ => failed()(cause),
             });
         }
-        let mut original = self.open()?;
+        // Closed again at once, as Windows does not always rename over a file that is open.
+        self.open()?;
         if let Some(twin) = self.twin(&bytes).map_err(failed())? {
             // Checked last of all, so that another writer has the shortest time to slip in.
-            self.check_unchanged()?;
-            match twin.replace() {
-                Ok(()) => return Ok(()),
-                // A file mounted into a container cannot be renamed over, nor can an open one on Windows.
+            match twin.replace_if(|| self.check_unchanged().is_ok()) {
+                Ok(true) => return Ok(()),
+                Ok(false) => return Err(FileError::ChangedMeanwhile { path: self.path.clone() }),
+                Err(cause) if files::is_held_open(Os::CURRENT, &cause) => {
+                    return Err(FileError::HeldOpen { path: self.path.clone(), cause });
+                }
+                // A file mounted into a container cannot be renamed over.
                 Err(cause) if cannot_rename(&cause) => {}
                 Err(cause) => return Err(failed()(cause)),
             }
         }
+        let mut original = self.open()?;
         self.check_unchanged()?;
         overwrite(&mut original, &self.bytes, &bytes).map_err(failed())
     }

@@ -5,7 +5,7 @@ use std::{
 
 use rusqlite::{Connection, Transaction, TransactionBehavior};
 use scry_db::Db;
-use scry_home::{DataDir, files};
+use scry_home::{DataDir, Os, files};
 use scry_store::damage;
 
 use crate::{Error, masking, repair};
@@ -82,7 +82,7 @@ impl Writer {
     /// Replaces the connection by one to the file that is there now. The caller holds the index lock.
     pub(crate) fn reconnect(&mut self) -> Result<(), Error> {
         // Windows cannot rename a file that is open.
-        if cfg!(windows) && damage::is_suspected(&self.data().traces_db()) {
+        if Os::CURRENT == Os::Windows && damage::is_suspected(&self.data().traces_db()) {
             *self.db = Connection::open_in_memory()?;
         }
         self.db = connect_repaired(self.data(), self.hooks)?;

@@ -70,10 +70,10 @@ impl Missed {
     }
 }
 
-/// Not `XDG_STATE_HOME`: clients strip it, so the relay and the app would disagree.
+/// Not `XDG_STATE_HOME`, which clients strip, nor `AppData`, which Windows redirects for some of them: the relay and
+/// the app would disagree.
 fn dir(home: &Path) -> PathBuf {
-    let state = if cfg!(windows) { ["AppData", "Local", "scry-state"] } else { [".local", "state", "scry"] };
-    home.join(PathBuf::from_iter(state)).join("missed")
+    home.join(PathBuf::from_iter([".local", "state", "scry", "missed"]))
 }
 
 fn prefix(data: &DataDir) -> String {
@@ -82,11 +82,15 @@ fn prefix(data: &DataDir) -> String {
 }
 
 fn paths(home: &Path, data: &DataDir) -> Vec<PathBuf> {
-    let (dir, prefix) = (dir(home), prefix(data));
-    let mut names = listing::file_names(&dir).unwrap_or_default();
-    names.retain(|name| name.starts_with(&prefix) && name.ends_with(".json"));
-    names.sort_unstable();
-    names.into_iter().map(|name| dir.join(name)).collect()
+    let (prefix, mut paths) = (prefix(data), Vec::new());
+    // The first is where notes used to be left on Windows.
+    for dir in [home.join("AppData/Local/scry-state/missed"), dir(home)] {
+        let mut names = listing::file_names(&dir).unwrap_or_default();
+        names.retain(|name| name.starts_with(&prefix) && name.ends_with(".json"));
+        names.sort_unstable();
+        paths.extend(names.into_iter().map(|name| dir.join(name)));
+    }
+    paths
 }
 
 fn read(path: PathBuf) -> Option<Missed> {

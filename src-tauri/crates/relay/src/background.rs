@@ -11,7 +11,7 @@ use std::{
     thread,
 };
 
-use scry_home::{DataDir, log, stable_copy};
+use scry_home::{DataDir, Os, log, stable_copy};
 
 use crate::os;
 
@@ -19,11 +19,6 @@ use crate::os;
 pub const WATCHDOG_COMMAND: &str = "watchdog";
 
 const NO_SESSION: u32 = 0;
-const KEPT_VARIABLES: &[&str] = if cfg!(windows) {
-    &["HOME", "USERPROFILE", "LOCALAPPDATA", "SystemRoot", "TEMP", "TMP"]
-} else {
-    &["HOME"]
-};
 
 /// Starts them. The running program must be `scry`.
 #[derive(Clone)]
@@ -66,12 +61,13 @@ impl BackgroundJobs {
 
     fn spawn(&self, configure: impl Fn(&mut Command)) -> Option<Child> {
         // Linux can still run a program whose file has been deleted.
-        let running = cfg!(target_os = "linux").then_some(Path::new("/proc/self/exe"));
+        let running = (Os::CURRENT == Os::Linux).then_some(Path::new("/proc/self/exe"));
         self.scry.as_deref().into_iter().chain(running).find_map(|scry| {
             let mut command = Command::new(scry);
             command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null());
             command.current_dir(scry.ancestors().last()?).env_clear();
-            command.envs(KEPT_VARIABLES.iter().filter_map(|name| Some((name, env::var_os(name)?))));
+            command
+                .envs(kept_variables(Os::CURRENT).iter().filter_map(|name| Some((name, env::var_os(name)?))));
             command.envs(log::asked().map(|asked| (log::VARIABLE, asked)));
             configure(&mut command);
             if let Some(data) = &self.data {
@@ -82,6 +78,14 @@ impl BackgroundJobs {
                 .inspect_err(|cause| tracing::error!("cannot start {}: {cause}", scry.display()))
                 .ok()
         })
+    }
+}
+
+/// What it takes to find the home directory, and on Windows for the system's libraries to work.
+fn kept_variables(os: Os) -> &'static [&'static str] {
+    match os {
+        Os::Linux | Os::Mac => &["HOME"],
+        Os::Windows => &["HOME", "USERPROFILE", "LOCALAPPDATA", "SystemRoot", "TEMP", "TMP"],
     }
 }
 

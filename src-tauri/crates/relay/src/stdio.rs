@@ -1,6 +1,6 @@
 //! One run of `scry relay`, from the command line to the server's exit status.
 
-use std::{ffi::OsString, io, process::Command, sync::Arc};
+use std::{ffi::OsString, io, sync::Arc};
 
 use scry_home::DataDir;
 use scry_journal::{Header, Recorder};
@@ -67,7 +67,7 @@ impl Relay {
     ) -> Result<(Arc<os::Server>, ServerPipes), StartError> {
         let start = || {
             let (stdin, stdout, stderr) = (io::pipe()?, io::pipe()?, io::pipe()?);
-            let mut command = Command::new(os::resolve(&self.program));
+            let mut command = scry_home::program::command(&self.program, std::env::var_os("PATH"));
             command.args(&self.args).stdin(stdin.0).stdout(stdout.1).stderr(stderr.1);
             let server = os::Server::spawn(command, signals, watchdog.and_then(Watchdog::lifeline))?;
             let (stdin, stdout, stderr) = (os::file(stdin.1), os::file(stdout.0), os::file(stderr.0));

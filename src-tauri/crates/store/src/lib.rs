@@ -67,6 +67,8 @@ pub fn open(
     let flags = OpenFlags::SQLITE_OPEN_READ_WRITE | OpenFlags::SQLITE_OPEN_NO_MUTEX;
     let mut db = Connection::open_with_flags(path, flags).map_err(failed)?;
     db.busy_timeout(BUSY_TIMEOUT).map_err(failed)?;
+    // Without it a commit on macOS gets no further than the drive's cache. Other systems ignore it.
+    db.pragma_update(None, "fullfsync", true).map_err(failed)?;
     if version(&db)? < known {
         // Switching to WAL ignores the busy timeout, so processes that start together take turns.
         let lock = path.with_extension("lock");
@@ -125,6 +127,14 @@ mod tests {
     fn notes(db: &Connection) -> Vec<String> {
         let mut query = db.prepare("SELECT text FROM notes").unwrap();
         query.query_map([], |row| row.get(0)).unwrap().map(Result::unwrap).collect()
+    }
+
+    #[test]
+    fn a_commit_waits_for_the_disk_on_macos_too() {
+        let dir = tempfile::tempdir().unwrap();
+        let db = open(&dir.path().join("a.db"), &V1, || Ok(())).unwrap();
+        let value = |name| db.pragma_query_value(None, name, |row| row.get::<_, u8>(0)).unwrap();
+        assert_eq!(["synchronous", "fullfsync"].map(value), [2, 1]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 //! A [`Vault`] belongs to one data directory. Its calls block, and the keyring may ask the user first.
 
 mod deadline;
+mod parts;
 
 use std::{
     collections::BTreeMap,
@@ -13,7 +14,9 @@ use std::{
 };
 
 use deadline::Deadline;
-use scry_home::{DataDir, files};
+use scry_home::{DataDir, Os, files};
+
+const SERVICE: &str = "scry";
 
 /// Time to type a password, and less than clients give a server to start.
 const KEYRING_SECONDS: u64 = 20;
@@ -50,10 +53,34 @@ pub enum Error {
 
 type Secrets = BTreeMap<String, String>;
 
+/// A secret's name in the system's keyring.
+struct Account(String);
+
+impl Account {
+    fn entry(&self, part: &str) -> keyring::Result<keyring::Entry> {
+        let name = if part.is_empty() { self.0.clone() } else { format!("{} (part {part})", self.0) };
+        keyring::Entry::new(SERVICE, &name)
+    }
+}
+
+impl parts::Entries for Account {
+    fn get(&self, part: &str) -> keyring::Result<String> {
+        self.entry(part)?.get_password()
+    }
+
+    fn set(&self, part: &str, text: &str) -> keyring::Result<()> {
+        self.entry(part)?.set_password(text)
+    }
+
+    fn delete(&self, part: &str) -> keyring::Result<()> {
+        self.entry(part)?.delete_credential()
+    }
+}
+
 impl Vault {
     pub fn new(data: &DataDir) -> Self {
         // Without this variable D-Bus guesses an address, and a sandbox would reach the real keyring.
-        let has_keyring = cfg!(any(windows, target_os = "macos"))
+        let has_keyring = Os::CURRENT != Os::Linux
             || std::env::var_os("DBUS_SESSION_BUS_ADDRESS").is_some_and(|address| !address.is_empty());
         Self { data: data.clone(), has_keyring }
     }
@@ -77,7 +104,7 @@ impl Vault {
             let cause = keyring::Error::NoStorageAccess("it is locked".into());
             return Err(Error::Keyring { action: "read", cause });
         }
-        match self.in_keyring(name, |entry| entry.get_password())? {
+        match self.in_keyring(name, |entry| parts::get(&entry))? {
             None | Some(Err(keyring::Error::NoEntry)) => Ok(None),
             Some(Ok(secret)) => Ok(Some((secret, Place::Keyring))),
             Some(Err(cause)) => {
@@ -91,8 +118,11 @@ impl Vault {
     pub fn set(&self, name: &str, secret: &str) -> Result<Place, Error> {
         let in_file = self.read_file()?.contains_key(name);
         let owned = secret.to_owned();
-        let saved =
-            if in_file { None } else { self.in_keyring(name, move |entry| entry.set_password(&owned))? };
+        let saved = if in_file {
+            None
+        } else {
+            self.in_keyring(name, move |entry| parts::set(Os::CURRENT, &entry, &owned))?
+        };
         match saved {
             Some(Ok(())) => return Ok(Place::Keyring),
             Some(Err(cause)) => {
@@ -107,7 +137,7 @@ impl Vault {
     /// Whether there was such a secret.
     pub fn remove(&self, name: &str) -> Result<bool, Error> {
         let in_file = self.change_file(|secrets| secrets.remove(name))?.is_some();
-        match self.in_keyring(name, |entry| entry.delete_credential())? {
+        match self.in_keyring(name, |entry| parts::delete(Os::CURRENT, &entry))? {
             None | Some(Err(keyring::Error::NoEntry)) => Ok(in_file),
             Some(Ok(())) => Ok(true),
             Some(Err(cause)) => Err(Error::Keyring { action: "delete from", cause }),
@@ -118,7 +148,7 @@ impl Vault {
     fn in_keyring<T: Send + 'static>(
         &self,
         name: &str,
-        call: impl FnOnce(keyring::Entry) -> T + Send + 'static,
+        call: impl FnOnce(Account) -> T + Send + 'static,
     ) -> Result<Option<T>, Error> {
         if !self.has_keyring {
             return Ok(None);
@@ -127,10 +157,13 @@ impl Vault {
         KEYRING.run(move || vault.entry(&name).map(call)).ok_or(Error::KeyringSilent)
     }
 
-    fn entry(&self, name: &str) -> Option<keyring::Entry> {
+    fn entry(&self, name: &str) -> Option<Account> {
         let account = format!("{name} for {}", self.data.root().display());
-        let entry = keyring::Entry::new("scry", &account);
-        entry.inspect_err(|cause| tracing::info!("there is no keyring: {cause}")).ok()
+        let entry = keyring::Entry::new(SERVICE, &account);
+        entry
+            .inspect_err(|cause| tracing::info!("there is no keyring: {cause}"))
+            .ok()
+            .map(|_| Account(account))
     }
 
     fn read_file(&self) -> Result<Secrets, Error> {

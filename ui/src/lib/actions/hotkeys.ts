@@ -11,8 +11,8 @@ const SCROLL_KEYS = ["up", "down", "pageup", "pagedown", "home", "end"];
 /** Only moving goes on while a key is held. Anything else would send twice, or confirm what it has just opened. */
 const MOVING_KEY = /^(shift\+)?(up|down|left|right|pageup|pagedown|[hjkl[\]+=-])$/;
 
-/** On Windows the web view reloads on these, which would lose what has been typed. */
-const RELOAD_KEY = /^((mod\+)?(shift\+)?f5|mod\+(shift\+)?r)$/;
+/** On Windows the web view reloads on these, which would lose what has been typed, or prints or opens its own search. */
+const BROWSER_KEY = /^((mod\+)?(shift\+)?(f3|f5|browserrefresh)|mod\+(shift\+)?[fgpr])$/;
 
 const isOpen = (selector: string) => document.querySelector(selector) !== null;
 export const isOverlayOpen = () => isOpen(`${DIALOG}, ${POPUP}`);
@@ -31,7 +31,7 @@ function belongsTo(target: Element, chord: Chord): boolean {
 function dispatch(event: KeyboardEvent) {
   const chord = chordOf(event);
   if (!chord || event.defaultPrevented || event.isComposing) return;
-  if (RELOAD_KEY.test(chord)) event.preventDefault();
+  if (BROWSER_KEY.test(chord)) event.preventDefault();
   if (event.target instanceof Element && belongsTo(event.target, chord)) return;
   const bound = Object.values(useActionGroups.getState()).flatMap(({ actions, inDialog }) =>
     actions

@@ -1,7 +1,7 @@
 use std::process::ExitCode;
 
 use scry_api::advice::{self, Advice, AdviceKind};
-use scry_home::DataDir;
+use scry_home::{DataDir, Os};
 
 use super::rules::{self, Adding};
 use crate::{filter_words, reading, terminal, units};
@@ -97,5 +97,5 @@ pub(super) fn calls_command(query: &str) -> String {
 }
 
 fn shell_word(text: &str) -> String {
-    terminal::one_line(&format!("'{}'", text.replace('\'', r"'\''")))
+    terminal::one_line(&Os::CURRENT.quoted(text))
 }

@@ -1,5 +1,7 @@
 //! How each client spells an entry.
 
+use scry_home::Os;
+
 #[derive(Debug)]
 pub struct Dialect {
     /// The keys of a YAML entry that differ from the standard ones: its own, then the standard.
@@ -236,7 +238,7 @@ impl Placeholders {
         let text = if self == Self::Bare { text.replace("{file:", "${file:") } else { text.into() };
         let (mut standard, mut rest) = (String::new(), text.as_str());
         while let Some(first) = rest.chars().next() {
-            match self.variable_at(rest).filter(|_| !standard.ends_with('$')) {
+            match self.variable_at(Os::CURRENT, rest).filter(|_| !standard.ends_with('$')) {
                 Some((name, after)) => {
                     standard += &Self::Braced.of(name);
                     rest = after;
@@ -251,12 +253,12 @@ impl Placeholders {
     }
 
     /// The name of the variable that `text` starts with, and what follows it.
-    fn variable_at(self, text: &str) -> Option<(&str, &str)> {
+    fn variable_at(self, os: Os, text: &str) -> Option<(&str, &str)> {
         let spellings: &[(&str, &str)] = match self {
             Self::Braced => &[],
             Self::Prefixed => &[("${env:", "}")],
             // Elsewhere, `%C3%A9` in a URL is far likelier than a variable.
-            Self::Shell if cfg!(windows) => &[("$", ""), ("%", "%")],
+            Self::Shell if os == Os::Windows => &[("$", ""), ("%", "%")],
             Self::Shell => &[("$", "")],
             Self::Bare => &[("{env:", "}")],
             Self::Doubled => &[("${{ secrets.", " }}"), ("${{secrets.", "}}")],
@@ -272,7 +274,10 @@ impl Placeholders {
 
 #[cfg(test)]
 mod tests {
-    use super::Placeholders::{self, *};
+    use super::{
+        Os,
+        Placeholders::{self, *},
+    };
 
     #[test]
     fn each_clients_variables_become_standard_ones() {
@@ -287,5 +292,11 @@ mod tests {
             assert_eq!(style.standardize(text), expected);
             assert_eq!(style.standardize(&style.of("KEY")), "${KEY}");
         }
+    }
+
+    #[test]
+    fn percent_signs_name_a_variable_only_on_windows() {
+        let found = [Os::Linux, Os::Mac, Os::Windows].map(|os| Placeholders::Shell.variable_at(os, "%C3%A9"));
+        assert_eq!(found, [None, None, Some(("C3", "A9"))]);
     }
 }

@@ -5,24 +5,17 @@ use std::{
     path::{Path, PathBuf},
 };
 
+use scry_home::Os;
+
 use super::{Location, Root, table::XDG};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Os {
-    Linux,
-    Mac,
-    Windows,
-}
-
-impl Os {
-    /// `SCRY_PLATFORM` lets one system test the locations of another.
-    pub fn current() -> Self {
-        let chosen = env::var("SCRY_PLATFORM").ok().filter(|name| !name.is_empty());
-        match chosen.as_deref().unwrap_or(env::consts::OS) {
-            "macos" => Self::Mac,
-            "windows" => Self::Windows,
-            _ => Self::Linux,
-        }
+/// Whose locations are searched. `SCRY_PLATFORM` lets one system test those of another.
+pub fn searched_os() -> Os {
+    match env::var("SCRY_PLATFORM").as_deref() {
+        Ok("linux") => Os::Linux,
+        Ok("macos") => Os::Mac,
+        Ok("windows") => Os::Windows,
+        _ => Os::CURRENT,
     }
 }
 
@@ -39,7 +32,7 @@ impl Location {
     /// A project's location is found only with a `project`, and any other only without.
     pub fn locate(&self, home: &Path, project: Option<&Path>) -> Located {
         let mut located = Located::default();
-        if self.systems.contains(&Os::current()) && self.is_in_project() == project.is_some() {
+        if self.systems.contains(&searched_os()) && self.is_in_project() == project.is_some() {
             located.enter(&self.root, home, project);
             located.descend(self.path);
         }
@@ -68,12 +61,12 @@ impl Located {
     fn enter(&mut self, root: &Root, home: &Path, project: Option<&Path>) {
         const ON_MAC: Root = Root::Below(&Root::Home, "Library/Application Support");
         const ON_WINDOWS: Root = Root::Variable("APPDATA", &Root::Home, "AppData/Roaming");
-        let top = if cfg!(windows) { r"C:\" } else { "/" };
+        let top = if Os::CURRENT == Os::Windows { r"C:\" } else { "/" };
         match *root {
             Root::Home => self.files.push(home.into()),
             Root::Project => self.files.extend(project.map(PathBuf::from)),
             Root::System => self.files.push(variable("SCRY_SYSTEM_ROOT").unwrap_or(top.into())),
-            Root::Apps => match Os::current() {
+            Root::Apps => match searched_os() {
                 Os::Linux => self.enter(&XDG, home, project),
                 Os::Mac => self.enter(&ON_MAC, home, project),
                 Os::Windows => self.enter(&ON_WINDOWS, home, project),

@@ -9,8 +9,9 @@ mod settings;
 mod table;
 
 pub use dialect::{CLAUDE_CODE, Dialect, Placeholders, STANDARD};
-pub use locate::{Os, matches};
+pub use locate::matches;
 pub use policy::Policy;
+use scry_home::Os;
 pub use table::{ANY, CLAUDE_CODE_NAME, CLIENTS, CODEX_NAME, COPILOT_NAME, QWEN_NAME, VS_CODE_NAME};
 
 use crate::ConfigScope;

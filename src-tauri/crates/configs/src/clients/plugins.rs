@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 
-use super::Os;
+use super::{Os, locate::searched_os};
 use crate::{ConfigScope, discovery::Source, format};
 
 /// The folder of the plugin that `source` belongs to.
@@ -53,7 +53,7 @@ pub fn filled(source: &Source, body: &Value) -> Value {
     );
     let mut body = body.clone();
     if let Some(settings) = extension_settings(source) {
-        let system = match Os::current() {
+        let system = match searched_os() {
             Os::Linux => "linux",
             Os::Mac => "darwin",
             Os::Windows => "win32",

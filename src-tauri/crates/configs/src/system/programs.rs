@@ -13,6 +13,5 @@ pub fn find(name: &str) -> Option<PathBuf> {
 
 /// `word` as it is safe to paste into a shell. A server's name comes from whoever wrote the config.
 pub fn shell_word(word: &str) -> String {
-    let is_plain = !word.is_empty() && word.chars().all(|c| c.is_alphanumeric() || "-_./:@".contains(c));
-    if is_plain { word.into() } else { format!("'{}'", word.replace('\'', r"'\''")) }
+    scry_home::Os::CURRENT.shell_word(word)
 }

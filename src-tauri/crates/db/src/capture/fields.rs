@@ -2,6 +2,7 @@
 
 use chrono::{DateTime, SecondsFormat};
 use rusqlite::types::{FromSql, FromSqlResult, Value, ValueRef};
+use scry_home::Os;
 use scry_redact::Redactor;
 use scry_wire::{
     MAX_FRAME,
@@ -152,11 +153,8 @@ impl Kind {
     /// Text of this kind under today's rules, and cut to its limit.
     pub fn redact(self, text: String, redactor: &Redactor) -> String {
         match self {
-            // Windows signs in to the host of a network path as soon as anything looks at it.
-            Self::Path if cfg!(windows) && text.bytes().take(2).all(|byte| b"/\\".contains(&byte)) => {
-                redactor.excerpt(text.trim_start_matches(['/', '\\']), MAX_NAME)
-            }
-            Self::Name | Self::Path => redactor.excerpt(&text, MAX_NAME),
+            Self::Path => redactor.excerpt(local_path(Os::CURRENT, &text), MAX_NAME),
+            Self::Name => redactor.excerpt(&text, MAX_NAME),
             Self::Text | Self::Conversation => redactor.excerpt(&text, MAX_TEXT),
             Self::Frame => frame(&text, redactor),
             Self::Command => {
@@ -183,4 +181,24 @@ pub fn frame(text: &str, redactor: &Redactor) -> String {
         text.truncate(text.floor_char_boundary(MAX_FRAME / 3));
     }
     text
+}
+
+/// Windows signs in to the host of a network path as soon as anything looks at it.
+fn local_path(os: Os, path: &str) -> &str {
+    let rest = path.trim_start_matches(['/', '\\']);
+    if os == Os::Windows && path.len() - rest.len() >= 2 { rest } else { path }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn on_windows_a_capture_cannot_name_a_network_path() {
+        let paths = [r"\\host\a", r"/\host", "/home/a"];
+        assert_eq!(paths.map(|path| local_path(Os::Windows, path)), [r"host\a", "host", "/home/a"]);
+        for os in [Os::Linux, Os::Mac] {
+            assert_eq!(paths.map(|path| local_path(os, path)), paths);
+        }
+    }
 }

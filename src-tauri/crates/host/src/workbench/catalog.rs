@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 
 use scry_configs::{ConfigScope, ConfiguredServer, Machine};
-use scry_home::{DataDir, Settings};
+use scry_home::{DataDir, Os, Settings};
 use scry_remote::Remote;
 use serde::{Deserialize, Serialize};
 
@@ -132,9 +132,7 @@ impl NewServer {
         if Remote::is_url(&self.command) {
             return self.remote_spec(cwd);
         }
-        // On Windows a backslash is part of a path, and escapes nothing.
-        let line = if cfg!(windows) { self.command.replace('\\', r"\\") } else { self.command.clone() };
-        let words = shlex::split(&line).ok_or(Error::OpenQuote)?;
+        let words = split(Os::CURRENT, &self.command).ok_or(Error::OpenQuote)?;
         // As in a shell, assignments may come before the program. They must not be shown or recorded as words.
         let mut env: Vec<_> = words.iter().map_while(|word| assignment(word)).collect();
         let command = words[env.len()..].iter().map(|word| from_home(word)).collect();
@@ -169,4 +167,26 @@ fn assignment(text: &str) -> Option<(String, String)> {
     let unquoted = ['"', '\''].into_iter().find_map(|quote| value.strip_prefix(quote)?.strip_suffix(quote));
     let is_name = !name.is_empty() && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
     is_name.then(|| (name.into(), unquoted.unwrap_or(value).into()))
+}
+
+/// On Windows a backslash is part of a path, and escapes nothing.
+fn split(os: Os, line: &str) -> Option<Vec<String>> {
+    if os != Os::Windows {
+        return shlex::split(line);
+    }
+    // No command can hold a NUL, so one can stand in.
+    let words = shlex::split(&line.replace('\\', "\0"))?;
+    Some(words.iter().map(|word| word.replace('\0', r"\")).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_backslash_escapes_except_on_windows() {
+        let words = |os| split(os, r#"a\ b 'C:\x y' "D:\\z""#).unwrap();
+        assert_eq!(words(Os::Windows), [r"a\", "b", r"C:\x y", r"D:\\z"]);
+        assert_eq!([Os::Linux, Os::Mac].map(words), [["a b", r"C:\x y", r"D:\z"]; 2]);
+    }
 }

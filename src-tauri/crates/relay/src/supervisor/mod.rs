@@ -19,6 +19,7 @@ use std::{
 };
 
 use process::Process;
+#[cfg(unix)]
 pub use process::TERM_TO_KILL;
 use restarts::Restarts;
 use scry_journal::{Event, Header, Recorder};

@@ -6,6 +6,7 @@ use std::{
     process::{Command, Stdio},
 };
 
+use scry_home::Os;
 use scry_redact::Credentials;
 use url::Url;
 
@@ -33,12 +34,16 @@ pub(super) async fn open(page: &Url, secrets: &Credentials) -> bool {
         let Ok(mut child) = spawned else { continue };
         let (ended, status) = tokio::sync::oneshot::channel();
         std::thread::spawn(move || ended.send(child.wait()));
-        // Explorer's status says nothing.
-        if status.await.is_ok_and(|status| cfg!(windows) || status.is_ok_and(|status| status.success())) {
+        if status.await.is_ok_and(|status| has_opened(Os::CURRENT, status.is_ok_and(|it| it.success()))) {
             return true;
         }
     }
     false
+}
+
+/// Explorer's status says nothing.
+fn has_opened(os: Os, succeeded: bool) -> bool {
+    succeeded || os == Os::Windows
 }
 
 /// An entry of `BROWSER` is a program, or a command line in which `%s` may stand for the address.

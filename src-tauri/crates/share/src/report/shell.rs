@@ -1,6 +1,6 @@
 //! Words for a POSIX shell, from text that anyone may have written.
 
-use scry_configs::shell_word;
+use scry_home::Os;
 use scry_home::text::inert;
 
 use super::{homes::Homes, markdown::MOST_BACKTICKS};
@@ -8,7 +8,7 @@ use super::{homes::Homes, markdown::MOST_BACKTICKS};
 /// One word with the value of `text`, but for the reader's home in place of the user's. No word can hold a NUL.
 pub fn word(text: &str, homes: &Homes) -> Option<String> {
     let word = Vec::from_iter(homes.split(text).into_iter().map(literal)).join("\"$HOME\"");
-    (!text.contains('\0')).then(|| if word.is_empty() { shell_word("") } else { word })
+    (!text.contains('\0')).then(|| if word.is_empty() { Os::Linux.shell_word("") } else { word })
 }
 
 /// A JSON text on one line, with the same value.
@@ -19,8 +19,9 @@ pub fn json(text: &str, homes: &Homes) -> Option<String> {
 /// What a terminal would act on, even between quotes, is left to `printf`.
 fn literal(text: &str) -> String {
     let (mut word, mut run, mut backticks) = (String::new(), String::new(), 0);
-    let quoted =
-        |run: &mut String| if run.is_empty() { String::new() } else { shell_word(&std::mem::take(run)) };
+    let quoted = |run: &mut String| {
+        if run.is_empty() { String::new() } else { Os::Linux.shell_word(&std::mem::take(run)) }
+    };
     for c in text.chars() {
         backticks = if c == '`' { backticks + 1 } else { 0 };
         if backticks > MOST_BACKTICKS {

@@ -4,7 +4,7 @@ use std::{
     env,
     io::{self, BufRead, Write},
     path::Path,
-    process::{Command, exit},
+    process::exit,
 };
 
 use scry_api::wrap::{self, CopyStart};
@@ -32,7 +32,9 @@ pub fn follow(data: &DataDir, name: &str, origin: &Path) {
 
 /// Returns only if it fails.
 fn hand_over(words: &[String], variables: Vec<(String, String)>, unset: &[String]) -> io::Error {
-    let mut command = Command::new(&words[0]);
+    let path = variables.iter().find(|(name, _)| name.eq_ignore_ascii_case("PATH")).map(|(_, it)| it.into());
+    let mut command =
+        scry_home::program::command(words[0].as_ref(), path.or_else(|| std::env::var_os("PATH")));
     command.args(&words[1..]);
     for name in unset {
         command.env_remove(name);

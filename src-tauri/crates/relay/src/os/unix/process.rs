@@ -1,7 +1,6 @@
 //! Starting the server and the background jobs, and telling whether the client is still there.
 
 use std::{
-    ffi::OsStr,
     fs::{self, File},
     io,
     os::{
@@ -15,11 +14,6 @@ use std::{
 use libc::pid_t;
 
 use super::{Signals, pipes, session, signals};
-
-/// `execvp` searches `PATH`, and hands a script without a `#!` line to the shell.
-pub fn resolve(program: &OsStr) -> &OsStr {
-    program
-}
 
 /// The leader of a session and a process group of its own.
 pub struct Server(pid_t);

@@ -4,7 +4,6 @@
 pub mod endpoint;
 
 use std::{
-    ffi::{OsStr, OsString},
     fs::File,
     io,
     os::windows::{
@@ -55,12 +54,6 @@ const END_MS: u32 = 500;
 /// Never closed: the relay's death closes it, which ends everything in it.
 static JOB: OnceLock<OwnedHandle> = OnceLock::new();
 static ON_CONSOLE_EVENT: OnceLock<Box<dyn Fn(i32) + Send + Sync>> = OnceLock::new();
-
-/// Applies `PATHEXT`, which `CreateProcess` does not, so that `npx` finds `npx.cmd`.
-/// The standard library then quotes a batch file's arguments for `cmd.exe`.
-pub fn resolve(program: &OsStr) -> OsString {
-    which::which(program).map_or_else(|_| program.to_owned(), OsString::from)
-}
 
 pub struct Server(Child);
 

@@ -1,13 +1,24 @@
 //! Owner-only files and directories, locks, and writes that are all or nothing.
 
+#[cfg(windows)]
+mod windows;
+
 use std::{
     env::consts::EXE_SUFFIX,
     fs::{self, DirBuilder, File, OpenOptions},
     io::{self, Write},
     path::{Path, PathBuf},
+    thread,
+    time::{Duration, Instant},
 };
 
 use tempfile::{NamedTempFile, TempPath};
+
+use crate::Os;
+
+/// How long a rename waits for another program to close a file.
+const PATIENCE: Duration = Duration::from_secs(2);
+const RETRY: Duration = Duration::from_millis(20);
 
 /// Creates `dir` and its missing parents, each for the owner only.
 pub fn create_private_dir(dir: &Path) -> io::Result<()> {
@@ -109,8 +120,12 @@ impl AtomicFile {
                 && file.set_permissions(original.permissions()).is_ok()
                 && xattr::list(&self.target).into_iter().flatten().all(copy_attribute)
         }
-        #[cfg(not(unix))]
-        file.set_permissions(original.permissions()).is_ok()
+        #[cfg(windows)]
+        {
+            windows::has_one_name(&self.target)
+                && windows::copy_access_list(&self.target, self.file.path())
+                && file.set_permissions(original.permissions()).is_ok()
+        }
     }
 
     /// Waits for the disk, so that a power cut too leaves the old bytes or the new.
@@ -142,7 +157,19 @@ impl Finished {
     }
 
     pub fn replace(self) -> io::Result<()> {
-        Ok(self.path.persist(self.target)?)
+        self.replace_if(|| true).map(drop)
+    }
+
+    /// Asks `is_wanted` just before each try, and says whether it has replaced the file.
+    pub fn replace_if(self, is_wanted: impl Fn() -> bool) -> io::Result<bool> {
+        // Unlike `persist`, the standard library can rename over a file that another Scry is reading on Windows.
+        let path = self.path.keep()?;
+        let rename = || if is_wanted() { fs::rename(&path, &self.target).map(|()| true) } else { Ok(false) };
+        let replaced = once_closed(Os::CURRENT, rename);
+        if !matches!(replaced, Ok(true)) {
+            let _ = fs::remove_file(&path);
+        }
+        replaced
     }
 
     /// Fails with [`io::ErrorKind::AlreadyExists`] if there is a file to replace.
@@ -151,6 +178,47 @@ impl Finished {
     }
 }
 
+/// Whether a rename may have failed only because a program, such as a virus scanner, has one of the files open.
+pub(crate) fn is_held_open(os: Os, cause: &io::Error) -> bool {
+    // Access denied, a sharing violation and a lock violation.
+    os == Os::Windows && matches!(cause.raw_os_error(), Some(5 | 32 | 33))
+}
+
+pub(crate) fn once_closed<T>(os: Os, mut rename: impl FnMut() -> io::Result<T>) -> io::Result<T> {
+    let deadline = Instant::now() + PATIENCE;
+    loop {
+        match rename() {
+            Err(cause) if is_held_open(os, &cause) && Instant::now() < deadline => thread::sleep(RETRY),
+            renamed => return renamed,
+        }
+    }
+}
+
 fn folder_of(path: &Path) -> &Path {
     path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_windows_waits_for_a_file_to_be_closed() {
+        let succeeds = |os, code| {
+            let mut failures = [code, code].into_iter().map(io::Error::from_raw_os_error);
+            once_closed(os, || failures.next().map_or(Ok(()), Err)).is_ok()
+        };
+        assert_eq!([Os::Linux, Os::Mac, Os::Windows].map(|os| succeeds(os, 32)), [false, false, true]);
+        assert_eq!([5, 112].map(|code| succeeds(Os::Windows, code)), [true, false]);
+    }
+
+    #[test]
+    fn a_replacement_that_is_refused_or_fails_leaves_nothing_behind() {
+        let dir = tempfile::tempdir().unwrap();
+        let fresh = || AtomicFile::new(&dir.path().join("a")).unwrap().finish_unsynced();
+        assert!(!fresh().replace_if(|| false).unwrap());
+        fs::create_dir(dir.path().join("a")).unwrap();
+        assert!(fresh().replace().is_err());
+        assert_eq!(dir.path().read_dir().unwrap().count(), 1);
+    }
 }

@@ -3,6 +3,8 @@
 //! The system watches folders, and a watch ends with its folder. So a [`Watcher`] is told what matters as
 //! [`Target`]s, and keeps the watches in place as folders appear, go and are replaced.
 
+mod roots;
+
 use std::{
     collections::{BTreeMap, BTreeSet},
     mem,
@@ -17,7 +19,7 @@ use notify::{
     event::{AccessKind, AccessMode, ModifyKind},
 };
 
-use crate::files;
+use crate::{Os, files};
 
 /// How often everything counts as changed while something cannot be watched, as when the system has no watches left.
 const POLL: Duration = Duration::from_secs(5);
@@ -75,6 +77,8 @@ pub struct Watcher {
     system: Option<RecommendedWatcher>,
     /// By real path, with whether the watch is recursive.
     folders: BTreeMap<PathBuf, bool>,
+    /// What the system watches to cover them.
+    roots: BTreeMap<PathBuf, bool>,
     failure: Option<String>,
     reported: Option<Instant>,
     shared: Arc<Shared>,
@@ -174,6 +178,7 @@ impl Watcher {
             pace,
             system: None,
             folders: BTreeMap::new(),
+            roots: BTreeMap::new(),
             failure: None,
             reported: None,
             shared: Arc::default(),
@@ -278,7 +283,8 @@ impl Watcher {
 
     /// All are watched again, as any of them may have been replaced.
     fn watch_only(&mut self, folders: BTreeMap<PathBuf, bool>) -> notify::Result<()> {
-        let before = mem::replace(&mut self.folders, folders);
+        let before = mem::replace(&mut self.roots, roots::roots(Os::CURRENT, &folders, roots::volume));
+        self.folders = folders;
         let system = match &mut self.system {
             Some(system) => system,
             none => {
@@ -286,16 +292,18 @@ impl Watcher {
                 none.insert(notify::recommended_watcher(move |event| shared.take(event))?)
             }
         };
-        for dropped in before.keys().filter(|folder| !self.folders.contains_key(*folder)) {
+        for dropped in before.keys().filter(|folder| !self.roots.contains_key(*folder)) {
             // The watch of a deleted folder has ended already.
             let _ = system.unwatch(dropped);
         }
         let mut result = Ok(());
-        for (folder, is_tree) in &self.folders {
+        for (folder, is_tree) in &self.roots {
             let mode = if *is_tree { RecursiveMode::Recursive } else { RecursiveMode::NonRecursive };
             match system.watch(folder, mode) {
                 // Polling would find nothing there either.
-                Err(cause) if !is_tree && folder.read_dir().is_err() => tracing::debug!("{cause}"),
+                Err(cause) if self.folders.get(folder) == Some(&false) && folder.read_dir().is_err() => {
+                    tracing::debug!("{cause}")
+                }
                 watched => result = result.and(watched),
             }
         }
