@@ -150,8 +150,9 @@ impl Learning<'_> {
     /// Whether neither has a partner, and neither is in both runs.
     fn are_free(&self, recorded: &str, replayed: &str) -> bool {
         let Fresh { forward, back, .. } = &*self.fresh;
-        !(forward.has(recorded) || back.has(replayed))
-            && !(self.fresh.replayed.has(recorded) || self.fresh.recorded.has(replayed))
+        let has_partner = forward.has(recorded) || back.has(replayed);
+        let is_in_both = self.fresh.replayed.has(recorded) || self.fresh.recorded.has(replayed);
+        !has_partner && !is_in_both
     }
 
     fn join(&mut self, kind: FreshKind, recorded: &str, replayed: &str) {
