@@ -28,8 +28,8 @@ export function SetupScreen({ importRow }: { importRow: ReactNode }) {
       <header className="setup-intro">
         <h1>Record the calls your agents make</h1>
         <p>
-          Wrapping puts a relay in front of each MCP server. It alters no message, and what it records stays
-          on this machine.
+          Wrapping puts a relay in front of each MCP server. It alters no message unless you add a rule, and
+          what it records stays on this machine.
         </p>
       </header>
       <Configs key={[project, ...added].join("\n")} project={project} added={added} importRow={importRow} />
