@@ -8,7 +8,7 @@ use scry_insight::notices;
 use scry_journal::{Event, Stream};
 use scry_query::{Selection, calls, detail, overview};
 use scry_recorder::{Store, noise, request, text};
-use scry_share::{Error, capture};
+use scry_share::Error;
 use serde_json::json;
 
 const PAGE: usize = 4096;
@@ -39,7 +39,7 @@ fn store_of(bytes: &[u8]) -> Store {
 fn read(store: &Store) -> Result<(usize, usize), Error> {
     let (mut traces, all) = (Writer::open(&store.data)?, Selection::all());
     traces.index()?;
-    capture::write(&traces, &all, true, &mut std::io::sink())?;
+    crate::capture_export(true).write(&traces, &all, &mut std::io::sink())?;
     overview::of(&traces, &all)?;
     let calls = calls::page(&traces, &Selection::of("find").unwrap(), calls::Page::newest(0))?;
     let mut whole = 0;

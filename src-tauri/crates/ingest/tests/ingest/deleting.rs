@@ -7,7 +7,6 @@ use scry_ingest::{Writer, captures, deletion, deletion::Deletion};
 use scry_journal::{Event, Stream};
 use scry_query::{Selection, connections, detail, follow::Follower, frames, overview};
 use scry_recorder::{Recorder, Store, failure, request, text};
-use scry_share::capture;
 use serde_json::json;
 
 fn delete(store: &Store, query: &str) {
@@ -222,7 +221,7 @@ fn a_capture_whose_ids_were_given_twice_loses_nothing() {
 
 fn share(from: &Store, to: &Store) {
     let mut capture = tempfile::NamedTempFile::new().unwrap();
-    capture::write(&from.indexed(), &Selection::all(), false, &mut capture).unwrap();
+    crate::capture_export(false).write(&from.indexed(), &Selection::all(), &mut capture).unwrap();
     captures::import(&mut to.indexed(), capture.path(), false).unwrap();
 }
 

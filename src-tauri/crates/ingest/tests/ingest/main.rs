@@ -14,3 +14,12 @@ mod rules;
 mod timeouts;
 mod tokens;
 mod transcripts;
+
+fn capture_export(conversation: bool) -> scry_share::Export {
+    scry_share::Export {
+        format: scry_share::ExportFormat::Jsonl,
+        payloads: true,
+        conversation,
+        lead_up: false,
+    }
+}

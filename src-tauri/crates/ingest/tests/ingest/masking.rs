@@ -5,7 +5,6 @@ use scry_ingest::{Error, Writer, deletion, deletion::Deletion, masking, masking:
 use scry_journal::{Event, Header, Stream};
 use scry_query::{Selection, connections, definitions, detail, reports, values};
 use scry_recorder::{Store, failure, request, text};
-use scry_share::capture;
 use serde_json::json;
 
 const VALUE: &str = "acct48151623";
@@ -62,7 +61,7 @@ fn store_with_value_everywhere() -> Store {
 fn everything_read(store: &Store) -> String {
     let (traces, all) = (Writer::open(&store.data).unwrap(), Selection::all());
     let mut capture = Vec::new();
-    capture::write(&traces, &all, true, &mut capture).unwrap();
+    crate::capture_export(true).write(&traces, &all, &mut capture).unwrap();
     let capture = String::from_utf8(capture).unwrap();
     let details = Vec::from_iter((1..=5).map(|id| detail::get(&traces, id).unwrap()));
     let server = &details[0].call.server;

@@ -203,7 +203,7 @@ fn parts_travel_in_a_capture_and_go_with_their_original() {
     other.record("earlier").call("list", json!({}), 1, text("fine"));
     let path = store.data.root().join("capture.jsonl");
     let mut file = std::fs::File::create(&path).unwrap();
-    scry_share::capture::write(&store.indexed(), &Selection::all(), false, &mut file).unwrap();
+    crate::capture_export(false).write(&store.indexed(), &Selection::all(), &mut file).unwrap();
     scry_ingest::captures::import(&mut other.indexed(), &path, false).unwrap();
 
     let [capped, rest] = other.calls("rule:7").try_into().unwrap();

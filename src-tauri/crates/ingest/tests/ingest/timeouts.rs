@@ -8,7 +8,6 @@ use scry_ingest::{captures, transcripts};
 use scry_insight::cost;
 use scry_query::{Selection, causes, overview, reports};
 use scry_recorder::{Recorder, Store, request, text};
-use scry_share::capture;
 use scry_wire::Status;
 use serde_json::{Value, json};
 
@@ -69,7 +68,7 @@ fn timeouts_that_were_stored_or_exported_as_cancellations_are_found() {
     let db = forget_timeouts(&old);
     let path = old.data.root().join("capture.jsonl");
     let mut file = fs::File::create(&path).unwrap();
-    capture::write(&old.indexed(), &Selection::all(), false, &mut file).unwrap();
+    crate::capture_export(false).write(&old.indexed(), &Selection::all(), &mut file).unwrap();
     captures::import(&mut other.indexed(), &path, false).unwrap();
     assert_two_failures(&other);
 

@@ -5,7 +5,6 @@ use std::fs;
 use scry_ingest::captures;
 use scry_query::{Selection, overview};
 use scry_recorder::{Store, failure, request, text};
-use scry_share::capture;
 use serde_json::json;
 
 /// Each of its words is a token.
@@ -50,7 +49,9 @@ fn calls_that_were_stored_or_exported_without_tokens_are_counted() {
         if !has_tokens {
             old.execute("UPDATE calls SET result_tokens = NULL");
         }
-        capture::write(&traces, &Selection::all(), false, &mut fs::File::create(&path).unwrap()).unwrap();
+        crate::capture_export(false)
+            .write(&traces, &Selection::all(), &mut fs::File::create(&path).unwrap())
+            .unwrap();
         assert_eq!(fs::read_to_string(&path).unwrap().contains(r#""resultTokens":100"#), has_tokens);
         captures::import(&mut other.indexed(), &path, false).unwrap();
         assert_counted(&other);

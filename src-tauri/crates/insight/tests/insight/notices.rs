@@ -12,7 +12,7 @@ use scry_insight::{
 use scry_journal::{Event, Header};
 use scry_query::{Scope, Selection};
 use scry_recorder::{Recorder, Store, request, text};
-use scry_share::capture;
+use scry_share::{Export, ExportFormat};
 use serde_json::json;
 
 fn notices(store: &Store) -> Vec<(NoticeKind, String)> {
@@ -92,7 +92,8 @@ fn a_capture_of_only_the_call_that_crashed_its_server_still_blames_that_call() {
     exit(&mut run, 3);
     let path = store.data.root().join("capture.jsonl");
     let boom = Selection::of("tool:boom").unwrap();
-    capture::write(&store.indexed(), &boom, false, &mut File::create(&path).unwrap()).unwrap();
+    let export = Export { format: ExportFormat::Jsonl, payloads: true, conversation: false, lead_up: false };
+    export.write(&store.indexed(), &boom, &mut File::create(&path).unwrap()).unwrap();
     scry_ingest::captures::import(&mut other.indexed(), &path, false).unwrap();
     let found = runs::list(&other.indexed(), None, None, 0).unwrap().remove(0).diagnosis.unwrap();
     assert_eq!(
