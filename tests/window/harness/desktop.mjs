@@ -13,41 +13,48 @@ async function start(command, args, options) {
   return child;
 }
 
-/** Starts a private X server, and a WebDriver on loopback whose apps get `env`. */
-export async function startDesktop(env, cwd) {
-  // -terminate ends the server with its last client, also when the test itself is killed.
-  const xvfb = await start(
-    "Xvfb",
-    ["-displayfd", "3", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-terminate", "10"],
-    { env, stdio: ["ignore", "ignore", "ignore", "pipe"] },
-  );
-  const children = [xvfb];
+/** Starts a private X server. `run` starts a program that `stop` ends with it. */
+export async function startDisplay(env) {
+  const children = [];
   const stop = () => {
     process.off("exit", stop);
     for (const child of children) child.kill();
   };
   process.once("exit", stop);
+  async function run(command, args, options) {
+    children.unshift(await start(command, args, options));
+    return children[0];
+  }
+  // -terminate ends the server with its last client, also when the test itself is killed.
+  const xvfb = await run(
+    "Xvfb",
+    ["-displayfd", "3", "-screen", "0", "1600x1000x24", "-nolisten", "tcp", "-terminate", "10"],
+    { env, stdio: ["ignore", "ignore", "ignore", "pipe"] },
+  );
+  const [number] = await Promise.race([
+    once(xvfb.stdio[3], "data"),
+    once(xvfb, "exit").then(([code]) => Promise.reject(new Error(`Xvfb exited with code ${code}`))),
+  ]);
+  return { display: `:${String(number).trim()}`, run, stop };
+}
 
+/** Starts a private X server, and a WebDriver on loopback whose apps get `env`. */
+export async function startDesktop(env, cwd) {
+  const { display, run, stop } = await startDisplay(env);
   try {
-    const [number] = await Promise.race([
-      once(xvfb.stdio[3], "data"),
-      once(xvfb, "exit").then(([code]) => Promise.reject(new Error(`Xvfb exited with code ${code}`))),
-    ]);
-    const display = `:${String(number).trim()}`;
     const port = await findFreePort("127.0.0.1");
-    const driver = await start("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`], {
+    await run("WebKitWebDriver", ["--host=127.0.0.1", `--port=${port}`], {
       cwd,
       env: {
-        ...env,
         DISPLAY: display,
         TAURI_WEBVIEW_AUTOMATION: "true",
         // Without these GTK looks for a session bus.
         DBUS_SESSION_BUS_ADDRESS: "disabled:",
         NO_AT_BRIDGE: "1",
+        ...env,
       },
       stdio: ["ignore", "ignore", process.env.SCRY_TEST_VERBOSE ? "inherit" : "ignore"],
     });
-    children.unshift(driver);
     const url = `http://127.0.0.1:${port}`;
     await eventually(() => fetch(`${url}/status`));
     return { display, url, stop };

@@ -7,10 +7,11 @@ import { eventually } from "./eventually.mjs";
 
 const repo = fileURLToPath(new URL("../../..", import.meta.url));
 const { SCRY_BIN_DIR, CARGO_TARGET_DIR } = process.env;
+const isWindows = process.platform === "win32";
 const binDir = resolve(repo, SCRY_BIN_DIR || join(CARGO_TARGET_DIR || "target", "debug"));
 
 export function binary(name) {
-  const path = join(binDir, name);
+  const path = join(binDir, isWindows ? `${name}.exe` : name);
   if (!existsSync(path)) throw new Error(`${path} is missing. Run: npm run build -w ui && cargo build`);
   return path;
 }
@@ -20,7 +21,7 @@ export function binary(name) {
  * gets `env` and nothing of the real environment but PATH.
  */
 export function createSandbox({ project: projectPath = "shop" } = {}) {
-  const root = realpathSync(mkdtempSync(join(tmpdir(), "scry-window-")));
+  const root = realpathSync.native(mkdtempSync(join(tmpdir(), "scry-window-")));
   const home = join(root, "home");
   const project = join(home, projectPath);
   const data = join(root, "data");
@@ -32,6 +33,12 @@ export function createSandbox({ project: projectPath = "shop" } = {}) {
     SCRY_SYSTEM_ROOT: join(root, "system"),
     TZ: "UTC",
     LANG: "C.UTF-8",
+    ...(isWindows && {
+      SystemRoot: process.env.SystemRoot,
+      USERPROFILE: home,
+      APPDATA: join(home, "AppData/Roaming"),
+      LOCALAPPDATA: join(home, "AppData/Local"),
+    }),
   };
   return {
     root,

@@ -9,12 +9,12 @@ import { binary } from "./sandbox.mjs";
 
 export { Key };
 
-/** Starts `scry-app ARGS` in the sandbox and waits for its first screen. */
-export async function openWindow(sandbox, args = [sandbox.project]) {
+/** Starts `scry-app ARGS`, or a `program` that starts it, in the sandbox and waits for its first screen. */
+export async function openWindow(sandbox, args = [sandbox.project], program = undefined) {
   const desktop = await startDesktop(sandbox.env, sandbox.home);
   let window;
   try {
-    window = await startApp(desktop, args);
+    window = await startApp(desktop, args, program);
     await window.find("main[data-screen]");
     await window.evaluate(collectErrors);
     return window;
@@ -25,13 +25,13 @@ export async function openWindow(sandbox, args = [sandbox.project]) {
 }
 
 /** Starts `scry-app ARGS` on a desktop, which then ends with the window. Its page may still be blank. */
-export async function startApp(desktop, args) {
+export async function startApp(desktop, args, program = binary("scry-app")) {
   const driver = await new Builder()
     .disableEnvironmentOverrides()
     .usingServer(desktop.url)
     .withCapabilities({
       browserName: "wry",
-      "webkitgtk:browserOptions": { binary: binary("scry-app"), args },
+      "webkitgtk:browserOptions": { binary: program, args },
     })
     .build();
   return new Window(driver, desktop);
