@@ -6,6 +6,13 @@ cd "$(dirname "${BASH_SOURCE[0]}")/.."
 BUILD_PACKAGES=(build-essential pkg-config libwebkit2gtk-4.1-dev)
 TEST_PACKAGES=(webkit2gtk-driver chromium chromium-driver xvfb xauth xdotool fonts-dejavu-core git procps python3-venv shellcheck tzdata)
 
+# shellcheck disable=SC2034 # The scripts use them.
+case "$(uname -s)" in
+Darwin) SYSTEM=macos EXE= ;;
+MINGW* | MSYS* | CYGWIN*) SYSTEM=windows EXE=.exe ;;
+*) SYSTEM=linux EXE= ;;
+esac
+
 step() { printf '\n== %s\n' "$*"; }
 
 fail() {
@@ -45,19 +52,20 @@ install_packages() {
 
 # Where there is no apt, says what to install.
 check_system() {
-  case "$(uname -s)" in
-  Darwin) xcode-select -p >/dev/null 2>&1 || fail "Xcode's command line tools are needed. Run: xcode-select --install" ;;
-  Linux)
+  case $SYSTEM in
+  macos) xcode-select -p >/dev/null 2>&1 || fail "Xcode's command line tools are needed. Run: xcode-select --install" ;;
+  linux)
     { has cc && pkg-config --exists webkit2gtk-4.1; } 2>/dev/null ||
       fail "a C compiler, pkg-config and WebKitGTK 4.1's development files are needed.
   Fedora: dnf install gcc pkgconf webkit2gtk4.1-devel
   Arch:   pacman -S base-devel webkit2gtk-4.1"
     ;;
-  *) echo "On Windows the build needs Microsoft's C++ Build Tools and the WebView2 runtime." ;;
+  windows) echo "On Windows the build needs Microsoft's C++ Build Tools and the WebView2 runtime." ;;
   esac
   if [ "$1" = test ]; then
+    [ $SYSTEM = linux ] || fail "these tests run on Linux. Here, run: scripts/test-portable"
     for package in WebKitWebDriver chromium chromedriver Xvfb xdotool git python3 shellcheck; do
-      has "$package" || fail "the tests need $package on the PATH. They run on Linux."
+      has "$package" || fail "the tests need $package on the PATH."
     done
   fi
 }
@@ -103,9 +111,18 @@ build_ui() {
 isolated() {
   local home status=0 kept=() name
   home=$(mktemp -d)
-  for name in $(compgen -e | grep -E '^(PATH|LANG|TERM|CI|TMPDIR|CC|CFLAGS|PKG_CONFIG_PATH|RUSTFLAGS|RUSTUP_.*|RUST_BACKTRACE|CARGO_(TARGET_DIR|BUILD_.*|PROFILE_.*)|SCRY_BIN_DIR)$'); do
+  for name in $(compgen -e | grep -E '^(PATH|LANG|TERM|CI|TMPDIR|CC|CFLAGS|PKG_CONFIG_PATH|RUSTFLAGS|RUSTUP_.*|RUST_BACKTRACE|CARGO_(TARGET_DIR|INCREMENTAL|BUILD_.*|PROFILE_.*)|SCRY_BIN_DIR)$'); do
     kept+=("$name=${!name}")
   done
+  if [ $SYSTEM = windows ]; then
+    # Programs do not start there without the first few, and find the home by the rest.
+    for name in $(compgen -e | grep -iE '^(SystemRoot|SystemDrive|windir|ComSpec|PATHEXT|ProgramFiles|ProgramData|TE?MP)$'); do
+      kept+=("$name=${!name}")
+    done
+    for name in USERPROFILE= APPDATA=/AppData/Roaming LOCALAPPDATA=/AppData/Local; do
+      kept+=("${name%%=*}=$(cygpath -w "$home${name#*=}")")
+    done
+  fi
   env -i "${kept[@]}" HOME="$home" CARGO_HOME="${CARGO_HOME:-$HOME/.cargo}" RUSTUP_HOME="${RUSTUP_HOME:-$HOME/.rustup}" \
     SCRY_SYSTEM_ROOT="$home/system" npm_config_update_notifier=false "$@" || status=$?
   rm -rf "$home"
