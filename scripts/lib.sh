@@ -12,6 +12,8 @@ Darwin) SYSTEM=macos EXE= ;;
 MINGW* | MSYS* | CYGWIN*) SYSTEM=windows EXE=.exe ;;
 *) SYSTEM=linux EXE= ;;
 esac
+# The oldest in tauri.conf.json. C code would otherwise be compiled for the macOS that builds it.
+[ $SYSTEM != macos ] || export MACOSX_DEPLOYMENT_TARGET=13.3
 
 step() { printf '\n== %s\n' "$*"; }
 
@@ -111,7 +113,7 @@ build_ui() {
 isolated() {
   local home status=0 kept=() name
   home=$(mktemp -d)
-  for name in $(compgen -e | grep -E '^(PATH|LANG|TERM|CI|TMPDIR|CC|CFLAGS|PKG_CONFIG_PATH|RUSTFLAGS|RUSTUP_.*|RUST_BACKTRACE|CARGO_(TARGET_DIR|INCREMENTAL|BUILD_.*|PROFILE_.*)|SCRY_BIN_DIR)$'); do
+  for name in $(compgen -e | grep -E '^(PATH|LANG|TERM|CI|TMPDIR|CC|CFLAGS|PKG_CONFIG_PATH|MACOSX_DEPLOYMENT_TARGET|RUSTFLAGS|RUSTUP_.*|RUST_BACKTRACE|CARGO_(TARGET_DIR|INCREMENTAL|BUILD_.*|PROFILE_.*)|SCRY_BIN_DIR)$'); do
     kept+=("$name=${!name}")
   done
   if [ $SYSTEM = windows ]; then
