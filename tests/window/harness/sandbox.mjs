@@ -20,8 +20,8 @@ export function binary(name) {
  * A scratch home, data directory and project. Scry edits client configs, so whatever a test starts
  * gets `env` and nothing of the real environment but PATH.
  */
-export function createSandbox({ project: projectPath = "shop" } = {}) {
-  const root = realpathSync.native(mkdtempSync(join(tmpdir(), "scry-window-")));
+export function createSandbox({ project: projectPath = "shop", folder } = {}) {
+  const root = realpathSync.native(folder ?? mkdtempSync(join(tmpdir(), "scry-window-")));
   const home = join(root, "home");
   const project = join(home, projectPath);
   const data = join(root, "data");
