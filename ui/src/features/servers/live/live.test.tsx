@@ -44,6 +44,11 @@ test("a server shows what its clients' processes cost, and the live ones are lis
   expect(rows[1]?.textContent).toBe("dbeditor900 MB320 ms12 s");
 });
 
+test("the workbench's own process is not counted as a client", async () => {
+  open({ liveServers: () => [live(1), live(2, { client: "scry" })] });
+  await screen.findByText("1 client · 40.0 MB · 320 ms to start · idle 12 s");
+});
+
 test("a restart for clients needs keep-alive, and a failed one stays with its cause", async () => {
   const file = ruleFile([aRule(1)]);
   const connections = [{ state: "failed" as const, cause: "it exited with code 1" }];

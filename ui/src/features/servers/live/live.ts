@@ -22,10 +22,13 @@ export function useLiveServers() {
   });
 }
 
+/** The workbench's own process is no client's. */
 export function useLiveOf({ name, project }: ServerKey) {
   const shown = useProject();
   const isOf = (live: LiveServer) =>
-    live.server === name && (project === null || project === shown || project === live.project);
+    live.server === name &&
+    live.client !== "scry" &&
+    (project === null || project === shown || project === live.project);
   return useLiveServers().data?.filter(isOf) ?? [];
 }
 
