@@ -57,6 +57,10 @@ for (const kind of KINDS) {
     if (kind === "ws") assert.equal(server.requests.length, before.requests + 1);
     else assert.equal(sessions(), before.sessions + (kind === "modern" ? 0 : 1));
 
+    const { effect, remarks } = JSON.parse(await scry(desk, "rules", "--json")).at(-1);
+    assert.deepEqual([effect.restarts, effect.verdict], [1, "helps"]);
+    assert.doesNotMatch(remarks.join(), /restarts nothing|no process/);
+
     server.stop();
     await server.start();
     await eventually(() => assert.equal(lists.length, 2));

@@ -25,7 +25,7 @@ test("bad input is refused with its cause, and writes nothing", async (t) => {
   const cases = [
     [[], /required/],
     [["--hide", "--cap", "500"], /cannot be used with/],
-    [["--cap", "5"], /The least is 20/],
+    [["--cap", "5"], /The least is 50/],
     [["--cap", "-1"], /number of tokens/],
     [["--delay", "5"], /with its unit/],
     [["--delay", "2h"], /1 hour/],
@@ -223,4 +223,35 @@ test("a restart needs keep-alive, and then counts as its effect", async (t) => {
   const [{ effect }] = json(sandbox, "rules");
   assert.deepEqual([effect.restarts, effect.verdict], [1, "helps"]);
   await client.close();
+});
+
+test("Scry's own answers are marked in exports", async (t) => {
+  const sandbox = sandboxFor(t);
+  add(sandbox, "--tool", "wipe", "--fail", "Not today.");
+  await session(sandbox, "shop", SHOP, async (client) => {
+    await client.call("search", text("found"));
+    await client.call("wipe", text("gone"));
+  });
+  const exported = (format) => sandbox.scry("export", "method:tools/call", "--format", format);
+  const rows = exported("csv").trimEnd().split("\r\n");
+  assert.deepEqual(
+    rows.map((row) => row.split(",").slice(-2).join()),
+    ["intervention,rules", ",", "answered,1:fail"],
+  );
+  const [own, planned] = JSON.parse(exported("har")).log.entries;
+  assert.deepEqual([own.comment, planned.comment], ["shop search", "shop wipe (answered by Scry)"]);
+  assert.match(planned.response.content.text, /Not today/);
+});
+
+test("a cap on long structured data counts as saving it, and its parts are shown", async (t) => {
+  const sandbox = sandboxFor(t);
+  add(sandbox, "--cap", "300");
+  await session(sandbox, "shop", SHOP, async (client) => {
+    const { _meta } = await client.call("search", text("1,000 rows", { structuredContent: LONG }));
+    await client.call(_meta["scry/data"].tool, _meta["scry/data"].arguments);
+  });
+  const [{ effect }] = json(sandbox, "rules");
+  assert.deepEqual([effect.reads, effect.verdict], [1, "helps"]);
+  const [{ id }] = json(sandbox, "calls", "action:read_on");
+  assert.match(json(sandbox, "show", String(id)).delivered.result.content[0].text, /row of text/);
 });

@@ -6,7 +6,7 @@ const LOG = { count: 2000 };
 const textOf = ({ content }) => content.map(({ text }) => text).join("");
 
 test("advice becomes a rule that caps a running client's next call, shows its effect, and is undone", async (t) => {
-  const { serve, launch } = createScene(t);
+  const { sandbox, serve, launch } = createScene(t);
   const { call } = await serve("logs");
   const whole = await call("lines", LOG);
   for (const count of [2001, 2002]) await call("lines", { count });
@@ -31,4 +31,18 @@ test("advice becomes a rule that caps a running client's next call, shows its ef
   await window.click(".toast button", "Undo");
   await window.find(".toast", "Removed rule 1");
   assert.deepEqual(await call("lines", LOG), whole);
+
+  // A removal is undone too, with the rule's id and age.
+  const rules = () => JSON.parse(sandbox.scry("rules", "export")).rules;
+  sandbox.scry("rules", "add", "--server", "logs", "--cap", "500");
+  const before = rules();
+  await window.goTo("Rules");
+  await window.find(".rule-frame", "Rule 2");
+  await window.click(".rule-frame button", "Remove");
+  await window.find(".toast", "Removed rule 2");
+  assert.deepEqual(rules(), []);
+  await window.click(".toast button", "Undo");
+  await window.find(".toast", "Restored rule 2");
+  assert.deepEqual(rules(), before);
+  assert.ok((await call("lines", LOG))._meta["scry/more"]);
 });

@@ -61,7 +61,8 @@ pub struct History {
     /// Whether there were more, and so these are the latest.
     pub cut: bool,
     pub sessions: Vec<String>,
-    by_server_terms: &'static str,
+    /// What leaves Scry's own answers out of a filter, after a space.
+    pub by_server_terms: &'static str,
 }
 
 impl ToolCall {

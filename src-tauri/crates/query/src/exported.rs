@@ -99,6 +99,11 @@ pub fn call(db: &Db, id: i64, with_response: bool) -> Result<ExportedCall, Error
     Ok(ExportedCall { call, key, connection_key, turn_key, protocol_version, url, request, response })
 }
 
+/// The frame that Scry gave a call's client.
+pub fn own_reply(db: &Db, id: i64) -> Result<Option<String>, Error> {
+    Ok(scry_db::edit::delivered::of_call(db, id)?.map(|reply| reply.frame))
+}
+
 /// Every agent that one of its calls names is among its agents.
 pub fn turn(db: &Db, id: i64) -> Result<ExportedTurn, Error> {
     let _snapshot = columns::snapshot(db)?;

@@ -13,7 +13,14 @@ mod splice;
 mod step;
 mod when;
 
-pub use actions::cap::READER;
+pub use actions::cap::{
+    MIN_CAP, READER,
+    reader::{has_footer, reads_on},
+};
 pub use editor::{Editor, MAX_LINE};
 pub use rule::{Action, ActionKind, BadRule, Rule};
 pub use step::{Line, Problem, Step, Time};
+
+/// The bridge's line on stderr for each restart under keep-alive, by which they are counted. It has no process whose
+/// end would tell.
+pub const SESSION_RESTARTED: &str = "keep-alive has begun again with the server";

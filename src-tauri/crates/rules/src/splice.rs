@@ -102,6 +102,14 @@ impl<'a> Splice<'a> {
         self.change(end..end, bytes.into());
     }
 
+    /// Adds to the end of an array, after [`Self::rewrite`] has taken entries out of it.
+    pub fn push_item(&mut self, array: Json, any_left: bool, item: &Written) {
+        let end = self.source.span(array.text()).end - 1;
+        let mut with = Written::from(if any_left { "," } else { "" });
+        with.append(item);
+        self.changes.push((end..end, with));
+    }
+
     /// Adds to the end of a string.
     pub fn extend_string(&mut self, string: Json, text: &str) {
         self.insert_last(string, escape(text));

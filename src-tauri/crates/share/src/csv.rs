@@ -39,7 +39,7 @@ const COLUMNS: &[&str] = &[
 ];
 const PAYLOADS: &[&str] = &["arguments", "result"];
 /// Scripts read columns by position, so a new one goes at the end of these.
-const LAST_COLUMNS: &[&str] = &["resultTokens"];
+const LAST_COLUMNS: &[&str] = &["resultTokens", "intervention", "rules"];
 /// Excel spills a cell of over 32,767 characters into the next rows.
 const MAX_CELL: usize = 30_000;
 const FORMULA_STARTS: &[char] = &['=', '+', '-', '@', '＝', '＋', '－', '＠'];
@@ -52,6 +52,11 @@ pub fn write(db: &Db, selection: &Selection, payloads: bool, out: &mut dyn Write
     exported::each_call(db, selection, |id| {
         let exported = exported::call(db, id, payloads)?;
         let mut row = json!(exported.call);
+        if let Some(edit) = &exported.call.edit {
+            let rules = edit.rules.iter().map(|rule| format!("{}:{}", rule.id, rule.action.word()));
+            (row["intervention"], row["rules"]) =
+                (json!(edit.intervention), json!(Vec::from_iter(rules).join(" ")));
+        }
         if payloads {
             (row["arguments"], row["result"]) = (json!(exported.arguments()), json!(exported.result()));
         }

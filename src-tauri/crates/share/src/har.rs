@@ -3,7 +3,7 @@
 use std::io::Write;
 
 use chrono::SecondsFormat;
-use scry_db::Db;
+use scry_db::{Db, Intervention};
 use scry_query::{
     Selection,
     exported::{self, ExportedCall},
@@ -23,7 +23,11 @@ pub fn write(db: &Db, selection: &Selection, out: &mut dyn Write) -> Result<u64,
     write!(out, r#"{{"log":{{"version":"1.2","creator":{creator},"pages":[],"entries":["#)
         .map_err(Error::Output)?;
     exported::each_call(db, selection, |id| {
-        let entry = entry(&exported::call(db, id, true)?);
+        let mut call = exported::call(db, id, true)?;
+        if call.response.is_none() && call.call.edit.is_some() {
+            call.response = exported::own_reply(db, id)?;
+        }
+        let entry = entry(&call);
         count += 1;
         write!(out, "{}\n{entry}", if count > 1 { "," } else { "" }).map_err(Error::Output)
     })?;
@@ -44,6 +48,11 @@ fn entry(exported: &ExportedCall) -> Value {
         Status::Cancelled | Status::Pending | Status::Lost => 0,
     });
     let text = response.as_deref().unwrap_or_default();
+    let by_scry = match call.edit.as_ref().and_then(|edit| edit.intervention) {
+        Some(Intervention::Answered) => " (answered by Scry)",
+        Some(Intervention::Delayed) => " (delayed by Scry)",
+        None => "",
+    };
     json!({
         "startedDateTime": call.started_at.to_rfc3339_opts(SecondsFormat::Millis, true),
         "time": time,
@@ -60,7 +69,7 @@ fn entry(exported: &ExportedCall) -> Value {
         },
         "response": {
             "status": status,
-            "statusText": word(call.status),
+            "statusText": format!("{}{by_scry}", word(call.status)),
             "httpVersion": "HTTP/1.1",
             "cookies": [],
             "headers": headers,
@@ -71,7 +80,7 @@ fn entry(exported: &ExportedCall) -> Value {
         },
         "cache": {},
         "timings": {"send": 0, "wait": time, "receive": 0},
-        "comment": format!("{} {}", call.server, call.tool.as_ref().unwrap_or(&call.method)),
+        "comment": format!("{} {}{by_scry}", call.server, call.tool.as_ref().unwrap_or(&call.method)),
         "_resourceType": "fetch",
         "_mcp": call,
     })

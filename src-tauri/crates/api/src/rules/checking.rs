@@ -4,13 +4,11 @@ use std::path::PathBuf;
 
 use chrono::Utc;
 use scry_insight::rules::hidden_character;
-use scry_rules::{Action, BadRule, Rule};
+use scry_rules::{Action, BadRule, MIN_CAP, Rule};
 
 use super::RuleDraft;
 use crate::{Error, Result};
 
-/// Below this a part holds a word or two, and `--cap 5` is more likely meant as `5k`.
-const MIN_CAP: u32 = 20;
 /// Below this, the words that lead on are much of each part.
 const SMALL_CAP: u32 = 400;
 const MAX_FAULT_MS: i64 = 30 * 24 * 60 * 60 * 1000;

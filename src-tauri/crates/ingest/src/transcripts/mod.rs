@@ -7,6 +7,7 @@ mod consent;
 mod entries;
 mod forgetting;
 mod listing;
+mod parts;
 mod tools;
 mod turns;
 

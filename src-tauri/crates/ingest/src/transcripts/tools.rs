@@ -20,7 +20,7 @@ use scry_wire::{
 };
 use serde_json::{Value, json};
 
-use super::{entries::Source, turns::Turn};
+use super::{entries::Source, parts, turns::Turn};
 use crate::{
     Error,
     calls::{
@@ -58,6 +58,22 @@ struct Open {
     call: Option<CallId>,
     is_on_wire: bool,
     sent_until: Option<i64>,
+}
+
+/// How much of a result the model read.
+#[derive(Clone, Copy)]
+struct Read {
+    bytes: usize,
+    /// Counted before the text goes.
+    tokens: Option<u64>,
+    is_withheld: bool,
+}
+
+impl Read {
+    fn of(output: &Output, is_withheld: bool) -> Self {
+        let tokens = is_withheld.then(|| output.texts().map(tokens::estimate).sum());
+        Self { bytes: output.texts().map(str::len).sum(), tokens, is_withheld }
+    }
 }
 
 pub(super) struct Tools<'a> {
@@ -193,8 +209,12 @@ impl<'a> Tools<'a> {
     ) -> Result<(), Error> {
         let Context { source, entry, .. } = context;
         let Some(open) = self.find_open(context, id)? else { return Ok(()) };
-        let output =
+        let mut output =
             if marked != Status::Ok || open.call.is_some() { output.read() } else { Output::default() };
+        let read = Read::of(&output, parts::is_part(self.db, open.call, marked, &output)?);
+        if read.is_withheld {
+            parts::withhold(&mut output);
+        }
         let error = output.texts().next().filter(|_| marked != Status::Ok);
         let error = error.map(|text| one_line(self.redactor, text, ERROR_CHARS));
         let status = error.as_deref().filter(|_| marked == Status::ToolError).map_or(marked, status_of_error);
@@ -215,13 +235,13 @@ impl<'a> Tools<'a> {
             self.db.prepare_cached(sql)?.execute(params![entry.at, Word(status), error, open.row])?;
         }
         if let Some(call) = open.call.filter(|_| status.is_answer() && !output.is_copy) {
-            self.note_received(call, &open, &output, entry.at)?;
+            self.note_received(call, &open, (&output, read), entry.at)?;
         }
         match open.call {
             // One that is joined by its content has its turn when the batch ends.
             Some(call) if open.is_on_wire && open.sent_until.is_none() => joins::joined(self.db, call)?,
             Some(call) if !open.is_on_wire => {
-                self.end_call(call, &output, entry.at, status, open.started_at)?
+                self.end_call(call, (&output, read), entry.at, status, open.started_at)?
             }
             _ => {}
         }
@@ -259,15 +279,21 @@ impl<'a> Tools<'a> {
         Ok(added)
     }
 
-    fn note_received(&mut self, call: CallId, open: &Open, output: &Output, at: i64) -> rusqlite::Result<()> {
+    fn note_received(
+        &mut self,
+        call: CallId,
+        open: &Open,
+        (output, read): (&Output, Read),
+        at: i64,
+    ) -> rusqlite::Result<()> {
         // A call of its own keeps only the start. The rest is worth keeping only if a relay may have seen the call.
         let sql = "SELECT 1 FROM connections WHERE started_at <= ? AND coalesce(ended_at >= ?, TRUE)";
-        let is_long = output.texts().map(str::len).sum::<usize>() > KEPT_BYTES;
+        let is_long = read.bytes > KEPT_BYTES;
         let has_text =
             open.is_on_wire || (is_long && self.db.prepare_cached(sql)?.exists([at, open.started_at])?);
         self.noticed
             .extend(received::notice(output).filter(|_| !open.is_on_wire).map(|notice| (call, notice)));
-        received::note(self.db, self.redactor, open.row, output, has_text)
+        received::note(self.db, self.redactor, open.row, output, read.bytes, has_text)
     }
 
     fn find_open(&self, context: &Context, id: &str) -> rusqlite::Result<Option<Open>> {
@@ -360,12 +386,12 @@ impl<'a> Tools<'a> {
     fn end_call(
         &mut self,
         call: CallId,
-        output: &Output,
+        (output, read): (&Output, Read),
         at: i64,
         status: Status,
         started_at: i64,
     ) -> Result<(), Error> {
-        let (mut room, mut cut) = (KEPT_BYTES, false);
+        let (mut room, mut cut) = (KEPT_BYTES, read.is_withheld);
         let keep = |part: &Part| match part {
             Part::Text(text) => {
                 cut |= text.len() > room;
@@ -384,7 +410,8 @@ impl<'a> Tools<'a> {
         frames::store(self.db, None, Link { call: Some(call), role: Role::Response }, seen, &frame)?;
         self.drafts.note_frame(call, &frame);
         self.drafts.answer(call, Answer::of(&frame).as_ref(), seen);
-        self.drafts.count_tokens(call, output.texts().map(tokens::estimate).sum());
+        self.drafts
+            .count_tokens(call, read.tokens.unwrap_or_else(|| output.texts().map(tokens::estimate).sum()));
         self.drafts.end(matching::told_end(call, status, at - started_at));
         Ok(())
     }

@@ -258,3 +258,60 @@ fn a_client_is_blamed_only_for_what_it_did_to_the_part_that_it_got() {
         assert_eq!(call.result_tokens, Some(scry_wire::tokens::estimate(&whole[..given]) as i64));
     }
 }
+
+#[test]
+fn no_half_of_a_secret_comes_in_through_a_transcript() {
+    let [start, end] = ["Q8mZr4TkV1x", "Lp0BnWc7Ys2HdJf5Ge9Ua3NiO"];
+    let whole = format!("The key is ghp_{start}{end} today");
+    let cut = whole.find(end).unwrap();
+    let footer = r#"[Cut by Scry: call scry_read_more with {"handle":"r1-1","offset":26}]"#;
+    let blocks = json!([{"type": "text", "text": whole[..cut]}, {"type": "text", "text": footer}]);
+    let uses = [
+        ("read", json!({}), blocks.clone(), false),
+        ("scry_read_more", json!({}), json!(whole[cut..]), false),
+        (
+            "read",
+            json!({"scry_read_more": {"search": "today"}}),
+            json!(format!("26: {}", &whole[cut..])),
+            false,
+        ),
+        ("read", json!({}), json!(blocks.to_string()), true),
+        ("read", json!({}), json!("Teapots are in aisle nine."), false),
+    ];
+    for is_on_wire in [false, true] {
+        let (store, home) = (Store::new(), tempfile::tempdir().unwrap());
+        if is_on_wire {
+            let mut run = store.record("files");
+            run.greet("claude-code");
+            part(&mut run, 1, &whole, 0..cut);
+            part(&mut run, 2, &whole, cut..whole.len());
+        }
+        let mut lines = String::new();
+        for (number, (tool, input, content, failed)) in (1..).zip(&uses) {
+            let (id, name) = (format!("use-{number}"), format!("mcp__files__{tool}"));
+            for (role, block) in [
+                ("assistant", json!({"type": "tool_use", "id": id, "name": name, "input": input})),
+                (
+                    "user",
+                    json!({"type": "tool_result", "tool_use_id": id, "content": content, "is_error": failed}),
+                ),
+            ] {
+                let entry = json!({"type": role, "uuid": format!("{role}{number}"), "sessionId": "s", "cwd": "/shop",
+                    "timestamp": chrono::Utc::now(), "message": {"role": role, "content": [block]}});
+                lines += &format!("{entry}\n");
+            }
+        }
+        std::fs::create_dir_all(home.path().join("projects/-shop")).unwrap();
+        std::fs::write(home.path().join("projects/-shop/s.jsonl"), lines).unwrap();
+        transcripts::follow(&store.data, transcripts::CLIENTS[0], home.path()).unwrap();
+
+        let calls = store.calls("method:tools/call");
+        assert_eq!((calls.len(), store.calls("teapots").len()), (5, 1));
+        let shown =
+            calls.iter().map(|call| json!(detail::get(&store.indexed(), call.id).unwrap()).to_string());
+        let all = String::from_iter(shown) + &store.bytes();
+        assert!(!all.contains(start) && !all.contains(end));
+        let rest = store.calls("tool:scry_read_more")[0].result_tokens;
+        assert_eq!(rest, Some(scry_wire::tokens::estimate(&whole[cut..]) as i64));
+    }
+}

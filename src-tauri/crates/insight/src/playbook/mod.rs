@@ -63,7 +63,7 @@ pub fn tools_playbook(
     let _snapshot = scry_db::columns::snapshot(db).map_err(scry_db::Error::from)?;
     let selection = options.selection(now)?;
     let history = history::of(db, &selection, history::MAX_CALLS)?;
-    let period = options.terms(history.start());
+    let period = options.terms(history.start()) + history.by_server_terms;
     let mut lessons = lessons::learn(db, &selection, &history, &Earlier::of(db, &history)?, decided)?;
     lessons.retain(|lesson| options.has_server(&lesson.server));
     lessons.iter_mut().for_each(|lesson| lesson.narrow(&period));

@@ -26,6 +26,14 @@ fn playbook(store: &Store, options: ToolsOptions) -> ToolsPlaybook {
 #[test]
 fn each_statement_opens_exactly_its_calls() {
     let store = busy_store();
+    let mut run = store.record("git hub");
+    run.client(scry_recorder::request(1, "log", json!({})));
+    run.event(scry_journal::Event::Edit(scry_journal::Edit {
+        request: Some("1".into()),
+        rules: vec![scry_wire::AppliedRule { id: "1".into(), action: scry_wire::AppliedAction::Fail }],
+        answered: true,
+        ..Default::default()
+    }));
     let playbook = playbook(&store, ToolsOptions { budget: 20_000, ..Default::default() });
     let statements: Vec<_> = playbook.sections.iter().flat_map(|section| &section.statements).collect();
     for statement in &statements {

@@ -3,11 +3,12 @@
 use chrono::{DateTime, Utc};
 use scry_db::{
     Db, Error,
+    body::{Body, FRAME_TEXT},
     columns::{self, time},
 };
 use scry_filter::term;
 use scry_query::Selection;
-use scry_rules::{Action, Rule};
+use scry_rules::{Action, Rule, SESSION_RESTARTED};
 use scry_wire::tokens::estimate;
 
 use crate::{compare::time_term, playbook::wording::count};
@@ -68,8 +69,19 @@ pub fn by(db: &Db, rule: &Rule) -> Result<Touched, Error> {
         let sql = "SELECT count(*) FROM connections
                    WHERE continues IS NOT NULL AND served AND server = ? AND started_at >= ?";
         touched.restarts = db.query_row(sql, (&rule.server, since), |row| row.get(0))?;
+        touched.restarts += sessions_restarted(db, &rule.server, since)?;
     }
     Ok(touched)
+}
+
+/// A remote server's connection goes on across them, and its stderr is the bridge's alone.
+fn sessions_restarted(db: &Db, server: &str, since: i64) -> Result<u32, Error> {
+    let sql = format!(
+        "SELECT {FRAME_TEXT} FROM frames WHERE call_id IS NULL AND role = 'stderr' AND at >= ?
+         AND connection_id IN (SELECT id FROM connections WHERE server = ? AND transport != 'stdio')"
+    );
+    let is_restart = |row: &rusqlite::Row| Ok(row.get::<_, Body<String>>(0)?.0.contains(SESSION_RESTARTED));
+    Ok(columns::all(db, &sql, (since, server), is_restart)?.into_iter().map(u32::from).sum())
 }
 
 /// A sentence for each cause for which a connection could not apply the rule, the latest first.

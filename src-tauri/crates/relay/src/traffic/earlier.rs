@@ -17,8 +17,12 @@ static MARKS: LazyLock<[Finder; 5]> = LazyLock::new(|| {
     ["/listen\"", "/cancelled\"", "/initialized\"", "subscribe\"", "/setLevel\""].map(Finder::new)
 });
 
+/// Some clients escape the slash.
+static LISTS: LazyLock<[Finder; 2]> = LazyLock::new(|| ["tools/list", r"tools\/list"].map(Finder::new));
+
 #[derive(Default)]
 pub struct Earlier {
+    pub has_listed_tools: bool,
     /// The client's first lines, and later ones that have one of the [`MARKS`].
     setup: Vec<u8>,
     lines: usize,
@@ -46,6 +50,10 @@ impl Earlier {
             self.is_too_long |= self.line.len() + part.len() > limit;
             if !self.is_too_long {
                 self.line.extend_from_slice(part);
+            }
+            if !self.has_listed_tools {
+                let seen = if self.is_too_long { part } else { &self.line };
+                self.has_listed_tools = LISTS.iter().any(|method| method.find(seen).is_some());
             }
             if end.is_some() {
                 self.end_line();

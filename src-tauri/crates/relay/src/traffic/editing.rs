@@ -63,7 +63,7 @@ impl Traffic {
     fn recall_editor(&self) -> Editor {
         let mut editor = Editor::new(&*self.server);
         if !self.earlier.is_empty() {
-            editor.missed_lines();
+            editor.missed_lines(self.earlier.has_listed_tools);
             self.earlier.setup().for_each(|line| editor.recall(line));
         }
         editor

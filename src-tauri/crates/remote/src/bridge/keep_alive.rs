@@ -40,7 +40,7 @@ impl Upstream {
         }
         drop(opening);
         if !self.client.conversation.has_handshake() {
-            self.client.carry_out(Editor::lists_changed);
+            self.tell_of_restart();
             return Ok(());
         }
         self.reopen().await
@@ -102,6 +102,11 @@ impl Upstream {
             attempts += 1;
             open = self.client.open(Outgoing::new(body.to_vec()));
         }
+    }
+
+    pub fn tell_of_restart(&self) {
+        self.client.note(scry_rules::SESSION_RESTARTED);
+        self.client.carry_out(Editor::lists_changed);
     }
 
     pub fn keeps_alive(&self) -> bool {

@@ -258,9 +258,10 @@ impl Upstream {
                     tracing::warn!(cause = ?failure.cause, "a log level or a subscription was not restored");
                 }
             }
-            self.client.note("the server's session had ended, so a new one was begun");
             if self.keeps_alive() {
-                self.client.carry_out(scry_rules::Editor::lists_changed);
+                self.tell_of_restart();
+            } else {
+                self.client.note("the server's session had ended, so a new one was begun");
             }
         }
         unfinished.disarm();

@@ -259,13 +259,13 @@ impl Editor {
             _ => None,
         });
         let (tokens, rule) = caps.min()?;
-        let lacks_reader = !self.listed.has_reader && (self.listed.has_list || self.missed_start);
+        let lacks_reader = !self.listed.has_reader && self.listed.has_list;
         let cap = Cap {
             rule,
             tokens: tokens.into(),
             reader: &self.listed.reader,
             stand_in: lacks_reader.then_some(&call.tool),
-            needs_structured: self.listed.has_schema(&call.tool).unwrap_or(self.missed_start),
+            needs_structured: self.listed.may_have_schema(&call.tool),
             hints,
         };
         let capped = cap::apply(splice, result, &cap, &mut self.kept);

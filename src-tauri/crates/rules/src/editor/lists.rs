@@ -25,22 +25,26 @@ pub(super) struct Listed {
     pub reader: String,
     pub has_reader: bool,
     pub has_list: bool,
+    /// It was given a list that the editor did not see.
+    has_unseen: bool,
 }
 
 impl Default for Listed {
     fn default() -> Self {
         let (schemas, taken) = Default::default();
-        Self { schemas, taken, reader: READER.into(), has_reader: false, has_list: false }
+        Self { schemas, taken, reader: READER.into(), has_reader: false, has_list: false, has_unseen: false }
     }
 }
 
 impl Listed {
-    pub fn forget(&mut self) {
+    pub fn forget(&mut self, has_listed: bool) {
         self.schemas.clear();
+        self.has_list |= has_listed;
+        self.has_unseen = self.has_list;
     }
 
-    pub fn has_schema(&self, tool: &str) -> Option<bool> {
-        self.schemas.get(tool).copied()
+    pub fn may_have_schema(&self, tool: &str) -> bool {
+        self.schemas.get(tool).copied().unwrap_or(self.has_unseen)
     }
 
     fn learn(&mut self, tool: &str) {

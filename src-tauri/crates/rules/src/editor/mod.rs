@@ -154,12 +154,12 @@ impl Editor {
             && !self.listeners.has_work()
     }
 
-    /// Lines have passed that it was not given, so the client may hold any list.
-    pub fn missed_lines(&mut self) {
+    /// Lines have passed that it was not given, so a client that `has_listed` the tools may hold any list.
+    pub fn missed_lines(&mut self, has_listed: bool) {
         self.missed_start = true;
         self.pending = Pending::default();
         self.history.forget_order();
-        self.listed.forget();
+        self.listed.forget(has_listed);
     }
 
     /// Learns who the client is and how it listens, from a line of its that has passed or will pass unchanged.

@@ -191,7 +191,8 @@ impl Editor {
 
     /// A handle that leads nowhere is put down to the first cap, so that the record says who answered.
     fn read(&mut self, arguments: &Object, stand_in: Option<&str>) -> (Reply, Edit) {
-        let (reply, mut edit) = reader::read(&mut self.kept, arguments, &self.listed.reader, stand_in);
+        let (reply, mut edit) =
+            reader::read(&mut self.kept, arguments, reader::Way { reader: &self.listed.reader, stand_in });
         if edit.rules.is_empty() {
             let cap = self.rules.iter().find(|it| it.kind() == ActionKind::Cap);
             edit.rules.push(applied(cap.map_or(0, |it| it.rule.id), AppliedAction::ReadOn));

@@ -1,4 +1,4 @@
-use scry_rules::{Action, Line, READER, preview};
+use scry_rules::{Action, Line, MIN_CAP, READER, preview};
 use serde_json::{Value, json};
 
 use crate::connection::*;
@@ -65,12 +65,69 @@ fn structured_data_is_left_out_and_can_be_read_unless_the_text_repeats_it() {
     let start = shop.call(READER, json!({"handle": handle}), Value::Null);
     assert_eq!(joined(&blocks(&shop.read_on(start))), data.to_string());
 
-    for (mut result, before) in [(json!({}), ""), (json!({"content": []}), ""), (said("50 rows"), "50 rows")]
-    {
+    let content = json!([{"type": "image", "data": "QUJD".repeat(999), "mimeType": "image/png"}]);
+    let picture = json!({"content": content, "structuredContent": {"content": content}});
+    assert_eq!(shop.call("read", json!({}), picture.clone()), picture);
+}
+
+#[test]
+fn long_data_is_no_part_of_the_text_and_is_read_whole_by_its_own_lead() {
+    let data = json!({"rows": lines(20), "count": 20});
+    let texts = [said("20 rows"), said(&lines(2)), said(&lines(12)), said(&lines(30))];
+    for mut result in [json!({}), json!({"content": null}), json!({"content": []})].into_iter().chain(texts) {
         result["structuredContent"] = data.clone();
-        let first = shop.call("read", json!({}), result);
-        assert!(first.get("structuredContent").is_none() && tokens(&first) <= 200);
-        assert_eq!(joined(&blocks(&shop.read_on(first))), format!("{before}{data}"));
+        let text = result["content"].as_array().map_or(String::new(), |blocks| joined(blocks));
+        for cap in [50, 200] {
+            let mut shop = capped(cap);
+            let first = shop.call("read", json!({}), result.clone());
+            assert!(first.get("structuredContent").is_none());
+            let lead = &first["_meta"]["scry/data"];
+            let start = shop.call(lead["tool"].as_str().unwrap(), lead["arguments"].clone(), Value::Null);
+            let (of_text, of_data) = (shop.read_on(first), shop.read_on(start));
+            assert_eq!(
+                (joined(&blocks(&of_text)), joined(&blocks(&of_data))),
+                (text.clone(), data.to_string())
+            );
+            assert!(of_text.iter().chain(&of_data).all(|part| tokens(part) <= cap.into()), "{of_text:?}");
+            assert!(shop.edits.iter().all(|edit| edit.kept == shop.edits[0].kept));
+        }
+    }
+
+    // A model goes by the last block alone.
+    let mut shop = capped(200);
+    let first =
+        shop.call("read", json!({}), json!({"content": [block("20 rows")], "structuredContent": data}));
+    let last = first["content"][1]["text"].as_str().unwrap().strip_prefix("Structured data:\n").unwrap();
+    let (start, footer) = last.split_once("\n[Cut by Scry").unwrap();
+    let arguments = &footer[footer.find('{').unwrap()..=footer.find('}').unwrap()];
+    let next = shop.call(READER, serde_json::from_str(arguments).unwrap(), Value::Null);
+    assert_eq!(start.to_owned() + &joined(&blocks(&shop.read_on(next))), data.to_string());
+    assert_eq!(shop.edits[0].quotes[0].bytes, 0..start.len());
+}
+
+#[test]
+fn a_client_that_has_listed_nothing_holds_no_schema() {
+    let result = json!({"content": [block(&lines(50))], "structuredContent": {"text": lines(50)}});
+    let mut late = Connection::with([]);
+    late.editor.missed_lines(false);
+    late.set([rule("read", Action::Cap { tokens: 200 })]);
+    for mut shop in [capped(200), late] {
+        assert!(tokens(&shop.call("read", json!({}), result.clone())) <= 200 && shop.problems.is_empty());
+    }
+}
+
+#[test]
+fn the_least_cap_holds_for_a_stand_in_and_a_search_too() {
+    let mut shop = Connection::with([]);
+    shop.list(json!([{"name": "read"}]));
+    shop.set([rule("read", Action::Cap { tokens: MIN_CAP })]);
+    let first = shop.call("read", json!({}), said(&lines(20)));
+    let mut arguments = first["_meta"]["scry/more"]["arguments"].clone();
+    let next = shop.call("read", json!({READER: arguments}), Value::Null);
+    arguments["search"] = "kettle".into();
+    let found = shop.call(READER, arguments, Value::Null);
+    for part in [first, next, found] {
+        assert!(tokens(&part) <= MIN_CAP.into() && part["content"][1].is_object(), "{part}");
     }
 }
 
@@ -83,7 +140,7 @@ fn a_client_that_may_hold_the_schema_gets_the_whole_result_until_it_lists_again(
         if saw_the_list {
             drop(shop.list(tools.clone()))
         } else {
-            shop.editor.missed_lines()
+            shop.editor.missed_lines(true)
         }
         shop.set([rule("read", Action::Cap { tokens: 200 })]);
         assert_eq!(shop.call("read", json!({}), result.clone()), result);

@@ -55,7 +55,7 @@ fn a_legacy_client_is_told_once_its_handshake_is_over() {
 fn a_client_of_unknown_version_is_told_when_a_request_shows_it() {
     for (meta, expected) in [(json!({}), 1), (json!({VERSION: "2026-07-28"}), 0)] {
         let mut shop = Connection::with([]);
-        shop.editor.missed_lines();
+        shop.editor.missed_lines(true);
         assert!(shop.set([rule("a", Action::Hide)]).is_empty());
         let call = json!({"id": 1, "method": "tools/call", "params": {"name": "b", "_meta": meta}});
         assert_eq!(shop.client(call).len(), expected);

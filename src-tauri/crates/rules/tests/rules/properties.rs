@@ -108,11 +108,11 @@ proptest! {
         texts in prop::collection::vec(("[a-zA-Z0-9 \n\r\"\\\\é茶🫖\u{301}\u{0}.]{0,12}", 1..120_usize), 1..5),
         cap in prop_oneof![1..100_u32, 100..600_u32],
     ) {
-        let content: Vec<_> = texts.iter().map(|(text, times)| block(&text.repeat(if cap < 100 { 2 } else { *times }))).collect();
+        let content: Vec<_> = texts.iter().map(|(text, times)| block(&text.repeat(if cap < 100 { 2 + cap as usize / 10 } else { *times }))).collect();
         let mut shop = crate::cap::capped(cap);
         let first = shop.call("read", json!({}), json!({"content": content}));
         let parts = shop.read_on(first);
         prop_assert_eq!(joined(&blocks(&parts)), joined(&content));
-        prop_assert!(cap < 100 || parts.iter().all(|part| tokens(part) <= cap.into()));
+        prop_assert!(cap < scry_rules::MIN_CAP || parts.iter().all(|part| tokens(part) <= cap.into()));
     }
 }

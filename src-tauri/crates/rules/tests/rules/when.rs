@@ -36,7 +36,7 @@ fn after_ok_and_after_running_follow_the_answers() {
 fn what_happened_before_the_editor_began_refuses_no_call() {
     for filter in ["-after.ok:shop/login", "-after:shop/login", "-client:cursor"] {
         let mut shop = Connection::with([when(filter, fail("No."))]);
-        shop.editor.missed_lines();
+        shop.editor.missed_lines(true);
         assert!(!is_failed(&mut shop, "pay", json!({})), "{filter}");
         assert_eq!(shop.problems.len(), 1);
     }

@@ -19,15 +19,17 @@ use super::frames::{self, FrameInfo};
 /// More than any client gives a model by default.
 const KEPT_BYTES: usize = 256 << 10;
 
-/// Notes what the model got for a tool use. Without `has_text`, the text is that of the tool use's own call.
+/// Notes what the model got for a tool use: `size` bytes, which `output` may only stand for. Without `has_text`, the
+/// text is that of the tool use's own call.
 pub(crate) fn note(
     db: &Connection,
     redactor: &Redactor,
     tool_use: i64,
     output: &Output,
+    size: usize,
     has_text: bool,
 ) -> rusqlite::Result<()> {
-    let size: usize = output.texts().map(str::len).sum();
+    let cut = size > KEPT_BYTES || size != output.texts().map(str::len).sum::<usize>();
     let frame = has_text.then(|| {
         let text = Vec::from_iter(output.texts()).join("\n");
         // A client may have cut JSON in two, or put words of its own around it.
@@ -36,8 +38,7 @@ pub(crate) fn note(
     });
     let media = output.parts.iter().filter(|part| matches!(part, Part::Media(_))).count();
     let sql = "INSERT OR REPLACE INTO received (tool_use, notice, media, size, frame, cut) VALUES (?, ?, ?, ?, ?, ?)";
-    let values =
-        params![tool_use, notice(output).map(Word), media as i64, size as i64, frame, size > KEPT_BYTES];
+    let values = params![tool_use, notice(output).map(Word), media as i64, size as i64, frame, cut];
     db.prepare_cached(sql)?.execute(values).map(drop)
 }
 

@@ -71,8 +71,15 @@ impl Frames<'_> {
             let answer = Answer::of(frame)?;
             Some(if is_result { tokens::of_answer(&answer) } else { tokens::estimate(answer.value.text()) })
         };
+        // A cap that has cut the structured data is for a client that gives its model the data.
+        let cuts_data = edit.quotes.iter().any(|quote| quote.pointer == "/structuredContent");
+        let count_sent = |frame: &str| {
+            let data =
+                cuts_data.then(|| Answer::of(frame)?.value.object().get("structuredContent")).flatten();
+            count(frame).max(data.map(|data| tokens::estimate(data.text())))
+        };
         let sent_tokens = match whole.filter(|_| !edit.answered) {
-            Some(_) => self.sent_tokens(call, count)?,
+            Some(_) => self.sent_tokens(call, count_sent)?,
             None => None,
         };
         let kept = edit.kept.as_ref().map(|name| self.kept_key(name)).transpose()?;

@@ -9,8 +9,8 @@ use super::text::Text;
 /// For a footer whose numbers come out dearer than those that it was measured with.
 const SLACK: u64 = 3;
 
-/// The end of a part within `range`, its footer, and the tokens of both. They are within `cap`, unless that leaves
-/// the text less than a quarter of it.
+/// The end of a part within `range`, its footer, and the tokens of both. They are within `cap`, unless the footer
+/// alone fills it.
 pub fn with_footer(
     text: &Text,
     range: Range<usize>,
@@ -19,7 +19,7 @@ pub fn with_footer(
 ) -> (usize, String, u64) {
     let longest = [range.start, range.end].map(|end| estimate(&footer(end)));
     let reserved = longest[0].max(longest[1]) + digits(text) + SLACK;
-    let (end, tokens) = fit(text, range, cap.saturating_sub(reserved).max(cap / 4));
+    let (end, tokens) = fit(text, range, cap.saturating_sub(reserved).max(cap / 16));
     let footer = footer(end);
     let tokens = tokens + estimate(&footer);
     (end, footer, tokens)

@@ -12,6 +12,8 @@ const MAX_RESULTS: usize = 256;
 
 pub struct KeptResult {
     pub handle: String,
+    /// What the record knows it by: the handle of its text, also if this is its structured data.
+    pub name: String,
     pub rule: u32,
     /// The cap.
     pub tokens: u64,
@@ -25,13 +27,6 @@ pub struct Kept {
     /// Tells this connection's handles from another's.
     prefix: String,
     made: u64,
-}
-
-impl KeptResult {
-    pub(super) fn new(mut text: Text, cap: &Cap) -> Self {
-        text.joined.shrink_to_fit();
-        Self { handle: String::new(), rule: cap.rule, tokens: cap.tokens, size: text.size(), text }
-    }
 }
 
 impl Kept {
@@ -53,17 +48,30 @@ impl Kept {
         self.made == 0
     }
 
-    pub fn keep(&mut self, mut result: KeptResult) -> &KeptResult {
-        let mut bytes = result.size + self.results.iter().map(|kept| kept.size).sum::<usize>();
-        while (bytes > MAX_BYTES || self.results.len() >= MAX_RESULTS)
+    /// Gives a result's text and its structured data a handle each.
+    pub(super) fn keep(
+        &mut self,
+        text: Text,
+        data: Option<Text>,
+        cap: &Cap,
+    ) -> (&KeptResult, Option<&KeptResult>) {
+        let (name, count) = (format!("{}{}", self.prefix, self.made + 1), 1 + usize::from(data.is_some()));
+        for mut text in [text].into_iter().chain(data) {
+            text.joined.shrink_to_fit();
+            self.made += 1;
+            let (handle, name) = (format!("{}{}", self.prefix, self.made), name.clone());
+            let (rule, tokens, size) = (cap.rule, cap.tokens, text.size());
+            self.results.push_back(KeptResult { handle, name, rule, tokens, text, size });
+        }
+        let mut bytes: usize = self.results.iter().map(|kept| kept.size).sum();
+        while (bytes > MAX_BYTES || self.results.len() > MAX_RESULTS)
+            && self.results.len() > count
             && let Some(oldest) = self.results.pop_front()
         {
             bytes -= oldest.size;
         }
-        self.made += 1;
-        result.handle = format!("{}{}", self.prefix, self.made);
-        self.results.push_back(result);
-        &self.results[self.results.len() - 1]
+        let first = self.results.len() - count;
+        (&self.results[first], self.results.get(first + 1))
     }
 
     /// An error is for the model.

@@ -11,14 +11,21 @@ mod text;
 
 pub use kept::{Kept, KeptResult};
 pub use reader::READER;
-use scry_wire::{json::Json, tokens};
+use reader::Way;
+use scry_wire::{
+    json::{Json, Object},
+    tokens,
+};
 use serde_json::Value;
 use text::Text;
 
 use super::hint;
-use crate::splice::{Splice, Written, is_array, is_object, member, members, text_block};
+use crate::splice::{Splice, Written, escape, is_array, is_object, member, members};
 
 const MORE: &str = "scry/more";
+const DATA: &str = "scry/data";
+/// The least that holds a footer and some text.
+pub const MIN_CAP: u32 = 50;
 
 /// How one result is to be capped.
 pub struct Cap<'a> {
@@ -34,6 +41,7 @@ pub struct Cap<'a> {
 
 pub struct Capped {
     pub handle: String,
+    /// Without what it quotes of the result.
     pub footer: String,
     pub tokens: u64,
     pub tokens_left: u64,
@@ -56,13 +64,13 @@ pub fn apply(
         return Err("a result's content is not a list");
     }
     let blocks = content.map(Json::items).unwrap_or_default();
-    let (mut text, places) = Text::of_blocks(splice.source, &blocks);
+    let (text, places) = Text::of_blocks(splice.source, &blocks);
     let is_long = text.tokens > cap.tokens;
     let data = structured.map(|data| Text::of_data(splice.source, data));
     if !is_long && data.as_ref().is_none_or(|data| data.tokens <= cap.tokens) {
         return Ok(None);
     }
-    let data = data.filter(|data| !repeats(&data.joined, &text.joined));
+    let data = data.filter(|data| !repeats(&data.joined, &text.joined, content));
     if !is_long && data.is_none() {
         return Ok(None);
     }
@@ -74,76 +82,106 @@ pub fn apply(
     if !Kept::can_hold(text.size() + data.as_ref().map_or(0, Text::size)) {
         return Err("a result passed whole, since it is too large to keep for reading on");
     }
-    let mut own_length = text.joined.len();
-    let mut data_handle = None;
-    match data {
-        Some(data) if is_long => data_handle = Some(kept.keep(KeptResult::new(data, cap)).handle.clone()),
-        // Some clients give the model the data rather than the text, so the data is what there is to read on in.
-        Some(data) => text.append(data),
-        None => {}
-    }
-    if own_length == 0 {
-        own_length = text.joined.len();
-    }
-    let whole = kept.keep(KeptResult::new(text, cap));
-    let footer = |end| reader::footer(whole, cap.reader, cap.stand_in, end, data_handle.as_deref());
+    let (whole, data) = kept.keep(text, data, cap);
     let hinted: u64 = cap.hints.iter().map(|hint| tokens::estimate(hint)).sum();
-    let (end, footer, spent) =
-        cut::with_footer(&whole.text, 0..own_length, cap.tokens.saturating_sub(hinted), footer);
-
-    if end == whole.text.joined.len() {
+    let budget = cap.tokens.saturating_sub(hinted).max(cap.tokens.min(MIN_CAP.into()));
+    let way = Way { reader: cap.reader, stand_in: cap.stand_in };
+    let part = data
+        .and_then(|data| with_start_of_data(whole, data, budget, way))
+        .unwrap_or_else(|| with_start_of_text(whole, data, budget, way));
+    if part.end == whole.text.joined.len() && data.is_none() {
         return Err("a result passed whole, since it is one link");
     }
 
-    let (mut removed, mut added) = (Vec::new(), Vec::new());
+    let mut removed = Vec::new();
     for (piece, (block, string)) in whole.text.pieces.iter().zip(&places) {
-        if piece.span.start >= end {
+        if piece.span.start >= part.end {
             removed.push(*block);
-        } else if piece.span.end > end {
-            splice.replace_cut(string.text(), whole.text.string(piece.span.start..end));
+        } else if piece.span.end > part.end {
+            splice.replace_cut(string.text(), whole.text.string(piece.span.start..part.end));
         }
     }
-    added.extend(hint::blocks(cap.hints));
-    added.push(text_block(&footer));
-    let mut gone = members(result, "structuredContent");
-    let mut new_members = Vec::new();
-    match content {
-        Some(content) if !places.is_empty() => splice.rewrite(content, &removed, &added),
-        _ => {
-            // The data is all that there is to read, so its start becomes a block.
-            let mut list = Written::from("[");
-            for block in &blocks {
-                list.push([splice.source.bytes_of(block.text()), b","].concat());
-            }
-            list.append(&whole.text.blocks(0..end));
-            list.push(format!(",{}]", added.join(",")));
-            match members(result, "content").pop().or_else(|| gone.pop()) {
-                Some(place) if fields.has("content") => splice.replace_cut(place.text(), list),
-                Some(data) => splice.replace_member(result, data, "content", list),
-                None => {}
-            }
-        }
+    let mut added = Written::default();
+    hint::blocks(cap.hints).iter().for_each(|block| added.push(format!("{block},")));
+    added.push(r#"{"type":"text","text":""#);
+    added.append(&part.quoted);
+    added.push(escape(&part.footer) + r#""}"#);
+    let (mut gone, mut new_members) = (members(result, "structuredContent"), Vec::new());
+    if let Some(content) = content {
+        splice.rewrite(content, &removed, &[]);
+        splice.push_item(content, removed.len() < blocks.len(), &added);
+    } else if let Some(place) = members(result, "content").pop().or_else(|| gone.pop()) {
+        let mut list = Written::from("[");
+        list.append(&added);
+        list.push("]");
+        splice.replace_member(result, place, "content", list);
     }
-    let more = reader::more(cap.reader, &reader::arguments(whole, end, None));
+
+    let from = |kept, offset| reader::more(cap.reader, &reader::arguments(kept, offset, None));
+    let leads = [Some((MORE, from(whole, part.end))), data.map(|data| (DATA, from(data, 0)))];
+    let leads = Vec::from_iter(leads.into_iter().flatten().map(|(key, lead)| member(key, &lead)));
     match members(result, "_meta").pop() {
-        Some(meta) if is_object(meta) => splice.set(meta, MORE, &more),
-        Some(other) => splice.replace(other.text(), format!("{{{}}}", member(MORE, &more))),
-        None => new_members.push(member("_meta", &format!("{{{}}}", member(MORE, &more)))),
+        Some(meta) if is_object(meta) => {
+            splice.rewrite(meta, &[members(meta, MORE), members(meta, DATA)].concat(), &leads);
+        }
+        Some(other) => splice.replace(other.text(), format!("{{{}}}", leads.join(","))),
+        None => new_members.push(member("_meta", &format!("{{{}}}", leads.join(",")))),
     }
     splice.rewrite(result, &gone, &new_members);
-    let tokens_left = whole.text.tokens_after(end);
-    Ok(Some(Capped { handle: whole.handle.clone(), footer, tokens: spent + hinted, tokens_left }))
+    let FirstPart { footer, tokens, tokens_left, .. } = part;
+    Ok(Some(Capped { handle: whole.handle.clone(), footer, tokens: tokens + hinted, tokens_left }))
 }
 
-/// Whether structured data says only what the text does, as the SDKs have it: the same JSON, or the text in one member.
-fn repeats(data: &str, text: &str) -> bool {
+struct FirstPart {
+    /// In the text.
+    end: usize,
+    /// What the last block has before its footer.
+    quoted: Written,
+    footer: String,
+    tokens: u64,
+    tokens_left: u64,
+}
+
+fn with_start_of_text(whole: &KeptResult, data: Option<&KeptResult>, budget: u64, way: Way) -> FirstPart {
+    let footer = |end| way.footer(whole, end, data.map(|data| data.handle.as_str()));
+    let (end, footer, tokens) = cut::with_footer(&whole.text, 0..whole.text.joined.len(), budget, footer);
+    FirstPart { end, quoted: Written::default(), footer, tokens, tokens_left: whole.text.tokens_after(end) }
+}
+
+/// Some clients give the model the data rather than the text. So if all the text leaves room, the data begins in the
+/// last block, which is Scry's and no part of the text.
+fn with_start_of_data(whole: &KeptResult, data: &KeptResult, budget: u64, way: Way) -> Option<FirstPart> {
+    const HEADING: &str = "Structured data:\n";
+    let before = whole.text.tokens + tokens::estimate(HEADING);
+    let footer = |end| format!("\n{}", way.footer(data, end, None));
+    let (end, footer, tokens) =
+        cut::with_footer(&data.text, 0..data.text.joined.len(), budget.checked_sub(before)?, footer);
+    let mut quoted = Written::from(&escape(HEADING));
+    quoted.append(&data.text.excerpt(0..end));
+    let (tokens, tokens_left) = (before + tokens, data.text.tokens_after(end));
+    (tokens <= budget).then_some(FirstPart {
+        end: whole.text.joined.len(),
+        quoted,
+        footer,
+        tokens,
+        tokens_left,
+    })
+}
+
+/// Whether structured data says only what the content does, as the SDKs have it: the same JSON as the text, or the text
+/// or the blocks in one member.
+fn repeats(data: &str, text: &str, content: Option<Json>) -> bool {
+    let members =
+        Vec::from_iter(Object::parse(data).iter().flat_map(Object::members).map(|(_, it)| it).take(2));
+    let only = members.first().filter(|_| members.len() == 1);
     // Parsed, JSON takes many times its size.
-    if data.len().max(text.len()) > 2 << 20 {
-        return data == text;
-    }
-    let Ok(data) = serde_json::from_str::<Value>(data) else { return data == text };
-    let only =
-        data.as_object().filter(|members| members.len() == 1).and_then(|members| members.values().next());
-    only.is_some_and(|only| only == text)
-        || serde_json::from_str::<Value>(text).is_ok_and(|text| text == data || only == Some(&text))
+    let parsed =
+        |json: &str| (json.len() <= 2 << 20).then(|| serde_json::from_str::<Value>(json).ok()).flatten();
+    let same = |a: &str, b: &str| a == b || parsed(a).is_some_and(|a| Some(a) == parsed(b));
+    same(text, data)
+        || only.is_some_and(|only| {
+            only.string().is_some_and(|only| only == text)
+                || same(text, only.text())
+                || content.is_some_and(|content| same(content.text(), only.text()))
+        })
 }

@@ -15,6 +15,20 @@ use crate::{
 
 /// Its name, unless the server has a tool of that name.
 pub const READER: &str = "scry_read_more";
+/// How each footer begins.
+const CUT: &str = "[Cut by Scry";
+/// Under a lower cap, Scry says no more than it must.
+const ROOMY_CAP: u64 = 200;
+
+/// Whether a `tools/call` with these parameters reads on. A client may have put the server's name before the tool's.
+pub fn reads_on(params: &Object) -> bool {
+    params.string("name").is_some_and(|tool| tool.contains(READER)) || params.object("arguments").has(READER)
+}
+
+/// Whether a result's text has a footer, however its client has joined or quoted the blocks.
+pub fn has_footer(text: &str) -> bool {
+    text.split_once(CUT).is_some_and(|(_, rest)| rest.contains(READER))
+}
 
 pub fn definition(name: &str) -> String {
     let schema = concat!(
@@ -42,52 +56,70 @@ pub(super) fn more(reader: &str, arguments: &str) -> String {
     format!(r#"{{"tool":{},"arguments":{arguments}}}"#, quote(reader))
 }
 
-/// How to make the call. Some clients never list the tools again, so there the tool that they know stands in.
-pub(super) fn call(reader: &str, stand_in: Option<&str>, arguments: &str) -> String {
-    let otherwise = stand_in.map(|tool| {
-        format!(r#" (if you lack that tool, call {tool} with only {{"{READER}": those arguments}})"#)
-    });
-    format!("call {reader} with {arguments}{}", otherwise.unwrap_or_default())
+/// How a model reads on. Some clients never list the tools again, so there the tool that they know stands in.
+#[derive(Clone, Copy)]
+pub struct Way<'a> {
+    pub reader: &'a str,
+    pub stand_in: Option<&'a str>,
 }
 
-pub(super) fn footer(
-    result: &KeptResult,
-    reader: &str,
-    stand_in: Option<&str>,
-    end: usize,
-    data: Option<&str>,
-) -> String {
-    let (left, call) = (result.text.tokens_after(end), call(reader, stand_in, &arguments(result, end, None)));
-    let data =
-        data.map(|handle| format!(" Its structured data has the handle {handle}.")).unwrap_or_default();
-    format!(
-        r#"[Cut by Scry: about {left} more tokens. To read on, {call}. Add "search" to find text in the rest.{data}]"#
-    )
+impl KeptResult {
+    pub(super) fn is_roomy(&self) -> bool {
+        self.tokens >= ROOMY_CAP
+    }
+}
+
+impl Way<'_> {
+    pub(super) fn call(self, result: &KeptResult, arguments: &str) -> String {
+        let reader = self.reader;
+        match self.stand_in {
+            None => format!("call {reader} with {arguments}"),
+            Some(tool) if result.is_roomy() => format!(
+                r#"call {reader} with {arguments} (if you lack that tool, call {tool} with only {{"{READER}": those arguments}})"#
+            ),
+            Some(tool) => format!(r#"call {tool} with {{"{READER}":{arguments}}}"#),
+        }
+    }
+
+    pub(super) fn footer(self, result: &KeptResult, end: usize, data: Option<&str>) -> String {
+        let (left, call) = (result.text.tokens_after(end), self.call(result, &arguments(result, end, None)));
+        if !result.is_roomy() {
+            return format!(
+                "{CUT}: {call}{}]",
+                data.map(|handle| format!(". Data: {handle}")).unwrap_or_default()
+            );
+        }
+        let data =
+            data.map(|handle| format!(" Its structured data has the handle {handle}.")).unwrap_or_default();
+        format!(
+            r#"{CUT}: about {left} more tokens. To read on, {call}. Add "search" to find text in the rest.{data}]"#
+        )
+    }
 }
 
 /// Answers a call of the tool.
-pub fn read(kept: &mut Kept, arguments: &Object, reader: &str, stand_in: Option<&str>) -> (Reply, Edit) {
+pub fn read(kept: &mut Kept, arguments: &Object, way: Way) -> (Reply, Edit) {
     let wanted = arguments.string("search").filter(|text| !text.is_empty());
     let mut edit = Edit::default();
     let mut answer = || {
         let handle = arguments.string("handle").ok_or("Give the handle from the end of the cut result.")?;
         let result = kept.get(handle.trim())?;
         edit.rules.push(applied(result.rule, AppliedAction::ReadOn));
-        edit.kept = Some(result.handle.clone());
+        edit.kept = Some(result.name.clone());
         let offset = arguments.get("offset").map_or(Some(0), whole_number);
-        let offset = offset.filter(|offset| *offset < result.text.joined.len());
+        let offset = offset.filter(|offset| *offset <= result.text.joined.len());
         let offset = offset.ok_or("The offset is not within the result. Use one that was given, or 0.")?;
         let offset = result.text.joined.floor_char_boundary(offset);
         let page = match &wanted {
-            Some(wanted) => search::page(result, offset, wanted, reader, stand_in)?,
-            None => page(result, offset, reader, stand_in),
+            Some(wanted) => search::page(result, offset, wanted, way)?,
+            None => page(result, offset, way),
         };
 
         let mut members = Written::from(r#""content":["#);
         members.append(&page.blocks);
         members.push(page.footer.map(|footer| format!(",{}", text_block(&footer))).unwrap_or_default() + "]");
         if let Some(next) = page.next {
-            members.push(format!(r#","_meta":{{"{MORE}":{}}}"#, more(reader, &next)));
+            members.push(format!(r#","_meta":{{"{MORE}":{}}}"#, more(way.reader, &next)));
         }
         Ok(Reply::Result(members))
     };
@@ -101,9 +133,9 @@ pub(super) struct Page {
     pub next: Option<String>,
 }
 
-fn page(result: &KeptResult, offset: usize, reader: &str, stand_in: Option<&str>) -> Page {
+fn page(result: &KeptResult, offset: usize, way: Way) -> Page {
     let (text, total) = (&result.text, result.text.joined.len());
-    let footer = |end| footer(result, reader, stand_in, end, None);
+    let footer = |end| way.footer(result, end, None);
     let (end, footer) = match cut::fit(text, offset..total, result.tokens) {
         (end, _) if end == total => (end, None),
         _ => {
@@ -112,7 +144,9 @@ fn page(result: &KeptResult, offset: usize, reader: &str, stand_in: Option<&str>
         }
     };
     let next = footer.as_ref().map(|_| arguments(result, end, None));
-    Page { blocks: text.blocks(offset..end), footer, next }
+    // The first part had all the text, and only structured data was kept out.
+    let blocks = if offset == total { Written::from(&text_block("")) } else { text.blocks(offset..end) };
+    Page { blocks, footer, next }
 }
 
 /// Models quote numbers at times.

@@ -7,7 +7,7 @@ use scry_wire::tokens::estimate;
 
 use super::{
     KeptResult, cut,
-    reader::{self, Page},
+    reader::{self, Page, Way},
     text::Text,
 };
 use crate::splice::{Written, escape, text_block};
@@ -16,22 +16,17 @@ const MAX_SEARCH: usize = 1000;
 /// How many bytes of a long line are given on each side of a match.
 const CONTEXT: usize = 160;
 
-pub(super) fn page(
-    result: &KeptResult,
-    offset: usize,
-    wanted: &str,
-    reader: &str,
-    stand_in: Option<&str>,
-) -> Result<Page, &'static str> {
+pub(super) fn page(result: &KeptResult, offset: usize, wanted: &str, way: Way) -> Result<Page, &'static str> {
     let pattern = RegexBuilder::new(&regex::escape(wanted)).case_insensitive(true).clone();
     let pattern = (wanted.len() <= MAX_SEARCH).then(|| pattern.build().ok()).flatten();
     let pattern = pattern.ok_or("Search for at most 1,000 bytes.")?;
     let text = &result.text;
     let next = |offset| reader::arguments(result, offset, Some(wanted));
-    let footer = |offset| format!("[For more matches, {}.]", reader::call(reader, stand_in, &next(offset)));
+    let footer = |offset| format!("[For more matches, {}.]", way.call(result, &next(offset)));
     let heading = "Matches, each after its offset. Read on from one without \"search\".\n";
+    let heading = if result.is_roomy() { heading } else { "" };
     let mut tokens = estimate(heading);
-    let budget = result.tokens.saturating_sub(estimate(&footer(text.joined.len()))).max(result.tokens / 4);
+    let budget = result.tokens.saturating_sub(estimate(&footer(text.joined.len())));
     let (mut lines, mut has_any) = (Written::default(), false);
     let (mut from, mut has_more) = (offset, false);
     while let Some(found) = pattern.find_at(&text.joined, from) {

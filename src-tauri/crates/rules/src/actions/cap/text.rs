@@ -67,16 +67,6 @@ impl Text {
         text
     }
 
-    /// `data` is from [`Self::of_data`].
-    pub fn append(&mut self, data: Self) {
-        let start = self.joined.len();
-        self.joined += &data.joined;
-        self.halves.extend(data.halves.iter().map(|(at, half)| (start + at, *half)));
-        for piece in data.pieces {
-            self.end_piece(start, piece.pointer, piece.around);
-        }
-    }
-
     /// In memory.
     pub fn size(&self) -> usize {
         let piece = |piece: &Piece| {
