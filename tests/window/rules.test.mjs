@@ -37,6 +37,7 @@ test("advice becomes a rule that caps a running client's next call, shows its ef
   sandbox.scry("rules", "add", "--server", "logs", "--cap", "500");
   const before = rules();
   await window.goTo("Rules");
+  await window.click(".rule-row", /every tool/);
   await window.find(".rule-frame", "Rule 2");
   await window.click(".rule-frame button", "Remove");
   await window.find(".toast", "Removed rule 2");
