@@ -16,8 +16,8 @@ pub(crate) struct Substitutions {
 
 impl Substitutions {
     pub fn add(&mut self, from: &str, to: &str) {
-        // The plain spelling comes last, so that it holds where two are alike.
-        let spellings = [Some(&b""[..]), Some(&b"/:"[..]), None].map(|kept| {
+        // Where two are alike the later one holds: the plain one, or else the one that is safe in any part of a URI.
+        let spellings = [Some(&b"/:"[..]), Some(&b""[..]), None].map(|kept| {
             [from, to].map(|text| kept.map_or_else(|| text.to_owned(), |kept| percent_encoded(text, kept)))
         });
         for [from, to] in spellings {
