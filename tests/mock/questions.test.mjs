@@ -1,5 +1,7 @@
 // A call in which the server asked its client something.
 import assert from "node:assert/strict";
+import { execFileSync } from "node:child_process";
+import { delimiter, dirname } from "node:path";
 import { test } from "node:test";
 import { ElicitRequestSchema } from "@modelcontextprotocol/sdk/types.js";
 import { createDesk } from "../sharing/desk.mjs";
@@ -25,7 +27,7 @@ for (const [recorder, ways] of [
   ["2.x modern", { "1.x": "http", "2.x modern": "stdio" }],
   ["1.x", { "1.x": "stdio", "2.x modern": "http" }],
 ]) {
-  test(`a question that ${recorder} recorded is asked again, and only its answer gets the result`, async (t) => {
+  test(`a question that ${recorder} recorded is in the bug report, and the mock wants its answer`, async (t) => {
     const desk = createDesk(t);
     const recording = await deployer(
       desk,
@@ -36,6 +38,14 @@ for (const [recorder, ways] of [
     await recording.client.close();
     const file = desk.file("session.jsonl");
     await desk.text("export", "tool:deploy", "--output", file);
+
+    const report = await desk.text("export", "tool:deploy", "--format", "markdown");
+    const env = { ...desk.sandbox.env, PATH: dirname(mockOf().command) + delimiter + desk.sandbox.env.PATH };
+    const command = /```sh\n(.*?)\n```/s.exec(report)[1];
+    assert.match(
+      execFileSync("sh", ["-c", command], { env, stdio: "pipe", encoding: "utf8" }),
+      /^same .*deploy/,
+    );
 
     const servers = { stdio: mockOf(file), http: await listen(desk, file) };
     for (const [sdk, transport] of Object.entries(ways)) {

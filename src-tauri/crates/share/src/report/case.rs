@@ -1,7 +1,11 @@
 //! All that a report says of one call, as the store has it.
 
 use scry_checks::Reported;
-use scry_db::{Call, Db, Intervention, Part, Where, exchange};
+use scry_db::{
+    Call, Db, Intervention, Part, Where,
+    body::{Body, FRAME_TEXT},
+    columns, exchange,
+};
 use scry_query::{
     calls::{self, Page},
     definitions,
@@ -40,6 +44,8 @@ pub struct Case {
     /// The server's `roots/list`, with what the client offered.
     pub roots: Option<Exchange>,
     pub homes: Homes,
+    /// A legacy server's, with what the client answered, oldest first.
+    questions: Vec<Exchange>,
     tools: String,
 }
 
@@ -48,6 +54,8 @@ pub struct Exchange {
     pub request: String,
     /// `None` also if it is too large for any report.
     pub response: Option<String>,
+    /// A modern server's questions and the retries that answer them, each with its role.
+    pub rounds: Vec<(String, String)>,
 }
 
 pub struct Definition {
@@ -92,7 +100,13 @@ impl Exchange {
         let request = exchange::last_frame(db, call.id, exchange::REQUESTS)?.unwrap_or_default();
         let fits = call.result_bytes.is_none_or(|bytes| bytes < super::MAX_BYTES as i64);
         let response = if fits { exchange::last_frame(db, call.id, exchange::ANSWERS)? } else { None };
-        Ok(Self { call, request, response })
+        let sql = format!(
+            "SELECT role, {FRAME_TEXT} FROM frames WHERE call_id = ?1 AND role IN ('interim', 'retry')
+             AND EXISTS (SELECT 1 FROM frames it WHERE it.call_id = ?1 AND it.role = 'retry') ORDER BY frames.id"
+        );
+        let frames: Vec<(String, Body<String>)> = columns::all(db, &sql, [call.id], |row| row.try_into())?;
+        let rounds = frames.into_iter().map(|(role, Body(text))| (role, text)).collect();
+        Ok(Self { call, request, response, rounds })
     }
 
     /// A rule answered it, and the server never saw it.
@@ -136,6 +150,7 @@ impl Case {
             earlier,
             earlier_count,
             roots: roots(db, call)?,
+            questions: questions(db, call)?,
             stderr: Stderr::read(db, &detail)?,
             homes: Homes::around(call.project.as_deref().into_iter().chain(cwd)),
             tools,
@@ -166,6 +181,15 @@ impl Case {
         }
         needed.reverse();
         needed
+    }
+
+    /// What a legacy server asked while that call ran.
+    pub fn asked_in(&self, Exchange { call, .. }: &Exchange) -> Vec<&Exchange> {
+        let is_during = |it: &&Exchange| {
+            let after = (it.call.started_at - call.started_at).as_seconds_f64() * 1000.0;
+            (0.0..=call.duration_ms.unwrap_or_default()).contains(&after)
+        };
+        self.questions.iter().filter(is_during).collect()
     }
 
     pub fn may_write(&self, call: &Call) -> bool {
@@ -208,6 +232,17 @@ fn before(call: &Call) -> Where {
     alike
         .and("direction = ?", crate::word(Direction::ClientToServer))
         .and("(started_at, id) < (SELECT started_at, id FROM calls WHERE id = ?)", call.id)
+}
+
+fn questions(db: &Db, call: &Call) -> Result<Vec<Exchange>, Error> {
+    let asked = Where::default()
+        .and(
+            "method IN ('elicitation/create', 'sampling/createMessage') AND connection_id = ?",
+            call.connection_id,
+        )
+        .and("started_at <= (SELECT started_at + duration_us FROM calls WHERE id = ?)", call.id);
+    let latest = calls::matching(db, &asked, Page::newest(EARLIER_CALLS))?;
+    latest.into_iter().rev().map(|question| Exchange::read(db, question)).collect()
 }
 
 fn roots(db: &Db, call: &Call) -> Result<Option<Exchange>, Error> {

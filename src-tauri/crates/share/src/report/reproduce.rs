@@ -26,8 +26,10 @@ pub fn section(case: &Case, limit: usize) -> Vec<String> {
     let alone = alone(case).filter(|command| command.len() <= limit);
     let leading = if WORK.contains(&call.method.as_str()) { case.leading_up() } else { Vec::new() };
     let room = limit - alone.as_ref().map_or(0, String::len);
-    // Otherwise it would say nothing that the shorter command does not. Only a replay waits for roots to be taken up.
-    let is_needed = |sent: &[&Exchange]| alone.is_none() || case.roots.is_some() || !sent.is_empty();
+    // Otherwise it would say nothing that the shorter command does not. Only a replay waits for roots to be taken up,
+    // and answers a question.
+    let asks = !case.exchange.rounds.is_empty() || !case.asked_in(&case.exchange).is_empty();
+    let is_needed = |sent: &[&Exchange]| alone.is_none() || asks || case.roots.is_some() || !sent.is_empty();
     let replay = replay(case, &leading, room).filter(|(_, sent)| is_needed(sent));
     let sent = replay.as_ref().map_or(&[][..], |(_, sent)| sent);
 
@@ -128,8 +130,11 @@ fn replay<'a>(case: &Case, leading: &[&'a Exchange], limit: usize) -> Option<(St
         return None;
     }
     let command = |sent: &[&Exchange]| {
-        let all =
-            case.initialize.iter().chain(&case.roots).chain(sent.iter().copied()).chain([&case.exchange]);
+        let calls = Vec::from_iter(sent.iter().copied().chain([&case.exchange]));
+        let mut questions = Vec::from_iter(calls.iter().flat_map(|it| case.asked_in(it)));
+        questions.sort_by_key(|it| it.call.id);
+        questions.dedup_by_key(|it| it.call.id);
+        let all = case.initialize.iter().chain(&case.roots).chain(calls).chain(questions);
         let mut command = "capture=$(mktemp) && printf '%s\\n' \\\n".to_owned();
         for line in small_capture::lines(connection, &Vec::from_iter(all))? {
             command += &format!("{} \\\n", shell::json(&line, &case.homes)?);

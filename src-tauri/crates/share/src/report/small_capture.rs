@@ -20,7 +20,7 @@ pub fn lines(connection: &Connection, exchanges: &[&Exchange]) -> Option<Vec<Str
             "state": "captured",
         }),
     ];
-    for (id, Exchange { call, request, response }) in (1_u32..).zip(exchanges) {
+    for (id, Exchange { call, request, response, rounds }) in (1_u32..).zip(exchanges) {
         let request = plain_request(id, request)?;
         lines.push(json!({
             "type": "call", "id": id, "connection": CONNECTION, "source": "wire", "startedAt": call.started_at,
@@ -40,8 +40,12 @@ pub fn lines(connection: &Connection, exchanges: &[&Exchange]) -> Option<Vec<Str
             Direction::ClientToServer => Direction::ServerToClient,
             Direction::ServerToClient => Direction::ClientToServer,
         };
-        let frames = [("request", call.direction, Some(request)), ("response", back, response)];
-        for (role, direction, text) in frames {
+        let rounds = rounds.iter().map(|(role, text)| match role.as_str() {
+            "retry" => ("retry", call.direction, plain_request(id, text)),
+            _ => ("interim", back, Some(text.clone())),
+        });
+        let first = [("request", call.direction, Some(request))].into_iter();
+        for (role, direction, text) in first.chain(rounds).chain([("response", back, response)]) {
             let Some(text) = text else { continue };
             lines.push(json!({
                 "type": "frame", "id": lines.len(), "connection": CONNECTION, "call": id, "at": call.started_at,
