@@ -81,5 +81,7 @@ try {
   await shoot("game");
 } finally {
   await window?.quit();
+  // The relays of the workbench and the game would make the data directory again as they end.
+  await sleep(4000);
   await sandbox.remove();
 }
