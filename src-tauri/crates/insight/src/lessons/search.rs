@@ -1,7 +1,7 @@
 //! Choosing the conditions that explain a group's failures, and that chance does not.
 
 use std::{
-    collections::{BTreeMap, BTreeSet, HashSet},
+    collections::{BTreeMap, BTreeSet, HashMap},
     ops::RangeInclusive,
 };
 
@@ -27,12 +27,8 @@ const MESSAGES_READ: usize = 20;
 
 /// Takes the best condition, sets its calls aside, and looks again. `allowance` is the accepted chance of finding one
 /// among failures that are random.
-pub fn explain(samples: &[Sample], mut candidates: Vec<Candidate>, allowance: f64) -> Vec<Condition> {
-    // Conditions that pick the same calls are one try, and the simplest speaks for them.
-    let mut seen = HashSet::new();
-    let is_first = Vec::from_iter(candidates.iter().map(|candidate| seen.insert(&candidate.calls)));
-    let mut is_first = is_first.into_iter();
-    candidates.retain(|_| is_first.next() == Some(true));
+pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -> Vec<Condition> {
+    let mut candidates = distinct(samples, candidates);
     let mut tries = BTreeMap::<Family, f64>::new();
     candidates.iter().for_each(|candidate| *tries.entry(candidate.family).or_default() += candidate.tries);
 
@@ -95,16 +91,43 @@ pub fn explain(samples: &[Sample], mut candidates: Vec<Candidate>, allowance: f6
     chosen
 }
 
-/// Whether the messages of most of its failures point at one of its arguments, or at the tool that must come first.
+/// Conditions that pick the same calls are one try. The one of which the errors name most speaks for them, or else
+/// the simplest, which comes first.
+fn distinct(samples: &[Sample], candidates: Vec<Candidate>) -> Vec<Candidate> {
+    let named = |candidate: &Candidate| {
+        let is_named = |subject: &&String| {
+            is_pointed_at(samples, candidate, |message, sample, name| {
+                name == *subject && names(message, sample, name)
+            })
+        };
+        subjects(&candidate.condition).into_iter().filter(is_named).count()
+    };
+    let mut speakers = HashMap::new();
+    for (at, candidate) in candidates.iter().enumerate() {
+        let speaker = speakers.entry(&candidate.calls).or_insert(at);
+        if *speaker != at && named(candidate) > named(&candidates[*speaker]) {
+            *speaker = at;
+        }
+    }
+    let speakers = BTreeSet::from_iter(speakers.into_values());
+    candidates.into_iter().enumerate().filter(|(at, _)| speakers.contains(at)).map(|(_, it)| it).collect()
+}
+
+/// Its arguments, or the tool that must come first.
+fn subjects(condition: &Condition) -> Vec<&String> {
+    match condition {
+        Condition::Before(tool) => vec![tool],
+        other => other.paths().into_iter().filter_map(|path| path.last()).collect(),
+    }
+}
+
+/// Whether the messages of most of its failures point at one of its subjects.
 fn is_pointed_at(
     samples: &[Sample],
     candidate: &Candidate,
     points_at: impl Fn(&str, &Sample, &str) -> bool,
 ) -> bool {
-    let names = match &candidate.condition {
-        Condition::Before(tool) => vec![tool],
-        other => other.paths().into_iter().filter_map(|path| path.last()).collect(),
-    };
+    let names = subjects(&candidate.condition);
     let failures = candidate.calls.0.iter().rev().map(|call| &samples[*call as usize]).filter(|it| it.failed);
     let read = Vec::from_iter(failures.take(MESSAGES_READ));
     let pointing = read.iter().filter(|sample| {

@@ -103,6 +103,24 @@ fn one_session_is_no_lesson_however_often_it_fails() {
 }
 
 #[test]
+fn the_error_decides_between_conditions_that_pick_the_same_calls() {
+    for (error, lesson) in [
+        ("Cannot specify both head and tail", "With `read`, set only one of `head` and `tail`"),
+        ("tail is too small", "With `read`, keep `tail` at 20 or more"),
+    ] {
+        let store = Store::new();
+        for minute in 0..6 {
+            let mut run = session(&store, minute);
+            run.call("read", json!({"head": 20}), 1, text("first"));
+            run.call("read", json!({"head": 20, "tail": minute + 1}), 1, failure(error));
+            run.call("read", json!({"tail": 20}), 1, text("last"));
+        }
+        let lessons = learned(&store, "", &[]);
+        assert_eq!(Vec::from_iter(lessons.iter().map(|it| it.text.split_once(": ").unwrap().0)), [lesson]);
+    }
+}
+
+#[test]
 fn three_long_sessions_teach_a_round_limit_on_a_name_with_a_space() {
     let store = Store::new();
     for minute in 0..3 {
