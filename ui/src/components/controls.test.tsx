@@ -1,5 +1,5 @@
 import { useQuery } from "@tanstack/react-query";
-import { fireEvent, screen } from "@testing-library/react";
+import { screen } from "@testing-library/react";
 import { useState } from "react";
 import { expect, test, vi } from "vitest";
 import { commands } from "../bindings";
@@ -130,7 +130,7 @@ test("what was deleted says so, and offers no retry", async () => {
   expect(screen.queryByRole("button")).toBeNull();
 });
 
-test("Ctrl Enter reaches the screen from any control, and no key reloads the page", async () => {
+test("Ctrl Enter reaches the screen from any control", async () => {
   const [send, onChange] = [vi.fn(), vi.fn()];
   const options = [{ value: "form", label: "Form" }];
   function Form() {
@@ -151,12 +151,6 @@ test("Ctrl Enter reaches the screen from any control, and no key reloads the pag
     control.focus();
     await user.keyboard("{Control>}{Enter}{/Control}");
     expect(send, role).toHaveBeenCalledOnce();
-    for (const press of [
-      { key: "F5" },
-      { key: "BrowserRefresh" },
-      ...[..."rpf"].map((key) => ({ key, ctrlKey: true })),
-    ])
-      expect(fireEvent.keyDown(control, press)).toBe(false);
   }
   expect(onChange).not.toHaveBeenCalled();
   expect(screen.queryByRole("listbox")).toBeNull();

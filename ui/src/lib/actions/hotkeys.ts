@@ -11,9 +11,6 @@ const SCROLL_KEYS = ["up", "down", "pageup", "pagedown", "home", "end"];
 /** Only moving goes on while a key is held. Anything else would send twice, or confirm what it has just opened. */
 const MOVING_KEY = /^(shift\+)?(up|down|left|right|pageup|pagedown|[hjkl[\]+=-])$/;
 
-/** On Windows the web view reloads on these, which would lose what has been typed, or prints or opens its own search. */
-const BROWSER_KEY = /^((mod\+)?(shift\+)?(f3|f5|browserrefresh)|mod\+(shift\+)?[fgpr])$/;
-
 const isOpen = (selector: string) => document.querySelector(selector) !== null;
 export const isOverlayOpen = () => isOpen(`${DIALOG}, ${POPUP}`);
 
@@ -31,7 +28,6 @@ function belongsTo(target: Element, chord: Chord): boolean {
 function dispatch(event: KeyboardEvent) {
   const chord = chordOf(event);
   if (!chord || event.defaultPrevented || event.isComposing) return;
-  if (BROWSER_KEY.test(chord)) event.preventDefault();
   if (event.target instanceof Element && belongsTo(event.target, chord)) return;
   const bound = Object.values(useActionGroups.getState()).flatMap(({ actions, inDialog }) =>
     actions
