@@ -51,7 +51,7 @@ test("a list or a figure that leaves calls out says so on stderr, and a whole on
 
   assert.match(await said("calls", "tool:search", "--limit", "2"), /2 of 3 calls; `--limit 0`/);
   assert.equal(await said("calls", "tool:search", "--limit", "3"), "");
-  assert.match(await said("connections", "--limit", "1"), /only the latest 1 run;/);
+  assert.match(await said("connections", "--limit", "1"), /only the latest 1 connection;/);
   assert.equal(await said("connections", "--limit", "2"), "");
   assert.match(await said("analytics", "mcp-usage"), /leaves out 1 tool call that Scry made itself/);
 });

@@ -58,7 +58,7 @@ fn earlier_calls_can_be_read_meanwhile() {
     let meanwhile = with_room(&sandbox, 40_000, &["calls", "--json"]);
     let calls = serde_json::from_slice(&meanwhile.stdout).unwrap();
     assert_eq!(crate::column(&calls, "server"), serde_json::json!(vec!["early"; 3]));
-    assert!(stderr(&meanwhile).contains("waits in the journal"), "{}", stderr(&meanwhile));
+    assert!(stderr(&meanwhile).contains("waits on disk"), "{}", stderr(&meanwhile));
     assert_eq!(stored(&sandbox, "status:ok"), calls_of([("early", 0..3), ("late", 0..200)]));
 }
 

@@ -164,7 +164,7 @@ pub fn waste(db: &Db, selection: &Selection) -> Result<Option<Notice>, Error> {
         };
         let tools = if unused == 1 { "1 tool".to_owned() } else { format!("{unused} tools") };
         let message = format!(
-            "{who} {tools} with no call in {} of recording: about {:.1}k tokens in each context",
+            "{who} {tools} with no call in {} of recording: about {:.1}k tokens in each session",
             roughly(watched),
             total as f64 / 1000.0
         );

@@ -6,7 +6,7 @@ use scry_query::{
     calls, connections,
     frames::{self, OutputLine},
 };
-use scry_wire::{Direction, Status, TIMEOUT, describe::shorten, json::Object};
+use scry_wire::{Direction, Status, describe::shorten, json::Object};
 use serde::Serialize;
 
 use crate::diagnosis::{how_it_ended, last_words, plain};
@@ -39,9 +39,9 @@ pub fn message(db: &Db, call: &Call) -> Result<Option<String>, Error> {
                 let stderr = Vec::from_iter(stderr.into_iter().map(|line| line.text)).join("\n");
                 last_words(&stderr).map_or(message, |words| format!("The server crashed: {words}"))
             }
-            None => "The connection ended before a response came.".to_owned(),
+            None => calls::unexplained(call).to_owned(),
         },
-        None => unexplained(call).to_owned(),
+        None => calls::unexplained(call).to_owned(),
     };
     Ok(Some(shorten(&Vec::from_iter(plain(&message).split_whitespace()).join(" "), MAX_MESSAGE)))
 }
@@ -92,20 +92,6 @@ fn inner_message(text: &str) -> String {
         (!parts.is_empty()).then(|| parts.join(": "))
     });
     inner.unwrap_or_else(|| text.to_owned())
-}
-
-fn unexplained(call: &Call) -> &'static str {
-    match (call.status, call.error_type.as_deref().unwrap_or_default()) {
-        (Status::Lost, TIMEOUT) => "Its sender stopped waiting before a response came.",
-        (Status::Lost, "recording_gap") => "Scry missed some traffic, so the response is not known.",
-        (Status::Lost, "too_many_open_calls") => "Too many calls were open for Scry to wait for this one.",
-        (Status::Lost, "transcript_ended") => "The transcript has no result for this call.",
-        (Status::Lost, "stream_ended") => "The stream ended before a response came.",
-        (Status::Lost, edit::RESTARTED) => "Scry restarted the server before a response came.",
-        (Status::Lost, edit::SERVER_DOWN) => "No server was running, so it was not sent.",
-        (Status::Lost, _) => "No response came.",
-        _ => "The error has no message.",
-    }
 }
 
 #[cfg(test)]

@@ -1,5 +1,6 @@
 use rusqlite::{OptionalExtension, Row};
-use scry_db::{Call, Db, Error, Where, calls::COLUMNS, columns};
+use scry_db::{Call, Db, Error, Where, calls::COLUMNS, columns, edit};
+use scry_wire::{Status, TIMEOUT};
 use serde::{Deserialize, Serialize};
 
 use crate::{Selection, ranking, scan::Scan};
@@ -120,4 +121,20 @@ fn read(db: &Db, row: &Row) -> rusqlite::Result<Call> {
     let mut call = scry_db::calls::read(row)?;
     db.mask_keys([&mut call.project, &mut call.session_id]);
     Ok(call)
+}
+
+/// Why a call failed, for one that has no message of its own.
+pub fn unexplained(call: &Call) -> &'static str {
+    match (call.status, call.error_type.as_deref().unwrap_or_default()) {
+        (Status::Lost, TIMEOUT) => "Its sender stopped waiting before a response came.",
+        (Status::Lost, "connection_ended") => "The connection ended before a response came.",
+        (Status::Lost, "recording_gap") => "Scry missed some traffic, so the response is not known.",
+        (Status::Lost, "too_many_open_calls") => "Too many calls were open for Scry to wait for this one.",
+        (Status::Lost, "transcript_ended") => "The transcript has no result for this call.",
+        (Status::Lost, "stream_ended") => "The stream ended before a response came.",
+        (Status::Lost, edit::RESTARTED) => "Scry restarted the server before a response came.",
+        (Status::Lost, edit::SERVER_DOWN) => "No server was running, so it was not sent.",
+        (Status::Lost, _) => "No response came.",
+        _ => "The error has no message.",
+    }
 }

@@ -66,10 +66,10 @@ impl Batch<'_> {
             let may_be_known = !self.options.secrets.is_empty();
             let obstacle = recorded.request(self.edited()).err();
             match obstacle.filter(|error| !(may_be_known && matches!(error, HostError::Masked { .. }))) {
-                Some(error) if !is_query => return Err(advise(error)),
+                Some(error) if !is_query => return Err(advise(error, self.options.in_terminal)),
                 // Otherwise each run would replay the runs before it too, and what a check sent to provoke.
                 _ if is_query && recorded.is_synthetic() => {}
-                Some(error) => skip(&case, advise(error).message),
+                Some(error) => skip(&case, advise(error, self.options.in_terminal).message),
                 None if is_query && !recorded.is_comparable() => {
                     skip(&case, "it has no whole response to compare with".into());
                 }

@@ -238,7 +238,8 @@ impl<'a> Runner<'a> {
         for case in &script.cases[first..] {
             let judged = match case.tool.clone().filter(|tool| self.progress.needs_consent.contains(tool)) {
                 Some(tool) => {
-                    Judged::without_comparison(Verdict::Unapproved, advise(HostError::NotReadOnly { tool }))
+                    let reason = advise(HostError::NotReadOnly { tool }, self.options.in_terminal);
+                    Judged::without_comparison(Verdict::Unapproved, reason)
                 }
                 None => {
                     Judged::without_comparison(Verdict::Skipped, "its session has calls that need consent")
@@ -266,7 +267,7 @@ impl<'a> Runner<'a> {
                 self.progress.has_skipped_a_write |=
                     case.tool.as_ref().is_some_and(|it| may_write(it, tools));
                 let verdict = if is_unapproved { Verdict::Unapproved } else { Verdict::Skipped };
-                return (Judged::without_comparison(verdict, advise(error)), None);
+                return (Judged::without_comparison(verdict, advise(error, self.options.in_terminal)), None);
             }
         };
         self.progress.listening.answer_with(answers);
@@ -363,8 +364,12 @@ pub(super) fn now() -> i64 {
     Utc::now().timestamp_micros()
 }
 
-pub(super) fn advise(error: HostError) -> Error {
+pub(super) fn advise(error: HostError, in_terminal: bool) -> Error {
     match &error {
+        HostError::Masked { .. } if !in_terminal => {
+            Error::refused(format_args!("{error}. Enter its value, and run the test again"))
+        }
+        _ if !in_terminal => error.into(),
         HostError::Masked { paths, .. } => {
             let path = paths.first().map_or("NAME", String::as_str);
             Error::refused(format_args!(
@@ -373,5 +378,20 @@ pub(super) fn advise(error: HostError) -> Error {
         }
         HostError::NotReadOnly { .. } => Error::refused(format_args!("{error}. Add --yes to send it anyway")),
         _ => error.into(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_a_terminal_is_told_of_flags() {
+        for in_terminal in [true, false] {
+            let masked = HostError::Masked { id: 1, paths: vec!["token".into()] };
+            for error in [masked, HostError::NotReadOnly { tool: "buy".into() }] {
+                assert_eq!(advise(error, in_terminal).message.contains("--"), in_terminal);
+            }
+        }
     }
 }

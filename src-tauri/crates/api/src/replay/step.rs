@@ -25,6 +25,8 @@ pub struct ReplayOptions {
     pub paths: Vec<(String, String)>,
     /// How long each call may take.
     pub budget: Option<Duration>,
+    /// Its messages may name the command line's flags.
+    pub in_terminal: bool,
 }
 
 impl ReplayOptions {
@@ -39,6 +41,7 @@ impl ReplayOptions {
             secrets: Vec::new(),
             paths: Vec::new(),
             budget: None,
+            in_terminal: true,
         }
     }
 }

@@ -150,6 +150,7 @@ impl TestRunner {
         // Nobody answers a server's questions, as in CI.
         let mut options = ReplayOptions::new(SessionOptions { attended: false, ..options }, listener);
         (options.consent, options.secrets) = (asked.as_ref() == Some(&subject), secrets);
+        options.in_terminal = false;
 
         let (mut replays, mut start_failure) = (Vec::new(), None);
         let requests = test.requests();

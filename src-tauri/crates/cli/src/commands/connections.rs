@@ -46,7 +46,7 @@ impl Args {
         let mut runs = runs::list(&context, server.as_deref(), None, asked)?;
         if asked > 0 && runs.len() > self.limit as usize {
             runs.pop();
-            reading::warn_of_limit(runs.len(), None, "run");
+            reading::warn_of_limit(runs.len(), None, "connection");
         }
         let mut live = runs::live(&context, None)?;
         live.retain(|live| runs.iter().any(|run| run.connection.id == live.connection_id));
@@ -84,7 +84,7 @@ impl Args {
         let mut explained = HashSet::new();
         for Run { connection: run, diagnosis } in &runs {
             let Some(found) = diagnosis.as_ref().filter(|_| explained.insert(&run.server)) else { continue };
-            terminal::say(format_args!("\nRun {} of `{}`: {}", run.id, run.server, found.message))?;
+            terminal::say(format_args!("\nConnection {} of `{}`: {}", run.id, run.server, found.message))?;
             if let Some(tries) = run.gave_up_after {
                 terminal::say(format_args!("  Keep-alive gave up after {tries} failures in a row."))?;
             }
@@ -121,7 +121,7 @@ fn print_live(servers: &[LiveServer]) -> std::io::Result<()> {
     for live in servers {
         let Some(code) = &live.older_code else { continue };
         terminal::say(format_args!(
-            "\nRun {} of `{}` has older code than is on disk: {} changed at {}.",
+            "\nConnection {} of `{}` has older code than is on disk: {} changed at {}.",
             live.connection_id,
             live.server,
             code.file,

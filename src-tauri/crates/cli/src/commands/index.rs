@@ -46,7 +46,7 @@ impl Args {
             terminal::json(&indexed)?;
         } else {
             let (frames, calls) =
-                (units::count(indexed.frames, "frame"), units::count(indexed.calls, "new call"));
+                (units::count(indexed.frames, "message"), units::count(indexed.calls, "new call"));
             terminal::say(format_args!("Indexed {frames}, {calls}."))?;
         }
         Ok(ExitCode::SUCCESS)

@@ -178,8 +178,8 @@ fn print_text(CallReport { detail, failure, crash }: &CallReport) -> std::io::Re
         stderr.iter().try_for_each(|line| terminal::say(format_args!("  {}", line.text)))?;
     }
     terminal::say("")?;
-    Table::new([Left("FRAME"), Left("FROM"), Right("AFTER"), Right("SIZE")]).print(detail.frames.iter().map(
-        |frame| {
+    Table::new([Left("MESSAGE"), Left("FROM"), Right("AFTER"), Right("SIZE")]).print(
+        detail.frames.iter().map(|frame| {
             [
                 units::word(frame.role),
                 match (frame.role, frame.direction) {
@@ -191,6 +191,6 @@ fn print_text(CallReport { detail, failure, crash }: &CallReport) -> std::io::Re
                 units::duration((frame.at - call.started_at).as_seconds_f64() * 1000.0),
                 units::size(frame.size),
             ]
-        },
-    ))
+        }),
+    )
 }

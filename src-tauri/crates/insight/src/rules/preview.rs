@@ -123,13 +123,13 @@ fn weigh(
             let each: u64 = tools.iter().map(|tool| tool.tokens).sum();
             past.tokens_kept_out = each * contexts;
             let tools = count(tools.len() as u64, "tool");
-            format!("{refused} It takes {tools}, about {}, out of each context.", count(each, "token"))
+            format!("{refused} It takes {tools}, about {}, out of each session.", count(each, "token"))
         }
         Action::Fail { .. } => refused,
         Action::Note { text } => {
             let each = tokens::count(text) * tools.len().max(1) as u64;
             past.tokens_added = each * contexts;
-            let cost = format!("It adds about {} to each context.", count(each, "token"));
+            let cost = format!("It adds about {} to each session.", count(each, "token"));
             match calls.is_empty() {
                 true => cost,
                 false => format!(
@@ -160,7 +160,7 @@ fn weigh(
             past.tokens_added = listed::reader_tokens() * contexts;
             format!(
                 "It would have cut {these}, and kept about {} of their {} out if no agent read on. The tool for \
-                 reading on adds about {} to each context.",
+                 reading on adds about {} to each session.",
                 number(past.tokens_kept_out),
                 count(sent.sum::<u64>(), "token"),
                 count(listed::reader_tokens(), "token"),

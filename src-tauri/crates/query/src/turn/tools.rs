@@ -191,7 +191,10 @@ fn of_call(call: &Call) -> ToolUse {
         tool_name: call.tool.clone().unwrap_or_else(|| call.method.clone()),
         status: call.status.into(),
         execution_time: call.duration_ms,
-        error: call.error_message.clone().or_else(|| call.error_type.clone()),
+        error: call.error_message.clone().or_else(|| match call.status {
+            Status::Lost | Status::ToolError => Some(calls::unexplained(call).to_owned()),
+            _ => call.error_type.clone(),
+        }),
         tool_use_id: call.tool_use_id.clone(),
         agent: call.agent.clone(),
         agent_id: call.agent_id.clone(),

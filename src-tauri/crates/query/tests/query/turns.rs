@@ -99,3 +99,12 @@ fn a_turn_is_live_only_while_its_server_runs() {
     drop(server);
     assert_eq!(state(), (false, false));
 }
+
+#[test]
+fn a_call_that_was_cut_off_says_so_in_words() {
+    let store = Store::new();
+    send(&mut store.record("files"), "job", "hang");
+    let id = list(&store, "", TurnSort::Time, 1).turns[0].summary.id;
+    let tools = scry_query::turn::get(&store.indexed(), id).unwrap().turn.metadata.tools;
+    assert_eq!(tools[0].error.as_deref(), Some("The connection ended before a response came."));
+}
