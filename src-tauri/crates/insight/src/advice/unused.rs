@@ -74,7 +74,7 @@ fn of_server(
         return Ok(None);
     }
     unused.sort_by_key(|(tokens, _)| std::cmp::Reverse(*tokens));
-    let cost = format!("take about {} tokens in each context that loads them", number(each));
+    let cost = format!("take about {} tokens in each session that loads them", number(each));
     let message = if calls.is_empty() {
         format!("No call used this server, whose tools {cost}. Switch it off where it is not needed.")
     } else {
