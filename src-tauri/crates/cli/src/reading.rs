@@ -49,7 +49,7 @@ pub fn refresh_relay() {
 
 pub fn warn_of_backlog(cause: scry_api::Error) {
     terminal::warn(format_args!(
-        "the latest traffic is missing below, and waits on disk until this is fixed: {cause}"
+        "there is a gap: the latest traffic is missing below, and waits on disk until this is fixed: {cause}"
     ));
 }
 
