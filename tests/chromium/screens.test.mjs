@@ -1,4 +1,5 @@
 // On Windows the app's web view is Chromium.
+
 import assert from "node:assert/strict";
 import { writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -6,21 +7,11 @@ import { test } from "node:test";
 import { referenceServer } from "../window/harness/clients.mjs";
 import { atTurn, OPTIONS } from "../window/harness/game.mjs";
 import { createScene } from "../window/harness/scene.mjs";
+import { SCREENS } from "../window/harness/screens.mjs";
 import { recordedRun } from "../window/harness/transcripts.mjs";
 import { Key } from "../window/harness/window.mjs";
 import { openInChromium } from "./browser.mjs";
 
-const SCREENS = [
-  "Overview",
-  "Traffic",
-  "Agents",
-  "Servers",
-  "Rules",
-  "Playbook",
-  "Game",
-  "Setup",
-  "Settings",
-];
 const OTHER_TABS = 'main [role="tab"][aria-selected="false"], .settings .pick-row:not([aria-current="true"])';
 
 test("in Chromium", async (t) => {

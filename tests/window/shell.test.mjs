@@ -5,6 +5,7 @@ import { test } from "node:test";
 import { connect, relayed, scriptedServer } from "./harness/clients.mjs";
 import { eventually } from "./harness/eventually.mjs";
 import { ARGUMENTS, COUNT, createScene, openSettings, runCommand, TOOLS } from "./harness/scene.mjs";
+import { SCREENS } from "./harness/screens.mjs";
 
 const background = (window) =>
   window.evaluate(() => getComputedStyle(document.querySelector("main")).backgroundColor);
@@ -107,17 +108,7 @@ test("no screen makes the page itself scroll, in the smallest window", async (t)
   const window = await launch();
   await window.driver.manage().window().setRect({ width: 1024, height: 700 });
   const pageSize = () => [document.documentElement.scrollWidth, document.documentElement.scrollHeight];
-  for (const title of [
-    "Overview",
-    "Traffic",
-    "Agents",
-    "Servers",
-    "Rules",
-    "Playbook",
-    "Game",
-    "Setup",
-    "Settings",
-  ]) {
+  for (const title of SCREENS) {
     await window.goTo(title);
 
     await eventually(async () => assert.deepEqual(await window.evaluate(pageSize), [1024, 700], title));
