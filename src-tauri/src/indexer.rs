@@ -18,7 +18,10 @@ pub fn start(handle: AppHandle) {
                 announce(&handle);
             }
             indexing::Event::Idle(failure) => {
-                *lock(&app.import_progress) = Default::default();
+                let imported = std::mem::take(&mut *lock(&app.import_progress));
+                if imported.total > 0 {
+                    crate::memory::give_back();
+                }
                 report(&handle, failure);
             }
         })

@@ -18,9 +18,14 @@ impl Launcher for Shell {
         let command = self.0.shell().command(&launch.program);
         let mut command: Command =
             command.args(&launch.args).envs(&launch.env).current_dir(&launch.cwd).into();
-        scry_home::appimage::leave(&mut command);
+        leave(&mut command);
         command
     }
+}
+
+/// Makes `command` start with the user's environment, not the window's.
+fn leave(command: &mut Command) -> &mut Command {
+    scry_home::appimage::leave(crate::memory::leave(command))
 }
 
 /// Opens a web address in the user's browser, and does not wait for it.
@@ -31,7 +36,7 @@ pub fn browse(address: &str) -> io::Result<()> {
         // Ctrl+C in the app's terminal is not meant for the browser.
         #[cfg(unix)]
         std::os::unix::process::CommandExt::process_group(&mut opener, 0);
-        match scry_home::appimage::leave(&mut opener).spawn() {
+        match leave(&mut opener).spawn() {
             Ok(mut child) => {
                 std::thread::spawn(move || child.wait());
                 return Ok(());

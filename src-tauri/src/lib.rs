@@ -5,6 +5,7 @@ mod commands;
 mod events;
 mod indexer;
 mod launcher;
+mod memory;
 mod opening;
 mod sender;
 mod state;
@@ -21,7 +22,8 @@ use tauri::Manager;
 
 /// Opens the window and returns when it closes.
 pub fn run() -> ExitCode {
-    give_memory_back();
+    // SAFETY: this is the first thing that the program does.
+    unsafe { memory::set_up() };
     let (data, request) = match opening::from_command_line() {
         Ok(asked) => asked,
         Err(error) => {
@@ -67,17 +69,6 @@ pub fn run() -> ExitCode {
         .build(tauri::generate_context!())
         .map(|tauri| tauri.run(stop_servers_on_exit));
     result.map_or_else(|error| fail(format_args!("cannot open the window: {error}")), |()| ExitCode::SUCCESS)
-}
-
-/// Left alone, glibc gives each thread an arena and raises this threshold as blocks are freed. Every thread then keeps
-/// its largest query's memory.
-fn give_memory_back() {
-    #[cfg(all(target_os = "linux", target_env = "gnu"))]
-    // SAFETY: it takes only numbers, and no other thread has started.
-    unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 128 << 10);
-        libc::mallopt(libc::M_ARENA_MAX, 1);
-    }
 }
 
 fn fail(error: impl Display) -> ExitCode {

@@ -2,6 +2,7 @@ use std::{
     collections::HashMap,
     path::PathBuf,
     sync::{Mutex, MutexGuard, OnceLock, PoisonError},
+    time::{Duration, Instant},
 };
 
 use scry_api::{
@@ -19,8 +20,12 @@ use tauri::{AppHandle, Manager};
 use crate::{
     events::{GamesChanged, emit},
     launcher::Shell,
+    memory,
     opening::Openings,
 };
+
+/// Quicker work than this has used too little memory to give back.
+const LARGE_WORK: Duration = Duration::from_millis(100);
 
 /// The page's own number for a query, by which it can stop it.
 pub type Ticket = u64;
@@ -92,8 +97,12 @@ impl App {
         let work = move || {
             let (app, cancel) = (Self::of(&handle), Cancel::default());
             lock(&app.running).extend(ticket.zip(Some(cancel.clone())));
+            let started = Instant::now();
             let answer = work(app, &handle, &Context::cancellable(&app.data, cancel));
             lock(&app.running).retain(|running, _| Some(*running) != ticket);
+            if started.elapsed() > LARGE_WORK {
+                memory::give_back();
+            }
             answer.inspect_err(Error::log)
         };
         tauri::async_runtime::spawn_blocking(work).await.map_err(Error::internal)?
