@@ -4,12 +4,14 @@ import { dataOf } from "../data/ipc";
 import { keys } from "../data/keys";
 import { jsonOf } from "./exact";
 import type { Schema } from "./schema";
+import { unrolled } from "./unrolled";
+import { parsed } from "./values";
 
 /** What keeps `text` from being a JSON object that `schema` allows. */
 export const faultsQuery = (schema: Schema, text: string) =>
   queryOptions({
     queryKey: keys.manual("faults", schema, text),
-    queryFn: () => dataOf(commands.validateInput(jsonOf(schema), text)),
+    queryFn: () => dataOf(commands.validateInput(jsonOf(unrolled(schema, parsed(text) ?? {})), text)),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });

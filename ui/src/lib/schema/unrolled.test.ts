@@ -1,0 +1,26 @@
+import { expect, test } from "vitest";
+import { unrolled } from "./unrolled";
+
+const NAME = { type: "string" };
+const node = (items: object) => ({ required: ["name"], properties: { name: NAME, children: { items } } });
+
+test("a recursive schema is written out as deep as the value goes", () => {
+  const tree = { $id: "urn:tree", ...node({ $ref: "#" }) };
+  expect(unrolled(tree, { name: "a", children: [{ name: 1, children: [] }] })).toEqual({
+    $id: "urn:tree",
+    ...node({ $ref: "#/$defs/scry-1" }),
+    $defs: { "scry-1": node({}) },
+  });
+});
+
+test("only the branches that the value takes are written out", () => {
+  const term = { $ref: "#/$defs/term" };
+  const terms = { anyOf: ["and", "or", "not"].map((name) => ({ properties: { [name]: term } })) };
+  const value = Array.from({ length: 8 }).reduce((inner) => ({ not: inner }), {});
+  expect(Object.keys(unrolled({ ...term, $defs: { term: terms } }, value).$defs as object)).toHaveLength(10);
+});
+
+test("a schema with no reference, or with a circle that never reaches a member, is left as it is", () => {
+  for (const schema of [node(NAME), { allOf: [{ $ref: "#" }, { $ref: "#" }] }])
+    expect(unrolled(schema, { name: "a" })).toBe(schema);
+});
