@@ -59,7 +59,7 @@ test("checking a server that speaks one era and dies of malformed JSON does not 
   await window.lacks(NOTICES);
 });
 
-test("Needs attention leads to a broken rule's call, a diff to accept, a failing tool and unused tools", async (t) => {
+test("Needs attention leads to a broken rule's call, a diff to accept, and a failing tool, and advice to unused tools", async (t) => {
   const { sandbox, launch } = createScene(t);
   const [search, idle] = [tool("search", "Finds code."), tool("idle", " hello".repeat(1500))];
   await session(sandbox, "github", offering([search, idle]));
@@ -95,7 +95,8 @@ test("Needs attention leads to a broken rule's call, a diff to accept, a failing
   await window.click(".drift button", "Accept");
   await window.find(".drift", /Accepted/);
 
-  await follow("Review tools");
+  await window.goTo("Overview");
+  await window.click(".advice-message", /idle/);
   await window.find(".cost-totals", /1,506 for 1 tool never used/);
   await window.find('[aria-label="By tool"] tbody tr', "idle never 1,506");
   await window.click('[aria-label="By agent"] button', "reviewer");
@@ -103,8 +104,8 @@ test("Needs attention leads to a broken rule's call, a diff to accept, a failing
   await window.find(".traffic-count", "56 of");
 
   await window.goTo("Overview");
-  await window.shows(NOTICES, ["Tool keeps failing", "Unused tools"]);
-  await window.click('.attention [aria-label="Dismiss"]');
+  await window.shows(NOTICES, ["Tool keeps failing"]);
   await session(sandbox, "github", changed, (client) => client.call("search", says("Found")));
-  await window.gone(NOTICES);
+  await window.find(".attention li", /^Tool keeps failing.*Ended/);
+  await window.gone(NOTICES, () => window.click('.attention [aria-label="Dismiss"]'));
 });

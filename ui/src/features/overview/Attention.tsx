@@ -1,29 +1,55 @@
-import { ChevronRight, CircleX, Info, TriangleAlert, X } from "lucide-react";
+import { Check, ChevronRight, CircleX, Info, TriangleAlert, X } from "lucide-react";
 import { commands, type Notice, type NoticeId } from "../../bindings";
-import { IconButton } from "../../components/Button";
+import { Button, IconButton } from "../../components/Button";
 import { Prose } from "../../components/Prose";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
 import { announceFailure } from "../../lib/announce";
 import { withoutEscapes } from "../../lib/connections";
-import { refresh } from "../../lib/data/client";
+import { queryClient, refresh } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
+import { keys } from "../../lib/data/keys";
+import { formatCount } from "../../lib/format/quantities";
 import { showCalls, showServer, showSettings } from "../../lib/navigation/links";
 import { goTo, openScreen, setParams, useParam } from "../../lib/navigation/location";
 import { useProject } from "../../lib/navigation/scope";
 import { NOTICE_KINDS, noticeTime } from "../../lib/notices";
 import { useFirstRows } from "./useFirstRows";
+import { useHeldNotices } from "./useHeldNotices";
 import "./Attention.css";
 
 const AT_FIRST = 3;
 const ICONS = { info: Info, warn: TriangleAlert, error: CircleX };
 
-function dismiss(id: NoticeId) {
-  dataOf(commands.dismissNotice(id)).then(refresh, announceFailure("dismiss the notice"));
+const gravityOf = ({ kind }: Notice) => ["info", "warn", "error"].indexOf(NOTICE_KINDS[kind].tone);
+
+/** It names the gravest of them. */
+function Waiting({ notices, onClick }: { notices: Notice[]; onClick: () => void }) {
+  const [first, ...others] = notices.toSorted((a, b) => gravityOf(b) - gravityOf(a));
+  if (!first) return null;
+  const { title, tone } = NOTICE_KINDS[first.kind];
+  const Icon = ICONS[tone];
+  return (
+    <Button once className="attention-new" data-stop onClick={onClick}>
+      <Icon className={`tone-${tone}`} />
+      <span className="truncate">
+        New: {title}
+        {first.server && ` · ${first.server}`}
+        {others.length > 0 && `, and ${formatCount(others.length)} more`}
+      </span>
+    </Button>
+  );
 }
 
-export function Attention({ notices }: { notices: Notice[] }) {
-  const [shown, more] = useFirstRows("notices", notices, AT_FIRST);
+interface AttentionProps {
+  notices: Notice[];
+  /** Whether something is below it that must not move. */
+  holds: boolean;
+}
+
+export function Attention({ notices, holds }: AttentionProps) {
+  const { rows, waiting, showWaiting, remove } = useHeldNotices(notices, holds);
+  const [shown, more, , setAll] = useFirstRows("notices", rows, AT_FIRST);
   const openConnection = useParam("overview", "connection");
   const colourOf = useServerColour();
   const project = useProject();
@@ -44,23 +70,39 @@ export function Attention({ notices }: { notices: Notice[] }) {
     };
   }
 
+  function dismiss(key: string, id: NoticeId) {
+    dataOf(commands.dismissNotice(id))
+      .then(refresh)
+      // Its row stays until the list is without it, or it would be taken for a new one.
+      .then(() => queryClient.invalidateQueries({ queryKey: keys.summaries("notices") }))
+      .then(() => remove(key), announceFailure("dismiss the notice"));
+  }
+  function showNew() {
+    showWaiting();
+    if (waiting.some((notice) => notices.indexOf(notice) >= AT_FIRST)) setAll(true);
+  }
+
   return (
     <section className="attention" aria-label="Needs attention">
-      <SectionHead title="Needs attention" note={notices.length}>
+      <SectionHead title="Needs attention" note={notices.length || "nothing"}>
+        <span role="status">
+          <Waiting notices={waiting} onClick={showNew} />
+        </span>
         {more}
       </SectionHead>
       <ul>
-        {shown.map((notice, index) => {
+        {shown.map(({ key, notice, isOver }) => {
           const { id, kind, server, message, connectionId } = notice;
           const { title, tone } = NOTICE_KINDS[kind];
-          const Icon = ICONS[tone];
-          const step = nextStep(notice);
+          const Icon = isOver ? Check : ICONS[tone];
+          const step = isOver ? null : nextStep(notice);
           return (
             <li
-              key={id ? JSON.stringify(id) : index}
+              key={key}
+              data-over={isOver}
               aria-current={step !== null && openConnection !== null && connectionId === openConnection}
             >
-              <Icon className={`tone-${tone}`} />
+              <Icon className={isOver ? "muted" : `tone-${tone}`} />
               <strong>{title}</strong>
               <span className="attention-server">
                 {server && <ServerName name={server} colour={colourOf(server)} />}
@@ -73,6 +115,7 @@ export function Attention({ notices }: { notices: Notice[] }) {
               </span>
               <span className="muted number">{noticeTime(notice)}</span>
               <span className="attention-step">
+                {isOver && "Ended"}
                 {step && (
                   <button type="button" data-stop onClick={step.run}>
                     {step.label}
@@ -80,13 +123,13 @@ export function Attention({ notices }: { notices: Notice[] }) {
                   </button>
                 )}
               </span>
-              {id && (
+              {(id || isOver) && (
                 <IconButton
                   icon={X}
                   label="Dismiss"
                   data-stop={step ? undefined : true}
                   once
-                  onClick={() => dismiss(id)}
+                  onClick={() => (id && !isOver ? dismiss(key, id) : remove(key))}
                 />
               )}
             </li>

@@ -138,6 +138,28 @@ test.each(["overview", "listNotices"])("nothing is drawn that a late %s would pu
   expect(screen.queryAllByRole("heading")).toEqual([]);
 });
 
+test("a notice that comes or ends while the charts are shown adds and takes no row by itself", async () => {
+  const { user } = open({ listNotices: () => [] });
+  const attention = await section("Needs attention");
+  mockCommands({ listNotices: () => [NOTICE] });
+  refresh();
+  const waiting = await attention.findByRole("button", { name: "New: Server crashed · db" });
+  expect(attention.queryAllByRole("listitem")).toEqual([]);
+  await user.click(waiting);
+  attention.getByText("Exited with code 3");
+
+  mockCommands({ listNotices: () => [] });
+  refresh();
+  await attention.findByText("Ended");
+  await user.click(attention.getByRole("button", { name: "Dismiss" }));
+  expect(attention.queryAllByRole("listitem")).toEqual([]);
+});
+
+test("unused tools are advice, and not a notice as well", async () => {
+  open({ listNotices: () => [NOTICE, { ...NOTICE, kind: "unused_tools" }] });
+  expect((await section("Needs attention")).getAllByRole("listitem")).toHaveLength(1);
+});
+
 test("the tokens' ranking leads with its share, and marks what is estimated", async () => {
   open();
   const tokens = await section("Tokens by tool");

@@ -98,21 +98,30 @@ function Page({ page }: { page: RefObject<HTMLDivElement | null> }) {
   const [filter, scope] = useSelection();
   const { data, error, refetch, isPlaceholderData } = useOverview();
   const timeline = useTimeline(filter, scope);
-  const { data: notices = [], isPending } = useNotices(scope);
+  const { data: all = [], isPending, isPlaceholderData: areNoticesStale } = useNotices(scope);
+  // The advice says that already, server by server and with the rule that hides them.
+  const notices = all.filter(({ kind }) => kind !== "unused_tools");
   // What decides the heights is drawn together. Whatever comes later has its room kept.
   const overview = error || isPending || (isPlaceholderData && data?.calls === 0) ? undefined : data;
   useRowKeys(page);
   useKeptScroll(page, overview !== undefined);
 
-  const attention = notices.length > 0 && <Attention notices={notices} />;
+  const hasCharts = overview !== undefined && overview.calls > 0;
+  const attention = (hasCharts || notices.length > 0) && (
+    <Attention
+      key={JSON.stringify([scope.project, scope.since])}
+      notices={notices}
+      holds={hasCharts && !areNoticesStale}
+    />
+  );
   return (
     <div className="overview-page" ref={page} tabIndex={-1} aria-busy={isPlaceholderData}>
-      {overview && overview.calls > 0 && <Headline overview={overview} />}
-      {overview && overview.calls > 0 && <AdviceList key={JSON.stringify([filter, scope])} />}
+      {hasCharts && <Headline overview={overview} />}
+      {hasCharts && <AdviceList key={JSON.stringify([filter, scope])} />}
       {(overview || error) && attention}
       {!overview && <NotLoaded query={{ error, refetch }} what="the calls" />}
       {overview?.calls === 0 && (filter ? <NoMatch /> : <NoCalls />)}
-      {overview && overview.calls > 0 && <Charts overview={overview} timeline={timeline} notices={notices} />}
+      {hasCharts && <Charts overview={overview} timeline={timeline} notices={notices} />}
     </div>
   );
 }

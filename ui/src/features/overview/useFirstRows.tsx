@@ -10,5 +10,5 @@ export function useFirstRows<Row>(section: string, rows: Row[], first: number) {
       {all ? "Show fewer" : `Show ${formatCount(rows.length - first)} more`}
     </Button>
   );
-  return [all ? rows : rows.slice(0, first), link, all] as const;
+  return [all ? rows : rows.slice(0, first), link, all, setAll] as const;
 }
