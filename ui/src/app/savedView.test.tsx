@@ -110,7 +110,7 @@ test("after a crash the view comes back, and after a second one nothing that was
 });
 
 // It goes last, because nothing ends the saving.
-test("each change is saved, but no range that the user did not choose, and no filter from before a deletion", async () => {
+test("each change is saved, but no range that the user did not choose, no filter from before a deletion, and no address", async () => {
   let saved: typeof LEFT | undefined;
   await startWith({});
   mockCommands({
@@ -140,4 +140,14 @@ test("each change is saved, but no range that the user did not choose, and no fi
     .poll(() => saved?.screens, { timeout: 10_000 })
     .toMatchObject({ traffic: { params: { filter: "status:error" } }, agents: { params: { filter: "" } } });
   expect(paramsOf("agents").filter).toBe("quokka");
+
+  for (const [kind, item] of [
+    ["tool", "db://ann:pw@host"],
+    ["resource", null],
+  ] as const) {
+    openScreen("servers", { kind, item: "db://ann:pw@host" });
+    await expect
+      .poll(() => saved?.screens, { timeout: 10_000 })
+      .toMatchObject({ servers: { params: { kind, item } } });
+  }
 });

@@ -57,12 +57,18 @@ export async function loadSavedView(): Promise<SavedView> {
   };
 }
 
+/** A resource's address may hold a secret. */
+function withoutAddress({ params, override }: Location["screens"]["servers"]) {
+  const isAddress = params.kind === "resource" || params.kind === "template";
+  return { params: isAddress ? { ...params, item: null } : params, override };
+}
+
 function currentView() {
   const { screen, scope, screens } = useLocation.getState();
   return {
     screen: hadScreen || history.length > 1 ? screen : undefined,
     scope: { ...scope, since: useRangeChoice.getState().isUsers ? scope.since : undefined },
-    screens,
+    screens: { ...screens, servers: withoutAddress(screens.servers) },
     layout: useLayouts.getState(),
   };
 }

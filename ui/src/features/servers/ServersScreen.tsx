@@ -10,7 +10,7 @@ import { Stopped } from "../../lib/data/ipc";
 import { chooseFolder } from "../../lib/folders";
 import { setParams, useParams } from "../../lib/navigation/location";
 import { useProject } from "../../lib/navigation/scope";
-import { idOf, selectServer } from "../../lib/workbench/state";
+import { choiceOf, idOf, selectServer } from "../../lib/workbench/state";
 import { AddServer } from "./AddServer";
 import { AskPane } from "./ask/AskPane";
 import { openAsk } from "./ask/chat";
@@ -52,8 +52,13 @@ function useCurrent(rows: ServerRow[]) {
   const first = isUnchosen ? rows[0]?.key : undefined;
   const [name, folder = null] = [first?.name, first?.project];
   useEffect(() => {
-    if (name !== undefined) setParams("servers", { server: name, serverProject: folder });
+    if (name !== undefined) setParams("servers", choiceOf({ name, project: folder }));
   }, [name, folder]);
+  // A link may know a server only by its name.
+  const found = chosen?.key.project;
+  useEffect(() => {
+    if (found !== undefined && found !== serverProject) setParams("servers", { serverProject: found });
+  }, [found, serverProject]);
   return isUnchosen ? rows[0] : chosen;
 }
 

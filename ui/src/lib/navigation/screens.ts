@@ -52,6 +52,9 @@ export const SCREEN_PARAMS = {
     /** Where a server has no such tab, its first is shown. */
     tab: oneOf("workbench", "log", "options", "tokens", "connections", "checks", "changes"),
     connection: number(null),
+    /** The workbench's list, and what is chosen in it. Null opens it as it was last left for this server. */
+    kind: oneOf(null, "tool", "resource", "template", "prompt"),
+    item: text(null),
     sort: oneOf("calls", "errors", "tokens", "name"),
     pane: oneOf("server", "add", "ask", "live"),
   },

@@ -19,7 +19,7 @@ import { dataOf } from "../data/ipc";
 import { keys } from "../data/keys";
 import { shownValue } from "../schema/draft";
 import { KINDS, schemaOf, subjectOf } from "./kinds";
-import { idOf, slotOf, timeoutOf, updateWorkbench, workbenchOf } from "./state";
+import { browse, idOf, slotOf, timeoutOf, updateWorkbench, workbenchOf } from "./state";
 
 export const useServerStatuses = create<Record<string, BenchView>>(() => ({}));
 export const useServerStatus = (key: BenchKey) => useServerStatuses((statuses) => statuses[idOf(key)]);
@@ -122,7 +122,7 @@ export async function sendCall(
   item: Item,
   { compare, isRepeat }: Sending = {},
 ) {
-  const { settings, results, drafts, chosen, calling: busy } = workbenchOf(key);
+  const { settings, results, drafts, calling: busy } = workbenchOf(key);
   if (busy) return;
   const slot = slotOf(kind, item.id);
   const value = shownValue(drafts[slot], schemaOf(kind, item));
@@ -138,13 +138,8 @@ export async function sendCall(
   };
   const calling = { slot, loggedBefore: useServerStatuses.getState()[idOf(key)]?.logged ?? 0 };
   const before = compare ? results[slot]?.outcome : undefined;
-  updateWorkbench(key, {
-    calling,
-    kind,
-    chosen: { ...chosen, [kind]: item.id },
-
-    unrepeated: null,
-  });
+  updateWorkbench(key, { calling, unrepeated: null });
+  browse(key, kind, item.id);
 
   const result = await onBehalfOf(key, async () => {
     const outcome = await dataOf((isRepeat ? commands.repeatCall : commands.sendCall)(key, call));

@@ -2,7 +2,7 @@
 
 import { create } from "zustand";
 import type { BenchKey, CallResult, Comparison, Era, Handshake, ItemKind, ServerKey } from "../../bindings";
-import { type NavigateOptions, setParams } from "../navigation/location";
+import { type NavigateOptions, paramsOf, setParams } from "../navigation/location";
 import type { ServerTab } from "../navigation/screens";
 import type { Draft } from "../schema/draft";
 
@@ -31,6 +31,7 @@ export interface WorkbenchState {
   hasValues: boolean;
   /** Why the last thing asked for could not be tried. */
   problem: string | null;
+  /** These two are where it was last left. The location has them for the server that is shown. */
   kind: ItemKind;
   chosen: Partial<Record<ItemKind, string>>;
   /** These two are by `slotOf`. */
@@ -51,7 +52,6 @@ const UNTOUCHED: WorkbenchState = {
   drafts: {},
   results: {},
   calling: null,
-
   unrepeated: null,
 };
 
@@ -73,6 +73,28 @@ export function timeoutOf({ timeout }: Settings): number | null {
   return /^[1-9]\d{0,5}$/.test(timeout.trim()) ? Number(timeout) : null;
 }
 
-export const selectServer = ({ name, project }: ServerKey, options?: NavigateOptions) =>
-  setParams("servers", { server: name, serverProject: project, pane: "server", connection: null }, options);
+/** Shows one of a server's lists, by default on the item that was last chosen in it. */
+export function browse(
+  key: ServerKey,
+  kind: ItemKind,
+  item = workbenchOf(key).chosen[kind],
+  options?: NavigateOptions,
+) {
+  updateWorkbench(key, { kind, chosen: { ...workbenchOf(key).chosen, [kind]: item } });
+  const { server, serverProject } = paramsOf("servers");
+  if (server === key.name && serverProject === key.project)
+    setParams("servers", { kind, item: item ?? null }, options);
+}
+
+/** The parameters that choose a server. What was chosen within the one before means nothing in it. */
+export const choiceOf = ({ name, project }: ServerKey) => ({
+  server: name,
+  serverProject: project,
+  connection: null,
+  kind: null,
+  item: null,
+});
+
+export const selectServer = (key: ServerKey, options?: NavigateOptions) =>
+  setParams("servers", { ...choiceOf(key), pane: "server" }, options);
 export const showTab = (tab: ServerTab) => setParams("servers", { tab }, { push: true });

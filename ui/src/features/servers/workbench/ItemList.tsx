@@ -8,32 +8,29 @@ import { useActions } from "../../../lib/actions/registry";
 import { useDraft } from "../../../lib/drafts";
 import { formatCount } from "../../../lib/format/quantities";
 import { KINDS } from "../../../lib/workbench/kinds";
-import { idOf, updateWorkbench, useWorkbench } from "../../../lib/workbench/state";
+import { browse, idOf } from "../../../lib/workbench/state";
 
 const KIND_IDS = Object.keys(KINDS) as ItemKind[];
 const MAX_ROWS = 1000;
 
 interface ItemListProps {
   server: ServerKey;
+  kind: ItemKind;
   items: Item[];
   current: Item | undefined;
   /** Absent on the last page. */
   onMore?: () => void;
 }
 
-export function ItemList({ server, items, current, onMore }: ItemListProps) {
-  const { kind, chosen } = useWorkbench(server);
+export function ItemList({ server, kind, items, current, onMore }: ItemListProps) {
   const [filter, setFilter] = useDraft(`filter ${idOf(server)} ${kind}`, "");
   const field = useRef<HTMLInputElement>(null);
   const words = filter.trim().toLowerCase();
   const matching = items.filter(({ id, title }) => `${id} ${title ?? ""}`.toLowerCase().includes(words));
-  const choose = (item: Item | undefined) =>
-    item && updateWorkbench(server, { chosen: { ...chosen, [kind]: item.id } });
+  const choose = (item: Item | undefined, push = true) => item && browse(server, kind, item.id, { push });
   const tabStop = current && matching.includes(current) ? current : matching[0];
-  const step = (by: number) => choose(matching[(current ? matching.indexOf(current) : -1) + by]);
-  function browse(kind: ItemKind) {
-    updateWorkbench(server, { kind });
-  }
+  const step = (by: number) => choose(matching[(current ? matching.indexOf(current) : -1) + by], false);
+  const showList = (kind: ItemKind) => browse(server, kind, undefined, { push: true });
   useActions("Workbench", [
     { keys: ["j"], hint: "Move", run: () => step(1) },
     { keys: ["k"], hint: "Move", run: () => step(-1) },
@@ -41,7 +38,7 @@ export function ItemList({ server, items, current, onMore }: ItemListProps) {
     ...KIND_IDS.map((id, at) => ({
       label: `Browse ${KINDS[id].noun}s`,
       keys: [`${at + 1}`],
-      run: () => browse(id),
+      run: () => showList(id),
     })),
   ]);
 
@@ -63,7 +60,7 @@ export function ItemList({ server, items, current, onMore }: ItemListProps) {
           label="What to browse"
           value={kind}
           options={kinds}
-          onChange={browse}
+          onChange={showList}
         />
         <Input
           ref={field}

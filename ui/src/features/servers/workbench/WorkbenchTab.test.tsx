@@ -1,19 +1,19 @@
 import { act, screen, waitFor } from "@testing-library/react";
 import { expect, test, vi } from "vitest";
 import type { CallResult } from "../../../bindings";
-import { openScreen } from "../../../lib/navigation/location";
+import { history, openScreen, paramsOf } from "../../../lib/navigation/location";
 import { type Mocks, mockCommands, never } from "../../../testing/ipc";
 import { renderWith } from "../../../testing/render";
 import { ServersScreen } from "../ServersScreen";
-import { QUIET, runShop, SHOP, toolOf } from "../testing";
+import { entryOf, QUIET, runShop, SHOP, toolOf } from "../testing";
 
 const PRICE = toolOf("price", '{"item": {"type": "string"}, "till": {"enum": [9007199254740993]}}');
 const OK: CallResult = { status: "ok", result: "{}", error: null, message: null, durationMs: 1 };
 const CALL = "{Control>}{Enter}{/Control}";
 
-function open(commands: Mocks = {}) {
+function open(commands: Mocks = {}, params: Parameters<typeof openScreen<"servers">>[1] = {}) {
   runShop();
-  openScreen("servers");
+  openScreen("servers", params);
   const listItems = () => ({ items: [PRICE, toolOf("order")], next: null });
   return renderWith(<ServersScreen />, { ...QUIET, listItems, ...commands });
 }
@@ -34,6 +34,30 @@ test("arguments outlive the tab, and are checked and sent with every digit", asy
     expect(sendCall.mock.lastCall?.[1].arguments).toBe('{\n  "item": "tea",\n  "till": 9007199254740993\n}'),
   );
   expect(validateInput.mock.lastCall?.[0]).toContain("[9007199254740993]");
+});
+
+const form = (name: string) => screen.findByRole("heading", { name });
+
+test("the location holds the chosen tool, so Back and Forward step through the tools", async () => {
+  const { user } = open();
+  await form("price");
+  await user.click(screen.getByRole("button", { name: "order" }));
+  expect(paramsOf("servers")).toMatchObject({ server: "shop", kind: "tool", item: "order" });
+  act(() => history.back());
+  await form("price");
+  act(() => history.forward());
+  await form("order");
+});
+
+test("a restored tool is shown, is not taken to another server, and is there again on return", async () => {
+  const serverListing = () => ({ servers: [entryOf("shop"), entryOf("till")], problems: [] });
+  const { user } = open({ serverListing }, { server: "shop", kind: "tool", item: "order" });
+  await form("order");
+  await user.keyboard("{ArrowDown}");
+  expect(paramsOf("servers")).toMatchObject({ server: "till", item: null });
+  await user.keyboard("{ArrowUp}");
+  await form("order");
+  expect(paramsOf("servers").item).toBe("order");
 });
 
 test("the first tool is not replaced by the next when it goes, so Ctrl+Enter calls none", async () => {

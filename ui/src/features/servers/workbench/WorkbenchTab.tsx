@@ -8,10 +8,11 @@ import { SplitPane } from "../../../components/SplitPane";
 import { Questions } from "../../../components/workbench/Questions";
 import { dataOf } from "../../../lib/data/ipc";
 import { keys } from "../../../lib/data/keys";
+import { useParams } from "../../../lib/navigation/location";
 import { startServer, useServerStatus } from "../../../lib/workbench/control";
 import { KINDS } from "../../../lib/workbench/kinds";
 import { useLog } from "../../../lib/workbench/queries";
-import { slotOf, updateWorkbench, useWorkbench, workbenchOf } from "../../../lib/workbench/state";
+import { browse, slotOf, useWorkbench } from "../../../lib/workbench/state";
 import { Halves } from "../Halves";
 import { LogBlock } from "../Log";
 import type { ServerTabProps } from "../tabs";
@@ -79,36 +80,47 @@ function NotRunning({
   );
 }
 
+/** The list and the item that the location names, or else those that the server was left on. */
+function useChoice(key: ServerKey) {
+  const { server, kind, item } = useParams("servers");
+  const left = useWorkbench(key);
+  return server === key.name && kind !== null
+    ? { kind, chosen: item ?? undefined }
+    : { kind: left.kind, chosen: left.chosen[left.kind] };
+}
+
 export function WorkbenchTab({ server, project, command, isRemote }: ServerTabProps) {
   const key = { name: server, project };
-  const { kind, chosen } = useWorkbench(key);
+  const { kind, chosen } = useChoice(key);
   const bench = useServerStatus(key);
   const list = useItems(key, kind);
   const items = list.data?.pages.flatMap((page) => page.items) ?? [];
   const isRunning = bench?.phase.is === "running";
   // A restart lists from the first page again, and the chosen item may be on a later one.
-  const isBeyond = chosen[kind] !== undefined && !items.some(({ id }) => id === chosen[kind]);
+  const isBeyond = chosen !== undefined && !items.some(({ id }) => id === chosen);
   const pages = list.data?.pages.length ?? 0;
   const seeks = isBeyond && isRunning && list.hasNextPage && !list.isFetching && !list.error;
   useEffect(() => {
     if (seeks && pages < PAGES_UNASKED) void list.fetchNextPage();
   }, [seeks, pages, list.fetchNextPage]);
   // The first one is chosen as soon as it is shown, so that it too is not replaced when the list changes.
-  const first = chosen[kind] === undefined ? items[0]?.id : undefined;
+  const shown = chosen ?? items[0]?.id;
+  const location = useParams("servers");
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a link to this server clears the location's choice.
   useEffect(() => {
-    const key = { name: server, project };
-    if (first !== undefined) updateWorkbench(key, { chosen: { ...workbenchOf(key).chosen, [kind]: first } });
-  }, [server, project, kind, first]);
+    if (shown !== undefined) browse({ name: server, project }, kind, shown);
+  }, [server, project, kind, shown, location]);
   if (!bench || bench.phase.is === "stopped" || (!isRunning && items.length === 0))
     return command && <NotRunning server={key} command={command} isRemote={isRemote} />;
 
   // No other item takes the place of one that has gone, or the key that was meant for that would call it.
-  const item = items.find(({ id }) => id === (chosen[kind] ?? id));
+  const item = items.find(({ id }) => id === shown);
   const slot = slotOf(kind, item?.id ?? "");
   const { noun } = KINDS[kind];
   const side = (
     <ItemList
       server={key}
+      kind={kind}
       items={items}
       current={item}
       onMore={list.hasNextPage && isRunning ? () => void list.fetchNextPage() : undefined}
@@ -132,7 +144,7 @@ export function WorkbenchTab({ server, project, command, isRemote }: ServerTabPr
         {list.isPending && <LoadingState>Listing the {noun}s…</LoadingState>}
         {list.isSuccess && !item && items.length > 0 && !list.isFetching && (
           <EmptyState icon={PackageOpen} title={`No ${noun} is chosen`}>
-            The server no longer lists <code>{chosen[kind]}</code>. Choose another on the left.
+            The server no longer lists <code>{chosen}</code>. Choose another on the left.
           </EmptyState>
         )}
         {list.isSuccess && items.length === 0 && !list.hasNextPage && (
