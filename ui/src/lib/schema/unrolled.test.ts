@@ -20,7 +20,14 @@ test("only the branches that the value takes are written out", () => {
   expect(Object.keys(unrolled({ ...term, $defs: { term: terms } }, value).$defs as object)).toHaveLength(10);
 });
 
-test("a schema with no reference, or with a circle that never reaches a member, is left as it is", () => {
-  for (const schema of [node(NAME), { allOf: [{ $ref: "#" }, { $ref: "#" }] }])
-    expect(unrolled(schema, { name: "a" })).toBe(schema);
+test("a reference that the value does not reach is cut off", () => {
+  expect(unrolled(node({ $ref: "#" }), { name: 1 })).toEqual({
+    required: ["name"],
+    properties: { name: NAME, children: {} },
+  });
+});
+
+test("a circle that never reaches a member is left to the validator to refuse", () => {
+  const schema = { allOf: [{ $ref: "#" }, { $ref: "#" }] };
+  expect(unrolled(schema, { name: "a" })).toBe(schema);
 });

@@ -49,6 +49,6 @@ export function unrolled(root: Schema, value: unknown): Schema {
   }
 
   const whole = copy(root, [value]) as Schema;
-  if (count === 0 || count > MAX_COPIES) return root;
-  return { ...whole, $defs: { ...(isRecord(root.$defs) && root.$defs), ...copies } };
+  if (count > MAX_COPIES) return root;
+  return count === 0 ? whole : { ...whole, $defs: { ...(isRecord(root.$defs) && root.$defs), ...copies } };
 }

@@ -36,6 +36,14 @@ test("arguments outlive the tab, and are checked and sent with every digit", asy
   expect(validateInput.mock.lastCall?.[0]).toContain("[9007199254740993]");
 });
 
+test("the validator is given a recursive schema without its circle", async () => {
+  const validateInput = vi.fn<NonNullable<Mocks["validateInput"]>>(() => []);
+  const listItems = () => ({ items: [toolOf("plant", '{"next": {"$ref": "#"}}')], next: null });
+  open({ listItems, validateInput });
+  await waitFor(() => expect(validateInput).toHaveBeenCalled());
+  expect(validateInput.mock.lastCall?.[0]).not.toContain('"#"');
+});
+
 const form = (name: string) => screen.findByRole("heading", { name });
 
 test("the location holds the chosen tool, so Back and Forward step through the tools", async () => {
