@@ -4,13 +4,15 @@ import { type Connection, commands, type Diagnosis } from "../../bindings";
 import { CAUSES } from "../../lib/connections";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
+import { countOf } from "../../lib/format/quantities";
 import { Banner } from "../Banner";
 import { Prose } from "../Prose";
 import { UnwrapOffer } from "./UnwrapOffer";
 
 interface DiagnosisBannerProps {
   diagnosis: Diagnosis;
-  run: Pick<Connection, "id" | "server" | "project">;
+  run: Pick<Connection, "id" | "server" | "project"> &
+    Partial<Pick<Connection, "gaveUpAfter" | "continuedBy">>;
   action?: ReactNode;
 }
 
@@ -25,6 +27,12 @@ export function DiagnosisBanner({ diagnosis, run, action }: DiagnosisBannerProps
         <p className="muted">
           <Prose text={diagnosis.fix} />
         </p>
+        {!!run.gaveUpAfter && !run.continuedBy && (
+          <p>
+            Keep-alive gave up after {countOf(run.gaveUpAfter, "failed start")}. Restart for clients, or a
+            change to a watched file, tries again.
+          </p>
+        )}
       </Banner>
       {diagnosis.cause === "sign_in_unsupported" && (
         <UnwrapOffer key={run.id} server={run.server} project={run.project} />

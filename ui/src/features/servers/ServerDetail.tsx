@@ -202,7 +202,7 @@ export function ServerDetail({ row }: { row: ServerRow }) {
         {command && <code className="server-command">{command}</code>}
         <Facts row={row} />
       </header>
-      {(lastRun || entry?.config?.wrapped) && <LiveBar server={key} />}
+      {(lastRun || entry?.config?.wrapped) && <LiveBar server={key} isGivenUp={!!failedRun?.gaveUpAfter} />}
       {entry?.obstacle && (
         <Banner tone="info">
           <Prose text={entry.obstacle} />

@@ -13,8 +13,9 @@ import { formatMoment } from "../../../lib/format/times";
 import { formatIdle, memoryOf, useKeepAlive, useLiveOf, useRestart } from "./live";
 import "./live.css";
 
-function describe(live: LiveServer[]): string {
-  if (live.length === 0) return "No client is connected";
+function describe(live: LiveServer[], isGivenUp: boolean): string {
+  // A client stays connected to a server that is given up.
+  if (live.length === 0) return isGivenUp ? "Down for its clients" : "No client is connected";
   const memory = memoryOf(live);
   const startups = live.flatMap(({ startupMs }) => startupMs ?? []);
   const idle = Math.min(...live.map(({ idleMs }) => idleMs ?? 0));
@@ -50,7 +51,7 @@ function OlderCode({ server, live }: { server: string; live: LiveServer[] }) {
 }
 
 /** The server as its clients run it. The buttons above it are for the workbench's own process. */
-export function LiveBar({ server }: { server: ServerKey }) {
+export function LiveBar({ server, isGivenUp }: { server: ServerKey; isGivenUp: boolean }) {
   const { name } = server;
   const live = useLiveOf(server);
   const { rules, isOn, isKnown, turnOn, turnOff } = useKeepAlive(name);
@@ -66,7 +67,7 @@ export function LiveBar({ server }: { server: ServerKey }) {
   const about = `Clients stay connected across a crash or a restart${
     watched.length > 0 ? `. It restarts when these change: ${watched.join(", ")}` : ""
   }`;
-  const facts = describe(live);
+  const facts = describe(live, isGivenUp);
   return (
     <>
       <section className="live-bar" aria-label="In clients">

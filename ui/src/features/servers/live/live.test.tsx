@@ -49,6 +49,13 @@ test("the workbench's own process is not counted as a client", async () => {
   await screen.findByText("1 client · 40.0 MB · 320 ms to start · idle 12 s");
 });
 
+test("a server that keep-alive has given up says so, and not that its client has left", async () => {
+  const diagnosis = { cause: "crash_at_start", message: "It exited.", fix: "Mend it." } as const;
+  open({ latestRuns: () => [runOf("shop", { state: "crashed", diagnosis, gaveUpAfter: 6 })] });
+  await screen.findByText(/^Keep-alive gave up after 6 failed starts/);
+  screen.getByText("Down for its clients");
+});
+
 test("a restart for clients needs keep-alive, and a failed one stays with its cause", async () => {
   const file = ruleFile([aRule(1)]);
   const connections = [{ state: "failed" as const, cause: "it exited with code 1" }];
@@ -60,7 +67,7 @@ test("a restart for clients needs keep-alive, and a failed one stays with its ca
   await waitFor(() => expect(restart.disabled).toBe(false));
   await user.click(restart);
   await waitFor(() =>
-    expect(document.querySelector(".toast[data-failed=true]")?.textContent).toMatch(/code 1/),
+    expect(document.querySelector(".toast[data-failed=true]")?.textContent).toMatch(/It exited with code 1/),
   );
   await user.click(keep);
   await waitFor(() => expect(file.ids()).toEqual([1]));

@@ -66,7 +66,8 @@ export function useRestart(server: string) {
       if (!isOn) await turnOn();
       const { summary, connections } = await dataOf(commands.restartLiveServer(server));
       const causes = new Set(connections.flatMap(({ cause }) => cause ?? []));
-      announce([summary, ...causes].join("\n"), { failed: causes.size > 0 });
+      const sentences = [...causes].map((cause) => cause.replace(/^[a-z]/, (first) => first.toUpperCase()));
+      announce([summary, ...sentences].join("\n"), { failed: causes.size > 0 });
     },
     onError: announceFailure(`restart ${server}`),
     onSettled: refresh,
