@@ -4,6 +4,7 @@ import { withoutEscapes } from "./connections";
 import { dataOf } from "./data/ipc";
 import { keys } from "./data/keys";
 import { stoppable } from "./data/stopping";
+import { countOf, formatCompact, formatCount } from "./format/quantities";
 import type { Proposal } from "./rules/drafts";
 
 /** A dear report outlasts a look at its calls. */
@@ -33,8 +34,21 @@ export const adviceQuery = (filter: string, scope: Scope) =>
     gcTime: KEPT_MS,
   });
 
+/** What leads, and what follows it. */
+export function stakeOf({ kind, calls, failed, sessions, tokens }: Advice) {
+  const [inTokens, inSessions] = [`~${formatCompact(tokens)} tokens`, countOf(sessions, "session")];
+  if (kind === "unused-tools") return [inTokens, `over ${inSessions}`];
+  if (kind === "large-results" || (kind === "repeats" && failed === 0))
+    return [inTokens, `${countOf(calls, "call")} in ${inSessions}`];
+  const failures =
+    failed === calls ? countOf(calls, "call") : `${formatCount(failed)} of ${countOf(calls, "call")}`;
+  return [`${failures} failed`, `in ${inSessions}`];
+}
+
 /** Null if it proposes no rule, or a rule answers it already. */
-export function proposalOf({ kind, message, rule, answeredBy }: Advice): Proposal | null {
+export function proposalOf(advice: Advice): Proposal | null {
+  const { kind, message, rule, answeredBy } = advice;
   if (!rule || answeredBy !== null) return null;
-  return { title: ADVICE_TITLES[kind], reason: withoutEscapes(message), draft: rule };
+  const [stake] = stakeOf(advice);
+  return { title: ADVICE_TITLES[kind], reason: withoutEscapes(message), stake, draft: rule };
 }

@@ -6,19 +6,18 @@ import { Loaded } from "../../components/Loaded";
 import { Prose } from "../../components/Prose";
 import { SectionHead } from "../../components/SectionHead";
 import { ServerName, useServerColour } from "../../components/ServerName";
-import { ADVICE_TITLES, proposalOf } from "../../lib/advice";
+import { ADVICE_TITLES, proposalOf, stakeOf } from "../../lib/advice";
 import { announceFailure } from "../../lib/announce";
 import { withoutEscapes } from "../../lib/connections";
 import { queryClient } from "../../lib/data/client";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
-import { countOf, formatCompact, formatCount } from "../../lib/format/quantities";
 import { showRule, showServer } from "../../lib/navigation/links";
 import { openScreen } from "../../lib/navigation/location";
 import { rangeLabel } from "../../lib/navigation/ranges";
 import { NOTICE_KINDS } from "../../lib/notices";
 import { ACTIONS } from "../../lib/rules/actions";
-import { showProposal } from "../../lib/rules/drafts";
+import { showProposal, startRule } from "../../lib/rules/drafts";
 import { showMarked } from "./links";
 import { useAdvice, useAdviceSelection } from "./queries";
 import { useFirstRows } from "./useFirstRows";
@@ -27,25 +26,25 @@ import "./AdviceList.css";
 const AT_FIRST = 3;
 const ROW_HEIGHT = 50;
 
-/** What leads, and what follows it. */
-function stakeOf({ kind, calls, failed, sessions, tokens }: Advice) {
-  const [inTokens, inSessions] = [`~${formatCompact(tokens)} tokens`, countOf(sessions, "session")];
-  if (kind === "unused-tools") return [inTokens, `over ${inSessions}`];
-  if (kind === "large-results" || (kind === "repeats" && failed === 0))
-    return [inTokens, `${countOf(calls, "call")} in ${inSessions}`];
-  const failures =
-    failed === calls ? countOf(calls, "call") : `${formatCount(failed)} of ${countOf(calls, "call")}`;
-  return [`${failures} failed`, `in ${inSessions}`];
-}
-
 /** To the rule that it proposes, or that answers it already. */
 function RuleStep({ advice }: { advice: Advice }) {
-  const { answeredBy } = advice;
+  const { id, kind, server, tool, answeredBy } = advice;
   const proposal = proposalOf(advice);
   if (answeredBy !== null) {
     return (
       <Button className="advice-rule" variant="ghost" icon={Check} onClick={() => showRule(answeredBy)}>
         Rule {answeredBy}
+      </Button>
+    );
+  }
+  if (!proposal && kind === "failing") {
+    return (
+      <Button
+        className="advice-rule"
+        data-tooltip="Scry has no text to propose. Yours would follow the tool’s description"
+        onClick={() => startRule({ kind: "note", server, tool, advice: id })}
+      >
+        Write note…
       </Button>
     );
   }

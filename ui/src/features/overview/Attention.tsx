@@ -1,4 +1,6 @@
 import { Check, ChevronRight, CircleX, Info, TriangleAlert, X } from "lucide-react";
+import { useRef } from "react";
+import { flushSync } from "react-dom";
 import { commands, type Notice, type NoticeId } from "../../bindings";
 import { Button, IconButton } from "../../components/Button";
 import { Prose } from "../../components/Prose";
@@ -50,6 +52,7 @@ interface AttentionProps {
 export function Attention({ notices, holds }: AttentionProps) {
   const { rows, waiting, showWaiting, remove } = useHeldNotices(notices, holds);
   const [shown, more, , setAll] = useFirstRows("notices", rows, AT_FIRST);
+  const list = useRef<HTMLUListElement>(null);
   const openConnection = useParam("overview", "connection");
   const colourOf = useServerColour();
   const project = useProject();
@@ -78,8 +81,13 @@ export function Attention({ notices, holds }: AttentionProps) {
       .then(() => remove(key), announceFailure("dismiss the notice"));
   }
   function showNew() {
-    showWaiting();
-    if (waiting.some((notice) => notices.indexOf(notice) >= AT_FIRST)) setAll(true);
+    const places = waiting.map((notice) => notices.indexOf(notice));
+    flushSync(() => {
+      showWaiting();
+      if (Math.max(...places) >= AT_FIRST) setAll(true);
+    });
+    // The button that had the focus has gone.
+    list.current?.children[Math.min(...places)]?.querySelector("button")?.focus();
   }
 
   return (
@@ -90,7 +98,7 @@ export function Attention({ notices, holds }: AttentionProps) {
         </span>
         {more}
       </SectionHead>
-      <ul>
+      <ul ref={list}>
         {shown.map(({ key, notice, isOver }) => {
           const { id, kind, server, message, connectionId } = notice;
           const { title, tone } = NOTICE_KINDS[kind];

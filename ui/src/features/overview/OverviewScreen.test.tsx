@@ -74,7 +74,19 @@ test("advice leads to a preview of its rule, or to the rule that answers it", as
   await user.click(await screen.findByRole("button", { name: "Cap it…" }));
   expect([paramsOf("rules").pane, useRuleDrafts.getState().proposal?.draft]).toEqual(["proposal", CAP]);
   await user.click(screen.getByRole("button", { name: "Rule 4" }));
-  expect(paramsOf("rules")).toEqual({ rule: 4, pane: "rule" });
+  expect(paramsOf("rules")).toMatchObject({ rule: 4, pane: "rule" });
+});
+
+test("a failing tool with no rule to propose leads to a note of the user's own, which then answers it", async () => {
+  const { user } = open({ advice: () => ADVICE.slice(0, 1).map((one) => ({ ...one, kind: "failing" })) });
+  await user.click(await screen.findByRole("button", { name: "Write note…" }));
+  expect(paramsOf("rules").pane).toBe("new");
+  expect(useRuleDrafts.getState().fields).toMatchObject({
+    kind: "note",
+    server: "git",
+    tool: "find",
+    advice: "0",
+  });
 });
 
 test("advice has its room before it comes, and opens its evidence in its own time range", async () => {
@@ -146,7 +158,7 @@ test("a notice that comes or ends while the charts are shown adds and takes no r
   const waiting = await attention.findByRole("button", { name: "New: Server crashed · db" });
   expect(attention.queryAllByRole("listitem")).toEqual([]);
   await user.click(waiting);
-  attention.getByText("Exited with code 3");
+  expect(document.activeElement).toBe(attention.getByRole("button", { name: "Open stderr" }));
 
   mockCommands({ listNotices: () => [] });
   refresh();

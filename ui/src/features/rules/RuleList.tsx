@@ -88,7 +88,7 @@ export function RuleList({ rules, current, proposals, proposal, onNew }: RuleLis
             isStop={one === stop}
             onClick={() => showProposal(one)}
           >
-            {one.title}
+            {one.stake}
           </Row>
         ))}
       </div>

@@ -1,7 +1,7 @@
-import { fireEvent, screen, waitFor, within } from "@testing-library/react";
+import { act, fireEvent, screen, waitFor, within } from "@testing-library/react";
 import { expect, test } from "vitest";
 import type { Advice } from "../../bindings";
-import { openScreen, paramsOf } from "../../lib/navigation/location";
+import { history, openScreen, paramsOf } from "../../lib/navigation/location";
 import { showProposal, startRule } from "../../lib/rules/drafts";
 import { FILTER_MOCKS } from "../../testing/calls";
 import { type Mocks, never, problem } from "../../testing/ipc";
@@ -24,6 +24,19 @@ function open(file = ruleFile(), more: Mocks = {}) {
 
 const button = (name: string | RegExp) => screen.findByRole<HTMLButtonElement>("button", { name });
 const region = async (name: string) => within(await screen.findByRole("region", { name }));
+
+function advised(id: string, tokens = 9000) {
+  const rule = { ...CAP, advice: id };
+  const stake = { calls: 7, failed: 0, sessions: 2, tokens };
+  return {
+    id,
+    kind: "large-results",
+    message: `Because of ${id}.`,
+    ...stake,
+    rule,
+    answeredBy: null,
+  } as Advice;
+}
 
 async function addButton() {
   const add = await button(/^Add (rule|\d+ rules)/);
@@ -72,8 +85,8 @@ test("a second Delete removes no other rule, and Undo brings the first back", as
 
 test("an advised rule is added once its text has been shown, and by no second click or held key", async () => {
   const file = ruleFile();
-  const rule = { ...CAP, advice: "a-1" };
-  const advice = { id: "a-1", kind: "large-results", message: "Too long.", rule, answeredBy: null } as Advice;
+  const advice = advised("a-1");
+  const { rule } = advice;
   const { user } = open(file, { advice: () => [advice, { ...advice, id: "b", answeredBy: 4 }] });
   await user.click(await button("See 1 advised rule"));
   (await region("What the model gets")).getByText(/^Scry’s .*2000/);
@@ -88,6 +101,32 @@ test("an advised rule is added once its text has been shown, and by no second cl
   expect(screen.queryByText("Advised, and not added")).toBeNull();
   await user.keyboard("u");
   await screen.findByText("No rules yet");
+});
+
+test("the location holds the proposal, for a restart and for Back, and J adds no step to go back through", async () => {
+  openScreen("rules", { pane: "proposal", advice: "b" });
+  const { user } = open(ruleFile(), { advice: () => [advised("a"), advised("b"), advised("c", 3000)] });
+  await screen.findByText("Because of b.");
+  await user.click(await button(/~3\.0k tokens/));
+  await screen.findByText("Because of c.");
+  await user.keyboard("kk");
+  await screen.findByText("Because of a.");
+  act(() => history.back());
+  await screen.findByText("Because of b.");
+});
+
+test("a proposal that has gone gives way to its own rule, and to no other", async () => {
+  openScreen("rules", { pane: "proposal", advice: "b" });
+  open(ruleFile([aRule(1), aRule(2, { advice: "b" })]));
+  await region("Rule 2");
+  act(() => openScreen("rules", { pane: "proposal", advice: "c" }));
+  await screen.findByText("This rule is no longer advised");
+});
+
+test("with no rules, no button is offered that late advice would push aside", async () => {
+  open(ruleFile(), { advice: never });
+  await screen.findByText("Reading the advice…");
+  expect(screen.queryByText("No rules yet")).toBeNull();
 });
 
 test("a proposal whose preview has not come cannot be added", async () => {

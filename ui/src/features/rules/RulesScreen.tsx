@@ -1,9 +1,9 @@
 import { Eraser, Plus, SlidersHorizontal } from "lucide-react";
 import { useEffect } from "react";
-import type { RuleList as RuleFile } from "../../bindings";
+import type { ListedRule, RuleList as RuleFile } from "../../bindings";
 import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
-import { EmptyState } from "../../components/EmptyState";
+import { EmptyState, LoadingState } from "../../components/EmptyState";
 import { NotLoaded } from "../../components/Loaded";
 import { Prose } from "../../components/Prose";
 import { SplitPane } from "../../components/SplitPane";
@@ -11,10 +11,10 @@ import { useActions } from "../../lib/actions/registry";
 import { countOf } from "../../lib/format/quantities";
 import { setParams, useParams } from "../../lib/navigation/location";
 import { useRules } from "../../lib/rules/changes";
-import { showProposal, useRuleDrafts } from "../../lib/rules/drafts";
+import { useRuleDrafts } from "../../lib/rules/drafts";
 import { ImportPane } from "./ImportPane";
 import { ProposalPane } from "./ProposalPane";
-import { useEffects, useProposals } from "./queries";
+import { useEffects, useProposals, useShownProposal } from "./queries";
 import { RuleDetail } from "./RuleDetail";
 import { RuleForm } from "./RuleForm";
 import { RuleList } from "./RuleList";
@@ -51,13 +51,17 @@ function Rules({ file }: { file: RuleFile }) {
   const params = useParams("rules");
   const { rules: unordered, problem } = useEffects(file.rules);
   const rules = unordered.toSorted((a, b) => a.server.localeCompare(b.server) || a.id - b.id);
-  const proposals = useProposals(rules);
-  const proposal = useRuleDrafts((drafts) => (params.pane === "proposal" ? drafts.proposal : null));
+  const { proposals, isPending } = useProposals(rules);
+  const proposal = useShownProposal(proposals);
+  const isProposed = params.pane === "proposal";
   const imported = useRuleDrafts((drafts) => (params.pane === "import" ? drafts.imported : null));
-  const showsRule = params.pane !== "new" && !proposal && !imported;
+  const showsRule = params.pane !== "new" && !isProposed && !imported;
   // No other takes the place of a rule that has gone, or a second Delete would remove that.
   const chosen = params.rule ?? rules[0]?.id ?? null;
-  const current = showsRule ? rules.find(({ id }) => id === chosen) : undefined;
+  // Back may lead to a proposal that has been added since.
+  const isAdded = ({ advice }: ListedRule) =>
+    isProposed && !proposal && advice !== null && advice === params.advice;
+  const current = rules.find((rule) => (showsRule ? rule.id === chosen : isAdded(rule)));
   useEffect(() => {
     if (chosen !== null && params.rule === null) setParams("rules", { rule: chosen });
   }, [chosen, params.rule]);
@@ -69,7 +73,7 @@ function Rules({ file }: { file: RuleFile }) {
     })),
     ...proposals.map((one) => ({
       isCurrent: one.draft.advice === proposal?.draft.advice,
-      open: () => showProposal(one),
+      open: () => setParams("rules", { advice: one.draft.advice, pane: "proposal" }),
     })),
   ];
   const at = rows.findIndex(({ isCurrent }) => isCurrent);
@@ -92,7 +96,18 @@ function Rules({ file }: { file: RuleFile }) {
     if (proposal) return <ProposalPane key={JSON.stringify(proposal.draft)} proposal={proposal} />;
     if (imported) return <ImportPane key={JSON.stringify(imported)} imported={imported} />;
     if (current) return <RuleDetail key={current.id} rule={current} storeProblem={problem} />;
-    if (rules.length === 0) return <NoRules advised={proposals.length} onAdvised={() => step(1)} />;
+    // What is offered depends on the advice, and must not move once it is shown.
+    if (isPending && (isProposed || rules.length === 0))
+      return <LoadingState>Reading the advice…</LoadingState>;
+    if (rules.length === 0 && !isProposed)
+      return <NoRules advised={proposals.length} onAdvised={() => step(1)} />;
+    if (isProposed) {
+      return (
+        <EmptyState icon={Eraser} title="This rule is no longer advised">
+          The advice has changed with newer calls, or was for another project or filter.
+        </EmptyState>
+      );
+    }
     return (
       <EmptyState icon={Eraser} title={`Rule ${chosen} has been removed`}>
         The calls that it touched keep their marks. Choose another rule on the left.

@@ -1,11 +1,14 @@
 import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 import { commands, type ListedRule, type RuleDraft } from "../../bindings";
 import { adviceQuery, adviceScope, proposalOf } from "../../lib/advice";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
 import { useServers } from "../../lib/data/queries";
 import { abandonable } from "../../lib/data/stopping";
+import { useParams } from "../../lib/navigation/location";
 import { useProject, useScope } from "../../lib/navigation/scope";
+import { type Proposal, useRuleDrafts } from "../../lib/rules/drafts";
 import { useFirstOrder } from "../../lib/useFirstOrder";
 import { listingQuery } from "../../lib/workbench/queries";
 
@@ -28,10 +31,23 @@ export function useEffects(rules: ListedRule[]) {
 
 /** The rules that advice proposes, and that are not there yet. */
 export function useProposals(rules: ListedRule[]) {
-  const { data = [] } = useQuery(adviceQuery("", adviceScope(useScope())));
-  return useFirstOrder(data, ({ id }) => id)
+  const { data = [], isPending } = useQuery(adviceQuery("", adviceScope(useScope())));
+  const proposals = useFirstOrder(data, ({ id }) => id)
     .filter(({ id }) => !rules.some(({ advice }) => advice === id))
     .flatMap((advice) => proposalOf(advice) ?? []);
+  return { proposals, isPending };
+}
+
+/** The proposal that the location names. Once shown it is held, so that newer advice does not take it away. */
+export function useShownProposal(listed: Proposal[]): Proposal | null {
+  const { pane, advice } = useParams("rules");
+  const held = useRuleDrafts((drafts) => drafts.proposal);
+  const named = [...(held ? [held] : []), ...listed].find(({ draft }) => draft.advice === advice);
+  const shown = (pane === "proposal" && named) || null;
+  useEffect(() => {
+    if (shown) useRuleDrafts.setState({ proposal: shown });
+  }, [shown]);
+  return shown;
 }
 
 /** It holds still as calls come, so that what is added is what was read. */

@@ -61,7 +61,9 @@ export const SCREEN_PARAMS = {
 
   rules: {
     rule: number(null),
-    /** A proposal and an import are held in memory. Without one, a rule is shown. */
+    /** The id of the advice whose proposal is shown. */
+    advice: text(null),
+    /** An import is held in memory. Without one, a rule is shown. */
     pane: oneOf("rule", "new", "proposal", "import"),
   },
 

@@ -1,4 +1,5 @@
-// Rules that are not yet added. Their text may be secret, so they are only in memory, and the location names none.
+// Rules that are not yet added. Their text may be secret, so they are only in memory, and the location has
+// no more than an id.
 
 import { create } from "zustand";
 import type { Call, RuleDraft, RulesImport } from "../../bindings";
@@ -9,6 +10,8 @@ export interface Proposal {
   title: string;
   /** Why Scry proposes it. Backticks mark code. */
   reason: string;
+  /** In a few words, as "26 calls failed". */
+  stake?: string;
   draft: RuleDraft;
 }
 
@@ -31,7 +34,7 @@ export const useRuleDrafts = create<RuleDrafts>(() => ({
 /** Shows what the rule would do. Nothing is added until the user has seen that. */
 export function showProposal(proposal: Proposal) {
   useRuleDrafts.setState({ proposal });
-  openScreen("rules", { pane: "proposal" });
+  openScreen("rules", { pane: "proposal", advice: proposal.draft.advice });
 }
 
 /** Opens the form with these fields filled in. */
