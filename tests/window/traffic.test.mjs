@@ -104,7 +104,7 @@ test("thousands of calls", async (t) => {
     await again.find('.call-row[aria-selected="false"] [aria-label="Pinned"]');
     xdotool("key", "Menu");
     await again.find(`${SELECTED}[data-menu="true"]`);
-    await again.click('[role="menuitem"]', "Hide this tool");
+    await again.click('[role="menuitem"]', "Filter out this tool");
     await again.shows(TOOLS, ["initialize"]);
   });
 });

@@ -2,8 +2,8 @@ import {
   Bug,
   Copy,
   Diff,
-  EyeOff,
   ListFilter,
+  ListMinus,
   ListTree,
   Pin,
   PinOff,
@@ -82,11 +82,11 @@ export function CallMenuItems({ call }: { call: Call }) {
           Filter by its error
         </MenuItem>
       )}
-      <MenuItem icon={EyeOff} onSelect={() => hideLike(id, "tool")}>
-        Hide this {kind}
+      <MenuItem icon={ListMinus} onSelect={() => hideLike(id, "tool")}>
+        Filter out this {kind}
       </MenuItem>
-      <MenuItem icon={EyeOff} onSelect={() => hideLike(id, "server")}>
-        Hide this server
+      <MenuItem icon={ListMinus} onSelect={() => hideLike(id, "server")}>
+        Filter out this server
       </MenuItem>
       <MenuSeparator />
       <MenuItem icon={call.pinned ? PinOff : Pin} chord="shift+p" onSelect={() => togglePin(id)}>

@@ -216,7 +216,7 @@ test("a right click acts on its own row without opening it, and the menu key on 
   await choose(/Copy the arguments/);
   await choose(/Copy the error message/);
   await waitFor(() => expect(clipboard).toEqual(['{"page":2}', "no stock"]));
-  await choose(/Hide this tool/);
+  await choose(/Filter out this tool/);
   await screen.findByRole("button", { name: "Remove -tool:order" });
   expect(editFilter).toHaveBeenCalledWith("", { do: "like", call: 2, by: "tool", hide: true });
   expect(paramsOf("traffic").call).toBeNull();
