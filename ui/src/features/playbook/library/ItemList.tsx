@@ -164,7 +164,7 @@ export function ItemList({ trashed }: { trashed: number }) {
             );
           })}
         </div>
-        {data && total === 0 && (
+        {data && total === 0 && (view.text.trim() || !Object.keys(view.edits).some(isNew)) && (
           <p className="pane-note">{view.text.trim() ? "Nothing here matches." : "Nothing here."}</p>
         )}
       </div>

@@ -51,6 +51,14 @@ afterEach(() => act(async () => useLibraryView.setState({ edits: {} })));
 
 const button = (name: string | RegExp) => screen.findByRole("button", { name });
 
+test("a list with an unsaved note is not called empty", async () => {
+  const { user } = open({}, { searchLibrary: () => ({ items: [], total: 0 }) });
+  await screen.findByText("Nothing here.");
+  await user.keyboard("n");
+  await screen.findByText("Unsaved");
+  expect(screen.queryByText("Nothing here.")).toBeNull();
+});
+
 test("a filter's form keeps its text through a look elsewhere, until it is cancelled", async () => {
   const { user } = open({});
   await user.click(await button("New filter"));
