@@ -1,6 +1,7 @@
 import { act, screen, waitFor, within } from "@testing-library/react";
 import { expect, test, vi } from "vitest";
-import { refresh } from "../../lib/data/client";
+import { queryClient, refresh } from "../../lib/data/client";
+import { keys } from "../../lib/data/keys";
 import { openScreen, paramsOf, useLocation } from "../../lib/navigation/location";
 import { useRuleDrafts } from "../../lib/rules/drafts";
 import { type Mocks, mockCommands, never, problem } from "../../testing/ipc";
@@ -165,6 +166,12 @@ test("a notice that comes or ends while the charts are shown adds and takes no r
   await attention.findByText("Ended");
   await user.click(attention.getByRole("button", { name: "Dismiss" }));
   expect(attention.queryAllByRole("listitem")).toEqual([]);
+});
+
+test("a notice from just before the screen opened has its row at once", async () => {
+  queryClient.setQueryData(keys.summaries("notices", null, "3h"), []);
+  open({ listNotices: () => [NOTICE] });
+  await (await section("Needs attention")).findByRole("listitem");
 });
 
 test("unused tools are advice, and not a notice as well", async () => {

@@ -11,7 +11,7 @@ import { NoCalls } from "../../components/NoCalls";
 import { useServerColour } from "../../components/ServerName";
 import { SplitPane } from "../../components/SplitPane";
 import { useActions } from "../../lib/actions/registry";
-import { useNotices, useTimeline } from "../../lib/data/queries";
+import { useTimeline } from "../../lib/data/queries";
 import { useDraft } from "../../lib/drafts";
 import { setParams, useParam, useParams } from "../../lib/navigation/location";
 import { AdviceList } from "./AdviceList";
@@ -26,7 +26,7 @@ import { agentColours, groupsOf, transportGroups } from "./groups";
 import { Headline } from "./Headline";
 import { HeatMap } from "./HeatMap";
 import { LatencyTable } from "./LatencyTable";
-import { useOverview, useSelection } from "./queries";
+import { useOverview, useOverviewNotices, useSelection } from "./queries";
 import { TokenRanking } from "./TokenRanking";
 import "./OverviewScreen.css";
 import "./tables.css";
@@ -98,9 +98,7 @@ function Page({ page }: { page: RefObject<HTMLDivElement | null> }) {
   const [filter, scope] = useSelection();
   const { data, error, refetch, isPlaceholderData } = useOverview();
   const timeline = useTimeline(filter, scope);
-  const { data: all = [], isPending, isPlaceholderData: areNoticesStale } = useNotices(scope);
-  // The advice says that already, server by server and with the rule that hides them.
-  const notices = all.filter(({ kind }) => kind !== "unused_tools");
+  const { notices, isPending, areCurrent } = useOverviewNotices(scope);
   // What decides the heights is drawn together. Whatever comes later has its room kept.
   const overview = error || isPending || (isPlaceholderData && data?.calls === 0) ? undefined : data;
   useRowKeys(page);
@@ -111,7 +109,7 @@ function Page({ page }: { page: RefObject<HTMLDivElement | null> }) {
     <Attention
       key={JSON.stringify([scope.project, scope.since])}
       notices={notices}
-      holds={hasCharts && !areNoticesStale}
+      holds={hasCharts && areCurrent}
     />
   );
   return (

@@ -1,8 +1,10 @@
 import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
+import { useEffect } from "react";
 import { commands, type Scope } from "../../bindings";
 import { adviceQuery, adviceScope, KEPT_MS } from "../../lib/advice";
 import { dataOf } from "../../lib/data/ipc";
 import { keys } from "../../lib/data/keys";
+import { useNotices } from "../../lib/data/queries";
 import { abandonable, stoppable } from "../../lib/data/stopping";
 import { useParam } from "../../lib/navigation/location";
 import { useScope } from "../../lib/navigation/scope";
@@ -16,6 +18,18 @@ export function useOverview() {
     queryFn: ({ signal }) => stoppable(signal, (ticket) => dataOf(commands.overview(...selection, ticket))),
     placeholderData: keepPreviousData,
   });
+}
+
+/** They are read anew as the screen opens, so that it holds those of that moment and not those of the last refresh. */
+export function useOverviewNotices({ project, since }: Scope) {
+  const { data = [], isPending, isFetchedAfterMount, refetch } = useNotices({ project, since });
+  // biome-ignore lint/correctness/useExhaustiveDependencies: `refetch` reads whichever scope is shown.
+  useEffect(() => {
+    void refetch();
+  }, [refetch, project, since]);
+  // The advice names unused tools already, server by server and with the rule that hides them.
+  const notices = data.filter(({ kind }) => kind !== "unused_tools");
+  return { notices, isPending, areCurrent: isFetchedAfterMount };
 }
 
 export function useCauses() {
