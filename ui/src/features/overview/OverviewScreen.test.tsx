@@ -1,6 +1,7 @@
 import { act, screen, waitFor, within } from "@testing-library/react";
 import { expect, test, vi } from "vitest";
-import { refresh } from "../../lib/data/client";
+import { queryClient, refresh } from "../../lib/data/client";
+import { keys } from "../../lib/data/keys";
 import { openScreen, paramsOf, useLocation } from "../../lib/navigation/location";
 import { useRuleDrafts } from "../../lib/rules/drafts";
 import { type Mocks, mockCommands, never, problem } from "../../testing/ipc";
@@ -74,7 +75,19 @@ test("advice leads to a preview of its rule, or to the rule that answers it", as
   await user.click(await screen.findByRole("button", { name: "Cap it…" }));
   expect([paramsOf("rules").pane, useRuleDrafts.getState().proposal?.draft]).toEqual(["proposal", CAP]);
   await user.click(screen.getByRole("button", { name: "Rule 4" }));
-  expect(paramsOf("rules")).toEqual({ rule: 4, pane: "rule" });
+  expect(paramsOf("rules")).toMatchObject({ rule: 4, pane: "rule" });
+});
+
+test("a failing tool with no rule to propose leads to a note of the user's own, which then answers it", async () => {
+  const { user } = open({ advice: () => ADVICE.slice(0, 1).map((one) => ({ ...one, kind: "failing" })) });
+  await user.click(await screen.findByRole("button", { name: "Write note…" }));
+  expect(paramsOf("rules").pane).toBe("new");
+  expect(useRuleDrafts.getState().fields).toMatchObject({
+    kind: "note",
+    server: "git",
+    tool: "find",
+    advice: "0",
+  });
 });
 
 test("advice has its room before it comes, and opens its evidence in its own time range", async () => {
@@ -136,6 +149,34 @@ test.each(["overview", "listNotices"])("nothing is drawn that a late %s would pu
   await waitFor(() => expect(early).toHaveBeenCalled());
   await act(() => new Promise((resolve) => setTimeout(resolve)));
   expect(screen.queryAllByRole("heading")).toEqual([]);
+});
+
+test("a notice that comes or ends while the charts are shown adds and takes no row by itself", async () => {
+  const { user } = open({ listNotices: () => [] });
+  const attention = await section("Needs attention");
+  mockCommands({ listNotices: () => [NOTICE] });
+  refresh();
+  const waiting = await attention.findByRole("button", { name: "New: Server crashed · db" });
+  expect(attention.queryAllByRole("listitem")).toEqual([]);
+  await user.click(waiting);
+  expect(document.activeElement).toBe(attention.getByRole("button", { name: "Open stderr" }));
+
+  mockCommands({ listNotices: () => [] });
+  refresh();
+  await attention.findByText("Ended");
+  await user.click(attention.getByRole("button", { name: "Dismiss" }));
+  expect(attention.queryAllByRole("listitem")).toEqual([]);
+});
+
+test("a notice from just before the screen opened has its row at once", async () => {
+  queryClient.setQueryData(keys.summaries("notices", null, "3h"), []);
+  open({ listNotices: () => [NOTICE] });
+  await (await section("Needs attention")).findByRole("listitem");
+});
+
+test("unused tools are advice, and not a notice as well", async () => {
+  open({ listNotices: () => [NOTICE, { ...NOTICE, kind: "unused_tools" }] });
+  expect((await section("Needs attention")).getAllByRole("listitem")).toHaveLength(1);
 });
 
 test("the tokens' ranking leads with its share, and marks what is estimated", async () => {

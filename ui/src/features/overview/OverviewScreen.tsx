@@ -11,7 +11,7 @@ import { NoCalls } from "../../components/NoCalls";
 import { useServerColour } from "../../components/ServerName";
 import { SplitPane } from "../../components/SplitPane";
 import { useActions } from "../../lib/actions/registry";
-import { useNotices, useTimeline } from "../../lib/data/queries";
+import { useTimeline } from "../../lib/data/queries";
 import { useDraft } from "../../lib/drafts";
 import { setParams, useParam, useParams } from "../../lib/navigation/location";
 import { AdviceList } from "./AdviceList";
@@ -26,7 +26,7 @@ import { agentColours, groupsOf, transportGroups } from "./groups";
 import { Headline } from "./Headline";
 import { HeatMap } from "./HeatMap";
 import { LatencyTable } from "./LatencyTable";
-import { useOverview, useSelection } from "./queries";
+import { useOverview, useOverviewNotices, useSelection } from "./queries";
 import { TokenRanking } from "./TokenRanking";
 import "./OverviewScreen.css";
 import "./tables.css";
@@ -98,21 +98,28 @@ function Page({ page }: { page: RefObject<HTMLDivElement | null> }) {
   const [filter, scope] = useSelection();
   const { data, error, refetch, isPlaceholderData } = useOverview();
   const timeline = useTimeline(filter, scope);
-  const { data: notices = [], isPending } = useNotices(scope);
+  const { notices, isPending, areCurrent } = useOverviewNotices(scope);
   // What decides the heights is drawn together. Whatever comes later has its room kept.
   const overview = error || isPending || (isPlaceholderData && data?.calls === 0) ? undefined : data;
   useRowKeys(page);
   useKeptScroll(page, overview !== undefined);
 
-  const attention = notices.length > 0 && <Attention notices={notices} />;
+  const hasCharts = overview !== undefined && overview.calls > 0;
+  const attention = (hasCharts || notices.length > 0) && (
+    <Attention
+      key={JSON.stringify([scope.project, scope.since])}
+      notices={notices}
+      holds={hasCharts && areCurrent}
+    />
+  );
   return (
     <div className="overview-page" ref={page} tabIndex={-1} aria-busy={isPlaceholderData}>
-      {overview && overview.calls > 0 && <Headline overview={overview} />}
-      {overview && overview.calls > 0 && <AdviceList key={JSON.stringify([filter, scope])} />}
+      {hasCharts && <Headline overview={overview} />}
+      {hasCharts && <AdviceList key={JSON.stringify([filter, scope])} />}
       {(overview || error) && attention}
       {!overview && <NotLoaded query={{ error, refetch }} what="the calls" />}
       {overview?.calls === 0 && (filter ? <NoMatch /> : <NoCalls />)}
-      {overview && overview.calls > 0 && <Charts overview={overview} timeline={timeline} notices={notices} />}
+      {hasCharts && <Charts overview={overview} timeline={timeline} notices={notices} />}
     </div>
   );
 }

@@ -52,13 +52,18 @@ export const SCREEN_PARAMS = {
     /** Where a server has no such tab, its first is shown. */
     tab: oneOf("workbench", "log", "options", "tokens", "connections", "checks", "changes"),
     connection: number(null),
+    /** The workbench's list, and what is chosen in it. Null opens it as it was last left for this server. */
+    kind: oneOf(null, "tool", "resource", "template", "prompt"),
+    item: text(null),
     sort: oneOf("calls", "errors", "tokens", "name"),
     pane: oneOf("server", "add", "ask", "live"),
   },
 
   rules: {
     rule: number(null),
-    /** A proposal and an import are held in memory. Without one, a rule is shown. */
+    /** The id of the advice whose proposal is shown. */
+    advice: text(null),
+    /** An import is held in memory. Without one, a rule is shown. */
     pane: oneOf("rule", "new", "proposal", "import"),
   },
 
