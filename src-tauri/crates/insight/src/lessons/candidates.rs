@@ -6,6 +6,7 @@ use super::{
     Sample,
     columns::{ByText, Calls, Column},
     condition::{Condition, FORMATS, Form, MARKS, Measure, Path},
+    limits,
 };
 use crate::{earlier::Earlier, playbook::untrusted};
 
@@ -29,6 +30,8 @@ pub struct Candidate {
     pub calls: Calls,
     /// How many conditions it was chosen from.
     pub tries: f64,
+    /// The errors give its limit.
+    pub is_stated: bool,
 }
 
 struct Finder<'a> {
@@ -73,7 +76,7 @@ impl<'a> Finder<'a> {
 
     fn add(&mut self, family: Family, calls: Calls, condition: Condition) {
         if calls.0.len() < self.samples.len() && self.sessions(&calls) >= 2 {
-            self.found.push(Candidate { condition, family, calls, tries: 1.0 });
+            self.found.push(Candidate { condition, family, calls, tries: 1.0, is_stated: false });
         }
     }
 
@@ -193,46 +196,18 @@ impl<'a> Finder<'a> {
         }
     }
 
-    /// The cut that has most failures and fewest successes beyond it.
     fn limit(&mut self, measured: &[(f64, u32)], path: &Path, measure: Measure) {
-        let sign = if measure == Measure::Low { -1.0 } else { 1.0 };
-        let mut sorted = Vec::from_iter(measured.iter().map(|(value, call)| (value * sign, *call)));
-        sorted.sort_unstable_by(|one, other| other.0.total_cmp(&one.0));
-        let (mut best, mut gain, mut taken, mut cuts) = ((0, 0), 0, 0, 0_u32);
-        for equal in sorted.chunk_by(|one, other| one.0 == other.0) {
-            gain += equal
-                .iter()
-                .map(|(_, call)| if self.samples[*call as usize].failed { 1 } else { -2 })
-                .sum::<i64>();
-            (taken, cuts) = (taken + equal.len(), cuts + 1);
-            if gain > best.0 && taken < sorted.len() {
-                best = (gain, taken);
-            }
-        }
-        let (beyond, within) = sorted.split_at(best.1);
-        let (Some((least, _)), Some((most, _))) = (beyond.last(), within.first()) else { return };
-        // A server often states its limit, and it is believed if it lies where the calls say that it must.
-        let messages = beyond
-            .iter()
-            .rev()
-            .take(8)
-            .filter_map(|(_, call)| self.samples[*call as usize].call.message.as_deref());
-        let figures = messages.flat_map(|message| message.split(|c: char| !c.is_ascii_digit()));
-        let stated =
-            figures.filter_map(|it| it.parse::<f64>().ok()).find(|it| (*most..*least).contains(&(it * sign)));
-        let is_only_filling = *most == 0.0 && matches!(measure, Measure::Characters | Measure::Items);
-        let (limit, refused) = match stated {
-            _ if is_only_filling => (1.0, true),
-            Some(stated) => (stated, false),
-            None => (roundest(*most, *least) * sign + 0.0, false),
-        };
-        let calls = Calls(BTreeSet::from_iter(beyond.iter().map(|(_, call)| *call)).into_iter().collect());
+        let Some(cut) = limits::cut(self.samples, measured, measure) else { return };
         let before = self.found.len();
         // A few values also differ in length, and say more.
         let family =
-            if measure == Measure::Characters && !is_only_filling { Family::Text } else { Family::Bounds };
-        self.add(family, calls, Condition::Beyond { path: path.clone(), measure, limit, refused });
-        self.found[before..].iter_mut().for_each(|added| added.tries = f64::from(cuts.ilog2()));
+            if measure == Measure::Characters && !cut.refused { Family::Text } else { Family::Bounds };
+        let condition =
+            Condition::Beyond { path: path.clone(), measure, limit: cut.limit, refused: cut.refused };
+        self.add(family, cut.calls, condition);
+        for added in &mut self.found[before..] {
+            (added.tries, added.is_stated) = (cut.tries, cut.is_stated);
+        }
     }
 
     fn pairs(&mut self, root: &Column) {
@@ -274,31 +249,6 @@ impl<'a> Finder<'a> {
         // Only an unquoted name takes a wildcard.
         if untrusted::tool(&own.server).is_some() {
             self.add(Family::Order, Calls(any.into_iter().collect()), Condition::During(None));
-        }
-    }
-}
-
-/// Limits are round. Of the numbers from `worked` up to just under `failed` that have the fewest digits, the first.
-fn roundest(worked: f64, failed: f64) -> f64 {
-    let mut rounded_up = (-6..=18).rev().map(|power: i32| match 10_f64.powi(power.abs()) {
-        step if power >= 0 => (worked / step).ceil() * step,
-        parts => (worked * parts).ceil() / parts,
-    });
-    rounded_up.find(|it| (worked..failed).contains(it)).unwrap_or(worked)
-}
-
-#[cfg(test)]
-mod tests {
-    #[test]
-    fn a_limit_is_the_roundest_number_that_the_calls_allow() {
-        for (worked, failed, limit) in [
-            (100.0, 150.0, 100.0),
-            (93.0, 104.0, 100.0),
-            (0.7, 1.2, 1.0),
-            (0.25, 0.3, 0.25),
-            (-3.0, 1.0, 0.0),
-        ] {
-            assert_eq!(super::roundest(worked, failed), limit);
         }
     }
 }

@@ -10,6 +10,7 @@ mod columns;
 mod condition;
 mod decisions;
 mod expiry;
+mod limits;
 mod search;
 mod verify;
 

@@ -65,7 +65,10 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
                 || matches!(&candidate.condition, Condition::Has(_, Form::FirstWord(word))
                     if is_pointed_at(samples, candidate, |message, _, _| has_quoted(message, word)));
             let mut tries = tries[&candidate.family] * tries.len() as f64;
-            if is_named || is_pointed_at(samples, candidate, quotes) {
+            if is_named && candidate.is_stated {
+                // The errors have chosen the whole condition.
+                tries = 1.0;
+            } else if is_named || is_pointed_at(samples, candidate, quotes) {
                 // The errors have chosen the argument, so only the conditions on it were tried.
                 let on_it = candidate.condition.paths().first().map_or(tries, |path| on_argument[*path]);
                 tries = (tries.min(on_it) / NAMED_WEIGHT).max(1.0);
@@ -78,11 +81,12 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
         };
         let scored =
             candidates.iter().enumerate().filter_map(|(at, candidate)| Some((chance(candidate)?, at)));
-        let Some((_, best)) =
-            scored.filter(|(chance, _)| *chance <= allowance).min_by(|a, b| a.0.total_cmp(&b.0))
-        else {
-            break;
-        };
+        // A wider condition would take in the calls past a stated limit, and owe its standing to them.
+        let is_inferred = |at: usize| !candidates[at].is_stated;
+        let surest = scored
+            .filter(|(chance, _)| *chance <= allowance)
+            .min_by(|a, b| is_inferred(a.1).cmp(&is_inferred(b.1)).then(a.0.total_cmp(&b.0)));
+        let Some((_, best)) = surest else { break };
         let best = candidates.remove(best);
         left = left.less(&best.calls);
         candidates.iter_mut().for_each(|other| other.calls = other.calls.less(&best.calls));
@@ -91,8 +95,8 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
     chosen
 }
 
-/// Conditions that pick the same calls are one try. The one of which the errors name most speaks for them, or else
-/// the simplest, which comes first.
+/// Conditions that pick the same calls are one try. The one of which the errors name or state most speaks for them,
+/// or else the simplest, which comes first.
 fn distinct(samples: &[Sample], candidates: Vec<Candidate>) -> Vec<Candidate> {
     let named = |candidate: &Candidate| {
         let is_named = |subject: &&String| {
@@ -100,7 +104,7 @@ fn distinct(samples: &[Sample], candidates: Vec<Candidate>) -> Vec<Candidate> {
                 name == *subject && names(message, sample, name)
             })
         };
-        subjects(&candidate.condition).into_iter().filter(is_named).count()
+        (subjects(&candidate.condition).into_iter().filter(is_named).count(), candidate.is_stated)
     };
     let mut speakers = HashMap::new();
     for (at, candidate) in candidates.iter().enumerate() {

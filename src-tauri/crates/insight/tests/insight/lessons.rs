@@ -201,6 +201,27 @@ fn a_stated_limit_is_taken_if_the_calls_agree_with_it() {
 }
 
 #[test]
+fn a_stated_limit_is_not_drawn_away_by_other_failures_near_it() {
+    let store = Store::new();
+    for (minute, (length, error)) in (0..).zip([
+        (3000, "The note is over 1200 characters"),
+        (1500, "The note is over 1200 characters"),
+        (700, "No such recipient"),
+        (800, "No such recipient"),
+        (900, "The box is full"),
+    ]) {
+        session(&store, minute).call("send", json!({"note": "a;".repeat(length / 2)}), 1, failure(error));
+    }
+    for minute in 5..25 {
+        // Most notes with a semicolon fail, but only if the long ones count.
+        let note = if minute < 7 { ";" } else { "a" }.repeat(minute as usize * 10);
+        session(&store, minute).call("send", json!({"note": note}), 1, text(""));
+    }
+    let [lesson] = learned(&store, "", &[]).try_into().unwrap();
+    assert_eq!(lesson.when, r#"server:"shop" tool:"send" arg.note#length>1200"#);
+}
+
+#[test]
 fn a_lesson_expires_when_later_calls_work() {
     let store = Store::new();
     refusing(&store, "air", "Bad mode");
