@@ -3,6 +3,7 @@
 use scry_filter::{Argument, quote, term};
 use serde::{Deserialize, Serialize};
 
+use super::words;
 use crate::playbook::{
     untrusted,
     wording::{count, number},
@@ -39,6 +40,8 @@ pub enum Condition {
     NoneOf(Path, Vec<String>),
     /// The same, where most of these have worked in one session only, and so will not do for another.
     MadeUp(Path, Vec<String>),
+    /// It has one of these as a word, or as the end of a path.
+    Words(Path, Vec<String>),
     Has(Path, Form),
     /// It is there, and lacks the form.
     Lacks(Path, Form),
@@ -139,7 +142,7 @@ impl Condition {
             Self::Empty(_) => LessonKind::EmptyArgument,
             Self::Type { .. } => LessonKind::WrongType,
             Self::Both { .. } => LessonKind::ExclusiveArguments,
-            Self::Value { .. } => LessonKind::RefusedValue,
+            Self::Value { .. } | Self::Words(..) => LessonKind::RefusedValue,
             Self::NoneOf(..) | Self::MadeUp(..) => LessonKind::WorkingValue,
             Self::Has(..) | Self::Lacks(..) => LessonKind::Form,
             Self::Beyond { .. } => LessonKind::Limit,
@@ -160,6 +163,7 @@ impl Condition {
             | Self::Value { path, .. }
             | Self::NoneOf(path, _)
             | Self::MadeUp(path, _)
+            | Self::Words(path, _)
             | Self::Has(path, _)
             | Self::Lacks(path, _)
             | Self::Beyond { path, .. } => vec![path],
@@ -171,7 +175,9 @@ impl Condition {
     pub fn values(&mut self) -> Vec<&mut String> {
         match self {
             Self::Value { value, works, .. } => [value].into_iter().chain(works).collect(),
-            Self::NoneOf(_, values) | Self::MadeUp(_, values) => values.iter_mut().collect(),
+            Self::NoneOf(_, values) | Self::MadeUp(_, values) | Self::Words(_, values) => {
+                values.iter_mut().collect()
+            }
             Self::Has(_, form) | Self::Lacks(_, form) => match form {
                 Form::FirstWord(text) | Form::Start(text) | Form::End(text) => vec![text],
                 Form::Format(_) | Form::Mark(_) => Vec::new(),
@@ -187,6 +193,7 @@ impl Condition {
             Self::Both { one, other, .. } => Self::Both { one, other, set: false },
             Self::Value { path, value, .. } => Self::Value { path, value, works: None },
             Self::NoneOf(path, _) | Self::MadeUp(path, _) => Self::NoneOf(path, Vec::new()),
+            Self::Words(path, _) => Self::Words(path, Vec::new()),
             Self::Beyond { path, measure, .. } => Self::Beyond { path, measure, limit: 0.0, refused: false },
             other => other,
         }
@@ -214,6 +221,7 @@ impl Condition {
                 let others = values.iter().map(|value| format!("-{}:{}", key(path), quote(value)));
                 [present(path)].into_iter().chain(others).collect()
             }
+            Self::Words(path, words) => vec![format!("{}~{}", key(path), quote(&words::pattern(words)))],
             Self::Has(path, form) => vec![format!("{}~{}", key(path), quote(&form.pattern()))],
             Self::Lacks(path, form) => {
                 vec![present(path), format!("-{}~{}", key(path), quote(&form.pattern()))]
@@ -252,9 +260,12 @@ impl Condition {
                 (format!("do not set {} to {}{works}", name(path), shown(value)), "with that value")
             }
             Self::NoneOf(path, values) => {
-                let values = Vec::from_iter(values.iter().map(|value| shown(value)));
-                (format!("set {} to {}", name(path), values.join(" or ")), "with another value")
+                (format!("set {} to {}", name(path), any_of(values)), "with another value")
             }
+            Self::Words(path, words) => (
+                format!("do not use {} in {}", any_of(words), name(path)),
+                if words.len() == 1 { "with it" } else { "with one of these" },
+            ),
             Self::MadeUp(path, _) => (
                 format!("look up a valid {} rather than make one up", name(path)),
                 "with a value that has never worked",
@@ -341,6 +352,13 @@ fn name(path: &Path) -> String {
 fn shown(value: &str) -> String {
     let is_bare = value.parse::<i64>().is_ok() || ["true", "false"].contains(&value);
     if is_bare { untrusted::code(value) } else { untrusted::quote(value) }
+}
+
+fn any_of(values: &[String]) -> String {
+    match Vec::from_iter(values.iter().map(|value| shown(value))).as_slice() {
+        [others @ .., last] if !others.is_empty() => format!("{} or {last}", others.join(", ")),
+        one => one.concat(),
+    }
 }
 
 fn a(json_type: &str) -> String {

@@ -1,7 +1,8 @@
 //! Lessons: what sets a tool's failures apart from its successes, found with no model.
 //!
 //! `columns` indexes the arguments, `candidates` lists the conditions to try, and `search` keeps those that `chance`
-//! does not explain. Each is then counted again through its filter, so that a lesson says what its `when` finds.
+//! does not explain. `words` looks among the failures that are left for what their `errors` quote. Each condition is
+//! then counted again through its filter, so that a lesson says what its `when` finds.
 //! `expiry` ends it, and `decisions` keeps what the user made of it.
 
 mod candidates;
@@ -9,10 +10,12 @@ mod chance;
 mod columns;
 mod condition;
 mod decisions;
+mod errors;
 mod expiry;
 mod limits;
 mod search;
 mod verify;
+mod words;
 
 use std::{
     cmp::Reverse,
@@ -45,6 +48,8 @@ const MIN_SESSIONS: usize = 2;
 const MIN_RATE: f64 = 0.66;
 /// and at this rate if each session counts once.
 const MIN_SESSION_RATE: f64 = 0.5;
+/// Unless the errors name the argument, a lesson needs this many failures.
+const MIN_FAILURES: u32 = 3;
 /// The accepted chance that a tool whose failures are random gets a lesson,
 const ALLOWANCE: f64 = 0.1;
 /// and the most that those chances may add up to over all tools.
@@ -271,7 +276,9 @@ fn of_server(server: &Server, name: &str, allowance: f64, usual_rate: f64) -> Re
     }
     for tool in failing.iter().filter(|tool| tool.tally.failing_sessions() >= MIN_SESSIONS) {
         let (own, before) = (tool.calls[0], explained.len());
-        let samples = samples(&explained, &|call, _| call.tool_number == own.tool_number);
+        let left =
+            |explained: &HashSet<i64>| samples(explained, &|call, _| call.tool_number == own.tool_number);
+        let samples = left(&explained);
         for condition in search::explain(&samples, candidates::of(&samples, server.earlier), allowance) {
             keep(Some(&own.tool), condition, &mut explained)?;
         }
@@ -281,6 +288,10 @@ fn of_server(server: &Server, name: &str, allowance: f64, usual_rate: f64) -> Re
             && rest.share().at_rate(usual_rate) <= allowance / 20.0
         {
             keep(Some(&own.tool), search::made_up(&samples).unwrap_or(Condition::Always), &mut explained)?;
+        }
+        // As much as one family of the conditions above has.
+        for condition in words::refused(&left(&explained), allowance / 5.0) {
+            keep(Some(&own.tool), condition, &mut explained)?;
         }
     }
     Ok(lessons)

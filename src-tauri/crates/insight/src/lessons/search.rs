@@ -6,19 +6,18 @@ use std::{
 };
 
 use super::{
-    MIN_RATE, Sample,
+    MIN_FAILURES, MIN_RATE, Sample,
     candidates::{Candidate, Family, MAX_WORKING_VALUES},
     chance::{Failures, Tally},
     columns::Calls,
     condition::{Condition, Form, Path},
+    errors::{has_quoted, names, quotes},
 };
 use crate::playbook::untrusted;
 
 const MAX_LESSONS: usize = 5;
 /// An error that names the argument, or quotes its value, is evidence beside the counts.
 const NAMED_WEIGHT: f64 = 4.0;
-/// Without that evidence, a lesson needs this many failures.
-const MIN_FAILURES: u32 = 3;
 /// Calls are also compared within their sessions if a condition failed in this many. Beyond, sessions say enough.
 const FEW_SESSIONS: RangeInclusive<usize> = 3..=20;
 /// That test lies closer to its stated chance than the one between sessions, so it must be this much surer.
@@ -139,24 +138,6 @@ fn is_pointed_at(
         names.iter().any(|name| points_at(&message, sample, name))
     });
     pointing.count() * 2 > read.len()
-}
-
-/// As a word, or as part of a code such as `invalid_name`.
-fn names(message: &str, _: &Sample, name: &str) -> bool {
-    let stands_alone = |(at, name): (usize, &str)| {
-        !message[..at].ends_with(char::is_alphanumeric)
-            && !message[at + name.len()..].starts_with(char::is_alphanumeric)
-    };
-    message.match_indices(&name.to_lowercase()).any(stands_alone)
-}
-
-fn quotes(message: &str, sample: &Sample, name: &str) -> bool {
-    sample.arguments.string(name).is_some_and(|value| has_quoted(message, &value))
-}
-
-fn has_quoted(message: &str, text: &str) -> bool {
-    let text = text.to_lowercase();
-    ['\'', '"', '`'].iter().any(|mark| message.contains(&format!("{mark}{text}{mark}")))
 }
 
 /// For a tool that mostly fails: the argument whose value most errors quote, if a few others have worked.

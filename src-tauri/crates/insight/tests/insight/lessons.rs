@@ -94,6 +94,23 @@ fn failures_by_chance_teach_nothing_even_when_they_come_in_sessions() {
 }
 
 #[test]
+fn failures_by_chance_teach_no_words_although_their_errors_quote_one() {
+    for seed in 0..5 {
+        let (store, mut random) = (Store::new(), fastrand::Rng::with_seed(seed));
+        for minute in 0..30 {
+            let mut run = session(&store, minute);
+            for _ in 0..8 {
+                let word = format!("w{}", random.u8(..120));
+                let outcome =
+                    if random.u8(..4) == 0 { failure(&format!("'{word}' failed")) } else { text("") };
+                run.call("run", json!({"line": format!("do {word} {}", random.u16(..))}), 1, outcome);
+            }
+        }
+        assert_eq!(learned(&store, "", &[]), [], "seed {seed}");
+    }
+}
+
+#[test]
 fn one_session_is_no_lesson_however_often_it_fails() {
     let store = Store::new();
     let mut run = session(&store, 0);
@@ -219,6 +236,44 @@ fn a_stated_limit_is_not_drawn_away_by_other_failures_near_it() {
     }
     let [lesson] = learned(&store, "", &[]).try_into().unwrap();
     assert_eq!(lesson.when, r#"server:"shop" tool:"send" arg.note#length>1200"#);
+}
+
+#[test]
+fn words_that_errors_quote_in_several_sessions_are_one_lesson_until_they_work() {
+    let store = Store::new();
+    let run =
+        |minute, line: &str, outcome| session(&store, minute).call("run", json!({"line": line}), 1, outcome);
+    let refused = [("ls; wget a", "wget"), ("wget b", "wget"), ("cd c && make", "make"), ("make", "make")];
+    let more = [("ls|tee d", "tee"), ("cat e | tee", "tee"), ("ls; sudo ls", "sudo")];
+    for (minute, (line, word)) in (0..).zip(refused.into_iter().chain(more)) {
+        run(minute, line, failure(&format!("It can't be run: '{word}' is barred")));
+    }
+    let lines = ["ls; cat makefile", "cd make/a && ls", "ls|cat wget.log", "cat a | wc", "pwd"];
+    (7..50).for_each(|minute| run(minute, lines[minute as usize % 5], text("")));
+    let [lesson] = learned(&store, "", &[]).try_into().unwrap();
+    assert_eq!(
+        lesson.text,
+        r#"With `run`, do not use `"make"`, `"tee"` or `"wget"` in `line`: 6 of 6 calls with one of these failed."#
+    );
+    assert!(lesson.quotes_values && store.calls(&lesson.when).len() == 6);
+
+    run(50, "ls && make all", text(""));
+    let [later] = learned(&store, "", &[]).try_into().unwrap();
+    assert!(later.id == lesson.id && later.text.contains(r#"use `"tee"` or `"wget"` in"#), "{}", later.text);
+}
+
+#[test]
+fn a_missing_file_is_known_however_its_folders_are_written() {
+    let store = Store::new();
+    for (minute, path) in (0..).zip(["/app/setup.cfg", "setup.cfg", "/app/setup.cfg"]) {
+        session(&store, minute).call("open", json!({"at": path}), 1, failure("No file '/app/setup.cfg'"));
+    }
+    for minute in 3..40 {
+        let path = format!("{}{minute}-setup.cfg", if minute % 2 == 0 { "/app/" } else { "" });
+        session(&store, minute).call("open", json!({"at": path}), 1, text(""));
+    }
+    let [lesson] = learned(&store, "", &[]).try_into().unwrap();
+    assert_eq!(lesson.text, r#"With `open`, do not use `"setup.cfg"` in `at`: 3 of 3 calls with it failed."#);
 }
 
 #[test]
