@@ -1,7 +1,7 @@
 //! Lessons: what sets a tool's failures apart from its successes, found with no model.
 //!
 //! `columns` indexes the arguments, `candidates` lists the conditions to try, and `search` keeps those that `chance`
-//! does not explain. `words` looks among the failures that are left for what their `errors` quote. Each condition is
+//! does not explain or that agents `corrected`. `words` looks among the failures that are left for what their `errors` quote. Each condition is
 //! then counted again through its filter, so that a lesson says what its `when` finds.
 //! `expiry` ends it, and `decisions` keeps what the user made of it.
 
@@ -9,6 +9,7 @@ mod candidates;
 mod chance;
 mod columns;
 mod condition;
+mod corrected;
 mod decisions;
 mod errors;
 mod expiry;

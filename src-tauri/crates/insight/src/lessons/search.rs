@@ -11,6 +11,7 @@ use super::{
     chance::{Failures, Tally},
     columns::Calls,
     condition::{Condition, Form, Path},
+    corrected,
     errors::{has_quoted, names, quotes},
 };
 use crate::playbook::untrusted;
@@ -85,7 +86,8 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
         let surest = scored
             .filter(|(chance, _)| *chance <= allowance)
             .min_by(|a, b| is_inferred(a.1).cmp(&is_inferred(b.1)).then(a.0.total_cmp(&b.0)));
-        let Some((_, best)) = surest else { break };
+        let corrected = || candidates.iter().position(|candidate| corrected::bears_out(samples, candidate));
+        let Some(best) = surest.map(|(_, at)| at).or_else(corrected) else { break };
         let best = candidates.remove(best);
         left = left.less(&best.calls);
         candidates.iter_mut().for_each(|other| other.calls = other.calls.less(&best.calls));

@@ -11,7 +11,7 @@ mod fit;
 mod lines;
 mod options;
 mod preview;
-mod retries;
+pub(crate) mod retries;
 #[cfg(test)]
 mod tests;
 pub mod untrusted;

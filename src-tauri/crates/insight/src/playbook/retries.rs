@@ -42,20 +42,28 @@ pub(super) fn compare(traffic: &Traffic, failures: &[&ToolCall]) -> Result<(u32,
     Ok((compared, alike.into_iter().take(FIXES).map(fix).collect()))
 }
 
-/// Keys inside an argument are often data, such as a map's, so only the top level is named.
-fn changes(failed: &Object, worked: &Object, values: bool) -> Vec<ArgumentChange> {
+/// The arguments that differ. Keys inside one are often data, such as a map's, so only the top level is named.
+pub(crate) fn changed<'a>(failed: &'a Object, worked: &'a Object) -> Vec<&'a str> {
     let names: BTreeSet<_> = failed.members().chain(worked.members()).map(|(name, _)| name).collect();
+    let is_kept = |name: &str| match (failed.get(name), worked.get(name)) {
+        (Some(from), Some(to)) => same(from, to),
+        (from, to) => from == to,
+    };
+    names.into_iter().filter(|name| !is_kept(name)).collect()
+}
+
+fn changes(failed: &Object, worked: &Object, values: bool) -> Vec<ArgumentChange> {
     let change = |name: &str| {
         let (from, to) = (failed.get(name), worked.get(name));
         let shown = |value: Option<Json>| value.map(|value| untrusted::cut(value.text(), VALUE_CHARS));
-        (!from.zip(to).is_some_and(|(from, to)| same(from, to))).then(|| ArgumentChange {
+        ArgumentChange {
             argument: untrusted::argument(name).unwrap_or("…").to_owned(),
             from: from.map(Json::type_name),
             to: to.map(Json::type_name),
             example: values.then(|| [shown(from), shown(to)]),
-        })
+        }
     };
-    let mut changes: Vec<_> = names.into_iter().filter_map(change).collect();
+    let mut changes: Vec<_> = changed(failed, worked).into_iter().map(change).collect();
     // A change of shape says more than a new value does.
     changes.sort_by_key(|change| change.from == change.to);
     changes

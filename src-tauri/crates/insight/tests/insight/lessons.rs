@@ -277,6 +277,28 @@ fn a_missing_file_is_known_however_its_folders_are_written() {
 }
 
 #[test]
+fn two_sessions_are_enough_if_the_error_names_the_argument_and_changing_only_that_worked() {
+    let told = |error: &str, next_parcel: u64, is_named_elsewhere: bool| {
+        let store = Store::new();
+        for minute in 0..2 {
+            let mut run = session(&store, minute);
+            run.call("ship", json!({"parcel": minute, "mode": "air"}), 1, failure(error));
+            run.call("ship", json!({"parcel": minute + next_parcel, "mode": "ground"}), 1, text(""));
+        }
+        if is_named_elsewhere {
+            session(&store, 2).call("ship", json!({"parcel": 7, "mode": "ground"}), 1, failure(error));
+        }
+        Vec::from_iter(learned(&store, "", &[]).into_iter().map(|it| it.when))
+    };
+    assert_eq!(told("Bad mode", 0, false), [r#"server:"shop" tool:"ship" arg.mode:"air""#]);
+    for (error, next_parcel, elsewhere) in
+        [("Refused", 0, false), ("Bad mode", 5, false), ("Bad mode", 0, true)]
+    {
+        assert_eq!(told(error, next_parcel, elsewhere), [""; 0], "{error} {next_parcel} {elsewhere}");
+    }
+}
+
+#[test]
 fn a_lesson_expires_when_later_calls_work() {
     let store = Store::new();
     refusing(&store, "air", "Bad mode");
