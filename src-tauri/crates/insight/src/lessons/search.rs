@@ -6,19 +6,19 @@ use std::{
 };
 
 use super::{
-    MIN_RATE, Sample,
+    MIN_FAILURES, MIN_RATE, Sample,
     candidates::{Candidate, Family, MAX_WORKING_VALUES},
     chance::{Failures, Tally},
     columns::Calls,
     condition::{Condition, Form, Path},
+    corrected,
+    errors::{has_quoted, names, quotes},
 };
 use crate::playbook::untrusted;
 
 const MAX_LESSONS: usize = 5;
 /// An error that names the argument, or quotes its value, is evidence beside the counts.
 const NAMED_WEIGHT: f64 = 4.0;
-/// Without that evidence, a lesson needs this many failures.
-const MIN_FAILURES: u32 = 3;
 /// Calls are also compared within their sessions if a condition failed in this many. Beyond, sessions say enough.
 const FEW_SESSIONS: RangeInclusive<usize> = 3..=20;
 /// That test lies closer to its stated chance than the one between sessions, so it must be this much surer.
@@ -65,7 +65,10 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
                 || matches!(&candidate.condition, Condition::Has(_, Form::FirstWord(word))
                     if is_pointed_at(samples, candidate, |message, _, _| has_quoted(message, word)));
             let mut tries = tries[&candidate.family] * tries.len() as f64;
-            if is_named || is_pointed_at(samples, candidate, quotes) {
+            if is_named && candidate.is_stated {
+                // The errors have chosen the whole condition.
+                tries = 1.0;
+            } else if is_named || is_pointed_at(samples, candidate, quotes) {
                 // The errors have chosen the argument, so only the conditions on it were tried.
                 let on_it = candidate.condition.paths().first().map_or(tries, |path| on_argument[*path]);
                 tries = (tries.min(on_it) / NAMED_WEIGHT).max(1.0);
@@ -78,11 +81,13 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
         };
         let scored =
             candidates.iter().enumerate().filter_map(|(at, candidate)| Some((chance(candidate)?, at)));
-        let Some((_, best)) =
-            scored.filter(|(chance, _)| *chance <= allowance).min_by(|a, b| a.0.total_cmp(&b.0))
-        else {
-            break;
-        };
+        // A wider condition would take in the calls past a stated limit, and owe its standing to them.
+        let is_inferred = |at: usize| !candidates[at].is_stated;
+        let surest = scored
+            .filter(|(chance, _)| *chance <= allowance)
+            .min_by(|a, b| is_inferred(a.1).cmp(&is_inferred(b.1)).then(a.0.total_cmp(&b.0)));
+        let corrected = || candidates.iter().position(|candidate| corrected::bears_out(samples, candidate));
+        let Some(best) = surest.map(|(_, at)| at).or_else(corrected) else { break };
         let best = candidates.remove(best);
         left = left.less(&best.calls);
         candidates.iter_mut().for_each(|other| other.calls = other.calls.less(&best.calls));
@@ -91,8 +96,8 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
     chosen
 }
 
-/// Conditions that pick the same calls are one try. The one of which the errors name most speaks for them, or else
-/// the simplest, which comes first.
+/// Conditions that pick the same calls are one try. The one of which the errors name or state most speaks for them,
+/// or else the simplest, which comes first.
 fn distinct(samples: &[Sample], candidates: Vec<Candidate>) -> Vec<Candidate> {
     let named = |candidate: &Candidate| {
         let is_named = |subject: &&String| {
@@ -100,7 +105,7 @@ fn distinct(samples: &[Sample], candidates: Vec<Candidate>) -> Vec<Candidate> {
                 name == *subject && names(message, sample, name)
             })
         };
-        subjects(&candidate.condition).into_iter().filter(is_named).count()
+        (subjects(&candidate.condition).into_iter().filter(is_named).count(), candidate.is_stated)
     };
     let mut speakers = HashMap::new();
     for (at, candidate) in candidates.iter().enumerate() {
@@ -135,24 +140,6 @@ fn is_pointed_at(
         names.iter().any(|name| points_at(&message, sample, name))
     });
     pointing.count() * 2 > read.len()
-}
-
-/// As a word, or as part of a code such as `invalid_name`.
-fn names(message: &str, _: &Sample, name: &str) -> bool {
-    let stands_alone = |(at, name): (usize, &str)| {
-        !message[..at].ends_with(char::is_alphanumeric)
-            && !message[at + name.len()..].starts_with(char::is_alphanumeric)
-    };
-    message.match_indices(&name.to_lowercase()).any(stands_alone)
-}
-
-fn quotes(message: &str, sample: &Sample, name: &str) -> bool {
-    sample.arguments.string(name).is_some_and(|value| has_quoted(message, &value))
-}
-
-fn has_quoted(message: &str, text: &str) -> bool {
-    let text = text.to_lowercase();
-    ['\'', '"', '`'].iter().any(|mark| message.contains(&format!("{mark}{text}{mark}")))
 }
 
 /// For a tool that mostly fails: the argument whose value most errors quote, if a few others have worked.
