@@ -41,7 +41,8 @@ test("a second start hands its project or its server to the open window, and exi
   await window.onScreen("Settings");
 
   const { command, args } = shopServer();
-  const script = 'printenv TILL > till; exec "$@"';
+  // The second is the window's own setting for WebKit.
+  const script = 'printenv TILL JSC_useGenerationalGC > till; exec "$@"';
   assert.equal(
     (await run(["open", "--", "sh", "-c", script, "sh", command, ...args], { TILL: "7" })).code,
     0,
