@@ -1730,8 +1730,6 @@ export type Notice = {
 export type NoticeId = { of: "gap"; id: number } | { of: "connection"; id: number } | 
 /**  The findings of that connection's server, so far. */
 { of: "findings"; id: number } | 
-/**  The unused tools of every list so far. */
-{ of: "waste" } | 
 /**  That rule's problems with that server, so far. */
 { of: "rule_problem"; id: number } | { of: "retention"; id: RetentionNotice } | { of: "library_repair" };
 
@@ -1759,7 +1757,7 @@ export type NoticeKind =
 /**  A wrapped entry has lost its relay. */
 "overwritten_entry" | 
 /**  A check found an error. */
-"broken_rule" | "failing_tool" | "tools_changed" | "instructions_changed" | "unused_tools" | "near_size_limit" | 
+"broken_rule" | "failing_tool" | "tools_changed" | "instructions_changed" | "near_size_limit" | 
 /**  A limit on age or size has taken something. */
 "pruned" | "library_repaired" | 
 /**  A rule delays calls or makes them fail, up to `until`. */

@@ -49,7 +49,6 @@ export const NOTICE_KINDS: Record<NoticeKind, Kind> = {
   near_size_limit: { title: "Size limit is near", tone: "warn", setting: "storage" },
   pruned: { title: "Traces pruned", tone: "info", setting: "storage" },
   library_repaired: { title: "Library repaired", tone: "warn" },
-  unused_tools: { title: "Unused tools", tone: "info", serverTab: { tab: "tokens", label: "Review tools" } },
 };
 
 /** When it happened. One that only lasts until its cause is gone has no time of its own. */

@@ -52,7 +52,6 @@ pub fn dismiss(context: &Context, notice: NoticeId) -> Result<()> {
         NoticeId::Connection(id) => writer.dismiss_failure(id),
         NoticeId::Findings(id) => writer.dismiss_findings(id),
         NoticeId::RuleProblem(id) => writer.dismiss_rule_problem(id),
-        NoticeId::Waste => writer.dismiss_unused_tools(),
         NoticeId::Retention(about) => writer.dismiss_retention_notice(about),
         NoticeId::LibraryRepair => return Ok(scry_store::report::dismiss(&context.data().library_db())?),
     }?)

@@ -51,10 +51,6 @@ impl Writer {
         self.edit(sql, [id]).map(drop)
     }
 
-    pub fn dismiss_unused_tools(&self) -> Result<(), Error> {
-        self.edit("UPDATE definitions SET waste_dismissed = TRUE", []).map(drop)
-    }
-
     pub fn dismiss_retention_notice(&self, about: RetentionNotice) -> Result<(), Error> {
         let sql = "UPDATE retention_notices SET dismissed = TRUE WHERE kind = ?1 OR (?1, kind) = ('size', 'near_size')";
         self.edit(sql, [Word(about)]).map(drop)

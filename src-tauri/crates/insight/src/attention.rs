@@ -1,32 +1,21 @@
-//! The notices about servers that run but need a look: broken rules, failing tools, drift and waste.
+//! The notices about servers that run but need a look: broken rules, failing tools and drift.
 
 use std::collections::BTreeMap;
 
-use chrono::TimeDelta;
-use scry_checks::{Severity, rules, tokens};
+use scry_checks::{Severity, rules};
 use scry_db::{
     Db, Error, Part, Where,
     columns::{self, Word, time},
-    not_own, own,
+    not_own,
 };
 use scry_home::Settings;
-use scry_query::{
-    Selection, causes,
-    definitions::{self, named_tools},
-};
+use scry_query::{Selection, causes, definitions};
 use scry_wire::{Status, TIMEOUT};
 
-use crate::{
-    cost::{self, uses},
-    notices::{Notice, NoticeId, NoticeKind},
-};
+use crate::notices::{Notice, NoticeId, NoticeKind};
 
 /// A tool is failing once this many of its calls in a row have.
 const FAILURES_IN_A_ROW: usize = 5;
-const UNUSED_DAYS: i64 = 14;
-/// With fewer calls than this, it is too early to say which tools go unused.
-const ENOUGH_CALLS: i64 = 50;
-const WASTE_WORTH_A_NOTICE: u64 = 1000;
 
 pub fn notices(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
     let project = selection.scope.project.as_deref();
@@ -114,72 +103,6 @@ fn unaccepted(db: &Db, project: Option<&str>) -> Result<Vec<Notice>, Error> {
         notices.push(and_more(notice, changes.len()));
     }
     Ok(notices)
-}
-
-/// One notice for the tools that clients list and nobody calls. It names the server that wastes most.
-pub fn waste(db: &Db, selection: &Selection) -> Result<Option<Notice>, Error> {
-    let (project, since) =
-        (selection.scope.project.as_deref(), selection.now.to_utc() - TimeDelta::days(UNUSED_DAYS));
-    let by_agents = own::left_out(Where::of_server(None, project));
-    let calls = uses(Where::of_server(None, project)).and("started_at >= ?", since.timestamp_micros());
-    let sql = format!(
-        "SELECT count(*) FROM (SELECT 1 FROM calls WHERE method = 'tools/call' AND {} LIMIT {ENOUGH_CALLS})",
-        calls.sql()
-    );
-    if db.query_row(&sql, calls.params(), |row| row.get::<_, i64>(0))? < ENOUGH_CALLS {
-        return Ok(None);
-    }
-    let listed = by_agents.clone().and("last_seen >= ?", since.timestamp_micros());
-    let sql = format!(
-        "SELECT server, max(last_seen) FROM definitions WHERE part = 'tools' AND {}
-         GROUP BY server HAVING NOT waste_dismissed",
-        listed.sql()
-    );
-    let lists: Vec<(String, i64)> = columns::all(db, &sql, listed.params(), |row| row.try_into())?;
-    let (mut servers, mut unused, mut watched_from) = (Vec::new(), 0, since.timestamp_micros());
-    for (server, at) in lists {
-        let Some(latest) = definitions::latest(db, &server, project, Part::Tools)? else { continue };
-        let mut wasted = 0;
-        for (name, tool) in named_tools(&definitions::text(db, latest)?) {
-            if cost::last_used(db, &server, &name, project)?.is_none_or(|used| used < since) {
-                wasted += tokens::of_definition(&tool);
-                unused += 1;
-            }
-        }
-        if wasted > 0 {
-            let versions = by_agents.clone().and("server = ?", server.clone());
-            let sql = format!("SELECT min(first_seen) FROM definitions WHERE {}", versions.sql());
-            watched_from = watched_from.max(db.query_row(&sql, versions.params(), |row| row.get(0))?);
-            servers.push((wasted, server, at));
-        }
-    }
-    let sql = format!("SELECT started_at FROM calls WHERE {} ORDER BY started_at DESC LIMIT 1", calls.sql());
-    let watched = time(db.query_row(&sql, calls.params(), |row| row.get(0))?) - time(watched_from);
-    let (total, count) = (servers.iter().map(|(wasted, ..)| wasted).sum::<u64>(), servers.len());
-    Ok(servers.into_iter().max().filter(|_| total >= WASTE_WORTH_A_NOTICE).map(|(_, server, at)| {
-        let who = if count > 1 {
-            format!("This server and {} more list", count - 1)
-        } else {
-            "It lists".to_owned()
-        };
-        let tools = if unused == 1 { "1 tool".to_owned() } else { format!("{unused} tools") };
-        let message = format!(
-            "{who} {tools} with no call in {} of recording: about {:.1}k tokens in each session",
-            roughly(watched),
-            total as f64 / 1000.0
-        );
-        let notice = Notice::standing(NoticeKind::UnusedTools, Some(server), message);
-        Notice { id: Some(NoticeId::Waste), at: time(at), ..notice }
-    }))
-}
-
-/// Rounded down, so that it claims no more than was seen.
-fn roughly(span: TimeDelta) -> String {
-    let units = [(span.num_days(), "day"), (span.num_hours(), "hour"), (span.num_minutes(), "minute")];
-    match units.into_iter().find(|(count, _)| *count > 0) {
-        Some((count, unit)) => format!("{count} {unit}{}", if count == 1 { "" } else { "s" }),
-        None => "less than a minute".to_owned(),
-    }
 }
 
 fn and_more(notice: Notice, count: usize) -> Notice {

@@ -146,13 +146,16 @@ pub fn of(db: &Db, server: &str, selection: &Selection) -> Result<Cost, Error> {
     })
 }
 
-pub(crate) fn last_used(
+/// A call that the user refused or stopped is no use.
+fn last_used(
     db: &Db,
     server: &str,
     tool: &str,
     project: Option<&str>,
 ) -> Result<Option<DateTime<Utc>>, Error> {
-    let clause = uses(Where::of_server(Some(server), project)).and_tool(tool);
+    let clause = own::left_out(Where::of_server(Some(server), project))
+        .and(&format!("{} AND status != ?", scry_db::edit::BY_SERVER), "cancelled".to_owned())
+        .and_tool(tool);
     let sql = format!("SELECT started_at FROM calls WHERE {} ORDER BY started_at DESC LIMIT 1", clause.sql());
     Ok(columns::all(db, &sql, clause.params(), |row| row.get(0))?.pop().map(time))
 }
@@ -183,9 +186,4 @@ fn usage(db: &Db, server: &str, selection: &Selection) -> Result<BTreeMap<Caller
             .collect(),
     };
     Ok(callers.keys.into_iter().zip(used.into_iter().map(usage)).filter(|(_, it)| it.contexts > 0).collect())
-}
-
-/// Narrows to the calls that are an agent's use of a tool. One that the user refused or stopped is none.
-pub(crate) fn uses(calls: Where) -> Where {
-    own::left_out(calls).and(&format!("{} AND status != ?", scry_db::edit::BY_SERVER), "cancelled".to_owned())
 }

@@ -41,8 +41,6 @@ pub enum NoticeId {
     Connection(i64),
     /// The findings of that connection's server, so far.
     Findings(i64),
-    /// The unused tools of every list so far.
-    Waste,
     /// That rule's problems with that server, so far.
     RuleProblem(i64),
     Retention(RetentionNotice),
@@ -81,7 +79,6 @@ pub enum NoticeKind {
     FailingTool,
     ToolsChanged,
     InstructionsChanged,
-    UnusedTools,
     NearSizeLimit,
     /// A limit on age or size has taken something.
     Pruned,
@@ -116,7 +113,7 @@ pub fn unstored_gaps(data: &DataDir) -> Vec<Notice> {
     missed::list(data).into_iter().map(notice).collect()
 }
 
-/// All notices in the selection's project and time, newest first. Waste is the least urgent, and comes last.
+/// All notices in the selection's project and time, newest first.
 pub fn list(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
     let runs = Where::of_server(None, selection.scope.project.as_deref())
         .and("coalesce(ended_at >= ?, TRUE)", selection.filter.time_range().0.unwrap_or(i64::MIN))
@@ -133,7 +130,6 @@ pub fn list(db: &Db, selection: &Selection) -> Result<Vec<Notice>, Error> {
     notices.extend(live::notices(db, selection.scope.project.as_deref())?);
     notices.extend(retention::notices(db)?);
     notices.sort_by_key(|notice| std::cmp::Reverse(notice.at));
-    notices.extend(attention::waste(db, selection)?);
     Ok(notices)
 }
 

@@ -15,7 +15,6 @@ import { keys } from "../../lib/data/keys";
 import { showRule, showServer } from "../../lib/navigation/links";
 import { openScreen } from "../../lib/navigation/location";
 import { rangeLabel } from "../../lib/navigation/ranges";
-import { NOTICE_KINDS } from "../../lib/notices";
 import { ACTIONS } from "../../lib/rules/actions";
 import { showProposal, startRule } from "../../lib/rules/drafts";
 import { showMarked } from "./links";
@@ -68,10 +67,10 @@ function Row({ advice, isWhole }: { advice: Advice; isWhole: boolean }) {
   const [isDropped, setDropped] = useState(false);
   const [stake, reach] = stakeOf(advice);
   const text = withoutEscapes(message);
-  const tools = kind === "unused-tools" ? NOTICE_KINDS.unused_tools.serverTab : undefined;
+  const isOfTools = kind === "unused-tools";
 
   function open() {
-    if (tools) showServer({ name: server, project: scope.project }, tools.tab);
+    if (isOfTools) showServer({ name: server, project: scope.project }, "tokens");
     else showMarked(query, kind === "large-results" ? { sort: "tokens" } : {}, { since: scope.since });
   }
   async function decide(action: "drop" | "restore") {
@@ -106,7 +105,7 @@ function Row({ advice, isWhole }: { advice: Advice; isWhole: boolean }) {
       </span>
       {!isDropped && <RuleStep advice={advice} />}
       <span className="advice-step" aria-hidden>
-        <span>{tools?.label ?? "Show calls"}</span>
+        <span>{isOfTools ? "Review tools" : "Show calls"}</span>
         <ChevronRight />
       </span>
       {kind === "lesson" && (

@@ -174,11 +174,6 @@ test("a notice from just before the screen opened has its row at once", async ()
   await (await section("Needs attention")).findByRole("listitem");
 });
 
-test("unused tools are advice, and not a notice as well", async () => {
-  open({ listNotices: () => [NOTICE, { ...NOTICE, kind: "unused_tools" }] });
-  expect((await section("Needs attention")).getAllByRole("listitem")).toHaveLength(1);
-});
-
 test("the tokens' ranking leads with its share, and marks what is estimated", async () => {
   open();
   const tokens = await section("Tokens by tool");

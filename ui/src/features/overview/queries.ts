@@ -27,9 +27,7 @@ export function useOverviewNotices({ project, since }: Scope) {
   useEffect(() => {
     void refetch();
   }, [refetch, project, since]);
-  // The advice names unused tools already, server by server and with the rule that hides them.
-  const notices = data.filter(({ kind }) => kind !== "unused_tools");
-  return { notices, isPending, areCurrent: isFetchedAfterMount };
+  return { notices: data, isPending, areCurrent: isFetchedAfterMount };
 }
 
 export function useCauses() {

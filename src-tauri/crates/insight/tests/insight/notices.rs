@@ -103,19 +103,18 @@ fn a_capture_of_only_the_call_that_crashed_its_server_still_blames_that_call() {
 }
 
 #[test]
-fn unused_tools_name_the_time_that_was_recorded_and_follow_the_latest_list() {
+fn unused_tools_are_those_of_the_latest_list() {
     let store = Store::new();
     let mut run = store.record("shop");
     run.now.wall_us -= 3_600_000_000;
     run.greet("editor");
     list(&mut run, &["work", "idle"]);
-    (0..52).for_each(|_| run.call("work", json!({}), 6000, text("fine")));
-    let waste = || notices(&store).into_iter().find(|(kind, _)| *kind == NoticeKind::UnusedTools);
-    assert!(waste().unwrap().1.contains("1 tool with no call in 5 minutes of recording"), "{:?}", waste());
+    run.call("work", json!({}), 6000, text("fine"));
+    let cost = || cost::of(&store.indexed(), "shop", &Selection::all()).unwrap();
+    assert!(cost().unused_tokens > 1000);
 
     let mut workbench = store.record("shop");
     workbench.greet("scry");
     list(&mut workbench, &["work"]);
-    let cost = cost::of(&store.indexed(), "shop", &Selection::all()).unwrap();
-    assert_eq!((cost.tools.len(), cost.unused_tokens, waste()), (1, 0, None));
+    assert_eq!((cost().tools.len(), cost().unused_tokens), (1, 0));
 }
