@@ -13,11 +13,20 @@ pub const WITHIN_US: i64 = 300_000_000;
 pub const TOOL_CALLS: &str = "method = 'tools/call' AND tool IS NOT NULL AND intervention IS NULL";
 /// Equal for the calls of one agent.
 pub const CALLER: &str = "concat(project, '|', client, '|', session_id, '|', agent, '|', agent_id)";
-/// What tells two callers of one server apart when their client names no session.
-pub const RUN: &str = "iif(session_id IS NULL, connection_id, NULL)";
 
-/// Equal for the calls of one session. Where a client names none, a run of a server stands for it.
-pub const SESSION: &str = "coalesce(session_id, connection_id, -turn_id, -id)";
+/// A call's connection as its client sees it. Keep-alive's restarts all count as the first.
+macro_rules! client_connection {
+    () => {
+        "coalesce((SELECT first.id FROM connections run JOIN connections first ON first.journal_id = run.continues_first
+                   WHERE run.id = connection_id), connection_id)"
+    };
+}
+
+/// What tells two callers of one server apart when their client names no session.
+pub const RUN: &str = concat!("iif(session_id IS NULL, ", client_connection!(), ", NULL)");
+/// Equal for the calls of one session. Where a client names none, its connection stands for it.
+pub const SESSION: &str = concat!("coalesce(session_id, ", client_connection!(), ", -turn_id, -id)");
+
 /// A call's `server/tool`.
 pub const NAME: &str = "(server || '/' || tool)";
 /// When a call succeeded, if it did.

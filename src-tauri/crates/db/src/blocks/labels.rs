@@ -165,7 +165,7 @@ pub struct Context {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Session {
     Named(String),
-    /// The client names none, so the server's run stands for it.
+    /// The client names none, so its connection stands for it.
     OfConnection(Option<i64>),
 }
 
@@ -191,6 +191,19 @@ impl Legend {
             })?;
         }
         Ok(legend)
+    }
+
+    /// Makes one session of the connections that keep-alive has started in each other's place.
+    pub fn join_restarts(&mut self, db: &Connection) -> rusqlite::Result<()> {
+        let sql = "SELECT run.id, first.id FROM connections run
+                   JOIN connections first ON first.journal_id = run.continues_first WHERE run.continues IS NOT NULL";
+        let firsts: HashMap<i64, i64> = HashMap::from_iter(columns::all(db, sql, [], |row| row.try_into())?);
+        for context in &mut self.contexts {
+            if let Session::OfConnection(Some(id)) = &mut context.session {
+                *id = *firsts.get(id).unwrap_or(id);
+            }
+        }
+        Ok(())
     }
 
     /// Adds the label of `table` that starts at `row`'s column `first`, and returns its number.

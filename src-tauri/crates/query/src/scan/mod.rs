@@ -95,6 +95,9 @@ impl<'a> Scan<'a> {
             loose.push(Point::read(row, &mut numbering)?);
             Ok(())
         })?;
+        if self.details {
+            legend.join_restarts(self.db)?;
+        }
         self.loose = loose;
         Ok((legend, Labelled(self)))
     }
