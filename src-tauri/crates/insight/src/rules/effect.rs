@@ -76,7 +76,7 @@ pub fn of(db: &Db, rule: &Rule, all: &[Rule]) -> Result<RuleEffect, Error> {
     let failures = (!rule.action.kind().is_fault()).then(|| failures(db, rule)).transpose()?;
     let _snapshot = columns::snapshot(db)?;
     let (draft, touched) = (RuleDraft::of(rule), touched::by(db, rule)?);
-    let Touched { calls, reads, lists, restarts, .. } = touched;
+    let Touched { calls, reads, lists, restarts, gave_up_after, .. } = touched;
     let (mut kept_out, mut added) = (touched.tokens_kept_out, touched.tokens_added);
     let tools = || if lists > 0 { listed::of(db, &draft) } else { Ok(Vec::new()) };
     match &rule.action {
@@ -109,7 +109,16 @@ pub fn of(db: &Db, rule: &Rule, all: &[Rule]) -> Result<RuleEffect, Error> {
         verdict: RuleVerdict::Unused,
         summary: String::new(),
     };
-    (effect.verdict, effect.summary) = judge(&effect, rule.action.kind());
+    (effect.verdict, effect.summary) = match gave_up_after {
+        Some(tries) => (
+            RuleVerdict::DoesNotHelp,
+            format!(
+                "It does not help now: it gave the server up after {} in a row.",
+                count(tries, "failure")
+            ),
+        ),
+        None => judge(&effect, rule.action.kind()),
+    };
     Ok(effect)
 }
 

@@ -112,6 +112,10 @@ fn weigh(
 ) -> String {
     let these = format!("{} in {}", count(past.calls, "call"), count(past.sessions, "session"));
     let failed = calls.iter().filter(|call| call.status.is_error()).count() as u64;
+    let each_session = match contexts {
+        0 | 1 => "each session".to_owned(),
+        _ => format!("each of the server's {}", count(contexts, "session")),
+    };
     let refused = match past.blocked {
         _ if calls.is_empty() => "It would have refused no recorded call.".to_owned(),
         0 => format!("It would have refused {these}, none of which worked."),
@@ -123,13 +127,13 @@ fn weigh(
             let each: u64 = tools.iter().map(|tool| tool.tokens).sum();
             past.tokens_kept_out = each * contexts;
             let tools = count(tools.len() as u64, "tool");
-            format!("{refused} It takes {tools}, about {}, out of each session.", count(each, "token"))
+            format!("{refused} It takes {tools}, about {}, out of {each_session}.", count(each, "token"))
         }
         Action::Fail { .. } => refused,
         Action::Note { text } => {
             let each = tokens::count(text) * tools.len().max(1) as u64;
             past.tokens_added = each * contexts;
-            let cost = format!("It adds about {} to each session.", count(each, "token"));
+            let cost = format!("It adds about {} to {each_session}.", count(each, "token"));
             match calls.is_empty() {
                 true => cost,
                 false => format!(
@@ -160,7 +164,7 @@ fn weigh(
             past.tokens_added = listed::reader_tokens() * contexts;
             format!(
                 "It would have cut {these}, and kept about {} of their {} out if no agent read on. The tool for \
-                 reading on adds about {} to each session.",
+                 reading on adds about {} to {each_session}.",
                 number(past.tokens_kept_out),
                 count(sent.sum::<u64>(), "token"),
                 count(listed::reader_tokens(), "token"),

@@ -4,11 +4,14 @@ use scry_insight::{
     rules::{
         RuleDraft,
         effect::{self, RuleVerdict},
+        preview,
     },
 };
-use scry_query::Selection;
+use scry_journal::{Event, Header};
+use scry_query::{Selection, causes};
 use scry_recorder::{Recorder, Store, failure, text};
 use scry_rules::{Action, Rule};
+use scry_wire::RestartCause;
 use serde_json::json;
 
 fn session(store: &Store, minutes_ago: i64) -> Recorder {
@@ -96,4 +99,57 @@ fn a_note_helps_only_if_failures_fall() {
         assert!(effect.verdict == verdict && effect.summary.starts_with(words), "{effect:#?}");
         assert_eq!((effect.calls as usize, store.calls(&effect.query).len()), (sessions * 8, sessions * 8));
     }
+}
+
+/// Each process fails one call and crashes. Returns the header of the next.
+fn crash_under_keep_alive(store: &Store, processes: usize) -> Header {
+    (0..processes).fold(Header::new("shop"), |header, _| {
+        let mut run = store.record_with(header.clone());
+        run.call("sync", json!({}), 1, failure("No such shelf"));
+        run.event(Event::Exit { code: Some(1), signal: None });
+        header.continued(RestartCause::Crash)
+    })
+}
+
+#[test]
+fn a_client_is_one_session_however_often_its_server_is_restarted() {
+    let store = Store::new();
+    crash_under_keep_alive(&store, 4);
+    crash_under_keep_alive(&store, 2);
+    let (db, all) = (store.indexed(), Selection::all());
+    let [cause] = causes::of(&db, &all, 5).unwrap().causes.try_into().unwrap();
+    assert_eq!((cause.calls, cause.sessions), (6, 2));
+    assert_eq!(Vec::from_iter(advised(&store, "", &[]).iter().map(|it| it.sessions)), [2]);
+    assert_eq!((store.calls("repeat:yes").len(), store.calls("after:shop/sync").len()), (4, 4));
+}
+
+#[test]
+fn keep_alive_does_not_help_while_its_server_is_given_up() {
+    let store = Store::new();
+    let draft = RuleDraft::new("shop", None, Action::KeepAlive { watch: Vec::new() });
+    let rule = Rule { created_at: Utc::now() - TimeDelta::minutes(1), ..added(&draft) };
+    let verdict = || effect::of(&store.indexed(), &rule, &[]).unwrap().verdict;
+    let last = crash_under_keep_alive(&store, 2);
+    assert_eq!(verdict(), RuleVerdict::Helps);
+
+    let mut run = store.record_with(last.clone());
+    run.event(Event::Exit { code: Some(1), signal: None });
+    run.event(Event::GaveUp { attempts: 6 });
+    drop(run);
+    assert_eq!(verdict(), RuleVerdict::DoesNotHelp);
+
+    store.record_with(last.continued(RestartCause::Files)).call("sync", json!({}), 1, text(""));
+    assert_eq!(verdict(), RuleVerdict::Helps);
+}
+
+#[test]
+fn a_notes_preview_names_the_sessions_that_its_tokens_are_of() {
+    let store = Store::new();
+    for tool in ["ship", "pack", "pack"] {
+        session(&store, 1).call(tool, json!({}), 1, text(""));
+    }
+    let note = RuleDraft::new("shop", Some("ship"), Action::Note { text: "By sea.".into() });
+    let (_, past) = preview::of(&store.indexed(), &note).unwrap();
+    assert_eq!((past.sessions, past.tokens_added), (1, 9));
+    assert!(past.summary.ends_with("about 3 tokens to each of the server's 3 sessions."), "{}", past.summary);
 }
