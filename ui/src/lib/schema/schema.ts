@@ -30,14 +30,15 @@ export const asList = (value: unknown): unknown[] => (Array.isArray(value) ? val
 export const asText = (value: unknown) => (typeof value === "string" && value ? value : undefined);
 
 /** What `$ref` points to within `root`. No reference is ever fetched. */
-export function referenced({ $ref }: Schema, root: Schema): Schema | undefined {
+export function referenced({ $ref }: Schema, root: Schema): unknown {
   if (typeof $ref !== "string" || !/^#(\/|$)/.test($ref)) return undefined;
   const steps = $ref
     .split("/")
     .slice(1)
     .map((step) => step.replaceAll("~1", "/").replaceAll("~0", "~"));
-  return asSchema(
-    steps.reduce((at: unknown, step) => (Array.isArray(at) ? at[Number(step)] : asSchema(at)[step]), root),
+  return steps.reduce(
+    (at: unknown, step) => (Array.isArray(at) ? at[Number(step)] : asSchema(at)[step]),
+    root,
   );
 }
 
@@ -47,7 +48,9 @@ export function resolve(schema: Schema, root: Schema, hops = 0): Schema {
   const options = asList(anyOf ?? oneOf ?? allOf).map(asSchema);
   const [only, ...others] = options.filter((option) => option.type !== "null");
   const inner = referenced(schema, root) ?? (others.length === 0 ? only : undefined);
-  return inner && hops < MAX_HOPS ? { ...resolve(inner, root, hops + 1), ...rest } : schema;
+  return inner !== undefined && hops < MAX_HOPS
+    ? { ...resolve(asSchema(inner), root, hops + 1), ...rest }
+    : schema;
 }
 
 export function propertiesOf(schema: Schema, root: Schema): Property[] {

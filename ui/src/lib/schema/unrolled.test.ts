@@ -31,3 +31,25 @@ test("a circle that never reaches a member is left to the validator to refuse", 
   const schema = { allOf: [{ $ref: "#" }, { $ref: "#" }] };
   expect(unrolled(schema, { name: "a" })).toBe(schema);
 });
+
+test.each([{}, false])("a reference to %j in a part that is cut off still leads there", (target) => {
+  const properties = {
+    from: { properties: { data: target } },
+    to: { $ref: "#/properties/from/properties/data" },
+  };
+  expect(unrolled({ properties }, { to: 1 })).toEqual({
+    properties: { from: {}, to: { $ref: "#/$defs/scry-1" } },
+    $defs: { "scry-1": target },
+  });
+});
+
+test("references for members' names and for dependent schemas are followed too", () => {
+  const name = { $ref: "#/properties/name" };
+  const schema = { properties: { name: NAME }, propertyNames: name, dependencies: { a: name, b: ["a"] } };
+  expect(unrolled(schema, { a: 1 })).toEqual({
+    properties: { name: {} },
+    propertyNames: { $ref: "#/$defs/scry-1" },
+    dependencies: { a: { $ref: "#/$defs/scry-2" }, b: ["a"] },
+    $defs: { "scry-1": NAME, "scry-2": NAME },
+  });
+});

@@ -2,13 +2,15 @@
 // the schema is written out as deep as that value goes.
 
 import { isRecord } from "../params";
-import { referenced, type Schema } from "./schema";
+import { asSchema, referenced, type Schema } from "./schema";
 
 const MAX_COPIES = 200;
 
 /** The keywords whose schemas apply to the value itself, and those that apply to its members or items. */
 const IN_PLACE = ["allOf", "anyOf", "oneOf", "not", "if", "then", "else"];
 const BELOW = ["items", "prefixItems", "additionalItems", "contains", "additionalProperties"];
+/** These hold, by a member's name, schemas for the value itself. */
+const DEPENDENT = ["dependentSchemas", "dependencies"];
 
 const mapValues = (named: Schema, change: (value: unknown, name: string) => unknown) =>
   Object.fromEntries(Object.entries(named).map(([name, value]) => [name, change(value, name)]));
@@ -20,11 +22,17 @@ export function unrolled(root: Schema, value: unknown): Schema {
 
   function follow(schema: Schema, values: unknown[]) {
     const target = referenced(schema, root);
-    // An empty target may be `false`, or missing.
-    if (!target || Object.keys(target).length === 0 || ++count > MAX_COPIES) return schema.$ref;
+    // Even `{}` and `false` are copied, since the place where they stand may be cut off.
+    if (target === undefined || ++count > MAX_COPIES) return schema.$ref;
     const name = `scry-${count}`;
-    const { $id: _id, $schema: _dialect, $defs: _defs, definitions: _definitions, ...keywords } = target;
-    copies[name] = copy(keywords, values);
+    const {
+      $id: _id,
+      $schema: _dialect,
+      $defs: _defs,
+      definitions: _definitions,
+      ...keywords
+    } = asSchema(target);
+    copies[name] = isRecord(target) ? copy(keywords, values) : target;
     return `#/$defs/${name}`;
   }
 
@@ -42,6 +50,8 @@ export function unrolled(root: Schema, value: unknown): Schema {
       if (IN_PLACE.includes(keyword)) return copy(held, values);
       if (BELOW.includes(keyword)) return copy(held, parts());
       if (!isRecord(held)) return held;
+      if (keyword === "propertyNames") return copy(held, objects.flatMap(Object.keys));
+      if (DEPENDENT.includes(keyword)) return mapValues(held, (one) => copy(one, values));
       if (keyword === "properties") return mapValues(held, (one, name) => copy(one, membersNamed(name)));
       if (keyword === "patternProperties") return mapValues(held, (one) => copy(one, parts()));
       return held;
