@@ -15,6 +15,19 @@ const UNDO_MS = 15_000;
 /** A click that selects some of the text is no swipe. */
 const NEVER_SWIPED = Number.POSITIVE_INFINITY;
 
+/** The `ref` of a bar at the foot of a screen, whose buttons a toast would otherwise cover. */
+export function keepToastsAbove(bar: HTMLElement) {
+  const { style } = document.documentElement;
+  const lift = () => style.setProperty("--toasts-lift", `${bar.offsetHeight}px`);
+  const observer = new ResizeObserver(lift);
+  observer.observe(bar);
+  lift();
+  return () => {
+    observer.disconnect();
+    style.removeProperty("--toasts-lift");
+  };
+}
+
 function Undo({ id, undo }: { id: number; undo: () => void }) {
   function run() {
     dismissAnnouncement(id);

@@ -4,6 +4,7 @@ import { Banner } from "../../components/Banner";
 import { Button } from "../../components/Button";
 import { DiffCounts, DiffView } from "../../components/DiffView";
 import { SectionHead } from "../../components/SectionHead";
+import { keepToastsAbove } from "../../components/Toasts";
 import { useActions } from "../../lib/actions/registry";
 import { shortenHome } from "../../lib/format/paths";
 import { describe, keyOf, restarts, rowsOf } from "./choices";
@@ -140,7 +141,7 @@ export function ChangePane({ setup, home }: { setup: Setup; home: string | null 
           ),
       )}
       {(setup.canSwitch || plans.some((plan) => plan.preview?.servers.some((row) => row.offer))) && (
-        <footer className="setup-actions">
+        <footer className="setup-actions" ref={keepToastsAbove}>
           <div className="small muted">
             <p>
               {action === "wrap"

@@ -72,6 +72,17 @@ test("a new config appears by itself, with its line and column while it is broke
   await screen.findByRole("button", { name: "Wrap 1 server" });
 });
 
+test("toasts keep above the bar with the Wrap button, for as long as it is shown", async () => {
+  const height = vi.spyOn(HTMLElement.prototype, "offsetHeight", "get").mockReturnValue(90);
+  const lift = () => document.documentElement.style.getPropertyValue("--toasts-lift");
+  const { unmount } = open(having({ preview: PREVIEW }));
+  await screen.findByRole("button", { name: "Wrap 1 server" });
+  expect(lift()).toBe("90px");
+  unmount();
+  expect(lift()).toBe("");
+  height.mockRestore();
+});
+
 test("a double click wraps once, and stays to say what to restart", async () => {
   const applyConfig = vi.fn(() => ({ backups: [], warnings: [] }));
   const { user } = open({ ...having({ preview: PREVIEW }), applyConfig });

@@ -1,6 +1,7 @@
 import { commands, type FilePlan, type ServerRow, type Snippet } from "../../bindings";
 import { Button } from "../../components/Button";
 import { SectionHead } from "../../components/SectionHead";
+import { keepToastsAbove } from "../../components/Toasts";
 import { useActions } from "../../lib/actions/registry";
 import { announceFailure } from "../../lib/announce";
 import { copyText } from "../../lib/clipboard";
@@ -57,7 +58,7 @@ export function SnippetPane({ plan: { request, preview }, row, snippet, home, on
           <p className="muted">The bridge then takes sign-in over from the client.</p>
         )}
       </div>
-      <footer className="setup-actions">
+      <footer className="setup-actions" ref={keepToastsAbove}>
         <div className="small muted">{preview?.restart} afterwards.</div>
         <Button once chord="esc" onClick={onClose}>
           Back
