@@ -28,7 +28,7 @@ test("a kept-alive server that is given up moves no chart, says why, and is back
 
   await window.goTo("Servers");
   await window.click('[role="tab"]', "Connections");
-  await window.find(".banner", /no database.*Keep-alive gave up after 6 failed starts/);
+  await window.find(".banner", /no database.*Keep-alive gave up after 6 failures in a row/);
   await window.find(".live-bar", "Down for its clients");
 
   await window.gone(".server-detail .banner", () => writeFileSync(file, SOUND));

@@ -51,7 +51,7 @@ export function ConnectionFacts({ connection, onOpen }: ConnectionFactsProps) {
           </>
         ),
         "Kept alive": gaveUpAfter ? (
-          <span className="tone-error">Given up after {countOf(gaveUpAfter, "failed start")} in a row</span>
+          <span className="tone-error">Given up after {countOf(gaveUpAfter, "failure")} in a row</span>
         ) : (
           link(continuedBy, "Show the one that took its place")
         ),

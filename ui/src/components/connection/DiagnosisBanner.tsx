@@ -29,7 +29,7 @@ export function DiagnosisBanner({ diagnosis, run, action }: DiagnosisBannerProps
         </p>
         {!!run.gaveUpAfter && !run.continuedBy && (
           <p>
-            Keep-alive gave up after {countOf(run.gaveUpAfter, "failed start")}. Restart for clients, or a
+            Keep-alive gave up after {countOf(run.gaveUpAfter, "failure")} in a row. Restart for clients, or a
             change to a watched file, tries again.
           </p>
         )}

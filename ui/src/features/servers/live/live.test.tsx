@@ -52,7 +52,7 @@ test("the workbench's own process is not counted as a client", async () => {
 test("a server that keep-alive has given up says so, and not that its client has left", async () => {
   const diagnosis = { cause: "crash_at_start", message: "It exited.", fix: "Mend it." } as const;
   open({ latestRuns: () => [runOf("shop", { state: "crashed", diagnosis, gaveUpAfter: 6 })] });
-  await screen.findByText(/^Keep-alive gave up after 6 failed starts/);
+  await screen.findByText(/^Keep-alive gave up after 6 failures in a row/);
   screen.getByText("Down for its clients");
 });
 
