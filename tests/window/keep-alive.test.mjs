@@ -27,9 +27,10 @@ test("a kept-alive server that is given up moves no chart, says why, and is back
   assert.equal((await chart.getRect()).y, y);
 
   await window.goTo("Servers");
+  // Until then the banner above the tabs changes with each attempt.
+  await window.find(".live-bar", "Down for its clients");
   await window.click('[role="tab"]', "Connections");
   await window.find(".banner", /no database.*Keep-alive gave up after 6 failures in a row/);
-  await window.find(".live-bar", "Down for its clients");
 
   await window.gone(".server-detail .banner", () => writeFileSync(file, SOUND));
   await window.find(LATEST, /after files changed Running/);
