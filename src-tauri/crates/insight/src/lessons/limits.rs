@@ -1,6 +1,8 @@
 //! Where a number or a length becomes too much, or too little.
 
-use std::{collections::BTreeSet, ops::RangeInclusive};
+use std::{collections::BTreeSet, ops::RangeInclusive, sync::LazyLock};
+
+use regex::Regex;
 
 use super::{MIN_SESSIONS, Sample, columns::Calls, condition::Measure};
 
@@ -41,7 +43,8 @@ pub fn cut(samples: &[Sample], measured: &[(f64, u32)], measure: Measure) -> Opt
     // A figure that only some errors give is believed if it lies where the calls say that the limit must.
     let mentioned = || {
         let nearest = beyond.iter().rev().take(MESSAGES_READ);
-        nearest.flat_map(|call| figures(sorted.sample(call))).find(|it| (most..least).contains(&(it * sign)))
+        let figures = nearest.flat_map(|call| figures(sorted.sample(call)));
+        sorted.furthest(figures.filter(|it| (most..least).contains(&(it * sign))))
     };
     let limit = match stated.or_else(mentioned) {
         _ if is_only_filling => 1.0,
@@ -82,7 +85,8 @@ impl Sorted<'_> {
     /// The figure that calls were told if they went beyond it, and only then. Calls near a limit may well fail for other
     /// reasons, which would draw the best cut away from it.
     fn stated(&self) -> Option<f64> {
-        figures(self.sample(self.calls.first()?)).filter(|it| !HTTP_REFUSALS.contains(it)).find(|limit| {
+        let told = figures(self.sample(self.calls.first()?)).filter(|it| !HTTP_REFUSALS.contains(it));
+        self.furthest(told.filter(|limit| {
             let (beyond, within) = self.calls.split_at(self.beyond(*limit));
             let is_told = |call| figures(self.sample(call)).any(|it| it == *limit);
             let sessions = beyond.iter().map(|call| self.sample(call).call.session);
@@ -90,14 +94,25 @@ impl Sorted<'_> {
                 && BTreeSet::from_iter(sessions).len() >= MIN_SESSIONS
                 && within.iter().any(|call| !self.sample(call).failed)
                 && !within.iter().any(is_told)
-        })
+        }))
+    }
+
+    /// Of "between 1 and 100", both may fit the calls.
+    fn furthest(&self, limits: impl Iterator<Item = f64>) -> Option<f64> {
+        limits.max_by(|one, other| (one * self.sign).total_cmp(&(other * self.sign)))
     }
 }
 
-/// The whole numbers in its error.
+/// The numbers in its error, but for those in an address or a word, and those that give a place in a text.
 fn figures(sample: &Sample) -> impl Iterator<Item = f64> {
-    let message = sample.call.message.as_deref().unwrap_or_default();
-    message.split(|c: char| !c.is_ascii_digit()).filter_map(|it| it.parse().ok())
+    static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
+        let skipped = r"://\S*|(?i-u:line|column|position) [0-9]+";
+        // The comma in `[1,100]` parts two numbers.
+        let figure = r"\[([0-9]+),|(?-u:\b)([0-9]{1,3}(?:,[0-9]{3})+|[0-9]+(?:\.[0-9]+)?)";
+        Regex::new(&format!("{skipped}|{figure}")).expect("it is valid")
+    });
+    let found = FIGURE.captures_iter(sample.call.message.as_deref().unwrap_or_default());
+    found.filter_map(|it| it.get(1).or(it.get(2))?.as_str().replace(',', "").parse().ok())
 }
 
 /// Limits are round. Of the numbers from `worked` up to just under `failed` that have the fewest digits, the first.

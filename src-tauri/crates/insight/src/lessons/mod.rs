@@ -280,7 +280,11 @@ fn of_server(server: &Server, name: &str, allowance: f64, usual_rate: f64) -> Re
         let left =
             |explained: &HashSet<i64>| samples(explained, &|call, _| call.tool_number == own.tool_number);
         let samples = left(&explained);
-        for condition in search::explain(&samples, candidates::of(&samples, server.earlier), allowance) {
+        // As much as one family of the other conditions has.
+        let refused_words = |samples: &[Sample]| words::refused(samples, allowance / 5.0);
+        let (quoted, mut candidates) = (refused_words(&samples), candidates::of(&samples, server.earlier));
+        candidates.retain(|candidate| !words::outweigh(&quoted, &samples, candidate));
+        for condition in search::explain(&samples, candidates, allowance) {
             keep(Some(&own.tool), condition, &mut explained)?;
         }
         let rest = Tally::from_iter(samples.iter().map(Sample::outcome));
@@ -290,8 +294,7 @@ fn of_server(server: &Server, name: &str, allowance: f64, usual_rate: f64) -> Re
         {
             keep(Some(&own.tool), search::made_up(&samples).unwrap_or(Condition::Always), &mut explained)?;
         }
-        // As much as one family of the conditions above has.
-        for condition in words::refused(&left(&explained), allowance / 5.0) {
+        for condition in if explained.len() == before { quoted } else { refused_words(&left(&explained)) } {
             keep(Some(&own.tool), condition, &mut explained)?;
         }
     }

@@ -84,7 +84,7 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
         // A wider condition would take in the calls past a stated limit, and owe its standing to them.
         let is_inferred = |at: usize| !candidates[at].is_stated;
         let surest = scored
-            .filter(|(chance, _)| *chance <= allowance)
+            .filter(|(chance, at)| *chance <= allowance && keeps_to(samples, &candidates[*at].calls, &left))
             .min_by(|a, b| is_inferred(a.1).cmp(&is_inferred(b.1)).then(a.0.total_cmp(&b.0)));
         let corrected = || candidates.iter().position(|candidate| corrected::bears_out(samples, candidate));
         let Some(best) = surest.map(|(_, at)| at).or_else(corrected) else { break };
@@ -94,6 +94,17 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
         chosen.push(best.condition);
     }
     chosen
+}
+
+/// Whether the errors that `met` got are at least twice as rare among the rest of `all`.
+fn keeps_to(samples: &[Sample], met: &Calls, all: &Calls) -> bool {
+    let cause = |call: &u32| Some(&samples[*call as usize]).filter(|it| it.failed).map(|it| &it.call.cause);
+    let causes = BTreeSet::from_iter(met.0.iter().filter_map(cause));
+    let rate = |calls: &Calls| {
+        let alike = calls.0.iter().filter_map(cause).filter(|it| causes.contains(it));
+        alike.count() as f64 / calls.0.len().max(1) as f64
+    };
+    rate(&all.less(met)) * 2.0 <= rate(met)
 }
 
 /// Conditions that pick the same calls are one try. The one of which the errors name or state most speaks for them,

@@ -9,7 +9,13 @@ use std::{
     collections::{BTreeMap, BTreeSet, HashMap},
 };
 
-use super::{MIN_FAILURES, MIN_SESSIONS, Sample, chance::Tally, condition::Condition, errors};
+use super::{
+    MIN_FAILURES, MIN_SESSIONS, Sample,
+    candidates::Candidate,
+    chance::Tally,
+    condition::{Condition, Form, Measure},
+    errors,
+};
 use crate::playbook::untrusted;
 
 const MAX_WORDS: usize = 8;
@@ -40,6 +46,29 @@ pub fn refused(samples: &[Sample], allowance: f64) -> Vec<Condition> {
             .then(|| Condition::Words(vec![argument.to_owned()], words))
     };
     arguments.into_iter().filter_map(lesson).collect()
+}
+
+/// Whether `candidate` guesses at a text's length, marks or first word, and most of its failures have one of the
+/// `refused` words.
+pub fn outweigh(refused: &[Condition], samples: &[Sample], candidate: &Candidate) -> bool {
+    let refused = refused.iter().filter_map(|condition| match condition {
+        Condition::Words(path, words) => Some((&path[0], words)),
+        _ => None,
+    });
+    let is_guess = match &candidate.condition {
+        Condition::Beyond { measure: Measure::Characters, .. } => !candidate.is_stated,
+        Condition::Has(_, Form::FirstWord(word)) => refused.clone().all(|(_, words)| !words.contains(word)),
+        Condition::Has(_, Form::Mark(_)) | Condition::Lacks(_, Form::Mark(_) | Form::FirstWord(_)) => true,
+        _ => false,
+    };
+    let has_word = |sample: &&Sample| {
+        refused.clone().any(|(argument, refused)| {
+            let text = sample.arguments.string(argument).unwrap_or_default();
+            words(&text).any(|word| refused.iter().any(|it| it == word))
+        })
+    };
+    let failed = candidate.calls.0.iter().map(|call| &samples[*call as usize]).filter(|it| it.failed);
+    is_guess && failed.clone().filter(has_word).count() * 2 > failed.count()
 }
 
 /// In the order of the alphabet. Of a path and its ends, the longest stands for all that as many sessions sent.

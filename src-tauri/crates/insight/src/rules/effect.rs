@@ -113,7 +113,7 @@ pub fn of(db: &Db, rule: &Rule, all: &[Rule]) -> Result<RuleEffect, Error> {
         Some(tries) => (
             RuleVerdict::DoesNotHelp,
             format!(
-                "It does not help now: it gave the server up after {} in a row.",
+                "It did not help the last time: it gave the server up after {} in a row.",
                 count(tries, "failure")
             ),
         ),

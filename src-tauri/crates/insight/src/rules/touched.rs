@@ -20,7 +20,7 @@ pub struct Touched {
     pub reads: u32,
     pub lists: u32,
     pub restarts: u32,
-    /// The failures in a row after which keep-alive gave up, if no later process of the server has served.
+    /// The failures in a row after which keep-alive gave up, if no restart has worked since.
     pub gave_up_after: Option<u32>,
     /// These three are of results alone.
     pub tokens_kept_out: u64,
@@ -73,7 +73,8 @@ pub fn by(db: &Db, rule: &Rule) -> Result<Touched, Error> {
         touched.restarts = db.query_row(sql, (&rule.server, since), |row| row.get(0))?;
         touched.restarts += sessions_restarted(db, &rule.server, since)?;
         let sql = "SELECT gave_up_after FROM connections
-                   WHERE server = ? AND coalesce(ended_at >= ?, TRUE) AND (served OR gave_up_after IS NOT NULL)
+                   WHERE server = ? AND coalesce(ended_at >= ?, TRUE)
+                   AND (gave_up_after IS NOT NULL OR (served AND continues IS NOT NULL))
                    ORDER BY started_at DESC LIMIT 1";
         touched.gave_up_after =
             columns::all(db, sql, (&rule.server, since), |row| row.get(0))?.pop().flatten();

@@ -218,6 +218,62 @@ fn a_stated_limit_is_taken_if_the_calls_agree_with_it() {
 }
 
 #[test]
+fn a_limit_is_no_other_figure_of_its_error_and_no_part_of_one() {
+    for (error, works, fails, limit) in [
+        ("n must be at most 1,000", 1.0, 5000.0, "1000"),
+        ("n must be between 1 and 100", 1.0, 500.0, "100"),
+        ("n is outside [1,100]", 1.0, 5000.0, "100"),
+        ("n must be at most 1.5", 1.0, 3.0, "1.5"),
+        ("n must be at most 100; see https://example.com/2.210/300", 20.0, 500.0, "100"),
+        ("n: failed at line 70 of utf80.py", 50.0, 90.0, "50"),
+    ] {
+        let store = Store::new();
+        for minute in 0..5 {
+            let mut run = session(&store, minute);
+            run.call("page", json!({"n": fails + minute as f64}), 1, failure(error));
+            run.call("page", json!({"n": works}), 1, text(""));
+            run.call("page", json!({"n": works - 0.125 * minute as f64}), 1, text(""));
+        }
+        let [lesson] = learned(&store, "", &[]).try_into().unwrap();
+        assert_eq!(lesson.when, format!(r#"server:"shop" tool:"page" arg.n>{limit}"#), "{error}");
+    }
+}
+
+#[test]
+fn a_length_is_no_lesson_if_most_shorter_values_get_the_same_error() {
+    let store = Store::new();
+    for minute in 0..8 {
+        let mut run = session(&store, minute);
+        let mut write = |log: String, outcome| run.call("write", json!({"to": log}), 1, outcome);
+        let refused = || failure("That log is not on the list");
+        (0..4).for_each(|guess| write(format!("a-guessed-and-long-name-{minute}-{guess}"), refused()));
+        match minute {
+            0 | 1 => (10..20).for_each(|guess| write(format!("log-{minute}{guess}"), refused())),
+            _ => write(format!("log-{minute}00"), text("")),
+        }
+    }
+    let kinds = Vec::from_iter(learned(&store, "", &[]).into_iter().map(|it| it.when));
+    assert!(kinds.iter().all(|when| !when.contains("#length")), "{kinds:?}");
+}
+
+#[test]
+fn a_refused_word_goes_before_the_length_marks_and_first_word_that_come_with_it() {
+    for (word, rest) in [("wget", " --quiet the-latest-release"), ("bin/up", "")] {
+        let store = Store::new();
+        for minute in 0..12 {
+            let mut run = session(&store, minute);
+            for line in ["ls", "pwd", "cat notes.txt", "wc -l a.csv", "head b"] {
+                run.call("run", json!({"line": format!("{line} {minute}")}), 1, text(""));
+            }
+            let line = format!("cd {minute} {word}{rest}");
+            run.call("run", json!({"line": line}), 1, failure(&format!("not allowed: '{word}'")));
+        }
+        let [lesson] = learned(&store, "", &[]).try_into().unwrap();
+        assert!(lesson.text.contains(&format!(r#"do not use `"{word}"` in `line`"#)), "{}", lesson.text);
+    }
+}
+
+#[test]
 fn a_stated_limit_is_not_drawn_away_by_other_failures_near_it() {
     let store = Store::new();
     for (minute, (length, error)) in (0..).zip([

@@ -137,6 +137,9 @@ fn keep_alive_does_not_help_while_its_server_is_given_up() {
     run.event(Event::GaveUp { attempts: 6 });
     drop(run);
     assert_eq!(verdict(), RuleVerdict::DoesNotHelp);
+    // Another client's first start is none of its doing.
+    store.record("shop").call("sync", json!({}), 1, text(""));
+    assert_eq!(verdict(), RuleVerdict::DoesNotHelp);
 
     store.record_with(last.continued(RestartCause::Files)).call("sync", json!({}), 1, text(""));
     assert_eq!(verdict(), RuleVerdict::Helps);
