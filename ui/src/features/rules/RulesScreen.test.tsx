@@ -1,6 +1,8 @@
 import { act, fireEvent, screen, waitFor, within } from "@testing-library/react";
 import { expect, test } from "vitest";
 import type { Advice } from "../../bindings";
+import { queryClient } from "../../lib/data/client";
+import { keys } from "../../lib/data/keys";
 import { history, openScreen, paramsOf } from "../../lib/navigation/location";
 import { showProposal, startRule } from "../../lib/rules/drafts";
 import { FILTER_MOCKS } from "../../testing/calls";
@@ -121,6 +123,16 @@ test("a proposal that has gone gives way to its own rule, and to no other", asyn
   await region("Rule 2");
   act(() => openScreen("rules", { pane: "proposal", advice: "c" }));
   await screen.findByText("This rule is no longer advised");
+});
+
+test("a rule that the command line adds takes its proposal off the list", async () => {
+  let file = ruleFile();
+  let answeredBy: number | null = null;
+  open(file, { listRules: () => file.mocks.listRules(), advice: () => [{ ...advised("a"), answeredBy }] });
+  await screen.findByText("Advised, and not added");
+  [file, answeredBy] = [ruleFile([aRule(1)]), 1];
+  await act(() => queryClient.invalidateQueries({ queryKey: keys.settings("rules") }));
+  await waitFor(() => expect(screen.queryByText("Advised, and not added")).toBeNull());
 });
 
 test("with no rules, no button is offered that late advice would push aside", async () => {

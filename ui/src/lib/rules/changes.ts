@@ -1,24 +1,32 @@
 // Reading and changing the rules. Each change is announced with its undo.
 
 import { queryOptions, useQuery } from "@tanstack/react-query";
-import { commands, type Rule, type RuleDraft } from "../../bindings";
+import { commands, type Rule, type RuleDraft, type RuleList } from "../../bindings";
 import { announce, announceFailure } from "../announce";
 import { queryClient, refresh } from "../data/client";
 import { dataOf } from "../data/ipc";
 import { keys } from "../data/keys";
 import { countOf } from "../format/quantities";
 
+const idsOf = ({ rules }: RuleList) => rules.map(({ id }) => id).join();
+
 /** It reads only the file of rules, so any screen can afford it. */
 const rulesQuery = queryOptions({
   queryKey: keys.settings("rules"),
-  queryFn: () => dataOf(commands.listRules()),
+  async queryFn({ queryKey }) {
+    const list = await dataOf(commands.listRules());
+    // Advice says which rule answers it, and the command line changes rules too.
+    const before = queryClient.getQueryData<RuleList>(queryKey);
+    if (before && idsOf(before) !== idsOf(list))
+      void queryClient.invalidateQueries({ queryKey: keys.reports("advice") });
+    return list;
+  },
 });
 
 export const useRules = () => useQuery(rulesQuery);
 
 async function changed() {
   refresh();
-  void queryClient.invalidateQueries({ queryKey: keys.reports("advice") });
   await queryClient.invalidateQueries(rulesQuery);
 }
 
