@@ -1,8 +1,8 @@
 //! Lessons: what sets a tool's failures apart from its successes, found with no model.
 //!
 //! `columns` indexes the arguments, `candidates` lists the conditions to try, and `search` keeps those that `chance`
-//! does not explain or that agents `corrected`. `words` looks among the failures that are left for what their `errors` quote. Each condition is
-//! then counted again through its filter, so that a lesson says what its `when` finds.
+//! does not explain or that agents `corrected`. `words` finds what the `errors` quote, and `limits` where a number
+//! becomes too much. Each condition is then counted again through its filter, so that a lesson says what its `when` finds.
 //! `expiry` ends it, and `decisions` keeps what the user made of it.
 
 mod candidates;

@@ -83,9 +83,9 @@ pub fn explain(samples: &[Sample], candidates: Vec<Candidate>, allowance: f64) -
             candidates.iter().enumerate().filter_map(|(at, candidate)| Some((chance(candidate)?, at)));
         // A wider condition would take in the calls past a stated limit, and owe its standing to them.
         let is_inferred = |at: usize| !candidates[at].is_stated;
-        let surest = scored
-            .filter(|(chance, at)| *chance <= allowance && keeps_to(samples, &candidates[*at].calls, &left))
-            .min_by(|a, b| is_inferred(a.1).cmp(&is_inferred(b.1)).then(a.0.total_cmp(&b.0)));
+        let mut passed = Vec::from_iter(scored.filter(|(chance, _)| *chance <= allowance));
+        passed.sort_by(|a, b| is_inferred(a.1).cmp(&is_inferred(b.1)).then(a.0.total_cmp(&b.0)));
+        let surest = passed.into_iter().find(|(_, at)| keeps_to(samples, &candidates[*at].calls, &left));
         let corrected = || candidates.iter().position(|candidate| corrected::bears_out(samples, candidate));
         let Some(best) = surest.map(|(_, at)| at).or_else(corrected) else { break };
         let best = candidates.remove(best);
